@@ -1,0 +1,16 @@
+/* Operation counts of one run, from which time and memory are estimated. */
+#ifndef KSV_COST_H
+#define KSV_COST_H
+
+typedef struct {
+    double evaluations;    /* kernel values or features */
+    double flops;          /* in products that are bound by arithmetic */
+    double traffic;        /* bytes swept by loops that are bound by the cache or memory */
+    double serial_seconds; /* work that sharding does not divide, on a typical core */
+    double collectives;
+    double bytes;         /* held by every member of a team */
+    double sharded_bytes; /* divided among the members */
+    double terms;         /* centres or features in the final model */
+} ksv_cost;
+
+#endif

@@ -1,0 +1,157 @@
+#include "base/params.h"
+
+#include <assert.h>
+#include <strings.h>
+
+size_t ksv_param_count(const ksv_component *component) {
+    size_t count = 0;
+    while (component->params[count])
+        count++;
+    return count;
+}
+
+size_t ksv_param_index(const ksv_component *component, const char *name) {
+    size_t i = 0;
+    while (component->params[i] && !ksv_equal(component->params[i]->name, name))
+        i++;
+    return i;
+}
+
+size_t ksv_param_require(ksv_scope *scope, const ksv_component *component, const char *name) {
+    size_t count = ksv_param_count(component), index = ksv_param_index(component, name);
+    if (index < count)
+        return index;
+    const char **names = ksv_alloc(scope, count + 1, sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] = component->params[i]->name;
+    return ksv_name_require(scope, names, name, ksv_format(scope, "%s key", component->name));
+}
+
+static const char *number_range(ksv_scope *scope, const ksv_param *param) {
+    ksv_buffer text = ksv_buffer_new(scope);
+    ksv_buffer_print(&text, "%s", param->type == KSV_REAL ? "a number" : "a whole number");
+    if (param->min > -KSV_LARGEST)
+        ksv_buffer_print(&text, " %s %.10g", param->above_min ? ">" : ">=", param->min);
+    if (param->max != 0)
+        ksv_buffer_print(&text, " and %s %.10g", param->below_max ? "<" : "<=", param->max);
+    return text.data;
+}
+
+const char *ksv_param_range(ksv_scope *scope, const ksv_param *param) {
+    static const char *const words[] = {[KSV_PORTION] =
+                                            "a count, or with a decimal point a fraction in (0, 1]",
+                                        [KSV_FLAG] = "true or false",
+                                        [KSV_TEXT] = "text",
+                                        [KSV_FILE] = "a file name",
+                                        [KSV_LIST] = "a list"};
+    const char *range = words[param->type];
+    if (!range)
+        range = param->choices ? ksv_join(scope, param->choices, ", ") : number_range(scope, param);
+    return param->unset ? ksv_format(scope, "%s, or %s", range, param->unset) : range;
+}
+
+static bool is_in_range(const ksv_param *param, const char *text, double number) {
+    if (param->type == KSV_PORTION)
+        return number > 0 &&
+               (strchr(text, '.') ? number <= 1 : number == floor(number) && number <= 1e15);
+    double max = param->max != 0 ? param->max : KSV_LARGEST;
+    return (param->above_min ? number > param->min : number >= param->min) &&
+           (param->below_max ? number < max : number <= max) &&
+           (param->type == KSV_REAL || number == floor(number));
+}
+
+static _Noreturn void refuse(ksv_scope *scope, const ksv_param *param, const char *text) {
+    double ignored;
+    bool has_comma = strchr(text, ',') && ksv_parse_number(text, ',', &ignored);
+    ksv_fail(scope, KSV_BAD_INPUT, "%s is '%.80s', but must be %s%s", param->name, text,
+             ksv_param_range(scope, param),
+             has_comma ? "; write a decimal point, not a comma" : "");
+}
+
+static ksv_value parse_flag(ksv_scope *scope, const ksv_param *param, const char *text) {
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < KSV_COUNT_OF(words); i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return (ksv_value){words[i % 2], true, (double)(i % 2), NULL};
+    refuse(scope, param, text);
+}
+
+static ksv_value parse_number(ksv_scope *scope, const ksv_param *param, const char *text) {
+    double number;
+    if (!ksv_parse_number(text, '.', &number) || !is_in_range(param, text, number))
+        refuse(scope, param, text);
+    const char *canonical = ksv_number_text(scope, number);
+    if (param->type == KSV_PORTION && strchr(text, '.') && !strchr(canonical, '.'))
+        canonical = ksv_format(scope, "%c.0%s", canonical[0], canonical + 1);
+    return (ksv_value){canonical, true, number + 0.0, NULL};
+}
+
+ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text) {
+    static const char *const no_items[] = {NULL};
+    if (param->unset && ksv_equal(text, param->unset))
+        return (ksv_value){param->unset, false, NAN, no_items};
+    switch (param->type) {
+    case KSV_FLAG:
+        return parse_flag(scope, param, text);
+    case KSV_CHOICE: {
+        size_t index = ksv_name_require(scope, param->choices, text, param->name);
+        return (ksv_value){param->choices[index], true, (double)index, NULL};
+    }
+    case KSV_TEXT:
+    case KSV_FILE:
+        return (ksv_value){ksv_format(scope, "%s", text), true, NAN, NULL};
+    case KSV_LIST:
+        return ksv_value_list(scope, (const char *[]){text, NULL});
+    default:
+        return parse_number(scope, param, text);
+    }
+}
+
+ksv_value ksv_value_list(ksv_scope *scope, const char *const *items) {
+    size_t count = ksv_name_count(items);
+    const char **copy = ksv_alloc(scope, count + 1, sizeof *copy);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = ksv_format(scope, "%s", items[i]);
+    return (ksv_value){count ? ksv_join(scope, copy, ", ") : "none", count > 0, NAN, copy};
+}
+
+ksv_value ksv_value_default(ksv_scope *scope, const ksv_component *component, size_t index) {
+    const ksv_param *param = component->params[index];
+    if (!param->fallback)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s needs '%s': %s", component->name, param->name,
+                 param->help);
+    return ksv_value_parse(scope, param, param->fallback);
+}
+
+ksv_settings ksv_settings_new(ksv_scope *scope, const ksv_component *component,
+                              const char *const *pairs) {
+    size_t count = ksv_param_count(component);
+    ksv_value *values = ksv_alloc(scope, count, sizeof *values);
+    for (; pairs && pairs[0]; pairs += 2) {
+        size_t index = ksv_param_require(scope, component, pairs[0]);
+        if (!pairs[1])
+            ksv_fail(scope, KSV_BAD_INPUT, "%s has no value", pairs[0]);
+        values[index] = ksv_value_parse(scope, component->params[index], pairs[1]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!values[i].text)
+            values[i] = ksv_value_default(scope, component, i);
+    return (ksv_settings){component, values};
+}
+
+bool ksv_has(const ksv_settings *settings, const char *name) {
+    return settings->component->params[ksv_param_index(settings->component, name)] != NULL;
+}
+
+ksv_value *ksv_setting(const ksv_settings *settings, const char *name) {
+    size_t index = ksv_param_index(settings->component, name);
+    assert(settings->component->params[index]);
+    return &settings->values[index];
+}
+
+void ksv_setting_fill(ksv_scope *scope, ksv_settings *settings, const char *name,
+                      const char *text) {
+    size_t index = ksv_param_index(settings->component, name);
+    if (!settings->values[index].is_set)
+        settings->values[index] = ksv_value_parse(scope, settings->component->params[index], text);
+}

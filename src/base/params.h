@@ -1,0 +1,85 @@
+/* Parameter tables. One table drives validation, sweeps, `list` and the stored settings. */
+#ifndef KSV_PARAMS_H
+#define KSV_PARAMS_H
+
+#include "base/text.h"
+
+#include <math.h>
+
+/* Larger numbers are refused in settings and data, so that their squares stay finite. */
+#define KSV_LARGEST 1e100
+
+typedef enum {
+    KSV_REAL,
+    KSV_INTEGER,
+    KSV_PORTION, /* a count, or with a decimal point a fraction */
+    KSV_FLAG,
+    KSV_CHOICE,
+    KSV_TEXT,
+    KSV_FILE,
+    KSV_LIST /* of texts; never a sweep axis */
+} ksv_param_type;
+
+typedef struct {
+    const char *name;
+    ksv_param_type type;
+    const char *fallback; /* the default as typed; NULL if the parameter is required */
+    const char *help;
+    const char *unset; /* the word, "auto" or "none", that may stand for a value */
+    double min, max;   /* a max of 0 means KSV_LARGEST */
+    bool above_min, below_max;
+    const char *const *choices;
+} ksv_param;
+
+#define KSV_CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define KSV_PARAMS(...) ((const ksv_param *const[]){__VA_ARGS__, NULL})
+
+/* What a learner or problem says of itself. */
+typedef struct {
+    const char *name, *summary, *paper;
+    const ksv_param *const *params; /* ends with NULL */
+} ksv_component;
+
+typedef struct {
+    const char *text; /* canonical: equal values have equal texts */
+    bool is_set;      /* false for the parameter's `unset` word */
+    double number;    /* a flag is 0 or 1, a choice its index; NaN where there is none */
+    const char *const *items;
+} ksv_value;
+
+typedef struct {
+    const ksv_component *component;
+    ksv_value *values; /* in the order of the parameters */
+} ksv_settings;
+
+size_t ksv_param_count(const ksv_component *component);
+/* The parameter's index, or the count of parameters if it is absent. */
+size_t ksv_param_index(const ksv_component *component, const char *name);
+size_t ksv_param_require(ksv_scope *scope, const ksv_component *component, const char *name);
+/* What the parameter accepts, in words. */
+const char *ksv_param_range(ksv_scope *scope, const ksv_param *param);
+
+ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text);
+ksv_value ksv_value_list(ksv_scope *scope, const char *const *items);
+ksv_value ksv_value_default(ksv_scope *scope, const ksv_component *component, size_t index);
+
+/* `pairs` holds name, value, name, value, ..., NULL. The rest take their defaults. */
+ksv_settings ksv_settings_new(ksv_scope *scope, const ksv_component *component,
+                              const char *const *pairs);
+bool ksv_has(const ksv_settings *settings, const char *name);
+/* The parameter must exist. */
+ksv_value *ksv_setting(const ksv_settings *settings, const char *name);
+/* Gives a setting that is unset a default that depends on others. */
+void ksv_setting_fill(ksv_scope *scope, ksv_settings *settings, const char *name, const char *text);
+
+static inline double ksv_number(const ksv_settings *settings, const char *name) {
+    return ksv_setting(settings, name)->number;
+}
+
+/* An integer, flag or choice; 0 if it is unset. */
+static inline size_t ksv_integer(const ksv_settings *settings, const char *name) {
+    const ksv_value *value = ksv_setting(settings, name);
+    return value->is_set ? (size_t)value->number : 0;
+}
+
+#endif

@@ -1,0 +1,154 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+ksv_buffer ksv_buffer_new(ksv_scope *scope) {
+    return (ksv_buffer){scope, ksv_alloc(scope, 1, 1), 0};
+}
+
+static char *extend(ksv_buffer *buffer, size_t length) {
+    buffer->data = ksv_grow(buffer->scope, buffer->data, buffer->length + length + 1, 1);
+    buffer->length += length;
+    buffer->data[buffer->length] = '\0';
+    return buffer->data + buffer->length - length;
+}
+
+void ksv_buffer_add(ksv_buffer *buffer, const void *bytes, size_t length) {
+    if (length)
+        memcpy(extend(buffer, length), bytes, length);
+}
+
+static void print_list(ksv_buffer *buffer, const char *format, va_list arguments) {
+    va_list copy;
+    va_copy(copy, arguments);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    (void)vsnprintf(extend(buffer, length), length + 1, format, arguments);
+}
+
+void ksv_buffer_print(ksv_buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_list(buffer, format, arguments);
+    va_end(arguments);
+}
+
+char *ksv_format(ksv_scope *scope, const char *format, ...) {
+    ksv_buffer buffer = {.scope = scope};
+    va_list arguments;
+    va_start(arguments, format);
+    print_list(&buffer, format, arguments);
+    va_end(arguments);
+    return buffer.data;
+}
+
+char *ksv_join(ksv_scope *scope, const char *const *names, const char *separator) {
+    ksv_buffer buffer = ksv_buffer_new(scope);
+    for (size_t i = 0; names[i]; i++)
+        ksv_buffer_print(&buffer, "%s%s", i ? separator : "", names[i]);
+    return buffer.data;
+}
+
+size_t ksv_name_count(const char *const *names) {
+    size_t count = 0;
+    while (names[count])
+        count++;
+    return count;
+}
+
+int ksv_compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+size_t ksv_name_index(const char *const *names, const char *name) {
+    size_t i = 0;
+    while (names[i] && !ksv_equal(names[i], name))
+        i++;
+    return i;
+}
+
+/* Levenshtein distance between the first 63 letters, ignoring case. */
+static size_t edit_distance(const char *a, const char *b) {
+    size_t row[64];
+    size_t a_length = strnlen(a, 63), b_length = strnlen(b, 63);
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b_length; j++) {
+            size_t change =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = ksv_min(change, 1 + ksv_min(row[j], row[j + 1]));
+        }
+    }
+    return row[b_length];
+}
+
+size_t ksv_name_require(ksv_scope *scope, const char *const *names, const char *name,
+                        const char *what) {
+    size_t index = ksv_name_index(names, name);
+    if (names[index])
+        return index;
+    if (!names[0])
+        ksv_fail(scope, KSV_BAD_INPUT, "unknown %s '%.80s'; there are none", what, name);
+    const char *nearest = names[0];
+    for (size_t i = 1; names[i]; i++)
+        if (edit_distance(name, names[i]) < edit_distance(name, nearest))
+            nearest = names[i];
+    ksv_fail(scope, KSV_BAD_INPUT, "unknown %s '%.80s'; the nearest is '%s'%s", what, name, nearest,
+             index <= 24 ? ksv_format(scope, " (choose from %s)", ksv_join(scope, names, ", "))
+                         : "");
+}
+
+static const char *skip_digits(const char *text) {
+    while (*text >= '0' && *text <= '9')
+        text++;
+    return text;
+}
+
+static const char *skip_sign(const char *text) {
+    return text + (*text == '+' || *text == '-');
+}
+
+bool ksv_parse_number(const char *text, char mark, double *number) {
+    const char *whole = skip_sign(text), *point = skip_digits(whole);
+    bool has_mark = *point == mark;
+    const char *end = has_mark ? skip_digits(point + 1) : point;
+    if (end - whole == has_mark)
+        return false;
+    if (*end == 'e' || *end == 'E') {
+        const char *exponent = skip_sign(end + 1);
+        end = skip_digits(exponent);
+        if (end == exponent)
+            return false;
+    }
+    char copy[400];
+    if (*end || (size_t)(end - text) >= sizeof copy)
+        return false;
+    memcpy(copy, text, (size_t)(end - text) + 1);
+    if (has_mark)
+        copy[point - text] = '.';
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    *number = strtod_l(copy, NULL, plain);
+    freelocale(plain);
+    return isfinite(*number);
+}
+
+char *ksv_number_text(ksv_scope *scope, double number) {
+    char text[32];
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), previous = uselocale(plain);
+    for (int digits = 15; digits <= 17; digits++) {
+        (void)snprintf(text, sizeof text, "%.*g", digits, number + 0.0);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    uselocale(previous);
+    freelocale(plain);
+    return ksv_format(scope, "%s", text);
+}

@@ -1,0 +1,42 @@
+/* Strings owned by a scope, and numbers as text whatever the locale. */
+#ifndef KSV_TEXT_H
+#define KSV_TEXT_H
+
+#include "base/scope.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+/* A growing run of bytes, always followed by a NUL. */
+typedef struct {
+    ksv_scope *scope;
+    char *data;
+    size_t length;
+} ksv_buffer;
+
+ksv_buffer ksv_buffer_new(ksv_scope *scope);
+void ksv_buffer_add(ksv_buffer *buffer, const void *bytes, size_t length);
+void ksv_buffer_print(ksv_buffer *buffer, const char *format, ...) KSV_PRINTF(2);
+
+char *ksv_format(ksv_scope *scope, const char *format, ...) KSV_PRINTF(2);
+/* Lists of names end with NULL. */
+char *ksv_join(ksv_scope *scope, const char *const *names, const char *separator);
+size_t ksv_name_count(const char *const *names);
+/* For qsort on a list of names. */
+int ksv_compare_names(const void *a, const void *b);
+/* The index of `name`, or the count of names if it is absent. */
+size_t ksv_name_index(const char *const *names, const char *name);
+/* The same, but an absent name is bad input, reported as an unknown `what` with the nearest. */
+size_t ksv_name_require(ksv_scope *scope, const char *const *names, const char *name,
+                        const char *what);
+
+/* Accepts plain decimal notation with `mark` before the fraction: no hex, nan or inf. */
+bool ksv_parse_number(const char *text, char mark, double *number);
+/* The shortest text that reads back as the same number. */
+char *ksv_number_text(ksv_scope *scope, double number);
+
+static inline bool ksv_equal(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+#endif

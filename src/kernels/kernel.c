@@ -1,0 +1,112 @@
+#include "kernels/kernel.h"
+
+#include "numeric/select.h"
+
+enum { WIDTH_SAMPLE = 256 };
+#define NARROWEST 1e-100
+
+const char *const ksv_kernel_names[] = {
+    "gaussian", "matern12", "matern32", "matern52", "inverse_multiquadric", NULL};
+const char *const ksv_kernel_formulas[] = {
+    "exp(-r^2/2)", "exp(-r)", "(1 + sqrt(3) r) exp(-sqrt(3) r)",
+    "(1 + sqrt(5) r + 5 r^2/3) exp(-sqrt(5) r)", "1/sqrt(1 + r^2)"};
+
+const ksv_param ksv_smooth_kernel_param = {"kernel", KSV_CHOICE, "gaussian", "the kernel",
+                                           .choices = ksv_kernel_names};
+const ksv_param ksv_rough_kernel_param = {"kernel", KSV_CHOICE, "matern12", "the kernel",
+                                          .choices = ksv_kernel_names};
+const ksv_param ksv_sigma_param = {
+    "sigma",         KSV_REAL,
+    "auto",          "the kernel's width; auto is the median distance between training inputs",
+    .unset = "auto", .min = NARROWEST};
+
+/* Over one random row from each of WIDTH_SAMPLE equal stretches. If most pairs coincide, the median
+ * of the others serves; if all do, any width gives the same model. */
+static double median_distance(ksv_scope *parent, const ksv_loops *loops, const ksv_samples *train,
+                              ksv_seed seed) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    size_t count = ksv_min(train->count, WIDTH_SAMPLE), pairs = 0, zeros = 0;
+    double *squares = ksv_alloc(scope, count * count / 2 + KSV_PANEL, sizeof *squares);
+    ksv_points points = ksv_points_new(scope, train, 0, 0);
+    ksv_random random = ksv_random_stream(seed, KSV_FOR_WIDTH, 0);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i * train->count / count, end = (i + 1) * train->count / count;
+        size_t row = first + ksv_random_below(&random, end - first);
+        loops->distances(squares + pairs, points.panels, ksv_padded(i), train->inputs,
+                         ksv_row(train, row));
+        ksv_points_set(&points, i, train, row);
+        pairs += i;
+    }
+    for (size_t i = 0; i < pairs; i++)
+        zeros += squares[i] == 0;
+    double median = 1;
+    if (zeros < pairs) {
+        size_t skipped = 2 * zeros >= pairs ? zeros : 0;
+        median = (sqrt(ksv_select(squares, pairs, (skipped + pairs - 1) / 2)) +
+                  sqrt(ksv_select(squares, pairs, (skipped + pairs) / 2))) /
+                 2;
+    }
+    ksv_scope_free(scope);
+    return fmax(median, NARROWEST);
+}
+
+ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
+                           ksv_seed seed) {
+    ksv_kernel kernel = {(ksv_kernel_kind)ksv_integer(settings, "kernel"),
+                         ksv_number(settings, "sigma"), ksv_loops_select(scope)};
+    if (isnan(kernel.sigma)) {
+        if (train->count == 0)
+            ksv_fail(scope, KSV_BAD_INPUT,
+                     "sigma must be a number: there are no rows yet to choose it from");
+        kernel.sigma = median_distance(scope, kernel.loops, train, seed);
+    }
+    return kernel;
+}
+
+static void apply_profile(const ksv_kernel *kernel, double *squares, size_t count) {
+    const ksv_loops *loops = kernel->loops;
+    double scale = 1 / (kernel->sigma * kernel->sigma);
+    switch (kernel->kind) {
+    case KSV_GAUSSIAN:
+        loops->gaussian(squares, count, scale / 2);
+        break;
+    case KSV_MATERN12:
+        loops->matern(squares, count, scale, 0, 0);
+        break;
+    case KSV_MATERN32:
+        loops->matern(squares, count, 3 * scale, 1, 0);
+        break;
+    case KSV_MATERN52:
+        loops->matern(squares, count, 5 * scale, 1, 1.0 / 3);
+        break;
+    case KSV_INVERSE_MULTIQUADRIC:
+        loops->inverse_root(squares, count, scale);
+        break;
+    }
+}
+
+void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, size_t row,
+                       const ksv_points *points, size_t first, size_t count, double *out) {
+    kernel->loops->distances(out, ksv_points_at(points, first, 0), ksv_padded(count),
+                             points->inputs, ksv_row(samples, row));
+    apply_profile(kernel, out, ksv_padded(count));
+}
+
+double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples, size_t row) {
+    (void)kernel, (void)samples, (void)row;
+    return 1;
+}
+
+size_t ksv_kernel_mixing_degrees(const ksv_kernel *kernel) {
+    static const size_t degrees[] = {0, 1, 3, 5, 1};
+    return degrees[kernel->kind];
+}
+
+/* A Matérn kernel's density is Student's t with 2ν degrees; 1/√(1 + r²) = E exp(−χ²₁·r²/2). */
+double ksv_kernel_mixing_factor(const ksv_kernel *kernel, double chi_squared) {
+    if (kernel->kind == KSV_GAUSSIAN)
+        return 1;
+    if (kernel->kind == KSV_INVERSE_MULTIQUADRIC)
+        return sqrt(chi_squared);
+    return sqrt((double)ksv_kernel_mixing_degrees(kernel) / chi_squared);
+}

@@ -1,0 +1,46 @@
+/* Radial kernels. With r = |x − x′| / sigma, each is a mixture of Gaussians exp(−s²r²/2) over a
+ * random factor s, which is how its spectral density is drawn. */
+#ifndef KSV_KERNEL_H
+#define KSV_KERNEL_H
+
+#include "base/params.h"
+#include "base/random.h"
+#include "kernels/points.h"
+#include "numeric/loops.h"
+
+typedef enum {
+    KSV_GAUSSIAN,
+    KSV_MATERN12,
+    KSV_MATERN32,
+    KSV_MATERN52,
+    KSV_INVERSE_MULTIQUADRIC
+} ksv_kernel_kind;
+
+typedef struct {
+    ksv_kernel_kind kind;
+    double sigma;
+    const ksv_loops *loops;
+} ksv_kernel;
+
+/* Both in the order of ksv_kernel_kind; the names end with NULL. */
+extern const char *const ksv_kernel_names[];
+extern const char *const ksv_kernel_formulas[];
+
+/* `kernel` with the default gaussian, `kernel` with the default matern12, and `sigma`. */
+extern const ksv_param ksv_smooth_kernel_param, ksv_rough_kernel_param, ksv_sigma_param;
+
+/* Reads `kernel` and `sigma`. A sigma of auto comes from `train`, which may otherwise be empty. */
+ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
+                           ksv_seed seed);
+
+/* out[i] = κ(row of `samples`, point first + i). `first` starts a panel, and `out` is written, with
+ * finite values, to the end of the last panel. */
+void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, size_t row,
+                       const ksv_points *points, size_t first, size_t count, double *out);
+double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples, size_t row);
+
+/* The factor s is a function of a chi-squared variable with this many degrees of freedom. */
+size_t ksv_kernel_mixing_degrees(const ksv_kernel *kernel);
+double ksv_kernel_mixing_factor(const ksv_kernel *kernel, double chi_squared);
+
+#endif

@@ -1,0 +1,22 @@
+#include "kernels/points.h"
+
+static void reserve(ksv_points *points, size_t count) {
+    points->panels =
+        ksv_grow(points->scope, points->panels, ksv_padded(count) * points->inputs, sizeof(double));
+}
+
+ksv_points ksv_points_new(ksv_scope *scope, const ksv_samples *samples, size_t first,
+                          size_t count) {
+    ksv_points points = {.scope = scope, .inputs = samples->inputs};
+    reserve(&points, count);
+    for (size_t i = 0; i < count; i++)
+        ksv_points_set(&points, i, samples, first + i);
+    return points;
+}
+
+void ksv_points_set(ksv_points *points, size_t index, const ksv_samples *samples, size_t row) {
+    if (index == points->count && points->count++ % KSV_PANEL == 0)
+        reserve(points, points->count);
+    for (size_t k = 0; k < points->inputs; k++)
+        *ksv_points_at(points, index, k) = ksv_row(samples, row)[k];
+}

@@ -1,0 +1,23 @@
+/* A growing set of inputs, stored in panels for the vector loops. */
+#ifndef KSV_POINTS_H
+#define KSV_POINTS_H
+
+#include "base/samples.h"
+
+typedef struct {
+    ksv_scope *scope;
+    size_t count, inputs;
+    double *panels; /* [panel][input][row] */
+} ksv_points;
+
+/* The rows first, ..., first + count − 1 of `samples`. */
+ksv_points ksv_points_new(ksv_scope *scope, const ksv_samples *samples, size_t first, size_t count);
+/* Replaces the point at `index`, or adds one if that is the count. */
+void ksv_points_set(ksv_points *points, size_t index, const ksv_samples *samples, size_t row);
+
+static inline double *ksv_points_at(const ksv_points *points, size_t index, size_t input) {
+    return points->panels + (index / KSV_PANEL * points->inputs + input) * KSV_PANEL +
+           index % KSV_PANEL;
+}
+
+#endif

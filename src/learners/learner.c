@@ -1,0 +1,58 @@
+#include "learners/learner.h"
+
+const ksv_param ksv_step_size_param = {
+    "step_size",
+    KSV_REAL,
+    "0.2",
+    "the share of each error that is corrected; from 2 on, errors grow",
+    .above_min = true,
+    .max = 2,
+    .below_max = true};
+const ksv_param ksv_max_steps_param = {"max_steps", KSV_INTEGER, "1000", "the most steps to take",
+                                       .min = 1,    .max = 1e9};
+
+const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name) {
+    const char *names[64] = {NULL};
+    for (size_t i = 0; ksv_learner_types[i]; i++)
+        names[i] = ksv_learner_types[i]->about.name;
+    return ksv_learner_types[ksv_name_require(scope, names, name, "learner")];
+}
+
+void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    if (ksv_learner_type_of(settings)->check)
+        ksv_learner_type_of(settings)->check(scope, settings, shape);
+}
+
+size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows) {
+    const ksv_learner_type *type = ksv_learner_type_of(settings);
+    if (type->learn)
+        return rows;
+    size_t most = ksv_has(settings, "max_steps") ? ksv_integer(settings, "max_steps") : 1;
+    return type->takes_rows_once ? ksv_min(most, rows) : most;
+}
+
+ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
+                             const ksv_samples *train, ksv_seed seed, ksv_team *team) {
+    const ksv_learner_type *type = ksv_learner_type_of(settings);
+    ksv_learner *learner = ksv_alloc(scope, 1, sizeof *learner);
+    *learner = (ksv_learner){
+        type, scope, *settings, seed, team, train, .state = ksv_alloc(scope, 1, type->state_size)};
+    ksv_kernel kernel = ksv_kernel_from(scope, settings, train, seed);
+    if (ksv_has(settings, "features"))
+        learner->model = ksv_model_of_features(
+            scope, &kernel, ksv_features_new(scope, settings, &kernel, train->inputs, seed));
+    else
+        learner->model = ksv_model_of_centres(scope, &kernel, train->inputs);
+    if (type->start)
+        type->start(learner);
+    return learner;
+}
+
+void ksv_learner_settle(ksv_learner *learner) {
+    if (learner->type->settle)
+        learner->type->settle(learner);
+    const ksv_model *model = &learner->model;
+    if (model->features)
+        learner->squared_norm =
+            model->kernel.loops->dot(model->weights, model->weights, ksv_padded(model->count));
+}

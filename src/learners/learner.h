@@ -1,0 +1,77 @@
+/* The interface that every learner implements. A learner is one file that defines one type table;
+ * the build lists the tables in ksv_learner_types. */
+#ifndef KSV_LEARNER_H
+#define KSV_LEARNER_H
+
+#include "base/cost.h"
+#include "base/team.h"
+#include "solvers/model.h"
+
+#define KSV_SINGH                                                                                  \
+    "Singh, Ahuja and Moulin, Online learning with kernels: overcoming the growing sum problem, "  \
+    "2012"
+#define KSV_SCHABACK                                                                               \
+    "Schaback and Werner, Greedy kernel techniques with applications to machine learning, 2003"
+
+typedef struct ksv_learner ksv_learner;
+
+typedef struct {
+    ksv_component about;
+    bool is_sharded;
+    bool takes_rows_once; /* a pool learner that cannot take more steps than there are rows */
+    size_t state_size;
+    /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.
+     */
+    void (*check)(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
+    ksv_cost (*cost)(const ksv_settings *settings, const ksv_shape *shape);
+    /* Optional. The model and the zeroed state exist already. */
+    void (*start)(ksv_learner *learner);
+
+    /* A stream learner predicts and then learns each of at most a tile of samples, in turn, and
+     * counts them in `steps`. It returns early if it sets an outcome. */
+    void (*learn)(ksv_learner *learner, const ksv_samples *block, double *predictions);
+    /* A pool learner takes one step on `train`, counts it, and sets an outcome if no other can
+     * follow. */
+    void (*step)(ksv_learner *learner);
+
+    /* Optional. Brings the model's weights and `squared_norm` up to date. */
+    void (*settle)(ksv_learner *learner);
+    /* Optional, for a pool learner that knows them: the settled model's values on its shard. */
+    void (*fitted)(ksv_learner *learner, double *out);
+} ksv_learner_type;
+
+struct ksv_learner {
+    const ksv_learner_type *type;
+    ksv_scope *scope;
+    ksv_settings settings;
+    ksv_seed seed;
+    ksv_team *team;
+    const ksv_samples *train;
+    ksv_model model;
+    ksv_outcome outcome;
+    size_t steps, updates;
+    double squared_norm;
+    void *state;
+};
+
+/* Ends with NULL. */
+extern const ksv_learner_type *const ksv_learner_types[];
+
+static inline const ksv_learner_type *ksv_learner_type_of(const ksv_settings *settings) {
+    return (const ksv_learner_type *)settings->component;
+}
+
+const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name);
+void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
+size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);
+
+/* The scope owns the learner. `settings` have been checked; they, `team` and `train` must outlive
+ * it. A stream learner reads `train` only to choose sigma, and it may then have no rows. */
+ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
+                             const ksv_samples *train, ksv_seed seed, ksv_team *team);
+void ksv_learner_settle(ksv_learner *learner);
+
+/* Parameters that several learners share. */
+extern const ksv_param ksv_step_size_param, ksv_max_steps_param;
+
+#endif

@@ -1,0 +1,87 @@
+#include "numeric/blas.h"
+
+#include "base/text.h"
+
+#include <cblas.h>
+#include <limits.h>
+#include <stdlib.h>
+
+/* In builds of OpenBLAS for several processors, these choose the core afresh. */
+extern void gotoblas_dynamic_quit(void) __attribute__((weak));
+extern void gotoblas_dynamic_init(void) __attribute__((weak));
+
+void ksv_blas_use_one_thread(void) {
+    openblas_set_num_threads(1);
+}
+
+const char *ksv_blas_core(void) {
+    return openblas_get_corename();
+}
+
+/* OpenBLAS itself does not check. */
+static bool can_run(const char *core) {
+#ifdef __x86_64__
+    if (strstr("SkylakeX Cooperlake SapphireRapids", core))
+        return __builtin_cpu_supports("avx512vl");
+    if (strstr("Haswell Zen", core))
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    if (strstr("Bulldozer Piledriver Steamroller Excavator", core))
+        return __builtin_cpu_supports("fma4");
+    return !ksv_equal(core, "Sandybridge") || __builtin_cpu_supports("avx");
+#else
+    (void)core;
+    return false;
+#endif
+}
+
+void ksv_blas_pin_core(ksv_scope *scope, const char *core) {
+    if (ksv_equal(core, ksv_blas_core()))
+        return;
+    if (!can_run(core))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the study's bits come from the BLAS core %s, which this processor cannot run; "
+                 "use a node that can, or a new folder with OPENBLAS_CORETYPE set to a core that "
+                 "all nodes share",
+                 core);
+    if (gotoblas_dynamic_init && setenv("OPENBLAS_CORETYPE", core, 1) == 0) {
+        gotoblas_dynamic_quit();
+        gotoblas_dynamic_init();
+    }
+    if (!ksv_equal(core, ksv_blas_core()))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the study's bits come from the BLAS core %s, which this OpenBLAS will not select "
+                 "(it uses %s)",
+                 core, ksv_blas_core());
+}
+
+const char *ksv_blas_version(ksv_scope *scope) {
+    const char *version = openblas_get_config() + strlen("OpenBLAS ");
+    return ksv_format(scope, "%.*s", (int)strcspn(version, " "), version);
+}
+
+int ksv_blas_size(ksv_scope *scope, size_t size) {
+    if (size > INT_MAX)
+        ksv_fail(scope, KSV_FAILED, "a matrix with %zu rows or columns is too large for BLAS",
+                 size);
+    return (int)size;
+}
+
+void ksv_matrix_product(ksv_scope *scope, double *out, size_t out_step, size_t rows, size_t columns,
+                        size_t depth, ksv_operand a, ksv_operand b) {
+    cblas_dgemm(CblasColMajor, a.is_transposed ? CblasTrans : CblasNoTrans,
+                b.is_transposed ? CblasTrans : CblasNoTrans, ksv_blas_size(scope, rows),
+                ksv_blas_size(scope, columns), ksv_blas_size(scope, depth), 1, a.values,
+                ksv_blas_size(scope, a.step), b.values, ksv_blas_size(scope, b.step), 0, out,
+                ksv_blas_size(scope, out_step));
+}
+
+double ksv_dot(const double *a, const double *b, size_t count) {
+    double sums[4] = {0};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (size_t lane = 0; lane < 4; lane++)
+            sums[lane] += a[i + lane] * b[i + lane];
+    for (; i < count; i++)
+        sums[0] += a[i] * b[i];
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}

@@ -1,0 +1,32 @@
+/* OpenBLAS. A result depends on the shape of the call, so callers use shapes that do not depend on
+ * the rank count. Matrices are stored column by column. */
+#ifndef KSV_BLAS_H
+#define KSV_BLAS_H
+
+#include "base/scope.h"
+
+#include <stdbool.h>
+
+/* The thread count changes bits. */
+void ksv_blas_use_one_thread(void);
+const char *ksv_blas_core(void);
+/* Switches to the named core, whose bits differ from the others'. Fails if it cannot run here. */
+void ksv_blas_pin_core(ksv_scope *scope, const char *core);
+const char *ksv_blas_version(ksv_scope *scope);
+
+/* BLAS takes 32-bit sizes, and returns silently from a call with a bad one. */
+int ksv_blas_size(ksv_scope *scope, size_t size);
+
+typedef struct {
+    const double *values;
+    size_t step; /* from one stored column to the next */
+    bool is_transposed;
+} ksv_operand;
+
+/* out = a·b, where a is rows × depth and b is depth × columns. */
+void ksv_matrix_product(ksv_scope *scope, double *out, size_t out_step, size_t rows, size_t columns,
+                        size_t depth, ksv_operand a, ksv_operand b);
+/* For any count, unlike the vector loops. */
+double ksv_dot(const double *a, const double *b, size_t count);
+
+#endif

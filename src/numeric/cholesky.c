@@ -1,0 +1,68 @@
+#include "numeric/cholesky.h"
+
+#include "numeric/blas.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <string.h>
+
+void ksv_cholesky_reserve(ksv_cholesky *factor, size_t size) {
+    if (size <= factor->step)
+        return;
+    ksv_cholesky old = *factor;
+    /* An odd number of cache lines a column: aligned, and a row does not crowd one cache set. */
+    factor->step = (ksv_ceil_div(ksv_max(size, old.step + old.step / 2), 8) | 1) * 8;
+    ksv_blas_size(factor->scope, factor->step);
+    factor->lower = ksv_alloc(factor->scope, factor->step, factor->step * sizeof(double));
+    for (size_t j = 0; j < old.size; j++)
+        memcpy(ksv_cholesky_at(factor, j, j), ksv_cholesky_at(&old, j, j),
+               (old.size - j) * sizeof(double));
+    ksv_release(old.lower);
+}
+
+static void substitute(const ksv_cholesky *factor, enum CBLAS_TRANSPOSE transpose, double *x) {
+    if (factor->size)
+        cblas_dtrsv(CblasColMajor, CblasLower, transpose, CblasNonUnit, (int)factor->size,
+                    factor->lower, (int)factor->step, x, 1);
+}
+
+void ksv_cholesky_forward(const ksv_cholesky *factor, double *x) {
+    substitute(factor, CblasNoTrans, x);
+}
+
+void ksv_cholesky_backward(const ksv_cholesky *factor, double *x) {
+    substitute(factor, CblasTrans, x);
+}
+
+void ksv_cholesky_solve(const ksv_cholesky *factor, double *x) {
+    ksv_cholesky_forward(factor, x);
+    ksv_cholesky_backward(factor, x);
+}
+
+void ksv_cholesky_append(ksv_cholesky *factor, const double *row, double pivot) {
+    size_t last = factor->size;
+    ksv_cholesky_reserve(factor, last + 1);
+    for (size_t j = 0; j < last; j++)
+        *ksv_cholesky_at(factor, last, j) = row[j];
+    *ksv_cholesky_at(factor, last, last) = pivot;
+    factor->size++;
+}
+
+/* L₂₁ = A₂₁·L₁₁⁻ᵀ and L₂₂·L₂₂ᵀ = A₂₂ − L₂₁·L₂₁ᵀ. */
+bool ksv_cholesky_extend(ksv_cholesky *factor, size_t count) {
+    if (count == 0)
+        return true;
+    int old = (int)factor->size, added = (int)count, step = (int)factor->step;
+    double *border = ksv_cholesky_at(factor, factor->size, 0);
+    double *corner = ksv_cholesky_at(factor, factor->size, factor->size);
+    if (old) {
+        cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, added, old, 1,
+                    factor->lower, step, border, step);
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, added, old, -1, border, step, 1,
+                    corner, step);
+    }
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', added, corner, step) != 0)
+        return false;
+    factor->size += count;
+    return true;
+}

@@ -1,0 +1,17 @@
+/* Scalar functions whose bits, unlike the C library's, do not depend on the processor. */
+#ifndef KSV_ELEMENTARY_H
+#define KSV_ELEMENTARY_H
+
+#include "base/random.h"
+
+#define KSV_PI 3.14159265358979323846
+
+double ksv_log(double x);
+double ksv_exp(double x);
+double ksv_sin(double x);
+double ksv_cos(double x);
+/* A standard normal draw. */
+double ksv_normal(ksv_random *random);
+const char *ksv_sleef_version(void);
+
+#endif

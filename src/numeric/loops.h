@@ -1,0 +1,53 @@
+/* The inner loops, built once for each instruction set. All builds give the same bits: sums use a
+ * fixed number of lanes or one chain of fused multiply-adds. Counts are multiples of KSV_PANEL. */
+#ifndef KSV_LOOPS_H
+#define KSV_LOOPS_H
+
+#include "base/samples.h"
+
+/* For one panel of rows i, and each c < columns:
+ *     out[c·out_step + i] += Σ_k terms[k·term_step + i] · factors[k·factor_step + c·column_step]
+ * The sum is one chain in the order of k, so splitting it over calls changes no bit. */
+typedef struct {
+    double *out;
+    const double *terms, *factors;
+    size_t depth, columns, out_step, term_step, factor_step, column_step;
+    const double *next; /* memory to fetch meanwhile, or NULL */
+} ksv_product;
+
+typedef enum { KSV_RULE_F, KSV_RULE_P, KSV_RULE_F_TIMES_P, KSV_RULE_F_OVER_P } ksv_rule;
+
+typedef struct {
+    const char *name;
+    /* Squared distances from `point` to the rows of panels laid out [panel][input][row]. */
+    void (*distances)(double *out, const double *panels, size_t count, size_t inputs,
+                      const double *point);
+    /* v ← exp(−scale·v) */
+    void (*gaussian)(double *values, size_t count, double scale);
+    /* v ← (1 + linear·t + square·t²)·exp(−t), with t = √(scale·v) */
+    void (*matern)(double *values, size_t count, double scale, double linear, double square);
+    /* v ← 1/√(1 + scale·v) */
+    void (*inverse_root)(double *values, size_t count, double scale);
+    /* v ← amplitude·cos(v) */
+    void (*cosine)(double *values, size_t count, double amplitude);
+    double (*dot)(const double *a, const double *b, size_t count);
+    /* y += factor·x */
+    void (*add_scaled)(double *y, const double *x, size_t count, double factor);
+    void (*multiply)(const ksv_product *product);
+    /* One panel of a Newton basis function: v = schur / pivot, r −= coefficient·v, P² −= v². */
+    void (*eliminate)(double *basis, double *residual, double *power, const double *schur,
+                      double pivot, double coefficient);
+    /* Greedy scores, −1 where P² ≤ floor. Returns the best, and raises `largest` to the greatest
+     * |r| among rows with a finite floor. A NaN residual counts as infinite. */
+    double (*score)(double *scores, const double *residual, const double *power,
+                    const double *floor, size_t count, ksv_rule rule, double *largest);
+} ksv_loops;
+
+extern const ksv_loops ksv_loops_portable, ksv_loops_avx2, ksv_loops_avx512;
+
+/* The builds that this processor can run, widest first. Ends with NULL. */
+const ksv_loops *const *ksv_loops_supported(void);
+/* The widest, or the one that the variable KERNSIEVE_ISA names. */
+const ksv_loops *ksv_loops_select(ksv_scope *scope);
+
+#endif

@@ -1,0 +1,172 @@
+/* The loops of loops.h, written once over the type `lanes`. The file that includes this one defines
+ * that type, the integers `words` of the same width, their operations, WIDTH (values in it), STRIP
+ * (how many are worked on side by side), ISA_NAME and ISA_TABLE. */
+#include "numeric/lanes_math.h"
+#include "numeric/loops.h"
+
+#include <math.h>
+
+#define VECTORS (KSV_PANEL / WIDTH)
+enum { GROUP = 6 }; /* columns of a product that share one load of the terms */
+
+typedef lanes loose_lanes __attribute__((aligned(8), may_alias));
+
+INLINE lanes load(const double *from) {
+    return *(const loose_lanes *)from;
+}
+
+INLINE void store(double *to, lanes value) {
+    *(loose_lanes *)to = value;
+}
+
+static void distances(double *out, const double *panels, size_t count, size_t inputs,
+                      const double *point) {
+    /* Differences, not expanded norms: equal inputs are at distance 0, and large ones are safe. */
+    for (size_t first = 0; first < count; first += KSV_PANEL) {
+        lanes sums[VECTORS] = {0};
+        for (size_t k = 0; k < inputs; k++, panels += KSV_PANEL) {
+            UNROLL for (size_t v = 0; v < VECTORS; v++) {
+                lanes difference = load(panels + v * WIDTH) - spread(point[k]);
+                sums[v] = fused(difference, difference, sums[v]);
+            }
+        }
+        UNROLL for (size_t v = 0; v < VECTORS; v++) store(out + first + v * WIDTH, sums[v]);
+    }
+}
+
+static void gaussian(double *values, size_t count, double scale) {
+    for (; count > 0; count -= STRIP * WIDTH, values += STRIP * WIDTH) {
+        lanes x[STRIP];
+        EACH(v) x[v] = load(values + v * WIDTH) * -scale;
+        exponential(x);
+        EACH(v) store(values + v * WIDTH, x[v]);
+    }
+}
+
+static void matern(double *values, size_t count, double scale, double linear, double square) {
+    for (; count > 0; count -= STRIP * WIDTH, values += STRIP * WIDTH) {
+        lanes t[STRIP], x[STRIP];
+        EACH(v) t[v] = root(smaller(load(values + v * WIDTH) * scale, spread(1e6))); /* never ∞·0 */
+        EACH(v) x[v] = -t[v];
+        exponential(x);
+        EACH(v)
+        store(values + v * WIDTH,
+              x[v] * fused(fused(t[v], spread(square), spread(linear)), t[v], spread(1)));
+    }
+}
+
+static void inverse_root(double *values, size_t count, double scale) {
+    for (size_t i = 0; i < count; i += WIDTH)
+        store(values + i, 1.0 / root(fused(load(values + i), spread(scale), spread(1))));
+}
+
+static void cosine(double *values, size_t count, double amplitude) {
+    for (; count > 0; count -= STRIP * WIDTH, values += STRIP * WIDTH) {
+        lanes x[STRIP];
+        EACH(v) x[v] = load(values + v * WIDTH);
+        cosine_of(x);
+        EACH(v) store(values + v * WIDTH, x[v] * amplitude);
+    }
+}
+
+static double dot(const double *a, const double *b, size_t count) {
+    lanes sums[VECTORS] = {0};
+    for (size_t i = 0; i < count; i += KSV_PANEL) {
+        UNROLL for (size_t v = 0; v < VECTORS; v++) sums[v] =
+            fused(load(a + i + v * WIDTH), load(b + i + v * WIDTH), sums[v]);
+    }
+    /* Halve the 32 lanes five times: first whole vectors, then within the last one. */
+    UNROLL for (size_t half = VECTORS / 2; half > 0; half /= 2) {
+        UNROLL for (size_t v = 0; v < half; v++) sums[v] += sums[v + half];
+    }
+    double last[WIDTH];
+    store(last, sums[0]);
+    UNROLL for (size_t half = WIDTH / 2; half > 0; half /= 2) {
+        UNROLL for (size_t i = 0; i < half; i++) last[i] += last[i + half];
+    }
+    return last[0];
+}
+
+static void add_scaled(double *y, const double *x, size_t count, double factor) {
+    for (size_t i = 0; i < count; i += WIDTH)
+        store(y + i, fused(load(x + i), spread(factor), load(y + i)));
+}
+
+/* `columns` is a constant at each call, so the sums stay in registers. */
+INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns) {
+    double *out = p->out + first * p->out_step;
+    const size_t out_step = p->out_step, column_step = p->column_step;
+    /* Successive groups fetch successive cache lines of what the caller needs next. */
+    const double *ahead = p->next ? p->next + first / GROUP * p->depth * 8 : p->terms;
+    for (size_t row = 0; row < KSV_PANEL; row += STRIP * WIDTH) {
+        lanes sums[GROUP][STRIP];
+        UNROLL for (size_t c = 0; c < columns; c++) {
+            EACH(v) sums[c][v] = load(out + c * out_step + row + v * WIDTH);
+        }
+        const double *terms = p->terms + row, *factors = p->factors + first * column_step;
+        for (size_t k = 0; k < p->depth; k++) {
+            __builtin_prefetch(ahead + k * 8, 0, 2);
+            UNROLL for (size_t c = 0; c < columns; c++) {
+                lanes factor = spread(factors[k * p->factor_step + c * column_step]);
+                EACH(v)
+                sums[c][v] = fused(load(terms + k * p->term_step + v * WIDTH), factor, sums[c][v]);
+            }
+        }
+        UNROLL for (size_t c = 0; c < columns; c++) {
+            EACH(v) store(out + c * out_step + row + v * WIDTH, sums[c][v]);
+        }
+    }
+}
+
+static void multiply(const ksv_product *product) {
+    const ksv_product p = *product;
+    size_t c = 0;
+    for (; c + GROUP <= p.columns; c += GROUP)
+        multiply_group(&p, c, GROUP);
+    for (; c + 2 <= p.columns; c += 2)
+        multiply_group(&p, c, 2);
+    if (c < p.columns)
+        multiply_group(&p, c, 1);
+}
+
+static void eliminate(double *basis, double *residual, double *power, const double *schur,
+                      double pivot, double coefficient) {
+    for (size_t i = 0; i < KSV_PANEL; i += WIDTH) {
+        lanes v = load(schur + i) / pivot;
+        store(basis + i, v);
+        store(residual + i, fused(v, spread(-coefficient), load(residual + i)));
+        store(power + i, fused(v, -v, load(power + i)));
+    }
+}
+
+INLINE double greatest(lanes values, double start) {
+    double each[WIDTH];
+    store(each, values);
+    for (size_t i = 0; i < WIDTH; i++)
+        start = each[i] > start ? each[i] : start;
+    return start;
+}
+
+static double score(double *scores, const double *residual, const double *power,
+                    const double *floor, size_t count, ksv_rule rule, double *largest) {
+    lanes best = spread(-1), worst = spread(0), infinite = spread(INFINITY);
+    for (size_t i = 0; i < count; i += WIDTH) {
+        lanes r = load(residual + i), p = load(power + i), least = load(floor + i);
+        lanes size = smaller(larger(r, -r), infinite), value = size;
+        if (rule == KSV_RULE_P)
+            value = p;
+        else if (rule == KSV_RULE_F_TIMES_P)
+            value = size * root(p);
+        else if (rule == KSV_RULE_F_OVER_P)
+            value = size / root(p);
+        value = if_less(least, p, value, spread(-1));
+        store(scores + i, value);
+        best = larger(value, best);
+        worst = larger(if_less(least, infinite, size, spread(0)), worst);
+    }
+    *largest = greatest(worst, *largest);
+    return greatest(best, -1);
+}
+
+const ksv_loops ISA_TABLE = {ISA_NAME, distances,  gaussian, matern,    inverse_root, cosine,
+                             dot,      add_scaled, multiply, eliminate, score};

@@ -1,0 +1,9 @@
+#ifndef KSV_SELECT_H
+#define KSV_SELECT_H
+
+#include <stddef.h>
+
+/* The value that sorting would put at `position`, in linear time. Reorders the values. */
+double ksv_select(double *values, size_t count, size_t position);
+
+#endif

@@ -1,0 +1,40 @@
+/* y = sin(10x) + noise up to a given step and sin(12x) + noise after it, with x uniform on [0, 1].
+ * Singh, Ahuja and Moulin, equations 20 and 21. Their N(0, 0.5) is read as a variance. */
+#include "numeric/elementary.h"
+#include "problems/problem.h"
+
+static void prepare(ksv_scope *scope, ksv_problem *problem) {
+    (void)scope;
+    problem->shape = (ksv_shape){ksv_integer(&problem->settings, "samples"),
+                                 ksv_integer(&problem->settings, "test_samples"), 1};
+}
+
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
+    ksv_data data = ksv_data_new(scope, problem);
+    double *later = ksv_alloc(scope, data.test.count, sizeof *later);
+    data.later_targets = later;
+    data.switch_at = ksv_integer(&problem->settings, "switch_at");
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1,
+                  ksv_number(&problem->settings, "noise_variance"));
+    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, 0);
+    for (size_t i = 0; i < data.train.count; i++)
+        data.train.y[i] += ksv_sin((i < data.switch_at ? 10 : 12) * data.train.x[i]);
+    for (size_t i = 0; i < data.test.count; i++) {
+        data.test.y[i] = ksv_sin(10 * data.test.x[i]);
+        later[i] = ksv_sin(12 * data.test.x[i]);
+    }
+    return data;
+}
+
+static const ksv_param samples = KSV_SAMPLES_PARAM("500");
+static const ksv_param switch_at = {"switch_at", KSV_INTEGER, "250", "the last step of sin(10x)",
+                                    .max = 1e10};
+static const ksv_param noise_variance = KSV_NOISE_PARAM("0.5");
+static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("100");
+
+const ksv_problem_type ksv_drifting_sine_problem = {
+    {"drifting_sine", "A noisy sine that changes frequency; tested against the function in force",
+     "Singh, Ahuja and Moulin, 2012, section 6.1",
+     KSV_PARAMS(&samples, &switch_at, &noise_variance, &test_samples)},
+    prepare,
+    generate};

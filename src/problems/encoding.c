@@ -1,0 +1,141 @@
+/* Turns cells into numbers. */
+#include "problems/encoding.h"
+
+#include "numeric/elementary.h"
+
+int ksv_cell_compare(const void *a, const void *b) {
+    const ksv_cell *first = a, *second = b;
+    if (first->text && second->text)
+        return strcmp(first->text, second->text);
+    if (first->text || second->text)
+        return first->text ? 1 : -1;
+    return (first->number > second->number) - (first->number < second->number);
+}
+
+ksv_cell ksv_encoding_cell(const ksv_encoding *encoding, const ksv_table *table, size_t row,
+                           size_t column) {
+    ksv_cell cell = ksv_cell_at(table, row, column), marker = encoding->marker;
+    bool is_marker =
+        cell.text ? marker.text && ksv_equal(cell.text, marker.text) : cell.number == marker.number;
+    return is_marker ? (ksv_cell){NAN, NULL} : cell;
+}
+
+const char *ksv_cell_text(ksv_scope *scope, ksv_cell cell) {
+    return cell.text ? cell.text : ksv_number_text(scope, cell.number);
+}
+
+typedef struct {
+    ksv_scope *scope;
+    const ksv_encoding *encoding;
+    const ksv_table *table;
+    size_t *places; /* where each of the encoding's columns is in this table */
+} encoder;
+
+/* By name if both tables have a header, else by position. */
+static void place_column(const encoder *self, size_t column) {
+    const ksv_table *table = self->table;
+    const char *const *names = self->encoding->columns;
+    if (self->encoding->has_header && table->has_header) {
+        bool is_in_place =
+            column < table->columns && ksv_equal(table->names[column], names[column]);
+        self->places[column] = is_in_place ? column : ksv_name_index(table->names, names[column]);
+        if (self->places[column] == table->columns)
+            ksv_fail(self->scope, KSV_BAD_INPUT, "%s lacks the column '%s'", table->path,
+                     names[column]);
+    } else {
+        self->places[column] = column;
+    }
+}
+
+static _Noreturn void refuse(const encoder *self, size_t row, size_t column, const char *reason) {
+    const ksv_table *table = self->table;
+    const char *name =
+        table->has_header ? ksv_format(self->scope, " ('%.80s')", table->names[column]) : "";
+    ksv_fail(self->scope, KSV_BAD_INPUT, "%s, line %zu, column %zu%s: %s", table->path,
+             table->lines[row], column + 1, name, reason);
+}
+
+static const char *explain_text(ksv_scope *scope, const char *text, bool is_target) {
+    if (text[strspn(text, "+-0123456789.,' ")] == '\0' && strpbrk(text, "0123456789") &&
+        strpbrk(text, ","))
+        return ksv_format(scope,
+                          "'%.40s' is ambiguous: its comma could mark decimals or thousands; save "
+                          "the numbers with a decimal point and no thousands separator",
+                          text);
+    if (is_target)
+        return ksv_format(scope,
+                          "the target '%.40s' is not a number; set target to another column, task "
+                          "to classification, or missing_value to this text",
+                          text);
+    return ksv_format(scope,
+                      "'%.40s' is not a number; list the column under ignore or categorical, or "
+                      "set missing_value to this text",
+                      text);
+}
+
+/* NaN for a missing cell that the settings allow. */
+static double encode_cell(const encoder *self, const ksv_input *input, size_t first_row) {
+    const ksv_encoding *encoding = self->encoding;
+    size_t row = first_row + input->offset, column = self->places[input->column];
+    ksv_cell cell = ksv_encoding_cell(encoding, self->table, row, column);
+    if (ksv_cell_is_missing(cell)) {
+        if (encoding->missing == KSV_MISSING_ERROR)
+            refuse(self, row, column,
+                   "the cell is missing; set missing to drop or mean, or list the column under "
+                   "ignore");
+        return NAN;
+    }
+    if (!ksv_cell_is_missing(input->level))
+        return ksv_cell_compare(&cell, &input->level) == 0;
+    if (input->column == encoding->target.column && encoding->is_classification) {
+        for (size_t i = 0; i < 2; i++)
+            if (ksv_cell_compare(&cell, &encoding->labels[i]) == 0)
+                return i ? 1 : -1;
+        refuse(
+            self, row, column,
+            ksv_format(self->scope, "'%.40s' is a third label", ksv_cell_text(self->scope, cell)));
+    }
+    if (cell.text)
+        refuse(self, row, column,
+               explain_text(self->scope, cell.text, input->column == encoding->target.column));
+    if (fabs(cell.number) > KSV_LARGEST)
+        refuse(self, row, column,
+               "the number is beyond the limit of 1e100; if it marks a gap, set missing_value");
+    if (input->is_logged && cell.number <= 0)
+        refuse(self, row, column,
+               ksv_format(self->scope,
+                          "cannot take the logarithm of %g; remove the column from log",
+                          cell.number));
+    return input->is_logged ? ksv_log(cell.number) : cell.number;
+}
+
+ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table) {
+    size_t columns = ksv_name_count(encoding->columns);
+    if (!(encoding->has_header && table->has_header) && table->columns != columns)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s has %zu columns, not %zu, and without headers they cannot be matched by name",
+                 table->path, table->columns, columns);
+    encoder self = {scope, encoding, table, ksv_alloc(scope, columns, sizeof(size_t))};
+    place_column(&self, encoding->target.column);
+    for (size_t k = 0; k < encoding->count; k++)
+        place_column(&self, encoding->inputs[k].column);
+
+    size_t span = encoding->target.offset, rows = table->rows > span ? table->rows - span : 0,
+           kept = 0;
+    ksv_encoded out = {ksv_samples_new(scope, rows, encoding->count),
+                       ksv_alloc(scope, rows, sizeof(size_t))};
+    for (size_t row = 0; row < rows; row++) {
+        double *x = ksv_row(&out.samples, kept);
+        bool has_gap = false;
+        for (size_t k = 0; k < encoding->count; k++) {
+            x[k] = encode_cell(&self, &encoding->inputs[k], row);
+            has_gap |= isnan(x[k]);
+        }
+        out.samples.y[kept] = encode_cell(&self, &encoding->target, row);
+        out.lines[kept] = table->lines[row + span];
+        kept += !isnan(out.samples.y[kept]) && !(has_gap && encoding->missing == KSV_MISSING_DROP);
+    }
+    out.samples.count = kept;
+    ksv_release(self.places);
+    return out;
+}

@@ -1,0 +1,42 @@
+/* y = 10·sin(πx₁x₂) + 20·(x₃ − ½)² + 10·x₄ + 5·x₅ + noise, with x uniform on the unit cube. */
+#include "numeric/elementary.h"
+#include "problems/problem.h"
+
+static void prepare(ksv_scope *scope, ksv_problem *problem) {
+    (void)scope;
+    const ksv_settings *settings = &problem->settings;
+    problem->shape =
+        (ksv_shape){ksv_integer(settings, "samples"), ksv_integer(settings, "test_samples"),
+                    ksv_integer(settings, "inputs")};
+}
+
+static void add_function(ksv_samples *rows) {
+    for (size_t i = 0; i < rows->count; i++) {
+        const double *x = ksv_row(rows, i);
+        rows->y[i] += 10 * ksv_sin(KSV_PI * x[0] * x[1]) + 20 * (x[2] - 0.5) * (x[2] - 0.5) +
+                      10 * x[3] + 5 * x[4];
+    }
+}
+
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
+    ksv_data data = ksv_data_new(scope, problem);
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1,
+                  ksv_number(&problem->settings, "noise_variance"));
+    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, 0);
+    add_function(&data.train);
+    add_function(&data.test);
+    return data;
+}
+
+static const ksv_param samples = KSV_SAMPLES_PARAM("10000");
+static const ksv_param inputs = {"inputs", KSV_INTEGER, "10", "columns; only the first five matter",
+                                 .min = 5, .max = 1e5};
+static const ksv_param noise_variance = KSV_NOISE_PARAM("1");
+static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("2000");
+
+const ksv_problem_type ksv_friedman_problem = {
+    {"friedman", "Friedman's first function, at any size",
+     "Friedman, Multivariate adaptive regression splines, 1991",
+     KSV_PARAMS(&samples, &inputs, &noise_variance, &test_samples)},
+    prepare,
+    generate};

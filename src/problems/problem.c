@@ -1,0 +1,26 @@
+#include "problems/problem.h"
+
+#include "numeric/elementary.h"
+
+const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name) {
+    const char *names[64] = {NULL};
+    for (size_t i = 0; ksv_problem_types[i]; i++)
+        names[i] = ksv_problem_types[i]->about.name;
+    return ksv_problem_types[ksv_name_require(scope, names, name, "problem")];
+}
+
+ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem) {
+    const ksv_shape *shape = &problem->shape;
+    return (ksv_data){ksv_samples_new(scope, shape->train, shape->inputs),
+                      ksv_samples_new(scope, shape->test, shape->inputs)};
+}
+
+void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
+                   double noise_variance) {
+    for (size_t i = 0; i < rows->count; i++) {
+        ksv_random random = ksv_random_stream(seed, purpose, i);
+        for (size_t k = 0; k < rows->inputs; k++)
+            ksv_row(rows, i)[k] = low + (high - low) * ksv_uniform(&random);
+        rows->y[i] = noise_variance > 0 ? sqrt(noise_variance) * ksv_normal(&random) : 0;
+    }
+}

@@ -1,0 +1,58 @@
+/* The interface that every problem implements. A problem is one file that defines one type table;
+ * the build lists the tables in ksv_problem_types. */
+#ifndef KSV_PROBLEM_H
+#define KSV_PROBLEM_H
+
+#include "base/random.h"
+#include "problems/encoding.h"
+
+/* One trial's data. */
+typedef struct {
+    ksv_samples train, test;
+    const double *later_targets; /* if not NULL, the test targets after step `switch_at` */
+    size_t switch_at;
+    const ksv_encoding *encoding; /* NULL unless the rows come from a table */
+    const size_t *lines;          /* then the line of each training row */
+} ksv_data;
+
+typedef struct {
+    ksv_settings settings;
+    const ksv_table *table, *test_table; /* the files that the settings name, already read */
+    ksv_shape shape;
+} ksv_problem;
+
+typedef struct {
+    ksv_component about;
+    /* Refuses bad settings and data, fills defaults that depend on others, and sets the shape. */
+    void (*prepare)(ksv_scope *scope, ksv_problem *problem);
+    ksv_data (*generate)(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed);
+} ksv_problem_type;
+
+/* Ends with NULL. */
+extern const ksv_problem_type *const ksv_problem_types[];
+
+static inline const ksv_problem_type *ksv_problem_type_of(const ksv_problem *problem) {
+    return (const ksv_problem_type *)problem->settings.component;
+}
+
+static inline const double *ksv_test_targets(const ksv_data *data, size_t step) {
+    return data->later_targets && step > data->switch_at ? data->later_targets : data->test.y;
+}
+
+const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name);
+
+/* For generated problems: zeroed rows of the problem's shape. */
+ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem);
+/* Draws each row's inputs uniformly from [low, high], from a stream of its own, and sets its target
+ * to normal noise of the given variance. */
+void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
+                   double noise_variance);
+
+#define KSV_SAMPLES_PARAM(fallback)                                                                \
+    { "samples", KSV_INTEGER, fallback, "training rows", .min = 1, .max = 1e10 }
+#define KSV_TEST_SAMPLES_PARAM(fallback)                                                           \
+    { "test_samples", KSV_INTEGER, fallback, "test rows, without noise", .max = 1e9 }
+#define KSV_NOISE_PARAM(fallback)                                                                  \
+    { "noise_variance", KSV_REAL, fallback, "of the normal noise on the training rows" }
+
+#endif

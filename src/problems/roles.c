@@ -1,0 +1,154 @@
+/* Gives each column of a table its role. */
+#include "problems/encoding.h"
+
+#include <stdlib.h>
+
+enum { MOST_LEVELS = 2000 };
+typedef enum { PLAIN, TARGET, IGNORED, LOGGED, CATEGORICAL } role;
+
+static size_t find_column(ksv_scope *scope, const ksv_table *table, const char *key,
+                          const char *name) {
+    size_t column = ksv_name_index(table->names, name);
+    double number;
+    if (column < table->columns)
+        return column;
+    if (!ksv_parse_number(name, '.', &number))
+        return ksv_name_require(scope, table->names, name, ksv_format(scope, "%s column", key));
+    if (number < 1 || number > (double)table->columns || number != floor(number))
+        ksv_fail(scope, KSV_BAD_INPUT, "%s is column %s, but %s has the columns 1 to %zu", key,
+                 name, table->path, table->columns);
+    return (size_t)number - 1;
+}
+
+static void assign(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
+                   const char *key, role wanted, role *roles) {
+    for (const char *const *name = ksv_setting(settings, key)->items; *name; name++) {
+        size_t column = find_column(scope, table, key, *name);
+        if (roles[column] != PLAIN && roles[column] != wanted)
+            ksv_fail(scope, KSV_BAD_INPUT, "%s names the column '%s', which %s", key,
+                     table->names[column],
+                     roles[column] == TARGET ? "is the target" : "already has another role");
+        roles[column] = wanted;
+    }
+}
+
+static size_t find_target(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
+                          const role *roles) {
+    const ksv_value *target = ksv_setting(settings, "target");
+    if (target->is_set)
+        return find_column(scope, table, "target", target->text);
+    size_t column = ksv_name_index(table->names, "target");
+    if (column < table->columns)
+        return column;
+    while (column > 1 && roles[column - 1] == IGNORED)
+        column--;
+    return column - 1;
+}
+
+/* The distinct values of a column, in order. */
+static ksv_cell *find_levels(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                             size_t column, size_t *count) {
+    ksv_cell *levels = ksv_alloc(scope, table->rows, sizeof *levels);
+    size_t present = 0;
+    for (size_t row = 0; row < table->rows; row++) {
+        levels[present] = ksv_encoding_cell(encoding, table, row, column);
+        present += !ksv_cell_is_missing(levels[present]);
+    }
+    qsort(levels, present, sizeof *levels, ksv_cell_compare);
+    *count = 0;
+    for (size_t i = 0; i < present; i++)
+        if (i == 0 || ksv_cell_compare(&levels[i], &levels[*count - 1]) != 0)
+            levels[(*count)++] = levels[i];
+    return levels;
+}
+
+static void find_labels(ksv_scope *scope, ksv_encoding *encoding, const ksv_table *table) {
+    size_t count;
+    ksv_cell *levels = find_levels(scope, encoding, table, encoding->target.column, &count);
+    if (count != 2) {
+        ksv_buffer shown = ksv_buffer_new(scope);
+        for (size_t i = 0; i < ksv_min(count, 4); i++)
+            ksv_buffer_print(&shown, "%s%.40s", i ? ", " : "", ksv_cell_text(scope, levels[i]));
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "classification needs two labels, but column '%s' of %s has %zu (%s%s)",
+                 table->names[encoding->target.column], table->path, count, shown.data,
+                 count > 4 ? ", ..." : "");
+    }
+    memcpy(encoding->labels, levels, sizeof encoding->labels);
+    ksv_release(levels);
+}
+
+static ksv_input *add_input(ksv_scope *scope, ksv_encoding *encoding, size_t column) {
+    if (encoding->count == KSV_MOST_COLUMNS)
+        ksv_fail(scope, KSV_BAD_INPUT, "the rows would have more than %zu inputs",
+                 KSV_MOST_COLUMNS);
+    encoding->inputs = ksv_grow(scope, encoding->inputs, encoding->count + 1, sizeof(ksv_input));
+    encoding->inputs[encoding->count] = (ksv_input){.column = column, .level = {NAN}, .scale = 1};
+    return &encoding->inputs[encoding->count++];
+}
+
+static void add_levels(ksv_scope *scope, ksv_encoding *encoding, const ksv_table *table,
+                       size_t column) {
+    size_t count;
+    ksv_cell *levels = find_levels(scope, encoding, table, column, &count);
+    if (count > MOST_LEVELS)
+        ksv_fail(
+            scope, KSV_BAD_INPUT,
+            "the categorical column '%s' has %zu values, and the limit is %d; list it under ignore",
+            table->names[column], count, MOST_LEVELS);
+    for (size_t i = 0; i < count; i++)
+        add_input(scope, encoding, column)->level = levels[i];
+    ksv_release(levels);
+}
+
+static void embed_series(ksv_scope *scope, const ksv_settings *settings, ksv_encoding *encoding) {
+    if (ksv_setting(settings, "log")->is_set || ksv_setting(settings, "categorical")->is_set)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "with embed the inputs are past values of the target, so log and categorical have "
+                 "nothing to act on");
+    size_t embed = ksv_integer(settings, "embed");
+    for (size_t lag = 0; lag < embed; lag++)
+        add_input(scope, encoding, encoding->target.column)->offset = lag;
+    encoding->target.offset = embed - 1 + ksv_integer(settings, "horizon");
+}
+
+ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
+                               const ksv_table *table) {
+    ksv_encoding *encoding = ksv_alloc(scope, 1, sizeof *encoding);
+    *encoding = (ksv_encoding){table->names,
+                               table->has_header,
+                               .target = {.level = {NAN}, .scale = 1},
+                               .is_classification = ksv_integer(settings, "task"),
+                               .missing = (ksv_missing)ksv_integer(settings, "missing"),
+                               .marker = {NAN}};
+    const ksv_value *marker = ksv_setting(settings, "missing_value");
+    if (marker->is_set && !ksv_parse_number(marker->text, '.', &encoding->marker.number))
+        encoding->marker = (ksv_cell){NAN, marker->text};
+
+    role *roles = ksv_alloc(scope, table->columns, sizeof *roles);
+    assign(scope, settings, table, "ignore", IGNORED, roles);
+    encoding->target.column = find_target(scope, settings, table, roles);
+    roles[encoding->target.column] = TARGET;
+    assign(scope, settings, table, "ignore", IGNORED, roles);
+    assign(scope, settings, table, "log", LOGGED, roles);
+    assign(scope, settings, table, "categorical", CATEGORICAL, roles);
+    if (encoding->is_classification)
+        find_labels(scope, encoding, table);
+
+    if (ksv_setting(settings, "embed")->is_set) {
+        embed_series(scope, settings, encoding);
+        return encoding;
+    }
+    for (size_t column = 0; column < table->columns; column++) {
+        if (roles[column] == CATEGORICAL)
+            add_levels(scope, encoding, table, column);
+        else if (roles[column] == PLAIN || roles[column] == LOGGED)
+            add_input(scope, encoding, column)->is_logged = roles[column] == LOGGED;
+    }
+    if (encoding->count == 0)
+        ksv_fail(
+            scope, KSV_BAD_INPUT,
+            "%s has no input column beside the target (read as %s); for a time series, set embed",
+            table->path, table->form);
+    return encoding;
+}

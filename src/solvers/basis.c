@@ -1,0 +1,108 @@
+#include "solvers/basis.h"
+
+ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_samples *train,
+                        ksv_shard shard, size_t most_columns) {
+    size_t padded = ksv_padded(shard.count);
+    ksv_basis basis = {
+        .scope = scope,
+        .loops = kernel->loops,
+        .count = shard.count,
+        .padded = padded,
+        .rows = ksv_alloc(scope, padded, sizeof(size_t)),
+        .points = ksv_points_new(scope, train, shard.first, shard.count),
+        .residual = ksv_alloc(scope, padded, sizeof(double)),
+        .power = ksv_alloc(scope, padded, sizeof(double)),
+        .scores = ksv_alloc(scope, padded, sizeof(double)),
+        .floor = ksv_alloc(scope, padded, sizeof(double)),
+        .chunks = ksv_alloc(scope, ksv_ceil_div(most_columns, KSV_CHUNK), sizeof(double *)),
+        .most_columns = most_columns};
+    for (size_t i = 0; i < padded; i++) {
+        basis.rows[i] = shard.first + i;
+        basis.floor[i] = INFINITY;
+    }
+    return basis;
+}
+
+void ksv_basis_reserve(ksv_basis *basis, size_t columns) {
+    for (size_t first = 0; first < columns; first += KSV_CHUNK)
+        if (!basis->chunks[first / KSV_CHUNK])
+            basis->chunks[first / KSV_CHUNK] = ksv_alloc_huge(
+                basis->scope, basis->padded * ksv_min(KSV_CHUNK, basis->most_columns - first),
+                sizeof(double));
+}
+
+/* Ties go to the lowest row. */
+static void keep_better(void *into, const void *from, size_t count) {
+    ksv_pick *kept = into;
+    const ksv_pick *other = from;
+    for (; count > 0; count--, kept++, other++) {
+        double largest = fmax(kept->largest, other->largest);
+        if (other->score > kept->score || (other->score == kept->score && other->row < kept->row))
+            *kept = *other;
+        kept->largest = largest;
+    }
+}
+
+ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule) {
+    ksv_pick pick = {.score = -1, .rank = team->rank};
+    for (size_t first = 0; first < basis->padded; first += KSV_TILE) {
+        double best = basis->loops->score(
+            basis->scores + first, basis->residual + first, basis->power + first,
+            basis->floor + first, ksv_min(KSV_TILE, basis->padded - first), rule, &pick.largest);
+        if (best > pick.score) {
+            pick.score = best;
+            pick.index = first;
+        }
+    }
+    if (pick.score >= 0) {
+        while (basis->scores[pick.index] != pick.score)
+            pick.index++;
+        pick.row = basis->rows[pick.index];
+        pick.residual = basis->residual[pick.index];
+        pick.power = basis->power[pick.index];
+    }
+    ksv_team_reduce(team, &pick, 1, sizeof pick, keep_better);
+    return pick;
+}
+
+void ksv_basis_share_row(const ksv_basis *basis, ksv_team *team, const ksv_pick *pick, size_t first,
+                         double *entries) {
+    for (size_t k = first; k < basis->columns; k++)
+        entries[k] = pick->rank == team->rank ? -*ksv_basis_at(basis, pick->index, k) : 0;
+    ksv_team_gather(team, entries + first, basis->columns - first);
+}
+
+void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const double *factors,
+                       size_t step, size_t count, double *out) {
+    ksv_product product = {.columns = count,
+                           .out_step = KSV_TILE,
+                           .term_step = KSV_PANEL,
+                           .factor_step = 1,
+                           .column_step = step};
+    size_t rows = ksv_min(KSV_TILE, basis->padded - row);
+    for (; first < basis->columns; first += product.depth) {
+        product.depth = ksv_min(KSV_CHUNK - first % KSV_CHUNK, basis->columns - first);
+        product.factors = factors + first;
+        for (size_t i = 0; i < rows; i += KSV_PANEL) {
+            product.out = out + i;
+            product.terms = ksv_basis_at(basis, row + i, first);
+            product.next = product.terms + KSV_CHUNK * KSV_PANEL;
+            basis->loops->multiply(&product);
+        }
+    }
+}
+
+void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick, double *column,
+                   size_t depth, const double *entries) {
+    double pivot = sqrt(pick->power), coefficient = pick->residual / pivot;
+    ksv_basis_reserve(basis, basis->columns + 1);
+    for (size_t i = 0; i < basis->padded; i += KSV_PANEL) {
+        if (i % KSV_TILE == 0)
+            ksv_basis_combine(basis, i, depth, entries, 0, 1, column + i);
+        basis->loops->eliminate(ksv_basis_at(basis, i, basis->columns), basis->residual + i,
+                                basis->power + i, column + i, pivot, coefficient);
+    }
+    if (pick->rank == team->rank)
+        basis->floor[pick->index] = INFINITY;
+    basis->columns++;
+}

@@ -1,0 +1,58 @@
+/* A Newton basis V = K(rows, centres)·L⁻ᵀ on some of the training rows, with each row's residual
+ * and power function. Every entry is one chain of multiply-adds over the earlier columns, so its
+ * bits depend neither on how the work is blocked nor on which rank holds the row. */
+#ifndef KSV_BASIS_H
+#define KSV_BASIS_H
+
+#include "base/team.h"
+#include "kernels/kernel.h"
+
+/* Columns are allocated this many at a time. */
+#define KSV_CHUNK ((size_t)64)
+
+typedef struct {
+    ksv_scope *scope;
+    const ksv_loops *loops;
+    size_t count, padded;
+    size_t *rows; /* the training row at each index */
+    ksv_points points;
+    double *residual, *power, *scores;
+    double *floor;   /* the least P² at which a row may be added; infinite once it has been */
+    double **chunks; /* each [panel][column][row] */
+    size_t columns, most_columns;
+} ksv_basis;
+
+/* The best row of a team's bases. */
+typedef struct {
+    double score; /* negative if no row can be added */
+    double residual, power;
+    double largest; /* the greatest |r| among the rows not yet added */
+    size_t row, rank, index;
+} ksv_pick;
+
+/* All rows start closed, with an infinite floor. */
+ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_samples *train,
+                        ksv_shard shard, size_t most_columns);
+/* Makes room for this many columns. */
+void ksv_basis_reserve(ksv_basis *basis, size_t columns);
+ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule);
+/* entries[k] = −V[picked row][k] for first ≤ k < columns, on every member. */
+void ksv_basis_share_row(const ksv_basis *basis, ksv_team *team, const ksv_pick *pick, size_t first,
+                         double *entries);
+/* For the tile of rows that starts at `row`, and each c < count:
+ *     out[c·KSV_TILE + i] += Σ V[row + i][k]·factors[c·step + k] over first ≤ k < columns */
+void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const double *factors,
+                       size_t step, size_t count, double *out);
+/* Adds the pick. `column` is its kernel column, from which the first `depth` basis columns have
+ * been taken out; `entries` is its shared row. */
+void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick, double *column,
+                   size_t depth, const double *entries);
+
+static inline double *ksv_basis_at(const ksv_basis *basis, size_t index, size_t column) {
+    size_t chunk = column / KSV_CHUNK;
+    size_t width = ksv_min(KSV_CHUNK, basis->most_columns - chunk * KSV_CHUNK);
+    return basis->chunks[chunk] + (index / KSV_PANEL * width + column % KSV_CHUNK) * KSV_PANEL +
+           index % KSV_PANEL;
+}
+
+#endif

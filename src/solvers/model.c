@@ -1,0 +1,72 @@
+#include "solvers/model.h"
+
+ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_t inputs) {
+    return (ksv_model){.scope = scope,
+                       .kernel = *kernel,
+                       .weights = ksv_alloc(scope, KSV_PANEL, sizeof(double)),
+                       .centres = ksv_points_new(scope, &(ksv_samples){.inputs = inputs}, 0, 0),
+                       .scratch = ksv_alloc(scope, KSV_TILE, sizeof(double))};
+}
+
+ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel,
+                                ksv_features *features) {
+    ksv_model model = {
+        .scope = scope, .kernel = *kernel, .count = features->count, .features = features};
+    size_t padded = ksv_padded(model.count);
+    model.weights = ksv_alloc(scope, padded, sizeof(double));
+    model.scratch = ksv_alloc(scope, ksv_model_feature_rows(&model) * padded, sizeof(double));
+    return model;
+}
+
+void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, size_t origin,
+                   double weight) {
+    size_t last = model->count;
+    if (last % KSV_PANEL == 0) {
+        model->weights = ksv_grow(model->scope, model->weights, last + KSV_PANEL, sizeof(double));
+        model->rows = ksv_grow(model->scope, model->rows, last + KSV_PANEL, sizeof(size_t));
+    }
+    ksv_points_set(&model->centres, last, samples, row);
+    model->weights[last] = weight;
+    model->rows[last] = origin;
+    model->count++;
+}
+
+void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, const ksv_samples *rows,
+                          double *out) {
+    for (; first < end; first += KSV_TILE) {
+        size_t count = ksv_min(KSV_TILE, end - first);
+        for (size_t i = 0; i < rows->count; i++) {
+            ksv_kernel_column(&model->kernel, rows, i, &model->centres, first, count,
+                              model->scratch);
+            out[i] +=
+                model->kernel.loops->dot(model->scratch, model->weights + first, ksv_padded(count));
+        }
+    }
+}
+
+size_t ksv_model_feature_rows(const ksv_model *model) {
+    return ksv_max(4, ksv_min(64, 32768 / ksv_padded(model->count)));
+}
+
+void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out) {
+    size_t batch = model->features ? ksv_model_feature_rows(model) : KSV_TILE;
+    size_t step = ksv_padded(model->count);
+    for (size_t first = 0; first < rows->count; first += batch, out += batch) {
+        ksv_samples block = ksv_slice(rows, first, ksv_min(batch, rows->count - first));
+        if (model->features) {
+            ksv_features_by_row(model->features, &block, model->scratch);
+            for (size_t i = 0; i < block.count; i++)
+                out[i] = model->kernel.loops->dot(model->scratch + i * step, model->weights, step);
+        } else {
+            memset(out, 0, block.count * sizeof *out);
+            ksv_model_accumulate(model, 0, model->count, &block, out);
+        }
+    }
+}
+
+size_t ksv_model_support(const ksv_model *model) {
+    size_t support = 0;
+    for (size_t j = 0; j < model->count && !model->features; j++)
+        support += model->weights[j] != 0;
+    return support;
+}

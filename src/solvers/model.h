@@ -1,0 +1,34 @@
+/* What every learner produces: a weighted sum of kernel centres, or of features. */
+#ifndef KSV_MODEL_H
+#define KSV_MODEL_H
+
+#include "kernels/features.h"
+
+typedef struct {
+    ksv_scope *scope;
+    ksv_kernel kernel;
+    size_t count;
+    double *weights;        /* padded with zeros to whole panels */
+    ksv_features *features; /* NULL in a sum of centres */
+    ksv_points centres;
+    size_t *rows;        /* the training row that each centre came from */
+    bool is_append_only; /* a centre and its weight, once added, never change */
+    double *scratch;
+} ksv_model;
+
+ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_t inputs);
+ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel, ksv_features *features);
+
+/* Adds row `row` of `samples`, which is training row `origin`. */
+void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, size_t origin,
+                   double weight);
+/* Adds the terms of centres first, ..., end − 1 to `out`. `first` starts a tile. */
+void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, const ksv_samples *rows,
+                          double *out);
+/* How many rows to map to features at once, so that they stay in the second-level cache. */
+size_t ksv_model_feature_rows(const ksv_model *model);
+void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out);
+/* Centres with a weight other than 0. */
+size_t ksv_model_support(const ksv_model *model);
+
+#endif

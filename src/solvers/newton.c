@@ -1,0 +1,214 @@
+#include "solvers/newton.h"
+
+#include "numeric/select.h"
+
+enum {
+    SHORTLIST = 768,      /* rows in a rehearsal, over the whole team */
+    MOST_REHEARSED = 72,  /* picks in a rehearsal */
+    SLOTS = 144,          /* prepared columns that are kept */
+    SLOT_BUDGET = 4000000 /* values that they may take beyond an eighth of the basis */
+};
+
+/* A prepared column, with the first `depth` basis columns taken out. */
+typedef struct {
+    size_t row, depth;
+    size_t sweep; /* the last in which it was wanted; 0 if the slot is free */
+    double *column, *entries;
+} slot;
+
+struct ksv_prepared {
+    slot slots[SLOTS];
+    size_t sweep, columns_at_sweep;
+    ksv_basis shortlist;
+    size_t *sources, *copied; /* for each shortlisted row: its index, and its columns up to date */
+    bool *is_listed;          /* for each index of the shard */
+    double *work, *tile, *entries;
+};
+
+ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *kernel,
+                           const ksv_samples *train, ksv_rule rule, double ridge,
+                           size_t most_steps) {
+    ksv_shard shard = ksv_team_shard(team, train->count), listed = shard;
+    listed.count = ksv_min(shard.count, ksv_padded(ksv_max(SHORTLIST / team->size, 96)));
+    ksv_newton *newton = ksv_alloc(scope, 1, sizeof *newton);
+    ksv_prepared *prepared = ksv_alloc(scope, 1, sizeof *prepared);
+    *newton = (ksv_newton){scope,
+                           team,
+                           kernel,
+                           train,
+                           rule,
+                           .basis = ksv_basis_new(scope, kernel, train, shard, most_steps),
+                           .factor = {.scope = scope},
+                           .coefficients = ksv_alloc(scope, most_steps, sizeof(double)),
+                           .prepared = prepared};
+    prepared->shortlist = ksv_basis_new(scope, kernel, train, listed, most_steps);
+    prepared->sources = ksv_alloc(scope, listed.count, sizeof(size_t));
+    prepared->copied = ksv_alloc(scope, listed.count, sizeof(size_t));
+    prepared->is_listed = ksv_alloc(scope, shard.count, sizeof(bool));
+    prepared->work = ksv_alloc(scope, newton->basis.padded, sizeof(double));
+    prepared->tile = ksv_alloc(scope, MOST_REHEARSED * KSV_TILE, sizeof(double));
+    for (size_t i = 0; i < listed.count; i++)
+        prepared->sources[i] = i;
+    for (size_t i = 0; i < shard.count; i++) {
+        double diagonal = ksv_kernel_diagonal(kernel, train, shard.first + i);
+        newton->basis.residual[i] = train->y[shard.first + i];
+        newton->basis.power[i] = diagonal + ridge;
+        newton->basis.floor[i] = KSV_POWER_FLOOR * diagonal;
+    }
+    newton->next = ksv_basis_pick(&newton->basis, team, rule);
+    return newton;
+}
+
+/* Flags the best-scoring rows of the shard, as many as the shortlist holds. */
+static void flag_best_rows(const ksv_basis *basis, ksv_prepared *prepared) {
+    size_t room = prepared->shortlist.count;
+    memcpy(prepared->work, basis->scores, basis->count * sizeof(double));
+    double threshold = ksv_select(prepared->work, basis->count, basis->count - room);
+    for (size_t i = 0; i < basis->count; i++)
+        room -= prepared->is_listed[i] = basis->scores[i] > threshold;
+    for (size_t i = 0; room > 0; i++)
+        if (basis->scores[i] == threshold) {
+            prepared->is_listed[i] = true;
+            room--;
+        }
+}
+
+/* A row that stays on the shortlist keeps its place, so only its new columns are copied. */
+static void refresh_shortlist(ksv_newton *newton) {
+    ksv_prepared *prepared = newton->prepared;
+    ksv_basis *basis = &newton->basis, *list = &prepared->shortlist;
+    list->columns = basis->columns;
+    if (list->count == 0)
+        return;
+    flag_best_rows(basis, prepared);
+    for (size_t i = 0; i < list->count; i++) {
+        if (prepared->is_listed[prepared->sources[i]])
+            prepared->is_listed[prepared->sources[i]] = false;
+        else
+            prepared->sources[i] = SIZE_MAX;
+    }
+    ksv_basis_reserve(list, list->columns);
+    for (size_t i = 0, newcomer = 0; i < list->count; i++) {
+        if (prepared->sources[i] == SIZE_MAX) {
+            while (!prepared->is_listed[newcomer])
+                newcomer++;
+            prepared->sources[i] = newcomer++;
+            prepared->copied[i] = 0;
+        }
+        size_t source = prepared->sources[i];
+        list->rows[i] = basis->rows[source];
+        list->residual[i] = basis->residual[source];
+        list->power[i] = basis->power[source];
+        list->floor[i] = basis->floor[source];
+        ksv_points_set(&list->points, i, newton->train, list->rows[i]);
+        for (size_t k = prepared->copied[i]; k < list->columns; k++)
+            *ksv_basis_at(list, i, k) = *ksv_basis_at(basis, source, k);
+        prepared->copied[i] = list->columns;
+    }
+}
+
+static slot *find_slot(ksv_prepared *prepared, size_t row) {
+    for (slot *s = prepared->slots; s < prepared->slots + SLOTS; s++)
+        if (s->sweep && s->row == row)
+            return s;
+    return NULL;
+}
+
+static size_t usable_slots(const ksv_newton *newton) {
+    size_t affordable = SLOT_BUDGET / newton->train->count + newton->basis.columns / 8;
+    return ksv_max(1, ksv_min(SLOTS, affordable));
+}
+
+/* Takes the slot that has gone unwanted longest. */
+static slot *claim_slot(ksv_newton *newton, size_t row, const double *entries) {
+    slot *slots = newton->prepared->slots, *oldest = slots;
+    for (slot *s = slots; s < slots + usable_slots(newton); s++)
+        oldest = s->sweep < oldest->sweep ? s : oldest;
+    if (!oldest->column) {
+        oldest->column = ksv_alloc(newton->scope, newton->basis.padded, sizeof(double));
+        oldest->entries = ksv_alloc(newton->scope, newton->basis.most_columns, sizeof(double));
+    }
+    oldest->row = row;
+    oldest->depth = newton->basis.columns;
+    oldest->sweep = newton->prepared->sweep;
+    memcpy(oldest->entries, entries, oldest->depth * sizeof *entries);
+    return oldest;
+}
+
+/* Twice as many as the last sweep served. A basis that fits in the cache needs no rehearsal. */
+static size_t picks_to_rehearse(const ksv_newton *newton) {
+    const ksv_basis *basis = &newton->basis;
+    if (newton->train->count < (size_t)2 * SHORTLIST ||
+        newton->train->count * basis->columns < 200000)
+        return 1;
+    size_t wanted = ksv_max(12, 2 * (basis->columns - newton->prepared->columns_at_sweep));
+    return ksv_min(ksv_min(wanted, MOST_REHEARSED),
+                   ksv_min(usable_slots(newton), basis->most_columns - basis->columns));
+}
+
+/* Claims slots for the next pick and its likely successors. Leaves their rows in `entries`. */
+static size_t rehearse(ksv_newton *newton, size_t picks, size_t step, slot **claimed) {
+    ksv_prepared *prepared = newton->prepared;
+    ksv_basis *list = &prepared->shortlist;
+    ksv_basis_share_row(&newton->basis, newton->team, &newton->next, 0, prepared->entries);
+    claimed[0] = claim_slot(newton, newton->next.row, prepared->entries);
+    size_t count = 1;
+    if (picks == 1)
+        return count;
+    refresh_shortlist(newton);
+    for (size_t i = 0; i < picks && count < picks; i++) {
+        ksv_pick pick = ksv_basis_pick(list, newton->team, newton->rule);
+        if (pick.score < 0)
+            break;
+        double *entries = prepared->entries + count * step;
+        ksv_basis_share_row(list, newton->team, &pick, 0, entries);
+        slot *kept = find_slot(prepared, pick.row);
+        if (kept)
+            kept->sweep = prepared->sweep;
+        else
+            claimed[count++] = claim_slot(newton, pick.row, entries);
+        ksv_kernel_column(newton->kernel, newton->train, pick.row, &list->points, 0, list->count,
+                          prepared->work);
+        ksv_basis_add(list, newton->team, &pick, prepared->work, 0, entries);
+    }
+    return count;
+}
+
+static slot *sweep(ksv_newton *newton) {
+    ksv_prepared *prepared = newton->prepared;
+    const ksv_basis *basis = &newton->basis;
+    size_t picks = picks_to_rehearse(newton);
+    size_t step = ksv_padded(basis->columns + picks) + 8; /* rows fall in different cache sets */
+    prepared->entries = ksv_grow(newton->scope, prepared->entries, picks * step, sizeof(double));
+    prepared->sweep++;
+    prepared->columns_at_sweep = basis->columns;
+    slot *claimed[MOST_REHEARSED];
+    size_t count = rehearse(newton, picks, step, claimed);
+    for (size_t first = 0; first < basis->padded; first += KSV_TILE) {
+        size_t rows = ksv_min(KSV_TILE, basis->padded - first);
+        for (size_t c = 0; c < count; c++)
+            ksv_kernel_column(newton->kernel, newton->train, claimed[c]->row, &basis->points, first,
+                              rows, prepared->tile + c * KSV_TILE);
+        ksv_basis_combine(basis, first, 0, prepared->entries, step, count, prepared->tile);
+        for (size_t c = 0; c < count; c++)
+            memcpy(claimed[c]->column + first, prepared->tile + c * KSV_TILE,
+                   rows * sizeof(double));
+    }
+    return claimed[0];
+}
+
+void ksv_newton_step(ksv_newton *newton) {
+    const ksv_pick *pick = &newton->next;
+    size_t last = newton->basis.columns;
+    slot *ready = find_slot(newton->prepared, pick->row);
+    if (!ready)
+        ready = sweep(newton);
+    ksv_basis_share_row(&newton->basis, newton->team, pick, ready->depth, ready->entries);
+    ksv_basis_add(&newton->basis, newton->team, pick, ready->column, ready->depth, ready->entries);
+    for (size_t k = 0; k < last; k++)
+        ready->entries[k] = -ready->entries[k];
+    ksv_cholesky_append(&newton->factor, ready->entries, sqrt(pick->power));
+    newton->coefficients[last] = pick->residual / sqrt(pick->power);
+    ready->sweep = 0;
+    newton->next = ksv_basis_pick(&newton->basis, newton->team, newton->rule);
+}

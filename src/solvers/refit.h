@@ -1,0 +1,19 @@
+/* Least squares over all rows in a growing Newton basis V: minimise |y − Vc|² + ridge·|c|².
+ * The basis is orthonormal in the kernel's inner product, so |c|² = αᵀKα. */
+#ifndef KSV_REFIT_H
+#define KSV_REFIT_H
+
+#include "solvers/newton.h"
+
+typedef struct {
+    const ksv_newton *newton;
+    double ridge, target_scale;
+    ksv_cholesky factor;                     /* of VᵀV + ridge·I */
+    double *scales, *moments, *coefficients; /* for each column; the moments are Vᵀy */
+} ksv_refit;
+
+ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge);
+/* Takes in the columns added since the last call, and solves. False if the basis is not finite. */
+bool ksv_refit_update(ksv_refit *refit);
+
+#endif

@@ -1,0 +1,44 @@
+#include "trial/run.h"
+
+#include <math.h>
+
+const char *const ksv_metric_names[] = {"test_mse",       "test_max_error",  "test_error_rate",
+                                        "train_mse",      "train_max_error", "support_vectors",
+                                        "stored_samples", "updates",         "rkhs_norm",
+                                        "train_seconds",  "test_seconds",    NULL};
+const char *const ksv_metric_meanings[] = {"mean squared error on the test set",
+                                           "largest absolute error on the test set",
+                                           "share of the test set that is misclassified",
+                                           "mean squared training error",
+                                           "largest absolute training error",
+                                           "centres with a weight other than 0",
+                                           "samples that the learner keeps",
+                                           "steps that changed the model",
+                                           "norm of the model in the kernel's space",
+                                           "cumulative training time without scoring",
+                                           "time of one plain prediction of the test set"};
+const char *const ksv_fact_names[] = {
+    "sigma_used",         "last_step", "baseline_mse", "baseline_error_rate", "conflict_row",
+    "conflict_other_row", NULL};
+const char *const ksv_fact_meanings[] = {"kernel width with auto resolved",
+                                         "step at which the run ended or failed",
+                                         "test MSE of predicting the training mean",
+                                         "test error rate of predicting the larger training class",
+                                         "in an infeasible run a row that cannot be fitted: its "
+                                         "line in the table or else its number from 1",
+                                         "the row that it contradicts"};
+const char *const ksv_outcome_names[] = {"missing",  "finished",   "converged", "diverged",
+                                         "singular", "infeasible", NULL};
+
+void ksv_fill_nan(double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = NAN;
+}
+
+ksv_run ksv_run_new(ksv_scope *scope, size_t records) {
+    ksv_run run = {.records = records,
+                   .values = ksv_alloc(scope, records, KSV_METRICS * sizeof(double))};
+    ksv_fill_nan(run.facts, KSV_FACTS);
+    ksv_fill_nan(run.values, records * KSV_METRICS);
+    return run;
+}

@@ -1,0 +1,91 @@
+/* What one run leaves behind. */
+#ifndef KSV_RUN_H
+#define KSV_RUN_H
+
+#include "base/samples.h"
+
+#include <stdint.h>
+
+/* The order of both enumerations is part of the format of part files: add to the end only. */
+typedef enum {
+    KSV_TEST_MSE,
+    KSV_TEST_MAX_ERROR,
+    KSV_TEST_ERROR_RATE,
+    KSV_TRAIN_MSE,
+    KSV_TRAIN_MAX_ERROR,
+    KSV_SUPPORT_VECTORS,
+    KSV_STORED_SAMPLES,
+    KSV_UPDATES,
+    KSV_RKHS_NORM,
+    KSV_TRAIN_SECONDS,
+    KSV_TEST_SECONDS,
+    KSV_METRICS
+} ksv_metric;
+
+/* Numbers that a run has once, not at each step. */
+typedef enum {
+    KSV_SIGMA_USED,
+    KSV_LAST_STEP,
+    KSV_BASELINE_MSE,
+    KSV_BASELINE_ERROR_RATE,
+    KSV_CONFLICT_ROW,
+    KSV_CONFLICT_OTHER_ROW,
+    KSV_FACTS
+} ksv_fact;
+
+#define KSV_BIT(metric) (1u << (unsigned)(metric))
+#define KSV_TEST_METRICS                                                                           \
+    (KSV_BIT(KSV_TEST_MSE) | KSV_BIT(KSV_TEST_MAX_ERROR) | KSV_BIT(KSV_TEST_ERROR_RATE))
+#define KSV_TIMINGS (KSV_BIT(KSV_TRAIN_SECONDS) | KSV_BIT(KSV_TEST_SECONDS))
+
+/* The lists of names end with NULL. */
+extern const char *const ksv_metric_names[], *const ksv_metric_meanings[];
+extern const char *const ksv_fact_names[], *const ksv_fact_meanings[];
+extern const char *const ksv_outcome_names[];
+
+/* A configuration records the multiples of `every`, and its last planned step. */
+typedef struct {
+    size_t planned, every;
+    unsigned metrics;
+} ksv_recording;
+
+/* Trial 0's final model, in the data's own units. */
+typedef struct {
+    size_t tests, centres, inputs;
+    /* The test inputs, test targets, predictions and centres, one after the other. */
+    double *values;
+} ksv_snapshot;
+
+typedef struct {
+    ksv_outcome outcome;
+    double facts[KSV_FACTS];
+    size_t records;
+    double *values;        /* [metric][record]; NaN where nothing is recorded */
+    ksv_snapshot snapshot; /* its values are NULL if there is none */
+} ksv_run;
+
+static inline size_t ksv_record_count(const ksv_recording *recording) {
+    return ksv_ceil_div(recording->planned, recording->every);
+}
+
+static inline size_t ksv_record_step(const ksv_recording *recording, size_t record) {
+    return ksv_min((record + 1) * recording->every, recording->planned);
+}
+
+static inline double *ksv_curve(const ksv_run *run, size_t metric) {
+    return run->values + metric * run->records;
+}
+
+static inline bool ksv_has_failed(ksv_outcome outcome) {
+    return outcome == KSV_DIVERGED || outcome == KSV_INFEASIBLE;
+}
+
+static inline size_t ksv_snapshot_size(const ksv_snapshot *snapshot) {
+    return (snapshot->tests + snapshot->centres) * snapshot->inputs + 2 * snapshot->tests;
+}
+
+/* A run that has not happened: all its numbers are NaN. */
+ksv_run ksv_run_new(ksv_scope *scope, size_t records);
+void ksv_fill_nan(double *values, size_t count);
+
+#endif

@@ -1,0 +1,175 @@
+#include "trial/scorer.h"
+
+#include "trial/errors.h"
+
+enum {
+    TERMS_AT_ONCE = 32,
+    MOST_WEIGHTS = 1 << 22 /* in a batch */
+};
+
+struct ksv_scorer {
+    ksv_scope *scope;
+    ksv_team *team;
+    const ksv_data *data;
+    const ksv_model *model;
+    ksv_run *run;
+    ksv_shard shard;
+    ksv_points points;
+    size_t done, pending, batch, steps[KSV_SCORER_BATCH];
+    size_t terms;    /* in the batch, or in the running predictions */
+    double *weights; /* [record][term], with rows `room` apart */
+    size_t room;
+    size_t *rows, *places; /* each term's training row; each training row's term, plus 1 */
+    double *columns, *predictions;
+    ksv_errors *errors; /* [tile][record] */
+};
+
+static size_t tile_count(const ksv_scorer *scorer) {
+    return ksv_ceil_div(scorer->shard.total, KSV_TILE);
+}
+
+ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *data,
+                           const ksv_model *model, ksv_run *run) {
+    ksv_scorer *scorer = ksv_alloc(scope, 1, sizeof *scorer);
+    ksv_shard shard = ksv_team_shard(team, data->test.count);
+    *scorer = (ksv_scorer){
+        scope, team, data, model, run, shard, .batch = ksv_min(KSV_SCORER_BATCH, run->records)};
+    if (model->features)
+        scorer->batch = ksv_min(scorer->batch, 1 + MOST_WEIGHTS / model->count);
+    else
+        scorer->points = ksv_points_new(scope, &data->test, shard.first, shard.count);
+    if (!model->features && !model->is_append_only)
+        scorer->places = ksv_alloc(scope, data->train.count, sizeof(size_t));
+    size_t tile = ksv_min(KSV_TILE, ksv_padded(shard.count));
+    scorer->columns = ksv_alloc(scope, TERMS_AT_ONCE * tile, sizeof(double));
+    scorer->predictions =
+        ksv_alloc(scope, model->is_append_only ? ksv_padded(shard.count) : scorer->batch * tile,
+                  sizeof(double));
+    scorer->errors = ksv_alloc(scope, tile_count(scorer) * scorer->batch, sizeof(ksv_errors));
+    return scorer;
+}
+
+static void score_tile(ksv_scorer *scorer, size_t first, size_t record, const double *predictions) {
+    size_t row = scorer->shard.first + first;
+    scorer->errors[row / KSV_TILE * scorer->batch + record] =
+        ksv_errors_of(predictions, ksv_test_targets(scorer->data, scorer->steps[record]) + row,
+                      ksv_min(KSV_TILE, scorer->shard.count - first));
+}
+
+static void add_new_centres(ksv_scorer *scorer) {
+    const ksv_model *model = scorer->model;
+    for (size_t first = 0; first < scorer->shard.count; first += KSV_TILE) {
+        size_t count = ksv_padded(ksv_min(KSV_TILE, scorer->shard.count - first));
+        for (size_t j = scorer->terms; j < model->count; j++) {
+            ksv_kernel_column(&model->kernel, &scorer->data->train, model->rows[j], &scorer->points,
+                              first, count, scorer->columns);
+            model->kernel.loops->add_scaled(scorer->predictions + first, scorer->columns, count,
+                                            model->weights[j]);
+        }
+        score_tile(scorer, first, scorer->pending, scorer->predictions + first);
+    }
+    scorer->terms = model->count;
+}
+
+static void make_room(ksv_scorer *scorer) {
+    if (scorer->terms <= scorer->room)
+        return;
+    size_t room = (ksv_max(scorer->terms, 2 * scorer->room) + 7) / 8 * 8 |
+                  8; /* rows in different cache sets */
+    double *weights = ksv_alloc(scorer->scope, scorer->batch * room, sizeof *weights);
+    for (size_t record = 0; record < scorer->pending && scorer->room; record++)
+        memcpy(weights + record * room, scorer->weights + record * scorer->room,
+               scorer->room * sizeof *weights);
+    ksv_release(scorer->weights);
+    scorer->weights = weights;
+    scorer->room = room;
+}
+
+static void set_weights_aside(ksv_scorer *scorer) {
+    const ksv_model *model = scorer->model;
+    if (model->features) {
+        scorer->terms = model->count;
+    } else {
+        scorer->rows =
+            ksv_grow(scorer->scope, scorer->rows, scorer->terms + model->count, sizeof(size_t));
+        for (size_t j = 0; j < model->count; j++)
+            if (!scorer->places[model->rows[j]]) {
+                scorer->rows[scorer->terms++] = model->rows[j];
+                scorer->places[model->rows[j]] = scorer->terms;
+            }
+    }
+    make_room(scorer);
+    if (scorer->terms == 0)
+        return;
+    double *weights = scorer->weights + scorer->pending * scorer->room;
+    if (model->features) {
+        memcpy(weights, model->weights, model->count * sizeof *weights);
+    } else {
+        memset(weights, 0, scorer->room * sizeof *weights);
+        for (size_t j = 0; j < model->count; j++)
+            weights[scorer->places[model->rows[j]] - 1] = model->weights[j];
+    }
+}
+
+void ksv_scorer_record(ksv_scorer *scorer, size_t step) {
+    scorer->steps[scorer->pending] = step;
+    if (scorer->model->is_append_only)
+        add_new_centres(scorer);
+    else
+        set_weights_aside(scorer);
+    scorer->pending++;
+    if (scorer->pending == scorer->batch ||
+        (scorer->places && scorer->terms * scorer->pending > MOST_WEIGHTS))
+        ksv_scorer_flush(scorer);
+}
+
+static void predict_tile(ksv_scorer *scorer, size_t first) {
+    const ksv_model *model = scorer->model;
+    ksv_samples rows = ksv_slice(&scorer->data->test, scorer->shard.first + first,
+                                 ksv_min(KSV_TILE, scorer->shard.count - first));
+    size_t step = ksv_padded(rows.count);
+    ksv_product product = {.columns = scorer->pending,
+                           .out_step = step,
+                           .term_step = step,
+                           .factor_step = 1,
+                           .column_step = scorer->room};
+    memset(scorer->predictions, 0, scorer->pending * step * sizeof(double));
+    for (size_t term = 0; term < scorer->terms; term += TERMS_AT_ONCE) {
+        product.depth = ksv_min(TERMS_AT_ONCE, scorer->terms - term);
+        product.factors = scorer->weights + term;
+        if (model->features)
+            ksv_features_by_feature(model->features, &rows, term, product.depth, scorer->columns);
+        else
+            for (size_t j = 0; j < product.depth; j++)
+                ksv_kernel_column(&model->kernel, &scorer->data->train, scorer->rows[term + j],
+                                  &scorer->points, first, rows.count, scorer->columns + j * step);
+        for (size_t i = 0; i < step; i += KSV_PANEL) {
+            product.out = scorer->predictions + i;
+            product.terms = scorer->columns + i;
+            model->kernel.loops->multiply(&product);
+        }
+    }
+    for (size_t record = 0; record < scorer->pending; record++)
+        score_tile(scorer, first, record, scorer->predictions + record * step);
+}
+
+void ksv_scorer_flush(ksv_scorer *scorer) {
+    if (scorer->pending == 0)
+        return;
+    if (!scorer->model->is_append_only) {
+        for (size_t first = 0; first < scorer->shard.count; first += KSV_TILE)
+            predict_tile(scorer, first);
+        for (size_t term = 0; scorer->places && term < scorer->terms; term++)
+            scorer->places[scorer->rows[term]] = 0;
+        scorer->terms = 0;
+    }
+    ksv_errors_total(scorer->team, scorer->errors, tile_count(scorer), scorer->batch);
+    double count = (double)scorer->shard.total;
+    for (size_t i = 0; i < scorer->pending; i++, scorer->done++) {
+        ksv_curve(scorer->run, KSV_TEST_MSE)[scorer->done] = scorer->errors[i].squares / count;
+        ksv_curve(scorer->run, KSV_TEST_MAX_ERROR)[scorer->done] = scorer->errors[i].largest;
+        ksv_curve(scorer->run, KSV_TEST_ERROR_RATE)[scorer->done] = scorer->errors[i].wrong / count;
+    }
+    memset(scorer->errors, 0, tile_count(scorer) * scorer->batch * sizeof(ksv_errors));
+    scorer->pending = 0;
+}

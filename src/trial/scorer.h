@@ -1,0 +1,26 @@
+/* Test errors at each recorded step, without predicting afresh each time.
+ *
+ * A model that only gains centres adds their columns to running predictions. For any other, the
+ * weights of a batch of records are set aside; each kernel column or feature is then evaluated once
+ * for the batch, and one product gives all its predictions. No matrix over the test set is kept. */
+#ifndef KSV_SCORER_H
+#define KSV_SCORER_H
+
+#include "base/team.h"
+#include "problems/problem.h"
+#include "solvers/model.h"
+#include "trial/run.h"
+
+#define KSV_SCORER_BATCH ((size_t)126)
+
+typedef struct ksv_scorer ksv_scorer;
+
+/* All arguments must outlive the scorer, which writes the test metrics of `run`. */
+ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *data,
+                           const ksv_model *model, ksv_run *run);
+/* Notes the model as it stands, for the next record. */
+void ksv_scorer_record(ksv_scorer *scorer, size_t step);
+/* Completes every record so far. */
+void ksv_scorer_flush(ksv_scorer *scorer);
+
+#endif

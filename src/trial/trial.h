@@ -1,0 +1,21 @@
+/* One learner on one problem, scored, in memory. */
+#ifndef KSV_TRIAL_H
+#define KSV_TRIAL_H
+
+#include "learners/learner.h"
+#include "problems/problem.h"
+#include "trial/run.h"
+
+typedef struct {
+    const ksv_problem *problem;
+    ksv_settings learner;
+    ksv_recording recording;
+    bool takes_snapshot; /* in trial 0 */
+} ksv_config;
+
+/* Every member of the team calls this. The scope owns the result, which is whole on member 0. */
+ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed, ksv_team *team);
+/* Training, scoring and data together. */
+ksv_cost ksv_trial_cost(const ksv_config *config);
+
+#endif
