@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.20)
+project(kernsieve VERSION 0.1.0 DESCRIPTION "Experiments in online and greedy kernel learning" LANGUAGES C)
+
+option(KERNSIEVE_WERROR "Treat warnings as errors" OFF)
+option(KERNSIEVE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BUILD_TESTING "Build the tests, if cmocka is present" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(GNUInstallDirs)
+include(cmake/Flags.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Registry.cmake)
+
+add_subdirectory(src)
+add_subdirectory(drivers)
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,55 @@
+/* The subcommands of kernsieve. Each is one file that defines one table. */
+#ifndef KSV_COMMAND_H
+#define KSV_COMMAND_H
+
+#include "base/params.h"
+#include "study/messages.h"
+#include "study/world.h"
+
+typedef struct {
+    const char *name;
+    char letter;       /* 0 if it has no short form */
+    const char *value; /* its name in the help; NULL for a switch */
+    const char *help;
+    bool is_required;
+} ksv_option;
+
+typedef struct ksv_command ksv_command;
+
+typedef struct {
+    const ksv_command *command;
+    const ksv_world *world;
+    const char **operands; /* ends with NULL */
+    const char ***values;  /* for each option, every value given, ending with NULL */
+} ksv_arguments;
+
+struct ksv_command {
+    const char *name, *operands, *summary;
+    size_t least_operands, most_operands;
+    const ksv_option *options; /* ends with a NULL name; may be NULL */
+    void (*run)(ksv_scope *scope, const ksv_arguments *arguments);
+    bool uses_mpi;
+};
+
+#define KSV_OPTIONS(...) ((const ksv_option[]){__VA_ARGS__, {NULL}})
+#define KSV_STUDY_SET_OPTION                                                                       \
+    {                                                                                              \
+        "set", 0, "KEY=VALUE",                                                                     \
+            "change the study, as in trials=100, problem.samples=2000 or learners.sigma=[1,2]"     \
+    }
+#define KSV_FOLDER_OPTION                                                                          \
+    { "output", 'o', "DIR", "the study's folder", true }
+
+extern const ksv_command ksv_run_command, ksv_list_command, ksv_fetch_command;
+
+/* `words` follow the command's name. False if they ask for help. */
+bool ksv_arguments_parse(ksv_scope *scope, ksv_arguments *arguments, int count, char **words);
+void ksv_print_help(const ksv_command *command);
+
+const char *const *ksv_option_values(const ksv_arguments *arguments, const char *name);
+/* The last value given; "" for a switch; NULL if the option is absent. */
+const char *ksv_option_text(const ksv_arguments *arguments, const char *name);
+/* A whole number from 1; 0 if the option is absent. */
+size_t ksv_option_count(ksv_scope *scope, const ksv_arguments *arguments, const char *name);
+
+#endif

@@ -1,0 +1,242 @@
+#include "io/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <openssl/evp.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum { BLOCK = 1 << 18, DRAFT_DIGITS = 16 };
+
+void ksv_fail_system(ksv_scope *scope, ksv_status status, const char *action, const char *path) {
+    ksv_fail(scope, status, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+bool ksv_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+char *ksv_path(ksv_scope *scope, const char *folder, const char *name) {
+    if (name[0] == '/')
+        return ksv_format(scope, "%s", name);
+    return ksv_format(scope, "%s%s%s", folder,
+                      *folder && folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}
+
+char *ksv_folder_of(ksv_scope *scope, const char *path) {
+    return ksv_format(scope, "%s", dirname(ksv_format(scope, "%s", path)));
+}
+
+char *ksv_absolute(ksv_scope *scope, const char *path) {
+    char resolved[PATH_MAX];
+    if (!realpath(path, resolved))
+        ksv_fail_system(scope, KSV_BAD_INPUT, "find", path);
+    return ksv_format(scope, "%s", resolved);
+}
+
+void ksv_make_folders(ksv_scope *scope, const char *path) {
+    struct stat about;
+    if (mkdir(path, 0777) != 0 && errno == ENOENT && *path) {
+        ksv_make_folders(scope, ksv_folder_of(scope, path));
+        (void)mkdir(path, 0777);
+    }
+    int reason = errno;
+    if (stat(path, &about) != 0 || !S_ISDIR(about.st_mode)) {
+        errno = reason;
+        ksv_fail_system(scope, KSV_BAD_INPUT, "create the folder", path);
+    }
+}
+
+static void close_folder(void *folder) {
+    if (*(DIR **)folder)
+        closedir(*(DIR **)folder);
+}
+
+const char **ksv_list_own(ksv_scope *scope, const char *folder, size_t digits, const char *suffix) {
+    const char **paths = ksv_alloc(scope, 1, sizeof *paths);
+    size_t count = 0;
+    DIR **entries = ksv_resource(scope, sizeof(DIR *), close_folder);
+    *entries = opendir(folder);
+    if (!*entries && errno != ENOENT)
+        ksv_fail_system(scope, KSV_BAD_INPUT, "list", folder);
+    for (const struct dirent *entry; *entries && (entry = readdir(*entries));) {
+        const char *name = entry->d_name + (entry->d_name[0] == '.');
+        if (strspn(name, "0123456789abcdef") == digits && ksv_equal(name + digits, suffix)) {
+            paths = ksv_grow(scope, paths, count + 2, sizeof *paths);
+            paths[count++] = ksv_path(scope, folder, entry->d_name);
+        }
+    }
+    ksv_release(entries);
+    qsort(paths, count, sizeof *paths, ksv_compare_names);
+    return paths;
+}
+
+static void close_file(void *context) {
+    const ksv_file *file = context;
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    if (file->is_draft)
+        unlink(file->path);
+}
+
+static ksv_file *open_file(ksv_scope *scope, const char *path, int flags) {
+    ksv_file *file = ksv_resource(scope, sizeof *file, close_file);
+    *file = (ksv_file){scope, path, open(path, flags | O_CLOEXEC, 0666)};
+    return file;
+}
+
+ksv_file *ksv_file_open(ksv_scope *scope, const char *path, ksv_status on_failure) {
+    ksv_file *file = open_file(scope, path, O_RDONLY);
+    if (file->descriptor < 0)
+        ksv_fail_system(scope, on_failure, "open", path);
+    return file;
+}
+
+size_t ksv_file_size(const ksv_file *file) {
+    struct stat about;
+    if (fstat(file->descriptor, &about) != 0)
+        ksv_fail_system(file->scope, KSV_FAILED, "examine", file->path);
+    return (size_t)about.st_size;
+}
+
+size_t ksv_file_read(const ksv_file *file, size_t offset, void *bytes, size_t length) {
+    size_t done = 0;
+    for (ssize_t count = 1; count > 0 && done < length; done += (size_t)count) {
+        count =
+            pread(file->descriptor, (char *)bytes + done, length - done, (off_t)(offset + done));
+        if (count < 0)
+            ksv_fail_system(file->scope, errno == EISDIR ? KSV_BAD_INPUT : KSV_FAILED, "read",
+                            file->path);
+    }
+    return done;
+}
+
+void ksv_file_write(const ksv_file *file, const void *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        ssize_t count = write(file->descriptor, (const char *)bytes + done, length - done);
+        if (count < 0)
+            ksv_fail_system(file->scope, KSV_FAILED, "write", file->path);
+        done += (size_t)count;
+    }
+}
+
+ksv_file *ksv_draft_new(ksv_scope *scope, const char *folder) {
+    unsigned char unique[DRAFT_DIGITS / 2];
+    if (getentropy(unique, sizeof unique) != 0)
+        ksv_fail_system(scope, KSV_FAILED, "name a file in", folder);
+    const char *name = ksv_format(scope, ".%s.draft", ksv_hex(scope, unique, sizeof unique));
+    ksv_file *draft = open_file(scope, ksv_path(scope, folder, name), O_WRONLY | O_CREAT | O_EXCL);
+    if (draft->descriptor < 0)
+        ksv_fail_system(scope, KSV_FAILED, "write in", folder);
+    draft->is_draft = true;
+    return draft;
+}
+
+void ksv_draft_publish(ksv_file *draft, const char *path) {
+    ksv_scope *scope = draft->scope;
+    if (fsync(draft->descriptor) != 0 || rename(draft->path, path) != 0)
+        ksv_fail_system(scope, KSV_FAILED, "write", path);
+    draft->is_draft = false;
+    ksv_release(draft);
+    /* The new name must be durable before anything that it replaces is removed. */
+    ksv_file *folder = ksv_file_open(scope, ksv_folder_of(scope, path), KSV_FAILED);
+    if (fsync(folder->descriptor) != 0 && errno != EINVAL)
+        ksv_fail_system(scope, KSV_FAILED, "write", path);
+    ksv_release(folder);
+}
+
+void ksv_remove_drafts(ksv_scope *scope, const char *folder) {
+    for (const char **draft = ksv_list_own(scope, folder, DRAFT_DIGITS, ".draft"); *draft; draft++)
+        unlink(*draft);
+}
+
+void ksv_publish_text(ksv_scope *scope, const char *path, const char *text) {
+    ksv_file *draft = ksv_draft_new(scope, ksv_folder_of(scope, path));
+    ksv_file_write(draft, text, strlen(text));
+    ksv_draft_publish(draft, path);
+}
+
+static void close_stream(void *stream) {
+    if (*(gzFile *)stream)
+        gzclose(*(gzFile *)stream);
+}
+
+ksv_buffer ksv_read_all(ksv_scope *scope, const char *path, size_t most_bytes,
+                        size_t longest_line) {
+    ksv_buffer text = ksv_buffer_new(scope);
+    char *block = ksv_alloc(scope, BLOCK, 1);
+    gzFile *stream = ksv_resource(scope, sizeof(gzFile), close_stream);
+    *stream = gzopen(path, "rbe");
+    if (!*stream)
+        ksv_fail_system(scope, KSV_BAD_INPUT, "open", path);
+    size_t line = 0;
+    for (int count; (count = gzread(*stream, block, BLOCK)) > 0;) {
+        int tail = 0;
+        while (tail < count && block[count - 1 - tail] != '\n' && block[count - 1 - tail] != '\r')
+            tail++;
+        line = (tail == count ? line : 0) + (size_t)tail;
+        if (line > longest_line)
+            ksv_fail(scope, KSV_BAD_INPUT, "%s has a line longer than the limit of %zu MB", path,
+                     longest_line >> 20);
+        if (text.length + (size_t)count > most_bytes)
+            ksv_fail(scope, KSV_BAD_INPUT, "%s is larger than the limit of %zu MB", path,
+                     most_bytes >> 20);
+        ksv_buffer_add(&text, block, (size_t)count);
+    }
+    int code;
+    const char *reason = gzerror(*stream, &code);
+    if (code != Z_OK)
+        ksv_fail(scope, KSV_BAD_INPUT, "cannot read %s", reason); /* which begins with the path */
+    ksv_release(stream);
+    ksv_release(block);
+    return text;
+}
+
+static void require_digest(ksv_scope *scope, int succeeded) {
+    if (!succeeded)
+        ksv_fail(scope, KSV_FAILED, "libcrypto cannot compute SHA-256");
+}
+
+void ksv_sha256(ksv_scope *scope, const void *bytes, size_t length, unsigned char *digest) {
+    require_digest(scope, EVP_Digest(bytes, length, digest, NULL, EVP_sha256(), NULL));
+}
+
+static void free_digest(void *state) {
+    EVP_MD_CTX_free(*(EVP_MD_CTX **)state);
+}
+
+void ksv_file_sha256(const ksv_file *file, size_t offset, size_t length, unsigned char *digest) {
+    char *block = ksv_alloc(file->scope, BLOCK, 1);
+    EVP_MD_CTX **state = ksv_resource(file->scope, sizeof(EVP_MD_CTX *), free_digest);
+    *state = EVP_MD_CTX_new();
+    require_digest(file->scope, *state && EVP_DigestInit(*state, EVP_sha256()));
+    for (size_t count; (count = ksv_file_read(file, offset, block, ksv_min(length, BLOCK))) > 0;
+         offset += count, length -= count)
+        require_digest(file->scope, EVP_DigestUpdate(*state, block, count));
+    require_digest(file->scope, EVP_DigestFinal(*state, digest, NULL));
+    ksv_release(state);
+    ksv_release(block);
+}
+
+char *ksv_checksum(ksv_scope *scope, const char *path) {
+    unsigned char digest[KSV_DIGEST_BYTES];
+    ksv_file *file = ksv_file_open(scope, path, KSV_BAD_INPUT);
+    ksv_file_sha256(file, 0, SIZE_MAX, digest);
+    ksv_release(file);
+    return ksv_hex(scope, digest, sizeof digest);
+}
+
+char *ksv_hex(ksv_scope *scope, const unsigned char *bytes, size_t length) {
+    char *text = ksv_alloc(scope, 2 * length + 1, 1);
+    for (size_t i = 0; i < 2 * length; i++)
+        text[i] = "0123456789abcdef"[(bytes[i / 2] >> (i % 2 ? 0 : 4)) & 15];
+    return text;
+}

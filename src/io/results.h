@@ -1,0 +1,31 @@
+/* The result file, laid out as hdf5_schemas/results-1.json says. It is first written with no runs;
+ * a copy of that is filled in and published. */
+#ifndef KSV_RESULTS_H
+#define KSV_RESULTS_H
+
+#include "io/study.h"
+
+#define KSV_RESULTS_FORMAT "kernsieve results"
+enum { KSV_RESULTS_VERSION = 1 };
+
+typedef struct ksv_results ksv_results;
+
+/* Writes the study's axes and settings, with every run missing. */
+void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *study);
+
+/* With `to_fill`, the file must have no runs yet. */
+ksv_results *ksv_results_open(ksv_scope *scope, const char *path, bool to_fill);
+/* Lives as long as the scope. A file being filled stores its provenance when it is closed. */
+ksv_catalog *ksv_results_catalog(ksv_results *results);
+/* The outcome of every run. */
+const int8_t *ksv_results_outcomes(ksv_results *results);
+/* Quickest in the order of the runs' numbers. */
+ksv_run ksv_results_get(ksv_results *results, ksv_scope *scope, size_t config, size_t trial);
+/* Only in the order of the runs' numbers. */
+void ksv_results_put(ksv_results *results, size_t config, size_t trial, const ksv_run *run);
+void ksv_results_close(ksv_results *results);
+
+/* The configurations, trials and steps in a chunk of a metric, which is read and written whole. */
+void ksv_results_chunk(const ksv_catalog *catalog, size_t steps, size_t chunk[3]);
+
+#endif

@@ -1,0 +1,28 @@
+/* A study with its sweeps expanded and its data read: everything needed to compute any run. */
+#ifndef KSV_STUDY_H
+#define KSV_STUDY_H
+
+#include "io/catalog.h"
+#include "trial/trial.h"
+
+typedef struct {
+    const char *name, *checksum;
+    const ksv_table *table;
+} ksv_source;
+
+typedef struct {
+    ksv_catalog catalog;
+    uint64_t seed;
+    ksv_config *configs;
+    ksv_source *sources;
+    size_t source_count;
+} ksv_study;
+
+/* From a study file, or from the study stored in a result file. `overrides` holds KEY=VALUE texts
+ * and ends with NULL. */
+ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const char *const *overrides);
+/* From YAML text. Data files are looked for in `folders`, which end with NULL. */
+ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text,
+                           const char *const *folders, const char *const *overrides);
+
+#endif

@@ -1,0 +1,11 @@
+/* Reads a table in whatever form it was saved. */
+#ifndef KSV_TABLE_H
+#define KSV_TABLE_H
+
+#include "problems/cells.h"
+
+ksv_table *ksv_table_read(ksv_scope *scope, const char *path);
+/* From the bytes of a text file, which it changes and the table may borrow. */
+ksv_table *ksv_table_parse(ksv_scope *scope, const char *path, ksv_buffer text);
+
+#endif

@@ -1,0 +1,82 @@
+/* Gathers the stored runs into a copy of the plan. */
+#include "study/folder.h"
+
+#include <unistd.h>
+
+#define PARTIAL_NAME "partial.h5"
+
+enum { OPEN_PARTS = 256, BLOCK = 1 << 18 };
+
+static void copy_file(ksv_scope *scope, const char *path, const ksv_file *to) {
+    ksv_file *from = ksv_file_open(scope, path, KSV_BAD_INPUT);
+    char *block = ksv_alloc(scope, BLOCK, 1);
+    for (size_t offset = 0, count; (count = ksv_file_read(from, offset, block, BLOCK)) > 0;
+         offset += count)
+        ksv_file_write(to, block, count);
+}
+
+static void gather(ksv_scope *scope, const char *folder, const ksv_inventory *inventory,
+                   const char *name) {
+    const ksv_catalog *catalog = inventory->catalog;
+    ksv_file *draft = ksv_draft_new(scope, folder), *open[OPEN_PARTS] = {NULL};
+    copy_file(scope, ksv_path(scope, folder, KSV_PLAN_NAME), draft);
+    ksv_results *out = ksv_results_open(scope, draft->path, true);
+    for (size_t number = 0; number < ksv_run_count(catalog); number++) {
+        if (inventory->outcomes[number] == KSV_LIVE)
+            continue;
+        size_t config = number / catalog->trials, trial = number % catalog->trials;
+        ksv_place place = inventory->places[number];
+        ksv_file **part = &open[place.part % OPEN_PARTS];
+        if (place.part && (!*part || (*part)->path != inventory->parts[place.part - 1])) {
+            ksv_release(*part);
+            *part = ksv_file_open(scope, inventory->parts[place.part - 1], KSV_FAILED);
+        }
+        ksv_scope *brief = ksv_scope_child(scope);
+        ksv_run run = place.part ? ksv_part_run(*part, brief, place.offset,
+                                                ksv_record_count(&catalog->recordings[config]))
+                                 : ksv_results_get(inventory->results, brief,
+                                                   inventory->configs_there[config], trial);
+        run.outcome = (ksv_outcome)inventory->outcomes[number];
+        ksv_results_put(out, config, trial, &run);
+        ksv_scope_free(brief);
+    }
+    ksv_results_catalog(out)->provenance = inventory->provenance;
+    ksv_results_close(out);
+    ksv_draft_publish(draft, ksv_path(scope, folder, name));
+}
+
+/* Whatever cannot be removed is harmless, and is tried again by the next merge. */
+static void tidy(ksv_scope *scope, const char *folder, const ksv_inventory *inventory) {
+    const char *parts = ksv_path(scope, folder, KSV_PARTS_NAME);
+    for (const char **part = inventory->parts; *part; part++)
+        unlink(*part);
+    for (const char **part =
+             ksv_list_own(scope, parts, KSV_PART_NAME_DIGITS, KSV_PART_SUFFIX KSV_DAMAGED_SUFFIX);
+         *part; part++)
+        unlink(*part);
+    ksv_remove_drafts(scope, parts);
+    ksv_remove_drafts(scope, folder);
+    rmdir(parts);
+    unlink(ksv_path(scope, folder, PARTIAL_NAME));
+}
+
+ksv_tally ksv_folder_merge(ksv_scope *parent, const char *folder, bool partial) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    ksv_folder_lock(scope, folder, !partial);
+    ksv_catalog plan = ksv_folder_catalog(scope, folder);
+    ksv_inventory inventory = ksv_inventory_take(scope, folder, &plan, true);
+    ksv_tally tally = {inventory.stored, ksv_run_count(&plan)};
+    if (partial) {
+        gather(scope, folder, &inventory, PARTIAL_NAME);
+    } else if (tally.stored == tally.runs) {
+        bool is_merged =
+            inventory.results && ksv_same_plan(ksv_results_catalog(inventory.results), &plan);
+        for (size_t run = 0; run < tally.runs; run++)
+            is_merged &= !inventory.places[run].part;
+        if (!is_merged)
+            gather(scope, folder, &inventory, KSV_RESULTS_NAME);
+        tidy(scope, folder, &inventory);
+    }
+    ksv_scope_free(scope);
+    return tally;
+}

@@ -1,0 +1,28 @@
+/* Progress and messages, all on standard error. */
+#ifndef KSV_MESSAGES_H
+#define KSV_MESSAGES_H
+
+#include "base/text.h"
+
+/* One line, in one write. Control characters in users' text are shown as '?'. */
+void ksv_say(const char *format, ...) KSV_PRINTF(1);
+
+typedef struct {
+    char text[32];
+} ksv_words;
+
+/* Such as "12 ms", "3.4 s", "5 min" or "2.1 h". */
+ksv_words ksv_duration(double seconds);
+ksv_words ksv_size(double bytes);
+
+/* A bar on a terminal; in a log, a plain line at lengthening intervals. */
+typedef struct {
+    bool is_terminal;
+    double start, next;
+} ksv_progress;
+
+ksv_progress ksv_progress_start(void);
+void ksv_progress_show(ksv_progress *progress, double done);
+void ksv_progress_clear(ksv_progress *progress);
+
+#endif

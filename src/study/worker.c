@@ -1,0 +1,101 @@
+#include "study/worker.h"
+
+#include "base/clock.h"
+#include "study/folder.h"
+#include "study/messages.h"
+
+#include <signal.h>
+
+#define FIRST_SAVE 1.0
+#define LONGEST_INTERVAL 180.0
+#define LARGEST_BATCH ((size_t)16 << 20)
+
+static volatile sig_atomic_t stop_signal;
+
+static void note_signal(int number) {
+    if (number == SIGINT && stop_signal == SIGINT) { /* a second Ctrl-C does not wait */
+        (void)signal(SIGINT, SIG_DFL);
+        (void)raise(SIGINT);
+    }
+    stop_signal = number;
+}
+
+void ksv_catch_stop_signals(void) {
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+}
+
+typedef struct {
+    const ksv_assignment *assignment;
+    ksv_scope *scope;
+    ksv_batch batch;
+    ksv_progress progress;
+    double next_save;
+    double seconds_done, seconds_in_hand; /* as estimated */
+} worker;
+
+static void save(worker *self) {
+    const ksv_assignment *assignment = self->assignment;
+    if (self->batch.index.length == 0)
+        return;
+    ksv_folder_save(self->scope, assignment->folder, &self->batch, &assignment->provenance);
+    double now = ksv_now();
+    self->next_save = now + fmin(fmax(now - assignment->start, FIRST_SAVE), LONGEST_INTERVAL);
+}
+
+static void checkpoint(ksv_team *team, ksv_scope *scope, double done) {
+    worker *self = team->context;
+    const ksv_assignment *assignment = self->assignment;
+    double now = ksv_now(), reason = stop_signal ? 2 : now >= assignment->deadline;
+    if (now >= self->next_save || self->batch.payload.length > LARGEST_BATCH)
+        save(self);
+    if (assignment->shows_progress)
+        ksv_progress_show(&self->progress, (self->seconds_done + done * self->seconds_in_hand) /
+                                               assignment->share.seconds);
+    ksv_team_max(team, &reason, 1);
+    if (reason > 0)
+        ksv_fail(scope, KSV_STOPPED,
+                 "stopped %s; the finished runs are saved, and the same command resumes",
+                 reason > 1 ? "by a signal" : "at the time limit");
+}
+
+static void compute_share(ksv_scope *scope, void *context) {
+    worker *self = context;
+    const ksv_assignment *assignment = self->assignment;
+    const ksv_study *study = assignment->study;
+    ksv_team alone = ksv_team_of_one();
+    alone.checkpoint = assignment->team->checkpoint = checkpoint;
+    alone.context = assignment->team->context = self;
+    for (size_t i = 0; i < assignment->share.count; i++) {
+        size_t index = assignment->share.runs[i] / study->catalog.trials,
+               trial = assignment->share.runs[i] % study->catalog.trials;
+        const ksv_config *config = &study->configs[index];
+        ksv_team *team =
+            ksv_team_size_of(config, assignment->team->size) > 1 ? assignment->team : &alone;
+        self->seconds_in_hand = ksv_run_seconds(config, &ksv_typical_rates, team->size);
+        ksv_scope *brief = ksv_scope_child(scope);
+        checkpoint(team, brief, 0);
+        ksv_run run = ksv_trial_run(brief, config, (ksv_seed){study->seed, trial}, team);
+        if (team->rank == 0)
+            ksv_batch_add(&self->batch, study->catalog.keys[index], trial, &run);
+        ksv_scope_free(brief);
+        self->seconds_done += self->seconds_in_hand;
+    }
+}
+
+void ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment) {
+    worker self = {assignment, scope, ksv_batch_new(scope), ksv_progress_start(),
+                   assignment->start + FIRST_SAVE};
+    ksv_scope *runs = ksv_scope_child(scope);
+    ksv_error error;
+    ksv_status status = ksv_try(runs, compute_share, &self, &error);
+    ksv_scope_free(runs);
+    if (assignment->shows_progress)
+        ksv_progress_clear(&self.progress);
+    save(&self);
+    ksv_release(self.batch.payload.data);
+    if (status != KSV_OK)
+        ksv_fail(scope, status, "%s", error.message);
+}
