@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from harness import Lab
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Skips a test that lacks something, except in CI, where it fails."""
+
+    def check(condition, what):
+        if not condition:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def data(require):
+    folder = Path(os.environ.get("KERNSIEVE_DATA", ""))
+    require((folder / "574_house_16H.tsv.gz").exists(), "the public data under KERNSIEVE_DATA")
+    return folder

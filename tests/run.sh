@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs what the tests need, builds, and runs CTest. Usage: tests/run.sh [PRESET [CMAKE OPTION]...]
+# Tests on real data look for it under KERNSIEVE_DATA, and are skipped without it.
+set -euo pipefail
+# shellcheck source=cmake/setup.sh
+source "$(dirname "$0")/../cmake/setup.sh"
+if [[ -n ${KERNSIEVE_DATA:-} ]]; then
+    KERNSIEVE_DATA=$(realpath "$KERNSIEVE_DATA")
+fi
+
+install_packages libcmocka-dev hdf5-tools
+install_python --requirement "$ROOT/tests/requirements.txt"
+build "${1:-release}" "${@:2}" "-DPython3_EXECUTABLE=$VENV/bin/python"
+ctest --test-dir "$BUILD" --parallel "$(nproc)" --output-on-failure --no-tests=error

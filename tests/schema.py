@@ -1,0 +1,66 @@
+"""Holds an HDF5 file against its layout in hdf5_schemas."""
+
+import json
+import re
+
+import h5py
+import numpy as np
+from harness import ROOT
+
+
+def type_name(dtype):
+    return "string" if dtype.kind == "S" else dtype.name
+
+
+def axes_of(dataset):
+    return [axis[0].name.rsplit("/", 1)[1] for axis in dataset.dims]
+
+
+def check_dataset(dataset, rule):
+    assert type_name(dataset.dtype) in rule.get("types", [rule.get("type")]), dataset.name
+    assert axes_of(dataset) == rule["axes"], dataset.name
+    assert dataset.fletcher32 or not dataset.shape, dataset.name
+    assert ("_FillValue" in dataset.attrs) == rule.get("filled", False), dataset.name
+    if rule.get("filled"):
+        assert np.isnan(dataset.fillvalue)
+    if dataset.dtype.kind == "S":
+        assert np.asarray(dataset).tobytes().isascii()
+    for name, value in rule.get("attributes", {}).items():
+        assert dataset.attrs[name].tolist() == (value.encode() if isinstance(value, str) else value)
+
+
+def check_group(group, layout):
+    datasets = {name: item for name, item in group.items() if isinstance(item, h5py.Dataset)}
+    for name in set(layout["scales"]) & set(datasets):
+        assert datasets.pop(name).is_scale
+    for rule in layout["datasets"]:
+        for name in rule["names"]:
+            if name in datasets or not rule.get("optional"):
+                check_dataset(datasets.pop(name), rule)
+    for dataset in datasets.values():
+        check_dataset(dataset, layout["parameters"])
+
+
+def check(path, kind):
+    with h5py.File(path) as file:
+        schema = json.loads(
+            (ROOT / "hdf5_schemas" / f"{kind}-{file.attrs['format_version']}.json").read_text()
+        )
+        assert file.attrs["format"].decode() == schema["format"]
+        assert {name: type_name(file.attrs.get_id(name).dtype) for name in file.attrs} == schema[
+            "attributes"
+        ]
+        check_group(file, schema)
+
+        def visit(name, item):
+            if isinstance(item, h5py.Group) and any(
+                isinstance(child, h5py.Dataset) for child in item.values()
+            ):
+                (layout,) = (
+                    layout
+                    for pattern, layout in schema["groups"].items()
+                    if re.fullmatch(pattern, name)
+                )
+                check_group(item, layout)
+
+        file.visititems(visit)

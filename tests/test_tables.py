@@ -1,0 +1,158 @@
+"""Tables as people save them, and the settings that deal with their cells."""
+
+import csv
+import gzip
+import io
+
+import numpy as np
+import oracles
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+NAMES = ["a", "b c", "y"]
+VALUES = np.column_stack(oracles.wavy(0, 24, inputs=2)).round(5)
+ROWS = [[f"{value:.5f}" for value in row] for row in VALUES]
+
+
+def written(rows, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return out.getvalue()
+
+
+CLEAN = written([NAMES, *ROWS])
+COMMAS = [[cell.replace(".", ",") for cell in row] for row in ROWS]
+NUMBERED = [[i + 1, *row] for i, row in enumerate(ROWS)]
+FORMS = {
+    "clean": CLEAN,
+    "tabs": written([NAMES, *ROWS], delimiter="\t"),
+    "semicolons": written([NAMES, *ROWS], delimiter=";"),
+    "spaces": written([NAMES, *ROWS], delimiter=" "),
+    "aligned": "".join(f"{a:>12} {b:>12}\t{y} \n" for a, b, y in [["a", "b", "y"], *ROWS]),
+    "padded": CLEAN.replace(",", " , "),
+    "decimal commas": written([NAMES, *COMMAS], delimiter=";"),
+    "decimal commas and spaces": written(COMMAS, delimiter=" "),
+    "quoted decimal commas": written([NAMES, *COMMAS]),
+    "quotes": written([NAMES, *ROWS], quoting=csv.QUOTE_ALL),
+    "a line break in a name": written([["a", 'b\n"c"', "y"], *ROWS]),
+    "byte-order mark": "\ufeff" + written(ROWS),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "no header": written(ROWS),
+    "comments": "# made, by: hand\n" + written([NAMES, *ROWS[:5], ["# 1", 2, 3], *ROWS[5:]]),
+    "commented header": "# " + CLEAN,
+    "title": "Results of 2020\n\n" + CLEAN,
+    "padded title": "Results,,\n,,\n" + CLEAN + ",,\n\n",
+    "separator hint": "sep=;\n" + written([NAMES, *ROWS], delimiter=";"),
+    "trailing columns": CLEAN.replace("\n", ",,\n"),
+    "trailing delimiters": written([NAMES, *([*row, ""] for row in ROWS)]),
+    "pandas index": written([["", *NAMES], *NUMBERED]),
+    "pandas index, read again": written([["Unnamed: 0", *NAMES], *NUMBERED]),
+    "pandas default names": written([["", 0, 1, 2], *NUMBERED]),
+    "pandas default names, no index": written([[0, 1, 2], *ROWS]),
+    "R row names": '"a" "b" "y"\n' + "".join(f'"{i}" {a} {b} {y}\n' for i, a, b, y in NUMBERED),
+}
+
+
+def study(lab, contents, **settings):
+    path = lab.path(".csv")
+    path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+    problem = {
+        "name": "table",
+        "file": path.name,
+        "train": 1,
+        "shuffle": False,
+        "scale": "none",
+        **settings,
+    }
+    return {"problem": problem, "learners": "klms", "record": {"snapshot": True}}
+
+
+def rows_after_the_first(lab, contents, **settings):
+    results = lab.run(study(lab, contents, **settings))
+    return np.column_stack(
+        [results[f"snapshots/config_0/test_{name}"] for name in ("inputs", "targets")]
+    )
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_reads_as_the_clean_one(lab, form):
+    assert_array_equal(rows_after_the_first(lab, FORMS[form]), VALUES[1:])
+    assert "24 rows, 3 columns" in lab.done.stderr
+
+
+def test_gzip(lab):
+    packed = gzip.compress(CLEAN.encode())
+    assert_array_equal(rows_after_the_first(lab, packed), VALUES[1:])
+    assert "unexpected end" in lab.refusal(study(lab, packed[:-30]))
+
+
+def test_roles(lab):
+    text = "target,id,kind,size\n1,a,red,1\n2,b,blue,10\n3,c,red,100\n"
+    found = rows_after_the_first(lab, text, ignore=["id"], categorical="kind", log=[4])
+    assert_allclose(found, [[1, 0, np.log(10), 2], [0, 1, np.log(100), 3]])
+
+
+def test_missing_cells(lab):
+    text = "a,b,y\n1,2,3\n3,NA,4\n-200,6,5\n7,8,\n,9,6\n1,1,1\n"
+    assert_array_equal(
+        rows_after_the_first(lab, text, missing="drop", missing_value=-200), [[1, 1, 1]]
+    )
+    found = rows_after_the_first(lab, text, missing="mean", missing_value=-200, train=3)
+    assert_array_equal(found, [[2, 9, 6], [1, 1, 1]])
+
+
+def test_a_test_file_is_matched_by_name(lab):
+    (lab.folder / "test.csv").write_text("y,b c,a\n1,2,3\n")
+    assert_array_equal(
+        rows_after_the_first(lab, CLEAN, test_file="test.csv", train="auto"), [[3, 2, 1]]
+    )
+
+
+@pytest.mark.parametrize(("train", "rows"), [(0.29, 29), (1.0, 100), (1, 1), ("auto", 75)])
+def test_train_is_a_count_or_a_fraction(lab, train, rows):
+    assert lab.learn(lab.table(*oracles.wavy(0, 100), train=train), "klms")["train_rows"] == rows
+
+
+def test_shuffling_permutes_the_rows(lab):
+    found = rows_after_the_first(lab, CLEAN, shuffle=True)
+    assert len({tuple(row) for row in found} & {tuple(row) for row in VALUES}) == 23
+    assert not np.array_equal(found, VALUES[1:])
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "causes"),
+    [
+        ("a,b,y\n1,2,3\n4,5\n6,7,8\n", {}, ["line 3", "ragged"]),
+        ("a,b,y\n1,2\n4,5,6\n6,7,8\n", {}, ["line 2", "ragged"]),
+        ("1,2\n4,5,6\n6,7,8\n", {}, ["line 1", "ragged"]),
+        ("a,b,y\n1,2,3\n4,5,6,7\n6,7,8\n", {}, ["line 3", "ragged"]),
+        ("a,y\n1.5,2,3\n4.5,5,6\n", {}, ["line 2", "ragged"]),
+        ("a,y\n1,5,2,5\n3,5,4,5\n", {}, ["line 2", "decimals"]),
+        ("a,y\n1,2\n0,3\n", {"log": ["a"]}, ["line 3", "'a'", "logarithm of 0"]),
+        ("a,y\n1,2\nx,3\n4,5\n", {}, ["line 3, column 1", "ignore", "categorical"]),
+        ("1,x,2\n3,4,5\n6,7,8\n", {}, ["line 1, column 2"]),
+        ("a,y\n1,2\n,3\n", {}, ["line 3, column 1", "missing"]),
+        ("a,y\n1,2\n#N/A,3\n", {}, ["line 3", "missing"]),
+        ("a,y\n1,2\ninf,3\n", {}, ["line 3", "'inf'"]),
+        ("a,y\n1,2\n1e200,3\n", {}, ["line 3", "1e100"]),
+        ("a;y\n1,234;2\n5,678;3\n", {}, ["line 2", "thousands"]),
+        ('a,y\n1,2\n"3,4\n5,6\n', {}, ["line 3", "quote"]),
+        ("a,a,y\n1,2,3\n", {}, ["two columns"]),
+        ("a,y\n", {}, ["no rows"]),
+        ("", {}, ["no rows"]),
+        ("y\n1\n2\n", {}, ["embed"]),
+        (CLEAN.encode("utf-16"), {}, ["UTF-8"]),
+        (CLEAN, {"target": "yy"}, ["nearest is 'y'"]),
+        (CLEAN, {"target": 4}, ["1 to 3"]),
+        (CLEAN, {"log": ["y"]}, ["target"]),
+        (CLEAN, {"train": 25}, ["24 usable rows"]),
+        (gzip.compress(b"1" * 20_000_000), {}, ["line longer"]),
+        ("1," * 200_000, {}, ["columns"]),
+    ],
+    ids=lambda value: value[0] if isinstance(value, list) else "",
+)
+def test_bad_table(lab, text, settings, causes):
+    message = lab.refusal(study(lab, text, **settings))
+    assert all(cause in message for cause in causes), message

@@ -1,0 +1,89 @@
+#include "check.h"
+#include "numeric/loops.h"
+#include "numeric/select.h"
+
+#include <sleef.h>
+#include <string.h>
+
+#define COUNT ((size_t)32768)
+
+static double *copy_of(ksv_scope *scope, const double *values) {
+    return memcpy(ksv_alloc(scope, COUNT, sizeof *values), values, COUNT * sizeof *values);
+}
+
+static void exponential_is_within_an_ulp_of_sleef(ksv_scope *scope) {
+    for (int range = 1; range <= 700; range *= 26) {
+        double *x = uniform_values(scope, 1, COUNT, 0, range), *y = copy_of(scope, x);
+        ksv_loops_portable.gaussian(y, COUNT, 1);
+        for (size_t i = 0; i < COUNT; i++) {
+            double expected = Sleef_cinz_expd1_u10purec(-x[i]);
+            assert_near(y[i], expected, nextafter(expected, 2) - expected);
+        }
+    }
+    double edges[KSV_PANEL] = {0, 708, 1e300, INFINITY};
+    ksv_loops_portable.gaussian(edges, KSV_PANEL, 1);
+    assert_memory_equal(edges, ((double[]){1, 0, 0, 0}), 4 * sizeof(double));
+}
+
+static void cosine_agrees_with_sleef(ksv_scope *scope) {
+    for (int decade = 0; decade <= 12; decade += 3) {
+        double *x = uniform_values(scope, 2, COUNT, -pow(10, decade), pow(10, decade)),
+               *y = copy_of(scope, x);
+        ksv_loops_portable.cosine(y, COUNT, 1);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_near(y[i], Sleef_cinz_cosd1_u10purec(x[i]), 4e-16);
+    }
+    double *huge = uniform_values(scope, 3, COUNT, 1e17, 1e200);
+    ksv_loops_portable.cosine(huge, COUNT, 1);
+    for (size_t i = 0; i < COUNT; i++)
+        assert_near(huge[i], 0, 1);
+}
+
+/* Every loop in turn, each on its own stretch of the result. */
+static double *exercise(ksv_scope *scope, const ksv_loops *loops) {
+    const size_t n = 96;
+    double *in = uniform_values(scope, 4, COUNT, -3, 3),
+           *out = uniform_values(scope, 5, COUNT, 0, 900);
+    loops->distances(out, in, n, 7, in + 1000);
+    loops->gaussian(out + n, n, 0.9);
+    loops->matern(out + 2 * n, n, 0.3, 1, 1.0 / 3);
+    loops->inverse_root(out + 3 * n, n, 0.3);
+    loops->cosine(out + 4 * n, n, 0.7);
+    loops->add_scaled(out + 5 * n, in, n, 0.1);
+    loops->eliminate(out + 6 * n, out + 7 * n, out + 8 * n, in, 0.3, 1.7);
+    for (size_t rule = 0; rule < 4; rule++)
+        out[9 * n + rule] = loops->score(out + (10 + rule) * n, in, in + n, out + n, n,
+                                         (ksv_rule)rule, out + 9 * n + 4);
+    out[9 * n + 5] = loops->dot(in, in + 5000, 4096);
+    loops->multiply(&(ksv_product){out + 20 * n, in, in + 9000, 50, 17, 40, 64, 1, 51});
+    return out;
+}
+
+static void every_instruction_set_gives_the_same_bits(ksv_scope *scope) {
+    const double *expected = exercise(scope, &ksv_loops_portable);
+    for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++)
+        assert_memory_equal(exercise(scope, *loops), expected, COUNT * sizeof(double));
+}
+
+static void selection_splits_the_values(ksv_scope *scope) {
+    for (size_t count = 1; count < 60; count++)
+        for (size_t position = 0; position < count; position++) {
+            double *values = uniform_values(scope, count, count, 0, 9);
+            for (size_t i = 0; i < count; i++)
+                values[i] = floor(values[i]);
+            double found = ksv_select(values, count, position);
+            size_t below = 0, not_above = 0;
+            for (size_t i = 0; i < count; i++) {
+                below += values[i] < found;
+                not_above += values[i] <= found;
+            }
+            assert_true(below <= position && position < not_above);
+        }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCOPED(exponential_is_within_an_ulp_of_sleef), SCOPED(cosine_agrees_with_sleef),
+        SCOPED(every_instruction_set_gives_the_same_bits), SCOPED(selection_splits_the_values)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
