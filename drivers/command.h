@@ -40,7 +40,11 @@ struct ksv_command {
 #define KSV_FOLDER_OPTION                                                                          \
     { "output", 'o', "DIR", "the study's folder", true }
 
-extern const ksv_command ksv_run_command, ksv_list_command, ksv_fetch_command;
+extern const ksv_command ksv_run_command, ksv_list_command, ksv_fetch_command, ksv_report_command,
+    ksv_compare_command;
+
+/* A command with no `run` is the separate program kernsieve-NAME. `words` begin with that name. */
+_Noreturn void ksv_hand_over(ksv_scope *scope, char **words);
 
 /* `words` follow the command's name. False if they ask for help. */
 bool ksv_arguments_parse(ksv_scope *scope, ksv_arguments *arguments, int count, char **words);

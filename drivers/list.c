@@ -47,7 +47,7 @@ static void list(ksv_scope *scope, const ksv_arguments *arguments) {
     }
     ksv_component all[64] = {ksv_record_keys};
     const char *names[KSV_COUNT_OF(all)] = {NULL};
-    const ksv_param *const *width = KSV_PARAMS(&ksv_sigma_param);
+    static const ksv_param *const width[] = {&ksv_sigma_param, NULL};
     size_t count = 1;
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++)
         all[count++] = (*type)->about;

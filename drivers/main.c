@@ -10,7 +10,8 @@
 #include <stdio.h>
 
 static const ksv_command *const commands[] = {&ksv_run_command, &ksv_list_command,
-                                              &ksv_fetch_command};
+                                              &ksv_fetch_command, &ksv_report_command,
+                                              &ksv_compare_command};
 
 typedef struct {
     int count;
@@ -59,10 +60,14 @@ static void dispatch(ksv_scope *scope, void *context) {
     if (ksv_equal(first, "--version")) {
         print_version(scope);
     } else if (ksv_equal(first, "--help") || ksv_equal(first, "-h") || ksv_equal(first, "help")) {
-        if (self->count > 2)
+        if (self->count > 2 && !find_command(scope, self->words[2])->run)
+            ksv_hand_over(scope, (char *[]){self->words[2], "--help", NULL});
+        else if (self->count > 2)
             ksv_print_help(find_command(scope, self->words[2]));
         else
             print_usage(stdout);
+    } else if (!find_command(scope, first)->run) {
+        ksv_hand_over(scope, self->words + 1);
     } else {
         self->arguments = (ksv_arguments){find_command(scope, first), &self->world};
         if (self->arguments.command->uses_mpi) {

@@ -83,6 +83,15 @@ static const char *explain(ksv_scope *scope, const tally *self) {
         return ksv_format(scope,
                           "trial %zu diverged at step %.0f; failed runs are not in the means",
                           self->failed_trial, failure->facts[KSV_LAST_STEP]);
+    if (failure->outcome == KSV_INFEASIBLE)
+        return ksv_format(
+            scope,
+            "trial %zu is infeasible: the rows on lines %.0f and %.0f have equal inputs, and "
+            "targets too far apart for one function; widen the tolerance, add a ridge or remove "
+            "one",
+            self->failed_trial,
+            fmin(failure->facts[KSV_CONFLICT_ROW], failure->facts[KSV_CONFLICT_OTHER_ROW]),
+            fmax(failure->facts[KSV_CONFLICT_ROW], failure->facts[KSV_CONFLICT_OTHER_ROW]));
     if (self->outcomes[KSV_SINGULAR])
         return "singular: the tolerance is unmet, and rounding allows no more rows (repeated "
                "inputs, or too wide a kernel); the last model is kept";

@@ -3,6 +3,7 @@
 import subprocess
 
 import h5py
+import numpy as np
 import pytest
 from harness import (
     EXPERIMENTS,
@@ -26,6 +27,8 @@ learners:
   - {name: rff_klms, kernel: matern32, features: 70}
   - {name: greedy, max_steps: 150, rule: [f, p]}
   - {name: greedy, max_steps: 100, ridge: 0.01, refit_ridge: 0.1}
+  - {name: relaxed, epsilon: 2.5}
+  - {name: relaxed_greedy, epsilon: 3, forget: [false, true], max_steps: 75}
 record: {every: 25, snapshot: true}
 """
 
@@ -72,7 +75,10 @@ def test_a_run_does_not_depend_on_the_rest_of_the_study(lab, alone):
         "learners={name: rff_klms, kernel: matern32, features: 70}",
     )
     config = list(alone["config_key"]).index(fewer["config_key"][0])
-    assert fewer["test_mse"][0].tobytes() == alone["test_mse"][config].tobytes()
+    assert (
+        fewer["test_mse"][0].tobytes()
+        == alone["test_mse"][config][:, np.isin(alone["step"], fewer["step"])].tobytes()
+    )
 
 
 @pytest.mark.parametrize(

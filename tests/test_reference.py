@@ -63,3 +63,26 @@ def test_census_greedy(lab, data):
     rows = np.loadtxt(data / "574_house_16H.tsv.gz", skiprows=1)
     first_picks = rows[[412, 3221, 8609, 3359, 3308, 11531, 7502, 9037], 1:16]
     assert_allclose(results["snapshots/config_0/centres"][:8, 1:], first_picks, atol=1e-12)
+
+
+def test_census_relaxed(lab, data):
+    results = lab.run(
+        EXPERIMENTS / "census-relaxed.yaml",
+        "--set",
+        "learners=[{name: [relaxed, greedy], sigma: 8, epsilon: [100000, 75000]}]",
+    )
+    assert_array_equal(results["support_vectors"][:, 0, -1], [783, 1133, 546, 892])
+    assert_allclose(results["rkhs_norm"][:2, 0, -1], [3766614.086, 4969518.947], atol=1e-3, rtol=0)
+    assert_allclose(
+        results["test_mse"][:2, 0, -1] ** 0.5, [53081.280, 43065.780], atol=1e-3, rtol=0
+    )
+
+
+def test_peaks(lab):
+    results = lab.run(EXPERIMENTS / "peaks.yaml")
+    # Means of 12 trials in NumPy, and the width of their range: some three deviations.
+    updates, support = (results[name][:, :, -1].mean(1) for name in ("updates", "support_vectors"))
+    assert np.all(np.abs(updates - [340, 560, 297]) < np.array([99, 190, 65]) / 2)
+    assert np.all(np.abs(support - [57, 52, 34]) < np.array([7, 8, 9]) / 2)
+    assert_allclose(results["test_max_error"][:, :, -1].mean(1), [0.010, 0.013, 0.085], rtol=0.15)
+    assert_allclose(results["snapshots/config_0/test_targets"].max(), 8.1, atol=0.01)

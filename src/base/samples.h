@@ -5,6 +5,7 @@
 #include "base/scope.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 /* Vector loops work on whole panels. Sums are formed, and rows are sharded, in whole tiles. */
 #define KSV_PANEL ((size_t)32)

@@ -39,7 +39,7 @@ static void open_scope(ksv_scope *scope, ksv_scope *root) {
 static void empty_scope(void *context) {
     ksv_scope *scope = context;
     while (scope->ring.older != &scope->ring)
-        ksv_release(scope->ring.older + 1);
+        ksv_release(scope->ring.older + 1); // NOLINT(clang-analyzer-unix.Malloc): it is unlinked
 }
 
 ksv_scope *ksv_scope_new(void) {
@@ -144,4 +144,10 @@ void *ksv_resource(ksv_scope *scope, size_t size, void (*clean_up)(void *)) {
     void *block = ksv_alloc(scope, 1, size);
     ((header *)block - 1)->clean_up = clean_up;
     return block;
+}
+
+void ksv_remove_item(void *items, size_t count, size_t index, size_t size) {
+    char *at = (char *)items + index * size;
+    memmove(at, at + size, (count - index - 1) * size);
+    memset((char *)items + (count - 1) * size, 0, size);
 }

@@ -46,7 +46,10 @@ static inline size_t ksv_max(size_t a, size_t b) {
 }
 
 static inline size_t ksv_ceil_div(size_t a, size_t b) {
-    return (a + b - 1) / b;
+    return a ? (a - 1) / b + 1 : 0;
 }
+
+/* Closes the gap that item `index` of `count` leaves, and zeroes the last place. */
+void ksv_remove_item(void *items, size_t count, size_t index, size_t size);
 
 #endif

@@ -8,6 +8,9 @@
 #include "kernels/points.h"
 #include "numeric/loops.h"
 
+/* A power function P² of at most this many times the diagonal is rounding error. */
+#define KSV_POWER_FLOOR 1e-13
+
 typedef enum {
     KSV_GAUSSIAN,
     KSV_MATERN12,

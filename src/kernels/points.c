@@ -20,3 +20,23 @@ void ksv_points_set(ksv_points *points, size_t index, const ksv_samples *samples
     for (size_t k = 0; k < points->inputs; k++)
         *ksv_points_at(points, index, k) = ksv_row(samples, row)[k];
 }
+
+void ksv_points_remove(ksv_points *points, size_t index) {
+    for (size_t next; index < points->count; index = next) {
+        next = (index / KSV_PANEL + 1) * KSV_PANEL;
+        for (size_t k = 0; k < points->inputs; k++) {
+            double *at = ksv_points_at(points, index, k);
+            memmove(at, at + 1, (next - index - 1) * sizeof *at);
+            at[next - index - 1] = next < points->count ? *ksv_points_at(points, next, k) : 0;
+        }
+    }
+    points->count--;
+}
+
+ksv_samples ksv_points_rows(ksv_scope *scope, const ksv_points *points) {
+    ksv_samples rows = ksv_samples_new(scope, points->count, points->inputs);
+    for (size_t i = 0; i < points->count; i++)
+        for (size_t k = 0; k < points->inputs; k++)
+            ksv_row(&rows, i)[k] = *ksv_points_at(points, i, k);
+    return rows;
+}

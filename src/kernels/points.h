@@ -15,6 +15,11 @@ ksv_points ksv_points_new(ksv_scope *scope, const ksv_samples *samples, size_t f
 /* Replaces the point at `index`, or adds one if that is the count. */
 void ksv_points_set(ksv_points *points, size_t index, const ksv_samples *samples, size_t row);
 
+/* A copy as rows, with targets of 0. */
+ksv_samples ksv_points_rows(ksv_scope *scope, const ksv_points *points);
+/* The later points move down. */
+void ksv_points_remove(ksv_points *points, size_t index);
+
 static inline double *ksv_points_at(const ksv_points *points, size_t index, size_t input) {
     return points->panels + (index / KSV_PANEL * points->inputs + input) * KSV_PANEL +
            index % KSV_PANEL;

@@ -96,8 +96,6 @@ static const ksv_param rule = {
     "rule", KSV_CHOICE, "f",
     "the score: the residual f, the power function p, their product or quotient",
     KSV_CHOICES("f", "p", "f_times_p", "f_over_p")};
-static const ksv_param ridge = {"ridge", KSV_REAL, "0",
-                                "added to the diagonal of the kernel matrix"};
 static const ksv_param refit_ridge = {
     "refit_ridge", KSV_REAL, "none",
     "fit the chosen centres to all rows by least squares, with this weight on the squared norm",
@@ -106,7 +104,7 @@ static const ksv_param refit_ridge = {
 const ksv_learner_type ksv_greedy_learner = {
     {"greedy", "Greedy interpolation (Snape teaching): always learn the worst row", KSV_SCHABACK,
      KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &epsilon, &ksv_max_steps_param, &rule,
-                &ridge, &refit_ridge)},
+                &ksv_ridge_param, &refit_ridge)},
     .is_sharded = true,
     .takes_rows_once = true,
     .state_size = sizeof(greedy),

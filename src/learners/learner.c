@@ -11,6 +11,9 @@ const ksv_param ksv_step_size_param = {
 const ksv_param ksv_max_steps_param = {"max_steps", KSV_INTEGER, "1000", "the most steps to take",
                                        .min = 1,    .max = 1e9};
 
+const ksv_param ksv_ridge_param = {"ridge", KSV_REAL, "0",
+                                   "added to the diagonal of the kernel matrix"};
+
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name) {
     const char *names[64] = {NULL};
     for (size_t i = 0; ksv_learner_types[i]; i++)

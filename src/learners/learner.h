@@ -50,6 +50,8 @@ struct ksv_learner {
     ksv_model model;
     ksv_outcome outcome;
     size_t steps, updates;
+    size_t idle_samples; /* kept beside the centres */
+    size_t conflict[2];  /* the training rows that made the run infeasible */
     double squared_norm;
     void *state;
 };
@@ -71,7 +73,12 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                              const ksv_samples *train, ksv_seed seed, ksv_team *team);
 void ksv_learner_settle(ksv_learner *learner);
 
+/* For the cost of a learner whose size depends on the data. */
+static inline double ksv_guess_centres(const ksv_shape *shape) {
+    return fmin((double)shape->train, 8 * sqrt((double)shape->train));
+}
+
 /* Parameters that several learners share. */
-extern const ksv_param ksv_step_size_param, ksv_max_steps_param;
+extern const ksv_param ksv_step_size_param, ksv_max_steps_param, ksv_ridge_param;
 
 #endif

@@ -9,9 +9,13 @@
 /* In builds of OpenBLAS for several processors, these choose the core afresh. */
 extern void gotoblas_dynamic_quit(void) __attribute__((weak));
 extern void gotoblas_dynamic_init(void) __attribute__((weak));
+/* In threaded builds, this ends the idle threads, which would otherwise spin for a while. */
+extern int blas_thread_shutdown_(void) __attribute__((weak));
 
 void ksv_blas_use_one_thread(void) {
     openblas_set_num_threads(1);
+    if (blas_thread_shutdown_)
+        blas_thread_shutdown_();
 }
 
 const char *ksv_blas_core(void) {

@@ -4,6 +4,7 @@
 
 #include <cblas.h>
 #include <lapacke.h>
+#include <math.h>
 #include <string.h>
 
 void ksv_cholesky_reserve(ksv_cholesky *factor, size_t size) {
@@ -46,6 +47,30 @@ void ksv_cholesky_append(ksv_cholesky *factor, const double *row, double pivot) 
         *ksv_cholesky_at(factor, last, j) = row[j];
     *ksv_cholesky_at(factor, last, last) = pivot;
     factor->size++;
+}
+
+/* Without its row, column `index` is spare. Givens rotations fold it into the later columns, and
+ * each of those then moves one place up and left. */
+void ksv_cholesky_remove(ksv_cholesky *factor, size_t index, double *solved) {
+    size_t size = factor->size--;
+    double *spare = ksv_alloc(factor->scope, size, sizeof *spare),
+           spare_solved = solved ? solved[index] : 0;
+    memcpy(spare + index, ksv_cholesky_at(factor, index, index), (size - index) * sizeof *spare);
+    for (size_t j = 0; j < index; j++)
+        memmove(ksv_cholesky_at(factor, index, j), ksv_cholesky_at(factor, index + 1, j),
+                (size - index - 1) * sizeof *spare);
+    for (size_t j = index + 1; j < size; j++) {
+        double *column = ksv_cholesky_at(factor, j, j);
+        double length = sqrt(*column * *column + spare[j] * spare[j]), c = *column / length,
+               s = spare[j] / length;
+        cblas_drot((int)(size - j), column, 1, spare + j, 1, c, s);
+        memcpy(ksv_cholesky_at(factor, j - 1, j - 1), column, (size - j) * sizeof *spare);
+        if (solved) {
+            solved[j - 1] = c * solved[j] + s * spare_solved;
+            spare_solved = c * spare_solved - s * solved[j];
+        }
+    }
+    ksv_release(spare);
 }
 
 /* L₂₁ = A₂₁·L₁₁⁻ᵀ and L₂₂·L₂₂ᵀ = A₂₂ − L₂₁·L₂₁ᵀ. */

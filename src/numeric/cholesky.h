@@ -25,6 +25,8 @@ void ksv_cholesky_backward(const ksv_cholesky *factor, double *x);
 void ksv_cholesky_solve(const ksv_cholesky *factor, double *x);
 /* For a new column (a, α) of A: `row` is L⁻¹a, and `pivot` is √(α − |row|²). */
 void ksv_cholesky_append(ksv_cholesky *factor, const double *row, double pivot);
+/* Removes a row and column of A. If `solved` is not NULL it holds L⁻¹b, and is kept so. */
+void ksv_cholesky_remove(ksv_cholesky *factor, size_t index, double *solved);
 /* Takes in `count` more rows of A, whose lower triangle the caller has written in place. False if
  * A is then not positive definite; the factor keeps its size, and the new rows are spoilt. */
 bool ksv_cholesky_extend(ksv_cholesky *factor, size_t count);

@@ -9,7 +9,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 12")
-#define EACH(v) UNROLL for (size_t v = 0; v < STRIP; v++)
+#define EACH_VECTOR UNROLL for (size_t v = 0; v < STRIP; v++)
 
 /* Adding this rounds a number to an integer, which is then the low bits of the sum. */
 #define ROUNDER 0x1.8p52
@@ -29,11 +29,11 @@ INLINE lanes lanes_of(words bits) {
 /* x ← the polynomial at x */
 INLINE void horner(lanes *x, const double *coefficients, size_t count) {
     lanes sum[STRIP];
-    EACH(v) sum[v] = spread(coefficients[0]);
+    EACH_VECTOR sum[v] = spread(coefficients[0]);
     UNROLL for (size_t i = 1; i < count; i++) {
-        EACH(v) sum[v] = fused(sum[v], x[v], spread(coefficients[i]));
+        EACH_VECTOR sum[v] = fused(sum[v], x[v], spread(coefficients[i]));
     }
-    EACH(v) x[v] = sum[v];
+    EACH_VECTOR x[v] = sum[v];
 }
 
 /* r = x − k·period for the nearest integer k, which is left in the low bits of `rounded`. The
@@ -60,9 +60,9 @@ INLINE void exponential(lanes *x) {
                                     1,
                                     1};
     lanes r[STRIP], k[STRIP];
-    EACH(v) r[v] = reduced(x[v], 0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56, &k[v]);
+    EACH_VECTOR r[v] = reduced(x[v], 0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56, &k[v]);
     horner(r, series, 12);
-    EACH(v)
+    EACH_VECTOR
     x[v] = if_less(x[v], spread(-707), spread(0), lanes_of(bits_of(r[v]) + (bits_of(k[v]) << 52)));
 }
 
@@ -74,10 +74,10 @@ INLINE void cosine_of(lanes *x) {
         -0x1.27e4fa7015a83p-22, 0x1.a01a019d8409cp-16,  -0x1.6c16c16c13906p-10,
         0x1.5555555555525p-5,   -0x1.0000000000000p-1,  1};
     lanes k[STRIP];
-    EACH(v) x[v] = reduced(x[v], 0x1.921fb54442d18p+1, 0x1.1a62633145c07p-53, &k[v]);
-    EACH(v) x[v] = smaller(x[v] * x[v], spread(4));
+    EACH_VECTOR x[v] = reduced(x[v], 0x1.921fb54442d18p+1, 0x1.1a62633145c07p-53, &k[v]);
+    EACH_VECTOR x[v] = smaller(x[v] * x[v], spread(4));
     horner(x, series, 9);
-    EACH(v) x[v] = lanes_of(bits_of(x[v]) ^ (bits_of(k[v]) << 63));
+    EACH_VECTOR x[v] = lanes_of(bits_of(x[v]) ^ (bits_of(k[v]) << 63));
 }
 
 #endif

@@ -37,19 +37,20 @@ static void distances(double *out, const double *panels, size_t count, size_t in
 static void gaussian(double *values, size_t count, double scale) {
     for (; count > 0; count -= STRIP * WIDTH, values += STRIP * WIDTH) {
         lanes x[STRIP];
-        EACH(v) x[v] = load(values + v * WIDTH) * -scale;
+        EACH_VECTOR x[v] = load(values + v * WIDTH) * -scale;
         exponential(x);
-        EACH(v) store(values + v * WIDTH, x[v]);
+        EACH_VECTOR store(values + v * WIDTH, x[v]);
     }
 }
 
 static void matern(double *values, size_t count, double scale, double linear, double square) {
     for (; count > 0; count -= STRIP * WIDTH, values += STRIP * WIDTH) {
         lanes t[STRIP], x[STRIP];
-        EACH(v) t[v] = root(smaller(load(values + v * WIDTH) * scale, spread(1e6))); /* never ∞·0 */
-        EACH(v) x[v] = -t[v];
+        EACH_VECTOR t[v] =
+            root(smaller(load(values + v * WIDTH) * scale, spread(1e6))); /* never ∞·0 */
+        EACH_VECTOR x[v] = -t[v];
         exponential(x);
-        EACH(v)
+        EACH_VECTOR
         store(values + v * WIDTH,
               x[v] * fused(fused(t[v], spread(square), spread(linear)), t[v], spread(1)));
     }
@@ -63,9 +64,9 @@ static void inverse_root(double *values, size_t count, double scale) {
 static void cosine(double *values, size_t count, double amplitude) {
     for (; count > 0; count -= STRIP * WIDTH, values += STRIP * WIDTH) {
         lanes x[STRIP];
-        EACH(v) x[v] = load(values + v * WIDTH);
+        EACH_VECTOR x[v] = load(values + v * WIDTH);
         cosine_of(x);
-        EACH(v) store(values + v * WIDTH, x[v] * amplitude);
+        EACH_VECTOR store(values + v * WIDTH, x[v] * amplitude);
     }
 }
 
@@ -101,19 +102,19 @@ INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns) {
     for (size_t row = 0; row < KSV_PANEL; row += STRIP * WIDTH) {
         lanes sums[GROUP][STRIP];
         UNROLL for (size_t c = 0; c < columns; c++) {
-            EACH(v) sums[c][v] = load(out + c * out_step + row + v * WIDTH);
+            EACH_VECTOR sums[c][v] = load(out + c * out_step + row + v * WIDTH);
         }
         const double *terms = p->terms + row, *factors = p->factors + first * column_step;
         for (size_t k = 0; k < p->depth; k++) {
             __builtin_prefetch(ahead + k * 8, 0, 2);
             UNROLL for (size_t c = 0; c < columns; c++) {
                 lanes factor = spread(factors[k * p->factor_step + c * column_step]);
-                EACH(v)
+                EACH_VECTOR
                 sums[c][v] = fused(load(terms + k * p->term_step + v * WIDTH), factor, sums[c][v]);
             }
         }
         UNROLL for (size_t c = 0; c < columns; c++) {
-            EACH(v) store(out + c * out_step + row + v * WIDTH, sums[c][v]);
+            EACH_VECTOR store(out + c * out_step + row + v * WIDTH, sums[c][v]);
         }
     }
 }

@@ -24,3 +24,9 @@ void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double
         rows->y[i] = noise_variance > 0 ? sqrt(noise_variance) * ksv_normal(&random) : 0;
     }
 }
+
+void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high) {
+    for (size_t i = 0; i < rows->count; i++)
+        for (size_t k = 0, rest = i; k < rows->inputs; k++, rest /= side)
+            ksv_row(rows, i)[k] = low + (high - low) * (double)(rest % side) / (double)(side - 1);
+}

@@ -48,6 +48,9 @@ ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem);
 void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
                    double noise_variance);
 
+/* Sets the inputs to a grid with `side` points along each, the first input running fastest. */
+void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high);
+
 #define KSV_SAMPLES_PARAM(fallback)                                                                \
     { "samples", KSV_INTEGER, fallback, "training rows", .min = 1, .max = 1e10 }
 #define KSV_TEST_SAMPLES_PARAM(fallback)                                                           \

@@ -43,6 +43,10 @@ static void keep_better(void *into, const void *from, size_t count) {
     }
 }
 
+void ksv_pick_best(ksv_team *team, ksv_pick *pick) {
+    ksv_team_reduce(team, pick, 1, sizeof *pick, keep_better);
+}
+
 ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule) {
     ksv_pick pick = {.score = -1, .rank = team->rank};
     for (size_t first = 0; first < basis->padded; first += KSV_TILE) {
@@ -61,7 +65,7 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule) {
         pick.residual = basis->residual[pick.index];
         pick.power = basis->power[pick.index];
     }
-    ksv_team_reduce(team, &pick, 1, sizeof pick, keep_better);
+    ksv_pick_best(team, &pick);
     return pick;
 }
 

@@ -30,6 +30,9 @@ typedef struct {
     size_t row, rank, index;
 } ksv_pick;
 
+/* Leaves every member with the best of their picks. */
+void ksv_pick_best(ksv_team *team, ksv_pick *pick);
+
 /* All rows start closed, with an infinite floor. */
 ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_samples *train,
                         ksv_shard shard, size_t most_columns);

@@ -1,5 +1,7 @@
 #include "solvers/model.h"
 
+#include "numeric/blas.h"
+
 ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_t inputs) {
     return (ksv_model){.scope = scope,
                        .kernel = *kernel,
@@ -29,6 +31,26 @@ void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, siz
     model->weights[last] = weight;
     model->rows[last] = origin;
     model->count++;
+}
+
+void ksv_model_remove(ksv_model *model, size_t index) {
+    ksv_points_remove(&model->centres, index);
+    ksv_remove_item(model->weights, model->count, index, sizeof(double));
+    ksv_remove_item(model->rows, model->count--, index, sizeof(size_t));
+}
+
+double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t row) {
+    model->column =
+        ksv_grow(model->scope, model->column, ksv_padded(model->count + 1), sizeof(double));
+    ksv_kernel_column(&model->kernel, samples, row, &model->centres, 0, model->count,
+                      model->column);
+    memset(model->column + model->count, 0,
+           (ksv_padded(model->count + 1) - model->count) * sizeof(double));
+    return model->column;
+}
+
+double ksv_model_value(const ksv_model *model, const double *column) {
+    return model->kernel.loops->dot(model->weights, column, ksv_padded(model->count));
 }
 
 void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, const ksv_samples *rows,
@@ -69,4 +91,13 @@ size_t ksv_model_support(const ksv_model *model) {
     for (size_t j = 0; j < model->count && !model->features; j++)
         support += model->weights[j] != 0;
     return support;
+}
+
+double ksv_model_squared_norm(const ksv_model *model) {
+    ksv_scope *scope = ksv_scope_child(model->scope);
+    ksv_samples centres = ksv_points_rows(scope, &model->centres);
+    ksv_model_predict(model, &centres, centres.y);
+    double square = ksv_dot(centres.y, model->weights, model->count);
+    ksv_scope_free(scope);
+    return square;
 }

@@ -13,7 +13,7 @@ typedef struct {
     ksv_points centres;
     size_t *rows;        /* the training row that each centre came from */
     bool is_append_only; /* a centre and its weight, once added, never change */
-    double *scratch;
+    double *scratch, *column;
 } ksv_model;
 
 ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_t inputs);
@@ -22,12 +22,20 @@ ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel, ksv_
 /* Adds row `row` of `samples`, which is training row `origin`. */
 void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, size_t origin,
                    double weight);
+void ksv_model_remove(ksv_model *model, size_t index);
+/* The kernel values of one row at every centre, valid until the next call. Padded, with room for
+ * one more. */
+double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t row);
+/* The model's value, given such a column. */
+double ksv_model_value(const ksv_model *model, const double *column);
 /* Adds the terms of centres first, ..., end − 1 to `out`. `first` starts a tile. */
 void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, const ksv_samples *rows,
                           double *out);
 /* How many rows to map to features at once, so that they stay in the second-level cache. */
 size_t ksv_model_feature_rows(const ksv_model *model);
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out);
+/* αᵀKα, from m² kernel values. */
+double ksv_model_squared_norm(const ksv_model *model);
 /* Centres with a weight other than 0. */
 size_t ksv_model_support(const ksv_model *model);
 

@@ -10,9 +10,6 @@
 #include "numeric/cholesky.h"
 #include "solvers/basis.h"
 
-/* A P² of at most this many times the diagonal is rounding error. */
-#define KSV_POWER_FLOOR 1e-13
-
 typedef struct ksv_prepared ksv_prepared;
 
 typedef struct {

@@ -20,13 +20,13 @@ const char *const ksv_metric_meanings[] = {"mean squared error on the test set",
 const char *const ksv_fact_names[] = {
     "sigma_used",         "last_step", "baseline_mse", "baseline_error_rate", "conflict_row",
     "conflict_other_row", NULL};
-const char *const ksv_fact_meanings[] = {"kernel width with auto resolved",
-                                         "step at which the run ended or failed",
-                                         "test MSE of predicting the training mean",
-                                         "test error rate of predicting the larger training class",
-                                         "in an infeasible run a row that cannot be fitted: its "
-                                         "line in the table or else its number from 1",
-                                         "the row that it contradicts"};
+const char *const ksv_fact_meanings[] = {
+    "kernel width with auto resolved",
+    "step at which the run ended or failed",
+    "test MSE of predicting the training mean",
+    "test error rate of predicting the larger training class",
+    "a row that made the run infeasible: its line in the table, or its number from 1",
+    "the row that it contradicts"};
 const char *const ksv_outcome_names[] = {"missing",  "finished",   "converged", "diverged",
                                          "singular", "infeasible", NULL};
 

@@ -1,6 +1,7 @@
 #include "trial/trial.h"
 
 #include "base/clock.h"
+#include "solvers/rows.h"
 #include "trial/errors.h"
 #include "trial/scorer.h"
 
@@ -110,7 +111,8 @@ static void record(trial *self, size_t index) {
     }
     if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
         ksv_curve(run, KSV_SUPPORT_VECTORS)[index] = (double)ksv_model_support(model);
-    ksv_curve(run, KSV_STORED_SAMPLES)[index] = model->features ? 0 : (double)model->count;
+    ksv_curve(run, KSV_STORED_SAMPLES)[index] =
+        model->features ? 0 : (double)(model->count + learner->idle_samples);
     ksv_curve(run, KSV_UPDATES)[index] = (double)learner->updates;
     ksv_curve(run, KSV_RKHS_NORM)[index] =
         learner->squared_norm < 0 ? 0 : sqrt(learner->squared_norm);
@@ -134,6 +136,11 @@ static void conclude(trial *self, size_t records) {
                 records = i;
             }
     run->facts[KSV_LAST_STEP] = (double)last_step;
+    for (size_t i = 0; i < 2 && run->outcome == KSV_INFEASIBLE; i++) {
+        size_t row = self->learner->conflict[i];
+        run->facts[KSV_CONFLICT_ROW + i] =
+            (double)(self->data.lines ? self->data.lines[row] : row + 1);
+    }
     for (size_t metric = 0; metric < KSV_METRICS; metric++) {
         double *curve = ksv_curve(run, metric);
         size_t kept = wants(self, KSV_BIT(metric)) ? records : 0;
@@ -145,12 +152,9 @@ static void conclude(trial *self, size_t records) {
 static void score_baseline(trial *self, bool is_classification) {
     const ksv_data *data = &self->data;
     const double *targets = ksv_test_targets(data, data->train.count);
-    double sum = 0, largest = 0;
-    for (size_t i = 0; i < data->train.count; i++) {
+    double sum = 0;
+    for (size_t i = 0; i < data->train.count; i++)
         sum += data->train.y[i];
-        largest = fabs(data->train.y[i]) > largest ? fabs(data->train.y[i]) : largest;
-    }
-    self->blow_up = BLOW_UP * largest;
     if (data->test.count == 0)
         return;
     ksv_errors errors = {0};
@@ -192,6 +196,8 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
                   .run = ksv_run_new(scope, ksv_record_count(&config->recording))};
     self.data = ksv_problem_type_of(config->problem)->generate(self.scope, config->problem, seed);
     score_baseline(&self, config->problem->shape.is_classification);
+
+    self.blow_up = BLOW_UP * ksv_largest_target(&self.data.train);
 
     double start = ksv_now();
     self.learner = ksv_learner_new(self.scope, &config->learner, &self.data.train, seed, team);

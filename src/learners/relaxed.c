@@ -1,0 +1,105 @@
+/* The least-norm function within ε of every row. Schaback and Werner, "Simplification by
+ * Relaxation". Each round scans all rows, which is the part that is sharded, and hands the worst to
+ * the active-set solver. */
+#include "learners/student.h"
+#include "numeric/select.h"
+
+/* An early round is solved only to this share of its worst violation: later rows undo finer work.
+ */
+#define LEEWAY 0.1
+enum {
+    LEAST_CANDIDATES = 256,
+    MOST_ROUNDS = 500 /* some tens do, unless rounding makes a cycle */
+};
+
+typedef struct {
+    ksv_active solver;
+    double first_violation, done;
+} relaxation;
+
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
+    (void)settings;
+    double n = (double)shape->train, m = ksv_guess_centres(shape);
+    return (ksv_cost){.evaluations = 10 * n * m,
+                      .serial_seconds = 3e-10 * m * m * m,
+                      .collectives = 50,
+                      .bytes = 8 * (m * m + 3 * n),
+                      .terms = m};
+}
+
+static void checkpoint(void *context) {
+    ksv_learner *learner = context;
+    ksv_team_checkpoint(learner->team, learner->scope, ((relaxation *)learner->state)->done);
+}
+
+/* |y − f| for every row, but 0 at the centres. Returns the largest. */
+static double scan(const ksv_learner *learner, double *errors) {
+    const ksv_samples *train = learner->train;
+    ksv_shard shard = ksv_team_shard(learner->team, train->count);
+    ksv_samples rows = ksv_slice(train, shard.first, shard.count);
+    memset(errors, 0, train->count * sizeof *errors);
+    ksv_model_predict(&learner->model, &rows, errors + shard.first);
+    ksv_team_gather(learner->team, errors, train->count);
+    for (size_t i = 0; i < train->count; i++)
+        errors[i] = fabs(train->y[i] - errors[i]);
+    for (size_t j = 0; j < learner->model.count; j++)
+        errors[learner->model.rows[j]] = 0;
+    return ksv_largest_target(&(ksv_samples){train->count, .y = errors});
+}
+
+/* Rows just inside the tube come too: they are the ones that this round may push out. */
+static void store_worst(ksv_learner *learner, const double *errors, double *work) {
+    size_t count = learner->train->count,
+           room = ksv_min(count, ksv_max(LEAST_CANDIDATES, learner->model.count));
+    double least = ksv_select(memcpy(work, errors, count * sizeof *work), count, count - room);
+    for (size_t i = 0, ties = 0; i < count; i++)
+        if (errors[i] > least || (errors[i] == least && least > 0 && ties++ < room))
+            ksv_active_store(learner->state, learner->train, i, i);
+}
+
+static void solve(ksv_learner *learner) {
+    relaxation *self = learner->state;
+    ksv_active *solver = &self->solver;
+    double *errors = ksv_alloc(learner->scope, learner->train->count, sizeof *errors);
+    double *work = ksv_alloc(learner->scope, learner->train->count, sizeof *work);
+    solver->checkpoint = checkpoint;
+    solver->context = learner;
+    for (size_t round = 0; solver->outcome == KSV_LIVE; round++) {
+        double worst = scan(learner, errors), violation = worst - solver->epsilon;
+
+        if (!ksv_student_is_wrong(learner, worst))
+            break;
+        self->first_violation = fmax(self->first_violation, violation);
+        self->done = fmax(self->done, 0.9 * pow(1 - violation / self->first_violation, 16));
+        checkpoint(learner);
+        store_worst(learner, errors, work);
+        ksv_active_solve(solver, violation > LEEWAY * solver->epsilon / 2 ? LEEWAY * violation : 0);
+        ksv_active_forget(solver);
+        if (round == MOST_ROUNDS)
+            solver->outcome = KSV_SINGULAR;
+    }
+}
+
+static void step(ksv_learner *learner) {
+    ksv_active *solver = learner->state;
+    solver->scale = ksv_largest_target(learner->train);
+    double gap = 2 * solver->delta + ksv_active_slack(solver, solver->delta) / 2;
+    learner->steps = 1;
+    if (ksv_find_twins(learner->scope, learner->train, gap, learner->conflict, NULL)) {
+        learner->outcome = KSV_INFEASIBLE;
+        return;
+    }
+    solve(learner);
+    learner->outcome = solver->outcome == KSV_LIVE ? KSV_CONVERGED : solver->outcome;
+    learner->updates = learner->model.count > 0;
+}
+
+const ksv_learner_type ksv_relaxed_learner = {
+    {"relaxed", "The least-norm function within epsilon of every row", KSV_SCHABACK,
+     KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param)},
+    .is_sharded = true,
+    .state_size = sizeof(relaxation),
+    .cost = cost,
+    .start = ksv_student_start,
+    .step = step,
+    .settle = ksv_student_settle};

@@ -1,0 +1,72 @@
+/* The relaxed student, always shown the row that it gets most wrong.
+ * Schaback and Werner, "Snape Teaching". */
+#include "learners/student.h"
+#include "solvers/basis.h"
+#include "solvers/columns.h"
+
+typedef struct {
+    ksv_active solver;
+    ksv_columns columns;
+    size_t worst;
+} teaching;
+
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
+    double n = (double)shape->train, m = fmin(ksv_number(settings, "max_steps"), n);
+    return (ksv_cost){.evaluations = n * m,
+                      .traffic = 8 * n * m * m,
+                      .serial_seconds = 1e-6 * m * m,
+                      .collectives = m,
+                      .bytes = 6 * m * m,
+                      .sharded_bytes = 8 * n * (m + (double)shape->inputs + 2),
+                      .terms = m};
+}
+
+static void find_worst(ksv_learner *learner) {
+    teaching *self = learner->state;
+    const ksv_shard *shard = &self->columns.shard;
+    ksv_columns_evaluate(&self->columns, &learner->model);
+    ksv_pick worst = {.score = -1};
+    for (size_t i = 0; i < shard->count; i++) {
+        double error = fabs(learner->train->y[shard->first + i] - self->columns.values[i]);
+        if (error > worst.score)
+            worst = (ksv_pick){error, .row = shard->first + i};
+    }
+    ksv_pick_best(learner->team, &worst);
+    self->worst = worst.row;
+    if (learner->outcome == KSV_LIVE && !ksv_student_is_wrong(learner, worst.score))
+        learner->outcome = KSV_CONVERGED;
+}
+
+static void start(ksv_learner *learner) {
+    teaching *self = learner->state;
+    ksv_student_start(learner);
+    self->columns = ksv_columns_new(learner->scope, learner->train,
+                                    ksv_team_shard(learner->team, learner->train->count));
+    find_worst(learner);
+}
+
+static void step(ksv_learner *learner) {
+    size_t worst = ((teaching *)learner->state)->worst;
+    ksv_student_correct(learner, learner->train, worst, worst);
+    learner->steps++;
+    find_worst(learner);
+}
+
+static void fitted(ksv_learner *learner, double *out) {
+    const ksv_columns *columns = &((teaching *)learner->state)->columns;
+    memcpy(out, columns->values, columns->shard.count * sizeof *out);
+}
+
+const ksv_learner_type ksv_relaxed_greedy_learner = {
+    {"relaxed_greedy", "Snape teaching of the relaxed student: always show the worst row",
+     KSV_SCHABACK,
+     KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param, &ksv_delta_param,
+                &ksv_forget_param, &ksv_max_steps_param)},
+    .is_sharded = true,
+    .state_size = sizeof(teaching),
+    .check = ksv_student_check,
+    .cost = cost,
+    .start = start,
+    .step = step,
+    .settle = ksv_student_settle,
+    .fitted = fitted};

@@ -1,0 +1,34 @@
+/* Learning by new blunders: a sample that is wrong by more than ε is stored, and the model becomes
+ * the least-norm function within δ of all stored samples.
+ * Schaback and Werner, "Online Learning" and "Forgetful Students". */
+#include "learners/student.h"
+
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
+    (void)settings;
+    double n = (double)shape->train, m = ksv_guess_centres(shape);
+    return (ksv_cost){.evaluations = n * m + m * m * m,
+                      .traffic = 16 * m * m * m,
+                      .bytes = 8 * m * m,
+                      .terms = m};
+}
+
+static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    ksv_model *model = &learner->model;
+    for (size_t i = 0; i < block->count && learner->outcome == KSV_LIVE; i++, learner->steps++) {
+        predictions[i] = ksv_model_value(model, ksv_model_column(model, block, i));
+        if (ksv_student_is_wrong(learner, block->y[i] - predictions[i]))
+            ksv_student_correct(learner, block, i, learner->steps);
+    }
+}
+
+const ksv_learner_type ksv_relaxed_online_learner = {
+    {"relaxed_online", "The memorising or forgetful student: learn only the samples that are wrong",
+     KSV_SCHABACK,
+     KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param, &ksv_delta_param,
+                &ksv_forget_param)},
+    .state_size = sizeof(ksv_active),
+    .check = ksv_student_check,
+    .cost = cost,
+    .start = ksv_student_start,
+    .learn = learn,
+    .settle = ksv_student_settle};

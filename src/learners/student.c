@@ -1,0 +1,58 @@
+#include "learners/student.h"
+
+const ksv_param ksv_epsilon_param = {"epsilon", KSV_REAL, NULL,
+                                     "the error that is tolerated, in the target's units"};
+const ksv_param ksv_delta_param = {"delta", KSV_REAL, "auto",
+                                   "the error that is left on stored samples, at most epsilon; "
+                                   "auto is epsilon, or half of it with forget",
+                                   .unset = "auto"};
+const ksv_param ksv_forget_param = {"forget", KSV_FLAG, "false",
+                                    "drop the stored samples whose weight is 0"};
+
+void ksv_student_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    (void)shape;
+    double epsilon = ksv_number(settings, "epsilon");
+    bool forgets = ksv_integer(settings, "forget");
+    ksv_setting_fill(scope, settings, "delta",
+                     ksv_number_text(scope, forgets ? epsilon / 2 : epsilon));
+    double delta = ksv_number(settings, "delta");
+    if (delta > epsilon)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "delta (%g) is above epsilon (%g), so a learnt sample could stay wrong", delta,
+                 epsilon);
+    if (forgets && delta == epsilon)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "with forget, delta must be below epsilon (%g), or learning need not end",
+                 epsilon);
+}
+
+void ksv_student_start(ksv_learner *learner) {
+    const ksv_settings *settings = &learner->settings;
+    *(ksv_active *)learner->state = ksv_active_new(
+        &learner->model, ksv_number(settings, ksv_has(settings, "delta") ? "delta" : "epsilon"),
+        ksv_number(settings, "epsilon"));
+}
+
+/* Twice the solver's slack, so that a row that the solver accepts is never shown again. */
+bool ksv_student_is_wrong(const ksv_learner *learner, double residual) {
+    const ksv_active *solver = learner->state;
+    return fabs(residual) > fmax(solver->epsilon * (1 + KSV_TUBE_SLACK),
+                                 solver->delta + 2 * ksv_active_slack(solver, solver->delta));
+}
+
+void ksv_student_correct(ksv_learner *learner, const ksv_samples *samples, size_t row,
+                         size_t origin) {
+    ksv_active *solver = learner->state;
+    ksv_active_learn(solver, samples, row, origin);
+    if (ksv_integer(&learner->settings, "forget"))
+        ksv_active_forget(solver);
+    learner->updates++;
+    learner->outcome = solver->outcome;
+    memcpy(learner->conflict, solver->conflict, sizeof learner->conflict);
+}
+
+void ksv_student_settle(ksv_learner *learner) {
+    const ksv_active *solver = learner->state;
+    learner->idle_samples = solver->idle.samples.count;
+    learner->squared_norm = ksv_active_squared_norm(solver);
+}

@@ -1,0 +1,70 @@
+#include "solvers/rows.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+ksv_rows ksv_rows_new(ksv_scope *scope, size_t inputs) {
+    return (ksv_rows){scope, ksv_samples_new(scope, 0, inputs)};
+}
+
+void ksv_rows_add(ksv_rows *rows, const ksv_samples *from, size_t row, size_t origin) {
+    ksv_samples *to = &rows->samples;
+    size_t last = to->count++;
+    to->x = ksv_grow(rows->scope, to->x, to->count * to->inputs, sizeof(double));
+    to->y = ksv_grow(rows->scope, to->y, to->count, sizeof(double));
+    rows->origins = ksv_grow(rows->scope, rows->origins, to->count, sizeof(size_t));
+    memcpy(ksv_row(to, last), ksv_row(from, row), to->inputs * sizeof(double));
+    to->y[last] = from->y[row];
+    rows->origins[last] = origin;
+}
+
+void ksv_rows_remove(ksv_rows *rows, size_t index) {
+    ksv_samples *samples = &rows->samples;
+    ksv_remove_item(samples->x, samples->count, index, samples->inputs * sizeof(double));
+    ksv_remove_item(samples->y, samples->count, index, sizeof(double));
+    ksv_remove_item(rows->origins, samples->count--, index, sizeof(size_t));
+}
+
+int ksv_compare_inputs(const ksv_samples *a, size_t i, const ksv_samples *b, size_t j) {
+    const double *x = ksv_row(a, i), *z = ksv_row(b, j);
+    for (size_t k = 0; k < a->inputs; k++)
+        if (x[k] != z[k])
+            return x[k] < z[k] ? -1 : 1;
+    return 0;
+}
+
+static int by_inputs_then_target(const void *a, const void *b, void *context) {
+    const ksv_samples *samples = context;
+    size_t i = *(const size_t *)a, j = *(const size_t *)b;
+    int order = ksv_compare_inputs(samples, i, samples, j);
+    if (order == 0 && samples->y[i] != samples->y[j])
+        return samples->y[i] < samples->y[j] ? -1 : 1;
+    return order ? order : (i > j) - (i < j);
+}
+
+bool ksv_find_twins(ksv_scope *scope, const ksv_samples *samples, double gap, size_t conflict[2],
+                    bool *is_repeat) {
+    size_t *order = ksv_alloc(scope, samples->count, sizeof *order);
+    for (size_t i = 0; i < samples->count; i++)
+        order[i] = i;
+    qsort_r(order, samples->count, sizeof *order, by_inputs_then_target, (void *)samples);
+    bool has_conflict = false;
+    for (size_t i = 1, first = 0; i < samples->count && !has_conflict; i++) {
+        if (ksv_compare_inputs(samples, order[first], samples, order[i]) != 0)
+            first = i;
+        else if (is_repeat)
+            is_repeat[order[i]] = true;
+        conflict[0] = order[first];
+        conflict[1] = order[i];
+        has_conflict = samples->y[order[i]] - samples->y[order[first]] > gap;
+    }
+    ksv_release(order);
+    return has_conflict;
+}
+
+double ksv_largest_target(const ksv_samples *samples) {
+    double largest = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        largest = fabs(samples->y[i]) > largest ? fabs(samples->y[i]) : largest;
+    return largest;
+}
