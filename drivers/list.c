@@ -9,7 +9,7 @@
 static void print_learners(const char *heading, bool of_stream) {
     printf("%s\n", heading);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++)
-        if (((*type)->learn != NULL) == of_stream)
+        if (ksv_is_stream(*type) == of_stream)
             printf("  %-21s %s\n", (*type)->about.name, (*type)->about.summary);
 }
 

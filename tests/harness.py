@@ -63,6 +63,11 @@ def complaint(done):
     return messages[0]
 
 
+def learner_names():
+    listing = kernsieve("list").stdout.split("Kernels")[0]
+    return [line.split()[0] for line in listing.splitlines() if line.startswith("  ")]
+
+
 def read(path):
     """Every dataset of a result file, by name."""
     datasets = {}

@@ -22,6 +22,15 @@ def wavy(seed, rows, inputs=3, noise=0.05):
     return x, np.sin(2 * x[:, 0]) * x[:, -1] + noise * random.normal(size=rows)
 
 
+def peaks(points):
+    x, y = points.T
+    return (
+        3 * (1 - x) ** 2 * np.exp(-(x**2) - (y + 1) ** 2)
+        - 10 * (x / 5 - x**3 - y**5) * np.exp(-(x**2) - y**2)
+        - np.exp(-((x + 1) ** 2) - y**2) / 3
+    )
+
+
 def klms(k, y, step_size):
     """The weights, and the errors before learning."""
     weights, errors = np.zeros(len(y)), np.zeros(len(y))

@@ -27,6 +27,8 @@ learners:
   - {name: rff_klms, kernel: matern32, features: 70}
   - {name: greedy, max_steps: 150, rule: [f, p]}
   - {name: greedy, max_steps: 100, ridge: 0.01, refit_ridge: 0.1}
+  - {name: rff_ridge, features: 90, map: quasi}
+  - {name: krls_tracker, budget: 20}
   - {name: relaxed, epsilon: 2.5}
   - {name: relaxed_greedy, epsilon: 3, forget: [false, true], max_steps: 75}
 record: {every: 25, snapshot: true}

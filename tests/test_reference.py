@@ -84,5 +84,25 @@ def test_peaks(lab):
     updates, support = (results[name][:, :, -1].mean(1) for name in ("updates", "support_vectors"))
     assert np.all(np.abs(updates - [340, 560, 297]) < np.array([99, 190, 65]) / 2)
     assert np.all(np.abs(support - [57, 52, 34]) < np.array([7, 8, 9]) / 2)
-    assert_allclose(results["test_max_error"][:, :, -1].mean(1), [0.010, 0.013, 0.085], rtol=0.15)
+    # The second mean, 0.013, rests on rare outliers; test_relaxed.py checks one of those exactly.
+    assert_allclose(results["test_max_error"][::2, :, -1].mean(1), [0.010, 0.085], rtol=0.05)
     assert_allclose(results["snapshots/config_0/test_targets"].max(), 8.1, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("words", "rates", "majority"),
+    [
+        ([], [0.283, 0.290, 0.289, 0.286], 0.346),
+        (
+            ["problem.file=phoneme.tsv.gz", "problem.train=1000", "learners.sigma=1"],
+            [0.182, 0.211, 0.203, 0.185],
+            0.293,
+        ),
+    ],
+)
+def test_classification(lab, data, words, rates, majority):
+    words = [*words, "record={every: 1000}", f"trials={150 if words else 2000}"]
+    results = lab.run(EXPERIMENTS / "saheart.yaml", *(w for word in words for w in ("--set", word)))
+    three_errors = 3 * np.hypot(0.002, 0.001)  # of the reference's means, and of ours
+    assert_allclose(results["test_error_rate"][:, :, -1].mean(1), rates, atol=three_errors, rtol=0)
+    assert_allclose(results["baseline_error_rate"].mean(), majority, atol=three_errors, rtol=0)

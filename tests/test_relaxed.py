@@ -11,12 +11,12 @@ TUBES = ["relaxed", "relaxed_greedy", "relaxed_online"]
 
 
 def least_norm(k, y, epsilon):
-    """Lawson and Hanson's least-distance programme, through SciPy."""
+    """The weights, from Lawson and Hanson's least-distance programme through SciPy."""
     root = np.linalg.cholesky(k)
     rows, bounds = np.vstack([root, -root]), np.concatenate([y - epsilon, -y - epsilon])
     system, unit = np.vstack([rows.T, bounds]), np.eye(len(y) + 1)[-1]
-    residual = system @ nnls(system, unit, maxiter=100000)[0] - unit
-    return np.linalg.norm(residual[:-1] / residual[-1])
+    duals = nnls(system, unit, maxiter=100000)[0]
+    return (duals[: len(y)] - duals[len(y) :]) / (1 - bounds @ duals)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -27,11 +27,9 @@ def test_snape_teaching_ends_at_the_least_norm(lab, seed):
         lab.table(x, y), {"name": TUBES[:2], "kernel": kernel, "sigma": 0.5, "epsilon": 0.1}
     )
     assert_array_equal(results["status"], CONVERGED)
-    assert_allclose(
-        results["rkhs_norm"][:, 0, -1],
-        least_norm(oracles.gram(kernel, 0.5, x[:300], x[:300]), y[:300], 0.1),
-        rtol=1e-7,
-    )
+    k = oracles.gram(kernel, 0.5, x[:300], x[:300])
+    weights = least_norm(k, y[:300], 0.1)
+    assert_allclose(results["rkhs_norm"][:, 0, -1], np.sqrt(weights @ k @ weights), rtol=1e-7)
     assert_allclose(results["train_max_error"][:, 0, -1], 0.1, rtol=1e-8)
     assert_allclose(*results["test_mse"][:, 0, -1], rtol=1e-7)
     assert_array_equal(*results["support_vectors"][:, 0, -1])
@@ -54,6 +52,35 @@ def test_the_units_change_nothing(lab, factor):
         assert_array_equal(plain[name], scaled[name])
     assert_allclose(scaled["test_mse"], plain["test_mse"] * factor**2, rtol=1e-9)
     assert_allclose(scaled["rkhs_norm"], plain["rkhs_norm"] * factor, rtol=1e-9)
+
+
+def test_the_forgetful_student_on_peaks(lab):
+    grid = lab.learn("peaks", "lms", snapshot=True)
+    x = np.vstack(
+        [np.random.default_rng(3).uniform(-3, 3, (5000, 2)), grid["snapshots/config_0/test_inputs"]]
+    )
+    y = oracles.peaks(x)
+    assert_allclose(grid["snapshots/config_0/test_targets"], y[5000:], atol=1e-13)
+    stored, weights = np.zeros(0, int), np.zeros(0)
+    for t in range(5000):
+        if abs(y[t] - oracles.gram("gaussian", 0.6, x[[t]], x[stored]) @ weights) > 0.01:
+            stored = np.append(stored, t)
+            weights = least_norm(
+                oracles.gram("gaussian", 0.6, x[stored], x[stored]), y[stored], 0.009
+            )
+            stored, weights = stored[weights != 0], weights[weights != 0]
+    student = {
+        "name": "relaxed_online",
+        "kernel": "gaussian",
+        "sigma": 0.6,
+        "epsilon": 0.01,
+        "delta": 0.009,
+        "forget": True,
+    }
+    results = lab.learn(lab.table(x, y, train=5000), student)
+    errors = oracles.gram("gaussian", 0.6, x[5000:], x[stored]) @ weights - y[5000:]
+    assert_allclose(results["test_max_error"][0, 0, -1], np.abs(errors).max(), rtol=1e-6)
+    assert results["support_vectors"][0, 0, -1] == len(stored)
 
 
 def test_only_the_forgetful_student_forgets(lab):

@@ -16,7 +16,9 @@ typedef enum {
     KSV_FOR_TESTING,
     KSV_FOR_SHUFFLING,
     KSV_FOR_WIDTH,
-    KSV_FOR_FEATURES
+    KSV_FOR_FEATURES,
+    KSV_FOR_SCRAMBLING,
+    KSV_FOR_HISTORY
 } ksv_purpose;
 
 typedef struct {

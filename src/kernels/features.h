@@ -19,6 +19,11 @@ extern const ksv_param ksv_features_param, ksv_map_param;
 /* Reads `features` and `map`. */
 ksv_features *ksv_features_new(ksv_scope *scope, const ksv_settings *settings,
                                const ksv_kernel *kernel, size_t inputs, ksv_seed seed);
+/* ψ(x) = x, for the linear baseline. It has no frequencies. */
+ksv_features *ksv_features_linear(ksv_scope *scope, size_t inputs);
+/* Sets the frequencies and phases, as `map` says. */
+void ksv_features_draw(ksv_features *features, const ksv_settings *settings,
+                       const ksv_kernel *kernel, ksv_seed seed);
 /* out[row][feature] for at most a tile of rows. Each row is padded with zeros to whole panels. */
 void ksv_features_by_row(const ksv_features *features, const ksv_samples *rows, double *out);
 /* out[feature − first][row] for at most a tile of rows, padded to whole panels. */

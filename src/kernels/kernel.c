@@ -63,7 +63,7 @@ ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const
     return kernel;
 }
 
-static void apply_profile(const ksv_kernel *kernel, double *squares, size_t count) {
+void ksv_kernel_apply(const ksv_kernel *kernel, double *squares, size_t count) {
     const ksv_loops *loops = kernel->loops;
     double scale = 1 / (kernel->sigma * kernel->sigma);
     switch (kernel->kind) {
@@ -89,7 +89,7 @@ void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, siz
                        const ksv_points *points, size_t first, size_t count, double *out) {
     kernel->loops->distances(out, ksv_points_at(points, first, 0), ksv_padded(count),
                              points->inputs, ksv_row(samples, row));
-    apply_profile(kernel, out, ksv_padded(count));
+    ksv_kernel_apply(kernel, out, ksv_padded(count));
 }
 
 double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples, size_t row) {

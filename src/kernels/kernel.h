@@ -40,6 +40,8 @@ ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const
  * finite values, to the end of the last panel. */
 void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, size_t row,
                        const ksv_points *points, size_t first, size_t count, double *out);
+/* Turns squared distances, in whole panels, into kernel values. */
+void ksv_kernel_apply(const ksv_kernel *kernel, double *squares, size_t count);
 double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples, size_t row);
 
 /* The factor s is a function of a chi-squared variable with this many degrees of freedom. */

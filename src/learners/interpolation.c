@@ -23,11 +23,11 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
 static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ridge,
                            double tolerance) {
     ksv_model *model = &learner->model;
-    ksv_cholesky factor = {learner->scope};
+    ksv_triangle factor = {learner->scope};
     size_t count = rows->samples.count;
     for (size_t i = 0; i < count; i++)
         ksv_model_add(model, &rows->samples, i, rows->origins[i], rows->samples.y[i]);
-    ksv_cholesky_reserve(&factor, count);
+    ksv_triangle_reserve(&factor, count);
     bool is_sound = true;
     while (is_sound && factor.size < count) {
         ksv_team_checkpoint(learner->team, learner->scope,

@@ -14,6 +14,13 @@ const ksv_param ksv_max_steps_param = {"max_steps", KSV_INTEGER, "1000", "the mo
 const ksv_param ksv_ridge_param = {"ridge", KSV_REAL, "0",
                                    "added to the diagonal of the kernel matrix"};
 
+const ksv_param ksv_noise_ridge_param = {
+    "ridge", KSV_REAL, "0.1", "the weight of the squared norm against the squared errors",
+    .above_min = true};
+const ksv_param ksv_forgetting_param = {
+    "forgetting",      KSV_REAL, "1", "the share of what is known that each step keeps",
+    .above_min = true, .max = 1};
+
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name) {
     const char *names[64] = {NULL};
     for (size_t i = 0; ksv_learner_types[i]; i++)
@@ -28,7 +35,7 @@ void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape
 
 size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows) {
     const ksv_learner_type *type = ksv_learner_type_of(settings);
-    if (type->learn)
+    if (ksv_is_stream(type))
         return rows;
     size_t most = ksv_has(settings, "max_steps") ? ksv_integer(settings, "max_steps") : 1;
     return type->takes_rows_once ? ksv_min(most, rows) : most;
@@ -39,9 +46,15 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
     const ksv_learner_type *type = ksv_learner_type_of(settings);
     ksv_learner *learner = ksv_alloc(scope, 1, sizeof *learner);
     *learner = (ksv_learner){
-        type, scope, *settings, seed, team, train, .state = ksv_alloc(scope, 1, type->state_size)};
-    ksv_kernel kernel = ksv_kernel_from(scope, settings, train, seed);
-    if (ksv_has(settings, "features"))
+        type, scope, *settings,           seed,
+        team, train, .squared_norm = NAN, .state = ksv_alloc(scope, 1, type->state_size)};
+    bool is_linear = !ksv_has(settings, "kernel");
+    ksv_kernel kernel = is_linear ? (ksv_kernel){.sigma = NAN, .loops = ksv_loops_select(scope)}
+                                  : ksv_kernel_from(scope, settings, train, seed);
+    if (is_linear)
+        learner->model =
+            ksv_model_of_features(scope, &kernel, ksv_features_linear(scope, train->inputs));
+    else if (ksv_has(settings, "features"))
         learner->model = ksv_model_of_features(
             scope, &kernel, ksv_features_new(scope, settings, &kernel, train->inputs, seed));
     else
@@ -51,11 +64,33 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
     return learner;
 }
 
+void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    if (learner->type->learn) {
+        learner->type->learn(learner, block, predictions);
+        return;
+    }
+    for (size_t i = 0; i < block->count && learner->outcome == KSV_LIVE; i++, learner->steps++) {
+        ksv_samples sample = ksv_slice(block, i, 1);
+        predictions[i] = learner->type->learn_one(learner, &sample);
+    }
+}
+
 void ksv_learner_settle(ksv_learner *learner) {
     if (learner->type->settle)
         learner->type->settle(learner);
-    const ksv_model *model = &learner->model;
-    if (model->features)
-        learner->squared_norm =
-            model->kernel.loops->dot(model->weights, model->weights, ksv_padded(model->count));
+}
+
+double ksv_learner_norm(const ksv_learner *learner) {
+    double square = isnan(learner->squared_norm) ? ksv_model_squared_norm(&learner->model)
+                                                 : learner->squared_norm;
+    return square < 0 ? 0 : sqrt(square);
+}
+
+ksv_cost ksv_stream_cost(const ksv_shape *shape, double terms, double sweeps, double triangles) {
+    double n = (double)shape->train, triangle = 4 * terms * terms;
+    return (ksv_cost){.evaluations = n * terms,
+                      .traffic = n * sweeps * triangle,
+                      .serial_seconds = n * (3e-8 + sweeps * (1e-7 + 4e-9 * terms)),
+                      .bytes = 1.5 * triangles * triangle + 8 * terms * (double)(shape->inputs + 6),
+                      .terms = terms};
 }

@@ -13,6 +13,8 @@
 #define KSV_SCHABACK                                                                               \
     "Schaback and Werner, Greedy kernel techniques with applications to machine learning, 2003"
 
+#define KSV_RAHIMI "Rahimi and Recht, Random features for large-scale kernel machines, 2007"
+
 typedef struct ksv_learner ksv_learner;
 
 typedef struct {
@@ -28,8 +30,10 @@ typedef struct {
     void (*start)(ksv_learner *learner);
 
     /* A stream learner predicts and then learns each of at most a tile of samples, in turn, and
-     * counts them in `steps`. It returns early if it sets an outcome. */
+     * counts them in `steps`. */
     void (*learn)(ksv_learner *learner, const ksv_samples *block, double *predictions);
+    /* Or it takes one sample, and returns what it predicted before learning. */
+    double (*learn_one)(ksv_learner *learner, const ksv_samples *sample);
     /* A pool learner takes one step on `train`, counts it, and sets an outcome if no other can
      * follow. */
     void (*step)(ksv_learner *learner);
@@ -50,9 +54,10 @@ struct ksv_learner {
     ksv_model model;
     ksv_outcome outcome;
     size_t steps, updates;
-    size_t idle_samples; /* kept beside the centres */
-    size_t conflict[2];  /* the training rows that made the run infeasible */
-    double squared_norm;
+    size_t idle_samples;    /* kept beside the centres */
+    size_t conflict[2];     /* the training rows that made the run infeasible */
+    double squared_norm;    /* NaN if the learner does not keep track of it */
+    bool has_bounded_steps; /* it cannot diverge, however large it predicts */
     void *state;
 };
 
@@ -63,6 +68,10 @@ static inline const ksv_learner_type *ksv_learner_type_of(const ksv_settings *se
     return (const ksv_learner_type *)settings->component;
 }
 
+static inline bool ksv_is_stream(const ksv_learner_type *type) {
+    return !type->step;
+}
+
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name);
 void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
 size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);
@@ -71,14 +80,23 @@ size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);
  * it. A stream learner reads `train` only to choose sigma, and it may then have no rows. */
 ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                              const ksv_samples *train, ksv_seed seed, ksv_team *team);
+/* For a stream learner, and at most a tile of samples. Stops early if the run gets an outcome. */
+void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions);
 void ksv_learner_settle(ksv_learner *learner);
+/* Of the settled model. */
+double ksv_learner_norm(const ksv_learner *learner);
 
 /* For the cost of a learner whose size depends on the data. */
 static inline double ksv_guess_centres(const ksv_shape *shape) {
     return fmin((double)shape->train, 8 * sqrt((double)shape->train));
 }
 
+/* A stream learner with at most `terms` centres or features, which at each sample sweeps `sweeps`
+ * triangular matrices of that size, and keeps `triangles` of them. */
+ksv_cost ksv_stream_cost(const ksv_shape *shape, double terms, double sweeps, double triangles);
+
 /* Parameters that several learners share. */
-extern const ksv_param ksv_step_size_param, ksv_max_steps_param, ksv_ridge_param;
+extern const ksv_param ksv_step_size_param, ksv_max_steps_param, ksv_ridge_param,
+    ksv_noise_ridge_param, ksv_forgetting_param;
 
 #endif

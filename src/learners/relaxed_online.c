@@ -12,13 +12,11 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
                       .terms = m};
 }
 
-static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
-    ksv_model *model = &learner->model;
-    for (size_t i = 0; i < block->count && learner->outcome == KSV_LIVE; i++, learner->steps++) {
-        predictions[i] = ksv_model_value(model, ksv_model_column(model, block, i));
-        if (ksv_student_is_wrong(learner, block->y[i] - predictions[i]))
-            ksv_student_correct(learner, block, i, learner->steps);
-    }
+static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
+    double value = ksv_model_value(&learner->model, ksv_model_column(&learner->model, sample, 0));
+    if (ksv_student_is_wrong(learner, sample->y[0] - value))
+        ksv_student_correct(learner, sample, 0, learner->steps);
+    return value;
 }
 
 const ksv_learner_type ksv_relaxed_online_learner = {
@@ -30,5 +28,5 @@ const ksv_learner_type ksv_relaxed_online_learner = {
     .check = ksv_student_check,
     .cost = cost,
     .start = ksv_student_start,
-    .learn = learn,
+    .learn_one = learn_one,
     .settle = ksv_student_settle};

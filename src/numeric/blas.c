@@ -79,6 +79,13 @@ void ksv_matrix_product(ksv_scope *scope, double *out, size_t out_step, size_t r
                 ksv_blas_size(scope, out_step));
 }
 
+void ksv_outer_product(ksv_scope *scope, double *out, size_t size, size_t depth, const double *a,
+                       size_t step) {
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, ksv_blas_size(scope, size),
+                ksv_blas_size(scope, depth), 1, a, ksv_blas_size(scope, step), 0, out,
+                ksv_blas_size(scope, step));
+}
+
 double ksv_dot(const double *a, const double *b, size_t count) {
     double sums[4] = {0};
     size_t i = 0;

@@ -1,70 +1,45 @@
 #include "numeric/cholesky.h"
 
-#include "numeric/blas.h"
-
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
-void ksv_cholesky_reserve(ksv_cholesky *factor, size_t size) {
-    if (size <= factor->step)
-        return;
-    ksv_cholesky old = *factor;
-    /* An odd number of cache lines a column: aligned, and a row does not crowd one cache set. */
-    factor->step = (ksv_ceil_div(ksv_max(size, old.step + old.step / 2), 8) | 1) * 8;
-    ksv_blas_size(factor->scope, factor->step);
-    factor->lower = ksv_alloc(factor->scope, factor->step, factor->step * sizeof(double));
-    for (size_t j = 0; j < old.size; j++)
-        memcpy(ksv_cholesky_at(factor, j, j), ksv_cholesky_at(&old, j, j),
-               (old.size - j) * sizeof(double));
-    ksv_release(old.lower);
-}
-
-static void substitute(const ksv_cholesky *factor, enum CBLAS_TRANSPOSE transpose, double *x) {
+static void substitute(const ksv_triangle *factor, enum CBLAS_TRANSPOSE transpose, double *x) {
     if (factor->size)
         cblas_dtrsv(CblasColMajor, CblasLower, transpose, CblasNonUnit, (int)factor->size,
                     factor->lower, (int)factor->step, x, 1);
 }
 
-void ksv_cholesky_forward(const ksv_cholesky *factor, double *x) {
+void ksv_cholesky_forward(const ksv_triangle *factor, double *x) {
     substitute(factor, CblasNoTrans, x);
 }
 
-void ksv_cholesky_backward(const ksv_cholesky *factor, double *x) {
+void ksv_cholesky_backward(const ksv_triangle *factor, double *x) {
     substitute(factor, CblasTrans, x);
 }
 
-void ksv_cholesky_solve(const ksv_cholesky *factor, double *x) {
+void ksv_cholesky_solve(const ksv_triangle *factor, double *x) {
     ksv_cholesky_forward(factor, x);
     ksv_cholesky_backward(factor, x);
 }
 
-void ksv_cholesky_append(ksv_cholesky *factor, const double *row, double pivot) {
-    size_t last = factor->size;
-    ksv_cholesky_reserve(factor, last + 1);
-    for (size_t j = 0; j < last; j++)
-        *ksv_cholesky_at(factor, last, j) = row[j];
-    *ksv_cholesky_at(factor, last, last) = pivot;
-    factor->size++;
-}
-
 /* Without its row, column `index` is spare. Givens rotations fold it into the later columns, and
  * each of those then moves one place up and left. */
-void ksv_cholesky_remove(ksv_cholesky *factor, size_t index, double *solved) {
+void ksv_cholesky_remove(ksv_triangle *factor, size_t index, double *solved) {
     size_t size = factor->size--;
     double *spare = ksv_alloc(factor->scope, size, sizeof *spare),
            spare_solved = solved ? solved[index] : 0;
-    memcpy(spare + index, ksv_cholesky_at(factor, index, index), (size - index) * sizeof *spare);
+    memcpy(spare + index, ksv_triangle_at(factor, index, index), (size - index) * sizeof *spare);
     for (size_t j = 0; j < index; j++)
-        memmove(ksv_cholesky_at(factor, index, j), ksv_cholesky_at(factor, index + 1, j),
+        memmove(ksv_triangle_at(factor, index, j), ksv_triangle_at(factor, index + 1, j),
                 (size - index - 1) * sizeof *spare);
     for (size_t j = index + 1; j < size; j++) {
-        double *column = ksv_cholesky_at(factor, j, j);
+        double *column = ksv_triangle_at(factor, j, j);
         double length = sqrt(*column * *column + spare[j] * spare[j]), c = *column / length,
                s = spare[j] / length;
         cblas_drot((int)(size - j), column, 1, spare + j, 1, c, s);
-        memcpy(ksv_cholesky_at(factor, j - 1, j - 1), column, (size - j) * sizeof *spare);
+        memcpy(ksv_triangle_at(factor, j - 1, j - 1), column, (size - j) * sizeof *spare);
         if (solved) {
             solved[j - 1] = c * solved[j] + s * spare_solved;
             spare_solved = c * spare_solved - s * solved[j];
@@ -74,12 +49,12 @@ void ksv_cholesky_remove(ksv_cholesky *factor, size_t index, double *solved) {
 }
 
 /* L₂₁ = A₂₁·L₁₁⁻ᵀ and L₂₂·L₂₂ᵀ = A₂₂ − L₂₁·L₂₁ᵀ. */
-bool ksv_cholesky_extend(ksv_cholesky *factor, size_t count) {
+bool ksv_cholesky_extend(ksv_triangle *factor, size_t count) {
     if (count == 0)
         return true;
     int old = (int)factor->size, added = (int)count, step = (int)factor->step;
-    double *border = ksv_cholesky_at(factor, factor->size, 0);
-    double *corner = ksv_cholesky_at(factor, factor->size, factor->size);
+    double *border = ksv_triangle_at(factor, factor->size, 0);
+    double *corner = ksv_triangle_at(factor, factor->size, factor->size);
     if (old) {
         cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, added, old, 1,
                     factor->lower, step, border, step);

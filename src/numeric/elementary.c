@@ -28,6 +28,16 @@ double ksv_normal(ksv_random *random) {
     return radius * ksv_cos(2 * KSV_PI * ksv_uniform(random));
 }
 
+/* Newton's method on log Φ(−x), which is concave, from a start beyond the root. */
+double ksv_normal_quantile(double p) {
+    double target = ksv_log(fmax(fmin(p, 1 - p), 1e-300)), x = sqrt(-2 * target);
+    for (int i = 0; i < 6; i++) {
+        double tail = Sleef_cinz_erfcd1_u15purec(x / sqrt(2)) / 2;
+        x += (ksv_log(tail) - target) * tail * sqrt(2 * KSV_PI) * ksv_exp(x * x / 2);
+    }
+    return p < 0.5 ? -x : x;
+}
+
 const char *ksv_sleef_version(void) {
     return VERSION(SLEEF_VERSION_MAJOR, SLEEF_VERSION_MINOR, SLEEF_VERSION_PATCHLEVEL);
 }

@@ -12,6 +12,8 @@ double ksv_sin(double x);
 double ksv_cos(double x);
 /* A standard normal draw. */
 double ksv_normal(ksv_random *random);
+/* The inverse of the standard normal distribution function. */
+double ksv_normal_quantile(double p);
 const char *ksv_sleef_version(void);
 
 #endif

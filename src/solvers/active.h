@@ -23,7 +23,7 @@ typedef struct {
     double delta, epsilon; /* the caller promises its users no more than epsilon */
     double scale;          /* the largest target seen */
     ksv_rows active, idle; /* the stored rows */
-    ksv_cholesky factor;
+    ksv_triangle factor;
     double *signs;
     double *solved;      /* L⁻¹(y − sδ) */
     double *goal;        /* the weights that interpolate the bounds */

@@ -105,7 +105,7 @@ void ksv_active_enter(ksv_active *self, size_t idle_row, double residual) {
         if (power > KSV_POWER_FLOOR * diagonal) {
             self->solved[last] =
                 (bound_of(self, last) - ksv_dot(row, self->solved, last)) / sqrt(power);
-            ksv_cholesky_append(&self->factor, row, sqrt(power));
+            ksv_triangle_append(&self->factor, row, sqrt(power));
             approach_goal(self);
             return;
         }

@@ -2,9 +2,15 @@
 
 #include "numeric/blas.h"
 
+/* So many rows are mapped to features at once, to stay in the second-level cache. */
+static size_t feature_rows(const ksv_model *model) {
+    return ksv_max(4, ksv_min(64, 32768 / ksv_padded(model->count)));
+}
+
 ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_t inputs) {
     return (ksv_model){.scope = scope,
                        .kernel = *kernel,
+                       .shrinkage = 1,
                        .weights = ksv_alloc(scope, KSV_PANEL, sizeof(double)),
                        .centres = ksv_points_new(scope, &(ksv_samples){.inputs = inputs}, 0, 0),
                        .scratch = ksv_alloc(scope, KSV_TILE, sizeof(double))};
@@ -16,7 +22,7 @@ ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel,
         .scope = scope, .kernel = *kernel, .count = features->count, .features = features};
     size_t padded = ksv_padded(model.count);
     model.weights = ksv_alloc(scope, padded, sizeof(double));
-    model.scratch = ksv_alloc(scope, ksv_model_feature_rows(&model) * padded, sizeof(double));
+    model.scratch = ksv_alloc(scope, feature_rows(&model) * padded, sizeof(double));
     return model;
 }
 
@@ -39,6 +45,21 @@ void ksv_model_remove(ksv_model *model, size_t index) {
     ksv_remove_item(model->rows, model->count--, index, sizeof(size_t));
 }
 
+void ksv_model_shrink(ksv_model *model, double loss) {
+    model->kernel.loops->add_scaled(model->weights, model->weights, ksv_padded(model->count),
+                                    -loss);
+    model->shrinkage *= 1 - loss;
+}
+
+const double *ksv_model_features(const ksv_model *model, const ksv_samples *block, size_t row) {
+    size_t batch = feature_rows(model);
+    if (row % batch == 0) {
+        ksv_samples rows = ksv_slice(block, row, ksv_min(batch, block->count - row));
+        ksv_features_by_row(model->features, &rows, model->scratch);
+    }
+    return model->scratch + row % batch * ksv_padded(model->count);
+}
+
 double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t row) {
     model->column =
         ksv_grow(model->scope, model->column, ksv_padded(model->count + 1), sizeof(double));
@@ -46,6 +67,14 @@ double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t ro
                       model->column);
     memset(model->column + model->count, 0,
            (ksv_padded(model->count + 1) - model->count) * sizeof(double));
+    return model->column;
+}
+
+double *ksv_model_distances(ksv_model *model, const ksv_samples *samples, size_t row) {
+    model->column =
+        ksv_grow(model->scope, model->column, ksv_padded(model->count + 1), sizeof(double));
+    model->kernel.loops->distances(model->column, model->centres.panels, ksv_padded(model->count),
+                                   samples->inputs, ksv_row(samples, row));
     return model->column;
 }
 
@@ -66,23 +95,12 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
     }
 }
 
-size_t ksv_model_feature_rows(const ksv_model *model) {
-    return ksv_max(4, ksv_min(64, 32768 / ksv_padded(model->count)));
-}
-
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out) {
-    size_t batch = model->features ? ksv_model_feature_rows(model) : KSV_TILE;
-    size_t step = ksv_padded(model->count);
-    for (size_t first = 0; first < rows->count; first += batch, out += batch) {
-        ksv_samples block = ksv_slice(rows, first, ksv_min(batch, rows->count - first));
-        if (model->features) {
-            ksv_features_by_row(model->features, &block, model->scratch);
-            for (size_t i = 0; i < block.count; i++)
-                out[i] = model->kernel.loops->dot(model->scratch + i * step, model->weights, step);
-        } else {
-            memset(out, 0, block.count * sizeof *out);
-            ksv_model_accumulate(model, 0, model->count, &block, out);
-        }
+    for (size_t i = 0; i < rows->count; i++)
+        out[i] = model->features ? ksv_model_value(model, ksv_model_features(model, rows, i)) : 0;
+    for (size_t first = 0; first < rows->count && !model->features; first += KSV_TILE) {
+        ksv_samples block = ksv_slice(rows, first, ksv_min(KSV_TILE, rows->count - first));
+        ksv_model_accumulate(model, 0, model->count, &block, out + first);
     }
 }
 
@@ -94,6 +112,8 @@ size_t ksv_model_support(const ksv_model *model) {
 }
 
 double ksv_model_squared_norm(const ksv_model *model) {
+    if (model->features)
+        return ksv_model_value(model, model->weights);
     ksv_scope *scope = ksv_scope_child(model->scope);
     ksv_samples centres = ksv_points_rows(scope, &model->centres);
     ksv_model_predict(model, &centres, centres.y);

@@ -12,7 +12,8 @@ typedef struct {
     ksv_features *features; /* NULL in a sum of centres */
     ksv_points centres;
     size_t *rows;        /* the training row that each centre came from */
-    bool is_append_only; /* a centre and its weight, once added, never change */
+    bool is_append_only; /* no centre leaves, and the weights change only by shrinking */
+    double shrinkage;    /* the product of those factors since a scorer last looked */
     double *scratch, *column;
 } ksv_model;
 
@@ -23,18 +24,22 @@ ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel, ksv_
 void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, size_t origin,
                    double weight);
 void ksv_model_remove(ksv_model *model, size_t index);
+/* Multiplies every weight by 1 − loss. */
+void ksv_model_shrink(ksv_model *model, double loss);
 /* The kernel values of one row at every centre, valid until the next call. Padded, with room for
  * one more. */
 double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t row);
-/* The model's value, given such a column. */
+/* The same, with squared distances. */
+double *ksv_model_distances(ksv_model *model, const ksv_samples *samples, size_t row);
+/* The model's value, given such a column or such features. */
 double ksv_model_value(const ksv_model *model, const double *column);
 /* Adds the terms of centres first, ..., end − 1 to `out`. `first` starts a tile. */
 void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, const ksv_samples *rows,
                           double *out);
-/* How many rows to map to features at once, so that they stay in the second-level cache. */
-size_t ksv_model_feature_rows(const ksv_model *model);
+/* The features of each row of a block in turn, from row 0, valid until the next call. */
+const double *ksv_model_features(const ksv_model *model, const ksv_samples *block, size_t row);
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out);
-/* αᵀKα, from m² kernel values. */
+/* |w|², or αᵀKα from m² kernel values. */
 double ksv_model_squared_norm(const ksv_model *model);
 /* Centres with a weight other than 0. */
 size_t ksv_model_support(const ksv_model *model);

@@ -207,7 +207,7 @@ void ksv_newton_step(ksv_newton *newton) {
     ksv_basis_add(&newton->basis, newton->team, pick, ready->column, ready->depth, ready->entries);
     for (size_t k = 0; k < last; k++)
         ready->entries[k] = -ready->entries[k];
-    ksv_cholesky_append(&newton->factor, ready->entries, sqrt(pick->power));
+    ksv_triangle_append(&newton->factor, ready->entries, sqrt(pick->power));
     newton->coefficients[last] = pick->residual / sqrt(pick->power);
     ready->sweep = 0;
     newton->next = ksv_basis_pick(&newton->basis, newton->team, newton->rule);

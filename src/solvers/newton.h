@@ -19,7 +19,7 @@ typedef struct {
     const ksv_samples *train;
     ksv_rule rule;
     ksv_basis basis;      /* on this member's shard */
-    ksv_cholesky factor;  /* of the centres' kernel matrix plus the ridge */
+    ksv_triangle factor;  /* of the centres' kernel matrix plus the ridge */
     double *coefficients; /* of the interpolant, in the Newton basis */
     ksv_pick next;
     ksv_prepared *prepared;

@@ -22,10 +22,10 @@ void ksv_fixed_add(int64_t *sums, const double *parts, const double *scales, dou
 
 /* AᵀA is positive semi-definite, so only rounding can defeat the factorisation. The diagonal is
  * then raised by the least relative amount that mends it. */
-void ksv_normal_extend(ksv_cholesky *factor, size_t count, const int64_t *sums, size_t step,
+void ksv_normal_extend(ksv_triangle *factor, size_t count, const int64_t *sums, size_t step,
                        const double *scales, double ridge) {
     size_t old = factor->size;
-    ksv_cholesky_reserve(factor, old + count);
+    ksv_triangle_reserve(factor, old + count);
     double lift = 0;
     do {
         for (size_t k = 0; k < old + count; k++)
@@ -33,7 +33,7 @@ void ksv_normal_extend(ksv_cholesky *factor, size_t count, const int64_t *sums, 
                 double entry = (double)sums[k * step + i] / scales[old + i] / scales[k];
                 if (k == old + i)
                     entry += ridge + lift * 0x1p62 / scales[k] / scales[k];
-                *ksv_cholesky_at(factor, old + i, k) = entry;
+                *ksv_triangle_at(factor, old + i, k) = entry;
             }
         lift = fmax(4 * lift, 1e-16);
     } while (!ksv_cholesky_extend(factor, count));

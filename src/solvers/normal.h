@@ -19,7 +19,7 @@ void ksv_fixed_add(int64_t *sums, const double *parts, const double *scales, dou
 
 /* Extends `factor` by `count` rows of AᵀA + ridge·I. Entry (i, k) of the new rows is
  * sums[k·step + i], and `scales` covers all columns. */
-void ksv_normal_extend(ksv_cholesky *factor, size_t count, const int64_t *sums, size_t step,
+void ksv_normal_extend(ksv_triangle *factor, size_t count, const int64_t *sums, size_t step,
                        const double *scales, double ridge);
 
 #endif

@@ -8,7 +8,7 @@
 typedef struct {
     const ksv_newton *newton;
     double ridge, target_scale;
-    ksv_cholesky factor;                     /* of VᵀV + ridge·I */
+    ksv_triangle factor;                     /* of VᵀV + ridge·I */
     double *scales, *moments, *coefficients; /* for each column; the moments are Vᵀy */
 } ksv_refit;
 

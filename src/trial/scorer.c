@@ -11,7 +11,7 @@ struct ksv_scorer {
     ksv_scope *scope;
     ksv_team *team;
     const ksv_data *data;
-    const ksv_model *model;
+    ksv_model *model;
     ksv_run *run;
     ksv_shard shard;
     ksv_points points;
@@ -28,8 +28,8 @@ static size_t tile_count(const ksv_scorer *scorer) {
     return ksv_ceil_div(scorer->shard.total, KSV_TILE);
 }
 
-ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *data,
-                           const ksv_model *model, ksv_run *run) {
+ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *data, ksv_model *model,
+                           ksv_run *run) {
     ksv_scorer *scorer = ksv_alloc(scope, 1, sizeof *scorer);
     ksv_shard shard = ksv_team_shard(team, data->test.count);
     *scorer = (ksv_scorer){
@@ -57,7 +57,10 @@ static void score_tile(ksv_scorer *scorer, size_t first, size_t record, const do
 }
 
 static void add_new_centres(ksv_scorer *scorer) {
-    const ksv_model *model = scorer->model;
+    ksv_model *model = scorer->model;
+    for (size_t i = 0; i < scorer->shard.count && model->shrinkage != 1; i++)
+        scorer->predictions[i] *= model->shrinkage;
+    model->shrinkage = 1;
     for (size_t first = 0; first < scorer->shard.count; first += KSV_TILE) {
         size_t count = ksv_padded(ksv_min(KSV_TILE, scorer->shard.count - first));
         for (size_t j = scorer->terms; j < model->count; j++) {

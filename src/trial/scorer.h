@@ -16,8 +16,8 @@
 typedef struct ksv_scorer ksv_scorer;
 
 /* All arguments must outlive the scorer, which writes the test metrics of `run`. */
-ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *data,
-                           const ksv_model *model, ksv_run *run);
+ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *data, ksv_model *model,
+                           ksv_run *run);
 /* Notes the model as it stands, for the next record. */
 void ksv_scorer_record(ksv_scorer *scorer, size_t step);
 /* Completes every record so far. */

@@ -32,7 +32,7 @@ static void learn_block(trial *self, size_t count) {
     size_t first = learner->steps;
     ksv_samples block = ksv_slice(&self->data.train, first, count);
     double predictions[KSV_TILE];
-    learner->type->learn(learner, &block, predictions);
+    ksv_learner_learn(learner, &block, predictions);
     for (size_t i = 0; first + i < learner->steps; i++) {
         ksv_errors_add(&self->stream_errors, predictions[i], block.y[i]);
         if (!(fabs(predictions[i]) <= self->blow_up)) {
@@ -51,10 +51,11 @@ static void train_until(trial *self, size_t step) {
             ksv_team_checkpoint(learner->team, self->scope,
                                 (double)learner->steps / (double)self->recording->planned);
             self->checkpoint =
-                learner->steps + (learner->type->learn ? KSV_TILE : STEPS_BETWEEN_CHECKPOINTS);
+                learner->steps +
+                (ksv_is_stream(learner->type) ? KSV_TILE : STEPS_BETWEEN_CHECKPOINTS);
             start = ksv_now();
         }
-        if (learner->type->learn)
+        if (ksv_is_stream(learner->type))
             learn_block(self, ksv_min(KSV_TILE, step - learner->steps));
         else
             learner->type->step(learner);
@@ -95,7 +96,7 @@ static double time_prediction(trial *self) {
 
 /* A pool learner has seen every row, so its test targets are those of the last. */
 static size_t rows_seen(const trial *self) {
-    return self->learner->type->learn ? self->learner->steps : self->data.train.count;
+    return ksv_is_stream(self->learner->type) ? self->learner->steps : self->data.train.count;
 }
 
 static void record(trial *self, size_t index) {
@@ -105,7 +106,7 @@ static void record(trial *self, size_t index) {
     if (self->scorer)
         ksv_scorer_record(self->scorer, rows_seen(self));
     if (wants(self, KSV_BIT(KSV_TRAIN_MSE) | KSV_BIT(KSV_TRAIN_MAX_ERROR))) {
-        ksv_errors errors = learner->type->learn ? self->stream_errors : pool_errors(self);
+        ksv_errors errors = ksv_is_stream(learner->type) ? self->stream_errors : pool_errors(self);
         ksv_curve(run, KSV_TRAIN_MSE)[index] = errors.squares / (double)rows_seen(self);
         ksv_curve(run, KSV_TRAIN_MAX_ERROR)[index] = errors.largest;
     }
@@ -114,8 +115,8 @@ static void record(trial *self, size_t index) {
     ksv_curve(run, KSV_STORED_SAMPLES)[index] =
         model->features ? 0 : (double)(model->count + learner->idle_samples);
     ksv_curve(run, KSV_UPDATES)[index] = (double)learner->updates;
-    ksv_curve(run, KSV_RKHS_NORM)[index] =
-        learner->squared_norm < 0 ? 0 : sqrt(learner->squared_norm);
+    if (wants(self, KSV_BIT(KSV_RKHS_NORM)))
+        ksv_curve(run, KSV_RKHS_NORM)[index] = ksv_learner_norm(learner);
     ksv_curve(run, KSV_TRAIN_SECONDS)[index] = self->seconds;
     if (wants(self, KSV_BIT(KSV_TEST_SECONDS)))
         ksv_curve(run, KSV_TEST_SECONDS)[index] =
@@ -197,11 +198,11 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     self.data = ksv_problem_type_of(config->problem)->generate(self.scope, config->problem, seed);
     score_baseline(&self, config->problem->shape.is_classification);
 
-    self.blow_up = BLOW_UP * ksv_largest_target(&self.data.train);
-
     double start = ksv_now();
     self.learner = ksv_learner_new(self.scope, &config->learner, &self.data.train, seed, team);
     self.seconds = ksv_now() - start;
+    self.blow_up = self.learner->has_bounded_steps ? KSV_LARGEST
+                                                   : BLOW_UP * ksv_largest_target(&self.data.train);
     self.run.facts[KSV_SIGMA_USED] = self.learner->model.kernel.sigma;
     if (wants(&self, KSV_TEST_METRICS))
         self.scorer = ksv_scorer_new(self.scope, team, &self.data, &self.learner->model, &self.run);

@@ -6,7 +6,9 @@ static ksv_learner *new_student(ksv_scope *scope, const ksv_samples *rows,
     ksv_settings settings =
         ksv_settings_new(scope, &ksv_learner_type_named(scope, "relaxed_online")->about, pairs);
     ksv_learner_check(scope, &settings, &(ksv_shape){0});
-    return ksv_learner_new(scope, &settings, rows, (ksv_seed){0}, NULL);
+    ksv_learner *learner = ksv_learner_new(scope, &settings, rows, (ksv_seed){0}, NULL);
+    ksv_learner_settle(learner);
+    return learner;
 }
 
 /* Every stored row is within δ, and each centre is on the bound that its weight's sign names. */
@@ -32,7 +34,7 @@ static void teach(ksv_scope *scope, ksv_learner *learner, const ksv_samples *row
             ksv_samples sample = ksv_slice(rows, i, 1);
             double prediction, norm = learner->squared_norm;
             size_t updates = learner->updates;
-            learner->type->learn(learner, &sample, &prediction);
+            ksv_learner_learn(learner, &sample, &prediction);
             ksv_learner_settle(learner);
             assert_int_equal(learner->outcome, KSV_LIVE);
             if (learner->updates == updates)
@@ -69,7 +71,7 @@ static void a_spoilt_factor_is_rebuilt(ksv_scope *scope) {
     ksv_learner *learner = new_student(scope, &rows, (const char *[]){"epsilon", "0.1", NULL});
     teach(scope, learner, &rows);
     ksv_active *solver = learner->state;
-    *ksv_cholesky_at(&solver->factor, 3, 1) += 1e-5;
+    *ksv_triangle_at(&solver->factor, 3, 1) += 1e-5;
     learner->model.weights[2] *= 1 + 1e-5;
     ksv_active_check(solver);
     assert_int_equal(solver->outcome, KSV_LIVE);

@@ -1,0 +1,145 @@
+#include "learners/descent.h"
+
+#include "numeric/elementary.h"
+
+const ksv_param ksv_any_step_size_param = {"step_size", KSV_REAL, "0.2",
+                                           "the length of each gradient step", .above_min = true};
+const ksv_param ksv_decay_param = {"ridge", KSV_REAL, "0.0001",
+                                   "each step shrinks the model by 1 - step_size * ridge"};
+const ksv_param ksv_pegasos_ridge_param = {
+    "ridge", KSV_REAL, "0.001",
+    "the weight of the squared norm; step t has the length 1/(ridge * t)"};
+const ksv_param ksv_loss_param = {
+    "loss", KSV_CHOICE, "squared", "hinge and logistic are for classification",
+    KSV_CHOICES("squared", "hinge", "logistic", "huber", "epsilon_insensitive")};
+const ksv_param ksv_loss_width_param = {
+    "loss_width", KSV_REAL, "0.1",
+    "the error at which huber and epsilon_insensitive bend, in the target's units"};
+
+static double number_or(const ksv_settings *settings, const char *name, double absent) {
+    return ksv_has(settings, name) && ksv_setting(settings, name)->is_set
+               ? ksv_number(settings, name)
+               : absent;
+}
+
+static ksv_descent rule_of(const ksv_settings *settings) {
+    double step_size = number_or(settings, "step_size", 0);
+    return (ksv_descent){
+        (ksv_loss)number_or(settings, "loss", step_size > 0 ? KSV_SQUARED : KSV_HINGE),
+        step_size,
+        number_or(settings, "ridge", 0),
+        number_or(settings, "loss_width", 0),
+        (size_t)number_or(settings, "window", 0),
+        number_or(settings, "normalized", 0) != 0};
+}
+
+void ksv_descent_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    ksv_descent rule = rule_of(settings);
+    const char *name = settings->component->name;
+    if (rule.step_size == 0 && rule.ridge == 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s needs a ridge above 0, because its step size is 1/(ridge * t)", name);
+    if (rule.step_size * rule.ridge >= 1)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "step_size * ridge is %g, but must be below 1, because %s shrinks the model by 1 "
+                 "- step_size * ridge",
+                 rule.step_size * rule.ridge, name);
+    if ((rule.loss == KSV_HINGE || rule.loss == KSV_LOGISTIC) && !shape->is_classification)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s with the %s loss needs two classes, and this is a regression task; use a "
+                 "table with task: classification",
+                 name, ksv_loss_param.choices[rule.loss]);
+    if (rule.loss == KSV_HUBER && rule.width == 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the huber loss needs a loss_width above 0, or nothing is learnt");
+}
+
+ksv_cost ksv_descent_cost(const ksv_settings *settings, const ksv_shape *shape) {
+    if (!ksv_has(settings, "kernel") || ksv_has(settings, "features"))
+        return ksv_stream_cost(shape, number_or(settings, "features", (double)shape->inputs), 0, 0);
+    double n = (double)shape->train, terms = fmin(n, number_or(settings, "window", n));
+    ksv_cost cost = ksv_stream_cost(shape, terms, 0, 0);
+    cost.evaluations -= terms * terms / 2;
+    return cost;
+}
+
+void ksv_descent_start(ksv_learner *learner) {
+    ksv_descent *rule = learner->state;
+    *rule = rule_of(&learner->settings);
+    learner->has_bounded_steps = rule->loss != KSV_SQUARED;
+    learner->model.is_append_only = !learner->model.features && !rule->window;
+    learner->squared_norm = learner->model.is_append_only ? 0 : NAN;
+}
+
+/* −l′ */
+static double pull(const ksv_descent *rule, double f, double y) {
+    double error = y - f;
+    switch (rule->loss) {
+    case KSV_HINGE:
+        return y * f < 1 ? y : 0;
+    case KSV_LOGISTIC:
+        return y / (1 + ksv_exp(y * f));
+    case KSV_HUBER:
+        return fmax(-rule->width, fmin(error, rule->width));
+    case KSV_EPSILON_INSENSITIVE:
+        return fabs(error) > rule->width ? copysign(1, error) : 0;
+    default:
+        return error;
+    }
+}
+
+/* Takes the next step's shrinking, by the factor `*kept`, and returns the weight to add. */
+static double advance(ksv_learner *learner, double f, double y, double *kept) {
+    const ksv_descent *rule = learner->state;
+    double t = (double)++learner->steps;
+    double step_size = rule->step_size > 0 ? rule->step_size : 1 / (rule->ridge * t);
+    double loss = rule->step_size > 0 ? step_size * rule->ridge : 1 / t,
+           weight = step_size * pull(rule, f, y);
+    if (loss > 0)
+        ksv_model_shrink(&learner->model, loss);
+    learner->updates += weight != 0 || (loss > 0 && learner->updates > 0);
+    *kept = 1 - loss;
+    return weight;
+}
+
+static void learn_features(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    ksv_model *model = &learner->model;
+    const ksv_loops *loops = model->kernel.loops;
+    size_t length = ksv_padded(model->count);
+    for (size_t i = 0; i < block->count; i++) {
+        const double *psi = ksv_model_features(model, block, i);
+        predictions[i] = ksv_model_value(model, psi);
+        double kept, weight = advance(learner, predictions[i], block->y[i], &kept);
+        double square =
+            ((ksv_descent *)learner->state)->is_normalized ? loops->dot(psi, psi, length) : 1;
+        if (square > 0)
+            loops->add_scaled(model->weights, psi, length, weight / square);
+    }
+}
+
+/* The whole tiles of centres that precede the block are summed for all its samples at once. */
+static void learn_centres(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    ksv_model *model = &learner->model;
+    size_t window = ((ksv_descent *)learner->state)->window;
+    size_t early = model->is_append_only ? model->count / KSV_TILE * KSV_TILE : 0;
+    memset(predictions, 0, block->count * sizeof *predictions);
+    ksv_model_accumulate(model, 0, early, block, predictions);
+    double shrinkage = 1;
+    for (size_t i = 0; i < block->count; i++) {
+        ksv_samples sample = ksv_slice(block, i, 1);
+        predictions[i] *= shrinkage;
+        ksv_model_accumulate(model, early, model->count, &sample, &predictions[i]);
+        double kept, weight = advance(learner, predictions[i], block->y[i], &kept);
+        if (weight != 0)
+            ksv_model_add(model, block, i, learner->steps - 1, weight);
+        if (window && model->count > window)
+            ksv_model_remove(model, 0);
+        shrinkage *= kept;
+        learner->squared_norm =
+            kept * kept * learner->squared_norm + weight * (2 * kept * predictions[i] + weight);
+    }
+}
+
+void ksv_descent_learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    (learner->model.features ? learn_features : learn_centres)(learner, block, predictions);
+}

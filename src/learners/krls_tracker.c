@@ -1,0 +1,88 @@
+/* A Gaussian belief about the function's values at the centres. Each sample: forget towards the
+ * prior K, extend the belief to x, condition on y, and over budget marginalise the weakest centre.
+ */
+#include "learners/learner.h"
+#include "numeric/blas.h"
+#include "solvers/belief.h"
+#include "solvers/dictionary.h"
+
+typedef struct {
+    ksv_dictionary dictionary; /* whose ridge is the jitter */
+    ksv_belief belief;
+    ksv_triangle prior;
+    double *shares; /* K⁻¹k */
+} tracker;
+
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
+    return ksv_stream_cost(shape, (double)ksv_min(ksv_integer(settings, "budget"), shape->train),
+                           12, 3);
+}
+
+static void start(ksv_learner *learner) {
+    *(tracker *)learner->state = (tracker){
+        ksv_dictionary_new(&learner->model, ksv_number(&learner->settings, "jitter"), true),
+        ksv_belief_new(learner->scope, 0),
+        {learner->scope}};
+}
+
+static void settle(ksv_learner *learner) {
+    const tracker *self = learner->state;
+    double *weights =
+        memcpy(learner->model.weights, self->belief.mean, learner->model.count * sizeof(double));
+    ksv_cholesky_forward(&self->dictionary.factor, weights);
+    learner->squared_norm = ksv_dictionary_weigh(&self->dictionary, weights);
+}
+
+static void prune(ksv_learner *learner) {
+    tracker *self = learner->state;
+    settle(learner);
+    size_t weakest = ksv_dictionary_weakest(&self->dictionary);
+    ksv_dictionary_remove(&self->dictionary, weakest);
+    ksv_belief_marginalise(&self->belief, weakest);
+    ksv_symmetric_remove(&self->prior, weakest);
+}
+
+static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
+    tracker *self = learner->state;
+    const ksv_settings *settings = &learner->settings;
+    size_t size = learner->model.count;
+    ksv_projection seen = ksv_dictionary_project(&self->dictionary, sample, 0);
+    self->shares = ksv_grow(learner->scope, self->shares, size, sizeof(double));
+    ksv_cholesky_backward(&self->dictionary.factor,
+                          memcpy(self->shares, seen.coordinates, size * sizeof(double)));
+    double value = ksv_dot(self->shares, self->belief.mean, size);
+
+    ksv_belief_forget(&self->belief, ksv_number(settings, "forgetting"), &self->prior);
+    double mean = ksv_dot(self->shares, self->belief.mean, size);
+    double variance = seen.power + ksv_belief_variance(&self->belief, self->shares);
+    if (seen.power > 0) {
+        ksv_belief_extend(&self->belief, mean, variance);
+        ksv_dictionary_add(&self->dictionary, &seen, sample, 0, learner->steps);
+        const double *k = ksv_model_column(&learner->model, sample, 0);
+        ksv_triangle_append(&self->prior, k, k[size] + self->dictionary.ridge);
+    }
+    ksv_belief_condition(&self->belief, sample->y[0] - mean,
+                         variance + ksv_number(settings, "ridge"));
+    if (learner->model.count > ksv_integer(settings, "budget"))
+        prune(learner);
+    learner->updates++;
+    return value;
+}
+
+static const ksv_param budget = {"budget", KSV_INTEGER, "200", "the most centres to keep",
+                                 .min = 1, .max = 1e9};
+static const ksv_param jitter = {
+    "jitter", KSV_REAL, "1e-6",
+    "added to the diagonal of the kernel matrix, to keep it invertible"};
+
+const ksv_learner_type ksv_krls_tracker_learner = {
+    {"krls_tracker", "A Gaussian process on a budget of centres, which can forget",
+     "Van Vaerenbergh, Lazaro-Gredilla and Santamaria, Kernel recursive least-squares tracker, "
+     "2012",
+     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ksv_noise_ridge_param,
+                &ksv_forgetting_param, &jitter)},
+    .state_size = sizeof(tracker),
+    .cost = cost,
+    .start = start,
+    .learn_one = learn_one,
+    .settle = settle};

@@ -1,0 +1,77 @@
+/* Ridge regression on random Fourier features: minimise Σ(y − wᵀψ)² + ridge·|w|². */
+#include "learners/learner.h"
+#include "numeric/blas.h"
+#include "solvers/normal.h"
+
+enum { TILES_BETWEEN_CHECKPOINTS = 16 };
+
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
+    double n = (double)shape->train, d = ksv_number(settings, "features");
+    return (ksv_cost){.evaluations = 2 * n * d,
+                      .flops = 2 * n * d * d,
+                      .serial_seconds = 1e-11 * d * d * d + 1e-8 * d * d,
+                      .collectives = d * d / 1000,
+                      .bytes = d * (16 * d + 8 * (double)(KSV_TILE + shape->inputs)),
+                      .terms = d};
+}
+
+/* Adds a tile's part of ΨᵀΨ, and as a further column its part of Ψᵀy. */
+static void add_tile(const ksv_model *model, const ksv_samples *rows, const double *scales,
+                     double *psi, double *parts, int64_t *sums) {
+    size_t size = model->count, step = ksv_padded(size);
+    ksv_features_by_row(model->features, rows, psi);
+    ksv_outer_product(model->scope, parts, size, rows->count, psi, step);
+    ksv_matrix_product(model->scope, parts + size * step, step, size, 1, rows->count,
+                       (ksv_operand){psi, step}, (ksv_operand){rows->y, rows->count});
+    for (size_t k = 0; k <= size; k++) {
+        size_t top = k < size ? k : 0;
+        ksv_fixed_add(sums + k * step + top, parts + k * step + top, scales, scales[k], size - top);
+    }
+}
+
+static void step(ksv_learner *learner) {
+    ksv_model *model = &learner->model;
+    const ksv_samples *train = learner->train;
+    ksv_scope *scope = ksv_scope_child(learner->scope);
+    size_t size = model->count, length = ksv_padded(size);
+    double *scales = ksv_alloc(scope, size + 1, sizeof *scales),
+           *psi = ksv_alloc(scope, KSV_TILE * length, sizeof *psi);
+    double *parts = ksv_alloc(scope, (size + 1) * length, sizeof *parts);
+    int64_t *sums = ksv_alloc(scope, (size + 1) * length, sizeof *sums);
+    for (size_t k = 0; k < size; k++)
+        scales[k] = ksv_fixed_scale(2 * (double)train->count / (double)size); /* ψ² ≤ 2/D */
+    scales[size] = ksv_fixed_scale_of(train->y, train->count);
+
+    ksv_shard shard = ksv_team_shard(learner->team, train->count);
+    size_t most_tiles = ksv_ceil_div(ksv_ceil_div(train->count, KSV_TILE), learner->team->size);
+    for (size_t tile = 0; tile < most_tiles; tile++) {
+        if (tile % TILES_BETWEEN_CHECKPOINTS == 0)
+            ksv_team_checkpoint(learner->team, scope, (double)tile / (double)most_tiles);
+        size_t first = ksv_min(tile * KSV_TILE, shard.count);
+        ksv_samples rows =
+            ksv_slice(train, shard.first + first, ksv_min(KSV_TILE, shard.count - first));
+        if (rows.count > 0)
+            add_tile(model, &rows, scales, psi, parts, sums);
+    }
+    ksv_release(parts);
+    ksv_team_add(learner->team, sums, (size + 1) * length);
+
+    ksv_triangle factor = {scope};
+    ksv_normal_extend(&factor, size, sums, length, scales, ksv_number(&learner->settings, "ridge"));
+    for (size_t i = 0; i < size; i++)
+        model->weights[i] = (double)sums[size * length + i] / scales[i] / scales[size];
+    ksv_cholesky_solve(&factor, model->weights);
+    learner->updates = learner->steps = 1;
+    ksv_scope_free(scope);
+}
+
+static const ksv_param ridge = {"ridge", KSV_REAL, "0.1",
+                                "the weight of the squared norm against the squared errors"};
+
+const ksv_learner_type ksv_rff_ridge_learner = {
+    {"rff_ridge", "Ridge regression on random Fourier features", KSV_RAHIMI,
+     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ridge, &ksv_features_param,
+                &ksv_map_param)},
+    .is_sharded = true,
+    .cost = cost,
+    .step = step};

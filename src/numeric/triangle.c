@@ -1,0 +1,62 @@
+#include "numeric/triangle.h"
+
+#include "numeric/blas.h"
+
+#include <cblas.h>
+#include <string.h>
+
+void ksv_triangle_reserve(ksv_triangle *triangle, size_t size) {
+    if (size <= triangle->step)
+        return;
+    ksv_triangle old = *triangle;
+    /* An odd number of cache lines a column: aligned, and a row does not crowd one cache set. */
+    triangle->step = (ksv_ceil_div(ksv_max(size, old.step + old.step / 2), 8) | 1) * 8;
+    ksv_blas_size(triangle->scope, triangle->step);
+    triangle->lower = ksv_alloc(triangle->scope, triangle->step, triangle->step * sizeof(double));
+    for (size_t j = 0; j < old.size; j++)
+        memcpy(ksv_triangle_at(triangle, j, j), ksv_triangle_at(&old, j, j),
+               (old.size - j) * sizeof(double));
+    ksv_release(old.lower);
+}
+
+void ksv_triangle_append(ksv_triangle *triangle, const double *row, double diagonal) {
+    size_t last = triangle->size;
+    ksv_triangle_reserve(triangle, last + 1);
+    for (size_t j = 0; j < last; j++)
+        *ksv_triangle_at(triangle, last, j) = row[j];
+    *ksv_triangle_at(triangle, last, last) = diagonal;
+    triangle->size++;
+}
+
+void ksv_symmetric_remove(ksv_triangle *matrix, size_t index) {
+    size_t size = --matrix->size;
+    for (size_t j = 0; j < size; j++) {
+        size_t top = ksv_max(j, index);
+        memmove(ksv_triangle_at(matrix, top, j), ksv_triangle_at(matrix, top + 1, j + (j >= index)),
+                (size - top) * sizeof(double));
+    }
+}
+
+void ksv_symmetric_times(const ksv_triangle *matrix, const double *x, double *out) {
+    if (matrix->size)
+        cblas_dsymv(CblasColMajor, CblasLower, (int)matrix->size, 1, matrix->lower,
+                    (int)matrix->step, x, 1, 0, out, 1);
+}
+
+void ksv_symmetric_add_outer(ksv_triangle *matrix, double factor, const double *x) {
+    if (matrix->size)
+        cblas_dsyr(CblasColMajor, CblasLower, (int)matrix->size, factor, x, 1, matrix->lower,
+                   (int)matrix->step);
+}
+
+void ksv_symmetric_blend(ksv_triangle *matrix, double share, const ksv_triangle *other) {
+    for (size_t j = 0; j < matrix->size; j++) {
+        double *column = ksv_triangle_at(matrix, j, j);
+        cblas_dscal((int)(matrix->size - j), share, column, 1);
+        if (other)
+            cblas_daxpy((int)(matrix->size - j), 1 - share, ksv_triangle_at(other, j, j), 1, column,
+                        1);
+        else
+            *column += 1 - share;
+    }
+}

@@ -1,0 +1,31 @@
+/* A lower triangle that can grow: a Cholesky factor, or half of a symmetric matrix. */
+#ifndef KSV_TRIANGLE_H
+#define KSV_TRIANGLE_H
+
+#include "base/scope.h"
+
+typedef struct {
+    ksv_scope *scope;
+    size_t size, step;
+    double *lower; /* column by column; the upper triangle is never touched, so it costs nothing */
+} ksv_triangle;
+
+static inline double *ksv_triangle_at(const ksv_triangle *triangle, size_t row, size_t column) {
+    return triangle->lower + column * triangle->step + row;
+}
+
+void ksv_triangle_reserve(ksv_triangle *triangle, size_t size);
+void ksv_triangle_append(ksv_triangle *triangle, const double *row, double diagonal);
+
+/* The rest treat it as a symmetric matrix S. */
+
+/* Removes a row and its column. */
+void ksv_symmetric_remove(ksv_triangle *matrix, size_t index);
+/* out = S·x */
+void ksv_symmetric_times(const ksv_triangle *matrix, const double *x, double *out);
+/* S += factor·x·xᵀ */
+void ksv_symmetric_add_outer(ksv_triangle *matrix, double factor, const double *x);
+/* S ← share·S + (1 − share)·other, where NULL stands for the identity. */
+void ksv_symmetric_blend(ksv_triangle *matrix, double share, const ksv_triangle *other);
+
+#endif

@@ -1,0 +1,78 @@
+/* The chaotic series of x′(t) = 0.2·x(t − 30) / (1 + x(t − 30)¹⁰) − 0.1·x(t), sampled every 6 time
+ * units, from a random history. The test rows follow the training rows. */
+#include "numeric/elementary.h"
+#include "problems/problem.h"
+
+enum {
+    STEPS_PER_UNIT = 4,
+    DELAY = 30 * STEPS_PER_UNIT,
+    STRIDE = 6 * STEPS_PER_UNIT,
+    TRANSIENT = 200
+};
+
+static void prepare(ksv_scope *scope, ksv_problem *problem) {
+    (void)scope;
+    const ksv_settings *settings = &problem->settings;
+    problem->shape =
+        (ksv_shape){ksv_integer(settings, "samples"), ksv_integer(settings, "test_samples"),
+                    ksv_integer(settings, "embed")};
+}
+
+static double feedback(double x) {
+    double square = x * x, fourth = square * square;
+    return 0.2 * x / (1 + fourth * fourth * square);
+}
+
+/* By the trapezoidal rule, which is explicit here because the equation is linear in x(t). */
+static void integrate(double *series, size_t count, ksv_seed seed) {
+    const double half_step = 0.5 / STEPS_PER_UNIT;
+    ksv_random random = ksv_random_stream(seed, KSV_FOR_HISTORY, 0);
+    double x = 0.5 + 0.4 * ksv_uniform(&random), past[DELAY];
+    for (size_t i = 0; i < DELAY; i++)
+        past[i] = feedback(x);
+    for (size_t step = 0; step < (TRANSIENT + count) * STRIDE; step++) {
+        if (step % STRIDE == 0 && step / STRIDE >= TRANSIENT)
+            series[step / STRIDE - TRANSIENT] = x;
+        double drive = past[step % DELAY] + past[(step + 1) % DELAY];
+        past[step % DELAY] = feedback(x);
+        x = (x * (1 - 0.1 * half_step) + half_step * drive) / (1 + 0.1 * half_step);
+    }
+}
+
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
+    ksv_data data = ksv_data_new(scope, problem);
+    size_t embed = problem->shape.inputs,
+           span = embed - 1 + ksv_integer(&problem->settings, "horizon");
+    size_t rows = data.train.count + data.test.count;
+    double *clean = ksv_alloc(scope, rows + span, sizeof *clean);
+    integrate(clean, rows + span, seed);
+    ksv_samples noisy = ksv_samples_new(scope, rows + span, 0);
+    ksv_draw_rows(&noisy, seed, KSV_FOR_TRAINING, 0, 0,
+                  ksv_number(&problem->settings, "noise_variance"));
+    for (size_t t = 0; t < rows + span; t++)
+        noisy.y[t] += clean[t];
+    for (size_t t = 0; t < rows; t++) {
+        bool is_test = t >= data.train.count;
+        ksv_samples row =
+            is_test ? ksv_slice(&data.test, t - data.train.count, 1) : ksv_slice(&data.train, t, 1);
+        memcpy(row.x, noisy.y + t, embed * sizeof(double));
+        row.y[0] = (is_test ? clean : noisy.y)[t + span];
+    }
+    return data;
+}
+
+static const ksv_param samples = KSV_SAMPLES_PARAM("2000");
+static const ksv_param embed = {"embed",  KSV_INTEGER, "7", "past values in a row, oldest first",
+                                .min = 1, .max = 1e4};
+static const ksv_param horizon = {
+    "horizon", KSV_INTEGER, "1", "steps from the last input to the target", .min = 1, .max = 1e6};
+static const ksv_param noise_variance = {
+    "noise_variance", KSV_REAL, "0", "of the normal noise on the series; test targets have none"};
+static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
+
+const ksv_problem_type ksv_mackey_glass_problem = {
+    {"mackey_glass", "Prediction of a chaotic series, with a delay of 30",
+     "Mackey and Glass, Oscillation and chaos in physiological control systems, 1977",
+     KSV_PARAMS(&samples, &embed, &horizon, &noise_variance, &test_samples)},
+    prepare,
+    generate};

@@ -1,0 +1,40 @@
+/* A model's centres with the Cholesky factor L of their K + ridge·I. Centres join and leave in
+ * O(m²). */
+#ifndef KSV_DICTIONARY_H
+#define KSV_DICTIONARY_H
+
+#include "numeric/cholesky.h"
+#include "solvers/model.h"
+
+typedef struct {
+    ksv_model *model;
+    double ridge;
+    ksv_triangle factor;
+    double *solved;           /* L⁻¹ times the values that the centres came with */
+    double *inverse_diagonal; /* of (K + ridge·I)⁻¹, if the dictionary prunes */
+    bool prunes;
+    size_t removals; /* since that diagonal was last computed afresh */
+    double *work;
+} ksv_dictionary;
+
+/* One sample against the centres. */
+typedef struct {
+    double *coordinates; /* L⁻¹k; valid until the model's next column */
+    double power;        /* κ(x, x) + ridge − |L⁻¹k|²; 0 if that is rounding error */
+    double value;        /* the model's, from its weights */
+} ksv_projection;
+
+ksv_dictionary ksv_dictionary_new(ksv_model *model, double ridge, bool prunes);
+ksv_projection ksv_dictionary_project(ksv_dictionary *dictionary, const ksv_samples *samples,
+                                      size_t row);
+/* Adds the projected sample, whose power is above 0, with weight 0. */
+void ksv_dictionary_add(ksv_dictionary *dictionary, const ksv_projection *projection,
+                        const ksv_samples *samples, size_t row, size_t origin);
+void ksv_dictionary_remove(ksv_dictionary *dictionary, size_t index);
+/* Sets the model's weights to L⁻ᵀ·`coefficients`, and returns αᵀKα. */
+double ksv_dictionary_weigh(const ksv_dictionary *dictionary, const double *coefficients);
+/* The centre of least |αᵢ| / (K + ridge·I)⁻¹ᵢᵢ, which is the error that its removal leaves there.
+ */
+size_t ksv_dictionary_weakest(const ksv_dictionary *dictionary);
+
+#endif
