@@ -3,6 +3,7 @@
 #include "io/study_file.h"
 #include "learners/learner.h"
 #include "problems/problem.h"
+#include "site.h"
 
 #include <stdio.h>
 
@@ -25,8 +26,8 @@ static void print_overview(void) {
     printf("\nData sets, for `kernsieve fetch`\n");
     for (const ksv_dataset *set = ksv_datasets; set->name; set++)
         printf("  %-21s %s: %s\n", set->name, set->file, set->about);
-    printf("\n`kernsieve list NAME` shows parameters; `kernsieve list record` shows what a study "
-           "can store.\n");
+    printf("\n`kernsieve list NAME` shows the parameters of one of these, of `record` or of "
+           "`site`.\n");
 }
 
 static void print_component(ksv_scope *scope, const ksv_component *component) {
@@ -45,10 +46,10 @@ static void list(ksv_scope *scope, const ksv_arguments *arguments) {
         print_overview();
         return;
     }
-    ksv_component all[64] = {ksv_record_keys};
+    ksv_component all[64] = {ksv_record_keys, ksv_site_keys};
     const char *names[KSV_COUNT_OF(all)] = {NULL};
     static const ksv_param *const width[] = {&ksv_sigma_param, NULL};
-    size_t count = 1;
+    size_t count = 2;
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++)
         all[count++] = (*type)->about;
     for (const ksv_problem_type *const *type = ksv_problem_types; *type; type++)

@@ -9,9 +9,10 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const ksv_command *const commands[] = {&ksv_run_command, &ksv_list_command,
-                                              &ksv_fetch_command, &ksv_report_command,
-                                              &ksv_compare_command};
+static const ksv_command *const commands[] = {
+    &ksv_run_command,    &ksv_list_command,   &ksv_fetch_command,  &ksv_plan_command,
+    &ksv_submit_command, &ksv_status_command, &ksv_merge_command,  &ksv_cancel_command,
+    &ksv_verify_command, &ksv_diff_command,   &ksv_report_command, &ksv_compare_command};
 
 typedef struct {
     int count;
@@ -96,6 +97,7 @@ int main(int count, char **words) {
     ksv_error error = {"out of memory"};
     ksv_scope *scope = ksv_scope_new();
     ksv_status status = scope ? ksv_try(scope, dispatch, &self, &error) : KSV_FAILED;
+    (void)fflush(stdout); /* so that the message comes last */
     if (status != KSV_OK && *error.message)
         ksv_say("kernsieve: %s", error.message);
     ksv_scope_free(scope);

@@ -109,9 +109,7 @@ void ksv_print_summary(ksv_scope *scope, const char *path) {
     ksv_metric metric = metrics & KSV_BIT(KSV_TEST_ERROR_RATE) ? KSV_TEST_ERROR_RATE
                         : metrics & KSV_BIT(KSV_TEST_MSE)      ? KSV_TEST_MSE
                                                                : KSV_TRAIN_MSE;
-    int width = (int)strlen("configuration");
-    for (size_t i = 0; i < catalog->configs; i++)
-        width = (int)ksv_max((size_t)width, strlen(catalog->labels[i]));
+    int width = ksv_label_width(catalog);
     if (metric == KSV_TEST_ERROR_RATE)
         printf("%-*s   error rate   std err  of majority", width, "configuration");
     else

@@ -82,3 +82,10 @@ double ksv_catalog_bytes(ksv_scope *scope, const ksv_catalog *catalog) {
     double numbers = (double)steps * __builtin_popcount(ksv_catalog_metrics(catalog)) + KSV_FACTS;
     return 8 * numbers * (double)ksv_run_count(catalog) + 300 * (double)catalog->configs + 6e4;
 }
+
+int ksv_label_width(const ksv_catalog *catalog) {
+    size_t width = strlen("configuration");
+    for (size_t i = 0; i < catalog->configs; i++)
+        width = ksv_max(width, strlen(catalog->labels[i]));
+    return (int)width;
+}

@@ -34,4 +34,7 @@ unsigned ksv_catalog_metrics(const ksv_catalog *catalog);
 /* The size of the result file, near enough. */
 double ksv_catalog_bytes(ksv_scope *scope, const ksv_catalog *catalog);
 
+/* Of a column of the labels, headed "configuration". */
+int ksv_label_width(const ksv_catalog *catalog);
+
 #endif

@@ -155,21 +155,39 @@ ksv_run ksv_results_get(ksv_results *self, ksv_scope *scope, size_t config, size
     return run;
 }
 
-void ksv_results_put(ksv_results *self, size_t config, size_t trial, const ksv_run *run) {
+const int64_t *ksv_results_steps(const ksv_results *self, size_t *count) {
+    *count = self->step_count;
+    return self->steps;
+}
+
+const double *ksv_results_row(ksv_results *self, size_t config, size_t trial, size_t metric) {
+    size_t place = seek(self, config, trial);
+    return self->arrays[metric].values ? self->arrays[metric].values + place * self->step_count
+                                       : NULL;
+}
+
+void ksv_results_spread(const ksv_results *self, size_t config, const ksv_run *run, size_t metric,
+                        double *row) {
     const ksv_recording *recording = &self->catalog.recordings[config];
+    const double *curve = ksv_curve(run, metric);
+    for (size_t record = 0, i = 0; i < self->step_count; i++) {
+        if ((double)self->steps[i] >= run->facts[KSV_LAST_STEP] || record == run->records)
+            row[i] = curve[run->records - 1];
+        else
+            row[i] = (size_t)self->steps[i] == ksv_record_step(recording, record) ? curve[record++]
+                                                                                  : NAN;
+    }
+}
+
+void ksv_results_put(ksv_results *self, size_t config, size_t trial, const ksv_run *run) {
     size_t place = seek(self, config, trial);
     self->arrays[STATUS].values[place] = run->outcome;
     for (size_t i = 0; i < KSV_FACTS; i++)
         self->arrays[KSV_METRICS + i].values[place] = run->facts[i];
-    for (size_t record = 0, at = place * self->step_count, i = 0; i < self->step_count; i++) {
-        bool has_ended = (double)self->steps[i] >= run->facts[KSV_LAST_STEP];
-        if (!has_ended && (size_t)self->steps[i] != ksv_record_step(recording, record))
-            continue;
-        size_t source = has_ended ? run->records - 1 : record++;
-        for (size_t metric = 0; metric < KSV_METRICS; metric++)
-            if (self->arrays[metric].values)
-                self->arrays[metric].values[at + i] = ksv_curve(run, metric)[source];
-    }
+    for (size_t metric = 0; metric < KSV_METRICS; metric++)
+        if (self->arrays[metric].values)
+            ksv_results_spread(self, config, run, metric,
+                               self->arrays[metric].values + place * self->step_count);
     if (run->snapshot.values)
         ksv_snapshot_write(&self->file, config, &run->snapshot);
 }

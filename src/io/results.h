@@ -21,6 +21,12 @@ ksv_catalog *ksv_results_catalog(ksv_results *results);
 const int8_t *ksv_results_outcomes(ksv_results *results);
 /* Quickest in the order of the runs' numbers. */
 ksv_run ksv_results_get(ksv_results *results, ksv_scope *scope, size_t config, size_t trial);
+const int64_t *ksv_results_steps(const ksv_results *results, size_t *count);
+/* A metric of one run at every step of the axis, until the next call; NULL if the file lacks it. */
+const double *ksv_results_row(ksv_results *results, size_t config, size_t trial, size_t metric);
+/* What that row holds for `run`: its records, its last values from its last step on, else NaN. */
+void ksv_results_spread(const ksv_results *results, size_t config, const ksv_run *run,
+                        size_t metric, double *row);
 /* Only in the order of the runs' numbers. */
 void ksv_results_put(ksv_results *results, size_t config, size_t trial, const ksv_run *run);
 void ksv_results_close(ksv_results *results);

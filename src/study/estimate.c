@@ -36,6 +36,12 @@ double ksv_run_bytes(const ksv_study *study, const ksv_config *config, size_t te
     return bytes;
 }
 
+double ksv_merge_bytes(ksv_scope *scope, const ksv_catalog *catalog) {
+    double runs = (double)ksv_run_count(catalog), size = ksv_catalog_bytes(scope, catalog);
+    return PROGRAM_BYTES + 20 * runs + 2000 * (double)catalog->configs + fmin(size, 18e6) +
+           4 * size / runs;
+}
+
 static bool read_line(const char *path, const char *containing, char *line, int size) {
     FILE *file = fopen(path, "re");
     bool found = false;

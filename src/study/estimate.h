@@ -16,6 +16,8 @@ extern const ksv_rates ksv_typical_rates;
 double ksv_run_seconds(const ksv_config *config, const ksv_rates *rates, size_t team_size);
 /* A rank's peak while it takes part in the run, the program and its tables included. */
 double ksv_run_bytes(const ksv_study *study, const ksv_config *config, size_t team_size);
+/* The peak while the runs are gathered. */
+double ksv_merge_bytes(ksv_scope *scope, const ksv_catalog *catalog);
 /* The team size that the run gets in a job whose pool learners have teams of `team_size`. */
 size_t ksv_team_size_of(const ksv_config *config, size_t team_size);
 

@@ -34,7 +34,7 @@ void *ksv_folder_lock(ksv_scope *scope, const char *folder, bool alone) {
     return lock_byte(scope, folder, STORE, alone);
 }
 
-static bool has_active_job(ksv_scope *scope, const char *folder) {
+bool ksv_folder_is_active(ksv_scope *scope, const char *folder) {
     struct flock lock = {.l_type = F_WRLCK, .l_start = ACTIVE, .l_len = 1};
     return fcntl(*open_lock(scope, folder), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
@@ -126,7 +126,7 @@ const int8_t *ksv_folder_claim(ksv_scope *scope, const char *folder, const ksv_s
     if (inventory.stored < ksv_run_count(catalog))
         require_space(brief, folder, catalog);
     if (!is_current(&plan, catalog)) {
-        if (plan.configs && !covers(brief, catalog, &plan) && has_active_job(brief, folder))
+        if (plan.configs && !covers(brief, catalog, &plan) && ksv_folder_is_active(brief, folder))
             ksv_fail(scope, KSV_BAD_INPUT,
                      "another job is running a different study in %s; choose a new folder with -o",
                      folder);

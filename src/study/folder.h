@@ -9,6 +9,7 @@
 #include "study/inventory.h"
 
 #define KSV_PLAN_NAME ".plan.h5"
+#define KSV_PARTIAL_NAME "partial.h5"
 
 /* The catalog of the folder's plan or, failing that, of its result file. */
 ksv_catalog ksv_folder_catalog(ksv_scope *scope, const char *folder);
@@ -30,6 +31,10 @@ typedef struct {
  * one is left alone. With `partial`, writes whatever there is to partial.h5 and removes nothing. */
 ksv_tally ksv_folder_merge(ksv_scope *scope, const char *folder, bool partial);
 
+/* Whether the result file holds the whole study as it now stands. */
+bool ksv_is_merged(const ksv_inventory *inventory);
+/* Whether a job is at work there. */
+bool ksv_folder_is_active(ksv_scope *scope, const char *folder);
 /* Held until it is released, or its scope ends. */
 void *ksv_folder_lock(ksv_scope *scope, const char *folder, bool alone);
 bool ksv_same_plan(const ksv_catalog *a, const ksv_catalog *b);

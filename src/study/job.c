@@ -6,6 +6,8 @@
 #include "study/messages.h"
 #include "study/worker.h"
 
+#include <stdio.h>
+
 typedef struct {
     const ksv_world *world;
     const ksv_job *job;
@@ -16,6 +18,7 @@ typedef struct {
     ksv_resources resources;
     bool *wanted;
     size_t team_size;
+    ksv_yield yield;
 } state;
 
 static void find_core(ksv_scope *scope, void *context) {
@@ -107,7 +110,7 @@ static void announce(const state *self) {
 }
 
 static void work(ksv_scope *scope, void *context) {
-    const state *self = context;
+    state *self = context;
     const ksv_world *world = self->world;
     ksv_assignment assignment = {self->study,
                                  self->job->folder,
@@ -125,20 +128,32 @@ static void work(ksv_scope *scope, void *context) {
     fields[KSV_RANKS_PER_TRIAL] = ksv_format(scope, "%zu", self->team_size);
     if (world->rank == 0)
         announce(self);
-    ksv_work_through(scope, &assignment);
+    self->yield = ksv_work_through(scope, &assignment);
 }
 
-/* A stop is agreed within each team. Any other failure may have left a team waiting. */
+/* A failure may have left a team waiting, and the others could work on for hours. */
 static void work_or_abort(ksv_scope *scope, void *context) {
     const state *self = context;
     ksv_error error;
-    ksv_status status = ksv_try(scope, work, context, &error);
-    if (status != KSV_OK && status != KSV_STOPPED && self->world->size > 1) {
-        ksv_say("kernsieve: rank %zu: %s", self->world->rank, error.message);
-        ksv_world_abort(KSV_FAILED);
-    }
-    if (status != KSV_OK)
-        ksv_fail(scope, status == KSV_STOPPED ? status : KSV_FAILED, "%s", error.message);
+    if (ksv_try(scope, work, context, &error) == KSV_OK)
+        return;
+    if (self->world->size == 1)
+        ksv_fail(scope, KSV_FAILED, "%s; the saved runs remain, and the same command resumes",
+                 error.message);
+    ksv_say("kernsieve: rank %zu: %s", self->world->rank, error.message);
+    ksv_world_abort(KSV_FAILED);
+}
+
+/* A task's job script reads this line, to decide whether to requeue. */
+static void report_stop(ksv_scope *scope, void *context) {
+    const state *self = context;
+    const char *reason = self->yield.stop == KSV_OUT_OF_TIME ? "the time limit" : "a signal";
+    if (self->world->rank > 0)
+        return;
+    if (self->job->tasks > 0)
+        printf("Saved %s before %s\n", self->yield.saved ? "runs" : "nothing", reason);
+    ksv_fail(scope, KSV_STOPPED,
+             "stopped by %s; the finished runs are saved, and the same command resumes", reason);
 }
 
 static void merge(ksv_scope *scope, void *context) {
@@ -157,9 +172,9 @@ static void merge(ksv_scope *scope, void *context) {
 
 void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
     state self = {world, job, ksv_now()};
-    self.resources = (ksv_resources){
-        world->size, (size_t)-ksv_world_least(world, -(double)world->on_node),
-        ksv_world_least(world, ksv_node_memory()), ksv_world_least(world, ksv_process_memory())};
+    self.resources = (ksv_resources){world->size, ksv_world_most(world, world->on_node),
+                                     ksv_world_least(world, ksv_node_memory()),
+                                     ksv_world_least(world, ksv_process_memory())};
     ksv_world_do(world, scope, find_core, &self);
     ksv_world_broadcast(world, self.core, sizeof self.core);
     ksv_world_do(world, scope, load, &self);
@@ -169,5 +184,7 @@ void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
     ksv_world_broadcast(world, self.wanted, ksv_run_count(&self.study->catalog));
     ksv_world_do(world, scope, choose_team_size, &self);
     ksv_world_do(world, scope, work_or_abort, &self);
-    ksv_world_do(world, scope, merge, &self);
+    self.yield = (ksv_yield){ksv_world_most(world, self.yield.saved),
+                             (ksv_stop)ksv_world_most(world, self.yield.stop)};
+    ksv_world_do(world, scope, self.yield.stop == KSV_NOT_STOPPED ? merge : report_stop, &self);
 }

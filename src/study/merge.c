@@ -3,8 +3,6 @@
 
 #include <unistd.h>
 
-#define PARTIAL_NAME "partial.h5"
-
 enum { OPEN_PARTS = 256, BLOCK = 1 << 18 };
 
 static void copy_file(ksv_scope *scope, const char *path, const ksv_file *to) {
@@ -57,7 +55,15 @@ static void tidy(ksv_scope *scope, const char *folder, const ksv_inventory *inve
     ksv_remove_drafts(scope, parts);
     ksv_remove_drafts(scope, folder);
     rmdir(parts);
-    unlink(ksv_path(scope, folder, PARTIAL_NAME));
+    unlink(ksv_path(scope, folder, KSV_PARTIAL_NAME));
+}
+
+bool ksv_is_merged(const ksv_inventory *inventory) {
+    bool is_merged = inventory->results &&
+                     ksv_same_plan(ksv_results_catalog(inventory->results), inventory->catalog);
+    for (size_t run = 0; run < ksv_run_count(inventory->catalog); run++)
+        is_merged &= inventory->outcomes[run] != KSV_LIVE && !inventory->places[run].part;
+    return is_merged;
 }
 
 ksv_tally ksv_folder_merge(ksv_scope *parent, const char *folder, bool partial) {
@@ -67,13 +73,9 @@ ksv_tally ksv_folder_merge(ksv_scope *parent, const char *folder, bool partial) 
     ksv_inventory inventory = ksv_inventory_take(scope, folder, &plan, true);
     ksv_tally tally = {inventory.stored, ksv_run_count(&plan)};
     if (partial) {
-        gather(scope, folder, &inventory, PARTIAL_NAME);
+        gather(scope, folder, &inventory, KSV_PARTIAL_NAME);
     } else if (tally.stored == tally.runs) {
-        bool is_merged =
-            inventory.results && ksv_same_plan(ksv_results_catalog(inventory.results), &plan);
-        for (size_t run = 0; run < tally.runs; run++)
-            is_merged &= !inventory.places[run].part;
-        if (!is_merged)
+        if (!ksv_is_merged(&inventory))
             gather(scope, folder, &inventory, KSV_RESULTS_NAME);
         tidy(scope, folder, &inventory);
     }

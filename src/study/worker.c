@@ -34,12 +34,14 @@ typedef struct {
     ksv_progress progress;
     double next_save;
     double seconds_done, seconds_in_hand; /* as estimated */
+    ksv_yield yield;
 } worker;
 
 static void save(worker *self) {
     const ksv_assignment *assignment = self->assignment;
     if (self->batch.index.length == 0)
         return;
+    self->yield.saved += self->batch.index.length / sizeof(ksv_part_entry);
     ksv_folder_save(self->scope, assignment->folder, &self->batch, &assignment->provenance);
     double now = ksv_now();
     self->next_save = now + fmin(fmax(now - assignment->start, FIRST_SAVE), LONGEST_INTERVAL);
@@ -48,17 +50,18 @@ static void save(worker *self) {
 static void checkpoint(ksv_team *team, ksv_scope *scope, double done) {
     worker *self = team->context;
     const ksv_assignment *assignment = self->assignment;
-    double now = ksv_now(), reason = stop_signal ? 2 : now >= assignment->deadline;
+    double now = ksv_now(), reason = stop_signal && stop_signal != SIGUSR1        ? KSV_TOLD_TO_END
+                                     : stop_signal || now >= assignment->deadline ? KSV_OUT_OF_TIME
+                                                                                  : KSV_NOT_STOPPED;
     if (now >= self->next_save || self->batch.payload.length > LARGEST_BATCH)
         save(self);
     if (assignment->shows_progress)
         ksv_progress_show(&self->progress, (self->seconds_done + done * self->seconds_in_hand) /
                                                assignment->share.seconds);
     ksv_team_max(team, &reason, 1);
-    if (reason > 0)
-        ksv_fail(scope, KSV_STOPPED,
-                 "stopped %s; the finished runs are saved, and the same command resumes",
-                 reason > 1 ? "by a signal" : "at the time limit");
+    self->yield.stop = (ksv_stop)reason;
+    if (self->yield.stop != KSV_NOT_STOPPED)
+        ksv_fail(scope, KSV_STOPPED, "stopped");
 }
 
 static void compute_share(ksv_scope *scope, void *context) {
@@ -85,7 +88,7 @@ static void compute_share(ksv_scope *scope, void *context) {
     }
 }
 
-void ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment) {
+ksv_yield ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment) {
     worker self = {assignment, scope, ksv_batch_new(scope), ksv_progress_start(),
                    assignment->start + FIRST_SAVE};
     ksv_scope *runs = ksv_scope_child(scope);
@@ -96,6 +99,7 @@ void ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment) {
         ksv_progress_clear(&self.progress);
     save(&self);
     ksv_release(self.batch.payload.data);
-    if (status != KSV_OK)
+    if (status != KSV_OK && status != KSV_STOPPED)
         ksv_fail(scope, status, "%s", error.message);
+    return self.yield;
 }

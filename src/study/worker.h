@@ -4,6 +4,8 @@
 
 #include "study/schedule.h"
 
+typedef enum { KSV_NOT_STOPPED, KSV_OUT_OF_TIME, KSV_TOLD_TO_END } ksv_stop;
+
 typedef struct {
     const ksv_study *study;
     const char *folder;
@@ -14,9 +16,15 @@ typedef struct {
     double start, deadline; /* on the clock of ksv_now */
 } ksv_assignment;
 
-/* From now on SIGUSR1, SIGTERM and SIGINT stop the work at its next checkpoint. */
+typedef struct {
+    size_t saved;
+    ksv_stop stop;
+} ksv_yield;
+
+/* From now on SIGUSR1, SIGTERM and SIGINT stop the work at its next checkpoint. The first
+ * warns of a time limit. */
 void ksv_catch_stop_signals(void);
-/* Fails with KSV_STOPPED after a signal or at the deadline, having saved every finished run. */
-void ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment);
+/* Ends early after a signal or at the deadline. Every finished run is saved, even on a failure. */
+ksv_yield ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment);
 
 #endif

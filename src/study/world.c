@@ -84,6 +84,10 @@ double ksv_world_least(const ksv_world *world, double value) {
     return value;
 }
 
+size_t ksv_world_most(const ksv_world *world, size_t value) {
+    return (size_t)-ksv_world_least(world, -(double)value);
+}
+
 typedef struct {
     ksv_team team;
     MPI_Comm members;

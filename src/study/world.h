@@ -25,6 +25,7 @@ _Noreturn void ksv_world_abort(ksv_status status);
 /* From rank 0. */
 void ksv_world_broadcast(const ksv_world *world, void *bytes, size_t length);
 double ksv_world_least(const ksv_world *world, double value);
+size_t ksv_world_most(const ksv_world *world, size_t value);
 
 /* Every rank calls this. Consecutive ranks form teams of `size`. */
 ksv_team *ksv_world_team(const ksv_world *world, ksv_scope *scope, size_t size);

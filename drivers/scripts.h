@@ -1,0 +1,20 @@
+/* Job scripts, from the templates in slurm/. Users' text enters them only in shell quotes. */
+#ifndef KSV_SCRIPTS_H
+#define KSV_SCRIPTS_H
+
+#include "base/params.h"
+
+typedef struct {
+    const char *name; /* of the script and its logs */
+    const char *runs; /* the value of --runs; NULL in the merge */
+    size_t tasks, ranks;
+    double bytes; /* a rank's estimated peak */
+} ksv_script;
+
+const char *ksv_script_text(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
+                            const char *folder, const char *title);
+/* How long a task computes before it stops to save. */
+double ksv_working_seconds(ksv_scope *scope, const ksv_settings *site);
+const char *ksv_shell_word(ksv_scope *scope, const char *text);
+
+#endif

@@ -1,0 +1,20 @@
+/* How long a study's runs will take on this machine. The operation counts are scaled by pilot runs,
+ * which also tell what no count can: how many centres the data will need. */
+#ifndef KSV_FORECAST_H
+#define KSV_FORECAST_H
+
+#include "study/estimate.h"
+
+/* Through a part and into the result file. */
+#define KSV_SAVED_BYTES_A_SECOND 3e8
+
+typedef struct {
+    double seconds; /* of one run on one rank */
+} ksv_forecast;
+
+/* One for each configuration. Takes a few seconds at most. */
+ksv_forecast *ksv_forecast_study(ksv_scope *scope, const ksv_study *study);
+double ksv_forecast_seconds(const ksv_forecast *forecast, const ksv_config *config,
+                            size_t team_size);
+
+#endif
