@@ -3,6 +3,7 @@ add_executable(kernsieve ${command_sources})
 target_link_libraries(kernsieve PRIVATE kernsieve_study)
 kernsieve_embed(kernsieve ksv_worker_template ${PROJECT_SOURCE_DIR}/slurm/worker.sh.in)
 kernsieve_embed(kernsieve ksv_merge_template ${PROJECT_SOURCE_DIR}/slurm/merge.sh.in)
+add_subdirectory(report)
 
 install(TARGETS kernsieve)
 install(FILES ${PROJECT_SOURCE_DIR}/slurm/site.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve/slurm)

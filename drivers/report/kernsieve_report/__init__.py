@@ -1,0 +1,1 @@
+"""Figures, tables and paired statistics from kernsieve's result files."""

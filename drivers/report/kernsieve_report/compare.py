@@ -1,0 +1,34 @@
+"""`kernsieve compare`."""
+
+import argparse
+import json
+import math
+import os
+import sys
+from dataclasses import asdict
+from typing import Any
+
+from .comparison import compare
+from .errors import Failure
+from .results import Results
+
+
+def _with_nulls(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON has neither NaN nor infinity."""
+    return {
+        name: None if isinstance(value, float) and not math.isfinite(value) else value
+        for name, value in fields
+    }
+
+
+def run(options: argparse.Namespace) -> None:
+    comparison = compare(Results(options.results), options)
+    if options.json:
+        output = json.dumps(asdict(comparison, dict_factory=_with_nulls), indent=2)
+    else:
+        output = comparison.table().as_text()
+    try:
+        print(output, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit fails once more
+        raise Failure(f"cannot write to standard output: {error.strerror}") from None

@@ -1,0 +1,99 @@
+"""A metric against steps, with confidence bands."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..metrics import TITLES, TRIVIAL, in_sentence, is_error
+from ..results import Array
+from ..statistics import Estimate
+from ..summary import Summary
+from . import canvas, panels
+from .panels import MOST_LINES, Panel
+
+MOST_CURVES = 63
+MOST_POINTS = 2000
+
+
+def _thin(steps: Array, estimate: Estimate) -> tuple[Array, Estimate]:
+    """Keeps the extremes of each stretch of a very long curve, so that no spike is lost."""
+    if len(steps) > MOST_POINTS:
+        kept = {0, len(steps) - 1}
+        for stretch in np.array_split(np.arange(len(steps)), MOST_POINTS // 2):
+            kept |= {stretch[pick(estimate.mean[stretch])] for pick in (np.argmin, np.argmax)}
+        return steps[sorted(kept)], estimate[sorted(kept)]
+    return steps, estimate
+
+
+def _plot(axes: Axes, steps: Array, estimate: Estimate, index: int) -> None:
+    look, mean, radius = canvas.look(index), estimate.mean, estimate.radius
+    if len(steps) == 1:
+        axes.errorbar(steps, mean, radius, **look, capsize=2)
+        return
+    # Staggered, so that curves that coincide still show every marker.
+    stride = max(1, len(steps) // 5)
+    axes.plot(steps, mean, **look, markevery=(stride * (index + 1) // (MOST_LINES + 1), stride))
+    axes.fill_between(steps, mean - radius, mean + radius, color=look["color"], alpha=0.18, lw=0)
+
+
+def _step_name(summary: Summary, configs: Sequence[int]) -> str:
+    is_stream = summary.results.is_stream[list(configs)]
+    if is_stream.all():
+        return "Samples seen"
+    return "Step (a sample, for stream learners)" if is_stream.any() else "Step"
+
+
+def _trivial(summary: Summary, metric: str, panel: Panel) -> float | None:
+    """The error of learning nothing, if the panel has only one."""
+    if metric not in summary.trivial:
+        return None
+    levels = summary.trivial[metric][panel.members]
+    levels = levels[np.isfinite(levels)]
+    return float(levels.mean()) if levels.size and np.ptp(levels) <= 0.02 * levels.max() else None
+
+
+def _figure(summary: Summary, metric: str, dealt: list[Panel]) -> canvas.Picture | None:
+    curves = {i: _thin(*summary.curve(metric, i)) for panel in dealt for i in panel.members}
+    if max(len(steps) for steps, _ in curves.values()) == 1 and metric != summary.metric:
+        return None  # a dot for each configuration says no more than the table
+    levels = [_trivial(summary, metric, panel) for panel in dealt]
+    legends = [
+        [
+            (name + summary.losses([config]), canvas.look(index))
+            for index, (config, name) in enumerate(zip(panel.members, panel.names, strict=True))
+        ]
+        + ([] if level is None else [(TRIVIAL[metric][1], canvas.REFERENCE)])
+        for panel, level in zip(dealt, levels, strict=True)
+    ]
+    figure, grid = canvas.grid([panel.title for panel in dealt], legends, "", TITLES[metric])
+    for axes, panel, level in zip(grid, dealt, levels, strict=True):
+        axes.set_xlabel(_step_name(summary, panel.members))
+        for index, config in enumerate(panel.members):
+            _plot(axes, *curves[config], index)
+        if level is not None:
+            axes.axhline(level, **canvas.REFERENCE)
+        drawn = [curves[i][0][np.isfinite(curves[i][1].mean)] for i in panel.members]
+        canvas.scale([axes], "x", np.concatenate(drawn), may_log=False)
+
+    known = np.array([level for level in levels if level is not None])
+    means = np.concatenate([known, *(curve.mean for _, curve in curves.values())])
+    radii = np.concatenate([0 * known, *(curve.radius for _, curve in curves.values())])
+    # Whether a cost grows linearly is seen best on a linear scale.
+    canvas.scale(grid, "y", means, radii, may_log=is_error(metric) or metric == "rkhs_norm")
+    return canvas.finish(
+        figure,
+        f"curve-{metric}",
+        f"The {in_sentence(metric)} against steps.",
+        summary.spread("bands"),
+        panels.left_out(len(curves), len(summary.configs), "configurations"),
+    )
+
+
+def draw(summary: Summary, metrics: Sequence[str]) -> Iterator[canvas.Picture]:
+    dealt = panels.deal(summary.best(summary.configs, MOST_CURVES), summary.results.words)
+    has_runs = summary.results.usable[summary.configs].any()
+    for metric in metrics:
+        is_wanted = summary.has(metric) or (metric == summary.metric and has_runs)
+        if is_wanted and (picture := _figure(summary, metric, dealt)):
+            yield picture

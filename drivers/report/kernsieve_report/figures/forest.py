@@ -1,0 +1,59 @@
+"""A comparison's intervals beside its margin."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..comparison import Comparison
+from ..metrics import in_sentence
+from . import canvas
+
+MOST_ROWS = 80
+LOOKS = {"inconclusive": 0, "better": 1, "worse": 2, "equivalent": 3}
+
+
+def draw(comparison: Comparison) -> Iterator[canvas.Picture]:
+    rows = comparison.comparisons[:MOST_ROWS]
+    middles, lows, highs = 100 * np.array([(r.relative_difference, r.low, r.high) for r in rows]).T
+    if not np.isfinite(middles).any():
+        return
+    names = [canvas.wrap(row.label, 4.5) for row in rows]
+    pitch = 0.06 + canvas.LINE_INCHES * max(name.count("\n") + 1 for name in names)
+    left = (
+        0.3
+        + max(len(line) for name in names for line in name.split("\n")) / canvas.LETTERS_PER_INCH
+    )
+    height = pitch * (len(rows) + 0.5)
+    figure = Figure((left + 5.2, height + 0.7))
+    axes = canvas.place(figure, left, 0.1, 4, height)
+
+    margin = 100 * comparison.margin
+    ends = np.concatenate([middles, lows, highs, [-margin, margin]])
+    ends = ends[np.isfinite(ends)]
+    # One configuration far off would otherwise shrink the margin to a hair.
+    if abs(ends).max() > 30 * (linear := max(margin, 1)):
+        axes.set_xscale("symlog", linthresh=linear)
+        powers = 10.0 ** np.arange(np.ceil(np.log10(linear)), np.log10(abs(ends).max()))
+        powers = powers[:: len(powers) // 5 + 1]
+        axes.set_xticks([*-powers, 0, *powers])
+    axes.xaxis.set_major_formatter(canvas.tick_labels())
+    axes.plot(ends, 0 * ends, linestyle="")
+    left_end, right_end = axes.set_xlim(axes.get_xlim())
+    axes.axvspan(-margin, margin, color=canvas.GREY, alpha=0.2, lw=0)
+    axes.axvline(0, color=canvas.GREY, lw=0.8)
+    for i, row in enumerate(rows):
+        look = canvas.look(LOOKS[row.verdict])
+        axes.plot(np.clip([lows[i], highs[i]], left_end, right_end), [i, i], color=look["color"])
+        axes.plot(middles[i], i, **look)
+        axes.text(1.02, i, row.verdict, transform=axes.get_yaxis_transform(), va="center", size=8)
+    axes.set_yticks(range(len(rows)), names)
+    axes.set_ylim(len(rows) - 0.25, -0.75)
+    axes.set_xlabel(f"Difference in {in_sentence(comparison.metric)} (%)")
+    yield canvas.finish(
+        figure,
+        "comparison",
+        comparison.describe(),
+        "The grey band is the margin.",
+        f"These are the first {MOST_ROWS}." if len(comparison.comparisons) > MOST_ROWS else "",
+    )

@@ -1,0 +1,83 @@
+"""Deals many labelled lines into panels of a few, so that each can be told from the others."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from .. import labels
+from ..labels import Words
+from .canvas import COLOURS
+
+MOST_LINES = len(COLOURS)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The title has the words that all members share, and their names have the rest."""
+
+    title: str
+    members: list[int]
+    names: list[str]
+
+
+def group(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())
+
+
+def _chunks(members: list[int]) -> list[list[int]]:
+    size = math.ceil(len(members) / math.ceil(len(members) / MOST_LINES))
+    return [members[i : i + size] for i in range(0, len(members), size)]
+
+
+def _divide(members: list[int], words: Sequence[Words]) -> list[list[int]]:
+    """By learner, then by the parameter that makes the fewest panels."""
+    if len(members) <= MOST_LINES:
+        return [members]
+
+    def by(key: str) -> list[list[int]]:
+        return group(members, lambda i: labels.value(words[i], key))
+
+    if len(learners := by("")) > 1:
+        packed: list[list[int]] = []
+        for learner in learners:
+            if packed and len(packed[-1]) + len(learner) <= MOST_LINES:
+                packed[-1] += learner
+            else:
+                packed += _divide(learner, words)
+        return packed
+    keys = dict.fromkeys(labels.key(word) for i in members for word in words[i])
+    splits = [split for split in map(by, keys) if 1 < len(split) <= len(members) / 3]
+    if not splits:
+        return _chunks(members)
+    best = min(splits, key=lambda split: sum(len(_chunks(part)) for part in split))
+    return [panel for part in best for panel in _divide(part, words)]
+
+
+def deal(members: Sequence[int], words: Sequence[Words]) -> list[Panel]:
+    """Lines of different problems share a panel only if a panel each would hold one line."""
+    problems = group(members, lambda i: labels.problem(words[i]))
+    if len(problems) > len(members) / 2 or len(problems) > 20:
+        problems = [list(members)]
+    parts = [part for problem in problems for part in _divide(problem, words)]
+    panels = []
+    for part in parts:
+        common = labels.shared([words[i] for i in part]) if len(parts) > 1 else ()
+        if len(part) == 1:
+            common = labels.problem(common)
+        names = [" ".join(labels.without(words[i], common) or words[i]) for i in part]
+        panels.append(Panel(" ".join(common), part, names))
+    return panels
+
+
+def left_out(shown: int, count: int, what: str) -> str:
+    """The sentence of a caption that owns up to a limit."""
+    if shown == count:
+        return ""
+    return f"These are the {shown} of {count:,} {what} that end lowest; --only picks others."

@@ -1,0 +1,91 @@
+"""Final error against time and model size, a point for each configuration."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .. import labels
+from ..metrics import TITLES, in_sentence
+from ..results import Array
+from ..summary import Summary
+from . import canvas, panels
+
+MOST_PROBLEMS = 12
+MOST_BARS = 100
+
+
+def _number_front(axes: Axes, configs: list[int], cost: Array, error: Array) -> None:
+    """Numbers the points that no other beats on both counts, where there is room."""
+    least, taken = np.inf, []
+    to_inches = axes.transData + axes.figure.dpi_scale_trans.inverted()
+    for i in sorted(configs, key=lambda i: (cost[i], error[i])):
+        if error[i] < least:
+            least, place = error[i], to_inches.transform((cost[i], error[i]))
+            if all((abs(place - other) > (0.25, 0.12)).any() for other in taken):
+                taken.append(place)
+                axes.annotate(
+                    f"#{i}",
+                    (cost[i], error[i]),
+                    xytext=(-3, -3),
+                    textcoords="offset points",
+                    ha="right",
+                    va="top",
+                    size=7,
+                )
+
+
+def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Picture | None:
+    words, error = summary.results.words, summary.finals[summary.metric]
+    is_known = np.isfinite(cost) & np.isfinite(error.mean)
+    if is_known[summary.configs].sum() < 2 or not (cost[summary.configs] > 0).any():
+        return None
+    problems = panels.group(summary.configs, lambda i: labels.problem(words[i]))
+    if len(problems) == len(summary.configs) or len(problems) > MOST_PROBLEMS:
+        problems = [summary.configs]
+    # With few points each has its own look; with many, each learner has.
+    is_few = max(map(len, problems)) <= panels.MOST_LINES
+    titles = [labels.problem(labels.shared([words[i] for i in part])) for part in problems]
+    kinds = [panels.group(part, lambda i: i if is_few else words[i][0]) for part in problems]
+    legends = [
+        [
+            (
+                " ".join(labels.without(words[kind[0]], shared) if is_few else words[kind[0]][:1])
+                + summary.losses(kind),
+                {**canvas.look(index), "linestyle": ""},
+            )
+            for index, kind in enumerate(of_problem)
+        ]
+        for shared, of_problem in zip(titles, kinds, strict=True)
+    ]
+    figure, grid = canvas.grid(list(map(" ".join, titles)), legends, title, TITLES[summary.metric])
+    drawn = [i for i in summary.configs if is_known[i]]
+    canvas.scale(grid, "x", cost[drawn])
+    canvas.scale(grid, "y", error.mean[drawn], error.radius[drawn])
+    for axes, part, of_problem, legend in zip(grid, problems, kinds, legends, strict=True):
+        for kind, (_, look) in zip(of_problem, legend, strict=True):
+            if len(part) <= MOST_BARS:
+                axes.errorbar(cost[kind], error.mean[kind], error.radius[kind], **look, lw=0.8)
+            else:
+                axes.plot(cost[kind], error.mean[kind], **look, ms=2, rasterized=True)
+        if not is_few:
+            _number_front(axes, [i for i in part if is_known[i]], cost, error.mean)
+    return canvas.finish(
+        figure,
+        f"cost-{name}",
+        f"The final {in_sentence(summary.metric)} against {title.lower().removesuffix(' (s)')}.",
+        summary.spread("any bars"),
+        ""
+        if is_few
+        else "Points that none beats on both counts carry their number in the summary.",
+    )
+
+
+def draw(summary: Summary) -> Iterator[canvas.Picture]:
+    costs = [
+        (name, TITLES[name], summary.finals[name].mean)
+        for name in ("train_seconds", "test_seconds")
+        if summary.has(name)
+    ]
+    costs.append(("size", "Model size (centres or features)", summary.size))
+    return filter(None, (_figure(summary, *cost) for cost in costs))

@@ -1,0 +1,30 @@
+"""The metrics of a result file, in the order that a report shows them."""
+
+TITLES = {
+    "test_error_rate": "Test error rate",
+    "test_mse": "Test MSE",
+    "train_mse": "Training MSE",
+    "test_max_error": "Largest test error",
+    "train_max_error": "Largest training error",
+    "test_seconds": "Prediction time (s)",
+    "support_vectors": "Support vectors",
+    "train_seconds": "Training time (s)",
+    "stored_samples": "Stored samples",
+    "updates": "Updates",
+    "rkhs_norm": "RKHS norm",
+}
+
+# The error of predicting the training mean, or the larger class.
+TRIVIAL = {
+    "test_mse": ("baseline_mse", "predicting the mean"),
+    "test_error_rate": ("baseline_error_rate", "predicting the larger class"),
+}
+
+
+def is_error(metric: str) -> bool:
+    return "mse" in metric or "error" in metric
+
+
+def in_sentence(metric: str) -> str:
+    title = TITLES[metric].removesuffix(" (s)")
+    return title if title[1].isupper() else title[0].lower() + title[1:]

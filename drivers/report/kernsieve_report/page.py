@@ -1,0 +1,81 @@
+"""index.html: one file, with no script and nothing to fetch."""
+
+from base64 import b64encode
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+from .figures.canvas import Picture
+from .tables import Table
+
+MOST_ROWS = 500
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+@dataclass(frozen=True)
+class Listing:
+    caption: str
+    text: str
+
+
+Item = Picture | Table | Listing | str
+
+
+def _caption(text: str, name: str, **suffixes: str) -> str:
+    links = (f'<a href="{name}.{suffix}">{kind}</a>' for kind, suffix in suffixes.items())
+    return f"<figcaption>{escape(text)} {' '.join(links)}</figcaption>"
+
+
+def _html(item: Item) -> str:
+    match item:
+        case Picture():
+            source = f"data:image/png;base64,{b64encode(item.png).decode()}"
+            return (
+                f'<figure style="width:{item.inches * 7:.1f}rem">'
+                f'<img alt="{escape(item.caption)}" src="{source}">'
+                f"{_caption(item.caption, item.name, PDF='pdf', PNG='png')}</figure>"
+            )
+        case Table():
+            text = item.caption
+            if len(item.rows) > MOST_ROWS:
+                text += f" These are the first {MOST_ROWS} of {len(item.rows):,} rows; see the CSV."
+            return (
+                f'<figure class="wide">{_caption(text, item.name, CSV="csv", LaTeX="tex")}'
+                f'<div class="scroll" tabindex="0">{item.as_html(MOST_ROWS)}</div></figure>'
+            )
+        case Listing():
+            return (
+                f'<figure class="wide"><figcaption>{escape(item.caption)}</figcaption>'
+                f"<pre>{escape(item.text)}</pre></figure>"
+            )
+    return f'<p class="wide">{escape(item)}</p>'
+
+
+def render(title: str, scope: str, warnings: Iterable[str], sections: dict[str, list[Item]]) -> str:
+    anchors = {heading: heading.lower().replace(" ", "-") for heading in sections}
+    links = " ".join(f'<a href="#{anchors[heading]}">{heading}</a>' for heading in sections)
+    alerts = "".join(f'<p class="warning">{escape(warning)}</p>' for warning in warnings)
+    body = "\n".join(
+        f'<h2 id="{anchors[heading]}">{heading}</h2>\n<section>{"".join(map(_html, items))}</section>'
+        for heading, items in sections.items()
+    )
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{escape(title)}</title>
+<style>{Path(__file__).with_name("page.css").read_text()}</style>
+</head>
+<body>
+<h1>{escape(title)}</h1>
+<p>{escape(scope)}</p>
+{alerts}
+<nav>{links}</nav>
+{body}
+</body>
+</html>
+"""

@@ -1,0 +1,65 @@
+"""`kernsieve report`."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+from . import folder, overview, page
+from .comparison import compare
+from .figures import canvas, curves, fits, forest, sweeps, tradeoffs
+from .metrics import is_error
+from .results import Results
+from .summary import Summary
+from .tables import Table
+from .text import counted
+
+INDEX = "index.html"
+
+
+def _sections(summary: Summary, options: argparse.Namespace) -> dict[str, list[page.Item]]:
+    comparison = None if options.baseline is None else compare(summary.results, options)
+    costs = [name for name in ("test_seconds", "support_vectors") if name != summary.metric]
+    others = [name for name in summary.results.metrics if name not in (summary.metric, *costs)]
+    sections: dict[str, list[page.Item]] = {
+        "Summary": [overview.final_values(summary)],
+        "Failed runs": [overview.outcomes(summary) or "No run failed, and none is missing."],
+        "Comparison": [comparison.table(), *forest.draw(comparison)] if comparison else [],
+        "Learning curves": [*curves.draw(summary, [summary.metric])],
+        "Growth": [*curves.draw(summary, costs)],
+        "Parameters": [*sweeps.draw(summary)],
+        "Error against cost": [*tradeoffs.draw(summary)] if is_error(summary.metric) else [],
+        "Fitted functions": [*fits.draw(summary)],
+        "Other metrics": [*curves.draw(summary, others)],
+        "Provenance": [
+            overview.provenance(summary),
+            page.Listing("The study, with its defaults filled in.", summary.results.study),
+        ],
+    }
+    return {heading: items for heading, items in sections.items() if items}
+
+
+def _files(item: page.Item) -> Iterator[tuple[str, bytes]]:
+    if isinstance(item, canvas.Picture):
+        yield f"{item.name}.pdf", item.pdf
+        yield f"{item.name}.png", item.png
+    elif isinstance(item, Table):
+        yield f"{item.name}.csv", item.as_csv().encode()
+        yield f"{item.name}.tex", item.as_latex().encode()
+
+
+def run(options: argparse.Namespace) -> None:
+    results = Results(options.results)
+    folder.check(options.output, {INDEX})  # before the slow part
+    configs, metric = results.select(options.only), results.choose_metric(options.metric)
+    summary = Summary(results, configs, metric, options.confidence)
+    with canvas.style():
+        sections = _sections(summary, options)
+    warnings = list(overview.warnings(summary))
+    scope = (
+        f"{counted(len(configs), 'configuration')} × {counted(results.trials, 'trial')} = "
+        f"{counted(len(configs) * results.trials, 'run')}"
+    )
+    files = dict(file for items in sections.values() for item in items for file in _files(item))
+    files[INDEX] = page.render(results.title, scope, warnings, sections).encode()
+    folder.write(options.output, files)
+    print(*warnings, f"Wrote {options.output / INDEX}", sep="\n", file=sys.stderr)
