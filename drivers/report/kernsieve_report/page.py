@@ -57,7 +57,8 @@ def render(title: str, scope: str, warnings: Iterable[str], sections: dict[str, 
     links = " ".join(f'<a href="#{anchors[heading]}">{heading}</a>' for heading in sections)
     alerts = "".join(f'<p class="warning">{escape(warning)}</p>' for warning in warnings)
     body = "\n".join(
-        f'<h2 id="{anchors[heading]}">{heading}</h2>\n<section>{"".join(map(_html, items))}</section>'
+        f'<h2 id="{anchors[heading]}">{heading}</h2>\n'
+        f"<section>{''.join(map(_html, items))}</section>"
         for heading, items in sections.items()
     )
     return f"""<!DOCTYPE html>

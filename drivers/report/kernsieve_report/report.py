@@ -14,12 +14,19 @@ from .tables import Table
 from .text import counted
 
 INDEX = "index.html"
+MOST_IN_FULL = 21
 
 
 def _sections(summary: Summary, options: argparse.Namespace) -> dict[str, list[page.Item]]:
     comparison = None if options.baseline is None else compare(summary.results, options)
     costs = [name for name in ("test_seconds", "support_vectors") if name != summary.metric]
     others = [name for name in summary.results.metrics if name not in (summary.metric, *costs)]
+    minor: list[page.Item] = [
+        f"With over {MOST_IN_FULL} configurations, only the main curves are drawn. "
+        "--metric or --only gives the others."
+    ]
+    if len(summary.configs) <= MOST_IN_FULL:
+        minor = [*curves.draw(summary, others)]
     sections: dict[str, list[page.Item]] = {
         "Summary": [overview.final_values(summary)],
         "Failed runs": [overview.outcomes(summary) or "No run failed, and none is missing."],
@@ -29,7 +36,7 @@ def _sections(summary: Summary, options: argparse.Namespace) -> dict[str, list[p
         "Parameters": [*sweeps.draw(summary)],
         "Error against cost": [*tradeoffs.draw(summary)] if is_error(summary.metric) else [],
         "Fitted functions": [*fits.draw(summary)],
-        "Other metrics": [*curves.draw(summary, others)],
+        "Other metrics": minor if others else [],
         "Provenance": [
             overview.provenance(summary),
             page.Listing("The study, with its defaults filled in.", summary.results.study),

@@ -26,7 +26,10 @@ def percent(share: float) -> str:
 def signed_percent(share: float) -> str:
     if not math.isfinite(share):
         return number(share)
-    return f"{100 * share:+.2f}%" if abs(share) < 1e3 else f"{100 * share:+.2e}%"
+    return (
+        format(100 * share, "+.2f" if abs(share) < 1 else "+.0f" if abs(share) < 1e3 else "+.1e")
+        + "%"
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from statistics import median_low
 from typing import Any
 
 import matplotlib.style
@@ -19,6 +20,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..results import Array
+from ..statistics import Estimate
 from ..text import number
 
 # Okabe and Ito's colours, without the yellow. Dashes and markers repeat what they say.
@@ -100,12 +102,14 @@ def grid(
     left, right, below = 0.72, 0.15, 0.5
     titles = [wrap(title, width) for title in titles]
     texts = [[wrap(text, width) for text, _ in legend] for legend in legends]
+    is_brief = all(len(text) <= 24 for legend in texts for text in legend)
+    abreast = 2 if is_brief and count < 3 else 1
 
     tops, depth = [], 0.0
     for first in range(0, count, columns):
         row = slice(first, first + columns)
         tops.append(depth + 0.15 + LINE_INCHES * max(map(_lines, titles[row])))
-        legend_lines = max(sum(map(_lines, legend)) for legend in texts[row])
+        legend_lines = math.ceil(max(sum(map(_lines, legend)) for legend in texts[row]) / abreast)
         depth = tops[-1] + height + below + LINE_INCHES * legend_lines + 0.1
     figure = Figure((columns * (left + width + right), depth))
 
@@ -121,6 +125,7 @@ def grid(
                 loc="upper left",
                 bbox_to_anchor=(-0.5 / width, -below / height),
                 borderaxespad=0,
+                ncols=abreast,
             )
             # Set afterwards, because a legend drops labels that begin with an underscore.
             for item, text in zip(legend.get_texts(), texts[i], strict=True):
@@ -175,6 +180,31 @@ def scale(
             )
         line.set_major_formatter(tick_labels())
     return is_log
+
+
+def scale_heights(
+    panels: Sequence[Axes], contents: Sequence[Sequence[Estimate]], *, may_log: bool = True
+) -> None:
+    """Panels share a y axis, except those so high that they would flatten the others."""
+    means = [np.hstack([item.mean for item in content]) for content in contents]
+    radii = [np.hstack([item.radius for item in content]) for content in contents]
+    tops = np.array([np.max(mean, initial=0, where=np.isfinite(mean)) for mean in means])
+    usual = median_low(tops[tops > 0]) if tops.any() else 0
+    is_apart = (tops > 20 * usual) & may_log
+    for part in (np.flatnonzero(~is_apart), *np.flatnonzero(is_apart)[:, None]):
+        values, spreads = (np.hstack([arrays[i] for i in part]) for arrays in (means, radii))
+        scale([panels[i] for i in part], "y", values, spreads, may_log=may_log)
+    for i in np.flatnonzero(is_apart):
+        panels[i].text(
+            1,
+            1,
+            "own scale",
+            transform=panels[i].transAxes,
+            ha="right",
+            va="top",
+            size=7,
+            style="italic",
+        )
 
 
 def _log_ticks(low: float, high: float) -> list[float]:

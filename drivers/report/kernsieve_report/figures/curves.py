@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..metrics import TITLES, TRIVIAL, in_sentence, is_error
+from ..metrics import TITLES, TRIVIAL, is_error
 from ..results import Array
 from ..statistics import Estimate
 from ..summary import Summary
@@ -76,15 +76,17 @@ def _figure(summary: Summary, metric: str, dealt: list[Panel]) -> canvas.Picture
         drawn = [curves[i][0][np.isfinite(curves[i][1].mean)] for i in panel.members]
         canvas.scale([axes], "x", np.concatenate(drawn), may_log=False)
 
-    known = np.array([level for level in levels if level is not None])
-    means = np.concatenate([known, *(curve.mean for _, curve in curves.values())])
-    radii = np.concatenate([0 * known, *(curve.radius for _, curve in curves.values())])
+    contents = [
+        [curves[i][1] for i in panel.members]
+        + ([] if level is None else [Estimate(np.array(level), np.array(0))])
+        for panel, level in zip(dealt, levels, strict=True)
+    ]
     # Whether a cost grows linearly is seen best on a linear scale.
-    canvas.scale(grid, "y", means, radii, may_log=is_error(metric) or metric == "rkhs_norm")
+    canvas.scale_heights(grid, contents, may_log=is_error(metric) or metric == "rkhs_norm")
     return canvas.finish(
         figure,
         f"curve-{metric}",
-        f"The {in_sentence(metric)} against steps.",
+        f"{TITLES[metric]} against steps.",
         summary.spread("bands"),
         panels.left_out(len(curves), len(summary.configs), "configurations"),
     )

@@ -9,6 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.tri import Triangulation
 
 from ..results import Array, Snapshot
 from ..summary import Summary
@@ -54,7 +55,9 @@ def _paint(axes: Axes, points: Array, mesh: Array, values: Array, colours: Scala
     """Points that no triangle reaches are drawn as dots."""
     look: dict[str, Any] = {"cmap": colours.cmap, "norm": colours.norm, "rasterized": True}
     if len(mesh):
-        axes.tripcolor(*points.T, values, triangles=mesh, shading="gouraud", **look)
+        axes.tripcolor(
+            Triangulation(points[:, 0], points[:, 1], mesh), values, shading="gouraud", **look
+        )
     alone = np.setdiff1d(np.arange(len(points)), mesh)
     size = 4 if len(points) > 500 else 14
     axes.scatter(points[alone, 0], points[alone, 1], size, values[alone], linewidths=0, **look)
@@ -82,17 +85,25 @@ def _surfaces(label: str, config: int, snapshot: Snapshot, note: str) -> canvas.
     figure = Figure((3 * (SIDE + 1.4), top + SIDE + 0.5))
     figure.text(0.01, 1 - 0.08 / figure.get_figheight(), title, va="top", weight="bold")
     for column, (name, values, colours) in enumerate(views):
-        left = column * (SIDE + 1.4) + 0.6
+        left = column * (SIDE + 1.4) + 0.65
         axes = canvas.place(figure, left, top, SIDE, SIDE)
         axes.set(title=name, xlabel="Input 1", ylabel="" if column else "Input 2")
         axes.grid(False)
+        axes.locator_params(nbins=4)
         if len(points):
             bar = canvas.place(figure, left + SIDE + 0.06, top, 0.1, SIDE)
             figure.colorbar(colours, bar, format=canvas.tick_labels(), ticks=MaxNLocator(6))
             _paint(axes, points, mesh, values, colours)
         if values is snapshot.predictions:
             size = float(np.clip(2000 / max(len(centres), 1), 1, 12))
-            axes.scatter(*centres.T, s=size, c="white", edgecolors="black", linewidths=size / 20)
+            axes.scatter(
+                centres[:, 0],
+                centres[:, 1],
+                size,
+                "white",
+                edgecolors="black",
+                linewidths=size / 20,
+            )
         axes.update_datalim(centres)  # the same frame in all three
         axes.use_sticky_edges = False
         axes.margins(0.03)

@@ -18,6 +18,7 @@ def draw(comparison: Comparison) -> Iterator[canvas.Picture]:
     middles, lows, highs = 100 * np.array([(r.relative_difference, r.low, r.high) for r in rows]).T
     if not np.isfinite(middles).any():
         return
+    lows = np.maximum(lows, -100)  # no metric is negative
     names = [canvas.wrap(row.label, 4.5) for row in rows]
     pitch = 0.06 + canvas.LINE_INCHES * max(name.count("\n") + 1 for name in names)
     left = (
@@ -36,10 +37,11 @@ def draw(comparison: Comparison) -> Iterator[canvas.Picture]:
         axes.set_xscale("symlog", linthresh=linear)
         powers = 10.0 ** np.arange(np.ceil(np.log10(linear)), np.log10(abs(ends).max()))
         powers = powers[:: len(powers) // 5 + 1]
-        axes.set_xticks([*-powers, 0, *powers])
+        axes.set_xticks([*-powers[-powers >= ends.min()], 0, *powers])
+        axes.minorticks_off()
     axes.xaxis.set_major_formatter(canvas.tick_labels())
     axes.plot(ends, 0 * ends, linestyle="")
-    left_end, right_end = axes.set_xlim(axes.get_xlim())
+    left_end, right_end = axes.set_xlim(axes.get_xlim())  # unbounded intervals end at the edge
     axes.axvspan(-margin, margin, color=canvas.GREY, alpha=0.2, lw=0)
     axes.axvline(0, color=canvas.GREY, lw=0.8)
     for i, row in enumerate(rows):

@@ -128,12 +128,15 @@ def _figure(summary: Summary, sweep: Sweep, metric: str) -> canvas.Picture:
             if np.isfinite(mean):
                 axes.axhline(mean, **look)
                 axes.axhspan(mean - radius, mean + radius, color=canvas.GREY, alpha=0.15, lw=0)
-    drawn = finals[[*sweep.values, *(i for others in levels for i in others)]]
-    canvas.scale(grid, "y", drawn.mean, drawn.radius)
+    contents = [
+        [finals[others], *(finals[sweep.series[member]] for member in panel.members)]
+        for panel, others in zip(dealt, levels, strict=True)
+    ]
+    canvas.scale_heights(grid, contents)
     return canvas.finish(
         figure,
         f"sweep-{sweep.key}-{metric}",
-        f"The final {in_sentence(metric)} against {sweep.key}.",
+        f"Final {in_sentence(metric)} against {sweep.key}.",
         summary.spread("bars"),
         panels.left_out(len(sweep.series), sweep.series_count, "series"),
     )

@@ -13,11 +13,13 @@ from . import canvas, panels
 
 MOST_PROBLEMS = 12
 MOST_BARS = 100
+WILD = 100  # times the error of learning nothing
 
 
 def _number_front(axes: Axes, configs: list[int], cost: Array, error: Array) -> None:
     """Numbers the points that no other beats on both counts, where there is room."""
-    least, taken = np.inf, []
+    least = np.inf
+    taken: list[Array] = []
     to_inches = axes.transData + axes.figure.dpi_scale_trans.inverted()
     for i in sorted(configs, key=lambda i: (cost[i], error[i])):
         if error[i] < least:
@@ -37,7 +39,10 @@ def _number_front(axes: Axes, configs: list[int], cost: Array, error: Array) -> 
 
 def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Picture | None:
     words, error = summary.results.words, summary.finals[summary.metric]
-    is_known = np.isfinite(cost) & np.isfinite(error.mean)
+    # Runs on the edge of divergence would flatten the points that matter.
+    is_wild = error.mean > WILD * summary.trivial.get(summary.metric, np.inf)
+    wild = int(is_wild[summary.configs].sum())
+    is_known = np.isfinite(cost) & np.isfinite(error.mean) & ~is_wild
     if is_known[summary.configs].sum() < 2 or not (cost[summary.configs] > 0).any():
         return None
     problems = panels.group(summary.configs, lambda i: labels.problem(words[i]))
@@ -73,8 +78,11 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Pict
     return canvas.finish(
         figure,
         f"cost-{name}",
-        f"The final {in_sentence(summary.metric)} against {title.lower().removesuffix(' (s)')}.",
+        f"Final {in_sentence(summary.metric)} against {title.lower().removesuffix(' (s)')}.",
         summary.spread("any bars"),
+        f"Off the scale: {wild:,} with over {WILD} times the error of learning nothing."
+        if wild
+        else "",
         ""
         if is_few
         else "Points that none beats on both counts carry their number in the summary.",

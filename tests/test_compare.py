@@ -1,0 +1,214 @@
+"""`kernsieve compare`, against SciPy, simulation and the reference means of the drifting sine."""
+
+import json
+import shutil
+import sys
+
+import h5py
+import numpy as np
+import pytest
+from harness import DIVERGED, EXPERIMENTS, MISSING, ROOT, Lab, complaint, kernsieve, read
+from scipy import stats
+
+sys.path.insert(0, str(ROOT / "drivers" / "report"))
+from kernsieve_report import main, statistics
+
+# Student's sleep data, shifted so that a ratio means something.
+FIRST = 8 + np.array([0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0])
+SECOND = 8 + np.array([1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4])
+KLMS = {"name": "klms", "sigma": 0.1, "step_size": 0.1}
+FEATURES = {**KLMS, "name": "rff_klms"}
+
+
+def test_p_values_are_scipys():
+    found = statistics.paired_difference(SECOND, FIRST, 0.3, 0.95)
+    assert found.relative == pytest.approx(SECOND.mean() / FIRST.mean() - 1, rel=1e-12)
+    assert found.p == pytest.approx(stats.ttest_rel(SECOND, FIRST).pvalue, rel=1e-10)
+    above = stats.ttest_rel(SECOND, 0.7 * FIRST, alternative="greater").pvalue
+    below = stats.ttest_rel(SECOND, 1.3 * FIRST, alternative="less").pvalue
+    assert found.p_equivalence == pytest.approx(max(above, below), rel=1e-10)
+
+
+@pytest.mark.parametrize("confidence", [0.8, 0.95, 0.999])
+def test_the_interval_ends_where_scipys_test_begins_to_reject(confidence):
+    found = statistics.paired_difference(SECOND, FIRST, 0.05, confidence)
+    assert found.low < found.relative < found.high
+    for end in found.low, found.high:
+        p = stats.ttest_rel(SECOND, (1 + end) * FIRST).pvalue
+        assert p == pytest.approx(1 - confidence, rel=1e-8)
+
+
+def test_means_gathered_in_pieces_have_scipys_intervals():
+    values = 1e8 + np.random.default_rng(1).normal(size=(30, 4))  # sums of squares would cancel
+    values[:12, 1] = values[::3, 2] = np.nan
+    first, second = (statistics.Moments.of(part, axis=0) for part in (values[:12], values[12:]))
+    found = (first + second).estimate(0.9)
+    for column, mean, radius in zip(values.T, found.mean, found.radius, strict=True):
+        sample = column[~np.isnan(column)] - 1e8
+        low, high = stats.ttest_1samp(sample, 0).confidence_interval(0.9)
+        assert (mean - 1e8, radius) == pytest.approx((sample.mean(), (high - low) / 2), abs=1e-7)
+
+
+@pytest.mark.parametrize(("trials", "skewed"), [(3, False), (10, False), (200, True)])
+def test_intervals_cover_at_the_stated_rate(trials, skewed):
+    random, repeats = np.random.default_rng(trials), 3000
+    shape = (3, repeats, trials)
+    noise = random.gamma(4, 0.5, shape) - 2 if skewed else random.normal(size=shape)
+    baseline = 10 + 2 * noise[0] + noise[1]
+    values = 15 + 2 * noise[0] + 2 * noise[2]
+    found = [
+        statistics.paired_difference(*pair, 0.05, 0.95)
+        for pair in zip(values, baseline, strict=True)
+    ]
+    means = statistics.Moments.of(values, axis=1).estimate(0.95)
+    for hits in (
+        sum(d.low <= 0.5 <= d.high for d in found),
+        sum(abs(means.mean - 15) <= means.radius),
+    ):
+        assert stats.binomtest(int(hits), repeats, 0.95).pvalue > 0.001
+
+
+def test_holm_by_hand():
+    adjusted = statistics.holm(np.array([0.01, np.nan, 0.04, 0.03, 0.005, 0.6, 0.7]))
+    np.testing.assert_allclose(adjusted, [0.05, np.nan, 0.12, 0.12, 0.03, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [
+        (-0.3, -0.06, "better"),
+        (0.06, 0.3, "worse"),
+        (0.01, 0.04, "equivalent"),
+        (0.01, 0.3, "inconclusive"),
+        (-0.3, -0.04, "inconclusive"),
+        (-np.inf, np.inf, "inconclusive"),
+        (np.nan, np.nan, "inconclusive"),
+    ],
+)
+def test_verdicts(low, high, verdict):
+    assert statistics.verdict(statistics.Difference(0, low, high), 0.05) == verdict
+
+
+@pytest.fixture
+def compare(capsys):
+    """The rows of `compare --json`. In this process, since starting Python takes a second."""
+
+    def run(results, *words, baseline="klms"):
+        status = main.run("compare", [str(results), "--json", "--baseline", baseline, *words])
+        output = capsys.readouterr()
+        assert (status, output.err) == (0, "")
+        return json.loads(output.out, parse_constant=pytest.fail)["comparisons"]
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def sine(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("sine"))
+    lab.run(EXPERIMENTS / "drifting-sine.yaml", "--set", "trials=30")
+    return lab.out / "results.h5"
+
+
+def test_100_features_are_worse_by_over_1_percent_and_under_10(lab, compare):
+    lab.run(
+        {
+            "seed": 2012,
+            "trials": 2000,
+            "problem": {"name": "drifting_sine"},
+            "learners": [KLMS, {**FEATURES, "features": 100}],
+            "record": {"every": 1, "metrics": ["test_mse"]},
+        }
+    )
+    [strict] = compare(lab.out, "--over", "mean", "--margin", "1%")
+    [loose] = compare(lab.out, "--over", "mean", "--margin", "0.1")
+    assert (strict["verdict"], loose["verdict"]) == ("worse", "equivalent")
+    assert strict["low"] < 0.1027 / 0.0976 - 1 < strict["high"]  # from 4000 trials in NumPy
+
+
+@pytest.mark.parametrize(
+    ("metric", "over"), [("test_mse", "last"), ("test_mse", "mean"), ("train_max_error", "last")]
+)
+def test_rows_follow_from_the_file(sine, compare, metric, over):
+    curves = read(sine)[metric]
+    base, *others = curves[..., -1] if over == "last" else curves.mean(axis=2)
+    rows = compare(sine, "--metric", metric, "--over", over)
+    for row, values in zip(rows, others, strict=True):
+        assert row["relative_difference"] == pytest.approx(values.mean() / base.mean() - 1)
+        assert row["p"] == pytest.approx(stats.ttest_rel(values, base).pvalue)
+    assert min(row["p_holm"] for row in rows) == pytest.approx(
+        min(1, 4 * min(r["p"] for r in rows))
+    )
+
+
+def test_simultaneous_intervals_share_the_risk(sine, compare):
+    together, apart = compare(sine, "--simultaneous"), compare(sine, "--confidence", "98.75%")
+    assert [row["low"] for row in together] == pytest.approx([row["low"] for row in apart])
+
+
+def test_failures_are_counted_and_earn_no_verdict(sine, compare, tmp_path):
+    path = shutil.copy(sine, tmp_path)
+    with h5py.File(path, "r+") as file:
+        for config, trial, status in (1, 0, DIVERGED), (4, 1, DIVERGED), (3, 2, MISSING):
+            file["status"][config, trial] = status
+            file["test_mse"][config, trial, 100 * (status == DIVERGED) :] = np.nan
+    words = "--over", "mean", "--margin", "20%"
+    assert [r["verdict"] for r in compare(sine, *words)][::3] == ["worse", "equivalent"]
+    worse, _, partial, flattered = compare(path, *words)
+    assert (worse["verdict"], worse["failed"], worse["pairs"]) == ("worse", 1, 29)
+    assert (partial["verdict"], partial["missing"], partial["pairs"]) == ("equivalent", 1, 29)
+    assert (flattered["verdict"], flattered["notes"][0]) == ("inconclusive", "1 run failed")
+    klms = compare(path, *words, baseline="rff_klms features=10")[0]
+    assert (klms["verdict"], klms["baseline_failed"]) == ("better", 1)
+    ten = compare(path, *words, "--only", "klms", "--only", "*=10")
+    assert [row["label"] for row in ten] == ["rff_klms features=10"]
+
+
+def test_a_baseline_of_zero_has_no_ratio(sine, compare):
+    rows = compare(sine, "--metric", "support_vectors", baseline="rff_klms features=10")
+    assert (rows[0]["relative_difference"], rows[0]["verdict"]) == (None, "inconclusive")
+    assert (rows[1]["relative_difference"], rows[1]["verdict"]) == (0, "equivalent")
+
+
+def test_one_trial_is_inconclusive(lab, compare):
+    lab.learn({"name": "drifting_sine"}, KLMS, {**FEATURES, "features": 2})
+    [row] = compare(lab.out)
+    assert (row["verdict"], row["low"], row["p_holm"]) == ("inconclusive", None, None)
+    assert row["relative_difference"] > 1
+
+
+def test_each_problem_has_its_own_baseline_and_steps(lab, compare):
+    problem = {"name": "drifting_sine", "samples": [30, 300]}
+    data = lab.learn(problem, KLMS, FEATURES)
+    short, long = compare(lab.out, "--over", "mean")
+    assert [short["baseline"], long["baseline"]] == [f"klms problem.samples={n}" for n in (30, 300)]
+    assert short["mean"] == pytest.approx(data["test_mse"][1, 0, :30].mean())
+    assert long["mean"] == pytest.approx(data["test_mse"][3, 0, data["step"] % 5 == 0].mean())
+    across = compare(lab.out, baseline="klms problem.samples=30")
+    assert ["the problem settings differ" in row["notes"] for row in across] == [False, True, True]
+
+
+def test_the_table(sine):
+    done = kernsieve(
+        "compare", sine, "--baseline", "klms", env={"KERNSIEVE_PYTHON": sys.executable}
+    )
+    assert done.stdout.splitlines()[-4].split()[:3] == ["rff_klms", "features=10", "30"]
+    assert done.stdout.splitlines()[-4].endswith("worse")
+    assert "--baseline" in complaint(kernsieve("compare", sine, status=2))
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        (["--baseline", "klsm"], "'rff_klms features=10'"),
+        (["--metric", "test_error_rate"], "it has test_mse"),
+        (["--margin", "5"], "such as 5%"),
+        (["--margin", "nan"], "such as 5%"),
+        (["--confidence", "5%"], "95%"),
+        (["--only", "klms"], "no configuration to compare"),
+        (["--over", "median"], "last"),
+    ],
+)
+def test_bad_usage(sine, capsys, words, hint):
+    assert main.run("compare", [str(sine), "--baseline", "klms", *words]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert line.startswith("kernsieve: ") and hint in line
