@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the system packages, builds, and runs both papers' main experiments into out/.
+# Installs what it needs, builds, runs both papers' main experiments into out/, and reports.
 set -euo pipefail
 # shellcheck source=cmake/setup.sh
 source "$(dirname "$0")/../cmake/setup.sh"
@@ -22,4 +22,12 @@ fi
 mpirun --oversubscribe -n 2 "$kernsieve" run "experiments/$data-greedy.yaml" -o "out/$data" \
     --ranks-per-trial 2
 
-echo $'\n'"The program is $kernsieve, and the results are in out/sine and out/$data." >&2
+echo $'\n== Are random features as good as the growing sum?' >&2
+install_python --requirement drivers/report/kernsieve_report/requirements.txt
+"$kernsieve" compare out/sine --baseline klms --over mean
+
+echo $'\n== Reports' >&2
+"$kernsieve" report "out/$data" -o "out/$data/report"
+"$kernsieve" report out/sine -o out/sine/report --baseline klms --over mean
+
+echo $'\n'"The program is $kernsieve. Open out/sine/report/index.html in a browser." >&2

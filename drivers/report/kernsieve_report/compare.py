@@ -31,4 +31,5 @@ def run(options: argparse.Namespace) -> None:
         print(output, flush=True)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit fails once more
-        raise Failure(f"cannot write to standard output: {error.strerror}") from None
+        if not isinstance(error, BrokenPipeError):  # as under `| head`
+            raise Failure(f"cannot write to standard output: {error.strerror}") from None

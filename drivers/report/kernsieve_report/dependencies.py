@@ -26,9 +26,10 @@ def _is_present(requirement: str) -> bool:
 def _is_too_old(requirement: str) -> bool:
     name, _, least = requirement.partition(">=")
     try:
-        return _release(metadata.version(name)) < _release(least)
-    except metadata.PackageNotFoundError:  # some distributions rename or drop the metadata
+        release = _release(metadata.version(name))
+    except metadata.PackageNotFoundError:  # Debian's h5py has no metadata
         return False
+    return len(release) == 2 and release < _release(least)  # and its xarray says "999"
 
 
 def missing() -> list[str]:

@@ -23,8 +23,6 @@ def _dispatch(command: str, words: list[str]) -> None:
 
 
 def run(command: str, words: list[str]) -> int:
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     try:
         _dispatch(command, words)
     except (Failure, OSError, ImportError, MemoryError) as error:
