@@ -205,6 +205,24 @@ def test_words_among_a_parameters_values(lab, report):
     assert list(axes.lines[0].get_ydata()) == list(data["test_mse"][::-1, 0, -1])
 
 
+def test_a_parameter_that_follows_another_does_not_break_the_line(lab, report):
+    learner = {"name": "relaxed_online", "epsilon": [3, 1, 2]}  # delta defaults to epsilon
+    data = lab.learn(SINE["problem"], learner, metrics=["test_mse"])
+    [axes] = report(lab.out)["sweep-epsilon-test_mse"]
+    assert legend(axes) == ["relaxed_online delta=varying"]
+    assert list(axes.lines[0].get_ydata()) == list(data["test_mse"][[1, 2, 0], 0, -1])
+
+
+def test_a_wild_panel_does_not_flatten_the_rest(lab, report):
+    learner = {**KLMS, "sigma": [0.1, 0.2, 0.3, 0.4], "step_size": [0.1, 0.2, 0.3]}
+    lab.learn(SINE["problem"], learner, metrics=["test_mse"])
+    with h5py.File(lab.out / "results.h5", "r+") as file:
+        file["test_mse"][11] *= 1e9
+    first, second, wild = report(lab.out)["curve-test_mse"]
+    assert first.get_ylim() == second.get_ylim() and first.get_ylim()[1] < 10
+    assert wild.get_ylim()[1] > 1e8 and wild.texts[0].get_text() == "own scale"
+
+
 def test_sixty_lines_can_each_be_told_apart():
     words = [
         labels.split(f'{name} a={a} b={b} problem.file="x y={c}"')

@@ -72,6 +72,7 @@ def style() -> Iterator[None]:
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     with matplotlib.style.context(["default", SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        warnings.filterwarnings("ignore", ".*converting a masked element")  # 3.6, at a NaN bar
         yield
 
 

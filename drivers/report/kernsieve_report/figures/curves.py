@@ -69,8 +69,13 @@ def _figure(summary: Summary, metric: str, dealt: list[Panel]) -> canvas.Picture
     figure, grid = canvas.grid([panel.title for panel in dealt], legends, "", TITLES[metric])
     for axes, panel, level in zip(grid, dealt, levels, strict=True):
         axes.set_xlabel(_step_name(summary, panel.members))
+        planned = summary.results.planned[panel.members]
         for index, config in enumerate(panel.members):
             _plot(axes, *curves[config], index)
+            first = curves[config][1].mean[0]
+            if planned[index] == 1 < planned.max() and np.isfinite(first):
+                # A one-step learner is the level that the others are measured against.
+                axes.axhline(first, **{**canvas.look(index), "marker": ""})
         if level is not None:
             axes.axhline(level, **canvas.REFERENCE)
         drawn = [curves[i][0][np.isfinite(curves[i][1].mean)] for i in panel.members]

@@ -37,18 +37,31 @@ def _as_number(text: str) -> float:
         return math.nan
 
 
+def _followers(configs: list[Words], key: str) -> set[str]:
+    """The other parameters that move in step with this one, as delta does with epsilon."""
+    settings = [{labels.key(word): word for word in words} for words in configs]
+
+    def count(*keys: str) -> int:
+        return len({tuple(map(setting.get, keys)) for setting in settings})
+
+    return {k for k in settings[0] if k != key and 1 < count(key) == count(k) == count(key, k)}
+
+
 def _sweep(summary: Summary, key: str) -> Sweep | None:
     words = summary.results.words
     values = {i: text for i in summary.configs if (text := labels.value(words[i], key))}
     if len(set(values.values())) < 2:
         return None
 
+    learners = panels.group((words[i] for i in values), lambda label: label[0])
+    followers = {part[0][0]: _followers(part, key) for part in learners}
+
     def rest(config: int) -> Words:
-        return tuple(word for word in words[config] if labels.key(word) != key)
+        others = ((labels.key(word), word) for word in words[config])
+        tied = followers[words[config][0]]
+        return tuple(f"{k}=varying" if k in tied else word for k, word in others if k != key)
 
     series = panels.group(values, rest)
-    if len(series) == len(values) and len(series) > panels.MOST_LINES:
-        return None  # it only ever changes along with another parameter
     finals = np.nan_to_num(summary.finals[summary.metric].mean, nan=np.inf).tolist()
     kept = sorted(sorted(series, key=lambda part: min(finals[i] for i in part))[:MOST_SERIES])
     values = {i: values[i] for part in kept for i in part}
