@@ -147,8 +147,10 @@ class Results:
         return sorted(chosen)
 
     def unknown_label(self, label: str) -> BadInput:
-        known = ", ".join(f"'{known}'" for known in self.labels[:12])
-        more = f" and {self.configs - 12} more" if self.configs > 12 else ""
+        wanted = set(labels.split(label))
+        nearest = sorted(range(self.configs), key=lambda i: len(wanted.difference(self.words[i])))
+        known = ", ".join(f"'{self.labels[i]}'" for i in nearest[:5])
+        more = f" and {self.configs - 5:,} more" if self.configs > 5 else ""
         return BadInput(f"no configuration matches '{label}'; there are {known}{more}")
 
     def own_steps(self, config: int) -> Array:
