@@ -87,7 +87,8 @@ def _p_value(p: float) -> str:
 def _pairings(results: Results, baseline: str, chosen: list[int]) -> list[tuple[int, int]]:
     """Each configuration with its baseline: the one named, or that learner on its own problem."""
     if baseline in results.labels:
-        pairings = [(i, results.labels.index(baseline)) for i in chosen]
+        named = results.labels.index(baseline)
+        pairings = [(i, named) for i in chosen]
     else:
         index = {words: i for i, words in enumerate(results.words)}
         wanted = [labels.split(baseline) + labels.problem(results.words[i]) for i in chosen]
