@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/../cmake/setup.sh"
 cd "$ROOT"
 
-install_packages
+install_packages python3
 build release
 allow_local_mpi
 kernsieve=$BUILD/kernsieve

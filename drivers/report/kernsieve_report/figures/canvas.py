@@ -191,11 +191,12 @@ def scale_heights(
     radii = [np.hstack([item.radius for item in content]) for content in contents]
     tops = np.array([np.max(mean, initial=0, where=np.isfinite(mean)) for mean in means])
     usual = median_low(tops[tops > 0]) if tops.any() else 0
-    is_apart = (tops > 20 * usual) & may_log
-    for part in (np.flatnonzero(~is_apart), *np.flatnonzero(is_apart)[:, None]):
+    apart = [i for i, top in enumerate(tops) if may_log and top > 20 * usual]
+    together = [i for i in range(len(panels)) if i not in apart]
+    for part in (together, *([i] for i in apart)):
         values, spreads = (np.hstack([arrays[i] for i in part]) for arrays in (means, radii))
         scale([panels[i] for i in part], "y", values, spreads, may_log=may_log)
-    for i in np.flatnonzero(is_apart):
+    for i in apart:
         panels[i].text(
             1,
             1,
