@@ -26,7 +26,7 @@ from ..text import number
 # Okabe and Ito's colours, without the yellow. Dashes and markers repeat what they say.
 COLOURS = ("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DASHES = ((), (5, 1.5), (1.2, 1.2), (5, 1.2, 1.2, 1.2), (2.5, 2.5), (9, 2), (4, 1, 1, 1, 1, 1))
-MARKERS = "os^DvPX<>*h"
+MARKERS = "os^DvPX"
 GREY = "#777777"
 REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": (0, (1, 2))}
 
@@ -77,11 +77,13 @@ def style() -> Iterator[None]:
 
 
 def look(index: int) -> dict[str, Any]:
-    dashes = DASHES[index % len(DASHES)]
+    """Once the colours are used up, markers are hollow, and then paired with other colours."""
+    lap, place = divmod(index, len(COLOURS))
     return {
-        "color": COLOURS[index % len(COLOURS)],
-        "linestyle": (0, dashes) if dashes else "-",
-        "marker": MARKERS[index % len(MARKERS)],
+        "color": COLOURS[place],
+        "linestyle": (0, DASHES[place]) if place else "-",
+        "marker": MARKERS[(place + lap // 2) % len(MARKERS)],
+        "markerfacecolor": "white" if lap % 2 else COLOURS[place],
     }
 
 

@@ -42,8 +42,9 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Pict
     # Runs on the edge of divergence would flatten the points that matter.
     is_wild = error.mean > WILD * summary.trivial.get(summary.metric, np.inf)
     wild = int(is_wild[summary.configs].sum())
-    is_known = np.isfinite(cost) & np.isfinite(error.mean) & ~is_wild
-    if is_known[summary.configs].sum() < 2 or not (cost[summary.configs] > 0).any():
+    free = int((cost[summary.configs] == 0).sum())  # they would rule out a logarithmic scale
+    is_known = (cost > 0) & np.isfinite(error.mean) & ~is_wild
+    if is_known[summary.configs].sum() < 2:
         return None
     problems = panels.group(summary.configs, lambda i: labels.problem(words[i]))
     if len(problems) == len(summary.configs) or len(problems) > MOST_PROBLEMS:
@@ -69,10 +70,16 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Pict
     canvas.scale(grid, "y", error.mean[drawn], error.radius[drawn])
     for axes, part, of_problem, legend in zip(grid, problems, kinds, legends, strict=True):
         for kind, (_, look) in zip(of_problem, legend, strict=True):
-            if len(part) <= MOST_BARS:
-                axes.errorbar(cost[kind], error.mean[kind], error.radius[kind], **look, lw=0.8)
-            else:
-                axes.plot(cost[kind], error.mean[kind], **look, ms=2, rasterized=True)
+            known = [i for i in kind if is_known[i]]
+            x, y = cost[known], error[known]
+            if len(part) > MOST_BARS:
+                axes.plot(x, y.mean, **look, ms=2, rasterized=True)
+            elif known:
+                common = labels.shared([words[i] for i in known])
+                if len(labels.without(words[known[0]], common)) == 1:  # one parameter's path
+                    order = np.argsort(x)
+                    axes.plot(x[order], y.mean[order], color=look["color"], lw=0.6, alpha=0.6)
+                axes.errorbar(x, y.mean, y.radius, **look, lw=0.8)
         if not is_few:
             _number_front(axes, [i for i in part if is_known[i]], cost, error.mean)
     return canvas.finish(
@@ -80,6 +87,7 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Pict
         f"cost-{name}",
         f"Final {in_sentence(summary.metric)} against {title.lower().removesuffix(' (s)')}.",
         summary.spread("any bars"),
+        f"Not shown: {free:,} at 0." if free else "",
         f"Off the scale: {wild:,} with over {WILD} times the error of learning nothing."
         if wild
         else "",
