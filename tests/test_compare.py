@@ -163,6 +163,12 @@ def test_failures_are_counted_and_earn_no_verdict(sine, compare, tmp_path):
     assert [row["label"] for row in ten] == ["rff_klms features=10"]
 
 
+def test_singular_runs_count_and_are_named(lab, compare):
+    lab.learn({"name": "drifting_sine"}, KLMS, {"name": "greedy", "kernel": "gaussian"})
+    [row] = compare(lab.out)
+    assert (row["pairs"], row["failed"]) == (1, 0) and "1 run ended singular" in row["notes"]
+
+
 def test_a_baseline_of_zero_has_no_ratio(sine, compare):
     rows = compare(sine, "--metric", "support_vectors", baseline="rff_klms features=10")
     assert (rows[0]["relative_difference"], rows[0]["verdict"]) == (None, "inconclusive")

@@ -10,7 +10,7 @@ import numpy as np
 from . import labels, statistics
 from .errors import BadInput
 from .metrics import in_sentence
-from .results import Array, Results
+from .results import SINGULAR, Array, Results
 from .statistics import Difference
 from .tables import Column, Table
 from .text import counted, number, percent, signed_percent
@@ -124,6 +124,9 @@ def _scorer(results: Results, metric: str, over: str) -> Callable[[int, int], Ar
 
 
 def _remarks(results: Results, config: int, base: int, over: str) -> Iterator[str]:
+    for side, noun in (config, "run"), (base, "baseline run"):
+        if singular := int((results.status[side] == SINGULAR).sum()):
+            yield f"{counted(singular, noun)} ended singular"
     if labels.problem(results.words[config]) != labels.problem(results.words[base]):
         yield "the problem settings differ"
     if over == "mean" and results.is_stream[config] != results.is_stream[base]:
