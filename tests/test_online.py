@@ -235,6 +235,7 @@ def test_refusals(lab, settings, learner, cause):
         "bias-variance",
         "support-vectors",
         "friedman-greedy",
+        "peaks-gradients",
         "drifting-sine-timing",
     ],
 )

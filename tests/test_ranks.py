@@ -53,6 +53,15 @@ def test_same_bits(lab, alone, ranks, team):
         assert int(file.attrs["ranks_per_trial"]) == team or not team
 
 
+@pytest.mark.parametrize("ranks", [1, 3, 5])
+def test_same_bits_with_functionals(lab, ranks):
+    study = """
+problem: {name: poisson, interior: 1800, boundary: 200}
+learners: {name: [greedy, relaxed_greedy, relaxed], kernel: matern52, sigma: 0.5, epsilon: 0.01}
+"""
+    assert_same_bits(lab.run(study), lab.run(study, "--ranks-per-trial", ranks, ranks=ranks))
+
+
 def test_same_bits_on_the_portable_path(lab, alone):
     assert_same_bits(alone, lab.run(MIXED, env={"KERNSIEVE_ISA": "portable"}))
 

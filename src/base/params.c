@@ -152,6 +152,8 @@ ksv_value *ksv_setting(const ksv_settings *settings, const char *name) {
 void ksv_setting_fill(ksv_scope *scope, ksv_settings *settings, const char *name,
                       const char *text) {
     size_t index = ksv_param_index(settings->component, name);
-    if (!settings->values[index].is_set)
-        settings->values[index] = ksv_value_parse(scope, settings->component->params[index], text);
+    if (settings->values[index].is_set)
+        return;
+    settings->values[index] = ksv_value_parse(scope, settings->component->params[index], text);
+    settings->values[index].is_derived = true;
 }

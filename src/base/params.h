@@ -45,6 +45,7 @@ typedef struct {
     bool is_set;      /* false for the parameter's `unset` word */
     double number;    /* a flag is 0 or 1, a choice its index; NaN where there is none */
     const char *const *items;
+    bool is_derived; /* a default that follows from other settings */
 } ksv_value;
 
 typedef struct {

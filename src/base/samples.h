@@ -3,6 +3,7 @@
 #define KSV_SAMPLES_H
 
 #include "base/scope.h"
+#include "kernsieve/functional.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -15,12 +16,14 @@ typedef struct {
     size_t count, inputs;
     double *x; /* row by row */
     double *y;
+    ksv_functional *functionals; /* NULL if every row is a value */
 } ksv_samples;
 
 /* The size of a problem, known before its data are made. */
 typedef struct {
     size_t train, test, inputs;
     bool is_classification;
+    size_t order; /* of the highest derivative among the rows */
 } ksv_shape;
 
 static inline size_t ksv_padded(size_t count) {
@@ -37,7 +40,32 @@ static inline double *ksv_row(const ksv_samples *samples, size_t row) {
 }
 
 static inline ksv_samples ksv_slice(const ksv_samples *samples, size_t first, size_t count) {
-    return (ksv_samples){count, samples->inputs, ksv_row(samples, first), samples->y + first};
+    return (ksv_samples){count, samples->inputs, ksv_row(samples, first), samples->y + first,
+                         samples->functionals ? samples->functionals + first : NULL};
+}
+
+static inline ksv_functional ksv_functional_of(const ksv_samples *samples, size_t row) {
+    return samples->functionals ? samples->functionals[row] : KSV_VALUE;
+}
+
+static inline size_t ksv_functional_order(ksv_functional functional) {
+    return functional == KSV_LAPLACIAN ? 2 : functional != KSV_VALUE;
+}
+
+static inline size_t ksv_highest_order(const ksv_samples *samples) {
+    size_t order = 0;
+    for (size_t i = 0; samples->functionals && i < samples->count; i++)
+        order = ksv_max(order, ksv_functional_order(samples->functionals[i]));
+    return order;
+}
+
+/* Sets item `index` of a growing list of `count` functionals, which stays NULL while it can. */
+static inline void ksv_set_functional(ksv_scope *scope, ksv_functional **list, size_t count,
+                                      size_t index, ksv_functional functional) {
+    if (!*list && functional == KSV_VALUE)
+        return;
+    *list = ksv_grow(scope, *list, count, sizeof **list);
+    (*list)[index] = functional;
 }
 
 #endif

@@ -2,11 +2,13 @@
 
 #include "io/yaml.h"
 
-/* A bit for each parameter in which two settings differ. */
+/* A bit for each parameter in which two settings differ, other than through the rest. */
 static unsigned differences(const ksv_settings *a, const ksv_settings *b) {
     unsigned differing = 0;
     for (size_t i = 0; a->component->params[i]; i++)
-        differing |= ksv_equal(a->values[i].text, b->values[i].text) ? 0 : KSV_BIT(i);
+        if (a->values[i].is_derived != b->values[i].is_derived ||
+            (!a->values[i].is_derived && !ksv_equal(a->values[i].text, b->values[i].text)))
+            differing |= KSV_BIT(i);
     return differing;
 }
 

@@ -89,12 +89,21 @@ void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, siz
                        const ksv_points *points, size_t first, size_t count, double *out) {
     kernel->loops->distances(out, ksv_points_at(points, first, 0), ksv_padded(count),
                              points->inputs, ksv_row(samples, row));
-    ksv_kernel_apply(kernel, out, ksv_padded(count));
+    if (!points->functionals && ksv_functional_of(samples, row) == KSV_VALUE) {
+        ksv_kernel_apply(kernel, out, ksv_padded(count));
+        return;
+    }
+    for (size_t i = 0; i < count; i += KSV_PANEL) {
+        double squares[KSV_PANEL];
+        memcpy(squares, out + i, sizeof squares);
+        ksv_kernel_apply(kernel, out + i, KSV_PANEL);
+        ksv_differentiate_panel(kernel, samples, row, points, first + i, squares, out + i);
+    }
 }
 
 double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples, size_t row) {
     (void)kernel, (void)samples, (void)row;
-    return 1;
+    return 1; /* every kernel here is normalised, and so is every functional */
 }
 
 size_t ksv_kernel_mixing_degrees(const ksv_kernel *kernel) {

@@ -44,6 +44,19 @@ void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, siz
 void ksv_kernel_apply(const ksv_kernel *kernel, double *squares, size_t count);
 double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples, size_t row);
 
+/* Above, a row or point that is not a value stands for its functional scaled to unit norm, so that
+ * one tolerance and one score serve all kinds. */
+
+/* The highest order of functional that the kernel allows. */
+size_t ksv_kernel_smoothness(ksv_kernel_kind kind);
+double ksv_functional_norm(const ksv_kernel *kernel, const ksv_samples *samples, size_t row);
+/* The same rows, with their targets divided by those norms. */
+ksv_samples ksv_normalised(ksv_scope *scope, const ksv_kernel *kernel, const ksv_samples *samples);
+/* Turns a panel of kernel values into inner products of functionals. */
+void ksv_differentiate_panel(const ksv_kernel *kernel, const ksv_samples *samples, size_t row,
+                             const ksv_points *points, size_t first, const double *squares,
+                             double *values);
+
 /* The factor s is a function of a chi-squared variable with this many degrees of freedom. */
 size_t ksv_kernel_mixing_degrees(const ksv_kernel *kernel);
 double ksv_kernel_mixing_factor(const ksv_kernel *kernel, double chi_squared);

@@ -19,9 +19,13 @@ void ksv_points_set(ksv_points *points, size_t index, const ksv_samples *samples
         reserve(points, points->count);
     for (size_t k = 0; k < points->inputs; k++)
         *ksv_points_at(points, index, k) = ksv_row(samples, row)[k];
+    ksv_set_functional(points->scope, &points->functionals, points->count, index,
+                       ksv_functional_of(samples, row));
 }
 
 void ksv_points_remove(ksv_points *points, size_t index) {
+    if (points->functionals)
+        ksv_remove_item(points->functionals, points->count, index, sizeof(ksv_functional));
     for (size_t next; index < points->count; index = next) {
         next = (index / KSV_PANEL + 1) * KSV_PANEL;
         for (size_t k = 0; k < points->inputs; k++) {
@@ -38,5 +42,6 @@ ksv_samples ksv_points_rows(ksv_scope *scope, const ksv_points *points) {
     for (size_t i = 0; i < points->count; i++)
         for (size_t k = 0; k < points->inputs; k++)
             ksv_row(&rows, i)[k] = *ksv_points_at(points, i, k);
+    rows.functionals = points->functionals;
     return rows;
 }

@@ -7,7 +7,8 @@
 typedef struct {
     ksv_scope *scope;
     size_t count, inputs;
-    double *panels; /* [panel][input][row] */
+    double *panels;              /* [panel][input][row] */
+    ksv_functional *functionals; /* NULL if all are values */
 } ksv_points;
 
 /* The rows first, ..., first + count − 1 of `samples`. */
@@ -15,7 +16,7 @@ ksv_points ksv_points_new(ksv_scope *scope, const ksv_samples *samples, size_t f
 /* Replaces the point at `index`, or adds one if that is the count. */
 void ksv_points_set(ksv_points *points, size_t index, const ksv_samples *samples, size_t row);
 
-/* A copy as rows, with targets of 0. */
+/* A copy as rows, with targets of 0. It borrows the functionals. */
 ksv_samples ksv_points_rows(ksv_scope *scope, const ksv_points *points);
 /* The later points move down. */
 void ksv_points_remove(ksv_points *points, size_t index);

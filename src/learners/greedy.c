@@ -108,6 +108,7 @@ const ksv_learner_type ksv_greedy_learner = {
     .is_sharded = true,
     .takes_rows_once = true,
     .state_size = sizeof(greedy),
+    .takes_functionals = true,
     .cost = cost,
     .start = start,
     .step = step,

@@ -90,5 +90,6 @@ static void step(ksv_learner *learner) {
 const ksv_learner_type ksv_interpolation_learner = {
     {"interpolation", "The full sum over all rows; with a ridge, kernel ridge regression",
      KSV_SCHABACK, KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_ridge_param)},
+    .takes_functionals = true,
     .cost = cost,
     .step = step};

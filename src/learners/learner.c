@@ -28,7 +28,23 @@ const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *nam
     return ksv_learner_types[ksv_name_require(scope, names, name, "learner")];
 }
 
+void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, size_t order) {
+    const char *what = order > 1 ? "Laplacians" : "derivatives";
+    if (order == 0)
+        return;
+    if (!ksv_learner_type_of(settings)->takes_functionals)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s takes only values, and the rows hold %s; use greedy, interpolation or a "
+                 "relaxed learner",
+                 settings->component->name, what);
+    if (order > ksv_kernel_smoothness((ksv_kernel_kind)ksv_integer(settings, "kernel")))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the kernel %s is too rough for %s; set kernel to %s or gaussian",
+                 ksv_setting(settings, "kernel")->text, what, order > 1 ? "matern52" : "matern32");
+}
+
 void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    ksv_learner_check_order(scope, settings, shape->order);
     if (ksv_learner_type_of(settings)->check)
         ksv_learner_type_of(settings)->check(scope, settings, shape);
 }
@@ -41,24 +57,29 @@ size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows) {
     return type->takes_rows_once ? ksv_min(most, rows) : most;
 }
 
+ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
+                              const ksv_samples *train, ksv_seed seed) {
+    if (ksv_has(settings, "kernel"))
+        return ksv_kernel_from(scope, settings, train, seed);
+    return (ksv_kernel){.sigma = NAN, .loops = ksv_loops_select(scope)};
+}
+
 ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
-                             const ksv_samples *train, ksv_seed seed, ksv_team *team) {
+                             const ksv_kernel *kernel, const ksv_samples *train, ksv_seed seed,
+                             ksv_team *team) {
     const ksv_learner_type *type = ksv_learner_type_of(settings);
     ksv_learner *learner = ksv_alloc(scope, 1, sizeof *learner);
     *learner = (ksv_learner){
         type, scope, *settings,           seed,
         team, train, .squared_norm = NAN, .state = ksv_alloc(scope, 1, type->state_size)};
-    bool is_linear = !ksv_has(settings, "kernel");
-    ksv_kernel kernel = is_linear ? (ksv_kernel){.sigma = NAN, .loops = ksv_loops_select(scope)}
-                                  : ksv_kernel_from(scope, settings, train, seed);
-    if (is_linear)
+    if (!ksv_has(settings, "kernel"))
         learner->model =
-            ksv_model_of_features(scope, &kernel, ksv_features_linear(scope, train->inputs));
+            ksv_model_of_features(scope, kernel, ksv_features_linear(scope, train->inputs));
     else if (ksv_has(settings, "features"))
         learner->model = ksv_model_of_features(
-            scope, &kernel, ksv_features_new(scope, settings, &kernel, train->inputs, seed));
+            scope, kernel, ksv_features_new(scope, settings, kernel, train->inputs, seed));
     else
-        learner->model = ksv_model_of_centres(scope, &kernel, train->inputs);
+        learner->model = ksv_model_of_centres(scope, kernel, train->inputs);
     if (type->start)
         type->start(learner);
     return learner;

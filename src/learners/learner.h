@@ -19,7 +19,7 @@ typedef struct ksv_learner ksv_learner;
 
 typedef struct {
     ksv_component about;
-    bool is_sharded;
+    bool is_sharded, takes_functionals;
     bool takes_rows_once; /* a pool learner that cannot take more steps than there are rows */
     size_t state_size;
     /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.
@@ -74,12 +74,18 @@ static inline bool ksv_is_stream(const ksv_learner_type *type) {
 
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name);
 void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
+/* Refuses rows whose derivatives, of this order, the learner or its kernel cannot take. */
+void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, size_t order);
 size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);
 
+/* With a sigma of auto chosen from `train`, which may otherwise have no rows. */
+ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
+                              const ksv_samples *train, ksv_seed seed);
 /* The scope owns the learner. `settings` have been checked; they, `team` and `train` must outlive
- * it. A stream learner reads `train` only to choose sigma, and it may then have no rows. */
+ * it. A stream learner reads only the width of `train`. Targets are always normalised. */
 ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
-                             const ksv_samples *train, ksv_seed seed, ksv_team *team);
+                             const ksv_kernel *kernel, const ksv_samples *train, ksv_seed seed,
+                             ksv_team *team);
 /* For a stream learner, and at most a tile of samples. Stops early if the run gets an outcome. */
 void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions);
 void ksv_learner_settle(ksv_learner *learner);

@@ -99,6 +99,7 @@ const ksv_learner_type ksv_relaxed_learner = {
      KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param)},
     .is_sharded = true,
     .state_size = sizeof(relaxation),
+    .takes_functionals = true,
     .cost = cost,
     .start = ksv_student_start,
     .step = step,

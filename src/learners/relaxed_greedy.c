@@ -65,6 +65,7 @@ const ksv_learner_type ksv_relaxed_greedy_learner = {
     .is_sharded = true,
     .state_size = sizeof(teaching),
     .check = ksv_student_check,
+    .takes_functionals = true,
     .cost = cost,
     .start = start,
     .step = step,

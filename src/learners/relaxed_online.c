@@ -26,6 +26,7 @@ const ksv_learner_type ksv_relaxed_online_learner = {
                 &ksv_forget_param)},
     .state_size = sizeof(ksv_active),
     .check = ksv_student_check,
+    .takes_functionals = true,
     .cost = cost,
     .start = ksv_student_start,
     .learn_one = learn_one,

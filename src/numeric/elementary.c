@@ -22,6 +22,10 @@ double ksv_cos(double x) {
     return Sleef_cinz_cosd1_u35purec(x);
 }
 
+double ksv_atan2(double y, double x) {
+    return Sleef_cinz_atan2d1_u10purec(y, x);
+}
+
 /* Box and Muller. */
 double ksv_normal(ksv_random *random) {
     double radius = sqrt(-2 * Sleef_cinz_logd1_u35purec(ksv_uniform(random)));

@@ -10,6 +10,7 @@ double ksv_log(double x);
 double ksv_exp(double x);
 double ksv_sin(double x);
 double ksv_cos(double x);
+double ksv_atan2(double y, double x);
 /* A standard normal draw. */
 double ksv_normal(ksv_random *random);
 /* The inverse of the standard normal distribution function. */

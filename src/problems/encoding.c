@@ -3,6 +3,8 @@
 
 #include "numeric/elementary.h"
 
+#include <strings.h>
+
 int ksv_cell_compare(const void *a, const void *b) {
     const ksv_cell *first = a, *second = b;
     if (first->text && second->text)
@@ -109,6 +111,32 @@ static double encode_cell(const encoder *self, const ksv_input *input, size_t fi
     return input->is_logged ? ksv_log(cell.number) : cell.number;
 }
 
+static ksv_functional encode_functional(const encoder *self, size_t row) {
+    const ksv_encoding *encoding = self->encoding;
+    size_t column = self->places[encoding->functional_column - 1];
+    ksv_cell cell = ksv_cell_at(self->table, row, column);
+    const char *text = ksv_cell_is_missing(cell) ? "" : ksv_cell_text(self->scope, cell);
+    if (strcasecmp(text, "value") == 0)
+        return KSV_VALUE;
+    if (strcasecmp(text, "laplacian") == 0 && !encoding->is_isotropic)
+        refuse(self, row, column,
+               "a Laplacian needs a model whose training table had one, so that all its inputs "
+               "share one scale");
+    if (strcasecmp(text, "laplacian") == 0)
+        return KSV_LAPLACIAN;
+    if (strncasecmp(text, "d:", 2) != 0)
+        refuse(self, row, column,
+               ksv_format(self->scope,
+                          "unknown functional '%.40s'; write value, laplacian or d:NAME", text));
+    const char *name = text + 2 + strspn(text + 2, " ");
+    for (size_t k = 0; k < encoding->count; k++)
+        if (ksv_equal(encoding->columns[encoding->inputs[k].column], name))
+            return KSV_DERIVATIVE(k);
+    refuse(self, row, column,
+           ksv_format(self->scope, "there is no input column '%.40s' to take a derivative along",
+                      name));
+}
+
 ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table) {
     size_t columns = ksv_name_count(encoding->columns);
     if (!(encoding->has_header && table->has_header) && table->columns != columns)
@@ -117,6 +145,8 @@ ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv
                  table->path, table->columns, columns);
     encoder self = {scope, encoding, table, ksv_alloc(scope, columns, sizeof(size_t))};
     place_column(&self, encoding->target.column);
+    if (encoding->functional_column)
+        place_column(&self, encoding->functional_column - 1);
     for (size_t k = 0; k < encoding->count; k++)
         place_column(&self, encoding->inputs[k].column);
 
@@ -132,6 +162,9 @@ ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv
             has_gap |= isnan(x[k]);
         }
         out.samples.y[kept] = encode_cell(&self, &encoding->target, row);
+        if (encoding->functional_column)
+            ksv_set_functional(scope, &out.samples.functionals, rows, kept,
+                               encode_functional(&self, row));
         out.lines[kept] = table->lines[row + span];
         kept += !isnan(out.samples.y[kept]) && !(has_gap && encoding->missing == KSV_MISSING_DROP);
     }

@@ -3,6 +3,7 @@
 #define KSV_ENCODING_H
 
 #include "base/samples.h"
+#include "kernels/kernel.h"
 #include "problems/cells.h"
 
 typedef enum { KSV_MISSING_ERROR, KSV_MISSING_DROP, KSV_MISSING_MEAN } ksv_missing;
@@ -23,7 +24,9 @@ typedef struct {
     ksv_input *inputs;
     ksv_input target; /* never scaled, and shifted only in a regression */
     bool is_classification;
-    ksv_cell labels[2]; /* of the classes −1 and +1 */
+    ksv_cell labels[2];       /* of the classes −1 and +1 */
+    size_t functional_column; /* counted from 1; 0 if every row is a value */
+    bool is_isotropic;        /* all inputs share one scale, as Laplacians need */
     ksv_missing missing;
     ksv_cell marker; /* a further sign of a missing cell */
 } ksv_encoding;
@@ -41,11 +44,17 @@ ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
 ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table);
 
 /* Learns the means, and with `standardise` the scaling, from unscaled rows. */
-void ksv_scaling_fit(ksv_encoding *encoding, const ksv_samples *train, bool standardise);
+void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train,
+                     bool standardise);
 /* In place. The rows may lose inputs. */
 void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows);
 /* Undoes the scaling of one row's inputs, in place. */
 void ksv_scaling_undo(const ksv_encoding *encoding, double *x);
+
+/* Takes values of the rows' normalised functionals back to the table's units, in place. Without an
+ * encoding, it undoes the normalising alone. */
+void ksv_restore_targets(const ksv_encoding *encoding, const ksv_kernel *kernel,
+                         const ksv_samples *rows, double *values);
 
 /* Orders cells: numbers first, then texts. */
 int ksv_cell_compare(const void *a, const void *b);

@@ -7,23 +7,42 @@ enum { GRID = 61 };
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
-    problem->shape =
-        (ksv_shape){ksv_integer(&problem->settings, "samples"), (size_t)GRID * GRID, 2};
+    size_t order = ksv_integer(&problem->settings, "gradients");
+    problem->shape = (ksv_shape){ksv_integer(&problem->settings, "samples") * (1 + 2 * order),
+                                 (size_t)GRID * GRID, 2, .order = order};
+}
+
+/* The sum of three terms p·exp(−|x − centre|²). */
+static double evaluate(const double *point, ksv_functional functional) {
+    static const double centres[3][2] = {{0, -1}, {0, 0}, {-1, 0}};
+    double x = point[0], y = point[1], sum = 0;
+    const double factors[3][3] = {
+        /* p, ∂p/∂x, ∂p/∂y */
+        {3 * (1 - x) * (1 - x), -6 * (1 - x), 0},
+        {10 * (x * x * x + y * y * y * y * y) - 2 * x, 30 * x * x - 2, 50 * y * y * y * y},
+        {-1.0 / 3, 0, 0}};
+    for (size_t i = 0; i < 3; i++) {
+        const double offsets[3] = {0, x - centres[i][0], y - centres[i][1]};
+        sum += (factors[i][functional] - 2 * offsets[functional] * factors[i][0]) *
+               ksv_exp(-offsets[1] * offsets[1] - offsets[2] * offsets[2]);
+    }
+    return sum;
 }
 
 static void add_function(ksv_samples *rows) {
-    for (size_t i = 0; i < rows->count; i++) {
-        double x = ksv_row(rows, i)[0], y = ksv_row(rows, i)[1];
-        rows->y[i] += 3 * (1 - x) * (1 - x) * ksv_exp(-x * x - (y + 1) * (y + 1)) -
-                      10 * (x / 5 - x * x * x - y * y * y * y * y) * ksv_exp(-x * x - y * y) -
-                      ksv_exp(-(x + 1) * (x + 1) - y * y) / 3;
-    }
+    for (size_t i = 0; i < rows->count; i++)
+        rows->y[i] += evaluate(ksv_row(rows, i), ksv_functional_of(rows, i));
 }
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_data data = ksv_data_new(scope, problem);
     ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, -3, 3,
                   ksv_number(&problem->settings, "noise_variance"));
+    /* With gradients, each point of the plain problem takes three rows. */
+    for (size_t i = data.train.count; data.train.functionals && i-- > 0;) {
+        memmove(ksv_row(&data.train, i), ksv_row(&data.train, i / 3), 2 * sizeof(double));
+        data.train.functionals[i] = i % 3 ? KSV_DERIVATIVE(i % 3 - 1) : KSV_VALUE;
+    }
     ksv_fill_grid(&data.test, GRID, -3, 3);
     add_function(&data.train);
     add_function(&data.test);
@@ -32,9 +51,12 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
 
 static const ksv_param samples = KSV_SAMPLES_PARAM("5000");
 static const ksv_param noise_variance = KSV_NOISE_PARAM("0");
+static const ksv_param gradients = {
+    "gradients", KSV_FLAG, "false",
+    "give both first derivatives at each sample too, as two more rows"};
 
 const ksv_problem_type ksv_peaks_problem = {
     {"peaks", "The peaks function of two inputs, tested on a 61 x 61 grid",
-     "Schaback and Werner, 2003", KSV_PARAMS(&samples, &noise_variance)},
+     "Schaback and Werner, 2003", KSV_PARAMS(&samples, &noise_variance, &gradients)},
     prepare,
     generate};

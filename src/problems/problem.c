@@ -11,8 +11,11 @@ const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *nam
 
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem) {
     const ksv_shape *shape = &problem->shape;
-    return (ksv_data){ksv_samples_new(scope, shape->train, shape->inputs),
-                      ksv_samples_new(scope, shape->test, shape->inputs)};
+    ksv_data data = {ksv_samples_new(scope, shape->train, shape->inputs),
+                     ksv_samples_new(scope, shape->test, shape->inputs)};
+    if (shape->order > 0)
+        data.train.functionals = ksv_alloc(scope, shape->train, sizeof(ksv_functional));
+    return data;
 }
 
 void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,

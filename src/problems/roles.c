@@ -2,9 +2,10 @@
 #include "problems/encoding.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum { MOST_LEVELS = 2000 };
-typedef enum { PLAIN, TARGET, IGNORED, LOGGED, CATEGORICAL } role;
+typedef enum { PLAIN, TARGET, IGNORED, LOGGED, CATEGORICAL, FUNCTIONAL } role;
 
 static size_t find_column(ksv_scope *scope, const ksv_table *table, const char *key,
                           const char *name) {
@@ -40,7 +41,7 @@ static size_t find_target(ksv_scope *scope, const ksv_settings *settings, const 
     size_t column = ksv_name_index(table->names, "target");
     if (column < table->columns)
         return column;
-    while (column > 1 && roles[column - 1] == IGNORED)
+    while (column > 1 && roles[column - 1] != PLAIN)
         column--;
     return column - 1;
 }
@@ -112,6 +113,27 @@ static void embed_series(ksv_scope *scope, const ksv_settings *settings, ksv_enc
     encoding->target.offset = embed - 1 + ksv_integer(settings, "horizon");
 }
 
+static void take_functionals(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
+                             ksv_encoding *encoding, role *roles) {
+    for (const char *const *key = (const char *[]){"log", "categorical", "embed", NULL}; *key;
+         key++)
+        if (ksv_setting(settings, *key)->is_set)
+            ksv_fail(
+                scope, KSV_BAD_INPUT,
+                "%s cannot go with functional, because it would change what the derivatives mean",
+                *key);
+    if (encoding->is_classification)
+        ksv_fail(scope, KSV_BAD_INPUT, "functional needs a regression task");
+    size_t column =
+        find_column(scope, table, "functional", ksv_setting(settings, "functional")->text);
+    roles[column] = FUNCTIONAL;
+    encoding->functional_column = column + 1;
+    for (size_t row = 0; row < table->rows; row++) {
+        const char *text = ksv_cell_at(table, row, column).text;
+        encoding->is_isotropic |= text && strcasecmp(text, "laplacian") == 0;
+    }
+}
+
 ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
                                const ksv_table *table) {
     ksv_encoding *encoding = ksv_alloc(scope, 1, sizeof *encoding);
@@ -127,7 +149,13 @@ ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
 
     role *roles = ksv_alloc(scope, table->columns, sizeof *roles);
     assign(scope, settings, table, "ignore", IGNORED, roles);
+    if (ksv_setting(settings, "functional")->is_set)
+        take_functionals(scope, settings, table, encoding, roles);
     encoding->target.column = find_target(scope, settings, table, roles);
+    if (roles[encoding->target.column] == FUNCTIONAL)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the column '%s' cannot be both the target and the functional",
+                 table->names[encoding->target.column]);
     roles[encoding->target.column] = TARGET;
     assign(scope, settings, table, "ignore", IGNORED, roles);
     assign(scope, settings, table, "log", LOGGED, roles);

@@ -31,12 +31,13 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     check_series(scope, &problem->settings);
     ksv_scope *brief = ksv_scope_child(scope);
     const ksv_encoding *encoding = ksv_encoding_new(brief, &problem->settings, problem->table);
-    size_t rows = ksv_encode(brief, encoding, problem->table).samples.count;
-    size_t train = count_training_rows(scope, problem, rows);
-    size_t test = problem->test_table
-                      ? ksv_encode(brief, encoding, problem->test_table).samples.count
-                      : rows - train;
-    problem->shape = (ksv_shape){train, test, encoding->count, encoding->is_classification};
+    ksv_samples rows = ksv_encode(brief, encoding, problem->table).samples;
+    size_t train = count_training_rows(scope, problem, rows.count);
+    ksv_samples test = problem->test_table
+                           ? ksv_encode(brief, encoding, problem->test_table).samples
+                           : ksv_slice(&rows, train, rows.count - train);
+    problem->shape = (ksv_shape){train, test.count, encoding->count, encoding->is_classification,
+                                 ksv_max(ksv_highest_order(&rows), ksv_highest_order(&test))};
     ksv_scope_free(brief);
 }
 
@@ -58,6 +59,11 @@ static void shuffle_rows(ksv_encoded *rows, ksv_seed seed) {
         swap(samples->y + i, samples->y + j, 1);
         rows->lines[i] = rows->lines[j];
         rows->lines[j] = line;
+        if (samples->functionals) {
+            ksv_functional held = samples->functionals[i];
+            samples->functionals[i] = samples->functionals[j];
+            samples->functionals[j] = held;
+        }
     }
 }
 
@@ -71,7 +77,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     data.test = problem->test_table
                     ? ksv_encode(scope, encoding, problem->test_table).samples
                     : ksv_slice(&rows.samples, problem->shape.train, problem->shape.test);
-    ksv_scaling_fit(encoding, &data.train,
+    ksv_scaling_fit(scope, encoding, &data.train,
                     ksv_equal(ksv_setting(&problem->settings, "scale")->text, "standard"));
     ksv_scaling_apply(encoding, &data.train);
     ksv_scaling_apply(encoding, &data.test);
@@ -125,9 +131,13 @@ static const ksv_param horizon = {
     .unset = "auto", .min = 1,
     .max = 1e9};
 
+static const ksv_param functional = {
+    "functional", KSV_TEXT, "none",
+    "a column that says what each row's target is: value, d:NAME or laplacian", .unset = "none"};
+
 const ksv_problem_type ksv_table_problem = {
     {"table", "Rows of a file", NULL,
      KSV_PARAMS(&file, &target, &task, &train, &test_file, &shuffle, &scale, &logged, &ignore,
-                &categorical, &missing, &missing_value, &embed, &horizon)},
+                &categorical, &missing, &missing_value, &embed, &horizon, &functional)},
     prepare,
     generate};

@@ -16,10 +16,14 @@ void ksv_rows_add(ksv_rows *rows, const ksv_samples *from, size_t row, size_t or
     memcpy(ksv_row(to, last), ksv_row(from, row), to->inputs * sizeof(double));
     to->y[last] = from->y[row];
     rows->origins[last] = origin;
+    ksv_set_functional(rows->scope, &to->functionals, to->count, last,
+                       ksv_functional_of(from, row));
 }
 
 void ksv_rows_remove(ksv_rows *rows, size_t index) {
     ksv_samples *samples = &rows->samples;
+    if (samples->functionals)
+        ksv_remove_item(samples->functionals, samples->count, index, sizeof(ksv_functional));
     ksv_remove_item(samples->x, samples->count, index, samples->inputs * sizeof(double));
     ksv_remove_item(samples->y, samples->count, index, sizeof(double));
     ksv_remove_item(rows->origins, samples->count--, index, sizeof(size_t));
@@ -30,7 +34,7 @@ int ksv_compare_inputs(const ksv_samples *a, size_t i, const ksv_samples *b, siz
     for (size_t k = 0; k < a->inputs; k++)
         if (x[k] != z[k])
             return x[k] < z[k] ? -1 : 1;
-    return 0;
+    return ksv_functional_of(a, i) - ksv_functional_of(b, j);
 }
 
 static int by_inputs_then_target(const void *a, const void *b, void *context) {

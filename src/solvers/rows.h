@@ -16,7 +16,7 @@ void ksv_rows_add(ksv_rows *rows, const ksv_samples *from, size_t row, size_t or
 /* The later rows move down. */
 void ksv_rows_remove(ksv_rows *rows, size_t index);
 
-/* Orders two rows by their inputs. */
+/* Orders two rows by their inputs and functionals. */
 int ksv_compare_inputs(const ksv_samples *a, size_t i, const ksv_samples *b, size_t j);
 /* Looks for rows with equal inputs. True, with their numbers in `conflict`, if two have targets
  * more than `gap` apart. If `is_repeat` is not NULL, flags all but one row of each such group. */

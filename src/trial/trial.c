@@ -153,14 +153,19 @@ static void conclude(trial *self, size_t records) {
 static void score_baseline(trial *self, bool is_classification) {
     const ksv_data *data = &self->data;
     const double *targets = ksv_test_targets(data, data->train.count);
-    double sum = 0;
+    double sum = 0, count = 0;
     for (size_t i = 0; i < data->train.count; i++)
-        sum += data->train.y[i];
+        if (ksv_functional_of(&data->train, i) == KSV_VALUE) {
+            sum += data->train.y[i];
+            count++;
+        }
     if (data->test.count == 0)
         return;
     ksv_errors errors = {0};
     for (size_t i = 0; i < data->test.count; i++)
-        ksv_errors_add(&errors, sum / (double)data->train.count, targets[i]);
+        ksv_errors_add(&errors,
+                       ksv_functional_of(&data->test, i) == KSV_VALUE ? sum / fmax(count, 1) : 0,
+                       targets[i]);
     self->run.facts[KSV_BASELINE_MSE] = errors.squares / (double)data->test.count;
     if (is_classification)
         self->run.facts[KSV_BASELINE_ERROR_RATE] = errors.wrong / (double)data->test.count;
@@ -183,8 +188,8 @@ static ksv_snapshot take_snapshot(ksv_scope *scope, const trial *self) {
         out = put_inputs(data, ksv_row(&data->test, i), out);
     memcpy(out, ksv_test_targets(data, rows_seen(self)), tests * sizeof *out);
     ksv_model_predict(model, &data->test, out + tests);
-    for (size_t i = 0; i < 2 * tests && data->encoding; i++)
-        out[i] += data->encoding->target.shift;
+    ksv_restore_targets(data->encoding, &model->kernel, &data->test, out);
+    ksv_restore_targets(data->encoding, &model->kernel, &data->test, out + tests);
     out += 2 * tests;
     for (size_t j = 0; j < model->count && !model->features; j++)
         if (model->weights[j] != 0)
@@ -196,14 +201,18 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     trial self = {ksv_scope_child(scope), &config->recording,
                   .run = ksv_run_new(scope, ksv_record_count(&config->recording))};
     self.data = ksv_problem_type_of(config->problem)->generate(self.scope, config->problem, seed);
-    score_baseline(&self, config->problem->shape.is_classification);
 
     double start = ksv_now();
-    self.learner = ksv_learner_new(self.scope, &config->learner, &self.data.train, seed, team);
+    ksv_kernel kernel = ksv_learner_kernel(self.scope, &config->learner, &self.data.train, seed);
+    self.data.train = ksv_normalised(self.scope, &kernel, &self.data.train);
+    self.data.test = ksv_normalised(self.scope, &kernel, &self.data.test);
+    self.learner =
+        ksv_learner_new(self.scope, &config->learner, &kernel, &self.data.train, seed, team);
     self.seconds = ksv_now() - start;
     self.blow_up = self.learner->has_bounded_steps ? KSV_LARGEST
                                                    : BLOW_UP * ksv_largest_target(&self.data.train);
-    self.run.facts[KSV_SIGMA_USED] = self.learner->model.kernel.sigma;
+    self.run.facts[KSV_SIGMA_USED] = kernel.sigma;
+    score_baseline(&self, config->problem->shape.is_classification);
     if (wants(&self, KSV_TEST_METRICS))
         self.scorer = ksv_scorer_new(self.scope, team, &self.data, &self.learner->model, &self.run);
 

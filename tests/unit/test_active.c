@@ -6,7 +6,8 @@ static ksv_learner *new_student(ksv_scope *scope, const ksv_samples *rows,
     ksv_settings settings =
         ksv_settings_new(scope, &ksv_learner_type_named(scope, "relaxed_online")->about, pairs);
     ksv_learner_check(scope, &settings, &(ksv_shape){0});
-    ksv_learner *learner = ksv_learner_new(scope, &settings, rows, (ksv_seed){0}, NULL);
+    ksv_kernel kernel = ksv_learner_kernel(scope, &settings, rows, (ksv_seed){0});
+    ksv_learner *learner = ksv_learner_new(scope, &settings, &kernel, rows, (ksv_seed){0}, NULL);
     ksv_learner_settle(learner);
     return learner;
 }

@@ -21,7 +21,8 @@ static ksv_learner *new_learner(ksv_scope *scope, const ksv_learner_type *type,
     ksv_learner_check(scope, &settings, &(ksv_shape){ROWS, 0, train->inputs, true});
     ksv_team *team = ksv_alloc(scope, 1, sizeof *team);
     *team = ksv_team_of_one();
-    return ksv_learner_new(scope, &settings, train, (ksv_seed){1}, team);
+    ksv_kernel kernel = ksv_learner_kernel(scope, &settings, train, (ksv_seed){0});
+    return ksv_learner_new(scope, &settings, &kernel, train, (ksv_seed){1}, team);
 }
 
 static ksv_samples two_classes(ksv_scope *scope) {
