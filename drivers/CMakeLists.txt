@@ -6,6 +6,7 @@ kernsieve_embed(kernsieve ksv_merge_template ${PROJECT_SOURCE_DIR}/slurm/merge.s
 add_subdirectory(report)
 
 install(TARGETS kernsieve)
+install(FILES kernsieve.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_SOURCE_DIR}/slurm/site.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve/slurm)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/hdf5_schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/experiments DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve

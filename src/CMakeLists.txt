@@ -9,12 +9,34 @@ else()
 endif()
 kernsieve_registry(learner learner_registry)
 kernsieve_registry(problem problem_registry)
-add_library(kernsieve_core STATIC ${core_sources} ${learner_registry} ${problem_registry})
-target_include_directories(kernsieve_core PUBLIC . include)
-target_include_directories(kernsieve_core SYSTEM PUBLIC
-    ${SLEEF_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR})
+add_library(kernsieve_objects OBJECT ${core_sources} ${learner_registry} ${problem_registry})
+set_target_properties(kernsieve_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
 # OpenBLAS comes first, so that LAPACKE calls its routines and no other LAPACK's.
-target_link_libraries(kernsieve_core PUBLIC PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} ${SLEEF_LIBRARY} m)
+set(KERNSIEVE_LIBRARIES ${OPENBLAS_LINK_LIBRARIES} ${LAPACKE_LIBRARY} ${SLEEF_LIBRARY})
+set(KERNSIEVE_LIBRARIES ${KERNSIEVE_LIBRARIES} PARENT_SCOPE)
+add_library(kernsieve_internals INTERFACE)
+target_include_directories(kernsieve_internals INTERFACE . include)
+target_include_directories(kernsieve_internals SYSTEM INTERFACE
+    ${OPENBLAS_INCLUDE_DIRS} ${SLEEF_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR})
+target_link_libraries(kernsieve_objects PRIVATE kernsieve_internals)
+
+foreach(kind IN ITEMS static shared)
+    string(TOUPPER ${kind} type)
+    add_library(kernsieve_${kind} ${type} $<TARGET_OBJECTS:kernsieve_objects>)
+    add_library(kernsieve::${kind} ALIAS kernsieve_${kind})
+    set_target_properties(kernsieve_${kind} PROPERTIES OUTPUT_NAME kernsieve EXPORT_NAME ${kind}
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    target_include_directories(kernsieve_${kind} INTERFACE
+        $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(kernsieve_${kind} PRIVATE ${KERNSIEVE_LIBRARIES} m)
+endforeach()
+
+if(NOT KERNSIEVE_PROGRAM)
+    return()
+endif()
 
 string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
 string(JOIN " " build_flags ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${KERNSIEVE_MATH_FLAGS})
@@ -32,5 +54,6 @@ add_library(kernsieve_study STATIC ${study_sources})
 add_dependencies(kernsieve_study kernsieve_build_info)
 target_include_directories(kernsieve_study PUBLIC ${generated})
 target_include_directories(kernsieve_study SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
-target_link_libraries(kernsieve_study PUBLIC kernsieve_core ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES}
+target_link_libraries(kernsieve_study PUBLIC kernsieve_static kernsieve_internals
+    ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES}
     PkgConfig::YAML ZLIB::ZLIB OpenSSL::Crypto MPI::MPI_C)

@@ -13,7 +13,7 @@ def type_name(dtype):
 
 
 def axes_of(dataset):
-    return [axis[0].name.rsplit("/", 1)[1] for axis in dataset.dims]
+    return [axis[0].name.rsplit("/", 1)[1] if len(axis) else None for axis in dataset.dims]
 
 
 def check_dataset(dataset, rule):
@@ -30,6 +30,8 @@ def check_dataset(dataset, rule):
 
 
 def check_group(group, layout):
+    attributes = {name: type_name(group.attrs.get_id(name).dtype) for name in group.attrs}
+    assert attributes == layout.get("attributes", {})
     datasets = {name: item for name, item in group.items() if isinstance(item, h5py.Dataset)}
     for name in set(layout["scales"]) & set(datasets):
         assert datasets.pop(name).is_scale
@@ -47,9 +49,6 @@ def check(path, kind):
             (ROOT / "hdf5_schemas" / f"{kind}-{file.attrs['format_version']}.json").read_text()
         )
         assert file.attrs["format"].decode() == schema["format"]
-        assert {name: type_name(file.attrs.get_id(name).dtype) for name in file.attrs} == schema[
-            "attributes"
-        ]
         check_group(file, schema)
 
         def visit(name, item):

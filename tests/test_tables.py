@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 
+import h5py
 import numpy as np
 import oracles
 import pytest
@@ -51,6 +52,10 @@ FORMS = {
     "pandas index, read again": written([["Unnamed: 0", *NAMES], *NUMBERED]),
     "pandas default names": written([["", 0, 1, 2], *NUMBERED]),
     "pandas default names, no index": written([[0, 1, 2], *ROWS]),
+    "ARFF": "% a note\n@RELATION r\n@attribute a real\n@attribute 'b c'\tnumeric\n"
+    "@attribute y real\n\n@data\n" + written(ROWS),
+    "LIBSVM from 1": "".join(f"{y} 1:{a} 2:{b} # note\n" for a, b, y in ROWS),
+    "LIBSVM from 0": "".join(f"{y} 0:{a} 1:{b}\n" for a, b, y in ROWS),
     "R row names": '"a" "b" "y"\n' + "".join(f'"{i}" {a} {b} {y}\n' for i, a, b, y in NUMBERED),
 }
 
@@ -86,6 +91,61 @@ def test_gzip(lab):
     packed = gzip.compress(CLEAN.encode())
     assert_array_equal(rows_after_the_first(lab, packed), VALUES[1:])
     assert "unexpected end" in lab.refusal(study(lab, packed[:-30]))
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"group/table": VALUES},
+        {"X": VALUES[:, :2], "a_target": VALUES[:, 2]},
+        {"one": VALUES, "other": VALUES},
+    ],
+)
+def test_hdf5(lab, arrays):
+    out = io.BytesIO()
+    with h5py.File(out, "w") as file:
+        file.update(arrays)
+    if "other" in arrays:
+        assert "ambiguous" in lab.refusal(study(lab, out.getvalue()))
+    else:
+        assert_array_equal(rows_after_the_first(lab, out.getvalue()), VALUES[1:])
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "rows", "inputs", "last_row"),
+    [
+        ("winequality-white.csv", {}, 4898, 11, [6, 0.21, 6]),
+        ("airfoil_self_noise.dat", {}, 1503, 5, [6300, 15.6, 104.204]),
+        ("abalone.arff", {"categorical": "Sex"}, 4177, 10, [0, 0, 12]),
+        ("cpusmall.txt", {}, 8192, 12, None),
+        ("heart_scale", {}, 270, 13, None),
+        ("AirQualityUCI.csv", {"ignore": ["Date", "Time"]}, 9357, 12, [2.2, 1071, 0.5028]),
+        (
+            "AirQualityUCI.csv",
+            {"ignore": ["Date", "Time"], "missing_value": -200, "missing": "drop"},
+            827,
+            12,
+            None,
+        ),
+    ],
+)
+def test_files_as_their_users_saved_them(
+    lab, data, require, name, settings, rows, inputs, last_row
+):
+    path = data.parent / "inputs" / name
+    require(path.exists(), "the folder inputs beside KERNSIEVE_DATA")
+    found = rows_after_the_first(lab, path.read_bytes(), **settings)
+    assert found.shape == (rows - 1, inputs + 1)
+    if last_row:
+        assert_array_equal(found[-1, [0, 1, -1]], last_row)
+    elif not settings:
+        target, *pairs = path.read_text().splitlines()[-1].split()
+        expected = {
+            int(index): float(value) for index, value in (pair.split(":") for pair in pairs)
+        }
+        assert_array_equal(
+            found[-1], [*(expected.get(i + 1, 0) for i in range(inputs)), float(target)]
+        )
 
 
 def test_roles(lab):
@@ -150,6 +210,11 @@ def test_shuffling_permutes_the_rows(lab):
         (CLEAN, {"train": 25}, ["24 usable rows"]),
         (gzip.compress(b"1" * 20_000_000), {}, ["line longer"]),
         ("1," * 200_000, {}, ["columns"]),
+        ("1 1:2\n1 99999999999:1\n", {}, ["line 2", "limit"]),
+        ("1 99999:1\n" * 6000, {}, ["limit", "cells"]),
+        ("1 1:2 3:4\n1 3:1 2:1\n", {}, ["line 2", "rising"]),
+        ("1 10:30 5\n2 11:45 6\n", {}, ["ambiguous", "times"]),
+        ("@relation r\n@attribute a real\n@data\n{0 1}\n", {}, ["line 4", "sparse"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )

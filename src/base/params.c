@@ -1,6 +1,8 @@
 #include "base/params.h"
 
 #include <assert.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <strings.h>
 
 size_t ksv_param_count(const ksv_component *component) {
@@ -156,4 +158,13 @@ void ksv_setting_fill(ksv_scope *scope, ksv_settings *settings, const char *name
         return;
     settings->values[index] = ksv_value_parse(scope, settings->component->params[index], text);
     settings->values[index].is_derived = true;
+}
+
+uint64_t ksv_seed_parse(ksv_scope *scope, const char *text) {
+    errno = 0;
+    uint64_t seed = strtoull(text, NULL, 10);
+    if (errno || !*text || text[strspn(text, "0123456789")])
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "seed is '%.80s', but must be a whole number from 0 to 2^64 - 1", text);
+    return seed;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <stdint.h>
 
 /* Larger numbers are refused in settings and data, so that their squares stay finite. */
 #define KSV_LARGEST 1e100
@@ -63,6 +64,8 @@ const char *ksv_param_range(ksv_scope *scope, const ksv_param *param);
 ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text);
 ksv_value ksv_value_list(ksv_scope *scope, const char *const *items);
 ksv_value ksv_value_default(ksv_scope *scope, const ksv_component *component, size_t index);
+
+uint64_t ksv_seed_parse(ksv_scope *scope, const char *text);
 
 /* `pairs` holds name, value, name, value, ..., NULL. The rest take their defaults. */
 ksv_settings ksv_settings_new(ksv_scope *scope, const ksv_component *component,

@@ -78,7 +78,7 @@ static sample choose_delimiter(ksv_scope *scope, const char *path, char *text) {
     for (const char *delimiter = "\t;|, "; *delimiter && best_grade < 2; delimiter++) {
         sample tried = take_sample(scope, path, text, *delimiter);
         if (tried.count == 0)
-            ksv_fail(scope, KSV_BAD_INPUT, "%s has no rows", path);
+            continue;
         int grade = tried.usual < 2 ? 0
                     : tried.is_numeric
                         ? 2
@@ -200,7 +200,7 @@ static void take_names(ksv_scope *scope, ksv_dialect *dialect, const sample *sel
 }
 
 /* 1,234 may be a thousand, so it has no vote. A cell with the losing mark is read as text. */
-static char choose_mark(ksv_splitter body) {
+char ksv_decimal_mark(ksv_splitter body) {
     size_t points = 0, commas = 0;
     if (!strchr(body.at, ',') || (body.delimiter == ',' && !strchr(body.at, '"')))
         return '.';
@@ -218,14 +218,27 @@ static char choose_mark(ksv_splitter body) {
     return commas > points ? ',' : '.';
 }
 
+static size_t count_rows_above(const sample *self) {
+    size_t count = 0;
+    while (count < self->count && is_above_data(self, count))
+        count++;
+    return count;
+}
+
+bool ksv_has_data(ksv_scope *scope, const char *path, char *text) {
+    ksv_scope *brief = ksv_scope_child(scope);
+    sample self = choose_delimiter(brief, path, text);
+    bool has_data = count_rows_above(&self) < self.count;
+    ksv_scope_free(brief);
+    return has_data;
+}
+
 ksv_dialect ksv_dialect_of(ksv_scope *scope, const char *path, char *text) {
     ksv_scope *brief = ksv_scope_child(scope);
     sample self = choose_delimiter(brief, path, text);
-    size_t first_data = 0;
-    while (first_data < self.count && is_above_data(&self, first_data))
-        first_data++;
-    if (first_data == self.count && self.count == 1)
-        ksv_fail(scope, KSV_BAD_INPUT, "%s has a header and no rows", path);
+    size_t first_data = count_rows_above(&self);
+    if (first_data == self.count && self.count < 2)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s has no rows of data", path);
     if (first_data == self.count)
         first_data = 1; /* a table of text alone */
 
@@ -239,7 +252,7 @@ ksv_dialect ksv_dialect_of(ksv_scope *scope, const char *path, char *text) {
         header = find_commented_header(&self, data, &commented);
     if (header)
         take_names(scope, &dialect, &self, header, data);
-    dialect.mark = choose_mark(dialect.body);
+    dialect.mark = ksv_decimal_mark(dialect.body);
     dialect.body.scope = scope;
     dialect.body.is_lenient = false;
     ksv_scope_free(brief);

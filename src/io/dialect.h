@@ -14,6 +14,10 @@ typedef struct {
 } ksv_dialect;
 
 ksv_dialect ksv_dialect_of(ksv_scope *scope, const char *path, char *text);
+/* Whether the text reaches past the titles and the header. */
+bool ksv_has_data(ksv_scope *scope, const char *path, char *text);
+/* The mark that the rows from here on use. */
+char ksv_decimal_mark(ksv_splitter body);
 /* Adds the splitter's latest row to the table, and refuses a ragged one. */
 void ksv_dialect_add_row(const ksv_dialect *dialect, const ksv_splitter *split, ksv_scope *scope,
                          ksv_table *table);

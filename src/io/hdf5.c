@@ -7,6 +7,7 @@
 #include <hdf5_hl.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { CHUNK_VALUES = 65536, MOST_COMPACT_BYTES = 60000 };
@@ -19,7 +20,9 @@ void ksv_h5_start(void) {
 
 bool ksv_is_hdf5(const char *path) {
     char magic[8] = {0};
-    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat about; /* a pipe must not be opened twice */
+    int descriptor =
+        stat(path, &about) == 0 && S_ISREG(about.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     bool matches = descriptor >= 0 && pread(descriptor, magic, 8, 0) == 8 &&
                    memcmp(magic, "\211HDF\r\n\032\n", 8) == 0;
     if (descriptor >= 0)
@@ -189,13 +192,13 @@ hid_t ksv_h5_axis(const ksv_h5 *group, const char *name, const int64_t *coordina
 }
 
 hid_t ksv_h5_write(const ksv_h5 *group, const ksv_h5_array *array, const void *values) {
-    hsize_t shape[3] = {0}, extent[3];
+    hsize_t shape[3] = {array->length}, extent[3];
     unsigned rank = 0;
     for (; rank < 3 && array->axes[rank]; rank++) {
         ksv_h5_shape(group, array->axes[rank], extent);
         shape[rank] = extent[0];
     }
-    hid_t dataset = create(group, array, (int)rank, shape, values);
+    hid_t dataset = create(group, array, array->length ? 1 : (int)rank, shape, values);
     for (unsigned i = 0; i < rank; i++)
         ksv_h5_check(group, H5DSattach_scale(dataset, array->axes[i], i));
     return dataset;

@@ -50,6 +50,7 @@ typedef struct {
     hid_t axes[3];    /* as many as are not 0 */
     hsize_t chunk[3]; /* 0 leaves the choice to this module */
     bool has_fill;    /* NaN, for doubles */
+    hsize_t length;   /* of a vector that has no axis */
 } ksv_h5_array;
 
 /* `values` may be NULL, to be written later. */

@@ -4,9 +4,7 @@
 #include "learners/learner.h"
 #include "problems/problem.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 static const ksv_param every = {"every",
                                 KSV_INTEGER,
@@ -245,16 +243,6 @@ static void read_learners(ksv_scope *scope, ksv_study_file *file, const ksv_node
     require_overrides_used(scope, file, overrides);
 }
 
-static uint64_t read_seed(ksv_scope *scope, const ksv_node *node) {
-    const char *text = scalar(scope, node, "seed");
-    errno = 0;
-    uint64_t seed = strtoull(text, NULL, 10);
-    if (errno || !*text || text[strspn(text, "0123456789")])
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "seed is '%.80s', but must be a whole number from 0 to 2^64 - 1", text);
-    return seed;
-}
-
 ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root,
                                    const char *const *assignments) {
     static const ksv_param trials = {"trials", KSV_INTEGER, .min = 1, .max = KSV_MOST_RUNS};
@@ -273,7 +261,7 @@ ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root,
         if (ksv_equal(node->key, "title") && !is_null)
             file.title = scalar(scope, node, "title");
         else if (ksv_equal(node->key, "seed"))
-            file.seed = read_seed(scope, node);
+            file.seed = ksv_seed_parse(scope, scalar(scope, node, "seed"));
         else if (ksv_equal(node->key, "trials"))
             file.trials = (size_t)read_value(scope, &trials, node).number;
         else if (ksv_equal(node->key, "record") && !is_null)

@@ -4,6 +4,9 @@
 
 #include "problems/cells.h"
 
+#define KSV_LONGEST_LINE ((size_t)8 << 20)
+
+char *ksv_skip_byte_order_mark(char *text);
 ksv_table *ksv_table_read(ksv_scope *scope, const char *path);
 /* From the bytes of a text file, which it changes and the table may borrow. */
 ksv_table *ksv_table_parse(ksv_scope *scope, const char *path, ksv_buffer text);

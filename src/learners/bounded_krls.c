@@ -46,6 +46,10 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
+static void keep(ksv_learner *learner, ksv_archive *archive) {
+    ksv_dictionary_keep(learner->state, archive);
+}
+
 static const ksv_param window = {
     "window", KSV_INTEGER, "300", "the number of newest samples to fit", .min = 1, .max = 1e9};
 static const ksv_param budget = {
@@ -60,6 +64,7 @@ const ksv_learner_type ksv_window_krls_learner = {
      "Van Vaerenbergh, Via and Santamaria, A sliding-window kernel RLS algorithm, 2006",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &window, &ridge)},
     .state_size = sizeof(ksv_dictionary),
+    .keep = keep,
     .cost = cost,
     .start = start,
     .learn_one = learn_one,
@@ -71,6 +76,7 @@ const ksv_learner_type ksv_budget_krls_learner = {
      "2010",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ridge)},
     .state_size = sizeof(ksv_dictionary),
+    .keep = keep,
     .cost = cost,
     .start = start,
     .learn_one = learn_one,

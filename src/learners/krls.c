@@ -48,6 +48,12 @@ static void settle(ksv_learner *learner) {
     learner->squared_norm = ksv_dictionary_weigh(&self->dictionary, self->belief.mean);
 }
 
+static void keep(ksv_learner *learner, ksv_archive *archive) {
+    krls *self = learner->state;
+    ksv_dictionary_keep(&self->dictionary, archive);
+    ksv_belief_keep(&self->belief, archive, learner->model.count);
+}
+
 static const ksv_param threshold = {
     "threshold", KSV_REAL,
     "0.05",      "a sample becomes a centre if its power function P^2 is above this",
@@ -58,6 +64,7 @@ const ksv_learner_type ksv_krls_learner = {
      "Engel, Mannor and Meir, The kernel recursive least-squares algorithm, 2004",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &threshold)},
     .state_size = sizeof(krls),
+    .keep = keep,
     .cost = cost,
     .start = start,
     .learn_one = learn_one,

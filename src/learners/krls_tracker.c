@@ -69,6 +69,13 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
+static void keep(ksv_learner *learner, ksv_archive *archive) {
+    tracker *self = learner->state;
+    ksv_dictionary_keep(&self->dictionary, archive);
+    ksv_belief_keep(&self->belief, archive, learner->model.count);
+    ksv_keep_triangle(archive, "prior", &self->prior, learner->model.count);
+}
+
 static const ksv_param budget = {"budget", KSV_INTEGER, "200", "the most centres to keep",
                                  .min = 1, .max = 1e9};
 static const ksv_param jitter = {
@@ -82,6 +89,7 @@ const ksv_learner_type ksv_krls_tracker_learner = {
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ksv_noise_ridge_param,
                 &ksv_forgetting_param, &jitter)},
     .state_size = sizeof(tracker),
+    .keep = keep,
     .cost = cost,
     .start = start,
     .learn_one = learn_one,

@@ -1,5 +1,8 @@
 #include "learners/learner.h"
 
+/* A stream learner has diverged once it predicts this many times the largest target so far. */
+#define BLOW_UP 1e6
+
 const ksv_param ksv_step_size_param = {
     "step_size",
     KSV_REAL,
@@ -80,19 +83,62 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
             scope, kernel, ksv_features_new(scope, settings, kernel, train->inputs, seed));
     else
         learner->model = ksv_model_of_centres(scope, kernel, train->inputs);
-    if (type->start)
+    if (type->start && (ksv_is_stream(type) || train->count > 0))
         type->start(learner);
     return learner;
 }
 
-void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
-    if (learner->type->learn) {
-        learner->type->learn(learner, block, predictions);
-        return;
+ksv_learner *ksv_learner_bare(ksv_scope *scope, const ksv_settings *settings,
+                              const ksv_kernel *kernel, size_t inputs, ksv_seed seed) {
+    ksv_team *team = ksv_alloc(scope, 1, sizeof *team);
+    ksv_samples *nothing = ksv_alloc(scope, 1, sizeof *nothing);
+    *team = ksv_team_of_one();
+    nothing->inputs = inputs;
+    return ksv_learner_new(scope, settings, kernel, nothing, seed, team);
+}
+
+void ksv_learner_copy_model(ksv_learner *into, const ksv_learner *from) {
+    const ksv_model *model = &from->model;
+    if (model->features) {
+        memcpy(into->model.weights, model->weights, model->count * sizeof(double));
+    } else {
+        ksv_samples centres = ksv_points_rows(from->scope, &model->centres);
+        for (size_t j = 0; j < model->count; j++)
+            ksv_model_add(&into->model, &centres, j, model->rows[j], model->weights[j]);
     }
-    for (size_t i = 0; i < block->count && learner->outcome == KSV_LIVE; i++, learner->steps++) {
+    into->steps = from->steps;
+    into->outcome = from->outcome;
+}
+
+void ksv_learner_keep(ksv_learner *learner, ksv_archive *archive) {
+    size_t is_singular = learner->outcome == KSV_SINGULAR;
+    ksv_keep_count(archive, "steps", &learner->steps);
+    ksv_keep_count(archive, "updates", &learner->updates);
+    ksv_keep_count(archive, "is_singular", &is_singular);
+    ksv_keep_number(archive, "squared_norm", &learner->squared_norm);
+    ksv_keep_number(archive, "largest_target", &learner->largest_target);
+    learner->outcome = is_singular ? KSV_SINGULAR : learner->outcome;
+    if (learner->type->keep && !is_singular)
+        learner->type->keep(learner, archive);
+}
+
+void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    size_t first = learner->steps;
+    if (learner->type->learn)
+        learner->type->learn(learner, block, predictions);
+    for (size_t i = learner->steps - first; i < block->count && learner->outcome == KSV_LIVE;
+         i++, learner->steps++) {
         ksv_samples sample = ksv_slice(block, i, 1);
         predictions[i] = learner->type->learn_one(learner, &sample);
+    }
+    for (size_t i = 0; first + i < learner->steps; i++) {
+        if (fabs(block->y[i]) > learner->largest_target)
+            learner->largest_target = fabs(block->y[i]);
+        if (!(fabs(predictions[i]) <=
+              (learner->has_bounded_steps ? KSV_LARGEST : BLOW_UP * learner->largest_target))) {
+            learner->outcome = KSV_DIVERGED;
+            learner->steps = first + i + 1;
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/cost.h"
 #include "base/team.h"
+#include "solvers/archive.h"
 #include "solvers/model.h"
 
 #define KSV_SINGH                                                                                  \
@@ -42,6 +43,8 @@ typedef struct {
     void (*settle)(ksv_learner *learner);
     /* Optional, for a pool learner that knows them: the settled model's values on its shard. */
     void (*fitted)(ksv_learner *learner, double *out);
+    /* Optional, for a stream learner: saves or loads its state, beyond the model. */
+    void (*keep)(ksv_learner *learner, ksv_archive *archive);
 } ksv_learner_type;
 
 struct ksv_learner {
@@ -57,6 +60,7 @@ struct ksv_learner {
     size_t idle_samples;    /* kept beside the centres */
     size_t conflict[2];     /* the training rows that made the run infeasible */
     double squared_norm;    /* NaN if the learner does not keep track of it */
+    double largest_target;  /* that a stream learner has seen */
     bool has_bounded_steps; /* it cannot diverge, however large it predicts */
     void *state;
 };
@@ -86,6 +90,13 @@ ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
 ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                              const ksv_kernel *kernel, const ksv_samples *train, ksv_seed seed,
                              ksv_team *team);
+/* With an empty model and no rows. A stream learner can then learn; a pool learner only predict. */
+ksv_learner *ksv_learner_bare(ksv_scope *scope, const ksv_settings *settings,
+                              const ksv_kernel *kernel, size_t inputs, ksv_seed seed);
+/* Into a bare learner with the same settings. */
+void ksv_learner_copy_model(ksv_learner *into, const ksv_learner *from);
+/* All but the model, which is in place before this loads. */
+void ksv_learner_keep(ksv_learner *learner, ksv_archive *archive);
 /* For a stream learner, and at most a tile of samples. Stops early if the run gets an outcome. */
 void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions);
 void ksv_learner_settle(ksv_learner *learner);

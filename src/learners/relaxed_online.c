@@ -19,6 +19,10 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
+static void keep(ksv_learner *learner, ksv_archive *archive) {
+    ksv_active_keep(learner->state, archive);
+}
+
 const ksv_learner_type ksv_relaxed_online_learner = {
     {"relaxed_online", "The memorising or forgetful student: learn only the samples that are wrong",
      KSV_SCHABACK,
@@ -27,6 +31,7 @@ const ksv_learner_type ksv_relaxed_online_learner = {
     .state_size = sizeof(ksv_active),
     .check = ksv_student_check,
     .takes_functionals = true,
+    .keep = keep,
     .cost = cost,
     .start = ksv_student_start,
     .learn_one = learn_one,

@@ -28,11 +28,16 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
     }
 }
 
+static void keep(ksv_learner *learner, ksv_archive *archive) {
+    ksv_belief_keep(learner->state, archive, learner->model.count);
+}
+
 const ksv_learner_type ksv_rff_rls_learner = {
     {"rff_rls", "Recursive least squares on random Fourier features, which can forget", KSV_RAHIMI,
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_noise_ridge_param,
                 &ksv_forgetting_param, &ksv_features_param, &ksv_map_param)},
     .state_size = sizeof(ksv_belief),
+    .keep = keep,
     .cost = cost,
     .start = start,
     .learn = learn};

@@ -31,6 +31,10 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return seen.value;
 }
 
+static void keep(ksv_learner *learner, ksv_archive *archive) {
+    ksv_dictionary_keep(learner->state, archive);
+}
+
 static const ksv_param threshold = {"threshold",
                                     KSV_REAL,
                                     "auto",
@@ -46,6 +50,7 @@ const ksv_learner_type ksv_sparse_klms_learner = {
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param, &threshold)},
     .state_size = sizeof(ksv_dictionary),
     .check = check,
+    .keep = keep,
     .cost = cost,
     .start = start,
     .learn_one = learn_one};

@@ -12,6 +12,7 @@ typedef struct {
     size_t rows, columns;
     const char **names; /* ends with NULL; without a header, "1", "2", ... */
     bool has_header;
+    bool is_sparse;     /* its columns are named by index, and one that it lacks is all zeros */
     double *numbers;    /* row by row; NaN for text and for missing cells */
     const char **texts; /* NULL if no cell is text; else NULL for each cell that is not */
     size_t *lines;      /* where each row is in the file */

@@ -30,27 +30,14 @@ typedef struct {
     ksv_scope *scope;
     const ksv_encoding *encoding;
     const ksv_table *table;
-    size_t *places; /* where each of the encoding's columns is in this table */
+    const size_t *places;
 } encoder;
-
-/* By name if both tables have a header, else by position. */
-static void place_column(const encoder *self, size_t column) {
-    const ksv_table *table = self->table;
-    const char *const *names = self->encoding->columns;
-    if (self->encoding->has_header && table->has_header) {
-        bool is_in_place =
-            column < table->columns && ksv_equal(table->names[column], names[column]);
-        self->places[column] = is_in_place ? column : ksv_name_index(table->names, names[column]);
-        if (self->places[column] == table->columns)
-            ksv_fail(self->scope, KSV_BAD_INPUT, "%s lacks the column '%s'", table->path,
-                     names[column]);
-    } else {
-        self->places[column] = column;
-    }
-}
 
 static _Noreturn void refuse(const encoder *self, size_t row, size_t column, const char *reason) {
     const ksv_table *table = self->table;
+    if (column == KSV_ABSENT)
+        ksv_fail(self->scope, KSV_BAD_INPUT, "%s, line %zu, an input left out as 0: %s",
+                 table->path, table->lines[row], reason);
     const char *name =
         table->has_header ? ksv_format(self->scope, " ('%.80s')", table->names[column]) : "";
     ksv_fail(self->scope, KSV_BAD_INPUT, "%s, line %zu, column %zu%s: %s", table->path,
@@ -76,12 +63,14 @@ static const char *explain_text(ksv_scope *scope, const char *text, bool is_targ
 }
 
 /* NaN for a missing cell that the settings allow. */
-static double encode_cell(const encoder *self, const ksv_input *input, size_t first_row) {
+static double encode_cell(const encoder *self, const ksv_input *input, size_t first_row,
+                          bool allows_gap) {
     const ksv_encoding *encoding = self->encoding;
     size_t row = first_row + input->offset, column = self->places[input->column];
-    ksv_cell cell = ksv_encoding_cell(encoding, self->table, row, column);
+    ksv_cell cell = column == KSV_ABSENT ? (ksv_cell){0}
+                                         : ksv_encoding_cell(encoding, self->table, row, column);
     if (ksv_cell_is_missing(cell)) {
-        if (encoding->missing == KSV_MISSING_ERROR)
+        if (encoding->missing == KSV_MISSING_ERROR && !allows_gap)
             refuse(self, row, column,
                    "the cell is missing; set missing to drop or mean, or list the column under "
                    "ignore");
@@ -137,38 +126,66 @@ static ksv_functional encode_functional(const encoder *self, size_t row) {
                       name));
 }
 
-ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table) {
-    size_t columns = ksv_name_count(encoding->columns);
-    if (!(encoding->has_header && table->has_header) && table->columns != columns)
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "%s has %zu columns, not %zu, and without headers they cannot be matched by name",
-                 table->path, table->columns, columns);
-    encoder self = {scope, encoding, table, ksv_alloc(scope, columns, sizeof(size_t))};
-    place_column(&self, encoding->target.column);
-    if (encoding->functional_column)
-        place_column(&self, encoding->functional_column - 1);
-    for (size_t k = 0; k < encoding->count; k++)
-        place_column(&self, encoding->inputs[k].column);
+/* A value that training never saw is refused, or counts as missing. */
+static bool settle_levels(const encoder *self, size_t row, double *x) {
+    const ksv_encoding *encoding = self->encoding;
+    bool has_gap = false;
+    for (size_t first = 0, end = 0; first < encoding->count; first = end) {
+        const ksv_input *input = &encoding->inputs[first];
+        double matches = ksv_cell_is_missing(input->level);
+        for (end = first; end < encoding->count && encoding->inputs[end].column == input->column;
+             end++)
+            matches += x[end] != 0;
+        if (matches == 0 && encoding->missing == KSV_MISSING_ERROR)
+            refuse(
+                self, row, self->places[input->column],
+                "the training table has no such value in this column; set missing to drop or mean");
+        for (size_t k = first; k < end; k++) {
+            x[k] = matches > 0 ? x[k] : NAN;
+            has_gap |= isnan(x[k]);
+        }
+    }
+    return has_gap;
+}
 
+static ksv_encoded encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                          bool with_targets) {
+    encoder self = {scope, encoding, table,
+                    ksv_place_columns(scope, encoding, table, with_targets)};
     size_t span = encoding->target.offset, rows = table->rows > span ? table->rows - span : 0,
            kept = 0;
-    ksv_encoded out = {ksv_samples_new(scope, rows, encoding->count),
+    ksv_encoded out = {ksv_samples_new(scope, ksv_max(rows, 1), encoding->count),
                        ksv_alloc(scope, rows, sizeof(size_t))};
     for (size_t row = 0; row < rows; row++) {
         double *x = ksv_row(&out.samples, kept);
-        bool has_gap = false;
-        for (size_t k = 0; k < encoding->count; k++) {
-            x[k] = encode_cell(&self, &encoding->inputs[k], row);
-            has_gap |= isnan(x[k]);
-        }
-        out.samples.y[kept] = encode_cell(&self, &encoding->target, row);
-        if (encoding->functional_column)
+        for (size_t k = 0; k < encoding->count; k++)
+            x[k] = encode_cell(&self, &encoding->inputs[k], row, span > 0 && !with_targets);
+        bool has_gap = settle_levels(&self, row, x);
+        out.samples.y[kept] = with_targets ? encode_cell(&self, &encoding->target, row, false) : 0;
+        if (encoding->functional_column &&
+            self.places[encoding->functional_column - 1] != KSV_ABSENT)
             ksv_set_functional(scope, &out.samples.functionals, rows, kept,
                                encode_functional(&self, row));
         out.lines[kept] = table->lines[row + span];
-        kept += !isnan(out.samples.y[kept]) && !(has_gap && encoding->missing == KSV_MISSING_DROP);
+        kept += !isnan(out.samples.y[kept]) && !(has_gap && encoding->missing != KSV_MISSING_MEAN);
     }
     out.samples.count = kept;
-    ksv_release(self.places);
     return out;
+}
+
+ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table) {
+    return encode(scope, encoding, table, true);
+}
+
+ksv_encoded ksv_encode_inputs(ksv_scope *scope, const ksv_encoding *encoding,
+                              const ksv_table *table) {
+    return encode(scope, encoding, table, false);
+}
+
+double ksv_encode_target(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                         size_t row) {
+    encoder self = {scope, encoding, table, ksv_place_columns(scope, encoding, table, false)};
+    ksv_input own = encoding->target;
+    own.offset = 0;
+    return self.places[own.column] == KSV_ABSENT ? NAN : encode_cell(&self, &own, row, true);
 }

@@ -40,8 +40,22 @@ typedef struct {
 /* Gives each column its role, from the settings of the `table` problem. */
 ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
                                const ksv_table *table);
+#define KSV_ABSENT SIZE_MAX
+/* Where each of the encoding's columns is in `table`: by name if both have a header, else by
+ * position. An input is absent only from a sparse table. */
+size_t *ksv_place_columns(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                          bool needs_target);
 /* Encodes any table with the same columns, not yet scaled. */
 ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table);
+
+/* The same for prediction: the table needs no target, and the targets are left 0. */
+ksv_encoded ksv_encode_inputs(ksv_scope *scope, const ksv_encoding *encoding,
+                              const ksv_table *table);
+/* One row's own target; NaN if the cell or its column is missing. */
+double ksv_encode_target(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                         size_t row);
+/* The number of inputs after scaling. */
+size_t ksv_encoding_width(const ksv_encoding *encoding);
 
 /* Learns the means, and with `standardise` the scaling, from unscaled rows. */
 void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train,

@@ -11,8 +11,8 @@ typedef struct {
     ksv_samples train, test;
     const double *later_targets; /* if not NULL, the test targets after step `switch_at` */
     size_t switch_at;
-    const ksv_encoding *encoding; /* NULL unless the rows come from a table */
-    const size_t *lines;          /* then the line of each training row */
+    ksv_encoding *encoding; /* NULL unless the rows come from a table */
+    const size_t *lines;    /* then the line of each training row */
 } ksv_data;
 
 typedef struct {
@@ -40,6 +40,9 @@ static inline const double *ksv_test_targets(const ksv_data *data, size_t step) 
 }
 
 const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name);
+
+/* Settles `shuffle` and `horizon` of the table problem, which depend on `embed`. */
+void ksv_table_check_series(ksv_scope *scope, ksv_settings *settings);
 
 /* For generated problems: zeroed rows of the problem's shape. */
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem);

@@ -84,9 +84,14 @@ void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows) {
         rows->y[i] = functional == KSV_VALUE ? rows->y[i] - encoding->target.shift
                                              : rows->y[i] * stretch_of(encoding, functional);
     }
-    rows->inputs = 0;
+    rows->inputs = ksv_encoding_width(encoding);
+}
+
+size_t ksv_encoding_width(const ksv_encoding *encoding) {
+    size_t width = 0;
     for (size_t k = 0; k < encoding->count; k++)
-        rows->inputs += encoding->inputs[k].scale != 0;
+        width += encoding->inputs[k].scale != 0;
+    return width;
 }
 
 void ksv_scaling_undo(const ksv_encoding *encoding, double *x) {

@@ -1,7 +1,7 @@
 /* Rows of a file: encoded, shuffled, split and scaled. */
 #include "problems/problem.h"
 
-static void check_series(ksv_scope *scope, ksv_settings *settings) {
+void ksv_table_check_series(ksv_scope *scope, ksv_settings *settings) {
     bool is_series = ksv_setting(settings, "embed")->is_set;
     if (!is_series && ksv_setting(settings, "horizon")->is_set)
         ksv_fail(scope, KSV_BAD_INPUT, "horizon needs embed, the number of past values in a row");
@@ -28,7 +28,7 @@ static size_t count_training_rows(ksv_scope *scope, const ksv_problem *problem, 
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_setting_fill(scope, &problem->settings, "train", problem->test_table ? "1.0" : "0.75");
-    check_series(scope, &problem->settings);
+    ksv_table_check_series(scope, &problem->settings);
     ksv_scope *brief = ksv_scope_child(scope);
     const ksv_encoding *encoding = ksv_encoding_new(brief, &problem->settings, problem->table);
     ksv_samples rows = ksv_encode(brief, encoding, problem->table).samples;

@@ -113,6 +113,8 @@ static void look_for_conflict(ksv_active *self, const ksv_rows *stored, const ks
 void ksv_active_learn(ksv_active *self, const ksv_samples *samples, size_t row, size_t origin) {
     look_for_conflict(self, &self->active, samples, row, origin);
     look_for_conflict(self, &self->idle, samples, row, origin);
+    if (self->outcome != KSV_LIVE)
+        return;
     ksv_active_store(self, samples, row, origin);
     ksv_active_solve(self, 0);
 }
@@ -125,4 +127,20 @@ double ksv_active_squared_norm(const ksv_active *self) {
     if (self->outcome != KSV_LIVE) /* the weights stopped short of their goal */
         return ksv_model_squared_norm(self->model);
     return ksv_dot(self->solved, self->solved, self->model->count);
+}
+
+void ksv_active_keep(ksv_active *self, ksv_archive *archive) {
+    size_t size = self->model->count;
+    ksv_keep_rows(archive, "active", &self->active);
+    ksv_keep_rows(archive, "idle", &self->idle);
+    if (self->active.samples.count != size)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "the model is damaged: its active rows are not its centres");
+    ksv_keep_triangle(archive, "factor", &self->factor, size);
+    ksv_keep_vector(archive, "signs", &self->signs, size);
+    ksv_keep_vector(archive, "solved", &self->solved, size);
+    self->goal = ksv_grow(self->scope, self->goal, size, sizeof(double));
+    ksv_keep_number(archive, "scale", &self->scale);
+    ksv_keep_number(archive, "noise", &self->noise);
+    ksv_keep_number(archive, "drift", &self->drift);
 }

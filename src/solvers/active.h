@@ -11,8 +11,8 @@
 #define KSV_ACTIVE_H
 
 #include "numeric/cholesky.h"
+#include "solvers/archive.h"
 #include "solvers/model.h"
-#include "solvers/rows.h"
 
 /* Rows on a bound miss it by rounding, so bounds are tested with this relative slack. */
 #define KSV_TUBE_SLACK 1e-9
@@ -49,6 +49,8 @@ void ksv_active_learn(ksv_active *solver, const ksv_samples *samples, size_t row
 /* Drops the stored rows that are not centres. */
 void ksv_active_forget(ksv_active *solver);
 double ksv_active_squared_norm(const ksv_active *solver);
+
+void ksv_active_keep(ksv_active *solver, ksv_archive *archive);
 
 /* The two moves, for ksv_active_solve. Entering keeps `outcome` live unless rounding forbids it. */
 void ksv_active_enter(ksv_active *solver, size_t idle_row, double residual);

@@ -45,3 +45,9 @@ void ksv_belief_forget(ksv_belief *belief, double kept, const ksv_triangle *prio
         belief->mean[i] *= sqrt(kept);
     ksv_symmetric_blend(&belief->covariance, kept, prior);
 }
+
+void ksv_belief_keep(ksv_belief *belief, ksv_archive *archive, size_t size) {
+    ksv_keep_triangle(archive, "covariance", &belief->covariance, size);
+    ksv_keep_vector(archive, "mean", &belief->mean, size);
+    belief->gain = ksv_grow(archive->scope, belief->gain, size, sizeof(double));
+}

@@ -3,7 +3,7 @@
 #ifndef KSV_BELIEF_H
 #define KSV_BELIEF_H
 
-#include "numeric/triangle.h"
+#include "solvers/archive.h"
 
 typedef struct {
     ksv_triangle covariance;
@@ -23,5 +23,7 @@ void ksv_belief_extend(ksv_belief *belief, double mean, double variance);
 void ksv_belief_marginalise(ksv_belief *belief, size_t index);
 /* Moves towards the prior, which is the identity if NULL; so the covariance cannot wind up. */
 void ksv_belief_forget(ksv_belief *belief, double kept, const ksv_triangle *prior);
+
+void ksv_belief_keep(ksv_belief *belief, ksv_archive *archive, size_t size);
 
 #endif

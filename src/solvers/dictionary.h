@@ -4,6 +4,7 @@
 #define KSV_DICTIONARY_H
 
 #include "numeric/cholesky.h"
+#include "solvers/archive.h"
 #include "solvers/model.h"
 
 typedef struct {
@@ -36,5 +37,7 @@ double ksv_dictionary_weigh(const ksv_dictionary *dictionary, const double *coef
 /* The centre of least |αᵢ| / (K + ridge·I)⁻¹ᵢᵢ, which is the error that its removal leaves there.
  */
 size_t ksv_dictionary_weakest(const ksv_dictionary *dictionary);
+
+void ksv_dictionary_keep(ksv_dictionary *dictionary, ksv_archive *archive);
 
 #endif

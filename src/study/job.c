@@ -95,8 +95,7 @@ static void announce(const state *self) {
     const ksv_study *study = self->study;
     for (const ksv_source *source = study->sources; source < study->sources + study->source_count;
          source++)
-        ksv_say("Read %s: %zu rows, %zu columns; %s", source->table->path, source->table->rows,
-                source->table->columns, source->table->form);
+        ksv_say_read(source->table);
     size_t runs = ksv_run_count(&study->catalog), wanted = 0, ranks = self->world->size;
     for (size_t run = 0; run < runs; run++)
         wanted += self->wanted[run];

@@ -22,6 +22,11 @@ void ksv_say(const char *format, ...) {
     (void)fprintf(stderr, "%s\n", line);
 }
 
+void ksv_say_read(const ksv_table *table) {
+    ksv_say("Read %s: %zu rows, %zu columns; %s", table->path, table->rows, table->columns,
+            table->form);
+}
+
 ksv_words ksv_duration(double seconds) {
     static const struct {
         double from, unit;

@@ -2,10 +2,13 @@
 #ifndef KSV_MESSAGES_H
 #define KSV_MESSAGES_H
 
-#include "base/text.h"
+#include "problems/cells.h"
 
 /* One line, in one write. Control characters in users' text are shown as '?'. */
 void ksv_say(const char *format, ...) KSV_PRINTF(1);
+
+/* How a table was read. */
+void ksv_say_read(const ksv_table *table);
 
 typedef struct {
     char text[32];

@@ -1,12 +1,8 @@
 #include "trial/trial.h"
 
 #include "base/clock.h"
-#include "solvers/rows.h"
 #include "trial/errors.h"
 #include "trial/scorer.h"
-
-/* A stream learner has diverged once it predicts this many times the largest target. */
-#define BLOW_UP 1e6
 
 enum { STEPS_BETWEEN_CHECKPOINTS = 32 };
 
@@ -18,7 +14,7 @@ typedef struct {
     ksv_scorer *scorer; /* NULL if no test metric is wanted */
     ksv_run run;
     ksv_errors stream_errors;
-    double seconds, blow_up;
+    double seconds;
     double *predictions;
     size_t checkpoint;
 } trial;
@@ -33,13 +29,8 @@ static void learn_block(trial *self, size_t count) {
     ksv_samples block = ksv_slice(&self->data.train, first, count);
     double predictions[KSV_TILE];
     ksv_learner_learn(learner, &block, predictions);
-    for (size_t i = 0; first + i < learner->steps; i++) {
+    for (size_t i = 0; first + i < learner->steps; i++)
         ksv_errors_add(&self->stream_errors, predictions[i], block.y[i]);
-        if (!(fabs(predictions[i]) <= self->blow_up)) {
-            learner->outcome = KSV_DIVERGED;
-            learner->steps = first + i + 1;
-        }
-    }
 }
 
 static void train_until(trial *self, size_t step) {
@@ -209,8 +200,6 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     self.learner =
         ksv_learner_new(self.scope, &config->learner, &kernel, &self.data.train, seed, team);
     self.seconds = ksv_now() - start;
-    self.blow_up = self.learner->has_bounded_steps ? KSV_LARGEST
-                                                   : BLOW_UP * ksv_largest_target(&self.data.train);
     self.run.facts[KSV_SIGMA_USED] = kernel.sigma;
     score_baseline(&self, config->problem->shape.is_classification);
     if (wants(&self, KSV_TEST_METRICS))

@@ -1,0 +1,22 @@
+/* Rows of delimited text from standard input, each as soon as it has arrived. */
+#ifndef KSV_ARRIVALS_H
+#define KSV_ARRIVALS_H
+
+#include "io/dialect.h"
+
+typedef struct {
+    ksv_scope *scope;
+    ksv_buffer held;
+    size_t taken, lines; /* bytes of `held`, and lines of the input, that are done with */
+    bool has_ended;
+    ksv_dialect dialect;
+    const ksv_table *head; /* the columns, and no rows; NULL before the first row */
+} ksv_arrivals;
+
+/* From now on SIGINT, SIGTERM and SIGUSR1 end the input with KSV_STOPPED. */
+ksv_arrivals ksv_arrivals_new(ksv_scope *scope);
+/* A table of one row, in `scope` and until the next call; NULL at the end. Standard output is
+ * flushed before any wait. */
+ksv_table *ksv_arrivals_next(ksv_arrivals *arrivals, ksv_scope *scope);
+
+#endif

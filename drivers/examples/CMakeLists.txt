@@ -1,0 +1,13 @@
+# Builds the examples against an installed libkernsieve:  cmake -S . -B build && cmake --build build
+cmake_minimum_required(VERSION 3.20)
+project(kernsieve_examples C)
+
+if(NOT TARGET kernsieve::shared)
+    find_package(kernsieve REQUIRED)
+endif()
+
+add_executable(online_filter online_filter.c)
+target_link_libraries(online_filter kernsieve::shared m)
+
+add_executable(greedy_surrogate greedy_surrogate.c)
+target_link_libraries(greedy_surrogate kernsieve::static m)

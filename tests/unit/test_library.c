@@ -1,0 +1,86 @@
+/* The installed API. */
+#include "check.h"
+#include "kernsieve/kernsieve.h"
+
+#include <string.h>
+
+static ksv_estimator *new_estimator(const char *learner, size_t inputs,
+                                    const char *const *settings) {
+    ksv_estimator *estimator;
+    assert_int_equal(ksv_estimator_new(&estimator, learner, inputs, settings, NULL), KSV_OK);
+    return estimator;
+}
+
+/* The least-norm function with f(0) = 0 and f′(0) = 3 is 3x·exp(−x²/2σ²). */
+static void hermite_data_give_the_known_interpolant(void **state) {
+    (void)state;
+    for (const char *const *learner = (const char *[]){"greedy", "interpolation", NULL}; *learner;
+         learner++) {
+        ksv_estimator *estimator =
+            new_estimator(*learner, 1, (const char *[]){"kernel=gaussian", "sigma=2", NULL});
+        const ksv_functional kinds[] = {KSV_VALUE, KSV_DERIVATIVE(0)};
+        double values[2];
+        assert_int_equal(
+            ksv_fit(estimator, &(ksv_dataset){2, (double[]){0, 0}, (double[]){0, 3}, kinds}, NULL),
+            KSV_OK);
+        assert_int_equal(
+            ksv_predict(estimator, &(ksv_dataset){2, (double[]){1, 1}, NULL, kinds}, values, NULL),
+            KSV_OK);
+        assert_near(values[0], 3 * exp(-0.125), 1e-14);
+        assert_near(values[1], 3 * 0.75 * exp(-0.125), 1e-14);
+        ksv_estimator_free(estimator);
+    }
+}
+
+static void a_filter_learns_row_by_row(void **state) {
+    (void)state;
+    ksv_estimator *filter =
+        new_estimator("klms", 1, (const char *[]){"sigma=1", "step_size=0.5", "seed=7", NULL});
+    double values[2];
+    assert_int_equal(
+        ksv_learn(filter, &(ksv_dataset){2, (double[]){0, 1}, (double[]){4, 0}}, values, NULL),
+        KSV_OK);
+    assert_near(values[0], 0, 0);
+    assert_near(values[1], 2 * exp(-0.5), 1e-15);
+    assert_int_equal(ksv_summarise(filter).support_vectors, 2);
+    ksv_estimator_free(filter);
+}
+
+static void failures_have_messages_and_keep_the_model(void **state) {
+    (void)state;
+    ksv_estimator *estimator;
+    ksv_error error;
+    assert_int_equal(
+        ksv_estimator_new(&estimator, "klms", 1, (const char *[]){"sigme=1", NULL}, &error),
+        KSV_BAD_INPUT);
+    assert_null(estimator);
+    assert_non_null(strstr(error.message, "'sigma'"));
+
+    estimator = new_estimator("interpolation", 1, NULL);
+    const double x[] = {0, 1}, y[] = {5, 6};
+    double value;
+    assert_int_equal(ksv_fit(estimator, &(ksv_dataset){2, x, y}, &error), KSV_OK);
+    assert_int_equal(ksv_fit(estimator, &(ksv_dataset){2, (double[]){0, NAN}, y}, &error),
+                     KSV_BAD_INPUT);
+    assert_int_equal(ksv_fit(estimator,
+                             &(ksv_dataset){2, x, y, (ksv_functional[]){0, KSV_DERIVATIVE(1)}},
+                             &error),
+                     KSV_BAD_INPUT);
+    assert_int_equal(
+        ksv_fit(estimator, &(ksv_dataset){2, x, y, (ksv_functional[]){0, KSV_LAPLACIAN}}, &error),
+        KSV_BAD_INPUT);
+    assert_int_equal(ksv_learn(estimator, &(ksv_dataset){2, x, y}, NULL, &error), KSV_BAD_INPUT);
+    assert_int_equal(ksv_fit(estimator, &(ksv_dataset){2, (double[]){0, 0}, y}, &error),
+                     KSV_FAILED);
+    assert_non_null(strstr(error.message, "samples 1 and 2"));
+    assert_int_equal(ksv_predict(estimator, &(ksv_dataset){1, x}, &value, &error), KSV_OK);
+    assert_near(value, 5, 1e-14);
+    ksv_estimator_free(estimator);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(hermite_data_give_the_known_interpolant),
+                                       cmocka_unit_test(a_filter_learns_row_by_row),
+                                       cmocka_unit_test(failures_have_messages_and_keep_the_model)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
