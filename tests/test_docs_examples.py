@@ -1,5 +1,6 @@
-"""Runs the examples of docs/reading-results.md as they are printed."""
+"""Runs the examples of the docs as they are printed."""
 
+import os
 import re
 import shlex
 import shutil
@@ -7,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import EXPERIMENTS, ROOT, kernsieve, read
+from harness import BUILD, EXPERIMENTS, ROOT, kernsieve, read
 
 PAGE = (ROOT / "docs" / "reading-results.md").read_text()
 (_, COMMAND), *EXAMPLES = re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
@@ -35,3 +36,12 @@ def test_example(checkout, require, index):
     assert printed == pytest.approx(
         {"failed runs": 0, "klms": final[0], "paired excess": final[3] - final[0], "centres": 500}
     )
+
+
+def test_the_worked_poisson_example(tmp_path):
+    page = (ROOT / "docs" / "functionals.md").read_text()
+    script, commands = re.findall(r"^```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    output = subprocess.check_output(["bash", "-ec", commands], cwd=tmp_path, env=env, text=True)
+    assert round(float(output.split()[-1]), 6) == round(1 / 36, 6)

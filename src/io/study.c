@@ -155,6 +155,7 @@ ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text
         scope, ksv_yaml_parse(scope, source, text.data, text.length), overrides);
     ksv_study *study = ksv_alloc(scope, 1, sizeof *study);
     study->seed = file.seed;
+    study->sources = ksv_alloc(scope, 0, sizeof(ksv_source));
     study->catalog = (ksv_catalog){file.title, ksv_study_file_text(scope, &file), folders[0],
                                    ksv_provenance_here(scope), .trials = file.trials};
     expand(scope, study, &file, folders);

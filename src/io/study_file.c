@@ -254,7 +254,8 @@ ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root,
 
     ksv_study_file file = {.title = "", .trials = 1};
     ksv_node record = {KSV_MAPPING, root.place};
-    for (const ksv_node *node = root.items; node < root.items + root.count; node++) {
+    for (size_t i = 0; i < root.count; i++) {
+        const ksv_node *node = &root.items[i];
         ksv_scope_place(scope, node->place);
         ksv_name_require(scope, study_keys, node->key, "key");
         bool is_null = node->kind == KSV_SCALAR && !node->text;

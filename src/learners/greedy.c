@@ -20,7 +20,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
                       .flops = (1.3 + 2 * refits) * n * m * m,
                       .traffic = 8 * n * m * (40 + 100 * refits),
                       .serial_seconds = 2e-8 * m * m * (1 + 3 * refits),
-                      .collectives = 5 * m,
+                      .collectives = 3 * m,
                       .bytes = 8 * m * (m * (0.75 + 0.5 * refits) + 900),
                       .sharded_bytes =
                           8 * n * (m + fmin(144, 4e6 / n + m / 8) + (double)shape->inputs + 7),

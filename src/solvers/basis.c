@@ -31,31 +31,31 @@ void ksv_basis_reserve(ksv_basis *basis, size_t columns) {
                 sizeof(double));
 }
 
-/* Ties go to the lowest row. */
+/* Ties go to the lowest row. A message is always one item. */
 static void keep_better(void *into, const void *from, size_t count) {
+    (void)count;
     ksv_pick *kept = into;
     const ksv_pick *other = from;
-    for (; count > 0; count--, kept++, other++) {
-        double largest = fmax(kept->largest, other->largest);
-        if (other->score > kept->score || (other->score == kept->score && other->row < kept->row))
-            *kept = *other;
-        kept->largest = largest;
-    }
+    double largest = fmax(kept->largest, other->largest);
+    if (other->score > kept->score || (other->score == kept->score && other->row < kept->row))
+        memcpy(kept, other, sizeof *kept + other->attached * sizeof(double));
+    kept->largest = largest;
 }
 
 void ksv_pick_best(ksv_team *team, ksv_pick *pick) {
-    ksv_team_reduce(team, pick, 1, sizeof *pick, keep_better);
+    ksv_team_reduce(team, pick, 1, sizeof *pick + pick->attached * sizeof(double), keep_better);
 }
 
-ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule) {
-    ksv_pick pick = {.score = -1, .rank = team->rank};
-    for (size_t first = 0; first < basis->padded; first += KSV_TILE) {
+ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t first,
+                        double *entries) {
+    ksv_pick pick = {.score = -1, .rank = team->rank, .attached = basis->columns - first};
+    for (size_t tile = 0; tile < basis->padded; tile += KSV_TILE) {
         double best = basis->loops->score(
-            basis->scores + first, basis->residual + first, basis->power + first,
-            basis->floor + first, ksv_min(KSV_TILE, basis->padded - first), rule, &pick.largest);
+            basis->scores + tile, basis->residual + tile, basis->power + tile, basis->floor + tile,
+            ksv_min(KSV_TILE, basis->padded - tile), rule, &pick.largest);
         if (best > pick.score) {
             pick.score = best;
-            pick.index = first;
+            pick.index = tile;
         }
     }
     if (pick.score >= 0) {
@@ -65,15 +65,22 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule) {
         pick.residual = basis->residual[pick.index];
         pick.power = basis->power[pick.index];
     }
-    ksv_pick_best(team, &pick);
-    return pick;
+    basis->message =
+        ksv_grow(basis->scope, basis->message, sizeof pick + pick.attached * sizeof(double), 1);
+    *basis->message = pick;
+    double *attached = (double *)(basis->message + 1);
+    for (size_t k = first; k < basis->columns && pick.score >= 0; k++)
+        attached[k - first] = -*ksv_basis_at(basis, pick.index, k);
+    ksv_pick_best(team, basis->message);
+    memcpy(entries + first, attached, pick.attached * sizeof(double));
+    return *basis->message;
 }
 
 void ksv_basis_share_row(const ksv_basis *basis, ksv_team *team, const ksv_pick *pick, size_t first,
-                         double *entries) {
-    for (size_t k = first; k < basis->columns; k++)
+                         size_t end, double *entries) {
+    for (size_t k = first; k < end; k++)
         entries[k] = pick->rank == team->rank ? -*ksv_basis_at(basis, pick->index, k) : 0;
-    ksv_team_gather(team, entries + first, basis->columns - first);
+    ksv_team_gather(team, entries + first, end - first);
 }
 
 void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const double *factors,

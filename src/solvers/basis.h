@@ -10,6 +10,15 @@
 /* Columns are allocated this many at a time. */
 #define KSV_CHUNK ((size_t)64)
 
+/* The best row of a team's bases. */
+typedef struct {
+    double score; /* negative if no row can be added */
+    double residual, power;
+    double largest; /* the greatest |r| among the rows not yet added */
+    size_t row, rank, index;
+    size_t attached; /* values that follow this record in a message */
+} ksv_pick;
+
 typedef struct {
     ksv_scope *scope;
     const ksv_loops *loops;
@@ -20,17 +29,10 @@ typedef struct {
     double *floor;   /* the least P² at which a row may be added; infinite once it has been */
     double **chunks; /* each [panel][column][row] */
     size_t columns, most_columns;
+    ksv_pick *message;
 } ksv_basis;
 
-/* The best row of a team's bases. */
-typedef struct {
-    double score; /* negative if no row can be added */
-    double residual, power;
-    double largest; /* the greatest |r| among the rows not yet added */
-    size_t row, rank, index;
-} ksv_pick;
-
-/* Leaves every member with the best of their picks. */
+/* Leaves every member with the best of their picks, and with its attached values. */
 void ksv_pick_best(ksv_team *team, ksv_pick *pick);
 
 /* All rows start closed, with an infinite floor. */
@@ -38,10 +40,12 @@ ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_sa
                         ksv_shard shard, size_t most_columns);
 /* Makes room for this many columns. */
 void ksv_basis_reserve(ksv_basis *basis, size_t columns);
-ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule);
-/* entries[k] = −V[picked row][k] for first ≤ k < columns, on every member. */
+/* One collective finds the best row and shares its entries from column `first` on. */
+ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t first,
+                        double *entries);
+/* entries[k] = −V[picked row][k] for first ≤ k < end, on every member. */
 void ksv_basis_share_row(const ksv_basis *basis, ksv_team *team, const ksv_pick *pick, size_t first,
-                         double *entries);
+                         size_t end, double *entries);
 /* For the tile of rows that starts at `row`, and each c < count:
  *     out[c·KSV_TILE + i] += Σ V[row + i][k]·factors[c·step + k] over first ≤ k < columns */
 void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const double *factors,

@@ -5,6 +5,7 @@
 enum {
     SHORTLIST = 768,      /* rows in a rehearsal, over the whole team */
     MOST_REHEARSED = 72,  /* picks in a rehearsal */
+    RECENT = 128,         /* entries of its row that come with a pick */
     SLOTS = 144,          /* prepared columns that are kept */
     SLOT_BUDGET = 4000000 /* values that they may take beyond an eighth of the basis */
 };
@@ -23,7 +24,25 @@ struct ksv_prepared {
     size_t *sources, *copied; /* for each shortlisted row: its index, and its columns up to date */
     bool *is_listed;          /* for each index of the shard */
     double *work, *tile, *entries;
+    double *row; /* of the next pick, known from column `known` on */
+    size_t known;
 };
+
+static void pick_next(ksv_newton *newton) {
+    ksv_prepared *prepared = newton->prepared;
+    prepared->known = newton->basis.columns - ksv_min(newton->basis.columns, RECENT);
+    newton->next =
+        ksv_basis_pick(&newton->basis, newton->team, newton->rule, prepared->known, prepared->row);
+}
+
+/* A second collective, needed only for a sweep or a column prepared long ago. */
+static void know_row_from(ksv_newton *newton, size_t first) {
+    ksv_prepared *prepared = newton->prepared;
+    if (first < prepared->known)
+        ksv_basis_share_row(&newton->basis, newton->team, &newton->next, first, prepared->known,
+                            prepared->row);
+    prepared->known = ksv_min(first, prepared->known);
+}
 
 ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *kernel,
                            const ksv_samples *train, ksv_rule rule, double ridge,
@@ -55,7 +74,8 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
         newton->basis.power[i] = diagonal + ridge;
         newton->basis.floor[i] = KSV_POWER_FLOOR * diagonal;
     }
-    newton->next = ksv_basis_pick(&newton->basis, team, rule);
+    prepared->row = ksv_alloc(scope, most_steps, sizeof(double));
+    pick_next(newton);
     return newton;
 }
 
@@ -150,18 +170,18 @@ static size_t picks_to_rehearse(const ksv_newton *newton) {
 static size_t rehearse(ksv_newton *newton, size_t picks, size_t step, slot **claimed) {
     ksv_prepared *prepared = newton->prepared;
     ksv_basis *list = &prepared->shortlist;
-    ksv_basis_share_row(&newton->basis, newton->team, &newton->next, 0, prepared->entries);
+    know_row_from(newton, 0);
+    memcpy(prepared->entries, prepared->row, newton->basis.columns * sizeof(double));
     claimed[0] = claim_slot(newton, newton->next.row, prepared->entries);
     size_t count = 1;
     if (picks == 1)
         return count;
     refresh_shortlist(newton);
     for (size_t i = 0; i < picks && count < picks; i++) {
-        ksv_pick pick = ksv_basis_pick(list, newton->team, newton->rule);
+        double *entries = prepared->entries + count * step;
+        ksv_pick pick = ksv_basis_pick(list, newton->team, newton->rule, 0, entries);
         if (pick.score < 0)
             break;
-        double *entries = prepared->entries + count * step;
-        ksv_basis_share_row(list, newton->team, &pick, 0, entries);
         slot *kept = find_slot(prepared, pick.row);
         if (kept)
             kept->sweep = prepared->sweep;
@@ -203,12 +223,14 @@ void ksv_newton_step(ksv_newton *newton) {
     slot *ready = find_slot(newton->prepared, pick->row);
     if (!ready)
         ready = sweep(newton);
-    ksv_basis_share_row(&newton->basis, newton->team, pick, ready->depth, ready->entries);
+    know_row_from(newton, ready->depth);
+    memcpy(ready->entries + ready->depth, newton->prepared->row + ready->depth,
+           (last - ready->depth) * sizeof(double));
     ksv_basis_add(&newton->basis, newton->team, pick, ready->column, ready->depth, ready->entries);
     for (size_t k = 0; k < last; k++)
         ready->entries[k] = -ready->entries[k];
     ksv_triangle_append(&newton->factor, ready->entries, sqrt(pick->power));
     newton->coefficients[last] = pick->residual / sqrt(pick->power);
     ready->sweep = 0;
-    newton->next = ksv_basis_pick(&newton->basis, newton->team, newton->rule);
+    pick_next(newton);
 }

@@ -1,0 +1,189 @@
+"""The benchmark's sections. Each prints a Markdown table; run.sh starts this."""
+
+import gzip
+import math
+import re
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import bench
+import races
+import report_scale
+from bench import CENSUS, CENSUS_GREEDY, FOLDER, OUT, PROGRAM, Measured, Study, row, run, table
+
+UNITS = {"ms": 1e-3, "s": 1, "min": 60, "kB": 1e3, "MB": 1e6, "GB": 1e9}
+
+
+def wall_seconds(study: Study, ranks: int, team: int) -> float:
+    return run(study, ranks, team).seconds
+
+
+def ranks() -> None:
+    table("Whole process", "One rank, s", "Two ranks, s", "Ratio")
+    sine = bench.shipped("drifting-sine", trials=3000)
+    for name, study, team in [
+        ("Trials: drifting sine, 3000", sine, 1),
+        ("Shards: `census-greedy.yaml`", bench.shipped("census-greedy"), 2),
+    ]:
+        one, two = bench.alternate(
+            partial(wall_seconds, study, 1, 1), partial(wall_seconds, study, 2, team)
+        )
+        row(name, one, two, f"{one / two:.2f}×")
+    table("`greedy`, census, 2000 centres", "Peak of a rank, MB", "Bound, MB")
+    bound = (1.2 * 8 * 2000 * (22784 + 2000) + 1e8) / 1e6
+    for count in (1, 2):
+        row(
+            f"Team of {count}",
+            run({"problem": CENSUS, "learners": CENSUS_GREEDY}, count, count).peak_bytes / 1e6,
+            bound,
+        )
+
+
+def friedman(samples: int, learner: Study) -> Study:
+    return {"problem": {"name": "friedman", "samples": samples, "inputs": 16}, "learners": learner}
+
+
+def stream_peak(rows: int, *settings: str) -> float:
+    script = f"BEGIN {{ for (i = 0; i < {rows}; i++) print sin(i), cos(3 * i), sin(4 * i) }}"
+    with subprocess.Popen(["awk", script], stdout=subprocess.PIPE) as feeder:
+        return (
+            bench.measure(
+                ["stream", *(word for s in ("sigma=1", *settings) for word in ("--set", s))],
+                feed=feeder.stdout,
+            ).peak_bytes
+            / 1e6
+        )
+
+
+def scaling() -> None:
+    table("Ten times the rows", "Rows", "Training, s", "Factor", "Peak, MB", "Factor")
+    cases: list[tuple[Study, int]] = [
+        ({"name": "greedy", "max_steps": 1000}, 22784),
+        ({"name": "rff_ridge"}, 22784),
+        ({"name": "rff_klms"}, 100000),
+        ({"name": "rff_rls", "features": 100}, 100000),
+        ({"name": "norma", "window": 200}, 100000),
+        ({"name": "window_krls", "window": 50}, 100000),
+        ({"name": "budget_krls", "budget": 50}, 100000),
+        ({"name": "krls_tracker", "budget": 50}, 100000),
+    ]
+    for learner, samples in cases:
+        (seconds, peak), (more_seconds, more_peak) = (
+            (run(friedman(count, learner)).peak_bytes, Measured.last("train_seconds"))[::-1]
+            for count in (samples, 10 * samples)
+        )
+        row(
+            " ".join(map(str, learner.values())),
+            samples,
+            seconds,
+            more_seconds / seconds,
+            peak / 1e6,
+            more_peak / peak,
+        )
+    large = run(friedman(1000000, {"name": "greedy", "max_steps": 500}), 2, 2)
+    print(
+        f"\n10⁶ rows and 500 centres on two ranks: {large.seconds:.0f} s,"
+        f" and {large.peak_bytes / 1e9:.1f} GB a rank."
+    )
+    table("`stream`", "Peak at 10⁵ rows, MB", "Peak at 10⁷ rows, MB")
+    for settings in (["learner=rff_klms", "features=100"], ["learner=budget_krls", "budget=10"]):
+        row(" ".join(settings), stream_peak(10**5, *settings), stream_peak(10**7, *settings))
+
+
+def saving() -> None:
+    table(
+        "Runs",
+        "Computing alone, s",
+        "With saving and merging, s",
+        "Share of saving",
+        "Peak, MB",
+        "`status`, s",
+    )
+    for runs in (10000, 100000):
+        study = bench.shipped("drifting-sine", trials=runs // 5, record={})
+        alone, whole = bench.alternate(
+            partial(lambda s: bench.probe("compute", bench.written(s))["seconds"], study),
+            partial(wall_seconds, study, 0, 1),
+            rounds=3 if runs < 50000 else 1,
+        )
+        (OUT / "results.h5").unlink()
+        peak = bench.measure(["run", bench.written(study), "-o", OUT, "--task", "1/1"]).peak_bytes
+        status = bench.measure(["status", OUT]).seconds
+        peak = max(peak, bench.measure(["merge", OUT]).peak_bytes)
+        row(runs, alone, whole, f"{1 - alone / whole:.0%}", peak / 1e6, status)
+
+
+def files() -> None:
+    table("Reader", "MB", "Seconds", "MB/s")
+    header, rows = gzip.decompress(bench.census_path().read_bytes()).split(b"\n", 1)
+    for copies in (1, 10):
+        path = FOLDER / "table.tsv"
+        size = path.write_bytes(header + b"\n" + rows * copies) / 1e6
+        (seconds,) = bench.alternate(partial(lambda p: bench.probe("read", p)["seconds"], path))
+        row(f"Census × {copies}", size, seconds, size / seconds)
+    seconds, peak = report_scale.measure(PROGRAM, FOLDER)
+    print(f"\nA report on 100,000 runs: {seconds:.0f} s and {peak / 1e9:.2f} GB.")
+
+
+def planned(plan: str, name: str) -> float:
+    ((number, unit),) = re.findall(rf"{name}: ([\d.]+) (\w+)", plan)
+    return float(number) * UNITS[unit]
+
+
+def plans() -> None:
+    table("Study", "Seconds", "Planned over measured", "Peak, MB", "Planned over measured")
+    for path in sorted(bench.EXPERIMENTS.glob("*.yaml")):
+        if path.stem != "pima":
+            plan, measured = bench.output_of(PROGRAM, "plan", path), run(bench.shipped(path.stem))
+            row(
+                path.stem,
+                measured.seconds,
+                f"{planned(plan, 'core time') / measured.seconds:.2f}",
+                measured.peak_bytes / 1e6,
+                f"{planned(plan, 'memory per rank') / measured.peak_bytes:.2f}",
+            )
+
+
+def model() -> None:
+    """A model, not a measurement: each collective takes log2(ranks) stages."""
+    latency, bandwidth, steps, rows = 2e-6, 10e9, 2000, 17088
+    counts = bench.probe("count", bench.written({"problem": CENSUS, "learners": CENSUS_GREEDY}))
+    small, large = (
+        run(friedman(count, CENSUS_GREEDY)).last("train_seconds") for count in (rows, 4 * rows)
+    )
+    each_row = (large - small) / (3 * rows)
+    replicated = max(small - rows * each_row, 0)
+    print(
+        f"\n`greedy` makes {counts['collectives'] / steps:.1f} collectives"
+        f" and sends {counts['bytes'] / steps / 1e3:.1f} kB a step;",
+        f"it takes {each_row * 1e6:.0f} µs a row and {replicated:.2f} s that every rank repeats.",
+    )
+    table("Modelled efficiency, 2000 centres", "64 ranks", "1024 ranks")
+    stage = counts["collectives"] * latency + counts["bytes"] / bandwidth
+    for count in (10**5, 10**6, 10**7):
+        work = count * each_row
+        row(
+            f"{count:,} rows",
+            *(
+                f"{(work + replicated) / p / (work / p + replicated + stage * math.log2(p)):.0%}"
+                for p in (64, 1024)
+            ),
+        )
+
+
+SECTIONS: dict[str, Callable[[], None]] = {
+    "peers": races.main,
+    "ranks": ranks,
+    "scaling": scaling,
+    "saving": saving,
+    "files": files,
+    "plans": plans,
+    "model": model,
+}
+
+if __name__ == "__main__":
+    print(bench.output_of(PROGRAM, "--version"))
+    for section in sys.argv[1:] or SECTIONS:
+        SECTIONS[section]()
