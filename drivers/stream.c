@@ -114,10 +114,12 @@ static void answer_all(ksv_scope *scope, void *context) {
         const ksv_table *row = ksv_arrivals_next(&self->arrivals, brief);
         if (!row)
             return;
-        if (is_first)
-            ksv_say("Reading %s: %zu columns; %s", row->path, row->columns, row->form);
         if (!self->model.learner)
             start_model(scope, self);
+        const ksv_encoding *encoding = self->model.encoding;
+        if (is_first)
+            ksv_say("Reading %s: %zu columns; %s. Learning the column '%s'", row->path,
+                    row->columns, row->form, encoding->columns[encoding->target.column]);
         answer(brief, self, row);
         ksv_scope_free(brief);
     }

@@ -149,7 +149,7 @@ def test_files_as_their_users_saved_them(
 
 
 def test_roles(lab):
-    text = "target,id,kind,size\n1,a,red,1\n2,b,blue,10\n3,c,red,100\n"
+    text = "Target,id,kind,size\n1,a,red,1\n2,b,blue,10\n3,c,red,100\n"
     found = rows_after_the_first(lab, text, ignore=["id"], categorical="kind", log=[4])
     assert_allclose(found, [[1, 0, np.log(10), 2], [0, 1, np.log(100), 3]])
 
@@ -201,6 +201,7 @@ def test_shuffling_permutes_the_rows(lab):
         ('a,y\n1,2\n"3,4\n5,6\n', {}, ["line 3", "quote"]),
         ("a,a,y\n1,2,3\n", {}, ["two columns"]),
         ("a,y\n", {}, ["no rows"]),
+        ("a,y\nred,1\nRed,2\n", {"categorical": "a"}, ["'Red' and 'red'"]),
         ("", {}, ["no rows"]),
         ("y\n1\n2\n", {}, ["embed"]),
         (CLEAN.encode("utf-16"), {}, ["UTF-8"]),

@@ -19,6 +19,7 @@ typedef struct {
     ksv_settings settings;
     const ksv_table *table, *test_table; /* the files that the settings name, already read */
     ksv_shape shape;
+    const char *target; /* the column that is learnt */
 } ksv_problem;
 
 typedef struct {

@@ -39,6 +39,8 @@ static size_t find_target(ksv_scope *scope, const ksv_settings *settings, const 
     if (target->is_set)
         return find_column(scope, table, "target", target->text);
     size_t column = ksv_name_index(table->names, "target");
+    for (size_t i = 0; column == table->columns && i < table->columns; i++)
+        column = strcasecmp(table->names[i], "target") == 0 ? i : column;
     if (column < table->columns)
         return column;
     while (column > 1 && roles[column - 1] != PLAIN)
@@ -88,6 +90,25 @@ static ksv_input *add_input(ksv_scope *scope, ksv_encoding *encoding, size_t col
     return &encoding->inputs[encoding->count++];
 }
 
+static size_t length_without_stop(const char *text) {
+    return strlen(text) - (text[strlen(text) - 1] == '.');
+}
+
+/* Shorter texts, such as the genotypes Aa and AA, differ by case on purpose. */
+static void refuse_respellings(ksv_scope *scope, const char *column, const ksv_cell *levels,
+                               size_t count) {
+    for (const ksv_cell *a = levels; a < levels + count; a++)
+        for (const ksv_cell *b = a + 1; a->text && b < levels + count; b++) {
+            size_t length = length_without_stop(a->text);
+            if (length > 2 && length == length_without_stop(b->text) &&
+                strncasecmp(a->text, b->text, length) == 0)
+                ksv_fail(scope, KSV_BAD_INPUT,
+                         "the column '%s' is ambiguous: '%.40s' and '%.40s' could be one category "
+                         "or two; spell them alike, or rename one",
+                         column, a->text, b->text);
+        }
+}
+
 static void add_levels(ksv_scope *scope, ksv_encoding *encoding, const ksv_table *table,
                        size_t column) {
     size_t count;
@@ -97,6 +118,7 @@ static void add_levels(ksv_scope *scope, ksv_encoding *encoding, const ksv_table
             scope, KSV_BAD_INPUT,
             "the categorical column '%s' has %zu values, and the limit is %d; list it under ignore",
             table->names[column], count, MOST_LEVELS);
+    refuse_respellings(scope, table->names[column], levels, count);
     for (size_t i = 0; i < count; i++)
         add_input(scope, encoding, column)->level = levels[i];
     ksv_release(levels);

@@ -38,6 +38,7 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
                            : ksv_slice(&rows, train, rows.count - train);
     problem->shape = (ksv_shape){train, test.count, encoding->count, encoding->is_classification,
                                  ksv_max(ksv_highest_order(&rows), ksv_highest_order(&test))};
+    problem->target = problem->table->names[encoding->target.column];
     ksv_scope_free(brief);
 }
 

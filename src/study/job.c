@@ -96,6 +96,9 @@ static void announce(const state *self) {
     for (const ksv_source *source = study->sources; source < study->sources + study->source_count;
          source++)
         ksv_say_read(source->table);
+    const ksv_problem *first = study->configs[0].problem;
+    if (first->target)
+        ksv_say("Learning the column '%s' from %zu inputs", first->target, first->shape.inputs);
     size_t runs = ksv_run_count(&study->catalog), wanted = 0, ranks = self->world->size;
     for (size_t run = 0; run < runs; run++)
         wanted += self->wanted[run];
