@@ -40,7 +40,8 @@ build() {
     BUILD=$ROOT/build
     [[ $preset == release ]] || BUILD+=-$preset
     (cd "$ROOT" && cmake --preset "$preset" --log-level=WARNING "$@" >/dev/null)
-    cmake --build "$BUILD" --parallel "$(nproc)" -- --no-print-directory --quiet
+    echo "Building in $BUILD" >&2
+    cmake --build "$BUILD" --parallel "$(nproc)" >/dev/null
 }
 
 # For jobs on this machine alone: any number of ranks, as any user, over loopback.

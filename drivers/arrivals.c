@@ -17,12 +17,12 @@ static void note_signal(int number) {
     is_told_to_stop = number;
 }
 
-ksv_arrivals ksv_arrivals_new(ksv_scope *scope) {
+ksv_arrivals ksv_arrivals_new(ksv_scope *scope, size_t columns) {
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     for (const int *number = (const int[]){SIGINT, SIGTERM, SIGUSR1, SIGHUP, 0}; *number; number++)
         sigaction(*number, &action, NULL);
     (void)signal(SIGPIPE, SIG_IGN); /* the model is saved even if the reader has gone */
-    return (ksv_arrivals){scope, ksv_buffer_new(scope)};
+    return (ksv_arrivals){scope, ksv_buffer_new(scope), .columns = columns};
 }
 
 static void wait_for_more(ksv_arrivals *self) {
@@ -69,41 +69,53 @@ static char *next_line(ksv_arrivals *self) {
     }
 }
 
-/* The dialect comes from the lines up to the first that holds data. Returns that line. */
-static char *read_head(ksv_arrivals *self) {
+/* An empty last cell in the first row is a target that is not known yet, or a stray delimiter. */
+static void settle_width(ksv_arrivals *self) {
+    ksv_splitter first = self->dialect.body;
+    if (self->dialect.names || !ksv_split_row(&first) || first.count == first.filled)
+        return;
+    if (self->columns == 0)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 SOURCE ", line %zu is ambiguous: its empty last cell could be the target, or no "
+                        "column at all; begin with a header",
+                 first.line);
+    if (first.count == self->columns)
+        self->dialect.width = first.count;
+}
+
+/* The dialect comes from the lines up to the first that holds data. False if there is none. */
+static bool read_head(ksv_arrivals *self) {
     ksv_buffer above = ksv_buffer_new(self->scope);
-    for (char *line; (line = next_line(self));) {
+    for (char *line; self->lines <= MOST_LINES_ABOVE && (line = next_line(self));) {
         ksv_buffer_print(&above, "%s\n", line);
         if (ksv_has_data(self->scope, SOURCE, above.data)) {
             self->dialect = ksv_dialect_of(self->scope, SOURCE, above.data);
+            settle_width(self);
             self->head = ksv_dialect_table(self->scope, &self->dialect);
-            if (ksv_split_row(&self->dialect.body) && self->dialect.body.line == self->lines)
-                return line;
+            return true;
         }
-        if (self->head || self->lines > MOST_LINES_ABOVE)
-            break;
     }
-    if (self->head || self->lines > 1)
+    if (self->lines > 1)
         ksv_fail(self->scope, KSV_BAD_INPUT,
-                 SOURCE ", up to line %zu, is not a header followed by rows of delimited numbers; "
-                        "`stream` reads no ARFF or LIBSVM",
-                 self->lines);
-    return NULL;
+                 SOURCE " has no row of delimited data in its first %zu lines", self->lines);
+    return false;
 }
 
 ksv_table *ksv_arrivals_next(ksv_arrivals *self, ksv_scope *scope) {
-    for (char *line = self->head ? next_line(self) : read_head(self); line;
-         line = next_line(self)) {
-        ksv_splitter row = ksv_splitter_new(scope, SOURCE, line, self->dialect.delimiter);
-        row.next_line = self->lines;
-        if (self->dialect.mark == '.') /* the first rows may have had no decimals */
-            self->dialect.mark = ksv_decimal_mark(row);
-        if (!ksv_split_row(&row))
-            continue;
-        ksv_table *table = ksv_alloc(scope, 1, sizeof *table);
-        *table = *self->head;
-        ksv_dialect_add_row(&self->dialect, &row, scope, table);
-        return table;
+    if (!self->head && !read_head(self))
+        return NULL;
+    ksv_splitter later, *rows = &self->dialect.body;
+    for (char *line; !ksv_split_row(rows); rows = &later) {
+        line = next_line(self);
+        if (!line)
+            return NULL;
+        later = ksv_splitter_new(scope, SOURCE, line, self->dialect.delimiter);
+        later.next_line = self->lines;
+        self->dialect.mark =
+            ksv_decimal_mark(later, self->dialect.mark); /* the first rows may have shown none */
     }
-    return NULL;
+    ksv_table *table = ksv_alloc(scope, 1, sizeof *table);
+    *table = *self->head;
+    ksv_dialect_add_row(&self->dialect, rows, scope, table);
+    return table;
 }

@@ -9,12 +9,13 @@ typedef struct {
     ksv_buffer held;
     size_t taken, lines; /* bytes of `held`, and lines of the input, that are done with */
     bool has_ended;
-    ksv_dialect dialect;
+    size_t columns;        /* that a model expects; 0 if there is none */
+    ksv_dialect dialect;   /* its body holds the first rows of data */
     const ksv_table *head; /* the columns, and no rows; NULL before the first row */
 } ksv_arrivals;
 
 /* From now on SIGINT, SIGTERM and SIGUSR1 end the input with KSV_STOPPED. */
-ksv_arrivals ksv_arrivals_new(ksv_scope *scope);
+ksv_arrivals ksv_arrivals_new(ksv_scope *scope, size_t columns);
 /* A table of one row, in `scope` and until the next call; NULL at the end. Standard output is
  * flushed before any wait. */
 ksv_table *ksv_arrivals_next(ksv_arrivals *arrivals, ksv_scope *scope);

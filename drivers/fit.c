@@ -82,7 +82,8 @@ static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_say("Wrote %s: %s predicts '%s' from %zu inputs with %zu %s, trained on %zu rows", output,
             learner->type->about.name, problem.table->names[data.encoding->target.column],
             data.train.inputs, learner->model.count,
-            learner->model.features ? "features" : "centres", data.train.count);
+            learner->model.features ? "features" : "centres",
+            ksv_is_stream(learner->type) ? learner->steps : data.train.count);
     if (data.test.count > 0)
         print_held_out(scope, learner, &data);
 }

@@ -11,6 +11,10 @@ static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
         scope, ksv_find_data(scope, (const char *[]){".", NULL}, arguments->operands[1]));
     ksv_say_read(table);
     ksv_encoded rows = ksv_encode_inputs(scope, model.encoding, table);
+    size_t kinds = model.encoding->functional_column;
+    if (kinds && ksv_place_columns(scope, model.encoding, table, false)[kinds - 1] == KSV_ABSENT)
+        ksv_say("There is no column '%s', so every prediction is a value",
+                model.encoding->columns[kinds - 1]);
     ksv_learner_check_order(scope, &model.learner->settings, ksv_highest_order(&rows.samples));
     ksv_scaling_apply(model.encoding, &rows.samples);
     double *values = ksv_alloc(scope, rows.samples.count, sizeof *values);

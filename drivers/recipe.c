@@ -36,7 +36,7 @@ ksv_recipe ksv_recipe_read(ksv_scope *scope, const char *table, const char *cons
     const ksv_component *parts[2] = {
         &ksv_learner_type_named(scope, text_of(scope, ksv_node_find(&all, "learner")))->about,
         &ksv_problem_type_named(scope, "table")->about};
-    const char *keys[64] = {"learner", "seed", table ? "seed" : "labels"};
+    const char *keys[64] = {"learner", "seed", table ? NULL : "labels"};
     for (size_t i = 0; i < 2; i++)
         for (const ksv_param *const *param = parts[i]->params; *param; param++)
             if ((*param)->type != KSV_FILE)

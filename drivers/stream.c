@@ -15,7 +15,8 @@ typedef struct {
 static ksv_recipe read_recipe(ksv_scope *scope, const char *const *overrides) {
     ksv_recipe recipe =
         ksv_recipe_read(scope, NULL, (const char *[]){"learner=rff_klms", NULL}, overrides);
-    const char *way_on = "; or `kernsieve fit` a model on earlier rows, and give it with --model";
+    const char *way_on =
+        "; or `kernsieve fit` on earlier rows with shuffle=false, and give that --model";
     if (ksv_has(&recipe.learner, "sigma") && !ksv_setting(&recipe.learner, "sigma")->is_set)
         ksv_fail(
             scope, KSV_BAD_INPUT,
@@ -96,7 +97,7 @@ static void answer(ksv_scope *scope, session *self, const ksv_table *row) {
                                ? NULL
                                : ksv_format(scope, "%s, line %zu", row->path, row->lines[0]));
     ksv_require_model(scope, learner, NULL);
-    if (learner->outcome == KSV_SINGULAR)
+    if (learner->outcome == KSV_SINGULAR && !isnan(target))
         ksv_fail(scope, KSV_FAILED, "%s is singular: rounding allows it no more rows",
                  learner->type->about.name);
     ksv_restore_targets(encoding, &learner->model.kernel, &sample, &value);
@@ -145,15 +146,13 @@ static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
     if (output)
         ksv_model_check_target(scope, output);
 
-    self.arrivals = ksv_arrivals_new(scope);
+    self.arrivals =
+        ksv_arrivals_new(scope, input ? ksv_name_count(self.model.encoding->columns) : 0);
     ksv_error error;
     ksv_status status = ksv_try(scope, answer_all, &self, &error);
     ksv_learner *learner = self.model.learner;
-    if (learner &&
-        learner->outcome == KSV_INFEASIBLE) { /* the contradicting row was not taken in */
-        learner->outcome = KSV_LIVE;
-        learner->steps--;
-    }
+    if (learner)
+        ksv_pass_over_conflict(learner);
     bool is_sound = learner && learner->outcome != KSV_DIVERGED && !self.is_mid_update;
     if (output && is_sound) {
         ksv_model_save(scope, output, &self.model);

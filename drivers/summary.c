@@ -87,8 +87,7 @@ static const char *explain(ksv_scope *scope, const tally *self) {
         return ksv_format(
             scope,
             "trial %zu is infeasible: the rows on lines %.0f and %.0f have equal inputs, and "
-            "targets too far apart for one function; widen the tolerance, add a ridge or remove "
-            "one",
+            "targets too far apart for one function; remove one, or allow more error",
             self->failed_trial,
             fmin(failure->facts[KSV_CONFLICT_ROW], failure->facts[KSV_CONFLICT_OTHER_ROW]),
             fmax(failure->facts[KSV_CONFLICT_ROW], failure->facts[KSV_CONFLICT_OTHER_ROW]));
@@ -97,8 +96,8 @@ static const char *explain(ksv_scope *scope, const tally *self) {
                "inputs, or too wide a kernel); the last model is kept";
     const average *updates = &self->metrics[KSV_UPDATES];
     if (updates->count > 0 && updates->mean == 0)
-        return "the model is empty, because the zero function already fits every training row "
-               "within the tolerance (epsilon)";
+        return "the model is empty, because the zero function already fits every training row, "
+               "within epsilon if there is one";
     return NULL;
 }
 
@@ -107,8 +106,9 @@ void ksv_print_summary(ksv_scope *scope, const char *path) {
     const ksv_catalog *catalog = ksv_results_catalog(results);
     unsigned metrics = ksv_catalog_metrics(catalog);
     ksv_metric metric = metrics & KSV_BIT(KSV_TEST_ERROR_RATE) ? KSV_TEST_ERROR_RATE
-                        : metrics & KSV_BIT(KSV_TEST_MSE)      ? KSV_TEST_MSE
-                                                               : KSV_TRAIN_MSE;
+                        : metrics & KSV_BIT(KSV_TEST_MSE) || !(metrics & KSV_BIT(KSV_TRAIN_MSE))
+                            ? KSV_TEST_MSE
+                            : KSV_TRAIN_MSE;
     int width = ksv_label_width(catalog);
     if (metric == KSV_TEST_ERROR_RATE)
         printf("%-*s   error rate   std err  of majority", width, "configuration");

@@ -154,6 +154,33 @@ def test_a_bad_row_loses_nothing(lab, learner, row, status, cause):
     assert first == second
 
 
+def test_a_singular_model_still_predicts(lab):
+    model, words = (
+        lab.path(".h5"),
+        sets({"learner": "relaxed_online", "kernel": "gaussian", "sigma": 1, "epsilon": 0.1}),
+    )
+    kernsieve("stream", "-o", model, *words, input="x,y\n0,1\n1e-9,0\n", status=1)
+    done = kernsieve("stream", "--model", model, input="0,\n5,1\n", status=1)
+    assert float(done.stdout) == pytest.approx(0.9)
+    assert "line 2" in complaint(done)
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "answers"),
+    [
+        ("0,1,2\n0.5,3,4\n", {}, 1),
+        ("0,1,2\n5,3,4\n", {}, 2),
+        ('note,x,y\nok,1,2\n"1,2",1,2\nok,2.5,3\n', {"ignore": "note"}, 3),
+        ("id,x,y\na,NA,\nb,1,2\n", {"ignore": "id", "missing": "drop"}, 2),
+    ],
+)
+def test_stream_finds_the_first_row(text, settings, answers):
+    assert (
+        len(kernsieve("stream", *sets({"sigma": 1, **settings}), input=text).stdout.split())
+        == answers
+    )
+
+
 def test_a_series_goes_on_from_where_fit_left_it(lab):
     values = [f"{np.sin(t / 3):.6f}\n" for t in range(203)]
     model = fit(lab, "".join(values[:200]), learner="krls", embed=4, threshold=1e-6)

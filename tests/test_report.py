@@ -209,7 +209,7 @@ def test_a_parameter_that_follows_another_does_not_break_the_line(lab, report):
     learner = {"name": "relaxed_online", "epsilon": [3, 1, 2]}  # delta defaults to epsilon
     data = lab.learn(SINE["problem"], learner, metrics=["test_mse"])
     [axes] = report(lab.out)["sweep-epsilon-test_mse"]
-    assert legend(axes) == ["relaxed_online delta=varying"]
+    assert legend(axes) == ["relaxed_online"]
     assert list(axes.lines[0].get_ydata()) == list(data["test_mse"][[1, 2, 0], 0, -1])
 
 

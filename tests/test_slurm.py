@@ -195,6 +195,7 @@ def test_shards_over_tcp_between_two_hosts(require, lab):
             "OMPI_MCA_btl_tcp_if_include": "wire",
             "OMPI_MCA_oob_tcp_if_include": "wire",
             "OMPI_MCA_plm_rsh_agent": str(agent),
+            "PRTE_MCA_plm_ssh_agent": str(agent),  # the same, in Open MPI 5
         }
         near.run(
             *launcher(3),

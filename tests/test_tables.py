@@ -56,6 +56,12 @@ FORMS = {
     "@attribute y real\n\n@data\n" + written(ROWS),
     "LIBSVM from 1": "".join(f"{y} 1:{a} 2:{b} # note\n" for a, b, y in ROWS),
     "LIBSVM from 0": "".join(f"{y} 0:{a} 1:{b}\n" for a, b, y in ROWS),
+    "pandas index, saved twice": written(
+        [["", "Unnamed: 0", *NAMES], *([row[0], *row] for row in NUMBERED)]
+    ),
+    "pandas index with no label": written([NAMES, *([i, *row] for i, row in enumerate(ROWS))]),
+    "years": written([[2021, 2020, 2019], *ROWS]),
+    "numbered inputs": written([[0, 1, "target"], *ROWS]),
     "R row names": '"a" "b" "y"\n' + "".join(f'"{i}" {a} {b} {y}\n' for i, a, b, y in NUMBERED),
 }
 
@@ -148,6 +154,28 @@ def test_files_as_their_users_saved_them(
         )
 
 
+@pytest.mark.parametrize(
+    ("text", "settings", "expected"),
+    [
+        (
+            "x;y\n1,5;1\n2,5;-99,9\n3,5;4\n",
+            {"missing_value": "-99,9", "missing": "drop"},
+            [[3.5, 4]],
+        ),
+        (",0\n0,7.0\n1,8.5\n2,9.0\n", {"embed": 1}, [[8.5, 9]]),
+        ('y\n1\n2\n""\n4\n5\n', {"embed": 1, "missing": "drop"}, [[4, 5]]),
+        ("country,2019,2020\na,0.5,1.5\nb,1,2\n", {"ignore": 1}, [[1, 2]]),
+        ("400.5,401.5,402.5,fat\n1,3,2,4\n5,7,6,8\n", {}, [[5, 7, 6, 8]]),
+        ("-,5\n3,4\n", {"missing_value": "-", "missing": "mean"}, [[3, 4]]),
+        ("x,tags,y\n1,a|b,2\n3,c|d,4\n5,e,6\n", {"ignore": "tags"}, [[3, 4], [5, 6]]),
+        ('x,tags,y\n1,"a;b",2\n3,"c;d",4\n', {"ignore": "tags"}, [[3, 4]]),
+        ("colour,x,y\nred,1,2\n#00ff00,3,4\n", {"ignore": 1}, [[3, 4]]),
+    ],
+)
+def test_awkward_tables(lab, text, settings, expected):
+    assert_array_equal(rows_after_the_first(lab, text, **settings), expected)
+
+
 def test_roles(lab):
     text = "Target,id,kind,size\n1,a,red,1\n2,b,blue,10\n3,c,red,100\n"
     found = rows_after_the_first(lab, text, ignore=["id"], categorical="kind", log=[4])
@@ -201,6 +229,13 @@ def test_shuffling_permutes_the_rows(lab):
         ('a,y\n1,2\n"3,4\n5,6\n', {}, ["line 3", "quote"]),
         ("a,a,y\n1,2,3\n", {}, ["two columns"]),
         ("a,y\n", {}, ["no rows"]),
+        ("0\n100.5\n101.0\n", {"embed": 1}, ["line 1", "pandas"]),
+        ("1.5,inf\n3,4\n5,6\n", {}, ["line 1", "'inf'"]),
+        ("1,5\n2,25\n3,75\n", {"embed": 1}, ["decimal commas"]),
+        ("ppm,abs\n1,2,5\n2,4,25\n", {}, ["line 2", "ragged"]),
+        ("b a y (kg)\n2 1 3\n", {}, ["line 2", "title"]),
+        ("x,y,z\n1,2,3\n3,4\n5,6\n", {}, ["line 3", "ragged"]),
+        (CLEAN, {"embed": 30}, ["embed"]),
         ("a,y\nred,1\nRed,2\n", {"categorical": "a"}, ["'Red' and 'red'"]),
         ("", {}, ["no rows"]),
         ("y\n1\n2\n", {}, ["embed"]),

@@ -178,7 +178,12 @@ ksv_buffer ksv_read_all(ksv_scope *scope, const char *path, size_t most_bytes,
     if (!*stream)
         ksv_fail_system(scope, KSV_BAD_INPUT, "open", path);
     size_t line = 0;
-    for (int count; (count = gzread(*stream, block, BLOCK)) > 0;) {
+    for (int count = 1, code; count > 0;) {
+        count = gzread(*stream, block, BLOCK);
+        const char *reason = gzerror(*stream, &code); /* at once: a later read may clear it */
+        if (code != Z_OK)
+            ksv_fail(scope, KSV_BAD_INPUT, "cannot read %s",
+                     reason); /* which begins with the path */
         int tail = 0;
         while (tail < count && block[count - 1 - tail] != '\n' && block[count - 1 - tail] != '\r')
             tail++;
@@ -191,10 +196,6 @@ ksv_buffer ksv_read_all(ksv_scope *scope, const char *path, size_t most_bytes,
                      most_bytes >> 20);
         ksv_buffer_add(&text, block, (size_t)count);
     }
-    int code;
-    const char *reason = gzerror(*stream, &code);
-    if (code != Z_OK)
-        ksv_fail(scope, KSV_BAD_INPUT, "cannot read %s", reason); /* which begins with the path */
     ksv_release(stream);
     ksv_release(block);
     return text;

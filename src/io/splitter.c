@@ -30,10 +30,12 @@ static void finish_line(ksv_splitter *self) {
     self->next_line++;
 }
 
-/* A spreadsheet's error values, such as #N/A and #DIV/0!, are cells. */
+/* A spreadsheet's error values, such as #N/A and #DIV/0!, are cells, and so are colours. */
 static bool is_comment(const char *line) {
     if (line[0] != '#')
         return line[0] == '%';
+    if (strspn(line + 1, "0123456789abcdefABCDEF") == 6 && line[7] && strchr(",;|\t", line[7]))
+        return false;
     size_t capitals = strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
     return capitals == 0 || !line[1 + capitals] || !strchr("/!?", line[1 + capitals]);
 }
@@ -82,8 +84,10 @@ static void take_cells(ksv_splitter *self) {
             self->filled = self->count;
         self->at = skip_padding(self, self->at);
         if (ends_line(*self->at))
-            return;
+            break;
     }
+    self->filled |=
+        self->count == 1 && self->cells[0].quote; /* how a lone missing cell is written */
 }
 
 bool ksv_split_row(ksv_splitter *self) {

@@ -83,9 +83,10 @@ static void solve(ksv_learner *learner) {
 static void step(ksv_learner *learner) {
     ksv_active *solver = learner->state;
     solver->scale = ksv_largest_target(learner->train);
-    double gap = 2 * solver->delta + ksv_active_slack(solver, solver->delta) / 2;
+
     learner->steps = 1;
-    if (ksv_find_twins(learner->scope, learner->train, gap, learner->conflict, NULL)) {
+    if (ksv_find_twins(learner->scope, learner->train, ksv_active_widest_gap(solver),
+                       learner->conflict, NULL)) {
         learner->outcome = KSV_INFEASIBLE;
         return;
     }

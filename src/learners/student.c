@@ -43,12 +43,17 @@ bool ksv_student_is_wrong(const ksv_learner *learner, double residual) {
 void ksv_student_correct(ksv_learner *learner, const ksv_samples *samples, size_t row,
                          size_t origin) {
     ksv_active *solver = learner->state;
-    ksv_active_learn(solver, samples, row, origin);
+    if (ksv_active_contradicts(solver, samples, row, &learner->conflict[0])) {
+        learner->conflict[1] = origin;
+        learner->outcome = KSV_INFEASIBLE;
+        return;
+    }
+    ksv_active_store(solver, samples, row, origin);
+    ksv_active_solve(solver, 0);
     if (ksv_integer(&learner->settings, "forget"))
         ksv_active_forget(solver);
-    learner->updates++;
     learner->outcome = solver->outcome;
-    memcpy(learner->conflict, solver->conflict, sizeof learner->conflict);
+    learner->updates++;
 }
 
 void ksv_student_settle(ksv_learner *learner) {

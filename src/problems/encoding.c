@@ -82,9 +82,13 @@ static double encode_cell(const encoder *self, const ksv_input *input, size_t fi
         for (size_t i = 0; i < 2; i++)
             if (ksv_cell_compare(&cell, &encoding->labels[i]) == 0)
                 return i ? 1 : -1;
-        refuse(
-            self, row, column,
-            ksv_format(self->scope, "'%.40s' is a third label", ksv_cell_text(self->scope, cell)));
+        refuse(self, row, column,
+               ksv_format(self->scope,
+                          "'%.40s' is neither of the labels %.40s and %.40s (a new stream takes "
+                          "others from --set 'labels=[A,B]')",
+                          ksv_cell_text(self->scope, cell),
+                          ksv_cell_text(self->scope, encoding->labels[0]),
+                          ksv_cell_text(self->scope, encoding->labels[1])));
     }
     if (cell.text)
         refuse(self, row, column,

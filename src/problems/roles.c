@@ -124,7 +124,21 @@ static void add_levels(ksv_scope *scope, ksv_encoding *encoding, const ksv_table
     ksv_release(levels);
 }
 
-static void embed_series(ksv_scope *scope, const ksv_settings *settings, ksv_encoding *encoding) {
+static bool may_be_decimal_commas(const ksv_table *table) {
+    bool may_be = !table->has_header && table->columns == 2 && table->rows > 2 &&
+                  strncmp(table->form, "comma", 5) == 0;
+    for (size_t i = 0; may_be && i < 2 * table->rows; i++)
+        may_be = table->numbers[i] == floor(table->numbers[i]);
+    return may_be;
+}
+
+static void embed_series(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
+                         ksv_encoding *encoding) {
+    if (!ksv_setting(settings, "target")->is_set && may_be_decimal_commas(table))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s is ambiguous: it could hold two columns, or one series with decimal commas; "
+                 "set target to 2, or save the series with points",
+                 table->path);
     if (ksv_setting(settings, "log")->is_set || ksv_setting(settings, "categorical")->is_set)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "with embed the inputs are past values of the target, so log and categorical have "
@@ -166,7 +180,8 @@ ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
                                .missing = (ksv_missing)ksv_integer(settings, "missing"),
                                .marker = {NAN}};
     const ksv_value *marker = ksv_setting(settings, "missing_value");
-    if (marker->is_set && !ksv_parse_number(marker->text, '.', &encoding->marker.number))
+    if (marker->is_set && !ksv_parse_number(marker->text, strchr(marker->text, ',') ? ',' : '.',
+                                            &encoding->marker.number))
         encoding->marker = (ksv_cell){NAN, marker->text};
 
     role *roles = ksv_alloc(scope, table->columns, sizeof *roles);
@@ -186,7 +201,7 @@ ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
         find_labels(scope, encoding, table);
 
     if (ksv_setting(settings, "embed")->is_set) {
-        embed_series(scope, settings, encoding);
+        embed_series(scope, settings, table, encoding);
         return encoding;
     }
     for (size_t column = 0; column < table->columns; column++) {

@@ -16,6 +16,11 @@ void ksv_table_check_series(ksv_scope *scope, ksv_settings *settings) {
 
 static size_t count_training_rows(ksv_scope *scope, const ksv_problem *problem, size_t rows) {
     const ksv_value *train = ksv_setting(&problem->settings, "train");
+    if (rows == 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s has no usable rows: all have missing cells, or they are too few for embed and "
+                 "horizon",
+                 problem->table->path);
     /* 0.29·100 falls just short of 29 in binary. */
     double count = strchr(train->text, '.') ? floor(train->number * (double)rows * (1 + 1e-14))
                                             : train->number;

@@ -98,25 +98,21 @@ void ksv_active_solve(ksv_active *self, double leeway) {
     }
 }
 
-static void look_for_conflict(ksv_active *self, const ksv_rows *stored, const ksv_samples *samples,
-                              size_t row, size_t origin) {
-    for (size_t i = 0; i < stored->samples.count; i++)
-        if (ksv_compare_inputs(&stored->samples, i, samples, row) == 0 &&
-            fabs(stored->samples.y[i] - samples->y[row]) >
-                2 * self->delta + ksv_active_slack(self, self->delta) / 2) {
-            self->outcome = KSV_INFEASIBLE;
-            self->conflict[0] = stored->origins[i];
-            self->conflict[1] = origin;
-        }
+double ksv_active_widest_gap(const ksv_active *self) {
+    return 2 * self->delta + ksv_active_slack(self, self->delta) / 2;
 }
 
-void ksv_active_learn(ksv_active *self, const ksv_samples *samples, size_t row, size_t origin) {
-    look_for_conflict(self, &self->active, samples, row, origin);
-    look_for_conflict(self, &self->idle, samples, row, origin);
-    if (self->outcome != KSV_LIVE)
-        return;
-    ksv_active_store(self, samples, row, origin);
-    ksv_active_solve(self, 0);
+bool ksv_active_contradicts(const ksv_active *self, const ksv_samples *samples, size_t row,
+                            size_t *origin) {
+    const ksv_rows *lists[] = {&self->active, &self->idle};
+    for (size_t list = 0; list < KSV_COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list]->samples.count; i++)
+            if (ksv_compare_inputs(&lists[list]->samples, i, samples, row) == 0 &&
+                fabs(lists[list]->samples.y[i] - samples->y[row]) > ksv_active_widest_gap(self)) {
+                *origin = lists[list]->origins[i];
+                return true;
+            }
+    return false;
 }
 
 void ksv_active_forget(ksv_active *self) {

@@ -29,8 +29,7 @@ typedef struct {
     double *goal;        /* the weights that interpolate the bounds */
     double noise;        /* the rounding error of one value of the model */
     double drift;        /* rounding gathered since the active rows were last checked */
-    ksv_outcome outcome; /* KSV_LIVE, KSV_SINGULAR or KSV_INFEASIBLE */
-    size_t conflict[2];
+    ksv_outcome outcome; /* KSV_LIVE or KSV_SINGULAR */
     /* Optional; called now and then during a long solve. */
     void (*checkpoint)(void *context);
     void *context;
@@ -44,8 +43,11 @@ double ksv_active_slack(const ksv_active *solver, double width);
 void ksv_active_store(ksv_active *solver, const ksv_samples *samples, size_t row, size_t origin);
 /* Solves, from the last solution. Violations up to `leeway` may remain. */
 void ksv_active_solve(ksv_active *solver, double leeway);
-/* Stores one row, unless it contradicts a stored one, and solves. */
-void ksv_active_learn(ksv_active *solver, const ksv_samples *samples, size_t row, size_t origin);
+/* How far apart the targets of rows with equal inputs may be. */
+double ksv_active_widest_gap(const ksv_active *solver);
+/* Whether a row is further than that from a stored one, whose origin it then gives. */
+bool ksv_active_contradicts(const ksv_active *solver, const ksv_samples *samples, size_t row,
+                            size_t *origin);
 /* Drops the stored rows that are not centres. */
 void ksv_active_forget(ksv_active *solver);
 double ksv_active_squared_norm(const ksv_active *solver);

@@ -178,6 +178,8 @@ ksv_status ksv_learn(ksv_estimator *estimator, const ksv_dataset *rows, double *
     ksv_status status = attempt(learn, &self, error);
     if (self.is_learning) /* memory ran out in the middle of an update */
         estimator->learner->outcome = KSV_DIVERGED;
+    else if (estimator->learner)
+        ksv_pass_over_conflict(estimator->learner);
     return status;
 }
 

@@ -39,6 +39,8 @@ void ksv_teach_pool(ksv_learner *learner) {
 }
 
 void ksv_teach_stream(ksv_learner *learner, const ksv_samples *rows, double *predictions) {
+    if (learner->outcome != KSV_LIVE)
+        return;
     for (size_t first = 0; first < rows->count && learner->outcome == KSV_LIVE; first += KSV_TILE) {
         ksv_samples raw = ksv_slice(rows, first, ksv_min(KSV_TILE, rows->count - first));
         ksv_samples block = ksv_normalised(learner->scope, &learner->model.kernel, &raw);
@@ -49,6 +51,14 @@ void ksv_teach_stream(ksv_learner *learner, const ksv_samples *rows, double *pre
             ksv_release(block.y);
     }
     conclude(learner);
+}
+
+void ksv_pass_over_conflict(ksv_learner *learner) {
+    if (learner->outcome != KSV_INFEASIBLE)
+        return;
+    learner->outcome = KSV_LIVE;
+    learner->steps--;
+    ksv_learner_settle(learner);
 }
 
 void ksv_require_model(ksv_scope *scope, const ksv_learner *learner, const size_t *lines) {

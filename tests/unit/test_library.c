@@ -46,6 +46,18 @@ static void a_filter_learns_row_by_row(void **state) {
     ksv_estimator_free(filter);
 }
 
+static void a_contradicting_row_is_passed_over(void **state) {
+    (void)state;
+    ksv_estimator *student =
+        new_estimator("relaxed_online", 1, (const char *[]){"sigma=1", "epsilon=0", NULL});
+    const double x[] = {0, 1, 0}, y[] = {1, 2, 5};
+    double value;
+    assert_int_equal(ksv_learn(student, &(ksv_dataset){3, x, y}, NULL, NULL), KSV_FAILED);
+    assert_int_equal(ksv_predict(student, &(ksv_dataset){1, x}, &value, NULL), KSV_OK);
+    assert_near(value, 1, 1e-14);
+    ksv_estimator_free(student);
+}
+
 static void failures_have_messages_and_keep_the_model(void **state) {
     (void)state;
     ksv_estimator *estimator;
@@ -81,6 +93,7 @@ static void failures_have_messages_and_keep_the_model(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(hermite_data_give_the_known_interpolant),
                                        cmocka_unit_test(a_filter_learns_row_by_row),
+                                       cmocka_unit_test(a_contradicting_row_is_passed_over),
                                        cmocka_unit_test(failures_have_messages_and_keep_the_model)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,7 +37,8 @@ KSV_API void ksv_estimator_free(ksv_estimator *estimator);
 /* Trains any learner afresh. On a failure the earlier model stays. */
 KSV_API ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ksv_error *error);
 /* A stream learner predicts and then learns each row in turn; `predictions` may be NULL. A sigma of
- * auto comes from the first call's rows. After KSV_FAILED, only ksv_fit gives a model again. */
+ * auto comes from the first call's rows. A row that contradicts a stored one gives KSV_FAILED, and
+ * the rows before it stay learnt; after any other KSV_FAILED, only ksv_fit starts again. */
 KSV_API ksv_status ksv_learn(ksv_estimator *estimator, const ksv_dataset *rows, double *predictions,
                              ksv_error *error);
 /* An estimator that has learnt nothing predicts 0. */
