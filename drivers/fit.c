@@ -29,7 +29,7 @@ static void print_held_out(ksv_scope *scope, const ksv_learner *learner, const k
     ksv_samples test = ksv_normalised(scope, &learner->model.kernel, &data->test);
     double *values = ksv_alloc(scope, test.count, sizeof *values), count = (double)test.count;
     ksv_model_predict(&learner->model, &test, values);
-    ksv_errors errors = ksv_errors_of(values, test.y, test.count);
+    ksv_errors errors = ksv_errors_of(learner->model.kernel.loops, values, test.y, test.count);
     if (data->encoding->is_classification)
         printf("Error rate on %zu held-out rows: %.4g\n", test.count, errors.wrong / count);
     else

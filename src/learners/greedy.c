@@ -23,7 +23,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
                       .collectives = 3 * m,
                       .bytes = 8 * m * (m * (0.75 + 0.5 * refits) + 900),
                       .sharded_bytes =
-                          8 * n * (m + fmin(144, 4e6 / n + m / 8) + (double)shape->inputs + 7),
+                          8 * n * (m + fmin(96, 4e6 / n + m / 8) + (double)shape->inputs + 7),
                       .terms = m};
 }
 

@@ -31,6 +31,9 @@ typedef struct {
     /* v ← amplitude·cos(v) */
     void (*cosine)(double *values, size_t count, double amplitude);
     double (*dot)(const double *a, const double *b, size_t count);
+    /* Of the errors a − b: adds their squares to sums[0], raises sums[1] to the largest, and adds
+     * to sums[2] the number of pairs in which just one is above 0. */
+    void (*errors)(const double *a, const double *b, size_t count, double sums[3]);
     /* y += factor·x */
     void (*add_scaled)(double *y, const double *x, size_t count, double factor);
     void (*multiply)(const ksv_product *product);

@@ -70,13 +70,8 @@ static void cosine(double *values, size_t count, double amplitude) {
     }
 }
 
-static double dot(const double *a, const double *b, size_t count) {
-    lanes sums[VECTORS] = {0};
-    for (size_t i = 0; i < count; i += KSV_PANEL) {
-        UNROLL for (size_t v = 0; v < VECTORS; v++) sums[v] =
-            fused(load(a + i + v * WIDTH), load(b + i + v * WIDTH), sums[v]);
-    }
-    /* Halve the 32 lanes five times: first whole vectors, then within the last one. */
+/* Halves the 32 lanes five times: first whole vectors, then within the last one. */
+INLINE double total(lanes *sums) {
     UNROLL for (size_t half = VECTORS / 2; half > 0; half /= 2) {
         UNROLL for (size_t v = 0; v < half; v++) sums[v] += sums[v + half];
     }
@@ -86,6 +81,15 @@ static double dot(const double *a, const double *b, size_t count) {
         UNROLL for (size_t i = 0; i < half; i++) last[i] += last[i + half];
     }
     return last[0];
+}
+
+static double dot(const double *a, const double *b, size_t count) {
+    lanes sums[VECTORS] = {0};
+    for (size_t i = 0; i < count; i += KSV_PANEL) {
+        UNROLL for (size_t v = 0; v < VECTORS; v++) sums[v] =
+            fused(load(a + i + v * WIDTH), load(b + i + v * WIDTH), sums[v]);
+    }
+    return total(sums);
 }
 
 static void add_scaled(double *y, const double *x, size_t count, double factor) {
@@ -148,6 +152,24 @@ INLINE double greatest(lanes values, double start) {
     return start;
 }
 
+static void errors(const double *a, const double *b, size_t count, double sums[3]) {
+    lanes squares[VECTORS] = {0}, largest[VECTORS] = {0}, wrong[VECTORS] = {0}, zero = spread(0),
+          one = spread(1);
+    for (size_t i = 0; i < count; i += KSV_PANEL) {
+        UNROLL for (size_t v = 0; v < VECTORS; v++) {
+            lanes x = load(a + i + v * WIDTH), y = load(b + i + v * WIDTH), error = x - y;
+            lanes disagreement = if_less(zero, x, one, zero) - if_less(zero, y, one, zero);
+            squares[v] = fused(error, error, squares[v]);
+            largest[v] = larger(larger(error, -error), largest[v]);
+            wrong[v] = fused(disagreement, disagreement, wrong[v]);
+        }
+    }
+    UNROLL for (size_t v = 1; v < VECTORS; v++) largest[0] = larger(largest[v], largest[0]);
+    sums[0] += total(squares);
+    sums[1] = greatest(largest[0], sums[1]);
+    sums[2] += total(wrong);
+}
+
 static double score(double *scores, const double *residual, const double *power,
                     const double *floor, size_t count, ksv_rule rule, double *largest) {
     lanes best = spread(-1), worst = spread(0), infinite = spread(INFINITY);
@@ -169,5 +191,5 @@ static double score(double *scores, const double *residual, const double *power,
     return greatest(best, -1);
 }
 
-const ksv_loops ISA_TABLE = {ISA_NAME, distances,  gaussian, matern,    inverse_root, cosine,
-                             dot,      add_scaled, multiply, eliminate, score};
+const ksv_loops ISA_TABLE = {ISA_NAME, distances, gaussian,   matern,   inverse_root, cosine,
+                             dot,      errors,    add_scaled, multiply, eliminate,    score};

@@ -105,8 +105,10 @@ void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *
 }
 
 size_t ksv_model_support(const ksv_model *model) {
+    if (model->features)
+        return 0;
     size_t support = 0;
-    for (size_t j = 0; j < model->count && !model->features; j++)
+    for (size_t j = 0; j < model->count; j++)
         support += model->weights[j] != 0;
     return support;
 }

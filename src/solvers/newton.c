@@ -4,9 +4,9 @@
 
 enum {
     SHORTLIST = 768,      /* rows in a rehearsal, over the whole team */
-    MOST_REHEARSED = 72,  /* picks in a rehearsal */
+    MOST_REHEARSED = 48,  /* picks in a rehearsal */
     RECENT = 128,         /* entries of its row that come with a pick */
-    SLOTS = 144,          /* prepared columns that are kept */
+    SLOTS = 96,           /* prepared columns that are kept */
     SLOT_BUDGET = 4000000 /* values that they may take beyond an eighth of the basis */
 };
 
@@ -93,6 +93,21 @@ static void flag_best_rows(const ksv_basis *basis, ksv_prepared *prepared) {
         }
 }
 
+/* Chunk by chunk, so that the shortlist's side stays in the cache. */
+static void copy_new_entries(const ksv_basis *basis, ksv_prepared *prepared) {
+    const ksv_basis *list = &prepared->shortlist;
+    for (size_t chunk = 0; chunk < list->columns; chunk += KSV_CHUNK)
+        for (size_t i = 0, end = ksv_min(chunk + KSV_CHUNK, list->columns); i < list->count; i++) {
+            if (prepared->copied[i] >= end)
+                continue;
+            const double *from = ksv_basis_at(basis, prepared->sources[i], prepared->copied[i]);
+            double *to = ksv_basis_at(list, i, prepared->copied[i]);
+            for (size_t k = 0; k < end - prepared->copied[i]; k++)
+                to[k * KSV_PANEL] = from[k * KSV_PANEL];
+            prepared->copied[i] = end;
+        }
+}
+
 /* A row that stays on the shortlist keeps its place, so only its new columns are copied. */
 static void refresh_shortlist(ksv_newton *newton) {
     ksv_prepared *prepared = newton->prepared;
@@ -121,10 +136,8 @@ static void refresh_shortlist(ksv_newton *newton) {
         list->power[i] = basis->power[source];
         list->floor[i] = basis->floor[source];
         ksv_points_set(&list->points, i, newton->train, list->rows[i]);
-        for (size_t k = prepared->copied[i]; k < list->columns; k++)
-            *ksv_basis_at(list, i, k) = *ksv_basis_at(basis, source, k);
-        prepared->copied[i] = list->columns;
     }
+    copy_new_entries(basis, prepared);
 }
 
 static slot *find_slot(ksv_prepared *prepared, size_t row) {
@@ -187,9 +200,14 @@ static size_t rehearse(ksv_newton *newton, size_t picks, size_t step, slot **cla
             kept->sweep = prepared->sweep;
         else
             claimed[count++] = claim_slot(newton, pick.row, entries);
-        ksv_kernel_column(newton->kernel, newton->train, pick.row, &list->points, 0, list->count,
-                          prepared->work);
-        ksv_basis_add(list, newton->team, &pick, prepared->work, 0, entries);
+        bool is_prepared = kept && kept != claimed[0]; /* the first is claimed, but still empty */
+        for (size_t k = 0; k < list->padded && is_prepared; k++)
+            prepared->work[k] = k < list->count ? kept->column[prepared->sources[k]] : 0;
+        if (!is_prepared)
+            ksv_kernel_column(newton->kernel, newton->train, pick.row, &list->points, 0,
+                              list->count, prepared->work);
+        ksv_basis_add(list, newton->team, &pick, prepared->work, is_prepared ? kept->depth : 0,
+                      entries);
     }
     return count;
 }

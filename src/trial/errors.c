@@ -6,16 +6,15 @@ static void merge(ksv_errors *into, const ksv_errors *from) {
     into->wrong += from->wrong;
 }
 
-ksv_errors ksv_errors_of(const double *predictions, const double *targets, size_t count) {
-    ksv_errors even = {0}, odd = {0}; /* two chains run at twice the speed */
-    for (size_t i = 0; i + 1 < count; i += 2) {
-        ksv_errors_add(&even, predictions[i], targets[i]);
-        ksv_errors_add(&odd, predictions[i + 1], targets[i + 1]);
-    }
-    if (count % 2)
-        ksv_errors_add(&even, predictions[count - 1], targets[count - 1]);
-    merge(&even, &odd);
-    return even;
+ksv_errors ksv_errors_of(const ksv_loops *loops, const double *predictions, const double *targets,
+                         size_t count) {
+    size_t whole = count / KSV_PANEL * KSV_PANEL;
+    double sums[3] = {0};
+    loops->errors(predictions, targets, whole, sums);
+    ksv_errors errors = {sums[0], sums[1], sums[2]};
+    for (size_t i = whole; i < count; i++)
+        ksv_errors_add(&errors, predictions[i], targets[i]);
+    return errors;
 }
 
 void ksv_errors_total(ksv_team *team, ksv_errors *parts, size_t tiles, size_t sums) {

@@ -11,7 +11,7 @@
 #include "solvers/model.h"
 #include "trial/run.h"
 
-#define KSV_SCORER_BATCH ((size_t)126)
+#define KSV_SCORER_BATCH ((size_t)252)
 
 typedef struct ksv_scorer ksv_scorer;
 

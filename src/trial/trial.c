@@ -70,7 +70,8 @@ static ksv_errors pool_errors(trial *self) {
         ksv_model_predict(&learner->model, &rows, self->predictions);
     for (size_t i = 0; i < rows.count; i += KSV_TILE)
         parts[(shard.first + i) / KSV_TILE] =
-            ksv_errors_of(self->predictions + i, rows.y + i, ksv_min(KSV_TILE, rows.count - i));
+            ksv_errors_of(learner->model.kernel.loops, self->predictions + i, rows.y + i,
+                          ksv_min(KSV_TILE, rows.count - i));
     ksv_errors_total(learner->team, parts, tiles, 1);
     ksv_errors total = parts[0];
     ksv_release(parts);

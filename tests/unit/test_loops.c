@@ -54,6 +54,7 @@ static double *exercise(ksv_scope *scope, const ksv_loops *loops) {
     for (size_t rule = 0; rule < 4; rule++)
         out[9 * n + rule] = loops->score(out + (10 + rule) * n, in, in + n, out + n, n,
                                          (ksv_rule)rule, out + 9 * n + 4);
+    loops->errors(in, in + 5000, 4096, out + 9 * n + 6);
     out[9 * n + 5] = loops->dot(in, in + 5000, 4096);
     loops->multiply(&(ksv_product){out + 20 * n, in, in + 9000, 50, 17, 40, 64, 1, 51});
     return out;
