@@ -6,7 +6,8 @@ static void merge(ksv_scope *scope, const ksv_arguments *arguments) {
     const char *folder = arguments->operands[0];
     bool is_partial = ksv_option_text(arguments, "partial");
     ksv_folder_catalog(scope, folder);
-    ksv_tally tally = ksv_folder_merge(scope, folder, is_partial);
+    ksv_onlooker *summary = ksv_summary_new(scope);
+    ksv_tally tally = ksv_folder_merge(scope, folder, is_partial, summary);
     if (!is_partial && tally.stored < tally.runs)
         ksv_fail(scope, KSV_STOPPED,
                  "%s holds %zu of %zu runs; resume with `kernsieve run` or `kernsieve submit`, or "
@@ -14,7 +15,7 @@ static void merge(ksv_scope *scope, const ksv_arguments *arguments) {
                  folder, tally.stored, tally.runs);
     const char *path = ksv_path(scope, folder, is_partial ? KSV_PARTIAL_NAME : KSV_RESULTS_NAME);
     ksv_say("%s holds %zu of %zu runs", path, tally.stored, tally.runs);
-    ksv_print_summary(scope, path);
+    ksv_print_summary(summary, path);
 }
 
 const ksv_command ksv_merge_command = {

@@ -8,7 +8,7 @@ static void plan(ksv_scope *scope, const ksv_arguments *arguments) {
     const ksv_study *study =
         ksv_study_load(scope, arguments->operands[0], ksv_option_values(arguments, "set"));
     const ksv_catalog *catalog = &study->catalog;
-    double size = ksv_catalog_bytes(scope, catalog), seconds = 0,
+    double size = ksv_catalog_bytes(scope, catalog), seconds = 0, most = 0,
            bytes = ksv_merge_bytes(scope, catalog);
     const ksv_forecast *forecasts = ksv_forecast_study(scope, study);
     int width = ksv_label_width(catalog);
@@ -17,8 +17,9 @@ static void plan(ksv_scope *scope, const ksv_arguments *arguments) {
     for (size_t i = 0; i < catalog->configs; i++) {
         const ksv_config *config = &study->configs[i];
         size_t team = ksv_team_size_of(config, team_size);
-        double each = ksv_forecast_seconds(&forecasts[i], config, team),
-               peak = ksv_run_bytes(study, config, team);
+        double each = ksv_forecast_seconds(&forecasts[i], team),
+               peak = ksv_run_bytes(study, &forecasts[i].expected, team);
+        most = fmax(most, ksv_run_bytes(study, config, team));
         printf("%-*s  %10zu  %5zu  %10s  %13s\n", width, catalog->labels[i],
                config->recording.planned, team, ksv_duration(each).text, ksv_size(peak).text);
         seconds += each * (double)(team * catalog->trials);
@@ -28,7 +29,9 @@ static void plan(ksv_scope *scope, const ksv_arguments *arguments) {
            "%s\nestimated core time: %s\n",
            catalog->configs, catalog->trials, ksv_run_count(catalog), ksv_size(bytes).text,
            ksv_size(size).text, ksv_duration(seconds + size / KSV_SAVED_BYTES_A_SECOND).text);
-    if (bytes > ksv_node_memory())
+    if (most > 1.2 * bytes)
+        printf("If no tolerance ends a run early, a rank needs %s.\n", ksv_size(most).text);
+    if (most > ksv_node_memory())
         ksv_say("kernsieve: warning: this machine has only %s of memory",
                 ksv_size(ksv_node_memory()).text);
 }

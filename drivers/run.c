@@ -46,9 +46,10 @@ static void read_request(ksv_scope *scope, void *context) {
 static void run(ksv_scope *scope, const ksv_arguments *arguments) {
     request self = {arguments};
     ksv_world_do(arguments->world, scope, read_request, &self);
+    self.job.onlooker = ksv_summary_new(scope);
     ksv_job_run(scope, arguments->world, &self.job);
     if (arguments->world->rank == 0 && self.job.tasks == 0)
-        ksv_print_summary(scope, ksv_path(scope, self.job.folder, KSV_RESULTS_NAME));
+        ksv_print_summary(self.job.onlooker, ksv_path(scope, self.job.folder, KSV_RESULTS_NAME));
 }
 
 const ksv_command ksv_run_command = {

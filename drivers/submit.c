@@ -38,7 +38,7 @@ static ksv_script plan_array(const submission *self, bool of_sharded) {
             missing += self->outcomes[i * catalog->trials + trial] == KSV_LIVE;
         if (missing == 0 || ksv_learner_type_of(&config->learner)->is_sharded != of_sharded)
             continue;
-        double each = ksv_forecast_seconds(&self->forecasts[i], config, team);
+        double each = ksv_forecast_seconds(&self->forecasts[i], team);
         runs += missing;
         seconds += (double)missing * self->forecasts[i].seconds;
         slowest = each > longest ? i : slowest;

@@ -31,23 +31,43 @@ static double mean_of(const average *self) {
     return self->count > 0 ? self->mean : NAN;
 }
 
-static tally tally_config(ksv_scope *scope, ksv_results *results, size_t config) {
-    tally self = {0};
-    for (size_t trial = 0; trial < ksv_results_catalog(results)->trials; trial++) {
-        ksv_scope *brief = ksv_scope_child(scope);
-        ksv_run run = ksv_results_get(results, brief, config, trial);
-        self.outcomes[run.outcome]++;
-        if (ksv_has_failed(run.outcome) && self.failure.outcome == KSV_LIVE) {
-            self.failed_trial = trial;
-            self.failure = run;
-        }
-        for (size_t i = 0; i < KSV_METRICS; i++)
-            add(&self.metrics[i], ksv_curve(&run, i)[run.records - 1]);
-        for (size_t i = 0; i < KSV_FACTS; i++)
-            add(&self.facts[i], run.facts[i]);
-        ksv_scope_free(brief);
+typedef struct {
+    ksv_onlooker onlooker;
+    ksv_scope *scope;
+    tally *tallies; /* NULL until the first run */
+} summary;
+
+static void see(ksv_onlooker *onlooker, const ksv_catalog *catalog, size_t config, size_t trial,
+                const ksv_run *run) {
+    summary *all = (summary *)onlooker;
+    all->tallies = ksv_grow(all->scope, all->tallies, catalog->configs, sizeof(tally));
+    tally *self = &all->tallies[config];
+    self->outcomes[run->outcome]++;
+    if (ksv_has_failed(run->outcome) && self->failure.outcome == KSV_LIVE) {
+        self->failed_trial = trial;
+        self->failure = *run;
     }
-    return self;
+    for (size_t i = 0; i < KSV_METRICS; i++)
+        add(&self->metrics[i], ksv_curve(run, i)[run->records - 1]);
+    for (size_t i = 0; i < KSV_FACTS; i++)
+        add(&self->facts[i], run->facts[i]);
+}
+
+ksv_onlooker *ksv_summary_new(ksv_scope *scope) {
+    summary *self = ksv_alloc(scope, 1, sizeof *self);
+    *self = (summary){{see}, scope};
+    return &self->onlooker;
+}
+
+static void see_stored(summary *self, ksv_results *results) {
+    const ksv_catalog *catalog = ksv_results_catalog(results);
+    for (size_t config = 0; config < catalog->configs; config++)
+        for (size_t trial = 0; trial < catalog->trials; trial++) {
+            ksv_scope *brief = ksv_scope_child(self->scope);
+            ksv_run run = ksv_results_get(results, brief, config, trial);
+            see(&self->onlooker, catalog, config, trial, &run);
+            ksv_scope_free(brief);
+        }
 }
 
 static void print_number(int width, int digits, double value) {
@@ -101,9 +121,14 @@ static const char *explain(ksv_scope *scope, const tally *self) {
     return NULL;
 }
 
-void ksv_print_summary(ksv_scope *scope, const char *path) {
+void ksv_print_summary(ksv_onlooker *onlooker, const char *path) {
+    summary *all = (summary *)onlooker;
+    ksv_scope *scope = all->scope;
     ksv_results *results = ksv_results_open(scope, path, false);
     const ksv_catalog *catalog = ksv_results_catalog(results);
+    if (!all->tallies)
+        see_stored(all, results);
+    all->tallies = ksv_grow(scope, all->tallies, catalog->configs, sizeof(tally));
     unsigned metrics = ksv_catalog_metrics(catalog);
     ksv_metric metric = metrics & KSV_BIT(KSV_TEST_ERROR_RATE) ? KSV_TEST_ERROR_RATE
                         : metrics & KSV_BIT(KSV_TEST_MSE) || !(metrics & KSV_BIT(KSV_TRAIN_MSE))
@@ -120,7 +145,10 @@ void ksv_print_summary(ksv_scope *scope, const char *path) {
     ksv_buffer notes = ksv_buffer_new(scope);
     size_t note_count = 0;
     for (size_t i = 0; i < catalog->configs; i++) {
-        tally self = tally_config(scope, results, i);
+        tally self = all->tallies[i];
+        self.outcomes[KSV_LIVE] = catalog->trials;
+        for (size_t outcome = KSV_FINISHED; outcome <= KSV_INFEASIBLE; outcome++)
+            self.outcomes[KSV_LIVE] -= self.outcomes[outcome];
         printf("%-*s", width, catalog->labels[i]);
         print_row(&self, metric);
         const char *note = explain(scope, &self);

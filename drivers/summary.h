@@ -1,10 +1,12 @@
 #ifndef KSV_SUMMARY_H
 #define KSV_SUMMARY_H
 
-#include "base/scope.h"
+#include "study/folder.h"
 
 /* The closing table: for each configuration in a result file, the means over trials at the last
  * step, beside the error of predicting the training mean. */
-void ksv_print_summary(ksv_scope *scope, const char *path);
+ksv_onlooker *ksv_summary_new(ksv_scope *scope);
+/* Reads the runs from the file, unless the summary saw them being merged. */
+void ksv_print_summary(ksv_onlooker *summary, const char *path);
 
 #endif

@@ -128,6 +128,12 @@ void ksv_file_write(const ksv_file *file, const void *bytes, size_t length) {
     }
 }
 
+void ksv_file_shed(const ksv_file *file) {
+    if (fdatasync(file->descriptor) != 0)
+        ksv_fail_system(file->scope, KSV_FAILED, "write", file->path);
+    (void)posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_DONTNEED); /* only advice */
+}
+
 ksv_file *ksv_draft_new(ksv_scope *scope, const char *folder) {
     unsigned char unique[DRAFT_DIGITS / 2];
     if (getentropy(unique, sizeof unique) != 0)

@@ -34,6 +34,9 @@ size_t ksv_file_size(const ksv_file *file);
 size_t ksv_file_read(const ksv_file *file, size_t offset, void *bytes, size_t length);
 void ksv_file_write(const ksv_file *file, const void *bytes, size_t length);
 
+/* Syncs the file and drops it from the page cache, so that a large one recycles a few pages. */
+void ksv_file_shed(const ksv_file *file);
+
 /* A hidden file in `folder`, whose name ends in ".draft". It is removed unless it is published. */
 ksv_file *ksv_draft_new(ksv_scope *scope, const char *folder);
 /* Syncs, renames and releases the draft. */

@@ -18,7 +18,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
     double refits = ksv_setting(settings, "refit_ridge")->is_set;
     return (ksv_cost){.evaluations = 1.5 * n * m,
                       .flops = (1.3 + 2 * refits) * n * m * m,
-                      .traffic = 8 * n * m * (40 + 100 * refits),
+                      .traffic = 8 * n * m * (80 + 150 * refits),
                       .serial_seconds = 2e-8 * m * m * (1 + 3 * refits),
                       .collectives = 3 * m,
                       .bytes = 8 * m * (m * (0.75 + 0.5 * refits) + 900),

@@ -23,7 +23,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
     return (ksv_cost){.evaluations = 10 * n * m,
                       .serial_seconds = 3e-10 * m * m * m,
                       .collectives = 50,
-                      .bytes = 8 * (m * m + 3 * n),
+                      .bytes = 24 * (4 * m * m + n),
                       .terms = m};
 }
 

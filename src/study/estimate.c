@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define PROGRAM_BYTES 22e6
+#define PROGRAM_BYTES 24e6
 
 const ksv_rates ksv_typical_rates = {0.8e-9, 0.03e-9, 1.2e-11, 2e-11, 3e-6};
 
@@ -29,7 +29,11 @@ double ksv_run_seconds(const ksv_config *config, const ksv_rates *rates, size_t 
 
 double ksv_run_bytes(const ksv_study *study, const ksv_config *config, size_t team_size) {
     ksv_cost cost = ksv_trial_cost(config);
-    double bytes = PROGRAM_BYTES + cost.bytes + cost.sharded_bytes / (double)team_size;
+    double unsaved =
+        8 * KSV_METRICS *
+        (double)(ksv_record_count(&config->recording) * ksv_run_count(&study->catalog));
+    double bytes = PROGRAM_BYTES + fmin(unsaved, KSV_LARGEST_BATCH) + cost.bytes +
+                   cost.sharded_bytes / (double)team_size;
     for (const ksv_source *source = study->sources; source < study->sources + study->source_count;
          source++)
         bytes += 8 * (double)source->table->rows * (double)(source->table->columns + 1);
@@ -38,7 +42,7 @@ double ksv_run_bytes(const ksv_study *study, const ksv_config *config, size_t te
 
 double ksv_merge_bytes(ksv_scope *scope, const ksv_catalog *catalog) {
     double runs = (double)ksv_run_count(catalog), size = ksv_catalog_bytes(scope, catalog);
-    return PROGRAM_BYTES + 20 * runs + 2000 * (double)catalog->configs + fmin(size, 18e6) +
+    return PROGRAM_BYTES + 20 * runs + 2700 * (double)catalog->configs + fmin(size, 18e6) +
            4 * size / runs;
 }
 

@@ -4,6 +4,9 @@
 
 #include "io/study.h"
 
+/* A rank saves its finished runs once they take this many bytes. */
+#define KSV_LARGEST_BATCH ((size_t)16 << 20)
+
 /* Seconds for each unit of work on one core. */
 typedef struct {
     double evaluation, input, flop, byte;

@@ -27,9 +27,16 @@ typedef struct {
     size_t stored, runs;
 } ksv_tally;
 
+/* Is shown each run that a merge writes, in order, which spares reading the result again. */
+typedef struct ksv_onlooker {
+    void (*see)(struct ksv_onlooker *self, const ksv_catalog *catalog, size_t config, size_t trial,
+                const ksv_run *run);
+} ksv_onlooker;
+
 /* Gathers a complete study into the result file, and only then removes its parts; an incomplete
  * one is left alone. With `partial`, writes whatever there is to partial.h5 and removes nothing. */
-ksv_tally ksv_folder_merge(ksv_scope *scope, const char *folder, bool partial);
+ksv_tally ksv_folder_merge(ksv_scope *scope, const char *folder, bool partial,
+                           ksv_onlooker *onlooker);
 
 /* Whether the result file holds the whole study as it now stands. */
 bool ksv_is_merged(const ksv_inventory *inventory);

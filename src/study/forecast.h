@@ -9,12 +9,12 @@
 #define KSV_SAVED_BYTES_A_SECOND 3e8
 
 typedef struct {
-    double seconds; /* of one run on one rank */
+    ksv_config expected; /* with max_steps cut to where a tolerance is likely to end the run */
+    double seconds;      /* of one run on one rank */
 } ksv_forecast;
 
 /* One for each configuration. Takes a few seconds at most. */
 ksv_forecast *ksv_forecast_study(ksv_scope *scope, const ksv_study *study);
-double ksv_forecast_seconds(const ksv_forecast *forecast, const ksv_config *config,
-                            size_t team_size);
+double ksv_forecast_seconds(const ksv_forecast *forecast, size_t team_size);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "numeric/blas.h"
-#include "study/folder.h"
+
 #include "study/messages.h"
 #include "study/worker.h"
 
@@ -162,7 +162,7 @@ static void merge(ksv_scope *scope, void *context) {
     const state *self = context;
     if (self->world->rank > 0 || self->job->tasks > 0)
         return;
-    ksv_tally tally = ksv_folder_merge(scope, self->job->folder, false);
+    ksv_tally tally = ksv_folder_merge(scope, self->job->folder, false, self->job->onlooker);
     if (tally.stored < tally.runs)
         ksv_fail(scope, KSV_STOPPED,
                  "%s holds %zu of %zu runs: another job has added to the study, a part was "

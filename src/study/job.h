@@ -2,6 +2,7 @@
 #ifndef KSV_JOB_H
 #define KSV_JOB_H
 
+#include "study/folder.h"
 #include "study/world.h"
 
 typedef enum { KSV_ALL_RUNS, KSV_SINGLE_RUNS, KSV_SHARDED_RUNS } ksv_selection;
@@ -14,6 +15,7 @@ typedef struct {
     /* A job that is one of `tasks` computes its share of the selected runs, and does not merge. */
     size_t task, tasks;
     ksv_selection selection;
+    ksv_onlooker *onlooker; /* of the merge */
 } ksv_job;
 
 /* Every rank calls this. It fails on all ranks alike, with a message on one. */

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-enum { OPEN_PARTS = 256, BLOCK = 1 << 18 };
+enum { OPEN_PARTS = 256, BLOCK = 1 << 18, SHED_BYTES = 32 << 20 };
 
 static void copy_file(ksv_scope *scope, const char *path, const ksv_file *to) {
     ksv_file *from = ksv_file_open(scope, path, KSV_BAD_INPUT);
@@ -14,12 +14,14 @@ static void copy_file(ksv_scope *scope, const char *path, const ksv_file *to) {
 }
 
 static void gather(ksv_scope *scope, const char *folder, const ksv_inventory *inventory,
-                   const char *name) {
+                   const char *name, ksv_onlooker *onlooker) {
     const ksv_catalog *catalog = inventory->catalog;
     ksv_file *draft = ksv_draft_new(scope, folder), *open[OPEN_PARTS] = {NULL};
     copy_file(scope, ksv_path(scope, folder, KSV_PLAN_NAME), draft);
     ksv_results *out = ksv_results_open(scope, draft->path, true);
-    for (size_t number = 0; number < ksv_run_count(catalog); number++) {
+    size_t runs_a_shed = 1 + (size_t)(SHED_BYTES * (double)ksv_run_count(catalog) /
+                                      ksv_catalog_bytes(scope, catalog));
+    for (size_t number = 0, written = 0; number < ksv_run_count(catalog); number++) {
         if (inventory->outcomes[number] == KSV_LIVE)
             continue;
         size_t config = number / catalog->trials, trial = number % catalog->trials;
@@ -36,6 +38,9 @@ static void gather(ksv_scope *scope, const char *folder, const ksv_inventory *in
                                                    inventory->configs_there[config], trial);
         run.outcome = (ksv_outcome)inventory->outcomes[number];
         ksv_results_put(out, config, trial, &run);
+        onlooker->see(onlooker, catalog, config, trial, &run);
+        if (++written % runs_a_shed == 0)
+            ksv_file_shed(draft);
         ksv_scope_free(brief);
     }
     ksv_results_catalog(out)->provenance = inventory->provenance;
@@ -66,17 +71,18 @@ bool ksv_is_merged(const ksv_inventory *inventory) {
     return is_merged;
 }
 
-ksv_tally ksv_folder_merge(ksv_scope *parent, const char *folder, bool partial) {
+ksv_tally ksv_folder_merge(ksv_scope *parent, const char *folder, bool partial,
+                           ksv_onlooker *onlooker) {
     ksv_scope *scope = ksv_scope_child(parent);
     ksv_folder_lock(scope, folder, !partial);
     ksv_catalog plan = ksv_folder_catalog(scope, folder);
     ksv_inventory inventory = ksv_inventory_take(scope, folder, &plan, true);
     ksv_tally tally = {inventory.stored, ksv_run_count(&plan)};
     if (partial) {
-        gather(scope, folder, &inventory, KSV_PARTIAL_NAME);
+        gather(scope, folder, &inventory, KSV_PARTIAL_NAME, onlooker);
     } else if (tally.stored == tally.runs) {
         if (!ksv_is_merged(&inventory))
-            gather(scope, folder, &inventory, KSV_RESULTS_NAME);
+            gather(scope, folder, &inventory, KSV_RESULTS_NAME, onlooker);
         tidy(scope, folder, &inventory);
     }
     ksv_scope_free(scope);

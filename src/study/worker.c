@@ -8,7 +8,6 @@
 
 #define FIRST_SAVE 1.0
 #define LONGEST_INTERVAL 180.0
-#define LARGEST_BATCH ((size_t)16 << 20)
 
 static volatile sig_atomic_t stop_signal;
 
@@ -53,7 +52,7 @@ static void checkpoint(ksv_team *team, ksv_scope *scope, double done) {
     double now = ksv_now(), reason = stop_signal && stop_signal != SIGUSR1        ? KSV_TOLD_TO_END
                                      : stop_signal || now >= assignment->deadline ? KSV_OUT_OF_TIME
                                                                                   : KSV_NOT_STOPPED;
-    if (now >= self->next_save || self->batch.payload.length > LARGEST_BATCH)
+    if (now >= self->next_save || self->batch.payload.length > KSV_LARGEST_BATCH)
         save(self);
     if (assignment->shows_progress)
         ksv_progress_show(&self->progress, (self->seconds_done + done * self->seconds_in_hand) /
@@ -91,6 +90,8 @@ static void compute_share(ksv_scope *scope, void *context) {
 ksv_yield ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment) {
     worker self = {assignment, scope, ksv_batch_new(scope), ksv_progress_start(),
                    assignment->start + FIRST_SAVE};
+    /* Room that is not used costs nothing, and growing into it would hold two copies. */
+    self.batch.payload.data = ksv_grow(scope, self.batch.payload.data, 2 * KSV_LARGEST_BATCH, 1);
     ksv_scope *runs = ksv_scope_child(scope);
     ksv_error error;
     ksv_status status = ksv_try(runs, compute_share, &self, &error);
