@@ -6,7 +6,6 @@
 #include "study/worker.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -93,9 +92,7 @@ int main(int count, char **words) {
         return KSV_BAD_INPUT;
     }
     (void)signal(SIGXFSZ, SIG_IGN); /* the write then fails, with a message */
-    /* Short runs would otherwise hand their memory back to the system, and fault it in again. */
-    mallopt(M_MMAP_THRESHOLD, 2 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    ksv_keep_freed_memory();
     ksv_h5_start();
     ksv_blas_use_one_thread();
     invocation self = {count, words, {.size = 1, .on_node = 1}};

@@ -5,7 +5,10 @@ import math
 import re
 import subprocess
 import sys
+import tempfile
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import bench
@@ -20,17 +23,31 @@ def wall_seconds(study: Study, ranks: int, team: int) -> float:
     return run(study, ranks, team).seconds
 
 
+def two_copies(study: Study) -> float:
+    """Seconds for two unrelated processes at once, which share only the machine."""
+    path, start = bench.written(study), time.perf_counter()
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder, ThreadPoolExecutor() as pool:
+        list(
+            pool.map(
+                lambda name: bench.output_of(PROGRAM, "run", path, "-o", f"{folder}/{name}"), "ab"
+            )
+        )
+        return time.perf_counter() - start
+
+
 def ranks() -> None:
-    table("Whole process", "One rank, s", "Two ranks, s", "Ratio")
+    table("Whole process", "One rank, s", "Two ranks, s", "Ratio", "Ceiling")
     sine = bench.shipped("drifting-sine", trials=3000)
     for name, study, team in [
         ("Trials: drifting sine, 3000", sine, 1),
         ("Shards: `census-greedy.yaml`", bench.shipped("census-greedy"), 2),
     ]:
-        one, two = bench.alternate(
-            partial(wall_seconds, study, 1, 1), partial(wall_seconds, study, 2, team)
+        one, two, both = bench.alternate(
+            partial(wall_seconds, study, 1, 1),
+            partial(wall_seconds, study, 2, team),
+            partial(two_copies, study),
         )
-        row(name, one, two, f"{one / two:.2f}×")
+        row(name, one, two, f"{one / two:.2f}×", f"{2 * one / both:.2f}×")
     table("`greedy`, census, 2000 centres", "Peak of a rank, MB", "Bound, MB")
     bound = (1.2 * 8 * 2000 * (22784 + 2000) + 1e8) / 1e6
     for count in (1, 2):

@@ -10,6 +10,7 @@
 #include "io/table.h"
 #include "numeric/blas.h"
 #include "solvers/gram.h"
+#include "study/worker.h"
 
 #include <stdio.h>
 
@@ -119,6 +120,7 @@ static void probe(ksv_scope *scope, void *context) {
 int main(int count, char **words) {
     ksv_error error = {"usage: see the head of probe.c"};
     ksv_blas_use_one_thread();
+    ksv_keep_freed_memory();
     ksv_scope *scope = ksv_scope_new();
     ksv_status status =
         scope && count > 1 ? ksv_try(scope, probe, words + 1, &error) : KSV_BAD_INPUT;

@@ -16,15 +16,15 @@ typedef struct {
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
     double n = (double)shape->train, m = fmin(n, ksv_number(settings, "max_steps"));
     double refits = ksv_setting(settings, "refit_ridge")->is_set;
-    return (ksv_cost){.evaluations = 1.5 * n * m,
-                      .flops = (1.3 + 2 * refits) * n * m * m,
-                      .traffic = 8 * n * m * (80 + 150 * refits),
-                      .serial_seconds = 2e-8 * m * m * (1 + 3 * refits),
-                      .collectives = 3 * m,
-                      .bytes = 8 * m * (m * (0.75 + 0.5 * refits) + 900),
-                      .sharded_bytes =
-                          8 * n * (m + fmin(96, 4e6 / n + m / 8) + (double)shape->inputs + 7),
-                      .terms = m};
+    return (ksv_cost){
+        .evaluations = 1.5 * n * m,
+        .flops = n * m * (1.3 * m + refits * fmax(m, 3200)) /* a panel of columns at 100 records */,
+        .traffic = 8 * n * m * (150 + 150 * refits),
+        .serial_seconds = 2e-8 * m * m * (1 + 3 * refits),
+        .collectives = 3 * m,
+        .bytes = 8 * m * (m * (0.75 + 0.5 * refits) + 900),
+        .sharded_bytes = 8 * n * (m + fmin(96, 4e6 / n + m / 8) + (double)shape->inputs + 7),
+        .terms = m};
 }
 
 static void judge(ksv_learner *learner) {

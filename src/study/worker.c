@@ -4,6 +4,7 @@
 #include "study/folder.h"
 #include "study/messages.h"
 
+#include <malloc.h>
 #include <signal.h>
 
 #define FIRST_SAVE 1.0
@@ -17,6 +18,11 @@ static void note_signal(int number) {
         (void)raise(SIGINT);
     }
     stop_signal = number;
+}
+
+void ksv_keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
 void ksv_catch_stop_signals(void) {

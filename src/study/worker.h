@@ -21,6 +21,8 @@ typedef struct {
     ksv_stop stop;
 } ksv_yield;
 
+/* Short runs would otherwise hand their memory back to the system, and fault it in again. */
+void ksv_keep_freed_memory(void);
 /* From now on SIGUSR1, SIGTERM and SIGINT stop the work at its next checkpoint. The first
  * warns of a time limit. */
 void ksv_catch_stop_signals(void);
