@@ -34,7 +34,7 @@ static void print_component(ksv_scope *scope, const ksv_component *component) {
     printf("%s: %s\n", component->name, component->summary);
     if (component->paper)
         printf("Paper: %s\n", component->paper);
-    for (const ksv_param *const *param = component->params; *param; param++)
+    for (const ksv_param *const *param = component->params; param && *param; param++)
         printf("\n  %s (%s%s)\n      %s\n      takes %s\n", (*param)->name,
                (*param)->fallback ? "default " : "required",
                (*param)->fallback ? (*param)->fallback : "", (*param)->help,

@@ -11,7 +11,7 @@ import pytest
 from cluster import Host, private_slurm, wait_for
 from harness import LOCAL_MPI, PROGRAM, ROOT, assert_same_bits, complaint, kernsieve, launcher, read
 
-HOSTILE = "a 'b' \"c\" $(touch pwned) `touch pwned` ; é\n#SBATCH --hold"
+HOSTILE = "a 'b' \"c\" $(touch pwned) `touch pwned` ; %j é\n#SBATCH --hold"
 MIXED = {
     "title": HOSTILE,
     "trials": 3,

@@ -39,7 +39,7 @@ static void open_scope(ksv_scope *scope, ksv_scope *root) {
 static void empty_scope(void *context) {
     ksv_scope *scope = context;
     while (scope->ring.older != &scope->ring)
-        ksv_release(scope->ring.older + 1); // NOLINT(clang-analyzer-unix.Malloc): it is unlinked
+        ksv_release(scope->ring.older + 1);
 }
 
 ksv_scope *ksv_scope_new(void) {
@@ -137,7 +137,7 @@ void ksv_release(void *block) {
     head->newer->older = head->older;
     if (head->clean_up)
         head->clean_up(block);
-    free(head->allocation);
+    free(head->allocation); // NOLINT(clang-analyzer-unix.Malloc): no longer in the ring
 }
 
 void *ksv_resource(ksv_scope *scope, size_t size, void (*clean_up)(void *)) {

@@ -155,7 +155,7 @@ static hid_t create(const ksv_h5 *group, const ksv_h5_array *array, int rank, co
     ksv_h5 brief = ksv_h5_brief(group);
     hid_t list = creation_list(&brief, H5P_DATASET_CREATE);
     hsize_t chunk[3], room = ksv_max(1, CHUNK_VALUES * sizeof(double) / H5Tget_size(array->type));
-    for (int i = rank; i-- > 0; room = ksv_max(1, room / chunk[i]))
+    for (int i = rank; i-- > 0; room = ksv_max(1, room / ksv_max(1, chunk[i])))
         chunk[i] = array->chunk[i] ? array->chunk[i]
                                    : ksv_ceil_div(shape[i], ksv_ceil_div(shape[i], room));
     if (rank > 0) {

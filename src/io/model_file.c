@@ -19,14 +19,14 @@ static void open_and_close(ksv_scope *scope, void *path) {
 }
 
 void ksv_model_check_target(ksv_scope *scope, const char *path) {
-    ksv_error error;
-    if (ksv_exists(path) && ksv_file_size(ksv_file_open(scope, path, KSV_BAD_INPUT)) > 0 &&
-        ksv_try(scope, open_and_close, (void *)path, &error) != KSV_OK)
-        ksv_fail(scope, KSV_BAD_INPUT, "will not replace %s with a model: %s", path, error.message);
     struct stat about;
     if (stat(path, &about) == 0 && !S_ISREG(about.st_mode))
         ksv_fail(scope, KSV_BAD_INPUT, "will not replace %s with a model: it is not a plain file",
                  path);
+    ksv_error error;
+    if (ksv_exists(path) && ksv_file_size(ksv_file_open(scope, path, KSV_BAD_INPUT)) > 0 &&
+        ksv_try(scope, open_and_close, (void *)path, &error) != KSV_OK)
+        ksv_fail(scope, KSV_BAD_INPUT, "will not replace %s with a model: %s", path, error.message);
     ksv_make_folders(scope, ksv_folder_of(scope, path));
     ksv_release(ksv_draft_new(scope, ksv_folder_of(scope, path)));
 }

@@ -4,7 +4,7 @@
 
 /* So many rows are mapped to features at once, to stay in the second-level cache. */
 static size_t feature_rows(const ksv_model *model) {
-    return ksv_max(4, ksv_min(64, 32768 / ksv_padded(model->count)));
+    return ksv_max(4, ksv_min(64, 32768 / ksv_max(1, ksv_padded(model->count))));
 }
 
 ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_t inputs) {

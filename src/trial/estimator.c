@@ -21,7 +21,7 @@ typedef struct {
     double *predictions;
     const char *name;
     const char *const *assignments;
-    ksv_scope *fresh; /* of a learner that is not, or no longer, the estimator's */
+    ksv_scope *fresh; /* freed after the call, unless the learner in it is adopted */
     bool is_learning;
 } call;
 
@@ -112,7 +112,6 @@ static ksv_learner *start_afresh(ksv_scope *scope, call *self, const ksv_samples
     if (rows->count < 2 && ksv_has(settings, "sigma") && !ksv_setting(settings, "sigma")->is_set)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "sigma cannot be chosen from one row; set it, or begin with a block of rows");
-    self->fresh = ksv_scope_child(scope);
     return ksv_learner_alone(self->fresh, settings, rows, self->estimator->seed, NULL);
 }
 
