@@ -40,6 +40,18 @@ double ksv_working_seconds(ksv_scope *scope, const ksv_settings *site) {
     return limit - fmin(2 * SIGNAL_LEAD, limit / 4);
 }
 
+/* A backslash anywhere turns Slurm's patterns off, so the tasks then share one log. */
+const char *ksv_log_option(ksv_scope *scope, const ksv_script *script, const char *folder) {
+    ksv_buffer option = ksv_buffer_new(scope);
+    ksv_buffer_print(&option, "--output=");
+    for (const char *c = folder; c && *c; c++)
+        ksv_buffer_print(&option, *c == (strchr(folder, '\\') ? '\\' : '%') ? "%c%c" : "%c", *c,
+                         *c);
+    ksv_buffer_print(&option, "%sslurm/logs/%s-%s.log", folder ? "/" : "", script->name,
+                     script->runs ? "%A_%a" : "%j");
+    return option.data;
+}
+
 static const char *directives(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
                               const char *folder) {
     ksv_buffer out = ksv_buffer_new(scope);
@@ -59,10 +71,8 @@ static const char *directives(ksv_scope *scope, const ksv_script *script, const 
         ksv_buffer_print(&out, "#SBATCH --array=0-%zu\n", script->tasks - 1);
     if (script->runs && limit_minutes(scope, site) >= SIGNAL_FROM_MINUTES)
         ksv_buffer_print(&out, "#SBATCH --signal=B:USR1@%d\n", SIGNAL_LEAD);
-    ksv_buffer_print(
-        &out,
-        "#SBATCH --output=slurm/logs/%s-%s.log\n#SBATCH --open-mode=append\n#SBATCH --requeue",
-        script->name, script->runs ? "%A_%a" : "%j");
+    ksv_buffer_print(&out, "#SBATCH %s\n#SBATCH --open-mode=append\n#SBATCH --requeue",
+                     ksv_log_option(scope, script, NULL));
     for (const char *const *option = ksv_setting(site, "sbatch_options")->items; *option; option++)
         ksv_buffer_print(&out, "\n#SBATCH %s", *option);
     return out.data;

@@ -13,6 +13,8 @@ typedef struct {
 
 const char *ksv_script_text(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
                             const char *folder, const char *title);
+/* The --output option. With a `folder`, the path is absolute, and escaped as Slurm needs. */
+const char *ksv_log_option(ksv_scope *scope, const ksv_script *script, const char *folder);
 /* How long a task computes before it stops to save. */
 double ksv_working_seconds(ksv_scope *scope, const ksv_settings *site);
 const char *ksv_shell_word(ksv_scope *scope, const char *text);

@@ -90,10 +90,12 @@ static void submit_scripts(const submission *self, const ksv_script *scripts, si
         ksv_publish_text(
             scope, path,
             ksv_script_text(scope, script, &self->site, folder, self->study->catalog.title));
-        const char *words[7] = {"sbatch", "--parsable", "--chdir", folder};
+        const char *words[8] = {"sbatch", "--parsable", "--chdir", folder};
         /* Not afterok, which waits for ever once a task has failed. */
         if (!script->runs && after.length)
             words[4] = ksv_format(scope, "--dependency=afterany%s", after.data);
+        if (strpbrk(folder, "%\\")) /* Slurm reads patterns in the working directory too */
+            words[ksv_name_count(words)] = ksv_log_option(scope, script, folder);
         words[ksv_name_count(words)] = path;
         const char *id =
             is_dry ? ksv_format(scope, "%s_ID", script->name) : start_job(self, words, &jobs);

@@ -113,8 +113,9 @@ class Submitted:
         wait_for(lambda: not self.slurm.run("squeue", "-h").stdout)
 
 
-def test_an_array_and_shards_equal_a_plain_run(slurm, lab):
-    job = Submitted(slurm, lab, MIXED, lab.folder / HOSTILE, tasks=3, ranks_per_trial=3)
+@pytest.mark.parametrize("folder", [HOSTILE, "a\\b %j"], ids=["hostile", "backslash"])
+def test_an_array_and_shards_equal_a_plain_run(slurm, lab, folder):
+    job = Submitted(slurm, lab, MIXED, lab.folder / folder, tasks=3, ranks_per_trial=3)
     job.wait_until_ended()
     assert job.status()["state"] == "complete", job.logs()
     assert HOSTILE in job.logs()

@@ -81,7 +81,7 @@ void ksv_estimator_free(ksv_estimator *estimator) {
         ksv_scope_free(estimator->scope);
 }
 
-static ksv_samples checked_rows(ksv_scope *scope, const call *self, bool with_targets) {
+static ksv_samples checked_rows(ksv_scope *scope, call *self, bool with_targets) {
     const ksv_dataset *given = self->rows;
     ksv_samples rows = {given->count, self->estimator->inputs, (double *)given->x,
                         (double *)given->y, (ksv_functional *)given->functionals};
@@ -101,8 +101,9 @@ static ksv_samples checked_rows(ksv_scope *scope, const call *self, bool with_ta
                      i);
         has_other_targets |= with_targets && fabs(rows.y[i]) != 1;
     }
+    self->fresh = ksv_scope_child(scope); /* the settings are complete, so nothing here must last */
     ksv_learner_check(
-        scope, &self->estimator->settings,
+        self->fresh, &self->estimator->settings,
         &(ksv_shape){rows.count, 0, rows.inputs, !has_other_targets, ksv_highest_order(&rows)});
     return rows;
 }
@@ -183,7 +184,7 @@ ksv_status ksv_learn(ksv_estimator *estimator, const ksv_dataset *rows, double *
 }
 
 static void predict(ksv_scope *scope, void *context) {
-    const call *self = context;
+    call *self = context;
     const ksv_learner *learner = self->estimator->learner;
     ksv_samples rows = checked_rows(scope, self, false);
     rows.y = self->predictions;
