@@ -220,6 +220,7 @@ def test_killing_it_at_random_loses_nothing(lab):
                 time.sleep(chance.uniform(0, 0.005))
             process.kill()
         kills += process.returncode == -signal.SIGKILL
+        span *= 0.9 if process.returncode == 0 else 1.02  # follows the load on the machine
         now = status(out)
         assert now["stored"] >= stored
         assert now["damaged_parts"] == 0

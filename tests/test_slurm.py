@@ -9,7 +9,17 @@ import subprocess
 import h5py
 import pytest
 from cluster import Host, private_slurm, wait_for
-from harness import LOCAL_MPI, PROGRAM, ROOT, assert_same_bits, complaint, kernsieve, launcher, read
+from harness import (
+    IS_SANITIZED,
+    LOCAL_MPI,
+    PROGRAM,
+    ROOT,
+    assert_same_bits,
+    complaint,
+    kernsieve,
+    launcher,
+    read,
+)
 
 HOSTILE = "a 'b' \"c\" $(touch pwned) `touch pwned` ; %j é\n#SBATCH --hold"
 MIXED = {
@@ -19,7 +29,7 @@ MIXED = {
     "learners": ["klms", "rff_klms", {"name": "greedy", "max_steps": 120}],
 }
 LONG = {
-    "trials": 150,
+    "trials": 40 if IS_SANITIZED else 350,  # about ten seconds
     "problem": {"name": "friedman", "samples": 8000, "test_samples": 10},
     "learners": "klms",
 }
@@ -163,7 +173,7 @@ def test_a_time_out_that_saved_nothing_is_not_requeued(slurm, lab):
 @pytest.mark.parametrize("by", ["kernsieve", "scancel"])
 def test_a_cancelled_job_stays_cancelled(slurm, lab, by):
     job = Submitted(slurm, lab, {**LONG, "trials": 100000}, tasks=2)
-    wait_for(lambda: job.status()["stored"])
+    wait_for(lambda: job.logs().count("Computing") == 2 and job.status()["stored"])
     assert {entry["state"] for entry in job.status()["jobs"]} == {"RUNNING", "PENDING"}
     assert "still has jobs" in slurm.run(*job.words, status=2).stderr
     slurm.run(*([PROGRAM, "cancel", job.out] if by == "kernsieve" else ["scancel", job.ids[0]]))

@@ -3,6 +3,7 @@
 import gzip
 import math
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import bench
+import numpy as np
 import races
 import report_scale
 from bench import CENSUS, CENSUS_GREEDY, FOLDER, OUT, PROGRAM, Measured, Study, row, run, table
@@ -109,27 +111,40 @@ def scaling() -> None:
         row(" ".join(settings), stream_peak(10**5, *settings), stream_peak(10**7, *settings))
 
 
+def save_and_merge(study: Study) -> list[float]:
+    """Seconds to compute in memory, to compute and save, to merge and to count; and the peak."""
+    path = bench.written(study)
+    shutil.rmtree(OUT, ignore_errors=True)
+    alone = bench.probe("compute", path)["seconds"]
+    saved = bench.measure(["run", path, "-o", OUT, "--task", "1/1"])
+    status, merged = bench.measure(["status", OUT]), bench.measure(["merge", OUT])
+    return [
+        alone,
+        saved.seconds,
+        merged.seconds,
+        status.seconds,
+        max(saved.peak_bytes, merged.peak_bytes),
+    ]
+
+
 def saving() -> None:
-    table(
-        "Runs",
-        "Computing alone, s",
-        "With saving and merging, s",
-        "Share of saving",
-        "Peak, MB",
-        "`status`, s",
-    )
-    for runs in (10000, 100000):
+    table("Runs", "Samples", "Computing, s", "Saving parts", "The merge", "`status`, s", "Peak, MB")
+    for runs, samples, rounds in [(10000, 500, 7), (100000, 500, 3), (10000, 3000, 3)]:
         study = bench.shipped("drifting-sine", trials=runs // 5, record={})
-        alone, whole = bench.alternate(
-            partial(lambda s: bench.probe("compute", bench.written(s))["seconds"], study),
-            partial(wall_seconds, study, 0, 1),
-            rounds=3 if runs < 50000 else 1,
+        study["problem"]["samples"] = samples
+        alone, saved, merged, status, peak = np.median(
+            [save_and_merge(study) for _ in range(rounds)], 0
         )
-        (OUT / "results.h5").unlink()
-        peak = bench.measure(["run", bench.written(study), "-o", OUT, "--task", "1/1"]).peak_bytes
-        status = bench.measure(["status", OUT]).seconds
-        peak = max(peak, bench.measure(["merge", OUT]).peak_bytes)
-        row(runs, alone, whole, f"{1 - alone / whole:.0%}", peak / 1e6, status)
+        whole = saved + merged
+        row(
+            runs,
+            samples,
+            alone,
+            f"{(saved - alone) / whole:.0%}",
+            f"{merged / whole:.0%}",
+            status,
+            peak / 1e6,
+        )
 
 
 def files() -> None:
@@ -140,8 +155,8 @@ def files() -> None:
         size = path.write_bytes(header + b"\n" + rows * copies) / 1e6
         (seconds,) = bench.alternate(partial(lambda p: bench.probe("read", p)["seconds"], path))
         row(f"Census × {copies}", size, seconds, size / seconds)
-    seconds, peak = report_scale.measure(PROGRAM, FOLDER)
-    print(f"\nA report on 100,000 runs: {seconds:.0f} s and {peak / 1e9:.2f} GB.")
+    report = report_scale.measure()
+    print(f"\nA report on 100,000 runs: {report.seconds:.0f} s, {report.peak_bytes / 1e9:.2f} GB.")
 
 
 def planned(plan: str, name: str) -> float:
@@ -165,17 +180,17 @@ def plans() -> None:
 
 def model() -> None:
     """A model, not a measurement: each collective takes log2(ranks) stages."""
-    latency, bandwidth, steps, rows = 2e-6, 10e9, 2000, 17088
+    latency, bandwidth, steps, rows = 2e-6, 10e9, 2000, 68352
     counts = bench.probe("count", bench.written({"problem": CENSUS, "learners": CENSUS_GREEDY}))
-    small, large = (
-        run(friedman(count, CENSUS_GREEDY)).last("train_seconds") for count in (rows, 4 * rows)
+    # What every rank repeats is at most the time of a fit with hardly more rows than centres.
+    replicated, large = (
+        run(friedman(count, CENSUS_GREEDY)).last("train_seconds") for count in (2048, rows)
     )
-    each_row = (large - small) / (3 * rows)
-    replicated = max(small - rows * each_row, 0)
+    each_row = large / rows
     print(
         f"\n`greedy` makes {counts['collectives'] / steps:.1f} collectives"
         f" and sends {counts['bytes'] / steps / 1e3:.1f} kB a step;",
-        f"it takes {each_row * 1e6:.0f} µs a row and {replicated:.2f} s that every rank repeats.",
+        f"it takes {each_row * 1e6:.0f} µs a row and every rank repeats {replicated:.2f} s.",
     )
     table("Modelled efficiency, 2000 centres", "64 ranks", "1024 ranks")
     stage = counts["collectives"] * latency + counts["bytes"] / bandwidth
