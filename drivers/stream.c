@@ -9,7 +9,7 @@ typedef struct {
     ksv_recipe recipe;
     ksv_saved_model model; /* without --model, empty until the first row */
     bool is_mid_update;
-} session;
+} pipeline;
 
 /* Nothing may depend on rows that have not arrived. */
 static ksv_recipe read_recipe(ksv_scope *scope, const char *const *overrides) {
@@ -48,7 +48,7 @@ static ksv_table *table_of_labels(ksv_scope *scope, const ksv_table *head,
     return table;
 }
 
-static void start_model(ksv_scope *scope, session *self) {
+static void start_model(ksv_scope *scope, pipeline *self) {
     const char *const *labels =
         self->recipe.labels ? self->recipe.labels : (const char *[]){"-1", "1"};
     ksv_encoding *encoding = ksv_encoding_new(scope, &self->recipe.table,
@@ -80,7 +80,7 @@ static ksv_samples inputs_of(ksv_scope *scope, const ksv_saved_model *model, con
 }
 
 /* A row without a target is only predicted. */
-static void answer(ksv_scope *scope, session *self, const ksv_table *row) {
+static void answer(ksv_scope *scope, pipeline *self, const ksv_table *row) {
     ksv_learner *learner = self->model.learner;
     const ksv_encoding *encoding = self->model.encoding;
     ksv_samples sample = inputs_of(scope, &self->model, row);
@@ -109,7 +109,7 @@ static void answer(ksv_scope *scope, session *self, const ksv_table *row) {
 }
 
 static void answer_all(ksv_scope *scope, void *context) {
-    session *self = context;
+    pipeline *self = context;
     for (bool is_first = true;; is_first = false) {
         ksv_scope *brief = ksv_scope_child(scope);
         const ksv_table *row = ksv_arrivals_next(&self->arrivals, brief);
@@ -129,7 +129,7 @@ static void answer_all(ksv_scope *scope, void *context) {
 static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
     const char *input = ksv_option_text(arguments, "model"),
                *output = ksv_option_text(arguments, "output");
-    session self = {0};
+    pipeline self = {0};
     if (input && ksv_option_text(arguments, "set"))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "a model keeps its own settings, so --set cannot go with --model");
