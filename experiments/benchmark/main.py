@@ -129,7 +129,12 @@ def save_and_merge(study: Study) -> list[float]:
 
 def saving() -> None:
     table("Runs", "Samples", "Computing, s", "Saving parts", "The merge", "`status`, s", "Peak, MB")
-    for runs, samples, rounds in [(10000, 500, 7), (100000, 500, 3), (10000, 3000, 3)]:
+    for runs, samples, rounds in [
+        (10000, 500, 7),
+        (100000, 500, 3),
+        (10000, 3000, 3),
+        (100000, 3000, 1),
+    ]:
         study = bench.shipped("drifting-sine", trials=runs // 5, record={})
         study["problem"]["samples"] = samples
         alone, saved, merged, status, peak = np.median(

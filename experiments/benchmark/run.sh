@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about ten minutes.
+# Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about 20 minutes.
 # The sections are peers, ranks, scaling, saving, files, plans and model. Leave the machine idle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
