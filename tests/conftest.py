@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import Lab
+from harness import HASWELL, Lab, kernsieve
 
 
 @pytest.fixture
@@ -26,3 +26,10 @@ def data(require):
     folder = Path(os.environ.get("KERNSIEVE_DATA", ""))
     require((folder / "574_house_16H.tsv.gz").exists(), "the public data under KERNSIEVE_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def recorded_blas(require):
+    """Stored bits hold for the OpenBLAS that computed them."""
+    described = kernsieve("--version", env=HASWELL).stdout
+    require("blas_version: 0.3.21\nblas_core: Haswell" in described, "OpenBLAS 0.3.21 on Haswell")

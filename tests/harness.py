@@ -16,6 +16,7 @@ REFERENCE = ROOT / "tests" / "reference"
 IS_SANITIZED = "KERNSIEVE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 MISSING, FINISHED, CONVERGED, DIVERGED, SINGULAR, INFEASIBLE = range(6)
 
+HASWELL = {"OPENBLAS_CORETYPE": "Haswell"}  # a core that every test machine can run
 LOCAL_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -63,9 +64,29 @@ def complaint(done):
     return messages[0]
 
 
-def learner_names():
-    listing = kernsieve("list").stdout.split("Kernels")[0]
+def sets(settings):
+    return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+
+
+def learner_names(before="Kernels"):
+    listing = kernsieve("list").stdout.split(before)[0]
     return [line.split()[0] for line in listing.splitlines() if line.startswith("  ")]
+
+
+def stream_learner_names():
+    return learner_names(before="Pool")
+
+
+def numerics_version(name):
+    return 1
+
+
+def small_settings(name):
+    """Settings under which a learner fills its window or budget within 60 rows."""
+    listing = kernsieve("list", name).stdout
+    wishes = {"sigma": 1, "budget": 30, "window": 40, "features": 45, "forgetting": 0.99}
+    settings = {key: value for key, value in wishes.items() if f"\n  {key} (" in listing}
+    return settings | ({"epsilon": 0.2} if "(required)" in listing else {})
 
 
 def read(path):

@@ -9,7 +9,16 @@ import numpy as np
 import oracles
 import pytest
 import schema
-from harness import command, complaint, environment, kernsieve, learner_names
+from harness import (
+    command,
+    complaint,
+    environment,
+    kernsieve,
+    learner_names,
+    sets,
+    small_settings,
+    stream_learner_names,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 
 X, Y = oracles.wavy(0, 400)
@@ -18,13 +27,6 @@ LINES = [",".join(map(repr, row)) + "\n" for row in np.column_stack([X, Y + 5]).
 SIGNS = [
     line.rsplit(",", 1)[0] + f",{1 if y > 0 else -1}\n" for line, y in zip(LINES, Y, strict=True)
 ]
-STREAM_LEARNERS = [
-    name for name in learner_names() if name in kernsieve("list").stdout.split("Pool")[0].split()
-]
-
-
-def sets(settings):
-    return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
 
 
 def write(lab, text):
@@ -47,19 +49,12 @@ def predict(lab, model, text):
     return lines
 
 
-def settings_for(name):
-    listing = kernsieve("list", name).stdout
-    wishes = {"sigma": 1, "budget": 30, "window": 90, "features": 45, "forgetting": 0.99}
-    settings = {key: value for key, value in wishes.items() if f"\n  {key} (" in listing}
-    return settings | ({"epsilon": 0.2} if "(required)" in listing else {})
-
-
 @pytest.mark.parametrize("name", learner_names())
 def test_a_reloaded_model_predicts_the_bits_of_a_run(lab, name):
     is_classifier = "pegasos" in name
     lines, task = (SIGNS, "classification") if is_classifier else (LINES, "regression")
     train, test = write(lab, HEADER + "".join(lines[:300])), HEADER + "".join(lines[300:])
-    model = fit(lab, train, learner=name, task=task, **settings_for(name))
+    model = fit(lab, train, learner=name, task=task, **small_settings(name))
     schema.check(model, "model")
     problem = {
         "name": "table",
@@ -67,21 +62,21 @@ def test_a_reloaded_model_predicts_the_bits_of_a_run(lab, name):
         "test_file": write(lab, test).name,
         "task": task,
     }
-    expected = lab.learn(problem, {"name": name, **settings_for(name)}, every=10000, snapshot=True)[
-        "snapshots/config_0/predictions"
-    ]
+    expected = lab.learn(
+        problem, {"name": name, **small_settings(name)}, every=10000, snapshot=True
+    )["snapshots/config_0/predictions"]
     assert_array_equal(
         np.array(predict(lab, model, test), float), np.sign(expected) if is_classifier else expected
     )
 
 
-@pytest.mark.parametrize("name", STREAM_LEARNERS)
+@pytest.mark.parametrize("name", stream_learner_names())
 @pytest.mark.parametrize("series", [{}, {"embed": 3, "horizon": 2}])
 def test_a_save_and_a_load_change_no_bit(lab, name, series):
     is_classifier = "pegasos" in name
     lines = SIGNS if is_classifier else LINES
     words = sets(
-        {"learner": name, **settings_for(name), **series}
+        {"learner": name, **small_settings(name), **series}
         | ({"task": "classification"} if is_classifier else {})
     )
     whole, split = lab.path(".h5"), lab.path(".h5")

@@ -1,0 +1,71 @@
+"""A learner's bits change only with its numerics version.
+
+bits.json has a digest for each learner and version. After raising a version or adding a learner,
+`python tests/test_bits.py` adds the missing digests; it never replaces one.
+"""
+
+import hashlib
+import json
+import re
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import HASWELL, ROOT, Lab, kernsieve, learner_names, numerics_version, small_settings
+
+DIGESTS = ROOT / "tests" / "bits.json"
+STORED = ["status", "last_step", "sigma_used", "test_mse", "test_max_error", "train_mse"]
+STORED += ["train_max_error", "support_vectors", "stored_samples", "updates", "rkhs_norm"]
+VARIATIONS = [
+    {},
+    {"sigma": "auto"},
+    {"kernel": ["matern32", "matern52", "inverse_multiquadric"]},
+    {"map": ["pairs", "orthogonal", "quasi"]},
+    {"loss": ["hinge", "logistic", "huber", "epsilon_insensitive"]},
+    {"rule": ["p", "f_times_p", "f_over_p"]},
+    {"refit_ridge": 0.1, "ridge": [0, 0.01]},
+    {"ridge": 0.003},
+    {"forget": True},
+    {"forgetting": 1},
+    {"normalized": False},
+]
+
+
+def digest_of(lab, name):
+    """Over 1700 rows, which reach the blocked paths, and every choice that the learner has."""
+    i = np.arange(1800)
+    x = np.column_stack([i * step % 1801 for step in (701, 1021, 313)]) / 600 - 1.5
+    y = np.where(x[:, 0] * x[:, 1] > x[:, 2] / 3, 1, -1)
+    keys = set(re.findall(r"^  (\w+) \(", kernsieve("list", name).stdout, re.MULTILINE))
+    base = {"name": name, **small_settings(name)}
+    base |= {"max_steps": 150} if "max_steps" in keys else {}
+    base |= {"epsilon": 0.9} if "epsilon" in base else {}
+    study = {
+        "problem": lab.table(x, y, task="classification", train=1700),
+        "learners": [base | variation for variation in VARIATIONS if variation.keys() <= keys],
+        "record": {"every": 100},
+    }
+    results = lab.run(study, env=HASWELL)
+    return hashlib.sha256(b"".join(results[key].tobytes() for key in STORED)).hexdigest()[:32]
+
+
+@pytest.mark.usefixtures("recorded_blas")
+@pytest.mark.parametrize("name", learner_names())
+def test_a_change_of_bits_is_announced(lab, name):
+    version = numerics_version(name)
+    recorded = json.loads(DIGESTS.read_text()).get(f"{name} {version}")
+    assert recorded, "run `python tests/test_bits.py` to record this version"
+    assert digest_of(lab, name) == recorded, "raise the learner's numerics_version, or undo it"
+    if version > 1:
+        assert f"`{name}` has numerics version {version}" in (ROOT / "CHANGELOG.md").read_text()
+
+
+if __name__ == "__main__":
+    digests = json.loads(DIGESTS.read_text())
+    with tempfile.TemporaryDirectory() as folder:
+        own = Lab(Path(folder))
+        for learner in learner_names():
+            key = f"{learner} {numerics_version(learner)}"
+            digests[key] = digests.get(key) or digest_of(own, learner)
+    DIGESTS.write_text(json.dumps(digests, indent=1, sort_keys=True) + "\n")

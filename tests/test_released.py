@@ -1,0 +1,109 @@
+"""The files that each release wrote open whole, and go on as they would have."""
+
+import json
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+import schema
+from harness import HASWELL, ROOT, assert_same_bits, kernsieve, numerics_version, read
+
+RELEASES = sorted(path.parent for path in (ROOT / "tests" / "released").glob("*/models"))
+MODELS = [path for release in RELEASES for path in sorted(release.glob("models/*.h5"))]
+FOLDERS = [path for release in RELEASES for path in sorted(release.glob("merged/*"))]
+
+pytestmark = pytest.mark.usefixtures("recorded_blas")
+
+
+def name_of(path):
+    return f"{path.parent.parent.name}/{path.stem}"
+
+
+def has_changed(path, learner):
+    """Whether a change to the learner's bits has been announced since the file was written."""
+    with h5py.File(path) as file:
+        listed = file.attrs.get("learner_versions", b"").decode()
+    stored = dict(entry.split("=") for entry in listed.split("; ") if entry)
+    return int(stored.get(learner, 1)) != numerics_version(learner)
+
+
+def unchanged_configs(folder):
+    learners = read(folder)["learner"].astype(str)
+    return np.array([not has_changed(folder / "results.h5", name) for name in learners])
+
+
+@pytest.mark.parametrize("model", MODELS, ids=name_of)
+def test_a_model_predicts_and_streams_on(lab, model):
+    schema.check(model, "model")
+    answers = json.loads((model.parent / "answers.json").read_text())[model.stem]
+    rows = model.parent.parent / answers["rows"]
+    assert kernsieve("predict", model, rows).stdout == answers["predict"]
+    if "stream" not in answers:
+        return
+    copy = lab.path(".h5")
+    kernsieve("stream", "--model", model, "-o", copy, input="")
+    stored, rewritten = read(model), read(copy)
+    assert_same_bits(stored, {name: rewritten[name] for name in stored})
+    found = kernsieve("stream", "--model", copy, input=rows.read_text()).stdout
+    with h5py.File(model) as file:
+        learner = file.attrs["learner"].decode()
+    if has_changed(model, learner):
+        assert np.array(found.split(), float) == pytest.approx(
+            np.array(answers["stream"].split(), float), rel=1e-7, nan_ok=True
+        )
+    else:
+        assert found == answers["stream"]
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=name_of)
+def test_a_stored_study_resolves_to_the_same_runs(lab, folder):
+    schema.check(folder / "results.h5", "results")
+    env = {**HASWELL, "KERNSIEVE_DATA": str(folder.parent.parent)}
+    stored, kept = read(folder), unchanged_configs(folder)
+    for study in (folder / "results.h5", folder.parent.parent / f"{folder.name}.yaml"):
+        again = lab.run(study, env=env)
+        for name in ("config_key", "label"):
+            assert again[name].tolist() == stored[name].tolist()
+        for name in stored:
+            if name.startswith("snapshots/"):
+                if kept[int(name.split("/")[1].removeprefix("config_"))]:
+                    assert again[name].tobytes() == stored[name].tobytes(), name
+            elif stored[name].ndim > 1 and not name.endswith("_seconds"):
+                assert again[name][kept].tobytes() == stored[name][kept].tobytes(), name
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=name_of)
+def test_a_study_grows_without_recomputing(lab, folder):
+    out, stored, kept = shutil.copytree(folder, lab.path()), read(folder), unchanged_configs(folder)
+    assert json.loads(kernsieve("status", out, "--json").stdout)["state"] == "complete"
+    study = folder.parent.parent / f"{folder.name}.yaml"
+    grown = lab.run(study, "--set", "trials=3", *["--drop-stale"] * (not kept.all()), out=out)
+    assert f"Computing {len(kept) + 2 * np.sum(~kept)} of {3 * len(kept)} runs" in lab.done.stderr
+    assert stored.keys() <= grown.keys()
+    for name in stored:
+        if stored[name].ndim > 1 and not name.startswith("snapshots/"):  # timings too
+            assert grown[name][kept, :2].tobytes() == stored[name][kept].tobytes(), name
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_parts_merge(lab, release):
+    out = shutil.copytree(release / "unmerged", lab.path())
+    assert json.loads(kernsieve("status", out, "--json").stdout)["state"] == "unmerged"
+    kernsieve("merge", out)
+    stored, merged = read(release / "merged" / "mixed"), read(out)
+    assert_same_bits(stored, {name: merged[name] for name in stored})
+    kernsieve("diff", out, release / "merged" / "mixed")
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_stopped_study_resumes(lab, release):
+    out = shutil.copytree(release / "unmerged", lab.path())
+    min(out.glob("parts/*")).unlink()
+    before = json.loads(kernsieve("status", out, "--json").stdout)
+    assert 0 < before["missing"] < before["runs"]
+    is_current = unchanged_configs(release / "merged" / "mixed").all()
+    lab.run(release / "mixed.yaml", *["--drop-stale"] * (not is_current), out=out)
+    if is_current:
+        assert f"Computing {before['missing']} of" in lab.done.stderr
+    kernsieve("verify", out)
