@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "io/overrides.h"
+
 #include <getopt.h>
 #include <stdio.h>
 
@@ -113,4 +115,9 @@ size_t ksv_option_count(ksv_scope *scope, const ksv_arguments *arguments, const 
     const char *text = ksv_option_text(arguments, name);
     ksv_param param = {ksv_format(scope, "--%s", name), KSV_INTEGER, .min = 1, .max = 1e9};
     return text ? (size_t)ksv_value_parse(scope, &param, text).number : 0;
+}
+
+ksv_node ksv_option_overrides(ksv_scope *scope, const ksv_arguments *arguments) {
+    return ksv_overrides_read(scope, ksv_option_values(arguments, "set"),
+                              arguments->world->rank == 0 ? ksv_say : NULL);
 }

@@ -3,6 +3,7 @@
 #define KSV_COMMAND_H
 
 #include "base/params.h"
+#include "io/yaml.h"
 #include "study/messages.h"
 #include "study/world.h"
 
@@ -37,6 +38,11 @@ struct ksv_command {
         "set", 0, "KEY=VALUE",                                                                     \
             "change the study, as in trials=100, problem.samples=2000 or learners.sigma=[1,2]"     \
     }
+#define KSV_DROP_STALE_OPTION                                                                      \
+    {                                                                                              \
+        "drop-stale", 0, NULL,                                                                     \
+            "set aside the stored runs that are stale or that the study no longer lists"           \
+    }
 #define KSV_FOLDER_OPTION                                                                          \
     { "output", 'o', "DIR", "the study's folder", true }
 
@@ -55,6 +61,8 @@ void ksv_print_help(const ksv_command *command);
 const char *const *ksv_option_values(const ksv_arguments *arguments, const char *name);
 /* The last value given; "" for a switch; NULL if the option is absent. */
 const char *ksv_option_text(const ksv_arguments *arguments, const char *name);
+/* The values of --set, as a mapping. */
+ksv_node ksv_option_overrides(ksv_scope *scope, const ksv_arguments *arguments);
 /* A whole number from 1; 0 if the option is absent. */
 size_t ksv_option_count(ksv_scope *scope, const ksv_arguments *arguments, const char *name);
 

@@ -7,10 +7,6 @@ const char *ksv_results_path(ksv_scope *scope, const char *path) {
     return ksv_exists(inside) ? inside : path;
 }
 
-static bool differ(double a, double b) {
-    return !(isnan(a) && isnan(b)) && (a != b || signbit(a) != signbit(b));
-}
-
 static const char *curve_difference(ksv_scope *scope, ksv_results *results, size_t config,
                                     size_t trial, const ksv_run *other, size_t metric) {
     size_t count;
@@ -19,7 +15,7 @@ static const char *curve_difference(ksv_scope *scope, ksv_results *results, size
     double *expected = ksv_alloc(scope, count, sizeof *expected);
     ksv_results_spread(results, config, other, metric, expected);
     for (size_t i = 0; i < count; i++)
-        if (differ(stored ? stored[i] : NAN, expected[i]))
+        if (ksv_bits_differ(stored ? stored[i] : NAN, expected[i]))
             return ksv_format(scope, "%s at step %lld is %.17g against %.17g",
                               ksv_metric_names[metric], (long long)steps[i],
                               stored ? stored[i] : NAN, expected[i]);
@@ -42,12 +38,12 @@ const char *ksv_run_difference(ksv_scope *scope, ksv_results *results, size_t co
             return found;
     }
     for (size_t i = 0; i < KSV_FACTS; i++)
-        if (differ(run.facts[i], other->facts[i]))
+        if (ksv_bits_differ(run.facts[i], other->facts[i]))
             return ksv_format(scope, "%s is %.17g against %.17g", ksv_fact_names[i], run.facts[i],
                               other->facts[i]);
     size_t size = ksv_snapshot_size(&run.snapshot);
     bool is_same = size == ksv_snapshot_size(&other->snapshot);
     for (size_t i = 0; i < size && is_same; i++)
-        is_same = !differ(run.snapshot.values[i], other->snapshot.values[i]);
+        is_same = !ksv_bits_differ(run.snapshot.values[i], other->snapshot.values[i]);
     return is_same ? NULL : "the snapshots differ";
 }

@@ -3,7 +3,7 @@
 #include "io/table.h"
 #include "recipe.h"
 #include "study/estimate.h"
-#include "trial/errors.h"
+#include "trial/quality.h"
 #include "trial/teach.h"
 
 #include <stdio.h>
@@ -13,16 +13,76 @@ static void show_progress(ksv_team *team, ksv_scope *scope, double done) {
     ksv_progress_show(team->context, done);
 }
 
-static void require_memory(ksv_scope *scope, const ksv_recipe *recipe, const ksv_shape *shape) {
-    ksv_cost cost = ksv_learner_type_of(&recipe->learner)->cost(&recipe->learner, shape);
-    double needed = cost.bytes + cost.sharded_bytes,
+static bool is_none(const ksv_node *node) {
+    return !node || !node->text || ksv_equal(node->text, "none");
+}
+
+/* The defaults of `fit` that differ from a study's. */
+static ksv_recipe read_recipe(ksv_scope *scope, const char *table, ksv_node given) {
+    bool interpolates =
+        ksv_node_find(&given, "epsilon") || !is_none(ksv_node_find(&given, "functional"));
+    if (!ksv_node_find(&given, "learner") && !interpolates)
+        ksv_recipe_default(scope, &given, "refit_ridge", "0.1");
+    ksv_recipe_default(scope, &given, "learner", "greedy");
+    ksv_recipe_default(scope, &given, "train", "1.0");
+    ksv_recipe recipe = ksv_recipe_read(scope, table, given);
+    const ksv_learner_type *type = ksv_learner_type_of(&recipe.learner);
+    if (type->forgets && type->forgets(&recipe.learner))
+        ksv_setting_fill(scope, &recipe.table, "shuffle", "false");
+    return recipe;
+}
+
+static double bytes_needed(const ksv_settings *learner, const ksv_shape *shape) {
+    ksv_cost cost = ksv_learner_type_of(learner)->cost(learner, shape);
+    return cost.bytes + cost.sharded_bytes;
+}
+
+/* A tolerance gets as many steps as fit in half the spare memory: growing factors need the rest. */
+static void lift_step_limit(ksv_scope *scope, ksv_settings *learner, const ksv_shape *shape) {
+    ksv_value *steps = ksv_setting(learner, "max_steps");
+    double room = ksv_spare_memory() / 2, fitting = 1, too_many = ksv_max_steps_param.max + 1;
+    while (too_many - fitting > 1) {
+        steps->number = floor((fitting + too_many) / 2);
+        *(bytes_needed(learner, shape) <= room ? &fitting : &too_many) = steps->number;
+    }
+    *steps = ksv_value_parse(scope, &ksv_max_steps_param, ksv_number_text(scope, fitting));
+}
+
+static void require_memory(ksv_scope *scope, const ksv_settings *learner, const ksv_shape *shape) {
+    double needed = bytes_needed(learner, shape),
            available = fmin(ksv_node_memory(), ksv_process_memory());
     if (needed > available)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s would need about %s of memory for %zu rows, and %s is available; make the "
                  "model smaller",
-                 recipe->learner.component->name, ksv_size(needed).text, shape->train,
+                 learner->component->name, ksv_size(needed).text, shape->train,
                  ksv_size(available).text);
+}
+
+/* Fails on a useless model, and warns of one that is not what the user asked for. */
+static void judge(ksv_scope *scope, const ksv_learner *learner, const ksv_data *data,
+                  const ksv_node *given) {
+    ksv_require_model(scope, learner, data->lines);
+    ksv_require_all_learnt(scope, learner);
+    bool has_tolerance = ksv_node_find(given, "epsilon"), is_pool = !ksv_is_stream(learner->type);
+    if (!is_pool && !has_tolerance)
+        return;
+    ksv_samples rows = ksv_normalised(scope, &learner->model.kernel, &data->train);
+    ksv_quality quality = ksv_quality_of(scope, &learner->model, &rows);
+    if (is_pool)
+        ksv_require_use(scope, learner, &quality, data->encoding->is_classification);
+    if (has_tolerance) {
+        const char *miss =
+            ksv_explain_miss(scope, learner, &rows, &quality,
+                             ksv_node_find(given, "max_steps") ? KSV_OWN_STEPS : KSV_MEMORY);
+        if (miss)
+            ksv_say("kernsieve: warning: %s", miss);
+    } else if (learner->outcome == KSV_SINGULAR &&
+               !ksv_uses_every_row(scope, &learner->model, &rows)) {
+        ksv_say("kernsieve: warning: singular: rounding allows no more than %zu centres. The "
+                "largest residual is %.3g",
+                learner->model.count, quality.model.largest);
+    }
 }
 
 static void print_held_out(ksv_scope *scope, const ksv_learner *learner, const ksv_data *data) {
@@ -49,16 +109,18 @@ static double *history_of(ksv_scope *scope, const ksv_data *data, const ksv_tabl
 
 static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
     const char *output = ksv_option_text(arguments, "output");
-    ksv_recipe recipe = ksv_recipe_read(scope, arguments->operands[0],
-                                        (const char *[]){"learner=greedy", "refit_ridge=0.1", NULL},
-                                        ksv_option_values(arguments, "set"));
+    ksv_node given = ksv_option_overrides(scope, arguments);
+    ksv_recipe recipe = read_recipe(scope, arguments->operands[0], given);
     ksv_problem problem = {recipe.table,
                            ksv_table_read(scope, ksv_find_data(scope, (const char *[]){".", NULL},
                                                                arguments->operands[0]))};
     ksv_say_read(problem.table);
     ksv_problem_type_of(&problem)->prepare(scope, &problem);
     ksv_learner_check(scope, &recipe.learner, &problem.shape);
-    require_memory(scope, &recipe, &problem.shape);
+    if (ksv_node_find(&given, "epsilon") && ksv_has(&recipe.learner, "max_steps") &&
+        !ksv_node_find(&given, "max_steps"))
+        lift_step_limit(scope, &recipe.learner, &problem.shape);
+    require_memory(scope, &recipe.learner, &problem.shape);
     ksv_model_check_target(scope, output);
 
     ksv_data data = ksv_problem_type_of(&problem)->generate(scope, &problem, recipe.seed);
@@ -71,11 +133,7 @@ static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
     else
         ksv_teach_pool(learner);
     ksv_progress_clear(&progress);
-    ksv_require_model(scope, learner, data.lines);
-    if (learner->outcome == KSV_SINGULAR)
-        ksv_say("kernsieve: warning: singular after %zu steps: the tolerance is unmet, and "
-                "rounding allows no more rows",
-                learner->steps);
+    judge(scope, learner, &data, &given);
     ksv_model_save(
         scope, output,
         &(ksv_saved_model){learner, data.encoding, history_of(scope, &data, problem.table)});
@@ -96,6 +154,6 @@ const ksv_command ksv_fit_command = {
     1,
     KSV_OPTIONS({"output", 'o', "MODEL", "the model file", true},
                 {"set", 0, "KEY=VALUE",
-                 "learner (default: greedy with refit_ridge=0.1), seed, or a parameter of the "
+                 "learner (default: greedy), seed, or a parameter of the "
                  "learner or of `table`"}),
     fit};

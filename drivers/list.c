@@ -62,6 +62,9 @@ static void list(ksv_scope *scope, const ksv_arguments *arguments) {
     for (size_t i = 0; i < count; i++)
         names[i] = all[i].name;
     print_component(scope, &all[ksv_name_require(scope, names, arguments->operands[0], "name")]);
+    for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++)
+        if (ksv_equal((*type)->about.name, arguments->operands[0]))
+            printf("\nNumerics version: %u\n", (*type)->numerics_version);
 }
 
 const ksv_command ksv_list_command = {

@@ -4,12 +4,9 @@
 
 #include <stdio.h>
 
-static ksv_node gather(ksv_scope *scope, ksv_node all, const char *const *assignments) {
-    for (; *assignments; assignments++) {
-        ksv_node value = ksv_override_read(scope, *assignments);
-        ksv_node_put(scope, &all, value.key, value);
-    }
-    return all;
+void ksv_recipe_default(ksv_scope *scope, ksv_node *given, const char *key, const char *text) {
+    if (!ksv_node_find(given, key))
+        ksv_node_put(scope, given, key, (ksv_node){.kind = KSV_SCALAR, .place = key, .text = text});
 }
 
 static const char *text_of(ksv_scope *scope, const ksv_node *node) {
@@ -27,12 +24,9 @@ static const char *const *labels_of(ksv_scope *scope, const ksv_node *node) {
     return labels;
 }
 
-ksv_recipe ksv_recipe_read(ksv_scope *scope, const char *table, const char *const *defaults,
-                           const char *const *overrides) {
+ksv_recipe ksv_recipe_read(ksv_scope *scope, const char *table, ksv_node all) {
     const ksv_node empty = {KSV_MAPPING, "--set"};
-    ksv_node all = gather(scope, empty, overrides), mappings[2] = {empty, empty};
-    if (!ksv_node_find(&all, "learner"))
-        all = gather(scope, gather(scope, empty, defaults), overrides);
+    ksv_node mappings[2] = {empty, empty};
     const ksv_component *parts[2] = {
         &ksv_learner_type_named(scope, text_of(scope, ksv_node_find(&all, "learner")))->about,
         &ksv_problem_type_named(scope, "table")->about};
@@ -44,7 +38,6 @@ ksv_recipe ksv_recipe_read(ksv_scope *scope, const char *table, const char *cons
 
     ksv_recipe recipe = {0};
     ksv_node_put(scope, &mappings[1], "file", (ksv_node){KSV_SCALAR, "", table ? table : "-"});
-    ksv_node_put(scope, &mappings[1], "train", (ksv_node){KSV_SCALAR, "", "1.0"});
     for (const ksv_node *node = all.items; node < all.items + all.count; node++) {
         ksv_name_require(scope, keys, node->key, ksv_format(scope, "key for %s", parts[0]->name));
         if (ksv_equal(node->key, "seed"))

@@ -3,6 +3,7 @@
 #define KSV_RECIPE_H
 
 #include "io/model_file.h"
+#include "io/yaml.h"
 #include "problems/problem.h"
 
 typedef struct {
@@ -11,9 +12,10 @@ typedef struct {
     const char *const *labels; /* of a stream's two classes; NULL if not given */
 } ksv_recipe;
 
-/* `overrides` holds KEY=VALUE texts. `defaults`, likewise, apply only if they name no learner. */
-ksv_recipe ksv_recipe_read(ksv_scope *scope, const char *table, const char *const *defaults,
-                           const char *const *overrides);
+/* Adds a key to the user's settings, unless they have it. */
+void ksv_recipe_default(ksv_scope *scope, ksv_node *given, const char *key, const char *text);
+/* `given` names a learner. `table` is NULL for a stream. */
+ksv_recipe ksv_recipe_read(ksv_scope *scope, const char *table, ksv_node given);
 
 /* Prints one line of CSV: the value in the table's units, or its class. NaN stands for none. */
 void ksv_print_prediction(ksv_scope *scope, const ksv_encoding *encoding, double value);

@@ -27,11 +27,12 @@ static void read_request(ksv_scope *scope, void *context) {
     request *self = context;
     const ksv_arguments *arguments = self->arguments;
     self->job = (ksv_job){arguments->operands[0], ksv_option_text(arguments, "output"),
-                          ksv_option_values(arguments, "set"),
+                          ksv_option_overrides(scope, arguments),
                           ksv_option_count(scope, arguments, "ranks-per-trial"), INFINITY};
     const char *limit = ksv_option_text(arguments, "max-time"),
                *task = ksv_option_text(arguments, "task"),
                *runs = ksv_option_text(arguments, "runs");
+    self->job.drops_stale = ksv_option_text(arguments, "drop-stale");
     if (limit)
         self->job.max_seconds = ksv_seconds_parse(scope, "--max-time", limit, 1);
     if (task)
@@ -59,7 +60,7 @@ const ksv_command ksv_run_command = {
     1,
     1,
     KSV_OPTIONS(
-        KSV_FOLDER_OPTION, KSV_STUDY_SET_OPTION,
+        KSV_FOLDER_OPTION, KSV_STUDY_SET_OPTION, KSV_DROP_STALE_OPTION,
         {"ranks-per-trial", 0, "N",
          "shard each pool learner's rows over N ranks (default: chosen for speed and memory)"},
         {"max-time", 0, "TIME", "stop after this long, such as 90s, 30m or 2h, and exit with 75"},

@@ -6,6 +6,7 @@
 
 typedef struct {
     size_t runs, stored, outcomes[KSV_INFEASIBLE + 1], parts, damaged;
+    bool has_damaged_results;
     const char *state, *jobs, *trouble;
 } report;
 
@@ -14,7 +15,8 @@ static void print_json(const report *self) {
            self->stored);
     for (size_t i = 0; ksv_outcome_names[i]; i++)
         printf(", \"%s\": %zu", ksv_outcome_names[i], self->outcomes[i]);
-    printf(", \"parts\": %zu, \"damaged_parts\": %zu, \"jobs\": %s", self->parts, self->damaged,
+    printf(", \"parts\": %zu, \"damaged_parts\": %zu, \"damaged_results\": %s, \"jobs\": %s",
+           self->parts, self->damaged, self->has_damaged_results ? "true" : "false",
            self->jobs ? "[" : "null");
     char id[200], state[40];
     int used = 0;
@@ -44,12 +46,18 @@ static void print_text(const report *self) {
 static void status(ksv_scope *scope, const ksv_arguments *arguments) {
     const char *folder = arguments->operands[0];
     ksv_catalog plan = ksv_folder_catalog(scope, folder);
-    ksv_inventory inventory = ksv_inventory_take(scope, folder, &plan, false);
-    report self = {ksv_run_count(&plan), inventory.stored, .parts = ksv_name_count(inventory.parts),
-                   .damaged = inventory.damaged};
+    const ksv_inventory *inventory =
+        ksv_inventory_take(scope, folder, &plan, (ksv_survey){.depth = KSV_WHOLE_RESULTS});
+    if (inventory->damage)
+        ksv_say("kernsieve: %s; its unreadable runs count as missing", inventory->damage);
+    report self = {.runs = ksv_run_count(&plan),
+                   .stored = inventory->stored,
+                   .parts = inventory->store_count - 1,
+                   .damaged = inventory->damaged_parts,
+                   .has_damaged_results = inventory->damage != NULL};
     for (size_t run = 0; run < self.runs; run++)
-        self.outcomes[inventory.outcomes[run]]++;
-    bool is_merged = ksv_is_merged(&inventory);
+        self.outcomes[inventory->outcomes[run]]++;
+    bool is_merged = ksv_is_merged(inventory);
     self.jobs = is_merged ? "" : ksv_queued_jobs(scope, folder, &self.trouble);
     if (is_merged)
         self.state = "complete";

@@ -11,10 +11,23 @@ typedef struct {
     bool is_mid_update;
 } pipeline;
 
-/* Nothing may depend on rows that have not arrived. */
-static ksv_recipe read_recipe(ksv_scope *scope, const char *const *overrides) {
-    ksv_recipe recipe =
-        ksv_recipe_read(scope, NULL, (const char *[]){"learner=rff_klms", NULL}, overrides);
+/* The first of the table's settings that would need rows which have not arrived; else NULL. */
+static const char *looks_ahead(const ksv_settings *table) {
+    if (ksv_setting(table, "categorical")->is_set)
+        return "categorical";
+    if (ksv_integer(table, "missing") == KSV_MISSING_MEAN)
+        return "missing";
+    if (!ksv_equal(ksv_setting(table, "scale")->text, "none"))
+        return "scale";
+    if (ksv_integer(table, "shuffle"))
+        return "shuffle";
+    return ksv_setting(table, "train")->is_set ? "train" : NULL;
+}
+
+static ksv_recipe read_recipe(ksv_scope *scope, ksv_node given) {
+    ksv_recipe_default(scope, &given, "learner", "rff_klms");
+    ksv_recipe_default(scope, &given, "scale", "none");
+    ksv_recipe recipe = ksv_recipe_read(scope, NULL, given);
     const char *way_on =
         "; or `kernsieve fit` on earlier rows with shuffle=false, and give that --model";
     if (ksv_has(&recipe.learner, "sigma") && !ksv_setting(&recipe.learner, "sigma")->is_set)
@@ -22,14 +35,12 @@ static ksv_recipe read_recipe(ksv_scope *scope, const char *const *overrides) {
             scope, KSV_BAD_INPUT,
             "stream cannot look ahead to choose sigma, so give a number, as in --set sigma=1%s",
             way_on);
-    for (const char *const *given = overrides; *given; given++)
-        for (const char *const *key =
-                 (const char *[]){"categorical=", "missing=mean", "scale=standard", "shuffle=t",
-                                  "train=", NULL};
-             *key; key++)
-            if (strncmp(*given, *key, strlen(*key)) == 0)
-                ksv_fail(scope, KSV_BAD_INPUT, "stream cannot look ahead, so leave out %s%s",
-                         *given, way_on);
+    const char *key = looks_ahead(&recipe.table);
+    if (key)
+        ksv_fail(scope, KSV_BAD_INPUT, "stream cannot look ahead, so leave out %s=%s%s", key,
+                 ksv_setting(&recipe.table, key)->text, way_on);
+    if (recipe.labels && !ksv_integer(&recipe.table, "task"))
+        ksv_fail(scope, KSV_BAD_INPUT, "labels name two classes, so they need task=classification");
     ksv_table_check_series(scope, &recipe.table);
     return recipe;
 }
@@ -97,9 +108,8 @@ static void answer(ksv_scope *scope, pipeline *self, const ksv_table *row) {
                                ? NULL
                                : ksv_format(scope, "%s, line %zu", row->path, row->lines[0]));
     ksv_require_model(scope, learner, NULL);
-    if (learner->outcome == KSV_SINGULAR && !isnan(target))
-        ksv_fail(scope, KSV_FAILED, "%s is singular: rounding allows it no more rows",
-                 learner->type->about.name);
+    if (!isnan(target))
+        ksv_require_all_learnt(scope, learner);
     ksv_restore_targets(encoding, &learner->model.kernel, &sample, &value);
     ksv_print_prediction(scope, encoding, value);
     if (encoding->target.offset) {
@@ -136,7 +146,7 @@ static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
     if (input)
         self.model = ksv_model_load(scope, input);
     else
-        self.recipe = read_recipe(scope, ksv_option_values(arguments, "set"));
+        self.recipe = read_recipe(scope, ksv_option_overrides(scope, arguments));
     const ksv_settings *settings = input ? &self.model.learner->settings : &self.recipe.learner;
     if (!ksv_is_stream(ksv_learner_type_of(settings)))
         ksv_fail(scope, KSV_BAD_INPUT,

@@ -1,5 +1,5 @@
 #include "command.h"
-#include "numeric/blas.h"
+#include "numeric/cores.h"
 #include "process.h"
 #include "queue.h"
 #include "scripts.h"
@@ -125,14 +125,22 @@ static void require_idle_slurm(ksv_scope *scope, const char *folder, bool is_dry
 static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
     submission self = {scope, ksv_option_text(arguments, "output"),
                        ksv_site_read(scope, ksv_option_text(arguments, "site"))};
-    bool is_dry = ksv_option_text(arguments, "dry-run");
+    bool is_dry = ksv_option_text(arguments, "dry-run"),
+         drops_stale = ksv_option_text(arguments, "drop-stale");
+    if (is_dry && drops_stale)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "--drop-stale moves stored runs, so it cannot go with --dry-run");
     require_idle_slurm(scope, self.folder, is_dry);
     const ksv_value *chosen = ksv_setting(&self.site, "blas_core");
     const char *core = chosen->is_set ? chosen->text : ksv_folder_core(scope, self.folder);
     if (core)
         ksv_blas_pin_core(scope, core);
-    self.study = ksv_study_load(scope, arguments->operands[0], ksv_option_values(arguments, "set"));
-    self.outcomes = ksv_folder_claim(scope, self.folder, self.study, true);
+    ksv_node overrides = ksv_option_overrides(scope, arguments);
+    self.study = ksv_study_load(scope, arguments->operands[0], &overrides);
+    ksv_team alone = ksv_team_of_one();
+    self.outcomes =
+        ksv_folder_claim(scope, self.folder, self.study,
+                         (ksv_claim){.thoroughly = true, .may_drop = drops_stale, .alone = &alone});
     self.forecasts = ksv_forecast_study(scope, self.study);
 
     const ksv_script scripts[] = {
@@ -155,7 +163,7 @@ const ksv_command ksv_submit_command = {
     1,
     1,
     KSV_OPTIONS(
-        KSV_FOLDER_OPTION, KSV_STUDY_SET_OPTION,
+        KSV_FOLDER_OPTION, KSV_STUDY_SET_OPTION, KSV_DROP_STALE_OPTION,
         {"site", 0, "FILE",
          "the cluster's partition, account, limits and modules; see `kernsieve list site`"},
         {"dry-run", 0, NULL, "write the scripts and print the commands, but submit nothing"}),

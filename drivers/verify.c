@@ -1,6 +1,6 @@
 #include "command.h"
 #include "difference.h"
-#include "numeric/blas.h"
+#include "numeric/cores.h"
 
 #include <stdio.h>
 
@@ -11,6 +11,15 @@ static void require_same_study(ksv_scope *scope, const char *path, const ksv_cat
         ksv_say("kernsieve: warning: %s has %s %s, and this program %s, so the bits may differ",
                 path, ksv_field_names[field], stored->provenance.fields[field],
                 own->provenance.fields[field]);
+    const char *versions = stored->provenance.fields[KSV_LEARNER_VERSIONS];
+    for (size_t i = 0; i < own->configs; i++)
+        if (ksv_learner_version(&stored->provenance, own->learners[i]) !=
+            ksv_learner_version(&own->provenance, own->learners[i])) {
+            ksv_say("kernsieve: warning: %s has learner_versions '%s', and this program '%s', so "
+                    "the bits may differ",
+                    path, versions, own->provenance.fields[KSV_LEARNER_VERSIONS]);
+            break;
+        }
     bool is_same =
         stored->configs == own->configs && stored->trials == own->trials && field > KSV_RECORD;
     for (size_t i = 0; i < own->configs && is_same; i++)
@@ -27,7 +36,7 @@ static void verify(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_results *results = ksv_results_open(scope, path, false);
     const ksv_catalog *catalog = ksv_results_catalog(results);
     ksv_blas_pin_core(scope, catalog->provenance.fields[KSV_BLAS_CORE]);
-    const ksv_study *study = ksv_study_load(scope, path, (const char *[]){NULL});
+    const ksv_study *study = ksv_study_load(scope, path, NULL);
     require_same_study(scope, path, catalog, &study->catalog);
     const int8_t *outcomes = ksv_results_outcomes(results);
     for (size_t run = 0; run < ksv_run_count(catalog); run++)

@@ -1,5 +1,7 @@
 """Runs the program as a user does, and reads what it leaves."""
 
+import contextlib
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -57,6 +59,25 @@ def kernsieve(*words, ranks=0, status=0, env=None, **options):
     return done
 
 
+def status(folder):
+    return json.loads(kernsieve("status", folder, "--json").stdout)
+
+
+@contextlib.contextmanager
+def start(study, out, *words, ranks=0):
+    with subprocess.Popen(
+        command("run", study, "-o", out, *words, ranks=ranks),
+        env=environment(ranks),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
 def complaint(done):
     """The one error message of a failed command."""
     messages = [line for line in done.stderr.splitlines() if line.startswith("kernsieve: ")]
@@ -78,7 +99,7 @@ def stream_learner_names():
 
 
 def numerics_version(name):
-    return 1
+    return int(kernsieve("list", name).stdout.split("Numerics version: ")[1])
 
 
 def small_settings(name):

@@ -31,15 +31,21 @@ def check_dataset(dataset, rule):
 
 def check_group(group, layout):
     attributes = {name: type_name(group.attrs.get_id(name).dtype) for name in group.attrs}
-    assert attributes == layout.get("attributes", {})
+    absent = set(layout.get("optional_attributes", [])) - attributes.keys()
+    expected = {
+        name: kind for name, kind in layout.get("attributes", {}).items() if name not in absent
+    }
+    assert attributes == expected, group.name
     datasets = {name: item for name, item in group.items() if isinstance(item, h5py.Dataset)}
     for name in set(layout["scales"]) & set(datasets):
         assert datasets.pop(name).is_scale
     for rule in layout["datasets"]:
         for name in rule["names"]:
             if name in datasets or not rule.get("optional"):
+                assert name in datasets, f"{group.name} lacks {name}"
                 check_dataset(datasets.pop(name), rule)
     for dataset in datasets.values():
+        assert "parameters" in layout, dataset.name
         check_dataset(dataset, layout["parameters"])
 
 
@@ -55,11 +61,8 @@ def check(path, kind):
             if isinstance(item, h5py.Group) and any(
                 isinstance(child, h5py.Dataset) for child in item.values()
             ):
-                (layout,) = (
-                    layout
-                    for pattern, layout in schema["groups"].items()
-                    if re.fullmatch(pattern, name)
-                )
-                check_group(item, layout)
+                patterns = [key for key in schema["groups"] if re.fullmatch(key, name)]
+                assert len(patterns) == 1, name
+                check_group(item, schema["groups"][patterns[0]])
 
         file.visititems(visit)

@@ -54,7 +54,7 @@ def test_a_reloaded_model_predicts_the_bits_of_a_run(lab, name):
     is_classifier = "pegasos" in name
     lines, task = (SIGNS, "classification") if is_classifier else (LINES, "regression")
     train, test = write(lab, HEADER + "".join(lines[:300])), HEADER + "".join(lines[300:])
-    model = fit(lab, train, learner=name, task=task, **small_settings(name))
+    model = fit(lab, train, learner=name, task=task, shuffle=True, **small_settings(name))
     schema.check(model, "model")
     problem = {
         "name": "table",
@@ -164,7 +164,7 @@ def test_a_singular_model_still_predicts(lab):
     ("text", "settings", "answers"),
     [
         ("0,1,2\n0.5,3,4\n", {}, 1),
-        ("0,1,2\n5,3,4\n", {}, 2),
+        ("0,1,2\n5,3,4\n", {"categorical": "none", "train": "auto", "shuffle": "no"}, 2),
         ('note,x,y\nok,1,2\n"1,2",1,2\nok,2.5,3\n', {"ignore": "note"}, 3),
         ("id,x,y\na,NA,\nb,1,2\n", {"ignore": "id", "missing": "drop"}, 2),
     ],
@@ -291,6 +291,13 @@ def test_fit_replaces_only_models(lab):
         ({}, "sigma"),
         ({"sigma": 1, "learner": "greedy"}, "cannot stream"),
         ({"sigma": 1, "scale": "standard"}, "look ahead"),
+        ({"sigma": 1, "shuffle": "yes"}, "shuffle=true"),
+        ({"sigma": 1, "shuffle": "True"}, "shuffle=true"),
+        ({"sigma": 1, "missing": '"mean"'}, "missing=mean"),
+        ({"sigma": 1, "scale": "'standard'"}, "scale=standard"),
+        ({"sigma": 1, "categorical": "[1]"}, "categorical=1"),
+        ({"sigma": 1, "train": 0.5}, "train=0.5"),
+        ({"sigma": 1, "labels": "[0,1]"}, "task=classification"),
         ({"sigme": 1}, "nearest is 'sigma'"),
     ],
 )

@@ -144,7 +144,30 @@ def test_a_full_learner_goes_on_learning(lab):
     assert np.all(np.diff(results["updates"][:, 0]) > 0)
     x = np.linspace(0, 1, 1000)
     had_it_stopped = np.mean((np.sin(10 * x) - np.sin(12 * x)) ** 2)
-    assert np.all(results["test_mse"][:3, 0, -1] < had_it_stopped / 10)
+    tracks = results["learner"] != b"budget_krls"  # which never prefers new rows; see the next test
+    assert np.all(results["test_mse"][tracks, 0, -1] < had_it_stopped / 10)
+
+
+def test_a_full_budget_keeps_the_rows_that_its_rule_names(lab):
+    random = np.random.default_rng(0)
+    x = random.uniform(size=(3100, 1))
+    y = np.sin(np.where(np.arange(3100) < 1500, 10, 12) * x[:, 0]) + 0.03 * random.normal(size=3100)
+    learner = {"name": "budget_krls", "sigma": 0.1, "budget": 30, "ridge": 0.01}
+    results = lab.learn(lab.table(x, y, train=3000), learner, snapshot=True)
+
+    def inverse(rows):
+        return np.linalg.inv(
+            oracles.gram("gaussian", 0.1, x[rows], x[rows]) + 0.01 * np.eye(len(rows))
+        )
+
+    kept = list(range(30))
+    for row in range(30, 3000):
+        q = inverse(kept := [*kept, row])
+        del kept[np.argmin(np.abs(q @ y[kept]) / np.diag(q))]
+    assert sum(row >= 1500 for row in kept) >= 10
+    assert_array_equal(results["snapshots/config_0/centres"], x[kept])
+    expected = oracles.gram("gaussian", 0.1, x[3000:], x[kept]) @ inverse(kept) @ y[kept]
+    assert_allclose(results["snapshots/config_0/predictions"], expected, atol=1e-8)
 
 
 def test_a_window_without_a_ridge_reports_a_contradiction(lab):

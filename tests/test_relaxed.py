@@ -122,7 +122,7 @@ def test_contradicting_rows_are_named(lab):
 @pytest.mark.parametrize("noise", [0, 0.3])
 def test_success_never_breaks_the_tube(lab, noise):
     x, y = oracles.wavy(7, 600, inputs=2, noise=noise)
-    flat = {"kernel": "gaussian", "sigma": [0.2, 0.5, 1, 2, 5, 50, 1e9]}
+    flat = {"kernel": "gaussian", "sigma": [0.03, 0.2, 0.5, 1, 2, 5, 50, 1e9]}
     results = lab.learn(
         lab.table(x, y),
         {"name": TUBES[:2], "epsilon": [0.1, 1e-3, 1e-6, 0], **flat},
@@ -139,7 +139,7 @@ def test_success_never_breaks_the_tube(lab, noise):
         error[succeeded] <= np.where(epsilon > 0, epsilon * (1 + 1e-6) + 1e-11, 1e-6)[succeeded]
     )
     assert_array_equal(status[results["sigma"] >= 50], SINGULAR)
-    assert succeeded.any() or noise
+    assert succeeded[is_pool & (results["sigma"] == 0.03)].all()
     assert np.isfinite(results["test_mse"][:, 0, -1]).all()
 
 

@@ -31,10 +31,44 @@ def test_it_follows_its_schema(path):
     schema.check(path, "results")
 
 
-def test_the_schema_notices_a_change(path):
+def rewrite(file, name, axes=("config", "trial"), **options):
+    """Replaces a dataset by one that differs as the options say."""
+    old = file[name]
+    like = {"data": old[()], "fletcher32": True, "fillvalue": old.fillvalue}
+    attributes = {key: old.attrs[key] for key in old.attrs if key != "DIMENSION_LIST"}
+    del file[name]
+    new = file.create_dataset(name, **like | options)
+    new.attrs.update(attributes)
+    for dimension, axis in zip(new.dims, axes, strict=False):
+        dimension.attach_scale(file[axis])
+
+
+CHANGES = {
+    "a lost dataset": lambda file: file.pop("status"),
+    "another type": lambda file: rewrite(file, "sigma_used", dtype="float32"),
+    "other axes": lambda file: rewrite(file, "sigma_used", axes=("trial", "config")),
+    "no scale": lambda file: rewrite(file, "sigma_used", axes=("config",)),
+    "no checksum": lambda file: rewrite(file, "sigma_used", fletcher32=False),
+    "a fill of 0": lambda file: rewrite(file, "sigma_used", fillvalue=0),
+    "no _FillValue": lambda file: file["test_mse"].attrs.pop("_FillValue"),
+    "other flags": lambda file: file["status"].attrs.modify("flag_values", np.int8([5] * 6)),
+    "a lost attribute": lambda file: file.attrs.pop("seed"),
+    "a new attribute": lambda file: file.attrs.create("note", 1),
+    "another attribute type": lambda file: file.attrs.create("seed", 1),
+    "a new array": lambda file: file.create_dataset("extra", data=np.eye(3), fletcher32=True),
+    "a new group": lambda file: file.create_dataset("extra/array", data=1.0),
+    "a stray snapshot": lambda file: file.create_dataset("snapshots/config_0/extra", data=1.0),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_schema_notices_a_change(path, change):
     with h5py.File(path, "r+") as file:
-        del file["status"]
-    with pytest.raises(KeyError):
+        rewrite(file, "sigma_used")
+    schema.check(path, "results")
+    with h5py.File(path, "r+") as file:
+        CHANGES[change](file)
+    with pytest.raises(AssertionError):
         schema.check(path, "results")
 
 

@@ -1,12 +1,10 @@
 """Stopping, resuming, growing and proving a study."""
 
 import contextlib
-import json
 import random
 import resource
 import shutil
 import signal
-import subprocess
 import time
 
 import h5py
@@ -15,7 +13,16 @@ import oracles
 import pytest
 import schema
 from cluster import wait_for
-from harness import MISSING, assert_same_bits, command, complaint, environment, kernsieve, read
+from harness import (
+    HASWELL,
+    MISSING,
+    assert_same_bits,
+    complaint,
+    kernsieve,
+    read,
+    start,
+    status,
+)
 
 STUDY = """
 title: first
@@ -28,25 +35,6 @@ learners:
 record: {snapshot: true}
 """
 ENDLESS = "{trials: 1000000, problem: drifting_sine, learners: klms, record: {every: 500}}"
-
-
-def status(folder):
-    return json.loads(kernsieve("status", folder, "--json").stdout)
-
-
-@contextlib.contextmanager
-def start(study, out, *words, ranks=0):
-    with subprocess.Popen(
-        command("run", study, "-o", out, *words, ranks=ranks),
-        env=environment(ranks),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 def half_done(lab):
@@ -313,3 +301,15 @@ def test_plan_counts_and_writes_nothing(lab):
     assert list(lab.folder.iterdir()) == [study]
     assert "limit" in complaint(kernsieve("plan", study, "--set", "trials=1e7", status=2))
     assert "runs: 12000000\n" in kernsieve("plan", study, "--set", "trials=4e6").stdout
+
+
+def test_a_core_has_one_name_in_any_case(lab):
+    expected, out = lab.run(STUDY, "--set", "trials=5", env=HASWELL), lab.path()
+    site = lab.path(".yaml")
+    site.write_text("blas_core: HASWELL")
+    kernsieve("submit", lab.study(STUDY), "-o", out, "--site", site, "--dry-run")
+    lab.run(STUDY, out=out)
+    with h5py.File(out / "results.h5", "r+") as file:
+        assert file.attrs["blas_core"] == b"Haswell"
+        file.attrs["blas_core"] = np.bytes_("HASWELL")
+    assert_same_bits(expected, lab.run(STUDY, "--set", "trials=5", out=out))

@@ -108,11 +108,11 @@ static void probe(ksv_scope *scope, void *context) {
         ksv_table_read(scope, words[1]);
         printf("seconds %g\n", ksv_now() - start);
     } else if (ksv_equal(words[0], "compute")) {
-        compute_all(scope, ksv_study_load(scope, words[1], (const char *[]){NULL}));
+        compute_all(scope, ksv_study_load(scope, words[1], NULL));
     } else {
         double totals[2] = {0};
-        ksv_trial_run(scope, ksv_study_load(scope, words[1], (const char *[]){NULL})->configs,
-                      (ksv_seed){0}, &(ksv_team){0, 2, count_collective, NULL, totals});
+        ksv_trial_run(scope, ksv_study_load(scope, words[1], NULL)->configs, (ksv_seed){0},
+                      &(ksv_team){0, 2, count_collective, NULL, totals});
         printf("collectives %g\nbytes %g\n", totals[0], totals[1]);
     }
 }

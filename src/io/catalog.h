@@ -13,7 +13,7 @@ typedef struct {
     const char *folder; /* where the study file was */
     ksv_provenance provenance;
     size_t configs, trials;
-    const char **labels;
+    const char **labels, **learners;
     const char **keys; /* a hash of each configuration's settings and data, in hex */
     ksv_recording *recordings;
 } ksv_catalog;

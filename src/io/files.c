@@ -146,17 +146,22 @@ ksv_file *ksv_draft_new(ksv_scope *scope, const char *folder) {
     return draft;
 }
 
+/* The new name must be durable before anything that it replaces is removed. */
+void ksv_move(ksv_scope *scope, const char *from, const char *to) {
+    if (rename(from, to) != 0)
+        ksv_fail_system(scope, KSV_FAILED, "write", to);
+    ksv_file *folder = ksv_file_open(scope, ksv_folder_of(scope, to), KSV_FAILED);
+    if (fsync(folder->descriptor) != 0 && errno != EINVAL)
+        ksv_fail_system(scope, KSV_FAILED, "write", to);
+    ksv_release(folder);
+}
+
 void ksv_draft_publish(ksv_file *draft, const char *path) {
-    ksv_scope *scope = draft->scope;
-    if (fsync(draft->descriptor) != 0 || rename(draft->path, path) != 0)
-        ksv_fail_system(scope, KSV_FAILED, "write", path);
+    if (fsync(draft->descriptor) != 0)
+        ksv_fail_system(draft->scope, KSV_FAILED, "write", path);
+    ksv_move(draft->scope, draft->path, path);
     draft->is_draft = false;
     ksv_release(draft);
-    /* The new name must be durable before anything that it replaces is removed. */
-    ksv_file *folder = ksv_file_open(scope, ksv_folder_of(scope, path), KSV_FAILED);
-    if (fsync(folder->descriptor) != 0 && errno != EINVAL)
-        ksv_fail_system(scope, KSV_FAILED, "write", path);
-    ksv_release(folder);
 }
 
 void ksv_remove_drafts(ksv_scope *scope, const char *folder) {

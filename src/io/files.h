@@ -41,6 +41,7 @@ void ksv_file_shed(const ksv_file *file);
 ksv_file *ksv_draft_new(ksv_scope *scope, const char *folder);
 /* Syncs, renames and releases the draft. */
 void ksv_draft_publish(ksv_file *draft, const char *path);
+void ksv_move(ksv_scope *scope, const char *from, const char *to);
 /* Removes what killed writers left. No writer may be at work in the folder. */
 void ksv_remove_drafts(ksv_scope *scope, const char *folder);
 void ksv_publish_text(ksv_scope *scope, const char *path, const char *text);

@@ -37,9 +37,9 @@ static herr_t note_first_cause(unsigned depth, const H5E_error2_t *error, void *
 }
 
 int64_t ksv_h5_check(const ksv_h5 *file, int64_t result) {
-    if (result >= 0)
+    if (result >= 0 && !*file->lost_write)
         return result;
-    int reason = errno;
+    int reason = *file->lost_write ? *file->lost_write : errno;
     char cause[200] = "unknown HDF5 error";
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_first_cause, cause);
     cause[strcspn(cause, ":\n")] = '\0';
@@ -56,14 +56,23 @@ void ksv_h5_damaged(const ksv_h5 *file, const char *name) {
              file->path, name);
 }
 
-static void close_identifier(void *id) {
-    if (*(hid_t *)id > 0 && H5Iis_valid(*(hid_t *)id) > 0)
-        H5Idec_ref(*(hid_t *)id);
+typedef struct {
+    hid_t id;
+    int *lost_write; /* NULL in a file that is only read */
+} identifier;
+
+/* Closing a dataset writes its cached chunks, and a clean-up cannot fail, so the next check does.
+ */
+static void close_identifier(void *context) {
+    const identifier *self = context;
+    if (self->id > 0 && H5Iis_valid(self->id) > 0 && H5Idec_ref(self->id) < 0 && self->lost_write)
+        *self->lost_write = errno ? errno : EIO;
 }
 
 hid_t ksv_h5_own(const ksv_h5 *file, hid_t id) {
-    ksv_h5_check(file, id);
-    return *(hid_t *)ksv_resource(file->scope, sizeof id, close_identifier) = id;
+    identifier *owned = ksv_resource(file->scope, sizeof *owned, close_identifier);
+    *owned = (identifier){id, file->is_writing ? file->lost_write : NULL};
+    return ksv_h5_check(file, id);
 }
 
 ksv_h5 ksv_h5_brief(const ksv_h5 *file) {
@@ -82,7 +91,12 @@ static hid_t creation_list(const ksv_h5 *file, hid_t kind) {
 }
 
 ksv_h5 ksv_h5_open(ksv_scope *scope, const char *path, ksv_h5_mode mode) {
-    ksv_h5 file = {ksv_scope_child(scope), scope, path, .is_writing = mode != KSV_H5_READ};
+    int *lost_write = ksv_alloc(scope, 1, sizeof *lost_write); /* outlives the identifiers */
+    ksv_h5 file = {.scope = ksv_scope_child(scope),
+                   .keep = scope,
+                   .path = path,
+                   .is_writing = mode != KSV_H5_READ,
+                   .lost_write = lost_write};
     if (mode == KSV_H5_READ && access(path, R_OK) != 0)
         ksv_fail_system(scope, KSV_BAD_INPUT, "open", path);
     if (mode == KSV_H5_READ && !ksv_is_hdf5(path))
@@ -114,16 +128,26 @@ void ksv_h5_set_format(const ksv_h5 *file, const char *format, int64_t version) 
     ksv_h5_set_numbers(file, file->id, "format_version", H5T_NATIVE_INT64, &version, 1);
 }
 
-void ksv_h5_require_format(const ksv_h5 *file, const char *format, int64_t version) {
-    if (!ksv_h5_check(file, H5Aexists(file->id, "format")) ||
-        !ksv_equal(ksv_h5_text(file, "format"), format))
-        ksv_fail(file->scope, KSV_BAD_INPUT, "%s is not a %s file", file->path, format);
+const char *ksv_h5_format_fault(const ksv_h5 *file, const char *format, int64_t version) {
+    if (!ksv_h5_has_attribute(file, "format") || !ksv_equal(ksv_h5_text(file, "format"), format))
+        return ksv_format(file->keep, "%s is not a %s file", file->path, format);
     double found = ksv_h5_number(file, "format_version");
-    if (found > (double)version)
-        ksv_fail(
-            file->scope, KSV_BAD_INPUT,
-            "%s has format version %g, which is newer than this kernsieve's %d; upgrade kernsieve",
-            file->path, found, (int)version);
+    if (found <= (double)version)
+        return NULL;
+    return ksv_format(
+        file->keep,
+        "%s has format version %g, which is newer than this kernsieve's %d; upgrade kernsieve",
+        file->path, found, (int)version);
+}
+
+void ksv_h5_require_format(const ksv_h5 *file, const char *format, int64_t version) {
+    const char *fault = ksv_h5_format_fault(file, format, version);
+    if (fault)
+        ksv_fail(file->scope, KSV_BAD_INPUT, "%s", fault);
+}
+
+bool ksv_h5_has_attribute(const ksv_h5 *group, const char *name) {
+    return ksv_h5_check(group, H5Aexists(group->id, name)) > 0;
 }
 
 bool ksv_h5_has(const ksv_h5 *group, const char *name) {
@@ -236,11 +260,10 @@ void ksv_h5_write_texts(const ksv_h5 *group, const char *name, hid_t axis,
     char *packed = ksv_alloc(brief.scope, shape[0], length);
     for (size_t i = 0; i < shape[0]; i++)
         memcpy(packed + i * length, escaped[i], strlen(escaped[i]));
-    hid_t dataset = ksv_h5_write(
+    ksv_h5_write(
         &brief,
         &(ksv_h5_array){name, .type = text_type(&brief, length, H5T_CSET_ASCII), .axes = {axis}},
         packed);
-    ksv_h5_check(group, H5Dflush(dataset));
     ksv_scope_free(brief.scope);
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     const char *path;
     hid_t id;
     bool is_writing;
+    int *lost_write; /* the errno of a write that failed as an identifier closed; else 0 */
 } ksv_h5;
 
 /* Call before any other use of HDF5. */
@@ -27,9 +28,14 @@ ksv_h5 ksv_h5_open(ksv_scope *scope, const char *path, ksv_h5_mode mode);
 void ksv_h5_close(ksv_h5 *file);
 /* Refuses a file that is not of this `format`, or is of a later version. */
 void ksv_h5_require_format(const ksv_h5 *file, const char *format, int64_t version);
+/* The reason for that refusal; NULL if there is none. */
+const char *ksv_h5_format_fault(const ksv_h5 *file, const char *format, int64_t version);
 void ksv_h5_set_format(const ksv_h5 *file, const char *format, int64_t version);
 
-/* Fails if `result` is negative. */
+/* Fails unless every checksum in the file holds. */
+void ksv_h5_check_whole(const ksv_h5 *file);
+
+/* Fails if `result` is negative, or if a write has been lost. */
 int64_t ksv_h5_check(const ksv_h5 *file, int64_t result);
 /* The same, and the identifier closes with the file's scope. */
 hid_t ksv_h5_own(const ksv_h5 *file, hid_t id);
@@ -38,6 +44,7 @@ ksv_h5 ksv_h5_brief(const ksv_h5 *file);
 _Noreturn void ksv_h5_damaged(const ksv_h5 *file, const char *name);
 
 bool ksv_h5_has(const ksv_h5 *group, const char *name);
+bool ksv_h5_has_attribute(const ksv_h5 *group, const char *name);
 /* Created if it is absent and the file is being written. */
 ksv_h5 ksv_h5_group(const ksv_h5 *parent, const char *name);
 

@@ -4,7 +4,7 @@
 #include "io/files.h"
 #include "io/provenance.h"
 #include "io/study_file.h"
-#include "numeric/blas.h"
+#include "numeric/cores.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -130,9 +130,10 @@ void ksv_model_save(ksv_scope *parent, const char *path, const ksv_saved_model *
     ksv_h5_set_numbers(&file, file.id, "sigma_used", H5T_NATIVE_DOUBLE,
                        &learner->model.kernel.sigma, 1);
     ksv_provenance here = ksv_provenance_here(scope);
+    here.fields[KSV_LEARNER_VERSIONS] = ksv_versioned_name(scope, &learner->type->about);
     for (const ksv_field *field =
-             (ksv_field[]){KSV_PROGRAM_VERSION, KSV_COMMIT, KSV_NUMERICS_VERSION, KSV_BLAS_VERSION,
-                           KSV_BLAS_CORE, KSV_FIELDS};
+             (ksv_field[]){KSV_PROGRAM_VERSION, KSV_COMMIT, KSV_SOURCE_DIGEST, KSV_NUMERICS_VERSION,
+                           KSV_LEARNER_VERSIONS, KSV_BLAS_VERSION, KSV_BLAS_CORE, KSV_FIELDS};
          *field != KSV_FIELDS; field++)
         ksv_h5_set_text(&file, file.id, ksv_field_names[*field], here.fields[*field]);
     write_terms(&file, &learner->model, ksv_encoding_width(model->encoding));

@@ -61,6 +61,7 @@ void ksv_batch_save(ksv_batch *batch, ksv_scope *parent, const char *folder,
     ksv_sha256(scope, front.data, front.length, digest);
     ksv_buffer_add(&front, digest, sizeof digest);
 
+    ksv_make_folders(scope, folder);
     ksv_file *draft = ksv_draft_new(scope, folder);
     ksv_file_write(draft, front.data, front.length);
     ksv_file_write(draft, batch->payload.data, batch->payload.length);
@@ -74,8 +75,8 @@ void ksv_batch_save(ksv_batch *batch, ksv_scope *parent, const char *folder,
 
 static ksv_provenance read_provenance(const char *at, const char *end) {
     ksv_provenance provenance;
-    for (size_t i = 0; i < KSV_FIELDS; i++)
-        provenance.fields[i] = "";
+    for (ksv_field i = 0; i < KSV_FIELDS; i++)
+        provenance.fields[i] = ksv_field_default(i) ? ksv_field_default(i) : "";
     while (at < end && *at) {
         size_t field = ksv_name_index(ksv_field_names, at);
         at += strlen(at) + 1;

@@ -14,6 +14,9 @@ typedef struct {
     uint64_t offset, length; /* of the run, in the payload */
 } ksv_part_entry;
 
+/* Runs are saved once they take this many bytes. */
+#define KSV_LARGEST_BATCH ((size_t)16 << 20)
+
 /* Runs that wait to be saved. */
 typedef struct {
     ksv_buffer index, payload;

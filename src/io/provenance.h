@@ -13,9 +13,13 @@ typedef enum {
     KSV_BLAS_CORE,
     /* Covered by the configurations' keys. */
     KSV_DATA_CHECKSUMS,
-    /* These change no bit. A result file lists every value that occurred, joined by "; ". */
+    /* Such as "greedy=1; krls=2". The runs of one learner must agree in it. */
+    KSV_LEARNER_VERSIONS,
+    /* These need not change a bit. A result file lists every value that occurred, joined by "; ".
+     */
     KSV_PROGRAM_VERSION,
     KSV_COMMIT,
+    KSV_SOURCE_DIGEST,
     KSV_COMPILER,
     KSV_COMPILER_FLAGS,
     KSV_LIBRARY_VERSIONS,
@@ -33,11 +37,20 @@ typedef struct {
 /* Ends with NULL. */
 extern const char *const ksv_field_names[];
 
+/* The value of a field that a stored file lacks; NULL if every file has the field. */
+const char *ksv_field_default(ksv_field field);
+
 /* Of this program on this machine. The fields that describe a study or a job are empty. */
 ksv_provenance ksv_provenance_here(ksv_scope *scope);
 /* The first field in which two sets of runs may not differ but do; else KSV_FIELDS. */
 ksv_field ksv_provenance_conflict(const ksv_provenance *a, const ksv_provenance *b);
-/* Adds the values of the fields that change no bit. */
+/* Adds the values of the fields that list them. */
 void ksv_provenance_merge(ksv_scope *scope, ksv_provenance *into, const ksv_provenance *from);
+
+unsigned ksv_learner_version(const ksv_provenance *provenance, const char *learner);
+
+/* For values joined by "; ". */
+bool ksv_lists_all(const char *list, const char *values);
+const char *ksv_list_union(ksv_scope *scope, const char *list, const char *values);
 
 #endif

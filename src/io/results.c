@@ -18,21 +18,35 @@ struct ksv_results {
     const int64_t *steps;
     size_t step_count, chunk[3];
     array arrays[ARRAYS]; /* the metrics, the facts and the status; an absent one has no values */
-    bool has_block;
+    bool has_block, is_block_sound;
     hsize_t start[3], extent[3];
 };
 
-static void read_catalog(ksv_results *self) {
+/* What only describes the runs, so that they can be salvaged without it. */
+static void read_descriptions(ksv_results *self) {
     const ksv_h5 *file = &self->file;
     ksv_catalog *catalog = &self->catalog;
     catalog->title = ksv_h5_text(file, "title");
     catalog->folder = ksv_h5_text(file, "study_folder");
-    for (size_t i = 0; i < KSV_FIELDS; i++)
-        catalog->provenance.fields[i] = ksv_h5_text(file, ksv_field_names[i]);
     catalog->study = ksv_h5_read_texts(file, "study", &(size_t){1})[0];
     catalog->labels = ksv_h5_read_texts(file, "label", &catalog->configs);
+    catalog->learners = ksv_h5_read_texts(file, "learner", &catalog->configs);
+}
+
+static void read_catalog(ksv_results *self) {
+    const ksv_h5 *file = &self->file;
+    ksv_catalog *catalog = &self->catalog;
+    for (ksv_field i = 0; i < KSV_FIELDS; i++)
+        catalog->provenance.fields[i] =
+            ksv_field_default(i) && !ksv_h5_has_attribute(file, ksv_field_names[i])
+                ? ksv_field_default(i)
+                : ksv_h5_text(file, ksv_field_names[i]);
     catalog->keys = ksv_h5_read_texts(file, "config_key", &catalog->configs);
-    ksv_release(ksv_h5_read(file, "trial", H5T_NATIVE_INT64, &catalog->trials));
+    hsize_t shape[3];
+    ksv_h5_shape(file, ksv_h5_own(file, H5Dopen2(file->id, "status", H5P_DEFAULT)), shape);
+    catalog->trials = shape[1];
+    if (catalog->trials == 0)
+        ksv_h5_damaged(file, "status");
     const int64_t *planned =
         ksv_h5_read(file, "planned_steps", H5T_NATIVE_INT64, &catalog->configs);
     const int64_t *every = ksv_h5_read(file, "record_every", H5T_NATIVE_INT64, &catalog->configs);
@@ -66,15 +80,22 @@ static void open_array(ksv_results *self, size_t index) {
     a->values = ksv_alloc(file->scope, self->chunk[0] * self->chunk[1] * a->length, sizeof(double));
 }
 
-ksv_results *ksv_results_open(ksv_scope *scope, const char *path, bool to_fill) {
-    ksv_results *self = ksv_alloc(scope, 1, sizeof *self);
-    self->file = ksv_h5_open(scope, path, to_fill ? KSV_H5_UPDATE : KSV_H5_READ);
-    ksv_h5_require_format(&self->file, KSV_RESULTS_FORMAT, KSV_RESULTS_VERSION);
+ksv_results *ksv_results_of(ksv_h5 file, bool with_descriptions) {
+    ksv_results *self = ksv_alloc(file.keep, 1, sizeof *self);
+    self->file = file;
     read_catalog(self);
+    if (with_descriptions)
+        read_descriptions(self);
     ksv_results_chunk(&self->catalog, self->step_count, self->chunk);
     for (size_t i = 0; i < ARRAYS; i++)
         open_array(self, i);
     return self;
+}
+
+ksv_results *ksv_results_open(ksv_scope *scope, const char *path, bool to_fill) {
+    ksv_h5 file = ksv_h5_open(scope, path, to_fill ? KSV_H5_UPDATE : KSV_H5_READ);
+    ksv_h5_require_format(&file, KSV_RESULTS_FORMAT, KSV_RESULTS_VERSION);
+    return ksv_results_of(file, true);
 }
 
 ksv_catalog *ksv_results_catalog(ksv_results *results) {
@@ -119,6 +140,7 @@ static size_t seek(ksv_results *self, size_t config, size_t trial) {
         self->extent[1] = ksv_min(self->chunk[1], self->catalog.trials - start[1]);
         self->extent[2] = self->step_count;
         self->has_block = true;
+        self->is_block_sound = false;
         if (self->file.is_writing) {
             size_t runs = self->extent[0] * self->extent[1];
             for (const array *a = self->arrays; a < self->arrays + STATUS; a++)
@@ -127,7 +149,10 @@ static size_t seek(ksv_results *self, size_t config, size_t trial) {
         } else {
             transfer_block(self);
         }
+        self->is_block_sound = true;
     }
+    if (!self->is_block_sound)
+        ksv_h5_damaged(&self->file, "a block of runs");
     return (config - start[0]) * self->extent[1] + trial - start[1];
 }
 
@@ -196,7 +221,7 @@ void ksv_results_close(ksv_results *self) {
     if (self->file.is_writing) {
         if (self->has_block)
             transfer_block(self);
-        for (size_t i = KSV_PROGRAM_VERSION; i < KSV_FIELDS; i++)
+        for (size_t i = KSV_LEARNER_VERSIONS; i < KSV_FIELDS; i++)
             ksv_h5_set_text(&self->file, self->file.id, ksv_field_names[i],
                             self->catalog.provenance.fields[i]);
     }

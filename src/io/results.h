@@ -3,6 +3,7 @@
 #ifndef KSV_RESULTS_H
 #define KSV_RESULTS_H
 
+#include "io/hdf5.h"
 #include "io/study.h"
 
 #define KSV_RESULTS_FORMAT "kernsieve results"
@@ -15,6 +16,20 @@ void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *stu
 
 /* With `to_fill`, the file must have no runs yet. */
 ksv_results *ksv_results_open(ksv_scope *scope, const char *path, bool to_fill);
+/* Of a file whose format has been checked. Without its descriptions, the catalog has no title,
+ * study, folder, labels or learners. */
+ksv_results *ksv_results_of(ksv_h5 file, bool with_descriptions);
+
+typedef struct {
+    ksv_results *results;   /* NULL if nothing can be read; without descriptions if it is damaged */
+    const int8_t *outcomes; /* of every run; missing for one that cannot be read */
+    const char *damage;     /* in words; NULL if none was found */
+} ksv_examination;
+
+/* Opens as much as damage allows, and with `thoroughly` checks the whole file. Still refuses one
+ * that is foreign, newer or not ours to read. */
+ksv_examination ksv_results_examine(ksv_scope *scope, const char *path, bool thoroughly);
+
 /* Lives as long as the scope. A file being filled stores its provenance when it is closed. */
 ksv_catalog *ksv_results_catalog(ksv_results *results);
 /* The outcome of every run. */

@@ -94,8 +94,9 @@ void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *stu
     ksv_h5_set_text(&file, file.id, "title", catalog->title);
     ksv_h5_set_text(&file, file.id, "study_folder", catalog->folder);
     for (size_t i = 0; i < KSV_FIELDS; i++)
-        ksv_h5_set_text(&file, file.id, ksv_field_names[i],
-                        i <= KSV_DATA_CHECKSUMS ? catalog->provenance.fields[i] : "");
+        ksv_h5_set_text(
+            &file, file.id, ksv_field_names[i],
+            i < KSV_PROGRAM_VERSION || i == KSV_SOURCE_DIGEST ? catalog->provenance.fields[i] : "");
 
     size_t step_count, chunk[3];
     const int64_t *steps = ksv_catalog_steps(file.scope, catalog, &step_count);

@@ -18,12 +18,10 @@ void ksv_snapshot_write(const ksv_h5 *file, size_t config, const ksv_snapshot *s
     const double *values = snapshot->values;
     for (size_t i = 0; i < ARRAYS; values += array_size(snapshot, i++))
         if (axes[i][0])
-            ksv_h5_check(
-                file,
-                H5Dflush(ksv_h5_write(
-                    &group,
-                    &(ksv_h5_array){names[i], NULL, H5T_NATIVE_DOUBLE, {axes[i][0], axes[i][1]}},
-                    values)));
+            ksv_h5_write(
+                &group,
+                &(ksv_h5_array){names[i], NULL, H5T_NATIVE_DOUBLE, {axes[i][0], axes[i][1]}},
+                values);
     ksv_scope_free(brief.scope);
 }
 

@@ -116,10 +116,12 @@ static void expand(ksv_scope *scope, ksv_study *study, const ksv_study_file *fil
 static void fill_catalog(ksv_scope *scope, ksv_study *study) {
     ksv_catalog *catalog = &study->catalog;
     catalog->labels = ksv_labels(scope, study->configs, catalog->configs);
+    catalog->learners = ksv_alloc(scope, catalog->configs, sizeof(char *));
     catalog->keys = ksv_alloc(scope, catalog->configs, sizeof(char *));
     catalog->recordings = ksv_alloc(scope, catalog->configs, sizeof(ksv_recording));
     for (size_t i = 0; i < catalog->configs; i++) {
         catalog->keys[i] = key_of(scope, study, &study->configs[i]);
+        catalog->learners[i] = study->configs[i].learner.component->name;
         catalog->recordings[i] = study->configs[i].recording;
     }
     const size_t *order = ksv_catalog_order(scope, catalog);
@@ -149,10 +151,18 @@ static const char *describe_record(ksv_scope *scope, const ksv_settings *record)
     return text.data;
 }
 
+static const char *list_learner_versions(ksv_scope *scope, const ksv_study_file *file) {
+    const char *list = "";
+    for (size_t i = 0; i < file->learner_count; i++)
+        list = ksv_list_union(scope, list, ksv_versioned_name(scope, file->learners[i].component));
+    return list;
+}
+
 ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text,
-                           const char *const *folders, const char *const *overrides) {
-    ksv_study_file file = ksv_study_file_read(
-        scope, ksv_yaml_parse(scope, source, text.data, text.length), overrides);
+                           const char *const *folders, const ksv_node *overrides) {
+    ksv_study_file file =
+        ksv_study_file_read(scope, ksv_yaml_parse(scope, source, text.data, text.length),
+                            overrides ? overrides : &(ksv_node){.kind = KSV_MAPPING});
     ksv_study *study = ksv_alloc(scope, 1, sizeof *study);
     study->seed = file.seed;
     study->sources = ksv_alloc(scope, 0, sizeof(ksv_source));
@@ -169,11 +179,12 @@ ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text
     fields[KSV_SEED] = ksv_format(scope, "%" PRIu64, file.seed);
     fields[KSV_RECORD] = describe_record(scope, &file.record);
     fields[KSV_DATA_CHECKSUMS] = checksums.data;
+    fields[KSV_LEARNER_VERSIONS] = list_learner_versions(scope, &file);
     return study;
 }
 
 static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *folder,
-                              const char *const *overrides) {
+                              const ksv_node *overrides) {
     ksv_results *results = ksv_results_open(scope, path, false);
     ksv_catalog stored = *ksv_results_catalog(results);
     ksv_results_close(results);
@@ -193,7 +204,7 @@ static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *fo
     return study;
 }
 
-ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const char *const *overrides) {
+ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const ksv_node *overrides) {
     if (!ksv_exists(path))
         ksv_fail_system(scope, KSV_BAD_INPUT, "open", path);
     const char *folder = ksv_absolute(scope, ksv_folder_of(scope, path));

@@ -3,6 +3,7 @@
 #define KSV_STUDY_H
 
 #include "io/catalog.h"
+#include "io/yaml.h"
 #include "trial/trial.h"
 
 typedef struct {
@@ -18,11 +19,11 @@ typedef struct {
     size_t source_count;
 } ksv_study;
 
-/* From a study file, or from the study stored in a result file. `overrides` holds KEY=VALUE texts
- * and ends with NULL. */
-ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const char *const *overrides);
+/* From a study file, or from the study stored in a result file. `overrides` is a mapping, or NULL.
+ */
+ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const ksv_node *overrides);
 /* From YAML text. Data files are looked for in `folders`, which end with NULL. */
 ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text,
-                           const char *const *folders, const char *const *overrides);
+                           const char *const *folders, const ksv_node *overrides);
 
 #endif

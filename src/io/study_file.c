@@ -36,16 +36,6 @@ static const char *scalar(ksv_scope *scope, const ksv_node *node, const char *na
     return node->text;
 }
 
-/* A single value stands for a list of one. */
-static ksv_node as_list(ksv_scope *scope, const ksv_node *node) {
-    if (node->kind == KSV_SEQUENCE)
-        return *node;
-    ksv_node list = {KSV_SEQUENCE, node->place, .key = node->key, ksv_alloc(scope, 1, sizeof list),
-                     1};
-    list.items[0] = *node;
-    return list;
-}
-
 static ksv_value read_value(ksv_scope *scope, const ksv_param *param, const ksv_node *node) {
     if (node->kind == KSV_SCALAR && !node->text && param->unset && ksv_equal(param->unset, "none"))
         return ksv_value_parse(scope, param, "none");
@@ -138,20 +128,6 @@ static ksv_node as_entry(ksv_scope *scope, const ksv_node *node, const char *wha
     return entry;
 }
 
-ksv_node ksv_override_read(ksv_scope *scope, const char *assignment) {
-    const char *value = strchr(assignment, '=');
-    if (!value)
-        ksv_fail(scope, KSV_BAD_INPUT, "--set needs KEY=VALUE, not '%.80s'", assignment);
-    const char *key = ksv_format(scope, "%.*s", (int)(value++ - assignment), assignment);
-    const char *place = ksv_format(scope, "--set %.80s", key);
-    ksv_node node = {KSV_SCALAR, .text = *value ? value : NULL};
-    if (*value && strchr("[{\"'", *value))
-        node = ksv_yaml_parse(scope, place, value, strlen(value));
-    node.key = key;
-    node.place = place;
-    return node;
-}
-
 /* The part of the key after "section.", or NULL. */
 static const char *key_in(const ksv_node *override, const char *section) {
     size_t length = strlen(section);
@@ -162,7 +138,7 @@ static const char *key_in(const ksv_node *override, const char *section) {
 
 /* Overrides that name no section replace a whole entry of the study. */
 static void override_study(ksv_scope *scope, ksv_node *root, const ksv_node *overrides) {
-    for (const ksv_node *o = overrides; o->key; o++) {
+    for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         ksv_scope_place(scope, o->place);
         if (!key_in(o, "problem") && !key_in(o, "learners") && !key_in(o, "record")) {
             if (!study_keys[ksv_name_index(study_keys, o->key)])
@@ -177,7 +153,7 @@ static void override_study(ksv_scope *scope, ksv_node *root, const ksv_node *ove
 
 static ksv_sweep read_problem(ksv_scope *scope, const ksv_node *node, const ksv_node *overrides) {
     ksv_node entry = as_entry(scope, node, "the problem");
-    for (const ksv_node *o = overrides; o->key; o++) {
+    for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         const char *key = key_in(o, "problem");
         ksv_node value = *o;
         /* A file on the command line is where the shell would find it. */
@@ -195,7 +171,7 @@ static void add_learner(ksv_scope *scope, ksv_study_file *file, const ksv_node *
                         ksv_node entry, const ksv_node *overrides) {
     const ksv_component *learner =
         &ksv_learner_type_named(scope, scalar(scope, name, "name"))->about;
-    for (const ksv_node *o = overrides; o->key; o++) {
+    for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         const char *key = key_in(o, "learners");
         if (key && learner->params[ksv_param_index(learner, key)])
             ksv_node_put(scope, &entry, key, *o);
@@ -210,7 +186,7 @@ static void require_overrides_used(ksv_scope *scope, const ksv_study_file *file,
     for (size_t i = 0; i < file->learner_count; i++)
         for (const ksv_param *const *param = file->learners[i].component->params; *param; param++)
             names[ksv_name_index(names, (*param)->name)] = (*param)->name;
-    for (const ksv_node *o = overrides; o->key; o++) {
+    for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         ksv_scope_place(scope, o->place);
         if (key_in(o, "learners"))
             ksv_name_require(scope, names, key_in(o, "learners"), "key of this study's learners");
@@ -220,11 +196,11 @@ static void require_overrides_used(ksv_scope *scope, const ksv_study_file *file,
 
 static void read_learners(ksv_scope *scope, ksv_study_file *file, const ksv_node *node,
                           const ksv_node *overrides) {
-    ksv_node entries = as_list(scope, node);
+    ksv_node entries = ksv_node_as_list(scope, node);
     size_t settings = 0;
     for (size_t i = 0; i < entries.count; i++) {
         ksv_node entry = as_entry(scope, &entries.items[i], "a learner");
-        ksv_node names = as_list(scope, ksv_node_find(&entry, "name"));
+        ksv_node names = ksv_node_as_list(scope, ksv_node_find(&entry, "name"));
         for (size_t j = 0; j < names.count; j++) {
             add_learner(scope, file, &names.items[j], entry, overrides);
             settings += file->learners[file->learner_count - 1].size;
@@ -243,13 +219,9 @@ static void read_learners(ksv_scope *scope, ksv_study_file *file, const ksv_node
     require_overrides_used(scope, file, overrides);
 }
 
-ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root,
-                                   const char *const *assignments) {
+ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const ksv_node *overrides) {
     static const ksv_param trials = {"trials", KSV_INTEGER, .min = 1, .max = KSV_MOST_RUNS};
     require_mapping(scope, &root, "a study");
-    ksv_node *overrides = ksv_alloc(scope, ksv_name_count(assignments) + 1, sizeof *overrides);
-    for (size_t i = 0; assignments[i]; i++)
-        overrides[i] = ksv_override_read(scope, assignments[i]);
     override_study(scope, &root, overrides);
 
     ksv_study_file file = {.title = "", .trials = 1};
@@ -275,7 +247,7 @@ ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root,
         ksv_fail(scope, KSV_BAD_INPUT, "%s: the study has no '%s'", root.place,
                  problem ? "learners" : "problem");
     require_mapping(scope, &record, "record");
-    for (const ksv_node *o = overrides; o->key; o++)
+    for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++)
         if (key_in(o, "record"))
             ksv_node_put(scope, &record, key_in(o, "record"), *o);
     file.record = ksv_settings_read(scope, &ksv_record_keys, &record);

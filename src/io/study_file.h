@@ -34,13 +34,11 @@ typedef struct {
 
 extern const ksv_component ksv_record_keys;
 
-/* `overrides` holds KEY=VALUE texts and ends with NULL. */
-ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const char *const *overrides);
+/* `overrides` is a mapping from keys such as trials or problem.samples. */
+ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const ksv_node *overrides);
 /* As ASCII YAML, with every default written out. */
 const char *ksv_study_file_text(ksv_scope *scope, const ksv_study_file *file);
 
-/* Splits KEY=VALUE into a node with that key. A value in brackets or quotes is read as YAML. */
-ksv_node ksv_override_read(ksv_scope *scope, const char *assignment);
 /* A mapping with one value for each key. */
 ksv_settings ksv_settings_read(ksv_scope *scope, const ksv_component *component,
                                const ksv_node *mapping);

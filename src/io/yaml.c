@@ -42,7 +42,7 @@ static yaml_event_type_t advance(reader *self) {
     return self->event.type;
 }
 
-static void append(ksv_scope *scope, ksv_node *parent, ksv_node item) {
+void ksv_node_append(ksv_scope *scope, ksv_node *parent, ksv_node item) {
     parent->items = ksv_grow(scope, parent->items, parent->count + 1, sizeof item);
     parent->items[parent->count++] = item;
 }
@@ -55,7 +55,7 @@ static void merge(reader *self, ksv_node *mapping, const ksv_node *other) {
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s: << needs one mapping to merge", other->place);
     for (size_t i = 0; i < other->count; i++)
         if (!ksv_node_find(mapping, other->items[i].key))
-            append(self->scope, mapping, other->items[i]);
+            ksv_node_append(self->scope, mapping, other->items[i]);
 }
 
 static void read_entries(reader *self, ksv_node *mapping, size_t depth) {
@@ -82,7 +82,7 @@ static void read_entries(reader *self, ksv_node *mapping, size_t depth) {
         if (ksv_equal(key.text, "<<"))
             merged = value;
         else
-            append(self->scope, mapping, value);
+            ksv_node_append(self->scope, mapping, value);
     }
     merge(self, mapping, &merged);
 }
@@ -124,14 +124,14 @@ static ksv_node read_node(reader *self, size_t depth) {
     } else if (self->event.type == YAML_SEQUENCE_START_EVENT) {
         node.kind = KSV_SEQUENCE;
         while (advance(self) != YAML_SEQUENCE_END_EVENT)
-            append(self->scope, &node, read_node(self, depth + 1));
+            ksv_node_append(self->scope, &node, read_node(self, depth + 1));
     } else {
         node.kind = KSV_MAPPING;
         read_entries(self, &node, depth + 1);
     }
     node.key = anchor;
     if (anchor)
-        append(self->scope, &self->anchors, node);
+        ksv_node_append(self->scope, &self->anchors, node);
     return node;
 }
 
@@ -172,6 +172,14 @@ void ksv_node_put(ksv_scope *scope, ksv_node *mapping, const char *key, ksv_node
     items[index].key = key;
     mapping->items = items;
     mapping->count += !old;
+}
+
+ksv_node ksv_node_as_list(ksv_scope *scope, const ksv_node *node) {
+    if (node->kind == KSV_SEQUENCE)
+        return *node;
+    ksv_node list = {.kind = KSV_SEQUENCE, .place = node->place, .key = node->key};
+    ksv_node_append(scope, &list, *node);
+    return list;
 }
 
 static int collect(void *buffer, unsigned char *bytes, size_t length) {

@@ -20,7 +20,15 @@ ksv_node ksv_yaml_parse(ksv_scope *scope, const char *source, const char *text, 
 const ksv_node *ksv_node_find(const ksv_node *mapping, const char *key);
 /* Adds or replaces an entry. */
 void ksv_node_put(ksv_scope *scope, ksv_node *mapping, const char *key, ksv_node value);
+/* To a node that nothing else shares yet. */
+void ksv_node_append(ksv_scope *scope, ksv_node *parent, ksv_node item);
+/* A single value stands for a list of one. */
+ksv_node ksv_node_as_list(ksv_scope *scope, const ksv_node *node);
 /* The text as a YAML scalar in ASCII, quoted if it must be. */
 const char *ksv_yaml_scalar(ksv_scope *scope, const char *text);
+
+static inline const ksv_node *ksv_node_end(const ksv_node *parent) {
+    return parent->count ? parent->items + parent->count : parent->items;
+}
 
 #endif

@@ -50,6 +50,11 @@ static void keep(ksv_learner *learner, ksv_archive *archive) {
     ksv_dictionary_keep(learner->state, archive);
 }
 
+static bool always(const ksv_settings *settings) {
+    (void)settings;
+    return true;
+}
+
 static const ksv_param window = {
     "window", KSV_INTEGER, "300", "the number of newest samples to fit", .min = 1, .max = 1e9};
 static const ksv_param budget = {
@@ -63,6 +68,8 @@ const ksv_learner_type ksv_window_krls_learner = {
     {"window_krls", "Kernel ridge regression on a sliding window",
      "Van Vaerenbergh, Via and Santamaria, A sliding-window kernel RLS algorithm, 2006",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &window, &ridge)},
+    .numerics_version = 1,
+    .forgets = always,
     .state_size = sizeof(ksv_dictionary),
     .keep = keep,
     .cost = cost,
@@ -75,6 +82,7 @@ const ksv_learner_type ksv_budget_krls_learner = {
      "Van Vaerenbergh, Santamaria, Liu and Principe, Fixed-budget kernel recursive least-squares, "
      "2010",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ridge)},
+    .numerics_version = 1,
     .state_size = sizeof(ksv_dictionary),
     .keep = keep,
     .cost = cost,

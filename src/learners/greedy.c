@@ -44,10 +44,10 @@ static void start(ksv_learner *learner) {
     greedy *self = learner->state;
     const ksv_settings *settings = &learner->settings;
     self->ridge = ksv_number(settings, "ridge");
-    self->newton =
-        ksv_newton_new(learner->scope, learner->team, &learner->model.kernel, learner->train,
-                       (ksv_rule)ksv_integer(settings, "rule"), self->ridge,
-                       ksv_learner_planned_steps(settings, learner->train->count));
+    self->newton = ksv_newton_new(
+        learner->scope, learner->team, &learner->model.kernel, learner->train,
+        (ksv_rule)ksv_integer(settings, "rule"), self->ridge,
+        ksv_learner_planned_steps(settings, learner->train->count), &ksv_usual_budgets);
     self->tolerance =
         fmax(ksv_number(settings, "epsilon"), RESIDUAL_FLOOR * self->newton->next.largest);
     if (ksv_setting(settings, "refit_ridge")->is_set)
@@ -105,6 +105,7 @@ const ksv_learner_type ksv_greedy_learner = {
     {"greedy", "Greedy interpolation (Snape teaching): always learn the worst row", KSV_SCHABACK,
      KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &epsilon, &ksv_max_steps_param, &rule,
                 &ksv_ridge_param, &refit_ridge)},
+    .numerics_version = 1,
     .is_sharded = true,
     .takes_rows_once = true,
     .state_size = sizeof(greedy),

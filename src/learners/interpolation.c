@@ -50,8 +50,9 @@ static bool solve_with_pivots(ksv_learner *learner, const ksv_rows *rows, double
                               double tolerance) {
     ksv_model *model = &learner->model;
     *model = ksv_model_of_centres(learner->scope, &model->kernel, rows->samples.inputs);
-    ksv_newton *newton = ksv_newton_new(learner->scope, learner->team, &model->kernel,
-                                        &rows->samples, KSV_RULE_P, ridge, rows->samples.count);
+    ksv_newton *newton =
+        ksv_newton_new(learner->scope, learner->team, &model->kernel, &rows->samples, KSV_RULE_P,
+                       ridge, rows->samples.count, &ksv_usual_budgets);
     while (newton->next.score >= 0) {
         ksv_team_checkpoint(learner->team, learner->scope,
                             (double)model->count / (double)rows->samples.count);
@@ -90,6 +91,7 @@ static void step(ksv_learner *learner) {
 const ksv_learner_type ksv_interpolation_learner = {
     {"interpolation", "The full sum over all rows; with a ridge, kernel ridge regression",
      KSV_SCHABACK, KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_ridge_param)},
+    .numerics_version = 1,
     .takes_functionals = true,
     .cost = cost,
     .step = step};

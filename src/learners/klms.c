@@ -5,4 +5,5 @@
 const ksv_learner_type ksv_klms_learner = {
     {"klms", "Kernel least mean squares: every sample becomes a centre", KSV_SINGH,
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param)},
+    .numerics_version = 1,
     KSV_BY_DESCENT};

@@ -41,5 +41,6 @@ const ksv_learner_type ksv_knlms_learner = {
     {"knlms", "Kernel normalised LMS with a coherence test for new centres",
      "Richard, Bermudez and Honeine, Online prediction of time series data with kernels, 2009",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &step_size, &coherence, &ridge)},
+    .numerics_version = 1,
     .cost = cost,
     .learn_one = learn_one};

@@ -63,6 +63,7 @@ const ksv_learner_type ksv_krls_learner = {
     {"krls", "Kernel recursive least squares on centres that are nearly independent",
      "Engel, Mannor and Meir, The kernel recursive least-squares algorithm, 2004",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &threshold)},
+    .numerics_version = 1,
     .state_size = sizeof(krls),
     .keep = keep,
     .cost = cost,

@@ -88,9 +88,11 @@ const ksv_learner_type ksv_krls_tracker_learner = {
      "2012",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ksv_noise_ridge_param,
                 &ksv_forgetting_param, &jitter)},
+    .numerics_version = 1,
     .state_size = sizeof(tracker),
     .keep = keep,
     .cost = cost,
+    .forgets = ksv_has_forgetting,
     .start = start,
     .learn_one = learn_one,
     .settle = settle};

@@ -24,11 +24,20 @@ const ksv_param ksv_forgetting_param = {
     "forgetting",      KSV_REAL, "1", "the share of what is known that each step keeps",
     .above_min = true, .max = 1};
 
+bool ksv_has_forgetting(const ksv_settings *settings) {
+    return ksv_number(settings, "forgetting") < 1;
+}
+
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name) {
     const char *names[64] = {NULL};
     for (size_t i = 0; ksv_learner_types[i]; i++)
         names[i] = ksv_learner_types[i]->about.name;
     return ksv_learner_types[ksv_name_require(scope, names, name, "learner")];
+}
+
+const char *ksv_versioned_name(ksv_scope *scope, const ksv_component *learner) {
+    return ksv_format(scope, "%s=%u", learner->name,
+                      ((const ksv_learner_type *)learner)->numerics_version);
 }
 
 void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, size_t order) {

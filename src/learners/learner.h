@@ -20,6 +20,8 @@ typedef struct ksv_learner ksv_learner;
 
 typedef struct {
     ksv_component about;
+    /* Raised, and announced in the changelog, with any change to the bits of its runs. */
+    unsigned numerics_version;
     bool is_sharded, takes_functionals;
     bool takes_rows_once; /* a pool learner that cannot take more steps than there are rows */
     size_t state_size;
@@ -27,6 +29,8 @@ typedef struct {
      */
     void (*check)(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
     ksv_cost (*cost)(const ksv_settings *settings, const ksv_shape *shape);
+    /* Optional. Whether its old rows give way to new ones, so that their order is meant. */
+    bool (*forgets)(const ksv_settings *settings);
     /* Optional. The model and the zeroed state exist already. */
     void (*start)(ksv_learner *learner);
 
@@ -77,6 +81,8 @@ static inline bool ksv_is_stream(const ksv_learner_type *type) {
 }
 
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name);
+/* Such as "krls=2". */
+const char *ksv_versioned_name(ksv_scope *scope, const ksv_component *learner);
 void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
 /* Refuses rows whose derivatives, of this order, the learner or its kernel cannot take. */
 void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, size_t order);
@@ -111,6 +117,9 @@ static inline double ksv_guess_centres(const ksv_shape *shape) {
 /* A stream learner with at most `terms` centres or features, which at each sample sweeps `sweeps`
  * triangular matrices of that size, and keeps `triangles` of them. */
 ksv_cost ksv_stream_cost(const ksv_shape *shape, double terms, double sweeps, double triangles);
+
+/* For `forgets`, in a learner with ksv_forgetting_param. */
+bool ksv_has_forgetting(const ksv_settings *settings);
 
 /* Parameters that several learners share. */
 extern const ksv_param ksv_step_size_param, ksv_max_steps_param, ksv_ridge_param,

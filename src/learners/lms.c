@@ -8,4 +8,5 @@ static const ksv_param normalized = {"normalized", KSV_FLAG, "true", "divide eac
 const ksv_learner_type ksv_lms_learner = {
     {"lms", "Linear least mean squares: the baseline without a kernel",
      "Widrow and Hoff, Adaptive switching circuits, 1960", KSV_PARAMS(&step_size, &normalized)},
+    .numerics_version = 1,
     KSV_BY_DESCENT};

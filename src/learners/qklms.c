@@ -39,5 +39,6 @@ const ksv_learner_type ksv_qklms_learner = {
     {"qklms", "Quantised KLMS: a sample near a centre updates that centre",
      "Chen, Zhao, Zhu and Principe, Quantized kernel least mean square algorithm, 2012",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param, &radius)},
+    .numerics_version = 1,
     .cost = cost,
     .learn_one = learn_one};

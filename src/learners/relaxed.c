@@ -98,6 +98,7 @@ static void step(ksv_learner *learner) {
 const ksv_learner_type ksv_relaxed_learner = {
     {"relaxed", "The least-norm function within epsilon of every row", KSV_SCHABACK,
      KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param)},
+    .numerics_version = 1,
     .is_sharded = true,
     .state_size = sizeof(relaxation),
     .takes_functionals = true,

@@ -62,6 +62,7 @@ const ksv_learner_type ksv_relaxed_greedy_learner = {
      KSV_SCHABACK,
      KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param, &ksv_delta_param,
                 &ksv_forget_param, &ksv_max_steps_param)},
+    .numerics_version = 1,
     .is_sharded = true,
     .state_size = sizeof(teaching),
     .check = ksv_student_check,

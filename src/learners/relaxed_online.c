@@ -23,16 +23,22 @@ static void keep(ksv_learner *learner, ksv_archive *archive) {
     ksv_active_keep(learner->state, archive);
 }
 
+static bool forgets(const ksv_settings *settings) {
+    return ksv_integer(settings, "forget");
+}
+
 const ksv_learner_type ksv_relaxed_online_learner = {
     {"relaxed_online", "The memorising or forgetful student: learn only the samples that are wrong",
      KSV_SCHABACK,
      KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param, &ksv_delta_param,
                 &ksv_forget_param)},
+    .numerics_version = 1,
     .state_size = sizeof(ksv_active),
     .check = ksv_student_check,
     .takes_functionals = true,
     .keep = keep,
     .cost = cost,
+    .forgets = forgets,
     .start = ksv_student_start,
     .learn_one = learn_one,
     .settle = ksv_student_settle};

@@ -6,4 +6,5 @@ const ksv_learner_type ksv_rff_pegasos_learner = {
      "Shalev-Shwartz, Singer and Srebro, Pegasos, 2007",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_pegasos_ridge_param,
                 &ksv_features_param, &ksv_map_param)},
+    .numerics_version = 1,
     KSV_BY_DESCENT};

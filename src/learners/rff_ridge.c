@@ -72,6 +72,7 @@ const ksv_learner_type ksv_rff_ridge_learner = {
     {"rff_ridge", "Ridge regression on random Fourier features", KSV_RAHIMI,
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ridge, &ksv_features_param,
                 &ksv_map_param)},
+    .numerics_version = 1,
     .is_sharded = true,
     .cost = cost,
     .step = step};

@@ -36,8 +36,10 @@ const ksv_learner_type ksv_rff_rls_learner = {
     {"rff_rls", "Recursive least squares on random Fourier features, which can forget", KSV_RAHIMI,
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_noise_ridge_param,
                 &ksv_forgetting_param, &ksv_features_param, &ksv_map_param)},
+    .numerics_version = 1,
     .state_size = sizeof(ksv_belief),
     .keep = keep,
     .cost = cost,
+    .forgets = ksv_has_forgetting,
     .start = start,
     .learn = learn};

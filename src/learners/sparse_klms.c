@@ -48,6 +48,7 @@ const ksv_learner_type ksv_sparse_klms_learner = {
     {"sparse_klms", "KLMS that skips samples which the centres nearly span",
      "Pokharel, Liu and Principe, Kernel least mean square algorithm with constrained growth, 2009",
      KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param, &threshold)},
+    .numerics_version = 1,
     .state_size = sizeof(ksv_dictionary),
     .check = check,
     .keep = keep,

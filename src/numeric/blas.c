@@ -4,11 +4,7 @@
 
 #include <cblas.h>
 #include <limits.h>
-#include <stdlib.h>
 
-/* In builds of OpenBLAS for several processors, these choose the core afresh. */
-extern void gotoblas_dynamic_quit(void) __attribute__((weak));
-extern void gotoblas_dynamic_init(void) __attribute__((weak));
 /* In threaded builds, this ends the idle threads, which would otherwise spin for a while. */
 extern int blas_thread_shutdown_(void) __attribute__((weak));
 
@@ -16,46 +12,6 @@ void ksv_blas_use_one_thread(void) {
     openblas_set_num_threads(1);
     if (blas_thread_shutdown_)
         blas_thread_shutdown_();
-}
-
-const char *ksv_blas_core(void) {
-    return openblas_get_corename();
-}
-
-/* OpenBLAS itself does not check. */
-static bool can_run(const char *core) {
-#ifdef __x86_64__
-    if (strstr("SkylakeX Cooperlake SapphireRapids", core))
-        return __builtin_cpu_supports("avx512vl");
-    if (strstr("Haswell Zen", core))
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    if (strstr("Bulldozer Piledriver Steamroller Excavator", core))
-        return __builtin_cpu_supports("fma4");
-    return !ksv_equal(core, "Sandybridge") || __builtin_cpu_supports("avx");
-#else
-    (void)core;
-    return false;
-#endif
-}
-
-void ksv_blas_pin_core(ksv_scope *scope, const char *core) {
-    if (ksv_equal(core, ksv_blas_core()))
-        return;
-    if (!can_run(core))
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "the study's bits come from the BLAS core %s, which this processor cannot run; "
-                 "use a node that can, or a new folder with OPENBLAS_CORETYPE set to a core that "
-                 "all nodes share",
-                 core);
-    if (gotoblas_dynamic_init && setenv("OPENBLAS_CORETYPE", core, 1) == 0) {
-        gotoblas_dynamic_quit();
-        gotoblas_dynamic_init();
-    }
-    if (!ksv_equal(core, ksv_blas_core()))
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "the study's bits come from the BLAS core %s, which this OpenBLAS will not select "
-                 "(it uses %s)",
-                 core, ksv_blas_core());
 }
 
 const char *ksv_blas_version(ksv_scope *scope) {

@@ -9,9 +9,6 @@
 
 /* The thread count changes bits. */
 void ksv_blas_use_one_thread(void);
-const char *ksv_blas_core(void);
-/* Switches to the named core, whose bits differ from the others'. Fails if it cannot run here. */
-void ksv_blas_pin_core(ksv_scope *scope, const char *core);
 const char *ksv_blas_version(ksv_scope *scope);
 
 /* BLAS takes 32-bit sizes, and returns silently from a call with a bad one. */

@@ -61,6 +61,9 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t 
     if (pick.score >= 0) {
         while (basis->scores[pick.index] != pick.score)
             pick.index++;
+        for (size_t i = pick.index + 1; basis->is_unordered && i < basis->count; i++)
+            if (basis->scores[i] == pick.score && basis->rows[i] < basis->rows[pick.index])
+                pick.index = i;
         pick.row = basis->rows[pick.index];
         pick.residual = basis->residual[pick.index];
         pick.power = basis->power[pick.index];

@@ -23,7 +23,8 @@ typedef struct {
     ksv_scope *scope;
     const ksv_loops *loops;
     size_t count, padded;
-    size_t *rows; /* the training row at each index */
+    size_t *rows;      /* the training row at each index */
+    bool is_unordered; /* the rows need not rise with the index */
     ksv_points points;
     double *residual, *power, *scores;
     double *floor;   /* the least P² at which a row may be added; infinite once it has been */
@@ -40,7 +41,8 @@ ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_sa
                         ksv_shard shard, size_t most_columns);
 /* Makes room for this many columns. */
 void ksv_basis_reserve(ksv_basis *basis, size_t columns);
-/* One collective finds the best row and shares its entries from column `first` on. */
+/* One collective finds the best row, the lowest among equals, and shares its entries from column
+ * `first` on. */
 ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t first,
                         double *entries);
 /* entries[k] = −V[picked row][k] for first ≤ k < end, on every member. */

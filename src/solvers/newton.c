@@ -2,12 +2,18 @@
 
 #include "numeric/select.h"
 
+#include <assert.h>
+
+const ksv_newton_budgets ksv_usual_budgets = {.slots = 96,
+                                              .slot_values = 4000000,
+                                              .shortlist = 768,
+                                              .tile_columns = 48,
+                                              .attached = 128,
+                                              .cached_values = 200000};
+
 enum {
-    SHORTLIST = 768,      /* rows in a rehearsal, over the whole team */
-    MOST_REHEARSED = 48,  /* picks in a rehearsal */
-    RECENT = 128,         /* entries of its row that come with a pick */
-    SLOTS = 96,           /* prepared columns that are kept */
-    SLOT_BUDGET = 4000000 /* values that they may take beyond an eighth of the basis */
+    LEAST_REHEARSED = 12, /* picks; fewer would not repay the copying of the shortlist */
+    LEAST_SHARE = 8 /* however large the team, a member lists this fraction of the shortlist */
 };
 
 /* A prepared column, with the first `depth` basis columns taken out. */
@@ -18,7 +24,8 @@ typedef struct {
 } slot;
 
 struct ksv_prepared {
-    slot slots[SLOTS];
+    ksv_newton_budgets budgets;
+    slot *slots, **claimed;
     size_t sweep, columns_at_sweep;
     ksv_basis shortlist;
     size_t *sources, *copied; /* for each shortlisted row: its index, and its columns up to date */
@@ -30,7 +37,8 @@ struct ksv_prepared {
 
 static void pick_next(ksv_newton *newton) {
     ksv_prepared *prepared = newton->prepared;
-    prepared->known = newton->basis.columns - ksv_min(newton->basis.columns, RECENT);
+    prepared->known =
+        newton->basis.columns - ksv_min(newton->basis.columns, prepared->budgets.attached);
     newton->next =
         ksv_basis_pick(&newton->basis, newton->team, newton->rule, prepared->known, prepared->row);
 }
@@ -45,10 +53,11 @@ static void know_row_from(ksv_newton *newton, size_t first) {
 }
 
 ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *kernel,
-                           const ksv_samples *train, ksv_rule rule, double ridge,
-                           size_t most_steps) {
+                           const ksv_samples *train, ksv_rule rule, double ridge, size_t most_steps,
+                           const ksv_newton_budgets *budgets) {
     ksv_shard shard = ksv_team_shard(team, train->count), listed = shard;
-    listed.count = ksv_min(shard.count, ksv_padded(ksv_max(SHORTLIST / team->size, 96)));
+    listed.count =
+        ksv_min(shard.count, ksv_ceil_div(budgets->shortlist, ksv_min(team->size, LEAST_SHARE)));
     ksv_newton *newton = ksv_alloc(scope, 1, sizeof *newton);
     ksv_prepared *prepared = ksv_alloc(scope, 1, sizeof *prepared);
     *newton = (ksv_newton){scope,
@@ -60,12 +69,16 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
                            .factor = {.scope = scope},
                            .coefficients = ksv_alloc(scope, most_steps, sizeof(double)),
                            .prepared = prepared};
+    prepared->budgets = *budgets;
+    prepared->slots = ksv_alloc(scope, budgets->slots, sizeof(slot));
+    prepared->claimed = ksv_alloc(scope, budgets->tile_columns, sizeof(slot *));
     prepared->shortlist = ksv_basis_new(scope, kernel, train, listed, most_steps);
+    prepared->shortlist.is_unordered = true;
     prepared->sources = ksv_alloc(scope, listed.count, sizeof(size_t));
     prepared->copied = ksv_alloc(scope, listed.count, sizeof(size_t));
     prepared->is_listed = ksv_alloc(scope, shard.count, sizeof(bool));
     prepared->work = ksv_alloc(scope, newton->basis.padded, sizeof(double));
-    prepared->tile = ksv_alloc(scope, MOST_REHEARSED * KSV_TILE, sizeof(double));
+    prepared->tile = ksv_alloc(scope, budgets->tile_columns * KSV_TILE, sizeof(double));
     for (size_t i = 0; i < listed.count; i++)
         prepared->sources[i] = i;
     for (size_t i = 0; i < shard.count; i++) {
@@ -141,15 +154,16 @@ static void refresh_shortlist(ksv_newton *newton) {
 }
 
 static slot *find_slot(ksv_prepared *prepared, size_t row) {
-    for (slot *s = prepared->slots; s < prepared->slots + SLOTS; s++)
+    for (slot *s = prepared->slots; s < prepared->slots + prepared->budgets.slots; s++)
         if (s->sweep && s->row == row)
             return s;
     return NULL;
 }
 
 static size_t usable_slots(const ksv_newton *newton) {
-    size_t affordable = SLOT_BUDGET / newton->train->count + newton->basis.columns / 8;
-    return ksv_max(1, ksv_min(SLOTS, affordable));
+    const ksv_newton_budgets *budgets = &newton->prepared->budgets;
+    size_t affordable = budgets->slot_values / newton->train->count + newton->basis.columns / 8;
+    return ksv_max(1, ksv_min(budgets->slots, affordable));
 }
 
 /* Takes the slot that has gone unwanted longest. */
@@ -157,6 +171,7 @@ static slot *claim_slot(ksv_newton *newton, size_t row, const double *entries) {
     slot *slots = newton->prepared->slots, *oldest = slots;
     for (slot *s = slots; s < slots + usable_slots(newton); s++)
         oldest = s->sweep < oldest->sweep ? s : oldest;
+    assert(oldest->sweep < newton->prepared->sweep);
     if (!oldest->column) {
         oldest->column = ksv_alloc(newton->scope, newton->basis.padded, sizeof(double));
         oldest->entries = ksv_alloc(newton->scope, newton->basis.most_columns, sizeof(double));
@@ -168,18 +183,21 @@ static slot *claim_slot(ksv_newton *newton, size_t row, const double *entries) {
     return oldest;
 }
 
-/* Twice as many as the last sweep served. A basis that fits in the cache needs no rehearsal. */
+/* Twice as many as the last sweep served. */
 static size_t picks_to_rehearse(const ksv_newton *newton) {
     const ksv_basis *basis = &newton->basis;
-    if (newton->train->count < (size_t)2 * SHORTLIST ||
-        newton->train->count * basis->columns < 200000)
+    const ksv_newton_budgets *budgets = &newton->prepared->budgets;
+    if (newton->train->count < 2 * budgets->shortlist ||
+        newton->train->count * basis->columns < budgets->cached_values)
         return 1;
-    size_t wanted = ksv_max(12, 2 * (basis->columns - newton->prepared->columns_at_sweep));
-    return ksv_min(ksv_min(wanted, MOST_REHEARSED),
+    size_t wanted =
+        ksv_max(LEAST_REHEARSED, 2 * (basis->columns - newton->prepared->columns_at_sweep));
+    return ksv_min(ksv_min(wanted, budgets->tile_columns),
                    ksv_min(usable_slots(newton), basis->most_columns - basis->columns));
 }
 
-/* Claims slots for the next pick and its likely successors. Leaves their rows in `entries`. */
+/* Wants at most `picks` slots: the next pick's, and its likely successors'. Returns how many of
+ * them it has newly claimed, and leaves the rows of those in `entries`. */
 static size_t rehearse(ksv_newton *newton, size_t picks, size_t step, slot **claimed) {
     ksv_prepared *prepared = newton->prepared;
     ksv_basis *list = &prepared->shortlist;
@@ -190,12 +208,13 @@ static size_t rehearse(ksv_newton *newton, size_t picks, size_t step, slot **cla
     if (picks == 1)
         return count;
     refresh_shortlist(newton);
-    for (size_t i = 0; i < picks && count < picks; i++) {
+    for (size_t wanted = 1; wanted < picks;) {
         double *entries = prepared->entries + count * step;
         ksv_pick pick = ksv_basis_pick(list, newton->team, newton->rule, 0, entries);
         if (pick.score < 0)
             break;
         slot *kept = find_slot(prepared, pick.row);
+        wanted += kept != claimed[0];
         if (kept)
             kept->sweep = prepared->sweep;
         else
@@ -220,7 +239,7 @@ static slot *sweep(ksv_newton *newton) {
     prepared->entries = ksv_grow(newton->scope, prepared->entries, picks * step, sizeof(double));
     prepared->sweep++;
     prepared->columns_at_sweep = basis->columns;
-    slot *claimed[MOST_REHEARSED];
+    slot **claimed = prepared->claimed;
     size_t count = rehearse(newton, picks, step, claimed);
     for (size_t first = 0; first < basis->padded; first += KSV_TILE) {
         size_t rows = ksv_min(KSV_TILE, basis->padded - first);

@@ -3,12 +3,27 @@
  * Adding a row needs its kernel column less the basis so far, which is one sweep of the whole basis
  * and bound by memory. So the next picks are rehearsed on a shortlist of the best-scoring rows, and
  * their columns are prepared in one sweep. The true pick is always made over all rows; the
- * rehearsal decides only how soon the next sweep is due, and changes no bit. */
+ * rehearsal decides only how soon the next sweep is due, and changes no bit.
+ *
+ * Prepared columns wait in slots. The invariant: a sweep never evicts a slot that it wants itself,
+ * because it wants no more slots than are usable, and evicts the one unwanted longest. */
 #ifndef KSV_NEWTON_H
 #define KSV_NEWTON_H
 
 #include "numeric/cholesky.h"
 #include "solvers/basis.h"
+
+/* What the blocking may spend. None of these changes a bit. */
+typedef struct {
+    size_t slots;         /* prepared columns that are kept; at least 1 */
+    size_t slot_values;   /* that they may take beyond an eighth of the basis */
+    size_t shortlist;     /* rows in a rehearsal, over the whole team; at least 1 */
+    size_t tile_columns;  /* prepared in one sweep; at least 1 */
+    size_t attached;      /* entries of its row that come with a pick */
+    size_t cached_values; /* a smaller basis fits in the cache, and needs no rehearsal */
+} ksv_newton_budgets;
+
+extern const ksv_newton_budgets ksv_usual_budgets;
 
 typedef struct ksv_prepared ksv_prepared;
 
@@ -27,8 +42,8 @@ typedef struct {
 
 /* `team`, `kernel` and `train` must outlive the solver. */
 ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *kernel,
-                           const ksv_samples *train, ksv_rule rule, double ridge,
-                           size_t most_steps);
+                           const ksv_samples *train, ksv_rule rule, double ridge, size_t most_steps,
+                           const ksv_newton_budgets *budgets);
 /* Adds `next`, whose score must not be negative, and picks its successor. */
 void ksv_newton_step(ksv_newton *newton);
 

@@ -1,7 +1,10 @@
 #include "study/estimate.h"
 
+#include "io/part.h"
+
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -83,4 +86,12 @@ double ksv_node_memory(void) {
 double ksv_process_memory(void) {
     struct rlimit limit;
     return getrlimit(RLIMIT_AS, &limit) == 0 ? (double)limit.rlim_cur : INFINITY;
+}
+
+double ksv_spare_memory(void) {
+    char line[200], *rest;
+    read_line("/proc/self/statm", "", line, sizeof line);
+    double page = (double)sysconf(_SC_PAGESIZE), mapped = page * (double)strtoull(line, &rest, 10),
+           resident = page * (double)strtoull(rest, NULL, 10);
+    return fmin(ksv_node_memory() - resident, ksv_process_memory() - mapped);
 }

@@ -4,9 +4,6 @@
 
 #include "io/study.h"
 
-/* A rank saves its finished runs once they take this many bytes. */
-#define KSV_LARGEST_BATCH ((size_t)16 << 20)
-
 /* Seconds for each unit of work on one core. */
 typedef struct {
     double evaluation, input, flop, byte;
@@ -27,5 +24,7 @@ size_t ksv_team_size_of(const ksv_config *config, size_t team_size);
 /* The memory that the ranks of this node may use together, and that each may address. */
 double ksv_node_memory(void);
 double ksv_process_memory(void);
+/* What this process, alone on its node, may still take under both limits. */
+double ksv_spare_memory(void);
 
 #endif

@@ -11,15 +11,23 @@
 #define KSV_PLAN_NAME ".plan.h5"
 #define KSV_PARTIAL_NAME "partial.h5"
 
+/* It has no configurations if the plan is absent or damaged. */
+ksv_catalog ksv_folder_plan(ksv_scope *scope, const char *folder, bool thoroughly);
 /* The catalog of the folder's plan or, failing that, of its result file. */
 ksv_catalog ksv_folder_catalog(ksv_scope *scope, const char *folder);
 /* The BLAS core that the folder's study uses; NULL if it has none. */
 const char *ksv_folder_core(ksv_scope *scope, const char *folder);
 
+typedef struct {
+    bool thoroughly; /* check the stored runs, and not only their indices */
+    bool may_drop;   /* set aside the runs that are stale or not this study's */
+    ksv_team *alone; /* recomputes the start of other builds' runs */
+} ksv_claim;
+
 /* Makes `study` the folder's plan, unless that would drop or mix runs, and returns the outcome of
  * each of its runs so far. While the scope lives, no other job can shrink the plan. */
 const int8_t *ksv_folder_claim(ksv_scope *scope, const char *folder, const ksv_study *study,
-                               bool thoroughly);
+                               ksv_claim terms);
 void ksv_folder_save(ksv_scope *scope, const char *folder, ksv_batch *batch,
                      const ksv_provenance *provenance);
 
@@ -42,6 +50,8 @@ ksv_tally ksv_folder_merge(ksv_scope *scope, const char *folder, bool partial,
 bool ksv_is_merged(const ksv_inventory *inventory);
 /* Whether a job is at work there. */
 bool ksv_folder_is_active(ksv_scope *scope, const char *folder);
+/* For as long as the scope lives. */
+void ksv_folder_mark_active(ksv_scope *scope, const char *folder);
 /* Held until it is released, or its scope ends. */
 void *ksv_folder_lock(ksv_scope *scope, const char *folder, bool alone);
 bool ksv_same_plan(const ksv_catalog *a, const ksv_catalog *b);

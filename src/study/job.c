@@ -1,7 +1,7 @@
 #include "study/job.h"
 
 #include "base/clock.h"
-#include "numeric/blas.h"
+#include "numeric/cores.h"
 
 #include "study/messages.h"
 #include "study/worker.h"
@@ -30,6 +30,7 @@ static void find_core(ksv_scope *scope, void *context) {
 static void identify(ksv_scope *scope, const ksv_catalog *catalog, unsigned char *digest) {
     ksv_buffer text = ksv_buffer_new(scope);
     ksv_buffer_print(&text, "%s", catalog->study);
+    ksv_buffer_print(&text, "%s\n", catalog->provenance.fields[KSV_SOURCE_DIGEST]);
     for (size_t field = 0; field <= KSV_DATA_CHECKSUMS; field++)
         ksv_buffer_print(&text, "%s\n", catalog->provenance.fields[field]);
     ksv_sha256(scope, text.data, text.length, digest);
@@ -58,7 +59,7 @@ static void select_runs(ksv_scope *scope, state *self) {
 static void load(ksv_scope *scope, void *context) {
     state *self = context;
     ksv_blas_pin_core(scope, self->core);
-    self->study = ksv_study_load(scope, self->job->study, self->job->overrides);
+    self->study = ksv_study_load(scope, self->job->study, &self->job->overrides);
     identify(scope, &self->study->catalog, self->identity);
     select_runs(scope, self);
 }
@@ -75,18 +76,27 @@ static void check(ksv_scope *scope, void *context) {
     identify(scope, &self->study->catalog, own);
     if (memcmp(own, self->identity, sizeof own) != 0)
         ksv_fail(scope, KSV_BAD_INPUT,
-                 "rank %zu sees another study file, data file or OpenBLAS than rank 0",
+                 "rank %zu sees another study file, data file, build or OpenBLAS than rank 0",
                  self->world->rank);
     choose_team_size(scope, self);
     (void)ksv_catalog_bytes(scope, &self->study->catalog); /* which refuses too many records */
+}
+
+static void stop_at_signal(ksv_team *team, ksv_scope *scope, double done) {
+    (void)team, (void)done;
+    if (ksv_has_stop_signal())
+        ksv_fail(scope, KSV_STOPPED, "stopped by a signal; the same command resumes");
 }
 
 static void claim(ksv_scope *scope, void *context) {
     state *self = context;
     if (self->world->rank > 0)
         return;
-    const int8_t *outcomes =
-        ksv_folder_claim(scope, self->job->folder, self->study, self->job->tasks == 0);
+    ksv_team alone = {.size = 1, .checkpoint = stop_at_signal};
+    const int8_t *outcomes = ksv_folder_claim(scope, self->job->folder, self->study,
+                                              (ksv_claim){.thoroughly = self->job->tasks == 0,
+                                                          .may_drop = self->job->drops_stale,
+                                                          .alone = &alone});
     for (size_t run = 0; run < ksv_run_count(&self->study->catalog); run++)
         self->wanted[run] &= outcomes[run] == KSV_LIVE;
 }

@@ -9,12 +9,13 @@ typedef enum { KSV_ALL_RUNS, KSV_SINGLE_RUNS, KSV_SHARDED_RUNS } ksv_selection;
 
 typedef struct {
     const char *study, *folder;
-    const char *const *overrides;
+    ksv_node overrides;
     size_t ranks_per_trial; /* 0 to choose */
     double max_seconds;     /* infinite for no limit */
     /* A job that is one of `tasks` computes its share of the selected runs, and does not merge. */
     size_t task, tasks;
     ksv_selection selection;
+    bool drops_stale;
     ksv_onlooker *onlooker; /* of the merge */
 } ksv_job;
 

@@ -32,6 +32,10 @@ void ksv_catch_stop_signals(void) {
     sigaction(SIGINT, &action, NULL);
 }
 
+bool ksv_has_stop_signal(void) {
+    return stop_signal != 0;
+}
+
 typedef struct {
     const ksv_assignment *assignment;
     ksv_scope *scope;

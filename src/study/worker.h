@@ -26,6 +26,7 @@ void ksv_keep_freed_memory(void);
 /* From now on SIGUSR1, SIGTERM and SIGINT stop the work at its next checkpoint. The first
  * warns of a time limit. */
 void ksv_catch_stop_signals(void);
+bool ksv_has_stop_signal(void);
 /* Ends early after a signal or at the deadline. Every finished run is saved, even on a failure. */
 ksv_yield ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment);
 

@@ -2,6 +2,7 @@
 #include "kernsieve/kernsieve.h"
 
 #include "problems/encoding.h"
+#include "trial/quality.h"
 #include "trial/run.h"
 #include "trial/teach.h"
 
@@ -132,6 +133,11 @@ static void fit(ksv_scope *scope, void *context) {
     else
         ksv_teach_pool(learner);
     ksv_require_model(scope, learner, NULL);
+    ksv_require_all_learnt(scope, learner);
+    if (learner->outcome == KSV_SINGULAR) {
+        ksv_quality quality = ksv_quality_of(self->fresh, &learner->model, learner->train);
+        ksv_require_use(scope, learner, &quality, false);
+    }
     /* A pool learner's basis is far larger than its model, and borrows the rows. */
     if (!ksv_is_stream(learner->type)) {
         ksv_scope *training = self->fresh;
@@ -165,9 +171,7 @@ static void learn(ksv_scope *scope, void *context) {
         self->is_learning = false;
     }
     ksv_require_model(scope, learner, NULL);
-    if (learner->outcome == KSV_SINGULAR)
-        ksv_fail(scope, KSV_FAILED, "%s is singular at step %zu: rounding allows it no more rows",
-                 learner->type->about.name, learner->steps);
+    ksv_require_all_learnt(scope, learner);
     if (self->predictions)
         ksv_restore_targets(NULL, &learner->model.kernel, &rows, self->predictions);
 }

@@ -4,6 +4,7 @@
 
 #include "base/samples.h"
 
+#include <math.h>
 #include <stdint.h>
 
 /* The order of both enumerations is part of the format of part files: add to the end only. */
@@ -82,6 +83,11 @@ static inline bool ksv_has_failed(ksv_outcome outcome) {
 
 static inline size_t ksv_snapshot_size(const ksv_snapshot *snapshot) {
     return (snapshot->tests + snapshot->centres) * snapshot->inputs + 2 * snapshot->tests;
+}
+
+/* All NaNs count as the same. */
+static inline bool ksv_bits_differ(double a, double b) {
+    return !(isnan(a) && isnan(b)) && (a != b || signbit(a) != signbit(b));
 }
 
 /* A run that has not happened: all its numbers are NaN. */

@@ -77,3 +77,11 @@ void ksv_require_model(ksv_scope *scope, const ksv_learner *learner, const size_
              "one function",
              name, lines ? "lines" : "samples", ksv_min(a, b), ksv_max(a, b));
 }
+
+void ksv_require_all_learnt(ksv_scope *scope, const ksv_learner *learner) {
+    if (ksv_is_stream(learner->type) && learner->outcome == KSV_SINGULAR)
+        ksv_fail(scope, KSV_FAILED,
+                 "%s is singular at step %zu: rounding allows it no more rows; try a ridge or a "
+                 "smaller sigma",
+                 learner->type->about.name, learner->steps);
+}

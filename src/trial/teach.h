@@ -16,6 +16,9 @@ void ksv_teach_stream(ksv_learner *learner, const ksv_samples *rows, double *pre
 /* Fails if the run has diverged or is infeasible. `lines`, if not NULL, names the training rows. */
 void ksv_require_model(ksv_scope *scope, const ksv_learner *learner, const size_t *lines);
 
+/* Fails if a stream learner has had to stop. Its model still predicts. */
+void ksv_require_all_learnt(ksv_scope *scope, const ksv_learner *learner);
+
 /* A stream learner does not take in a row that contradicts a stored one, so it can go on. */
 void ksv_pass_over_conflict(ksv_learner *learner);
 

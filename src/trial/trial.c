@@ -1,7 +1,7 @@
 #include "trial/trial.h"
 
 #include "base/clock.h"
-#include "trial/errors.h"
+#include "trial/quality.h"
 #include "trial/scorer.h"
 
 enum { STEPS_BETWEEN_CHECKPOINTS = 32 };
@@ -144,20 +144,11 @@ static void conclude(trial *self, size_t records) {
 
 static void score_baseline(trial *self, bool is_classification) {
     const ksv_data *data = &self->data;
-    const double *targets = ksv_test_targets(data, data->train.count);
-    double sum = 0, count = 0;
-    for (size_t i = 0; i < data->train.count; i++)
-        if (ksv_functional_of(&data->train, i) == KSV_VALUE) {
-            sum += data->train.y[i];
-            count++;
-        }
     if (data->test.count == 0)
         return;
-    ksv_errors errors = {0};
-    for (size_t i = 0; i < data->test.count; i++)
-        ksv_errors_add(&errors,
-                       ksv_functional_of(&data->test, i) == KSV_VALUE ? sum / fmax(count, 1) : 0,
-                       targets[i]);
+    ksv_samples test = data->test;
+    test.y = (double *)ksv_test_targets(data, data->train.count);
+    ksv_errors errors = ksv_errors_of_mean(&data->train, &test);
     self->run.facts[KSV_BASELINE_MSE] = errors.squares / (double)data->test.count;
     if (is_classification)
         self->run.facts[KSV_BASELINE_ERROR_RATE] = errors.wrong / (double)data->test.count;

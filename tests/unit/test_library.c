@@ -90,9 +90,33 @@ static void failures_have_messages_and_keep_the_model(void **state) {
     ksv_estimator_free(estimator);
 }
 
+static void a_fit_that_stops_early_or_is_ruined_fails(void **state) {
+    (void)state;
+    ksv_error error;
+    ksv_estimator *window = new_estimator("window_krls", 1, (const char *[]){"ridge=0", NULL});
+    const ksv_dataset twins = {.count = 3, .x = (double[]){0, 0, 1}, .y = (double[]){1, 2, 0}};
+    assert_int_equal(ksv_fit(window, &twins, &error), KSV_FAILED);
+    assert_non_null(strstr(error.message, "singular at step 2"));
+    assert_int_equal(ksv_summarise(window).steps, 0);
+    ksv_estimator_free(window);
+
+    double x[200], y[200];
+    for (size_t i = 0; i < 200; i++) {
+        x[i] = sin((double)i);
+        y[i] = fabs(x[i]) - 0.6;
+    }
+    ksv_estimator *greedy =
+        new_estimator("greedy", 1, (const char *[]){"kernel=gaussian", "rule=f_over_p", NULL});
+    assert_int_equal(ksv_fit(greedy, &(ksv_dataset){.count = 200, .x = x, .y = y}, &error),
+                     KSV_FAILED);
+    assert_non_null(strstr(error.message, "worse than their mean"));
+    ksv_estimator_free(greedy);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(hermite_data_give_the_known_interpolant),
                                        cmocka_unit_test(a_filter_learns_row_by_row),
+                                       cmocka_unit_test(a_fit_that_stops_early_or_is_ruined_fails),
                                        cmocka_unit_test(a_contradicting_row_is_passed_over),
                                        cmocka_unit_test(failures_have_messages_and_keep_the_model)};
     return cmocka_run_group_tests(tests, NULL, NULL);

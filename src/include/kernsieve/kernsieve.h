@@ -34,7 +34,8 @@ KSV_API ksv_status ksv_estimator_new(ksv_estimator **estimator, const char *lear
 /* Accepts NULL. */
 KSV_API void ksv_estimator_free(ksv_estimator *estimator);
 
-/* Trains any learner afresh. On a failure the earlier model stays. */
+/* Trains any learner afresh. On a failure the earlier model stays. It is a failure if a stream
+ * learner must stop before the last row, or if rounding leaves a model worse than the mean. */
 KSV_API ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ksv_error *error);
 /* A stream learner predicts and then learns each row in turn; `predictions` may be NULL. A sigma of
  * auto comes from the first call's rows. A row that contradicts a stored one gives KSV_FAILED, and
