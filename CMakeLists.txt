@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(kernsieve VERSION 0.1.0 DESCRIPTION "Experiments in online and greedy kernel learning" LANGUAGES C)
 
 option(KERNSIEVE_PROGRAM "Build the kernsieve command, which needs MPI and HDF5" ON)
+option(KERNSIEVE_HDF5 "Without the command, still give the library ksv_save and ksv_load" OFF)
 option(KERNSIEVE_WERROR "Treat warnings as errors" OFF)
 option(KERNSIEVE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(BUILD_TESTING "Build the tests, if cmocka is present" ON)

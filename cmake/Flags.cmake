@@ -6,7 +6,7 @@ endif()
 set(KERNSIEVE_MATH_FLAGS -ffp-contract=off -fno-math-errno)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(${KERNSIEVE_MATH_FLAGS} -Wall -Wextra -Wshadow -Wconversion -Wvla
-    -Wno-missing-field-initializers -Werror=implicit-function-declaration)
+    -Werror=implicit-function-declaration)
 if(KERNSIEVE_WERROR)
     add_compile_options(-Werror)
 endif()

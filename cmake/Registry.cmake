@@ -1,19 +1,29 @@
 # Lists every ksv_<kind>_type table in a folder, so that a learner or problem is one file.
-# (Registration by constructor would vanish from a static archive.)
+# (Registration by constructor would vanish from a static archive.) This file is also the script
+# that writes the list, whenever one of the folder's sources changes.
 function(kernsieve_registry kind out_source)
-    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${kind}s/*.c)
-    set(declarations "")
-    set(entries "")
-    foreach(source IN LISTS sources)
-        file(STRINGS ${source} definitions REGEX "^const ksv_${kind}_type ksv_[a-z0-9_]+ =")
-        foreach(definition IN LISTS definitions)
-            string(REGEX MATCH "ksv_[a-z0-9_]+_${kind}" name "${definition}")
-            string(APPEND declarations "extern const ksv_${kind}_type ${name};\n")
-            string(APPEND entries "&${name}, ")
-        endforeach()
-    endforeach()
+    set(folder ${PROJECT_SOURCE_DIR}/src/${kind}s)
     set(path ${PROJECT_BINARY_DIR}/generated/${kind}_registry.c)
-    file(CONFIGURE OUTPUT ${path} CONTENT "#include \"${kind}s/${kind}.h\"
-${declarations}const ksv_${kind}_type *const ksv_${kind}_types[] = {${entries}NULL};\n")
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    file(CONFIGURE OUTPUT ${path}.sources CONTENT "${sources}") # changes if a file is removed
+    add_custom_command(OUTPUT ${path}
+        COMMAND ${CMAKE_COMMAND} -DKIND=${kind} -DFOLDER=${folder} -DOUTPUT=${path}
+            -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
+        DEPENDS ${sources} ${path}.sources ${CMAKE_CURRENT_FUNCTION_LIST_FILE} VERBATIM)
     set(${out_source} ${path} PARENT_SCOPE)
 endfunction()
+
+if(CMAKE_SCRIPT_MODE_FILE)
+    file(GLOB sources ${FOLDER}/*.c)
+    foreach(source IN LISTS sources)
+        file(STRINGS ${source} definitions REGEX "^const ksv_${KIND}_type [A-Za-z0-9_]+ =")
+        foreach(definition IN LISTS definitions)
+            if(definition MATCHES "_type ([A-Za-z0-9_]+) =")
+                string(APPEND declarations "extern const ksv_${KIND}_type ${CMAKE_MATCH_1};\n")
+                string(APPEND entries "&${CMAKE_MATCH_1}, ")
+            endif()
+        endforeach()
+    endforeach()
+    file(WRITE ${OUTPUT} "#include \"${KIND}s/${KIND}.h\"
+${declarations}const ksv_${KIND}_type *const ksv_${KIND}_types[] = {${entries}NULL};\n")
+endif()

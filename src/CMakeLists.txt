@@ -1,25 +1,44 @@
-# The mathematics: no MPI, HDF5, files, printing or exit.
-file(GLOB core_sources CONFIGURE_DEPENDS
-    base/*.c numeric/*.c kernels/*.c solvers/*.c learners/*.c problems/*.c trial/*.c)
+string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
+string(JOIN " " build_flags ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${KERNSIEVE_MATH_FLAGS})
+string(REGEX REPLACE "([\"\\\\])" "\\\\\\1" build_flags "${build_flags}")
+set(generated ${PROJECT_BINARY_DIR}/generated)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/build_info.h.in ${generated}/build_info.h.in @ONLY)
+add_custom_target(kernsieve_build_info
+    COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DTEMPLATE=${generated}/build_info.h.in
+        -DOUTPUT=${generated}/build_info.h -P ${PROJECT_SOURCE_DIR}/cmake/BuildInfo.cmake
+    BYPRODUCTS ${generated}/build_info.h VERBATIM)
+
+add_library(kernsieve_internals INTERFACE)
+add_dependencies(kernsieve_internals kernsieve_build_info)
+target_include_directories(kernsieve_internals INTERFACE . include ${generated})
+target_include_directories(kernsieve_internals SYSTEM INTERFACE ${OPENBLAS_INCLUDE_DIRS}
+    ${SLEEF_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
+
+# libkernsieve: no MPI, printing or exit.
+file(GLOB library_sources CONFIGURE_DEPENDS
+    base/*.c numeric/*.c kernels/*.c solvers/*.c learners/*.c prepare/*.c estimator/*.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set_source_files_properties(numeric/loops_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
     set_source_files_properties(numeric/loops_avx512.c PROPERTIES COMPILE_OPTIONS "-mavx512f;-mfma")
 else()
-    list(FILTER core_sources EXCLUDE REGEX "loops_avx")
+    list(FILTER library_sources EXCLUDE REGEX "loops_avx")
 endif()
-kernsieve_registry(learner learner_registry)
-kernsieve_registry(problem problem_registry)
-add_library(kernsieve_objects OBJECT ${core_sources} ${learner_registry} ${problem_registry})
-set_target_properties(kernsieve_objects PROPERTIES
-    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-
 # OpenBLAS comes first, so that LAPACKE calls its routines and no other LAPACK's.
 set(KERNSIEVE_LIBRARIES ${OPENBLAS_LINK_LIBRARIES} ${LAPACKE_LIBRARY} ${SLEEF_LIBRARY})
+file(GLOB model_file_sources system/files.c system/hdf5*.c store/model_file.c)
+file(GLOB no_hdf5_sources store/no_hdf5.c)
+if(HDF5_FOUND)
+    list(APPEND library_sources ${model_file_sources})
+    list(APPEND KERNSIEVE_LIBRARIES ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES})
+else()
+    list(APPEND library_sources ${no_hdf5_sources})
+endif()
 set(KERNSIEVE_LIBRARIES ${KERNSIEVE_LIBRARIES} PARENT_SCOPE)
-add_library(kernsieve_internals INTERFACE)
-target_include_directories(kernsieve_internals INTERFACE . include)
-target_include_directories(kernsieve_internals SYSTEM INTERFACE
-    ${OPENBLAS_INCLUDE_DIRS} ${SLEEF_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR})
+
+kernsieve_registry(learner learner_registry)
+add_library(kernsieve_objects OBJECT ${library_sources} ${learner_registry})
+set_target_properties(kernsieve_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_link_libraries(kernsieve_objects PRIVATE kernsieve_internals)
 
 foreach(kind IN ITEMS static shared)
@@ -38,22 +57,13 @@ if(NOT KERNSIEVE_PROGRAM)
     return()
 endif()
 
-string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
-string(JOIN " " build_flags ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${KERNSIEVE_MATH_FLAGS})
-string(REGEX REPLACE "([\"\\\\])" "\\\\\\1" build_flags "${build_flags}")
-set(generated ${PROJECT_BINARY_DIR}/generated)
-configure_file(${PROJECT_SOURCE_DIR}/cmake/build_info.h.in ${generated}/build_info.h.in @ONLY)
-add_custom_target(kernsieve_build_info
-    COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DTEMPLATE=${generated}/build_info.h.in
-        -DOUTPUT=${generated}/build_info.h -P ${PROJECT_SOURCE_DIR}/cmake/BuildInfo.cmake
-    BYPRODUCTS ${generated}/build_info.h VERBATIM)
-
-# Files, schedules and ranks.
-file(GLOB study_sources CONFIGURE_DEPENDS io/*.c study/*.c)
-add_library(kernsieve_study STATIC ${study_sources})
-add_dependencies(kernsieve_study kernsieve_build_info)
-target_include_directories(kernsieve_study PUBLIC ${generated})
-target_include_directories(kernsieve_study SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
-target_link_libraries(kernsieve_study PUBLIC kernsieve_static kernsieve_internals
-    ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES}
+# The rest, which only the program needs.
+file(GLOB program_sources CONFIGURE_DEPENDS
+    problems/*.c trial/*.c system/*.c tables/*.c study/*.c store/*.c cluster/*.c)
+list(REMOVE_ITEM program_sources ${model_file_sources} ${no_hdf5_sources})
+kernsieve_registry(problem problem_registry)
+add_library(kernsieve_program STATIC ${program_sources} ${problem_registry})
+kernsieve_embed(kernsieve_program ksv_worker_template ${PROJECT_SOURCE_DIR}/slurm/worker.sh.in)
+kernsieve_embed(kernsieve_program ksv_merge_template ${PROJECT_SOURCE_DIR}/slurm/merge.sh.in)
+target_link_libraries(kernsieve_program PUBLIC kernsieve_static kernsieve_internals
     PkgConfig::YAML ZLIB::ZLIB OpenSSL::Crypto MPI::MPI_C)

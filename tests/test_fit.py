@@ -134,6 +134,11 @@ def test_repeated_lists_add_up(lab):
     assert {"test_mse", "updates", "train_mse"} & results.keys() == {"test_mse", "updates"}
 
 
+def test_all_metrics_and_one_more_are_all(lab):
+    words = ["--set", "record.metrics=all", "--set", "record.metrics=test_mse"]
+    assert "train_mse" in lab.run("{problem: peaks, learners: lms}", *words)
+
+
 def test_the_last_of_any_other_key_wins_with_a_notice(lab):
     done = fit(lab, table_of(lab, *franke(30)), "--set", "sigma=3", sigma=2)
     assert "the last wins: sigma=2" in done.stderr

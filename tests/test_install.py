@@ -85,11 +85,11 @@ def test_the_examples_build_with_pkg_config(prefix, tmp_path):
         )
         outputs.append(run(tmp_path / name))
     check_examples(*outputs)
-    assert not re.search("libmpi|libhdf5", run("ldd", libraries / "libkernsieve.so"))
+    assert not re.search("libmpi|libyaml", run("ldd", libraries / "libkernsieve.so"))
 
 
 def test_the_man_page_names_every_command_and_option():
-    page = (ROOT / "drivers" / "kernsieve.1").read_text().replace("\\-", "-")
+    page = (ROOT / "drivers" / "cli" / "kernsieve.1").read_text().replace("\\-", "-")
     for name in re.findall(r"^  (\w+)", kernsieve("--help").stdout, re.MULTILINE):
         assert f"\n.B {name}" in page
         if name not in ("report", "compare"):

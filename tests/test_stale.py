@@ -1,5 +1,7 @@
 """Runs of different builds never mix, and a damaged result file is no dead end."""
 
+import re
+import resource
 import shutil
 import subprocess
 
@@ -7,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from harness import (
+    IS_SANITIZED,
     ROOT,
     assert_same_bits,
     command,
@@ -121,6 +124,56 @@ def test_runs_that_the_study_no_longer_lists_are_dropped(lab, is_merged, change,
     assert_same_bits(found, lab.run(study, "--set", change))
 
 
+def test_every_choice_of_a_learner_is_checked(lab):
+    steps = [0.01 * k for k in range(1, 11)]
+    study = {
+        "problem": {"name": "friedman", "samples": 17000, "test_samples": 9},
+        "learners": [{"name": "norma", "step_size": steps}, {"name": "norma", "loss": "huber"}],
+    }
+    lab.run(study)
+    as_from_another_build(lab.out, 10)
+    assert "loss=huber" in complaint(kernsieve("run", lab.study(study), "-o", lab.out, status=2))
+
+
+def test_every_large_greedy_run_of_the_first_release_is_checked(lab):
+    study = lab.study(
+        "{trials: 3, problem: {name: friedman, samples: 90000, test_samples: 9}, "
+        "learners: {name: greedy, max_steps: 20}}"
+    )
+    lab.run(study)
+    (lab.out / ".plan.h5").unlink()
+    with h5py.File(lab.out / "results.h5", "r+") as file:
+        del file.attrs["source_digest"]
+        file["train_mse"][0, 2, -1] *= 2
+    assert "trial 2" in complaint(kernsieve("run", study, "-o", lab.out, status=2))
+
+
+def test_the_first_release_is_not_trusted_for_runs_that_it_adds_later(lab):
+    lab.run(STUDY)
+    with h5py.File(lab.out / "results.h5", "r+") as file:
+        del file.attrs["source_digest"]
+    lab.run(STUDY, out=lab.out)
+    with h5py.File(lab.out / "results.h5", "r+") as file:
+        file["test_mse"][2] = 2 * file["test_mse"][2]
+    assert "greedy" in complaint(kernsieve("run", lab.study(STUDY), "-o", lab.out, status=2))
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer needs terabytes of addresses")
+def test_a_run_too_large_to_check_has_a_way_on(lab):
+    study = lab.study("{problem: {name: friedman, samples: 9000}, learners: interpolation}")
+    lab.run(study)
+    as_from_another_build(lab.out)
+    done = kernsieve(
+        *["submit", study, "-o", lab.out, "--dry-run"],
+        status=2,
+        env={"OPENBLAS_NUM_THREADS": "1"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (450 << 20, 450 << 20)),
+    )
+    assert "--drop-stale" in complaint(done)
+    done = kernsieve("run", study, "-o", lab.out, "--max-time", "0.1s", status=75)
+    assert "time limit" in complaint(done)
+
+
 def test_two_builds_do_not_work_in_one_folder_at_once(lab):
     study, out = (
         lab.study("{problem: {name: friedman, samples: 2000000}, learners: klms}"),
@@ -230,4 +283,18 @@ def test_no_flipped_bit_is_a_dead_end(lab, name):
         env = {"ASAN_OPTIONS": "detect_leaks=0"}  # HDF5 leaks on errors
         kernsieve("run", lab.study(STUDY), "-o", out, env=env)
         kernsieve("run", lab.study(STUDY), "-o", out, *MORE, env=env)
+        assert_same_bits(read(out), expected)
+
+
+def test_damage_in_any_kind_of_metadata_is_mended(lab):
+    expected, sound = lab.run(STUDY), lab.out
+    places = {}
+    signatures = rb"OHDR|OCHK|BTHD|BTLF|FRHP|FHDB|FSHD|FAHD|FADB"
+    for found in re.finditer(signatures, (sound / "results.h5").read_bytes()):
+        places.setdefault(found[0], []).append(found.start() + 10)
+    assert len(places) >= 6
+    for place in (place for each in places.values() for place in each[:8]):
+        out, env = shutil.copytree(sound, lab.path()), {"ASAN_OPTIONS": "detect_leaks=0"}
+        flip(out / "results.h5", place)
+        kernsieve("run", lab.study(STUDY), "-o", out, env=env)
         assert_same_bits(read(out), expected)

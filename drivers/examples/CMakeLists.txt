@@ -11,3 +11,8 @@ target_link_libraries(online_filter kernsieve::shared m)
 
 add_executable(greedy_surrogate greedy_surrogate.c)
 target_link_libraries(greedy_surrogate kernsieve::static m)
+
+foreach(name IN ITEMS fit_table use_model)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} kernsieve::shared)
+endforeach()

@@ -6,11 +6,11 @@
  *     probe compute STUDY  seconds to compute every run without saving any
  *     probe count STUDY    collectives and their bytes in the first run, on one rank of two */
 #include "base/clock.h"
-#include "io/study.h"
-#include "io/table.h"
+#include "cluster/worker.h"
 #include "numeric/blas.h"
 #include "solvers/gram.h"
-#include "study/worker.h"
+#include "store/stored_study.h"
+#include "tables/table.h"
 
 #include <stdio.h>
 
@@ -45,8 +45,9 @@ static void time_factor(ksv_scope *scope) {
     ksv_samples rows = ksv_samples_new(scope, SIZE + ROUNDS, INPUTS);
     ksv_draw_rows(&rows, (ksv_seed){0}, KSV_FOR_TRAINING, 0, 1, 0);
     ksv_model model = ksv_model_of_centres(
-        scope, &(ksv_kernel){KSV_MATERN12, 2, ksv_loops_select(scope)}, INPUTS);
-    ksv_triangle factor = {scope};
+        scope, &(ksv_kernel){.kind = KSV_MATERN12, .sigma = 2, .loops = ksv_loops_select(scope)},
+        INPUTS);
+    ksv_triangle factor = {.scope = scope};
     for (size_t i = 0; i < SIZE; i++)
         ksv_model_add(&model, &rows, i, i, 0);
     ksv_gram_extend(&factor, &model, &rows, SIZE, 0);
@@ -77,24 +78,28 @@ static void time_factor(ksv_scope *scope) {
 }
 
 static void compute_all(ksv_scope *scope, const ksv_study *study) {
-    ksv_team alone = ksv_team_of_one();
     double start = ksv_now();
     for (size_t run = 0; run < ksv_run_count(&study->catalog); run++) {
         ksv_scope *brief = ksv_scope_child(scope);
         ksv_trial_run(brief, &study->configs[run / study->catalog.trials],
-                      (ksv_seed){study->seed, run % study->catalog.trials}, &alone);
+                      (ksv_seed){study->seed, run % study->catalog.trials}, NULL, NULL);
         ksv_scope_free(brief);
     }
     printf("seconds %g\n", ksv_now() - start);
 }
 
+typedef struct {
+    ksv_team team;
+    double collectives, bytes;
+} counting_team;
+
 /* The other rank is imagined to have nothing to add. */
 static void count_collective(ksv_team *team, void *items, size_t count, size_t size,
                              ksv_combine *combine) {
     (void)items, (void)combine;
-    double *totals = team->context;
-    totals[0] += 1;
-    totals[1] += (double)(count * size);
+    counting_team *self = (counting_team *)team;
+    self->collectives += 1;
+    self->bytes += (double)(count * size);
 }
 
 static void probe(ksv_scope *scope, void *context) {
@@ -110,10 +115,10 @@ static void probe(ksv_scope *scope, void *context) {
     } else if (ksv_equal(words[0], "compute")) {
         compute_all(scope, ksv_study_load(scope, words[1], NULL));
     } else {
-        double totals[2] = {0};
+        counting_team counter = {.team = {.size = 2, .reduce = count_collective}};
         ksv_trial_run(scope, ksv_study_load(scope, words[1], NULL)->configs, (ksv_seed){0},
-                      &(ksv_team){0, 2, count_collective, NULL, totals});
-        printf("collectives %g\nbytes %g\n", totals[0], totals[1]);
+                      &counter.team, NULL);
+        printf("collectives %g\nbytes %g\n", counter.collectives, counter.bytes);
     }
 }
 

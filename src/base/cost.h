@@ -2,6 +2,10 @@
 #ifndef KSV_COST_H
 #define KSV_COST_H
 
+#include <stddef.h>
+
+#define KSV_VALUE_BYTES 8.0
+
 typedef struct {
     double evaluations;    /* kernel values or features */
     double flops;          /* in products that are bound by arithmetic */
@@ -11,6 +15,8 @@ typedef struct {
     double bytes;         /* held by every member of a team */
     double sharded_bytes; /* divided among the members */
     double terms;         /* centres or features in the final model */
+    /* Of the trial, not the learner: */
+    size_t rows, inputs, records;
 } ksv_cost;
 
 #endif

@@ -74,7 +74,8 @@ static ksv_value parse_flag(ksv_scope *scope, const ksv_param *param, const char
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     for (size_t i = 0; i < KSV_COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0)
-            return (ksv_value){words[i % 2], true, (double)(i % 2), NULL};
+            return (ksv_value){
+                .text = words[i % 2], .is_set = true, .number = (double)(i % 2), .items = NULL};
     refuse(scope, param, text);
 }
 
@@ -85,23 +86,25 @@ static ksv_value parse_number(ksv_scope *scope, const ksv_param *param, const ch
     const char *canonical = ksv_number_text(scope, number);
     if (param->type == KSV_PORTION && strchr(text, '.') && !strchr(canonical, '.'))
         canonical = ksv_format(scope, "%c.0%s", canonical[0], canonical + 1);
-    return (ksv_value){canonical, true, number + 0.0, NULL};
+    return (ksv_value){.text = canonical, .is_set = true, .number = number + 0.0, .items = NULL};
 }
 
 ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text) {
     static const char *const no_items[] = {NULL};
     if (param->unset && ksv_equal(text, param->unset))
-        return (ksv_value){param->unset, false, NAN, no_items};
+        return (ksv_value){.text = param->unset, .is_set = false, .number = NAN, .items = no_items};
     switch (param->type) {
     case KSV_FLAG:
         return parse_flag(scope, param, text);
     case KSV_CHOICE: {
         size_t index = ksv_name_require(scope, param->choices, text, param->name);
-        return (ksv_value){param->choices[index], true, (double)index, NULL};
+        return (ksv_value){
+            .text = param->choices[index], .is_set = true, .number = (double)index, .items = NULL};
     }
     case KSV_TEXT:
     case KSV_FILE:
-        return (ksv_value){ksv_format(scope, "%s", text), true, NAN, NULL};
+        return (ksv_value){
+            .text = ksv_format(scope, "%s", text), .is_set = true, .number = NAN, .items = NULL};
     case KSV_LIST:
         return ksv_value_list(scope, (const char *[]){text, NULL});
     default:
@@ -111,10 +114,11 @@ ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *
 
 ksv_value ksv_value_list(ksv_scope *scope, const char *const *items) {
     size_t count = ksv_name_count(items);
-    const char **copy = ksv_alloc(scope, count + 1, sizeof *copy);
-    for (size_t i = 0; i < count; i++)
-        copy[i] = ksv_format(scope, "%s", items[i]);
-    return (ksv_value){count ? ksv_join(scope, copy, ", ") : "none", count > 0, NAN, copy};
+    const char **copy = ksv_copy_names(scope, items);
+    return (ksv_value){.text = count ? ksv_join(scope, copy, ", ") : "none",
+                       .is_set = count > 0,
+                       .number = NAN,
+                       .items = copy};
 }
 
 ksv_value ksv_value_default(ksv_scope *scope, const ksv_component *component, size_t index) {

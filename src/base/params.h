@@ -3,6 +3,7 @@
 #define KSV_PARAMS_H
 
 #include "base/text.h"
+#include "kernsieve/parameters.h"
 
 #include <math.h>
 #include <stdint.h>
@@ -10,36 +11,8 @@
 /* Larger numbers are refused in settings and data, so that their squares stay finite. */
 #define KSV_LARGEST 1e100
 
-typedef enum {
-    KSV_REAL,
-    KSV_INTEGER,
-    KSV_PORTION, /* a count, or with a decimal point a fraction */
-    KSV_FLAG,
-    KSV_CHOICE,
-    KSV_TEXT,
-    KSV_FILE,
-    KSV_LIST /* of texts; never a sweep axis */
-} ksv_param_type;
-
-typedef struct {
-    const char *name;
-    ksv_param_type type;
-    const char *fallback; /* the default as typed; NULL if the parameter is required */
-    const char *help;
-    const char *unset; /* the word, "auto" or "none", that may stand for a value */
-    double min, max;   /* a max of 0 means KSV_LARGEST */
-    bool above_min, below_max;
-    const char *const *choices;
-} ksv_param;
-
 #define KSV_CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define KSV_PARAMS(...) ((const ksv_param *const[]){__VA_ARGS__, NULL})
-
-/* What a learner or problem says of itself. */
-typedef struct {
-    const char *name, *summary, *paper;
-    const ksv_param *const *params; /* ends with NULL */
-} ksv_component;
 
 typedef struct {
     const char *text; /* canonical: equal values have equal texts */

@@ -5,6 +5,7 @@
 #include "base/scope.h"
 #include "kernsieve/functional.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -30,9 +31,16 @@ static inline size_t ksv_padded(size_t count) {
     return ksv_ceil_div(count, KSV_PANEL) * KSV_PANEL;
 }
 
+static inline void ksv_fill_nan(double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = NAN;
+}
+
 static inline ksv_samples ksv_samples_new(ksv_scope *scope, size_t count, size_t inputs) {
-    return (ksv_samples){count, inputs, ksv_alloc(scope, count, inputs * sizeof(double)),
-                         ksv_alloc(scope, count, sizeof(double))};
+    return (ksv_samples){.count = count,
+                         .inputs = inputs,
+                         .x = ksv_alloc(scope, count, inputs * sizeof(double)),
+                         .y = ksv_alloc(scope, count, sizeof(double))};
 }
 
 static inline double *ksv_row(const ksv_samples *samples, size_t row) {
@@ -40,12 +48,19 @@ static inline double *ksv_row(const ksv_samples *samples, size_t row) {
 }
 
 static inline ksv_samples ksv_slice(const ksv_samples *samples, size_t first, size_t count) {
-    return (ksv_samples){count, samples->inputs, ksv_row(samples, first), samples->y + first,
-                         samples->functionals ? samples->functionals + first : NULL};
+    return (ksv_samples){.count = count,
+                         .inputs = samples->inputs,
+                         .x = ksv_row(samples, first),
+                         .y = samples->y + first,
+                         .functionals = samples->functionals ? samples->functionals + first : NULL};
 }
 
 static inline ksv_functional ksv_functional_of(const ksv_samples *samples, size_t row) {
     return samples->functionals ? samples->functionals[row] : KSV_VALUE;
+}
+
+static inline bool ksv_is_functional(ksv_functional functional, size_t inputs) {
+    return functional >= KSV_LAPLACIAN && functional <= (ksv_functional)inputs;
 }
 
 static inline size_t ksv_functional_order(ksv_functional functional) {

@@ -101,7 +101,11 @@ static void *alloc_aligned(ksv_scope *scope, size_t count, size_t size, size_t a
                  (double)count * (double)size / 1e6);
     char *block = allocation + overhead - (uintptr_t)(allocation + overhead) % alignment;
     header *head = (header *)block - 1;
-    *head = (header){scope->ring.older, &scope->ring, allocation, count * size, NULL};
+    *head = (header){.older = scope->ring.older,
+                     .newer = &scope->ring,
+                     .allocation = allocation,
+                     .bytes = count * size,
+                     .clean_up = NULL};
     head->older->newer = head->newer->older = head;
     return block;
 }

@@ -4,12 +4,7 @@ ksv_shard ksv_team_shard(const ksv_team *team, size_t rows) {
     size_t tiles = ksv_ceil_div(rows, KSV_TILE);
     size_t first = tiles * team->rank / team->size * KSV_TILE;
     size_t end = ksv_min(tiles * (team->rank + 1) / team->size * KSV_TILE, rows);
-    return (ksv_shard){first, end - first, rows};
-}
-
-void ksv_team_checkpoint(ksv_team *team, ksv_scope *scope, double done) {
-    if (team->checkpoint)
-        team->checkpoint(team, scope, done);
+    return (ksv_shard){.first = first, .count = end - first, .total = rows};
 }
 
 void ksv_team_reduce(ksv_team *team, void *items, size_t count, size_t size, ksv_combine *combine) {

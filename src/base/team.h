@@ -15,10 +15,6 @@ typedef struct ksv_team {
     /* Leaves the combined items with every member. Not called in a team of one. */
     void (*reduce)(struct ksv_team *team, void *items, size_t count, size_t size,
                    ksv_combine *combine);
-    /* Reports the fraction of the run that is done. May fail with KSV_STOPPED, and then does so on
-     * every member. May be NULL. */
-    void (*checkpoint)(struct ksv_team *team, ksv_scope *scope, double done);
-    void *context;
 } ksv_team;
 
 /* A member's rows: a run of whole tiles, possibly none. */
@@ -31,7 +27,6 @@ static inline ksv_team ksv_team_of_one(void) {
 }
 
 ksv_shard ksv_team_shard(const ksv_team *team, size_t rows);
-void ksv_team_checkpoint(ksv_team *team, ksv_scope *scope, double done);
 void ksv_team_reduce(ksv_team *team, void *items, size_t count, size_t size, ksv_combine *combine);
 /* Each value is set by one member and is all zero bits with the others. */
 void ksv_team_gather(ksv_team *team, double *values, size_t count);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 ksv_buffer ksv_buffer_new(ksv_scope *scope) {
-    return (ksv_buffer){scope, ksv_alloc(scope, 1, 1), 0};
+    return (ksv_buffer){.scope = scope, .data = ksv_alloc(scope, 1, 1), .length = 0};
 }
 
 static char *extend(ksv_buffer *buffer, size_t length) {
@@ -45,6 +45,34 @@ char *ksv_format(ksv_scope *scope, const char *format, ...) {
     print_list(&buffer, format, arguments);
     va_end(arguments);
     return buffer.data;
+}
+
+char *ksv_copy(ksv_scope *scope, const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(ksv_alloc(scope, size, 1), text, size);
+}
+
+ksv_names ksv_names_new(ksv_scope *scope) {
+    return (ksv_names){.scope = scope, .items = ksv_alloc(scope, 1, sizeof(char *))};
+}
+
+void ksv_names_add(ksv_names *names, const char *name) {
+    names->items = ksv_grow(names->scope, names->items, names->count + 2, sizeof(char *));
+    names->items[names->count++] = name;
+}
+
+bool ksv_names_add_new(ksv_names *names, const char *name) {
+    bool is_new = ksv_name_index(names->items, name) == names->count;
+    if (is_new)
+        ksv_names_add(names, name);
+    return is_new;
+}
+
+const char **ksv_copy_names(ksv_scope *scope, const char *const *names) {
+    ksv_names copy = ksv_names_new(scope);
+    for (; *names; names++)
+        ksv_names_add(&copy, ksv_copy(scope, *names));
+    return copy.items;
 }
 
 char *ksv_join(ksv_scope *scope, const char *const *names, const char *separator) {

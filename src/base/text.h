@@ -19,7 +19,21 @@ void ksv_buffer_add(ksv_buffer *buffer, const void *bytes, size_t length);
 void ksv_buffer_print(ksv_buffer *buffer, const char *format, ...) KSV_PRINTF(2);
 
 char *ksv_format(ksv_scope *scope, const char *format, ...) KSV_PRINTF(2);
-/* Lists of names end with NULL. */
+char *ksv_copy(ksv_scope *scope, const char *text);
+
+/* Lists of names end with NULL. This one grows, and borrows its texts. */
+typedef struct {
+    ksv_scope *scope;
+    const char **items;
+    size_t count;
+} ksv_names;
+
+ksv_names ksv_names_new(ksv_scope *scope);
+void ksv_names_add(ksv_names *names, const char *name);
+/* False, and no change, if the list has the name already. */
+bool ksv_names_add_new(ksv_names *names, const char *name);
+/* With copies of the texts. */
+const char **ksv_copy_names(ksv_scope *scope, const char *const *names);
 char *ksv_join(ksv_scope *scope, const char *const *names, const char *separator);
 size_t ksv_name_count(const char *const *names);
 /* For qsort on a list of names. */

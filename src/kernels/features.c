@@ -2,26 +2,31 @@
 
 #include "numeric/blas.h"
 
-const ksv_param ksv_features_param = {
-    "features", KSV_INTEGER, "500", "D, the length of the feature vector", .min = 1, .max = 1e7};
+const ksv_param ksv_features_param = {.name = "features",
+                                      .type = KSV_INTEGER,
+                                      .fallback = "500",
+                                      .help = "D, the length of the feature vector",
+                                      .min = 1,
+                                      .max = 1e7};
 
 ksv_features *ksv_features_new(ksv_scope *scope, const ksv_settings *settings,
                                const ksv_kernel *kernel, size_t inputs, ksv_seed seed) {
     size_t count = ksv_integer(settings, "features");
     ksv_features *features = ksv_alloc(scope, 1, sizeof *features);
-    *features = (ksv_features){scope,
-                               kernel->loops,
-                               count,
-                               inputs,
-                               ksv_alloc(scope, (inputs + 1) * ksv_padded(count), sizeof(double)),
-                               ksv_alloc(scope, (inputs + 1) * KSV_TILE, sizeof(double))};
+    *features = (ksv_features){
+        .scope = scope,
+        .loops = kernel->loops,
+        .count = count,
+        .inputs = inputs,
+        .frequencies = ksv_alloc(scope, (inputs + 1) * ksv_padded(count), sizeof(double)),
+        .extended = ksv_alloc(scope, (inputs + 1) * KSV_TILE, sizeof(double))};
     ksv_features_draw(features, settings, kernel, seed);
     return features;
 }
 
 ksv_features *ksv_features_linear(ksv_scope *scope, size_t inputs) {
     ksv_features *features = ksv_alloc(scope, 1, sizeof *features);
-    *features = (ksv_features){scope, .count = inputs, .inputs = inputs};
+    *features = (ksv_features){.scope = scope, .count = inputs, .inputs = inputs};
     return features;
 }
 
@@ -47,9 +52,10 @@ void ksv_features_by_row(const ksv_features *features, const ksv_samples *rows, 
         return;
     }
     extend(features, rows);
-    ksv_matrix_product(features->scope, out, step, step, rows->count, depth,
-                       (ksv_operand){features->frequencies, step, false},
-                       (ksv_operand){features->extended, depth, false});
+    ksv_matrix_product(
+        features->scope, out, step, step, rows->count, depth,
+        (ksv_operand){.values = features->frequencies, .step = step, .is_transposed = false},
+        (ksv_operand){.values = features->extended, .step = depth, .is_transposed = false});
     for (size_t i = 0; i < rows->count; i++, out += step) {
         take_cosines(features, out, step);
         memset(out + features->count, 0, (step - features->count) * sizeof *out);
@@ -68,7 +74,9 @@ void ksv_features_by_feature(const ksv_features *features, const ksv_samples *ro
     extend(features, rows);
     ksv_matrix_product(
         features->scope, out, step, step, count, depth,
-        (ksv_operand){features->extended, depth, true},
-        (ksv_operand){features->frequencies + first, ksv_padded(features->count), true});
+        (ksv_operand){.values = features->extended, .step = depth, .is_transposed = true},
+        (ksv_operand){.values = features->frequencies + first,
+                      .step = ksv_padded(features->count),
+                      .is_transposed = true});
     take_cosines(features, out, count * step);
 }

@@ -18,18 +18,25 @@ static slopes slopes_at(ksv_kernel_kind kind, double r2, double value) {
     if (value == 0)
         return (slopes){0};
     if (kind == KSV_GAUSSIAN)
-        return (slopes){-value, value, -r2 * value, r2 * r2 * value};
+        return (slopes){
+            .first = -value, .second = value, .third = -r2 * value, .fourth = r2 * r2 * value};
     if (kind == KSV_INVERSE_MULTIQUADRIC) {
         double w = value * value, second = 3 * w * w * value;
-        return (slopes){-w * value, second, -5 * (r2 * w) * second,
-                        35 * (r2 * w) * (r2 * w) * second};
+        return (slopes){.first = -w * value,
+                        .second = second,
+                        .third = -5 * (r2 * w) * second,
+                        .fourth = 35 * (r2 * w) * (r2 * w) * second};
     }
     if (kind == KSV_MATERN32) {
         double t = sqrt(3 * r2), decay = value / (1 + t);
-        return (slopes){-3 * decay, t > 0 ? 9 * decay / t : 0}; /* F″ comes only with uᵢuⱼ */
+        return (slopes){.first = -3 * decay,
+                        .second = t > 0 ? 9 * decay / t : 0}; /* F″ comes only with uᵢuⱼ */
     }
     double t = sqrt(5 * r2), second = 25 * value / (3 + 3 * t + t * t);
-    return (slopes){-second * (1 + t) / 5, second, -t * second, t * (1 + t) * second};
+    return (slopes){.first = -second * (1 + t) / 5,
+                    .second = second,
+                    .third = -t * second,
+                    .fourth = t * (1 + t) * second};
 }
 
 size_t ksv_kernel_smoothness(ksv_kernel_kind kind) {

@@ -11,14 +11,23 @@ const char *const ksv_kernel_formulas[] = {
     "exp(-r^2/2)", "exp(-r)", "(1 + sqrt(3) r) exp(-sqrt(3) r)",
     "(1 + sqrt(5) r + 5 r^2/3) exp(-sqrt(5) r)", "1/sqrt(1 + r^2)"};
 
-const ksv_param ksv_smooth_kernel_param = {"kernel", KSV_CHOICE, "gaussian", "the kernel",
+const ksv_param ksv_smooth_kernel_param = {.name = "kernel",
+                                           .type = KSV_CHOICE,
+                                           .fallback = "gaussian",
+                                           .help = "the kernel",
                                            .choices = ksv_kernel_names};
-const ksv_param ksv_rough_kernel_param = {"kernel", KSV_CHOICE, "matern12", "the kernel",
+const ksv_param ksv_rough_kernel_param = {.name = "kernel",
+                                          .type = KSV_CHOICE,
+                                          .fallback = "matern12",
+                                          .help = "the kernel",
                                           .choices = ksv_kernel_names};
 const ksv_param ksv_sigma_param = {
-    "sigma",         KSV_REAL,
-    "auto",          "the kernel's width; auto is the median distance between training inputs",
-    .unset = "auto", .min = NARROWEST};
+    .name = "sigma",
+    .type = KSV_REAL,
+    .fallback = "auto",
+    .help = "the kernel's width; auto is the median distance between training inputs",
+    .unset = "auto",
+    .min = NARROWEST};
 
 /* Over one random row from each of WIDTH_SAMPLE equal stretches. If most pairs coincide, the median
  * of the others serves; if all do, any width gives the same model. */
@@ -52,8 +61,9 @@ static double median_distance(ksv_scope *parent, const ksv_loops *loops, const k
 
 ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
                            ksv_seed seed) {
-    ksv_kernel kernel = {(ksv_kernel_kind)ksv_integer(settings, "kernel"),
-                         ksv_number(settings, "sigma"), ksv_loops_select(scope)};
+    ksv_kernel kernel = {.kind = (ksv_kernel_kind)ksv_integer(settings, "kernel"),
+                         .sigma = ksv_number(settings, "sigma"),
+                         .loops = ksv_loops_select(scope)};
     if (isnan(kernel.sigma)) {
         if (train->count == 0)
             ksv_fail(scope, KSV_BAD_INPUT,

@@ -8,10 +8,13 @@
 
 typedef enum { PHASE, PAIRS, ORTHOGONAL, QUASI } map;
 
-const ksv_param ksv_map_param = {"map", KSV_CHOICE, "phase",
-                                 "cosines with random phases; cosine and sine pairs; pairs with "
-                                 "orthogonal, or low-discrepancy, frequencies",
-                                 KSV_CHOICES("phase", "pairs", "orthogonal", "quasi")};
+const ksv_param ksv_map_param = {
+    .name = "map",
+    .type = KSV_CHOICE,
+    .fallback = "phase",
+    .help = "cosines with random phases; cosine and sine pairs; pairs with "
+            "orthogonal, or low-discrepancy, frequencies",
+    KSV_CHOICES("phase", "pairs", "orthogonal", "quasi")};
 
 /* Standard normal values: for each frequency, those of its mixing factor and then its direction. */
 typedef struct {
@@ -75,7 +78,9 @@ void ksv_features_draw(ksv_features *features, const ksv_settings *settings,
     map kind = (map)ksv_integer(settings, "map");
     size_t sharing = kind == PHASE ? 1 : 2, degrees = ksv_kernel_mixing_degrees(kernel),
            step = ksv_padded(features->count);
-    draws normals = {ksv_ceil_div(features->count, sharing), degrees, degrees + features->inputs};
+    draws normals = {.count = ksv_ceil_div(features->count, sharing),
+                     .degrees = degrees,
+                     .width = degrees + features->inputs};
     normals.values = ksv_alloc(features->scope, normals.count * normals.width, sizeof(double));
     double *phases = features->frequencies + features->inputs * step;
     /* A frequency has a stream of its own, so a larger map begins with the smaller one. A shift of

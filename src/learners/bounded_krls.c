@@ -4,19 +4,31 @@
 #include "numeric/blas.h"
 #include "solvers/dictionary.h"
 
-static size_t bound_of(const ksv_settings *settings) {
-    return ksv_integer(settings, ksv_has(settings, "budget") ? "budget" : "window");
-}
+typedef struct {
+    const char *bound; /* the parameter */
+    bool drops_weakest;
+    double sweeps; /* of the factor, at each row */
+} member;
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    return ksv_stream_cost(shape, (double)ksv_min(bound_of(settings), shape->train),
-                           ksv_has(settings, "budget") ? 7 : 4, 1);
+typedef struct {
+    ksv_dictionary dictionary; /* first, so that the state is one */
+    size_t bound;
+} bounded;
+
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    const member *rule = ksv_learner_type_of(settings)->rule;
+    return ksv_stream_cost(
+        shape, (ksv_row_work){.terms = (double)ksv_min(ksv_integer(settings, rule->bound), steps),
+                              .sweeps = rule->sweeps,
+                              .triangles = 1});
 }
 
 static void start(ksv_learner *learner) {
-    *(ksv_dictionary *)learner->state =
-        ksv_dictionary_new(&learner->model, ksv_number(&learner->settings, "ridge"),
-                           ksv_has(&learner->settings, "budget"));
+    const member *rule = learner->type->rule;
+    *(bounded *)learner->state =
+        (bounded){ksv_dictionary_new(&learner->model, ksv_number(&learner->settings, "ridge"),
+                                     rule->drops_weakest),
+                  ksv_integer(&learner->settings, rule->bound)};
 }
 
 static void settle(ksv_learner *learner) {
@@ -36,7 +48,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
         return value;
     }
     ksv_dictionary_add(dictionary, &seen, sample, 0, learner->steps);
-    if (size == bound_of(&learner->settings)) {
+    if (size == ((bounded *)learner->state)->bound) {
         if (dictionary->prunes)
             settle(learner);
         dropped = dictionary->prunes ? ksv_dictionary_weakest(dictionary) : 0;
@@ -55,22 +67,37 @@ static bool always(const ksv_settings *settings) {
     return true;
 }
 
-static const ksv_param window = {
-    "window", KSV_INTEGER, "300", "the number of newest samples to fit", .min = 1, .max = 1e9};
+static const ksv_param window = {.name = "window",
+                                 .type = KSV_INTEGER,
+                                 .fallback = "300",
+                                 .help = "the number of newest samples to fit",
+                                 .min = 1,
+                                 .max = 1e9};
 static const ksv_param budget = {
-    "budget", KSV_INTEGER,
-    "1000",   "the most samples to keep; on noisy data a small budget fills with outliers",
-    .min = 1, .max = 1e9};
-static const ksv_param ridge = {"ridge", KSV_REAL, "0.1",
-                                "added to the diagonal of the kernel matrix"};
+    .name = "budget",
+    .type = KSV_INTEGER,
+    .fallback = "1000",
+    .help = "the most samples to keep; on noisy data a small budget fills with outliers",
+    .min = 1,
+    .max = 1e9};
+static const ksv_param ridge = {.name = "ridge",
+                                .type = KSV_REAL,
+                                .fallback = "0.1",
+                                .help = "added to the diagonal of the kernel matrix"};
 
 const ksv_learner_type ksv_window_krls_learner = {
-    {"window_krls", "Kernel ridge regression on a sliding window",
-     "Van Vaerenbergh, Via and Santamaria, A sliding-window kernel RLS algorithm, 2006",
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &window, &ridge)},
+    .about =
+        {.name = "window_krls",
+         .summary = "Kernel ridge regression on a sliding window",
+         .paper =
+             "Van Vaerenbergh, Via and Santamaria, A sliding-window kernel RLS algorithm, 2006",
+         .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &window, &ridge)},
+    .rule = &(const member){.bound = "window", .drops_weakest = false, .sweeps = 4},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
     .forgets = always,
-    .state_size = sizeof(ksv_dictionary),
+    .state_size = sizeof(bounded),
     .keep = keep,
     .cost = cost,
     .start = start,
@@ -78,12 +105,17 @@ const ksv_learner_type ksv_window_krls_learner = {
     .settle = settle};
 
 const ksv_learner_type ksv_budget_krls_learner = {
-    {"budget_krls", "Kernel ridge regression on the samples that matter most",
-     "Van Vaerenbergh, Santamaria, Liu and Principe, Fixed-budget kernel recursive least-squares, "
-     "2010",
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ridge)},
+    .about = {.name = "budget_krls",
+              .summary = "Kernel ridge regression on the samples that matter most",
+              .paper = "Van Vaerenbergh, Santamaria, Liu and Principe, Fixed-budget kernel "
+                       "recursive least-squares, "
+                       "2010",
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ridge)},
+    .rule = &(const member){.bound = "budget", .drops_weakest = true, .sweeps = 7},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
-    .state_size = sizeof(ksv_dictionary),
+    .state_size = sizeof(bounded),
     .keep = keep,
     .cost = cost,
     .start = start,

@@ -2,41 +2,56 @@
 
 #include "numeric/elementary.h"
 
-const ksv_param ksv_any_step_size_param = {"step_size", KSV_REAL, "0.2",
-                                           "the length of each gradient step", .above_min = true};
-const ksv_param ksv_decay_param = {"ridge", KSV_REAL, "0.0001",
-                                   "each step shrinks the model by 1 - step_size * ridge"};
+const ksv_param ksv_any_step_size_param = {.name = "step_size",
+                                           .type = KSV_REAL,
+                                           .fallback = "0.2",
+                                           .help = "the length of each gradient step",
+                                           .above_min = true};
+const ksv_param ksv_decay_param = {.name = "ridge",
+                                   .type = KSV_REAL,
+                                   .fallback = "0.0001",
+                                   .help = "each step shrinks the model by 1 - step_size * ridge"};
 const ksv_param ksv_pegasos_ridge_param = {
-    "ridge", KSV_REAL, "0.001",
-    "the weight of the squared norm; step t has the length 1/(ridge * t)"};
+    .name = "ridge",
+    .type = KSV_REAL,
+    .fallback = "0.001",
+    .help = "the weight of the squared norm; step t has the length 1/(ridge * t)"};
 const ksv_param ksv_loss_param = {
-    "loss", KSV_CHOICE, "squared", "hinge and logistic are for classification",
+    .name = "loss",
+    .type = KSV_CHOICE,
+    .fallback = "squared",
+    .help = "hinge and logistic are for classification",
     KSV_CHOICES("squared", "hinge", "logistic", "huber", "epsilon_insensitive")};
 const ksv_param ksv_loss_width_param = {
-    "loss_width", KSV_REAL, "0.1",
-    "the error at which huber and epsilon_insensitive bend, in the target's units"};
+    .name = "loss_width",
+    .type = KSV_REAL,
+    .fallback = "0.1",
+    .help = "the error at which huber and epsilon_insensitive bend, in the target's units"};
 
-static double number_or(const ksv_settings *settings, const char *name, double absent) {
-    return ksv_has(settings, name) && ksv_setting(settings, name)->is_set
-               ? ksv_number(settings, name)
-               : absent;
+ksv_descent ksv_lms_rule(const ksv_settings *settings) {
+    return (ksv_descent){.loss = KSV_SQUARED, .step_size = ksv_number(settings, "step_size")};
+}
+
+ksv_descent ksv_norma_rule(const ksv_settings *settings) {
+    return (ksv_descent){.loss = (ksv_loss)ksv_integer(settings, "loss"),
+                         .step_size = ksv_number(settings, "step_size"),
+                         .ridge = ksv_number(settings, "ridge"),
+                         .width = ksv_number(settings, "loss_width")};
+}
+
+ksv_descent ksv_pegasos_rule(const ksv_settings *settings) {
+    return (ksv_descent){
+        .loss = KSV_HINGE, .has_falling_steps = true, .ridge = ksv_number(settings, "ridge")};
 }
 
 static ksv_descent rule_of(const ksv_settings *settings) {
-    double step_size = number_or(settings, "step_size", 0);
-    return (ksv_descent){
-        (ksv_loss)number_or(settings, "loss", step_size > 0 ? KSV_SQUARED : KSV_HINGE),
-        step_size,
-        number_or(settings, "ridge", 0),
-        number_or(settings, "loss_width", 0),
-        (size_t)number_or(settings, "window", 0),
-        number_or(settings, "normalized", 0) != 0};
+    return ((const ksv_descent_member *)ksv_learner_type_of(settings)->rule)->read(settings);
 }
 
 void ksv_descent_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
     ksv_descent rule = rule_of(settings);
     const char *name = settings->component->name;
-    if (rule.step_size == 0 && rule.ridge == 0)
+    if (rule.has_falling_steps && rule.ridge == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s needs a ridge above 0, because its step size is 1/(ridge * t)", name);
     if (rule.step_size * rule.ridge >= 1)
@@ -54,12 +69,16 @@ void ksv_descent_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape
                  "the huber loss needs a loss_width above 0, or nothing is learnt");
 }
 
-ksv_cost ksv_descent_cost(const ksv_settings *settings, const ksv_shape *shape) {
-    if (!ksv_has(settings, "kernel") || ksv_has(settings, "features"))
-        return ksv_stream_cost(shape, number_or(settings, "features", (double)shape->inputs), 0, 0);
-    double n = (double)shape->train, terms = fmin(n, number_or(settings, "window", n));
-    ksv_cost cost = ksv_stream_cost(shape, terms, 0, 0);
-    cost.evaluations -= terms * terms / 2;
+ksv_cost ksv_descent_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    ksv_model_kind model = ksv_learner_type_of(settings)->model;
+    if (model != KSV_CENTRES)
+        return ksv_stream_cost(
+            shape, (ksv_row_work){.terms = model == KSV_INPUTS ? (double)shape->inputs
+                                                               : ksv_number(settings, "features")});
+    size_t window = rule_of(settings).window;
+    double terms = (double)(window ? ksv_min(window, steps) : steps);
+    ksv_cost cost = ksv_stream_cost(shape, (ksv_row_work){.terms = terms});
+    cost.evaluations -= terms * terms / 2; /* while the sum is still growing */
     return cost;
 }
 
@@ -92,8 +111,8 @@ static double pull(const ksv_descent *rule, double f, double y) {
 static double advance(ksv_learner *learner, double f, double y, double *kept) {
     const ksv_descent *rule = learner->state;
     double t = (double)++learner->steps;
-    double step_size = rule->step_size > 0 ? rule->step_size : 1 / (rule->ridge * t);
-    double loss = rule->step_size > 0 ? step_size * rule->ridge : 1 / t,
+    double step_size = rule->has_falling_steps ? 1 / (rule->ridge * t) : rule->step_size;
+    double loss = rule->has_falling_steps ? 1 / t : step_size * rule->ridge,
            weight = step_size * pull(rule, f, y);
     if (loss > 0)
         ksv_model_shrink(&learner->model, loss);

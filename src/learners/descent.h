@@ -2,9 +2,8 @@
  *
  *     f ← (1 − μ·ridge)·f − μ·l′(f(x), y)·κ(x, ·)
  *
- * Singh, Ahuja and Moulin, equation 9. The rule comes from whichever of these settings the learner
- * has: step_size (without it, μ = 1/(ridge·t) and the loss is the hinge), ridge, loss, loss_width,
- * window and normalized. */
+ * Singh, Ahuja and Moulin, equation 9. Each learner of the family states its rule as a function of
+ * its settings. */
 #ifndef KSV_DESCENT_H
 #define KSV_DESCENT_H
 
@@ -14,22 +13,33 @@ typedef enum { KSV_SQUARED, KSV_HINGE, KSV_LOGISTIC, KSV_HUBER, KSV_EPSILON_INSE
 
 typedef struct {
     ksv_loss loss;
+    bool has_falling_steps; /* μ = 1/(ridge·t), in place of step_size */
     double step_size, ridge, width;
     size_t window; /* 0 for none */
     bool is_normalized;
 } ksv_descent;
 
+typedef struct {
+    ksv_descent (*read)(const ksv_settings *settings);
+} ksv_descent_member;
+
+/* The rules that a sum of centres and a sum of features share. */
+ksv_descent ksv_lms_rule(const ksv_settings *settings);
+ksv_descent ksv_norma_rule(const ksv_settings *settings);
+ksv_descent ksv_pegasos_rule(const ksv_settings *settings);
+
 extern const ksv_param ksv_any_step_size_param, ksv_decay_param, ksv_pegasos_ridge_param,
     ksv_loss_param, ksv_loss_width_param;
 
 void ksv_descent_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
-ksv_cost ksv_descent_cost(const ksv_settings *settings, const ksv_shape *shape);
+ksv_cost ksv_descent_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps);
 void ksv_descent_start(ksv_learner *learner);
 void ksv_descent_learn(ksv_learner *learner, const ksv_samples *block, double *predictions);
 
 /* The rest of a type table. */
-#define KSV_BY_DESCENT                                                                             \
-    .state_size = sizeof(ksv_descent), .check = ksv_descent_check, .cost = ksv_descent_cost,       \
-    .start = ksv_descent_start, .learn = ksv_descent_learn
+#define KSV_BY_DESCENT(rule_of)                                                                    \
+    .rule = &(const ksv_descent_member){rule_of}, .state_size = sizeof(ksv_descent),               \
+    .check = ksv_descent_check, .cost = ksv_descent_cost, .start = ksv_descent_start,              \
+    .learn = ksv_descent_learn
 
 #endif

@@ -13,18 +13,28 @@ typedef struct {
     double tolerance, ridge;
 } greedy;
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    double n = (double)shape->train, m = fmin(n, ksv_number(settings, "max_steps"));
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    /* Columns that are prepared and never used add to the kernel values and to the products. */
+    const double evaluations_a_use = 1.5, products_a_use = 1.3;
+    const double least_refit_width = 3200; /* a panel of 32 columns at each of 100 records */
+    const double sweeps = 150;             /* of the basis, by the steps and again by a refit */
+    const double a_pair = 2e-8;            /* seconds for each entry of the centres' factor */
+    const double collectives_a_step = 3, refit_solves = 3;
+    const double factor_share = 0.75, refit_share = 0.5; /* of m² values, with room to grow */
+    const double shortlist_and_slots = 900, vectors = 7;
+    double n = (double)shape->train, m = fmin(n, (double)steps);
     double refits = ksv_setting(settings, "refit_ridge")->is_set;
-    return (ksv_cost){
-        .evaluations = 1.5 * n * m,
-        .flops = n * m * (1.3 * m + refits * fmax(m, 3200)) /* a panel of columns at 100 records */,
-        .traffic = 8 * n * m * (150 + 150 * refits),
-        .serial_seconds = 2e-8 * m * m * (1 + 3 * refits),
-        .collectives = 3 * m,
-        .bytes = 8 * m * (m * (0.75 + 0.5 * refits) + 900),
-        .sharded_bytes = 8 * n * (m + fmin(96, 4e6 / n + m / 8) + (double)shape->inputs + 7),
-        .terms = m};
+    double slots = (double)ksv_usable_slots(&ksv_usual_budgets, shape->train, (size_t)m);
+    return (ksv_cost){.evaluations = evaluations_a_use * n * m,
+                      .flops = n * m * (products_a_use * m + refits * fmax(m, least_refit_width)),
+                      .traffic = KSV_VALUE_BYTES * n * m * sweeps * (1 + refits),
+                      .serial_seconds = a_pair * m * m * (1 + refit_solves * refits),
+                      .collectives = collectives_a_step * m,
+                      .bytes = KSV_VALUE_BYTES * m *
+                               (m * (factor_share + refit_share * refits) + shortlist_and_slots),
+                      .sharded_bytes =
+                          KSV_VALUE_BYTES * n * (m + slots + (double)shape->inputs + vectors),
+                      .terms = m};
 }
 
 static void judge(ksv_learner *learner) {
@@ -89,22 +99,40 @@ static void fitted(ksv_learner *learner, double *out) {
     }
 }
 
+static const char *smoothing(const ksv_learner *learner) {
+    const greedy *self = learner->state;
+    if (self->refit)
+        return "refit_ridge makes it a least-squares fit";
+    return self->ridge > 0 ? "ridge keeps it from interpolating" : NULL;
+}
+
 static const ksv_param epsilon = {
-    "epsilon", KSV_REAL, "0",
-    "stop when no unchosen row has a larger residual; 0 means rounding level"};
+    .name = "epsilon",
+    .type = KSV_REAL,
+    .fallback = "0",
+    .help = "stop when no unchosen row has a larger residual; 0 means rounding level"};
 static const ksv_param rule = {
-    "rule", KSV_CHOICE, "f",
-    "the score: the residual f, the power function p, their product or quotient",
+    .name = "rule",
+    .type = KSV_CHOICE,
+    .fallback = "f",
+    .help = "the score: the residual f, the power function p, their product or quotient",
     KSV_CHOICES("f", "p", "f_times_p", "f_over_p")};
 static const ksv_param refit_ridge = {
-    "refit_ridge", KSV_REAL, "none",
-    "fit the chosen centres to all rows by least squares, with this weight on the squared norm",
+    .name = "refit_ridge",
+    .type = KSV_REAL,
+    .fallback = "none",
+    .help =
+        "fit the chosen centres to all rows by least squares, with this weight on the squared norm",
     .unset = "none"};
 
 const ksv_learner_type ksv_greedy_learner = {
-    {"greedy", "Greedy interpolation (Snape teaching): always learn the worst row", KSV_SCHABACK,
-     KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &epsilon, &ksv_max_steps_param, &rule,
-                &ksv_ridge_param, &refit_ridge)},
+    .about = {.name = "greedy",
+              .summary = "Greedy interpolation (Snape teaching): always learn the worst row",
+              .paper = KSV_SCHABACK,
+              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &epsilon,
+                                   &ksv_max_steps_param, &rule, &ksv_ridge_param, &refit_ridge)},
+    .model = KSV_CENTRES,
+    .pace = KSV_MANY_STEPS,
     .numerics_version = 1,
     .is_sharded = true,
     .takes_rows_once = true,
@@ -114,4 +142,5 @@ const ksv_learner_type ksv_greedy_learner = {
     .start = start,
     .step = step,
     .settle = settle,
-    .fitted = fitted};
+    .fitted = fitted,
+    .smoothing = smoothing};

@@ -9,31 +9,34 @@
 
 /* An interpolant must meet its data to this share of the largest target. */
 #define ACCURACY 1e-7
-enum { ROWS_BETWEEN_CHECKPOINTS = 1024 };
+enum { ROWS_BETWEEN_REPORTS = 1024 };
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    (void)settings;
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)settings, (void)steps;
+    const double passes = 1.5;      /* half the matrix, and a prediction of every row */
+    const double factoring = 0.6;   /* n³/3, at the slower rate of LAPACK */
+    const double page_bytes = 4096; /* that each column of the triangle rounds up to */
     double n = (double)shape->train;
-    return (ksv_cost){.evaluations = 1.5 * n * n,
-                      .flops = 0.6 * n * n * n,
-                      .bytes = n * (4 * n + 4096 + 16 * (double)shape->inputs),
+    return (ksv_cost){.evaluations = passes * n * n,
+                      .flops = factoring * n * n * n,
+                      .bytes =
+                          n * (KSV_VALUE_BYTES * (n / 2 + 2 * (double)shape->inputs) + page_bytes),
                       .terms = n};
 }
 
 static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ridge,
                            double tolerance) {
     ksv_model *model = &learner->model;
-    ksv_triangle factor = {learner->scope};
+    ksv_triangle factor = {.scope = learner->scope};
     size_t count = rows->samples.count;
     for (size_t i = 0; i < count; i++)
         ksv_model_add(model, &rows->samples, i, rows->origins[i], rows->samples.y[i]);
     ksv_triangle_reserve(&factor, count);
     bool is_sound = true;
     while (is_sound && factor.size < count) {
-        ksv_team_checkpoint(learner->team, learner->scope,
-                            pow((double)factor.size / (double)count, 3));
+        ksv_learner_report(learner, pow((double)factor.size / (double)count, 3));
         is_sound = ksv_gram_extend(&factor, model, &rows->samples,
-                                   ksv_min(count, factor.size + ROWS_BETWEEN_CHECKPOINTS), ridge);
+                                   ksv_min(count, factor.size + ROWS_BETWEEN_REPORTS), ridge);
     }
     if (is_sound) {
         ksv_cholesky_forward(&factor, model->weights);
@@ -54,8 +57,7 @@ static bool solve_with_pivots(ksv_learner *learner, const ksv_rows *rows, double
         ksv_newton_new(learner->scope, learner->team, &model->kernel, &rows->samples, KSV_RULE_P,
                        ridge, rows->samples.count, &ksv_usual_budgets);
     while (newton->next.score >= 0) {
-        ksv_team_checkpoint(learner->team, learner->scope,
-                            (double)model->count / (double)rows->samples.count);
+        ksv_learner_report(learner, (double)model->count / (double)rows->samples.count);
         ksv_model_add(model, &rows->samples, newton->next.row, rows->origins[newton->next.row], 0);
         ksv_newton_step(newton);
     }
@@ -89,8 +91,12 @@ static void step(ksv_learner *learner) {
 }
 
 const ksv_learner_type ksv_interpolation_learner = {
-    {"interpolation", "The full sum over all rows; with a ridge, kernel ridge regression",
-     KSV_SCHABACK, KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_ridge_param)},
+    .about = {.name = "interpolation",
+              .summary = "The full sum over all rows; with a ridge, kernel ridge regression",
+              .paper = KSV_SCHABACK,
+              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_ridge_param)},
+    .model = KSV_CENTRES,
+    .pace = KSV_ONE_STEP,
     .numerics_version = 1,
     .takes_functionals = true,
     .cost = cost,

@@ -3,7 +3,12 @@
 #include "learners/descent.h"
 
 const ksv_learner_type ksv_klms_learner = {
-    {"klms", "Kernel least mean squares: every sample becomes a centre", KSV_SINGH,
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param)},
+    .about = {.name = "klms",
+              .summary = "Kernel least mean squares: every sample becomes a centre",
+              .paper = KSV_SINGH,
+              .params =
+                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
-    KSV_BY_DESCENT};
+    KSV_BY_DESCENT(ksv_lms_rule)};

@@ -11,16 +11,19 @@
 typedef struct {
     ksv_dictionary dictionary;
     ksv_belief belief;
+    double threshold;
 } krls;
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    (void)settings;
-    return ksv_stream_cost(shape, ksv_guess_centres(shape), 3, 2);
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)settings, (void)steps;
+    return ksv_stream_cost(
+        shape, (ksv_row_work){.terms = ksv_guess_centres(shape), .sweeps = 3, .triangles = 2});
 }
 
 static void start(ksv_learner *learner) {
-    *(krls *)learner->state =
-        (krls){ksv_dictionary_new(&learner->model, 0, false), ksv_belief_new(learner->scope, 0)};
+    *(krls *)learner->state = (krls){.dictionary = ksv_dictionary_new(&learner->model, 0, false),
+                                     .belief = ksv_belief_new(learner->scope, 0),
+                                     .threshold = ksv_number(&learner->settings, "threshold")};
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
@@ -29,7 +32,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_projection seen = ksv_dictionary_project(&self->dictionary, sample, 0);
     double value = ksv_dot(seen.coordinates, self->belief.mean, size), error = sample->y[0] - value;
     double variance = 1 + ksv_belief_variance(&self->belief, seen.coordinates);
-    if (seen.power > ksv_number(&learner->settings, "threshold")) {
+    if (seen.power > self->threshold) {
         /* No other sample has the new coordinate, so it absorbs this one's whole error. */
         double pivot = sqrt(seen.power);
         for (size_t i = 0; i < size; i++)
@@ -55,14 +58,20 @@ static void keep(ksv_learner *learner, ksv_archive *archive) {
 }
 
 static const ksv_param threshold = {
-    "threshold", KSV_REAL,
-    "0.05",      "a sample becomes a centre if its power function P^2 is above this",
-    .max = 1,    .below_max = true};
+    .name = "threshold",
+    .type = KSV_REAL,
+    .fallback = "0.05",
+    .help = "a sample becomes a centre if its power function P^2 is above this",
+    .max = 1,
+    .below_max = true};
 
 const ksv_learner_type ksv_krls_learner = {
-    {"krls", "Kernel recursive least squares on centres that are nearly independent",
-     "Engel, Mannor and Meir, The kernel recursive least-squares algorithm, 2004",
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &threshold)},
+    .about = {.name = "krls",
+              .summary = "Kernel recursive least squares on centres that are nearly independent",
+              .paper = "Engel, Mannor and Meir, The kernel recursive least-squares algorithm, 2004",
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &threshold)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
     .state_size = sizeof(krls),
     .keep = keep,

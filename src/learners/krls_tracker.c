@@ -11,18 +11,27 @@ typedef struct {
     ksv_belief belief;
     ksv_triangle prior;
     double *shares; /* K⁻¹k */
+    double forgetting, ridge;
+    size_t budget;
 } tracker;
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    return ksv_stream_cost(shape, (double)ksv_min(ksv_integer(settings, "budget"), shape->train),
-                           12, 3);
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)steps;
+    return ksv_stream_cost(shape, (ksv_row_work){.terms = (double)ksv_min(
+                                                     ksv_integer(settings, "budget"), shape->train),
+                                                 .sweeps = 12,
+                                                 .triangles = 3});
 }
 
 static void start(ksv_learner *learner) {
+    const ksv_settings *settings = &learner->settings;
     *(tracker *)learner->state = (tracker){
-        ksv_dictionary_new(&learner->model, ksv_number(&learner->settings, "jitter"), true),
-        ksv_belief_new(learner->scope, 0),
-        {learner->scope}};
+        .dictionary = ksv_dictionary_new(&learner->model, ksv_number(settings, "jitter"), true),
+        .belief = ksv_belief_new(learner->scope, 0),
+        .prior = {.scope = learner->scope},
+        .forgetting = ksv_number(settings, "forgetting"),
+        .ridge = ksv_number(settings, "ridge"),
+        .budget = ksv_integer(settings, "budget")};
 }
 
 static void settle(ksv_learner *learner) {
@@ -44,7 +53,6 @@ static void prune(ksv_learner *learner) {
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     tracker *self = learner->state;
-    const ksv_settings *settings = &learner->settings;
     size_t size = learner->model.count;
     ksv_projection seen = ksv_dictionary_project(&self->dictionary, sample, 0);
     self->shares = ksv_grow(learner->scope, self->shares, size, sizeof(double));
@@ -52,7 +60,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
                           memcpy(self->shares, seen.coordinates, size * sizeof(double)));
     double value = ksv_dot(self->shares, self->belief.mean, size);
 
-    ksv_belief_forget(&self->belief, ksv_number(settings, "forgetting"), &self->prior);
+    ksv_belief_forget(&self->belief, self->forgetting, &self->prior);
     double mean = ksv_dot(self->shares, self->belief.mean, size);
     double variance = seen.power + ksv_belief_variance(&self->belief, self->shares);
     if (seen.power > 0) {
@@ -61,9 +69,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
         const double *k = ksv_model_column(&learner->model, sample, 0);
         ksv_triangle_append(&self->prior, k, k[size] + self->dictionary.ridge);
     }
-    ksv_belief_condition(&self->belief, sample->y[0] - mean,
-                         variance + ksv_number(settings, "ridge"));
-    if (learner->model.count > ksv_integer(settings, "budget"))
+    ksv_belief_condition(&self->belief, sample->y[0] - mean, variance + self->ridge);
+    if (learner->model.count > self->budget)
         prune(learner);
     learner->updates++;
     return value;
@@ -76,18 +83,28 @@ static void keep(ksv_learner *learner, ksv_archive *archive) {
     ksv_keep_triangle(archive, "prior", &self->prior, learner->model.count);
 }
 
-static const ksv_param budget = {"budget", KSV_INTEGER, "200", "the most centres to keep",
-                                 .min = 1, .max = 1e9};
+static const ksv_param budget = {.name = "budget",
+                                 .type = KSV_INTEGER,
+                                 .fallback = "200",
+                                 .help = "the most centres to keep",
+                                 .min = 1,
+                                 .max = 1e9};
 static const ksv_param jitter = {
-    "jitter", KSV_REAL, "1e-6",
-    "added to the diagonal of the kernel matrix, to keep it invertible"};
+    .name = "jitter",
+    .type = KSV_REAL,
+    .fallback = "1e-6",
+    .help = "added to the diagonal of the kernel matrix, to keep it invertible"};
 
 const ksv_learner_type ksv_krls_tracker_learner = {
-    {"krls_tracker", "A Gaussian process on a budget of centres, which can forget",
-     "Van Vaerenbergh, Lazaro-Gredilla and Santamaria, Kernel recursive least-squares tracker, "
-     "2012",
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ksv_noise_ridge_param,
-                &ksv_forgetting_param, &jitter)},
+    .about = {.name = "krls_tracker",
+              .summary = "A Gaussian process on a budget of centres, which can forget",
+              .paper = "Van Vaerenbergh, Lazaro-Gredilla and Santamaria, Kernel recursive "
+                       "least-squares tracker, "
+                       "2012",
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget,
+                                   &ksv_noise_ridge_param, &ksv_forgetting_param, &jitter)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
     .state_size = sizeof(tracker),
     .keep = keep,

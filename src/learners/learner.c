@@ -4,35 +4,49 @@
 #define BLOW_UP 1e6
 
 const ksv_param ksv_step_size_param = {
-    "step_size",
-    KSV_REAL,
-    "0.2",
-    "the share of each error that is corrected; from 2 on, errors grow",
+    .name = "step_size",
+    .type = KSV_REAL,
+    .fallback = "0.2",
+    .help = "the share of each error that is corrected; from 2 on, errors grow",
     .above_min = true,
     .max = 2,
     .below_max = true};
-const ksv_param ksv_max_steps_param = {"max_steps", KSV_INTEGER, "1000", "the most steps to take",
-                                       .min = 1,    .max = 1e9};
+const ksv_param ksv_max_steps_param = {.name = "max_steps",
+                                       .type = KSV_INTEGER,
+                                       .fallback = "1000",
+                                       .help = "the most steps to take",
+                                       .min = 1,
+                                       .max = 1e9};
 
-const ksv_param ksv_ridge_param = {"ridge", KSV_REAL, "0",
-                                   "added to the diagonal of the kernel matrix"};
+const ksv_param ksv_ridge_param = {.name = "ridge",
+                                   .type = KSV_REAL,
+                                   .fallback = "0",
+                                   .help = "added to the diagonal of the kernel matrix"};
 
 const ksv_param ksv_noise_ridge_param = {
-    "ridge", KSV_REAL, "0.1", "the weight of the squared norm against the squared errors",
+    .name = "ridge",
+    .type = KSV_REAL,
+    .fallback = "0.1",
+    .help = "the weight of the squared norm against the squared errors",
     .above_min = true};
-const ksv_param ksv_forgetting_param = {
-    "forgetting",      KSV_REAL, "1", "the share of what is known that each step keeps",
-    .above_min = true, .max = 1};
+const ksv_param ksv_forgetting_param = {.name = "forgetting",
+                                        .type = KSV_REAL,
+                                        .fallback = "1",
+                                        .help = "the share of what is known that each step keeps",
+                                        .above_min = true,
+                                        .max = 1};
 
 bool ksv_has_forgetting(const ksv_settings *settings) {
     return ksv_number(settings, "forgetting") < 1;
 }
 
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name) {
-    const char *names[64] = {NULL};
+    ksv_names names = ksv_names_new(scope);
     for (size_t i = 0; ksv_learner_types[i]; i++)
-        names[i] = ksv_learner_types[i]->about.name;
-    return ksv_learner_types[ksv_name_require(scope, names, name, "learner")];
+        ksv_names_add(&names, ksv_learner_types[i]->about.name);
+    size_t index = ksv_name_require(scope, names.items, name, "learner");
+    ksv_release(names.items);
+    return ksv_learner_types[index];
 }
 
 const char *ksv_versioned_name(ksv_scope *scope, const ksv_component *learner) {
@@ -65,68 +79,111 @@ size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows) {
     const ksv_learner_type *type = ksv_learner_type_of(settings);
     if (ksv_is_stream(type))
         return rows;
-    size_t most = ksv_has(settings, "max_steps") ? ksv_integer(settings, "max_steps") : 1;
+    size_t most = type->pace == KSV_MANY_STEPS ? ksv_integer(settings, "max_steps") : 1;
     return type->takes_rows_once ? ksv_min(most, rows) : most;
+}
+
+static bool has_kernel(const ksv_settings *settings) {
+    return ksv_learner_type_of(settings)->model != KSV_INPUTS;
 }
 
 ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
                               const ksv_samples *train, ksv_seed seed) {
-    if (ksv_has(settings, "kernel"))
-        return ksv_kernel_from(scope, settings, train, seed);
-    return (ksv_kernel){.sigma = NAN, .loops = ksv_loops_select(scope)};
+    return has_kernel(settings) ? ksv_kernel_from(scope, settings, train, seed)
+                                : ksv_learner_kernel_of_width(scope, settings, NAN);
+}
+
+ksv_kernel ksv_learner_kernel_of_width(ksv_scope *scope, const ksv_settings *settings,
+                                       double sigma) {
+    return (ksv_kernel){.kind = has_kernel(settings)
+                                    ? (ksv_kernel_kind)ksv_integer(settings, "kernel")
+                                    : KSV_GAUSSIAN,
+                        .sigma = sigma,
+                        .loops = ksv_loops_select(scope)};
+}
+
+void ksv_require_width(ksv_scope *scope, const ksv_settings *settings, size_t rows) {
+    if (rows < 2 && has_kernel(settings) && !ksv_setting(settings, "sigma")->is_set)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "sigma cannot be chosen from one row; set it, or begin with a block of rows");
+}
+
+static ksv_model empty_model(const ksv_learner *learner, const ksv_kernel *kernel) {
+    ksv_scope *scope = learner->scope;
+    size_t inputs = learner->train->inputs;
+    if (learner->type->model == KSV_CENTRES)
+        return ksv_model_of_centres(scope, kernel, inputs);
+    return ksv_model_of_features(
+        scope, kernel,
+        learner->type->model == KSV_INPUTS
+            ? ksv_features_linear(scope, inputs)
+            : ksv_features_new(scope, &learner->settings, kernel, inputs, learner->seed));
 }
 
 ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                              const ksv_kernel *kernel, const ksv_samples *train, ksv_seed seed,
                              ksv_team *team) {
     const ksv_learner_type *type = ksv_learner_type_of(settings);
-    ksv_learner *learner = ksv_alloc(scope, 1, sizeof *learner);
-    *learner = (ksv_learner){
-        type, scope, *settings,           seed,
-        team, train, .squared_norm = NAN, .state = ksv_alloc(scope, 1, type->state_size)};
-    if (!ksv_has(settings, "kernel"))
-        learner->model =
-            ksv_model_of_features(scope, kernel, ksv_features_linear(scope, train->inputs));
-    else if (ksv_has(settings, "features"))
-        learner->model = ksv_model_of_features(
-            scope, kernel, ksv_features_new(scope, settings, kernel, train->inputs, seed));
-    else
-        learner->model = ksv_model_of_centres(scope, kernel, train->inputs);
+    struct {
+        ksv_learner learner;
+        ksv_team alone;
+        ksv_samples train;
+    } *own = ksv_alloc(scope, 1, sizeof *own);
+    own->alone = ksv_team_of_one();
+    own->train = ksv_is_stream(type) ? (ksv_samples){.inputs = train->inputs} : *train;
+    own->learner = (ksv_learner){.type = type,
+                                 .scope = scope,
+                                 .settings = *settings,
+                                 .seed = seed,
+                                 .team = team ? team : &own->alone,
+                                 .train = &own->train,
+                                 .squared_norm = NAN,
+                                 .state = ksv_alloc(scope, 1, type->state_size)};
+    own->learner.model = empty_model(&own->learner, kernel);
     if (type->start && (ksv_is_stream(type) || train->count > 0))
-        type->start(learner);
-    return learner;
+        type->start(&own->learner);
+    return &own->learner;
 }
 
-ksv_learner *ksv_learner_bare(ksv_scope *scope, const ksv_settings *settings,
-                              const ksv_kernel *kernel, size_t inputs, ksv_seed seed) {
-    ksv_team *team = ksv_alloc(scope, 1, sizeof *team);
-    ksv_samples *nothing = ksv_alloc(scope, 1, sizeof *nothing);
-    *team = ksv_team_of_one();
-    nothing->inputs = inputs;
-    return ksv_learner_new(scope, settings, kernel, nothing, seed, team);
-}
-
-void ksv_learner_copy_model(ksv_learner *into, const ksv_learner *from) {
+ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from) {
     const ksv_model *model = &from->model;
+    ksv_learner *copy =
+        ksv_learner_new(scope, &from->settings, &model->kernel,
+                        &(ksv_samples){.inputs = from->train->inputs}, from->seed, NULL);
     if (model->features) {
-        memcpy(into->model.weights, model->weights, model->count * sizeof(double));
+        memcpy(copy->model.weights, model->weights, model->count * sizeof(double));
     } else {
         ksv_samples centres = ksv_points_rows(from->scope, &model->centres);
         for (size_t j = 0; j < model->count; j++)
-            ksv_model_add(&into->model, &centres, j, model->rows[j], model->weights[j]);
+            ksv_model_add(&copy->model, &centres, j, model->rows[j], model->weights[j]);
     }
-    into->steps = from->steps;
-    into->outcome = from->outcome;
+    copy->steps = from->steps;
+    copy->updates = from->updates;
+    copy->outcome = from->outcome;
+    copy->squared_norm = from->squared_norm;
+    return copy;
+}
+
+void ksv_learner_report(const ksv_learner *learner, double done) {
+    ksv_report_progress(&learner->observer, learner->scope, done);
 }
 
 void ksv_learner_keep(ksv_learner *learner, ksv_archive *archive) {
-    size_t is_singular = learner->outcome == KSV_SINGULAR;
+    size_t is_singular = learner->outcome == KSV_SINGULAR,
+           has_converged = learner->outcome == KSV_CONVERGED;
     ksv_keep_count(archive, "steps", &learner->steps);
     ksv_keep_count(archive, "updates", &learner->updates);
     ksv_keep_count(archive, "is_singular", &is_singular);
     ksv_keep_number(archive, "squared_norm", &learner->squared_norm);
     ksv_keep_number(archive, "largest_target", &learner->largest_target);
-    learner->outcome = is_singular ? KSV_SINGULAR : learner->outcome;
+    if (archive->put
+            ? has_converged
+            : ksv_find(archive, (ksv_entry){.name = "has_converged", .type = KSV_DOUBLES}).count)
+        ksv_keep_count(archive, "has_converged", &has_converged);
+    learner->outcome = is_singular                    ? KSV_SINGULAR
+                       : has_converged                ? KSV_CONVERGED
+                       : ksv_is_stream(learner->type) ? KSV_LIVE
+                                                      : KSV_FINISHED;
     if (learner->type->keep && !is_singular)
         learner->type->keep(learner, archive);
 }
@@ -162,11 +219,15 @@ double ksv_learner_norm(const ksv_learner *learner) {
     return square < 0 ? 0 : sqrt(square);
 }
 
-ksv_cost ksv_stream_cost(const ksv_shape *shape, double terms, double sweeps, double triangles) {
-    double n = (double)shape->train, triangle = 4 * terms * terms;
+ksv_cost ksv_stream_cost(const ksv_shape *shape, ksv_row_work work) {
+    double terms = work.terms, sweeps = work.sweeps, triangles = work.triangles;
+    const double a_row = 3e-8, a_call = 1e-7, a_column = 4e-9; /* seconds; a sweep is a BLAS call */
+    const double spare_room = 1.5, vectors = 6; /* in a growing triangle; beside the centres */
+    double n = (double)shape->train, triangle = KSV_VALUE_BYTES / 2 * terms * terms;
     return (ksv_cost){.evaluations = n * terms,
                       .traffic = n * sweeps * triangle,
-                      .serial_seconds = n * (3e-8 + sweeps * (1e-7 + 4e-9 * terms)),
-                      .bytes = 1.5 * triangles * triangle + 8 * terms * (double)(shape->inputs + 6),
+                      .serial_seconds = n * (a_row + sweeps * (a_call + a_column * terms)),
+                      .bytes = spare_room * triangles * triangle +
+                               KSV_VALUE_BYTES * terms * ((double)shape->inputs + vectors),
                       .terms = terms};
 }

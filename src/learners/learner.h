@@ -4,9 +4,10 @@
 #define KSV_LEARNER_H
 
 #include "base/cost.h"
+#include "base/observer.h"
 #include "base/team.h"
-#include "solvers/archive.h"
 #include "solvers/model.h"
+#include "solvers/state.h"
 
 #define KSV_SINGH                                                                                  \
     "Singh, Ahuja and Moulin, Online learning with kernels: overcoming the growing sum problem, "  \
@@ -18,8 +19,21 @@
 
 typedef struct ksv_learner ksv_learner;
 
+/* What the model is a weighted sum of. The first two need the parameters kernel and sigma, and
+ * random features also need features and map. */
+typedef enum { KSV_CENTRES, KSV_RANDOM_FEATURES, KSV_INPUTS } ksv_model_kind;
+
+typedef enum {
+    KSV_STREAM,    /* a step is one row, in order */
+    KSV_ONE_STEP,  /* a pool learner, which sees all rows */
+    KSV_MANY_STEPS /* a pool learner that goes on until its parameter epsilon or max_steps */
+} ksv_pace;
+
 typedef struct {
     ksv_component about;
+    ksv_model_kind model;
+    ksv_pace pace;
+    const void *rule; /* in a family that shares its code, tells that code which member this is */
     /* Raised, and announced in the changelog, with any change to the bits of its runs. */
     unsigned numerics_version;
     bool is_sharded, takes_functionals;
@@ -28,10 +42,11 @@ typedef struct {
     /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.
      */
     void (*check)(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
-    ksv_cost (*cost)(const ksv_settings *settings, const ksv_shape *shape);
+    /* Of a run that takes so many steps. */
+    ksv_cost (*cost)(const ksv_settings *settings, const ksv_shape *shape, size_t steps);
     /* Optional. Whether its old rows give way to new ones, so that their order is meant. */
     bool (*forgets)(const ksv_settings *settings);
-    /* Optional. The model and the zeroed state exist already. */
+    /* Optional. Reads the settings into the state, once. The model and the zeroed state exist. */
     void (*start)(ksv_learner *learner);
 
     /* A stream learner predicts and then learns each of at most a tile of samples, in turn, and
@@ -47,6 +62,8 @@ typedef struct {
     void (*settle)(ksv_learner *learner);
     /* Optional, for a pool learner that knows them: the settled model's values on its shard. */
     void (*fitted)(ksv_learner *learner, double *out);
+    /* Optional. In words, the setting that keeps it from meeting epsilon; NULL if none does. */
+    const char *(*smoothing)(const ksv_learner *learner);
     /* Optional, for a stream learner: saves or loads its state, beyond the model. */
     void (*keep)(ksv_learner *learner, ksv_archive *archive);
 } ksv_learner_type;
@@ -57,6 +74,7 @@ struct ksv_learner {
     ksv_settings settings;
     ksv_seed seed;
     ksv_team *team;
+    ksv_observer observer; /* while it is being trained */
     const ksv_samples *train;
     ksv_model model;
     ksv_outcome outcome;
@@ -77,7 +95,11 @@ static inline const ksv_learner_type *ksv_learner_type_of(const ksv_settings *se
 }
 
 static inline bool ksv_is_stream(const ksv_learner_type *type) {
-    return !type->step;
+    return type->pace == KSV_STREAM;
+}
+
+static inline bool ksv_has_failed(ksv_outcome outcome) {
+    return outcome == KSV_DIVERGED || outcome == KSV_INFEASIBLE;
 }
 
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name);
@@ -91,16 +113,20 @@ size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);
 /* With a sigma of auto chosen from `train`, which may otherwise have no rows. */
 ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
                               const ksv_samples *train, ksv_seed seed);
-/* The scope owns the learner. `settings` have been checked; they, `team` and `train` must outlive
- * it. A stream learner reads only the width of `train`. Targets are always normalised. */
+ksv_kernel ksv_learner_kernel_of_width(ksv_scope *scope, const ksv_settings *settings,
+                                       double sigma);
+/* Refuses a sigma of auto with too few rows to choose it from. */
+void ksv_require_width(ksv_scope *scope, const ksv_settings *settings, size_t rows);
+/* The scope owns the learner. `settings` have been checked; they, `team` and the rows of `train`
+ * must outlive it. `team` is NULL for one that works alone. A stream learner reads only the width
+ * of `train`, and a pool learner with no rows can only predict. Targets are always normalised. */
 ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                              const ksv_kernel *kernel, const ksv_samples *train, ksv_seed seed,
                              ksv_team *team);
-/* With an empty model and no rows. A stream learner can then learn; a pool learner only predict. */
-ksv_learner *ksv_learner_bare(ksv_scope *scope, const ksv_settings *settings,
-                              const ksv_kernel *kernel, size_t inputs, ksv_seed seed);
-/* Into a bare learner with the same settings. */
-void ksv_learner_copy_model(ksv_learner *into, const ksv_learner *from);
+/* A pool learner's model alone, without its rows or its state. */
+ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from);
+/* Tells the observer the fraction that is done, which may stop the work. */
+void ksv_learner_report(const ksv_learner *learner, double done);
 /* All but the model, which is in place before this loads. */
 void ksv_learner_keep(ksv_learner *learner, ksv_archive *archive);
 /* For a stream learner, and at most a tile of samples. Stops early if the run gets an outcome. */
@@ -111,12 +137,18 @@ double ksv_learner_norm(const ksv_learner *learner);
 
 /* For the cost of a learner whose size depends on the data. */
 static inline double ksv_guess_centres(const ksv_shape *shape) {
-    return fmin((double)shape->train, 8 * sqrt((double)shape->train));
+    const double centres_per_root = 8;
+    return fmin((double)shape->train, centres_per_root * sqrt((double)shape->train));
 }
 
-/* A stream learner with at most `terms` centres or features, which at each sample sweeps `sweeps`
- * triangular matrices of that size, and keeps `triangles` of them. */
-ksv_cost ksv_stream_cost(const ksv_shape *shape, double terms, double sweeps, double triangles);
+/* A stream learner's work at each row. */
+typedef struct {
+    double terms;     /* centres or features, at most */
+    double sweeps;    /* of a triangular matrix of that size */
+    double triangles; /* that it keeps */
+} ksv_row_work;
+
+ksv_cost ksv_stream_cost(const ksv_shape *shape, ksv_row_work work);
 
 /* For `forgets`, in a learner with ksv_forgetting_param. */
 bool ksv_has_forgetting(const ksv_settings *settings);

@@ -1,12 +1,28 @@
 /* The linear baseline: w += μ·e·x, divided by |x|² if normalized. */
 #include "learners/descent.h"
 
-static const ksv_param step_size = {"step_size", KSV_REAL, "0.01",
-                                    "the length of each gradient step", .above_min = true};
-static const ksv_param normalized = {"normalized", KSV_FLAG, "true", "divide each step by |x|^2"};
+static const ksv_param step_size = {.name = "step_size",
+                                    .type = KSV_REAL,
+                                    .fallback = "0.01",
+                                    .help = "the length of each gradient step",
+                                    .above_min = true};
+static const ksv_param normalized = {.name = "normalized",
+                                     .type = KSV_FLAG,
+                                     .fallback = "true",
+                                     .help = "divide each step by |x|^2"};
+
+static ksv_descent rule(const ksv_settings *settings) {
+    ksv_descent own = ksv_lms_rule(settings);
+    own.is_normalized = ksv_integer(settings, "normalized");
+    return own;
+}
 
 const ksv_learner_type ksv_lms_learner = {
-    {"lms", "Linear least mean squares: the baseline without a kernel",
-     "Widrow and Hoff, Adaptive switching circuits, 1960", KSV_PARAMS(&step_size, &normalized)},
+    .about = {.name = "lms",
+              .summary = "Linear least mean squares: the baseline without a kernel",
+              .paper = "Widrow and Hoff, Adaptive switching circuits, 1960",
+              .params = KSV_PARAMS(&step_size, &normalized)},
+    .model = KSV_INPUTS,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
-    KSV_BY_DESCENT};
+    KSV_BY_DESCENT(rule)};

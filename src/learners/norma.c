@@ -2,19 +2,33 @@
  * and Moulin, equation 9. */
 #include "learners/descent.h"
 
-static const ksv_param window = {
-    "window",        KSV_INTEGER, "none",    "keep only this many of the newest centres",
-    .unset = "none", .min = 1,    .max = 1e9};
+static const ksv_param window = {.name = "window",
+                                 .type = KSV_INTEGER,
+                                 .fallback = "none",
+                                 .help = "keep only this many of the newest centres",
+                                 .unset = "none",
+                                 .min = 1,
+                                 .max = 1e9};
+
+static ksv_descent rule(const ksv_settings *settings) {
+    ksv_descent own = ksv_norma_rule(settings);
+    own.window = ksv_integer(settings, "window");
+    return own;
+}
 
 static bool forgets(const ksv_settings *settings) {
     return ksv_setting(settings, "window")->is_set;
 }
 
 const ksv_learner_type ksv_norma_learner = {
-    {"norma", "Regularised gradient descent on any loss, with an optional window",
-     "Kivinen, Smola and Williamson, Online learning with kernels, 2004",
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_any_step_size_param,
-                &ksv_decay_param, &ksv_loss_param, &ksv_loss_width_param, &window)},
+    .about = {.name = "norma",
+              .summary = "Regularised gradient descent on any loss, with an optional window",
+              .paper = "Kivinen, Smola and Williamson, Online learning with kernels, 2004",
+              .params =
+                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_any_step_size_param,
+                             &ksv_decay_param, &ksv_loss_param, &ksv_loss_width_param, &window)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
     .forgets = forgets,
-    KSV_BY_DESCENT};
+    KSV_BY_DESCENT(rule)};

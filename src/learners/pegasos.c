@@ -2,8 +2,12 @@
 #include "learners/descent.h"
 
 const ksv_learner_type ksv_pegasos_learner = {
-    {"pegasos", "An online support vector machine",
-     "Shalev-Shwartz, Singer and Srebro, Pegasos, 2007",
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_pegasos_ridge_param)},
+    .about = {.name = "pegasos",
+              .summary = "An online support vector machine",
+              .paper = "Shalev-Shwartz, Singer and Srebro, Pegasos, 2007",
+              .params =
+                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_pegasos_ridge_param)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
-    KSV_BY_DESCENT};
+    KSV_BY_DESCENT(ksv_pegasos_rule)};

@@ -2,17 +2,28 @@
  */
 #include "learners/learner.h"
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    return ksv_stream_cost(shape,
-                           ksv_number(settings, "radius") == 0 ? (double)shape->train
-                                                               : ksv_guess_centres(shape),
-                           0, 0);
+typedef struct {
+    double step_size, radius;
+} qklms;
+
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)steps;
+    return ksv_stream_cost(shape, (ksv_row_work){.terms = ksv_number(settings, "radius") == 0
+                                                              ? (double)shape->train
+                                                              : ksv_guess_centres(shape)});
+}
+
+static void start(ksv_learner *learner) {
+    double radius = ksv_number(&learner->settings, "radius");
+    *(qklms *)learner->state =
+        (qklms){.step_size = ksv_number(&learner->settings, "step_size"),
+                .radius = isnan(radius) ? learner->model.kernel.sigma / 4 : radius};
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_model *model = &learner->model;
-    double radius = ksv_number(&learner->settings, "radius"), least = INFINITY;
-    radius = isnan(radius) ? model->kernel.sigma / 4 : radius;
+    const qklms *self = learner->state;
+    double least = INFINITY;
     double *column = ksv_model_distances(model, sample, 0);
     size_t nearest = 0;
     for (size_t j = 0; j < model->count; j++)
@@ -22,8 +33,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
         }
     ksv_kernel_apply(&model->kernel, column, ksv_padded(model->count));
     double value = ksv_model_value(model, column);
-    double change = ksv_number(&learner->settings, "step_size") * (sample->y[0] - value);
-    if (sqrt(least) <= radius)
+    double change = self->step_size * (sample->y[0] - value);
+    if (sqrt(least) <= self->radius)
         model->weights[nearest] += change;
     else
         ksv_model_add(model, sample, 0, learner->steps, change);
@@ -32,13 +43,24 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
 }
 
 static const ksv_param radius = {
-    "radius", KSV_REAL, "auto",
-    "a plain distance between scaled inputs; auto is a quarter of sigma", .unset = "auto"};
+    .name = "radius",
+    .type = KSV_REAL,
+    .fallback = "auto",
+    .help = "a plain distance between scaled inputs; auto is a quarter of sigma",
+    .unset = "auto"};
 
 const ksv_learner_type ksv_qklms_learner = {
-    {"qklms", "Quantised KLMS: a sample near a centre updates that centre",
-     "Chen, Zhao, Zhu and Principe, Quantized kernel least mean square algorithm, 2012",
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param, &radius)},
+    .about =
+        {.name = "qklms",
+         .summary = "Quantised KLMS: a sample near a centre updates that centre",
+         .paper =
+             "Chen, Zhao, Zhu and Principe, Quantized kernel least mean square algorithm, 2012",
+         .params =
+             KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param, &radius)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
+    .state_size = sizeof(qklms),
     .cost = cost,
+    .start = start,
     .learn_one = learn_one};

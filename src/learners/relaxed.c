@@ -17,19 +17,27 @@ typedef struct {
     double first_violation, done;
 } relaxation;
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    (void)settings;
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)settings, (void)steps;
+    const double rounds = 10, collectives = 50;
+    const double a_cube = 3e-10;                /* seconds for each m³ of the active set's moves */
+    const double squares = 12, row_vectors = 3; /* it may need some times the centres guessed */
     double n = (double)shape->train, m = ksv_guess_centres(shape);
-    return (ksv_cost){.evaluations = 10 * n * m,
-                      .serial_seconds = 3e-10 * m * m * m,
-                      .collectives = 50,
-                      .bytes = 24 * (4 * m * m + n),
+    return (ksv_cost){.evaluations = rounds * n * m,
+                      .serial_seconds = a_cube * m * m * m,
+                      .collectives = collectives,
+                      .bytes = KSV_VALUE_BYTES * (squares * m * m + row_vectors * n),
                       .terms = m};
 }
 
-static void checkpoint(void *context) {
+static void start(ksv_learner *learner) {
+    double epsilon = ksv_number(&learner->settings, "epsilon");
+    *(ksv_active *)learner->state = ksv_active_new(&learner->model, epsilon, epsilon);
+}
+
+static void report(void *context) {
     ksv_learner *learner = context;
-    ksv_team_checkpoint(learner->team, learner->scope, ((relaxation *)learner->state)->done);
+    ksv_learner_report(learner, ((relaxation *)learner->state)->done);
 }
 
 /* |y − f| for every row, but 0 at the centres. Returns the largest. */
@@ -44,7 +52,7 @@ static double scan(const ksv_learner *learner, double *errors) {
         errors[i] = fabs(train->y[i] - errors[i]);
     for (size_t j = 0; j < learner->model.count; j++)
         errors[learner->model.rows[j]] = 0;
-    return ksv_largest_target(&(ksv_samples){train->count, .y = errors});
+    return ksv_largest_target(&(ksv_samples){.count = train->count, .y = errors});
 }
 
 /* Rows just inside the tube come too: they are the ones that this round may push out. */
@@ -62,7 +70,7 @@ static void solve(ksv_learner *learner) {
     ksv_active *solver = &self->solver;
     double *errors = ksv_alloc(learner->scope, learner->train->count, sizeof *errors);
     double *work = ksv_alloc(learner->scope, learner->train->count, sizeof *work);
-    solver->checkpoint = checkpoint;
+    solver->report = report;
     solver->context = learner;
     for (size_t round = 0; solver->outcome == KSV_LIVE; round++) {
         double worst = scan(learner, errors), violation = worst - solver->epsilon;
@@ -71,7 +79,7 @@ static void solve(ksv_learner *learner) {
             break;
         self->first_violation = fmax(self->first_violation, violation);
         self->done = fmax(self->done, 0.9 * pow(1 - violation / self->first_violation, 16));
-        checkpoint(learner);
+        report(learner);
         store_worst(learner, errors, work);
         ksv_active_solve(solver, violation > LEEWAY * solver->epsilon / 2 ? LEEWAY * violation : 0);
         ksv_active_forget(solver);
@@ -96,13 +104,17 @@ static void step(ksv_learner *learner) {
 }
 
 const ksv_learner_type ksv_relaxed_learner = {
-    {"relaxed", "The least-norm function within epsilon of every row", KSV_SCHABACK,
-     KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param)},
+    .about = {.name = "relaxed",
+              .summary = "The least-norm function within epsilon of every row",
+              .paper = KSV_SCHABACK,
+              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param)},
+    .model = KSV_CENTRES,
+    .pace = KSV_ONE_STEP,
     .numerics_version = 1,
     .is_sharded = true,
     .state_size = sizeof(relaxation),
     .takes_functionals = true,
     .cost = cost,
-    .start = ksv_student_start,
+    .start = start,
     .step = step,
     .settle = ksv_student_settle};

@@ -5,19 +5,23 @@
 #include "solvers/columns.h"
 
 typedef struct {
-    ksv_active solver;
+    ksv_student student;
     ksv_columns columns;
     size_t worst;
 } teaching;
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    double n = (double)shape->train, m = fmin(ksv_number(settings, "max_steps"), n);
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)settings;
+    const double a_pair = 1e-6;       /* seconds for each m² of the active set's moves */
+    const double factor_share = 0.75; /* of m² values, with room to grow */
+    const double vectors = 2;
+    double n = (double)shape->train, m = fmin((double)steps, n);
     return (ksv_cost){.evaluations = n * m,
-                      .traffic = 8 * n * m * m,
-                      .serial_seconds = 1e-6 * m * m,
+                      .traffic = KSV_VALUE_BYTES * n * m * m,
+                      .serial_seconds = a_pair * m * m,
                       .collectives = m,
-                      .bytes = 6 * m * m,
-                      .sharded_bytes = 8 * n * (m + (double)shape->inputs + 2),
+                      .bytes = KSV_VALUE_BYTES * factor_share * m * m,
+                      .sharded_bytes = KSV_VALUE_BYTES * n * (m + (double)shape->inputs + vectors),
                       .terms = m};
 }
 
@@ -29,7 +33,7 @@ static void find_worst(ksv_learner *learner) {
     for (size_t i = 0; i < shard->count; i++) {
         double error = fabs(learner->train->y[shard->first + i] - self->columns.values[i]);
         if (error > worst.score)
-            worst = (ksv_pick){error, .row = shard->first + i};
+            worst = (ksv_pick){.score = error, .row = shard->first + i};
     }
     ksv_pick_best(learner->team, &worst);
     self->worst = worst.row;
@@ -58,10 +62,13 @@ static void fitted(ksv_learner *learner, double *out) {
 }
 
 const ksv_learner_type ksv_relaxed_greedy_learner = {
-    {"relaxed_greedy", "Snape teaching of the relaxed student: always show the worst row",
-     KSV_SCHABACK,
-     KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param, &ksv_delta_param,
-                &ksv_forget_param, &ksv_max_steps_param)},
+    .about = {.name = "relaxed_greedy",
+              .summary = "Snape teaching of the relaxed student: always show the worst row",
+              .paper = KSV_SCHABACK,
+              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param,
+                                   &ksv_delta_param, &ksv_forget_param, &ksv_max_steps_param)},
+    .model = KSV_CENTRES,
+    .pace = KSV_MANY_STEPS,
     .numerics_version = 1,
     .is_sharded = true,
     .state_size = sizeof(teaching),

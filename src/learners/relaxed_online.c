@@ -3,12 +3,13 @@
  * Schaback and Werner, "Online Learning" and "Forgetful Students". */
 #include "learners/student.h"
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    (void)settings;
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)settings, (void)steps;
+    const double sweeps = 2; /* of m² values, at each of m updates */
     double n = (double)shape->train, m = ksv_guess_centres(shape);
     return (ksv_cost){.evaluations = n * m + m * m * m,
-                      .traffic = 16 * m * m * m,
-                      .bytes = 8 * m * m,
+                      .traffic = sweeps * KSV_VALUE_BYTES * m * m * m,
+                      .bytes = KSV_VALUE_BYTES * m * m,
                       .terms = m};
 }
 
@@ -28,12 +29,16 @@ static bool forgets(const ksv_settings *settings) {
 }
 
 const ksv_learner_type ksv_relaxed_online_learner = {
-    {"relaxed_online", "The memorising or forgetful student: learn only the samples that are wrong",
-     KSV_SCHABACK,
-     KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param, &ksv_delta_param,
-                &ksv_forget_param)},
+    .about = {.name = "relaxed_online",
+              .summary =
+                  "The memorising or forgetful student: learn only the samples that are wrong",
+              .paper = KSV_SCHABACK,
+              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param,
+                                   &ksv_delta_param, &ksv_forget_param)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
-    .state_size = sizeof(ksv_active),
+    .state_size = sizeof(ksv_student),
     .check = ksv_student_check,
     .takes_functionals = true,
     .keep = keep,

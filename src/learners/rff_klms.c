@@ -3,9 +3,12 @@
 #include "learners/descent.h"
 
 const ksv_learner_type ksv_rff_klms_learner = {
-    {"rff_klms", "Least mean squares on random Fourier features: constant time and memory",
-     KSV_SINGH,
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                &ksv_features_param, &ksv_map_param)},
+    .about = {.name = "rff_klms",
+              .summary = "Least mean squares on random Fourier features: constant time and memory",
+              .paper = KSV_SINGH,
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
+                                   &ksv_features_param, &ksv_map_param)},
+    .model = KSV_RANDOM_FEATURES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
-    KSV_BY_DESCENT};
+    KSV_BY_DESCENT(ksv_lms_rule)};

@@ -3,15 +3,18 @@
 #include "numeric/blas.h"
 #include "solvers/normal.h"
 
-enum { TILES_BETWEEN_CHECKPOINTS = 16 };
+enum { TILES_BETWEEN_REPORTS = 16 };
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)steps;
+    const double a_cube = 1e-11, a_pair = 1e-8; /* seconds to factor, and to round the sums */
+    const double pairs_a_collective = 1000;     /* the one reduction is long */
     double n = (double)shape->train, d = ksv_number(settings, "features");
     return (ksv_cost){.evaluations = 2 * n * d,
                       .flops = 2 * n * d * d,
-                      .serial_seconds = 1e-11 * d * d * d + 1e-8 * d * d,
-                      .collectives = d * d / 1000,
-                      .bytes = d * (16 * d + 8 * (double)(KSV_TILE + shape->inputs)),
+                      .serial_seconds = a_cube * d * d * d + a_pair * d * d,
+                      .collectives = d * d / pairs_a_collective,
+                      .bytes = KSV_VALUE_BYTES * d * (2 * d + (double)(KSV_TILE + shape->inputs)),
                       .terms = d};
 }
 
@@ -22,7 +25,8 @@ static void add_tile(const ksv_model *model, const ksv_samples *rows, const doub
     ksv_features_by_row(model->features, rows, psi);
     ksv_outer_product(model->scope, parts, size, rows->count, psi, step);
     ksv_matrix_product(model->scope, parts + size * step, step, size, 1, rows->count,
-                       (ksv_operand){psi, step}, (ksv_operand){rows->y, rows->count});
+                       (ksv_operand){.values = psi, .step = step},
+                       (ksv_operand){.values = rows->y, .step = rows->count});
     for (size_t k = 0; k <= size; k++) {
         size_t top = k < size ? k : 0;
         ksv_fixed_add(sums + k * step + top, parts + k * step + top, scales, scales[k], size - top);
@@ -45,8 +49,8 @@ static void step(ksv_learner *learner) {
     ksv_shard shard = ksv_team_shard(learner->team, train->count);
     size_t most_tiles = ksv_ceil_div(ksv_ceil_div(train->count, KSV_TILE), learner->team->size);
     for (size_t tile = 0; tile < most_tiles; tile++) {
-        if (tile % TILES_BETWEEN_CHECKPOINTS == 0)
-            ksv_team_checkpoint(learner->team, scope, (double)tile / (double)most_tiles);
+        if (tile % TILES_BETWEEN_REPORTS == 0)
+            ksv_learner_report(learner, (double)tile / (double)most_tiles);
         size_t first = ksv_min(tile * KSV_TILE, shard.count);
         ksv_samples rows =
             ksv_slice(train, shard.first + first, ksv_min(KSV_TILE, shard.count - first));
@@ -56,7 +60,7 @@ static void step(ksv_learner *learner) {
     ksv_release(parts);
     ksv_team_add(learner->team, sums, (size + 1) * length);
 
-    ksv_triangle factor = {scope};
+    ksv_triangle factor = {.scope = scope};
     ksv_normal_extend(&factor, size, sums, length, scales, ksv_number(&learner->settings, "ridge"));
     for (size_t i = 0; i < size; i++)
         model->weights[i] = (double)sums[size * length + i] / scales[i] / scales[size];
@@ -65,13 +69,20 @@ static void step(ksv_learner *learner) {
     ksv_scope_free(scope);
 }
 
-static const ksv_param ridge = {"ridge", KSV_REAL, "0.1",
-                                "the weight of the squared norm against the squared errors"};
+static const ksv_param ridge = {.name = "ridge",
+                                .type = KSV_REAL,
+                                .fallback = "0.1",
+                                .help =
+                                    "the weight of the squared norm against the squared errors"};
 
 const ksv_learner_type ksv_rff_ridge_learner = {
-    {"rff_ridge", "Ridge regression on random Fourier features", KSV_RAHIMI,
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ridge, &ksv_features_param,
-                &ksv_map_param)},
+    .about = {.name = "rff_ridge",
+              .summary = "Ridge regression on random Fourier features",
+              .paper = KSV_RAHIMI,
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ridge,
+                                   &ksv_features_param, &ksv_map_param)},
+    .model = KSV_RANDOM_FEATURES,
+    .pace = KSV_ONE_STEP,
     .numerics_version = 1,
     .is_sharded = true,
     .cost = cost,

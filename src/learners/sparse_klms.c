@@ -2,28 +2,38 @@
 #include "learners/learner.h"
 #include "solvers/dictionary.h"
 
+typedef struct {
+    ksv_dictionary dictionary;
+    double step_size, threshold;
+} sparse;
+
 /* Only the centres teach anything, and the fewer the inputs, the sooner P² is small everywhere. */
 static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
     ksv_setting_fill(scope, settings, "threshold",
                      ksv_number_text(scope, ldexp(1, -(int)ksv_max(1, 120 / shape->inputs))));
 }
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape) {
-    (void)settings;
-    return ksv_stream_cost(shape, ksv_guess_centres(shape), 1, 1);
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)settings, (void)steps;
+    return ksv_stream_cost(
+        shape, (ksv_row_work){.terms = ksv_guess_centres(shape), .sweeps = 1, .triangles = 1});
 }
 
 static void start(ksv_learner *learner) {
-    *(ksv_dictionary *)learner->state = ksv_dictionary_new(&learner->model, 0, false);
+    *(sparse *)learner->state =
+        (sparse){.dictionary = ksv_dictionary_new(&learner->model, 0, false),
+                 .step_size = ksv_number(&learner->settings, "step_size"),
+                 .threshold = ksv_number(&learner->settings, "threshold")};
     learner->model.is_append_only = true;
     learner->squared_norm = 0;
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
-    ksv_projection seen = ksv_dictionary_project(learner->state, sample, 0);
-    if (seen.power > ksv_number(&learner->settings, "threshold")) {
-        double weight = ksv_number(&learner->settings, "step_size") * (sample->y[0] - seen.value);
-        ksv_dictionary_add(learner->state, &seen, sample, 0, learner->steps);
+    sparse *self = learner->state;
+    ksv_projection seen = ksv_dictionary_project(&self->dictionary, sample, 0);
+    if (seen.power > self->threshold) {
+        double weight = self->step_size * (sample->y[0] - seen.value);
+        ksv_dictionary_add(&self->dictionary, &seen, sample, 0, learner->steps);
         learner->model.weights[learner->model.count - 1] = weight;
         learner->squared_norm += weight * (2 * seen.value + weight);
         learner->updates += weight != 0;
@@ -32,24 +42,30 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
 }
 
 static void keep(ksv_learner *learner, ksv_archive *archive) {
-    ksv_dictionary_keep(learner->state, archive);
+    ksv_dictionary_keep(&((sparse *)learner->state)->dictionary, archive);
 }
 
-static const ksv_param threshold = {"threshold",
-                                    KSV_REAL,
-                                    "auto",
-                                    "a sample is skipped unless its power function P^2 is above "
-                                    "this; auto is 2^(-120/inputs), rounded",
-                                    .unset = "auto",
-                                    .max = 1,
-                                    .below_max = true};
+static const ksv_param threshold = {
+    .name = "threshold",
+    .type = KSV_REAL,
+    .fallback = "auto",
+    .help = "a sample is skipped unless its power function P^2 is above "
+            "this; auto is 2^(-120/inputs), rounded",
+    .unset = "auto",
+    .max = 1,
+    .below_max = true};
 
 const ksv_learner_type ksv_sparse_klms_learner = {
-    {"sparse_klms", "KLMS that skips samples which the centres nearly span",
-     "Pokharel, Liu and Principe, Kernel least mean square algorithm with constrained growth, 2009",
-     KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param, &threshold)},
+    .about = {.name = "sparse_klms",
+              .summary = "KLMS that skips samples which the centres nearly span",
+              .paper = "Pokharel, Liu and Principe, Kernel least mean square algorithm with "
+                       "constrained growth, 2009",
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
+                                   &threshold)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
     .numerics_version = 1,
-    .state_size = sizeof(ksv_dictionary),
+    .state_size = sizeof(sparse),
     .check = check,
     .keep = keep,
     .cost = cost,

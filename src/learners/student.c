@@ -1,13 +1,20 @@
 #include "learners/student.h"
 
-const ksv_param ksv_epsilon_param = {"epsilon", KSV_REAL, NULL,
-                                     "the error that is tolerated, in the target's units"};
-const ksv_param ksv_delta_param = {"delta", KSV_REAL, "auto",
-                                   "the error that is left on stored samples, at most epsilon; "
-                                   "auto is epsilon, or half of it with forget",
+const ksv_param ksv_epsilon_param = {.name = "epsilon",
+                                     .type = KSV_REAL,
+                                     .fallback = NULL,
+                                     .help = "the error that is tolerated, in the target's units"};
+const ksv_param ksv_delta_param = {.name = "delta",
+                                   .type = KSV_REAL,
+                                   .fallback = "auto",
+                                   .help =
+                                       "the error that is left on stored samples, at most epsilon; "
+                                       "auto is epsilon, or half of it with forget",
                                    .unset = "auto"};
-const ksv_param ksv_forget_param = {"forget", KSV_FLAG, "false",
-                                    "drop the stored samples whose weight is 0"};
+const ksv_param ksv_forget_param = {.name = "forget",
+                                    .type = KSV_FLAG,
+                                    .fallback = "false",
+                                    .help = "drop the stored samples whose weight is 0"};
 
 void ksv_student_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
     (void)shape;
@@ -28,9 +35,10 @@ void ksv_student_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape
 
 void ksv_student_start(ksv_learner *learner) {
     const ksv_settings *settings = &learner->settings;
-    *(ksv_active *)learner->state = ksv_active_new(
-        &learner->model, ksv_number(settings, ksv_has(settings, "delta") ? "delta" : "epsilon"),
-        ksv_number(settings, "epsilon"));
+    *(ksv_student *)learner->state =
+        (ksv_student){.solver = ksv_active_new(&learner->model, ksv_number(settings, "delta"),
+                                               ksv_number(settings, "epsilon")),
+                      .forgets = ksv_integer(settings, "forget")};
 }
 
 /* Twice the solver's slack, so that a row that the solver accepts is never shown again. */
@@ -50,7 +58,7 @@ void ksv_student_correct(ksv_learner *learner, const ksv_samples *samples, size_
     }
     ksv_active_store(solver, samples, row, origin);
     ksv_active_solve(solver, 0);
-    if (ksv_integer(&learner->settings, "forget"))
+    if (((ksv_student *)learner->state)->forgets)
         ksv_active_forget(solver);
     learner->outcome = solver->outcome;
     learner->updates++;

@@ -191,5 +191,15 @@ static double score(double *scores, const double *residual, const double *power,
     return greatest(best, -1);
 }
 
-const ksv_loops ISA_TABLE = {ISA_NAME, distances, gaussian,   matern,   inverse_root, cosine,
-                             dot,      errors,    add_scaled, multiply, eliminate,    score};
+const ksv_loops ISA_TABLE = {.name = ISA_NAME,
+                             .distances = distances,
+                             .gaussian = gaussian,
+                             .matern = matern,
+                             .inverse_root = inverse_root,
+                             .cosine = cosine,
+                             .dot = dot,
+                             .errors = errors,
+                             .add_scaled = add_scaled,
+                             .multiply = multiply,
+                             .eliminate = eliminate,
+                             .score = score};

@@ -5,8 +5,9 @@
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
-    problem->shape = (ksv_shape){ksv_integer(&problem->settings, "samples"),
-                                 ksv_integer(&problem->settings, "test_samples"), 1};
+    problem->shape = (ksv_shape){.train = ksv_integer(&problem->settings, "samples"),
+                                 .test = ksv_integer(&problem->settings, "test_samples"),
+                                 .inputs = 1};
 }
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
@@ -27,14 +28,19 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
 }
 
 static const ksv_param samples = KSV_SAMPLES_PARAM("500");
-static const ksv_param switch_at = {"switch_at", KSV_INTEGER, "250", "the last step of sin(10x)",
+static const ksv_param switch_at = {.name = "switch_at",
+                                    .type = KSV_INTEGER,
+                                    .fallback = "250",
+                                    .help = "the last step of sin(10x)",
                                     .max = 1e10};
 static const ksv_param noise_variance = KSV_NOISE_PARAM("0.5");
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("100");
 
 const ksv_problem_type ksv_drifting_sine_problem = {
-    {"drifting_sine", "A noisy sine that changes frequency; tested against the function in force",
-     "Singh, Ahuja and Moulin, 2012, section 6.1",
-     KSV_PARAMS(&samples, &switch_at, &noise_variance, &test_samples)},
-    prepare,
-    generate};
+    .about = {.name = "drifting_sine",
+              .summary =
+                  "A noisy sine that changes frequency; tested against the function in force",
+              .paper = "Singh, Ahuja and Moulin, 2012, section 6.1",
+              .params = KSV_PARAMS(&samples, &switch_at, &noise_variance, &test_samples)},
+    .prepare = prepare,
+    .generate = generate};

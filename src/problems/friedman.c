@@ -5,9 +5,9 @@
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
     const ksv_settings *settings = &problem->settings;
-    problem->shape =
-        (ksv_shape){ksv_integer(settings, "samples"), ksv_integer(settings, "test_samples"),
-                    ksv_integer(settings, "inputs")};
+    problem->shape = (ksv_shape){.train = ksv_integer(settings, "samples"),
+                                 .test = ksv_integer(settings, "test_samples"),
+                                 .inputs = ksv_integer(settings, "inputs")};
 }
 
 static void add_function(ksv_samples *rows) {
@@ -29,14 +29,19 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
 }
 
 static const ksv_param samples = KSV_SAMPLES_PARAM("10000");
-static const ksv_param inputs = {"inputs", KSV_INTEGER, "10", "columns; only the first five matter",
-                                 .min = 5, .max = 1e5};
+static const ksv_param inputs = {.name = "inputs",
+                                 .type = KSV_INTEGER,
+                                 .fallback = "10",
+                                 .help = "columns; only the first five matter",
+                                 .min = 5,
+                                 .max = 1e5};
 static const ksv_param noise_variance = KSV_NOISE_PARAM("1");
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("2000");
 
 const ksv_problem_type ksv_friedman_problem = {
-    {"friedman", "Friedman's first function, at any size",
-     "Friedman, Multivariate adaptive regression splines, 1991",
-     KSV_PARAMS(&samples, &inputs, &noise_variance, &test_samples)},
-    prepare,
-    generate};
+    .about = {.name = "friedman",
+              .summary = "Friedman's first function, at any size",
+              .paper = "Friedman, Multivariate adaptive regression splines, 1991",
+              .params = KSV_PARAMS(&samples, &inputs, &noise_variance, &test_samples)},
+    .prepare = prepare,
+    .generate = generate};

@@ -7,7 +7,8 @@
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
-    problem->shape = (ksv_shape){1, ksv_integer(&problem->settings, "test_samples"), 1};
+    problem->shape = (ksv_shape){
+        .train = 1, .test = ksv_integer(&problem->settings, "test_samples"), .inputs = 1};
 }
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
@@ -22,15 +23,23 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
 }
 
 static const ksv_param sigma = {
-    "sigma",       KSV_REAL,
-    "1",           "the kernel's width; the test rows reach five widths to either side",
-    .min = 1e-100, .max = 1e99};
-static const ksv_param test_samples = {
-    "test_samples", KSV_INTEGER, "201", "evenly spaced test rows", .min = 2, .max = 1e9};
+    .name = "sigma",
+    .type = KSV_REAL,
+    .fallback = "1",
+    .help = "the kernel's width; the test rows reach five widths to either side",
+    .min = 1e-100,
+    .max = 1e99};
+static const ksv_param test_samples = {.name = "test_samples",
+                                       .type = KSV_INTEGER,
+                                       .fallback = "201",
+                                       .help = "evenly spaced test rows",
+                                       .min = 2,
+                                       .max = 1e9};
 
 const ksv_problem_type ksv_kernel_impulse_problem = {
-    {"kernel_impulse", "One sample at 0, tested against the kernel: shows a feature map's error",
-     "Singh, Ahuja and Moulin, 2012, Figure 1",
-     KSV_PARAMS(&ksv_smooth_kernel_param, &sigma, &test_samples)},
-    prepare,
-    generate};
+    .about = {.name = "kernel_impulse",
+              .summary = "One sample at 0, tested against the kernel: shows a feature map's error",
+              .paper = "Singh, Ahuja and Moulin, 2012, Figure 1",
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &sigma, &test_samples)},
+    .prepare = prepare,
+    .generate = generate};

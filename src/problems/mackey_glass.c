@@ -13,9 +13,9 @@ enum {
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
     const ksv_settings *settings = &problem->settings;
-    problem->shape =
-        (ksv_shape){ksv_integer(settings, "samples"), ksv_integer(settings, "test_samples"),
-                    ksv_integer(settings, "embed")};
+    problem->shape = (ksv_shape){.train = ksv_integer(settings, "samples"),
+                                 .test = ksv_integer(settings, "test_samples"),
+                                 .inputs = ksv_integer(settings, "embed")};
 }
 
 static double feedback(double x) {
@@ -62,17 +62,30 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
 }
 
 static const ksv_param samples = KSV_SAMPLES_PARAM("2000");
-static const ksv_param embed = {"embed",  KSV_INTEGER, "7", "past values in a row, oldest first",
-                                .min = 1, .max = 1e4};
-static const ksv_param horizon = {
-    "horizon", KSV_INTEGER, "1", "steps from the last input to the target", .min = 1, .max = 1e6};
+static const ksv_param embed = {.name = "embed",
+                                .type = KSV_INTEGER,
+                                .fallback = "7",
+                                .help = "past values in a row, oldest first",
+                                .min = 1,
+                                .max = 1e4};
+static const ksv_param horizon = {.name = "horizon",
+                                  .type = KSV_INTEGER,
+                                  .fallback = "1",
+                                  .help = "steps from the last input to the target",
+                                  .min = 1,
+                                  .max = 1e6};
 static const ksv_param noise_variance = {
-    "noise_variance", KSV_REAL, "0", "of the normal noise on the series; test targets have none"};
+    .name = "noise_variance",
+    .type = KSV_REAL,
+    .fallback = "0",
+    .help = "of the normal noise on the series; test targets have none"};
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
 
 const ksv_problem_type ksv_mackey_glass_problem = {
-    {"mackey_glass", "Prediction of a chaotic series, with a delay of 30",
-     "Mackey and Glass, Oscillation and chaos in physiological control systems, 1977",
-     KSV_PARAMS(&samples, &embed, &horizon, &noise_variance, &test_samples)},
-    prepare,
-    generate};
+    .about = {.name = "mackey_glass",
+              .summary = "Prediction of a chaotic series, with a delay of 30",
+              .paper =
+                  "Mackey and Glass, Oscillation and chaos in physiological control systems, 1977",
+              .params = KSV_PARAMS(&samples, &embed, &horizon, &noise_variance, &test_samples)},
+    .prepare = prepare,
+    .generate = generate};

@@ -8,8 +8,11 @@ enum { GRID = 61 };
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
     size_t order = ksv_integer(&problem->settings, "gradients");
-    problem->shape = (ksv_shape){ksv_integer(&problem->settings, "samples") * (1 + 2 * order),
-                                 (size_t)GRID * GRID, 2, .order = order};
+    problem->shape =
+        (ksv_shape){.train = ksv_integer(&problem->settings, "samples") * (1 + 2 * order),
+                    .test = (size_t)GRID * GRID,
+                    .inputs = 2,
+                    .order = order};
 }
 
 /* The sum of three terms p·exp(−|x − centre|²). */
@@ -52,11 +55,15 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
 static const ksv_param samples = KSV_SAMPLES_PARAM("5000");
 static const ksv_param noise_variance = KSV_NOISE_PARAM("0");
 static const ksv_param gradients = {
-    "gradients", KSV_FLAG, "false",
-    "give both first derivatives at each sample too, as two more rows"};
+    .name = "gradients",
+    .type = KSV_FLAG,
+    .fallback = "false",
+    .help = "give both first derivatives at each sample too, as two more rows"};
 
 const ksv_problem_type ksv_peaks_problem = {
-    {"peaks", "The peaks function of two inputs, tested on a 61 x 61 grid",
-     "Schaback and Werner, 2003", KSV_PARAMS(&samples, &noise_variance, &gradients)},
-    prepare,
-    generate};
+    .about = {.name = "peaks",
+              .summary = "The peaks function of two inputs, tested on a 61 x 61 grid",
+              .paper = "Schaback and Werner, 2003",
+              .params = KSV_PARAMS(&samples, &noise_variance, &gradients)},
+    .prepare = prepare,
+    .generate = generate};

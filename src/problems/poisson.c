@@ -14,8 +14,10 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     if (ksv_integer(settings, "solution") == CORNER && shape != L_SHAPE)
         ksv_fail(scope, KSV_BAD_INPUT, "the solution corner belongs to the domain l_shape");
     problem->shape =
-        (ksv_shape){ksv_integer(settings, "interior") + ksv_integer(settings, "boundary"),
-                    ksv_integer(settings, "test_samples"), shape == CUBE ? 3 : 2, .order = 2};
+        (ksv_shape){.train = ksv_integer(settings, "interior") + ksv_integer(settings, "boundary"),
+                    .test = ksv_integer(settings, "test_samples"),
+                    .inputs = shape == CUBE ? 3 : 2,
+                    .order = 2};
 }
 
 /* The L is [−1, 1]² without its lower right quarter. */
@@ -91,23 +93,36 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
 }
 
 static const ksv_param domain_param = {
-    "domain", KSV_CHOICE, "square",
-    "the unit square, disc or cube, or [-1, 1]^2 without its lower right quarter",
+    .name = "domain",
+    .type = KSV_CHOICE,
+    .fallback = "square",
+    .help = "the unit square, disc or cube, or [-1, 1]^2 without its lower right quarter",
     KSV_CHOICES("square", "disc", "l_shape", "cube")};
-static const ksv_param solution_param = {
-    "solution",      KSV_CHOICE,
-    "auto",          "the true u; auto is corner on the L, else smooth",
-    .unset = "auto", KSV_CHOICES("smooth", "corner", "quadratic")};
-static const ksv_param interior = {"interior", KSV_INTEGER,
-                                   "4000",     "points at which the Laplacian is given",
-                                   .min = 1,   .max = 1e9};
-static const ksv_param boundary = {
-    "boundary", KSV_INTEGER, "400", "points at which the value is given", .min = 1, .max = 1e9};
+static const ksv_param solution_param = {.name = "solution",
+                                         .type = KSV_CHOICE,
+                                         .fallback = "auto",
+                                         .help = "the true u; auto is corner on the L, else smooth",
+                                         .unset = "auto",
+                                         KSV_CHOICES("smooth", "corner", "quadratic")};
+static const ksv_param interior = {.name = "interior",
+                                   .type = KSV_INTEGER,
+                                   .fallback = "4000",
+                                   .help = "points at which the Laplacian is given",
+                                   .min = 1,
+                                   .max = 1e9};
+static const ksv_param boundary = {.name = "boundary",
+                                   .type = KSV_INTEGER,
+                                   .fallback = "400",
+                                   .help = "points at which the value is given",
+                                   .min = 1,
+                                   .max = 1e9};
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("2000");
 
 const ksv_problem_type ksv_poisson_problem = {
-    {"poisson", "Poisson's equation with Dirichlet data, tested against the true solution",
-     "Schaback and Werner, 2003",
-     KSV_PARAMS(&domain_param, &solution_param, &interior, &boundary, &test_samples)},
-    prepare,
-    generate};
+    .about = {.name = "poisson",
+              .summary = "Poisson's equation with Dirichlet data, tested against the true solution",
+              .paper = "Schaback and Werner, 2003",
+              .params =
+                  KSV_PARAMS(&domain_param, &solution_param, &interior, &boundary, &test_samples)},
+    .prepare = prepare,
+    .generate = generate};

@@ -3,16 +3,16 @@
 #include "numeric/elementary.h"
 
 const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name) {
-    const char *names[64] = {NULL};
+    ksv_names names = ksv_names_new(scope);
     for (size_t i = 0; ksv_problem_types[i]; i++)
-        names[i] = ksv_problem_types[i]->about.name;
-    return ksv_problem_types[ksv_name_require(scope, names, name, "problem")];
+        ksv_names_add(&names, ksv_problem_types[i]->about.name);
+    return ksv_problem_types[ksv_name_require(scope, names.items, name, "problem")];
 }
 
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem) {
     const ksv_shape *shape = &problem->shape;
-    ksv_data data = {ksv_samples_new(scope, shape->train, shape->inputs),
-                     ksv_samples_new(scope, shape->test, shape->inputs)};
+    ksv_data data = {.train = ksv_samples_new(scope, shape->train, shape->inputs),
+                     .test = ksv_samples_new(scope, shape->test, shape->inputs)};
     if (shape->order > 0)
         data.train.functionals = ksv_alloc(scope, shape->train, sizeof(ksv_functional));
     return data;

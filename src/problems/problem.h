@@ -4,15 +4,15 @@
 #define KSV_PROBLEM_H
 
 #include "base/random.h"
-#include "problems/encoding.h"
+#include "prepare/encoding.h"
 
-/* One trial's data. */
+/* One trial's data, encoded but not prepared. */
 typedef struct {
     ksv_samples train, test;
     const double *later_targets; /* if not NULL, the test targets after step `switch_at` */
     size_t switch_at;
     ksv_encoding *encoding; /* NULL unless the rows come from a table */
-    const size_t *lines;    /* then the line of each training row */
+    const size_t *rows;     /* then the table's row of each training sample */
 } ksv_data;
 
 typedef struct {
@@ -42,9 +42,6 @@ static inline const double *ksv_test_targets(const ksv_data *data, size_t step) 
 
 const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name);
 
-/* Settles `shuffle` and `horizon` of the table problem, which depend on `embed`. */
-void ksv_table_check_series(ksv_scope *scope, ksv_settings *settings);
-
 /* For generated problems: zeroed rows of the problem's shape. */
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem);
 /* Draws each row's inputs uniformly from [low, high], from a stream of its own, and sets its target
@@ -55,11 +52,20 @@ void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double
 /* Sets the inputs to a grid with `side` points along each, the first input running fastest. */
 void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high);
 
-#define KSV_SAMPLES_PARAM(fallback)                                                                \
-    { "samples", KSV_INTEGER, fallback, "training rows", .min = 1, .max = 1e10 }
-#define KSV_TEST_SAMPLES_PARAM(fallback)                                                           \
-    { "test_samples", KSV_INTEGER, fallback, "test rows, without noise", .max = 1e9 }
-#define KSV_NOISE_PARAM(fallback)                                                                  \
-    { "noise_variance", KSV_REAL, fallback, "of the normal noise on the training rows" }
+#define KSV_SAMPLES_PARAM(usual)                                                                   \
+    {                                                                                              \
+        .name = "samples", .type = KSV_INTEGER, .fallback = usual, .help = "training rows",        \
+        .min = 1, .max = 1e10                                                                      \
+    }
+#define KSV_TEST_SAMPLES_PARAM(usual)                                                              \
+    {                                                                                              \
+        .name = "test_samples", .type = KSV_INTEGER, .fallback = usual,                            \
+        .help = "test rows, without noise", .max = 1e9                                             \
+    }
+#define KSV_NOISE_PARAM(usual)                                                                     \
+    {                                                                                              \
+        .name = "noise_variance", .type = KSV_REAL, .fallback = usual,                             \
+        .help = "of the normal noise on the training rows"                                         \
+    }
 
 #endif

@@ -10,21 +10,17 @@
  * violated by this share of the sweep's worst violation. */
 #define STILL_VIOLATED 0.5
 
-enum { ENTRIES_PER_ROW = 50, ENTRIES_BETWEEN_CHECKPOINTS = 64 };
+enum { ENTRIES_PER_ROW = 50, ENTRIES_BETWEEN_REPORTS = 64 };
 
 ksv_active ksv_active_new(ksv_model *model, double delta, double epsilon) {
     ksv_scope *scope = model->scope;
-    return (ksv_active){scope,
-                        model,
-                        delta,
-                        epsilon,
+    return (ksv_active){.scope = scope,
+                        .model = model,
+                        .delta = delta,
+                        .epsilon = epsilon,
                         .active = ksv_rows_new(scope, model->centres.inputs),
                         .idle = ksv_rows_new(scope, model->centres.inputs),
                         .factor = {.scope = scope}};
-}
-
-double ksv_active_slack(const ksv_active *self, double width) {
-    return KSV_TUBE_SLACK * width + 1e-13 * self->scale + 2 * self->noise;
 }
 
 void ksv_active_store(ksv_active *self, const ksv_samples *samples, size_t row, size_t origin) {
@@ -77,8 +73,8 @@ static bool sweep(ksv_active *self, double leeway, size_t *entries) {
             continue;
         ksv_active_enter(self, s->row, residual);
         has_entered[s->row] = true;
-        if (++*entries % ENTRIES_BETWEEN_CHECKPOINTS == 0 && self->checkpoint)
-            self->checkpoint(self->context);
+        if (++*entries % ENTRIES_BETWEEN_REPORTS == 0 && self->report)
+            self->report(self->context);
     }
     for (size_t i = idle_count; i-- > 0;)
         if (has_entered[i])

@@ -5,8 +5,9 @@
 #include <math.h>
 
 ksv_belief ksv_belief_new(ksv_scope *scope, size_t size) {
-    ksv_belief belief = {
-        {scope}, ksv_alloc(scope, size, sizeof(double)), ksv_alloc(scope, size, sizeof(double))};
+    ksv_belief belief = {.covariance = {.scope = scope},
+                         .mean = ksv_alloc(scope, size, sizeof(double)),
+                         .gain = ksv_alloc(scope, size, sizeof(double))};
     ksv_triangle_reserve(&belief.covariance, size);
     for (; belief.covariance.size < size; belief.covariance.size++)
         *ksv_triangle_at(&belief.covariance, belief.covariance.size, belief.covariance.size) = 1;
@@ -49,5 +50,5 @@ void ksv_belief_forget(ksv_belief *belief, double kept, const ksv_triangle *prio
 void ksv_belief_keep(ksv_belief *belief, ksv_archive *archive, size_t size) {
     ksv_keep_triangle(archive, "covariance", &belief->covariance, size);
     ksv_keep_vector(archive, "mean", &belief->mean, size);
-    belief->gain = ksv_grow(archive->scope, belief->gain, size, sizeof(double));
+    belief->gain = ksv_grow(belief->covariance.scope, belief->gain, size, sizeof(double));
 }

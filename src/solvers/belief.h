@@ -3,7 +3,7 @@
 #ifndef KSV_BELIEF_H
 #define KSV_BELIEF_H
 
-#include "solvers/archive.h"
+#include "solvers/state.h"
 
 typedef struct {
     ksv_triangle covariance;

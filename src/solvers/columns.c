@@ -8,8 +8,10 @@ struct ksv_column {
 };
 
 ksv_columns ksv_columns_new(ksv_scope *scope, const ksv_samples *train, ksv_shard shard) {
-    return (ksv_columns){scope, train, shard,
-                         ksv_points_new(scope, train, shard.first, shard.count),
+    return (ksv_columns){.scope = scope,
+                         .train = train,
+                         .shard = shard,
+                         .points = ksv_points_new(scope, train, shard.first, shard.count),
                          .values = ksv_alloc(scope, ksv_padded(shard.count), sizeof(double))};
 }
 

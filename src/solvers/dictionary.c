@@ -3,13 +3,16 @@
 #include "numeric/blas.h"
 
 ksv_dictionary ksv_dictionary_new(ksv_model *model, double ridge, bool prunes) {
-    return (ksv_dictionary){
-        model, ridge, {model->scope}, ksv_alloc(model->scope, 1, sizeof(double)), .prunes = prunes};
+    return (ksv_dictionary){.model = model,
+                            .ridge = ridge,
+                            .factor = {.scope = model->scope},
+                            .solved = ksv_alloc(model->scope, 1, sizeof(double)),
+                            .prunes = prunes};
 }
 
 ksv_projection ksv_dictionary_project(ksv_dictionary *self, const ksv_samples *samples,
                                       size_t row) {
-    ksv_projection projection = {ksv_model_column(self->model, samples, row)};
+    ksv_projection projection = {.coordinates = ksv_model_column(self->model, samples, row)};
     double diagonal = ksv_kernel_diagonal(&self->model->kernel, samples, row);
     projection.value = ksv_model_value(self->model, projection.coordinates);
     ksv_cholesky_forward(&self->factor, projection.coordinates);

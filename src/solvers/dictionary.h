@@ -4,8 +4,8 @@
 #define KSV_DICTIONARY_H
 
 #include "numeric/cholesky.h"
-#include "solvers/archive.h"
 #include "solvers/model.h"
+#include "solvers/state.h"
 
 typedef struct {
     ksv_model *model;

@@ -26,6 +26,23 @@ ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel,
     return model;
 }
 
+ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows) {
+    ksv_model own = *model;
+    size_t batch = ksv_min(rows, feature_rows(model));
+    own.scope = scope;
+    own.column = NULL;
+    own.scratch = ksv_alloc(scope, model->features ? batch * ksv_padded(model->count) : KSV_TILE,
+                            sizeof(double));
+    if (model->features) {
+        own.features = memcpy(ksv_alloc(scope, 1, sizeof *own.features), model->features,
+                              sizeof *own.features);
+        own.features->scope = scope;
+        own.features->extended =
+            ksv_alloc(scope, batch * (own.features->inputs + 1), sizeof(double));
+    }
+    return own;
+}
+
 void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, size_t origin,
                    double weight) {
     size_t last = model->count;

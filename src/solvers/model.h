@@ -2,6 +2,7 @@
 #ifndef KSV_MODEL_H
 #define KSV_MODEL_H
 
+#include "base/archive.h"
 #include "kernels/features.h"
 
 typedef struct {
@@ -19,6 +20,13 @@ typedef struct {
 
 ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_t inputs);
 ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel, ksv_features *features);
+
+/* The same model with working room of its own, in which to predict so many rows. */
+ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows);
+
+void ksv_model_save(const ksv_model *model, const ksv_archive *archive);
+/* Into a new model of the same kind. */
+void ksv_model_load(ksv_model *model, const ksv_archive *archive);
 
 /* Adds row `row` of `samples`, which is training row `origin`. */
 void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, size_t origin,

@@ -60,11 +60,11 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
         ksv_min(shard.count, ksv_ceil_div(budgets->shortlist, ksv_min(team->size, LEAST_SHARE)));
     ksv_newton *newton = ksv_alloc(scope, 1, sizeof *newton);
     ksv_prepared *prepared = ksv_alloc(scope, 1, sizeof *prepared);
-    *newton = (ksv_newton){scope,
-                           team,
-                           kernel,
-                           train,
-                           rule,
+    *newton = (ksv_newton){.scope = scope,
+                           .team = team,
+                           .kernel = kernel,
+                           .train = train,
+                           .rule = rule,
                            .basis = ksv_basis_new(scope, kernel, train, shard, most_steps),
                            .factor = {.scope = scope},
                            .coefficients = ksv_alloc(scope, most_steps, sizeof(double)),
@@ -160,10 +160,13 @@ static slot *find_slot(ksv_prepared *prepared, size_t row) {
     return NULL;
 }
 
+size_t ksv_usable_slots(const ksv_newton_budgets *budgets, size_t rows, size_t columns) {
+    return ksv_max(1, ksv_min(budgets->slots, budgets->slot_values / rows + columns / 8));
+}
+
 static size_t usable_slots(const ksv_newton *newton) {
-    const ksv_newton_budgets *budgets = &newton->prepared->budgets;
-    size_t affordable = budgets->slot_values / newton->train->count + newton->basis.columns / 8;
-    return ksv_max(1, ksv_min(budgets->slots, affordable));
+    return ksv_usable_slots(&newton->prepared->budgets, newton->train->count,
+                            newton->basis.columns);
 }
 
 /* Takes the slot that has gone unwanted longest. */

@@ -25,6 +25,9 @@ typedef struct {
 
 extern const ksv_newton_budgets ksv_usual_budgets;
 
+/* With so many rows, and columns in the basis. */
+size_t ksv_usable_slots(const ksv_newton_budgets *budgets, size_t rows, size_t columns);
+
 typedef struct ksv_prepared ksv_prepared;
 
 typedef struct {

@@ -6,13 +6,13 @@ ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge) {
     ksv_scope *scope = newton->scope;
     size_t most = newton->basis.most_columns;
     ksv_refit *refit = ksv_alloc(scope, 1, sizeof *refit);
-    *refit = (ksv_refit){newton,
-                         ridge,
-                         ksv_fixed_scale_of(newton->train->y, newton->train->count),
-                         {.scope = scope},
-                         ksv_alloc(scope, most, sizeof(double)),
-                         ksv_alloc(scope, most, sizeof(double)),
-                         ksv_alloc(scope, most, sizeof(double))};
+    *refit = (ksv_refit){.newton = newton,
+                         .ridge = ridge,
+                         .target_scale = ksv_fixed_scale_of(newton->train->y, newton->train->count),
+                         .factor = {.scope = scope},
+                         .scales = ksv_alloc(scope, most, sizeof(double)),
+                         .moments = ksv_alloc(scope, most, sizeof(double)),
+                         .coefficients = ksv_alloc(scope, most, sizeof(double))};
     return refit;
 }
 

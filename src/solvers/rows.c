@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 ksv_rows ksv_rows_new(ksv_scope *scope, size_t inputs) {
-    return (ksv_rows){scope, ksv_samples_new(scope, 0, inputs)};
+    return (ksv_rows){.scope = scope, .samples = ksv_samples_new(scope, 0, inputs)};
 }
 
 void ksv_rows_add(ksv_rows *rows, const ksv_samples *from, size_t row, size_t origin) {

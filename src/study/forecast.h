@@ -9,8 +9,8 @@
 #define KSV_SAVED_BYTES_A_SECOND 3e8
 
 typedef struct {
-    ksv_config expected; /* with max_steps cut to where a tolerance is likely to end the run */
-    double seconds;      /* of one run on one rank */
+    ksv_cost expected; /* up to where a tolerance is likely to end the run */
+    double seconds;    /* of one run on one rank */
 } ksv_forecast;
 
 /* One for each configuration. Takes a few seconds at most. */

@@ -1,6 +1,6 @@
 #include "study/schedule.h"
 
-#include "study/messages.h"
+#include "system/messages.h"
 
 #include <stdlib.h>
 
@@ -40,8 +40,7 @@ static void deal_phase(ksv_scope *scope, const ksv_study *study, const bool *wan
         heap[i] = (load){seconds[i * size], i};
     for (size_t i = 0; i < study->catalog.configs; i++)
         if (ksv_team_size_of(&study->configs[i], team_size) == size)
-            configs[count++] =
-                (load){-ksv_run_seconds(&study->configs[i], &ksv_typical_rates, size), i};
+            configs[count++] = (load){-ksv_run_seconds(&study->configs[i].cost, size), i};
     qsort(heap, teams, sizeof *heap, lighter_first);
     qsort(configs, count, sizeof *configs, lighter_first);
     for (const load *config = configs; config < configs + count; config++)
@@ -90,7 +89,7 @@ static const char *memory_shortage(ksv_scope *scope, const ksv_study *study, con
     for (size_t i = 0; i < study->catalog.configs; i++) {
         size_t size = ksv_team_size_of(&study->configs[i], team_size),
                runs = count_wanted(study, wanted, i);
-        double bytes = runs ? ksv_run_bytes(study, &study->configs[i], size) : 0;
+        double bytes = runs ? ksv_run_bytes(study, &study->configs[i].cost, size) : 0;
         heavy += bytes > resources->node_bytes / (double)resources->on_node ? runs * size : 0;
         largest = bytes > most ? i : largest;
         most = fmax(most, bytes);

@@ -30,11 +30,6 @@ const char *const ksv_fact_meanings[] = {
 const char *const ksv_outcome_names[] = {"missing",  "finished",   "converged", "diverged",
                                          "singular", "infeasible", NULL};
 
-void ksv_fill_nan(double *values, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        values[i] = NAN;
-}
-
 ksv_run ksv_run_new(ksv_scope *scope, size_t records) {
     ksv_run run = {.records = records,
                    .values = ksv_alloc(scope, records, KSV_METRICS * sizeof(double))};

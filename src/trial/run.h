@@ -37,7 +37,11 @@ typedef enum {
 #define KSV_BIT(metric) (1u << (unsigned)(metric))
 #define KSV_TEST_METRICS                                                                           \
     (KSV_BIT(KSV_TEST_MSE) | KSV_BIT(KSV_TEST_MAX_ERROR) | KSV_BIT(KSV_TEST_ERROR_RATE))
+/* What "all" means in a study: every metric but the one that costs a prediction of its own. */
+#define KSV_USUAL_METRICS ((KSV_BIT(KSV_METRICS) - 1) & ~KSV_BIT(KSV_TEST_SECONDS))
 #define KSV_TIMINGS (KSV_BIT(KSV_TRAIN_SECONDS) | KSV_BIT(KSV_TEST_SECONDS))
+
+_Static_assert(KSV_METRICS < 8 * sizeof(unsigned), "a mask has a bit for each metric");
 
 /* The lists of names end with NULL. */
 extern const char *const ksv_metric_names[], *const ksv_metric_meanings[];
@@ -77,10 +81,6 @@ static inline double *ksv_curve(const ksv_run *run, size_t metric) {
     return run->values + metric * run->records;
 }
 
-static inline bool ksv_has_failed(ksv_outcome outcome) {
-    return outcome == KSV_DIVERGED || outcome == KSV_INFEASIBLE;
-}
-
 static inline size_t ksv_snapshot_size(const ksv_snapshot *snapshot) {
     return (snapshot->tests + snapshot->centres) * snapshot->inputs + 2 * snapshot->tests;
 }
@@ -92,6 +92,5 @@ static inline bool ksv_bits_differ(double a, double b) {
 
 /* A run that has not happened: all its numbers are NaN. */
 ksv_run ksv_run_new(ksv_scope *scope, size_t records);
-void ksv_fill_nan(double *values, size_t count);
 
 #endif

@@ -1,11 +1,8 @@
 #include "trial/scorer.h"
 
-#include "trial/errors.h"
+#include "estimator/errors.h"
 
-enum {
-    TERMS_AT_ONCE = 32,
-    MOST_WEIGHTS = 1 << 22 /* in a batch */
-};
+enum { TERMS_AT_ONCE = 32 };
 
 struct ksv_scorer {
     ksv_scope *scope;
@@ -32,10 +29,15 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *dat
                            ksv_run *run) {
     ksv_scorer *scorer = ksv_alloc(scope, 1, sizeof *scorer);
     ksv_shard shard = ksv_team_shard(team, data->test.count);
-    *scorer = (ksv_scorer){
-        scope, team, data, model, run, shard, .batch = ksv_min(KSV_SCORER_BATCH, run->records)};
+    *scorer = (ksv_scorer){.scope = scope,
+                           .team = team,
+                           .data = data,
+                           .model = model,
+                           .run = run,
+                           .shard = shard,
+                           .batch = ksv_min(KSV_SCORER_BATCH, run->records)};
     if (model->features)
-        scorer->batch = ksv_min(scorer->batch, 1 + MOST_WEIGHTS / model->count);
+        scorer->batch = ksv_min(scorer->batch, 1 + KSV_SCORER_WEIGHTS / model->count);
     else
         scorer->points = ksv_points_new(scope, &data->test, shard.first, shard.count);
     if (!model->features && !model->is_append_only)
@@ -123,7 +125,7 @@ void ksv_scorer_record(ksv_scorer *scorer, size_t step) {
         set_weights_aside(scorer);
     scorer->pending++;
     if (scorer->pending == scorer->batch ||
-        (scorer->places && scorer->terms * scorer->pending > MOST_WEIGHTS))
+        (scorer->places && scorer->terms * scorer->pending > KSV_SCORER_WEIGHTS))
         ksv_scorer_flush(scorer);
 }
 

@@ -11,7 +11,9 @@
 #include "solvers/model.h"
 #include "trial/run.h"
 
+/* The most records in a batch, and the most weights. */
 #define KSV_SCORER_BATCH ((size_t)252)
+#define KSV_SCORER_WEIGHTS ((size_t)1 << 22)
 
 typedef struct ksv_scorer ksv_scorer;
 

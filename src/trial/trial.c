@@ -1,59 +1,40 @@
 #include "trial/trial.h"
 
 #include "base/clock.h"
-#include "trial/quality.h"
+#include "estimator/estimator.h"
+#include "estimator/quality.h"
 #include "trial/scorer.h"
-
-enum { STEPS_BETWEEN_CHECKPOINTS = 32 };
+#include "trial/snapshot.h"
 
 typedef struct {
     ksv_scope *scope;
-    const ksv_recording *recording;
+    const ksv_config *config;
+    const ksv_observer *watcher;
     ksv_data data;
     ksv_learner *learner;
     ksv_scorer *scorer; /* NULL if no test metric is wanted */
     ksv_run run;
+    size_t records; /* so far */
     ksv_errors stream_errors;
-    double seconds;
+    double seconds, resumed; /* of training so far, and when that was last taken up */
     double *predictions;
-    size_t checkpoint;
 } trial;
 
 static bool wants(const trial *self, unsigned metrics) {
-    return (self->recording->metrics & metrics) != 0;
+    return (self->config->recording.metrics & metrics) != 0;
 }
 
-static void learn_block(trial *self, size_t count) {
-    ksv_learner *learner = self->learner;
-    size_t first = learner->steps;
-    ksv_samples block = ksv_slice(&self->data.train, first, count);
-    double predictions[KSV_TILE];
-    ksv_learner_learn(learner, &block, predictions);
-    for (size_t i = 0; first + i < learner->steps; i++)
-        ksv_errors_add(&self->stream_errors, predictions[i], block.y[i]);
+static void pass_on_progress(void *context, ksv_scope *scope, double done) {
+    trial *self = context;
+    self->seconds += ksv_now() - self->resumed;
+    ksv_report_progress(self->watcher, scope, done);
+    self->resumed = ksv_now();
 }
 
-static void train_until(trial *self, size_t step) {
-    ksv_learner *learner = self->learner;
-    double start = ksv_now();
-    while (learner->steps < step && learner->outcome == KSV_LIVE) {
-        if (learner->steps >= self->checkpoint) {
-            self->seconds += ksv_now() - start;
-            ksv_team_checkpoint(learner->team, self->scope,
-                                (double)learner->steps / (double)self->recording->planned);
-            self->checkpoint =
-                learner->steps +
-                (ksv_is_stream(learner->type) ? KSV_TILE : STEPS_BETWEEN_CHECKPOINTS);
-            start = ksv_now();
-        }
-        if (ksv_is_stream(learner->type))
-            learn_block(self, ksv_min(KSV_TILE, step - learner->steps));
-        else
-            learner->type->step(learner);
-    }
-    if (!ksv_has_failed(learner->outcome))
-        ksv_learner_settle(learner);
-    self->seconds += ksv_now() - start;
+static void add_stream_errors(void *context, const double *predictions, const double *targets,
+                              size_t count) {
+    for (size_t i = 0; i < count; i++)
+        ksv_errors_add(&((trial *)context)->stream_errors, predictions[i], targets[i]);
 }
 
 static ksv_errors pool_errors(trial *self) {
@@ -91,7 +72,10 @@ static size_t rows_seen(const trial *self) {
     return ksv_is_stream(self->learner->type) ? self->learner->steps : self->data.train.count;
 }
 
-static void record(trial *self, size_t index) {
+static void record(void *context) {
+    trial *self = context;
+    self->seconds += ksv_now() - self->resumed;
+    size_t index = self->records++;
     const ksv_learner *learner = self->learner;
     const ksv_model *model = &learner->model;
     ksv_run *run = &self->run;
@@ -113,11 +97,13 @@ static void record(trial *self, size_t index) {
     if (wants(self, KSV_BIT(KSV_TEST_SECONDS)))
         ksv_curve(run, KSV_TEST_SECONDS)[index] =
             learner->team->rank == 0 ? time_prediction(self) : 0;
+    self->resumed = ksv_now();
 }
 
 /* The first record with a number that is not finite fails the run. After the last record, a failed
  * run has NaN and any other keeps its last values. */
-static void conclude(trial *self, size_t records) {
+static void conclude(trial *self) {
+    size_t records = self->records;
     ksv_run *run = &self->run;
     size_t last_step = self->learner->steps;
     run->outcome = self->learner->outcome == KSV_LIVE ? KSV_FINISHED : self->learner->outcome;
@@ -125,14 +111,16 @@ static void conclude(trial *self, size_t records) {
         for (size_t i = 0; i < records && wants(self, KSV_BIT(metric)); i++)
             if (!isfinite(ksv_curve(run, metric)[i])) {
                 run->outcome = KSV_DIVERGED;
-                last_step = ksv_min(last_step, ksv_record_step(self->recording, i));
+                last_step = ksv_min(last_step, ksv_record_step(&self->config->recording, i));
                 records = i;
             }
     run->facts[KSV_LAST_STEP] = (double)last_step;
     for (size_t i = 0; i < 2 && run->outcome == KSV_INFEASIBLE; i++) {
         size_t row = self->learner->conflict[i];
         run->facts[KSV_CONFLICT_ROW + i] =
-            (double)(self->data.lines ? self->data.lines[row] : row + 1);
+            (double)(self->data.rows
+                         ? ksv_line_of(self->config->problem->table, self->data.rows[row])
+                         : row + 1);
     }
     for (size_t metric = 0; metric < KSV_METRICS; metric++) {
         double *curve = ksv_curve(run, metric);
@@ -142,7 +130,7 @@ static void conclude(trial *self, size_t records) {
     }
 }
 
-static void score_baseline(trial *self, bool is_classification) {
+static void score_baseline(trial *self) {
     const ksv_data *data = &self->data;
     if (data->test.count == 0)
         return;
@@ -150,82 +138,70 @@ static void score_baseline(trial *self, bool is_classification) {
     test.y = (double *)ksv_test_targets(data, data->train.count);
     ksv_errors errors = ksv_errors_of_mean(&data->train, &test);
     self->run.facts[KSV_BASELINE_MSE] = errors.squares / (double)data->test.count;
-    if (is_classification)
+    if (self->config->problem->shape.is_classification)
         self->run.facts[KSV_BASELINE_ERROR_RATE] = errors.wrong / (double)data->test.count;
 }
 
-static double *put_inputs(const ksv_data *data, const double *x, double *out) {
-    memcpy(out, x, data->train.inputs * sizeof *out);
-    if (data->encoding)
-        ksv_scaling_undo(data->encoding, out);
-    return out + data->train.inputs;
-}
-
-static ksv_snapshot take_snapshot(ksv_scope *scope, const trial *self) {
-    const ksv_data *data = &self->data;
-    const ksv_model *model = &self->learner->model;
-    size_t tests = data->test.count;
-    ksv_snapshot snapshot = {tests, ksv_model_support(model), data->train.inputs};
-    double *out = snapshot.values = ksv_alloc(scope, ksv_snapshot_size(&snapshot), sizeof *out);
-    for (size_t i = 0; i < tests; i++)
-        out = put_inputs(data, ksv_row(&data->test, i), out);
-    memcpy(out, ksv_test_targets(data, rows_seen(self)), tests * sizeof *out);
-    ksv_model_predict(model, &data->test, out + tests);
-    ksv_restore_targets(data->encoding, &model->kernel, &data->test, out);
-    ksv_restore_targets(data->encoding, &model->kernel, &data->test, out + tests);
-    out += 2 * tests;
-    for (size_t j = 0; j < model->count && !model->features; j++)
-        if (model->weights[j] != 0)
-            out = put_inputs(data, ksv_row(&data->train, model->rows[j]), out);
-    return snapshot;
-}
-
-ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed, ksv_team *team) {
-    trial self = {ksv_scope_child(scope), &config->recording,
+ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed, ksv_team *team,
+                      const ksv_observer *watcher) {
+    trial self = {.scope = ksv_scope_child(scope),
+                  .config = config,
+                  .watcher = watcher,
                   .run = ksv_run_new(scope, ksv_record_count(&config->recording))};
-    self.data = ksv_problem_type_of(config->problem)->generate(self.scope, config->problem, seed);
+    ksv_estimator estimator = {.scope = self.scope,
+                               .setup = {.learner = config->learner, .seed = seed}};
+    ksv_data *data = &self.data;
+    *data = ksv_problem_type_of(config->problem)->generate(self.scope, config->problem, seed);
+    if (data->encoding)
+        ksv_estimator_scale(&estimator, data->encoding, &data->train);
 
     double start = ksv_now();
-    ksv_kernel kernel = ksv_learner_kernel(self.scope, &config->learner, &self.data.train, seed);
-    self.data.train = ksv_normalised(self.scope, &kernel, &self.data.train);
-    self.data.test = ksv_normalised(self.scope, &kernel, &self.data.test);
-    self.learner =
-        ksv_learner_new(self.scope, &config->learner, &kernel, &self.data.train, seed, team);
+    ksv_estimator_start(&estimator, self.scope, self.scope, &data->train, team);
     self.seconds = ksv_now() - start;
-    self.run.facts[KSV_SIGMA_USED] = kernel.sigma;
-    score_baseline(&self, config->problem->shape.is_classification);
+    ksv_learner *learner = self.learner = estimator.learner;
+    ksv_estimator_prepare(&estimator, self.scope, &data->test);
+    self.run.facts[KSV_SIGMA_USED] = learner->model.kernel.sigma;
+    score_baseline(&self);
     if (wants(&self, KSV_TEST_METRICS))
-        self.scorer = ksv_scorer_new(self.scope, team, &self.data, &self.learner->model, &self.run);
+        self.scorer = ksv_scorer_new(self.scope, learner->team, data, &learner->model, &self.run);
 
-    size_t records = 0;
-    do {
-        train_until(&self, ksv_record_step(self.recording, records));
-        if (!ksv_has_failed(self.learner->outcome))
-            record(&self, records++);
-    } while (records < self.run.records && self.learner->outcome == KSV_LIVE);
+    self.resumed = ksv_now();
+    ksv_train(learner, &data->train, config->recording.planned,
+              &(ksv_observer){.progress = pass_on_progress,
+                              .predicted = add_stream_errors,
+                              .record = record,
+                              .every = config->recording.every,
+                              .context = &self});
     if (self.scorer)
         ksv_scorer_flush(self.scorer);
-    conclude(&self, records);
+    conclude(&self);
 
-    if (config->takes_snapshot && seed.trial == 0 && team->rank == 0 &&
+    if (config->takes_snapshot && seed.trial == 0 && learner->team->rank == 0 &&
         !ksv_has_failed(self.run.outcome))
-        self.run.snapshot = take_snapshot(scope, &self);
+        self.run.snapshot =
+            ksv_snapshot_take(scope, &estimator, data, ksv_test_targets(data, rows_seen(&self)));
     ksv_scope_free(self.scope);
     return self.run;
 }
 
-ksv_cost ksv_trial_cost(const ksv_config *config) {
+ksv_cost ksv_trial_cost(const ksv_config *config, size_t steps) {
+    const double a_cell = 1e-8, a_record = 3e-7, a_run = 2e-5; /* seconds */
+    const double copies = 3; /* of the curves: in the run, the batch and the part */
     const ksv_shape *shape = &config->problem->shape;
-    ksv_cost cost = ksv_learner_type_of(&config->learner)->cost(&config->learner, shape);
-    double records = (double)ksv_record_count(&config->recording), tests = (double)shape->test;
+    ksv_cost cost = ksv_learner_type_of(&config->learner)->cost(&config->learner, shape, steps);
+    cost.rows = shape->train;
+    cost.inputs = shape->inputs;
+    cost.records = ksv_record_count(&config->recording);
+    double records = (double)cost.records, tests = (double)shape->test;
     double cells = (double)(shape->train + shape->test) * (double)(shape->inputs + 2);
     double batch = fmin(records, KSV_SCORER_BATCH);
-    cost.serial_seconds += 1e-8 * cells + 3e-7 * records + 2e-5;
-    cost.bytes += 8 * (cells + 3 * KSV_METRICS * records + fmin(cost.terms * batch, 0x1p22));
+    cost.serial_seconds += a_cell * cells + a_record * records + a_run;
+    cost.bytes += KSV_VALUE_BYTES * (cells + copies * KSV_METRICS * records +
+                                     fmin(cost.terms * batch, KSV_SCORER_WEIGHTS));
     if (config->recording.metrics & KSV_TEST_METRICS) {
         cost.evaluations += tests * (cost.terms * ceil(records / batch) + records);
         cost.flops += 2 * tests * cost.terms * batch;
-        cost.sharded_bytes += 8 * tests * (double)shape->inputs;
+        cost.sharded_bytes += KSV_VALUE_BYTES * tests * (double)shape->inputs;
     }
     if (config->recording.metrics & KSV_BIT(KSV_TEST_SECONDS))
         cost.evaluations += tests * cost.terms * records;

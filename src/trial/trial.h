@@ -11,11 +11,16 @@ typedef struct {
     ksv_settings learner;
     ksv_recording recording;
     bool takes_snapshot; /* in trial 0 */
+    ksv_cost cost;       /* of a run that takes every planned step */
 } ksv_config;
 
-/* Every member of the team calls this. The scope owns the result, which is whole on member 0. */
-ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed, ksv_team *team);
-/* Training, scoring and data together. */
-ksv_cost ksv_trial_cost(const ksv_config *config);
+/* Every member of the team calls this; `team` is NULL for one that works alone. `watcher`, which
+ * may be NULL too, is told only the progress. The scope owns the result, which is whole on member
+ * 0.
+ */
+ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed, ksv_team *team,
+                      const ksv_observer *watcher);
+/* Training, scoring and data together, for a run that ends after so many steps. */
+ksv_cost ksv_trial_cost(const ksv_config *config, size_t steps);
 
 #endif

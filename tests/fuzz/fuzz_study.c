@@ -1,6 +1,6 @@
 /* Any bytes as a study: a message, or a resolved text that reads back as itself. Data files are not
  * opened. */
-#include "io/study_file.h"
+#include "study/study_file.h"
 
 #include <stdlib.h>
 

@@ -50,7 +50,7 @@ static inline void run_scoped(void **test) {
 static inline double *uniform_values(ksv_scope *scope, uint64_t seed, size_t count, double low,
                                      double high) {
     double *values = ksv_alloc(scope, count, sizeof *values);
-    ksv_random random = ksv_random_stream((ksv_seed){seed}, KSV_FOR_TESTING, 0);
+    ksv_random random = ksv_random_stream((ksv_seed){.study = seed}, KSV_FOR_TESTING, 0);
     for (size_t i = 0; i < count; i++)
         values[i] = low + (high - low) * ksv_uniform(&random);
     return values;
@@ -59,8 +59,10 @@ static inline double *uniform_values(ksv_scope *scope, uint64_t seed, size_t cou
 /* A smooth function of uniform inputs, with a little noise. */
 static inline ksv_samples wavy_samples(ksv_scope *scope, uint64_t seed, size_t count,
                                        size_t inputs) {
-    ksv_samples rows = {count, inputs, uniform_values(scope, seed, count * inputs, -1.5, 1.5),
-                        uniform_values(scope, ~seed, count, -0.05, 0.05)};
+    ksv_samples rows = {.count = count,
+                        .inputs = inputs,
+                        .x = uniform_values(scope, seed, count * inputs, -1.5, 1.5),
+                        .y = uniform_values(scope, ~seed, count, -0.05, 0.05)};
     for (size_t i = 0; i < count; i++)
         rows.y[i] += sin(2 * ksv_row(&rows, i)[0]) + ksv_row(&rows, i)[inputs - 1] / 2;
     return rows;

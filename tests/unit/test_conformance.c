@@ -18,11 +18,13 @@ static ksv_learner *new_learner(ksv_scope *scope, const ksv_learner_type *type,
             *next++ = wishes[i][1];
         }
     ksv_settings settings = ksv_settings_new(scope, &type->about, pairs);
-    ksv_learner_check(scope, &settings, &(ksv_shape){ROWS, 0, train->inputs, true});
+    ksv_learner_check(
+        scope, &settings,
+        &(ksv_shape){.train = ROWS, .test = 0, .inputs = train->inputs, .is_classification = true});
     ksv_team *team = ksv_alloc(scope, 1, sizeof *team);
     *team = ksv_team_of_one();
     ksv_kernel kernel = ksv_learner_kernel(scope, &settings, train, (ksv_seed){0});
-    return ksv_learner_new(scope, &settings, &kernel, train, (ksv_seed){1}, team);
+    return ksv_learner_new(scope, &settings, &kernel, train, (ksv_seed){.study = 1}, team);
 }
 
 static ksv_samples two_classes(ksv_scope *scope) {
@@ -48,14 +50,15 @@ static double *learn_in_blocks(ksv_scope *scope, const ksv_learner_type *type,
                                size_t largest_block) {
     ksv_samples rows = two_classes(scope), test = wavy_samples(scope, 2, TESTS, 3);
     ksv_learner *learner = new_learner(scope, type, &rows);
-    ksv_random random = ksv_random_stream((ksv_seed){3}, KSV_FOR_SHUFFLING, 0);
+    ksv_random random = ksv_random_stream((ksv_seed){.study = 3}, KSV_FOR_SHUFFLING, 0);
     double *values = ksv_alloc(scope, ROWS + TESTS + 1, sizeof *values), next = 0;
     while (learner->steps < ROWS) {
         size_t first = learner->steps;
         ksv_samples block = ksv_slice(
             &rows, first, ksv_min(ROWS - first, 1 + ksv_random_below(&random, largest_block)));
-        ksv_model_predict(&learner->model, &(ksv_samples){1, block.inputs, block.x, block.y},
-                          &next);
+        ksv_model_predict(
+            &learner->model,
+            &(ksv_samples){.count = 1, .inputs = block.inputs, .x = block.x, .y = block.y}, &next);
         ksv_learner_learn(learner, &block, values + first);
         ksv_learner_settle(learner);
         assert_int_equal(learner->outcome, KSV_LIVE);

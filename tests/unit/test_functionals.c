@@ -17,8 +17,16 @@ typedef struct {
 
 /* Without the normalising. */
 static double product(const space *in, datum a, datum b) {
-    ksv_samples first = {1, in->inputs, a.x, NULL, &a.functional},
-                second = {1, in->inputs, b.x, NULL, &b.functional};
+    ksv_samples first = {.count = 1,
+                         .inputs = in->inputs,
+                         .x = a.x,
+                         .y = NULL,
+                         .functionals = &a.functional},
+                second = {.count = 1,
+                          .inputs = in->inputs,
+                          .x = b.x,
+                          .y = NULL,
+                          .functionals = &b.functional};
     ksv_scope *brief = ksv_scope_child(in->scope);
     ksv_points points = ksv_points_new(brief, &second, 0, 1);
     double out[KSV_PANEL];
@@ -48,7 +56,7 @@ static double differenced(const space *in, datum a, datum b, double h) {
 
 static void check_pairs(const space *in, double distance) {
     const double *direction = uniform_values(in->scope, in->inputs, MOST_INPUTS, -1, 1);
-    datum a = {{0.3, -0.2, 0.1, 0.5}}, b = a;
+    datum a = {.x = {0.3, -0.2, 0.1, 0.5}}, b = a;
     for (size_t k = 0; k < in->inputs; k++)
         b.x[k] += distance * direction[k];
     ksv_functional least = ksv_kernel_smoothness(in->kernel.kind) > 1 ? KSV_LAPLACIAN : KSV_VALUE;
@@ -69,15 +77,19 @@ static void derivatives_agree_with_finite_differences(ksv_scope *scope) {
         for (size_t inputs = 1;
              inputs <= MOST_INPUTS && ksv_kernel_smoothness((ksv_kernel_kind)kind); inputs++)
             for (size_t i = 0; i < KSV_COUNT_OF(distances); i++)
-                check_pairs(
-                    &(space){scope, {(ksv_kernel_kind)kind, 0.7, ksv_loops_select(scope)}, inputs},
-                    distances[i]);
+                check_pairs(&(space){.scope = scope,
+                                     .kernel = {.kind = (ksv_kernel_kind)kind,
+                                                .sigma = 0.7,
+                                                .loops = ksv_loops_select(scope)},
+                                     .inputs = inputs},
+                            distances[i]);
 }
 
 static void gram_matrices_are_positive_semi_definite_with_a_unit_diagonal(ksv_scope *scope) {
     enum { COUNT = 200 };
     for (size_t kind = 0; ksv_kernel_names[kind]; kind++) {
-        ksv_kernel kernel = {(ksv_kernel_kind)kind, 1.1, ksv_loops_select(scope)};
+        ksv_kernel kernel = {
+            .kind = (ksv_kernel_kind)kind, .sigma = 1.1, .loops = ksv_loops_select(scope)};
         size_t kinds = (size_t[]){1, 3, 4}[ksv_kernel_smoothness(kernel.kind)];
         ksv_samples rows = wavy_samples(scope, kind, COUNT, 2);
         for (size_t i = 0; i < COUNT; i++) { /* every kind at each point */
@@ -86,7 +98,7 @@ static void gram_matrices_are_positive_semi_definite_with_a_unit_diagonal(ksv_sc
                                i % kinds == 3 ? KSV_LAPLACIAN : (ksv_functional)(i % kinds));
         }
         ksv_points points = ksv_points_new(scope, &rows, 0, COUNT);
-        ksv_triangle factor = {scope};
+        ksv_triangle factor = {.scope = scope};
         double *column = ksv_alloc(scope, ksv_padded(COUNT), sizeof *column);
         for (size_t i = 0; i < COUNT; i++) {
             ksv_kernel_column(&kernel, &rows, i, &points, 0, COUNT, column);

@@ -20,11 +20,18 @@ static void hermite_data_give_the_known_interpolant(void **state) {
             new_estimator(*learner, 1, (const char *[]){"kernel=gaussian", "sigma=2", NULL});
         const ksv_functional kinds[] = {KSV_VALUE, KSV_DERIVATIVE(0)};
         double values[2];
+        assert_int_equal(ksv_fit(estimator,
+                                 &(ksv_dataset){.count = 2,
+                                                .x = (double[]){0, 0},
+                                                .y = (double[]){0, 3},
+                                                .functionals = kinds},
+                                 NULL),
+                         KSV_OK);
         assert_int_equal(
-            ksv_fit(estimator, &(ksv_dataset){2, (double[]){0, 0}, (double[]){0, 3}, kinds}, NULL),
-            KSV_OK);
-        assert_int_equal(
-            ksv_predict(estimator, &(ksv_dataset){2, (double[]){1, 1}, NULL, kinds}, values, NULL),
+            ksv_predict(
+                estimator,
+                &(ksv_dataset){.count = 2, .x = (double[]){1, 1}, .y = NULL, .functionals = kinds},
+                values, NULL),
             KSV_OK);
         assert_near(values[0], 3 * exp(-0.125), 1e-14);
         assert_near(values[1], 3 * 0.75 * exp(-0.125), 1e-14);
@@ -38,7 +45,8 @@ static void a_filter_learns_row_by_row(void **state) {
         new_estimator("klms", 1, (const char *[]){"sigma=1", "step_size=0.5", "seed=7", NULL});
     double values[2];
     assert_int_equal(
-        ksv_learn(filter, &(ksv_dataset){2, (double[]){0, 1}, (double[]){4, 0}}, values, NULL),
+        ksv_learn(filter, &(ksv_dataset){.count = 2, .x = (double[]){0, 1}, .y = (double[]){4, 0}},
+                  values, NULL),
         KSV_OK);
     assert_near(values[0], 0, 0);
     assert_near(values[1], 2 * exp(-0.5), 1e-15);
@@ -52,8 +60,10 @@ static void a_contradicting_row_is_passed_over(void **state) {
         new_estimator("relaxed_online", 1, (const char *[]){"sigma=1", "epsilon=0", NULL});
     const double x[] = {0, 1, 0}, y[] = {1, 2, 5};
     double value;
-    assert_int_equal(ksv_learn(student, &(ksv_dataset){3, x, y}, NULL, NULL), KSV_FAILED);
-    assert_int_equal(ksv_predict(student, &(ksv_dataset){1, x}, &value, NULL), KSV_OK);
+    assert_int_equal(ksv_learn(student, &(ksv_dataset){.count = 3, .x = x, .y = y}, NULL, NULL),
+                     KSV_FAILED);
+    assert_int_equal(ksv_predict(student, &(ksv_dataset){.count = 1, .x = x}, &value, NULL),
+                     KSV_OK);
     assert_near(value, 1, 1e-14);
     ksv_estimator_free(student);
 }
@@ -71,21 +81,34 @@ static void failures_have_messages_and_keep_the_model(void **state) {
     estimator = new_estimator("interpolation", 1, NULL);
     const double x[] = {0, 1}, y[] = {5, 6};
     double value;
-    assert_int_equal(ksv_fit(estimator, &(ksv_dataset){2, x, y}, &error), KSV_OK);
-    assert_int_equal(ksv_fit(estimator, &(ksv_dataset){2, (double[]){0, NAN}, y}, &error),
-                     KSV_BAD_INPUT);
+    assert_int_equal(ksv_fit(estimator, &(ksv_dataset){.count = 2, .x = x, .y = y}, &error),
+                     KSV_OK);
+    assert_int_equal(
+        ksv_fit(estimator, &(ksv_dataset){.count = 2, .x = (double[]){0, NAN}, .y = y}, &error),
+        KSV_BAD_INPUT);
+    assert_int_equal(
+        ksv_fit(estimator,
+                &(ksv_dataset){.count = 2,
+                               .x = x,
+                               .y = y,
+                               .functionals = (ksv_functional[]){0, KSV_DERIVATIVE(1)}},
+                &error),
+        KSV_BAD_INPUT);
     assert_int_equal(ksv_fit(estimator,
-                             &(ksv_dataset){2, x, y, (ksv_functional[]){0, KSV_DERIVATIVE(1)}},
+                             &(ksv_dataset){.count = 2,
+                                            .x = x,
+                                            .y = y,
+                                            .functionals = (ksv_functional[]){0, KSV_LAPLACIAN}},
                              &error),
                      KSV_BAD_INPUT);
+    assert_int_equal(ksv_learn(estimator, &(ksv_dataset){.count = 2, .x = x, .y = y}, NULL, &error),
+                     KSV_BAD_INPUT);
     assert_int_equal(
-        ksv_fit(estimator, &(ksv_dataset){2, x, y, (ksv_functional[]){0, KSV_LAPLACIAN}}, &error),
-        KSV_BAD_INPUT);
-    assert_int_equal(ksv_learn(estimator, &(ksv_dataset){2, x, y}, NULL, &error), KSV_BAD_INPUT);
-    assert_int_equal(ksv_fit(estimator, &(ksv_dataset){2, (double[]){0, 0}, y}, &error),
-                     KSV_FAILED);
+        ksv_fit(estimator, &(ksv_dataset){.count = 2, .x = (double[]){0, 0}, .y = y}, &error),
+        KSV_FAILED);
     assert_non_null(strstr(error.message, "samples 1 and 2"));
-    assert_int_equal(ksv_predict(estimator, &(ksv_dataset){1, x}, &value, &error), KSV_OK);
+    assert_int_equal(ksv_predict(estimator, &(ksv_dataset){.count = 1, .x = x}, &value, &error),
+                     KSV_OK);
     assert_near(value, 5, 1e-14);
     ksv_estimator_free(estimator);
 }

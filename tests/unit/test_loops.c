@@ -56,7 +56,15 @@ static double *exercise(ksv_scope *scope, const ksv_loops *loops) {
                                          (ksv_rule)rule, out + 9 * n + 4);
     loops->errors(in, in + 5000, 4096, out + 9 * n + 6);
     out[9 * n + 5] = loops->dot(in, in + 5000, 4096);
-    loops->multiply(&(ksv_product){out + 20 * n, in, in + 9000, 50, 17, 40, 64, 1, 51});
+    loops->multiply(&(ksv_product){.out = out + 20 * n,
+                                   .terms = in,
+                                   .factors = in + 9000,
+                                   .depth = 50,
+                                   .columns = 17,
+                                   .out_step = 40,
+                                   .term_step = 64,
+                                   .factor_step = 1,
+                                   .column_step = 51});
     return out;
 }
 

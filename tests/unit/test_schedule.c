@@ -52,7 +52,8 @@ static void the_team_size_follows_the_work_and_the_memory(ksv_scope *scope) {
     ksv_study *study =
         parse(scope, "{trials: 64, problem: {name: friedman, samples: 100000}, learners: greedy}",
               &wanted);
-    ksv_resources ample = {8, 8, 1e12, INFINITY}, tight = {8, 8, 3e9, INFINITY};
+    ksv_resources ample = {.ranks = 8, .on_node = 8, .node_bytes = 1e12, .process_bytes = INFINITY},
+                  tight = {.ranks = 8, .on_node = 8, .node_bytes = 3e9, .process_bytes = INFINITY};
     assert_int_equal(ksv_choose_team_size(scope, study, wanted, &ample, 0), 1);
     assert_int_equal(ksv_choose_team_size(scope, study, wanted, &tight, 0), 4);
     memset(wanted + 1, false, 63);

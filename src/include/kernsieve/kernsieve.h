@@ -1,10 +1,16 @@
-/* libkernsieve: online and greedy kernel learners. It needs neither MPI nor HDF5, never prints or
- * exits, and keeps no global state. One estimator must not be used by two threads at once. */
+/* libkernsieve: online and greedy kernel learners. It needs no MPI, never prints or exits, and
+ * keeps no global state. Threads may share an estimator only in calls that take it as const.
+ *
+ * In every call `error` may be NULL, and KSV_BAD_INPUT leaves the estimator as it was. Arguments
+ * are borrowed only during the call. What a call returns belongs to the estimator, unless it says
+ * otherwise, and lasts until the estimator is next trained or freed. */
 #ifndef KERNSIEVE_H
 #define KERNSIEVE_H
 
 #include <kernsieve/functional.h>
+#include <kernsieve/parameters.h>
 #include <kernsieve/status.h>
+#include <kernsieve/table.h>
 
 #include <stddef.h>
 
@@ -14,10 +20,16 @@ extern "C" {
 
 #define KSV_API __attribute__((visibility("default")))
 
+/* A learner with the preparation of its inputs, and what it has learnt. */
 typedef struct ksv_estimator ksv_estimator;
 
-/* Borrowed only during a call. The inputs are used as they are: scale them first, and centre the
- * targets, since no learner has a bias term. Classes are the targets −1 and +1. */
+/* Accepts NULL. */
+KSV_API void ksv_estimator_free(ksv_estimator *estimator);
+
+/* ---- Matrices of numbers ---- */
+
+/* Unless the settings prepare them, the inputs are used as they are: scale them first, and centre
+ * the targets, since no learner has a bias term. Classes are the targets −1 and +1. */
 typedef struct {
     size_t count;
     const double *x;                   /* count × inputs, row by row */
@@ -25,26 +37,72 @@ typedef struct {
     const ksv_functional *functionals; /* NULL if every row is a value */
 } ksv_dataset;
 
-/* In every call `error` may be NULL, and KSV_BAD_INPUT leaves the estimator as it was. */
-
-/* `learner` and its `settings` are those of `kernsieve list`. The settings are "key=value" texts,
- * may include "seed=N", and end with NULL; the list itself may be NULL. */
+/* `learner` and its `settings` are those of `kernsieve list`. The settings are "key=value" texts
+ * and end with NULL; the list itself may be NULL. They may include "seed=N", and the table's keys
+ * scale, log, categorical and missing, with the inputs named by their numbers from 1. A list takes
+ * one setting for each item. */
 KSV_API ksv_status ksv_estimator_new(ksv_estimator **estimator, const char *learner, size_t inputs,
                                      const char *const *settings, ksv_error *error);
-/* Accepts NULL. */
-KSV_API void ksv_estimator_free(ksv_estimator *estimator);
-
 /* Trains any learner afresh. On a failure the earlier model stays. It is a failure if a stream
  * learner must stop before the last row, or if rounding leaves a model worse than the mean. */
 KSV_API ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ksv_error *error);
+
+/* These two also serve an estimator that was trained on a table: `x` then holds the raw values of
+ * its description's `input_names`, and a classifier's answer is above 0 for the second label. */
+
 /* A stream learner predicts and then learns each row in turn; `predictions` may be NULL. A sigma of
- * auto comes from the first call's rows. A row that contradicts a stored one gives KSV_FAILED, and
- * the rows before it stay learnt; after any other KSV_FAILED, only ksv_fit starts again. */
+ * auto, and any preparation, come from the first call's rows. A row that contradicts a stored one
+ * gives KSV_FAILED, and the rows before it stay learnt; after any other KSV_FAILED, only ksv_fit
+ * starts again. */
 KSV_API ksv_status ksv_learn(ksv_estimator *estimator, const ksv_dataset *rows, double *predictions,
                              ksv_error *error);
 /* An estimator that has learnt nothing predicts 0. */
-KSV_API ksv_status ksv_predict(ksv_estimator *estimator, const ksv_dataset *rows,
+KSV_API ksv_status ksv_predict(const ksv_estimator *estimator, const ksv_dataset *rows,
                                double *predictions, ksv_error *error);
+
+/* ---- Tables, as the kernsieve command takes them ---- */
+
+/* With the settings and defaults of `kernsieve fit`, written as for ksv_estimator_new. */
+KSV_API ksv_status ksv_estimator_for_tables(ksv_estimator **estimator, const char *const *settings,
+                                            ksv_error *error);
+/* As `kernsieve fit`. On a failure the earlier model stays. */
+KSV_API ksv_status ksv_fit_table(ksv_estimator *estimator, const ksv_table *table,
+                                 ksv_error *error);
+
+/* In these two, `predictions` has room for rows × the description's `outputs`. Each is a value in
+ * the target's units or, in a classifier, the index of a label; NaN if the row has none. */
+
+/* As ksv_learn, but a row without a target is only predicted, and a series goes on from the rows
+ * of earlier calls. */
+KSV_API ksv_status ksv_learn_table(ksv_estimator *estimator, const ksv_table *table,
+                                   double *predictions, ksv_error *error);
+/* As `kernsieve predict`. */
+KSV_API ksv_status ksv_predict_table(const ksv_estimator *estimator, const ksv_table *table,
+                                     double *predictions, ksv_error *error);
+
+/* ---- Progress ---- */
+
+/* Is told the fraction of a training call that is done, and must not use the estimator. Returning
+ * other than 0 ends that call with KSV_STOPPED: a fit keeps the earlier model, and a stream learner
+ * the rows so far. */
+typedef int ksv_callback(void *context, double done);
+/* `context` must outlive its use. A NULL callback removes it. */
+KSV_API void ksv_on_progress(ksv_estimator *estimator, ksv_callback *callback, void *context);
+
+/* ---- Saving and loading: the whole of an estimator that has seen rows, but not its callback ----
+ */
+
+/* The caller owns `*bytes`, and passes it to free(). */
+KSV_API ksv_status ksv_to_bytes(ksv_estimator *estimator, void **bytes, size_t *length,
+                                ksv_error *error);
+KSV_API ksv_status ksv_from_bytes(ksv_estimator **estimator, const void *bytes, size_t length,
+                                  ksv_error *error);
+/* The model files of the kernsieve command. Both fail in a build without HDF5. Saving replaces only
+ * a model, and only once the new one is whole. */
+KSV_API ksv_status ksv_save(ksv_estimator *estimator, const char *path, ksv_error *error);
+KSV_API ksv_status ksv_load(ksv_estimator **estimator, const char *path, ksv_error *error);
+
+/* ---- Descriptions ---- */
 
 typedef struct {
     ksv_outcome outcome; /* KSV_LIVE while a stream learner can go on */
@@ -53,6 +111,38 @@ typedef struct {
 } ksv_summary;
 
 KSV_API ksv_summary ksv_summarise(const ksv_estimator *estimator);
+
+/* The library may add to the end of this. Before any rows, only the first three fields are set. */
+typedef struct {
+    const ksv_component *learner;
+    int is_stream;
+    size_t outputs;
+    const char *const *output_names;
+    size_t inputs; /* the raw values that a row needs; in a series, oldest first */
+    const char *const *input_names;
+    size_t columns;                /* of the training table */
+    const char *functional_column; /* NULL if it had none */
+    size_t classes;                /* 0 in a regression */
+    const ksv_cell *labels;
+    size_t prepared_inputs;
+    size_t centres, features;
+    const char *blas_core; /* that trained it; predictions on another may differ in the last bit */
+    /* Of the latest ksv_fit_table: */
+    size_t training_rows, held_out_rows;
+    double held_out_error; /* the RMSE, or a classifier's error rate */
+    const char *warning;   /* how the model falls short of the settings; NULL if it does not */
+} ksv_description;
+
+KSV_API const ksv_description *ksv_describe(const ksv_estimator *estimator);
+/* The value of a learner's or a table's key, in one spelling; NULL if there is no such key. */
+KSV_API const char *ksv_setting_text(const ksv_estimator *estimator, const char *key);
+
+/* Each learner in turn, and NULL after the last. These last as long as the program. */
+KSV_API const ksv_component *ksv_learner_at(size_t index);
+/* Whether one of those can take rows one at a time. */
+KSV_API int ksv_learner_streams(const ksv_component *learner);
+/* The keys that prepare a table. An estimator takes all but those of the type KSV_FILE. */
+KSV_API const ksv_component *ksv_table_keys(void);
 
 #ifdef __cplusplus
 }

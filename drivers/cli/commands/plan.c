@@ -1,0 +1,51 @@
+#include "base/memory.h"
+#include "cli/options.h"
+#include "store/stored_study.h"
+#include "study/forecast.h"
+
+#include <stdio.h>
+
+static void plan(ksv_scope *scope, const ksv_arguments *arguments) {
+    size_t team_size = ksv_max(1, ksv_option_count(scope, arguments, "ranks-per-trial"));
+    ksv_node overrides = ksv_option_overrides(scope, arguments);
+    const ksv_study *study = ksv_study_load(scope, arguments->operands[0], &overrides);
+    const ksv_catalog *catalog = &study->catalog;
+    double size = ksv_catalog_bytes(scope, catalog), seconds = 0, most = 0,
+           bytes = ksv_merge_bytes(scope, catalog);
+    const ksv_forecast *forecasts = ksv_forecast_study(scope, study);
+    int width = ksv_label_width(catalog);
+    printf("%-*s  %10s  %5s  %10s  %13s\n", width, "configuration", "steps", "ranks", "time a run",
+           "memory a rank");
+    for (size_t i = 0; i < catalog->configs; i++) {
+        const ksv_config *config = &study->configs[i];
+        size_t team = ksv_team_size_of(config, team_size);
+        double each = ksv_forecast_seconds(&forecasts[i], team),
+               peak = ksv_run_bytes(study, &forecasts[i].expected, team);
+        most = fmax(most, ksv_run_bytes(study, &config->cost, team));
+        printf("%-*s  %10zu  %5zu  %10s  %13s\n", width, catalog->labels[i],
+               config->recording.planned, team, ksv_duration(each).text, ksv_size(peak).text);
+        seconds += each * (double)(team * catalog->trials);
+        bytes = fmax(bytes, peak);
+    }
+    printf("\nconfigurations: %zu\ntrials: %zu\nruns: %zu\nmemory per rank: %s\nresult size: "
+           "%s\nestimated core time: %s\n",
+           catalog->configs, catalog->trials, ksv_run_count(catalog), ksv_size(bytes).text,
+           ksv_size(size).text, ksv_duration(seconds + size / KSV_SAVED_BYTES_A_SECOND).text);
+    if (most > 1.2 * bytes)
+        printf("If no tolerance ends a run early, a rank needs %s.\n", ksv_size(most).text);
+    if (most > ksv_node_memory())
+        ksv_say("kernsieve: warning: this machine has only %s of memory",
+                ksv_size(ksv_node_memory()).text);
+}
+
+const ksv_command ksv_plan_command = {
+    .name = "plan",
+    .operands = "STUDY",
+    .summary = "Check a study, and estimate its time, memory and result size",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = KSV_OPTIONS(KSV_STUDY_SET_OPTION,
+                           {.name = "ranks-per-trial",
+                            .value = "N",
+                            .help = "estimate for pool learners sharded over N ranks (default 1)"}),
+    .run = plan};

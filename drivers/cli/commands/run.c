@@ -1,0 +1,83 @@
+#include "cli/options.h"
+#include "cli/summary.h"
+#include "cluster/job.h"
+#include "cluster/site.h"
+#include "store/folder.h"
+
+typedef struct {
+    const ksv_arguments *arguments;
+    ksv_job job;
+} request;
+
+static void read_task(ksv_scope *scope, const char *text, ksv_job *job) {
+    const char *slash = strchr(text, '/');
+    if (!slash)
+        ksv_fail(scope, KSV_BAD_INPUT, "--task is '%.80s', but must be I/N, such as 3/10", text);
+    ksv_param count = {.name = "N in --task", .type = KSV_INTEGER, .min = 1, .max = 1e6};
+    ksv_param index = {.name = "I in --task",
+                       .type = KSV_INTEGER,
+                       .min = 1,
+                       .max = ksv_value_parse(scope, &count, slash + 1).number};
+    job->tasks = (size_t)index.max;
+    job->task =
+        (size_t)ksv_value_parse(scope, &index, ksv_format(scope, "%.*s", (int)(slash - text), text))
+            .number -
+        1;
+}
+
+static void read_request(ksv_scope *scope, void *context) {
+    request *self = context;
+    const ksv_arguments *arguments = self->arguments;
+    self->job = (ksv_job){.study = arguments->operands[0],
+                          .folder = ksv_option_text(arguments, "output"),
+                          .overrides = ksv_option_overrides(scope, arguments),
+                          .ranks_per_trial = ksv_option_count(scope, arguments, "ranks-per-trial"),
+                          .max_seconds = INFINITY};
+    const char *limit = ksv_option_text(arguments, "max-time"),
+               *task = ksv_option_text(arguments, "task"),
+               *runs = ksv_option_text(arguments, "runs");
+    self->job.drops_stale = ksv_option_text(arguments, "drop-stale");
+    if (limit)
+        self->job.max_seconds = ksv_seconds_parse(scope, "--max-time", limit, 1);
+    if (task)
+        read_task(scope, task, &self->job);
+    if (runs)
+        self->job.selection = (ksv_selection)ksv_name_require(
+            scope, (const char *[]){"all", "single", "sharded", NULL}, runs, "value of --runs");
+    if (runs && !task)
+        self->job.tasks = 1;
+}
+
+static void run(ksv_scope *scope, const ksv_arguments *arguments) {
+    request self = {.arguments = arguments};
+    ksv_world_do(arguments->world, scope, read_request, &self);
+    self.job.listener = ksv_summary_new(scope);
+    ksv_job_run(scope, arguments->world, &self.job);
+    if (arguments->world->rank == 0 && self.job.tasks == 0)
+        ksv_print_summary(self.job.listener, ksv_path(scope, self.job.folder, KSV_RESULTS_NAME));
+}
+
+const ksv_command ksv_run_command = {
+    .name = "run",
+    .operands = "STUDY",
+    .summary = "Run or resume a study, alone or under mpirun or srun",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = KSV_OPTIONS(
+        KSV_FOLDER_OPTION, KSV_STUDY_SET_OPTION, KSV_DROP_STALE_OPTION,
+        {.name = "ranks-per-trial",
+         .value = "N",
+         .help =
+             "shard each pool learner's rows over N ranks (default: chosen for speed and memory)"},
+        {.name = "max-time",
+         .value = "TIME",
+         .help = "stop after this long, such as 90s, 30m or 2h, and exit with 75"},
+        {.name = "task",
+         .value = "I/N",
+         .help = "compute only share I of N, and leave the merge to `kernsieve merge`"},
+        {.name = "runs",
+         .value = "KIND",
+         .help =
+             "likewise, only the runs of sharded pool learners (sharded) or the others (single)"}),
+    .run = run,
+    .uses_mpi = true};

@@ -1,0 +1,110 @@
+#include "cli/model_io.h"
+#include "store/model_file.h"
+#include "tables/input_rows.h"
+
+typedef struct {
+    ksv_input_rows input;
+    ksv_estimator *estimator;
+} pipeline;
+
+static bool is_set_to(const ksv_estimator *estimator, const char *key, const char *value) {
+    const char *text = ksv_setting_text(estimator, key);
+    return text && ksv_equal(text, value);
+}
+
+/* The first of the table's keys that would need rows which have not arrived; else NULL. */
+static const char *looks_ahead(const ksv_estimator *estimator) {
+    if (!is_set_to(estimator, "categorical", "none"))
+        return "categorical";
+    if (is_set_to(estimator, "missing", "mean"))
+        return "missing";
+    if (!is_set_to(estimator, "scale", "none"))
+        return "scale";
+    if (is_set_to(estimator, "shuffle", "true"))
+        return "shuffle";
+    return is_set_to(estimator, "train", "auto") ? NULL : "train";
+}
+
+static ksv_estimator *new_estimator(ksv_scope *scope, const ksv_arguments *arguments) {
+    ksv_estimator *estimator = ksv_estimator_of_options(
+        scope, arguments, (const char *[]){"learner=rff_klms", "scale=none", NULL});
+    const char *way_on =
+        "; or `kernsieve fit` on earlier rows with shuffle=false, and give that --model";
+    if (is_set_to(estimator, "sigma", "auto"))
+        ksv_fail(
+            scope, KSV_BAD_INPUT,
+            "stream cannot look ahead to choose sigma, so give a number, as in --set sigma=1%s",
+            way_on);
+    const char *key = looks_ahead(estimator);
+    if (key)
+        ksv_fail(scope, KSV_BAD_INPUT, "stream cannot look ahead, so leave out %s=%s%s", key,
+                 ksv_setting_text(estimator, key), way_on);
+    return estimator;
+}
+
+static void answer_all(ksv_scope *scope, void *context) {
+    pipeline *self = context;
+    for (bool is_first = true;; is_first = false) {
+        ksv_scope *brief = ksv_scope_child(scope);
+        const ksv_table *row = ksv_input_rows_next(&self->input, brief);
+        if (!row)
+            return;
+        double value;
+        ksv_error error;
+        ksv_require_ok(scope, ksv_learn_table(self->estimator, row, &value, &error), &error);
+        const ksv_description *model = ksv_describe(self->estimator);
+        if (is_first)
+            ksv_say("Reading %s: %zu columns; %s. Learning the column '%s'", row->source,
+                    row->columns, row->form, model->output_names[0]);
+        ksv_print_prediction(brief, model, value);
+        ksv_scope_free(brief);
+    }
+}
+
+static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
+    const char *input = ksv_option_text(arguments, "model"),
+               *output = ksv_option_text(arguments, "output");
+    if (input && ksv_option_text(arguments, "set"))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "a model keeps its own settings, so --set cannot go with --model");
+    ksv_estimator *estimator =
+        input ? ksv_estimator_of_file(scope, input) : new_estimator(scope, arguments);
+    const ksv_description *model = ksv_describe(estimator);
+    if (!model->is_stream)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s needs all its rows at once, so it cannot stream; use `kernsieve fit` and "
+                 "`kernsieve predict`",
+                 model->learner->name);
+    if (output)
+        ksv_model_check_target(scope, output);
+
+    pipeline self = {ksv_input_rows_new(scope, model->columns), estimator};
+    ksv_error error, saving;
+    ksv_status status = ksv_try(scope, answer_all, &self, &error);
+    bool has_seen_rows = ksv_describe(estimator)->columns > 0;
+    ksv_summary summary = ksv_summarise(estimator);
+    if (output && has_seen_rows && summary.outcome != KSV_DIVERGED) {
+        ksv_require_ok(scope, ksv_save(estimator, output, &saving), &saving);
+        ksv_say("Wrote %s, which has learnt from %zu rows", output, summary.steps);
+    }
+    ksv_require_ok(scope, status, &error);
+    if (output && !has_seen_rows)
+        ksv_fail(scope, KSV_BAD_INPUT, "standard input had no rows, so there is no model to save");
+}
+
+const ksv_command ksv_stream_command = {
+    .name = "stream",
+    .operands = "",
+    .summary = "Predict each row of standard input as it arrives, and then learn from it",
+    .least_operands = 0,
+    .most_operands = 0,
+    .options = KSV_OPTIONS({.name = "model", .value = "IN", .help = "go on from this model"},
+                           {.name = "output",
+                            .letter = 'o',
+                            .value = "OUT",
+                            .help = "save the model at the end, at a bad row or at a signal"},
+                           {.name = "set",
+                            .value = "KEY=VALUE",
+                            .help = "learner (default: rff_klms), seed, labels, or a parameter of "
+                                    "the learner or of `table`"}),
+    .run = stream};

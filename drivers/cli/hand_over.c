@@ -1,0 +1,23 @@
+/* The commands that are written in Python. */
+#include "cli/options.h"
+#include "system/files.h"
+
+#include <unistd.h>
+
+const ksv_command ksv_report_command = {
+    .name = "report",
+    .operands = "",
+    .summary = "Turn a result file into figures, tables and a web page"};
+const ksv_command ksv_compare_command = {.name = "compare",
+                                         .operands = "",
+                                         .summary =
+                                             "Say whether configurations differ from a baseline"};
+
+void ksv_hand_over(ksv_scope *scope, char **words) {
+    char *name = ksv_format(scope, "kernsieve-%s", words[0]);
+    char *beside =
+        ksv_path(scope, ksv_folder_of(scope, ksv_absolute(scope, "/proc/self/exe")), name);
+    words[0] = ksv_exists(beside) ? beside : name;
+    execvp(words[0], words);
+    ksv_fail_system(scope, KSV_FAILED, "start", words[0]);
+}

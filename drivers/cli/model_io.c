@@ -1,0 +1,95 @@
+#include "cli/model_io.h"
+
+#include "numeric/cores.h"
+#include "study/overrides.h"
+#include "tables/datasets.h"
+#include "tables/table.h"
+
+#include <stdio.h>
+
+void ksv_require_ok(ksv_scope *scope, ksv_status status, const ksv_error *error) {
+    if (status != KSV_OK)
+        ksv_fail(scope, status, "%s", error->message);
+}
+
+static void free_estimator(void *estimator) {
+    ksv_estimator_free(*(ksv_estimator **)estimator);
+}
+
+static ksv_estimator **place_for_estimator(ksv_scope *scope) {
+    return ksv_resource(scope, sizeof(ksv_estimator *), free_estimator);
+}
+
+/* The library takes a list as one setting for each item. */
+static void add_settings(ksv_names *settings, const ksv_node *node) {
+    ksv_scope *scope = settings->scope;
+    ksv_node list = ksv_node_as_list(scope, node);
+    bool takes_several = ksv_is_list_key(node->key) || ksv_equal(node->key, "labels");
+    if (list.count == 0)
+        ksv_names_add(settings, ksv_format(scope, "%s=", node->key));
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.items[i].kind != KSV_SCALAR || (i > 0 && !takes_several))
+            ksv_fail(scope, KSV_BAD_INPUT, "%s: %s takes %s", node->place, node->key,
+                     takes_several ? "a list of single values" : "a single value");
+        ksv_names_add(settings, ksv_format(scope, "%s=%s", node->key,
+                                           list.items[i].text ? list.items[i].text : ""));
+    }
+}
+
+ksv_estimator *ksv_estimator_of_options(ksv_scope *scope, const ksv_arguments *arguments,
+                                        const char *const *defaults) {
+    ksv_node given = ksv_option_overrides(scope, arguments);
+    ksv_names settings = ksv_names_new(scope);
+    for (; *defaults; defaults++)
+        ksv_names_add(&settings, *defaults);
+    for (size_t i = 0; i < given.count; i++)
+        add_settings(&settings, &given.items[i]);
+    ksv_estimator **estimator = place_for_estimator(scope);
+    ksv_error error;
+    ksv_require_ok(scope, ksv_estimator_for_tables(estimator, settings.items, &error), &error);
+    return *estimator;
+}
+
+static void pin_core(ksv_scope *scope, void *core) {
+    ksv_blas_pin_core(scope, core);
+}
+
+ksv_estimator *ksv_estimator_of_file(ksv_scope *scope, const char *path) {
+    ksv_estimator **estimator = place_for_estimator(scope);
+    ksv_error error;
+    ksv_require_ok(scope, ksv_load(estimator, path, &error), &error);
+    (void)ksv_try(scope, pin_core, (void *)ksv_describe(*estimator)->blas_core, &error);
+    return *estimator;
+}
+
+const ksv_table *ksv_table_of_operand(ksv_scope *scope, const char *name) {
+    const ksv_table *table =
+        ksv_table_read(scope, ksv_find_data(scope, (const char *[]){".", NULL}, name));
+    ksv_say_read(table);
+    return table;
+}
+
+/* A spreadsheet would run a label that begins like a formula. */
+static void print_label(const char *label) {
+    bool needs_quotes = strpbrk(label, "\",\r\n") != NULL;
+    printf("%s%s", needs_quotes ? "\"" : "", strchr("=+-@\t\r", label[0]) && label[1] ? "'" : "");
+    for (; *label; label++)
+        printf(*label == '"' ? "\"\"" : "%c", *label);
+    printf("%s\n", needs_quotes ? "\"" : "");
+}
+
+void ksv_print_prediction(ksv_scope *scope, const ksv_description *model, double value) {
+    ksv_cell cell =
+        model->classes && !isnan(value) ? model->labels[(size_t)value] : (ksv_cell){value, NULL};
+    if (cell.text) {
+        print_label(cell.text);
+    } else if (isnan(cell.number)) {
+        puts("NaN");
+    } else if (model->classes) {
+        char *text = ksv_number_text(scope, cell.number);
+        puts(text);
+        ksv_release(text);
+    } else {
+        printf("%.17g\n", cell.number);
+    }
+}

@@ -1,0 +1,57 @@
+/* Named arrays that are being saved or loaded. The back ends are bytes and HDF5. */
+#ifndef KSV_ARCHIVE_H
+#define KSV_ARCHIVE_H
+
+#include "base/text.h"
+
+/* The values are stored in bytes: add to the end only. */
+typedef enum {
+    KSV_DOUBLES,
+    KSV_INT32S,
+    KSV_INT64S,
+    KSV_UINT64S,
+    KSV_TEXTS, /* the values are pointers to strings */
+    KSV_AXIS   /* has a count and no values, and comes before the entries that name it */
+} ksv_entry_type;
+
+typedef struct {
+    const char *name;
+    ksv_entry_type type;
+    bool is_attribute; /* a single value that describes its group */
+    size_t count;      /* never 0 when it is saved */
+    const void *values;
+    /* For people and programs that read a file: */
+    const char *meaning, *axes[2];
+} ksv_entry;
+
+typedef struct ksv_archive {
+    ksv_scope *scope;   /* lasts for the saving or loading, and holds the values that are read */
+    ksv_scope *keep;    /* owns what is loaded */
+    const char *source; /* for messages */
+    const char *group;  /* of the entries in hand; NULL for the root */
+    /* One of these is set. `get` fills the count and the values, or returns false. */
+    void (*put)(const struct ksv_archive *archive, const ksv_entry *entry);
+    bool (*get)(const struct ksv_archive *archive, ksv_entry *entry);
+    void *context;
+} ksv_archive;
+
+/* The same archive, in one of the root's groups. */
+ksv_archive ksv_archive_group(const ksv_archive *root, const char *name);
+_Noreturn void ksv_archive_damaged(const ksv_archive *archive, const char *name);
+
+void ksv_put(const ksv_archive *archive, ksv_entry entry);
+void ksv_put_axis(const ksv_archive *archive, const char *name, size_t count);
+void ksv_put_text(const ksv_archive *archive, const char *name, const char *text);
+
+/* The entry with its values, which are NULL if it is absent. It must have the count that `wanted`
+ * gives, unless that is 0. */
+ksv_entry ksv_find(const ksv_archive *archive, ksv_entry wanted);
+/* The same, but it must be present. */
+ksv_entry ksv_get(const ksv_archive *archive, ksv_entry wanted);
+const double *ksv_get_doubles(const ksv_archive *archive, const char *name, size_t count);
+/* An attribute, copied to `keep`. */
+const char *ksv_get_text(const ksv_archive *archive, const char *name);
+/* A loaded number as a count, which must be at most `most`. */
+size_t ksv_as_count(const ksv_archive *archive, const char *name, double number, double most);
+
+#endif

@@ -1,0 +1,11 @@
+/* How much memory there is, in bytes. */
+#ifndef KSV_MEMORY_H
+#define KSV_MEMORY_H
+
+/* The memory that the ranks of this node may use together, and that each may address. */
+double ksv_node_memory(void);
+double ksv_process_memory(void);
+/* What this process, alone on its node, may still take under both limits. */
+double ksv_spare_memory(void);
+
+#endif

@@ -1,0 +1,208 @@
+#include "cluster/job.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cluster/worker.h"
+#include "numeric/cores.h"
+#include "store/stored_study.h"
+#include "system/messages.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const ksv_world *world;
+    const ksv_job *job;
+    double start;
+    char core[64];
+    ksv_study *study;
+    unsigned char identity[KSV_DIGEST_BYTES]; /* of rank 0's study */
+    ksv_resources resources;
+    bool *wanted;
+    size_t team_size;
+    ksv_work_done done_so_far;
+} state;
+
+static void find_core(ksv_scope *scope, void *context) {
+    state *self = context;
+    const char *core = self->world->rank == 0 ? ksv_folder_core(scope, self->job->folder) : NULL;
+    strncpy(self->core, core ? core : ksv_blas_core(), sizeof self->core - 1);
+}
+
+static void identify(ksv_scope *scope, const ksv_catalog *catalog, unsigned char *digest) {
+    ksv_buffer text = ksv_buffer_new(scope);
+    ksv_buffer_print(&text, "%s", catalog->study);
+    ksv_buffer_print(&text, "%s\n", catalog->provenance.fields[KSV_SOURCE_DIGEST]);
+    for (size_t field = 0; field <= KSV_DATA_CHECKSUMS; field++)
+        ksv_buffer_print(&text, "%s\n", catalog->provenance.fields[field]);
+    ksv_sha256(scope, text.data, text.length, digest);
+}
+
+/* Tasks start at different times, so they divide all selected runs, stored or not. */
+static void select_runs(ksv_scope *scope, state *self) {
+    const ksv_job *job = self->job;
+    const ksv_catalog *catalog = &self->study->catalog;
+    size_t runs = ksv_run_count(catalog);
+    self->wanted = ksv_alloc(scope, runs, sizeof(bool));
+    for (size_t i = 0; i < catalog->configs; i++) {
+        bool is_sharded = ksv_learner_type_of(&self->study->configs[i].learner)->is_sharded;
+        memset(self->wanted + i * catalog->trials,
+               job->selection != (is_sharded ? KSV_SINGLE_RUNS : KSV_SHARDED_RUNS),
+               catalog->trials);
+    }
+    if (job->tasks > 1) {
+        ksv_share share = ksv_deal(scope, self->study, self->wanted, job->task, job->tasks, 1);
+        memset(self->wanted, false, runs);
+        for (size_t i = 0; i < share.count; i++)
+            self->wanted[share.runs[i]] = true;
+    }
+}
+
+static void load(ksv_scope *scope, void *context) {
+    state *self = context;
+    ksv_blas_pin_core(scope, self->core);
+    self->study = ksv_study_load(scope, self->job->study, &self->job->overrides);
+    identify(scope, &self->study->catalog, self->identity);
+    select_runs(scope, self);
+}
+
+static void choose_team_size(ksv_scope *scope, void *context) {
+    state *self = context;
+    self->team_size = ksv_choose_team_size(scope, self->study, self->wanted, &self->resources,
+                                           self->job->ranks_per_trial);
+}
+
+static void check(ksv_scope *scope, void *context) {
+    state *self = context;
+    unsigned char own[KSV_DIGEST_BYTES];
+    identify(scope, &self->study->catalog, own);
+    if (memcmp(own, self->identity, sizeof own) != 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "rank %zu sees another study file, data file, build or OpenBLAS than rank 0",
+                 self->world->rank);
+    choose_team_size(scope, self);
+    (void)ksv_catalog_bytes(scope, &self->study->catalog); /* which refuses too many records */
+}
+
+static void stop_when_told(void *context, ksv_scope *scope, double done) {
+    (void)done;
+    const state *self = context;
+    if (ksv_has_stop_signal() || ksv_now() >= self->start + self->job->max_seconds)
+        ksv_fail(scope, KSV_STOPPED,
+                 "stopped by %s while checking another build's runs; the same command starts again",
+                 ksv_has_stop_signal() ? "a signal" : "the time limit");
+}
+
+static void claim(ksv_scope *scope, void *context) {
+    state *self = context;
+    if (self->world->rank > 0)
+        return;
+    const ksv_observer watcher = {.progress = stop_when_told, .context = self};
+    const int8_t *outcomes = ksv_folder_claim(scope, self->job->folder, self->study,
+                                              (ksv_claim){.thoroughly = self->job->tasks == 0,
+                                                          .may_drop = self->job->drops_stale,
+                                                          .watcher = &watcher});
+    for (size_t run = 0; run < ksv_run_count(&self->study->catalog); run++)
+        self->wanted[run] &= outcomes[run] == KSV_LIVE;
+}
+
+static void announce(const state *self) {
+    const ksv_study *study = self->study;
+    for (const ksv_source *source = study->sources; source < study->sources + study->source_count;
+         source++)
+        ksv_say_read(source->table);
+    const ksv_problem *first = study->configs[0].problem;
+    if (first->target)
+        ksv_say("Learning the column '%s' from %zu inputs", first->target, first->shape.inputs);
+    size_t runs = ksv_run_count(&study->catalog), wanted = 0, ranks = self->world->size;
+    for (size_t run = 0; run < runs; run++)
+        wanted += self->wanted[run];
+    if (self->team_size > 1)
+        ksv_say(
+            "Computing %zu of %zu runs on %zu ranks; pool learners are sharded over teams of %zu",
+            wanted, runs, ranks, self->team_size);
+    else
+        ksv_say("Computing %zu of %zu runs on %zu rank%s", wanted, runs, ranks,
+                ranks > 1 ? "s" : "");
+}
+
+static void work(ksv_scope *scope, void *context) {
+    state *self = context;
+    const ksv_world *world = self->world;
+    ksv_assignment assignment = {.study = self->study,
+                                 .folder = self->job->folder,
+                                 .provenance = self->study->catalog.provenance,
+                                 .team = ksv_world_team(world, scope, self->team_size),
+                                 .shows_progress = world->rank == 0,
+                                 .start = self->start,
+                                 .deadline = self->start + self->job->max_seconds};
+    assignment.share =
+        ksv_deal(scope, self->study, self->wanted, world->rank, world->size, self->team_size);
+    const char **fields = assignment.provenance.fields;
+    fields[KSV_LIBRARY_VERSIONS] =
+        ksv_format(scope, "%s, %s", fields[KSV_LIBRARY_VERSIONS], ksv_mpi_version(scope));
+    fields[KSV_RANKS] = ksv_format(scope, "%zu", world->size);
+    fields[KSV_RANKS_PER_TRIAL] = ksv_format(scope, "%zu", self->team_size);
+    if (world->rank == 0)
+        announce(self);
+    self->done_so_far = ksv_work_through(scope, &assignment);
+}
+
+/* A failure may have left a team waiting, and the others could work on for hours. */
+static void work_or_abort(ksv_scope *scope, void *context) {
+    const state *self = context;
+    ksv_error error;
+    if (ksv_try(scope, work, context, &error) == KSV_OK)
+        return;
+    if (self->world->size == 1)
+        ksv_fail(scope, KSV_FAILED, "%s; the saved runs remain, and the same command resumes",
+                 error.message);
+    ksv_say("kernsieve: rank %zu: %s", self->world->rank, error.message);
+    ksv_world_abort(KSV_FAILED);
+}
+
+/* A task's job script reads this line, to decide whether to requeue. */
+static void report_stop(ksv_scope *scope, void *context) {
+    const state *self = context;
+    const char *reason = self->done_so_far.stop == KSV_OUT_OF_TIME ? "the time limit" : "a signal";
+    if (self->world->rank > 0)
+        return;
+    if (self->job->tasks > 0)
+        printf("Saved %s before %s\n", self->done_so_far.saved ? "runs" : "nothing", reason);
+    ksv_fail(scope, KSV_STOPPED,
+             "stopped by %s; the finished runs are saved, and the same command resumes", reason);
+}
+
+static void merge(ksv_scope *scope, void *context) {
+    const state *self = context;
+    if (self->world->rank > 0 || self->job->tasks > 0)
+        return;
+    ksv_tally tally = ksv_folder_merge(scope, self->job->folder, false, self->job->listener);
+    if (tally.stored < tally.runs)
+        ksv_fail(scope, KSV_STOPPED,
+                 "%s holds %zu of %zu runs: another job has added to the study, a part was "
+                 "damaged, or not every rank sees that folder",
+                 self->job->folder, tally.stored, tally.runs);
+    ksv_say("Wrote %s after %s", ksv_path(scope, self->job->folder, KSV_RESULTS_NAME),
+            ksv_duration(ksv_now() - self->start).text);
+}
+
+void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
+    state self = {.world = world, .job = job, .start = ksv_now()};
+    self.resources = (ksv_resources){.ranks = world->size,
+                                     .on_node = ksv_world_most(world, world->on_node),
+                                     .node_bytes = ksv_world_least(world, ksv_node_memory()),
+                                     .process_bytes = ksv_world_least(world, ksv_process_memory())};
+    ksv_world_do(world, scope, find_core, &self);
+    ksv_world_broadcast(world, self.core, sizeof self.core);
+    ksv_world_do(world, scope, load, &self);
+    ksv_world_broadcast(world, self.identity, sizeof self.identity);
+    ksv_world_do(world, scope, check, &self);
+    ksv_world_do(world, scope, claim, &self);
+    ksv_world_broadcast(world, self.wanted, ksv_run_count(&self.study->catalog));
+    ksv_world_do(world, scope, choose_team_size, &self);
+    ksv_world_do(world, scope, work_or_abort, &self);
+    self.done_so_far = (ksv_work_done){ksv_world_most(world, self.done_so_far.saved),
+                                       (ksv_stop)ksv_world_most(world, self.done_so_far.stop)};
+    ksv_world_do(world, scope, self.done_so_far.stop == KSV_NOT_STOPPED ? merge : report_stop,
+                 &self);
+}

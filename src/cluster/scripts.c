@@ -1,0 +1,132 @@
+#include "cluster/scripts.h"
+
+#include "cluster/queue.h"
+#include "cluster/site.h"
+#include "system/files.h"
+
+#include <stdlib.h>
+
+extern const char ksv_worker_template[], ksv_merge_template[];
+
+/* Slurm's warning signal may come a minute early, which only a longer job can spare. */
+enum { SIGNAL_FROM_MINUTES = 20, SIGNAL_LEAD = 60 };
+
+const char *ksv_shell_word(ksv_scope *scope, const char *text) {
+    if (*text &&
+        !text[strspn(text,
+                     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-=./:,")])
+        return text;
+    ksv_buffer word = ksv_buffer_new(scope);
+    ksv_buffer_print(&word, "'");
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c == '\'')
+            ksv_buffer_print(&word, "'\\''");
+        else if (*c < ' ')
+            ksv_buffer_print(&word, "'$'\\x%02x''",
+                             *c); /* a line break would let Slurm see a new line */
+        else
+            ksv_buffer_add(&word, c, 1);
+    }
+    ksv_buffer_print(&word, "'");
+    return word.data;
+}
+
+static double limit_minutes(ksv_scope *scope, const ksv_settings *site) {
+    return ceil(ksv_seconds_parse(scope, "time", ksv_setting(site, "time")->text, 60) / 60);
+}
+
+double ksv_working_seconds(ksv_scope *scope, const ksv_settings *site) {
+    double limit = 60 * limit_minutes(scope, site);
+    return limit - fmin(2 * SIGNAL_LEAD, limit / 4);
+}
+
+/* A backslash anywhere turns Slurm's patterns off, so the tasks then share one log. */
+const char *ksv_log_option(ksv_scope *scope, const ksv_script *script, const char *folder) {
+    ksv_buffer option = ksv_buffer_new(scope);
+    ksv_buffer_print(&option, "--output=");
+    for (const char *c = folder; c && *c; c++)
+        ksv_buffer_print(&option, *c == (strchr(folder, '\\') ? '\\' : '%') ? "%c%c" : "%c", *c,
+                         *c);
+    ksv_buffer_print(&option, "%sslurm/logs/%s-%s.log", folder ? "/" : "", script->name,
+                     script->runs ? "%A_%a" : "%j");
+    return option.data;
+}
+
+static const char *directives(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
+                              const char *folder) {
+    ksv_buffer out = ksv_buffer_new(scope);
+    ksv_buffer_print(&out, "#SBATCH --job-name=%s\n", ksv_job_name(scope, folder));
+    for (const char *const *name =
+             (const char *[]){"partition", "account", "qos", "constraint", NULL};
+         *name; name++)
+        if (ksv_setting(site, *name)->is_set)
+            ksv_buffer_print(&out, "#SBATCH --%s=%s\n", *name, ksv_setting(site, *name)->text);
+    const ksv_value *memory = ksv_setting(site, "memory");
+    ksv_buffer_print(&out, "#SBATCH --time=%.0f\n#SBATCH --ntasks=%zu\n#SBATCH --mem-per-cpu=%s\n",
+                     limit_minutes(scope, site), script->ranks,
+                     memory->is_set
+                         ? memory->text
+                         : ksv_format(scope, "%.0fM", fmax(500, 2 * script->bytes / 1e6)));
+    if (script->runs)
+        ksv_buffer_print(&out, "#SBATCH --array=0-%zu\n", script->tasks - 1);
+    if (script->runs && limit_minutes(scope, site) >= SIGNAL_FROM_MINUTES)
+        ksv_buffer_print(&out, "#SBATCH --signal=B:USR1@%d\n", SIGNAL_LEAD);
+    ksv_buffer_print(&out, "#SBATCH %s\n#SBATCH --open-mode=append\n#SBATCH --requeue",
+                     ksv_log_option(scope, script, NULL));
+    for (const char *const *option = ksv_setting(site, "sbatch_options")->items; *option; option++)
+        ksv_buffer_print(&out, "\n#SBATCH %s", *option);
+    return out.data;
+}
+
+static void add_worker_settings(ksv_buffer *out, const ksv_script *script,
+                                const ksv_settings *site) {
+    ksv_scope *scope = out->scope;
+    /* One rank needs no MPI, but as a job step it hears of pre-emption in time. */
+    char *launcher = ksv_format(scope, "%s",
+                                script->ranks > 1 ? ksv_setting(site, "launcher")->text
+                                                  : "srun --mpi=none"),
+         *rest;
+    ksv_buffer_print(out, "\nlauncher=(");
+    for (const char *word = strtok_r(launcher, " ", &rest), *gap = ""; word;
+         word = strtok_r(NULL, " ", &rest), gap = " ")
+        ksv_buffer_print(out, "%s%s", gap, ksv_shell_word(scope, word));
+    ksv_buffer_print(out, ")\noptions=(--runs %s --max-time %.0f", script->runs,
+                     ksv_working_seconds(scope, site));
+    if (script->ranks > 1 && ksv_integer(site, "ranks_per_trial"))
+        ksv_buffer_print(out, " --ranks-per-trial %zu", ksv_integer(site, "ranks_per_trial"));
+    ksv_buffer_print(out, ")\ntasks=%zu\nmax_requeues=%zu", script->tasks,
+                     ksv_integer(site, "max_requeues"));
+    const char *data = getenv("KERNSIEVE_DATA");
+    if (data && ksv_exists(data))
+        ksv_buffer_print(out, "\nexport KERNSIEVE_DATA=%s",
+                         ksv_shell_word(scope, ksv_absolute(scope, data)));
+}
+
+static const char *settings(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
+                            const char *folder, const char *title) {
+    ksv_buffer out = ksv_buffer_new(scope);
+    ksv_buffer_print(&out, "printf 'Study: %%s\\n' %s\n", ksv_shell_word(scope, title));
+    for (const char *const *module = ksv_setting(site, "modules")->items; *module; module++)
+        ksv_buffer_print(&out, "module load %s || exit\n", ksv_shell_word(scope, *module));
+    ksv_buffer_print(&out, "kernsieve=%s\nfolder=%s",
+                     ksv_shell_word(scope, ksv_absolute(scope, "/proc/self/exe")),
+                     ksv_shell_word(scope, ksv_absolute(scope, folder)));
+    if (script->runs)
+        add_worker_settings(&out, script, site);
+    return out.data;
+}
+
+const char *ksv_script_text(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
+                            const char *folder, const char *title) {
+    const char *const slots[][2] = {{"@DIRECTIVES@", directives(scope, script, site, folder)},
+                                    {"@SETTINGS@", settings(scope, script, site, folder, title)}};
+    const char *rest = script->runs ? ksv_worker_template : ksv_merge_template;
+    ksv_buffer out = ksv_buffer_new(scope);
+    for (size_t i = 0; i < KSV_COUNT_OF(slots); i++) {
+        const char *slot = strstr(rest, slots[i][0]);
+        ksv_buffer_print(&out, "%.*s%s", (int)(slot - rest), rest, slots[i][1]);
+        rest = slot + strlen(slots[i][0]);
+    }
+    ksv_buffer_print(&out, "%s", rest);
+    return out.data;
+}

@@ -1,0 +1,155 @@
+#include "cluster/site.h"
+
+#include "study/study_file.h"
+#include "system/text_file.h"
+
+#include <stdlib.h>
+
+#define OPTIONAL_TEXT(key, meaning)                                                                \
+    { .name = key, .type = KSV_TEXT, .fallback = "none", .help = meaning, .unset = "none" }
+
+static const ksv_param partition = OPTIONAL_TEXT("partition", "Slurm's --partition");
+static const ksv_param account = OPTIONAL_TEXT("account", "Slurm's --account");
+static const ksv_param qos = OPTIONAL_TEXT("qos", "Slurm's --qos");
+static const ksv_param constraint = OPTIONAL_TEXT("constraint", "Slurm's --constraint");
+static const ksv_param time_limit = {
+    .name = "time",
+    .type = KSV_TEXT,
+    .fallback = "1:00:00",
+    .help = "each job's time limit, as Slurm writes it or as 30m or 2h"};
+static const ksv_param memory = {
+    .name = "memory",
+    .type = KSV_TEXT,
+    .fallback = "auto",
+    .help = "for each rank, such as 4G; auto is twice the estimate, and at least 500M",
+    .unset = "auto"};
+static const ksv_param tasks = {
+    .name = "tasks",
+    .type = KSV_INTEGER,
+    .fallback = "auto",
+    .help = "tasks in the array of independent runs; auto gives each about five minutes of work",
+    .unset = "auto",
+    .min = 1,
+    .max = 1e6};
+static const ksv_param max_tasks = {.name = "max_tasks",
+                                    .type = KSV_INTEGER,
+                                    .fallback = "100",
+                                    .help = "the most cores that an automatic array takes",
+                                    .min = 1,
+                                    .max = 1e6};
+static const ksv_param ranks = {.name = "ranks",
+                                .type = KSV_INTEGER,
+                                .fallback = "4",
+                                .help = "ranks in each job of pool learners",
+                                .min = 1,
+                                .max = 1e6};
+static const ksv_param ranks_per_trial = {.name = "ranks_per_trial",
+                                          .type = KSV_INTEGER,
+                                          .fallback = "auto",
+                                          .help = "the team size within such a job",
+                                          .unset = "auto",
+                                          .min = 1,
+                                          .max = 1e6};
+static const ksv_param max_requeues = {
+    .name = "max_requeues",
+    .type = KSV_INTEGER,
+    .fallback = "10",
+    .help = "how often a task may requeue itself after a time-out or pre-emption",
+    .max = 1e4};
+static const ksv_param modules = {.name = "modules",
+                                  .type = KSV_LIST,
+                                  .fallback = "none",
+                                  .help = "environment modules to load",
+                                  .unset = "none"};
+static const ksv_param launcher = {.name = "launcher",
+                                   .type = KSV_TEXT,
+                                   .fallback = "srun --mpi=pmix",
+                                   .help =
+                                       "the command that starts several ranks, split at spaces"};
+static const ksv_param blas_core = OPTIONAL_TEXT(
+    "blas_core", "the OpenBLAS core of a new study, such as Haswell, on a cluster of mixed nodes");
+static const ksv_param options = {.name = "sbatch_options",
+                                  .type = KSV_LIST,
+                                  .fallback = "none",
+                                  .help =
+                                      "further options, each one word, such as --mail-type=FAIL",
+                                  .unset = "none"};
+
+const ksv_component ksv_site_keys = {
+    .name = "site",
+    .summary = "A cluster's settings, for `kernsieve submit --site`",
+    .paper = NULL,
+    .params = KSV_PARAMS(&partition, &account, &qos, &constraint, &time_limit, &memory, &tasks,
+                         &max_tasks, &ranks, &ranks_per_trial, &max_requeues, &modules, &launcher,
+                         &blas_core, &options)};
+
+double ksv_seconds_parse(ksv_scope *scope, const char *name, const char *text,
+                         double bare_seconds) {
+    static const struct {
+        const char *marks;
+        double units[4];
+    } forms[] = {{"", {0}},
+                 {"s", {1}},
+                 {"m", {60}},
+                 {"h", {3600}},
+                 {"d", {86400}},
+                 {":", {60, 1}},
+                 {"::", {3600, 60, 1}},
+                 {"-", {86400, 3600}},
+                 {"-:", {86400, 3600, 60}},
+                 {"-::", {86400, 3600, 60, 1}}};
+    double numbers[4] = {0};
+    char marks[5] = "";
+    const char *at = text;
+    size_t count = 0;
+    for (size_t length;
+         count < 4 && (length = strspn(at, "0123456789.")) > 0 &&
+         ksv_parse_number(ksv_format(scope, "%.*s", (int)length, at), '.', &numbers[count]);
+         count++) {
+        marks[count] = at[length];
+        at += length + (at[length] != '\0');
+    }
+    for (size_t i = 0; i < KSV_COUNT_OF(forms) && !*at; i++) {
+        double seconds = i == 0 ? numbers[0] * bare_seconds : 0;
+        for (size_t k = 0; k < count; k++)
+            seconds += numbers[k] * forms[i].units[k];
+        if (ksv_equal(marks, forms[i].marks) && (count == 4 || forms[i].units[count] == 0) &&
+            seconds > 0 && seconds < 1e9)
+            return seconds;
+    }
+    ksv_fail(scope, KSV_BAD_INPUT,
+             "%s is '%.80s', but must be a time above 0, such as 90s, 30m, 2h or 1:30:00", name,
+             text);
+}
+
+static void require_word(ksv_scope *scope, const char *name, const char *text) {
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        if (*c <= ' ' || *c == 127 || strchr("\"'\\#", *c))
+            ksv_fail(scope, KSV_BAD_INPUT,
+                     "%s is '%.80s', but must be one word, without quotes, # or backslashes", name,
+                     text);
+}
+
+ksv_settings ksv_site_read(ksv_scope *scope, const char *path) {
+    if (!path)
+        return ksv_settings_new(scope, &ksv_site_keys, NULL);
+    ksv_buffer text = ksv_read_all(scope, path, 1 << 20, 1 << 20);
+    ksv_node root = ksv_yaml_parse(scope, path, text.data, text.length);
+    ksv_settings site = ksv_settings_read(scope, &ksv_site_keys, &root);
+    ksv_scope_place(scope, path);
+    for (const char *const *name =
+             (const char *[]){"partition", "account", "qos", "constraint", "memory", NULL};
+         *name; name++)
+        require_word(scope, *name, ksv_setting(&site, *name)->text);
+    for (const char *const *option = ksv_setting(&site, "sbatch_options")->items; *option;
+         option++) {
+        require_word(scope, "an item of sbatch_options", *option);
+        if (strncmp(*option, "--", 2) != 0)
+            ksv_fail(scope, KSV_BAD_INPUT, "'%.80s' in sbatch_options must begin with --", *option);
+    }
+    ksv_seconds_parse(scope, "time", ksv_setting(&site, "time")->text, 60);
+    if (ksv_integer(&site, "ranks_per_trial") > ksv_integer(&site, "ranks"))
+        ksv_fail(scope, KSV_BAD_INPUT, "ranks_per_trial is above ranks");
+    ksv_scope_place(scope, NULL);
+    return site;
+}

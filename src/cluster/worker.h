@@ -1,0 +1,33 @@
+/* Computes one rank's share of the runs, and saves them as it goes. */
+#ifndef KSV_WORKER_H
+#define KSV_WORKER_H
+
+#include "study/schedule.h"
+
+typedef enum { KSV_NOT_STOPPED, KSV_OUT_OF_TIME, KSV_TOLD_TO_END } ksv_stop;
+
+typedef struct {
+    const ksv_study *study;
+    const char *folder;
+    ksv_provenance provenance;
+    ksv_share share;
+    ksv_team *team;
+    bool shows_progress;
+    double start, deadline; /* on the clock of ksv_now */
+} ksv_assignment;
+
+typedef struct {
+    size_t saved;
+    ksv_stop stop;
+} ksv_work_done;
+
+/* Short runs would otherwise hand their memory back to the system, and fault it in again. */
+void ksv_keep_freed_memory(void);
+/* From now on SIGUSR1, SIGTERM and SIGINT stop the work at its next checkpoint. The first
+ * warns of a time limit. */
+void ksv_catch_stop_signals(void);
+bool ksv_has_stop_signal(void);
+/* Ends early after a signal or at the deadline. Every finished run is saved, even on a failure. */
+ksv_work_done ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment);
+
+#endif

@@ -1,0 +1,116 @@
+/* The whole of an estimator in an archive, as hdf5_schemas/model-1.json lays it out. */
+#include "build_info.h"
+#include "estimator/estimator.h"
+#include "numeric/blas.h"
+#include "numeric/cores.h"
+
+#include <inttypes.h>
+
+/* Such as "{kernel: gaussian, sigma: 1}". A learner's values are plain words and numbers. */
+static const char *settings_text(ksv_scope *scope, const ksv_settings *settings) {
+    ksv_buffer out = ksv_buffer_new(scope);
+    for (size_t i = 0; settings->component->params[i]; i++)
+        ksv_buffer_print(&out, "%s%s: %s", i ? ", " : "{", settings->component->params[i]->name,
+                         settings->values[i].text);
+    ksv_buffer_print(&out, "}");
+    return out.data;
+}
+
+static ksv_settings load_settings(const ksv_archive *archive) {
+    const ksv_learner_type *type =
+        ksv_learner_type_named(archive->scope, ksv_get_text(archive, "learner"));
+    char *text = ksv_copy(archive->scope, ksv_get_text(archive, "settings")), *rest;
+    ksv_names pairs = ksv_names_new(archive->scope);
+    for (char *word = strtok_r(text, "{}:, ", &rest); word; word = strtok_r(NULL, "{}:, ", &rest))
+        ksv_names_add(&pairs, word);
+    return ksv_settings_new(archive->keep, &type->about, pairs.items);
+}
+
+static ksv_entry sigma_entry(const double *sigma) {
+    return (ksv_entry){.name = "sigma_used",
+                       .type = KSV_DOUBLES,
+                       .is_attribute = true,
+                       .count = 1,
+                       .values = sigma};
+}
+
+static void save_provenance(const ksv_estimator *self, const ksv_archive *archive) {
+    const char *const attributes[][2] = {
+        {"kernsieve_version", KSV_VERSION},
+        {"commit", KSV_BUILD_COMMIT},
+        {"source_digest", KSV_SOURCES},
+        {"numerics_version", KSV_NUMERICS_VERSION_TEXT},
+        {"learner_versions", ksv_versioned_name(archive->scope, &self->learner->type->about)},
+        {"blas_version", ksv_blas_version(archive->scope)},
+        {"blas_core", ksv_blas_core()}};
+    for (size_t i = 0; i < KSV_COUNT_OF(attributes); i++)
+        ksv_put_text(archive, attributes[i][0], attributes[i][1]);
+}
+
+/* The first text says what the estimator is for, so that there is always one. */
+static void save_request(const ksv_request *request, const ksv_archive *archive) {
+    ksv_names texts = ksv_names_new(archive->scope);
+    ksv_names_add(&texts, request->inputs ? "matrices" : "tables");
+    for (const char *const *given = request->given; *given; given++)
+        ksv_names_add(&texts, *given);
+    ksv_put_axis(archive, "request_item", texts.count);
+    ksv_put(archive, (ksv_entry){.name = "request",
+                                 .type = KSV_TEXTS,
+                                 .count = texts.count,
+                                 .values = texts.items,
+                                 .axes = {"request_item"}});
+}
+
+static void load_request(ksv_estimator *self, const ksv_archive *archive) {
+    const char *const *texts =
+        ksv_find(archive, (ksv_entry){.name = "request", .type = KSV_TEXTS}).values;
+    if (!texts)
+        return;
+    bool is_for_tables = ksv_equal(texts[0], "tables");
+    self->request.given = ksv_copy_names(self->request.root, texts + 1);
+    self->request.inputs = is_for_tables ? 0 : ksv_name_count(self->encoding->columns) - 1;
+    self->setup = ksv_setup_read(self->scope, self->request.given, is_for_tables);
+}
+
+static void keep_state(ksv_estimator *self, const ksv_archive *archive) {
+    ksv_archive group = ksv_archive_group(archive, "state");
+    ksv_learner_keep(self->learner, &group);
+    ksv_keep_vector(&group, "history", &self->history, self->encoding->target.offset);
+}
+
+void ksv_estimator_save(ksv_estimator *self, const ksv_archive *archive) {
+    const ksv_learner *learner = self->learner;
+    if (!learner)
+        ksv_fail(archive->scope, KSV_BAD_INPUT,
+                 "the estimator has seen no rows, so there is no model to save");
+    ksv_require_model(archive->scope, learner, NULL);
+    ksv_put_text(archive, "learner", learner->type->about.name);
+    ksv_put_text(archive, "settings", settings_text(archive->scope, &learner->settings));
+    ksv_put_text(archive, "seed", ksv_format(archive->scope, "%" PRIu64, learner->seed.study));
+    ksv_put(archive, sigma_entry(&learner->model.kernel.sigma));
+    save_provenance(self, archive);
+    if (self->request.given)
+        save_request(&self->request, archive);
+    ksv_model_save(&learner->model, archive);
+    ksv_encoding_save(self->encoding, archive);
+    keep_state(self, archive);
+}
+
+void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
+    ksv_setup *setup = &self->setup;
+    self->encoding = ksv_encoding_load(archive);
+    load_request(self, archive);
+    setup->learner = load_settings(archive);
+    setup->seed =
+        (ksv_seed){.study = ksv_seed_parse(archive->scope, ksv_get_text(archive, "seed"))};
+    ksv_samples no_rows = {.inputs = ksv_encoding_width(self->encoding)};
+    ksv_learner_check(self->scope, &setup->learner,
+                      &(ksv_shape){.inputs = no_rows.inputs, .is_classification = true});
+    ksv_kernel kernel = ksv_learner_kernel_of_width(
+        self->scope, &setup->learner, *(const double *)ksv_get(archive, sigma_entry(NULL)).values);
+    self->learner =
+        ksv_learner_new(self->scope, &setup->learner, &kernel, &no_rows, setup->seed, NULL);
+    ksv_model_load(&self->learner->model, archive);
+    keep_state(self, archive);
+    self->description.blas_core = ksv_get_text(archive, "blas_core");
+}

@@ -1,0 +1,62 @@
+/* The public calls that describe an estimator, and the learners. */
+#include "estimator/estimator.h"
+#include "numeric/cores.h"
+#include "prepare/keys.h"
+
+void ksv_estimator_describe(ksv_estimator *self) {
+    ksv_description *about = &self->description;
+    const ksv_encoding *encoding = self->encoding;
+    about->learner = self->setup.learner.component;
+    about->is_stream = ksv_learner_streams(about->learner);
+    about->outputs = 1;
+    if (!self->learner)
+        return;
+    *(self->learner->model.features ? &about->features : &about->centres) =
+        self->learner->model.count;
+    if (about->input_names)
+        return; /* the rest does not change as it learns */
+    about->output_names = &encoding->columns[encoding->target.column];
+    about->input_names = ksv_raw_input_names(self->scope, encoding);
+    about->inputs = ksv_name_count(about->input_names);
+    about->columns = ksv_name_count(encoding->columns);
+    if (encoding->functional_column)
+        about->functional_column = encoding->columns[encoding->functional_column - 1];
+    about->classes = encoding->is_classification ? KSV_COUNT_OF(encoding->labels) : 0;
+    about->labels = encoding->labels;
+    about->prepared_inputs = ksv_encoding_width(encoding);
+    about->blas_core = about->blas_core ? about->blas_core : ksv_blas_core();
+}
+
+const ksv_description *ksv_describe(const ksv_estimator *estimator) {
+    return &estimator->description;
+}
+
+ksv_summary ksv_summarise(const ksv_estimator *estimator) {
+    const ksv_learner *learner = estimator->learner;
+    if (!learner)
+        return (ksv_summary){.outcome = KSV_LIVE, .sigma = NAN};
+    return (ksv_summary){.outcome = learner->outcome,
+                         .steps = learner->steps,
+                         .support_vectors = ksv_model_support(&learner->model),
+                         .sigma = learner->model.kernel.sigma};
+}
+
+const char *ksv_setting_text(const ksv_estimator *estimator, const char *key) {
+    const ksv_setup *setup = &estimator->setup;
+    if (ksv_has(&setup->learner, key))
+        return ksv_setting(&setup->learner, key)->text;
+    return setup->table.component && ksv_has(&setup->table, key)
+               ? ksv_setting(&setup->table, key)->text
+               : NULL;
+}
+
+const ksv_component *ksv_learner_at(size_t index) {
+    const ksv_learner_type *const *type = ksv_learner_types;
+    for (; *type && index > 0; index--)
+        type++;
+    return *type ? &(*type)->about : NULL;
+}
+
+int ksv_learner_streams(const ksv_component *learner) {
+    return ksv_is_stream((const ksv_learner_type *)learner);
+}

@@ -1,0 +1,25 @@
+#include "estimator/errors.h"
+
+static void merge(ksv_errors *into, const ksv_errors *from) {
+    into->squares += from->squares;
+    into->largest = from->largest > into->largest ? from->largest : into->largest;
+    into->wrong += from->wrong;
+}
+
+ksv_errors ksv_errors_of(const ksv_loops *loops, const double *predictions, const double *targets,
+                         size_t count) {
+    size_t whole = count / KSV_PANEL * KSV_PANEL;
+    double sums[3] = {0};
+    loops->errors(predictions, targets, whole, sums);
+    ksv_errors errors = {.squares = sums[0], .largest = sums[1], .wrong = sums[2]};
+    for (size_t i = whole; i < count; i++)
+        ksv_errors_add(&errors, predictions[i], targets[i]);
+    return errors;
+}
+
+void ksv_errors_total(ksv_team *team, ksv_errors *parts, size_t tiles, size_t sums) {
+    ksv_team_gather(team, &parts->squares, tiles * sums * (sizeof *parts / sizeof(double)));
+    for (size_t tile = 1; tile < tiles; tile++)
+        for (size_t i = 0; i < sums; i++)
+            merge(&parts[i], &parts[tile * sums + i]);
+}

@@ -1,0 +1,200 @@
+/* The public calls that take a stream learner through further rows. */
+#include "estimator/call.h"
+#include "prepare/keys.h"
+
+typedef struct {
+    ksv_estimator *estimator; /* first, for ksv_call_back */
+    const ksv_dataset *matrix;
+    const ksv_table *table; /* one of these two is set */
+    double *predictions;
+    /* The work so far: */
+    ksv_encoded rows;  /* with a target of NaN in those that are only predicted */
+    double *series;    /* the history, and then the table's values; NULL unless it is a series */
+    double *values;    /* for each of `rows` */
+    size_t answered;   /* of `rows` */
+    bool is_under_way; /* a failure would leave the learner in the middle of an update */
+} lesson;
+
+static size_t row_count(const lesson *self) {
+    return self->table ? self->table->rows : self->matrix->count;
+}
+
+static void require_stream(ksv_scope *scope, const ksv_estimator *estimator) {
+    if (!ksv_is_stream(ksv_learner_type_of(&estimator->setup.learner)))
+        ksv_fail(scope, KSV_BAD_INPUT, "%s needs all its rows at once; use ksv_fit",
+                 estimator->setup.learner.component->name);
+}
+
+static void encode(ksv_scope *scope, lesson *self, const ksv_estimator *estimator,
+                   const ksv_encoding *encoding) {
+    if (self->matrix) {
+        ksv_samples raw = ksv_checked_matrix(scope, estimator, self->matrix, true);
+        self->rows = ksv_encode_matrix(scope, encoding, &raw);
+        return;
+    }
+    ksv_table table = ksv_checked_table(scope, self->table);
+    size_t span = encoding->target.offset;
+    if (span == 0)
+        self->rows = ksv_encode_inputs(scope, encoding, &table);
+    const double *targets = ksv_encode_targets(scope, encoding, &table);
+    if (span > 0) {
+        self->series = ksv_alloc(scope, span + table.rows, sizeof(double));
+        for (size_t i = 0; i < span + table.rows; i++)
+            self->series[i] = i >= span            ? targets[i - span]
+                              : estimator->history ? estimator->history[i]
+                                                   : NAN;
+        self->rows = ksv_embed(scope, encoding, self->series, table.rows);
+    }
+    for (size_t i = 0; i < self->rows.samples.count; i++)
+        self->rows.samples.y[i] = targets[self->rows.rows[i]];
+}
+
+static ksv_encoding *first_encoding(ksv_estimator *fresh, ksv_scope *brief, const lesson *self) {
+    static const ksv_cell signs[] = {{-1, NULL}, {1, NULL}};
+    ksv_setup *setup = &fresh->setup;
+    if (self->matrix) {
+        ksv_samples raw = ksv_checked_matrix(brief, fresh, self->matrix, true);
+        return ksv_encoding_of_matrix(fresh->scope, &setup->table, &raw);
+    }
+    if (fresh->request.inputs > 0)
+        ksv_fail(brief, KSV_BAD_INPUT,
+                 "this estimator is for matrices, so its first rows must be one");
+    if (ksv_integer(&setup->table, "shuffle") || ksv_setting(&setup->table, "train")->is_set)
+        ksv_fail(brief, KSV_BAD_INPUT,
+                 "rows are learnt as they come, so leave out shuffle and train");
+    ksv_table table = ksv_checked_table(brief, self->table);
+    ksv_table_check_series(fresh->scope, &setup->table);
+    return ksv_encoding_new(fresh->scope, &setup->table, &table,
+                            setup->labels || table.rows > 1 ? setup->labels : signs);
+}
+
+/* The first rows give the preparation and sigma. They are learnt afterwards, like any others. */
+static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
+    lesson first = *(const lesson *)context;
+    require_stream(brief, fresh);
+    ksv_encoding *encoding = first_encoding(fresh, brief, &first);
+    encode(brief, &first, fresh, encoding);
+    ksv_samples *rows = &first.rows.samples;
+    if (rows->count < 2 && encoding->standardises)
+        ksv_fail(brief, KSV_BAD_INPUT,
+                 "one row gives no scale; set scale=none, or begin with a block of rows");
+    ksv_require_width(brief, &fresh->setup.learner, rows->count);
+    ksv_estimator_scale(fresh, encoding, rows);
+    ksv_check_learner(fresh->scope, fresh, rows);
+    ksv_estimator_start(fresh, fresh->scope, brief, rows, NULL);
+}
+
+static void take_predictions(void *context, const double *predictions, const double *targets,
+                             size_t count) {
+    (void)targets;
+    lesson *self = context;
+    memcpy(self->values + self->answered, predictions, count * sizeof *predictions);
+    self->answered += count;
+}
+
+/* Learns, or only predicts, the next rows that are alike in having a target or not. */
+static void take_stretch(ksv_scope *scope, void *context) {
+    lesson *self = context;
+    ksv_learner *learner = self->estimator->learner;
+    const ksv_samples *all = &self->rows.samples;
+    size_t first = self->answered, end = first;
+    while (end < all->count && isnan(all->y[end]) == isnan(all->y[first]))
+        end++;
+    ksv_samples rows = ksv_slice(all, first, end - first);
+    if (isnan(rows.y[0])) {
+        ksv_model_predict(&learner->model, &rows, self->values + first);
+        self->answered = end;
+        return;
+    }
+    if (learner->outcome == KSV_LIVE) {
+        self->is_under_way = true;
+        ksv_train(learner, &rows, rows.count,
+                  &(ksv_observer){
+                      .progress = ksv_call_back, .predicted = take_predictions, .context = self});
+        self->is_under_way = false;
+        self->answered -= learner->outcome != KSV_LIVE; /* the last was not taken in */
+    }
+    if (learner->outcome != KSV_LIVE && self->table && self->table->lines) {
+        ksv_table table = ksv_checked_table(scope, self->table);
+        ksv_scope_place(scope, ksv_row_place(scope, &table, self->rows.rows[self->answered]));
+    }
+    ksv_require_model(scope, learner, NULL);
+    ksv_require_all_learnt(scope, learner);
+}
+
+/* Leaves the learner able to go on from the last row that it took in, if it can. */
+static void recover(const lesson *self, ksv_status status) {
+    ksv_learner *learner = self->estimator->learner;
+    if (self->is_under_way && status != KSV_STOPPED) { /* memory ran out */
+        learner->outcome = KSV_DIVERGED;
+        return;
+    }
+    if (learner->outcome == KSV_INFEASIBLE) {
+        learner->outcome = KSV_LIVE;
+        learner->steps--;
+    }
+    if (learner->outcome == KSV_LIVE)
+        ksv_learner_settle(learner);
+}
+
+static void hand_over_answers(const lesson *self) {
+    ksv_estimator *estimator = self->estimator;
+    ksv_encoded answered = {ksv_slice(&self->rows.samples, 0, self->answered), self->rows.rows};
+    size_t passed = self->answered == self->rows.samples.count ? row_count(self)
+                    : answered.rows                            ? answered.rows[self->answered]
+                                                               : self->answered;
+    if (self->series)
+        memcpy(estimator->history, self->series + passed,
+               estimator->encoding->target.offset * sizeof(double));
+    if (!self->predictions)
+        return;
+    ksv_estimator_restore(estimator, &answered.samples, self->values);
+    ksv_spread_answers(&answered, self->values, row_count(self));
+    if (self->table)
+        ksv_choose_labels(estimator->encoding, self->values, row_count(self));
+    memcpy(self->predictions, self->values, row_count(self) * sizeof(double));
+}
+
+static void learn(ksv_scope *scope, void *context) {
+    lesson *self = context;
+    ksv_estimator *estimator = self->estimator;
+    require_stream(scope, estimator);
+    if (row_count(self) == 0)
+        return;
+    encode(scope, self, estimator, estimator->encoding);
+    ksv_estimator_prepare(estimator, scope, &self->rows.samples);
+    if (self->matrix)
+        ksv_check_learner(scope, estimator, &self->rows.samples);
+    ksv_require_model(scope, estimator->learner, NULL);
+    self->values = ksv_alloc(scope, row_count(self), sizeof(double));
+    ksv_error error;
+    ksv_status status = KSV_OK;
+    while (status == KSV_OK && self->answered < self->rows.samples.count)
+        status = ksv_try(scope, take_stretch, self, &error);
+    if (status != KSV_OK)
+        recover(self, status);
+    hand_over_answers(self);
+    ksv_estimator_describe(estimator);
+    ksv_scope_place(scope, NULL);
+    if (status != KSV_OK)
+        ksv_fail(scope, status, "%s", error.message);
+}
+
+static ksv_status teach(lesson self, ksv_error *error) {
+    ksv_status status = KSV_OK;
+    if (!self.estimator->learner && row_count(&self) > 0)
+        status = ksv_renew(self.estimator, start, &self, error);
+    return status == KSV_OK ? ksv_call(self.estimator, learn, &self, error) : status;
+}
+
+ksv_status ksv_learn(ksv_estimator *estimator, const ksv_dataset *rows, double *predictions,
+                     ksv_error *error) {
+    return teach((lesson){.estimator = estimator, .matrix = rows, .predictions = predictions},
+                 error);
+}
+
+ksv_status ksv_learn_table(ksv_estimator *estimator, const ksv_table *table, double *predictions,
+                           ksv_error *error) {
+    return teach((lesson){.estimator = estimator, .table = table, .predictions = predictions},
+                 error);
+}

@@ -1,0 +1,88 @@
+#include "estimator/quality.h"
+
+#include "solvers/rows.h"
+
+/* An epsilon of 0 asks for this share of the largest target, as `interpolation` does. */
+#define ROUNDING 1e-7
+/* A row on the edge of a relaxed learner's tube may lie outside it by this share. */
+#define TUBE_SLACK 1e-6
+
+ksv_errors ksv_errors_of_mean(const ksv_samples *train, const ksv_samples *rows) {
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < train->count; i++)
+        if (ksv_functional_of(train, i) == KSV_VALUE) {
+            sum += train->y[i];
+            count++;
+        }
+    ksv_errors errors = {0};
+    for (size_t i = 0; i < rows->count; i++)
+        ksv_errors_add(&errors, ksv_functional_of(rows, i) == KSV_VALUE ? sum / fmax(count, 1) : 0,
+                       rows->y[i]);
+    return errors;
+}
+
+ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows) {
+    double *values = ksv_alloc(scope, rows->count, sizeof *values);
+    ksv_model_predict(model, rows, values);
+    ksv_quality quality = {.rows = rows->count,
+                           .model =
+                               ksv_errors_of(model->kernel.loops, values, rows->y, rows->count),
+                           .mean = ksv_errors_of_mean(rows, rows),
+                           .rounding = ROUNDING * ksv_largest_target(rows)};
+    ksv_release(values);
+    return quality;
+}
+
+void ksv_require_use(ksv_scope *scope, const ksv_learner *learner, const ksv_quality *quality,
+                     bool is_classification) {
+    double own = sqrt(quality->model.squares / (double)quality->rows),
+           trivial = sqrt(quality->mean.squares / (double)quality->rows);
+    if (own <= trivial + quality->rounding ||
+        (is_classification && quality->model.wrong <= quality->mean.wrong))
+        return;
+    ksv_fail(scope, KSV_FAILED,
+             "%s fits its own rows worse than their mean, with an RMSE of %.3g against %.3g; %s",
+             learner->type->about.name, own, trivial,
+             learner->outcome == KSV_SINGULAR
+                 ? "rounding has ruined it, so try a smaller sigma, a rougher kernel, a ridge or "
+                   "another rule"
+                 : "try another rule, a rougher kernel, a ridge, a smaller sigma or epsilon, more "
+                   "steps or scaled inputs");
+}
+
+bool ksv_uses_every_row(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows) {
+    bool *is_repeat = ksv_alloc(scope, rows->count, sizeof *is_repeat);
+    size_t unused[2], distinct = 0;
+    ksv_find_twins(scope, rows, INFINITY, unused, is_repeat);
+    for (size_t i = 0; i < rows->count; i++)
+        distinct += !is_repeat[i];
+    ksv_release(is_repeat);
+    return model->count >= distinct;
+}
+
+static const char *cause_of_miss(ksv_scope *scope, const ksv_learner *learner,
+                                 const ksv_samples *rows, ksv_step_limit limit) {
+    const ksv_settings *settings = &learner->settings;
+    if (ksv_is_stream(learner->type))
+        return "a stream learner sees each row only once; relaxed meets them all";
+    bool has_rows_left = !learner->type->takes_rows_once || learner->steps < rows->count;
+    if (learner->outcome == KSV_FINISHED && has_rows_left)
+        return ksv_format(scope, "%s allows only %zu steps",
+                          limit == KSV_MEMORY ? "memory" : "max_steps", learner->steps);
+    if (learner->type->smoothing && learner->type->smoothing(learner))
+        return learner->type->smoothing(learner);
+    size_t twins[2];
+    if (ksv_uses_every_row(scope, &learner->model, rows) &&
+        ksv_find_twins(scope, rows, ksv_number(settings, "epsilon"), twins, NULL))
+        return "rows with equal inputs have different targets";
+    return ksv_format(scope, "rounding allows no better fit after %zu steps", learner->steps);
+}
+
+const char *ksv_explain_miss(ksv_scope *scope, const ksv_learner *learner, const ksv_samples *rows,
+                             const ksv_quality *quality, ksv_step_limit limit) {
+    double epsilon = ksv_number(&learner->settings, "epsilon");
+    if (quality->model.largest <= (epsilon > 0 ? epsilon * (1 + TUBE_SLACK) : quality->rounding))
+        return NULL;
+    return ksv_format(scope, "epsilon=%g is not met, because %s. The largest residual is %.3g",
+                      epsilon, cause_of_miss(scope, learner, rows, limit), quality->model.largest);
+}

@@ -1,0 +1,131 @@
+#include "estimator/setup.h"
+
+#include "kernsieve/kernsieve.h"
+#include "learners/learner.h"
+#include "prepare/keys.h"
+
+#include <stdlib.h>
+
+static const char *const matrix_keys[] = {"scale", "log", "categorical", "missing", NULL};
+
+typedef struct {
+    ksv_scope *scope;
+    ksv_names keys, values; /* side by side */
+} assignments;
+
+static assignments split(ksv_scope *scope, const char *const *given) {
+    assignments self = {
+        .scope = scope, .keys = ksv_names_new(scope), .values = ksv_names_new(scope)};
+    for (; *given; given++) {
+        const char *value = strchr(*given, '=');
+        if (!value)
+            ksv_fail(scope, KSV_BAD_INPUT, "the setting '%.80s' must be key=value", *given);
+        ksv_names_add(&self.keys, ksv_format(scope, "%.*s", (int)(value - *given), *given));
+        ksv_names_add(&self.values, value + 1);
+    }
+    return self;
+}
+
+static ksv_names values_of(const assignments *self, const char *key) {
+    ksv_names found = ksv_names_new(self->scope);
+    for (size_t i = 0; i < self->keys.count; i++)
+        if (ksv_equal(self->keys.items[i], key))
+            ksv_names_add(&found, self->values.items[i]);
+    return found;
+}
+
+/* NULL if the key is not given. */
+static const char *last_value(const assignments *self, const char *key) {
+    ksv_names found = values_of(self, key);
+    return found.count ? found.items[found.count - 1] : NULL;
+}
+
+static void by_default(assignments *self, const char *key, const char *value) {
+    if (last_value(self, key))
+        return;
+    ksv_names_add(&self->keys, key);
+    ksv_names_add(&self->values, value);
+}
+
+static ksv_value read_value(const assignments *self, const ksv_component *component, size_t index) {
+    const ksv_param *param = component->params[index];
+    ksv_names given = values_of(self, param->name);
+    if (given.count == 0)
+        return ksv_value_default(self->scope, component, index);
+    if (param->type == KSV_LIST && given.count > 1)
+        return ksv_value_list(self->scope, given.items);
+    const char *text = given.items[given.count - 1];
+    if (!*text && !(param->unset && ksv_equal(param->unset, "none")))
+        ksv_fail(self->scope, KSV_BAD_INPUT, "%s has no value", param->name);
+    return ksv_value_parse(self->scope, param, *text ? text : "none");
+}
+
+static ksv_settings read_settings(const assignments *self, const ksv_component *component) {
+    size_t count = ksv_param_count(component);
+    ksv_settings settings = {component, ksv_alloc(self->scope, count, sizeof(ksv_value))};
+    for (size_t i = 0; i < count; i++)
+        settings.values[i] = read_value(self, component, i);
+    return settings;
+}
+
+static void refuse_unknown_keys(const assignments *self, const ksv_component *learner,
+                                bool is_for_tables) {
+    ksv_names known = ksv_names_new(self->scope);
+    ksv_names_add(&known, "learner");
+    ksv_names_add(&known, "seed");
+    for (const ksv_param *const *param = learner->params; *param; param++)
+        ksv_names_add(&known, (*param)->name);
+    for (const ksv_param *const *param = ksv_table_params; *param; param++)
+        if (is_for_tables ? (*param)->type != KSV_FILE
+                          : matrix_keys[ksv_name_index(matrix_keys, (*param)->name)] != NULL)
+            ksv_names_add(&known, (*param)->name);
+    if (is_for_tables)
+        ksv_names_add(&known, "labels");
+    for (size_t i = 0; i < self->keys.count; i++)
+        ksv_name_require(self->scope, known.items, self->keys.items[i],
+                         ksv_format(self->scope, "key for %s", learner->name));
+}
+
+static const ksv_cell *read_labels(const assignments *self, const ksv_settings *table) {
+    ksv_names given = values_of(self, "labels");
+    if (given.count == 0)
+        return NULL;
+    if (!ksv_integer(table, "task"))
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "labels name two classes, so they need task=classification");
+    ksv_cell *labels = ksv_alloc(self->scope, given.count, sizeof *labels);
+    for (size_t i = 0; i < given.count; i++)
+        labels[i] = ksv_cell_parse(self->scope, given.items[i], '.');
+    qsort(labels, given.count, sizeof *labels, ksv_cell_compare);
+    if (given.count != 2 || ksv_cell_compare(&labels[0], &labels[1]) == 0)
+        ksv_fail(self->scope, KSV_BAD_INPUT, "labels must be a list of two, such as [0,1]");
+    return labels;
+}
+
+/* Without a tolerance or an equation to meet, a least-squares fit suits noisy rows best. */
+static void choose_learner(assignments *self) {
+    const char *functional = last_value(self, "functional");
+    bool interpolates = last_value(self, "epsilon") ||
+                        (functional && *functional && !ksv_equal(functional, "none"));
+    if (!last_value(self, "learner") && !interpolates)
+        by_default(self, "refit_ridge", "0.1");
+    by_default(self, "learner", "greedy");
+}
+
+ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for_tables) {
+    assignments self = split(scope, given);
+    choose_learner(&self);
+    const ksv_learner_type *type = ksv_learner_type_named(scope, last_value(&self, "learner"));
+    refuse_unknown_keys(&self, &type->about, is_for_tables);
+    by_default(&self, "seed", "0");
+    by_default(&self, "file", "-");
+    if (!is_for_tables)
+        by_default(&self, "scale", "none");
+    ksv_setup setup = {.learner = read_settings(&self, &type->about),
+                       .table = read_settings(&self, ksv_table_keys()),
+                       .seed = {.study = ksv_seed_parse(scope, last_value(&self, "seed"))},
+                       .has_tolerance = last_value(&self, "epsilon") != NULL,
+                       .has_step_limit = last_value(&self, "max_steps") != NULL};
+    setup.labels = read_labels(&self, &setup.table);
+    return setup;
+}

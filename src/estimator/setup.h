@@ -1,0 +1,21 @@
+/* An estimator's settings, from one list of "key=value" texts. */
+#ifndef KSV_SETUP_H
+#define KSV_SETUP_H
+
+#include "base/params.h"
+#include "base/random.h"
+#include "prepare/cells.h"
+
+typedef struct {
+    ksv_settings learner, table;
+    ksv_seed seed;
+    const ksv_cell *labels; /* the two classes in order; NULL if they are left to the rows */
+    bool has_tolerance;     /* the user gave epsilon */
+    bool has_step_limit;    /* and max_steps */
+} ksv_setup;
+
+/* Repeats of a list add up, and of any other key the last wins. An estimator for tables has the
+ * defaults of `kernsieve fit`. Any other prepares nothing unasked, and takes fewer keys. */
+ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for_tables);
+
+#endif

@@ -1,0 +1,40 @@
+#include "estimator/training.h"
+
+enum { POOL_STEPS_BETWEEN_REPORTS = 32 };
+
+static void learn_block(ksv_learner *learner, const ksv_samples *block,
+                        const ksv_observer *observer) {
+    size_t before = learner->steps;
+    double predictions[KSV_TILE];
+    ksv_learner_learn(learner, block, predictions);
+    if (observer->predicted)
+        observer->predicted(observer->context, predictions, block->y, learner->steps - before);
+}
+
+void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
+               const ksv_observer *observer) {
+    observer = observer ? observer : &(const ksv_observer){0};
+    bool is_stream = ksv_is_stream(learner->type);
+    size_t first = learner->steps, taken = 0, next_report = 0;
+    learner->observer = *observer;
+    do {
+        size_t next_record = observer->every ? ksv_min(steps, taken + observer->every) : steps;
+        for (; taken < next_record && learner->outcome == KSV_LIVE;
+             taken = learner->steps - first) {
+            if (taken >= next_report) {
+                ksv_learner_report(learner, (double)taken / (double)steps);
+                next_report = taken + (is_stream ? KSV_TILE : POOL_STEPS_BETWEEN_REPORTS);
+            }
+            if (is_stream) {
+                ksv_samples block = ksv_slice(rows, taken, ksv_min(KSV_TILE, next_record - taken));
+                learn_block(learner, &block, observer);
+            } else {
+                learner->type->step(learner);
+            }
+        }
+        if (!ksv_has_failed(learner->outcome))
+            ksv_learner_settle(learner);
+        if (!ksv_has_failed(learner->outcome) && observer->record)
+            observer->record(observer->context);
+    } while (taken < steps && learner->outcome == KSV_LIVE);
+}

@@ -1,0 +1,52 @@
+#include "prepare/cells.h"
+
+#include <stdlib.h>
+
+const char *ksv_row_place(ksv_scope *scope, const ksv_table *table, size_t row) {
+    return ksv_format(scope, "%s, %s %zu", table->source, table->lines ? "line" : "row",
+                      ksv_line_of(table, row));
+}
+
+const char **ksv_column_names(ksv_scope *scope, const ksv_table *table) {
+    const char **names = ksv_alloc(scope, table->columns + 1, sizeof *names);
+    for (size_t i = 0; i < table->columns; i++)
+        names[i] =
+            table->names ? ksv_copy(scope, table->names[i]) : ksv_format(scope, "%zu", i + 1);
+    return names;
+}
+
+void ksv_refuse_repeated_names(ksv_scope *scope, const ksv_table *table) {
+    if (!table->names)
+        return;
+    const char **sorted = ksv_alloc(scope, table->columns, sizeof *sorted);
+    memcpy(sorted, table->names, table->columns * sizeof *sorted);
+    qsort(sorted, table->columns, sizeof *sorted, ksv_compare_names);
+    for (size_t i = 1; i < table->columns; i++)
+        if (ksv_equal(sorted[i - 1], sorted[i]))
+            ksv_fail(scope, KSV_BAD_INPUT, "%s has two columns named '%.80s'; rename one",
+                     table->source, sorted[i]);
+    ksv_release(sorted);
+}
+
+int ksv_cell_compare(const void *a, const void *b) {
+    const ksv_cell *first = a, *second = b;
+    if (first->text && second->text)
+        return strcmp(first->text, second->text);
+    if (first->text || second->text)
+        return first->text ? 1 : -1;
+    return (first->number > second->number) - (first->number < second->number);
+}
+
+const char *ksv_cell_text(ksv_scope *scope, ksv_cell cell) {
+    return cell.text ? cell.text : ksv_number_text(scope, cell.number);
+}
+
+ksv_cell ksv_cell_copy(ksv_scope *scope, ksv_cell cell) {
+    return (ksv_cell){cell.number, cell.text ? ksv_copy(scope, cell.text) : NULL};
+}
+
+ksv_cell ksv_cell_parse(ksv_scope *scope, const char *text, char mark) {
+    double number;
+    return ksv_parse_number(text, mark, &number) ? (ksv_cell){number, NULL}
+                                                 : (ksv_cell){NAN, ksv_copy(scope, text)};
+}

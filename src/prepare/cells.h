@@ -1,0 +1,39 @@
+/* Reading the cells of a table. */
+#ifndef KSV_CELLS_H
+#define KSV_CELLS_H
+
+#include "base/params.h"
+#include "kernsieve/table.h"
+
+#define KSV_MOST_COLUMNS ((size_t)100000)
+
+/* An empty text is a missing cell. */
+static inline ksv_cell ksv_cell_at(const ksv_table *table, size_t row, size_t column) {
+    size_t at = row * table->columns + column;
+    const char *text = table->texts ? table->texts[at] : NULL;
+    return (ksv_cell){text ? NAN : table->numbers[at], text && *text ? text : NULL};
+}
+
+static inline bool ksv_cell_is_missing(ksv_cell cell) {
+    return !cell.text && isnan(cell.number);
+}
+
+/* In a table without lines, the row's number from 1. */
+static inline size_t ksv_line_of(const ksv_table *table, size_t row) {
+    return table->lines ? table->lines[row] : row + 1;
+}
+
+/* Such as "air.csv, line 12". */
+const char *ksv_row_place(ksv_scope *scope, const ksv_table *table, size_t row);
+/* A copy that ends with NULL. Without a header, the names are "1", "2", ... */
+const char **ksv_column_names(ksv_scope *scope, const ksv_table *table);
+void ksv_refuse_repeated_names(ksv_scope *scope, const ksv_table *table);
+
+/* Orders cells: numbers first, then texts. */
+int ksv_cell_compare(const void *a, const void *b);
+const char *ksv_cell_text(ksv_scope *scope, ksv_cell cell);
+ksv_cell ksv_cell_copy(ksv_scope *scope, ksv_cell cell);
+/* A number if the text spells one, with this decimal mark; else a copy of the text. */
+ksv_cell ksv_cell_parse(ksv_scope *scope, const char *text, char mark);
+
+#endif

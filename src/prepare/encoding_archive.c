@@ -1,0 +1,134 @@
+/* The group `encoding` of a model: the column names, their roles and the scaling. */
+#include "prepare/encoding.h"
+
+/* The entries are the inputs, then the target. The cells are the two labels and the marker. */
+enum { COLUMN, OFFSET, IS_LOGGED, MEAN, SHIFT, SCALE, FIELDS, CELLS = 3 };
+static const char *const field_names[FIELDS] = {"source_column", "offset", "is_logged",
+                                                "mean",          "shift",  "scale"};
+
+enum { HAS_HEADER, IS_CLASSIFICATION, FUNCTIONAL_COLUMN, IS_ISOTROPIC, MISSING, OPTIONS };
+static const char *const option_names[OPTIONS] = {"has_header", "is_classification",
+                                                  "functional_column", "is_isotropic", "missing"};
+
+#define LONGEST_SPAN 2e9 /* above any embed and horizon */
+
+static ksv_entry vector(const char *name, ksv_entry_type type, const char *axis, size_t count,
+                        const void *values) {
+    return (ksv_entry){
+        .name = name, .type = type, .count = count, .values = values, .axes = {axis}};
+}
+
+static ksv_entry option(size_t index, const int64_t *value) {
+    return (ksv_entry){.name = option_names[index],
+                       .type = KSV_INT64S,
+                       .is_attribute = true,
+                       .count = 1,
+                       .values = value};
+}
+
+static void save_cells(const ksv_archive *group, const char *name, const char *axis,
+                       const ksv_cell *cells, size_t count) {
+    double *numbers = ksv_alloc(group->scope, count, sizeof *numbers);
+    const char **texts = ksv_alloc(group->scope, count, sizeof *texts);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = cells[i].number;
+        texts[i] = cells[i].text ? cells[i].text : "";
+    }
+    ksv_put(group,
+            vector(ksv_format(group->scope, "%s_number", name), KSV_DOUBLES, axis, count, numbers));
+    ksv_put(group,
+            vector(ksv_format(group->scope, "%s_text", name), KSV_TEXTS, axis, count, texts));
+}
+
+static ksv_cell *load_cells(const ksv_archive *group, const char *name, size_t count) {
+    const double *numbers =
+        ksv_get_doubles(group, ksv_format(group->scope, "%s_number", name), count);
+    const char *const *texts = ksv_get(group, vector(ksv_format(group->scope, "%s_text", name),
+                                                     KSV_TEXTS, NULL, count, NULL))
+                                   .values;
+    ksv_cell *cells = ksv_alloc(group->scope, count, sizeof *cells);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = (ksv_cell){numbers[i], *texts[i] ? ksv_copy(group->keep, texts[i]) : NULL};
+    return cells;
+}
+
+void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive) {
+    ksv_archive group = ksv_archive_group(archive, "encoding");
+    const int64_t options[OPTIONS] = {encoding->has_header, encoding->is_classification,
+                                      (int64_t)encoding->functional_column, encoding->is_isotropic,
+                                      encoding->missing};
+    for (size_t i = 0; i < OPTIONS; i++)
+        ksv_put(&group, option(i, &options[i]));
+    size_t columns = ksv_name_count(encoding->columns), entries = encoding->count + 1;
+    ksv_put_axis(&group, "column", columns);
+    ksv_put(&group, vector("column_names", KSV_TEXTS, "column", columns, encoding->columns));
+
+    double *table = ksv_alloc(group.scope, FIELDS * entries, sizeof *table);
+    ksv_cell *levels = ksv_alloc(group.scope, entries, sizeof *levels);
+    for (size_t i = 0; i < entries; i++) {
+        const ksv_input *input = i < encoding->count ? &encoding->inputs[i] : &encoding->target;
+        const double fields[FIELDS] = {(double)input->column, (double)input->offset,
+                                       input->is_logged,      input->mean,
+                                       input->shift,          input->scale};
+        for (size_t field = 0; field < FIELDS; field++)
+            table[field * entries + i] = fields[field];
+        levels[i] = input->level;
+    }
+    ksv_put_axis(&group, "entry", entries);
+    for (size_t field = 0; field < FIELDS; field++)
+        ksv_put(&group,
+                vector(field_names[field], KSV_DOUBLES, "entry", entries, table + field * entries));
+    save_cells(&group, "level", "entry", levels, entries);
+    ksv_put_axis(&group, "special", CELLS);
+    save_cells(&group, "special", "special",
+               (ksv_cell[]){encoding->labels[0], encoding->labels[1], encoding->marker}, CELLS);
+}
+
+/* Returns the count of entries. */
+static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input **inputs) {
+    size_t entries =
+        ksv_get(group, (ksv_entry){.name = field_names[COLUMN], .type = KSV_DOUBLES}).count;
+    const double *fields[FIELDS];
+    for (size_t field = 0; field < FIELDS; field++)
+        fields[field] = ksv_get_doubles(group, field_names[field], entries);
+    const ksv_cell *levels = load_cells(group, "level", entries);
+    *inputs = ksv_alloc(group->keep, entries, sizeof **inputs);
+    for (size_t i = 0; i < entries; i++)
+        (*inputs)[i] = (ksv_input){
+            .column = ksv_as_count(group, "source_column", fields[COLUMN][i], (double)columns - 1),
+            .offset = ksv_as_count(group, "offset", fields[OFFSET][i],
+                                   fmin(LONGEST_SPAN, fields[OFFSET][entries - 1])),
+            .level = levels[i],
+            .is_logged = fields[IS_LOGGED][i] != 0,
+            .mean = fields[MEAN][i],
+            .shift = fields[SHIFT][i],
+            .scale = fields[SCALE][i]};
+    return entries;
+}
+
+ksv_encoding *ksv_encoding_load(const ksv_archive *archive) {
+    ksv_archive group = ksv_archive_group(archive, "encoding");
+    ksv_entry names = ksv_get(&group, (ksv_entry){.name = "column_names", .type = KSV_TEXTS});
+    size_t options[OPTIONS];
+    for (size_t i = 0; i < OPTIONS; i++)
+        options[i] = ksv_as_count(&group, option_names[i],
+                                  (double)*(const int64_t *)ksv_get(&group, option(i, NULL)).values,
+                                  i == FUNCTIONAL_COLUMN ? (double)names.count : KSV_MISSING_MEAN);
+    ksv_input *inputs;
+    size_t entries = load_entries(&group, names.count, &inputs);
+    const ksv_cell *special = load_cells(&group, "special", CELLS);
+    ksv_encoding *encoding = ksv_alloc(group.keep, 1, sizeof *encoding);
+    *encoding = (ksv_encoding){.columns = ksv_copy_names(group.keep, names.values),
+                               .has_header = options[HAS_HEADER],
+                               .count = entries - 1,
+                               .inputs = inputs,
+                               .target = inputs[entries - 1],
+                               .is_classification = options[IS_CLASSIFICATION],
+                               .labels = {special[0], special[1]},
+                               .functional_column = options[FUNCTIONAL_COLUMN],
+                               .is_isotropic = options[IS_ISOTROPIC],
+                               .missing = (ksv_missing)options[MISSING],
+                               .marker = special[2]};
+    ksv_as_count(&group, "scale", (double)ksv_encoding_width(encoding) - 1, KSV_MOST_COLUMNS);
+    return encoding;
+}

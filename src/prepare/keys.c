@@ -1,0 +1,115 @@
+#include "prepare/keys.h"
+
+#include "kernsieve/kernsieve.h"
+
+static const ksv_param file = {
+    .name = "file",
+    .type = KSV_FILE,
+    .fallback = NULL,
+    .help = "the table: beside the study, else under KERNSIEVE_DATA, else in the fetch cache"};
+static const ksv_param target = {
+    .name = "target",
+    .type = KSV_TEXT,
+    .fallback = "auto",
+    .help = "a column's name or number from 1; auto is the column named target, else the last",
+    .unset = "auto"};
+static const ksv_param task = {.name = "task",
+                               .type = KSV_CHOICE,
+                               .fallback = "regression",
+                               .help = "in classification the greater of two labels is +1",
+                               KSV_CHOICES("regression", "classification")};
+static const ksv_param train = {
+    .name = "train",
+    .type = KSV_PORTION,
+    .fallback = "auto",
+    .help = "the training rows; the rest are the test set; auto is 0.75, or all with a test_file",
+    .unset = "auto"};
+static const ksv_param test_file = {.name = "test_file",
+                                    .type = KSV_FILE,
+                                    .fallback = "none",
+                                    .help = "a table of test rows",
+                                    .unset = "none"};
+static const ksv_param shuffle = {
+    .name = "shuffle",
+    .type = KSV_FLAG,
+    .fallback = "auto",
+    .help = "reorder the rows anew in each trial; auto is true, except with embed",
+    .unset = "auto"};
+static const ksv_param scale = {
+    .name = "scale",
+    .type = KSV_CHOICE,
+    .fallback = "standard",
+    .help =
+        "standard z-scores the inputs, leaves out constant ones and centres a regression target",
+    KSV_CHOICES("standard", "none")};
+static const ksv_param logged = {.name = "log",
+                                 .type = KSV_LIST,
+                                 .fallback = "none",
+                                 .help = "input columns to take the logarithm of",
+                                 .unset = "none"};
+static const ksv_param ignore = {.name = "ignore",
+                                 .type = KSV_LIST,
+                                 .fallback = "none",
+                                 .help = "columns to leave out",
+                                 .unset = "none"};
+static const ksv_param categorical = {.name = "categorical",
+                                      .type = KSV_LIST,
+                                      .fallback = "none",
+                                      .help = "input columns to encode one-hot",
+                                      .unset = "none"};
+static const ksv_param missing = {
+    .name = "missing",
+    .type = KSV_CHOICE,
+    .fallback = "error",
+    .help = "for a missing cell: refuse it, drop its row, or use the training mean",
+    KSV_CHOICES("error", "drop", "mean")};
+static const ksv_param missing_value = {.name = "missing_value",
+                                        .type = KSV_TEXT,
+                                        .fallback = "none",
+                                        .help = "a further marker of missing cells, such as -200",
+                                        .unset = "none"};
+static const ksv_param embed = {
+    .name = "embed",
+    .type = KSV_INTEGER,
+    .fallback = "none",
+    .help = "read the target as a time series, with this many past values as inputs",
+    .unset = "none",
+    .min = 1,
+    .max = 1e4};
+static const ksv_param horizon = {
+    .name = "horizon",
+    .type = KSV_INTEGER,
+    .fallback = "auto",
+    .help = "with embed, steps from the last input to the target; auto is 1",
+    .unset = "auto",
+    .min = 1,
+    .max = 1e9};
+
+static const ksv_param functional = {
+    .name = "functional",
+    .type = KSV_TEXT,
+    .fallback = "none",
+    .help = "a column that says what each row's target is: value, d:NAME or laplacian",
+    .unset = "none"};
+
+const ksv_param *const ksv_table_params[] = {
+    &file,   &target,      &task,    &train,         &test_file, &shuffle, &scale,      &logged,
+    &ignore, &categorical, &missing, &missing_value, &embed,     &horizon, &functional, NULL};
+
+const ksv_component *ksv_table_keys(void) {
+    static const ksv_component keys = KSV_TABLE_COMPONENT;
+    return &keys;
+}
+
+void ksv_table_check_series(ksv_scope *scope, ksv_settings *settings) {
+    bool is_series = ksv_setting(settings, "embed")->is_set;
+    if (!is_series && ksv_setting(settings, "horizon")->is_set)
+        ksv_fail(scope, KSV_BAD_INPUT, "horizon needs embed, the number of past values in a row");
+    if (is_series && ksv_integer(settings, "shuffle"))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the rows of a time series are never shuffled, or the future would reach the "
+                 "training rows; remove shuffle");
+    ksv_setting_fill(scope, settings, "shuffle", is_series ? "false" : "true");
+    if (is_series)
+        ksv_setting_fill(scope, settings, "horizon", "1");
+}

@@ -1,0 +1,111 @@
+/* Standard scaling and mean imputation, learnt from the training rows alone.
+ * A derivative's target is scaled with its input, so the equation that is solved stays the same. */
+#include "prepare/encoding.h"
+
+/* Sums run over differences from the first value, so a constant column has a deviation of exactly
+ * 0 and a large offset costs no accuracy. */
+static void fit_input(ksv_input *input, const double *values, size_t count, size_t step,
+                      bool standardise) {
+    double origin = NAN, sum = 0, squares = 0, present = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i * step])) {
+            origin = present++ > 0 ? origin : values[i * step];
+            sum += values[i * step] - origin;
+        }
+    input->mean = present > 0 ? origin + sum / present : 0;
+    if (!standardise)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i * step]))
+            squares += (values[i * step] - input->mean) * (values[i * step] - input->mean);
+    input->shift = input->mean;
+    input->scale = sqrt(squares / (double)count);
+}
+
+/* A derivative may run along a constant column, so none is left out. */
+static void share_scales(ksv_encoding *encoding) {
+    double squares = 0;
+    for (size_t k = 0; k < encoding->count; k++)
+        squares += encoding->inputs[k].scale * encoding->inputs[k].scale;
+    double common = squares > 0 ? sqrt(squares / (double)encoding->count) : 1;
+    for (size_t k = 0; k < encoding->count; k++)
+        if (encoding->is_isotropic || encoding->inputs[k].scale == 0)
+            encoding->inputs[k].scale = common;
+}
+
+void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train) {
+    bool standardise = encoding->standardises, has_varying_input = false;
+    for (size_t k = 0; k < encoding->count; k++) {
+        fit_input(&encoding->inputs[k], train->x + k, train->count, train->inputs, standardise);
+        has_varying_input |= encoding->inputs[k].scale != 0;
+    }
+    if (encoding->functional_column || train->functionals)
+        share_scales(encoding);
+    else if (!has_varying_input)
+        encoding->inputs[0].scale = 1; /* a learner needs one input */
+    double *values = ksv_alloc(scope, train->count, sizeof *values);
+    for (size_t i = 0; i < train->count; i++)
+        values[i] = ksv_functional_of(train, i) == KSV_VALUE ? train->y[i] : NAN;
+    fit_input(&encoding->target, values, train->count, 1, standardise && !encoding->keeps_targets);
+    encoding->target.scale = 1;
+    ksv_release(values);
+}
+
+/* What a derivative gains from the scaling of the inputs. */
+static double stretch_of(const ksv_encoding *encoding, ksv_functional functional) {
+    double scale = encoding->inputs[functional == KSV_LAPLACIAN ? 0 : functional - 1].scale;
+    return functional == KSV_LAPLACIAN ? scale * scale : scale;
+}
+
+void ksv_restore_targets(const ksv_encoding *encoding, const ksv_kernel *kernel,
+                         const ksv_samples *rows, double *values) {
+    for (size_t i = 0; i < rows->count; i++) {
+        ksv_functional functional = ksv_functional_of(rows, i);
+        if (functional == KSV_VALUE)
+            values[i] += encoding ? encoding->target.shift : 0;
+        else
+            values[i] *= ksv_functional_norm(kernel, rows, i) /
+                         (encoding ? stretch_of(encoding, functional) : 1);
+    }
+}
+
+bool ksv_scaling_is_identity(const ksv_encoding *encoding) {
+    bool is_identity = encoding->missing != KSV_MISSING_MEAN && encoding->target.shift == 0;
+    for (size_t k = 0; k < encoding->count; k++)
+        is_identity &= encoding->inputs[k].shift == 0 && encoding->inputs[k].scale == 1;
+    return is_identity;
+}
+
+void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows) {
+    if (ksv_scaling_is_identity(encoding))
+        return;
+    double *out = rows->x;
+    for (size_t i = 0; i < rows->count; i++) {
+        for (size_t k = 0; k < encoding->count; k++) {
+            const ksv_input *input = &encoding->inputs[k];
+            double value = ksv_row(rows, i)[k];
+            if (input->scale != 0)
+                *out++ = ((isnan(value) ? input->mean : value) - input->shift) / input->scale;
+        }
+        ksv_functional functional = ksv_functional_of(rows, i);
+        rows->y[i] = functional == KSV_VALUE ? rows->y[i] - encoding->target.shift
+                                             : rows->y[i] * stretch_of(encoding, functional);
+    }
+    rows->inputs = ksv_encoding_width(encoding);
+}
+
+size_t ksv_encoding_width(const ksv_encoding *encoding) {
+    size_t width = 0;
+    for (size_t k = 0; k < encoding->count; k++)
+        width += encoding->inputs[k].scale != 0;
+    return width;
+}
+
+void ksv_scaling_undo(const ksv_encoding *encoding, double *x) {
+    for (const ksv_input *input = encoding->inputs; input < encoding->inputs + encoding->count;
+         input++)
+        if (input->scale != 0) {
+            *x = *x * input->scale + input->shift;
+            x++;
+        }
+}

@@ -1,0 +1,37 @@
+/* The active set of solvers/active.h, and the moves by which rows enter and leave it. */
+#ifndef KSV_ACTIVE_SET_H
+#define KSV_ACTIVE_SET_H
+
+#include "numeric/cholesky.h"
+#include "solvers/model.h"
+#include "solvers/rows.h"
+
+/* Rows on a bound miss it by rounding, so bounds are tested with this relative slack. */
+#define KSV_TUBE_SLACK 1e-9
+
+typedef struct {
+    ksv_scope *scope;
+    ksv_model *model;
+    double delta, epsilon; /* the caller promises its users no more than epsilon */
+    double scale;          /* the largest target seen */
+    ksv_rows active, idle; /* the stored rows */
+    ksv_triangle factor;
+    double *signs;
+    double *solved;      /* L⁻¹(y − sδ) */
+    double *goal;        /* the weights that interpolate the bounds */
+    double noise;        /* the rounding error of one value of the model */
+    double drift;        /* rounding gathered since the active rows were last checked */
+    ksv_outcome outcome; /* KSV_LIVE or KSV_SINGULAR */
+    /* Optional; called now and then during a long solve. */
+    void (*report)(void *context);
+    void *context;
+} ksv_active;
+
+/* How far beyond `width` a residual may be and still count as within it. */
+double ksv_active_slack(const ksv_active *solver, double width);
+/* Keeps `outcome` live unless rounding forbids it. */
+void ksv_active_enter(ksv_active *solver, size_t idle_row, double residual);
+/* Checks the active rows against their bounds, and refactors if they have drifted off. */
+void ksv_active_check(ksv_active *solver);
+
+#endif

@@ -1,0 +1,73 @@
+#include "solvers/state.h"
+
+#define LARGEST_COUNT 0x1p53 /* that a double holds exactly */
+
+/* Saves the values and returns them, or returns the loaded ones. */
+static const double *transfer(ksv_archive *archive, const char *name, const double *values,
+                              size_t count) {
+    if (count == 0)
+        return values;
+    if (archive->get)
+        return ksv_get_doubles(archive, name, count);
+    ksv_put(archive,
+            (ksv_entry){.name = name, .type = KSV_DOUBLES, .count = count, .values = values});
+    return values;
+}
+
+void ksv_keep_number(ksv_archive *archive, const char *name, double *number) {
+    *number = *transfer(archive, name, number, 1);
+}
+
+void ksv_keep_count(ksv_archive *archive, const char *name, size_t *count) {
+    double number = (double)*count;
+    ksv_keep_number(archive, name, &number);
+    *count = ksv_as_count(archive, name, number, LARGEST_COUNT);
+}
+
+void ksv_keep_vector(ksv_archive *archive, const char *name, double **values, size_t count) {
+    const double *stored = transfer(archive, name, *values, count);
+    if (archive->put)
+        return;
+    *values = ksv_grow(archive->keep, *values, count, sizeof(double));
+    if (count > 0)
+        memcpy(*values, stored, count * sizeof(double));
+}
+
+/* Packed column by column. */
+void ksv_keep_triangle(ksv_archive *archive, const char *name, ksv_triangle *triangle,
+                       size_t size) {
+    size_t count = size * (size + 1) / 2;
+    double *packed = ksv_alloc(archive->scope, archive->put ? count : 0, sizeof *packed);
+    for (size_t j = 0, at = 0; j < size && archive->put; at += size - j++)
+        memcpy(packed + at, ksv_triangle_at(triangle, j, j), (size - j) * sizeof *packed);
+    const double *stored = transfer(archive, name, packed, count);
+    ksv_triangle_reserve(triangle, size);
+    triangle->size = size;
+    for (size_t j = 0, at = 0; j < size && archive->get; at += size - j++)
+        memcpy(ksv_triangle_at(triangle, j, j), stored + at, (size - j) * sizeof *packed);
+    ksv_release(packed);
+}
+
+/* Each row is its inputs, target, functional and origin. */
+void ksv_keep_rows(ksv_archive *archive, const char *name, ksv_rows *rows) {
+    size_t count = rows->samples.count, inputs = rows->samples.inputs, width = inputs + 3;
+    ksv_keep_count(archive, ksv_format(archive->scope, "%s_count", name), &count);
+    double *packed = ksv_alloc(archive->scope, count, width * sizeof *packed);
+    for (size_t i = 0; i < rows->samples.count; i++) {
+        double *row = memcpy(packed + i * width, ksv_row(&rows->samples, i), inputs * sizeof *row);
+        row[inputs] = rows->samples.y[i];
+        row[inputs + 1] = ksv_functional_of(&rows->samples, i);
+        row[inputs + 2] = (double)rows->origins[i];
+    }
+    const double *stored = transfer(archive, name, packed, count * width);
+    for (size_t i = 0; i < count && archive->get; i++) {
+        double *row = (double *)stored + i * width;
+        ksv_functional functional =
+            (ksv_functional)ksv_as_count(archive, name, row[inputs + 1] + 1, (double)inputs + 1) -
+            1;
+        ksv_samples sample = {
+            .count = 1, .inputs = inputs, .x = row, .y = row + inputs, .functionals = &functional};
+        ksv_rows_add(rows, &sample, 0, ksv_as_count(archive, name, row[inputs + 2], LARGEST_COUNT));
+    }
+    ksv_release(packed);
+}

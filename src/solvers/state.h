@@ -1,0 +1,16 @@
+/* Saving and loading a learner's state. One function lists the state, and serves both ways. */
+#ifndef KSV_STATE_H
+#define KSV_STATE_H
+
+#include "base/archive.h"
+#include "numeric/triangle.h"
+#include "solvers/rows.h"
+
+void ksv_keep_number(ksv_archive *archive, const char *name, double *number);
+void ksv_keep_count(ksv_archive *archive, const char *name, size_t *count);
+void ksv_keep_vector(ksv_archive *archive, const char *name, double **values, size_t count);
+void ksv_keep_triangle(ksv_archive *archive, const char *name, ksv_triangle *triangle, size_t size);
+/* The list is empty before it is loaded. */
+void ksv_keep_rows(ksv_archive *archive, const char *name, ksv_rows *rows);
+
+#endif

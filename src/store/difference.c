@@ -1,0 +1,49 @@
+#include "store/difference.h"
+
+#include "store/inventory.h"
+
+const char *ksv_results_path(ksv_scope *scope, const char *path) {
+    const char *inside = ksv_path(scope, path, KSV_RESULTS_NAME);
+    return ksv_exists(inside) ? inside : path;
+}
+
+static const char *curve_difference(ksv_scope *scope, ksv_results *results, size_t config,
+                                    size_t trial, const ksv_run *other, size_t metric) {
+    size_t count;
+    const int64_t *steps = ksv_results_steps(results, &count);
+    const double *stored = ksv_results_row(results, config, trial, metric);
+    double *expected = ksv_alloc(scope, count, sizeof *expected);
+    ksv_results_spread(results, config, other, metric, expected);
+    for (size_t i = 0; i < count; i++)
+        if (ksv_bits_differ(stored ? stored[i] : NAN, expected[i]))
+            return ksv_format(scope, "%s at step %lld is %.17g against %.17g",
+                              ksv_metric_names[metric], (long long)steps[i],
+                              stored ? stored[i] : NAN, expected[i]);
+    return NULL;
+}
+
+const char *ksv_run_difference(ksv_scope *scope, ksv_results *results, size_t config, size_t trial,
+                               const ksv_run *other) {
+    ksv_run run = ksv_results_get(results, scope, config, trial);
+    if (run.outcome != other->outcome)
+        return ksv_format(scope, "status is %s against %s", ksv_outcome_names[run.outcome],
+                          ksv_outcome_names[other->outcome]);
+    if (run.records != other->records)
+        return "the recorded steps differ";
+    for (size_t metric = 0; metric < KSV_METRICS; metric++) {
+        const char *found = KSV_BIT(metric) & KSV_TIMINGS
+                                ? NULL
+                                : curve_difference(scope, results, config, trial, other, metric);
+        if (found)
+            return found;
+    }
+    for (size_t i = 0; i < KSV_FACTS; i++)
+        if (ksv_bits_differ(run.facts[i], other->facts[i]))
+            return ksv_format(scope, "%s is %.17g against %.17g", ksv_fact_names[i], run.facts[i],
+                              other->facts[i]);
+    size_t size = ksv_snapshot_size(&run.snapshot);
+    bool is_same = size == ksv_snapshot_size(&other->snapshot);
+    for (size_t i = 0; i < size && is_same; i++)
+        is_same = !ksv_bits_differ(run.snapshot.values[i], other->snapshot.values[i]);
+    return is_same ? NULL : "the snapshots differ";
+}

@@ -1,0 +1,10 @@
+/* Model files. ksv_save and ksv_load are public. */
+#ifndef KSV_MODEL_FILE_H
+#define KSV_MODEL_FILE_H
+
+#include "base/scope.h"
+
+/* Refuses a path that cannot be written, or that holds anything but a model. Changes nothing. */
+void ksv_model_check_target(ksv_scope *scope, const char *path);
+
+#endif

@@ -1,0 +1,143 @@
+/* Writes a result file that has no runs yet. */
+#include "store/results.h"
+#include "system/hdf5.h"
+
+enum { CHUNK_VALUES = 32768 };
+
+/* The largest piece of at most `room` that cuts `length` evenly. */
+static size_t even_piece(size_t length, size_t room) {
+    return ksv_ceil_div(length, ksv_ceil_div(length, ksv_max(room, 1)));
+}
+
+void ksv_results_chunk(const ksv_catalog *catalog, size_t steps, size_t chunk[3]) {
+    chunk[2] = steps;
+    chunk[1] = even_piece(catalog->trials, CHUNK_VALUES / steps);
+    chunk[0] = even_piece(catalog->configs, CHUNK_VALUES / steps / catalog->trials);
+}
+
+static const ksv_settings *settings_of(const ksv_config *config, bool of_problem) {
+    return of_problem ? &config->problem->settings : &config->learner;
+}
+
+/* A configuration that lacks the parameter, or leaves it unset, has NaN or an empty text. */
+static void write_parameter(const ksv_h5 *file, const ksv_study *study, hid_t axis,
+                            const ksv_param *param, bool of_problem) {
+    ksv_h5 brief = ksv_h5_brief(file);
+    const char *name = ksv_format(brief.scope, "%s%s", of_problem ? "problem_" : "", param->name);
+    size_t count = study->catalog.configs;
+    double *numbers = ksv_alloc(brief.scope, count, sizeof *numbers);
+    const char **texts = ksv_alloc(brief.scope, count, sizeof *texts);
+    bool are_numbers = true; /* learners may share a name and not its type */
+    for (size_t i = 0; i < count; i++) {
+        const ksv_settings *settings = settings_of(&study->configs[i], of_problem);
+        size_t index = ksv_param_index(settings->component, param->name);
+        const ksv_param *own = settings->component->params[index];
+        const ksv_value *value = own ? &settings->values[index] : NULL;
+        are_numbers &= !own || own->type <= KSV_FLAG;
+        numbers[i] = value ? value->number : NAN;
+        texts[i] = value ? value->text : "";
+    }
+    if (are_numbers)
+        ksv_h5_write(
+            file,
+            &(ksv_h5_array){
+                .name = name, .meaning = param->help, .type = H5T_NATIVE_DOUBLE, .axes = {axis}},
+            numbers);
+    else
+        ksv_h5_write_texts(file, name, axis, texts);
+    ksv_scope_free(brief.scope);
+}
+
+static void write_settings(const ksv_h5 *file, const ksv_study *study, hid_t axis,
+                           bool of_problem) {
+    const char **names = ksv_alloc(file->scope, study->catalog.configs, sizeof *names);
+    for (size_t i = 0; i < study->catalog.configs; i++)
+        names[i] = settings_of(&study->configs[i], of_problem)->component->name;
+    ksv_h5_write_texts(file, of_problem ? "problem" : "learner", axis, names);
+    ksv_names written = ksv_names_new(file->scope);
+    for (size_t i = 0; i < study->catalog.configs; i++)
+        for (const ksv_param *const *param =
+                 settings_of(&study->configs[i], of_problem)->component->params;
+             *param; param++)
+            if (ksv_names_add_new(&written, (*param)->name))
+                write_parameter(file, study, axis, *param, of_problem);
+}
+
+static void write_sizes(const ksv_h5 *file, const ksv_study *study, hid_t axis) {
+    static const char *const columns[][2] = {{"train_rows", "rows in the training set"},
+                                             {"test_rows", "rows in the test set"},
+                                             {"planned_steps", "the last step that a run may take"},
+                                             {"record_every", "steps between records"}};
+    int64_t *values = ksv_alloc(file->scope, study->catalog.configs, sizeof *values);
+    for (size_t column = 0; column < KSV_COUNT_OF(columns); column++) {
+        for (size_t i = 0; i < study->catalog.configs; i++) {
+            const ksv_config *config = &study->configs[i];
+            size_t sizes[] = {config->problem->shape.train, config->problem->shape.test,
+                              config->recording.planned, config->recording.every};
+            values[i] = (int64_t)sizes[column];
+        }
+        ksv_h5_write(file,
+                     &(ksv_h5_array){.name = columns[column][0],
+                                     .meaning = columns[column][1],
+                                     .type = H5T_NATIVE_INT64,
+                                     .axes = {axis}},
+                     values);
+    }
+}
+
+static void write_status(const ksv_h5 *file, hid_t config, hid_t trial) {
+    static const int8_t flags[] = {0, 1, 2, 3, 4, 5};
+    hid_t status = ksv_h5_write(file,
+                                &(ksv_h5_array){.name = "status",
+                                                .meaning = "how the run ended",
+                                                .type = H5T_NATIVE_INT8,
+                                                .axes = {config, trial}},
+                                NULL);
+    ksv_h5_set_numbers(file, status, "flag_values", H5T_NATIVE_INT8, flags, KSV_COUNT_OF(flags));
+    ksv_h5_set_text(file, status, "flag_meanings", ksv_join(file->scope, ksv_outcome_names, " "));
+}
+
+void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *study) {
+    const ksv_catalog *catalog = &study->catalog;
+    ksv_h5 file = ksv_h5_open(scope, path, KSV_H5_CREATE);
+    ksv_h5_set_format(&file, KSV_RESULTS_FORMAT, KSV_RESULTS_VERSION);
+    ksv_h5_set_text(&file, file.id, "title", catalog->title);
+    ksv_h5_set_text(&file, file.id, "study_folder", catalog->folder);
+    for (size_t i = 0; i < KSV_FIELDS; i++)
+        ksv_h5_set_text(
+            &file, file.id, ksv_field_names[i],
+            i < KSV_PROGRAM_VERSION || i == KSV_SOURCE_DIGEST ? catalog->provenance.fields[i] : "");
+
+    size_t step_count, chunk[3];
+    const int64_t *steps = ksv_catalog_steps(file.scope, catalog, &step_count);
+    hid_t config = ksv_h5_axis(&file, "config", NULL, catalog->configs);
+    hid_t trial = ksv_h5_axis(&file, "trial", NULL, catalog->trials);
+    hid_t step = ksv_h5_axis(&file, "step", steps, step_count);
+    ksv_h5_write_texts(&file, "label", config, catalog->labels);
+    write_status(&file, config, trial);
+    ksv_results_chunk(catalog, step_count, chunk);
+    for (size_t i = 0; i < KSV_METRICS; i++)
+        if (ksv_catalog_metrics(catalog) & KSV_BIT(i))
+            ksv_h5_write(&file,
+                         &(ksv_h5_array){.name = ksv_metric_names[i],
+                                         .meaning = ksv_metric_meanings[i],
+                                         .type = H5T_NATIVE_DOUBLE,
+                                         .axes = {config, trial, step},
+                                         .chunk = {chunk[0], chunk[1], chunk[2]},
+                                         .has_fill = true},
+                         NULL);
+    for (size_t i = 0; i < KSV_FACTS; i++)
+        ksv_h5_write(&file,
+                     &(ksv_h5_array){.name = ksv_fact_names[i],
+                                     .meaning = ksv_fact_meanings[i],
+                                     .type = H5T_NATIVE_DOUBLE,
+                                     .axes = {config, trial},
+                                     .has_fill = true},
+                     NULL);
+    write_settings(&file, study, config, false);
+    write_settings(&file, study, config, true);
+    write_sizes(&file, study, config);
+    ksv_h5_write_texts(&file, "config_key", config, catalog->keys);
+    ksv_h5_write_texts(&file, "study", 0, &catalog->study);
+    ksv_h5_close(&file);
+}

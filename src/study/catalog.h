@@ -1,0 +1,40 @@
+/* What a result file says about its study: enough to place, count and name its runs. */
+#ifndef KSV_CATALOG_H
+#define KSV_CATALOG_H
+
+#include "system/provenance.h"
+#include "trial/run.h"
+
+enum { KSV_KEY_LENGTH = 32 };
+
+typedef struct {
+    const char *title;
+    const char *study;  /* the resolved study */
+    const char *folder; /* where the study file was */
+    ksv_provenance provenance;
+    size_t configs, trials;
+    const char **labels, **learners;
+    const char **keys; /* a hash of each configuration's settings and data, in hex */
+    ksv_recording *recordings;
+} ksv_catalog;
+
+/* Runs are numbered config·trials + trial. */
+static inline size_t ksv_run_count(const ksv_catalog *catalog) {
+    return catalog->configs * catalog->trials;
+}
+
+/* The configurations in the order of their keys. */
+size_t *ksv_catalog_order(ksv_scope *scope, const ksv_catalog *catalog);
+/* The configuration with this key, or the count of configurations. */
+size_t ksv_catalog_find(const ksv_catalog *catalog, const size_t *order, const char *key);
+/* The union of the recorded steps, in order. */
+int64_t *ksv_catalog_steps(ksv_scope *scope, const ksv_catalog *catalog, size_t *count);
+/* The metrics that any configuration records. */
+unsigned ksv_catalog_metrics(const ksv_catalog *catalog);
+/* The size of the result file, near enough. */
+double ksv_catalog_bytes(ksv_scope *scope, const ksv_catalog *catalog);
+
+/* Of a column of the labels, headed "configuration". */
+int ksv_label_width(const ksv_catalog *catalog);
+
+#endif

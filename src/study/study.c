@@ -1,0 +1,186 @@
+#include "study/study.h"
+
+#include "study/labels.h"
+#include "study/study_file.h"
+#include "system/digest.h"
+#include "tables/datasets.h"
+#include "tables/table.h"
+
+#include <inttypes.h>
+
+/* Reads each file once. NULL if the setting names none. */
+static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const char *const *folders,
+                                     const ksv_settings *problem, const char *key) {
+    if (!ksv_has(problem, key) || !ksv_setting(problem, key)->is_set)
+        return NULL;
+    const char *name = ksv_setting(problem, key)->text;
+    for (size_t i = 0; i < study->source_count; i++)
+        if (ksv_equal(study->sources[i].name, name))
+            return &study->sources[i];
+    const char *path = ksv_find_data(scope, folders, name);
+    ksv_scope *own = ksv_scope_child(scope); /* its messages name the data file, not the study */
+    study->sources = ksv_grow(scope, study->sources, study->source_count + 1, sizeof(ksv_source));
+    study->sources[study->source_count] = (ksv_source){
+        .name = name, .table = ksv_table_read(own, path), .checksum = ksv_checksum(own, path)};
+    return &study->sources[study->source_count++];
+}
+
+/* Settings that are `none` are left out, so a new optional parameter changes no key. A file counts
+ * by its contents, wherever it is. */
+static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings *settings) {
+    ksv_buffer_print(out, "%s\n", settings->component->name);
+    for (size_t i = 0; settings->component->params[i]; i++) {
+        const ksv_param *param = settings->component->params[i];
+        const char *text = settings->values[i].text;
+        for (size_t j = 0; param->type == KSV_FILE && j < study->source_count; j++)
+            text = ksv_equal(study->sources[j].name, settings->values[i].text)
+                       ? study->sources[j].checksum
+                       : text;
+        if (settings->values[i].is_set || !ksv_equal(text, "none"))
+            ksv_buffer_print(out, "%s=%s\n", param->name, text);
+    }
+}
+
+static const char *key_of(ksv_scope *scope, const ksv_study *study, const ksv_config *config) {
+    ksv_buffer text = ksv_buffer_new(scope);
+    unsigned char digest[KSV_DIGEST_BYTES];
+    describe(&text, study, &config->problem->settings);
+    describe(&text, study, &config->learner);
+    ksv_sha256(scope, text.data, text.length, digest);
+    ksv_release(text.data);
+    return ksv_hex(scope, digest, KSV_KEY_LENGTH / 2);
+}
+
+static unsigned wanted_metrics(ksv_scope *scope, const ksv_settings *record) {
+    const ksv_value *metrics = ksv_setting(record, "metrics");
+    unsigned wanted = metrics->is_set ? 0 : KSV_USUAL_METRICS;
+    for (const char *const *name = metrics->items; *name; name++)
+        wanted |= KSV_BIT(ksv_name_require(scope, ksv_metric_names, *name, "metric in record"));
+    return wanted | (ksv_integer(record, "time_prediction") ? KSV_BIT(KSV_TEST_SECONDS) : 0);
+}
+
+static ksv_recording plan_recording(const ksv_config *config, const ksv_settings *record,
+                                    unsigned wanted) {
+    const ksv_shape *shape = &config->problem->shape;
+    ksv_recording recording = {.planned = ksv_learner_planned_steps(&config->learner, shape->train),
+                               .every = ksv_integer(record, "every"),
+                               .metrics = wanted};
+    for (size_t i = 0, decade = 1; !recording.every; decade *= ++i % 3 ? 1 : 10) {
+        size_t every = decade * (size_t[]){1, 2, 5}[i % 3];
+        recording.every = recording.planned <= 100 * every ? every : 0;
+    }
+    if (shape->test == 0)
+        recording.metrics &= ~(KSV_TEST_METRICS | KSV_BIT(KSV_TEST_SECONDS));
+    if (!shape->is_classification)
+        recording.metrics &= ~KSV_BIT(KSV_TEST_ERROR_RATE);
+    return recording;
+}
+
+static ksv_problem *prepare_problem(ksv_scope *scope, ksv_study *study, const char *const *folders,
+                                    const ksv_sweep *sweep, size_t index) {
+    ksv_problem *problem = ksv_alloc(scope, 1, sizeof *problem);
+    problem->settings = ksv_sweep_at(scope, sweep, index);
+    ksv_scope_place(scope, sweep->place);
+    const ksv_source *source = find_source(scope, study, folders, &problem->settings, "file");
+    problem->table = source ? source->table : NULL;
+    source = find_source(scope, study, folders, &problem->settings, "test_file");
+    problem->test_table = source ? source->table : NULL;
+    ksv_problem_type_of(problem)->prepare(scope, problem);
+    return problem;
+}
+
+static void expand(ksv_scope *scope, ksv_study *study, const ksv_study_file *file,
+                   const char *const *folders) {
+    unsigned wanted = wanted_metrics(scope, &file->record);
+    for (size_t p = 0; p < file->problem.size; p++) {
+        const ksv_problem *problem = prepare_problem(scope, study, folders, &file->problem, p);
+        for (const ksv_sweep *sweep = file->learners; sweep < file->learners + file->learner_count;
+             sweep++)
+            for (size_t i = 0; i < sweep->size; i++) {
+                ksv_config config = {.problem = problem,
+                                     .learner = ksv_sweep_at(scope, sweep, i),
+                                     .takes_snapshot = ksv_integer(&file->record, "snapshot")};
+                ksv_scope_place(scope, sweep->place);
+                ksv_learner_check(scope, &config.learner, &problem->shape);
+                config.recording = plan_recording(&config, &file->record, wanted);
+                config.cost = ksv_trial_cost(&config, config.recording.planned);
+                study->configs =
+                    ksv_grow(scope, study->configs, study->catalog.configs + 1, sizeof config);
+                study->configs[study->catalog.configs++] = config;
+            }
+    }
+    ksv_scope_place(scope, NULL);
+}
+
+static void fill_catalog(ksv_scope *scope, ksv_study *study) {
+    ksv_catalog *catalog = &study->catalog;
+    catalog->labels = ksv_labels(scope, study->configs, catalog->configs);
+    catalog->learners = ksv_alloc(scope, catalog->configs, sizeof(char *));
+    catalog->keys = ksv_alloc(scope, catalog->configs, sizeof(char *));
+    catalog->recordings = ksv_alloc(scope, catalog->configs, sizeof(ksv_recording));
+    for (size_t i = 0; i < catalog->configs; i++) {
+        catalog->keys[i] = key_of(scope, study, &study->configs[i]);
+        catalog->learners[i] = study->configs[i].learner.component->name;
+        catalog->recordings[i] = study->configs[i].recording;
+    }
+    const size_t *order = ksv_catalog_order(scope, catalog);
+    for (size_t i = 1; i < catalog->configs; i++)
+        if (ksv_equal(catalog->keys[order[i - 1]], catalog->keys[order[i]]))
+            ksv_fail(scope, KSV_BAD_INPUT,
+                     "configurations %zu and %zu are the same (%s); remove one", order[i - 1],
+                     order[i], catalog->labels[order[i]]);
+    if (ksv_catalog_metrics(catalog) == 0)
+        ksv_fail(scope, KSV_BAD_INPUT, "none of the metrics in record applies to this study");
+}
+
+/* In one order, however the file spells it. */
+static const char *describe_record(ksv_scope *scope, const ksv_settings *record) {
+    ksv_buffer text = ksv_buffer_new(scope);
+    unsigned wanted = wanted_metrics(scope, record);
+    ksv_buffer_print(&text, "every=%s snapshot=%s metrics=", ksv_setting(record, "every")->text,
+                     ksv_setting(record, "snapshot")->text);
+    if (!ksv_setting(record, "metrics")->is_set) {
+        ksv_buffer_print(&text, "all,");
+        wanted &= KSV_BIT(KSV_TEST_SECONDS);
+    }
+    for (size_t metric = 0; metric < KSV_METRICS; metric++)
+        if (wanted & KSV_BIT(metric))
+            ksv_buffer_print(&text, "%s,", ksv_metric_names[metric]);
+    text.data[text.length - 1] = '\0';
+    return text.data;
+}
+
+static const char *list_learner_versions(ksv_scope *scope, const ksv_study_file *file) {
+    const char *list = "";
+    for (size_t i = 0; i < file->learner_count; i++)
+        list = ksv_list_union(scope, list, ksv_versioned_name(scope, file->learners[i].component));
+    return list;
+}
+
+ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text,
+                           const char *const *folders, const ksv_node *overrides) {
+    ksv_study_file file =
+        ksv_study_file_read(scope, ksv_yaml_parse(scope, source, text.data, text.length),
+                            overrides ? overrides : &(ksv_node){.kind = KSV_MAPPING});
+    ksv_study *study = ksv_alloc(scope, 1, sizeof *study);
+    study->seed = file.seed;
+    study->sources = ksv_alloc(scope, 0, sizeof(ksv_source));
+    study->catalog = (ksv_catalog){.title = file.title,
+                                   .study = ksv_study_file_text(scope, &file),
+                                   .folder = folders[0],
+                                   .provenance = ksv_provenance_here(scope),
+                                   .trials = file.trials};
+    expand(scope, study, &file, folders);
+    fill_catalog(scope, study);
+
+    ksv_buffer checksums = ksv_buffer_new(scope);
+    for (size_t i = 0; i < study->source_count; i++)
+        ksv_buffer_print(&checksums, "%s%s  %s", i ? "\n" : "", study->sources[i].checksum,
+                         ksv_yaml_scalar(scope, study->sources[i].name));
+    const char **fields = study->catalog.provenance.fields;
+    fields[KSV_SEED] = ksv_format(scope, "%" PRIu64, file.seed);
+    fields[KSV_RECORD] = describe_record(scope, &file.record);
+    fields[KSV_DATA_CHECKSUMS] = checksums.data;
+    fields[KSV_LEARNER_VERSIONS] = list_learner_versions(scope, &file);
+    return study;
+}

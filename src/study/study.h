@@ -1,0 +1,27 @@
+/* A study with its sweeps expanded and its data read: everything needed to compute any run. */
+#ifndef KSV_STUDY_H
+#define KSV_STUDY_H
+
+#include "study/catalog.h"
+#include "system/yaml.h"
+#include "trial/trial.h"
+
+typedef struct {
+    const char *name, *checksum;
+    const ksv_table *table;
+} ksv_source;
+
+typedef struct {
+    ksv_catalog catalog;
+    uint64_t seed;
+    ksv_config *configs;
+    ksv_source *sources;
+    size_t source_count;
+} ksv_study;
+
+/* From YAML text. Data files are looked for in `folders`, which end with NULL. `overrides` is a
+ * mapping, or NULL. */
+ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text,
+                           const char *const *folders, const ksv_node *overrides);
+
+#endif

@@ -1,0 +1,83 @@
+#include "tables/sample.h"
+
+enum { MOST_ROWS = 200, MOST_CELLS = 1000000 };
+
+double ksv_number_in(ksv_span cell) {
+    double number;
+    return ksv_span_number(cell, '.', &number) || ksv_span_number(cell, ',', &number) ? number
+                                                                                      : NAN;
+}
+
+bool ksv_is_text(ksv_span cell) {
+    return isnan(ksv_number_in(cell)) && !ksv_span_is_missing(cell);
+}
+
+bool ksv_sample_row_take(ksv_splitter *splitter, ksv_sample_row *row) {
+    splitter->cells = NULL;
+    *row = (ksv_sample_row){.before = *splitter};
+    if (!ksv_split_row(splitter))
+        return false;
+    row->split = *splitter;
+    for (size_t i = 0; i < splitter->count; i++) {
+        row->numbers += isnan(ksv_number_in(splitter->cells[i])) ? 0 : 1;
+        row->texts += ksv_is_text(splitter->cells[i]);
+    }
+    return true;
+}
+
+/* Rows with numbers outvote titles. */
+static void find_usual_width(ksv_sample *self) {
+    const ksv_sample_row *end = self->rows + self->count;
+    size_t most_votes = 0;
+    for (const ksv_sample_row *r = self->rows; r < end; r++) {
+        size_t votes = 0;
+        for (const ksv_sample_row *other = self->rows; other < end; other++)
+            votes += other->split.count != r->split.count ? 0 : other->numbers ? 4 : 1;
+        if (votes > most_votes || (votes == most_votes && r->split.count > self->usual)) {
+            most_votes = votes;
+            self->usual = r->split.count;
+        }
+    }
+    for (const ksv_sample_row *r = self->rows; r < end; r++)
+        if (r->split.count == self->usual)
+            self->filled = ksv_max(self->filled, r->split.filled);
+}
+
+static ksv_sample split_at(ksv_scope *scope, const char *path, char *text, char delimiter) {
+    ksv_splitter splitter = ksv_splitter_new(scope, path, text, delimiter);
+    splitter.is_lenient = true;
+    ksv_sample self = {.rows = ksv_alloc(scope, MOST_ROWS, sizeof(ksv_sample_row))};
+    for (size_t cells = 0; self.count < MOST_ROWS && cells < MOST_CELLS &&
+                           ksv_sample_row_take(&splitter, &self.rows[self.count]);
+         self.count++)
+        cells += splitter.count;
+    find_usual_width(&self);
+    return self;
+}
+
+/* A split into several columns is better if its later rows hold no text; then if more rows have the
+ * usual width; then if it finds more numbers. Spaces do not split text that has no numbers. */
+static double grade(const ksv_sample *self, char delimiter) {
+    double usual_rows = 0, numbers = 0, texts = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        usual_rows += self->rows[i].split.count == self->usual;
+        numbers += i < self->count / 2 ? 0 : (double)self->rows[i].numbers;
+        texts += i < self->count / 2 ? 0 : (double)self->rows[i].texts;
+    }
+    if (self->usual < 2 || (delimiter == ' ' && numbers == 0))
+        return self->count > 0;
+    return 1e12 * (texts == 0) + 1e8 * usual_rows + numbers;
+}
+
+ksv_sample ksv_sample_take(ksv_scope *scope, const char *path, char *text) {
+    ksv_sample best = {0};
+    double best_grade = 0;
+    for (const char *delimiter = "\t;|, "; *delimiter && best_grade < 1e12; delimiter++) {
+        ksv_sample tried = split_at(scope, path, text, *delimiter);
+        if (grade(&tried, *delimiter) > best_grade) {
+            best = tried;
+            best_grade = grade(&tried, *delimiter);
+        }
+    }
+    return best;
+}

@@ -1,0 +1,31 @@
+/* The first rows of a delimited text, split at the delimiter that suits them best. */
+#ifndef KSV_SAMPLE_H
+#define KSV_SAMPLE_H
+
+#include "tables/splitter.h"
+
+typedef struct {
+    ksv_splitter before; /* about to split this row */
+    ksv_splitter split;  /* with cells of its own */
+    size_t numbers, texts;
+} ksv_sample_row;
+
+typedef struct {
+    ksv_sample_row *rows;
+    size_t count;
+    size_t usual, filled; /* the commonest cell count; the most that such a row fills */
+} ksv_sample;
+
+ksv_sample ksv_sample_take(ksv_scope *scope, const char *path, char *text);
+bool ksv_sample_row_take(ksv_splitter *splitter, ksv_sample_row *row);
+
+/* NaN if the cell is not a number under either decimal mark. */
+double ksv_number_in(ksv_span cell);
+bool ksv_is_text(ksv_span cell);
+
+/* The number of titles and headers before the first row of data. */
+size_t ksv_rows_above_data(const ksv_sample *sample);
+/* The one among those rows that names the columns; NULL if none does. */
+const ksv_sample_row *ksv_find_header(const ksv_sample *sample, size_t rows_above);
+
+#endif

@@ -1,0 +1,38 @@
+/* Splits text into rows of cells, passing over empty rows and comments. */
+#ifndef KSV_SPLITTER_H
+#define KSV_SPLITTER_H
+
+#include "prepare/cells.h"
+
+typedef struct {
+    char *start, *end;
+    char quote; /* 0 if the cell had none */
+} ksv_span;
+
+typedef struct {
+    ksv_scope *scope;
+    const char *path;
+    char *at;
+    size_t next_line;
+    char delimiter;       /* a space stands for any run of spaces and tabs */
+    bool has_apostrophes; /* as quotes, beside the double ones */
+    bool is_lenient;      /* an unclosed quote is text, not an error */
+    /* The latest row: */
+    ksv_span *cells;
+    size_t count, filled; /* `filled` leaves out empty cells at the end */
+    size_t line;
+    bool follows_gap;
+    char *comment;   /* the text of the comment line just before it, or NULL */
+    size_t comments; /* so far */
+} ksv_splitter;
+
+ksv_splitter ksv_splitter_new(ksv_scope *scope, const char *path, char *text, char delimiter);
+/* False at the end of the text. Changes no text. */
+bool ksv_split_row(ksv_splitter *splitter);
+/* Ends the cell with a NUL, in place, and undoes the doubling of quotes. */
+char *ksv_span_text(ksv_span span);
+bool ksv_span_number(ksv_span span, char mark, double *number);
+/* Empty, or one of the usual markers such as NA. */
+bool ksv_span_is_missing(ksv_span span);
+
+#endif

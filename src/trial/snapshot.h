@@ -1,0 +1,12 @@
+#ifndef KSV_SNAPSHOT_H
+#define KSV_SNAPSHOT_H
+
+#include "estimator/estimator.h"
+#include "problems/problem.h"
+#include "trial/run.h"
+
+/* From prepared data, and the test targets that are in force. */
+ksv_snapshot ksv_snapshot_take(ksv_scope *scope, const ksv_estimator *estimator,
+                               const ksv_data *data, const double *targets);
+
+#endif
