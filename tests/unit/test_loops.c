@@ -2,6 +2,9 @@
 #include "numeric/loops.h"
 #include "numeric/select.h"
 
+#include "numeric/select.h"
+#include <stdlib.h>
+
 #include <sleef.h>
 #include <string.h>
 
@@ -90,9 +93,26 @@ static void selection_splits_the_values(ksv_scope *scope) {
         }
 }
 
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void selection_agrees_with_sorting(ksv_scope *scope) {
+    for (size_t seed = 0; seed < 300; seed++) {
+        size_t count = 1 + seed * 7 % 200, position = seed * 13 % count;
+        double *values = uniform_values(scope, seed, count, 0, 1 + (double)(seed % 5 * seed));
+        for (size_t i = 0; i < count; i++)
+            values[i] = floor(values[i]);
+        double found = ksv_select(values, count, position);
+        qsort(values, count, sizeof *values, ascending);
+        assert_near(found, values[position], 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SCOPED(exponential_is_within_an_ulp_of_sleef), SCOPED(cosine_agrees_with_sleef),
-        SCOPED(every_instruction_set_gives_the_same_bits), SCOPED(selection_splits_the_values)};
+        SCOPED(selection_agrees_with_sorting), SCOPED(exponential_is_within_an_ulp_of_sleef),
+        SCOPED(cosine_agrees_with_sleef), SCOPED(every_instruction_set_gives_the_same_bits),
+        SCOPED(selection_splits_the_values)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
