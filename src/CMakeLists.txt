@@ -12,7 +12,8 @@ add_library(kernsieve_internals INTERFACE)
 add_dependencies(kernsieve_internals kernsieve_build_info)
 target_include_directories(kernsieve_internals INTERFACE . include ${generated})
 target_include_directories(kernsieve_internals SYSTEM INTERFACE ${OPENBLAS_INCLUDE_DIRS}
-    ${SLEEF_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
+    ${SLEEF_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
+    ${RANDOM123_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
 
 # libkernsieve: no MPI, printing or exit.
 file(GLOB library_sources CONFIGURE_DEPENDS
@@ -24,7 +25,8 @@ else()
     list(FILTER library_sources EXCLUDE REGEX "loops_avx")
 endif()
 # OpenBLAS comes first, so that LAPACKE calls its routines and no other LAPACK's.
-set(KERNSIEVE_LIBRARIES ${OPENBLAS_LINK_LIBRARIES} ${LAPACKE_LIBRARY} ${SLEEF_LIBRARY})
+set(KERNSIEVE_LIBRARIES ${OPENBLAS_LINK_LIBRARIES} ${LAPACKE_LIBRARY} ${SLEEF_LIBRARY}
+    ${UTF8PROC_LIBRARY})
 file(GLOB model_file_sources system/files.c system/hdf5*.c store/model_file.c)
 file(GLOB no_hdf5_sources store/no_hdf5.c)
 if(HDF5_FOUND)

@@ -20,6 +20,7 @@ from harness import (
     stream_learner_names,
 )
 from numpy.testing import assert_allclose, assert_array_equal
+from table_files import fit, predict, write
 
 X, Y = oracles.wavy(0, 400)
 HEADER = "a,b,größe %,y\n"
@@ -27,26 +28,6 @@ LINES = [",".join(map(repr, row)) + "\n" for row in np.column_stack([X, Y + 5]).
 SIGNS = [
     line.rsplit(",", 1)[0] + f",{1 if y > 0 else -1}\n" for line, y in zip(LINES, Y, strict=True)
 ]
-
-
-def write(lab, text):
-    path = lab.path(".csv")
-    path.write_text(text)
-    return path
-
-
-def fit(lab, table, **settings):
-    model = lab.path(".h5")
-    kernsieve(
-        "fit", write(lab, table) if isinstance(table, str) else table, "-o", model, *sets(settings)
-    )
-    return model
-
-
-def predict(lab, model, text):
-    header, *lines = kernsieve("predict", model, write(lab, text)).stdout.splitlines()
-    assert header == "prediction"
-    return lines
 
 
 @pytest.mark.parametrize("name", learner_names())
@@ -192,7 +173,7 @@ def test_predict_matches_columns_by_name(lab):
     for text in ["note;größe %;a;b\nx;0,5;1;2\n", "1,2,0.5\n", "1 2 0.5 7\n", "3 1:1 2:2 3:0.5\n"]:
         assert predict(lab, model, text) == expected
     assert "lacks the column 'b'" in complaint(
-        kernsieve("predict", model, write(lab, "a,B,größe %\n1,2,3\n"), status=2)
+        kernsieve("predict", model, write(lab, "a,c,größe %\n1,2,3\n"), status=2)
     )
 
 
@@ -206,7 +187,7 @@ def test_a_classifier_prints_its_labels_as_text(lab):
     table = (
         'x,colour,class\n0,red,"=no, thanks"\n0.1,red,"=no, thanks"\n1,blue,oui é\n0.9,blue,oui é\n'
     )
-    model = fit(lab, table, task="classification", categorical="colour")
+    model = fit(lab, table, task="classification", categorical="colour", missing="error")
     assert predict(lab, model, "colour,x\nred,0\nblue,1\n") == ['"\'=no, thanks"', "oui é"]
     assert "line 2" in complaint(
         kernsieve("predict", model, write(lab, "colour,x\ngreen,0\n"), status=2)
@@ -274,7 +255,7 @@ def test_damaged_and_newer_models_are_refused(lab):
     assert refused > 30
     model.write_bytes(original)
     with h5py.File(model, "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] += 1
     assert "newer" in complaint(kernsieve("predict", model, table, status=2))
 
 
@@ -297,9 +278,15 @@ def test_fit_replaces_only_models(lab):
         ({"sigma": 1, "scale": "'standard'"}, "scale=standard"),
         ({"sigma": 1, "categorical": "[1]"}, "categorical=1"),
         ({"sigma": 1, "train": 0.5}, "train=0.5"),
-        ({"sigma": 1, "labels": "[0,1]"}, "task=classification"),
+        ({"sigma": 1, "labels": "[0,1]", "task": "regression"}, "task=classification"),
+        ({"sigma": 1, "missing": "fill"}, "missing=fill"),
         ({"sigme": 1}, "nearest is 'sigma'"),
     ],
 )
 def test_stream_refusals(settings, cause):
     assert cause in complaint(kernsieve("stream", *sets(settings), input="1,2\n", status=2))
+
+
+def test_train_auto_holds_a_quarter_out(lab):
+    fit(lab, HEADER + "".join(LINES), train="auto")
+    assert "100 held-out rows" in lab.done.stdout

@@ -9,16 +9,11 @@ import numpy as np
 import oracles
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from table_files import rows_after_the_first, study, written
 
 NAMES = ["a", "b c", "y"]
 VALUES = np.column_stack(oracles.wavy(0, 24, inputs=2)).round(5)
 ROWS = [[f"{value:.5f}" for value in row] for row in VALUES]
-
-
-def written(rows, **dialect):
-    out = io.StringIO()
-    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows(rows)
-    return out.getvalue()
 
 
 CLEAN = written([NAMES, *ROWS])
@@ -61,30 +56,18 @@ FORMS = {
     ),
     "pandas index with no label": written([NAMES, *([i, *row] for i, row in enumerate(ROWS))]),
     "years": written([[2021, 2020, 2019], *ROWS]),
+    "doubled carriage returns": CLEAN.replace("\n", "\r\r\n"),
+    "units": written([NAMES, ["m", "kg/s", "%"], *ROWS]),
+    "one unit": written([NAMES, ["", "", "K"], *ROWS]),
+    "a logger's rows": written(
+        [["TOA5", "site 7"], NAMES, ["m", "m", "K"], ["", "Avg", "Avg"], *ROWS]
+    ),
+    "ARFF with remarks": "@relation r\n@attribute a real % first\n@attribute 'b\\'s' real\n"
+    "@attribute y real\n@data\n" + written(ROWS).replace("\n", " % it's, a remark\n"),
+    "LIBSVM with queries": "".join(f"{y} qid:{i // 5} 1:{a} 2:{b}\n" for i, a, b, y in NUMBERED),
     "numbered inputs": written([[0, 1, "target"], *ROWS]),
     "R row names": '"a" "b" "y"\n' + "".join(f'"{i}" {a} {b} {y}\n' for i, a, b, y in NUMBERED),
 }
-
-
-def study(lab, contents, **settings):
-    path = lab.path(".csv")
-    path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
-    problem = {
-        "name": "table",
-        "file": path.name,
-        "train": 1,
-        "shuffle": False,
-        "scale": "none",
-        **settings,
-    }
-    return {"problem": problem, "learners": "klms", "record": {"snapshot": True}}
-
-
-def rows_after_the_first(lab, contents, **settings):
-    results = lab.run(study(lab, contents, **settings))
-    return np.column_stack(
-        [results[f"snapshots/config_0/test_{name}"] for name in ("inputs", "targets")]
-    )
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -221,8 +204,8 @@ def test_shuffling_permutes_the_rows(lab):
         ("a,y\n1,2\n0,3\n", {"log": ["a"]}, ["line 3", "'a'", "logarithm of 0"]),
         ("a,y\n1,2\nx,3\n4,5\n", {}, ["line 3, column 1", "ignore", "categorical"]),
         ("1,x,2\n3,4,5\n6,7,8\n", {}, ["line 1, column 2"]),
-        ("a,y\n1,2\n,3\n", {}, ["line 3, column 1", "missing"]),
-        ("a,y\n1,2\n#N/A,3\n", {}, ["line 3", "missing"]),
+        ("a,y\n1,2\n,3\n", {"missing": "error"}, ["line 3, column 1", "missing"]),
+        ("a,y\n1,2\n#N/A,3\n", {"missing": "error"}, ["line 3", "missing"]),
         ("a,y\n1,2\ninf,3\n", {}, ["line 3", "'inf'"]),
         ("a,y\n1,2\n1e200,3\n", {}, ["line 3", "1e100"]),
         ("a;y\n1,234;2\n5,678;3\n", {}, ["line 2", "thousands"]),
@@ -242,7 +225,7 @@ def test_shuffling_permutes_the_rows(lab):
         (CLEAN.encode("utf-16"), {}, ["UTF-8"]),
         (CLEAN, {"target": "yy"}, ["nearest is 'y'"]),
         (CLEAN, {"target": 4}, ["1 to 3"]),
-        (CLEAN, {"log": ["y"]}, ["target"]),
+        (CLEAN, {"log": ["y"]}, ["logarithm of -"]),
         (CLEAN, {"train": 25}, ["24 usable rows"]),
         (gzip.compress(b"1" * 20_000_000), {}, ["line longer"]),
         ("1," * 200_000, {}, ["columns"]),

@@ -1,9 +1,9 @@
 #include "cli/model_io.h"
 
 #include "numeric/cores.h"
+#include "prepare/keys.h"
 #include "study/overrides.h"
 #include "tables/datasets.h"
-#include "tables/table.h"
 
 #include <stdio.h>
 
@@ -20,12 +20,12 @@ static ksv_estimator **place_for_estimator(ksv_scope *scope) {
     return ksv_resource(scope, sizeof(ksv_estimator *), free_estimator);
 }
 
-/* The library takes a list as one setting for each item. */
+/* The library takes a list as one setting for each item. An empty one first keeps [none] a list. */
 static void add_settings(ksv_names *settings, const ksv_node *node) {
     ksv_scope *scope = settings->scope;
     ksv_node list = ksv_node_as_list(scope, node);
     bool takes_several = ksv_is_list_key(node->key) || ksv_equal(node->key, "labels");
-    if (list.count == 0)
+    if (list.count == 0 || (node->kind != KSV_SCALAR && ksv_is_list_key(node->key)))
         ksv_names_add(settings, ksv_format(scope, "%s=", node->key));
     for (size_t i = 0; i < list.count; i++) {
         if (list.items[i].kind != KSV_SCALAR || (i > 0 && !takes_several))
@@ -62,11 +62,58 @@ ksv_estimator *ksv_estimator_of_file(ksv_scope *scope, const char *path) {
     return *estimator;
 }
 
-const ksv_table *ksv_table_of_operand(ksv_scope *scope, const char *name) {
-    const ksv_table *table =
-        ksv_table_read(scope, ksv_find_data(scope, (const char *[]){".", NULL}, name));
-    ksv_say_read(table);
-    return table;
+static bool is_among(const char *const *keys, const char *key) {
+    return keys[ksv_name_index(keys, key)] != NULL;
+}
+
+/* The values of --set that bear on reading. */
+static ksv_settings reading_settings(ksv_scope *scope, const ksv_arguments *arguments,
+                                     bool is_from_file) {
+    static const char *const marker_keys[] = {"missing_value", "missing_values", NULL};
+    ksv_node given = ksv_overrides_read(scope, ksv_option_values(arguments, "set"), NULL);
+    ksv_settings settings =
+        ksv_settings_new(scope, ksv_table_keys(), (const char *[]){"file", "-", NULL});
+    for (const ksv_node *node = given.items; node < given.items + given.count; node++) {
+        bool is_reading_key = is_among(ksv_reading_keys, node->key);
+        if (is_from_file && !is_reading_key)
+            ksv_fail(scope, KSV_BAD_INPUT,
+                     "a model keeps its own settings, so --set cannot go with --model or predict, "
+                     "except for %s",
+                     ksv_join(scope, ksv_reading_keys, ", "));
+        if (!is_reading_key && !is_among(marker_keys, node->key))
+            continue;
+        ksv_names texts = ksv_names_new(scope);
+        add_settings(&texts, node);
+        for (size_t i = 0; i < texts.count; i++)
+            texts.items[i] += strlen(node->key) + 1;
+        const ksv_param *param =
+            settings.component->params[ksv_param_index(settings.component, node->key)];
+        if (texts.count > 1 || *texts.items[0] || is_reading_key)
+            *ksv_setting(&settings, node->key) =
+                texts.count > 1 ? ksv_value_list(scope, texts.items)
+                                : ksv_value_parse(scope, param, texts.items[0]);
+    }
+    return settings;
+}
+
+ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
+                            const ksv_estimator *estimator, bool is_from_file) {
+    ksv_settings settings = reading_settings(scope, arguments, is_from_file);
+    ksv_reading reading = ksv_reading_of(scope, &settings);
+    if (!is_from_file)
+        return reading;
+    const char *decimal = ksv_setting_text(estimator, "decimal");
+    reading.model = ksv_describe(estimator);
+    reading.markers = reading.model->missing_markers;
+    reading.marker_count = reading.model->markers;
+    reading.doubts_points = decimal && is_among((const char *[]){"comma", ",", NULL}, decimal);
+    return reading;
+}
+
+ksv_reader *ksv_reader_of_operand(ksv_scope *scope, const char *name, const ksv_reading *reading,
+                                  ksv_reading_pace pace) {
+    return ksv_reader_open(scope, ksv_find_data(scope, (const char *[]){".", NULL}, name), reading,
+                           pace);
 }
 
 /* A spreadsheet would run a label that begins like a formula. */

@@ -3,7 +3,7 @@
 #define KSV_MODEL_IO_H
 
 #include "cli/options.h"
-#include "kernsieve/kernsieve.h"
+#include "tables/reader.h"
 
 /* Fails as a public call has. */
 void ksv_require_ok(ksv_scope *scope, ksv_status status, const ksv_error *error);
@@ -16,8 +16,12 @@ ksv_estimator *ksv_estimator_of_options(ksv_scope *scope, const ksv_arguments *a
 /* Also pins the BLAS core that trained the model, if this processor can run it. */
 ksv_estimator *ksv_estimator_of_file(ksv_scope *scope, const char *path);
 
-/* Finds and reads a table that the user has named, and says how it was read. */
-const ksv_table *ksv_table_of_operand(ksv_scope *scope, const char *name);
+/* How to read rows for the estimator. One from a file takes only the reading keys from --set. */
+ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
+                            const ksv_estimator *estimator, bool is_from_file);
+/* Finds a table that the user has named. */
+ksv_reader *ksv_reader_of_operand(ksv_scope *scope, const char *name, const ksv_reading *reading,
+                                  ksv_reading_pace pace);
 
 /* Prints one line of CSV: a value, or a class's label. */
 void ksv_print_prediction(ksv_scope *scope, const ksv_description *model, double value);

@@ -10,7 +10,7 @@
 #include "numeric/blas.h"
 #include "solvers/gram.h"
 #include "store/stored_study.h"
-#include "tables/table.h"
+#include "tables/reader.h"
 
 #include <stdio.h>
 
@@ -110,7 +110,7 @@ static void probe(ksv_scope *scope, void *context) {
         time_factor(scope);
     } else if (ksv_equal(words[0], "read")) {
         double start = ksv_now();
-        ksv_table_read(scope, words[1]);
+        ksv_table_read(scope, words[1], &(ksv_reading){0});
         printf("seconds %g\n", ksv_now() - start);
     } else if (ksv_equal(words[0], "compute")) {
         compute_all(scope, ksv_study_load(scope, words[1], NULL));

@@ -27,6 +27,11 @@ typedef struct {
     size_t order; /* of the highest derivative among the rows */
 } ksv_shape;
 
+/* Each row has its inputs, its target and its place. */
+static inline double ksv_rows_bytes(const ksv_shape *shape) {
+    return (double)(shape->train + shape->test) * (double)((shape->inputs + 2) * sizeof(double));
+}
+
 static inline size_t ksv_padded(size_t count) {
     return ksv_ceil_div(count, KSV_PANEL) * KSV_PANEL;
 }

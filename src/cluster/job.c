@@ -113,6 +113,7 @@ static void announce(const state *self) {
     const ksv_problem *first = study->configs[0].problem;
     if (first->target)
         ksv_say("Learning the column '%s' from %zu inputs", first->target, first->shape.inputs);
+    ksv_say_lines(first->notes);
     size_t runs = ksv_run_count(&study->catalog), wanted = 0, ranks = self->world->size;
     for (size_t run = 0; run < runs; run++)
         wanted += self->wanted[run];

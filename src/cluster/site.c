@@ -133,7 +133,7 @@ static void require_word(ksv_scope *scope, const char *name, const char *text) {
 ksv_settings ksv_site_read(ksv_scope *scope, const char *path) {
     if (!path)
         return ksv_settings_new(scope, &ksv_site_keys, NULL);
-    ksv_buffer text = ksv_read_all(scope, path, 1 << 20, 1 << 20);
+    ksv_buffer text = ksv_read_all(scope, path, 1 << 20);
     ksv_node root = ksv_yaml_parse(scope, path, text.data, text.length);
     ksv_settings site = ksv_settings_read(scope, &ksv_site_keys, &root);
     ksv_scope_place(scope, path);

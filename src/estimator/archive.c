@@ -1,4 +1,4 @@
-/* The whole of an estimator in an archive, as hdf5_schemas/model-1.json lays it out. */
+/* The whole of an estimator in an archive, as hdf5_schemas/model-2.json lays it out. */
 #include "build_info.h"
 #include "estimator/estimator.h"
 #include "numeric/blas.h"

@@ -23,6 +23,13 @@ void ksv_estimator_describe(ksv_estimator *self) {
         about->functional_column = encoding->columns[encoding->functional_column - 1];
     about->classes = encoding->is_classification ? KSV_COUNT_OF(encoding->labels) : 0;
     about->labels = encoding->labels;
+    about->earlier_rows = encoding->target.offset;
+    about->column_names = encoding->has_header ? encoding->columns : NULL;
+    for (size_t k = 0; k < encoding->count; k++)
+        about->text_inputs +=
+            ksv_begins_source(encoding, k) && encoding->inputs[k].kind != KSV_NUMBER;
+    about->markers = encoding->marker_count;
+    about->missing_markers = encoding->markers;
     about->prepared_inputs = ksv_encoding_width(encoding);
     about->blas_core = about->blas_core ? about->blas_core : ksv_blas_core();
 }

@@ -17,6 +17,17 @@ ksv_errors ksv_errors_of(const ksv_loops *loops, const double *predictions, cons
     return errors;
 }
 
+ksv_errors ksv_errors_in_units(const ksv_encoding *encoding, const ksv_loops *loops,
+                               const double *predictions, const double *targets, size_t count) {
+    if (!encoding || !encoding->target.is_logged)
+        return ksv_errors_of(loops, predictions, targets, count);
+    ksv_errors errors = {0};
+    for (size_t i = 0; i < count; i++)
+        ksv_errors_add(&errors, ksv_raw_target(encoding, predictions[i]),
+                       ksv_raw_target(encoding, targets[i]));
+    return errors;
+}
+
 void ksv_errors_total(ksv_team *team, ksv_errors *parts, size_t tiles, size_t sums) {
     ksv_team_gather(team, &parts->squares, tiles * sums * (sizeof *parts / sizeof(double)));
     for (size_t tile = 1; tile < tiles; tile++)

@@ -5,6 +5,7 @@
 
 #include "base/team.h"
 #include "numeric/loops.h"
+#include "prepare/encoding.h"
 
 #include <math.h>
 
@@ -21,6 +22,15 @@ static inline void ksv_errors_add(ksv_errors *errors, double prediction, double 
 
 ksv_errors ksv_errors_of(const ksv_loops *loops, const double *predictions, const double *targets,
                          size_t count);
+/* What errors are measured between: prepared values, which differ as the table's own do, unless the
+ * target is logged. `encoding` may be NULL. */
+static inline double ksv_scored_value(const ksv_encoding *encoding, double value) {
+    return encoding && encoding->target.is_logged ? ksv_raw_target(encoding, value) : value;
+}
+
+/* Of prepared values, in the target's own units. */
+ksv_errors ksv_errors_in_units(const ksv_encoding *encoding, const ksv_loops *loops,
+                               const double *predictions, const double *targets, size_t count);
 /* `parts` is [tile][sum]: each member has filled its own tiles and zeroed the rest. Leaves the
  * totals in the first tile's place. */
 void ksv_errors_total(ksv_team *team, ksv_errors *parts, size_t tiles, size_t sums);

@@ -55,7 +55,7 @@ void ksv_require_all_learnt(ksv_scope *scope, const ksv_learner *learner);
 /* Fills the description from the setup and, if there is one, the learner. */
 void ksv_estimator_describe(ksv_estimator *estimator);
 
-enum { KSV_MODEL_VERSION = 1 };
+enum { KSV_MODEL_VERSION = 2 };
 
 /* An estimator that has seen rows, and has not failed. */
 void ksv_estimator_save(ksv_estimator *estimator, const ksv_archive *archive);

@@ -54,7 +54,7 @@ ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ksv_error 
 
 static double bytes_needed(const ksv_settings *learner, const ksv_shape *shape, size_t steps) {
     ksv_cost cost = ksv_learner_type_of(learner)->cost(learner, shape, steps);
-    return cost.bytes + cost.sharded_bytes;
+    return cost.bytes + cost.sharded_bytes + ksv_rows_bytes(shape);
 }
 
 /* A tolerance gets as many steps as fit in half the spare memory: growing factors need the rest. */
@@ -78,9 +78,9 @@ static void plan_memory(ksv_estimator *self, const ksv_shape *shape) {
            available = fmin(ksv_node_memory(), ksv_process_memory());
     if (needed > available)
         ksv_fail(self->scope, KSV_BAD_INPUT,
-                 "%s would need about %s of memory for %zu rows, and %s is available; make the "
-                 "model smaller",
-                 learner->component->name, ksv_size(needed).text, shape->train,
+                 "%s would need about %s of memory for %zu rows of %zu inputs, and %s is "
+                 "available; make the model or the rows smaller",
+                 learner->component->name, ksv_size(needed).text, shape->train, shape->inputs,
                  ksv_size(available).text);
 }
 
@@ -88,7 +88,7 @@ static void settle_table_keys(ksv_estimator *self) {
     ksv_settings *table = &self->setup.table;
     if (type_of(self)->forgets && type_of(self)->forgets(&self->setup.learner))
         ksv_setting_fill(self->scope, table, "shuffle", "false");
-    ksv_setting_fill(self->scope, table, "train", "1.0");
+    ksv_setting_fill(self->scope, table, "train", self->setup.has_train ? "0.75" : "1.0");
     ksv_table_check_series(self->scope, table);
 }
 
@@ -123,7 +123,11 @@ static const char *judge(const ksv_estimator *self, ksv_scope *brief, const ksv_
 
 static void score_held_out(ksv_estimator *self, ksv_scope *brief, ksv_samples test) {
     ksv_estimator_prepare(self, brief, &test);
-    ksv_errors errors = ksv_quality_of(brief, &self->learner->model, &test).model;
+    double *values = ksv_alloc(brief, test.count, sizeof *values);
+    const ksv_model *model = &self->learner->model;
+    ksv_model_predict(model, &test, values);
+    ksv_errors errors =
+        ksv_errors_in_units(self->encoding, model->kernel.loops, values, test.y, test.count);
     double count = (double)test.count;
     self->description.held_out_rows = test.count;
     self->description.held_out_error =
@@ -147,11 +151,13 @@ static void fit_table(ksv_estimator *self, ksv_scope *brief, void *given) {
     ksv_setup *setup = &self->setup;
     settle_table_keys(self);
     ksv_encoding *encoding = ksv_encoding_new(self->scope, &setup->table, &table, setup->labels);
-    ksv_split split = ksv_split_table(brief, &setup->table, encoding, &table, NULL, &setup->seed);
-    ksv_learner_check(self->scope, &setup->learner, &split.shape);
-    plan_memory(self, &split.shape);
+    ksv_row_count rows = ksv_count_rows(brief, &setup->table, encoding, &table, NULL);
+    ksv_learner_check(self->scope, &setup->learner, &rows.shape);
+    plan_memory(self, &rows.shape);
 
+    ksv_split split = ksv_split_table(brief, &setup->table, encoding, &table, NULL, setup->seed);
     ksv_estimator_scale(self, encoding, &split.train);
+    self->description.notes = ksv_encoding_notes(self->scope, encoding, rows.left_out);
     train_on(self, brief, &split.train);
     require_whole_model(self, brief, &table, &split);
     self->description.warning = judge(self, brief, &split.train);

@@ -8,15 +8,17 @@ typedef struct {
     const ksv_table *table; /* one of these two is set */
     double *predictions;
     /* The work so far: */
-    ksv_encoded rows;  /* with a target of NaN in those that are only predicted */
-    double *series;    /* the history, and then the table's values; NULL unless it is a series */
-    double *values;    /* for each of `rows` */
-    size_t answered;   /* of `rows` */
+    ksv_encoded rows; /* with a target of NaN in those that are only predicted */
+    double *series;   /* the history, and then the table's values; NULL unless it is a series */
+    double *values;   /* for each of `rows` */
+    size_t answered;  /* of `rows` */
+    size_t stretch_start, stretch; /* the rows that are being learnt */
+    bool has_refused_row;          /* the next one, which was predicted but not taken in */
     bool is_under_way; /* a failure would leave the learner in the middle of an update */
 } lesson;
 
 static size_t row_count(const lesson *self) {
-    return self->table ? self->table->rows : self->matrix->count;
+    return self->table ? self->table->rows : self->matrix ? self->matrix->count : 0;
 }
 
 static void require_stream(ksv_scope *scope, const ksv_estimator *estimator) {
@@ -29,13 +31,19 @@ static void encode(ksv_scope *scope, lesson *self, const ksv_estimator *estimato
                    const ksv_encoding *encoding) {
     if (self->matrix) {
         ksv_samples raw = ksv_checked_matrix(scope, estimator, self->matrix, true);
+        for (size_t i = 0; encoding->is_classification && i < raw.count; i++)
+            if (fabs(raw.y[i]) != 1)
+                ksv_fail(scope, KSV_BAD_INPUT,
+                         "row %zu, from 0, has a target other than -1 and 1; give a classifier its "
+                         "labels through ksv_learn_table",
+                         i);
         self->rows = ksv_encode_matrix(scope, encoding, &raw);
         return;
     }
     ksv_table table = ksv_checked_table(scope, self->table);
     size_t span = encoding->target.offset;
     if (span == 0)
-        self->rows = ksv_encode_inputs(scope, encoding, &table);
+        self->rows = ksv_encode(scope, encoding, &table, KSV_TO_PREDICT);
     const double *targets = ksv_encode_targets(scope, encoding, &table);
     if (span > 0) {
         self->series = ksv_alloc(scope, span + table.rows, sizeof(double));
@@ -43,7 +51,7 @@ static void encode(ksv_scope *scope, lesson *self, const ksv_estimator *estimato
             self->series[i] = i >= span            ? targets[i - span]
                               : estimator->history ? estimator->history[i]
                                                    : NAN;
-        self->rows = ksv_embed(scope, encoding, self->series, table.rows);
+        self->rows = ksv_embed(scope, encoding, self->series, table.rows, KSV_TO_PREDICT);
     }
     for (size_t i = 0; i < self->rows.samples.count; i++)
         self->rows.samples.y[i] = targets[self->rows.rows[i]];
@@ -65,7 +73,9 @@ static ksv_encoding *first_encoding(ksv_estimator *fresh, ksv_scope *brief, cons
     ksv_table table = ksv_checked_table(brief, self->table);
     ksv_table_check_series(fresh->scope, &setup->table);
     return ksv_encoding_new(fresh->scope, &setup->table, &table,
-                            setup->labels || table.rows > 1 ? setup->labels : signs);
+                            setup->labels || table.rows > 1 || !ksv_integer(&setup->table, "task")
+                                ? setup->labels
+                                : signs);
 }
 
 /* The first rows give the preparation and sigma. They are learnt afterwards, like any others. */
@@ -78,8 +88,16 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
     if (rows->count < 2 && encoding->standardises)
         ksv_fail(brief, KSV_BAD_INPUT,
                  "one row gives no scale; set scale=none, or begin with a block of rows");
+    size_t targets = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        targets += isnan(rows->y[i]) ? 0 : 1;
+    if (targets == 0 && encoding->standardises && !encoding->is_classification)
+        ksv_fail(brief, KSV_BAD_INPUT,
+                 "rows without targets give the target no centre; set scale=none, or begin with "
+                 "rows that have them");
     ksv_require_width(brief, &fresh->setup.learner, rows->count);
     ksv_estimator_scale(fresh, encoding, rows);
+    fresh->description.notes = ksv_encoding_notes(fresh->scope, encoding, 0);
     ksv_check_learner(fresh->scope, fresh, rows);
     ksv_estimator_start(fresh, fresh->scope, brief, rows, NULL);
 }
@@ -90,6 +108,13 @@ static void take_predictions(void *context, const double *predictions, const dou
     lesson *self = context;
     memcpy(self->values + self->answered, predictions, count * sizeof *predictions);
     self->answered += count;
+}
+
+static void report_progress(void *context, ksv_scope *scope, double done) {
+    const lesson *self = context;
+    ksv_call_back(context, scope,
+                  ((double)self->stretch_start + done * (double)self->stretch) /
+                      (double)self->rows.samples.count);
 }
 
 /* Learns, or only predicts, the next rows that are alike in having a target or not. */
@@ -108,11 +133,14 @@ static void take_stretch(ksv_scope *scope, void *context) {
     }
     if (learner->outcome == KSV_LIVE) {
         self->is_under_way = true;
+        self->stretch_start = first;
+        self->stretch = rows.count;
         ksv_train(learner, &rows, rows.count,
                   &(ksv_observer){
-                      .progress = ksv_call_back, .predicted = take_predictions, .context = self});
+                      .progress = report_progress, .predicted = take_predictions, .context = self});
         self->is_under_way = false;
-        self->answered -= learner->outcome != KSV_LIVE; /* the last was not taken in */
+        self->has_refused_row = learner->outcome != KSV_LIVE;
+        self->answered -= self->has_refused_row;
     }
     if (learner->outcome != KSV_LIVE && self->table && self->table->lines) {
         ksv_table table = ksv_checked_table(scope, self->table);
@@ -137,33 +165,42 @@ static void recover(const lesson *self, ksv_status status) {
         ksv_learner_settle(learner);
 }
 
+/* The given rows that come before this one of `rows`. */
+static size_t rows_before(const lesson *self, size_t index) {
+    return index == self->rows.samples.count ? row_count(self)
+           : self->rows.rows                 ? self->rows.rows[index]
+                                             : index;
+}
+
+/* A matrix need not go on from where the series stood, so it leaves no history. */
+static void move_history(const lesson *self) {
+    size_t passed = rows_before(self, self->answered);
+    for (size_t i = 0; i < self->estimator->encoding->target.offset; i++)
+        self->estimator->history[i] = self->series ? self->series[passed + i] : NAN;
+}
+
 static void hand_over_answers(const lesson *self) {
-    ksv_estimator *estimator = self->estimator;
-    ksv_encoded answered = {ksv_slice(&self->rows.samples, 0, self->answered), self->rows.rows};
-    size_t passed = self->answered == self->rows.samples.count ? row_count(self)
-                    : answered.rows                            ? answered.rows[self->answered]
-                                                               : self->answered;
-    if (self->series)
-        memcpy(estimator->history, self->series + passed,
-               estimator->encoding->target.offset * sizeof(double));
-    if (!self->predictions)
-        return;
-    ksv_estimator_restore(estimator, &answered.samples, self->values);
-    ksv_spread_answers(&answered, self->values, row_count(self));
+    size_t count = self->answered + self->has_refused_row, given = rows_before(self, count);
+    ksv_encoded answered = {.samples = ksv_slice(&self->rows.samples, 0, count),
+                            .rows = self->rows.rows};
+    ksv_estimator_restore(self->estimator, &answered.samples, self->values);
+    ksv_spread_answers(&answered, self->values, given);
     if (self->table)
-        ksv_choose_labels(estimator->encoding, self->values, row_count(self));
-    memcpy(self->predictions, self->values, row_count(self) * sizeof(double));
+        ksv_choose_labels(self->estimator->encoding, self->values, given);
+    memcpy(self->predictions, self->values, given * sizeof(double));
 }
 
 static void learn(ksv_scope *scope, void *context) {
     lesson *self = context;
     ksv_estimator *estimator = self->estimator;
     require_stream(scope, estimator);
+    if (!self->table && !self->matrix)
+        ksv_fail(scope, KSV_BAD_INPUT, "there are no rows to learn from");
     if (row_count(self) == 0)
         return;
     encode(scope, self, estimator, estimator->encoding);
     ksv_estimator_prepare(estimator, scope, &self->rows.samples);
-    if (self->matrix)
+    if (self->matrix || estimator->request.inputs > 0)
         ksv_check_learner(scope, estimator, &self->rows.samples);
     ksv_require_model(scope, estimator->learner, NULL);
     self->values = ksv_alloc(scope, row_count(self), sizeof(double));
@@ -173,7 +210,9 @@ static void learn(ksv_scope *scope, void *context) {
         status = ksv_try(scope, take_stretch, self, &error);
     if (status != KSV_OK)
         recover(self, status);
-    hand_over_answers(self);
+    move_history(self);
+    if (self->predictions)
+        hand_over_answers(self);
     ksv_estimator_describe(estimator);
     ksv_scope_place(scope, NULL);
     if (status != KSV_OK)

@@ -48,7 +48,7 @@ static void predict_table(ksv_scope *scope, void *context) {
     require_room(scope, self, table.rows);
     if (!encoding)
         ksv_fail(scope, KSV_BAD_INPUT, "the estimator has seen no rows, so it knows no columns");
-    answer(scope, self, ksv_encode_inputs(scope, encoding, &table), table.rows);
+    answer(scope, self, ksv_encode(scope, encoding, &table, KSV_TO_PREDICT), table.rows);
     ksv_choose_labels(encoding, self->predictions, table.rows);
 }
 

@@ -7,17 +7,18 @@
 /* A row on the edge of a relaxed learner's tube may lie outside it by this share. */
 #define TUBE_SLACK 1e-6
 
-ksv_errors ksv_errors_of_mean(const ksv_samples *train, const ksv_samples *rows) {
+ksv_errors ksv_errors_of_mean(const ksv_encoding *encoding, const ksv_samples *train,
+                              const ksv_samples *rows) {
     double sum = 0, count = 0;
     for (size_t i = 0; i < train->count; i++)
         if (ksv_functional_of(train, i) == KSV_VALUE) {
-            sum += train->y[i];
+            sum += ksv_scored_value(encoding, train->y[i]);
             count++;
         }
     ksv_errors errors = {0};
     for (size_t i = 0; i < rows->count; i++)
         ksv_errors_add(&errors, ksv_functional_of(rows, i) == KSV_VALUE ? sum / fmax(count, 1) : 0,
-                       rows->y[i]);
+                       ksv_scored_value(encoding, rows->y[i]));
     return errors;
 }
 
@@ -27,7 +28,7 @@ ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_model *model, const ksv_s
     ksv_quality quality = {.rows = rows->count,
                            .model =
                                ksv_errors_of(model->kernel.loops, values, rows->y, rows->count),
-                           .mean = ksv_errors_of_mean(rows, rows),
+                           .mean = ksv_errors_of_mean(NULL, rows, rows),
                            .rounding = ROUNDING * ksv_largest_target(rows)};
     ksv_release(values);
     return quality;

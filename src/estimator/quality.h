@@ -12,7 +12,8 @@ typedef struct {
 } ksv_quality;
 
 /* The errors on `rows` of predicting the mean of the values in `train`, and 0 for a derivative. */
-ksv_errors ksv_errors_of_mean(const ksv_samples *train, const ksv_samples *rows);
+ksv_errors ksv_errors_of_mean(const ksv_encoding *encoding, const ksv_samples *train,
+                              const ksv_samples *rows);
 /* From a plain prediction, not from the solver's own residuals, which rounding can flatter. The
  * rows are normalised. */
 ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows);

@@ -52,8 +52,12 @@ static ksv_value read_value(const assignments *self, const ksv_component *compon
     ksv_names given = values_of(self, param->name);
     if (given.count == 0)
         return ksv_value_default(self->scope, component, index);
-    if (param->type == KSV_LIST && given.count > 1)
-        return ksv_value_list(self->scope, given.items);
+    ksv_names items = ksv_names_new(self->scope);
+    for (size_t i = 0; i < given.count; i++)
+        if (*given.items[i])
+            ksv_names_add(&items, given.items[i]);
+    if (param->type == KSV_LIST && given.count > 1 && items.count > 0)
+        return ksv_value_list(self->scope, items.items);
     const char *text = given.items[given.count - 1];
     if (!*text && !(param->unset && ksv_equal(param->unset, "none")))
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s has no value", param->name);
@@ -90,7 +94,7 @@ static const ksv_cell *read_labels(const assignments *self, const ksv_settings *
     ksv_names given = values_of(self, "labels");
     if (given.count == 0)
         return NULL;
-    if (!ksv_integer(table, "task"))
+    if (ksv_equal(ksv_setting(table, "task")->text, "regression"))
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "labels name two classes, so they need task=classification");
     ksv_cell *labels = ksv_alloc(self->scope, given.count, sizeof *labels);
@@ -119,12 +123,15 @@ ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for
     refuse_unknown_keys(&self, &type->about, is_for_tables);
     by_default(&self, "seed", "0");
     by_default(&self, "file", "-");
-    if (!is_for_tables)
+    if (!is_for_tables) {
         by_default(&self, "scale", "none");
+        by_default(&self, "missing", "error");
+    }
     ksv_setup setup = {.learner = read_settings(&self, &type->about),
                        .table = read_settings(&self, ksv_table_keys()),
                        .seed = {.study = ksv_seed_parse(scope, last_value(&self, "seed"))},
                        .has_tolerance = last_value(&self, "epsilon") != NULL,
+                       .has_train = last_value(&self, "train") != NULL,
                        .has_step_limit = last_value(&self, "max_steps") != NULL};
     setup.labels = read_labels(&self, &setup.table);
     return setup;

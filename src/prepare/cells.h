@@ -23,6 +23,16 @@ static inline size_t ksv_line_of(const ksv_table *table, size_t row) {
     return table->lines ? table->lines[row] : row + 1;
 }
 
+/* So many of its rows from `first`, borrowed. */
+static inline ksv_table ksv_table_slice(const ksv_table *table, size_t first, size_t count) {
+    ksv_table slice = *table;
+    slice.rows = count;
+    slice.numbers += first * table->columns;
+    slice.texts = table->texts ? table->texts + first * table->columns : NULL;
+    slice.lines = table->lines ? table->lines + first : NULL;
+    return slice;
+}
+
 /* Such as "air.csv, line 12". */
 const char *ksv_row_place(ksv_scope *scope, const ksv_table *table, size_t row);
 /* A copy that ends with NULL. Without a header, the names are "1", "2", ... */

@@ -1,214 +1,152 @@
-/* Turns cells into numbers. */
-#include "prepare/encoding.h"
-
+/* Turns the rows of a table into numbers. */
 #include "numeric/elementary.h"
-
-#include <strings.h>
-
-ksv_cell ksv_encoding_cell(const ksv_encoding *encoding, const ksv_table *table, size_t row,
-                           size_t column) {
-    ksv_cell cell = ksv_cell_at(table, row, column), marker = encoding->marker;
-    bool is_marker =
-        cell.text ? marker.text && ksv_equal(cell.text, marker.text) : cell.number == marker.number;
-    return is_marker ? (ksv_cell){NAN, NULL} : cell;
-}
+#include "prepare/values.h"
 
 typedef struct {
-    ksv_scope *scope;
+    ksv_faults faults;
     const ksv_encoding *encoding;
-    const ksv_table *table;
-    const size_t *input_places; /* the table's column for each input */
-    size_t target_place, functional_place;
-    size_t span; /* rows from a series' first input to its target; 0 if each row stands alone */
+    ksv_encoding_purpose purpose;
+    ksv_source_cell *sources, target;
+    size_t source_count, functional_place;
 } encoder;
 
+bool ksv_begins_source(const ksv_encoding *encoding, size_t k) {
+    const ksv_input *input = &encoding->inputs[k];
+    return k == 0 || input->column != input[-1].column || input->offset != input[-1].offset;
+}
+
+double ksv_input_value(const ksv_input *input, size_t index, double value) {
+    if (input->kind == KSV_NUMBER)
+        return value;
+    if (input->kind == KSV_GAP)
+        return isnan(value) != 0;
+    if (input->kind == KSV_LEVEL)
+        return isnan(value) ? NAN : (double)(value == (double)index);
+    if (input->kind == KSV_TIME)
+        return value / KSV_DAY;
+    return (input->kind == KSV_SINE ? ksv_sin : ksv_cos)(ksv_phase(value, input->period));
+}
+
+/* `places` has the table's column for each of the encoding's; NULL if the table is a matrix. */
 static encoder encoder_for(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
-                           bool needs_target) {
-    const size_t *places = ksv_place_columns(scope, encoding, table, needs_target);
-    size_t *input_places = ksv_alloc(scope, encoding->count, sizeof *input_places);
-    for (size_t k = 0; k < encoding->count; k++)
-        input_places[k] = places[encoding->inputs[k].column];
-    return (encoder){.scope = scope,
-                     .encoding = encoding,
-                     .table = table,
-                     .input_places = input_places,
-                     .target_place = places[encoding->target.column],
-                     .functional_place = encoding->functional_column
-                                             ? places[encoding->functional_column - 1]
-                                             : KSV_ABSENT,
-                     .span = encoding->target.offset};
-}
-
-static _Noreturn void refuse(const encoder *self, size_t row, size_t column, const char *reason) {
-    const ksv_table *table = self->table;
-    const char *place = ksv_row_place(self->scope, table, row);
-    if (column == KSV_ABSENT)
-        ksv_fail(self->scope, KSV_BAD_INPUT, "%s, an input left out as 0: %s", place, reason);
-    const char *name =
-        table->names ? ksv_format(self->scope, " ('%.80s')", table->names[column]) : "";
-    ksv_fail(self->scope, KSV_BAD_INPUT, "%s, column %zu%s: %s", place, column + 1, name, reason);
-}
-
-static const char *explain_text(ksv_scope *scope, const char *text, bool is_target) {
-    if (text[strspn(text, "+-0123456789.,' ")] == '\0' && strpbrk(text, "0123456789") &&
-        strpbrk(text, ","))
-        return ksv_format(scope,
-                          "'%.40s' is ambiguous: its comma could mark decimals or thousands; save "
-                          "the numbers with a decimal point and no thousands separator",
-                          text);
-    if (is_target)
-        return ksv_format(scope,
-                          "the target '%.40s' is not a number; set target to another column, task "
-                          "to classification, or missing_value to this text",
-                          text);
-    return ksv_format(scope,
-                      "'%.40s' is not a number; list the column under ignore or categorical, or "
-                      "set missing_value to this text",
-                      text);
-}
-
-/* NaN for a missing cell that the settings allow. */
-static double encode_cell(const encoder *self, const ksv_input *input, size_t row, size_t column,
-                          bool allows_gap) {
-    const ksv_encoding *encoding = self->encoding;
-    ksv_cell cell = column == KSV_ABSENT ? (ksv_cell){0}
-                                         : ksv_encoding_cell(encoding, self->table, row, column);
-    if (ksv_cell_is_missing(cell)) {
-        if (encoding->missing == KSV_MISSING_ERROR && !allows_gap)
-            refuse(self, row, column,
-                   "the cell is missing; set missing to drop or mean, or list the column under "
-                   "ignore");
-        return NAN;
-    }
-    if (!ksv_cell_is_missing(input->level))
-        return ksv_cell_compare(&cell, &input->level) == 0;
-    if (input->column == encoding->target.column && encoding->is_classification) {
-        for (size_t i = 0; i < 2; i++)
-            if (ksv_cell_compare(&cell, &encoding->labels[i]) == 0)
-                return i ? 1 : -1;
-        refuse(self, row, column,
-               ksv_format(self->scope,
-                          "'%.40s' is neither of the labels %.40s and %.40s (a new stream takes "
-                          "others from --set 'labels=[A,B]')",
-                          ksv_cell_text(self->scope, cell),
-                          ksv_cell_text(self->scope, encoding->labels[0]),
-                          ksv_cell_text(self->scope, encoding->labels[1])));
-    }
-    if (cell.text)
-        refuse(self, row, column,
-               explain_text(self->scope, cell.text, input->column == encoding->target.column));
-    if (fabs(cell.number) > KSV_LARGEST)
-        refuse(self, row, column,
-               "the number is beyond the limit of 1e100; if it marks a gap, set missing_value");
-    if (input->is_logged && cell.number <= 0)
-        refuse(self, row, column,
-               ksv_format(self->scope,
-                          "cannot take the logarithm of %g; remove the column from log",
-                          cell.number));
-    return input->is_logged ? ksv_log(cell.number) : cell.number;
-}
-
-static ksv_functional encode_functional(const encoder *self, size_t row) {
-    const ksv_encoding *encoding = self->encoding;
-    size_t column = self->functional_place;
-    ksv_cell cell = ksv_cell_at(self->table, row, column);
-    const char *text = ksv_cell_is_missing(cell) ? "" : ksv_cell_text(self->scope, cell);
-    if (strcasecmp(text, "value") == 0)
-        return KSV_VALUE;
-    if (strcasecmp(text, "laplacian") == 0 && !encoding->is_isotropic)
-        refuse(self, row, column, KSV_LAPLACIAN_NEEDS);
-    if (strcasecmp(text, "laplacian") == 0)
-        return KSV_LAPLACIAN;
-    if (strncasecmp(text, "d:", 2) != 0)
-        refuse(self, row, column,
-               ksv_format(self->scope,
-                          "unknown functional '%.40s'; write value, laplacian or d:NAME", text));
-    const char *name = text + 2 + strspn(text + 2, " ");
-    for (size_t k = 0; k < encoding->count; k++)
-        if (ksv_equal(encoding->columns[encoding->inputs[k].column], name))
-            return KSV_DERIVATIVE(k);
-    refuse(self, row, column,
-           ksv_format(self->scope, "there is no input column '%.40s' to take a derivative along",
-                      name));
-}
-
-/* A value that training never saw is refused, or counts as missing. */
-static bool settle_levels(const encoder *self, size_t row, double *x) {
-    const ksv_encoding *encoding = self->encoding;
-    bool has_gap = false;
-    for (size_t first = 0, end = 0; first < encoding->count; first = end) {
-        const ksv_input *input = &encoding->inputs[first];
-        double matches = ksv_cell_is_missing(input->level);
-        for (end = first; end < encoding->count && encoding->inputs[end].column == input->column;
-             end++)
-            matches += x[end] != 0;
-        if (matches == 0 && encoding->missing == KSV_MISSING_ERROR)
-            refuse(
-                self, row, self->input_places[first],
-                "the training table has no such value in this column; set missing to drop or mean");
-        for (size_t k = first; k < end; k++) {
-            x[k] = matches > 0 ? x[k] : NAN;
-            has_gap |= isnan(x[k]);
+                           const size_t *places, ksv_encoding_purpose purpose) {
+    encoder self = {.faults = {.scope = scope, .table = table},
+                    .encoding = encoding,
+                    .purpose = purpose,
+                    .sources = ksv_alloc(scope, encoding->count, sizeof(ksv_source_cell)),
+                    .target = {.inputs = &encoding->target,
+                               .place = places ? places[encoding->target.column] : KSV_ABSENT},
+                    .functional_place = places && encoding->functional_column
+                                            ? places[encoding->functional_column - 1]
+                                            : KSV_ABSENT};
+    for (size_t k = 0; k < encoding->count; k++) {
+        const ksv_input *input = &encoding->inputs[k];
+        if (ksv_begins_source(encoding, k)) {
+            self.sources[self.source_count] = (ksv_source_cell){
+                .inputs = input, .place = places ? places[input->column] : self.source_count};
+            self.source_count++;
         }
+        self.sources[self.source_count - 1].count++;
+        self.sources[self.source_count - 1].levels += input->kind == KSV_LEVEL;
+    }
+    for (size_t column = 0; places && encoding->faults && encoding->columns[column]; column++)
+        if (encoding->faults[column])
+            ksv_note_fault(&self.faults, SIZE_MAX, places[column], encoding->faults[column]);
+    return self;
+}
+
+static bool is_empty_row(const ksv_table *table, size_t row) {
+    for (size_t column = 0; column < table->columns; column++)
+        if (!ksv_cell_is_missing(ksv_cell_at(table, row, column)))
+            return false;
+    return true;
+}
+
+/* Whether the row has a gap. `x` may be NULL. */
+static bool encode_inputs(encoder *self, size_t row, double *x) {
+    bool has_gap = false, allows_gap = self->encoding->missing != KSV_MISSING_ERROR;
+    for (const ksv_source_cell *source = self->sources; source < self->sources + self->source_count;
+         source++) {
+        double value = ksv_cell_value(&self->faults, self->encoding, source, row, allows_gap);
+        has_gap |= isnan(value) != 0;
+        for (size_t i = 0; x && i < source->count; i++)
+            *x++ = ksv_input_value(source->inputs + i, i, value);
     }
     return has_gap;
 }
 
-static ksv_encoded encode(const encoder *self, bool with_targets) {
+/* A row with no content is no fault and no gap: spreadsheets pad their tables with such rows. */
+static ksv_encoded encode_rows(encoder *self, bool skips_empty_rows) {
     const ksv_encoding *encoding = self->encoding;
-    size_t span = self->span, rows = self->table->rows > span ? self->table->rows - span : 0,
-           kept = 0;
-    ksv_encoded out = {ksv_samples_new(self->scope, rows, encoding->count),
-                       ksv_alloc(self->scope, rows, sizeof(size_t))};
-    for (size_t row = 0; row < rows; row++) {
-        double *x = ksv_row(&out.samples, kept);
-        for (size_t k = 0; k < encoding->count; k++)
-            x[k] = encode_cell(self, &encoding->inputs[k],
-                               span ? row + encoding->inputs[k].offset : row, self->input_places[k],
-                               span > 0 && !with_targets);
-        bool has_gap = settle_levels(self, row, x);
-        out.samples.y[kept] = with_targets ? encode_cell(self, &encoding->target, row + span,
-                                                         self->target_place, false)
-                                           : 0;
+    const ksv_table *table = self->faults.table;
+    ksv_scope *scope = self->faults.scope;
+    bool counts = self->purpose == KSV_TO_COUNT, fills = ksv_fills_gaps(encoding);
+    ksv_encoded out = {.samples = ksv_samples_new(scope, table->rows, counts ? 0 : encoding->count),
+                       .rows = ksv_alloc(scope, table->rows, sizeof(size_t))};
+    size_t kept = 0;
+    for (size_t row = 0; row < table->rows; row++) {
+        if (skips_empty_rows && is_empty_row(table, row))
+            continue;
+        bool has_gap = encode_inputs(self, row, counts ? NULL : ksv_row(&out.samples, kept));
+        double *y = &out.samples.y[kept];
+        if (self->purpose != KSV_TO_PREDICT)
+            *y = ksv_cell_value(&self->faults, encoding, &self->target, row,
+                                encoding->missing != KSV_MISSING_ERROR);
         if (self->functional_place != KSV_ABSENT)
-            ksv_set_functional(self->scope, &out.samples.functionals, rows, kept,
-                               encode_functional(self, row));
-        out.rows[kept] = row + span;
-        kept += !isnan(out.samples.y[kept]) && !(has_gap && encoding->missing != KSV_MISSING_MEAN);
+            ksv_set_functional(
+                scope, &out.samples.functionals, table->rows, kept,
+                ksv_cell_functional(&self->faults, encoding, row, self->functional_place));
+        bool is_kept = !isnan(*y) && (fills || !has_gap);
+        out.has_gaps |= has_gap || isnan(*y);
+        out.left_out += !is_kept;
+        out.rows[kept] = row;
+        kept += is_kept;
     }
+    ksv_refuse_faults(&self->faults);
     out.samples.count = kept;
     return out;
 }
 
-ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table) {
-    encoder self = encoder_for(scope, encoding, table, true);
-    return encode(&self, true);
+static double *encode_targets(encoder *self, bool allows_gap) {
+    size_t rows = self->faults.table->rows;
+    double *targets = ksv_alloc(self->faults.scope, rows, sizeof *targets);
+    for (size_t row = 0; row < rows; row++)
+        targets[row] =
+            self->target.place == KSV_ABSENT
+                ? NAN
+                : ksv_cell_value(&self->faults, self->encoding, &self->target, row, allows_gap);
+    ksv_refuse_faults(&self->faults);
+    return targets;
 }
 
-ksv_encoded ksv_encode_inputs(ksv_scope *scope, const ksv_encoding *encoding,
-                              const ksv_table *table) {
-    encoder self = encoder_for(scope, encoding, table, false);
-    return encode(&self, false);
+ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                       ksv_encoding_purpose purpose) {
+    bool predicts = purpose == KSV_TO_PREDICT;
+    encoder self = encoder_for(scope, encoding, table,
+                               ksv_place_columns(scope, encoding, table, !predicts), purpose);
+    size_t span = encoding->target.offset;
+    if (span == 0)
+        return encode_rows(&self,
+                           !predicts || !ksv_fills_gaps(encoding) || encoding->functional_column);
+    double *series = encode_targets(&self, predicts || encoding->missing != KSV_MISSING_ERROR);
+    ksv_encoded out =
+        ksv_embed(scope, encoding, series, table->rows - ksv_min(span, table->rows), purpose);
+    for (size_t i = 0; i < out.samples.count; i++)
+        out.rows[i] += span;
+    ksv_release(series);
+    return out;
 }
 
-ksv_encoded ksv_encode_placed(ksv_scope *scope, const ksv_encoding *encoding,
-                              const ksv_table *table, const size_t *places) {
-    return encode(&(encoder){.scope = scope,
-                             .encoding = encoding,
-                             .table = table,
-                             .input_places = places,
-                             .functional_place = KSV_ABSENT},
-                  false);
+ksv_encoded ksv_encode_raw_inputs(ksv_scope *scope, const ksv_encoding *encoding,
+                                  const ksv_table *table) {
+    encoder self = encoder_for(scope, encoding, table, NULL, KSV_TO_PREDICT);
+    return encode_rows(&self, false);
 }
 
 double *ksv_encode_targets(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table) {
-    encoder self = encoder_for(scope, encoding, table, false);
-    double *targets = ksv_alloc(scope, table->rows, sizeof *targets);
-    for (size_t row = 0; row < table->rows; row++)
-        targets[row] = self.target_place == KSV_ABSENT
-                           ? NAN
-                           : encode_cell(&self, &encoding->target, row, self.target_place, true);
-    return targets;
+    encoder self = encoder_for(scope, encoding, table,
+                               ksv_place_columns(scope, encoding, table, false), KSV_TO_PREDICT);
+    return encode_targets(&self, true);
 }
 
 void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count) {

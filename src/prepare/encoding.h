@@ -5,15 +5,51 @@
 #include "base/archive.h"
 #include "base/samples.h"
 #include "kernels/kernel.h"
+#include "numeric/elementary.h"
 #include "prepare/cells.h"
+#include "prepare/times.h"
 
-typedef enum { KSV_MISSING_ERROR, KSV_MISSING_DROP, KSV_MISSING_MEAN } ksv_missing;
+/* The values of the next two are stored in model files: add to the end only. */
+typedef enum {
+    KSV_MISSING_ERROR,
+    KSV_MISSING_DROP,
+    KSV_MISSING_MEAN,
+    KSV_MISSING_FILL
+} ksv_missing;
 
+typedef enum {
+    KSV_NUMBER,
+    KSV_LEVEL, /* 1 where the column has one value, else 0 */
+    KSV_GAP,   /* 1 where the value is missing, else 0 */
+    KSV_TIME,  /* in days */
+    KSV_SINE,  /* of the time's phase in a cycle */
+    KSV_COSINE
+} ksv_input_kind;
+
+typedef enum {
+    KSV_UNDECIDED,
+    KSV_WANTED, /* undecided too, but never left out */
+    KSV_TARGET,
+    KSV_FUNCTIONAL,
+    KSV_NUMERIC,
+    KSV_CATEGORICAL,
+    KSV_DATED,
+    KSV_LOGGED,
+    KSV_IGNORED,
+    KSV_IDENTIFIER,
+    KSV_EMPTY,
+    KSV_BESIDE_SERIES
+} ksv_role;
+
+/* The inputs that come from one raw value lie side by side, with levels in order and first. */
 typedef struct {
     size_t column;
-    size_t offset;  /* rows further down the table, in an embedded series */
-    ksv_cell level; /* missing, unless this input is 1 where the column has that value */
+    size_t offset; /* rows further down the table, in an embedded series */
+    ksv_input_kind kind;
+    ksv_cell level;
     bool is_logged;
+    ksv_date_order date_order;
+    double period;       /* of a cycle, in seconds */
     double mean;         /* stands in for a missing cell */
     double shift, scale; /* the learner sees (value − shift) / scale; a scale of 0 leaves it out */
 } ksv_input;
@@ -29,8 +65,11 @@ typedef struct {
     size_t functional_column; /* counted from 1; 0 if every row is a value */
     bool is_isotropic;        /* all inputs share one scale, as Laplacians need */
     ksv_missing missing;
-    ksv_cell marker; /* a further sign of a missing cell */
-    /* Only until the scaling is learnt: */
+    const ksv_cell *markers; /* further signs of a missing cell */
+    size_t marker_count;
+    /* These are not saved. */
+    ksv_role *roles;     /* of each column */
+    const char **faults; /* likewise, why it cannot be encoded; else NULL */
     bool standardises;
     bool keeps_targets; /* they are classes, or may be, so they are not centred */
 } ksv_encoding;
@@ -43,7 +82,23 @@ typedef struct {
 typedef struct {
     ksv_samples samples;
     size_t *rows; /* the table's row that holds each one's target; NULL if they are all, in order */
+    size_t left_out; /* rows, other than those with no content */
+    bool has_gaps;   /* in any cell that is used */
 } ksv_encoded;
+
+typedef enum {
+    KSV_TO_LEARN,
+    KSV_TO_COUNT,  /* the same rows and refusals, but the inputs are not stored */
+    KSV_TO_PREDICT /* the table needs no target, and the targets are left 0 */
+} ksv_encoding_purpose;
+
+static inline bool ksv_fills_gaps(const ksv_encoding *encoding) {
+    return encoding->missing >= KSV_MISSING_MEAN;
+}
+
+static inline double ksv_phase(double time, double period) {
+    return 2 * KSV_PI * fmod(time, period) / period;
+}
 
 /* Gives each column its role, from the settled keys of a table. The two `labels` come from the
  * table if they are NULL. The encoding borrows only them. */
@@ -52,6 +107,11 @@ ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
 /* The same for a matrix, whose inputs are named by their numbers from 1. */
 ksv_encoding *ksv_encoding_of_matrix(ksv_scope *scope, const ksv_settings *settings,
                                      const ksv_samples *raw);
+/* Of a new encoding: the names of those columns, for a message; "" if there are none. */
+const char *ksv_columns_in_role(ksv_scope *scope, const ksv_encoding *encoding, ksv_role role);
+/* Likewise, lines that say what was done with which columns. Ends with NULL. */
+const char *const *ksv_encoding_notes(ksv_scope *scope, const ksv_encoding *encoding,
+                                      size_t rows_left_out);
 void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive);
 ksv_encoding *ksv_encoding_load(const ksv_archive *archive);
 
@@ -60,17 +120,19 @@ ksv_encoding *ksv_encoding_load(const ksv_archive *archive);
  * position. An input is absent only from a sparse table. */
 size_t *ksv_place_columns(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
                           bool needs_target);
-/* Encodes any table with the same columns, not yet scaled. */
-ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table);
-
-/* The same for prediction: the table needs no target, and the targets are left 0. */
-ksv_encoded ksv_encode_inputs(ksv_scope *scope, const ksv_encoding *encoding,
-                              const ksv_table *table);
+/* Encodes any table with the same columns, not yet scaled. One refusal lists every column at fault.
+ */
+ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                       ksv_encoding_purpose purpose);
 /* Each row's own target; NaN where the cell or its column is missing. */
 double *ksv_encode_targets(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table);
-/* Inputs alone, from a table in which input k is the column places[k] of the row itself. */
-ksv_encoded ksv_encode_placed(ksv_scope *scope, const ksv_encoding *encoding,
-                              const ksv_table *table, const size_t *places);
+/* To predict, from a table that has a column for each raw value, in order. */
+ksv_encoded ksv_encode_raw_inputs(ksv_scope *scope, const ksv_encoding *encoding,
+                                  const ksv_table *table);
+/* Whether input k is the first that comes from its raw value. */
+bool ksv_begins_source(const ksv_encoding *encoding, size_t k);
+/* The input that is number `index` of those from a raw value; see prepare/values.h. */
+double ksv_input_value(const ksv_input *input, size_t index, double value);
 /* The names of the raw values that a row's inputs come from. */
 const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_encoding *encoding);
 /* Rows of those values, with or without targets. The result may borrow them. */
@@ -78,7 +140,7 @@ ksv_encoded ksv_encode_matrix(ksv_scope *scope, const ksv_encoding *encoding,
                               const ksv_samples *raw);
 /* The inputs for `count` values of an encoded series, which target.offset earlier ones precede. */
 ksv_encoded ksv_embed(ksv_scope *scope, const ksv_encoding *encoding, const double *series,
-                      size_t count);
+                      size_t count, ksv_encoding_purpose purpose);
 /* Moves each sample's answer to its row's place among `count`, and makes the others NaN. */
 void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count);
 /* In a classifier, replaces each answer by the index of its label. */
@@ -94,12 +156,18 @@ void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows);
 /* Undoes the scaling of one row's inputs, in place. */
 void ksv_scaling_undo(const ksv_encoding *encoding, double *x);
 
+/* A prepared target, or a prediction of one, in the table's units. */
+static inline double ksv_raw_target(const ksv_encoding *encoding, double value) {
+    value += encoding->target.shift;
+    return encoding->target.is_logged ? ksv_exp(value) : value;
+}
+
 /* Takes values of the rows' normalised functionals back to the table's units, in place. Without an
  * encoding, it undoes the normalising alone. */
 void ksv_restore_targets(const ksv_encoding *encoding, const ksv_kernel *kernel,
                          const ksv_samples *rows, double *values);
 
-/* The cell, or a missing one if it holds the marker. */
+/* The cell, or a missing one if it holds a marker. */
 ksv_cell ksv_encoding_cell(const ksv_encoding *encoding, const ksv_table *table, size_t row,
                            size_t column);
 

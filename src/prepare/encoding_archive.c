@@ -1,10 +1,24 @@
 /* The group `encoding` of a model: the column names, their roles and the scaling. */
 #include "prepare/encoding.h"
 
-/* The entries are the inputs, then the target. The cells are the two labels and the marker. */
-enum { COLUMN, OFFSET, IS_LOGGED, MEAN, SHIFT, SCALE, FIELDS, CELLS = 3 };
-static const char *const field_names[FIELDS] = {"source_column", "offset", "is_logged",
-                                                "mean",          "shift",  "scale"};
+/* The entries are the inputs, then the target. The cells are the two labels, and then the markers
+ * or a missing cell. Format 1 lacks the fields from KIND on. */
+enum {
+    COLUMN,
+    OFFSET,
+    IS_LOGGED,
+    MEAN,
+    SHIFT,
+    SCALE,
+    KIND,
+    DATE_ORDER,
+    PERIOD,
+    FIELDS,
+    LABELS = 2
+};
+static const char *const field_names[FIELDS] = {"source_column", "offset",     "is_logged",
+                                                "mean",          "shift",      "scale",
+                                                "kind",          "date_order", "period"};
 
 enum { HAS_HEADER, IS_CLASSIFICATION, FUNCTIONAL_COLUMN, IS_ISOTROPIC, MISSING, OPTIONS };
 static const char *const option_names[OPTIONS] = {"has_header", "is_classification",
@@ -46,7 +60,7 @@ static ksv_cell *load_cells(const ksv_archive *group, const char *name, size_t c
     const char *const *texts = ksv_get(group, vector(ksv_format(group->scope, "%s_text", name),
                                                      KSV_TEXTS, NULL, count, NULL))
                                    .values;
-    ksv_cell *cells = ksv_alloc(group->scope, count, sizeof *cells);
+    ksv_cell *cells = ksv_alloc(group->keep, count, sizeof *cells);
     for (size_t i = 0; i < count; i++)
         cells[i] = (ksv_cell){numbers[i], *texts[i] ? ksv_copy(group->keep, texts[i]) : NULL};
     return cells;
@@ -67,9 +81,10 @@ void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive)
     ksv_cell *levels = ksv_alloc(group.scope, entries, sizeof *levels);
     for (size_t i = 0; i < entries; i++) {
         const ksv_input *input = i < encoding->count ? &encoding->inputs[i] : &encoding->target;
-        const double fields[FIELDS] = {(double)input->column, (double)input->offset,
-                                       input->is_logged,      input->mean,
-                                       input->shift,          input->scale};
+        const double fields[FIELDS] = {
+            (double)input->column, (double)input->offset, input->is_logged,
+            input->mean,           input->shift,          input->scale,
+            input->kind,           input->date_order,     input->period};
         for (size_t field = 0; field < FIELDS; field++)
             table[field * entries + i] = fields[field];
         levels[i] = input->level;
@@ -79,18 +94,27 @@ void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive)
         ksv_put(&group,
                 vector(field_names[field], KSV_DOUBLES, "entry", entries, table + field * entries));
     save_cells(&group, "level", "entry", levels, entries);
-    ksv_put_axis(&group, "special", CELLS);
-    save_cells(&group, "special", "special",
-               (ksv_cell[]){encoding->labels[0], encoding->labels[1], encoding->marker}, CELLS);
+    size_t cells = LABELS + ksv_max(1, encoding->marker_count);
+    ksv_cell *special = ksv_alloc(group.scope, cells, sizeof *special);
+    for (size_t i = 0; i < cells; i++)
+        special[i] = i < LABELS               ? encoding->labels[i]
+                     : encoding->marker_count ? encoding->markers[i - LABELS]
+                                              : (ksv_cell){NAN, NULL};
+    ksv_put_axis(&group, "special", cells);
+    save_cells(&group, "special", "special", special, cells);
 }
 
 /* Returns the count of entries. */
 static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input **inputs) {
     size_t entries =
         ksv_get(group, (ksv_entry){.name = field_names[COLUMN], .type = KSV_DOUBLES}).count;
+    bool has_kinds =
+        ksv_find(group, (ksv_entry){.name = field_names[KIND], .type = KSV_DOUBLES}).count;
     const double *fields[FIELDS];
     for (size_t field = 0; field < FIELDS; field++)
-        fields[field] = ksv_get_doubles(group, field_names[field], entries);
+        fields[field] = field < KIND || has_kinds
+                            ? ksv_get_doubles(group, field_names[field], entries)
+                            : ksv_alloc(group->scope, entries, sizeof(double));
     const ksv_cell *levels = load_cells(group, "level", entries);
     *inputs = ksv_alloc(group->keep, entries, sizeof **inputs);
     for (size_t i = 0; i < entries; i++)
@@ -98,6 +122,12 @@ static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input *
             .column = ksv_as_count(group, "source_column", fields[COLUMN][i], (double)columns - 1),
             .offset = ksv_as_count(group, "offset", fields[OFFSET][i],
                                    fmin(LONGEST_SPAN, fields[OFFSET][entries - 1])),
+            .kind = ksv_cell_is_missing(levels[i])
+                        ? (ksv_input_kind)ksv_as_count(group, "kind", fields[KIND][i], KSV_COSINE)
+                        : KSV_LEVEL,
+            .date_order = (ksv_date_order)ksv_as_count(group, "date_order", fields[DATE_ORDER][i],
+                                                       KSV_ANY_ORDER),
+            .period = fields[PERIOD][i],
             .level = levels[i],
             .is_logged = fields[IS_LOGGED][i] != 0,
             .mean = fields[MEAN][i],
@@ -113,22 +143,28 @@ ksv_encoding *ksv_encoding_load(const ksv_archive *archive) {
     for (size_t i = 0; i < OPTIONS; i++)
         options[i] = ksv_as_count(&group, option_names[i],
                                   (double)*(const int64_t *)ksv_get(&group, option(i, NULL)).values,
-                                  i == FUNCTIONAL_COLUMN ? (double)names.count : KSV_MISSING_MEAN);
+                                  i == FUNCTIONAL_COLUMN ? (double)names.count : KSV_MISSING_FILL);
     ksv_input *inputs;
     size_t entries = load_entries(&group, names.count, &inputs);
-    const ksv_cell *special = load_cells(&group, "special", CELLS);
+    size_t cells =
+        ksv_get(&group, (ksv_entry){.name = "special_number", .type = KSV_DOUBLES}).count;
+    if (cells <= LABELS)
+        ksv_archive_damaged(&group, "special_number");
+    const ksv_cell *special = load_cells(&group, "special", cells);
     ksv_encoding *encoding = ksv_alloc(group.keep, 1, sizeof *encoding);
-    *encoding = (ksv_encoding){.columns = ksv_copy_names(group.keep, names.values),
-                               .has_header = options[HAS_HEADER],
-                               .count = entries - 1,
-                               .inputs = inputs,
-                               .target = inputs[entries - 1],
-                               .is_classification = options[IS_CLASSIFICATION],
-                               .labels = {special[0], special[1]},
-                               .functional_column = options[FUNCTIONAL_COLUMN],
-                               .is_isotropic = options[IS_ISOTROPIC],
-                               .missing = (ksv_missing)options[MISSING],
-                               .marker = special[2]};
+    *encoding =
+        (ksv_encoding){.columns = ksv_copy_names(group.keep, names.values),
+                       .has_header = options[HAS_HEADER],
+                       .count = entries - 1,
+                       .inputs = inputs,
+                       .target = inputs[entries - 1],
+                       .is_classification = options[IS_CLASSIFICATION],
+                       .labels = {special[0], special[1]},
+                       .functional_column = options[FUNCTIONAL_COLUMN],
+                       .is_isotropic = options[IS_ISOTROPIC],
+                       .missing = (ksv_missing)options[MISSING],
+                       .markers = special + LABELS,
+                       .marker_count = ksv_cell_is_missing(special[LABELS]) ? 0 : cells - LABELS};
     ksv_as_count(&group, "scale", (double)ksv_encoding_width(encoding) - 1, KSV_MOST_COLUMNS);
     return encoding;
 }

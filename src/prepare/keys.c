@@ -15,8 +15,10 @@ static const ksv_param target = {
     .unset = "auto"};
 static const ksv_param task = {.name = "task",
                                .type = KSV_CHOICE,
-                               .fallback = "regression",
-                               .help = "in classification the greater of two labels is +1",
+                               .fallback = "auto",
+                               .help = "in classification the greater of two labels is +1; auto is "
+                                       "classification if the target is text",
+                               .unset = "auto",
                                KSV_CHOICES("regression", "classification")};
 static const ksv_param train = {
     .name = "train",
@@ -42,11 +44,12 @@ static const ksv_param scale = {
     .help =
         "standard z-scores the inputs, leaves out constant ones and centres a regression target",
     KSV_CHOICES("standard", "none")};
-static const ksv_param logged = {.name = "log",
-                                 .type = KSV_LIST,
-                                 .fallback = "none",
-                                 .help = "input columns to take the logarithm of",
-                                 .unset = "none"};
+static const ksv_param logged = {
+    .name = "log",
+    .type = KSV_LIST,
+    .fallback = "none",
+    .help = "columns to take the logarithm of, the target too; * in a name stands for anything",
+    .unset = "none"};
 static const ksv_param ignore = {.name = "ignore",
                                  .type = KSV_LIST,
                                  .fallback = "none",
@@ -60,9 +63,11 @@ static const ksv_param categorical = {.name = "categorical",
 static const ksv_param missing = {
     .name = "missing",
     .type = KSV_CHOICE,
-    .fallback = "error",
-    .help = "for a missing cell: refuse it, drop its row, or use the training mean",
-    KSV_CHOICES("error", "drop", "mean")};
+    .fallback = "auto",
+    .help = "for a missing cell: refuse it, drop its row, use the training mean, or fill in that "
+            "mean with an indicator; auto is fill, or drop with embed",
+    .unset = "auto",
+    KSV_CHOICES("error", "drop", "mean", "fill")};
 static const ksv_param missing_value = {.name = "missing_value",
                                         .type = KSV_TEXT,
                                         .fallback = "none",
@@ -92,9 +97,59 @@ static const ksv_param functional = {
     .help = "a column that says what each row's target is: value, d:NAME or laplacian",
     .unset = "none"};
 
+static const ksv_param use = {.name = "use",
+                              .type = KSV_LIST,
+                              .fallback = "none",
+                              .help = "columns to keep although they look like identifiers",
+                              .unset = "none"};
+static const ksv_param missing_values = {.name = "missing_values",
+                                         .type = KSV_LIST,
+                                         .fallback = "none",
+                                         .help = "further markers of missing cells",
+                                         .unset = "none"};
+static const ksv_param date_order = {
+    .name = "date_order",
+    .type = KSV_CHOICE,
+    .fallback = "auto",
+    .help =
+        "of day, month and year in dates such as 01/02/03; auto takes the one that reads them all",
+    .unset = "auto",
+    KSV_CHOICES("dmy", "mdy", "ymd")};
+static const ksv_param header = {.name = "header",
+                                 .type = KSV_FLAG,
+                                 .fallback = "auto",
+                                 .help = "whether a row names the columns",
+                                 .unset = "auto"};
+static const ksv_param delimiter = {
+    .name = "delimiter",
+    .type = KSV_TEXT,
+    .fallback = "auto",
+    .help = "between cells: one character, or comma, semicolon, tab, bar or space",
+    .unset = "auto"};
+static const ksv_param decimal = {
+    .name = "decimal",
+    .type = KSV_TEXT,
+    .fallback = "auto",
+    .help = "before the decimals: point or comma; the other may then group thousands",
+    .unset = "auto"};
+static const ksv_param skip = {.name = "skip",
+                               .type = KSV_INTEGER,
+                               .fallback = "auto",
+                               .help =
+                                   "lines above the table and its header; auto passes over titles",
+                               .unset = "auto",
+                               .max = 1e6};
+static const ksv_param dataset = {.name = "dataset",
+                                  .type = KSV_TEXT,
+                                  .fallback = "auto",
+                                  .help = "the array, group or frame to read in an HDF5 file",
+                                  .unset = "auto"};
+
 const ksv_param *const ksv_table_params[] = {
-    &file,   &target,      &task,    &train,         &test_file, &shuffle, &scale,      &logged,
-    &ignore, &categorical, &missing, &missing_value, &embed,     &horizon, &functional, NULL};
+    &file,   &target,    &task,       &train,       &test_file,      &shuffle,
+    &scale,  &logged,    &ignore,     &categorical, &missing,        &missing_value,
+    &embed,  &horizon,   &functional, &use,         &missing_values, &date_order,
+    &header, &delimiter, &decimal,    &skip,        &dataset,        NULL};
 
 const ksv_component *ksv_table_keys(void) {
     static const ksv_component keys = KSV_TABLE_COMPONENT;
@@ -112,4 +167,17 @@ void ksv_table_check_series(ksv_scope *scope, ksv_settings *settings) {
     ksv_setting_fill(scope, settings, "shuffle", is_series ? "false" : "true");
     if (is_series)
         ksv_setting_fill(scope, settings, "horizon", "1");
+}
+
+const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count) {
+    const char *const *several = ksv_setting(settings, "missing_values")->items;
+    const ksv_value *one = ksv_setting(settings, "missing_value");
+    size_t listed = ksv_name_count(several);
+    *count = listed + one->is_set;
+    ksv_cell *markers = ksv_alloc(scope, *count, sizeof *markers);
+    for (size_t i = 0; i < *count; i++) {
+        const char *text = i < listed ? several[i] : one->text;
+        markers[i] = ksv_cell_parse(scope, text, strchr(text, ',') ? ',' : '.');
+    }
+    return markers;
 }

@@ -2,7 +2,7 @@
 #ifndef KSV_KEYS_H
 #define KSV_KEYS_H
 
-#include "base/params.h"
+#include "prepare/cells.h"
 
 /* Their order is part of a run's identity: add to the end only. */
 extern const ksv_param *const ksv_table_params[];
@@ -12,5 +12,8 @@ extern const ksv_param *const ksv_table_params[];
 
 /* Settles `shuffle` and `horizon`, which depend on `embed`. */
 void ksv_table_check_series(ksv_scope *scope, ksv_settings *settings);
+
+/* What `missing_values` and `missing_value` name. */
+const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count);
 
 #endif

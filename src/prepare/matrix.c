@@ -1,16 +1,10 @@
-/* Encodes rows that are numbers already: a matrix of raw inputs, or the values of a series. */
+/* Encodes rows that are numbers already: a matrix of raw inputs. */
 #include "prepare/encoding.h"
-
-/* The inputs that come from one raw value, as the levels of a category do, lie side by side. */
-static bool begins_raw_input(const ksv_encoding *encoding, size_t k) {
-    const ksv_input *input = &encoding->inputs[k];
-    return k == 0 || input->column != input[-1].column || input->offset != input[-1].offset;
-}
 
 const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_encoding *encoding) {
     ksv_names names = ksv_names_new(scope);
     for (size_t k = 0; k < encoding->count; k++)
-        if (begins_raw_input(encoding, k))
+        if (ksv_begins_source(encoding, k))
             ksv_names_add(&names, encoding->columns[encoding->inputs[k].column]);
     return names.items;
 }
@@ -28,7 +22,7 @@ ksv_encoding *ksv_encoding_of_matrix(ksv_scope *scope, const ksv_settings *setti
     ksv_encoding *encoding = ksv_encoding_new(scope, settings, &table, NULL);
     ksv_release(numbers);
     if (ksv_name_count(ksv_raw_input_names(scope, encoding)) != raw->inputs && raw->count > 0)
-        ksv_fail(scope, KSV_BAD_INPUT, "a categorical column has no values");
+        ksv_fail(scope, KSV_BAD_INPUT, "a categorical column has no values, or too many");
     encoding->is_isotropic |= ksv_highest_order(raw) == ksv_functional_order(KSV_LAPLACIAN);
     bool has_signs = raw->y != NULL;
     for (size_t i = 0; i < raw->count && has_signs; i++)
@@ -38,7 +32,7 @@ ksv_encoding *ksv_encoding_of_matrix(ksv_scope *scope, const ksv_settings *setti
 }
 
 static bool is_plain(const ksv_input *input) {
-    return !input->is_logged && ksv_cell_is_missing(input->level);
+    return !input->is_logged && input->kind == KSV_NUMBER;
 }
 
 static void check_functionals(ksv_scope *scope, const ksv_encoding *encoding, size_t order) {
@@ -54,7 +48,7 @@ static void check_functionals(ksv_scope *scope, const ksv_encoding *encoding, si
  */
 static bool needs_no_copy(const ksv_encoding *encoding, const ksv_samples *raw) {
     bool is_ready = !encoding->standardises && ksv_scaling_is_identity(encoding) &&
-                    encoding->missing == KSV_MISSING_ERROR && ksv_cell_is_missing(encoding->marker);
+                    encoding->missing == KSV_MISSING_ERROR && encoding->marker_count == 0;
     for (size_t k = 0; k < encoding->count; k++)
         is_ready &= is_plain(&encoding->inputs[k]);
     for (size_t i = 0; is_ready && i < raw->count * raw->inputs; i++)
@@ -69,34 +63,21 @@ ksv_encoded ksv_encode_matrix(ksv_scope *scope, const ksv_encoding *encoding,
     check_functionals(scope, encoding, ksv_highest_order(&raw));
     if (needs_no_copy(encoding, &raw))
         return (ksv_encoded){.samples = raw};
-    size_t *places = ksv_alloc(scope, encoding->count, sizeof *places);
-    for (size_t k = 1; k < encoding->count; k++)
-        places[k] = places[k - 1] + begins_raw_input(encoding, k);
+    bool allows_gaps = encoding->missing != KSV_MISSING_ERROR;
+    for (size_t i = 0; encoding->marker_count == 0 && i < raw.count * raw.inputs; i++)
+        if (isnan(raw.x[i]) ? !allows_gaps : fabs(raw.x[i]) > KSV_LARGEST)
+            ksv_fail(scope, KSV_BAD_INPUT,
+                     "row %zu, from 0, has an input that is not finite or is beyond 1e100%s",
+                     i / raw.inputs,
+                     isnan(raw.x[i]) ? "; if NaN marks a gap, set missing to fill, drop or mean"
+                                     : "");
     ksv_table table = {
         .rows = raw.count, .columns = raw.inputs, .numbers = raw.x, .source = "the matrix"};
-    ksv_encoded out = ksv_encode_placed(scope, encoding, &table, places);
+    ksv_encoded out = ksv_encode_raw_inputs(scope, encoding, &table);
     for (size_t i = 0; i < out.samples.count; i++) {
         out.samples.y[i] = raw.y[out.rows[i]];
         ksv_set_functional(scope, &out.samples.functionals, out.samples.count, i,
                            ksv_functional_of(&raw, out.rows[i]));
     }
-    return out;
-}
-
-ksv_encoded ksv_embed(ksv_scope *scope, const ksv_encoding *encoding, const double *series,
-                      size_t count) {
-    ksv_encoded out = {ksv_samples_new(scope, count, encoding->count),
-                       ksv_alloc(scope, count, sizeof(size_t))};
-    size_t kept = 0;
-    for (size_t row = 0; row < count; row++) {
-        bool has_gap = false;
-        for (size_t k = 0; k < encoding->count; k++) {
-            ksv_row(&out.samples, kept)[k] = series[row + encoding->inputs[k].offset];
-            has_gap |= isnan(ksv_row(&out.samples, kept)[k]);
-        }
-        out.rows[kept] = row;
-        kept += !has_gap || encoding->missing == KSV_MISSING_MEAN;
-    }
-    out.samples.count = kept;
     return out;
 }

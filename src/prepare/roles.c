@@ -1,229 +1,268 @@
 /* Gives each column of a table its role. */
-#include "prepare/encoding.h"
+#include "prepare/inputs.h"
+#include "prepare/keys.h"
+#include "prepare/names.h"
+#include "prepare/typing.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
-enum { MOST_LEVELS = 2000 };
-typedef enum { PLAIN, TARGET, IGNORED, LOGGED, CATEGORICAL, FUNCTIONAL } role;
+typedef struct {
+    ksv_scope *scope;
+    const ksv_settings *settings;
+    const ksv_table *table;
+    ksv_encoding *encoding;
+} chooser;
 
-static size_t find_column(ksv_scope *scope, const ksv_table *table, const char *key,
-                          const char *name) {
-    size_t column = ksv_name_index(table->names, name);
-    double number;
-    if (column < table->columns)
-        return column;
-    if (!ksv_parse_number(name, '.', &number))
-        return ksv_name_require(scope, table->names, name, ksv_format(scope, "%s column", key));
-    if (number < 1 || number > (double)table->columns || number != floor(number))
-        ksv_fail(scope, KSV_BAD_INPUT, "%s is column %s, but %s has the columns 1 to %zu", key,
-                 name, table->source, table->columns);
-    return (size_t)number - 1;
+static bool is_given(const chooser *self, const char *key) {
+    return ksv_setting(self->settings, key)->is_set;
 }
 
-static void assign(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
-                   const char *key, role wanted, role *roles) {
-    for (const char *const *name = ksv_setting(settings, key)->items; *name; name++) {
-        size_t column = find_column(scope, table, key, *name);
-        if (roles[column] != PLAIN && roles[column] != wanted)
-            ksv_fail(scope, KSV_BAD_INPUT, "%s names the column '%s', which %s", key,
-                     table->names[column],
-                     roles[column] == TARGET ? "is the target" : "already has another role");
-        roles[column] = wanted;
+static bool is_pattern(const chooser *self, const char *name) {
+    return strchr(name, '*') &&
+           ksv_name_index(self->encoding->columns, name) == self->table->columns;
+}
+
+/* By its name, else by its number, else by its name in another spelling. */
+static size_t find_column(const chooser *self, const char *key, const char *name) {
+    const char *const *names = self->encoding->columns;
+    size_t columns = self->table->columns, column = ksv_name_index(names, name);
+    double number;
+    if (column < columns)
+        return column;
+    if (ksv_parse_number(name, '.', &number)) {
+        if (number < 1 || number > (double)columns || number != floor(number))
+            ksv_fail(self->scope, KSV_BAD_INPUT, "%s is column %s, but %s has the columns 1 to %zu",
+                     key, name, self->table->source, columns);
+        return (size_t)number - 1;
+    }
+    column = ksv_find_respelt(self->scope, names, columns, name, NULL);
+    return column < columns ? column
+                            : ksv_name_require(self->scope, names, name,
+                                               ksv_format(self->scope, "%s column", key));
+}
+
+static void assign_names(const chooser *self, const char *key, ksv_role wanted) {
+    ksv_encoding *encoding = self->encoding;
+    for (const char *const *name = ksv_setting(self->settings, key)->items; *name; name++) {
+        if (is_pattern(self, *name))
+            continue;
+        size_t column = find_column(self, key, *name);
+        ksv_role *role = &encoding->roles[column];
+        if (*role == KSV_TARGET && wanted == KSV_LOGGED)
+            encoding->target.is_logged = true;
+        else if (*role == KSV_UNDECIDED || *role == wanted)
+            *role = wanted;
+        else if (wanted != KSV_WANTED || *role == KSV_IGNORED)
+            ksv_fail(self->scope, KSV_BAD_INPUT, "%s names the column '%s', which %s", key,
+                     encoding->columns[column],
+                     *role == KSV_TARGET ? "is the target" : "already has another role");
     }
 }
 
-static size_t find_target(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
-                          const role *roles) {
-    const ksv_value *target = ksv_setting(settings, "target");
-    if (target->is_set)
-        return find_column(scope, table, "target", target->text);
-    size_t column = ksv_name_index(table->names, "target");
-    for (size_t i = 0; column == table->columns && i < table->columns; i++)
-        column = strcasecmp(table->names[i], "target") == 0 ? i : column;
-    if (column < table->columns)
+/* A pattern takes only the columns that no name has taken. */
+static void assign_patterns(const chooser *self, const char *key, ksv_role wanted) {
+    ksv_encoding *encoding = self->encoding;
+    for (const char *const *name = ksv_setting(self->settings, key)->items; *name; name++) {
+        if (!is_pattern(self, *name))
+            continue;
+        bool has_match = false;
+        for (size_t column = 0; column < self->table->columns; column++) {
+            if (!ksv_name_matches(self->scope, *name, encoding->columns[column]))
+                continue;
+            has_match = true;
+            if (encoding->roles[column] == KSV_UNDECIDED)
+                encoding->roles[column] = wanted;
+            encoding->target.is_logged |= encoding->roles[column] == KSV_TARGET &&
+                                          wanted == KSV_LOGGED && !encoding->is_classification;
+        }
+        if (!has_match)
+            ksv_fail(self->scope, KSV_BAD_INPUT,
+                     "the pattern '%.80s' in %s matches no column of %s", *name, key,
+                     self->table->source);
+    }
+}
+
+static bool is_ignored_by_pattern(const chooser *self, size_t column) {
+    for (const char *const *name = ksv_setting(self->settings, "ignore")->items; *name; name++)
+        if (is_pattern(self, *name) &&
+            ksv_name_matches(self->scope, *name, self->encoding->columns[column]))
+            return true;
+    return false;
+}
+
+static size_t find_target(const chooser *self) {
+    const char *const *names = self->encoding->columns;
+    if (is_given(self, "target"))
+        return find_column(self, "target", ksv_setting(self->settings, "target")->text);
+    size_t columns = self->table->columns, column = ksv_name_index(names, "target");
+    for (size_t i = 0; column == columns && i < columns; i++)
+        column = strcasecmp(names[i], "target") == 0 ? i : column;
+    if (column < columns)
         return column;
-    while (column > 1 && roles[column - 1] != PLAIN)
+    while (column > 1 && (self->encoding->roles[column - 1] != KSV_UNDECIDED ||
+                          is_ignored_by_pattern(self, column - 1)))
         column--;
     return column - 1;
 }
 
-/* The distinct values of a column, in order. */
-static ksv_cell *find_levels(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
-                             size_t column, size_t *count) {
-    ksv_cell *levels = ksv_alloc(scope, table->rows, sizeof *levels);
-    size_t present = 0;
-    for (size_t row = 0; row < table->rows; row++) {
-        levels[present] = ksv_encoding_cell(encoding, table, row, column);
-        present += !ksv_cell_is_missing(levels[present]);
-    }
-    qsort(levels, present, sizeof *levels, ksv_cell_compare);
-    *count = 0;
-    for (size_t i = 0; i < present; i++)
-        if (i == 0 || ksv_cell_compare(&levels[i], &levels[*count - 1]) != 0)
-            levels[(*count)++] = levels[i];
-    return levels;
+static ksv_column column_at(const chooser *self, size_t index) {
+    return (ksv_column){
+        .scope = self->scope, .encoding = self->encoding, .table = self->table, .index = index};
 }
 
-static void find_labels(ksv_scope *scope, ksv_encoding *encoding, const ksv_table *table) {
+static void find_labels(const chooser *self) {
+    ksv_column target = column_at(self, self->encoding->target.column);
     size_t count;
-    ksv_cell *levels = find_levels(scope, encoding, table, encoding->target.column, &count);
+    ksv_cell *levels = ksv_column_levels(&target, &count);
     if (count != 2) {
-        ksv_buffer shown = ksv_buffer_new(scope);
+        ksv_buffer shown = ksv_buffer_new(self->scope);
         for (size_t i = 0; i < ksv_min(count, 4); i++)
-            ksv_buffer_print(&shown, "%s%.40s", i ? ", " : "", ksv_cell_text(scope, levels[i]));
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "classification needs two labels, but column '%s' of %s has %zu (%s%s)",
-                 table->names[encoding->target.column], table->source, count, shown.data,
+            ksv_buffer_print(&shown, "%s%.40s", i ? ", " : "",
+                             ksv_cell_text(self->scope, levels[i]));
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "classification needs two labels, but column '%s' of %s has %zu (%s%s); set "
+                 "target if that is the wrong column",
+                 self->encoding->columns[target.index], self->table->source, count, shown.data,
                  count > 4 ? ", ..." : "");
     }
     for (size_t i = 0; i < count; i++)
-        encoding->labels[i] = ksv_cell_copy(scope, levels[i]);
+        self->encoding->labels[i] = ksv_cell_copy(self->scope, levels[i]);
     ksv_release(levels);
 }
 
-static ksv_input *add_input(ksv_scope *scope, ksv_encoding *encoding, size_t column) {
-    if (encoding->count == KSV_MOST_COLUMNS)
-        ksv_fail(scope, KSV_BAD_INPUT, "the rows would have more than %zu inputs",
-                 KSV_MOST_COLUMNS);
-    encoding->inputs = ksv_grow(scope, encoding->inputs, encoding->count + 1, sizeof(ksv_input));
-    encoding->inputs[encoding->count] =
-        (ksv_input){.column = column, .level = {.number = NAN}, .scale = 1};
-    return &encoding->inputs[encoding->count++];
+static void take_target(const chooser *self, const ksv_cell *labels) {
+    ksv_encoding *encoding = self->encoding;
+    ksv_column target = column_at(self, encoding->target.column = find_target(self));
+    if (encoding->roles[target.index] == KSV_FUNCTIONAL)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "the column '%s' cannot be both the target and the functional",
+                 encoding->columns[target.index]);
+    encoding->roles[target.index] = KSV_TARGET;
+    encoding->is_classification = encoding->keeps_targets =
+        is_given(self, "task")
+            ? ksv_integer(self->settings, "task")
+            : labels || (self->table->texts && ksv_column_type(&target, true) == KSV_CATEGORICAL);
+    if (encoding->is_classification && labels)
+        memcpy(encoding->labels, labels, sizeof encoding->labels);
+    else if (encoding->is_classification)
+        find_labels(self);
 }
 
-static size_t length_without_stop(const char *text) {
-    return strlen(text) - (text[strlen(text) - 1] == '.');
+static void take_functionals(const chooser *self) {
+    ksv_encoding *encoding = self->encoding;
+    for (const char *const *key = (const char *[]){"log", "categorical", "embed", NULL}; *key;
+         key++)
+        if (is_given(self, *key))
+            ksv_fail(
+                self->scope, KSV_BAD_INPUT,
+                "%s cannot go with functional, because it would change what the derivatives mean",
+                *key);
+    size_t column =
+        find_column(self, "functional", ksv_setting(self->settings, "functional")->text);
+    encoding->roles[column] = KSV_FUNCTIONAL;
+    encoding->functional_column = column + 1;
+    for (size_t row = 0; row < self->table->rows; row++) {
+        const char *text = ksv_cell_at(self->table, row, column).text;
+        encoding->is_isotropic |= text && strcasecmp(text, "laplacian") == 0;
+    }
 }
 
-/* Shorter texts, such as the genotypes Aa and AA, differ by case on purpose. */
-static void refuse_respellings(ksv_scope *scope, const char *column, const ksv_cell *levels,
-                               size_t count) {
-    for (const ksv_cell *a = levels; a < levels + count; a++)
-        for (const ksv_cell *b = a + 1; a->text && b < levels + count; b++) {
-            size_t length = length_without_stop(a->text);
-            if (length > 2 && length == length_without_stop(b->text) &&
-                strncasecmp(a->text, b->text, length) == 0)
-                ksv_fail(scope, KSV_BAD_INPUT,
-                         "the column '%s' is ambiguous: '%.40s' and '%.40s' could be one category "
-                         "or two; spell them alike, or rename one",
-                         column, a->text, b->text);
-        }
-}
-
-static void add_levels(ksv_scope *scope, ksv_encoding *encoding, const ksv_table *table,
-                       size_t column) {
-    size_t count;
-    ksv_cell *levels = find_levels(scope, encoding, table, column, &count);
-    if (count > MOST_LEVELS)
-        ksv_fail(
-            scope, KSV_BAD_INPUT,
-            "the categorical column '%s' has %zu values, and the limit is %d; list it under ignore",
-            table->names[column], count, MOST_LEVELS);
-    refuse_respellings(scope, table->names[column], levels, count);
-    for (size_t i = 0; i < count; i++)
-        add_input(scope, encoding, column)->level = ksv_cell_copy(scope, levels[i]);
-    ksv_release(levels);
-}
-
-static bool may_be_decimal_commas(const ksv_encoding *encoding, const ksv_table *table) {
-    bool may_be = !encoding->has_header && table->columns == 2 && table->rows > 2 && table->form &&
-                  strncmp(table->form, "comma", 5) == 0;
+static bool may_be_decimal_commas(const chooser *self) {
+    const ksv_table *table = self->table;
+    bool may_be = !table->names && table->columns == 2 && table->rows > 2 && table->form &&
+                  strncmp(table->form, "comma", 5) == 0 && !is_given(self, "target") &&
+                  !is_given(self, "delimiter") && !is_given(self, "decimal");
     for (size_t i = 0; may_be && i < 2 * table->rows; i++)
         may_be = table->numbers[i] == floor(table->numbers[i]);
     return may_be;
 }
 
-static void embed_series(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
-                         ksv_encoding *encoding) {
-    if (!ksv_setting(settings, "target")->is_set && may_be_decimal_commas(encoding, table))
-        ksv_fail(scope, KSV_BAD_INPUT,
+static void take_series(const chooser *self) {
+    if (may_be_decimal_commas(self))
+        ksv_fail(self->scope, KSV_BAD_INPUT,
                  "%s is ambiguous: it could hold two columns, or one series with decimal commas; "
-                 "set target to 2, or save the series with points",
-                 table->source);
-    if (ksv_setting(settings, "log")->is_set || ksv_setting(settings, "categorical")->is_set)
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "with embed the inputs are past values of the target, so log and categorical have "
-                 "nothing to act on");
-    size_t embed = ksv_integer(settings, "embed");
-    for (size_t lag = 0; lag < embed; lag++)
-        add_input(scope, encoding, encoding->target.column)->offset = lag;
-    encoding->target.offset = embed - 1 + ksv_integer(settings, "horizon");
+                 "set delimiter or decimal to comma",
+                 self->table->source);
+    for (size_t column = 0; column < self->table->columns; column++) {
+        ksv_role *role = &self->encoding->roles[column];
+        if (*role == KSV_LOGGED || *role == KSV_CATEGORICAL)
+            ksv_fail(self->scope, KSV_BAD_INPUT,
+                     "with embed the inputs are past values of the target, so log and categorical "
+                     "cannot act on '%s'",
+                     self->encoding->columns[column]);
+        *role = *role == KSV_UNDECIDED || *role == KSV_WANTED ? KSV_BESIDE_SERIES : *role;
+    }
 }
 
-static void take_functionals(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
-                             ksv_encoding *encoding, role *roles) {
-    for (const char *const *key = (const char *[]){"log", "categorical", "embed", NULL}; *key;
-         key++)
-        if (ksv_setting(settings, *key)->is_set)
-            ksv_fail(
-                scope, KSV_BAD_INPUT,
-                "%s cannot go with functional, because it would change what the derivatives mean",
-                *key);
-    if (encoding->is_classification)
-        ksv_fail(scope, KSV_BAD_INPUT, "functional needs a regression task");
-    size_t column =
-        find_column(scope, table, "functional", ksv_setting(settings, "functional")->text);
-    roles[column] = FUNCTIONAL;
-    encoding->functional_column = column + 1;
-    for (size_t row = 0; row < table->rows; row++) {
-        const char *text = ksv_cell_at(table, row, column).text;
-        encoding->is_isotropic |= text && strcasecmp(text, "laplacian") == 0;
+/* Derivatives run along numbers, so with them any other input is refused as text. */
+static void type_the_rest(const chooser *self) {
+    for (size_t index = 0; index < self->table->columns; index++) {
+        ksv_role *role = &self->encoding->roles[index];
+        ksv_column column = column_at(self, index);
+        if (*role == KSV_UNDECIDED || *role == KSV_WANTED)
+            *role = ksv_column_type(&column, *role == KSV_WANTED);
+        if (self->encoding->functional_column && (*role == KSV_CATEGORICAL || *role == KSV_DATED))
+            *role = KSV_NUMERIC;
     }
+}
+
+static void assign_roles(const chooser *self, const ksv_cell *labels) {
+    static const struct {
+        const char *key;
+        ksv_role role;
+    } lists[] = {{"ignore", KSV_IGNORED},
+                 {"log", KSV_LOGGED},
+                 {"categorical", KSV_CATEGORICAL},
+                 {"use", KSV_WANTED}};
+    const ksv_encoding *encoding = self->encoding;
+    assign_names(self, "ignore", KSV_IGNORED);
+    if (is_given(self, "functional"))
+        take_functionals(self);
+    take_target(self, labels);
+    for (size_t i = 0; i < KSV_COUNT_OF(lists); i++)
+        assign_names(self, lists[i].key, lists[i].role);
+    for (size_t i = 0; i < KSV_COUNT_OF(lists); i++)
+        assign_patterns(self, lists[i].key, lists[i].role);
+    if (encoding->is_classification && (encoding->functional_column || encoding->target.is_logged))
+        ksv_fail(self->scope, KSV_BAD_INPUT, "%s needs a regression task",
+                 encoding->functional_column ? "functional" : "the logarithm of the target");
+    (is_given(self, "embed") ? take_series : type_the_rest)(self);
+}
+
+/* One row has no means to fill with, and a mean is a poor stand-in for a value of a series. */
+static ksv_missing choose_missing(const ksv_settings *settings, const ksv_table *table) {
+    if (ksv_setting(settings, "missing")->is_set)
+        return (ksv_missing)ksv_integer(settings, "missing");
+    return table->rows < 2 || ksv_setting(settings, "embed")->is_set ? KSV_MISSING_DROP
+                                                                     : KSV_MISSING_FILL;
 }
 
 ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
-                               const ksv_table *given, const ksv_cell *labels) {
-    ksv_table named = *given, *table = &named;
-    named.names = ksv_column_names(scope, given);
+                               const ksv_table *table, const ksv_cell *labels) {
     bool standardises = ksv_equal(ksv_setting(settings, "scale")->text, "standard");
     ksv_encoding *encoding = ksv_alloc(scope, 1, sizeof *encoding);
-    *encoding = (ksv_encoding){.columns = table->names,
-                               .has_header = given->names != NULL,
+    *encoding = (ksv_encoding){.columns = ksv_column_names(scope, table),
+                               .has_header = table->names != NULL,
                                .target = {.level = {NAN, NULL}, .scale = 1},
-                               .is_classification = ksv_integer(settings, "task"),
                                .is_isotropic = !standardises,
-                               .missing = (ksv_missing)ksv_integer(settings, "missing"),
-                               .marker = {NAN, NULL},
-                               .standardises = standardises,
-                               .keeps_targets = ksv_integer(settings, "task")};
-    const ksv_value *marker = ksv_setting(settings, "missing_value");
-    if (marker->is_set)
-        encoding->marker =
-            ksv_cell_parse(scope, marker->text, strchr(marker->text, ',') ? ',' : '.');
-
-    role *roles = ksv_alloc(scope, table->columns, sizeof *roles);
-    assign(scope, settings, table, "ignore", IGNORED, roles);
-    if (ksv_setting(settings, "functional")->is_set)
-        take_functionals(scope, settings, table, encoding, roles);
-    encoding->target.column = find_target(scope, settings, table, roles);
-    if (roles[encoding->target.column] == FUNCTIONAL)
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "the column '%s' cannot be both the target and the functional",
-                 table->names[encoding->target.column]);
-    roles[encoding->target.column] = TARGET;
-    assign(scope, settings, table, "ignore", IGNORED, roles);
-    assign(scope, settings, table, "log", LOGGED, roles);
-    assign(scope, settings, table, "categorical", CATEGORICAL, roles);
-    if (encoding->is_classification && labels)
-        memcpy(encoding->labels, labels, sizeof encoding->labels);
-    else if (encoding->is_classification)
-        find_labels(scope, encoding, table);
-
-    if (ksv_setting(settings, "embed")->is_set) {
-        embed_series(scope, settings, table, encoding);
+                               .missing = choose_missing(settings, table),
+                               .roles = ksv_alloc(scope, table->columns, sizeof(ksv_role)),
+                               .faults = ksv_alloc(scope, table->columns, sizeof(char *)),
+                               .standardises = standardises};
+    const chooser self = {
+        .scope = scope, .settings = settings, .table = table, .encoding = encoding};
+    encoding->markers = ksv_table_markers(scope, settings, &encoding->marker_count);
+    assign_roles(&self, labels);
+    ksv_add_inputs(scope, encoding, settings, table);
+    bool has_faults = false;
+    for (size_t column = 0; column < table->columns; column++)
+        has_faults |= encoding->faults[column] != NULL;
+    if (encoding->count > 0 || has_faults)
         return encoding;
-    }
-    for (size_t column = 0; column < table->columns; column++) {
-        if (roles[column] == CATEGORICAL)
-            add_levels(scope, encoding, table, column);
-        else if (roles[column] == PLAIN || roles[column] == LOGGED)
-            add_input(scope, encoding, column)->is_logged = roles[column] == LOGGED;
-    }
-    if (encoding->count == 0)
-        ksv_fail(
-            scope, KSV_BAD_INPUT,
-            "%s has no input column beside the target (read as %s); for a time series, set embed",
-            table->source, table->form ? table->form : "given");
-    return encoding;
+    const char *left_out = ksv_columns_in_role(scope, encoding, KSV_IDENTIFIER);
+    ksv_fail(scope, KSV_BAD_INPUT, "%s has no input column beside the target (read as %s); %s",
+             table->source, table->form ? table->form : "given",
+             *left_out
+                 ? ksv_format(scope, "list the identifier %s under use to learn from it", left_out)
+                 : "for a time series, set embed");
 }

@@ -62,7 +62,7 @@ void ksv_restore_targets(const ksv_encoding *encoding, const ksv_kernel *kernel,
     for (size_t i = 0; i < rows->count; i++) {
         ksv_functional functional = ksv_functional_of(rows, i);
         if (functional == KSV_VALUE)
-            values[i] += encoding ? encoding->target.shift : 0;
+            values[i] = encoding ? ksv_raw_target(encoding, values[i]) : values[i] + 0.0;
         else
             values[i] *= ksv_functional_norm(kernel, rows, i) /
                          (encoding ? stretch_of(encoding, functional) : 1);
@@ -70,7 +70,7 @@ void ksv_restore_targets(const ksv_encoding *encoding, const ksv_kernel *kernel,
 }
 
 bool ksv_scaling_is_identity(const ksv_encoding *encoding) {
-    bool is_identity = encoding->missing != KSV_MISSING_MEAN && encoding->target.shift == 0;
+    bool is_identity = !ksv_fills_gaps(encoding) && encoding->target.shift == 0;
     for (size_t k = 0; k < encoding->count; k++)
         is_identity &= encoding->inputs[k].shift == 0 && encoding->inputs[k].scale == 1;
     return is_identity;

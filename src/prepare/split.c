@@ -44,22 +44,37 @@ static void shuffle_rows(ksv_encoded *rows, ksv_seed seed) {
     }
 }
 
-ksv_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
-                          const ksv_encoding *encoding, const ksv_table *table,
-                          const ksv_table *test_table, const ksv_seed *seed) {
-    ksv_encoded all = ksv_encode(scope, encoding, table);
-    size_t train = count_training_rows(scope, settings, table, all.samples.count);
-    if (seed && ksv_integer(settings, "shuffle"))
-        shuffle_rows(&all, *seed);
-    ksv_samples test = test_table ? ksv_encode(scope, encoding, test_table).samples
-                                  : ksv_slice(&all.samples, train, all.samples.count - train);
-    return (ksv_split){
-        .train = ksv_slice(&all.samples, 0, train),
-        .test = test,
-        .rows = all.rows,
+ksv_row_count ksv_count_rows(ksv_scope *parent, const ksv_settings *settings,
+                             const ksv_encoding *encoding, const ksv_table *table,
+                             const ksv_table *test_table) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    ksv_encoded all = ksv_encode(scope, encoding, table, KSV_TO_COUNT), tests = {0};
+    size_t train = count_training_rows(parent, settings, table, all.samples.count);
+    if (test_table)
+        tests = ksv_encode(scope, encoding, test_table, KSV_TO_COUNT);
+    ksv_row_count found = {
         .shape = {.train = train,
-                  .test = test.count,
+                  .test = test_table ? tests.samples.count : all.samples.count - train,
                   .inputs = encoding->count,
                   .is_classification = encoding->is_classification,
-                  .order = ksv_max(ksv_highest_order(&all.samples), ksv_highest_order(&test))}};
+                  .order =
+                      ksv_max(ksv_highest_order(&all.samples), ksv_highest_order(&tests.samples))},
+        .left_out = all.left_out,
+        .has_gaps = all.has_gaps || tests.has_gaps};
+    ksv_scope_free(scope);
+    return found;
+}
+
+ksv_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
+                          const ksv_encoding *encoding, const ksv_table *table,
+                          const ksv_table *test_table, ksv_seed seed) {
+    ksv_encoded all = ksv_encode(scope, encoding, table, KSV_TO_LEARN);
+    size_t train = count_training_rows(scope, settings, table, all.samples.count);
+    if (ksv_integer(settings, "shuffle"))
+        shuffle_rows(&all, seed);
+    return (ksv_split){.train = ksv_slice(&all.samples, 0, train),
+                       .test = test_table
+                                   ? ksv_encode(scope, encoding, test_table, KSV_TO_LEARN).samples
+                                   : ksv_slice(&all.samples, train, all.samples.count - train),
+                       .rows = all.rows};
 }

@@ -8,13 +8,23 @@
 typedef struct {
     ksv_samples train, test;
     const size_t *rows; /* the table's row of each training sample */
-    ksv_shape shape;
 } ksv_split;
 
-/* Reads `train` and `shuffle`, which are settled. The test rows are the rest, unless there is a
- * `test_table`. Without a `seed` nothing is shuffled, which is enough to learn the shape. */
+typedef struct {
+    ksv_shape shape;
+    size_t left_out; /* of the table's rows */
+    bool has_gaps;   /* in either table */
+} ksv_row_count;
+
+/* In both, `train` and `shuffle` are settled. The test rows are the rest, unless there is a
+ * `test_table`. */
+
+/* Checks every cell, without the memory that the expanded rows would take. */
+ksv_row_count ksv_count_rows(ksv_scope *scope, const ksv_settings *settings,
+                             const ksv_encoding *encoding, const ksv_table *table,
+                             const ksv_table *test_table);
 ksv_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                           const ksv_encoding *encoding, const ksv_table *table,
-                          const ksv_table *test_table, const ksv_seed *seed);
+                          const ksv_table *test_table, ksv_seed seed);
 
 #endif

@@ -19,7 +19,9 @@ typedef struct {
     ksv_settings settings;
     const ksv_table *table, *test_table; /* the files that the settings name, already read */
     ksv_shape shape;
-    const char *target; /* the column that is learnt */
+    const char *target;       /* the column that is learnt */
+    const char *const *notes; /* what was done with the others; NULL for a generated problem */
+    const char *identifiers;  /* the columns that were left out as such; may be NULL */
 } ksv_problem;
 
 typedef struct {

@@ -9,16 +9,27 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_table_check_series(scope, settings);
     ksv_scope *brief = ksv_scope_child(scope);
     const ksv_encoding *encoding = ksv_encoding_new(brief, settings, problem->table, NULL);
-    problem->shape =
-        ksv_split_table(brief, settings, encoding, problem->table, problem->test_table, NULL).shape;
+    ksv_row_count rows =
+        ksv_count_rows(brief, settings, encoding, problem->table, problem->test_table);
+    problem->shape = rows.shape;
     problem->target = ksv_copy(scope, encoding->columns[encoding->target.column]);
+    problem->notes = ksv_copy_names(scope, ksv_encoding_notes(brief, encoding, rows.left_out));
+    problem->identifiers = ksv_copy(scope, ksv_columns_in_role(brief, encoding, KSV_IDENTIFIER));
+    /* Where no cell is missing, every way gives the same rows, and so the runs have one key. */
+    bool has_gaps = rows.has_gaps || *ksv_columns_in_role(brief, encoding, KSV_EMPTY);
+    ksv_setting_fill(scope, settings, "missing",
+                     !has_gaps                  ? "error"
+                     : ksv_fills_gaps(encoding) ? "fill"
+                                                : "drop");
+    ksv_setting_fill(scope, settings, "task",
+                     encoding->is_classification ? "classification" : "regression");
     ksv_scope_free(brief);
 }
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_encoding *encoding = ksv_encoding_new(scope, &problem->settings, problem->table, NULL);
     ksv_split split = ksv_split_table(scope, &problem->settings, encoding, problem->table,
-                                      problem->test_table, &seed);
+                                      problem->test_table, seed);
     return (ksv_data){
         .train = split.train, .test = split.test, .encoding = encoding, .rows = split.rows};
 }

@@ -31,7 +31,9 @@ ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows
     size_t batch = ksv_min(rows, feature_rows(model));
     own.scope = scope;
     own.column = NULL;
-    own.scratch = ksv_alloc(scope, model->features ? batch * ksv_padded(model->count) : KSV_TILE,
+    own.scratch = ksv_alloc(scope,
+                            model->features ? batch * ksv_padded(model->count)
+                                            : ksv_min(KSV_TILE, ksv_padded(model->count)),
                             sizeof(double));
     if (model->features) {
         own.features = memcpy(ksv_alloc(scope, 1, sizeof *own.features), model->features,

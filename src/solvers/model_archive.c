@@ -1,4 +1,4 @@
-/* A model's terms, as hdf5_schemas/model-1.json names them. */
+/* A model's terms, as hdf5_schemas/model-2.json names them. */
 #include "solvers/model.h"
 
 #include <stdint.h>

@@ -89,6 +89,9 @@ static void recompute(ksv_scope *scope, void *context) {
     if (stored.facts[KSV_LAST_STEP] <= (double)self->start.recording.planned &&
         stored.outcome != fresh.outcome)
         self->difference = "status";
+    if (stored.records !=
+        ksv_record_count(&study->configs[self->number / study->catalog.trials].recording))
+        self->difference = "count of rows";
     for (size_t metric = 0; metric < KSV_METRICS && !self->difference; metric++) {
         const double *curve = ksv_curve(&stored, metric);
         for (size_t i = 0;

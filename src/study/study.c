@@ -4,29 +4,40 @@
 #include "study/study_file.h"
 #include "system/digest.h"
 #include "tables/datasets.h"
-#include "tables/table.h"
+#include "tables/reader.h"
 
 #include <inttypes.h>
 
-/* Reads each file once. NULL if the setting names none. */
+/* Reads each file once in each way. NULL if the setting names none. */
 static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const char *const *folders,
                                      const ksv_settings *problem, const char *key) {
     if (!ksv_has(problem, key) || !ksv_setting(problem, key)->is_set)
         return NULL;
     const char *name = ksv_setting(problem, key)->text;
+    const char *way = ksv_reading_text(scope, problem);
     for (size_t i = 0; i < study->source_count; i++)
-        if (ksv_equal(study->sources[i].name, name))
+        if (ksv_equal(study->sources[i].name, name) && ksv_equal(study->sources[i].way, way))
             return &study->sources[i];
     const char *path = ksv_find_data(scope, folders, name);
+    ksv_reading reading = ksv_reading_of(scope, problem);
     ksv_scope *own = ksv_scope_child(scope); /* its messages name the data file, not the study */
     study->sources = ksv_grow(scope, study->sources, study->source_count + 1, sizeof(ksv_source));
-    study->sources[study->source_count] = (ksv_source){
-        .name = name, .table = ksv_table_read(own, path), .checksum = ksv_checksum(own, path)};
+    study->sources[study->source_count] = (ksv_source){.name = name,
+                                                       .way = way,
+                                                       .table = ksv_table_read(own, path, &reading),
+                                                       .checksum = ksv_checksum(own, path)};
     return &study->sources[study->source_count++];
 }
 
-/* Settings that are `none` are left out, so a new optional parameter changes no key. A file counts
- * by its contents, wherever it is. */
+/* An unset setting is left out, so that a new one changes no key. These were in keys from the
+ * start. `use` counts through the columns that it keeps. */
+static bool is_in_key(const ksv_param *param, const ksv_value *value) {
+    static const char *const always[] = {"target", "horizon", "sigma", "radius", NULL};
+    return value->is_set ? !ksv_equal(param->name, "use")
+                         : always[ksv_name_index(always, param->name)] != NULL;
+}
+
+/* A file counts by its contents, wherever it is. */
 static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings *settings) {
     ksv_buffer_print(out, "%s\n", settings->component->name);
     for (size_t i = 0; settings->component->params[i]; i++) {
@@ -36,7 +47,7 @@ static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings
             text = ksv_equal(study->sources[j].name, settings->values[i].text)
                        ? study->sources[j].checksum
                        : text;
-        if (settings->values[i].is_set || !ksv_equal(text, "none"))
+        if (is_in_key(param, &settings->values[i]))
             ksv_buffer_print(out, "%s=%s\n", param->name, text);
     }
 }
@@ -45,6 +56,9 @@ static const char *key_of(ksv_scope *scope, const ksv_study *study, const ksv_co
     ksv_buffer text = ksv_buffer_new(scope);
     unsigned char digest[KSV_DIGEST_BYTES];
     describe(&text, study, &config->problem->settings);
+    const char *identifiers = config->problem->identifiers;
+    if (identifiers && *identifiers)
+        ksv_buffer_print(&text, "identifiers=%s\n", identifiers);
     describe(&text, study, &config->learner);
     ksv_sha256(scope, text.data, text.length, digest);
     ksv_release(text.data);
@@ -173,14 +187,14 @@ ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text
     expand(scope, study, &file, folders);
     fill_catalog(scope, study);
 
-    ksv_buffer checksums = ksv_buffer_new(scope);
+    ksv_names checksums = ksv_names_new(scope);
     for (size_t i = 0; i < study->source_count; i++)
-        ksv_buffer_print(&checksums, "%s%s  %s", i ? "\n" : "", study->sources[i].checksum,
-                         ksv_yaml_scalar(scope, study->sources[i].name));
+        ksv_names_add_new(&checksums, ksv_format(scope, "%s  %s", study->sources[i].checksum,
+                                                 ksv_yaml_scalar(scope, study->sources[i].name)));
     const char **fields = study->catalog.provenance.fields;
     fields[KSV_SEED] = ksv_format(scope, "%" PRIu64, file.seed);
     fields[KSV_RECORD] = describe_record(scope, &file.record);
-    fields[KSV_DATA_CHECKSUMS] = checksums.data;
+    fields[KSV_DATA_CHECKSUMS] = ksv_join(scope, checksums.items, "\n");
     fields[KSV_LEARNER_VERSIONS] = list_learner_versions(scope, &file);
     return study;
 }

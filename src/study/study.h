@@ -8,6 +8,7 @@
 
 typedef struct {
     const char *name, *checksum;
+    const char *way; /* the settings that it was read with */
     const ksv_table *table;
 } ksv_source;
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { IMAGE_STEP = 1024 };
+enum { IMAGE_STEP = 1024, LEAST_USER_BLOCK = 512 };
 #define CREATION_ORDER (H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED)
 
 void ksv_h5_start(void) {
@@ -38,8 +38,11 @@ bool ksv_is_hdf5(const char *path) {
     struct stat about; /* a pipe must not be opened twice */
     int descriptor =
         stat(path, &about) == 0 && S_ISREG(about.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    bool matches = descriptor >= 0 && pread(descriptor, magic, 8, 0) == 8 &&
-                   memcmp(magic, "\211HDF\r\n\032\n", 8) == 0;
+    bool matches = false;
+    /* A user block, such as MATLAB's, may come first. Its size is a power of two. */
+    for (off_t at = 0; descriptor >= 0 && !matches && pread(descriptor, magic, 8, at) == 8;
+         at = at ? 2 * at : LEAST_USER_BLOCK)
+        matches = memcmp(magic, "\211HDF\r\n\032\n", 8) == 0;
     if (descriptor >= 0)
         close(descriptor);
     return matches;

@@ -22,6 +22,11 @@ void ksv_say(const char *format, ...) {
     (void)fprintf(stderr, "%s\n", line);
 }
 
+void ksv_say_lines(const char *const *lines) {
+    for (; lines && *lines; lines++)
+        ksv_say("%s", *lines);
+}
+
 void ksv_say_read(const ksv_table *table) {
     ksv_say("Read %s: %zu rows, %zu columns; %s", table->source, table->rows, table->columns,
             table->form);

@@ -8,6 +8,8 @@
 /* One line, in one write. Control characters in users' text are shown as '?'. */
 void ksv_say(const char *format, ...) KSV_PRINTF(1);
 
+/* The list ends with NULL, or is NULL. */
+void ksv_say_lines(const char *const *lines);
 /* How a table was read. */
 void ksv_say_read(const ksv_table *table);
 

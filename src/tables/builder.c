@@ -34,11 +34,47 @@ void ksv_table_add_row(ksv_scope *scope, ksv_table *table, size_t line) {
         grow_texts(scope, table);
 }
 
-void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span, char mark) {
+void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span,
+                   ksv_notation notation) {
     double *number = ksv_table_row(table, table->rows - 1) + column;
-    if (ksv_span_number(span, mark, number))
+    if (ksv_span_number_in(span, notation, number))
         return;
     *number = NAN;
     if (!ksv_span_is_missing(span))
         grow_texts(scope, table)[number - table->numbers] = ksv_span_text(span);
+}
+
+void ksv_table_own_row(ksv_scope *scope, ksv_table *table, size_t row) {
+    for (size_t at = row * table->columns; table->texts && at < (row + 1) * table->columns; at++)
+        if (table->texts[at])
+            ((const char **)table->texts)[at] = ksv_copy(scope, table->texts[at]);
+}
+
+ksv_table *ksv_table_join(ksv_scope *scope, const ksv_table *first, const ksv_table *second) {
+    ksv_table *table = ksv_alloc(scope, 1, sizeof *table);
+    *table = (ksv_table){.columns = second->columns,
+                         .names = second->names,
+                         .is_sparse = second->is_sparse,
+                         .source = second->source,
+                         .form = second->form};
+    for (size_t row = 0; row < first->rows + second->rows; row++) {
+        const ksv_table *from = row < first->rows ? first : second;
+        size_t own = row < first->rows ? row : row - first->rows;
+        ksv_table_add_row(scope, table, from->lines[own]);
+        for (size_t column = 0; column < table->columns; column++) {
+            ksv_cell cell = ksv_cell_at(from, own, ksv_min(column, from->columns - 1));
+            ksv_table_row(table, row)[column] = cell.number;
+            if (cell.text)
+                grow_texts(scope, table)[row * table->columns + column] =
+                    ksv_copy(scope, cell.text);
+        }
+    }
+    return table;
+}
+
+size_t ksv_block_rows(size_t cells, size_t width) {
+    size_t rows = 1;
+    while (rows <= cells / ksv_max(width, 1) / 2)
+        rows *= 2;
+    return rows;
 }

@@ -2,7 +2,7 @@
 #ifndef KSV_BUILDER_H
 #define KSV_BUILDER_H
 
-#include "tables/splitter.h"
+#include "tables/numbers.h"
 
 /* A table that a small file expands into may have this many cells. */
 #define KSV_MOST_CELLS ((size_t)500000000)
@@ -12,7 +12,17 @@ ksv_table *ksv_numeric_table(ksv_scope *scope, const char *path, size_t rows, si
 /* Adds a row of zeros. */
 void ksv_table_add_row(ksv_scope *scope, ksv_table *table, size_t line);
 /* Sets a cell of the last row. Text is borrowed from the span. */
-void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span, char mark);
+void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span,
+                   ksv_notation notation);
+/* Replaces the row's texts with copies. */
+void ksv_table_own_row(ksv_scope *scope, ksv_table *table, size_t row);
+/* A copy of the rows of both, which know their lines. If the first is narrower, as an earlier block
+ * of LIBSVM may be, its last column repeats. */
+ksv_table *ksv_table_join(ksv_scope *scope, const ksv_table *first, const ksv_table *second);
+
+/* The most rows of this width that make no more than so many cells: a power of two, and at least 1.
+ */
+size_t ksv_block_rows(size_t cells, size_t width);
 
 static inline double *ksv_table_row(const ksv_table *table, size_t row) {
     return (double *)table->numbers + row * table->columns;

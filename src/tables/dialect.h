@@ -3,25 +3,26 @@
 #define KSV_DIALECT_H
 
 #include "tables/builder.h"
+#include "tables/reading.h"
 
 typedef struct {
-    char delimiter, mark; /* between cells; before the decimals */
     size_t width;         /* cells in a row, without empty columns at the end */
     size_t indices;       /* cells at the start of a row that are its name or number, not data */
     const char **names;   /* of the data columns; NULL without a header */
-    size_t titles;        /* rows above the table */
-    ksv_splitter body;    /* about to split the first row of data */
+    size_t titles, units; /* rows above the header, and below it */
+    ksv_notation notation;
+    bool is_notation_fixed, doubts_points;
+    unsigned char *shown; /* for each column, the kinds of number that bear on 1.498 */
+    ksv_splitter body;    /* about to split the next row of data */
 } ksv_dialect;
 
-ksv_dialect ksv_dialect_of(ksv_scope *scope, const char *path, char *text);
-/* Whether the text reaches past the titles and the header. */
-bool ksv_has_data(ksv_scope *scope, const char *path, char *text);
-/* The mark that the rows from here on use, if they show one. */
-char ksv_decimal_mark(ksv_splitter body, char otherwise);
-/* Adds the splitter's latest row to the table, and refuses a ragged one. */
-void ksv_dialect_add_row(const ksv_dialect *dialect, const ksv_splitter *split, ksv_scope *scope,
-                         ksv_table *table);
+/* `is_live` if the lines end with the first row of data. */
+ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool is_live);
+/* Whether the lines reach past the titles, the header and its units. */
+bool ksv_has_data(ksv_splitter lines, const ksv_reading *reading);
 /* A table with names and a description, and no rows yet. */
-ksv_table *ksv_dialect_table(ksv_scope *scope, const ksv_dialect *dialect);
+ksv_table ksv_dialect_head(ksv_scope *scope, const ksv_dialect *dialect);
+/* Adds the body's latest row to the table, and refuses a ragged or ambiguous one. */
+void ksv_dialect_add_row(ksv_dialect *dialect, ksv_scope *scope, ksv_table *table);
 
 #endif

@@ -1,10 +1,12 @@
 /* Tells titles and the header from data. */
+#include "prepare/names.h"
 #include "tables/sample.h"
 
 #include <ctype.h>
 #include <strings.h>
 
 typedef ksv_sample_row row;
+enum { MOST_NAMES_TRIED = 20 };
 
 /* Text that could name a column: not a mark such as "-", and not an infinity. */
 static bool is_word(ksv_span cell) {
@@ -72,10 +74,11 @@ static bool is_default_header(const ksv_sample *self, const row *r) {
         return !ksv_span_is_missing(r[1].split.cells[0]);
     if (r->numbers >= 3)
         return !run_of(r + 1).are_whole;
-    if (self->count > 2 && r[1].numbers > 0 && count_whole_below(self, r) == 0)
+    if (self->count > 2 && r[1].numbers > 0 && count_whole_below(self, r) == 0 &&
+        self->reading->header == KSV_GUESS_HEADER)
         ksv_fail(r->split.scope, KSV_BAD_INPUT,
                  "%s, line %zu is ambiguous: it could be data, or the numbers that pandas gives "
-                 "unnamed columns; put names in its place, or above it",
+                 "unnamed columns; set header to true or false",
                  r->split.path, r->split.line);
     return false;
 }
@@ -87,16 +90,88 @@ static bool has_numbers_below(const ksv_sample *self, const row *r, size_t colum
     return false;
 }
 
+static bool spells(ksv_span cell, const char *text, size_t length) {
+    return (size_t)(cell.end - cell.start) == length && memcmp(cell.start, text, length) == 0;
+}
+
+static bool recurs_below(const ksv_sample *self, const row *r, size_t column,
+                         size_t least_numbers) {
+    ksv_span cell = r->split.cells[column];
+    for (r++; r < self->rows + self->count; r++)
+        if (column < r->split.count && r->numbers >= least_numbers &&
+            spells(r->split.cells[column], cell.start, (size_t)(cell.end - cell.start)))
+            return true;
+    return false;
+}
+
+static bool is_marker(const ksv_reading *reading, ksv_span cell) {
+    for (size_t i = 0; i < reading->marker_count; i++)
+        if (reading->markers[i].text &&
+            spells(cell, reading->markers[i].text, strlen(reading->markers[i].text)))
+            return true;
+    return false;
+}
+
+bool ksv_has_known_name(const ksv_sample *self, const row *r) {
+    const ksv_description *model = self->reading->model;
+    ksv_scope *scope = r->split.scope;
+    for (size_t i = 0;
+         model && model->column_names && i < ksv_min(r->split.count, MOST_NAMES_TRIED); i++) {
+        ksv_span cell = r->split.cells[i];
+        if (ksv_is_text(cell) &&
+            ksv_is_among(scope, model->column_names, model->columns,
+                         ksv_format(scope, "%.*s", (int)(cell.end - cell.start), cell.start)))
+            return true;
+    }
+    return false;
+}
+
+/* The words that stand above numbers, and do not mark gaps. */
+static size_t count_names(const ksv_sample *self, const row *r) {
+    size_t names = 0;
+    for (size_t i = 0; i < r->split.count; i++)
+        names += is_word(r->split.cells[i]) && !is_marker(self->reading, r->split.cells[i]) &&
+                 has_numbers_below(self, r, i);
+    return names;
+}
+
+/* Of a row with no numbers: most of its texts come again, or a model takes text and knows no such
+ * names. */
+static bool holds_values(const ksv_sample *self, const row *r) {
+    if (count_names(self, r) > 0 || ksv_has_known_name(self, r))
+        return false;
+    size_t values = 0;
+    for (size_t i = 0; i < r->split.count; i++)
+        values += ksv_is_text(r->split.cells[i]) &&
+                  (is_marker(self->reading, r->split.cells[i]) || recurs_below(self, r, i, 0));
+    const ksv_description *model = self->reading->model;
+    return 2 * values > r->texts || (model && model->text_inputs > 0 &&
+                                     (model->column_names || r + 1 == self->rows + self->count));
+}
+
+/* One word beside other text is rather a stray word in a row of data, and one that comes again
+ * among numbers is a marker. */
+bool ksv_is_units(const ksv_sample *self, const row *r) {
+    size_t names = r->numbers == 0 ? count_names(self, r) : 0, above_numbers = 0;
+    for (size_t i = 0; names > 0 && i < r->split.count; i++) {
+        bool is_unit = ksv_is_text(r->split.cells[i]) && has_numbers_below(self, r, i);
+        if (is_unit && recurs_below(self, r, i, 1))
+            return false;
+        above_numbers += is_unit;
+    }
+    return names > 0 && (above_numbers > 1 || r->texts == 1);
+}
+
 /* A header has words above columns of numbers. Numbers of its own are few, or run as years,
  * wavelengths or column numbers do. */
 static bool is_above_data(const ksv_sample *self, const row *r) {
-    if (r->texts > 0 && (r->split.count != self->usual || r->numbers == 0))
+    if (r->texts > 0 && r->split.count != self->usual)
         return r->numbers <= r->texts;
+    if (r->texts > 0 && r->numbers == 0)
+        return !holds_values(self, r);
     if (counts_years(r) && r + 1 < self->rows + self->count && !counts_years(r + 1))
         return true;
-    size_t names = 0;
-    for (size_t i = 0; i < r->split.count; i++)
-        names += is_word(r->split.cells[i]) && has_numbers_below(self, r, i);
+    size_t names = count_names(self, r);
     if (names == 0)
         return is_default_header(self, r);
     run found = run_of(r);
@@ -132,9 +207,8 @@ static void refuse_misfit(const ksv_sample *self, const row *data) {
     ksv_fail(above->scope, KSV_BAD_INPUT,
              "%s, line %zu is ragged: it has %zu cells, and the header on line %zu has %zu; %s",
              above->path, misfit->split.line, misfit->split.filled, above->line, above->filled,
-             may_be_decimals
-                 ? "if the commas mark decimals, quote the numbers or save them with points"
-                 : "if that is a title, put # before it");
+             may_be_decimals ? "if the commas mark decimals, set decimal to comma"
+                             : "if that is a title, set skip or put # before it");
 }
 
 /* Of two like rows with no gap between them, the second is not passed over: it may be data. */

@@ -1,11 +1,22 @@
-/* LIBSVM: a target, then index:value for each input that is not 0. A column is named by its index,
- * so files that count from 0 and from 1 both match their own test files. */
-#include "tables/formats.h"
-#include "tables/splitter.h"
+#include "tables/libsvm.h"
+
+#include "tables/builder.h"
 
 #include <stdlib.h>
 
 enum { LINES_TO_RECOGNISE = 100 };
+
+struct ksv_libsvm {
+    ksv_scope *scope;
+    const char *path, *form;
+    size_t least, most; /* of the indices so far */
+    const char **names;
+};
+
+/* A ranking file has the query's id after the target. It groups rows, and is no input. */
+static size_t first_pair(const ksv_splitter *row) {
+    return row->filled > 1 && strncmp(row->cells[1].start, "qid:", 4) == 0 ? 2 : 1;
+}
 
 /* The cells before a comment. */
 static size_t cell_count(const ksv_splitter *row) {
@@ -30,6 +41,8 @@ static bool is_libsvm(ksv_splitter lines) {
     for (size_t i = 0; i < LINES_TO_RECOGNISE && ksv_split_row(&lines); i++) {
         if (!ksv_span_number(lines.cells[0], '.', &number))
             break;
+        if (first_pair(&lines) == 2)
+            return true;
         if (cell_count(&lines) == 1)
             continue;
         if (!read_pair(lines.cells[1], &index, &number))
@@ -40,21 +53,38 @@ static bool is_libsvm(ksv_splitter lines) {
     }
     if (pairs > 0 && times == pairs)
         ksv_fail(lines.scope, KSV_BAD_INPUT,
-                 "%s is ambiguous: its second column could hold LIBSVM pairs or times of day; add "
-                 "a header line if it is a plain table",
+                 "%s is ambiguous: its second column could hold LIBSVM pairs or times of day; set "
+                 "delimiter to space, or add a header line, if it is a plain table",
                  lines.path);
     return pairs > 0;
 }
 
-/* Checks every row, and counts the rows and the range of the indices. */
-static size_t survey(ksv_splitter lines, size_t *least, size_t *most) {
+ksv_libsvm *ksv_libsvm_recognise(ksv_splitter *lines) {
+    ksv_splitter trial = *lines;
+    trial.is_lenient = true;
+    if (!is_libsvm(trial))
+        return NULL;
+    *lines = trial;
+    ksv_libsvm *self = ksv_alloc(lines->scope, 1, sizeof *self);
+    *self = (ksv_libsvm){.scope = lines->scope, .path = lines->path, .least = 1};
+    return self;
+}
+
+static size_t column_count(const ksv_libsvm *self) {
+    return self->most + 2 - self->least;
+}
+
+/* Checks the rows, counts them, and widens the range of the indices. */
+static size_t survey(ksv_libsvm *self, ksv_splitter lines, size_t cells, size_t width) {
     size_t rows = 0, index;
-    for (double number; ksv_split_row(&lines); rows++) {
+    for (double number; rows <= cells / ksv_max(width, column_count(self)) && ksv_split_row(&lines);
+         rows++) {
         if (!ksv_span_number(lines.cells[0], '.', &number))
             ksv_fail(lines.scope, KSV_BAD_INPUT,
                      "%s, line %zu: a LIBSVM row must begin with one number, its target",
                      lines.path, lines.line);
-        for (size_t i = 1, next = 0, count = cell_count(&lines); i < count; i++, next = index + 1) {
+        for (size_t i = first_pair(&lines), next = 0, count = cell_count(&lines); i < count;
+             i++, next = index + 1) {
             if (!read_pair(lines.cells[i], &index, &number) || index < next)
                 ksv_fail(lines.scope, KSV_BAD_INPUT,
                          "%s, line %zu, cell %zu: expected index:value, with the indices rising",
@@ -63,34 +93,50 @@ static size_t survey(ksv_splitter lines, size_t *least, size_t *most) {
                 ksv_fail(lines.scope, KSV_BAD_INPUT,
                          "%s, line %zu: the index %zu is past the limit of %zu columns", lines.path,
                          lines.line, index, KSV_MOST_COLUMNS);
-            *least = ksv_min(*least, index);
-            *most = ksv_max(*most, index);
+            self->least = ksv_min(self->least, index);
+            self->most = ksv_max(self->most, index);
         }
     }
     return rows;
 }
 
-ksv_table *ksv_read_libsvm(ksv_scope *scope, const char *path, char *text) {
-    ksv_splitter lines = ksv_splitter_new(scope, path, text, ' ');
-    lines.is_lenient = true;
-    if (!is_libsvm(lines))
-        return NULL;
-    size_t least = 1, most = 0, rows = survey(lines, &least, &most), columns = most - least + 2,
-           index;
-    ksv_table *table = ksv_numeric_table(scope, path, rows, columns);
-    table->form = ksv_format(scope, "LIBSVM, indices from %zu", least);
-    table->is_sparse = true;
-    const char **names = ksv_alloc(scope, columns, sizeof *names);
-    table->names = names;
+static void name_columns(ksv_libsvm *self) {
+    size_t columns = column_count(self);
+    self->form = ksv_format(self->scope, "LIBSVM, indices from %zu", self->least);
+    self->names = ksv_alloc(self->scope, columns, sizeof *self->names);
     for (size_t i = 0; i < columns; i++)
-        names[i] = i + 1 < columns ? ksv_format(scope, "%zu", least + i) : "target";
-    for (size_t row = 0; ksv_split_row(&lines); row++) {
+        self->names[i] =
+            i + 1 < columns ? ksv_format(self->scope, "%zu", self->least + i) : "target";
+}
+
+ksv_table ksv_libsvm_head(const ksv_libsvm *self) {
+    return (ksv_table){.columns = column_count(self),
+                       .names = self->names,
+                       .is_sparse = true,
+                       .source = self->path,
+                       .form = self->form};
+}
+
+ksv_table *ksv_libsvm_read(ksv_libsvm *self, ksv_splitter *lines, ksv_scope *scope, size_t cells,
+                           size_t width) {
+    ksv_splitter ahead = *lines;
+    ahead.scope = scope;
+    ahead.cells = NULL;
+    size_t known = column_count(self), rows = survey(self, ahead, cells, width),
+           columns = column_count(self), index;
+    if (!self->names || columns > known)
+        name_columns(self);
+    ksv_table *table = ksv_numeric_table(scope, self->path, rows, columns);
+    table->names = self->names;
+    table->form = self->form;
+    table->is_sparse = true;
+    for (size_t row = 0; (row < rows || rows == 0) && ksv_split_row(lines); row++) {
         double *numbers = ksv_table_row(table, row), number;
-        ((size_t *)table->lines)[row] = lines.line;
-        ksv_span_number(lines.cells[0], '.', &numbers[columns - 1]);
-        for (size_t i = 1, count = cell_count(&lines);
-             i < count && read_pair(lines.cells[i], &index, &number); i++)
-            numbers[index - least] = number;
+        ((size_t *)table->lines)[row] = lines->line;
+        ksv_span_number(lines->cells[0], '.', &numbers[columns - 1]);
+        for (size_t i = first_pair(lines), count = cell_count(lines);
+             i < count && read_pair(lines->cells[i], &index, &number); i++)
+            numbers[index - self->least] = number;
     }
     return table;
 }

@@ -2,12 +2,6 @@
 
 enum { MOST_ROWS = 200, MOST_CELLS = 1000000 };
 
-double ksv_number_in(ksv_span cell) {
-    double number;
-    return ksv_span_number(cell, '.', &number) || ksv_span_number(cell, ',', &number) ? number
-                                                                                      : NAN;
-}
-
 bool ksv_is_text(ksv_span cell) {
     return isnan(ksv_number_in(cell)) && !ksv_span_is_missing(cell);
 }
@@ -43,14 +37,17 @@ static void find_usual_width(ksv_sample *self) {
             self->filled = ksv_max(self->filled, r->split.filled);
 }
 
-static ksv_sample split_at(ksv_scope *scope, const char *path, char *text, char delimiter) {
-    ksv_splitter splitter = ksv_splitter_new(scope, path, text, delimiter);
+static ksv_sample split_at(ksv_splitter splitter, const ksv_reading *reading, char delimiter) {
+    splitter.delimiter = delimiter;
     splitter.is_lenient = true;
-    ksv_sample self = {.rows = ksv_alloc(scope, MOST_ROWS, sizeof(ksv_sample_row))};
+    ksv_sample self = {.rows = ksv_alloc(splitter.scope, MOST_ROWS + 1, sizeof(ksv_sample_row)),
+                       .reading = reading};
     for (size_t cells = 0; self.count < MOST_ROWS && cells < MOST_CELLS &&
                            ksv_sample_row_take(&splitter, &self.rows[self.count]);
          self.count++)
         cells += splitter.count;
+    if (!self.rows[self.count].before.at)
+        self.rows[self.count].before = splitter;
     find_usual_width(&self);
     return self;
 }
@@ -69,12 +66,24 @@ static double grade(const ksv_sample *self, char delimiter) {
     return 1e12 * (texts == 0) + 1e8 * usual_rows + numbers;
 }
 
-ksv_sample ksv_sample_take(ksv_scope *scope, const char *path, char *text) {
-    ksv_sample best = {0};
-    double best_grade = 0;
-    for (const char *delimiter = "\t;|, "; *delimiter && best_grade < 1e12; delimiter++) {
-        ksv_sample tried = split_at(scope, path, text, *delimiter);
-        if (grade(&tried, *delimiter) > best_grade) {
+/* Commas can mark decimals and also separate cells only if the numbers are quoted. */
+static bool quotes_numbers(const ksv_sample *self) {
+    for (const ksv_sample_row *r = self->rows; r < self->rows + self->count; r++)
+        for (size_t i = 0; i < r->split.count; i++)
+            if (r->split.cells[i].quote && !isnan(ksv_number_in(r->split.cells[i])))
+                return true;
+    return false;
+}
+
+ksv_sample ksv_sample_take(ksv_splitter lines, const ksv_reading *reading) {
+    if (reading->delimiter)
+        return split_at(lines, reading, reading->delimiter);
+    ksv_sample best = split_at(lines, reading, '\t');
+    double best_grade = grade(&best, '\t');
+    for (const char *delimiter = ";|, "; *delimiter && best_grade < 1e12; delimiter++) {
+        ksv_sample tried = split_at(lines, reading, *delimiter);
+        if (grade(&tried, *delimiter) > best_grade &&
+            (*delimiter != reading->mark || quotes_numbers(&tried))) {
             best = tried;
             best_grade = grade(&tried, *delimiter);
         }

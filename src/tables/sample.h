@@ -2,7 +2,8 @@
 #ifndef KSV_SAMPLE_H
 #define KSV_SAMPLE_H
 
-#include "tables/splitter.h"
+#include "tables/numbers.h"
+#include "tables/reading.h"
 
 typedef struct {
     ksv_splitter before; /* about to split this row */
@@ -11,21 +12,25 @@ typedef struct {
 } ksv_sample_row;
 
 typedef struct {
-    ksv_sample_row *rows;
+    ksv_sample_row *rows; /* and one more, which has only `before` */
     size_t count;
     size_t usual, filled; /* the commonest cell count; the most that such a row fills */
+    const ksv_reading *reading;
 } ksv_sample;
 
-ksv_sample ksv_sample_take(ksv_scope *scope, const char *path, char *text);
+ksv_sample ksv_sample_take(ksv_splitter lines, const ksv_reading *reading);
 bool ksv_sample_row_take(ksv_splitter *splitter, ksv_sample_row *row);
 
-/* NaN if the cell is not a number under either decimal mark. */
-double ksv_number_in(ksv_span cell);
 bool ksv_is_text(ksv_span cell);
 
 /* The number of titles and headers before the first row of data. */
 size_t ksv_rows_above_data(const ksv_sample *sample);
 /* The one among those rows that names the columns; NULL if none does. */
 const ksv_sample_row *ksv_find_header(const ksv_sample *sample, size_t rows_above);
+
+/* Whether the row, which follows a header, holds units. */
+bool ksv_is_units(const ksv_sample *sample, const ksv_sample_row *row);
+/* Whether it names a column of the model that the rows are for. */
+bool ksv_has_known_name(const ksv_sample *sample, const ksv_sample_row *row);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tables/splitter.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 ksv_splitter ksv_splitter_new(ksv_scope *scope, const char *path, char *text, char delimiter) {
@@ -25,9 +26,12 @@ static char *skip_padding(const ksv_splitter *self, char *at) {
     return at;
 }
 
-static void finish_line(ksv_splitter *self) {
+/* Python's csv module ends lines with \r\r\n on Windows, unless it is told not to. */
+void ksv_skip_line(ksv_splitter *self) {
     self->at += strcspn(self->at, "\r\n");
-    self->at += (*self->at != '\0') + (self->at[0] == '\r' && self->at[1] == '\n');
+    self->at += strncmp(self->at, "\r\r\n", 3) == 0 ? 3
+                : strncmp(self->at, "\r\n", 2) == 0 ? 2
+                                                    : *self->at != '\0';
     self->next_line++;
 }
 
@@ -41,70 +45,112 @@ static bool is_comment(const char *line) {
     return capitals == 0 || !line[1 + capitals] || !strchr("/!?", line[1 + capitals]);
 }
 
-static bool take_quoted(ksv_splitter *self, ksv_span *cell) {
+typedef enum { PLAIN, QUOTED, STILL_OPEN } quoting;
+
+static bool begins_remark(const ksv_splitter *self, const char *at) {
+    return self->is_arff && *at == '%';
+}
+
+static quoting take_quoted(ksv_splitter *self, ksv_span *cell) {
     char quote = *self->at, *end = self->at + 1;
     size_t lines = 0;
-    for (; *end && !(end[0] == quote && end[1] != quote); end += 1 + (*end == quote))
+    for (; *end && !(end[0] == quote && end[1] != quote);
+         end += 1 + (*end == quote || (self->is_arff && *end == '\\' && end[1])))
         lines += *end == '\n';
+    if (!*end && self->goes_on && !self->is_lenient)
+        return STILL_OPEN;
     char *after = !*end ? end : self->delimiter == ' ' ? end + 1 : skip_padding(self, end + 1);
-    if (!*end || !ends_cell(self, *after)) {
+    if (!*end || !(ends_cell(self, *after) || begins_remark(self, after))) {
         if (!self->is_lenient)
             ksv_fail(self->scope, KSV_BAD_INPUT,
                      "%s, line %zu: a quote opens cell %zu and does not close at its end",
                      self->path, self->next_line, self->count + 1);
-        return false;
+        return PLAIN;
     }
-    *cell = (ksv_span){.start = self->at + 1, .end = end, .quote = quote};
+    *cell =
+        (ksv_span){.start = self->at + 1, .end = end, .quote = quote, .has_escapes = self->is_arff};
     self->at = after;
     self->next_line += lines;
+    return QUOTED;
+}
+
+/* False if the cell goes on beyond the text. */
+static bool take_cell(ksv_splitter *self, ksv_span *cell) {
+    char *at = self->at = skip_padding(self, self->at);
+    quoting found = *at == '"' || (*at == '\'' && self->is_arff) ? take_quoted(self, cell) : PLAIN;
+    if (found != PLAIN)
+        return found == QUOTED;
+    *cell = (ksv_span){.start = at};
+    while (!ends_cell(self, *at) &&
+           !(begins_remark(self, at) && at > cell->start && is_padding(self, at[-1])))
+        at++;
+    cell->end = self->at = at;
+    while (cell->end > cell->start && is_padding(self, cell->end[-1]))
+        cell->end--;
     return true;
 }
 
-static ksv_span take_cell(ksv_splitter *self) {
-    char *at = self->at = skip_padding(self, self->at);
-    ksv_span cell = {.start = at};
-    if ((*at == '"' || (*at == '\'' && self->has_apostrophes)) && take_quoted(self, &cell))
-        return cell;
-    while (!ends_cell(self, *at))
-        at++;
-    cell.end = self->at = at;
-    while (cell.end > cell.start && is_padding(self, cell.end[-1]))
-        cell.end--;
-    return cell;
-}
-
-static void take_cells(ksv_splitter *self) {
+static bool take_cells(ksv_splitter *self) {
     for (self->count = self->filled = 0;; self->at += self->delimiter != ' ') {
         if (self->count > KSV_MOST_COLUMNS)
             ksv_fail(self->scope, KSV_BAD_INPUT,
                      "%s, line %zu has more than the limit of %zu columns", self->path, self->line,
                      KSV_MOST_COLUMNS);
         self->cells = ksv_grow(self->scope, self->cells, self->count + 1, sizeof(ksv_span));
-        ksv_span cell = self->cells[self->count++] = take_cell(self);
-        if (cell.end > cell.start)
+        ksv_span *cell = &self->cells[self->count];
+        if (!take_cell(self, cell))
+            return false;
+        self->count++;
+        if (cell->end > cell->start)
             self->filled = self->count;
         self->at = skip_padding(self, self->at);
-        if (ends_line(*self->at))
+        if (ends_line(*self->at) || begins_remark(self, self->at))
             break;
     }
     self->filled |=
         self->count == 1 && self->cells[0].quote; /* how a lone missing cell is written */
+    return true;
+}
+
+/* An id such as #2 or %a7 begins a row of the usual width with a number in it. #1.5 is a row that
+ * was commented out. */
+static bool is_marked_row(ksv_splitter *self, const char *start) {
+    if (!self->has_marked_rows || is_padding(self, start[1]) || begins_remark(self, start))
+        return false;
+    ksv_splitter trial = *self;
+    trial.is_lenient = true;
+    take_cells(&trial);
+    self->cells = trial.cells;
+    size_t numbers = 0;
+    double number;
+    for (const ksv_span *cell = trial.cells + 1; cell < trial.cells + trial.count; cell++)
+        numbers += ksv_span_number(*cell, '.', &number) || ksv_span_number(*cell, ',', &number);
+    ksv_span rest = {.start = trial.cells[0].start + 1, .end = trial.cells[0].end};
+    if (rest.start <= rest.end && ksv_span_number(rest, '.', &number) && number != floor(number))
+        return false;
+    bool has_width = trial.count >= self->width && trial.filled <= self->width;
+    return self->width
+               ? has_width && trial.count > 1 && (numbers > 0 || isdigit((unsigned char)start[1]))
+               : numbers > 0;
 }
 
 bool ksv_split_row(ksv_splitter *self) {
     self->comment = NULL;
     for (self->follows_gap = false; *self->at; self->follows_gap = true) {
-        char *start = skip_padding(self, self->at);
+        char *line = self->at, *start = skip_padding(self, line);
         self->line = self->next_line;
-        self->filled = 0;
-        if (is_comment(start)) {
+        self->count = self->filled = 0;
+        if (is_comment(start) && !is_marked_row(self, start)) {
             self->comment = start + 1;
             self->comments++;
-        } else {
-            take_cells(self);
+        } else if (!take_cells(self)) {
+            self->at = line;
+            self->next_line = self->line;
+            return false;
         }
-        finish_line(self);
-        if (self->filled > 0)
+        ksv_skip_line(self);
+        if (self->filled > 0 ||
+            (self->width > 0 && self->count >= ksv_min(self->width + self->is_arff, 2)))
             return true;
     }
     return false;
@@ -112,8 +158,12 @@ bool ksv_split_row(ksv_splitter *self) {
 
 char *ksv_span_text(ksv_span span) {
     char *out = span.quote ? span.start : span.end;
-    for (const char *in = out; in < span.end; in += 1 + (*in == span.quote))
-        *out++ = *in;
+    for (const char *in = out; in < span.end; in++) {
+        bool is_escape = span.has_escapes && *in == '\\';
+        in += is_escape || *in == span.quote;
+        const char *letter = is_escape ? strchr("nrt", *in) : NULL;
+        *out++ = (char)(letter ? (*in == 'n' ? '\n' : *in == 'r' ? '\r' : '\t') : *in);
+    }
     *out = '\0';
     return span.start;
 }

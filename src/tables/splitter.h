@@ -1,4 +1,4 @@
-/* Splits text into rows of cells, passing over empty rows and comments. */
+/* Splits text into rows of cells, passing over comments. */
 #ifndef KSV_SPLITTER_H
 #define KSV_SPLITTER_H
 
@@ -7,6 +7,7 @@
 typedef struct {
     char *start, *end;
     char quote; /* 0 if the cell had none */
+    bool has_escapes;
 } ksv_span;
 
 typedef struct {
@@ -14,10 +15,14 @@ typedef struct {
     const char *path;
     char *at;
     size_t next_line;
-    char delimiter;       /* a space stands for any run of spaces and tabs */
-    bool has_apostrophes; /* as quotes, beside the double ones */
-    bool is_lenient;      /* an unclosed quote is text, not an error */
-    /* The latest row: */
+    char delimiter; /* a space stands for any run of spaces and tabs */
+    bool is_arff; /* apostrophes quote too, a backslash escapes, and % begins a comment anywhere */
+    bool is_lenient; /* an unclosed quote is text, not an error */
+    bool goes_on;    /* more text follows, so a row with an open quote waits for it */
+    size_t width; /* of the table, once known. Rows with no content then count, and in one column so
+                     do blank lines */
+    bool has_marked_rows; /* such as #2,1.5,3, which are then not comments */
+                          /* The latest row: */
     ksv_span *cells;
     size_t count, filled; /* `filled` leaves out empty cells at the end */
     size_t line;
@@ -29,7 +34,8 @@ typedef struct {
 ksv_splitter ksv_splitter_new(ksv_scope *scope, const char *path, char *text, char delimiter);
 /* False at the end of the text. Changes no text. */
 bool ksv_split_row(ksv_splitter *splitter);
-/* Ends the cell with a NUL, in place, and undoes the doubling of quotes. */
+void ksv_skip_line(ksv_splitter *splitter);
+/* Ends the cell with a NUL, in place, and undoes escapes and the doubling of quotes. */
 char *ksv_span_text(ksv_span span);
 bool ksv_span_number(ksv_span span, char mark, double *number);
 /* Empty, or one of the usual markers such as NA. */

@@ -54,9 +54,9 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *dat
 static void score_tile(ksv_scorer *scorer, size_t first, size_t record, const double *predictions) {
     size_t row = scorer->shard.first + first;
     scorer->errors[row / KSV_TILE * scorer->batch + record] =
-        ksv_errors_of(scorer->model->kernel.loops, predictions,
-                      ksv_test_targets(scorer->data, scorer->steps[record]) + row,
-                      ksv_min(KSV_TILE, scorer->shard.count - first));
+        ksv_errors_in_units(scorer->data->encoding, scorer->model->kernel.loops, predictions,
+                            ksv_test_targets(scorer->data, scorer->steps[record]) + row,
+                            ksv_min(KSV_TILE, scorer->shard.count - first));
 }
 
 static void add_new_centres(ksv_scorer *scorer) {

@@ -33,8 +33,10 @@ static void pass_on_progress(void *context, ksv_scope *scope, double done) {
 
 static void add_stream_errors(void *context, const double *predictions, const double *targets,
                               size_t count) {
+    trial *self = context;
     for (size_t i = 0; i < count; i++)
-        ksv_errors_add(&((trial *)context)->stream_errors, predictions[i], targets[i]);
+        ksv_errors_add(&self->stream_errors, ksv_scored_value(self->data.encoding, predictions[i]),
+                       ksv_scored_value(self->data.encoding, targets[i]));
 }
 
 static ksv_errors pool_errors(trial *self) {
@@ -50,9 +52,9 @@ static ksv_errors pool_errors(trial *self) {
     else
         ksv_model_predict(&learner->model, &rows, self->predictions);
     for (size_t i = 0; i < rows.count; i += KSV_TILE)
-        parts[(shard.first + i) / KSV_TILE] =
-            ksv_errors_of(learner->model.kernel.loops, self->predictions + i, rows.y + i,
-                          ksv_min(KSV_TILE, rows.count - i));
+        parts[(shard.first + i) / KSV_TILE] = ksv_errors_in_units(
+            self->data.encoding, learner->model.kernel.loops, self->predictions + i, rows.y + i,
+            ksv_min(KSV_TILE, rows.count - i));
     ksv_errors_total(learner->team, parts, tiles, 1);
     ksv_errors total = parts[0];
     ksv_release(parts);
@@ -136,7 +138,7 @@ static void score_baseline(trial *self) {
         return;
     ksv_samples test = data->test;
     test.y = (double *)ksv_test_targets(data, data->train.count);
-    ksv_errors errors = ksv_errors_of_mean(&data->train, &test);
+    ksv_errors errors = ksv_errors_of_mean(data->encoding, &data->train, &test);
     self->run.facts[KSV_BASELINE_MSE] = errors.squares / (double)data->test.count;
     if (self->config->problem->shape.is_classification)
         self->run.facts[KSV_BASELINE_ERROR_RATE] = errors.wrong / (double)data->test.count;

@@ -1,20 +1,50 @@
-/* Any bytes as a table, then through the encoding: a result or a message, never a fault. */
+/* Any bytes as a table: in blocks, row by row, and then whole and through the encoding. Each gives
+ * a result or a message, never a fault. */
 #include "problems/problem.h"
-#include "tables/table.h"
+#include "tables/reader.h"
+
+typedef struct {
+    const unsigned char *bytes;
+    size_t length, taken;
+    ksv_reading_pace pace;
+} input;
+
+static bool fetch(void *source, ksv_buffer *text) {
+    input *self = source;
+    size_t count = ksv_min(self->length - self->taken, 1 + self->length % 50);
+    ksv_buffer_add(text, self->bytes + self->taken, count);
+    self->taken += count;
+    return count > 0;
+}
 
 static void read_table(ksv_scope *scope, void *context) {
-    const ksv_buffer *input = context;
-    ksv_buffer text = ksv_buffer_new(scope);
-    ksv_buffer_add(&text, input->data, input->length);
-    static const char *const variants[][3] = {{"missing", "mean"},        {"categorical", "1"},
-                                              {"task", "classification"}, {"embed", "2"},
-                                              {"functional", "1"},        {"log", "1"}};
-    const char *const *variant = variants[input->length % KSV_COUNT_OF(variants)];
+    input *self = context;
+    static const char *const variants[][2] = {
+        {"missing", "mean"}, {"categorical", "1"}, {"task", "classification"}, {"embed", "2"},
+        {"functional", "1"}, {"log", "1"},         {"missing", "auto"},        {"header", "true"},
+        {"header", "false"}, {"skip", "1"},        {"decimal", "comma"},       {"delimiter", ":"},
+        {"ignore", "a*"}};
+    const char *const *variant = variants[self->length % KSV_COUNT_OF(variants)];
     const ksv_problem_type *type = ksv_problem_type_named(scope, "table");
     ksv_problem problem = {
         .settings = ksv_settings_new(
-            scope, &type->about, (const char *[]){"file", "fuzz", variant[0], variant[1], NULL}),
-        .table = ksv_table_parse(scope, "fuzz", text)};
+            scope, &type->about, (const char *[]){"file", "fuzz", variant[0], variant[1], NULL})};
+    ksv_reading reading = ksv_reading_of(scope, &problem.settings);
+    const char *const names[] = {"a", "b", "y"};
+    ksv_description model = {.columns = 3,
+                             .column_names = names,
+                             .inputs = 2,
+                             .input_names = names,
+                             .outputs = 1,
+                             .output_names = names + 2,
+                             .text_inputs = self->length % 2};
+    reading.model = self->pace != KSV_WHOLE && self->length % 3 ? &model : NULL;
+    ksv_reader *reader = ksv_reader_of_text(scope, "fuzz", fetch, self, &reading, self->pace);
+    while (self->pace != KSV_WHOLE && !ksv_reader_has_ended(reader))
+        ksv_reader_next(reader, scope, 8, 0);
+    if (self->pace != KSV_WHOLE)
+        return;
+    problem.table = ksv_reader_all(reader);
     if (problem.table->rows * problem.table->columns > 100000)
         return; /* legal, but slow */
     type->prepare(scope, &problem);
@@ -24,10 +54,11 @@ static void read_table(ksv_scope *scope, void *context) {
 }
 
 int LLVMFuzzerTestOneInput(const unsigned char *bytes, size_t length) {
-    ksv_scope *scope = ksv_scope_new();
-    (void)ksv_try(scope, read_table,
-                  &(ksv_buffer){.scope = scope, .data = (char *)bytes, .length = length},
-                  &(ksv_error){""});
-    ksv_scope_free(scope);
+    for (ksv_reading_pace pace = KSV_WHOLE; pace <= KSV_LIVE_ROWS; pace++) {
+        ksv_scope *scope = ksv_scope_new();
+        (void)ksv_try(scope, read_table, &(input){.bytes = bytes, .length = length, .pace = pace},
+                      &(ksv_error){""});
+        ksv_scope_free(scope);
+    }
     return 0;
 }

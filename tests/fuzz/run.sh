@@ -19,6 +19,9 @@ printf 'Title\n\n"";"a b";y;;\r\n1;0,5;NA;;\r\n2;"x""";3;;\r\n' >table/spreadshe
 printf '%% note\n@relation r\n@attribute k {a,b}\n@attribute y real\n@data\na,1\nb,?\n' >table/arff
 printf '+1 1:0.5 3:2 # note\n-1 2:1\n' >table/libsvm
 printf 'kind x u\nvalue 1 2\nd:x 2 3\nlaplacian 3 4\n' >table/functionals
+printf 'Id,day,at,y\n-,d,h,K\n#1,01/02/2020,6:30 PM,"1,234.5"\n,,,\n%%3,2020-02-13T01:00+02:00,1.02.03,2\n' >table/dates
+printf '%% x    T (K)\n1 2\n3 4\n' >table/comsol
+printf '1 qid:3 1:0.5\n' >table/ranking
 fuzzers=()
 for reader in table study; do
     "./fuzz_$reader" "$reader" -max_total_time="$seconds" -max_len=4096 -timeout=20 \

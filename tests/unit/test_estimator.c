@@ -326,6 +326,80 @@ static void every_parameter_is_described(ksv_scope *scope) {
     assert_true(count >= 21);
 }
 
+static void a_classifier_takes_only_signs_from_a_matrix(ksv_scope *scope) {
+    ksv_estimator *model = for_tables(scope, SETTINGS("learner=rff_rls", "ignore=kind"));
+    ksv_table table = mixed_table(scope, true);
+    assert_ok(ksv_fit_table(model, &table, NULL));
+    ksv_dataset row = {.count = 1, .x = (double[]){1000, 0}, .y = (double[]){0}};
+    assert_int_equal(ksv_learn(model, &row, NULL, NULL), KSV_BAD_INPUT);
+    row.y = (double[]){-1};
+    assert_ok(ksv_learn(model, &row, NULL, NULL));
+
+    ksv_estimator *machine = for_matrices(scope, "pegasos", 2, SETTINGS("sigma=1"));
+    assert_ok(ksv_learn(machine, &row, NULL, NULL));
+    ksv_table real = {.rows = 1, .columns = 3, .numbers = (double[]){1, 2, 0.5}};
+    assert_int_equal(ksv_learn_table(machine, &real, NULL, NULL), KSV_BAD_INPUT);
+    assert_int_equal(ksv_learn_table(machine, NULL, NULL, NULL), KSV_BAD_INPUT);
+}
+
+static void first_rows_without_targets_give_no_centre(ksv_scope *scope) {
+    ksv_estimator *model = for_tables(scope, SETTINGS("learner=rff_rls"));
+    ksv_table table = {.rows = 3, .columns = 2, .numbers = (double[]){1, NAN, 2, NAN, 3, NAN}};
+    assert_int_equal(ksv_learn_table(model, &table, NULL, NULL), KSV_BAD_INPUT);
+}
+
+static void a_matrix_ends_the_history_of_a_series(ksv_scope *scope) {
+    ksv_estimator *model = for_tables(scope, SETTINGS("learner=krls", "embed=2"));
+    const double values[] = {1, 3, 2, 5, 4, 6};
+    double answers[6];
+    ksv_table series = {.rows = 6, .columns = 1, .numbers = values};
+    assert_ok(ksv_fit_table(model, &series, NULL));
+    assert_ok(
+        ksv_learn(model, &(ksv_dataset){.count = 1, .x = values, .y = values + 2}, NULL, NULL));
+    assert_ok(ksv_learn_table(model, &series, answers, NULL));
+    assert_true(isnan(answers[0]) && isnan(answers[1]) && isfinite(answers[2]));
+}
+
+static void column_numbers_serve_as_names(ksv_scope *scope) {
+    ksv_estimator *model = for_matrices(scope, "greedy", 2, NULL);
+    ksv_samples rows = wavy_samples(scope, 1, 30, 2);
+    assert_ok(ksv_fit(model, &(ksv_dataset){.count = 30, .x = rows.x, .y = rows.y}, NULL));
+    ksv_table swapped = {.rows = 1,
+                         .columns = 2,
+                         .numbers = (double[]){rows.x[1], rows.x[0]},
+                         .names = (const char *[]){"2", "1"}};
+    double expected, found;
+    assert_ok(ksv_predict(model, &(ksv_dataset){.count = 1, .x = rows.x}, &expected, NULL));
+    assert_ok(ksv_predict_table(model, &swapped, &found, NULL));
+    assert_memory_equal(&found, &expected, sizeof found);
+}
+
+static void a_conflict_leaves_later_predictions_alone(ksv_scope *scope) {
+    ksv_estimator *model =
+        for_matrices(scope, "relaxed_online", 1, SETTINGS("sigma=1", "epsilon=0.01"));
+    double answers[] = {-7, -7, -7, -7};
+    ksv_dataset rows = {.count = 4, .x = (double[]){0, 1, 0, 2}, .y = (double[]){1, 2, 5, 3}};
+    assert_int_equal(ksv_learn(model, &rows, answers, NULL), KSV_FAILED);
+    assert_true(fabs(answers[2] - 1) < 0.011 && answers[3] == -7);
+}
+
+static int note_rise(void *latest, double done) {
+    assert_true(done >= *(double *)latest && done <= 1);
+    *(double *)latest = done;
+    return 0;
+}
+
+static void progress_spans_rows_without_targets(ksv_scope *scope) {
+    ksv_estimator *model = for_tables(scope, SETTINGS("learner=klms"));
+    ksv_table table = mixed_table(scope, false);
+    for (size_t row = 50; row < ROWS; row += 100)
+        ((double *)table.numbers)[row * COLUMNS + 3] = NAN;
+    double latest = 0;
+    ksv_on_progress(model, note_rise, &latest);
+    assert_ok(ksv_learn_table(model, &table, NULL, NULL));
+    assert_true(latest > 0.8);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {SCOPED(preparation_equals_doing_it_by_hand),
                                        SCOPED(scaling_leaves_derivatives_their_meaning),
@@ -335,6 +409,12 @@ int main(void) {
                                        SCOPED(a_callback_sees_progress_and_cancels),
                                        SCOPED(threads_may_predict_from_one_model),
                                        SCOPED(an_estimator_describes_itself),
-                                       SCOPED(every_parameter_is_described)};
+                                       SCOPED(every_parameter_is_described),
+                                       SCOPED(a_classifier_takes_only_signs_from_a_matrix),
+                                       SCOPED(first_rows_without_targets_give_no_centre),
+                                       SCOPED(a_matrix_ends_the_history_of_a_series),
+                                       SCOPED(column_numbers_serve_as_names),
+                                       SCOPED(a_conflict_leaves_later_predictions_alone),
+                                       SCOPED(progress_spans_rows_without_targets)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

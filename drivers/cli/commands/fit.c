@@ -9,6 +9,7 @@ static int show_progress(void *bar, double done) {
 }
 
 static void report(const ksv_description *model, const char *output) {
+    ksv_say_lines(model->notes);
     if (model->warning)
         ksv_say("kernsieve: warning: %s", model->warning);
     ksv_say("Wrote %s: %s predicts '%s' from %zu inputs with %zu %s, trained on %zu rows", output,
@@ -24,7 +25,13 @@ static void report(const ksv_description *model, const char *output) {
 static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
     const char *output = ksv_option_text(arguments, "output");
     ksv_estimator *estimator = ksv_estimator_of_options(scope, arguments, (const char *[]){NULL});
-    const ksv_table *table = ksv_table_of_operand(scope, arguments->operands[0]);
+    ksv_reading reading = ksv_reading_for(scope, arguments, estimator, false);
+    ksv_reader *reader = ksv_reader_of_operand(scope, arguments->operands[0], &reading, KSV_WHOLE);
+    const ksv_table *table = ksv_reader_all(reader);
+    ksv_say_read(table);
+    if (ksv_reader_has_decimal_commas(reader)) /* so that the model doubts 1.498 in later files */
+        estimator =
+            ksv_estimator_of_options(scope, arguments, (const char *[]){"decimal=comma", NULL});
     ksv_model_check_target(scope, output); /* before the work, not after it */
 
     ksv_progress progress = ksv_progress_start();

@@ -1,29 +1,57 @@
 #include "cli/model_io.h"
+#include "prepare/names.h"
+#include "tables/builder.h"
 
 #include <stdio.h>
 
-static bool has_column(const ksv_table *table, const ksv_description *model, const char *name) {
-    if (!table->names)
-        return table->columns + 1 >= model->columns;
-    for (size_t i = 0; i < table->columns; i++)
-        if (ksv_equal(table->names[i], name))
-            return true;
-    return false;
+enum { BLOCK_CELLS = 1 << 19 };
+
+static bool lacks_functionals(ksv_scope *scope, const ksv_table *table,
+                              const ksv_description *model) {
+    return model->functional_column &&
+           (table->names
+                ? !ksv_is_among(scope, table->names, table->columns, model->functional_column)
+                : table->columns + 1 < model->columns);
+}
+
+/* The first rows may be there only as the past of a series. */
+static void answer(ksv_scope *scope, const ksv_estimator *estimator, const ksv_table *rows,
+                   size_t earlier, bool is_first) {
+    const ksv_description *model = ksv_describe(estimator);
+    double *values = ksv_alloc(scope, rows->rows, sizeof *values);
+    ksv_error error;
+    ksv_require_ok(scope, ksv_predict_table(estimator, rows, values, &error), &error);
+    if (is_first && lacks_functionals(scope, rows, model))
+        ksv_say("There is no column '%s', so every prediction is a value",
+                model->functional_column);
+    if (is_first)
+        puts("prediction");
+    for (size_t row = earlier; row < rows->rows; row++)
+        ksv_print_prediction(scope, model, values[row]);
 }
 
 static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
     const ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
     const ksv_description *model = ksv_describe(estimator);
-    const ksv_table *table = ksv_table_of_operand(scope, arguments->operands[1]);
-    double *values = ksv_alloc(scope, table->rows, sizeof *values);
-    ksv_error error;
-    ksv_require_ok(scope, ksv_predict_table(estimator, table, values, &error), &error);
-    if (model->functional_column && !has_column(table, model, model->functional_column))
-        ksv_say("There is no column '%s', so every prediction is a value",
-                model->functional_column);
-    puts("prediction");
-    for (size_t row = 0; row < table->rows; row++)
-        ksv_print_prediction(scope, model, values[row]);
+    ksv_reading reading = ksv_reading_for(scope, arguments, estimator, true);
+    ksv_reader *reader =
+        ksv_reader_of_operand(scope, arguments->operands[1], &reading, KSV_IN_BLOCKS);
+    ksv_table past = {0};
+    for (ksv_scope *previous = NULL; !ksv_reader_has_ended(reader);) {
+        ksv_scope *brief = ksv_scope_child(scope);
+        const ksv_table *rows = ksv_reader_next(reader, brief, BLOCK_CELLS, model->prepared_inputs);
+        ksv_table so_far = ksv_reader_summary(reader);
+        if (ksv_reader_has_ended(reader))
+            ksv_say_read(&so_far);
+        if (past.rows > 0)
+            rows = ksv_table_join(brief, &past, rows);
+        if (rows->rows > past.rows)
+            answer(brief, estimator, rows, past.rows, so_far.rows == rows->rows - past.rows);
+        size_t kept = ksv_min(rows->rows, model->earlier_rows);
+        past = kept ? ksv_table_slice(rows, rows->rows - kept, kept) : (ksv_table){0};
+        ksv_scope_free(previous);
+        previous = brief;
+    }
 }
 
 const ksv_command ksv_predict_command = {
@@ -32,5 +60,8 @@ const ksv_command ksv_predict_command = {
     .summary = "Print a saved model's prediction for each row, as CSV",
     .least_operands = 2,
     .most_operands = 2,
-    .options = NULL,
+    .options = KSV_OPTIONS(
+        {.name = "set",
+         .value = "KEY=VALUE",
+         .help = "how the table is written: header, delimiter, decimal, skip or dataset"}),
     .run = predict};

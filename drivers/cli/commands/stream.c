@@ -1,9 +1,9 @@
 #include "cli/model_io.h"
 #include "store/model_file.h"
-#include "tables/input_rows.h"
+#include "tables/standard_input.h"
 
 typedef struct {
-    ksv_input_rows input;
+    ksv_reading reading;
     ksv_estimator *estimator;
 } pipeline;
 
@@ -16,7 +16,7 @@ static bool is_set_to(const ksv_estimator *estimator, const char *key, const cha
 static const char *looks_ahead(const ksv_estimator *estimator) {
     if (!is_set_to(estimator, "categorical", "none"))
         return "categorical";
-    if (is_set_to(estimator, "missing", "mean"))
+    if (is_set_to(estimator, "missing", "mean") || is_set_to(estimator, "missing", "fill"))
         return "missing";
     if (!is_set_to(estimator, "scale", "none"))
         return "scale";
@@ -42,20 +42,30 @@ static ksv_estimator *new_estimator(ksv_scope *scope, const ksv_arguments *argum
     return estimator;
 }
 
+static void introduce(const ksv_table *row, const ksv_description *model) {
+    bool knows_target = model->columns > 0;
+    ksv_say("Reading %s: %zu columns; %s%s%s%s", row->source, row->columns, row->form,
+            knows_target ? ". Learning the column '" : "",
+            knows_target ? model->output_names[0] : "", knows_target ? "'" : "");
+    ksv_say_lines(model->notes);
+}
+
 static void answer_all(ksv_scope *scope, void *context) {
     pipeline *self = context;
-    for (bool is_first = true;; is_first = false) {
+    ksv_reader *input = ksv_read_standard_input(scope, &self->reading);
+    for (bool is_first = true; !ksv_reader_has_ended(input); is_first = false) {
         ksv_scope *brief = ksv_scope_child(scope);
-        const ksv_table *row = ksv_input_rows_next(&self->input, brief);
-        if (!row)
+        ksv_heed_signals(brief);
+        const ksv_table *row = ksv_reader_next(input, brief, 0, 0);
+        if (row->rows == 0)
             return;
         double value;
         ksv_error error;
-        ksv_require_ok(scope, ksv_learn_table(self->estimator, row, &value, &error), &error);
+        ksv_status status = ksv_learn_table(self->estimator, row, &value, &error);
         const ksv_description *model = ksv_describe(self->estimator);
         if (is_first)
-            ksv_say("Reading %s: %zu columns; %s. Learning the column '%s'", row->source,
-                    row->columns, row->form, model->output_names[0]);
+            introduce(row, model);
+        ksv_require_ok(scope, status, &error);
         ksv_print_prediction(brief, model, value);
         ksv_scope_free(brief);
     }
@@ -64,9 +74,6 @@ static void answer_all(ksv_scope *scope, void *context) {
 static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
     const char *input = ksv_option_text(arguments, "model"),
                *output = ksv_option_text(arguments, "output");
-    if (input && ksv_option_text(arguments, "set"))
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "a model keeps its own settings, so --set cannot go with --model");
     ksv_estimator *estimator =
         input ? ksv_estimator_of_file(scope, input) : new_estimator(scope, arguments);
     const ksv_description *model = ksv_describe(estimator);
@@ -78,7 +85,8 @@ static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
     if (output)
         ksv_model_check_target(scope, output);
 
-    pipeline self = {ksv_input_rows_new(scope, model->columns), estimator};
+    pipeline self = {.reading = ksv_reading_for(scope, arguments, estimator, input != NULL),
+                     .estimator = estimator};
     ksv_error error, saving;
     ksv_status status = ksv_try(scope, answer_all, &self, &error);
     bool has_seen_rows = ksv_describe(estimator)->columns > 0;
@@ -98,13 +106,14 @@ const ksv_command ksv_stream_command = {
     .summary = "Predict each row of standard input as it arrives, and then learn from it",
     .least_operands = 0,
     .most_operands = 0,
-    .options = KSV_OPTIONS({.name = "model", .value = "IN", .help = "go on from this model"},
-                           {.name = "output",
-                            .letter = 'o',
-                            .value = "OUT",
-                            .help = "save the model at the end, at a bad row or at a signal"},
-                           {.name = "set",
-                            .value = "KEY=VALUE",
-                            .help = "learner (default: rff_klms), seed, labels, or a parameter of "
-                                    "the learner or of `table`"}),
+    .options = KSV_OPTIONS(
+        {.name = "model", .value = "IN", .help = "go on from this model"},
+        {.name = "output",
+         .letter = 'o',
+         .value = "OUT",
+         .help = "save the model at the end, at a bad row or at a signal"},
+        {.name = "set",
+         .value = "KEY=VALUE",
+         .help = "learner (default: rff_klms), seed, labels, or a parameter of "
+                 "the learner or of `table`; with --model, only how the input is written"}),
     .run = stream};

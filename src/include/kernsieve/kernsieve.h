@@ -48,7 +48,8 @@ KSV_API ksv_status ksv_estimator_new(ksv_estimator **estimator, const char *lear
 KSV_API ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ksv_error *error);
 
 /* These two also serve an estimator that was trained on a table: `x` then holds the raw values of
- * its description's `input_names`, and a classifier's answer is above 0 for the second label. */
+ * its description's `input_names`, and a classifier's labels are -1 and 1, with an answer above 0
+ * for the second. */
 
 /* A stream learner predicts and then learns each row in turn; `predictions` may be NULL. A sigma of
  * auto, and any preparation, come from the first call's rows. A row that contradicts a stored one
@@ -56,7 +57,7 @@ KSV_API ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ks
  * starts again. */
 KSV_API ksv_status ksv_learn(ksv_estimator *estimator, const ksv_dataset *rows, double *predictions,
                              ksv_error *error);
-/* An estimator that has learnt nothing predicts 0. */
+/* An estimator for matrices that has learnt nothing predicts 0. */
 KSV_API ksv_status ksv_predict(const ksv_estimator *estimator, const ksv_dataset *rows,
                                double *predictions, ksv_error *error);
 
@@ -89,8 +90,7 @@ typedef int ksv_callback(void *context, double done);
 /* `context` must outlive its use. A NULL callback removes it. */
 KSV_API void ksv_on_progress(ksv_estimator *estimator, ksv_callback *callback, void *context);
 
-/* ---- Saving and loading: the whole of an estimator that has seen rows, but not its callback ----
- */
+/* ---- Saving and loading an estimator that has seen rows, without its callback or report ---- */
 
 /* The caller owns `*bytes`, and passes it to free(). */
 KSV_API ksv_status ksv_to_bytes(ksv_estimator *estimator, void **bytes, size_t *length,
@@ -124,9 +124,15 @@ typedef struct {
     const char *functional_column; /* NULL if it had none */
     size_t classes;                /* 0 in a regression */
     const ksv_cell *labels;
+    size_t earlier_rows;             /* that a series needs before its first prediction; else 0 */
+    size_t text_inputs;              /* those of `inputs` that are categories, dates or times */
+    const char *const *column_names; /* of its first table; NULL if that had no header */
+    size_t markers;
+    const ksv_cell *missing_markers;
     size_t prepared_inputs;
     size_t centres, features;
     const char *blas_core; /* that trained it; predictions on another may differ in the last bit */
+    const char *const *notes; /* on the columns of its first table, ending with NULL; may be NULL */
     /* Of the latest ksv_fit_table: */
     size_t training_rows, held_out_rows;
     double held_out_error; /* the RMSE, or a classifier's error rate */

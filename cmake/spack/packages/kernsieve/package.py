@@ -20,6 +20,7 @@ class Kernsieve(CMakePackage):  # type: ignore[misc]
     depends_on("pkgconfig", type="build")
     depends_on("random123", type="build")
     depends_on("openblas")
+    depends_on("utf8proc")
     depends_on("sleef")
     for spec in ("mpi", "hdf5@1.10.7: +hl", "libyaml", "zlib-api", "openssl"):
         depends_on(spec, when="+program")

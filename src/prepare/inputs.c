@@ -1,0 +1,149 @@
+#include "prepare/inputs.h"
+
+#include "numeric/elementary.h"
+#include "prepare/typing.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum { MOST_LEVELS = 2000 };
+
+/* Phases whose mean on the unit circle is longer than this cover too little of it to be a cycle. */
+#define BUNCHED 0.9
+
+static ksv_input *add_input(ksv_scope *scope, ksv_encoding *encoding, size_t column,
+                            ksv_input_kind kind) {
+    if (encoding->count == KSV_MOST_COLUMNS)
+        ksv_fail(scope, KSV_BAD_INPUT, "the rows would have more than %zu inputs",
+                 KSV_MOST_COLUMNS);
+    encoding->inputs = ksv_grow(scope, encoding->inputs, encoding->count + 1, sizeof(ksv_input));
+    encoding->inputs[encoding->count] =
+        (ksv_input){.column = column, .kind = kind, .level = {NAN, NULL}, .scale = 1};
+    return &encoding->inputs[encoding->count++];
+}
+
+static size_t length_without_stop(const char *text) {
+    return strlen(text) - (text[strlen(text) - 1] == '.');
+}
+
+/* Shorter texts, such as the genotypes Aa and AA, differ by case on purpose. */
+static const char *find_respelling(ksv_scope *scope, const ksv_cell *levels, size_t count) {
+    for (const ksv_cell *a = levels; a < levels + count; a++)
+        for (const ksv_cell *b = a + 1; a->text && b < levels + count; b++) {
+            size_t length = length_without_stop(a->text);
+            if (length > 2 && length == length_without_stop(b->text) &&
+                strncasecmp(a->text, b->text, length) == 0)
+                return ksv_format(scope,
+                                  "it is ambiguous whether '%.40s' and '%.40s' are one category "
+                                  "or two; spell them alike, or rename one",
+                                  a->text, b->text);
+        }
+    return NULL;
+}
+
+static void add_levels(const ksv_column *column, ksv_encoding *encoding) {
+    ksv_scope *scope = column->scope;
+    size_t count;
+    ksv_cell *levels = ksv_column_levels(column, &count);
+    encoding->faults[column->index] =
+        count > MOST_LEVELS
+            ? ksv_format(scope, "it has %zu categories, and the limit is %d; list it under ignore",
+                         count, MOST_LEVELS)
+            : find_respelling(scope, levels, count);
+    for (size_t i = 0; i < count && !encoding->faults[column->index]; i++)
+        add_input(scope, encoding, column->index, KSV_LEVEL)->level =
+            ksv_cell_copy(scope, levels[i]);
+    ksv_release(levels);
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static bool goes_round(const double *times, size_t count, double period) {
+    double sines = 0, cosines = 0;
+    for (size_t i = 0; i < count; i++) {
+        sines += ksv_sin(ksv_phase(times[i], period));
+        cosines += ksv_cos(ksv_phase(times[i], period));
+    }
+    return sqrt(sines * sines + cosines * cosines) < BUNCHED * (double)count;
+}
+
+/* The days of the week of monthly dates mean nothing. */
+static bool is_monthly(double *times, size_t count) {
+    qsort(times, count, sizeof *times, ascending);
+    for (size_t i = 1; i < count; i++)
+        if (times[i] > times[i - 1] && times[i] - times[i - 1] < 27 * KSV_DAY)
+            return false;
+    return true;
+}
+
+static void add_time(const ksv_column *column, ksv_encoding *encoding, const ksv_value *setting) {
+    static const double day = KSV_DAY, week = 7 * KSV_DAY, year = 365.2425 * KSV_DAY;
+    ksv_date_order order = ksv_column_date_order(
+        column, setting->is_set ? (ksv_date_order)setting->number : KSV_ANY_ORDER);
+    double *times = ksv_alloc(column->scope, column->table->rows, sizeof *times);
+    size_t count = 0;
+    for (size_t row = 0; row < column->table->rows; row++) {
+        const char *text = ksv_column_cell(column, row).text;
+        times[count] = text ? ksv_time_parse(text, order) : NAN;
+        count += isfinite(times[count]) != 0;
+    }
+    add_input(column->scope, encoding, column->index, KSV_TIME)->date_order = order;
+    for (const double *period = (const double[]){day, week, year, 0}; *period > 0; period++)
+        if (goes_round(times, count, *period) && !(*period == week && is_monthly(times, count))) {
+            add_input(column->scope, encoding, column->index, KSV_SINE)->period = *period;
+            add_input(column->scope, encoding, column->index, KSV_COSINE)->period = *period;
+        }
+    ksv_release(times);
+}
+
+/* Among the rows that can be learnt. An indicator would change what derivatives mean. */
+static bool needs_indicator(const ksv_column *column) {
+    const ksv_encoding *encoding = column->encoding;
+    if (encoding->missing != KSV_MISSING_FILL || encoding->functional_column)
+        return false;
+    for (size_t row = 0; row < column->table->rows; row++)
+        if (ksv_cell_is_missing(ksv_column_cell(column, row)) &&
+            (encoding->target.offset > 0 ||
+             !ksv_cell_is_missing(
+                 ksv_encoding_cell(encoding, column->table, row, encoding->target.column))))
+            return true;
+    return false;
+}
+
+static void add_lags(const ksv_column *series, ksv_encoding *encoding,
+                     const ksv_settings *settings) {
+    size_t embed = ksv_integer(settings, "embed");
+    encoding->target.offset = embed - 1 + ksv_integer(settings, "horizon");
+    bool has_gaps = needs_indicator(series);
+    for (size_t lag = 0; lag < embed; lag++) {
+        ksv_input *input = add_input(series->scope, encoding, series->index, KSV_NUMBER);
+        input->offset = lag;
+        input->is_logged = encoding->target.is_logged;
+        if (has_gaps)
+            add_input(series->scope, encoding, series->index, KSV_GAP)->offset = lag;
+    }
+}
+
+void ksv_add_inputs(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
+                    const ksv_table *table) {
+    ksv_column column = {
+        .scope = scope, .encoding = encoding, .table = table, .index = encoding->target.column};
+    if (ksv_setting(settings, "embed")->is_set) {
+        add_lags(&column, encoding, settings);
+        return;
+    }
+    for (column.index = 0; column.index < table->columns; column.index++) {
+        ksv_role role = encoding->roles[column.index];
+        size_t before = encoding->count;
+        if (role == KSV_CATEGORICAL)
+            add_levels(&column, encoding);
+        else if (role == KSV_DATED)
+            add_time(&column, encoding, ksv_setting(settings, "date_order"));
+        else if (role == KSV_NUMERIC || role == KSV_LOGGED)
+            add_input(scope, encoding, column.index, KSV_NUMBER)->is_logged = role == KSV_LOGGED;
+        if (encoding->count > before && needs_indicator(&column))
+            add_input(scope, encoding, column.index, KSV_GAP);
+    }
+}

@@ -1,0 +1,69 @@
+/* Says what was done with which columns. */
+#include "prepare/encoding.h"
+
+enum { MOST_NAMED = 50 };
+
+static const char *join_marked(ksv_scope *scope, const ksv_encoding *encoding,
+                               const bool *is_marked) {
+    ksv_buffer text = ksv_buffer_new(scope);
+    size_t count = 0;
+    for (size_t column = 0; encoding->columns[column]; column++)
+        if (is_marked[column] && count++ < MOST_NAMED)
+            ksv_buffer_print(&text, "%s%.30s", count > 1 ? ", " : "", encoding->columns[column]);
+    if (count > MOST_NAMED)
+        ksv_buffer_print(&text, " and %zu more", count - MOST_NAMED);
+    return text.data;
+}
+
+static bool *no_marks(ksv_scope *scope, const ksv_encoding *encoding) {
+    return ksv_alloc(scope, ksv_name_count(encoding->columns), sizeof(bool));
+}
+
+const char *ksv_columns_in_role(ksv_scope *scope, const ksv_encoding *encoding, ksv_role role) {
+    bool *is_marked = no_marks(scope, encoding);
+    for (size_t column = 0; encoding->columns[column]; column++)
+        is_marked[column] = encoding->roles[column] == role;
+    return join_marked(scope, encoding, is_marked);
+}
+
+static void note(ksv_names *notes, const char *heading, const char *columns) {
+    if (*columns)
+        ksv_names_add(notes, ksv_format(notes->scope, "%s: %s", heading, columns));
+}
+
+const char *const *ksv_encoding_notes(ksv_scope *scope, const ksv_encoding *encoding,
+                                      size_t rows_left_out) {
+    static const char *const headings[] = {
+        [KSV_CATEGORICAL] = "Categories",
+        [KSV_DATED] = "Dates and times",
+        [KSV_LOGGED] = "Logarithms",
+        [KSV_IGNORED] = "Ignored",
+        [KSV_IDENTIFIER] = "Left out as identifiers, unless listed under use",
+        [KSV_EMPTY] = "Left out as empty",
+        [KSV_BESIDE_SERIES] = "Unused, because embed takes the target alone"};
+    ksv_names notes = ksv_names_new(scope);
+    if (encoding->is_classification)
+        note(&notes, "Classes",
+             ksv_format(scope, "%.40s and %.40s", ksv_cell_text(scope, encoding->labels[0]),
+                        ksv_cell_text(scope, encoding->labels[1])));
+    if (encoding->target.is_logged)
+        note(&notes, "Learnt as its logarithm", encoding->columns[encoding->target.column]);
+    for (ksv_role role = 0; role < KSV_COUNT_OF(headings); role++)
+        if (headings[role])
+            note(&notes, headings[role], ksv_columns_in_role(scope, encoding, role));
+    bool *has_gaps = no_marks(scope, encoding), *is_constant = no_marks(scope, encoding);
+    for (size_t k = 0; k < encoding->count; k++) {
+        const ksv_input *input = &encoding->inputs[k];
+        bool is_first = k == 0 || input[-1].column != input->column;
+        has_gaps[input->column] |= input->kind == KSV_GAP;
+        is_constant[input->column] = (is_first || is_constant[input->column]) && input->scale == 0;
+    }
+    note(&notes, "Gaps filled", join_marked(scope, encoding, has_gaps));
+    note(&notes, "Left out as constant", join_marked(scope, encoding, is_constant));
+    if (rows_left_out)
+        note(&notes,
+             encoding->missing == KSV_MISSING_DROP ? "Rows left out for a missing cell"
+                                                   : "Rows left out for a missing target",
+             ksv_format(scope, "%zu", rows_left_out));
+    return notes.items;
+}

@@ -1,0 +1,140 @@
+#include "prepare/times.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <strings.h>
+#include <time.h>
+
+enum { LONG_YEAR = 4, PIVOT = 69 /* a short year below this is in the 2000s, as in POSIX */ };
+
+/* A run of digits, or a month's name. */
+typedef struct {
+    int value;
+    size_t digits; /* 0 for a name */
+} field;
+
+static bool take_number(const char **at, field *out) {
+    *out = (field){0, strspn(*at, "0123456789")};
+    if (out->digits == 0 || out->digits > LONG_YEAR)
+        return false;
+    for (size_t i = 0; i < out->digits; i++)
+        out->value = 10 * out->value + *(*at)++ - '0';
+    return true;
+}
+
+static bool take_word(const char **at, const char *word, size_t length) {
+    bool matches = strncasecmp(*at, word, length) == 0;
+    *at += matches ? length : 0;
+    return matches;
+}
+
+static bool take_field(const char **at, field *out) {
+    static const char *const months[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    if (take_number(at, out))
+        return true;
+    for (size_t i = 0; i < KSV_COUNT_OF(months); i++)
+        if (take_word(at, months[i], strlen(months[i])) || take_word(at, months[i], 3)) {
+            *out = (field){(int)i + 1, 0};
+            return true;
+        }
+    return false;
+}
+
+static bool take_sixtieths(const char **at, char separator, field *out) {
+    if (**at != separator)
+        return false;
+    ++*at;
+    return take_number(at, out) && out->digits == 2 && out->value <= 60;
+}
+
+/* Seconds east of UTC. */
+static double zone_of(const char *at) {
+    if (!*at || strcasecmp(at, "Z") == 0 || strcasecmp(at, "UTC") == 0)
+        return 0;
+    field hours, minutes = {0};
+    char sign = *at++;
+    if (!strchr("+-", sign) || !take_number(&at, &hours) || hours.digits % 2 != 0 ||
+        (*at && !take_sixtieths(&at, ':', &minutes)) || *at)
+        return NAN;
+    int total = hours.digits == 2 ? 60 * hours.value + minutes.value
+                                  : hours.value / 100 * 60 + hours.value % 100;
+    return (sign == '-' ? -60 : 60) * total;
+}
+
+/* H:MM or H:MM:SS.S, or H.MM.SS if `takes_points`; then AM or PM, and a zone. */
+static double clock_of(const char *at, bool takes_points) {
+    field hours, minutes, seconds = {0};
+    if (!take_number(&at, &hours) || hours.digits > 2 || hours.value > 24)
+        return NAN;
+    char separator = takes_points && *at == '.' ? '.' : ':';
+    if (!take_sixtieths(&at, separator, &minutes) ||
+        ((*at == separator || separator == '.') && !take_sixtieths(&at, separator, &seconds)))
+        return NAN;
+    double fraction = 0, unit = 1;
+    if (seconds.digits && (*at == '.' || *at == ','))
+        for (at++; *at >= '0' && *at <= '9'; at++)
+            fraction += (*at - '0') * (unit /= 10);
+    at += *at == ' ';
+    bool is_late = take_word(&at, "pm", 2);
+    if (is_late || take_word(&at, "am", 2))
+        hours.value = hours.value % 12 + 12 * is_late;
+    return 3600 * hours.value + 60 * minutes.value + seconds.value + fraction -
+           zone_of(at + (*at == ' '));
+}
+
+static double day_of(field year, field month, field day) {
+    if ((year.digits != 2 && year.digits != LONG_YEAR) || month.digits > 2 || day.digits < 1 ||
+        day.digits > 2)
+        return NAN;
+    int since_1900 = year.digits == 2 ? year.value + 100 * (year.value < PIVOT) : year.value - 1900;
+    struct tm date = {.tm_year = since_1900, .tm_mon = month.value - 1, .tm_mday = day.value};
+    double seconds = (double)timegm(&date);
+    return date.tm_mon == month.value - 1 && date.tm_mday == day.value ? seconds : NAN;
+}
+
+/* A long year in front, or a month's name, needs no order. */
+static double date_of(const field *f, size_t count, ksv_date_order order) {
+    static const field first_day = {1, 1};
+    if (count == 2) {
+        bool year_leads = f[0].digits == LONG_YEAR;
+        bool is_month = f[!year_leads].digits == LONG_YEAR && f[year_leads].digits != 1;
+        return is_month ? day_of(f[!year_leads], f[year_leads], first_day) : NAN;
+    }
+    if (f[0].digits == LONG_YEAR || (order == KSV_YMD && f[0].digits && f[1].digits))
+        return day_of(f[0], f[1], f[2]);
+    if (!f[0].digits || (order == KSV_MDY && f[1].digits))
+        return day_of(f[2], f[0], f[1]);
+    return !f[1].digits || order == KSV_DMY ? day_of(f[2], f[1], f[0]) : NAN;
+}
+
+static double time_in(const char *at, ksv_date_order order) {
+    double clock = clock_of(at, order == KSV_HMS);
+    if (!isnan(clock))
+        return clock;
+    field fields[3];
+    size_t count = 0;
+    for (; count < 3 && *at; count++) {
+        size_t gap = count ? strspn(at, "-/., ") : 0;
+        at += gap;
+        if ((count && (gap < 1 || gap > 2)) || !take_field(&at, &fields[count]))
+            return NAN;
+    }
+    if (count < 2 || (*at && !strchr("T ,", *at)))
+        return NAN;
+    return date_of(fields, count, order) + (*at ? clock_of(at + 1 + (at[1] == ' '), true) : 0);
+}
+
+double ksv_time_parse(const char *text, ksv_date_order order) {
+    if (order != KSV_ANY_ORDER)
+        return time_in(text, order);
+    double agreed = NAN;
+    for (order = KSV_DMY; order < KSV_ANY_ORDER; order++) {
+        double found = time_in(text, order);
+        if (!isnan(found))
+            agreed = isnan(agreed) || agreed == found ? found : INFINITY;
+    }
+    return agreed;
+}

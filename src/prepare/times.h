@@ -1,0 +1,15 @@
+/* Dates and times of day, as text. */
+#ifndef KSV_TIMES_H
+#define KSV_TIMES_H
+
+#define KSV_DAY 86400.0 /* seconds */
+
+/* How to read three short numbers, as in 10.03.04. The first three are the choices of `date_order`.
+ * The values are stored in model files. */
+typedef enum { KSV_DMY, KSV_MDY, KSV_YMD, KSV_HMS, KSV_ANY_ORDER } ksv_date_order;
+
+/* Seconds from the start of 1970 in UTC or, for a time alone, from midnight. NaN if the text is
+ * neither. With KSV_ANY_ORDER, infinite if the orders that can read it disagree. */
+double ksv_time_parse(const char *text, ksv_date_order order);
+
+#endif

@@ -1,0 +1,157 @@
+#include "prepare/typing.h"
+
+#include "prepare/names.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum {
+    FEW_LEVELS = 20,         /* so many are categories, unless no row repeats one */
+    MOST_USUAL_LEVELS = 256, /* more are categories only on request */
+    LONGEST_UNIT = 6,
+    DATES_TRIED = 50
+};
+
+typedef struct {
+    const char *composed;
+    size_t level;
+} spelling;
+
+static int by_spelling(const void *a, const void *b) {
+    const spelling *x = a, *y = b;
+    int order = strcmp(x->composed, y->composed);
+    return order ? order : (x->level > y->level) - (x->level < y->level);
+}
+
+/* The levels keep the order of their own bytes, on which the bits of a run depend. */
+static size_t merge_spellings(ksv_scope *parent, ksv_cell *levels, size_t count) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    spelling *spellings = ksv_alloc(scope, count, sizeof *spellings);
+    size_t foreign = 0, kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (levels[i].text && !ksv_is_ascii(levels[i].text))
+            spellings[foreign++] = (spelling){ksv_composed(scope, levels[i].text), i};
+    qsort(spellings, foreign, sizeof *spellings, by_spelling);
+    for (size_t i = 1; i < foreign; i++)
+        if (ksv_equal(spellings[i].composed, spellings[i - 1].composed))
+            levels[spellings[i].level].text = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!ksv_cell_is_missing(levels[i]))
+            levels[kept++] = levels[i];
+    ksv_scope_free(scope);
+    return kept;
+}
+
+ksv_cell *ksv_column_levels(const ksv_column *column, size_t *count) {
+    ksv_cell *levels = ksv_alloc(column->scope, column->table->rows, sizeof *levels);
+    size_t present = 0, distinct = 0;
+    for (size_t row = 0; row < column->table->rows; row++) {
+        levels[present] = ksv_column_cell(column, row);
+        present += !ksv_cell_is_missing(levels[present]);
+    }
+    qsort(levels, present, sizeof *levels, ksv_cell_compare);
+    for (size_t i = 0; i < present; i++)
+        if (i == 0 || ksv_cell_compare(&levels[i], &levels[distinct - 1]) != 0)
+            levels[distinct++] = levels[i];
+    *count = merge_spellings(column->scope, levels, distinct);
+    return levels;
+}
+
+typedef enum { WORDS, DRESSED_NUMBER, MEASURE } text_kind;
+
+/* $5, 12% and 1 234 are dressed numbers, and 12 kg and <5 are measures. #2 and 10-19 are neither.
+ */
+static text_kind kind_of(const char *text) {
+    const char *at = text;
+    while (*at && *at != '#' && !isalnum((unsigned char)*at))
+        at++;
+    if (!isdigit((unsigned char)*at))
+        return WORDS;
+    while (*at && (strchr("0123456789.,' ", *at) || (unsigned char)*at >= 128))
+        at++;
+    if (*at && strchr("dDeE", *at) && at[1] && strchr("+-", at[1]))
+        at += 2 + strspn(at + 2, "0123456789");
+    if (strpbrk(at, "0123456789") || strlen(at) > LONGEST_UNIT)
+        return WORDS;
+    return at[strspn(at, "%$)-")] || strchr("<>", *text) ? MEASURE : DRESSED_NUMBER;
+}
+
+typedef struct {
+    size_t present, numbers, whole_numbers, kinds[MEASURE + 1];
+} tally;
+
+static tally tally_of(const ksv_column *column) {
+    tally found = {0};
+    for (size_t row = 0; row < column->table->rows; row++) {
+        ksv_cell cell = ksv_column_cell(column, row);
+        found.present += !ksv_cell_is_missing(cell);
+        found.numbers += isnan(cell.number) ? 0 : 1;
+        found.whole_numbers += cell.number == floor(cell.number);
+        if (cell.text)
+            found.kinds[kind_of(cell.text)]++;
+    }
+    return found;
+}
+
+static bool holds_times(const ksv_column *column) {
+    size_t tried = 0, times = 0;
+    for (size_t row = 0; row < column->table->rows && tried < DATES_TRIED; row++) {
+        ksv_cell cell = ksv_column_cell(column, row);
+        tried += !ksv_cell_is_missing(cell);
+        times += cell.text && !isnan(ksv_time_parse(cell.text, KSV_ANY_ORDER));
+    }
+    return 2 * times > tried;
+}
+
+/* Of a column that has text, or an identifier's name. */
+static ksv_role type_by_levels(const ksv_column *column, tally found, bool has_id_name) {
+    size_t distinct, distinct_numbers = 0, rows = column->table->rows;
+    ksv_cell *levels = ksv_column_levels(column, &distinct);
+    while (distinct_numbers < distinct && !levels[distinct_numbers].text)
+        distinct_numbers++;
+    ksv_release(levels);
+    if (has_id_name && distinct == found.present && found.whole_numbers == found.numbers)
+        return KSV_IDENTIFIER;
+    if (rows < 2 || 2 * (found.numbers + found.kinds[DRESSED_NUMBER]) >= found.present ||
+        2 * distinct_numbers >= distinct)
+        return KSV_NUMERIC;
+    bool is_free = distinct == found.present
+                       ? distinct > 2 && 2 * distinct > rows
+                       : distinct > FEW_LEVELS && 2 * distinct > found.present;
+    if (!is_free && distinct <= MOST_USUAL_LEVELS)
+        return KSV_CATEGORICAL;
+    return 2 * found.kinds[MEASURE] > found.present ? KSV_NUMERIC : KSV_IDENTIFIER;
+}
+
+ksv_role ksv_column_type(const ksv_column *column, bool is_wanted) {
+    bool has_id_name =
+        !is_wanted && ksv_is_identifier_name(column->encoding->columns[column->index]);
+    if (!column->table->texts && !has_id_name && column->encoding->missing != KSV_MISSING_FILL)
+        return KSV_NUMERIC;
+    tally found = tally_of(column);
+    if (found.present == 0)
+        return column->encoding->missing == KSV_MISSING_FILL ? KSV_EMPTY : KSV_NUMERIC;
+    if (found.numbers == found.present && !has_id_name)
+        return KSV_NUMERIC;
+    if (column->table->rows > 1 && holds_times(column))
+        return KSV_DATED;
+    ksv_role type = type_by_levels(column, found, has_id_name);
+    return type == KSV_IDENTIFIER && is_wanted ? KSV_CATEGORICAL : type;
+}
+
+ksv_date_order ksv_column_date_order(const ksv_column *column, ksv_date_order given) {
+    ksv_date_order best = given;
+    size_t most = 0;
+    for (ksv_date_order order = KSV_DMY; order < KSV_ANY_ORDER; order++) {
+        if (given != KSV_ANY_ORDER && order != given && order != KSV_HMS)
+            continue;
+        size_t read = 0;
+        for (size_t row = 0; row < column->table->rows; row++) {
+            const char *text = ksv_column_cell(column, row).text;
+            read += text && !isnan(ksv_time_parse(text, order));
+        }
+        best = read > most ? order : read == most ? given : best;
+        most = ksv_max(most, read);
+    }
+    return best;
+}

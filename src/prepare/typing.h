@@ -1,0 +1,28 @@
+/* What kind of values a column holds. */
+#ifndef KSV_TYPING_H
+#define KSV_TYPING_H
+
+#include "prepare/encoding.h"
+
+/* One column of a table, seen through the encoding's markers. */
+typedef struct {
+    ksv_scope *scope;
+    const ksv_encoding *encoding;
+    const ksv_table *table;
+    size_t index;
+} ksv_column;
+
+static inline ksv_cell ksv_column_cell(const ksv_column *column, size_t row) {
+    return ksv_encoding_cell(column->encoding, column->table, row, column->index);
+}
+
+/* The distinct values, in order. Two spellings of one text in Unicode count once. */
+ksv_cell *ksv_column_levels(const ksv_column *column, size_t *count);
+/* One of KSV_NUMERIC, KSV_CATEGORICAL, KSV_DATED, KSV_IDENTIFIER and KSV_EMPTY. A numeric column
+ * may hold stray text, which the encoding then refuses. With `is_wanted`, never an identifier. */
+ksv_role ksv_column_type(const ksv_column *column, bool is_wanted);
+/* The order that reads the most cells: `given`, or a time of day, if that is not KSV_ANY_ORDER; and
+ * KSV_ANY_ORDER if several read as many. */
+ksv_date_order ksv_column_date_order(const ksv_column *column, ksv_date_order given);
+
+#endif

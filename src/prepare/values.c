@@ -1,0 +1,176 @@
+#include "prepare/values.h"
+
+#include "numeric/elementary.h"
+#include "prepare/names.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct {
+    ksv_faults *faults;
+    size_t row, column;
+} cell_place;
+
+static KSV_PRINTF(2) double fault(cell_place at, const char *format, ...) {
+    if (ksv_has_fault(at.faults, at.column))
+        return NAN;
+    char reason[400];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    ksv_note_fault(at.faults, at.row, at.column, ksv_copy(at.faults->scope, reason));
+    return NAN;
+}
+
+ksv_cell ksv_encoding_cell(const ksv_encoding *encoding, const ksv_table *table, size_t row,
+                           size_t column) {
+    ksv_cell cell = ksv_cell_at(table, row, column);
+    for (size_t i = 0; i < encoding->marker_count; i++) {
+        ksv_cell marker = encoding->markers[i];
+        if (cell.text ? marker.text && ksv_equal(cell.text, marker.text)
+                      : cell.number == marker.number)
+            return (ksv_cell){NAN, NULL};
+    }
+    return cell;
+}
+
+/* Among `count` cells in order, `step` bytes apart; `count` if it is none of them. */
+static size_t find_level(ksv_scope *parent, ksv_cell cell, const ksv_cell *first, size_t count,
+                         size_t step) {
+    const char *found = bsearch(&cell, first, count, step, ksv_cell_compare);
+    if (found)
+        return (size_t)(found - (const char *)first) / step;
+    if (!cell.text || ksv_is_ascii(cell.text))
+        return count;
+    ksv_scope *scope = ksv_scope_child(parent);
+    const char *composed = ksv_composed(scope, cell.text);
+    size_t index = 0;
+    for (; index < count; index++) {
+        const char *text = ((const ksv_cell *)((const char *)first + index * step))->text;
+        if (text && !ksv_is_ascii(text) && ksv_equal(ksv_composed(scope, text), composed))
+            break;
+    }
+    ksv_scope_free(scope);
+    return index;
+}
+
+static double class_of(cell_place at, const ksv_encoding *encoding, ksv_cell cell) {
+    ksv_scope *scope = at.faults->scope;
+    size_t index = find_level(scope, cell, encoding->labels, 2, sizeof cell);
+    if (index < 2)
+        return index ? 1 : -1;
+    return ksv_has_fault(at.faults, at.column)
+               ? NAN
+               : fault(at,
+                       "'%.40s' is neither of the labels %.40s and %.40s; a new stream takes "
+                       "others from --set 'labels=[A,B]'",
+                       ksv_cell_text(scope, cell), ksv_cell_text(scope, encoding->labels[0]),
+                       ksv_cell_text(scope, encoding->labels[1]));
+}
+
+static double time_of(cell_place at, const ksv_input *input, ksv_cell cell) {
+    static const char *const orders[] = {[KSV_DMY] = " with the day first",
+                                         [KSV_MDY] = " with the month first",
+                                         [KSV_YMD] = " with the year first",
+                                         [KSV_HMS] = "",
+                                         [KSV_ANY_ORDER] = ""};
+    if (!cell.text)
+        return fault(at,
+                     "%g is not a date or time; list the column under ignore or categorical, or "
+                     "set missing_value to it",
+                     cell.number);
+    double time = ksv_time_parse(cell.text, input->date_order);
+    if (isinf(time))
+        return fault(at,
+                     "the order of day and month in '%.40s' is ambiguous; fit with date_order set "
+                     "to dmy, mdy or ymd, or write dates as 2001-12-31",
+                     cell.text);
+    if (isnan(time))
+        return fault(at,
+                     "'%.40s' is not a date or time%s; list the column under ignore or "
+                     "categorical, or set missing_value to it",
+                     cell.text, orders[input->date_order]);
+    return time;
+}
+
+static double refuse_text(cell_place at, const char *text, bool is_target) {
+    if (text[strspn(text, "+-0123456789.,")] == '\0' && strpbrk(text, "0123456789") &&
+        strpbrk(text, ",."))
+        return fault(at,
+                     "'%.40s' is ambiguous: its marks could be for decimals or thousands; set "
+                     "decimal to point or comma, and write every number so",
+                     text);
+    if (is_target)
+        return fault(at,
+                     "the target '%.40s' is not a number; set target to another column, task to "
+                     "classification, or missing_value to this text",
+                     text);
+    return fault(at,
+                 "'%.40s' is not a number; write a plain one, list the column under ignore or "
+                 "categorical, or set missing_value to this text",
+                 text);
+}
+
+static double number_of(cell_place at, const ksv_input *input, ksv_cell cell, bool is_target) {
+    if (cell.text)
+        return refuse_text(at, cell.text, is_target);
+    if (fabs(cell.number) > KSV_LARGEST)
+        return fault(
+            at, "the number is beyond the limit of 1e100; if it marks a gap, set missing_value");
+    if (input->is_logged && cell.number <= 0)
+        return fault(at, "cannot take the logarithm of %g; remove the column from log",
+                     cell.number);
+    return input->is_logged ? ksv_log(cell.number) : cell.number;
+}
+
+double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
+                      const ksv_source_cell *source, size_t row, bool allows_gap) {
+    const ksv_input *input = source->inputs;
+    cell_place at = {.faults = faults, .row = row, .column = source->place};
+    ksv_cell cell = source->place == KSV_ABSENT
+                        ? (ksv_cell){0, NULL}
+                        : ksv_encoding_cell(encoding, faults->table, row, source->place);
+    if (ksv_cell_is_missing(cell))
+        return allows_gap ? NAN
+                          : fault(at, "the cell is missing; set missing to fill, drop or mean, or "
+                                      "list the column under ignore");
+    if (input->kind == KSV_TIME)
+        return time_of(at, input, cell);
+    if (input->kind == KSV_LEVEL) {
+        size_t index =
+            find_level(faults->scope, cell, &input->level, source->levels, sizeof *input);
+        if (index < source->levels)
+            return (double)index;
+        return allows_gap ? NAN
+                          : fault(at, "the training table has no such value in this column; set "
+                                      "missing to fill, drop or mean");
+    }
+    bool is_target = input->column == encoding->target.column;
+    return is_target && encoding->is_classification ? class_of(at, encoding, cell)
+                                                    : number_of(at, input, cell, is_target);
+}
+
+ksv_functional ksv_cell_functional(ksv_faults *faults, const ksv_encoding *encoding, size_t row,
+                                   size_t column) {
+    cell_place at = {.faults = faults, .row = row, .column = column};
+    const char *text = ksv_cell_at(faults->table, row, column).text;
+    text = text ? text : "";
+    if (strcasecmp(text, "laplacian") == 0) {
+        if (!encoding->is_isotropic)
+            fault(at, KSV_LAPLACIAN_NEEDS);
+        return KSV_LAPLACIAN;
+    }
+    if (strncasecmp(text, "d:", 2) == 0) {
+        const char *name = text + 2 + strspn(text + 2, " ");
+        for (size_t k = 0; k < encoding->count; k++)
+            if (ksv_equal(encoding->columns[encoding->inputs[k].column], name))
+                return KSV_DERIVATIVE(k);
+        fault(at, "there is no input column '%.40s' to take a derivative along", name);
+    } else if (strcasecmp(text, "value") != 0) {
+        fault(at, "unknown functional '%.40s'; write value, laplacian or d:NAME", text);
+    }
+    return KSV_VALUE;
+}

@@ -1,0 +1,22 @@
+/* A cell's value: a number, a time in seconds, the index of a level, or a class as ±1. */
+#ifndef KSV_VALUES_H
+#define KSV_VALUES_H
+
+#include "prepare/encoding.h"
+#include "prepare/faults.h"
+
+/* The inputs, or the target, that come from one raw value. */
+typedef struct {
+    const ksv_input *inputs;
+    size_t count, levels;
+    size_t place; /* the table's column; KSV_ABSENT if a sparse table leaves it out */
+} ksv_source_cell;
+
+/* NaN for a gap, which is a missing cell or an unknown level, and for a fault, which is noted. A
+ * gap is a fault unless `allows_gap`. */
+double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
+                      const ksv_source_cell *source, size_t row, bool allows_gap);
+ksv_functional ksv_cell_functional(ksv_faults *faults, const ksv_encoding *encoding, size_t row,
+                                   size_t column);
+
+#endif

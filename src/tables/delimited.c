@@ -1,0 +1,74 @@
+/* Makes a table of the rows that a dialect splits. */
+#include "tables/dialect.h"
+
+static void count_lines(ksv_buffer *text, size_t count, const char *kind) {
+    if (count)
+        ksv_buffer_print(text, ", %zu %s line%s left out", count, kind, count > 1 ? "s" : "");
+}
+
+static const char *describe(ksv_scope *scope, const ksv_dialect *dialect) {
+    ksv_buffer text = ksv_buffer_new(scope);
+    ksv_buffer_print(&text, "%s%s, %s header%s",
+                     dialect->width > 1 ? ksv_delimiter_text(scope, dialect->body.delimiter)
+                                        : "one value a line",
+                     dialect->notation.mark == ',' ? ", decimal commas" : "",
+                     dialect->names ? "a" : "no",
+                     dialect->indices ? ", an index column left out" : "");
+    count_lines(&text, dialect->titles, "title");
+    count_lines(&text, dialect->units, "unit");
+    return text.data;
+}
+
+ksv_table ksv_dialect_head(ksv_scope *scope, const ksv_dialect *dialect) {
+    size_t columns = dialect->width - dialect->indices;
+    const char **names = dialect->names ? ksv_alloc(scope, columns, sizeof *names) : NULL;
+    for (size_t i = 0; names && i < columns; i++)
+        names[i] = *dialect->names[i] ? dialect->names[i] : ksv_format(scope, "%zu", i + 1);
+    return (ksv_table){.columns = columns,
+                       .names = names,
+                       .source = dialect->body.path,
+                       .form = dialect->body.is_arff ? "ARFF" : describe(scope, dialect)};
+}
+
+/* Where semicolons separate, points often group thousands, and 409 beside 1.498 suggests it. */
+static void refuse_doubtful_point(ksv_dialect *self, size_t column, double number) {
+    enum { GROUPED = 1, SMALL_WHOLE = 2 };
+    const ksv_splitter *row = &self->body;
+    ksv_span cell = row->cells[column + self->indices];
+    if (!self->shown)
+        self->shown = ksv_alloc(row->scope, self->width, 1);
+    if (!isnan(number) && ksv_may_be_thousands(cell, '.'))
+        self->shown[column] |= GROUPED;
+    else if (fabs(number) < 1000)
+        self->shown[column] |= SMALL_WHOLE;
+    if ((self->shown[column] | (self->doubts_points ? SMALL_WHOLE : 0)) == (GROUPED | SMALL_WHOLE))
+        ksv_fail(
+            row->scope, KSV_BAD_INPUT,
+            "%s, line %zu is ambiguous: the points in column %zu could group thousands or mark "
+            "decimals; set decimal to comma for thousands, or to point",
+            row->path, row->line, column + 1);
+}
+
+void ksv_dialect_add_row(ksv_dialect *self, ksv_scope *scope, ksv_table *table) {
+    const ksv_splitter *row = &self->body;
+    if (row->is_arff && *row->cells[0].start == '{' && !row->cells[0].quote)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s, line %zu is a sparse ARFF row; save the file dense, or as LIBSVM", row->path,
+                 row->line);
+    if (row->filled > 0 && (row->count < self->width || row->filled > self->width))
+        ksv_fail(scope, KSV_BAD_INPUT, "%s, line %zu is ragged: it has %zu cells, and the %s %zu",
+                 row->path, row->line, row->count < self->width ? row->count : row->filled,
+                 self->names ? "header has" : "other rows have", self->width);
+    ksv_table_add_row(scope, table, row->line);
+    double *numbers = ksv_table_row(table, table->rows - 1);
+    bool has_doubts = !self->notation.is_settled && self->notation.mark == '.' &&
+                      (row->delimiter == ';' || self->doubts_points);
+    for (size_t column = 0; column < table->columns; column++) {
+        numbers[column] = NAN;
+        if (row->filled == 0)
+            continue;
+        ksv_table_set(scope, table, column, row->cells[column + self->indices], self->notation);
+        if (has_doubts)
+            refuse_doubtful_point(self, column, numbers[column]);
+    }
+}

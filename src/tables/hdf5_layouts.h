@@ -1,0 +1,12 @@
+/* How each kind of writer lays a table out. These refuse what they cannot know. */
+#ifndef KSV_HDF5_LAYOUTS_H
+#define KSV_HDF5_LAYOUTS_H
+
+#include "tables/hdf5_columns.h"
+
+ksv_hdf5_layout ksv_hdf5_pandas_layout(ksv_hdf5_entries contents, const ksv_hdf5_entry *group);
+/* A matrix with or without its target, a vector for each column, or records. `is_confirmed` settles
+ * a doubt about them: the user has named them, though there was nothing else to choose. */
+ksv_hdf5_layout ksv_hdf5_arrays_layout(ksv_hdf5_entries arrays, bool is_confirmed);
+
+#endif

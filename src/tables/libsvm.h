@@ -1,0 +1,18 @@
+/* LIBSVM: a target, then index:value for each input that is not 0. A column is named by its index,
+ * so files that count from 0 and from 1 both match their own test files. */
+#ifndef KSV_LIBSVM_H
+#define KSV_LIBSVM_H
+
+#include "tables/splitter.h"
+
+typedef struct ksv_libsvm ksv_libsvm;
+
+/* NULL, and no change, if the lines are not LIBSVM. */
+ksv_libsvm *ksv_libsvm_recognise(ksv_splitter *lines);
+/* The next rows, as ksv_reader_next counts them, with every column that has occurred so far. */
+ksv_table *ksv_libsvm_read(ksv_libsvm *self, ksv_splitter *lines, ksv_scope *scope, size_t cells,
+                           size_t width);
+/* Those columns, and no rows. */
+ksv_table ksv_libsvm_head(const ksv_libsvm *self);
+
+#endif

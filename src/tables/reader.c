@@ -1,0 +1,208 @@
+#include "tables/reader.h"
+
+#include "system/hdf5.h"
+#include "system/text_file.h"
+#include "tables/arff.h"
+#include "tables/hdf5_table.h"
+#include "tables/libsvm.h"
+
+#define MOST_BYTES ((size_t)8 << 30)
+enum {
+    HEAD_BYTES = 8 << 20,
+    BLOCK_BYTES = 1 << 18,
+    MOST_LINES_ABOVE = 200,
+    MOST_LINES_IN_CELL = 1000
+};
+
+struct ksv_reader {
+    ksv_scope *scope;
+    ksv_reading reading;
+    ksv_reading_pace pace;
+    ksv_table head; /* with the count of rows so far */
+    bool has_ended;
+    ksv_hdf5_table *arrays; /* NULL for a text */
+    ksv_window window;
+    ksv_dialect dialect;
+    ksv_libsvm *sparse; /* NULL unless the text is LIBSVM */
+};
+
+/* A quoted cell may go on in the next window, but one that never closes must not hold it up. */
+static void slide(ksv_reader *self, size_t bytes) {
+    ksv_splitter *rows = &self->dialect.body;
+    size_t open_lines = 0;
+    for (const char *at = rows->at; (at = strchr(at, '\n')) && open_lines < MOST_LINES_IN_CELL;
+         at++)
+        open_lines++;
+    rows->at = ksv_window_slide(&self->window, rows->at, bytes);
+    rows->goes_on = !ksv_window_is_last(&self->window) && open_lines < MOST_LINES_IN_CELL;
+}
+
+static void skip_lines(ksv_reader *self) {
+    ksv_splitter *rows = &self->dialect.body;
+    while (rows->next_line <= self->reading.skip &&
+           (*rows->at || !ksv_window_is_last(&self->window))) {
+        if (!*rows->at)
+            slide(self, 0);
+        ksv_skip_line(rows);
+    }
+}
+
+/* The dialect comes from the lines up to the first that holds data. False if there is none. */
+static bool await_data(ksv_reader *self) {
+    const ksv_splitter *rows = &self->dialect.body;
+    size_t lines = 0;
+    for (; lines <= MOST_LINES_ABOVE && !ksv_window_is_last(&self->window);
+         lines += *rows->at != 0) {
+        slide(self, 0);
+        if (ksv_has_data(*rows, &self->reading))
+            return true;
+    }
+    if (rows->at[strcspn(rows->at, "\n")] && strchr(rows->at, '\n')[1])
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "%s has no row of delimited data in its first lines; set skip or header",
+                 rows->path);
+    return false;
+}
+
+static void recognise_format(ksv_reader *self) {
+    slide(self, self->pace == KSV_WHOLE ? MOST_BYTES : HEAD_BYTES);
+    ksv_splitter lines = self->dialect.body;
+    if (self->pace == KSV_WHOLE && !ksv_window_is_last(&self->window))
+        ksv_fail(self->scope, KSV_BAD_INPUT, "%s is larger than the limit of %zu MB", lines.path,
+                 MOST_BYTES >> 20);
+    if (ksv_arff_dialect(lines, &self->dialect))
+        return;
+    if (!self->reading.delimiter && self->reading.header != KSV_HAS_HEADER)
+        self->sparse = ksv_libsvm_recognise(&self->dialect.body);
+    if (!self->sparse)
+        self->dialect = ksv_dialect_of(lines, &self->reading, false);
+}
+
+static ksv_reader *new_reader(ksv_scope *scope, const ksv_reading *reading, ksv_reading_pace pace) {
+    ksv_reader *self = ksv_alloc(scope, 1, sizeof *self);
+    *self = (ksv_reader){.scope = scope, .reading = *reading, .pace = pace};
+    return self;
+}
+
+ksv_reader *ksv_reader_of_text(ksv_scope *scope, const char *name, ksv_fetch *fetch, void *source,
+                               const ksv_reading *reading, ksv_reading_pace pace) {
+    ksv_reader *self = new_reader(scope, reading, pace);
+    self->window =
+        (ksv_window){.path = name, .fetch = fetch, .source = source, .held = ksv_buffer_new(scope)};
+    self->dialect.body = ksv_splitter_new(scope, name, ksv_window_text(&self->window), ' ');
+    skip_lines(self);
+    if (pace != KSV_LIVE_ROWS)
+        recognise_format(self);
+    else if (await_data(self))
+        self->dialect = ksv_dialect_of(self->dialect.body, &self->reading, true);
+    else
+        self->has_ended = true;
+    if (!self->sparse && !self->has_ended)
+        self->head = ksv_dialect_head(scope, &self->dialect);
+    return self;
+}
+
+static bool fetch_from_file(void *file, ksv_buffer *text) {
+    return ksv_text_file_read(file, text);
+}
+
+ksv_reader *ksv_reader_open(ksv_scope *scope, const char *path, const ksv_reading *reading,
+                            ksv_reading_pace pace) {
+    if (!ksv_is_hdf5(path))
+        return ksv_reader_of_text(scope, path, fetch_from_file, ksv_text_file_open(scope, path),
+                                  reading, pace);
+    ksv_reader *self = new_reader(scope, reading, pace);
+    self->arrays = ksv_hdf5_table_open(ksv_scope_child(scope), path, reading->dataset);
+    self->head = *ksv_hdf5_table_head(self->arrays);
+    self->head.rows = 0;
+    return self;
+}
+
+/* False at the end of the text. */
+static bool refill(ksv_reader *self) {
+    self->has_ended = ksv_window_is_last(&self->window);
+    if (self->has_ended)
+        return false;
+    slide(self, self->pace == KSV_LIVE_ROWS ? 0 : BLOCK_BYTES);
+    if (!self->sparse && !self->dialect.is_notation_fixed)
+        self->dialect.notation = ksv_notation_of(self->dialect.body, self->dialect.notation);
+    return true;
+}
+
+static ksv_table *next_delimited(ksv_reader *self, ksv_scope *scope, size_t most) {
+    ksv_splitter *rows = &self->dialect.body;
+    ksv_table *table = ksv_alloc(scope, 1, sizeof *table);
+    *table = self->head;
+    table->rows = 0;
+    size_t with_content = 0;
+    while (table->rows < most) {
+        if (!ksv_split_row(rows)) {
+            if (!refill(self))
+                break;
+        } else if (rows->filled > 0 || with_content > 0 || self->pace != KSV_WHOLE) {
+            ksv_dialect_add_row(&self->dialect, scope, table);
+            with_content = rows->filled > 0 ? table->rows : with_content;
+            if (self->pace != KSV_WHOLE)
+                ksv_table_own_row(scope, table, table->rows - 1);
+        }
+    }
+    table->rows = self->pace == KSV_WHOLE ? with_content : table->rows;
+    return table;
+}
+
+static ksv_table *next_sparse(ksv_reader *self, ksv_scope *scope, size_t cells, size_t width) {
+    ksv_table *table = ksv_libsvm_read(self->sparse, &self->dialect.body, scope, cells, width);
+    size_t rows = self->head.rows;
+    self->head = ksv_libsvm_head(self->sparse);
+    self->head.rows = rows;
+    if (table->rows == 0 || !*self->dialect.body.at)
+        refill(self);
+    return table;
+}
+
+static ksv_table *next_arrays(ksv_reader *self, ksv_scope *scope, size_t most) {
+    size_t left = ksv_hdf5_table_head(self->arrays)->rows - self->head.rows;
+    self->has_ended = left <= most;
+    return ksv_hdf5_table_read(self->arrays, scope, self->head.rows, ksv_min(left, most));
+}
+
+ksv_table *ksv_reader_next(ksv_reader *self, ksv_scope *scope, size_t cells, size_t width) {
+    size_t most = ksv_block_rows(cells, ksv_max(width, self->head.columns));
+    ksv_table *table = self->arrays   ? next_arrays(self, scope, most)
+                       : self->sparse ? next_sparse(self, scope, cells, width)
+                                      : next_delimited(self, scope, most);
+    self->head.rows += table->rows;
+    if (self->has_ended && self->head.rows == 0 && self->pace != KSV_LIVE_ROWS)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s has no rows", table->source);
+    return table;
+}
+
+bool ksv_reader_has_ended(const ksv_reader *self) {
+    return self->has_ended;
+}
+
+ksv_table ksv_reader_summary(const ksv_reader *self) {
+    ksv_table summary = self->head;
+    size_t comments = self->dialect.body.comments;
+    if (comments && !self->sparse && !self->dialect.body.is_arff)
+        summary.form = ksv_format(self->scope, "%s, %zu comment line%s", summary.form, comments,
+                                  comments > 1 ? "s" : "");
+    return summary;
+}
+
+bool ksv_reader_has_decimal_commas(const ksv_reader *self) {
+    return self->dialect.notation.mark == ',';
+}
+
+ksv_table *ksv_reader_all(ksv_reader *self) {
+    ksv_table *table = ksv_reader_next(self, self->scope, SIZE_MAX, 0);
+    table->form = ksv_reader_summary(self).form;
+    ksv_refuse_repeated_names(self->scope, table);
+    if (!table->texts)
+        ksv_release(self->window.held.data);
+    return table;
+}
+
+ksv_table *ksv_table_read(ksv_scope *scope, const char *path, const ksv_reading *reading) {
+    return ksv_reader_all(ksv_reader_open(scope, path, reading, KSV_WHOLE));
+}

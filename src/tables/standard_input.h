@@ -1,0 +1,12 @@
+#ifndef KSV_STANDARD_INPUT_H
+#define KSV_STANDARD_INPUT_H
+
+#include "tables/reader.h"
+
+/* Rows of delimited text, each as soon as it has arrived. Standard output is flushed before any
+ * wait. From now on SIGINT, SIGTERM, SIGHUP and SIGUSR1 end the input with KSV_STOPPED. */
+ksv_reader *ksv_read_standard_input(ksv_scope *scope, const ksv_reading *reading);
+/* Fails if one of those signals has come. */
+void ksv_heed_signals(ksv_scope *scope);
+
+#endif
