@@ -75,7 +75,7 @@ def test_a_stray_word_is_an_error_with_its_line(lab, stray):
     assert "line 9" in message and f"'{stray}' is not a number" in message
 
 
-@pytest.mark.parametrize("form", ["${:.2f}", "{:.1f}%", "{:.3f} kg"])
+@pytest.mark.parametrize("form", ["${:.2f}", "{:.1f}%", "{:.3f} kg", "USD {:.2f}"])
 def test_dressed_numbers_are_no_identifiers(lab, form):
     text = table(a=[form.format(100 + 50 * x) for x in X[:, 0]], b=X[:, 1], y=Y)
     assert "is not a number" in lab.refusal(study(lab, text))
@@ -148,8 +148,9 @@ def test_gaps_are_filled_from_the_training_rows_with_an_indicator(lab):
 
 def test_a_new_category_is_a_gap(lab):
     model = fit(lab, table(tree=WORDS, a=X[:, 0], y=Y))
-    new, gap, known = predict(lab, model, "tree,a\nyew,1\n,1\noak,1\n")
-    assert new == gap != known and np.isfinite(float(new))
+    new, gap, known, shouted = predict(lab, model, "tree,a\nyew,1\n,1\noak,1\nOAK,1\n")
+    assert new == gap != known == shouted and np.isfinite(float(new))
+    assert lab.done.stderr.endswith("unknown categories: tree (2)\n")
 
 
 def test_several_markers(lab):

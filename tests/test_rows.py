@@ -104,11 +104,80 @@ def test_a_first_row_without_numbers_is_a_row(lab):
     assert len(rows_after_the_first(lab, "x,u,no\nx,v,yes\nz,u,no\nz,v,yes\n")) == 3
 
 
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Results,,\n,,\na,colour,b\n",
+        "Results\n\na,colour,b\n",
+        "sep=,\na,colour,b\n",
+        "Values,,\na,colour,b\n",
+        "a,colour,b\n-,-,$\n",
+    ],
+)
+def test_clutter_is_no_data_for_a_model_that_takes_text(lab, above):
+    rows = [[a, "dark\nred" if b > 0 else "blue", b, y] for a, b, y in ROWS]
+    model = fit(lab, written([["a", "colour", "b", "y"], *rows]), learner="krls")
+    new = '1,"dark\nred",2\n2,blue,1\n'
+    assert both_answers(lab, model, above + new) == predict(lab, model, new)
+    assert len(both_answers(lab, model, "a,colour,b\n,,\n")) == 1
+
+
+@pytest.mark.parametrize("label", ["Total", "Gesamt", ""])
+def test_a_row_of_totals_is_not_learnt(lab, label):
+    values = np.abs(VALUES)
+    rows = [["name", "a", "b", "y"], *([f"n{i}", *row] for i, row in enumerate(values))]
+    text = written([*rows, [label, *values.sum(0).round(3)]])
+    assert_array_equal(rows_after_the_first(lab, text), values[1:])
+    assert "totals left out" in lab.done.stderr
+    assert len(rows_after_the_first(lab, written([*rows, [label, 70, 80, 90]]))) == 60
+
+
+KINDS = ["Type 1", "Type 2", "#3"]
+
+
+@pytest.mark.parametrize("header", ["size\n", ""])
+def test_a_category_keeps_its_space_and_its_mark(lab, header):
+    model = fit(
+        lab, written([["size", "y"], *[[KINDS[i % 3], i % 3] for i in range(30)]]), learner="krls"
+    )
+    assert "30 rows" in lab.done.stderr
+    answers = both_answers(lab, model, header + "\n".join(KINDS))
+    assert_allclose(np.array(answers, float), [0, 1, 2], atol=1e-3)
+
+
+@pytest.mark.parametrize("header", [[["key", "colour", "a", "y"]], []])
+@pytest.mark.parametrize("first", ["s1,Red,", "s1,,", "s1,Pink,", ",Red,NA", "#s,,"])
+def test_a_first_row_with_gaps_gets_its_line(lab, header, first):
+    rows = [[f"s{i}", "Red" if b > 0 else "Blue", a, y] for i, (a, b, y) in enumerate(ROWS)]
+    model = fit(lab, written([*header, *rows]), learner="krls")
+    for names in ("", "key,colour,a\n" if header else ""):
+        later = "1002,Blue,0.5\n1003,Blue,0.25\n"
+        assert both_answers(lab, model, f"{names}{first}\n{later}")[1:] == predict(
+            lab, model, later
+        )
+
+
+def test_rows_of_text_alone(lab):
+    rows = [["Red" if a > 0 else "Blue", "u" if b > 0 else "v", y] for a, b, y in ROWS]
+    for header in ([], [["c", "d", "y"]]):
+        model = fit(lab, written([*header, *rows]), learner="krls")
+        assert len(both_answers(lab, model, "Red,u\nBlue,v\n")) == 2
+    done = kernsieve("predict", model, write(lab, "colour,kind\nRed,u\n"), status=2)
+    assert "set header" in complaint(done)
+
+
+@pytest.mark.parametrize(("name", "settings"), [("", {}), ("ticket", {"ignore": ["ticket"]})])
+def test_marked_numbers_in_a_column_that_is_not_learnt(lab, name, settings):
+    rows = [[f"#{i}" if i % 2 else i, *row] for i, row in enumerate(ROWS)]
+    text = written([[name, "a", "b", "y"], *rows])
+    assert_array_equal(rows_after_the_first(lab, text, **settings), VALUES[1:])
+
+
 def test_units_are_passed_over_as_they_arrive(lab, model, expected):
     assert both_answers(lab, model, written([["a", "b"], ["m", "kg"], *NEW])) == expected
 
 
-@pytest.mark.parametrize("first", ["1,oops,3", "n.a.,n.a.,n.a."])
+@pytest.mark.parametrize("first", ["1,oops,3", "n.a.,n.a.,n.a.", "err,,"])
 def test_a_first_row_of_stray_words_is_no_units(lab, first):
     text = f"a,b,y\n{first}\n1,n.a.,2\n" + written(ROWS)
     assert "line 2" in lab.refusal(study(lab, text))
@@ -157,13 +226,23 @@ def test_a_point_that_may_group_thousands_is_refused(lab):
 @pytest.mark.parametrize(
     "text",
     [
-        "a;y\n1;2\n0,5;1.498\n1;-1.234.567,25\n",
+        "a;y\n1;2,5\n0,5;1.498\n1;-1.234.567,25\n",
         'a,y\n1,2\n0.5,"1,498"\n1,"-1,234,567.25"\n',
         "a\ty\n1\t2\n0.5\t1,498\n1\t-1,234,567.25\n",
     ],
 )
 def test_other_cells_settle_the_thousands(lab, text):
     assert rows_after_the_first(lab, text).tolist() == [[0.5, 1498], [1, -1234567.25]]
+
+
+def test_one_column_settles_no_thousands_in_another(lab, model):
+    text = 'lat,answers,y\n45.840,"1,2",10.977\n46.120,3,11.373\n'
+    assert "set decimal" in lab.refusal(study(lab, text, ignore=["answers"]))
+    assert rows_after_the_first(lab, text, ignore=["answers"], decimal="point").tolist() == [
+        [46.12, 11.373]
+    ]
+    done = kernsieve("stream", "--model", model, input="a\tb\n1.498\t1\n0,5\t1\n", status=2)
+    assert "set decimal" in complaint(done)
 
 
 def test_a_model_of_decimal_commas_doubts_points(lab):

@@ -69,7 +69,6 @@ static bool is_among(const char *const *keys, const char *key) {
 /* The values of --set that bear on reading. */
 static ksv_settings reading_settings(ksv_scope *scope, const ksv_arguments *arguments,
                                      bool is_from_file) {
-    static const char *const marker_keys[] = {"missing_value", "missing_values", NULL};
     ksv_node given = ksv_overrides_read(scope, ksv_option_values(arguments, "set"), NULL);
     ksv_settings settings =
         ksv_settings_new(scope, ksv_table_keys(), (const char *[]){"file", "-", NULL});
@@ -80,7 +79,7 @@ static ksv_settings reading_settings(ksv_scope *scope, const ksv_arguments *argu
                      "a model keeps its own settings, so --set cannot go with --model or predict, "
                      "except for %s",
                      ksv_join(scope, ksv_reading_keys, ", "));
-        if (!is_reading_key && !is_among(marker_keys, node->key))
+        if (!is_reading_key && !is_among(ksv_cell_keys, node->key))
             continue;
         ksv_names texts = ksv_names_new(scope);
         add_settings(&texts, node);

@@ -34,10 +34,19 @@ static void time_loops(ksv_scope *scope) {
     LEAST_SECONDS("exp", KSV_TILE, 5000, loops->gaussian(out, KSV_TILE, 1));
     LEAST_SECONDS("cos", KSV_TILE, 5000, loops->cosine(out, KSV_TILE, 1));
     LEAST_SECONDS("flop", 2 * 64 * 48 * KSV_PANEL, 5000,
-                  loops->multiply(&(ksv_product){out, a, b, 64, 48, KSV_PANEL, KSV_PANEL, 1, 72}));
+                  loops->multiply(&(ksv_product){.out = out,
+                                                 .terms = a,
+                                                 .factors = b,
+                                                 .depth = 64,
+                                                 .columns = 48,
+                                                 .out_step = KSV_PANEL,
+                                                 .term_step = KSV_PANEL,
+                                                 .factor_step = 1,
+                                                 .column_step = 72}));
     LEAST_SECONDS("dgemm_flop", 2 * 512 * 512 * 512, 3,
-                  ksv_matrix_product(scope, out, 512, 512, 512, 512, (ksv_operand){a, 512},
-                                     (ksv_operand){b, 512}));
+                  ksv_matrix_product(scope, out, 512, 512, 512, 512,
+                                     (ksv_operand){.values = a, .step = 512},
+                                     (ksv_operand){.values = b, .step = 512}));
 }
 
 static void time_factor(ksv_scope *scope) {

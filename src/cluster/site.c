@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #define OPTIONAL_TEXT(key, meaning)                                                                \
-    { .name = key, .type = KSV_TEXT, .fallback = "none", .help = meaning, .unset = "none" }
+    { .name = (key), .type = KSV_TEXT, .fallback = "none", .help = (meaning), .unset = "none" }
 
 static const ksv_param partition = OPTIONAL_TEXT("partition", "Slurm's --partition");
 static const ksv_param account = OPTIONAL_TEXT("account", "Slurm's --account");

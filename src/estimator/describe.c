@@ -3,6 +3,35 @@
 #include "numeric/cores.h"
 #include "prepare/keys.h"
 
+#include <stdlib.h>
+
+static void describe_columns(ksv_scope *scope, const ksv_encoding *encoding,
+                             ksv_description *about) {
+    ksv_column_kind *kinds = ksv_alloc(scope, about->columns, sizeof *kinds);
+    ksv_names categories = ksv_names_new(scope);
+    for (size_t k = 0; k < encoding->count; k++) {
+        const ksv_input *input = &encoding->inputs[k];
+        if (input->level.text)
+            ksv_names_add(&categories, input->level.text);
+        if (!ksv_begins_source(encoding, k))
+            continue;
+        kinds[input->column] = input->kind == KSV_NUMBER ? KSV_NUMBER_COLUMN : KSV_TEXT_COLUMN;
+        about->text_inputs += input->kind != KSV_NUMBER;
+    }
+    about->target_column = encoding->target.column;
+    kinds[about->target_column] = KSV_NUMBER_COLUMN;
+    for (size_t i = 0; i < about->classes; i++)
+        if (about->labels[i].text) {
+            ksv_names_add(&categories, about->labels[i].text);
+            kinds[about->target_column] = KSV_TEXT_COLUMN;
+        }
+    qsort(categories.items, categories.count, sizeof *categories.items, ksv_compare_names);
+    about->column_names = encoding->has_header ? encoding->columns : NULL;
+    about->column_kinds = kinds;
+    about->categories = categories.count;
+    about->category_texts = categories.items;
+}
+
 void ksv_estimator_describe(ksv_estimator *self) {
     ksv_description *about = &self->description;
     const ksv_encoding *encoding = self->encoding;
@@ -24,10 +53,7 @@ void ksv_estimator_describe(ksv_estimator *self) {
     about->classes = encoding->is_classification ? KSV_COUNT_OF(encoding->labels) : 0;
     about->labels = encoding->labels;
     about->earlier_rows = encoding->target.offset;
-    about->column_names = encoding->has_header ? encoding->columns : NULL;
-    for (size_t k = 0; k < encoding->count; k++)
-        about->text_inputs +=
-            ksv_begins_source(encoding, k) && encoding->inputs[k].kind != KSV_NUMBER;
+    describe_columns(self->scope, encoding, about);
     about->markers = encoding->marker_count;
     about->missing_markers = encoding->markers;
     about->prepared_inputs = ksv_encoding_width(encoding);

@@ -6,6 +6,7 @@ typedef struct {
     const ksv_dataset *matrix;
     const ksv_table *table;
     double *predictions;
+    size_t *gaps;
 } question;
 
 static void require_room(ksv_scope *scope, const question *self, size_t count) {
@@ -41,13 +42,17 @@ ksv_status ksv_predict(const ksv_estimator *estimator, const ksv_dataset *rows, 
     return ksv_call(NULL, predict_matrix, &self, error);
 }
 
+static const ksv_encoding *known_columns(ksv_scope *scope, const question *self) {
+    if (!self->estimator->encoding)
+        ksv_fail(scope, KSV_BAD_INPUT, "the estimator has seen no rows, so it knows no columns");
+    return self->estimator->encoding;
+}
+
 static void predict_table(ksv_scope *scope, void *context) {
     const question *self = context;
-    const ksv_encoding *encoding = self->estimator->encoding;
+    const ksv_encoding *encoding = known_columns(scope, self);
     ksv_table table = ksv_checked_table(scope, self->table);
     require_room(scope, self, table.rows);
-    if (!encoding)
-        ksv_fail(scope, KSV_BAD_INPUT, "the estimator has seen no rows, so it knows no columns");
     answer(scope, self, ksv_encode(scope, encoding, &table, KSV_TO_PREDICT), table.rows);
     ksv_choose_labels(encoding, self->predictions, table.rows);
 }
@@ -56,4 +61,16 @@ ksv_status ksv_predict_table(const ksv_estimator *estimator, const ksv_table *ta
                              double *predictions, ksv_error *error) {
     question self = {.estimator = estimator, .table = table, .predictions = predictions};
     return ksv_call(NULL, predict_table, &self, error);
+}
+
+static void count_gaps(ksv_scope *scope, void *context) {
+    const question *self = context;
+    ksv_table table = ksv_checked_table(scope, self->table);
+    ksv_add_gaps(scope, known_columns(scope, self), &table, self->gaps);
+}
+
+ksv_status ksv_count_gaps(const ksv_estimator *estimator, const ksv_table *table, size_t *counts,
+                          ksv_error *error) {
+    question self = {.estimator = estimator, .table = table, .gaps = counts};
+    return ksv_call(NULL, count_gaps, &self, error);
 }

@@ -150,7 +150,7 @@ ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from) {
     ksv_learner *copy =
         ksv_learner_new(scope, &from->settings, &model->kernel,
                         &(ksv_samples){.inputs = from->train->inputs}, from->seed, NULL);
-    if (model->features) {
+    if (copy->model.features) {
         memcpy(copy->model.weights, model->weights, model->count * sizeof(double));
     } else {
         ksv_samples centres = ksv_points_rows(from->scope, &model->centres);

@@ -149,6 +149,18 @@ double *ksv_encode_targets(ksv_scope *scope, const ksv_encoding *encoding, const
     return encode_targets(&self, true);
 }
 
+void ksv_add_gaps(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                  size_t *counts) {
+    encoder self = encoder_for(scope, encoding, table,
+                               ksv_place_columns(scope, encoding, table, false), KSV_TO_PREDICT);
+    for (size_t row = 0; row < table->rows; row++)
+        for (const ksv_source_cell *source = self.sources;
+             source < self.sources + self.source_count && source->inputs->offset == 0; source++)
+            counts[source->inputs->column] +=
+                isnan(ksv_cell_value(&self.faults, encoding, source, row, true)) ? 1 : 0;
+    ksv_refuse_faults(&self.faults);
+}
+
 void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count) {
     for (size_t row = count, left = rows->samples.count; row-- > 0;) {
         bool has_answer = left > 0 && (rows->rows ? rows->rows[left - 1] : left - 1) == row;

@@ -34,13 +34,13 @@ const char *ksv_loose_name(ksv_scope *scope, const char *name) {
     return mapped(scope, *bare ? bare : name, UTF8PROC_CASEFOLD);
 }
 
-size_t ksv_find_respelt(ksv_scope *scope, const char *const *names, size_t count, const char *name,
-                        const bool *is_taken) {
+size_t ksv_find_respelt(ksv_scope *scope, const char *const *names, size_t count,
+                        const char *name) {
     ksv_scope *brief = ksv_scope_child(scope);
     const char *wanted = ksv_loose_name(brief, name);
     size_t found = count;
     for (size_t i = 0; i < count; i++) {
-        if ((is_taken && is_taken[i]) || !ksv_equal(ksv_loose_name(brief, names[i]), wanted))
+        if (!ksv_equal(ksv_loose_name(brief, names[i]), wanted))
             continue;
         if (found < count)
             ksv_fail(scope, KSV_BAD_INPUT,
@@ -52,14 +52,15 @@ size_t ksv_find_respelt(ksv_scope *scope, const char *const *names, size_t count
     return found;
 }
 
-bool ksv_is_among(ksv_scope *scope, const char *const *names, size_t count, const char *name) {
+size_t ksv_first_spelling(ksv_scope *scope, const char *const *names, size_t count,
+                          const char *name) {
     ksv_scope *brief = ksv_scope_child(scope);
     const char *wanted = ksv_loose_name(brief, name);
     size_t i = 0;
     while (i < count && !ksv_equal(ksv_loose_name(brief, names[i]), wanted))
         i++;
     ksv_scope_free(brief);
-    return i < count;
+    return i;
 }
 
 bool ksv_name_matches(ksv_scope *scope, const char *pattern, const char *name) {

@@ -25,25 +25,61 @@ static void place_by_position(ksv_scope *scope, const ksv_encoding *encoding,
                                                           : column - 1;
 }
 
+typedef struct {
+    const char *name; /* first, for ksv_compare_names */
+    size_t column;
+} named_column;
+
+static const char *as_written(ksv_scope *scope, const char *name) {
+    (void)scope;
+    return name;
+}
+
+/* Places the columns that have no place yet among those of the table that are not taken. */
+static void match_names(ksv_scope *scope, const char *const *names, const ksv_table *table,
+                        const char *(*spell)(ksv_scope *, const char *), size_t *places) {
+    bool *is_taken = ksv_alloc(scope, table->columns, sizeof *is_taken);
+    for (size_t column = 0; names[column]; column++)
+        if (places[column] != KSV_ABSENT)
+            is_taken[places[column]] = true;
+    named_column *spare = ksv_alloc(scope, table->columns, sizeof *spare), *end = spare;
+    for (size_t i = 0; i < table->columns; i++)
+        if (!is_taken[i])
+            *end++ = (named_column){.name = spell(scope, table->names[i]), .column = i};
+    size_t count = (size_t)(end - spare);
+    qsort(spare, count, sizeof *spare, ksv_compare_names);
+    for (size_t column = 0; count > 0 && names[column]; column++) {
+        if (places[column] != KSV_ABSENT)
+            continue;
+        const char *name = spell(scope, names[column]);
+        const named_column *found = bsearch(&name, spare, count, sizeof *spare, ksv_compare_names);
+        if (!found)
+            continue;
+        if (is_taken[found->column] || (found > spare && ksv_equal(found[-1].name, name)) ||
+            (found + 1 < end && ksv_equal(found[1].name, name)))
+            ksv_fail(scope, KSV_BAD_INPUT,
+                     "the column '%.80s' of %s is ambiguous: spell it as the training table does",
+                     table->names[found->column], table->source);
+        is_taken[places[column] = found->column] = true;
+    }
+}
+
 /* Exact names come first, so that a and A stay two columns. */
 static void place_by_name(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
                           size_t *places) {
     const char *const *names = encoding->columns;
-    bool *is_taken = ksv_alloc(scope, table->columns + 1, sizeof *is_taken);
-    for (size_t column = 0, next = 0; names[column]; column++) {
-        size_t place =
-            next < table->columns && ksv_equal(table->names[next], names[column]) ? next : 0;
-        while (place < table->columns && !ksv_equal(table->names[place], names[column]))
-            place++;
-        next = place < table->columns ? place + 1 : next;
-        is_taken[places[column] = place] = true;
-    }
+    bool is_in_order = true;
     for (size_t column = 0; names[column]; column++) {
-        if (places[column] == table->columns && !table->is_sparse)
-            is_taken[places[column] = ksv_find_respelt(scope, table->names, table->columns,
-                                                       names[column], is_taken)] = true;
-        places[column] = places[column] < table->columns ? places[column] : KSV_ABSENT;
+        places[column] = column < table->columns && ksv_equal(table->names[column], names[column])
+                             ? column
+                             : KSV_ABSENT;
+        is_in_order &= places[column] == column || column >= table->columns;
     }
+    if (is_in_order)
+        return;
+    match_names(scope, names, table, as_written, places);
+    if (!table->is_sparse)
+        match_names(scope, names, table, ksv_loose_name, places);
 }
 
 /* Rows to predict are values unless they say otherwise; rows to learn from must say. */
@@ -91,7 +127,7 @@ size_t *ksv_place_columns(ksv_scope *scope, const ksv_encoding *encoding, const 
     for (size_t column = 0; table->is_sparse && column < columns; column++)
         shares_names &=
             column + 1 < columns ? is_index(names[column]) : ksv_equal(names[column], "target");
-    if (!shares_names) {
+    if (!shares_names || !table->names) {
         place_by_position(scope, encoding, table, needs_target, places);
         return places;
     }

@@ -35,7 +35,7 @@ static size_t find_column(const chooser *self, const char *key, const char *name
                      key, name, self->table->source, columns);
         return (size_t)number - 1;
     }
-    column = ksv_find_respelt(self->scope, names, columns, name, NULL);
+    column = ksv_find_respelt(self->scope, names, columns, name);
     return column < columns ? column
                             : ksv_name_require(self->scope, names, name,
                                                ksv_format(self->scope, "%s column", key));

@@ -59,10 +59,13 @@ ksv_cell *ksv_column_levels(const ksv_column *column, size_t *count) {
 
 typedef enum { WORDS, DRESSED_NUMBER, MEASURE } text_kind;
 
-/* $5, 12% and 1 234 are dressed numbers, and 12 kg and <5 are measures. #2 and 10-19 are neither.
+/* $5, USD 4.50, 12% and 1 234 are dressed numbers, and 12 kg and <5 are measures. #2 and 10-19 are
+ * neither.
  */
 static text_kind kind_of(const char *text) {
-    const char *at = text;
+    bool has_currency =
+        strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == 3 && text[3] == ' ' && strpbrk(text, ".,");
+    const char *at = text + (has_currency ? 4 : 0);
     while (*at && *at != '#' && !isalnum((unsigned char)*at))
         at++;
     if (!isdigit((unsigned char)*at))

@@ -126,6 +126,18 @@ static double number_of(cell_place at, const ksv_input *input, ksv_cell cell, bo
     return input->is_logged ? ksv_log(cell.number) : cell.number;
 }
 
+/* The only level that differs in letter case alone; else their count. Shorter texts, such as the
+ * genotypes Aa and AA, differ by case on purpose. */
+static size_t find_in_any_case(const ksv_source_cell *source, const char *text) {
+    size_t found = source->levels, matches = 0;
+    for (size_t i = 0; text && strlen(text) > 2 && i < source->levels; i++)
+        if (source->inputs[i].level.text && strcasecmp(source->inputs[i].level.text, text) == 0) {
+            found = i;
+            matches++;
+        }
+    return matches == 1 ? found : source->levels;
+}
+
 double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
                       const ksv_source_cell *source, size_t row, bool allows_gap) {
     const ksv_input *input = source->inputs;
@@ -142,6 +154,8 @@ double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
     if (input->kind == KSV_LEVEL) {
         size_t index =
             find_level(faults->scope, cell, &input->level, source->levels, sizeof *input);
+        if (index == source->levels && encoding->missing == KSV_MISSING_FILL)
+            index = find_in_any_case(source, cell.text);
         if (index < source->levels)
             return (double)index;
         return allows_gap ? NAN

@@ -56,17 +56,17 @@ void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high);
 
 #define KSV_SAMPLES_PARAM(usual)                                                                   \
     {                                                                                              \
-        .name = "samples", .type = KSV_INTEGER, .fallback = usual, .help = "training rows",        \
+        .name = "samples", .type = KSV_INTEGER, .fallback = (usual), .help = "training rows",      \
         .min = 1, .max = 1e10                                                                      \
     }
 #define KSV_TEST_SAMPLES_PARAM(usual)                                                              \
     {                                                                                              \
-        .name = "test_samples", .type = KSV_INTEGER, .fallback = usual,                            \
+        .name = "test_samples", .type = KSV_INTEGER, .fallback = (usual),                          \
         .help = "test rows, without noise", .max = 1e9                                             \
     }
 #define KSV_NOISE_PARAM(usual)                                                                     \
     {                                                                                              \
-        .name = "noise_variance", .type = KSV_REAL, .fallback = usual,                             \
+        .name = "noise_variance", .type = KSV_REAL, .fallback = (usual),                           \
         .help = "of the normal noise on the training rows"                                         \
     }
 

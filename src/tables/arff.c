@@ -15,7 +15,7 @@ bool ksv_arff_dialect(ksv_splitter lines, ksv_dialect *out) {
     lines.is_arff = lines.is_lenient = true;
     if (!ksv_split_row(&lines) || !starts_with(&lines, "@relation"))
         return false;
-    ksv_dialect dialect = {.notation = {.mark = '.'}, .is_notation_fixed = true};
+    ksv_dialect dialect = {.notation = {.mark = '.'}};
     while (ksv_split_row(&lines) && starts_with(&lines, "@attribute") && lines.filled > 1 &&
            dialect.width < KSV_MOST_COLUMNS) {
         char *name = ksv_span_text(lines.cells[1]);
@@ -31,6 +31,7 @@ bool ksv_arff_dialect(ksv_splitter lines, ksv_dialect *out) {
     lines.is_lenient = false;
     lines.width = dialect.width;
     lines.has_marked_rows = true;
+    lines.most_texts = dialect.width;
     dialect.body = lines;
     *out = dialect;
     return true;

@@ -35,13 +35,10 @@ void ksv_table_add_row(ksv_scope *scope, ksv_table *table, size_t line) {
 }
 
 void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span,
-                   ksv_notation notation) {
-    double *number = ksv_table_row(table, table->rows - 1) + column;
-    if (ksv_span_number_in(span, notation, number))
-        return;
-    *number = NAN;
-    if (!ksv_span_is_missing(span))
-        grow_texts(scope, table)[number - table->numbers] = ksv_span_text(span);
+                   double number) {
+    ksv_table_row(table, table->rows - 1)[column] = number;
+    if (isnan(number) && !ksv_span_is_missing(span))
+        grow_texts(scope, table)[(table->rows - 1) * table->columns + column] = ksv_span_text(span);
 }
 
 void ksv_table_own_row(ksv_scope *scope, ksv_table *table, size_t row) {

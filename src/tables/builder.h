@@ -2,7 +2,7 @@
 #ifndef KSV_BUILDER_H
 #define KSV_BUILDER_H
 
-#include "tables/numbers.h"
+#include "tables/splitter.h"
 
 /* A table that a small file expands into may have this many cells. */
 #define KSV_MOST_CELLS ((size_t)500000000)
@@ -11,9 +11,8 @@
 ksv_table *ksv_numeric_table(ksv_scope *scope, const char *path, size_t rows, size_t columns);
 /* Adds a row of zeros. */
 void ksv_table_add_row(ksv_scope *scope, ksv_table *table, size_t line);
-/* Sets a cell of the last row. Text is borrowed from the span. */
-void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span,
-                   ksv_notation notation);
+/* Sets a cell of the last row. If the number is NaN, any text is borrowed from the span. */
+void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span, double number);
 /* Replaces the row's texts with copies. */
 void ksv_table_own_row(ksv_scope *scope, ksv_table *table, size_t row);
 /* A copy of the rows of both, which know their lines. If the first is narrower, as an earlier block

@@ -31,22 +31,33 @@ ksv_table ksv_dialect_head(ksv_scope *scope, const ksv_dialect *dialect) {
 }
 
 /* Where semicolons separate, points often group thousands, and 409 beside 1.498 suggests it. */
-static void refuse_doubtful_point(ksv_dialect *self, size_t column, double number) {
+static void refuse_doubtful_point(ksv_dialect *self, size_t column, ksv_span cell, double number) {
     enum { GROUPED = 1, SMALL_WHOLE = 2 };
     const ksv_splitter *row = &self->body;
-    ksv_span cell = row->cells[column + self->indices];
-    if (!self->shown)
-        self->shown = ksv_alloc(row->scope, self->width, 1);
+    if (!self->kinds)
+        self->kinds = ksv_alloc(row->scope, self->width, 1);
     if (!isnan(number) && ksv_may_be_thousands(cell, '.'))
-        self->shown[column] |= GROUPED;
+        self->kinds[column] |= GROUPED;
     else if (fabs(number) < 1000)
-        self->shown[column] |= SMALL_WHOLE;
-    if ((self->shown[column] | (self->doubts_points ? SMALL_WHOLE : 0)) == (GROUPED | SMALL_WHOLE))
+        self->kinds[column] |= SMALL_WHOLE;
+    if ((self->kinds[column] | (self->doubts_points ? SMALL_WHOLE : 0)) == (GROUPED | SMALL_WHOLE))
         ksv_fail(
             row->scope, KSV_BAD_INPUT,
             "%s, line %zu is ambiguous: the points in column %zu could group thousands or mark "
             "decimals; set decimal to comma for thousands, or to point",
             row->path, row->line, column + 1);
+}
+
+/* A cell such as 1.498 means one thing throughout a file. */
+static void watch_mark(ksv_dialect *self, ksv_span cell) {
+    if (self->doubtful_mark && self->doubtful_mark != self->notation.mark)
+        ksv_fail(self->body.scope, KSV_BAD_INPUT,
+                 "%s is ambiguous: by line %zu its decimal mark has changed, so earlier cells such "
+                 "as 1.498 or 1,498 may have been misread; set decimal to point or comma",
+                 self->body.path, self->body.line);
+    if (!self->doubtful_mark &&
+        (ksv_may_be_thousands(cell, '.') || ksv_may_be_thousands(cell, ',')))
+        self->doubtful_mark = self->notation.mark;
 }
 
 void ksv_dialect_add_row(ksv_dialect *self, ksv_scope *scope, ksv_table *table) {
@@ -60,15 +71,19 @@ void ksv_dialect_add_row(ksv_dialect *self, ksv_scope *scope, ksv_table *table) 
                  row->path, row->line, row->count < self->width ? row->count : row->filled,
                  self->names ? "header has" : "other rows have", self->width);
     ksv_table_add_row(scope, table, row->line);
-    double *numbers = ksv_table_row(table, table->rows - 1);
-    bool has_doubts = !self->notation.is_settled && self->notation.mark == '.' &&
+    const ksv_notation *notation = &self->notation;
+    bool has_doubts = !notation->is_given && !notation->is_settled && notation->mark == '.' &&
                       (row->delimiter == ';' || self->doubts_points);
     for (size_t column = 0; column < table->columns; column++) {
-        numbers[column] = NAN;
-        if (row->filled == 0)
-            continue;
-        ksv_table_set(scope, table, column, row->cells[column + self->indices], self->notation);
+        size_t place = column + self->indices;
+        ksv_span cell = row->cells[row->filled ? place : 0];
+        double number;
+        if (!ksv_cell_number(notation, cell, place, &number))
+            number = NAN;
+        else if (self->watches_mark)
+            watch_mark(self, cell);
         if (has_doubts)
-            refuse_doubtful_point(self, column, numbers[column]);
+            refuse_doubtful_point(self, column, cell, number);
+        ksv_table_set(scope, table, column, cell, number);
     }
 }

@@ -3,43 +3,6 @@
 #include "prepare/names.h"
 #include "tables/sample.h"
 
-static bool is_unit_of(ksv_span name, ksv_span next) {
-    int open = 0;
-    for (const char *at = name.start; at < name.end; at++)
-        open += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-    return next.start == name.end + 1 && (open > 0 || *next.start == '(' || *next.start == '[');
-}
-
-static bool is_one_space_after(ksv_span name, ksv_span next) {
-    return next.start == name.end + 1 && *name.end == ' ';
-}
-
-/* Where spaces separate, a name such as T (K) has been split. */
-static void rejoin(ksv_splitter *names, bool (*belong_together)(ksv_span, ksv_span)) {
-    size_t count = 1;
-    for (size_t i = 1; i < names->count; i++)
-        if (belong_together(names->cells[count - 1], names->cells[i]))
-            names->cells[count - 1].end = names->cells[i].end;
-        else
-            names->cells[count++] = names->cells[i];
-    names->count = names->filled = count;
-}
-
-/* NumPy and COMSOL write their headers as comments. */
-static const ksv_sample_row *
-find_commented_header(const ksv_sample *self, const ksv_sample_row *data, ksv_sample_row *out) {
-    ksv_splitter splitter = data->before;
-    splitter.at = data->split.comment;
-    if (!splitter.at || !ksv_sample_row_take(&splitter, out) || out->split.follows_gap ||
-        out->numbers > 0)
-        return NULL;
-    if (splitter.delimiter == ' ' && out->split.filled > self->filled)
-        rejoin(&out->split, is_unit_of);
-    if (splitter.delimiter == ' ' && out->split.filled > self->filled && self->filled > 1)
-        rejoin(&out->split, is_one_space_after);
-    return out->split.filled >= self->filled && out->split.filled <= self->usual ? out : NULL;
-}
-
 /* R, and at times pandas, write row names with no header cell above them. They are text, quoted, or
  * a count; but among whole numbers and commas, a count may be the first half of a decimal. */
 static bool has_row_names(const ksv_sample *self, const ksv_sample_row *header,
@@ -66,10 +29,7 @@ static void take_names(ksv_scope *scope, ksv_dialect *dialect, const ksv_sample 
     const char **names = ksv_alloc(scope, dialect->width + 1, sizeof *names);
     names[0] = "";
     for (size_t i = shift; i < dialect->width; i++) {
-        ksv_span cell = split->cells[i - shift];
-        char *copy = ksv_format(scope, "%.*s", (int)(cell.end - cell.start), cell.start);
-        names[i] = ksv_span_text(
-            (ksv_span){.start = copy, .end = copy + strlen(copy), .quote = cell.quote});
+        names[i] = ksv_span_copy(scope, split->cells[i - shift]);
     }
     while (dialect->indices + 1 < dialect->width &&
            ((dialect->indices == 0 && !*names[0]) ||
@@ -84,19 +44,30 @@ static ksv_sample take_sample(ksv_splitter lines, const ksv_reading *reading) {
     if (plain.count != 1 || plain.rows->numbers > 0)
         return plain;
     lines.has_marked_rows = true;
+    lines.most_texts = SIZE_MAX;
     ksv_sample marked = ksv_sample_take(lines, reading);
-    return marked.count > 1 && marked.rows->numbers == 0 && marked.rows->split.count == marked.usual
+    return marked.count > 1 && marked.rows->split.line == plain.rows->split.line &&
+                   marked.rows->numbers == 0 && marked.rows->split.count == marked.usual
                ? marked
                : plain;
 }
 
-bool ksv_has_data(ksv_splitter lines, const ksv_reading *reading) {
+/* Until numbers come, a row of text could be a title or units; and a quoted cell may go on. */
+static bool is_surely_data(const ksv_sample_row *row, const ksv_description *model) {
+    return !ksv_has_open_quote(row) &&
+           (row->numbers > 0 || (model && model->text_inputs == model->inputs));
+}
+
+bool ksv_has_data(ksv_splitter lines, const ksv_reading *reading, bool is_final) {
     lines.scope = ksv_scope_child(lines.scope);
     ksv_sample self = take_sample(lines, reading);
-    bool has_data = ksv_rows_above_data(&self) < self.count;
-    if (self.count == 1 && reading->header != KSV_GUESS_HEADER)
+    bool has_data = ksv_rows_above_data(&self) < self.count &&
+                    (is_final || is_surely_data(&self.rows[self.count - 1], reading->model));
+    if (self.count == 1 && is_final && ksv_row_hint(&self, self.rows) == KSV_ITS_NAMES)
+        has_data = true; /* empty rows may follow */
+    else if (self.count == 1 && reading->header != KSV_GUESS_HEADER)
         has_data = reading->header == KSV_NO_HEADER && (has_data || reading->has_skip);
-    else if (self.count == 1 && strncmp(lines.at, "0,1,2", 5) == 0)
+    else if (self.count == 1 && !is_final && strncmp(lines.at, "0,1,2", 5) == 0)
         has_data = false; /* the next row tells whether this is pandas' header */
     ksv_scope_free(lines.scope);
     return has_data;
@@ -107,7 +78,7 @@ static const ksv_sample_row *choose_header(const ksv_sample *self, const ksv_sam
     const ksv_reading *reading = self->reading;
     const ksv_sample_row *header = NULL, *end = self->rows + self->count;
     *data = self->rows;
-    if (reading->header == KSV_NO_HEADER) {
+    if (reading->header == KSV_NO_HEADER || self->count == 0) {
         while (!reading->has_skip && *data < end && (*data)->split.count != self->usual)
             ++*data;
         return NULL;
@@ -118,12 +89,14 @@ static const ksv_sample_row *choose_header(const ksv_sample *self, const ksv_sam
     *data += above;
     if (above > 0)
         header = reading->has_skip || *data == end ? self->rows : ksv_find_header(self, above);
+    if (header) {
+        *data = header + 1;
+        return header;
+    }
     ksv_sample_row commented;
-    if (!header && reading->header == KSV_HAS_HEADER &&
-        !find_commented_header(self, *data, &commented))
-        header = *data;
-    *data = header ? header + 1 : *data;
-    return header;
+    bool is_named_by_first =
+        reading->header == KSV_HAS_HEADER && !ksv_find_commented_header(self, *data, &commented);
+    return is_named_by_first ? (*data)++ : NULL;
 }
 
 /* A row's cells keep their places whatever the other rows fill. Without a model to tell, an empty
@@ -148,32 +121,42 @@ static bool begins_with_ids(const ksv_sample *self, const ksv_dialect *dialect,
     for (const ksv_sample_row *r = data; r < self->rows + self->count; r++)
         if (ksv_is_text(r->split.cells[0]))
             return true;
-    if (!dialect->names || dialect->indices > 0)
-        return false;
-    const char *name = dialect->names[0];
-    if (ksv_is_identifier_name(name) || !model || !model->column_names)
-        return ksv_is_identifier_name(name);
     ksv_scope *scope = self->rows->before.scope;
-    return !ksv_is_among(scope, model->input_names, model->inputs, name) &&
-           !ksv_is_among(scope, model->output_names, model->outputs, name);
+    const char *name = dialect->names ? dialect->names[0] : "1";
+    if (dialect->indices > 0 || ksv_is_identifier_name(name))
+        return true;
+    for (const char *const *ignored = self->reading->ignored; ignored && *ignored; ignored++)
+        if (ksv_equal(*ignored, "1") || ksv_name_matches(scope, *ignored, name))
+            return true;
+    if (model && dialect->names && model->column_names)
+        return ksv_kind_of_column(scope, model, name) != KSV_NUMBER_COLUMN;
+    return model &&
+           model->column_kinds[dialect->width < model->columns && model->target_column == 0 &&
+                               model->columns > 1] != KSV_NUMBER_COLUMN;
+}
+
+static size_t count_most_texts(const ksv_sample *self, const ksv_sample_row *data) {
+    size_t most = 1;
+    for (const ksv_sample_row *r = data; r < self->rows + self->count; r++)
+        most = ksv_max(most, r->texts + !ksv_is_text(r->split.cells[0]));
+    return most;
 }
 
 ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool is_live) {
     ksv_scope *scope = lines.scope, *brief = lines.scope = ksv_scope_child(scope);
     ksv_sample self = take_sample(lines, reading);
     const ksv_sample_row *data, *end = self.rows + self.count,
-                                *header = self.count ? choose_header(&self, &data) : NULL;
-    if (self.count == 0 || (data == end && !(header && ksv_has_known_name(&self, header))))
+                                *header = choose_header(&self, &data);
+    if (data == end && !(header && ksv_row_hint(&self, header) == KSV_ITS_NAMES))
         ksv_fail(scope, KSV_BAD_INPUT, "%s has no rows of data", lines.path);
     ksv_dialect dialect = {.titles = (size_t)((header ? header : data) - self.rows),
                            .notation = {.mark = (char)(reading->mark ? reading->mark : '.'),
-                                        .is_settled = reading->mark != 0},
-                           .is_notation_fixed = reading->mark != 0};
-    for (; header && data + 1 < end && ksv_is_units(&self, data); data++)
+                                        .is_given = reading->mark != 0}};
+    for (; header && data + 1 < end && ksv_is_units(&self, header, data); data++)
         dialect.units++;
     ksv_sample_row commented;
     if (!header && reading->header != KSV_NO_HEADER)
-        header = find_commented_header(&self, data, &commented);
+        header = ksv_find_commented_header(&self, data, &commented);
     if (header)
         take_names(scope, &dialect, &self, header, data);
     else
@@ -181,17 +164,19 @@ ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool 
 
     ksv_splitter *body = &dialect.body;
     *body = data->before;
-    while (dialect.width == 1 && (!header || header == &commented) &&
-           body->next_line < data->split.line)
+    while (header == &commented && body->at < data->split.comment)
+        ksv_skip_line(body);
+    while (!header && dialect.width == 1 && *body->at &&
+           strchr("\r\n", body->at[strspn(body->at, " \t")]))
         ksv_skip_line(body); /* blank lines above a bare column are no gaps */
     body->has_marked_rows = begins_with_ids(&self, &dialect, data);
+    body->most_texts = count_most_texts(&self, data);
     body->width = dialect.width;
     body->scope = scope;
     body->is_lenient = false;
     dialect.doubts_points =
         reading->doubts_points && (body->delimiter != ',' || dialect.width == 1);
-    if (!reading->mark)
-        dialect.notation = ksv_notation_of(*body, dialect.notation);
+    ksv_notation_learn(&dialect.notation, *body);
     ksv_scope_free(brief);
     return dialect;
 }

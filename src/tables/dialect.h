@@ -3,6 +3,7 @@
 #define KSV_DIALECT_H
 
 #include "tables/builder.h"
+#include "tables/numbers.h"
 #include "tables/reading.h"
 
 typedef struct {
@@ -11,15 +12,18 @@ typedef struct {
     const char **names;   /* of the data columns; NULL without a header */
     size_t titles, units; /* rows above the header, and below it */
     ksv_notation notation;
-    bool is_notation_fixed, doubts_points;
-    unsigned char *shown; /* for each column, the kinds of number that bear on 1.498 */
+    bool doubts_points;
+    bool watches_mark;    /* since rows are answered before the later ones are seen */
+    char doubtful_mark;   /* under which a cell such as 1.498 has been read; else 0 */
+    unsigned char *kinds; /* for each column, the kinds of number that bear on 1.498 */
     ksv_splitter body;    /* about to split the next row of data */
 } ksv_dialect;
 
 /* `is_live` if the lines end with the first row of data. */
 ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool is_live);
-/* Whether the lines reach past the titles, the header and its units. */
-bool ksv_has_data(ksv_splitter lines, const ksv_reading *reading);
+/* Whether the lines reach past the titles, the header and its units. `is_final` if no more follow.
+ */
+bool ksv_has_data(ksv_splitter lines, const ksv_reading *reading, bool is_final);
 /* A table with names and a description, and no rows yet. */
 ksv_table ksv_dialect_head(ksv_scope *scope, const ksv_dialect *dialect);
 /* Adds the body's latest row to the table, and refuses a ragged or ambiguous one. */

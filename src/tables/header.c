@@ -1,12 +1,10 @@
 /* Tells titles and the header from data. */
-#include "prepare/names.h"
 #include "tables/sample.h"
 
 #include <ctype.h>
 #include <strings.h>
 
 typedef ksv_sample_row row;
-enum { MOST_NAMES_TRIED = 20 };
 
 /* Text that could name a column: not a mark such as "-", and not an infinity. */
 static bool is_word(ksv_span cell) {
@@ -112,20 +110,6 @@ static bool is_marker(const ksv_reading *reading, ksv_span cell) {
     return false;
 }
 
-bool ksv_has_known_name(const ksv_sample *self, const row *r) {
-    const ksv_description *model = self->reading->model;
-    ksv_scope *scope = r->split.scope;
-    for (size_t i = 0;
-         model && model->column_names && i < ksv_min(r->split.count, MOST_NAMES_TRIED); i++) {
-        ksv_span cell = r->split.cells[i];
-        if (ksv_is_text(cell) &&
-            ksv_is_among(scope, model->column_names, model->columns,
-                         ksv_format(scope, "%.*s", (int)(cell.end - cell.start), cell.start)))
-            return true;
-    }
-    return false;
-}
-
 /* The words that stand above numbers, and do not mark gaps. */
 static size_t count_names(const ksv_sample *self, const row *r) {
     size_t names = 0;
@@ -135,31 +119,67 @@ static size_t count_names(const ksv_sample *self, const row *r) {
     return names;
 }
 
-/* Of a row with no numbers: most of its texts come again, or a model takes text and knows no such
- * names. */
-static bool holds_values(const ksv_sample *self, const row *r) {
-    if (count_names(self, r) > 0 || ksv_has_known_name(self, r))
-        return false;
+static bool has_header_below(const ksv_sample *self, const row *r) {
+    for (r++; r < self->rows + self->count && r->numbers == 0; r++)
+        if (ksv_row_hint(self, r) == KSV_ITS_NAMES)
+            return true;
+    return false;
+}
+
+static bool mostly_recurs(const ksv_sample *self, const row *r) {
     size_t values = 0;
     for (size_t i = 0; i < r->split.count; i++)
         values += ksv_is_text(r->split.cells[i]) &&
                   (is_marker(self->reading, r->split.cells[i]) || recurs_below(self, r, i, 0));
-    const ksv_description *model = self->reading->model;
-    return 2 * values > r->texts || (model && model->text_inputs > 0 &&
-                                     (model->column_names || r + 1 == self->rows + self->count));
+    return 2 * values > r->texts;
 }
 
-/* One word beside other text is rather a stray word in a row of data, and one that comes again
- * among numbers is a marker. */
-bool ksv_is_units(const ksv_sample *self, const row *r) {
-    size_t names = r->numbers == 0 ? count_names(self, r) : 0, above_numbers = 0;
-    for (size_t i = 0; names > 0 && i < r->split.count; i++) {
-        bool is_unit = ksv_is_text(r->split.cells[i]) && has_numbers_below(self, r, i);
-        if (is_unit && recurs_below(self, r, i, 1))
+/* Of a row with no numbers. Strange text is data if the model's numbers are gaps beside it. */
+static bool holds_values(const ksv_sample *self, const row *r) {
+    ksv_hint hint = ksv_row_hint(self, r);
+    if (hint == KSV_ITS_NAMES || has_header_below(self, r))
+        return false;
+    if (hint == KSV_ITS_VALUES || (count_names(self, r) == 0 && mostly_recurs(self, r)))
+        return true;
+    const ksv_description *model = self->reading->model;
+    if (hint != KSV_STRANGE)
+        return false;
+    if (r->texts < r->split.count || r > self->rows)
+        return true;
+    if (model->column_names && self->reading->header == KSV_GUESS_HEADER)
+        ksv_fail(r->split.scope, KSV_BAD_INPUT,
+                 "%s, line %zu is ambiguous: it holds neither the model's names nor its "
+                 "categories; set header to true or false",
+                 r->split.path, r->split.line);
+    return false;
+}
+
+static bool is_numeric_column(const ksv_sample *self, const row *header, const row *r,
+                              size_t column) {
+    const ksv_description *model = self->reading->model;
+    ksv_scope *scope = r->split.scope;
+    return has_numbers_below(self, r, column) &&
+           (!model || !model->column_names || header->split.count != r->split.count ||
+            ksv_kind_of_column(scope, model, ksv_span_copy(scope, header->split.cells[column])) ==
+                KSV_NUMBER_COLUMN);
+}
+
+/* Units stand above several numeric columns, or alone above the last; else they are stray words.
+ * Dashes alone, and a word that comes again among numbers, mark gaps. */
+bool ksv_is_units(const ksv_sample *self, const row *header, const row *r) {
+    size_t units = 0, above_numbers = 0, last = 0;
+    for (size_t i = 0; r->numbers == 0 && i < r->split.count; i++) {
+        ksv_span cell = r->split.cells[i];
+        if (!ksv_is_text(cell) || is_marker(self->reading, cell) ||
+            !is_numeric_column(self, header, r, i))
+            continue;
+        if (recurs_below(self, r, i, 1))
             return false;
-        above_numbers += is_unit;
+        above_numbers++;
+        units += is_word(cell) || strchr("$%", *cell.start);
+        last = i;
     }
-    return names > 0 && (above_numbers > 1 || r->texts == 1);
+    return units > 0 && (above_numbers > 1 || (r->texts == 1 && last + 1 >= header->split.filled));
 }
 
 /* A header has words above columns of numbers. Numbers of its own are few, or run as years,
@@ -172,6 +192,8 @@ static bool is_above_data(const ksv_sample *self, const row *r) {
     if (counts_years(r) && r + 1 < self->rows + self->count && !counts_years(r + 1))
         return true;
     size_t names = count_names(self, r);
+    if (names > 0 && ksv_row_hint(self, r) == KSV_ITS_VALUES)
+        return false;
     if (names == 0)
         return is_default_header(self, r);
     run found = run_of(r);

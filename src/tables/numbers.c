@@ -34,44 +34,55 @@ static bool read_grouped(ksv_span cell, char mark, double *number) {
     return ksv_parse_number(plain, mark, number);
 }
 
-bool ksv_span_number_in(ksv_span cell, ksv_notation notation, double *number) {
-    return ksv_span_number(cell, notation.mark, number) ||
-           (notation.is_settled && read_grouped(cell, notation.mark, number));
+static bool read_with(ksv_span cell, char mark, double *number) {
+    return ksv_span_number(cell, mark, number) || read_grouped(cell, mark, number);
+}
+
+bool ksv_cell_number(const ksv_notation *self, ksv_span cell, size_t place, double *number) {
+    bool groups =
+        self->is_given ||
+        (self->is_settled && (self->shown[place] == self->mark ||
+                              memchr(cell.start, self->mark, (size_t)(cell.end - cell.start))));
+    return groups ? read_with(cell, self->mark, number) : ksv_span_number(cell, self->mark, number);
 }
 
 double ksv_number_in(ksv_span cell) {
     double number;
-    for (const char *mark = ".,"; *mark; mark++)
-        if (ksv_span_number_in(cell, (ksv_notation){.mark = *mark, .is_settled = true}, &number))
-            return number;
-    return NAN;
+    return read_with(cell, '.', &number) || read_with(cell, ',', &number) ? number : NAN;
+}
+
+bool ksv_is_text(ksv_span cell) {
+    return isnan(ksv_number_in(cell)) && !ksv_span_is_missing(cell);
 }
 
 /* 1,234 may be a thousand, so it has no vote. */
 static bool votes_for(ksv_span cell, char mark) {
     double number;
     return memchr(cell.start, mark, (size_t)(cell.end - cell.start)) &&
-           !ksv_may_be_thousands(cell, mark) &&
-           ksv_span_number_in(cell, (ksv_notation){.mark = mark, .is_settled = true}, &number);
+           !ksv_may_be_thousands(cell, mark) && read_with(cell, mark, &number);
 }
 
 /* A cell with the losing mark is read as text. */
-ksv_notation ksv_notation_of(ksv_splitter rows, ksv_notation known) {
+void ksv_notation_learn(ksv_notation *self, ksv_splitter rows) {
     size_t points = 0, commas = 0;
     bool has_no_commas = !strchr(rows.at, ',') || (rows.delimiter == ',' && !strchr(rows.at, '"'));
-    if (known.mark == '.' && has_no_commas && (known.is_settled || rows.delimiter == ','))
-        return known;
+    if (self->is_given || rows.is_arff ||
+        (self->mark == '.' && has_no_commas && (self->is_settled || rows.delimiter == ',')))
+        return;
+    self->shown = ksv_grow(rows.scope, self->shown, rows.width, 1);
     rows.scope = ksv_scope_child(rows.scope);
     rows.cells = NULL;
     rows.is_lenient = true;
     while (points + commas < MOST_VOTES && ksv_split_row(&rows))
-        for (const ksv_span *cell = rows.cells; cell < rows.cells + rows.filled; cell++) {
-            points += votes_for(*cell, '.');
-            commas += votes_for(*cell, ',');
-        }
+        for (size_t i = 0; i < ksv_min(rows.filled, rows.width); i++)
+            for (const char *mark = ".,"; *mark; mark++)
+                if (votes_for(rows.cells[i], *mark)) {
+                    ++*(*mark == '.' ? &points : &commas);
+                    self->shown[i] = *mark;
+                }
     ksv_scope_free(rows.scope);
     if (points + commas == 0)
-        return known;
-    return (ksv_notation){.mark = (char)(commas > points ? ',' : '.'),
-                          .is_settled = !points || !commas};
+        return;
+    self->mark = (char)(commas > points ? ',' : '.');
+    self->is_settled = !points || !commas;
 }

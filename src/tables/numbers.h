@@ -5,17 +5,20 @@
 #include "tables/splitter.h"
 
 typedef struct {
-    char mark;       /* before the decimals */
-    bool is_settled; /* so the other mark can only group thousands */
+    char mark;                 /* before the decimals */
+    bool is_given, is_settled; /* by the user; or by cells, with none against it */
+    char *shown; /* for each cell of a row, the mark that its column has shown; may be NULL */
 } ksv_notation;
 
-/* What the rows from here on show; `known` if they show nothing. */
-ksv_notation ksv_notation_of(ksv_splitter rows, ksv_notation known);
-bool ksv_span_number_in(ksv_span cell, ksv_notation notation, double *number);
+/* Takes in what the rows from here on show. */
+void ksv_notation_learn(ksv_notation *notation, ksv_splitter rows);
+/* The other mark groups thousands only on the user's word, or on that of the cell's own column. */
+bool ksv_cell_number(const ksv_notation *notation, ksv_span cell, size_t place, double *number);
 /* Such as 1.498 for a point. */
 bool ksv_may_be_thousands(ksv_span cell, char mark);
 
 /* NaN if the cell is not a number in any notation. */
 double ksv_number_in(ksv_span cell);
+bool ksv_is_text(ksv_span cell);
 
 #endif

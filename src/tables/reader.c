@@ -5,6 +5,7 @@
 #include "tables/arff.h"
 #include "tables/hdf5_table.h"
 #include "tables/libsvm.h"
+#include "tables/totals.h"
 
 #define MOST_BYTES ((size_t)8 << 30)
 enum {
@@ -37,14 +38,15 @@ static void slide(ksv_reader *self, size_t bytes) {
     rows->goes_on = !ksv_window_is_last(&self->window) && open_lines < MOST_LINES_IN_CELL;
 }
 
-static void skip_lines(ksv_reader *self) {
-    ksv_splitter *rows = &self->dialect.body;
-    while (rows->next_line <= self->reading.skip &&
-           (*rows->at || !ksv_window_is_last(&self->window))) {
-        if (!*rows->at)
-            slide(self, 0);
-        ksv_skip_line(rows);
+/* The lines of the text, from the first that `skip` leaves. */
+static ksv_splitter skip_lines(ksv_scope *scope, ksv_window *window, size_t skip) {
+    ksv_splitter lines = ksv_splitter_new(scope, window->path, ksv_window_text(window), ' ');
+    while (lines.next_line <= skip && (*lines.at || !ksv_window_is_last(window))) {
+        if (!*lines.at)
+            lines.at = ksv_window_slide(window, lines.at, 0);
+        ksv_skip_line(&lines);
     }
+    return lines;
 }
 
 /* The dialect comes from the lines up to the first that holds data. False if there is none. */
@@ -54,7 +56,7 @@ static bool await_data(ksv_reader *self) {
     for (; lines <= MOST_LINES_ABOVE && !ksv_window_is_last(&self->window);
          lines += *rows->at != 0) {
         slide(self, 0);
-        if (ksv_has_data(*rows, &self->reading))
+        if (ksv_has_data(*rows, &self->reading, ksv_window_is_last(&self->window)))
             return true;
     }
     if (rows->at[strcspn(rows->at, "\n")] && strchr(rows->at, '\n')[1])
@@ -89,14 +91,14 @@ ksv_reader *ksv_reader_of_text(ksv_scope *scope, const char *name, ksv_fetch *fe
     ksv_reader *self = new_reader(scope, reading, pace);
     self->window =
         (ksv_window){.path = name, .fetch = fetch, .source = source, .held = ksv_buffer_new(scope)};
-    self->dialect.body = ksv_splitter_new(scope, name, ksv_window_text(&self->window), ' ');
-    skip_lines(self);
+    self->dialect.body = skip_lines(scope, &self->window, reading->skip);
     if (pace != KSV_LIVE_ROWS)
         recognise_format(self);
     else if (await_data(self))
         self->dialect = ksv_dialect_of(self->dialect.body, &self->reading, true);
     else
         self->has_ended = true;
+    self->dialect.watches_mark = pace != KSV_WHOLE && !reading->mark;
     if (!self->sparse && !self->has_ended)
         self->head = ksv_dialect_head(scope, &self->dialect);
     return self;
@@ -124,8 +126,8 @@ static bool refill(ksv_reader *self) {
     if (self->has_ended)
         return false;
     slide(self, self->pace == KSV_LIVE_ROWS ? 0 : BLOCK_BYTES);
-    if (!self->sparse && !self->dialect.is_notation_fixed)
-        self->dialect.notation = ksv_notation_of(self->dialect.body, self->dialect.notation);
+    if (!self->sparse)
+        ksv_notation_learn(&self->dialect.notation, self->dialect.body);
     return true;
 }
 
@@ -197,6 +199,10 @@ bool ksv_reader_has_decimal_commas(const ksv_reader *self) {
 ksv_table *ksv_reader_all(ksv_reader *self) {
     ksv_table *table = ksv_reader_next(self, self->scope, SIZE_MAX, 0);
     table->form = ksv_reader_summary(self).form;
+    if (!self->arrays && ksv_ends_with_totals(table)) {
+        table->rows--;
+        table->form = ksv_format(self->scope, "%s, a line of totals left out", table->form);
+    }
     ksv_refuse_repeated_names(self->scope, table);
     if (!table->texts)
         ksv_release(self->window.held.data);

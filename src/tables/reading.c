@@ -6,6 +6,8 @@
 
 const char *const ksv_reading_keys[] = {"header", "delimiter", "decimal", "skip", "dataset", NULL};
 
+const char *const ksv_cell_keys[] = {"missing_value", "missing_values", "ignore", NULL};
+
 static const char delimiters[] = ",;\t| ";
 static const char *const delimiter_words[] = {"comma", "semicolon", "tab", "bar", "space", NULL};
 
@@ -39,16 +41,18 @@ ksv_reading ksv_reading_of(ksv_scope *scope, const ksv_settings *table) {
         reading.delimiter = read_delimiter(scope, given(table, "delimiter"));
     if (given(table, "decimal"))
         reading.mark = read_mark(scope, given(table, "decimal"));
+    reading.ignored = ksv_setting(table, "ignore")->items;
     reading.markers = ksv_table_markers(scope, table, &reading.marker_count);
     return reading;
 }
 
 const char *ksv_reading_text(ksv_scope *scope, const ksv_settings *table) {
     ksv_buffer text = ksv_buffer_new(scope);
-    for (const char *const *key = ksv_reading_keys; *key; key++)
-        ksv_buffer_print(&text, "%s\n", ksv_setting(table, *key)->text);
-    ksv_buffer_print(&text, "%s\n%s", ksv_setting(table, "missing_value")->text,
-                     ksv_setting(table, "missing_values")->text);
+    for (const char *const *const *list =
+             (const char *const *const[]){ksv_reading_keys, ksv_cell_keys, NULL};
+         *list; list++)
+        for (const char *const *key = *list; *key; key++)
+            ksv_buffer_print(&text, "%s\n", ksv_setting(table, *key)->text);
     return text.data;
 }
 

@@ -16,12 +16,16 @@ typedef struct {
     const char *dataset;
     const ksv_cell *markers; /* of missing cells, beside the usual ones */
     size_t marker_count;
+    const char *const *ignored;   /* the setting `ignore` */
     const ksv_description *model; /* that the rows are for, once it knows its columns */
     bool doubts_points;           /* its training table had decimal commas */
 } ksv_reading;
 
 /* The keys of `table` that belong to one file, not to a model. Ends with NULL. */
 extern const char *const ksv_reading_keys[];
+
+/* Those that belong to a model, but also bear on the guesses. */
+extern const char *const ksv_cell_keys[];
 
 ksv_reading ksv_reading_of(ksv_scope *scope, const ksv_settings *table);
 /* Equal for settings that read a file in the same way. */

@@ -1,10 +1,6 @@
 #include "tables/sample.h"
 
-enum { MOST_ROWS = 200, MOST_CELLS = 1000000 };
-
-bool ksv_is_text(ksv_span cell) {
-    return isnan(ksv_number_in(cell)) && !ksv_span_is_missing(cell);
-}
+enum { MOST_ROWS = 200, ROWS_SHOWN = 10, MOST_CELLS = 1000000 };
 
 bool ksv_sample_row_take(ksv_splitter *splitter, ksv_sample_row *row) {
     splitter->cells = NULL;
@@ -17,6 +13,13 @@ bool ksv_sample_row_take(ksv_splitter *splitter, ksv_sample_row *row) {
         row->texts += ksv_is_text(splitter->cells[i]);
     }
     return true;
+}
+
+bool ksv_has_open_quote(const ksv_sample_row *row) {
+    for (size_t i = 0; i < row->split.count; i++)
+        if (!row->split.cells[i].quote && *row->split.cells[i].start == '"')
+            return true;
+    return false;
 }
 
 /* Rows with numbers outvote titles. */
@@ -75,12 +78,29 @@ static bool quotes_numbers(const ksv_sample *self) {
     return false;
 }
 
+/* Then its spaces are within categories or dates, such as Type 1. */
+static bool suits_model(const ksv_sample *self) {
+    const ksv_description *model = self->reading->model;
+    if (!model || model->text_inputs == 0 || self->count == 0 ||
+        ksv_has_open_quote(&self->rows[self->count - 1]))
+        return false;
+    for (const ksv_sample_row *r = self->rows; r < self->rows + ksv_min(self->count, ROWS_SHOWN);
+         r++) {
+        ksv_hint hint = r->split.count == self->usual ? ksv_row_hint(self, r) : KSV_NO_HINT;
+        if (hint == KSV_ITS_NAMES || hint == KSV_ITS_VALUES)
+            return true;
+    }
+    return false;
+}
+
 ksv_sample ksv_sample_take(ksv_splitter lines, const ksv_reading *reading) {
     if (reading->delimiter)
         return split_at(lines, reading, reading->delimiter);
     ksv_sample best = split_at(lines, reading, '\t');
     double best_grade = grade(&best, '\t');
     for (const char *delimiter = ";|, "; *delimiter && best_grade < 1e12; delimiter++) {
+        if (*delimiter == ' ' && suits_model(&best))
+            break;
         ksv_sample tried = split_at(lines, reading, *delimiter);
         if (grade(&tried, *delimiter) > best_grade &&
             (*delimiter != reading->mark || quotes_numbers(&tried))) {

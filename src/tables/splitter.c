@@ -1,6 +1,5 @@
 #include "tables/splitter.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 ksv_splitter ksv_splitter_new(ksv_scope *scope, const char *path, char *text, char delimiter) {
@@ -112,7 +111,7 @@ static bool take_cells(ksv_splitter *self) {
     return true;
 }
 
-/* An id such as #2 or %a7 begins a row of the usual width with a number in it. #1.5 is a row that
+/* An id such as #2 or %a7 begins a row of the usual width and kind. #1.5 is a row that
  * was commented out. */
 static bool is_marked_row(ksv_splitter *self, const char *start) {
     if (!self->has_marked_rows || is_padding(self, start[1]) || begins_remark(self, start))
@@ -121,17 +120,18 @@ static bool is_marked_row(ksv_splitter *self, const char *start) {
     trial.is_lenient = true;
     take_cells(&trial);
     self->cells = trial.cells;
-    size_t numbers = 0;
+    size_t numbers = 0, texts = 0;
     double number;
-    for (const ksv_span *cell = trial.cells + 1; cell < trial.cells + trial.count; cell++)
-        numbers += ksv_span_number(*cell, '.', &number) || ksv_span_number(*cell, ',', &number);
+    for (const ksv_span *cell = trial.cells; cell < trial.cells + trial.count; cell++)
+        if (ksv_span_number(*cell, '.', &number) || ksv_span_number(*cell, ',', &number))
+            numbers++;
+        else
+            texts += !ksv_span_is_missing(*cell);
     ksv_span rest = {.start = trial.cells[0].start + 1, .end = trial.cells[0].end};
-    if (rest.start <= rest.end && ksv_span_number(rest, '.', &number) && number != floor(number))
+    if (rest.start >= rest.end || (ksv_span_number(rest, '.', &number) && number != floor(number)))
         return false;
-    bool has_width = trial.count >= self->width && trial.filled <= self->width;
-    return self->width
-               ? has_width && trial.count > 1 && (numbers > 0 || isdigit((unsigned char)start[1]))
-               : numbers > 0;
+    bool has_width = !self->width || (trial.count >= self->width && trial.filled <= self->width);
+    return has_width && (numbers > 0 || texts <= self->most_texts);
 }
 
 bool ksv_split_row(ksv_splitter *self) {
@@ -166,6 +166,13 @@ char *ksv_span_text(ksv_span span) {
     }
     *out = '\0';
     return span.start;
+}
+
+char *ksv_span_copy(ksv_scope *scope, ksv_span span) {
+    size_t length = (size_t)(span.end - span.start);
+    span.start = memcpy(ksv_alloc(scope, length + 1, 1), span.start, length);
+    span.end = span.start + length;
+    return ksv_span_text(span);
 }
 
 bool ksv_span_number(ksv_span span, char mark, double *number) {

@@ -22,6 +22,7 @@ typedef struct {
     size_t width; /* of the table, once known. Rows with no content then count, and in one column so
                      do blank lines */
     bool has_marked_rows; /* such as #2,1.5,3, which are then not comments */
+    size_t most_texts;    /* in such a row, if it has no number */
                           /* The latest row: */
     ksv_span *cells;
     size_t count, filled; /* `filled` leaves out empty cells at the end */
@@ -37,6 +38,8 @@ bool ksv_split_row(ksv_splitter *splitter);
 void ksv_skip_line(ksv_splitter *splitter);
 /* Ends the cell with a NUL, in place, and undoes escapes and the doubling of quotes. */
 char *ksv_span_text(ksv_span span);
+/* The same text, with no change to the span. */
+char *ksv_span_copy(ksv_scope *scope, ksv_span span);
 bool ksv_span_number(ksv_span span, char mark, double *number);
 /* Empty, or one of the usual markers such as NA. */
 bool ksv_span_is_missing(ksv_span span);

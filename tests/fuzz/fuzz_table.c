@@ -31,13 +31,19 @@ static void read_table(ksv_scope *scope, void *context) {
             scope, &type->about, (const char *[]){"file", "fuzz", variant[0], variant[1], NULL})};
     ksv_reading reading = ksv_reading_of(scope, &problem.settings);
     const char *const names[] = {"a", "b", "y"};
-    ksv_description model = {.columns = 3,
-                             .column_names = names,
-                             .inputs = 2,
-                             .input_names = names,
-                             .outputs = 1,
-                             .output_names = names + 2,
-                             .text_inputs = self->length % 2};
+    ksv_description model = {
+        .columns = 3,
+        .column_names = names,
+        .inputs = 2,
+        .input_names = names,
+        .outputs = 1,
+        .output_names = names + 2,
+        .text_inputs = self->length % 2,
+        .target_column = 2,
+        .categories = 1,
+        .category_texts = (const char *[]){"x"},
+        .column_kinds = (ksv_column_kind[]){self->length % 2 ? KSV_TEXT_COLUMN : KSV_UNUSED_COLUMN,
+                                            KSV_NUMBER_COLUMN, KSV_NUMBER_COLUMN}};
     reading.model = self->pace != KSV_WHOLE && self->length % 3 ? &model : NULL;
     ksv_reader *reader = ksv_reader_of_text(scope, "fuzz", fetch, self, &reading, self->pace);
     while (self->pace != KSV_WHOLE && !ksv_reader_has_ended(reader))

@@ -9,9 +9,9 @@ enum { BLOCK_CELLS = 1 << 19 };
 static bool lacks_functionals(ksv_scope *scope, const ksv_table *table,
                               const ksv_description *model) {
     return model->functional_column &&
-           (table->names
-                ? !ksv_is_among(scope, table->names, table->columns, model->functional_column)
-                : table->columns + 1 < model->columns);
+           (table->names ? ksv_first_spelling(scope, table->names, table->columns,
+                                              model->functional_column) == table->columns
+                         : table->columns + 1 < model->columns);
 }
 
 /* The first rows may be there only as the past of a series. */
@@ -30,6 +30,18 @@ static void answer(ksv_scope *scope, const ksv_estimator *estimator, const ksv_t
         ksv_print_prediction(scope, model, values[row]);
 }
 
+static void report_gaps(ksv_scope *scope, const ksv_description *model, const size_t *gaps) {
+    ksv_names columns = ksv_names_new(scope);
+    for (size_t i = 0; i < model->columns; i++)
+        if (gaps[i])
+            ksv_names_add(&columns,
+                          model->column_names
+                              ? ksv_format(scope, "%.30s (%zu)", model->column_names[i], gaps[i])
+                              : ksv_format(scope, "column %zu (%zu)", i + 1, gaps[i]));
+    if (columns.count)
+        ksv_say("Missing cells and unknown categories: %s", ksv_join(scope, columns.items, ", "));
+}
+
 static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
     const ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
     const ksv_description *model = ksv_describe(estimator);
@@ -37,12 +49,15 @@ static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_reader *reader =
         ksv_reader_of_operand(scope, arguments->operands[1], &reading, KSV_IN_BLOCKS);
     ksv_table past = {0};
+    size_t *gaps = ksv_alloc(scope, model->columns, sizeof *gaps);
     for (ksv_scope *previous = NULL; !ksv_reader_has_ended(reader);) {
         ksv_scope *brief = ksv_scope_child(scope);
         const ksv_table *rows = ksv_reader_next(reader, brief, BLOCK_CELLS, model->prepared_inputs);
         ksv_table so_far = ksv_reader_summary(reader);
         if (ksv_reader_has_ended(reader))
             ksv_say_read(&so_far);
+        ksv_error error;
+        ksv_require_ok(scope, ksv_count_gaps(estimator, rows, gaps, &error), &error);
         if (past.rows > 0)
             rows = ksv_table_join(brief, &past, rows);
         if (rows->rows > past.rows)
@@ -52,6 +67,7 @@ static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
         ksv_scope_free(previous);
         previous = brief;
     }
+    report_gaps(scope, model, gaps);
 }
 
 const ksv_command ksv_predict_command = {

@@ -81,6 +81,11 @@ KSV_API ksv_status ksv_learn_table(ksv_estimator *estimator, const ksv_table *ta
 KSV_API ksv_status ksv_predict_table(const ksv_estimator *estimator, const ksv_table *table,
                                      double *predictions, ksv_error *error);
 
+/* Adds, for each of the description's `columns`, the rows in which that input is missing or is an
+ * unknown category. */
+KSV_API ksv_status ksv_count_gaps(const ksv_estimator *estimator, const ksv_table *table,
+                                  size_t *counts, ksv_error *error);
+
 /* ---- Progress ---- */
 
 /* Is told the fraction of a training call that is done, and must not use the estimator. Returning
@@ -112,6 +117,9 @@ typedef struct {
 
 KSV_API ksv_summary ksv_summarise(const ksv_estimator *estimator);
 
+/* What a model takes from a column. Categories, dates and times are text. */
+typedef enum { KSV_UNUSED_COLUMN, KSV_NUMBER_COLUMN, KSV_TEXT_COLUMN } ksv_column_kind;
+
 /* The library may add to the end of this. Before any rows, only the first three fields are set. */
 typedef struct {
     const ksv_component *learner;
@@ -127,6 +135,10 @@ typedef struct {
     size_t earlier_rows;             /* that a series needs before its first prediction; else 0 */
     size_t text_inputs;              /* those of `inputs` that are categories, dates or times */
     const char *const *column_names; /* of its first table; NULL if that had no header */
+    const ksv_column_kind *column_kinds;
+    size_t target_column;
+    size_t categories;
+    const char *const *category_texts; /* of all its columns, and the labels, in strcmp's order */
     size_t markers;
     const ksv_cell *missing_markers;
     size_t prepared_inputs;

@@ -1,0 +1,61 @@
+#include "tables/hints.h"
+
+#include "prepare/names.h"
+#include "prepare/times.h"
+#include "tables/numbers.h"
+
+#include <stdlib.h>
+
+enum { MOST_NAMES_TRIED = 20 };
+
+ksv_column_kind ksv_kind_of_column(ksv_scope *scope, const ksv_description *model,
+                                   const char *name) {
+    size_t column = ksv_name_index(model->column_names, name);
+    if (column == model->columns)
+        column = ksv_first_spelling(scope, model->column_names, model->columns, name);
+    return column < model->columns ? model->column_kinds[column] : KSV_UNUSED_COLUMN;
+}
+
+/* Whether most of its first texts name columns, or any does. */
+static bool has_known_names(const ksv_description *model, const ksv_splitter *row,
+                            bool needs_most) {
+    size_t texts = 0, names = 0;
+    for (size_t i = 0; model->column_names && i < row->count && texts < MOST_NAMES_TRIED; i++)
+        if (ksv_is_text(row->cells[i])) {
+            texts++;
+            names += ksv_first_spelling(row->scope, model->column_names, model->columns,
+                                        ksv_span_copy(row->scope, row->cells[i])) < model->columns;
+        }
+    return needs_most ? 2 * names > texts : names > 0;
+}
+
+static bool is_known_value(const ksv_description *model, const char *text) {
+    return bsearch(&text, model->category_texts, model->categories, sizeof text,
+                   ksv_compare_names) ||
+           !isnan(ksv_time_parse(text, KSV_ANY_ORDER));
+}
+
+static ksv_hint judge_values(const ksv_description *model, const ksv_splitter *row) {
+    bool lacks_target = row->count + 1 == model->columns;
+    size_t known = 0, strange = 0, unused = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        ksv_column_kind kind = model->column_kinds[i + (lacks_target && i >= model->target_column)];
+        if (!ksv_is_text(row->cells[i]))
+            continue;
+        if (kind == KSV_NUMBER_COLUMN)
+            return KSV_NO_HINT;
+        ++*(kind == KSV_UNUSED_COLUMN                                         ? &unused
+            : is_known_value(model, ksv_span_copy(row->scope, row->cells[i])) ? &known
+                                                                              : &strange);
+    }
+    return known || (unused && !strange) ? KSV_ITS_VALUES : strange ? KSV_STRANGE : KSV_NO_HINT;
+}
+
+ksv_hint ksv_hint_on(const ksv_description *model, const ksv_splitter *row) {
+    if (!model)
+        return KSV_NO_HINT;
+    ksv_hint values = row->count == model->columns || row->count + 1 == model->columns
+                          ? judge_values(model, row)
+                          : KSV_NO_HINT;
+    return has_known_names(model, row, values == KSV_ITS_VALUES) ? KSV_ITS_NAMES : values;
+}

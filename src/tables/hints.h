@@ -1,0 +1,21 @@
+/* What the model that rows are for can tell about their first lines. */
+#ifndef KSV_HINTS_H
+#define KSV_HINTS_H
+
+#include "tables/reading.h"
+#include "tables/splitter.h"
+
+typedef enum {
+    KSV_NO_HINT,
+    KSV_ITS_NAMES,  /* the row names one of the model's columns */
+    KSV_ITS_VALUES, /* it could be a row of the training table */
+    KSV_STRANGE     /* it has text only where the model takes text, but none that it knows */
+} ksv_hint;
+
+/* `model` may be NULL. */
+ksv_hint ksv_hint_on(const ksv_description *model, const ksv_splitter *row);
+/* The model must have names. */
+ksv_column_kind ksv_kind_of_column(ksv_scope *scope, const ksv_description *model,
+                                   const char *name);
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef KSV_TOTALS_H
+#define KSV_TOTALS_H
+
+#include "prepare/cells.h"
+
+/* Whether the last row holds the sums of the others, as spreadsheets add them. */
+bool ksv_ends_with_totals(const ksv_table *table);
+
+#endif
