@@ -30,7 +30,7 @@ static void read_table(ksv_scope *scope, void *context) {
         .settings = ksv_settings_new(
             scope, &type->about, (const char *[]){"file", "fuzz", variant[0], variant[1], NULL})};
     ksv_reading reading = ksv_reading_of(scope, &problem.settings);
-    const char *const names[] = {"a", "b", "y"};
+    const char *const names[] = {"a", "b", "y", NULL};
     ksv_description model = {
         .columns = 3,
         .column_names = names,

@@ -134,7 +134,7 @@ typedef struct {
     const ksv_cell *labels;
     size_t earlier_rows;             /* that a series needs before its first prediction; else 0 */
     size_t text_inputs;              /* those of `inputs` that are categories, dates or times */
-    const char *const *column_names; /* of its first table; NULL if that had no header */
+    const char *const *column_names; /* ends with NULL; NULL if the table had no header */
     const ksv_column_kind *column_kinds;
     size_t target_column;
     size_t categories;
