@@ -62,6 +62,15 @@ def test_a_row_that_was_commented_out_stays_out(lab, model, expected):
     assert both_answers(lab, model, text) == expected
 
 
+@pytest.mark.parametrize("first", [["red", "blue"] * 30, [f"{1950 + i}-01-31" for i in range(60)]])
+def test_so_does_one_that_began_with_a_category_or_a_date(lab, first):
+    lines = written([[cell, *row] for cell, row in zip(first, ROWS, strict=True)]).splitlines(
+        keepends=True
+    )
+    text = "".join(["k,a,b,y\n", *lines[:9], "#", *lines[9:]])
+    assert_array_equal(rows_after_the_first(lab, text, ignore=["k"]), np.delete(VALUES, [0, 9], 0))
+
+
 @pytest.mark.parametrize("names", [["b", "# rooms"], ["B", "ROOMS"], ["# b", "rooms"]])
 def test_names_match_in_other_spellings(lab, expected, names):
     model = fit(lab, TRAIN.replace("a,", "# rooms,", 1), learner="krls")

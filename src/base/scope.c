@@ -2,13 +2,14 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64, SMALL_BLOCK = 896, HUGE_PAGE = 2 << 20 };
 
 /* Sits just before each block, in a ring with the other blocks of its scope. */
 typedef struct header {
@@ -93,9 +94,13 @@ void ksv_fail(ksv_scope *scope, ksv_status status, const char *format, ...) {
 
 static void *alloc_aligned(ksv_scope *scope, size_t count, size_t size, size_t alignment) {
     size_t overhead = sizeof(header) + alignment;
-    /* calloc leaves large blocks untouched, so room that is never used costs nothing. */
-    char *allocation =
-        size && count > SIZE_MAX / 2 / size ? NULL : calloc(1, count * size + overhead);
+    /* calloc leaves large blocks untouched, so room that is never used costs nothing. For small
+     * ones it is the slower, since glibc's passes over the thread's cache. */
+    bool is_possible = !size || count <= SIZE_MAX / 2 / size,
+         is_small = count * size <= SMALL_BLOCK;
+    char *allocation = !is_possible ? NULL
+                       : is_small   ? malloc(count * size + overhead)
+                                    : calloc(1, count * size + overhead);
     if (!allocation)
         ksv_fail(scope, KSV_FAILED, "out of memory: %.0f MB more were needed",
                  (double)count * (double)size / 1e6);
@@ -107,7 +112,7 @@ static void *alloc_aligned(ksv_scope *scope, size_t count, size_t size, size_t a
                      .bytes = count * size,
                      .clean_up = NULL};
     head->older->newer = head->newer->older = head;
-    return block;
+    return is_small ? memset(block, 0, count * size) : block;
 }
 
 void *ksv_alloc(ksv_scope *scope, size_t count, size_t size) {

@@ -1,6 +1,7 @@
 #include "tables/dialect.h"
 
 #include "prepare/names.h"
+#include "prepare/times.h"
 #include "tables/sample.h"
 
 /* R, and at times pandas, write row names with no header cell above them. They are text, quoted, or
@@ -114,6 +115,24 @@ static size_t width_without_header(const ksv_sample *self, const ksv_sample_row 
     return self->filled;
 }
 
+/* Dates are no ids, and nor is #red beside red: such lines were rows once. */
+static bool has_rows_commented_out(const ksv_sample *self, const ksv_sample_row *data) {
+    const ksv_sample_row *end = self->rows + self->count;
+    for (const ksv_sample_row *r = data; r < end; r++) {
+        ksv_span first = r->split.cells[0];
+        if (!ksv_is_text(first))
+            continue;
+        if (!isnan(ksv_time_parse(ksv_span_copy(r->split.scope, first), KSV_ANY_ORDER)))
+            return true;
+        size_t length = (size_t)(first.end - first.start);
+        for (const ksv_sample_row *other = data; other < end && !self->reading->model; other++)
+            if (other->split.comment && strncmp(other->split.comment, first.start, length) == 0 &&
+                other->split.comment[length] == r->split.delimiter)
+                return true;
+    }
+    return false;
+}
+
 /* Whether the first column may hold an id that begins as a comment does. */
 static bool begins_with_ids(const ksv_sample *self, const ksv_dialect *dialect,
                             const ksv_sample_row *data) {
@@ -169,7 +188,8 @@ ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool 
     while (!header && dialect.width == 1 && *body->at &&
            strchr("\r\n", body->at[strspn(body->at, " \t")]))
         ksv_skip_line(body); /* blank lines above a bare column are no gaps */
-    body->has_marked_rows = begins_with_ids(&self, &dialect, data);
+    body->has_marked_rows =
+        begins_with_ids(&self, &dialect, data) && !has_rows_commented_out(&self, data);
     body->most_texts = count_most_texts(&self, data);
     body->width = dialect.width;
     body->scope = scope;
