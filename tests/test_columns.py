@@ -30,6 +30,10 @@ def test_text_with_few_values_is_categorical(lab):
     assert "Categories: tree" in lab.done.stderr
 
 
+def test_versions_are_no_prices(lab):
+    assert rows_after_the_first(lab, table(port=["USB 2.0", "USB 3.0"] * 24, y=Y)).shape[1] == 3
+
+
 def test_composed_and_decomposed_spellings_are_one_category(lab):
     composed, decomposed = (unicodedata.normalize(form, "Zürich") for form in ("NFC", "NFD"))
     cities = [composed, "Bern", decomposed] * 16

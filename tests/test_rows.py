@@ -135,10 +135,41 @@ def test_clutter_is_no_data_for_a_model_that_takes_text(lab, above):
 def test_a_row_of_totals_is_not_learnt(lab, label):
     values = np.abs(VALUES)
     rows = [["name", "a", "b", "y"], *([f"n{i}", *row] for i, row in enumerate(values))]
-    text = written([*rows, [label, *values.sum(0).round(3)]])
+    text = written([*rows, [label, *values.sum(0).round(4)]])
     assert_array_equal(rows_after_the_first(lab, text), values[1:])
     assert "totals left out" in lab.done.stderr
     assert len(rows_after_the_first(lab, written([*rows, [label, 70, 80, 90]]))) == 60
+
+
+def test_a_doubling_series_has_no_totals(lab):
+    rows = [[f"run{i}", 2**i, 8 * 2**i, i] for i in range(1, 21)]
+    assert len(rows_after_the_first(lab, written([["name", "n", "bytes", "y"], *rows]))) == 19
+
+
+@pytest.mark.parametrize(
+    "first", ["S1,low,high", "x,<LOD,<LOD", "x,n.d.,n.d.", "x,#DIV/0!,#DIV/0!"]
+)
+def test_words_in_place_of_numbers_are_no_units(lab, model, first):
+    done = kernsieve("predict", model, write(lab, f"id,a,b\n{first}\nS2,3,4\nS3,5,6\n"), status=2)
+    assert "line 2" in complaint(done)
+
+
+def test_comments_among_categories(lab):
+    lines = [f"{'red' if a > 0 else 'blue'},{b},{y}\n" for a, b, y in ROWS * 5]
+    clean = "".join(["c,b,y\n", *lines])
+    model = fit(lab, clean, learner="krls")
+    text = clean + "#red,1,2\n#taken out by Ann,1,2\n" + lines[0]
+    assert len(rows_after_the_first(lab, text)) + 1 == len(predict(lab, model, text)) == 301
+
+
+def test_bare_categories(lab):
+    model = fit(lab, "#ai,1\nred,2\nY,3\n".join(["c,y\n", "", "", ""]), learner="krls")
+    for text in ("#ai\n#ai\n", "RED\nY\n", "Y\nred\n"):
+        assert len(both_answers(lab, model, text)) == 2
+    done = kernsieve(
+        "predict", fit(lab, "red,1\nblue,2\n" * 3), write(lab, "pink\nred\n"), status=2
+    )
+    assert "set header" in complaint(done)
 
 
 KINDS = ["Type 1", "Type 2", "#3"]

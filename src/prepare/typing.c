@@ -59,7 +59,7 @@ ksv_cell *ksv_column_levels(const ksv_column *column, size_t *count) {
 
 typedef enum { WORDS, DRESSED_NUMBER, MEASURE } text_kind;
 
-/* $5, USD 4.50, 12% and 1 234 are dressed numbers, and 12 kg and <5 are measures. #2 and 10-19 are
+/* $5, 12% and 1 234 are dressed numbers, and 12 kg, USD 4.50 and <5 are measures. #2 and 10-19 are
  * neither.
  */
 static text_kind kind_of(const char *text) {
@@ -76,7 +76,7 @@ static text_kind kind_of(const char *text) {
         at += 2 + strspn(at + 2, "0123456789");
     if (strpbrk(at, "0123456789") || strlen(at) > LONGEST_UNIT)
         return WORDS;
-    return at[strspn(at, "%$)-")] || strchr("<>", *text) ? MEASURE : DRESSED_NUMBER;
+    return at[strspn(at, "%$)-")] || strchr("<>", *text) || has_currency ? MEASURE : DRESSED_NUMBER;
 }
 
 typedef struct {

@@ -1,8 +1,6 @@
 #include "tables/dialect.h"
 
-#include "prepare/names.h"
-#include "prepare/times.h"
-#include "tables/sample.h"
+#include "tables/marked_rows.h"
 
 /* R, and at times pandas, write row names with no header cell above them. They are text, quoted, or
  * a count; but among whole numbers and commas, a count may be the first half of a decimal. */
@@ -42,15 +40,18 @@ static void take_names(ksv_scope *scope, ksv_dialect *dialect, const ksv_sample 
 /* If only a header is found, the rows may all begin with ids such as #1001. */
 static ksv_sample take_sample(ksv_splitter lines, const ksv_reading *reading) {
     ksv_sample plain = ksv_sample_take(lines, reading);
-    if (plain.count != 1 || plain.rows->numbers > 0)
+    bool may_be_bare = plain.count == 0 && reading->model && reading->model->text_inputs > 0;
+    if (!may_be_bare && (plain.count != 1 || plain.rows->numbers > 0))
         return plain;
     lines.has_marked_rows = true;
     lines.most_texts = SIZE_MAX;
     ksv_sample marked = ksv_sample_take(lines, reading);
-    return marked.count > 1 && marked.rows->split.line == plain.rows->split.line &&
-                   marked.rows->numbers == 0 && marked.rows->split.count == marked.usual
-               ? marked
-               : plain;
+    const ksv_sample_row *first = marked.rows;
+    if (may_be_bare)
+        return marked.count > 0 && ksv_row_hint(&marked, first) == KSV_ITS_VALUES ? marked : plain;
+    bool has_same_header = marked.count > 1 && first->split.line == plain.rows->split.line &&
+                           first->numbers == 0 && first->split.count == marked.usual;
+    return has_same_header ? marked : plain;
 }
 
 /* Until numbers come, a row of text could be a title or units; and a quoted cell may go on. */
@@ -115,52 +116,6 @@ static size_t width_without_header(const ksv_sample *self, const ksv_sample_row 
     return self->filled;
 }
 
-/* Dates are no ids, and nor is #red beside red: such lines were rows once. */
-static bool has_rows_commented_out(const ksv_sample *self, const ksv_sample_row *data) {
-    const ksv_sample_row *end = self->rows + self->count;
-    for (const ksv_sample_row *r = data; r < end; r++) {
-        ksv_span first = r->split.cells[0];
-        if (!ksv_is_text(first))
-            continue;
-        if (!isnan(ksv_time_parse(ksv_span_copy(r->split.scope, first), KSV_ANY_ORDER)))
-            return true;
-        size_t length = (size_t)(first.end - first.start);
-        for (const ksv_sample_row *other = data; other < end && !self->reading->model; other++)
-            if (other->split.comment && strncmp(other->split.comment, first.start, length) == 0 &&
-                other->split.comment[length] == r->split.delimiter)
-                return true;
-    }
-    return false;
-}
-
-/* Whether the first column may hold an id that begins as a comment does. */
-static bool begins_with_ids(const ksv_sample *self, const ksv_dialect *dialect,
-                            const ksv_sample_row *data) {
-    const ksv_description *model = self->reading->model;
-    for (const ksv_sample_row *r = data; r < self->rows + self->count; r++)
-        if (ksv_is_text(r->split.cells[0]))
-            return true;
-    ksv_scope *scope = self->rows->before.scope;
-    const char *name = dialect->names ? dialect->names[0] : "1";
-    if (dialect->indices > 0 || ksv_is_identifier_name(name))
-        return true;
-    for (const char *const *ignored = self->reading->ignored; ignored && *ignored; ignored++)
-        if (ksv_equal(*ignored, "1") || ksv_name_matches(scope, *ignored, name))
-            return true;
-    if (model && dialect->names && model->column_names)
-        return ksv_kind_of_column(scope, model, name) != KSV_NUMBER_COLUMN;
-    return model &&
-           model->column_kinds[dialect->width < model->columns && model->target_column == 0 &&
-                               model->columns > 1] != KSV_NUMBER_COLUMN;
-}
-
-static size_t count_most_texts(const ksv_sample *self, const ksv_sample_row *data) {
-    size_t most = 1;
-    for (const ksv_sample_row *r = data; r < self->rows + self->count; r++)
-        most = ksv_max(most, r->texts + !ksv_is_text(r->split.cells[0]));
-    return most;
-}
-
 ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool is_live) {
     ksv_scope *scope = lines.scope, *brief = lines.scope = ksv_scope_child(scope);
     ksv_sample self = take_sample(lines, reading);
@@ -188,9 +143,7 @@ ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool 
     while (!header && dialect.width == 1 && *body->at &&
            strchr("\r\n", body->at[strspn(body->at, " \t")]))
         ksv_skip_line(body); /* blank lines above a bare column are no gaps */
-    body->has_marked_rows =
-        begins_with_ids(&self, &dialect, data) && !has_rows_commented_out(&self, data);
-    body->most_texts = count_most_texts(&self, data);
+    ksv_expect_marked_rows(&dialect, &self, data);
     body->width = dialect.width;
     body->scope = scope;
     body->is_lenient = false;

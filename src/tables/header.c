@@ -1,21 +1,7 @@
 /* Tells titles and the header from data. */
-#include "tables/sample.h"
-
-#include <ctype.h>
-#include <strings.h>
+#include "tables/clues.h"
 
 typedef ksv_sample_row row;
-
-/* Text that could name a column: not a mark such as "-", and not an infinity. */
-static bool is_word(ksv_span cell) {
-    const char *start = cell.start + (*cell.start == '-' || *cell.start == '+');
-    if (!ksv_is_text(cell) || (cell.end - start <= 8 && cell.end - start >= 3 &&
-                               strncasecmp(start, "infinity", (size_t)(cell.end - start)) == 0))
-        return false;
-    while (start < cell.end && !isalpha((unsigned char)*start) && (unsigned char)*start < 128)
-        start++;
-    return start < cell.end;
-}
 
 static bool is_spelt_whole(ksv_span cell) {
     return cell.end > cell.start && cell.start + strspn(cell.start, "-0123456789") >= cell.end;
@@ -81,41 +67,13 @@ static bool is_default_header(const ksv_sample *self, const row *r) {
     return false;
 }
 
-static bool has_numbers_below(const ksv_sample *self, const row *r, size_t column) {
-    for (r++; r < self->rows + self->count; r++)
-        if (column < r->split.count && !isnan(ksv_number_in(r->split.cells[column])))
-            return true;
-    return false;
-}
-
-static bool spells(ksv_span cell, const char *text, size_t length) {
-    return (size_t)(cell.end - cell.start) == length && memcmp(cell.start, text, length) == 0;
-}
-
-static bool recurs_below(const ksv_sample *self, const row *r, size_t column,
-                         size_t least_numbers) {
-    ksv_span cell = r->split.cells[column];
-    for (r++; r < self->rows + self->count; r++)
-        if (column < r->split.count && r->numbers >= least_numbers &&
-            spells(r->split.cells[column], cell.start, (size_t)(cell.end - cell.start)))
-            return true;
-    return false;
-}
-
-static bool is_marker(const ksv_reading *reading, ksv_span cell) {
-    for (size_t i = 0; i < reading->marker_count; i++)
-        if (reading->markers[i].text &&
-            spells(cell, reading->markers[i].text, strlen(reading->markers[i].text)))
-            return true;
-    return false;
-}
-
 /* The words that stand above numbers, and do not mark gaps. */
 static size_t count_names(const ksv_sample *self, const row *r) {
     size_t names = 0;
     for (size_t i = 0; i < r->split.count; i++)
-        names += is_word(r->split.cells[i]) && !is_marker(self->reading, r->split.cells[i]) &&
-                 has_numbers_below(self, r, i);
+        names += ksv_is_word(r->split.cells[i]) &&
+                 !ksv_is_marker(self->reading, r->split.cells[i]) &&
+                 ksv_has_numbers_below(self, r, i);
     return names;
 }
 
@@ -129,8 +87,9 @@ static bool has_header_below(const ksv_sample *self, const row *r) {
 static bool mostly_recurs(const ksv_sample *self, const row *r) {
     size_t values = 0;
     for (size_t i = 0; i < r->split.count; i++)
-        values += ksv_is_text(r->split.cells[i]) &&
-                  (is_marker(self->reading, r->split.cells[i]) || recurs_below(self, r, i, 0));
+        values +=
+            ksv_is_text(r->split.cells[i]) &&
+            (ksv_is_marker(self->reading, r->split.cells[i]) || ksv_recurs_below(self, r, i, 0));
     return 2 * values > r->texts;
 }
 
@@ -141,45 +100,16 @@ static bool holds_values(const ksv_sample *self, const row *r) {
         return false;
     if (hint == KSV_ITS_VALUES || (count_names(self, r) == 0 && mostly_recurs(self, r)))
         return true;
-    const ksv_description *model = self->reading->model;
     if (hint != KSV_STRANGE)
         return false;
     if (r->texts < r->split.count || r > self->rows)
         return true;
-    if (model->column_names && self->reading->header == KSV_GUESS_HEADER)
+    if (self->reading->header == KSV_GUESS_HEADER)
         ksv_fail(r->split.scope, KSV_BAD_INPUT,
                  "%s, line %zu is ambiguous: it holds neither the model's names nor its "
                  "categories; set header to true or false",
                  r->split.path, r->split.line);
     return false;
-}
-
-static bool is_numeric_column(const ksv_sample *self, const row *header, const row *r,
-                              size_t column) {
-    const ksv_description *model = self->reading->model;
-    ksv_scope *scope = r->split.scope;
-    return has_numbers_below(self, r, column) &&
-           (!model || !model->column_names || header->split.count != r->split.count ||
-            ksv_kind_of_column(scope, model, ksv_span_copy(scope, header->split.cells[column])) ==
-                KSV_NUMBER_COLUMN);
-}
-
-/* Units stand above several numeric columns, or alone above the last; else they are stray words.
- * Dashes alone, and a word that comes again among numbers, mark gaps. */
-bool ksv_is_units(const ksv_sample *self, const row *header, const row *r) {
-    size_t units = 0, above_numbers = 0, last = 0;
-    for (size_t i = 0; r->numbers == 0 && i < r->split.count; i++) {
-        ksv_span cell = r->split.cells[i];
-        if (!ksv_is_text(cell) || is_marker(self->reading, cell) ||
-            !is_numeric_column(self, header, r, i))
-            continue;
-        if (recurs_below(self, r, i, 1))
-            return false;
-        above_numbers++;
-        units += is_word(cell) || strchr("$%", *cell.start);
-        last = i;
-    }
-    return units > 0 && (above_numbers > 1 || (r->texts == 1 && last + 1 >= header->split.filled));
 }
 
 /* A header has words above columns of numbers. Numbers of its own are few, or run as years,

@@ -5,6 +5,7 @@
 #include "tables/numbers.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum { MOST_NAMES_TRIED = 20 };
 
@@ -16,6 +17,19 @@ ksv_column_kind ksv_kind_of_column(ksv_scope *scope, const ksv_description *mode
     return column < model->columns ? model->column_kinds[column] : KSV_UNUSED_COLUMN;
 }
 
+bool ksv_is_category(const ksv_description *model, const char *text) {
+    return bsearch(&text, model->category_texts, model->categories, sizeof text, ksv_compare_names);
+}
+
+bool ksv_is_known_value(const ksv_description *model, const char *text) {
+    if (ksv_is_category(model, text) || !isnan(ksv_time_parse(text, KSV_ANY_ORDER)))
+        return true;
+    for (size_t i = 0; strlen(text) > 2 && i < model->categories; i++)
+        if (strcasecmp(model->category_texts[i], text) == 0)
+            return true;
+    return false;
+}
+
 /* Whether most of its first texts name columns, or any does. */
 static bool has_known_names(const ksv_description *model, const ksv_splitter *row,
                             bool needs_most) {
@@ -23,16 +37,13 @@ static bool has_known_names(const ksv_description *model, const ksv_splitter *ro
     for (size_t i = 0; model->column_names && i < row->count && texts < MOST_NAMES_TRIED; i++)
         if (ksv_is_text(row->cells[i])) {
             texts++;
-            names += ksv_first_spelling(row->scope, model->column_names, model->columns,
-                                        ksv_span_copy(row->scope, row->cells[i])) < model->columns;
+            const char *text = ksv_span_copy(row->scope, row->cells[i]);
+            names += ksv_name_index(model->column_names, text) < model->columns ||
+                     (!ksv_is_category(model, text) &&
+                      ksv_first_spelling(row->scope, model->column_names, model->columns, text) <
+                          model->columns);
         }
     return needs_most ? 2 * names > texts : names > 0;
-}
-
-static bool is_known_value(const ksv_description *model, const char *text) {
-    return bsearch(&text, model->category_texts, model->categories, sizeof text,
-                   ksv_compare_names) ||
-           !isnan(ksv_time_parse(text, KSV_ANY_ORDER));
 }
 
 static ksv_hint judge_values(const ksv_description *model, const ksv_splitter *row) {
@@ -44,9 +55,9 @@ static ksv_hint judge_values(const ksv_description *model, const ksv_splitter *r
             continue;
         if (kind == KSV_NUMBER_COLUMN)
             return KSV_NO_HINT;
-        ++*(kind == KSV_UNUSED_COLUMN                                         ? &unused
-            : is_known_value(model, ksv_span_copy(row->scope, row->cells[i])) ? &known
-                                                                              : &strange);
+        ++*(kind == KSV_UNUSED_COLUMN                                             ? &unused
+            : ksv_is_known_value(model, ksv_span_copy(row->scope, row->cells[i])) ? &known
+                                                                                  : &strange);
     }
     return known || (unused && !strange) ? KSV_ITS_VALUES : strange ? KSV_STRANGE : KSV_NO_HINT;
 }

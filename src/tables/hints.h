@@ -14,6 +14,9 @@ typedef enum {
 
 /* `model` may be NULL. */
 ksv_hint ksv_hint_on(const ksv_description *model, const ksv_splitter *row);
+bool ksv_is_category(const ksv_description *model, const char *text);
+/* A category in any letter case, or a date or time. */
+bool ksv_is_known_value(const ksv_description *model, const char *text);
 /* The model must have names. */
 ksv_column_kind ksv_kind_of_column(ksv_scope *scope, const ksv_description *model,
                                    const char *name);

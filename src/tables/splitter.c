@@ -131,7 +131,10 @@ static bool is_marked_row(ksv_splitter *self, const char *start) {
     if (rest.start >= rest.end || (ksv_span_number(rest, '.', &number) && number != floor(number)))
         return false;
     bool has_width = !self->width || (trial.count >= self->width && trial.filled <= self->width);
-    return has_width && (numbers > 0 || texts <= self->most_texts);
+    const char *space = memchr(rest.start, ' ', (size_t)(rest.end - rest.start));
+    bool is_prose = space && memchr(space + 1, ' ', (size_t)(rest.end - space - 1));
+    return has_width && !is_prose &&
+           (texts <= self->most_texts || (numbers > 0 && self->delimiter != ' '));
 }
 
 bool ksv_split_row(ksv_splitter *self) {

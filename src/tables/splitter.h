@@ -22,7 +22,7 @@ typedef struct {
     size_t width; /* of the table, once known. Rows with no content then count, and in one column so
                      do blank lines */
     bool has_marked_rows; /* such as #2,1.5,3, which are then not comments */
-    size_t most_texts;    /* in such a row, if it has no number */
+    size_t most_texts;    /* in such a row, if it has no number or is split at spaces */
                           /* The latest row: */
     ksv_span *cells;
     size_t count, filled; /* `filled` leaves out empty cells at the end */
