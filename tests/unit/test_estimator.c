@@ -189,9 +189,9 @@ static void damaged_bytes_are_refused(ksv_scope *scope) {
     assert_ok(ksv_to_bytes(model, (void **)&bytes, &length, NULL));
     for (size_t i = 0; i < length; i++) {
         assert_int_equal(ksv_from_bytes(&loaded, bytes, i, NULL), KSV_BAD_INPUT);
-        bytes[i] ^= 1 << i % 8;
+        bytes[i] = (unsigned char)(bytes[i] ^ (1 << i % 8));
         assert_int_equal(ksv_from_bytes(&loaded, bytes, length, NULL), KSV_BAD_INPUT);
-        bytes[i] ^= 1 << i % 8;
+        bytes[i] = (unsigned char)(bytes[i] ^ (1 << i % 8));
         assert_null(loaded);
     }
     free(bytes);
