@@ -75,72 +75,75 @@ bool ksv_has_data(ksv_splitter lines, const ksv_reading *reading, bool is_final)
     return has_data;
 }
 
-/* NULL if there is none among the rows. Sets `data` to the row that follows titles and header. */
-static const ksv_sample_row *choose_header(const ksv_sample *self, const ksv_sample_row **data) {
+typedef struct {
+    size_t titles;
+    bool has_header; /* as the row that follows them */
+} layout;
+
+static layout choose_layout(const ksv_sample *self) {
     const ksv_reading *reading = self->reading;
-    const ksv_sample_row *header = NULL, *end = self->rows + self->count;
-    *data = self->rows;
+    size_t titles = 0;
     if (reading->header == KSV_NO_HEADER || self->count == 0) {
-        while (!reading->has_skip && *data < end && (*data)->split.count != self->usual)
-            ++*data;
-        return NULL;
+        while (!reading->has_skip && titles < self->count &&
+               self->rows[titles].split.count != self->usual)
+            titles++;
+        return (layout){.titles = titles};
     }
     size_t above = ksv_rows_above_data(self);
     if (above == self->count || reading->has_skip) /* a table of text alone has a header */
         above = ksv_min(above, 1);
-    *data += above;
-    if (above > 0)
-        header = reading->has_skip || *data == end ? self->rows : ksv_find_header(self, above);
-    if (header) {
-        *data = header + 1;
-        return header;
-    }
+    if (above > 0 && (reading->has_skip || above == self->count))
+        return (layout){.has_header = true};
+    const ksv_sample_row *header = ksv_find_header(self, above);
+    if (header)
+        return (layout){.titles = (size_t)(header - self->rows), .has_header = true};
     ksv_sample_row commented;
-    bool is_named_by_first =
-        reading->header == KSV_HAS_HEADER && !ksv_find_commented_header(self, *data, &commented);
-    return is_named_by_first ? (*data)++ : NULL;
+    return (layout){.titles = above,
+                    .has_header = reading->header == KSV_HAS_HEADER &&
+                                  !ksv_find_commented_header(self, &self->rows[above], &commented)};
 }
 
 /* A row's cells keep their places whatever the other rows fill. Without a model to tell, an empty
  * last cell in the only row is a target that is not known yet, or a stray delimiter. */
-static size_t width_without_header(const ksv_sample *self, const ksv_sample_row *data,
-                                   bool is_live) {
+static size_t width_without_header(const ksv_sample *self, bool is_live) {
     const ksv_description *model = self->reading->model;
     if (model)
         return ksv_max(self->filled, ksv_min(self->usual, model->columns));
-    if (is_live && data->split.count > data->split.filled)
-        ksv_fail(data->split.scope, KSV_BAD_INPUT,
+    const ksv_sample_row *latest = &self->rows[self->count - 1];
+    if (is_live && latest->split.count > latest->split.filled)
+        ksv_fail(latest->split.scope, KSV_BAD_INPUT,
                  "%s, line %zu is ambiguous: its empty last cell could be the target, or no "
                  "column at all; begin with a header",
-                 data->split.path, data->split.line);
+                 latest->split.path, latest->split.line);
     return self->filled;
 }
 
 ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool is_live) {
     ksv_scope *scope = lines.scope, *brief = lines.scope = ksv_scope_child(scope);
     ksv_sample self = take_sample(lines, reading);
-    const ksv_sample_row *data, *end = self.rows + self.count,
-                                *header = choose_header(&self, &data);
-    if (data == end && !(header && ksv_row_hint(&self, header) == KSV_ITS_NAMES))
+    layout found = choose_layout(&self);
+    const ksv_sample_row *header = self.rows + found.titles, *data = header + found.has_header,
+                         *end = self.rows + self.count;
+    if (data == end && !(found.has_header && ksv_row_hint(&self, header) == KSV_ITS_NAMES))
         ksv_fail(scope, KSV_BAD_INPUT, "%s has no rows of data", lines.path);
-    ksv_dialect dialect = {.titles = (size_t)((header ? header : data) - self.rows),
+    ksv_dialect dialect = {.titles = found.titles,
                            .notation = {.mark = (char)(reading->mark ? reading->mark : '.'),
                                         .is_given = reading->mark != 0}};
-    for (; header && data + 1 < end && ksv_is_units(&self, header, data); data++)
+    for (; found.has_header && data + 1 < end && ksv_is_units(&self, header, data); data++)
         dialect.units++;
     ksv_sample_row commented;
-    if (!header && reading->header != KSV_NO_HEADER)
-        header = ksv_find_commented_header(&self, data, &commented);
-    if (header)
-        take_names(scope, &dialect, &self, header, data);
+    bool is_commented = !found.has_header && reading->header != KSV_NO_HEADER &&
+                        ksv_find_commented_header(&self, data, &commented);
+    if (found.has_header || is_commented)
+        take_names(scope, &dialect, &self, is_commented ? &commented : header, data);
     else
-        dialect.width = width_without_header(&self, data, is_live);
+        dialect.width = width_without_header(&self, is_live);
 
     ksv_splitter *body = &dialect.body;
     *body = data->before;
-    while (header == &commented && body->at < data->split.comment)
+    while (is_commented && body->at < data->split.comment)
         ksv_skip_line(body);
-    while (!header && dialect.width == 1 && *body->at &&
+    while (!dialect.names && dialect.width == 1 && *body->at &&
            strchr("\r\n", body->at[strspn(body->at, " \t")]))
         ksv_skip_line(body); /* blank lines above a bare column are no gaps */
     ksv_expect_marked_rows(&dialect, &self, data);

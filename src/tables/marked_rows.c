@@ -23,7 +23,7 @@ static bool was_a_row(const ksv_sample *self, const ksv_sample_row *data, const 
 /* Dates are no ids, so a marked one was a row too. */
 static bool has_rows_commented_out(const ksv_sample *self, const ksv_sample_row *data) {
     ksv_splitter lines = data->before;
-    if (data->split.cells &&
+    if (data < self->rows + self->count &&
         !isnan(ksv_time_parse(ksv_span_copy(lines.scope, data->split.cells[0]), KSV_ANY_ORDER)))
         return true;
     for (size_t tried = 0; *lines.at && tried < MOST_LINES_TRIED; ksv_skip_line(&lines)) {
