@@ -62,10 +62,6 @@ ksv_estimator *ksv_estimator_of_file(ksv_scope *scope, const char *path) {
     return *estimator;
 }
 
-static bool is_among(const char *const *keys, const char *key) {
-    return keys[ksv_name_index(keys, key)] != NULL;
-}
-
 /* The values of --set that bear on reading. */
 static ksv_settings reading_settings(ksv_scope *scope, const ksv_arguments *arguments,
                                      bool is_from_file) {
@@ -73,13 +69,13 @@ static ksv_settings reading_settings(ksv_scope *scope, const ksv_arguments *argu
     ksv_settings settings =
         ksv_settings_new(scope, ksv_table_keys(), (const char *[]){"file", "-", NULL});
     for (const ksv_node *node = given.items; node < given.items + given.count; node++) {
-        bool is_reading_key = is_among(ksv_reading_keys, node->key);
+        bool is_reading_key = ksv_is_listed(ksv_reading_keys, node->key);
         if (is_from_file && !is_reading_key)
             ksv_fail(scope, KSV_BAD_INPUT,
                      "a model keeps its own settings, so --set cannot go with --model or predict, "
                      "except for %s",
                      ksv_join(scope, ksv_reading_keys, ", "));
-        if (!is_reading_key && !is_among(ksv_cell_keys, node->key))
+        if (!is_reading_key && !ksv_is_listed(ksv_cell_keys, node->key))
             continue;
         ksv_names texts = ksv_names_new(scope);
         add_settings(&texts, node);
@@ -105,7 +101,7 @@ ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
     reading.model = ksv_describe(estimator);
     reading.markers = reading.model->missing_markers;
     reading.marker_count = reading.model->markers;
-    reading.doubts_points = decimal && is_among((const char *[]){"comma", ",", NULL}, decimal);
+    reading.doubts_points = decimal && ksv_is_listed((const char *[]){"comma", ",", NULL}, decimal);
     return reading;
 }
 

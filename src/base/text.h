@@ -49,6 +49,10 @@ bool ksv_parse_number(const char *text, char mark, double *number);
 /* The shortest text that reads back as the same number. */
 char *ksv_number_text(ksv_scope *scope, double number);
 
+static inline bool ksv_is_listed(const char *const *names, const char *name) {
+    return names[ksv_name_index(names, name)] != NULL;
+}
+
 static inline bool ksv_equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }

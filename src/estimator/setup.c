@@ -80,8 +80,7 @@ static void refuse_unknown_keys(const assignments *self, const ksv_component *le
     for (const ksv_param *const *param = learner->params; *param; param++)
         ksv_names_add(&known, (*param)->name);
     for (const ksv_param *const *param = ksv_table_params; *param; param++)
-        if (is_for_tables ? (*param)->type != KSV_FILE
-                          : matrix_keys[ksv_name_index(matrix_keys, (*param)->name)] != NULL)
+        if (is_for_tables ? (*param)->type != KSV_FILE : ksv_is_listed(matrix_keys, (*param)->name))
             ksv_names_add(&known, (*param)->name);
     if (is_for_tables)
         ksv_names_add(&known, "labels");

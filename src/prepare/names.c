@@ -36,19 +36,15 @@ const char *ksv_loose_name(ksv_scope *scope, const char *name) {
 
 size_t ksv_find_respelt(ksv_scope *scope, const char *const *names, size_t count,
                         const char *name) {
-    ksv_scope *brief = ksv_scope_child(scope);
-    const char *wanted = ksv_loose_name(brief, name);
-    size_t found = count;
-    for (size_t i = 0; i < count; i++) {
-        if (!ksv_equal(ksv_loose_name(brief, names[i]), wanted))
-            continue;
-        if (found < count)
-            ksv_fail(scope, KSV_BAD_INPUT,
-                     "the column '%.80s' is ambiguous: it could be '%.80s' or '%.80s'", name,
-                     names[found], names[i]);
-        found = i;
-    }
-    ksv_scope_free(brief);
+    size_t found = ksv_first_spelling(scope, names, count, name);
+    if (found == count)
+        return count;
+    size_t rest = found + 1,
+           second = rest + ksv_first_spelling(scope, names + rest, count - rest, name);
+    if (second < count)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the column '%.80s' is ambiguous: it could be '%.80s' or '%.80s'", name,
+                 names[found], names[second]);
     return found;
 }
 

@@ -33,8 +33,7 @@ static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const c
  * start. `use` counts through the columns that it keeps. */
 static bool is_in_key(const ksv_param *param, const ksv_value *value) {
     static const char *const always[] = {"target", "horizon", "sigma", "radius", NULL};
-    return value->is_set ? !ksv_equal(param->name, "use")
-                         : always[ksv_name_index(always, param->name)] != NULL;
+    return value->is_set ? !ksv_equal(param->name, "use") : ksv_is_listed(always, param->name);
 }
 
 /* A file counts by its contents, wherever it is. */

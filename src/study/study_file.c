@@ -156,7 +156,7 @@ static void override_study(ksv_scope *scope, ksv_node *root, const ksv_node *ove
     for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         ksv_scope_place(scope, o->place);
         if (!key_in(o, "problem") && !key_in(o, "learners") && !key_in(o, "record")) {
-            if (!study_keys[ksv_name_index(study_keys, o->key)])
+            if (!ksv_is_listed(study_keys, o->key))
                 ksv_fail(scope, KSV_BAD_INPUT,
                          "unknown key; use title, seed, trials, problem.KEY, learners.KEY or "
                          "record.KEY");

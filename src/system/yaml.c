@@ -90,8 +90,8 @@ static void read_entries(reader *self, ksv_node *mapping, size_t depth) {
 static const char *scalar_text(const reader *self) {
     static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
     const char *text = (const char *)self->event.data.scalar.value;
-    bool is_null = self->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-                   nulls[ksv_name_index(nulls, text)];
+    bool is_null =
+        self->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && ksv_is_listed(nulls, text);
     return is_null ? NULL : ksv_format(self->scope, "%s", text);
 }
 

@@ -22,15 +22,11 @@ bool ksv_has_numbers_below(const ksv_sample *self, const row *r, size_t column) 
     return false;
 }
 
-static bool spells(ksv_span cell, const char *text, size_t length) {
-    return (size_t)(cell.end - cell.start) == length && memcmp(cell.start, text, length) == 0;
-}
-
 bool ksv_recurs_below(const ksv_sample *self, const row *r, size_t column, size_t least_numbers) {
     ksv_span cell = r->split.cells[column];
     for (r++; r < self->rows + self->count; r++)
         if (column < r->split.count && r->numbers >= least_numbers &&
-            spells(r->split.cells[column], cell.start, (size_t)(cell.end - cell.start)))
+            ksv_span_spells(r->split.cells[column], cell.start, (size_t)(cell.end - cell.start)))
             return true;
     return false;
 }
@@ -38,7 +34,7 @@ bool ksv_recurs_below(const ksv_sample *self, const row *r, size_t column, size_
 bool ksv_is_marker(const ksv_reading *reading, ksv_span cell) {
     for (size_t i = 0; i < reading->marker_count; i++)
         if (reading->markers[i].text &&
-            spells(cell, reading->markers[i].text, strlen(reading->markers[i].text)))
+            ksv_span_spells(cell, reading->markers[i].text, strlen(reading->markers[i].text)))
             return true;
     return false;
 }

@@ -55,7 +55,7 @@ static bool is_matlab_data(const ksv_hdf5_entry *entry) {
     const char *class = ksv_hdf5_text(&entry->object, "MATLAB_class");
     if (entry->kind == KSV_HDF5_GROUP) /* else it is a sparse matrix or an object */
         return class && ksv_equal(class, "struct");
-    return class && classes[ksv_name_index(classes, class)] && entry->kind == KSV_HDF5_NUMBERS &&
+    return class && ksv_is_listed(classes, class) && entry->kind == KSV_HDF5_NUMBERS &&
            !ksv_h5_has_attribute(&entry->object, "MATLAB_empty");
 }
 

@@ -193,7 +193,7 @@ static const char **add_table_blocks(frame *self) {
     levels = levels ? levels : ksv_names_new(self->scope).items;
     for (const char **field = pickled_names(self, ksv_hdf5_text(group, "values_cols")); *field;
          field++) {
-        if (levels[ksv_name_index(levels, *field)])
+        if (ksv_is_listed(levels, *field))
             continue;
         ksv_hdf5_columns columns = field_columns(table, *field);
         if (starts_with(field_text(table, *field, "meta"), "category"))
@@ -202,7 +202,7 @@ static const char **add_table_blocks(frame *self) {
     }
     ksv_names names = ksv_names_new(self->scope);
     for (const char **name = axis + 1; *name; name++)
-        if (!levels[ksv_name_index(levels, *name)])
+        if (!ksv_is_listed(levels, *name))
             ksv_names_add(&names, *name);
     return names.items;
 }
@@ -211,7 +211,7 @@ ksv_hdf5_layout ksv_hdf5_pandas_layout(ksv_hdf5_entries contents, const ksv_hdf5
     static const char *const types[] = {"frame", "series", "frame_table", "series_table", NULL};
     ksv_scope *scope = group->object.keep;
     const char *type = ksv_hdf5_text(&group->object, "pandas_type");
-    if (!type || !types[ksv_name_index(types, type)])
+    if (!type || !ksv_is_listed(types, type))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s: '%.80s' is neither a frame nor a series of pandas; name another with the "
                  "setting dataset",

@@ -12,9 +12,7 @@ static bool was_a_row(const ksv_sample *self, const ksv_sample_row *data, const 
         return ksv_is_category(model, cell + 1) && !ksv_is_category(model, cell);
     for (const ksv_sample_row *r = data; r < self->rows + self->count; r++) {
         ksv_span first = r->split.cells[0];
-        size_t length = (size_t)(first.end - first.start);
-        if (strlen(cell + 1) == length && memcmp(cell + 1, first.start, length) == 0 &&
-            ksv_is_text(first))
+        if (ksv_span_spells(first, cell + 1, strlen(cell + 1)) && ksv_is_text(first))
             return true;
     }
     return false;

@@ -44,4 +44,8 @@ bool ksv_span_number(ksv_span span, char mark, double *number);
 /* Empty, or one of the usual markers such as NA. */
 bool ksv_span_is_missing(ksv_span span);
 
+static inline bool ksv_span_spells(ksv_span cell, const char *text, size_t length) {
+    return (size_t)(cell.end - cell.start) == length && memcmp(cell.start, text, length) == 0;
+}
+
 #endif

@@ -17,7 +17,7 @@ static bool stands_for_a_number(ksv_scope *scope, ksv_span cell) {
         if (*in != '.' && *in != '/')
             *out++ = (char)tolower((unsigned char)*in);
     *out = '\0';
-    return words[ksv_name_index(words, letters)] != NULL;
+    return ksv_is_listed(words, letters);
 }
 
 /* Of text in a column that is not numeric: a category, or an id such as S1. */
