@@ -24,6 +24,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, curl")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-xarray, python3-h5netcdf, python3-scipy, \
-python3-matplotlib, libopenblas-dev, liblapacke-dev, libsleef-dev, libutf8proc-dev, libhdf5-dev")
+python3-matplotlib, libopenblas-dev, liblapacke-dev, libsleef-dev, libutf8proc-dev, \
+liblbfgs-dev, libhdf5-dev")
 set(CPACK_SOURCE_IGNORE_FILES "/\\\\.git/" "/build[^/]*/" "/out/" "_cache/" "__pycache__")
 include(CPack)

@@ -12,12 +12,13 @@ add_library(kernsieve_internals INTERFACE)
 add_dependencies(kernsieve_internals kernsieve_build_info)
 target_include_directories(kernsieve_internals INTERFACE . include ${generated})
 target_include_directories(kernsieve_internals SYSTEM INTERFACE ${OPENBLAS_INCLUDE_DIRS}
-    ${SLEEF_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
+    ${SLEEF_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR} ${LBFGS_INCLUDE_DIR}
     ${RANDOM123_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
 
 # libkernsieve: no MPI, printing or exit.
 file(GLOB library_sources CONFIGURE_DEPENDS
-    base/*.c numeric/*.c kernels/*.c solvers/*.c learners/*.c prepare/*.c estimator/*.c)
+    base/*.c numeric/*.c kernels/*.c solvers/*.c learners/*.c prepare/*.c estimator/*.c
+    estimator/tuning/*.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set_source_files_properties(numeric/loops_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
     set_source_files_properties(numeric/loops_avx512.c PROPERTIES COMPILE_OPTIONS "-mavx512f;-mfma")
@@ -26,7 +27,7 @@ else()
 endif()
 # OpenBLAS comes first, so that LAPACKE calls its routines and no other LAPACK's.
 set(KERNSIEVE_LIBRARIES ${OPENBLAS_LINK_LIBRARIES} ${LAPACKE_LIBRARY} ${SLEEF_LIBRARY}
-    ${UTF8PROC_LIBRARY})
+    ${UTF8PROC_LIBRARY} ${LBFGS_LIBRARY})
 file(GLOB model_file_sources system/files.c system/hdf5*.c store/model_file.c)
 file(GLOB no_hdf5_sources store/no_hdf5.c)
 if(HDF5_FOUND)

@@ -38,7 +38,7 @@ def test_composed_and_decomposed_spellings_are_one_category(lab):
     composed, decomposed = (unicodedata.normalize(form, "Zürich") for form in ("NFC", "NFD"))
     cities = [composed, "Bern", decomposed] * 16
     assert rows_after_the_first(lab, table(city=cities, y=Y)).shape == (COUNT - 1, 3)
-    model = fit(lab, table(city=[composed, "Bern"] * 24, y=Y))
+    model = fit(lab, table(city=[composed, "Bern"] * 24, y=Y), learner="rff_ridge")
     first, second, other = predict(lab, model, table(city=[composed, decomposed, "Bern"]))
     assert first == second != other
 
@@ -151,7 +151,7 @@ def test_gaps_are_filled_from_the_training_rows_with_an_indicator(lab):
 
 
 def test_a_new_category_is_a_gap(lab):
-    model = fit(lab, table(tree=WORDS, a=X[:, 0], y=Y))
+    model = fit(lab, table(tree=WORDS, a=X[:, 0], y=Y), learner="greedy")
     new, gap, known, shouted = predict(lab, model, "tree,a\nyew,1\n,1\noak,1\nOAK,1\n")
     assert new == gap != known == shouted and np.isfinite(float(new))
     assert lab.done.stderr.endswith("unknown categories: tree (2)\n")

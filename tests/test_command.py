@@ -100,11 +100,13 @@ def mirror(tmp_path):
 
 def test_fetch(lab, mirror, data):
     folder, env = mirror
-    words = [EXPERIMENTS / "census-greedy.yaml", "--set", "learners.max_steps=5"]
+    words = [EXPERIMENTS / "census-greedy.yaml", "--set", "learners={name: greedy, max_steps: 5}"]
     assert "kernsieve fetch census" in lab.refusal(*words, env=env)
-    for file in data.iterdir():
+    for file in [*data.iterdir(), *data.glob("regression/*")]:
         (folder / file.name).symlink_to(file.resolve())
     names = ["census", "census_8L", "cpu_act", "saheart", "phoneme", "santafe", "mg30", "lorenz"]
+    names += [file.name for file in data.glob("regression/*.gz")]
+    assert len(names) == 20
     assert kernsieve("fetch", *names, env=env).stdout.splitlines()[0].endswith(CENSUS)
     assert lab.run(*words, env=env)["test_rows"][0] == 5696
     assert "Downloading" not in kernsieve("fetch", "census", env=env).stderr

@@ -107,7 +107,9 @@ def test_using_every_distinct_row_is_not_singular(lab):
     table = table_of(lab, np.vstack([x, x]), np.concatenate([y, y + 0.01]))
     assert "warning" not in fit(lab, table).stderr
     assert "equal inputs" in complaint(fit(lab, table, epsilon=1e-3))
-    assert "singular" in complaint(fit(lab, table_of(lab, *franke(300)), kernel="gaussian"))
+    assert "singular" in complaint(
+        fit(lab, table_of(lab, *franke(300)), learner="greedy", kernel="gaussian")
+    )
 
 
 def test_a_stream_learner_that_stops_early_has_failed(lab):

@@ -269,7 +269,9 @@ def test_fit_replaces_only_models(lab):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({}, "sigma"),
+        ({"functional": 1}, "sigma"),
+        ({"learner": "auto"}, "cannot stream"),
+        ({"categorical": "[1]"}, "look ahead"),
         ({"sigma": 1, "learner": "greedy"}, "cannot stream"),
         ({"sigma": 1, "scale": "standard"}, "look ahead"),
         ({"sigma": 1, "shuffle": "yes"}, "shuffle=true"),

@@ -72,7 +72,11 @@ def test_same_bits_with_any_blas_thread_count(lab, alone):
 
 @pytest.mark.usefixtures("data")
 def test_census_is_sharded_unasked(lab):
-    words = [EXPERIMENTS / "census-greedy.yaml", "--set", "learners.max_steps=300"]
+    words = [
+        EXPERIMENTS / "census-greedy.yaml",
+        "--set",
+        "learners={name: greedy, max_steps: 300, refit_ridge: [none, 0.1]}",
+    ]
     assert_same_bits(lab.run(*words), lab.run(*words, ranks=3))
     assert "teams of 3" in lab.done.stderr
 

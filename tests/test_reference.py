@@ -57,6 +57,7 @@ def test_census_greedy(lab, data):
     rmse = np.sqrt(results["test_mse"][:, 0, at])
     assert_allclose(rmse[0], [65975.064, 40106.708, 35136.951, 31569.066], atol=1e-3, rtol=0)
     assert_allclose(rmse[1], [35252.679, 31840.459, 30893.022, 30190.383], atol=1e-3, rtol=0)
+    assert rmse[2, -1] < 29000
     largest = results["train_max_error"][0, 0, at]
     assert_allclose(largest, [218996.967, 104208.440, 71208.954, 42278.432], atol=1e-3, rtol=0)
     assert_allclose(np.sqrt(results["baseline_mse"]), 51197.44, atol=0.01, rtol=0)

@@ -111,6 +111,12 @@ ksv_reader *ksv_reader_of_operand(ksv_scope *scope, const char *name, const ksv_
                            pace);
 }
 
+const char *ksv_trivial_name(const ksv_description *model) {
+    return model->earlier_rows ? "the last value"
+           : model->classes    ? "the larger class"
+                               : "the mean";
+}
+
 /* A spreadsheet would run a label that begins like a formula. */
 static void print_label(const char *label) {
     bool needs_quotes = strpbrk(label, "\",\r\n") != NULL;

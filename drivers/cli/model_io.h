@@ -23,6 +23,8 @@ ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
 ksv_reader *ksv_reader_of_operand(ksv_scope *scope, const char *name, const ksv_reading *reading,
                                   ksv_reading_pace pace);
 
+/* Such as "the mean". */
+const char *ksv_trivial_name(const ksv_description *model);
 /* Prints one line of CSV: a value, or a class's label. */
 void ksv_print_prediction(ksv_scope *scope, const ksv_description *model, double value);
 

@@ -44,9 +44,15 @@ def probe(*words: object) -> dict[str, float]:
     }
 
 
+def public_path(file: str) -> Path:
+    """Under KERNSIEVE_DATA, or else fetched."""
+    folder = os.environ.get("KERNSIEVE_DATA")
+    found = next(Path(folder).rglob(file), None) if folder else None
+    return found or Path(output_of(PROGRAM, "fetch", file).strip())
+
+
 def census_path() -> Path:
-    path = Path(os.environ.get("KERNSIEVE_DATA", "")) / str(CENSUS["file"])
-    return path if path.exists() else Path(output_of(PROGRAM, "fetch", "census").strip())
+    return public_path(str(CENSUS["file"]))
 
 
 def written(study: Study) -> Path:

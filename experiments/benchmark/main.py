@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import accuracy
 import bench
 import numpy as np
 import races
@@ -40,9 +41,11 @@ def two_copies(study: Study) -> float:
 def ranks() -> None:
     table("Whole process", "One rank, s", "Two ranks, s", "Ratio", "Ceiling")
     sine = bench.shipped("drifting-sine", trials=3000)
+    census = bench.shipped("census-greedy")
+    census["learners"].remove("auto")
     for name, study, team in [
         ("Trials: drifting sine, 3000", sine, 1),
-        ("Shards: `census-greedy.yaml`", bench.shipped("census-greedy"), 2),
+        ("Shards: `greedy` in `census-greedy.yaml`", census, 2),
     ]:
         one, two, both = bench.alternate(
             partial(wall_seconds, study, 1, 1),
@@ -212,6 +215,8 @@ def model() -> None:
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "peers": races.main,
+    "accuracy": accuracy.main,
+    "sizes": accuracy.sizes,
     "ranks": ranks,
     "scaling": scaling,
     "saving": saving,

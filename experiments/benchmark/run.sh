@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about 20 minutes.
-# The sections are peers, ranks, scaling, saving, files, plans and model. Leave the machine idle.
+# Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about 45 minutes.
+# The sections are peers, accuracy, sizes, ranks, scaling, saving, files, plans and model. Leave the machine idle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=cmake/setup.sh
 source "$here/../../cmake/setup.sh"
 
 install_packages libdlib-dev time
-install_python scikit-learn --requirement "$ROOT/tests/requirements.txt"
+install_python scikit-learn catboost --requirement "$ROOT/tests/requirements.txt"
 build release
 cmake --build "$BUILD" --target probe >/dev/null
 # The peer gets every advantage: this processor's instructions, and OpenBLAS.

@@ -1,6 +1,7 @@
 #ifndef KSV_CLOCK_H
 #define KSV_CLOCK_H
 
+#include <stdbool.h>
 #include <time.h>
 
 /* Seconds on a clock that only moves forward. */
@@ -8,6 +9,16 @@ static inline double ksv_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* A deadline of 0 is none. */
+static inline bool ksv_has_passed(double deadline) {
+    return deadline > 0 && ksv_now() > deadline;
+}
+
+/* The time by which this share of what is left has gone. */
+static inline double ksv_share_of_time(double deadline, double share) {
+    return deadline > 0 ? deadline - (1 - share) * (deadline - ksv_now()) : 0;
 }
 
 #endif

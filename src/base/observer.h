@@ -14,6 +14,7 @@ typedef struct {
     /* Is called with the model settled, after each `every` steps and after the last. */
     void (*record)(void *context);
     size_t every;
+    double deadline; /* by ksv_now, after which the model so far must serve */
     void *context;
 } ksv_observer;
 

@@ -49,7 +49,9 @@ const char *ksv_param_range(ksv_scope *scope, const ksv_param *param) {
     const char *range = words[param->type];
     if (!range)
         range = param->choices ? ksv_join(scope, param->choices, ", ") : number_range(scope, param);
-    return param->unset ? ksv_format(scope, "%s, or %s", range, param->unset) : range;
+    return param->unset ? ksv_format(scope, "%s, %sor %s", range, param->takes_none ? "none, " : "",
+                                     param->unset)
+                        : range;
 }
 
 static bool is_in_range(const ksv_param *param, const char *text, double number) {
@@ -93,6 +95,8 @@ ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *
     static const char *const no_items[] = {NULL};
     if (param->unset && ksv_equal(text, param->unset))
         return (ksv_value){.text = param->unset, .is_set = false, .number = NAN, .items = no_items};
+    if (param->takes_none && ksv_equal(text, "none"))
+        return (ksv_value){.text = "none", .is_set = true, .number = NAN, .items = no_items};
     switch (param->type) {
     case KSV_FLAG:
         return parse_flag(scope, param, text);
@@ -143,6 +147,16 @@ ksv_settings ksv_settings_new(ksv_scope *scope, const ksv_component *component,
         if (!values[i].text)
             values[i] = ksv_value_default(scope, component, i);
     return (ksv_settings){component, values};
+}
+
+ksv_settings ksv_settings_copy(ksv_scope *scope, const ksv_settings *settings) {
+    size_t count = ksv_param_count(settings->component);
+    ksv_settings copy = {settings->component, ksv_alloc(scope, count, sizeof(ksv_value))};
+    for (size_t i = 0; i < count; i++) {
+        copy.values[i] = settings->values[i];
+        copy.values[i].text = ksv_copy(scope, settings->values[i].text);
+    }
+    return copy;
 }
 
 bool ksv_has(const ksv_settings *settings, const char *name) {

@@ -34,6 +34,10 @@ size_t ksv_param_require(ksv_scope *scope, const ksv_component *component, const
 /* What the parameter accepts, in words. */
 const char *ksv_param_range(ksv_scope *scope, const ksv_param *param);
 
+static inline bool ksv_allows_none(const ksv_param *param) {
+    return param->takes_none || (param->unset && ksv_equal(param->unset, "none"));
+}
+
 ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text);
 ksv_value ksv_value_list(ksv_scope *scope, const char *const *items);
 ksv_value ksv_value_default(ksv_scope *scope, const ksv_component *component, size_t index);
@@ -43,6 +47,8 @@ uint64_t ksv_seed_parse(ksv_scope *scope, const char *text);
 /* `pairs` holds name, value, name, value, ..., NULL. The rest take their defaults. */
 ksv_settings ksv_settings_new(ksv_scope *scope, const ksv_component *component,
                               const char *const *pairs);
+/* With texts of its own. It borrows the items of lists. */
+ksv_settings ksv_settings_copy(ksv_scope *scope, const ksv_settings *settings);
 bool ksv_has(const ksv_settings *settings, const char *name);
 /* The parameter must exist. */
 ksv_value *ksv_setting(const ksv_settings *settings, const char *name);

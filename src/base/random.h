@@ -18,7 +18,8 @@ typedef enum {
     KSV_FOR_WIDTH,
     KSV_FOR_FEATURES,
     KSV_FOR_SCRAMBLING,
-    KSV_FOR_HISTORY
+    KSV_FOR_HISTORY,
+    KSV_FOR_HOLDING_OUT
 } ksv_purpose;
 
 typedef struct {

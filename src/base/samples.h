@@ -18,6 +18,7 @@ typedef struct {
     double *x; /* row by row */
     double *y;
     ksv_functional *functionals; /* NULL if every row is a value */
+    double *trend; /* each row's part of a prediction that is not the model's; NULL if that is 0 */
 } ksv_samples;
 
 /* The size of a problem, known before its data are made. */
@@ -57,12 +58,21 @@ static inline ksv_samples ksv_slice(const ksv_samples *samples, size_t first, si
                          .inputs = samples->inputs,
                          .x = ksv_row(samples, first),
                          .y = samples->y + first,
-                         .functionals = samples->functionals ? samples->functionals + first : NULL};
+                         .functionals = samples->functionals ? samples->functionals + first : NULL,
+                         .trend = samples->trend ? samples->trend + first : NULL};
+}
+
+static inline double ksv_trend_of(const ksv_samples *samples, size_t row) {
+    return samples->trend ? samples->trend[row] : 0;
 }
 
 static inline ksv_functional ksv_functional_of(const ksv_samples *samples, size_t row) {
     return samples->functionals ? samples->functionals[row] : KSV_VALUE;
 }
+
+/* A copy of the rows with these numbers. */
+ksv_samples ksv_pick_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
+                          size_t count);
 
 static inline bool ksv_is_functional(ksv_functional functional, size_t inputs) {
     return functional >= KSV_LAPLACIAN && functional <= (ksv_functional)inputs;

@@ -76,6 +76,15 @@ static void keep_state(ksv_estimator *self, const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "state");
     ksv_learner_keep(self->learner, &group);
     ksv_keep_vector(&group, "history", &self->history, self->encoding->target.offset);
+    if (archive->get &&
+        ksv_find(&group, (ksv_entry){.name = "first_rows_count", .type = KSV_DOUBLES}).count) {
+        if (!self->geometry || !self->request.given)
+            ksv_archive_damaged(archive, "first_rows");
+        self->first_rows = ksv_alloc(self->scope, 1, sizeof *self->first_rows);
+        *self->first_rows = ksv_rows_new(self->scope, self->encoding->count);
+    }
+    if (self->first_rows)
+        ksv_keep_rows(&group, "first_rows", self->first_rows);
 }
 
 void ksv_estimator_save(ksv_estimator *self, const ksv_archive *archive) {
@@ -93,6 +102,8 @@ void ksv_estimator_save(ksv_estimator *self, const ksv_archive *archive) {
         save_request(&self->request, archive);
     ksv_model_save(&learner->model, archive);
     ksv_encoding_save(self->encoding, archive);
+    if (self->geometry)
+        ksv_geometry_save(self->geometry, archive);
     keep_state(self, archive);
 }
 
@@ -111,6 +122,7 @@ void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
     self->learner =
         ksv_learner_new(self->scope, &setup->learner, &kernel, &no_rows, setup->seed, NULL);
     ksv_model_load(&self->learner->model, archive);
+    self->geometry = ksv_geometry_load(archive, no_rows.inputs);
     keep_state(self, archive);
     self->description.blas_core = ksv_get_text(archive, "blas_core");
 }

@@ -44,6 +44,10 @@ void ksv_estimator_free(ksv_estimator *estimator) {
         ksv_scope_free(estimator->request.root);
 }
 
+void ksv_limit_time(ksv_estimator *estimator, double seconds) {
+    estimator->request.most_seconds = seconds;
+}
+
 void ksv_on_progress(ksv_estimator *estimator, ksv_callback *callback, void *context) {
     estimator->request.callback = callback;
     estimator->request.context = context;

@@ -1,5 +1,6 @@
 /* The public calls that describe an estimator, and the learners. */
 #include "estimator/estimator.h"
+#include "estimator/tuning/adapt.h"
 #include "numeric/cores.h"
 #include "prepare/keys.h"
 
@@ -69,15 +70,18 @@ ksv_summary ksv_summarise(const ksv_estimator *estimator) {
     if (!learner)
         return (ksv_summary){.outcome = KSV_LIVE, .sigma = NAN};
     return (ksv_summary){.outcome = learner->outcome,
-                         .steps = learner->steps,
+                         .steps = ksv_is_waiting(estimator) ? estimator->first_rows->samples.count
+                                                            : learner->steps,
                          .support_vectors = ksv_model_support(&learner->model),
                          .sigma = learner->model.kernel.sigma};
 }
 
 const char *ksv_setting_text(const ksv_estimator *estimator, const char *key) {
     const ksv_setup *setup = &estimator->setup;
-    if (ksv_has(&setup->learner, key))
-        return ksv_setting(&setup->learner, key)->text;
+    const ksv_settings *learner =
+        estimator->geometry ? &estimator->learner->settings : &setup->learner;
+    if (ksv_has(learner, key))
+        return ksv_setting(learner, key)->text;
     return setup->table.component && ksv_has(&setup->table, key)
                ? ksv_setting(&setup->table, key)->text
                : NULL;

@@ -1,29 +1,75 @@
 #include "estimator/estimator.h"
 
-void ksv_estimator_scale(ksv_estimator *self, ksv_encoding *encoding, ksv_samples *train) {
+#include "estimator/tuning/start.h"
+
+bool ksv_estimator_fences(const ksv_estimator *self, size_t order) {
+    const ksv_settings *settings = &self->setup.learner;
+    return ksv_chooses(settings) && order == 0 && !ksv_setting(settings, "sigma")->is_set &&
+           !ksv_setting(settings, "epsilon")->is_set;
+}
+
+const ksv_series *ksv_series_of(ksv_scope *scope, const ksv_encoding *encoding) {
+    const ksv_input *last = &encoding->inputs[encoding->count - 1];
+    size_t place = ksv_encoding_width(encoding) - 1;
+    if (encoding->target.offset > 0 && last->kind == KSV_GAP)
+        place -= (last--)->scale != 0;
+    if (encoding->target.offset == 0 || last->scale == 0)
+        return NULL;
+    ksv_series *series = ksv_alloc(scope, 1, sizeof *series);
+    *series = (ksv_series){
+        .last = place, .intercept = last->shift - encoding->target.shift, .slope = last->scale};
+    return series;
+}
+
+void ksv_estimator_take(ksv_estimator *self, ksv_encoding *encoding) {
     self->encoding = encoding;
-    ksv_scaling_fit(self->scope, encoding, train);
-    ksv_scaling_apply(encoding, train);
     self->history = ksv_alloc(self->scope, encoding->target.offset, sizeof *self->history);
     ksv_fill_nan(self->history, encoding->target.offset);
 }
 
+void ksv_estimator_scale(ksv_estimator *self, ksv_encoding *encoding, ksv_samples *train,
+                         ksv_start *how) {
+    ksv_estimator_take(self, encoding);
+    if (encoding->functional_column || how->order > 0)
+        how->order =
+            ksv_max(how->order, ksv_functional_order(encoding->is_isotropic ? KSV_LAPLACIAN
+                                                                            : KSV_DERIVATIVE(0)));
+    if (ksv_estimator_fences(self, how->order))
+        how->is_wild = ksv_fence_wild_cells(self->scope, encoding, train);
+    ksv_scaling_fit(self->scope, encoding, train, how->is_wild);
+    ksv_scaling_apply(encoding, train);
+    how->series = ksv_series_of(self->scope, encoding);
+}
+
 void ksv_estimator_start(ksv_estimator *self, ksv_scope *scope, ksv_scope *row_scope,
-                         ksv_samples *train, ksv_team *team) {
+                         ksv_samples *train, const ksv_start *how) {
     const ksv_setup *setup = &self->setup;
+    if (ksv_chooses(&setup->learner)) {
+        ksv_start_with_choice(self, scope, train, how);
+        return;
+    }
     ksv_kernel kernel = ksv_learner_kernel(scope, &setup->learner, train, setup->seed);
     *train = ksv_normalised(row_scope, &kernel, train);
-    self->learner = ksv_learner_new(scope, &setup->learner, &kernel, train, setup->seed, team);
+    self->learner = ksv_learner_new(scope, &setup->learner, &kernel, train, setup->seed, how->team);
 }
 
 void ksv_estimator_prepare(const ksv_estimator *self, ksv_scope *scope, ksv_samples *rows) {
-    ksv_learner_check_order(scope, &self->learner->settings, ksv_highest_order(rows));
+    size_t order = ksv_highest_order(rows);
+    ksv_learner_check_order(scope, &self->learner->settings, order);
+    if (self->geometry && !ksv_geometry_keeps_order(self->geometry, order))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "this model has chosen warps or widths that such derivatives cannot pass; train "
+                 "it on some, or with a sigma");
     if (self->encoding)
         ksv_scaling_apply(self->encoding, rows);
+    if (self->geometry)
+        *rows = ksv_geometry_apply(scope, self->geometry, rows);
     *rows = ksv_normalised(scope, &self->learner->model.kernel, rows);
 }
 
 void ksv_estimator_restore(const ksv_estimator *self, const ksv_samples *rows, double *values) {
+    for (size_t i = 0; i < rows->count && rows->functionals && self->geometry; i++)
+        values[i] /= ksv_geometry_factor(self->geometry, rows->functionals[i]);
     ksv_restore_targets(self->encoding, &self->learner->model.kernel, rows, values);
 }
 

@@ -1,13 +1,16 @@
 /* A learner with the preparation of its inputs. Trials and the public calls both train this.
  *
  * Rows pass through three forms. Encoded rows are numbers, in the data's own units. Prepared rows
- * are scaled, and their targets divided by the norms of their functionals. Learners see only those.
+ * are scaled, put through any geometry, and their targets divided by the norms of their
+ * functionals. Learners see only those.
  */
 #ifndef KSV_ESTIMATOR_H
 #define KSV_ESTIMATOR_H
 
+#include "estimator/errors.h"
 #include "estimator/setup.h"
 #include "estimator/training.h"
+#include "estimator/tuning/tuning.h"
 #include "kernsieve/kernsieve.h"
 #include "prepare/encoding.h"
 
@@ -18,27 +21,70 @@ typedef struct {
     size_t inputs;            /* of a matrix; 0 in an estimator for tables */
     ksv_callback *callback;
     void *context;
+    double most_seconds; /* for a fit; 0 means no limit */
 } ksv_request;
+
+/* Over rows that were predicted before they were learnt, if at all. */
+typedef struct {
+    size_t rows;
+    ksv_errors own, trivial;
+    double target_sum, targets; /* of a stream, raw */
+    double
+        *readings; /* of a series: as its history, but with each gap holding the value before it */
+} ksv_tally;
 
 struct ksv_estimator {
     ksv_request request; /* all 0 in a trial */
     ksv_scope *scope;    /* owns what follows */
     ksv_setup setup;
     ksv_encoding *encoding; /* NULL before any rows, and for a generated problem */
-    ksv_learner *learner;   /* NULL before any rows */
+    ksv_geometry *geometry; /* NULL unless it was chosen from the rows */
+
+    ksv_learner *learner; /* NULL before any rows */
     double *history; /* of a series: its latest target.offset values, encoded; NaN where unknown */
+    ksv_rows *first_rows; /* encoded, while a stream still adapts to them; else NULL */
+    ksv_scope *adapted;   /* owns the latest such geometry and learner; may be NULL */
+    ksv_tally tally;
     ksv_description description;
 };
 
 /* The steps of a fit, in order. */
 
-/* Takes the encoding, learns its scaling from `train`, and scales those rows. */
-void ksv_estimator_scale(ksv_estimator *estimator, ksv_encoding *encoding, ksv_samples *train);
+/* Rows that a choice did not see, with prepared targets and predictions. */
+typedef struct {
+    size_t count;
+    double *targets; /* NaN for a derivative */
+    double *values;  /* whole only after the training */
+    double *trivial; /* in the units that are scored */
+} ksv_check;
+
+/* All may be left 0. */
+typedef struct {
+    ksv_team *team;
+    /* For a learner that chooses its settings: */
+    ksv_observer observer;
+    size_t order; /* of the derivatives that the model must be able to take */
+    const bool *is_wild;
+    const ksv_series *series;
+    bool gives_inputs_up; /* they are a block of their own, to be freed once a geometry replaces
+                             them */
+    ksv_check *check;     /* gets the rows that are held out */
+} ksv_start;
+
+/* Whether its scaling will guard against wild cells. */
+bool ksv_estimator_fences(const ksv_estimator *estimator, size_t order);
+/* Of a scaled encoding; NULL if it is not a series that varies. */
+const ksv_series *ksv_series_of(ksv_scope *scope, const ksv_encoding *encoding);
+void ksv_estimator_take(ksv_estimator *estimator, ksv_encoding *encoding);
+/* Takes the encoding, learns its scaling from `train`, and scales those rows. Tells `how` of any
+ * wild rows, and of a series. */
+void ksv_estimator_scale(ksv_estimator *estimator, ksv_encoding *encoding, ksv_samples *train,
+                         ksv_start *how);
 /* Starts the learner in `scope`, with checked settings, and finishes preparing `train`, which must
- * outlive a pool learner. Their new targets go to `row_scope`. `team` may be NULL. */
+ * outlive a pool learner. What is new in those rows goes to `row_scope`. */
 void ksv_estimator_start(ksv_estimator *estimator, ksv_scope *scope, ksv_scope *row_scope,
-                         ksv_samples *train, ksv_team *team);
-/* Prepares further encoded rows, in place. */
+                         ksv_samples *train, const ksv_start *how);
+/* Prepares further encoded rows. Their inputs are scaled in place, and may then be replaced. */
 void ksv_estimator_prepare(const ksv_estimator *estimator, ksv_scope *scope, ksv_samples *rows);
 /* Takes values for prepared rows back to the data's units, in place. */
 void ksv_estimator_restore(const ksv_estimator *estimator, const ksv_samples *rows, double *values);

@@ -1,8 +1,10 @@
 /* The public calls that train afresh. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "estimator/call.h"
 #include "estimator/quality.h"
+#include "estimator/verdict.h"
 #include "prepare/keys.h"
 #include "prepare/split.h"
 
@@ -10,13 +12,26 @@ static const ksv_learner_type *type_of(const ksv_estimator *self) {
     return ksv_learner_type_of(&self->setup.learner);
 }
 
+static ksv_start start_of(ksv_estimator **self, size_t order) {
+    double seconds = (*self)->request.most_seconds;
+    if (seconds > 0 && type_of(*self)->pace == KSV_ONE_STEP)
+        ksv_fail((*self)->scope, KSV_BAD_INPUT,
+                 "%s has no model before its one step ends, so it cannot keep to a time limit",
+                 type_of(*self)->about.name);
+    return (ksv_start){.order = order,
+                       .observer = {.progress = ksv_call_back,
+                                    .context = self,
+                                    .deadline = seconds > 0 ? ksv_now() + seconds : 0}};
+}
+
 /* A pool learner's basis is far larger than its model, and borrows the rows, so it is brief. */
-static void train_on(ksv_estimator *self, ksv_scope *brief, ksv_samples *rows) {
+static void train_on(ksv_estimator *self, ksv_scope *brief, ksv_samples *rows,
+                     const ksv_start *how) {
     bool is_stream = ksv_is_stream(type_of(self));
-    ksv_estimator_start(self, is_stream ? self->scope : brief, brief, rows, NULL);
+    ksv_estimator_start(self, is_stream ? self->scope : brief, brief, rows, how);
     ksv_learner *learner = self->learner;
     ksv_train(learner, rows, ksv_learner_planned_steps(&learner->settings, rows->count),
-              &(ksv_observer){.progress = ksv_call_back, .context = &self});
+              &how->observer);
     if (is_stream)
         return;
     learner->outcome = learner->outcome == KSV_LIVE ? KSV_FINISHED : learner->outcome;
@@ -32,13 +47,15 @@ static void keep_model(ksv_estimator *self) {
 static void fit_matrix(ksv_estimator *self, ksv_scope *brief, void *given) {
     ksv_samples raw = ksv_checked_matrix(brief, self, given, true);
     ksv_encoding *encoding = ksv_encoding_of_matrix(self->scope, &self->setup.table, &raw);
+    ksv_start how = start_of(&self, ksv_highest_order(&raw));
+    encoding->fences = ksv_estimator_fences(self, how.order);
     ksv_samples rows = ksv_encode_matrix(brief, encoding, &raw).samples;
     if (rows.count == 0)
         ksv_fail(brief, KSV_BAD_INPUT, "there are no rows to fit");
-    ksv_estimator_scale(self, encoding, &rows);
+    ksv_estimator_scale(self, encoding, &rows, &how);
     ksv_check_learner(self->scope, self, &rows);
     ksv_require_width(brief, &self->setup.learner, rows.count);
-    train_on(self, brief, &rows);
+    train_on(self, brief, &rows, &how);
     ksv_require_model(brief, self->learner, NULL);
     ksv_require_all_learnt(brief, self->learner);
     if (self->learner->outcome == KSV_SINGULAR) {
@@ -105,7 +122,10 @@ static void require_whole_model(const ksv_estimator *self, ksv_scope *brief, con
 static const char *judge(const ksv_estimator *self, ksv_scope *brief, const ksv_samples *rows) {
     const ksv_learner *learner = self->learner;
     bool is_pool = !ksv_is_stream(learner->type);
-    if (!is_pool && !self->setup.has_tolerance)
+    if (learner->is_hurried && !self->setup.has_tolerance)
+        return "the time ran out, so this is the best model so far, and another fit may differ";
+    if ((!is_pool || (ksv_chooses(&learner->settings) && learner->outcome == KSV_FINISHED)) &&
+        !self->setup.has_tolerance)
         return NULL;
     ksv_quality quality = ksv_quality_of(brief, &learner->model, rows);
     if (is_pool)
@@ -121,23 +141,11 @@ static const char *judge(const ksv_estimator *self, ksv_scope *brief, const ksv_
         learner->model.count, quality.model.largest);
 }
 
-static void score_held_out(ksv_estimator *self, ksv_scope *brief, ksv_samples test) {
-    ksv_estimator_prepare(self, brief, &test);
-    double *values = ksv_alloc(brief, test.count, sizeof *values);
-    const ksv_model *model = &self->learner->model;
-    ksv_model_predict(model, &test, values);
-    ksv_errors errors =
-        ksv_errors_in_units(self->encoding, model->kernel.loops, values, test.y, test.count);
-    double count = (double)test.count;
-    self->description.held_out_rows = test.count;
-    self->description.held_out_error =
-        self->encoding->is_classification ? errors.wrong / count : sqrt(errors.squares / count);
-}
-
 /* The values that precede the first row which the model has not learnt. */
 static void remember_series(ksv_estimator *self, ksv_scope *brief, const ksv_table *table,
                             const ksv_split *split) {
-    size_t span = self->encoding->target.offset, end = split->rows[split->train.count - 1] + 1;
+    size_t learnt = ksv_is_stream(type_of(self)) ? self->learner->steps : split->train.count;
+    size_t span = self->encoding->target.offset, end = split->rows[learnt - 1] + 1;
     if (span > 0)
         memcpy(self->history, ksv_encode_targets(brief, self->encoding, table) + end - span,
                span * sizeof *self->history);
@@ -147,6 +155,7 @@ static void fit_table(ksv_estimator *self, ksv_scope *brief, void *given) {
     if (self->request.inputs > 0)
         ksv_fail(brief, KSV_BAD_INPUT,
                  "this estimator is for matrices; use ksv_fit, or ksv_estimator_for_tables");
+    ksv_start how = start_of(&self, 0);
     ksv_table table = ksv_checked_table(brief, given);
     ksv_setup *setup = &self->setup;
     settle_table_keys(self);
@@ -156,13 +165,23 @@ static void fit_table(ksv_estimator *self, ksv_scope *brief, void *given) {
     plan_memory(self, &rows.shape);
 
     ksv_split split = ksv_split_table(brief, &setup->table, encoding, &table, NULL, setup->seed);
-    ksv_estimator_scale(self, encoding, &split.train);
-    self->description.notes = ksv_encoding_notes(self->scope, encoding, rows.left_out);
-    train_on(self, brief, &split.train);
+    ksv_check check = {0};
+    how.order = rows.shape.order;
+    how.gives_inputs_up = split.test.count == 0;
+    how.check = split.test.count == 0 ? &check : NULL;
+    ksv_estimator_scale(self, encoding, &split.train, &how);
+    ksv_description *about = &self->description;
+    about->notes = ksv_encoding_notes(self->scope, encoding, rows.left_out);
+    ksv_samples probes = ksv_rows_to_probe(brief, &split.train, how.is_wild);
+    train_on(self, brief, &split.train, &how);
     require_whole_model(self, brief, &table, &split);
-    self->description.warning = judge(self, brief, &split.train);
-    self->description.training_rows = split.train.count;
-    score_held_out(self, brief, split.test);
+    about->warning = judge(self, brief, &split.train);
+    about->training_rows = ksv_is_stream(type_of(self)) ? self->learner->steps
+                                                        : split.train.count - encoding->wild_rows;
+    about->shares = self->geometry ? ksv_shares_of_inputs(self, brief, probes) : NULL;
+    ksv_tally_check(self, &check);
+    ksv_tally_test(self, brief, split.test, &split.train, &how);
+    self->tally = (ksv_tally){0};
     remember_series(self, brief, &table, &split);
     keep_model(self);
 }

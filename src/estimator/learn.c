@@ -1,5 +1,7 @@
 /* The public calls that take a stream learner through further rows. */
 #include "estimator/call.h"
+#include "estimator/tuning/adapt.h"
+#include "estimator/verdict.h"
 #include "prepare/keys.h"
 
 typedef struct {
@@ -7,6 +9,7 @@ typedef struct {
     const ksv_dataset *matrix;
     const ksv_table *table; /* one of these two is set */
     double *predictions;
+    size_t done_rows, all_rows; /* of the call, if this is one row of it */
     /* The work so far: */
     ksv_encoded rows; /* with a target of NaN in those that are only predicted */
     double *series;   /* the history, and then the table's values; NULL unless it is a series */
@@ -78,12 +81,30 @@ static ksv_encoding *first_encoding(ksv_estimator *fresh, ksv_scope *brief, cons
                                 : signs);
 }
 
+static bool chooses_width(const ksv_estimator *estimator) {
+    const ksv_settings *learner = &estimator->setup.learner;
+    return ksv_has(learner, "sigma") && !ksv_setting(learner, "sigma")->is_set;
+}
+
+/* Whether a gap in its series is filled with its own prediction. */
+static bool rides_through_gaps(const ksv_estimator *estimator) {
+    const ksv_settings *table = &estimator->setup.table;
+    return estimator->encoding->target.offset > 0 && chooses_width(estimator) && table->component &&
+           !ksv_setting(table, "missing")->is_set;
+}
+
 /* The first rows give the preparation and sigma. They are learnt afterwards, like any others. */
 static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
     lesson first = *(const lesson *)context;
     require_stream(brief, fresh);
     ksv_encoding *encoding = first_encoding(fresh, brief, &first);
     encode(brief, &first, fresh, encoding);
+    if (first.table && first.table->rows == 1 && chooses_width(fresh) &&
+        !encoding->functional_column) {
+        fresh->description.notes = ksv_encoding_notes(fresh->scope, encoding, 0);
+        ksv_adapt_begin(fresh, encoding);
+        return;
+    }
     ksv_samples *rows = &first.rows.samples;
     if (rows->count < 2 && encoding->standardises)
         ksv_fail(brief, KSV_BAD_INPUT,
@@ -96,10 +117,11 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
                  "rows without targets give the target no centre; set scale=none, or begin with "
                  "rows that have them");
     ksv_require_width(brief, &fresh->setup.learner, rows->count);
-    ksv_estimator_scale(fresh, encoding, rows);
+    ksv_start how = {0};
+    ksv_estimator_scale(fresh, encoding, rows, &how);
     fresh->description.notes = ksv_encoding_notes(fresh->scope, encoding, 0);
     ksv_check_learner(fresh->scope, fresh, rows);
-    ksv_estimator_start(fresh, fresh->scope, brief, rows, NULL);
+    ksv_estimator_start(fresh, fresh->scope, brief, rows, &how);
 }
 
 static void take_predictions(void *context, const double *predictions, const double *targets,
@@ -113,8 +135,9 @@ static void take_predictions(void *context, const double *predictions, const dou
 static void report_progress(void *context, ksv_scope *scope, double done) {
     const lesson *self = context;
     ksv_call_back(context, scope,
-                  ((double)self->stretch_start + done * (double)self->stretch) /
-                      (double)self->rows.samples.count);
+                  self->all_rows ? (double)self->done_rows / (double)self->all_rows
+                                 : ((double)self->stretch_start + done * (double)self->stretch) /
+                                       (double)self->rows.samples.count);
 }
 
 /* Learns, or only predicts, the next rows that are alike in having a target or not. */
@@ -126,7 +149,7 @@ static void take_stretch(ksv_scope *scope, void *context) {
     while (end < all->count && isnan(all->y[end]) == isnan(all->y[first]))
         end++;
     ksv_samples rows = ksv_slice(all, first, end - first);
-    if (isnan(rows.y[0])) {
+    if (isnan(rows.y[0]) || ksv_is_waiting(self->estimator)) {
         ksv_model_predict(&learner->model, &rows, self->values + first);
         self->answered = end;
         return;
@@ -179,6 +202,45 @@ static void move_history(const lesson *self) {
         self->estimator->history[i] = self->series ? self->series[passed + i] : NAN;
 }
 
+/* Returns the trivial forecast of a series' next value, and takes that value in. The estimator's
+ * own history would not do, since its gaps may hold predictions. */
+static double pass_reading(ksv_estimator *estimator, const double *history, double value) {
+    const ksv_encoding *encoding = estimator->encoding;
+    size_t span = encoding->target.offset;
+    double **readings = &estimator->tally.readings;
+    if (!*readings)
+        *readings = memcpy(ksv_alloc(estimator->scope, span, sizeof(double)), history,
+                           span * sizeof(double));
+    double trivial = (*readings)[encoding->inputs[encoding->count - 1].offset],
+           latest = (*readings)[span - 1];
+    memmove(*readings, *readings + 1, (span - 1) * sizeof(double));
+    (*readings)[span - 1] = isnan(value) ? latest : value;
+    return ksv_raw_target(encoding, trivial - encoding->target.shift);
+}
+
+/* The trivial forecast is a series' last reading, or else the mean so far. */
+static void tally(const lesson *self) {
+    const ksv_encoding *encoding = self->estimator->encoding;
+    ksv_tally *so_far = &self->estimator->tally;
+    for (size_t row = 0, i = 0, end = rows_before(self, self->answered); row < end; row++) {
+        double trivial = self->series          ? pass_reading(self->estimator, self->series,
+                                                              self->series[encoding->target.offset + row])
+                         : so_far->targets > 0 ? so_far->target_sum / so_far->targets
+                                               : NAN;
+        if (i == self->answered || self->rows.rows[i] != row)
+            continue;
+        double value = self->values[i], target = self->rows.samples.y[i++];
+        if (isnan(target))
+            continue;
+        so_far->target_sum += ksv_raw_target(encoding, target);
+        so_far->targets++;
+        if (!isnan(trivial)) /* logged targets are scored raw, and others centred */
+            ksv_tally_row(self->estimator, value,
+                          trivial - (encoding->target.is_logged ? 0 : encoding->target.shift),
+                          target);
+    }
+}
+
 static void hand_over_answers(const lesson *self) {
     size_t count = self->answered + self->has_refused_row, given = rows_before(self, count);
     ksv_encoded answered = {.samples = ksv_slice(&self->rows.samples, 0, count),
@@ -190,15 +252,9 @@ static void hand_over_answers(const lesson *self) {
     memcpy(self->predictions, self->values, given * sizeof(double));
 }
 
-static void learn(ksv_scope *scope, void *context) {
-    lesson *self = context;
+/* The rows are encoded. */
+static void learn_rows(ksv_scope *scope, lesson *self) {
     ksv_estimator *estimator = self->estimator;
-    require_stream(scope, estimator);
-    if (!self->table && !self->matrix)
-        ksv_fail(scope, KSV_BAD_INPUT, "there are no rows to learn from");
-    if (row_count(self) == 0)
-        return;
-    encode(scope, self, estimator, estimator->encoding);
     ksv_estimator_prepare(estimator, scope, &self->rows.samples);
     if (self->matrix || estimator->request.inputs > 0)
         ksv_check_learner(scope, estimator, &self->rows.samples);
@@ -211,12 +267,81 @@ static void learn(ksv_scope *scope, void *context) {
     if (status != KSV_OK)
         recover(self, status);
     move_history(self);
+    if (self->table)
+        tally(self);
     if (self->predictions)
         hand_over_answers(self);
     ksv_estimator_describe(estimator);
     ksv_scope_place(scope, NULL);
     if (status != KSV_OK)
         ksv_fail(scope, status, "%s", error.message);
+}
+
+/* A row with too short a past gets the last value. A gap is then filled with its answer. */
+static void ride(const lesson *self) {
+    const ksv_encoding *encoding = self->estimator->encoding;
+    double *answer = self->predictions,
+           *own = &self->estimator->history[encoding->target.offset - 1];
+    if (isnan(*answer))
+        *answer = ksv_answer_of(encoding, self->series[encoding->count - 1]);
+    if (isnan(*own))
+        *own = ksv_encoded_answer(encoding, *answer);
+}
+
+/* Where each answer or row may change what follows. */
+static void learn_one_row(ksv_scope *scope, const lesson *whole, size_t row) {
+    ksv_estimator *estimator = whole->estimator;
+    double answer;
+    lesson self = {.estimator = estimator,
+                   .predictions = whole->predictions ? whole->predictions + row : &answer,
+                   .done_rows = row,
+                   .all_rows = row_count(whole)};
+    ksv_table table;
+    ksv_dataset matrix;
+    if (whole->table) {
+        table = ksv_table_slice(whole->table, row, 1);
+        self.table = &table;
+    } else {
+        matrix = (ksv_dataset){.count = 1,
+                               .x = whole->matrix->x + row * estimator->description.inputs,
+                               .y = whole->matrix->y + row};
+        self.matrix = &matrix;
+    }
+    encode(scope, &self, estimator, estimator->encoding);
+    bool is_kept =
+        estimator->first_rows && self.rows.samples.count > 0 && !isnan(self.rows.samples.y[0]);
+    ksv_samples raw = ksv_pick_rows(scope, &self.rows.samples, &(size_t){0}, is_kept);
+    learn_rows(scope, &self);
+    if (self.series && rides_through_gaps(estimator))
+        ride(&self);
+    if (!is_kept)
+        return;
+    ksv_rows_add(estimator->first_rows, &raw, 0, 0);
+    ksv_adapt(estimator, scope);
+    ksv_estimator_describe(estimator);
+}
+
+static void learn(ksv_scope *scope, void *context) {
+    lesson *self = context;
+    ksv_estimator *estimator = self->estimator;
+    require_stream(scope, estimator);
+    if (!self->table && !self->matrix)
+        ksv_fail(scope, KSV_BAD_INPUT, "there are no rows to learn from");
+    if (row_count(self) == 0)
+        return;
+    bool goes_singly = estimator->first_rows || (self->table && rides_through_gaps(estimator));
+    if (!goes_singly || row_count(self) > 1) /* so that bad input changes nothing */
+        encode(scope, self, estimator, estimator->encoding);
+    if (estimator->first_rows && self->matrix && self->matrix->functionals)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "a stream that still adapts to its first rows takes only values");
+    if (!goes_singly)
+        learn_rows(scope, self);
+    for (size_t row = 0; goes_singly && row < row_count(self); row++) {
+        ksv_scope *brief = ksv_scope_child(scope);
+        learn_one_row(brief, self, row);
+        ksv_scope_free(brief);
+    }
 }
 
 static ksv_status teach(lesson self, ksv_error *error) {

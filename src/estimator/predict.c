@@ -48,6 +48,26 @@ static const ksv_encoding *known_columns(ksv_scope *scope, const question *self)
     return self->estimator->encoding;
 }
 
+/* A row of a series that has no value gets a forecast even after a gap, from the earlier forecasts.
+ */
+static void forecast_gaps(ksv_scope *scope, const question *self, const ksv_table *table) {
+    const ksv_encoding *encoding = self->estimator->encoding;
+    size_t span = encoding->target.offset;
+    double *series = ksv_encode_targets(scope, encoding, table);
+    for (size_t row = span; row < table->rows; row++) {
+        double *own = self->predictions + row;
+        if (isnan(series[row]) && isnan(*own)) {
+            ksv_scope *brief = ksv_scope_child(scope);
+            answer(brief, &(question){.estimator = self->estimator, .predictions = own},
+                   ksv_embed(brief, encoding, series + row - span, 1, KSV_TO_PREDICT), 1);
+            ksv_choose_labels(encoding, own, 1);
+            ksv_scope_free(brief);
+        }
+        if (isnan(series[row]))
+            series[row] = fabs(*own) <= KSV_LARGEST ? ksv_encoded_answer(encoding, *own) : NAN;
+    }
+}
+
 static void predict_table(ksv_scope *scope, void *context) {
     const question *self = context;
     const ksv_encoding *encoding = known_columns(scope, self);
@@ -55,6 +75,8 @@ static void predict_table(ksv_scope *scope, void *context) {
     require_room(scope, self, table.rows);
     answer(scope, self, ksv_encode(scope, encoding, &table, KSV_TO_PREDICT), table.rows);
     ksv_choose_labels(encoding, self->predictions, table.rows);
+    if (encoding->target.offset > 0)
+        forecast_gaps(scope, self, &table);
 }
 
 ksv_status ksv_predict_table(const ksv_estimator *estimator, const ksv_table *table,

@@ -7,17 +7,23 @@
 /* A row on the edge of a relaxed learner's tube may lie outside it by this share. */
 #define TUBE_SLACK 1e-6
 
-ksv_errors ksv_errors_of_mean(const ksv_encoding *encoding, const ksv_samples *train,
-                              const ksv_samples *rows) {
+double ksv_mean_target(const ksv_encoding *encoding, const ksv_samples *train,
+                       const bool *is_wild) {
     double sum = 0, count = 0;
     for (size_t i = 0; i < train->count; i++)
-        if (ksv_functional_of(train, i) == KSV_VALUE) {
+        if (ksv_functional_of(train, i) == KSV_VALUE && !(is_wild && is_wild[i])) {
             sum += ksv_scored_value(encoding, train->y[i]);
             count++;
         }
+    return sum / fmax(count, 1);
+}
+
+ksv_errors ksv_errors_of_mean(const ksv_encoding *encoding, const ksv_samples *train,
+                              const ksv_samples *rows) {
+    double mean = ksv_mean_target(encoding, train, NULL);
     ksv_errors errors = {0};
     for (size_t i = 0; i < rows->count; i++)
-        ksv_errors_add(&errors, ksv_functional_of(rows, i) == KSV_VALUE ? sum / fmax(count, 1) : 0,
+        ksv_errors_add(&errors, ksv_functional_of(rows, i) == KSV_VALUE ? mean : 0,
                        ksv_scored_value(encoding, rows->y[i]));
     return errors;
 }
@@ -64,6 +70,8 @@ bool ksv_uses_every_row(ksv_scope *scope, const ksv_model *model, const ksv_samp
 static const char *cause_of_miss(ksv_scope *scope, const ksv_learner *learner,
                                  const ksv_samples *rows, ksv_step_limit limit) {
     const ksv_settings *settings = &learner->settings;
+    if (learner->is_hurried)
+        return "the time ran out";
     if (ksv_is_stream(learner->type))
         return "a stream learner sees each row only once; relaxed meets them all";
     bool has_rows_left = !learner->type->takes_rows_once || learner->steps < rows->count;
@@ -79,11 +87,20 @@ static const char *cause_of_miss(ksv_scope *scope, const ksv_learner *learner,
     return ksv_format(scope, "rounding allows no better fit after %zu steps", learner->steps);
 }
 
+static double epsilon_of(const ksv_learner *learner) {
+    return fmax(ksv_number(&learner->settings, "epsilon"), 0); /* which none stands for too */
+}
+
+bool ksv_meets_epsilon(const ksv_learner *learner, const ksv_quality *quality) {
+    double epsilon = epsilon_of(learner);
+    return quality->model.largest <= (epsilon > 0 ? epsilon * (1 + TUBE_SLACK) : quality->rounding);
+}
+
 const char *ksv_explain_miss(ksv_scope *scope, const ksv_learner *learner, const ksv_samples *rows,
                              const ksv_quality *quality, ksv_step_limit limit) {
-    double epsilon = ksv_number(&learner->settings, "epsilon");
-    if (quality->model.largest <= (epsilon > 0 ? epsilon * (1 + TUBE_SLACK) : quality->rounding))
+    if (ksv_meets_epsilon(learner, quality))
         return NULL;
     return ksv_format(scope, "epsilon=%g is not met, because %s. The largest residual is %.3g",
-                      epsilon, cause_of_miss(scope, learner, rows, limit), quality->model.largest);
+                      epsilon_of(learner), cause_of_miss(scope, learner, rows, limit),
+                      quality->model.largest);
 }

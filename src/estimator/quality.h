@@ -11,6 +11,8 @@ typedef struct {
     double rounding;        /* errors up to this are no fault */
 } ksv_quality;
 
+/* Of the values, in the units that are scored. `is_wild` may be NULL. */
+double ksv_mean_target(const ksv_encoding *encoding, const ksv_samples *train, const bool *is_wild);
 /* The errors on `rows` of predicting the mean of the values in `train`, and 0 for a derivative. */
 ksv_errors ksv_errors_of_mean(const ksv_encoding *encoding, const ksv_samples *train,
                               const ksv_samples *rows);
@@ -24,6 +26,7 @@ void ksv_require_use(ksv_scope *scope, const ksv_learner *learner, const ksv_qua
 /* What limits a learner's steps. */
 typedef enum { KSV_OWN_STEPS, KSV_MEMORY } ksv_step_limit;
 
+bool ksv_meets_epsilon(const ksv_learner *learner, const ksv_quality *quality);
 /* Why the model misses the learner's epsilon on its own rows, in words; NULL if it does not. */
 const char *ksv_explain_miss(ksv_scope *scope, const ksv_learner *learner, const ksv_samples *rows,
                              const ksv_quality *quality, ksv_step_limit limit);

@@ -59,7 +59,7 @@ static ksv_value read_value(const assignments *self, const ksv_component *compon
     if (param->type == KSV_LIST && given.count > 1 && items.count > 0)
         return ksv_value_list(self->scope, items.items);
     const char *text = given.items[given.count - 1];
-    if (!*text && !(param->unset && ksv_equal(param->unset, "none")))
+    if (!*text && !ksv_allows_none(param))
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s has no value", param->name);
     return ksv_value_parse(self->scope, param, *text ? text : "none");
 }
@@ -105,19 +105,9 @@ static const ksv_cell *read_labels(const assignments *self, const ksv_settings *
     return labels;
 }
 
-/* Without a tolerance or an equation to meet, a least-squares fit suits noisy rows best. */
-static void choose_learner(assignments *self) {
-    const char *functional = last_value(self, "functional");
-    bool interpolates = last_value(self, "epsilon") ||
-                        (functional && *functional && !ksv_equal(functional, "none"));
-    if (!last_value(self, "learner") && !interpolates)
-        by_default(self, "refit_ridge", "0.1");
-    by_default(self, "learner", "greedy");
-}
-
 ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for_tables) {
     assignments self = split(scope, given);
-    choose_learner(&self);
+    by_default(&self, "learner", "auto");
     const ksv_learner_type *type = ksv_learner_type_named(scope, last_value(&self, "learner"));
     refuse_unknown_keys(&self, &type->about, is_for_tables);
     by_default(&self, "seed", "0");
@@ -129,9 +119,12 @@ ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for
     ksv_setup setup = {.learner = read_settings(&self, &type->about),
                        .table = read_settings(&self, ksv_table_keys()),
                        .seed = {.study = ksv_seed_parse(scope, last_value(&self, "seed"))},
-                       .has_tolerance = last_value(&self, "epsilon") != NULL,
-                       .has_train = last_value(&self, "train") != NULL,
-                       .has_step_limit = last_value(&self, "max_steps") != NULL};
+                       .has_step_size = last_value(&self, "step_size") != NULL,
+                       .has_train = last_value(&self, "train") != NULL};
+    setup.has_tolerance =
+        last_value(&self, "epsilon") && ksv_setting(&setup.learner, "epsilon")->is_set;
+    setup.has_step_limit =
+        last_value(&self, "max_steps") && ksv_setting(&setup.learner, "max_steps")->is_set;
     setup.labels = read_labels(&self, &setup.table);
     return setup;
 }

@@ -11,7 +11,7 @@ typedef struct {
     ksv_seed seed;
     const ksv_cell *labels; /* the two classes in order; NULL if they are left to the rows */
     bool has_tolerance;     /* the user gave epsilon */
-    bool has_step_limit, has_train; /* and max_steps */
+    bool has_step_limit, has_step_size, has_train; /* and max_steps, step_size and train */
 } ksv_setup;
 
 /* Repeats of a list add up, and of any other key the last wins. An estimator for tables has the

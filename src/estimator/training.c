@@ -1,12 +1,20 @@
 #include "estimator/training.h"
 
+#include "base/clock.h"
+
 enum { POOL_STEPS_BETWEEN_REPORTS = 32 };
 
 static void learn_block(ksv_learner *learner, const ksv_samples *block,
                         const ksv_observer *observer) {
     size_t before = learner->steps;
-    double predictions[KSV_TILE];
-    ksv_learner_learn(learner, block, predictions);
+    double predictions[KSV_TILE], targets[KSV_TILE];
+    ksv_samples detrended = *block;
+    detrended.y = block->trend ? targets : block->y;
+    for (size_t i = 0; i < block->count && block->trend; i++)
+        targets[i] = block->y[i] - block->trend[i];
+    ksv_learner_learn(learner, &detrended, predictions);
+    for (size_t i = 0; i < learner->steps - before && block->trend; i++)
+        predictions[i] += block->trend[i];
     if (observer->predicted)
         observer->predicted(observer->context, predictions, block->y, learner->steps - before);
 }
@@ -16,11 +24,20 @@ void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
     observer = observer ? observer : &(const ksv_observer){0};
     bool is_stream = ksv_is_stream(learner->type);
     size_t first = learner->steps, taken = 0, next_report = 0;
+    const double time_for_steps = 0.6; /* of a pool learner; a refit takes the rest */
+    double deadline = ksv_chooses(&learner->settings)
+                          ? 0
+                          : ksv_share_of_time(observer->deadline, is_stream ? 1 : time_for_steps);
     learner->observer = *observer;
     do {
         size_t next_record = observer->every ? ksv_min(steps, taken + observer->every) : steps;
         for (; taken < next_record && learner->outcome == KSV_LIVE;
              taken = learner->steps - first) {
+            if (taken > 0 && ksv_has_passed(deadline)) {
+                learner->is_hurried = true;
+                steps = taken;
+                break;
+            }
             if (taken >= next_report) {
                 ksv_learner_report(learner, (double)taken / (double)steps);
                 next_report = taken + (is_stream ? KSV_TILE : POOL_STEPS_BETWEEN_REPORTS);

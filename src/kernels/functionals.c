@@ -65,8 +65,13 @@ ksv_samples ksv_normalised(ksv_scope *scope, const ksv_kernel *kernel, const ksv
     if (!samples->functionals)
         return scaled;
     scaled.y = ksv_alloc(scope, samples->count, sizeof(double));
-    for (size_t i = 0; i < samples->count; i++)
-        scaled.y[i] = samples->y[i] / ksv_functional_norm(kernel, samples, i);
+    scaled.trend = samples->trend ? ksv_alloc(scope, samples->count, sizeof(double)) : NULL;
+    for (size_t i = 0; i < samples->count; i++) {
+        double norm = ksv_functional_norm(kernel, samples, i);
+        scaled.y[i] = samples->y[i] / norm;
+        if (scaled.trend)
+            scaled.trend[i] = samples->trend[i] / norm;
+    }
     return scaled;
 }
 

@@ -3,7 +3,6 @@
 #include "numeric/select.h"
 
 enum { WIDTH_SAMPLE = 256 };
-#define NARROWEST 1e-100
 
 const char *const ksv_kernel_names[] = {
     "gaussian", "matern12", "matern32", "matern52", "inverse_multiquadric", NULL};
@@ -27,7 +26,7 @@ const ksv_param ksv_sigma_param = {
     .fallback = "auto",
     .help = "the kernel's width; auto is the median distance between training inputs",
     .unset = "auto",
-    .min = NARROWEST};
+    .min = KSV_NARROWEST};
 
 /* Over one random row from each of WIDTH_SAMPLE equal stretches. If most pairs coincide, the median
  * of the others serves; if all do, any width gives the same model. */
@@ -56,7 +55,7 @@ static double median_distance(ksv_scope *parent, const ksv_loops *loops, const k
                  2;
     }
     ksv_scope_free(scope);
-    return fmax(median, NARROWEST);
+    return fmax(median, KSV_NARROWEST);
 }
 
 ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
@@ -92,6 +91,29 @@ void ksv_kernel_apply(const ksv_kernel *kernel, double *squares, size_t count) {
     case KSV_INVERSE_MULTIQUADRIC:
         loops->inverse_root(squares, count, scale);
         break;
+    }
+}
+
+double ksv_kernel_slopes(const ksv_kernel *kernel, double *squares, const double *values,
+                         size_t count) {
+    const double least_distance = 1e-6; /* matern12's slope, κ/r, has no limit at 0 */
+    double scale = 1 / (kernel->sigma * kernel->sigma);
+    switch (kernel->kind) {
+    case KSV_MATERN12:
+        kernel->loops->inverse_root(squares, count, scale / (least_distance * least_distance));
+        for (size_t i = 0; i < count; i++)
+            squares[i] *= values[i];
+        return 1 / least_distance;
+    case KSV_MATERN32:
+        kernel->loops->matern(squares, count, 3 * scale, 0, 0);
+        return 3;
+    case KSV_MATERN52:
+        kernel->loops->matern(squares, count, 5 * scale, 1, 0);
+        return 5.0 / 3;
+    default:
+        for (size_t i = 0; i < count; i++)
+            squares[i] = values[i] * (kernel->kind == KSV_GAUSSIAN ? 1 : values[i] * values[i]);
+        return 1;
     }
 }
 

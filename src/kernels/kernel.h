@@ -10,6 +10,7 @@
 
 /* A power function P² of at most this many times the diagonal is rounding error. */
 #define KSV_POWER_FLOOR 1e-13
+#define KSV_NARROWEST 1e-100 /* sigma */
 
 typedef enum {
     KSV_GAUSSIAN,
@@ -42,6 +43,10 @@ void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, siz
                        const ksv_points *points, size_t first, size_t count, double *out);
 /* Turns squared distances, in whole panels, into kernel values. */
 void ksv_kernel_apply(const ksv_kernel *kernel, double *squares, size_t count);
+/* Likewise into −2·∂κ/∂r², divided by the factor that is returned. `values` are their kernel
+ * values. */
+double ksv_kernel_slopes(const ksv_kernel *kernel, double *squares, const double *values,
+                         size_t count);
 double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples, size_t row);
 
 /* Above, a row or point that is not a value stands for its functional scaled to unit norm, so that
@@ -50,7 +55,7 @@ double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples,
 /* The highest order of functional that the kernel allows. */
 size_t ksv_kernel_smoothness(ksv_kernel_kind kind);
 double ksv_functional_norm(const ksv_kernel *kernel, const ksv_samples *samples, size_t row);
-/* The same rows, with their targets divided by those norms. */
+/* The same rows, with their targets and trend divided by those norms. */
 ksv_samples ksv_normalised(ksv_scope *scope, const ksv_kernel *kernel, const ksv_samples *samples);
 /* Turns a panel of kernel values into inner products of functionals. */
 void ksv_differentiate_panel(const ksv_kernel *kernel, const ksv_samples *samples, size_t row,

@@ -1,11 +1,9 @@
 /* Snape teaching with δ = 0: add the row of highest score, and interpolate.
  * Schaback and Werner, "Implementation". */
-#include "learners/learner.h"
+#include "learners/greedy.h"
+
 #include "numeric/blas.h"
 #include "solvers/refit.h"
-
-/* Residuals below this share of the largest target are rounding error. */
-#define RESIDUAL_FLOOR 1e-13
 
 typedef struct {
     ksv_newton *newton;
@@ -13,7 +11,7 @@ typedef struct {
     double tolerance, ridge;
 } greedy;
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+ksv_cost ksv_greedy_cost(const ksv_shape *shape, size_t steps, bool refits) {
     /* Columns that are prepared and never used add to the kernel values and to the products. */
     const double evaluations_a_use = 1.5, products_a_use = 1.3;
     const double least_refit_width = 3200; /* a panel of 32 columns at each of 100 records */
@@ -23,7 +21,6 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     const double factor_share = 0.75, refit_share = 0.5; /* of m² values, with room to grow */
     const double shortlist_and_slots = 900, vectors = 7;
     double n = (double)shape->train, m = fmin(n, (double)steps);
-    double refits = ksv_setting(settings, "refit_ridge")->is_set;
     double slots = (double)ksv_usable_slots(&ksv_usual_budgets, shape->train, (size_t)m);
     return (ksv_cost){.evaluations = evaluations_a_use * n * m,
                       .flops = n * m * (products_a_use * m + refits * fmax(m, least_refit_width)),
@@ -37,17 +34,25 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
                       .terms = m};
 }
 
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    return ksv_greedy_cost(shape, steps, ksv_setting(settings, "refit_ridge")->is_set);
+}
+
+ksv_outcome ksv_greedy_outcome(const ksv_pick *next, bool has_every_row, double ridge,
+                               double tolerance) {
+    if (has_every_row)
+        return ridge > 0 ? KSV_FINISHED : KSV_CONVERGED;
+    if (next->largest <= tolerance)
+        return KSV_CONVERGED;
+    if (isinf(next->largest))
+        return KSV_DIVERGED;
+    return next->score < 0 ? KSV_SINGULAR : KSV_LIVE;
+}
+
 static void judge(ksv_learner *learner) {
     const greedy *self = learner->state;
-    const ksv_pick *next = &self->newton->next;
-    if (learner->steps == learner->train->count)
-        learner->outcome = self->ridge > 0 ? KSV_FINISHED : KSV_CONVERGED;
-    else if (next->largest <= self->tolerance)
-        learner->outcome = KSV_CONVERGED;
-    else if (isinf(next->largest))
-        learner->outcome = KSV_DIVERGED;
-    else if (next->score < 0)
-        learner->outcome = KSV_SINGULAR;
+    learner->outcome = ksv_greedy_outcome(
+        &self->newton->next, learner->steps == learner->train->count, self->ridge, self->tolerance);
 }
 
 static void start(ksv_learner *learner) {
@@ -59,7 +64,7 @@ static void start(ksv_learner *learner) {
         (ksv_rule)ksv_integer(settings, "rule"), self->ridge,
         ksv_learner_planned_steps(settings, learner->train->count), &ksv_usual_budgets);
     self->tolerance =
-        fmax(ksv_number(settings, "epsilon"), RESIDUAL_FLOOR * self->newton->next.largest);
+        fmax(ksv_number(settings, "epsilon"), KSV_RESIDUAL_FLOOR * self->newton->next.largest);
     if (ksv_setting(settings, "refit_ridge")->is_set)
         self->refit = ksv_refit_new(self->newton, ksv_number(settings, "refit_ridge"));
     judge(learner);
@@ -74,16 +79,23 @@ static void step(ksv_learner *learner) {
 }
 
 /* α = L⁻ᵀc, and αᵀKα = |c|² − ridge·|α|². */
+void ksv_greedy_settle(ksv_learner *learner, const ksv_newton *newton, const double *coefficients,
+                       double ridge) {
+    double *alpha = learner->model.weights;
+    size_t m = learner->model.count;
+    memcpy(alpha, coefficients, m * sizeof *alpha);
+    ksv_cholesky_backward(&newton->factor, alpha);
+    learner->squared_norm =
+        ksv_dot(coefficients, coefficients, m) - ridge * ksv_dot(alpha, alpha, m);
+}
+
 static void settle(ksv_learner *learner) {
     const greedy *self = learner->state;
     if (self->refit && !ksv_refit_update(self->refit))
         learner->outcome = KSV_DIVERGED;
-    const double *c = self->refit ? self->refit->coefficients : self->newton->coefficients;
-    double *alpha = learner->model.weights;
-    size_t m = learner->model.count;
-    memcpy(alpha, c, m * sizeof *alpha);
-    ksv_cholesky_backward(&self->newton->factor, alpha);
-    learner->squared_norm = ksv_dot(c, c, m) - self->ridge * ksv_dot(alpha, alpha, m);
+    ksv_greedy_settle(learner, self->newton,
+                      self->refit ? self->refit->coefficients : self->newton->coefficients,
+                      self->ridge);
 }
 
 static void fitted(ksv_learner *learner, double *out) {
@@ -99,11 +111,15 @@ static void fitted(ksv_learner *learner, double *out) {
     }
 }
 
+const char *ksv_greedy_smoothing(bool refits, double ridge) {
+    if (refits)
+        return "refit_ridge makes it a least-squares fit";
+    return ridge > 0 ? "ridge keeps it from interpolating" : NULL;
+}
+
 static const char *smoothing(const ksv_learner *learner) {
     const greedy *self = learner->state;
-    if (self->refit)
-        return "refit_ridge makes it a least-squares fit";
-    return self->ridge > 0 ? "ridge keeps it from interpolating" : NULL;
+    return ksv_greedy_smoothing(self->refit, self->ridge);
 }
 
 static const ksv_param epsilon = {
@@ -111,7 +127,7 @@ static const ksv_param epsilon = {
     .type = KSV_REAL,
     .fallback = "0",
     .help = "stop when no unchosen row has a larger residual; 0 means rounding level"};
-static const ksv_param rule = {
+const ksv_param ksv_rule_param = {
     .name = "rule",
     .type = KSV_CHOICE,
     .fallback = "f",
@@ -130,7 +146,8 @@ const ksv_learner_type ksv_greedy_learner = {
               .summary = "Greedy interpolation (Snape teaching): always learn the worst row",
               .paper = KSV_SCHABACK,
               .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &epsilon,
-                                   &ksv_max_steps_param, &rule, &ksv_ridge_param, &refit_ridge)},
+                                   &ksv_max_steps_param, &ksv_rule_param, &ksv_ridge_param,
+                                   &refit_ridge)},
     .model = KSV_CENTRES,
     .pace = KSV_MANY_STEPS,
     .numerics_version = 1,

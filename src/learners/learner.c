@@ -63,7 +63,8 @@ void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, siz
                  "%s takes only values, and the rows hold %s; use greedy, interpolation or a "
                  "relaxed learner",
                  settings->component->name, what);
-    if (order > ksv_kernel_smoothness((ksv_kernel_kind)ksv_integer(settings, "kernel")))
+    if (ksv_setting(settings, "kernel")->is_set &&
+        order > ksv_kernel_smoothness((ksv_kernel_kind)ksv_integer(settings, "kernel")))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "the kernel %s is too rough for %s; set kernel to %s or gaussian",
                  ksv_setting(settings, "kernel")->text, what, order > 1 ? "matern52" : "matern32");
@@ -80,6 +81,7 @@ size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows) {
     if (ksv_is_stream(type))
         return rows;
     size_t most = type->pace == KSV_MANY_STEPS ? ksv_integer(settings, "max_steps") : 1;
+    most = most ? most : type->chosen_steps(rows);
     return type->takes_rows_once ? ksv_min(most, rows) : most;
 }
 
@@ -103,7 +105,8 @@ ksv_kernel ksv_learner_kernel_of_width(ksv_scope *scope, const ksv_settings *set
 }
 
 void ksv_require_width(ksv_scope *scope, const ksv_settings *settings, size_t rows) {
-    if (rows < 2 && has_kernel(settings) && !ksv_setting(settings, "sigma")->is_set)
+    if (rows < 2 && has_kernel(settings) && !ksv_chooses(settings) &&
+        !ksv_setting(settings, "sigma")->is_set)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "sigma cannot be chosen from one row; set it, or begin with a block of rows");
 }
@@ -137,6 +140,7 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                                  .seed = seed,
                                  .team = team ? team : &own->alone,
                                  .train = &own->train,
+                                 .share = 1,
                                  .squared_norm = NAN,
                                  .state = ksv_alloc(scope, 1, type->state_size)};
     own->learner.model = empty_model(&own->learner, kernel);
@@ -147,8 +151,9 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
 
 ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from) {
     const ksv_model *model = &from->model;
+    ksv_settings settings = ksv_settings_copy(scope, &from->settings);
     ksv_learner *copy =
-        ksv_learner_new(scope, &from->settings, &model->kernel,
+        ksv_learner_new(scope, &settings, &model->kernel,
                         &(ksv_samples){.inputs = from->train->inputs}, from->seed, NULL);
     if (copy->model.features) {
         memcpy(copy->model.weights, model->weights, model->count * sizeof(double));
@@ -157,6 +162,7 @@ ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from) {
         for (size_t j = 0; j < model->count; j++)
             ksv_model_add(&copy->model, &centres, j, model->rows[j], model->weights[j]);
     }
+    copy->model.link = model->link;
     copy->steps = from->steps;
     copy->updates = from->updates;
     copy->outcome = from->outcome;
@@ -165,7 +171,8 @@ ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from) {
 }
 
 void ksv_learner_report(const ksv_learner *learner, double done) {
-    ksv_report_progress(&learner->observer, learner->scope, done);
+    ksv_report_progress(&learner->observer, learner->scope,
+                        learner->done_before + learner->share * done);
 }
 
 void ksv_learner_keep(ksv_learner *learner, ksv_archive *archive) {

@@ -42,6 +42,9 @@ typedef struct {
     /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.
      */
     void (*check)(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
+    /* Only in a learner whose settings the estimator chooses from the rows: what a max_steps of
+     * auto allows. */
+    size_t (*chosen_steps)(size_t rows);
     /* Of a run that takes so many steps. */
     ksv_cost (*cost)(const ksv_settings *settings, const ksv_shape *shape, size_t steps);
     /* Optional. Whether its old rows give way to new ones, so that their order is meant. */
@@ -74,7 +77,8 @@ struct ksv_learner {
     ksv_settings settings;
     ksv_seed seed;
     ksv_team *team;
-    ksv_observer observer; /* while it is being trained */
+    ksv_observer observer;     /* while it is being trained */
+    double done_before, share; /* of that work: what came before its steps, and their part */
     const ksv_samples *train;
     ksv_model model;
     ksv_outcome outcome;
@@ -83,6 +87,7 @@ struct ksv_learner {
     size_t conflict[2];     /* the training rows that made the run infeasible */
     double squared_norm;    /* NaN if the learner does not keep track of it */
     double largest_target;  /* that a stream learner has seen */
+    bool is_hurried;        /* a deadline has cut its training short */
     bool has_bounded_steps; /* it cannot diverge, however large it predicts */
     void *state;
 };
@@ -96,6 +101,10 @@ static inline const ksv_learner_type *ksv_learner_type_of(const ksv_settings *se
 
 static inline bool ksv_is_stream(const ksv_learner_type *type) {
     return type->pace == KSV_STREAM;
+}
+
+static inline bool ksv_chooses(const ksv_settings *settings) {
+    return ksv_learner_type_of(settings)->chosen_steps != NULL;
 }
 
 static inline bool ksv_has_failed(ksv_outcome outcome) {

@@ -1,5 +1,7 @@
 #include "numeric/cholesky.h"
 
+#include "numeric/elementary.h"
+
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
@@ -22,6 +24,37 @@ void ksv_cholesky_backward(const ksv_triangle *factor, double *x) {
 void ksv_cholesky_solve(const ksv_triangle *factor, double *x) {
     ksv_cholesky_forward(factor, x);
     ksv_cholesky_backward(factor, x);
+}
+
+void ksv_cholesky_forward_rows(const ksv_triangle *factor, double *rows, size_t count,
+                               size_t step) {
+    cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, (int)count,
+                (int)factor->size, 1, factor->lower, (int)factor->step, rows, (int)step);
+}
+
+static void substitute_columns(const ksv_triangle *factor, enum CBLAS_TRANSPOSE transpose,
+                               double *columns, size_t count) {
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, transpose, CblasNonUnit, (int)factor->size,
+                (int)count, 1, factor->lower, (int)factor->step, columns, (int)factor->size);
+}
+
+void ksv_cholesky_forward_columns(const ksv_triangle *factor, double *columns, size_t count) {
+    substitute_columns(factor, CblasNoTrans, columns, count);
+}
+
+void ksv_cholesky_backward_columns(const ksv_triangle *factor, double *columns, size_t count) {
+    substitute_columns(factor, CblasTrans, columns, count);
+}
+
+void ksv_cholesky_invert(ksv_triangle *factor) {
+    LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', (int)factor->size, factor->lower, (int)factor->step);
+}
+
+double ksv_cholesky_log_determinant(const ksv_triangle *factor) {
+    double sum = 0;
+    for (size_t i = 0; i < factor->size; i++)
+        sum += ksv_log(*ksv_triangle_at(factor, i, i));
+    return 2 * sum;
 }
 
 /* Without its row, column `index` is spare. Givens rotations fold it into the later columns, and
@@ -56,8 +89,7 @@ bool ksv_cholesky_extend(ksv_triangle *factor, size_t count) {
     double *border = ksv_triangle_at(factor, factor->size, 0);
     double *corner = ksv_triangle_at(factor, factor->size, factor->size);
     if (old) {
-        cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, added, old, 1,
-                    factor->lower, step, border, step);
+        ksv_cholesky_forward_rows(factor, border, count, factor->step);
         cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, added, old, -1, border, step, 1,
                     corner, step);
     }

@@ -14,6 +14,10 @@ double ksv_exp(double x) {
     return Sleef_cinz_expd1_u10purec(x);
 }
 
+double ksv_asinh(double x) {
+    return Sleef_cinz_asinhd1_u10purec(x);
+}
+
 double ksv_sin(double x) {
     return Sleef_cinz_sind1_u35purec(x);
 }

@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 /* Moves the values below the pivot, or with `or_equal` those not above it, to the front, and counts
  * them. It has no branch, because a branch here is unpredictable. */
@@ -36,4 +37,12 @@ double ksv_select(double *values, size_t count, size_t position) {
         count -= passed;
         position -= passed;
     }
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void ksv_sort(double *values, size_t count) {
+    qsort(values, count, sizeof *values, ascending);
 }

@@ -6,4 +6,7 @@
 /* The value that sorting would put at `position`, in linear time. Reorders the values. */
 double ksv_select(double *values, size_t count, size_t position);
 
+/* Ascending. No value may be NaN. */
+void ksv_sort(double *values, size_t count);
+
 #endif

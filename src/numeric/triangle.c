@@ -49,6 +49,17 @@ void ksv_symmetric_add_outer(ksv_triangle *matrix, double factor, const double *
                    (int)matrix->step);
 }
 
+void ksv_symmetric_subtract_outers(ksv_triangle *matrix, const double *columns, size_t count) {
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, (int)matrix->size, (int)count, -1, columns,
+                (int)matrix->size, 1, matrix->lower, (int)matrix->step);
+}
+
+void ksv_symmetric_times_rows(const ksv_triangle *matrix, const double *x, size_t width,
+                              double *out) {
+    cblas_dsymm(CblasColMajor, CblasRight, CblasLower, (int)width, (int)matrix->size, 1,
+                matrix->lower, (int)matrix->step, x, (int)width, 0, out, (int)width);
+}
+
 void ksv_symmetric_blend(ksv_triangle *matrix, double share, const ksv_triangle *other) {
     for (size_t j = 0; j < matrix->size; j++) {
         double *column = ksv_triangle_at(matrix, j, j);

@@ -25,6 +25,11 @@ void ksv_symmetric_remove(ksv_triangle *matrix, size_t index);
 void ksv_symmetric_times(const ksv_triangle *matrix, const double *x, double *out);
 /* S += factor·x·xᵀ */
 void ksv_symmetric_add_outer(ksv_triangle *matrix, double factor, const double *x);
+/* S −= Σ x·xᵀ over `count` columns x that follow each other. */
+void ksv_symmetric_subtract_outers(ksv_triangle *matrix, const double *columns, size_t count);
+/* out = S·X, where both are stored row by row, and have `width` columns. */
+void ksv_symmetric_times_rows(const ksv_triangle *matrix, const double *x, size_t width,
+                              double *out);
 /* S ← share·S + (1 − share)·other, where NULL stands for the identity. */
 void ksv_symmetric_blend(ksv_triangle *matrix, double share, const ksv_triangle *other);
 

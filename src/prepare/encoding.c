@@ -170,5 +170,5 @@ void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count) 
 
 void ksv_choose_labels(const ksv_encoding *encoding, double *answers, size_t count) {
     for (size_t i = 0; i < count && encoding->is_classification; i++)
-        answers[i] = isnan(answers[i]) ? NAN : (double)(answers[i] > 0);
+        answers[i] = ksv_answer_of(encoding, answers[i]);
 }

@@ -52,6 +52,7 @@ typedef struct {
     double period;       /* of a cycle, in seconds */
     double mean;         /* stands in for a missing cell */
     double shift, scale; /* the learner sees (value − shift) / scale; a scale of 0 leaves it out */
+    double low, high;    /* a value beyond counts as these, if low < high */
 } ksv_input;
 
 typedef struct {
@@ -70,8 +71,10 @@ typedef struct {
     /* These are not saved. */
     ksv_role *roles;     /* of each column */
     const char **faults; /* likewise, why it cannot be encoded; else NULL */
-    bool standardises;
-    bool keeps_targets; /* they are classes, or may be, so they are not centred */
+    bool standardises, fences;
+    bool *has_wild_cells; /* for each column; NULL unless they were looked for */
+    size_t wild_rows;     /* that are left out */
+    bool keeps_targets;   /* they are classes, or may be, so they are not centred */
 } ksv_encoding;
 
 #define KSV_LAPLACIAN_NEEDS                                                                        \
@@ -148,11 +151,20 @@ ksv_encoded ksv_embed(ksv_scope *scope, const ksv_encoding *encoding, const doub
 void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count);
 /* In a classifier, replaces each answer by the index of its label. */
 void ksv_choose_labels(const ksv_encoding *encoding, double *answers, size_t count);
+/* For each input after scaling, its group, rising from 0. The levels of a category are one, and so
+ * are the sine and cosine of a cycle. `encoding` may be NULL. */
+size_t *ksv_input_groups(ksv_scope *scope, const ksv_encoding *encoding, size_t inputs);
 /* The number of inputs after scaling. */
 size_t ksv_encoding_width(const ksv_encoding *encoding);
 
-/* Learns the means, and any scaling, from unscaled rows. */
-void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train);
+/* Sets the limits of the inputs, from unscaled rows. Returns which rows have a wild cell, and
+ * should not be learnt; NULL if none has. */
+const bool *ksv_fence_wild_cells(ksv_scope *scope, ksv_encoding *encoding,
+                                 const ksv_samples *train);
+/* Learns the means, and any scaling, from unscaled rows, but for the wild ones. `is_wild` may be
+ * NULL. */
+void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train,
+                     const bool *is_wild);
 bool ksv_scaling_is_identity(const ksv_encoding *encoding);
 /* In place, but writes nothing if it would change nothing. The rows may lose inputs. */
 void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows);
@@ -163,6 +175,19 @@ void ksv_scaling_undo(const ksv_encoding *encoding, double *x);
 static inline double ksv_raw_target(const ksv_encoding *encoding, double value) {
     value += encoding->target.shift;
     return encoding->target.is_logged ? ksv_exp(value) : value;
+}
+
+/* Between an encoded value of the target and an answer, which is raw or the index of a label. */
+static inline double ksv_answer_of(const ksv_encoding *encoding, double value) {
+    if (encoding->is_classification)
+        return isnan(value) ? NAN : (double)(value > 0);
+    return encoding->target.is_logged ? ksv_exp(value) : value;
+}
+
+static inline double ksv_encoded_answer(const ksv_encoding *encoding, double answer) {
+    return encoding->is_classification  ? 2 * answer - 1
+           : encoding->target.is_logged ? ksv_log(answer)
+                                        : answer;
 }
 
 /* Takes values of the rows' normalised functionals back to the table's units, in place. Without an

@@ -13,12 +13,14 @@ enum {
     KIND,
     DATE_ORDER,
     PERIOD,
+    LOW,
+    HIGH,
     FIELDS,
     LABELS = 2
 };
-static const char *const field_names[FIELDS] = {"source_column", "offset",     "is_logged",
-                                                "mean",          "shift",      "scale",
-                                                "kind",          "date_order", "period"};
+static const char *const field_names[FIELDS] = {
+    "source_column", "offset",     "is_logged", "mean", "shift", "scale",
+    "kind",          "date_order", "period",    "low",  "high"};
 
 enum { HAS_HEADER, IS_CLASSIFICATION, FUNCTIONAL_COLUMN, IS_ISOTROPIC, MISSING, OPTIONS };
 static const char *const option_names[OPTIONS] = {"has_header", "is_classification",
@@ -81,10 +83,17 @@ void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive)
     ksv_cell *levels = ksv_alloc(group.scope, entries, sizeof *levels);
     for (size_t i = 0; i < entries; i++) {
         const ksv_input *input = i < encoding->count ? &encoding->inputs[i] : &encoding->target;
-        const double fields[FIELDS] = {
-            (double)input->column, (double)input->offset, input->is_logged,
-            input->mean,           input->shift,          input->scale,
-            input->kind,           input->date_order,     input->period};
+        const double fields[FIELDS] = {(double)input->column,
+                                       (double)input->offset,
+                                       input->is_logged,
+                                       input->mean,
+                                       input->shift,
+                                       input->scale,
+                                       input->kind,
+                                       input->date_order,
+                                       input->period,
+                                       input->low,
+                                       input->high};
         for (size_t field = 0; field < FIELDS; field++)
             table[field * entries + i] = fields[field];
         levels[i] = input->level;
@@ -132,7 +141,9 @@ static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input *
             .is_logged = fields[IS_LOGGED][i] != 0,
             .mean = fields[MEAN][i],
             .shift = fields[SHIFT][i],
-            .scale = fields[SCALE][i]};
+            .scale = fields[SCALE][i],
+            .low = fields[LOW][i],
+            .high = fields[HIGH][i]};
     return entries;
 }
 

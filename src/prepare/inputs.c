@@ -1,9 +1,9 @@
 #include "prepare/inputs.h"
 
 #include "numeric/elementary.h"
+#include "numeric/select.h"
 #include "prepare/typing.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 enum { MOST_LEVELS = 2000 };
@@ -56,10 +56,6 @@ static void add_levels(const ksv_column *column, ksv_encoding *encoding) {
     ksv_release(levels);
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static bool goes_round(const double *times, size_t count, double period) {
     double sines = 0, cosines = 0;
     for (size_t i = 0; i < count; i++) {
@@ -71,7 +67,7 @@ static bool goes_round(const double *times, size_t count, double period) {
 
 /* The days of the week of monthly dates mean nothing. */
 static bool is_monthly(double *times, size_t count) {
-    qsort(times, count, sizeof *times, ascending);
+    ksv_sort(times, count);
     for (size_t i = 1; i < count; i++)
         if (times[i] > times[i - 1] && times[i] - times[i - 1] < 27 * KSV_DAY)
             return false;

@@ -47,8 +47,9 @@ static void check_functionals(ksv_scope *scope, const ksv_encoding *encoding, si
 /* Whether the caller's own rows can serve: nothing would change them, now or when they are scaled.
  */
 static bool needs_no_copy(const ksv_encoding *encoding, const ksv_samples *raw) {
-    bool is_ready = !encoding->standardises && ksv_scaling_is_identity(encoding) &&
-                    encoding->missing == KSV_MISSING_ERROR && encoding->marker_count == 0;
+    bool is_ready = !encoding->standardises && !encoding->fences &&
+                    ksv_scaling_is_identity(encoding) && encoding->missing == KSV_MISSING_ERROR &&
+                    encoding->marker_count == 0;
     for (size_t k = 0; k < encoding->count; k++)
         is_ready &= is_plain(&encoding->inputs[k]);
     for (size_t i = 0; is_ready && i < raw->count * raw->inputs; i++)

@@ -60,6 +60,12 @@ const char *const *ksv_encoding_notes(ksv_scope *scope, const ksv_encoding *enco
     }
     note(&notes, "Gaps filled", join_marked(scope, encoding, has_gaps));
     note(&notes, "Left out as constant", join_marked(scope, encoding, is_constant));
+    if (encoding->has_wild_cells)
+        note(&notes, "Wild cells, far beyond all others",
+             join_marked(scope, encoding, encoding->has_wild_cells));
+    if (encoding->wild_rows)
+        note(&notes, "Rows left out for a wild cell",
+             ksv_format(scope, "%zu", encoding->wild_rows));
     if (rows_left_out)
         note(&notes,
              encoding->missing == KSV_MISSING_DROP ? "Rows left out for a missing cell"

@@ -2,22 +2,27 @@
  * A derivative's target is scaled with its input, so the equation that is solved stays the same. */
 #include "prepare/encoding.h"
 
+static double fenced(const ksv_input *input, double value) {
+    if (input->low < input->high && (value < input->low || value > input->high))
+        return value < input->low ? input->low : input->high;
+    return value;
+}
+
 /* Sums run over differences from the first value, so a constant column has a deviation of exactly
  * 0 and a large offset costs no accuracy. */
-static void fit_input(ksv_input *input, const double *values, size_t count, size_t step,
-                      bool standardise) {
+static void fit_input(ksv_input *input, const double *values, size_t count, bool standardise) {
     double origin = NAN, sum = 0, squares = 0, present = 0;
     for (size_t i = 0; i < count; i++)
-        if (!isnan(values[i * step])) {
-            origin = present++ > 0 ? origin : values[i * step];
-            sum += values[i * step] - origin;
+        if (!isnan(values[i])) {
+            origin = present++ > 0 ? origin : values[i];
+            sum += values[i] - origin;
         }
     input->mean = present > 0 ? origin + sum / present : 0;
     if (!standardise)
         return;
     for (size_t i = 0; i < count; i++)
-        if (!isnan(values[i * step]))
-            squares += (values[i * step] - input->mean) * (values[i * step] - input->mean);
+        if (!isnan(values[i]))
+            squares += (values[i] - input->mean) * (values[i] - input->mean);
     input->shift = input->mean;
     input->scale = sqrt(squares / (double)count);
 }
@@ -33,20 +38,26 @@ static void share_scales(ksv_encoding *encoding) {
             encoding->inputs[k].scale = common;
 }
 
-void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train) {
+void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train,
+                     const bool *is_wild) {
     bool standardise = encoding->standardises, has_varying_input = false;
+    double *values = ksv_alloc(scope, train->count, sizeof *values);
     for (size_t k = 0; k < encoding->count; k++) {
-        fit_input(&encoding->inputs[k], train->x + k, train->count, train->inputs, standardise);
-        has_varying_input |= encoding->inputs[k].scale != 0;
+        ksv_input *input = &encoding->inputs[k];
+        for (size_t i = 0; i < train->count; i++)
+            values[i] = is_wild && is_wild[i] ? NAN : fenced(input, ksv_row(train, i)[k]);
+        fit_input(input, values, train->count, standardise);
+        has_varying_input |= input->scale != 0;
     }
     if (encoding->functional_column || train->functionals)
         share_scales(encoding);
     else if (!has_varying_input)
         encoding->inputs[0].scale = 1; /* a learner needs one input */
-    double *values = ksv_alloc(scope, train->count, sizeof *values);
     for (size_t i = 0; i < train->count; i++)
-        values[i] = ksv_functional_of(train, i) == KSV_VALUE ? train->y[i] : NAN;
-    fit_input(&encoding->target, values, train->count, 1, standardise && !encoding->keeps_targets);
+        values[i] = ksv_functional_of(train, i) == KSV_VALUE && !(is_wild && is_wild[i])
+                        ? train->y[i]
+                        : NAN;
+    fit_input(&encoding->target, values, train->count, standardise && !encoding->keeps_targets);
     encoding->target.scale = 1;
     ksv_release(values);
 }
@@ -72,7 +83,8 @@ void ksv_restore_targets(const ksv_encoding *encoding, const ksv_kernel *kernel,
 bool ksv_scaling_is_identity(const ksv_encoding *encoding) {
     bool is_identity = !ksv_fills_gaps(encoding) && encoding->target.shift == 0;
     for (size_t k = 0; k < encoding->count; k++)
-        is_identity &= encoding->inputs[k].shift == 0 && encoding->inputs[k].scale == 1;
+        is_identity &= encoding->inputs[k].shift == 0 && encoding->inputs[k].scale == 1 &&
+                       encoding->inputs[k].low == encoding->inputs[k].high;
     return is_identity;
 }
 
@@ -85,7 +97,8 @@ void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows) {
             const ksv_input *input = &encoding->inputs[k];
             double value = ksv_row(rows, i)[k];
             if (input->scale != 0)
-                *out++ = ((isnan(value) ? input->mean : value) - input->shift) / input->scale;
+                *out++ = ((isnan(value) ? input->mean : fenced(input, value)) - input->shift) /
+                         input->scale;
         }
         ksv_functional functional = ksv_functional_of(rows, i);
         rows->y[i] = functional == KSV_VALUE ? rows->y[i] - encoding->target.shift
@@ -99,6 +112,25 @@ size_t ksv_encoding_width(const ksv_encoding *encoding) {
     for (size_t k = 0; k < encoding->count; k++)
         width += encoding->inputs[k].scale != 0;
     return width;
+}
+
+size_t *ksv_input_groups(ksv_scope *scope, const ksv_encoding *encoding, size_t inputs) {
+    size_t *groups = ksv_alloc(scope, inputs, sizeof *groups);
+    const ksv_input *before = NULL;
+    for (size_t k = 0, next = 0; k < inputs; k++) {
+        bool joins = false;
+        if (encoding) {
+            while (encoding->inputs[next].scale == 0)
+                next++;
+            const ksv_input *input = &encoding->inputs[next++];
+            joins = before && before->column == input->column &&
+                    ((input->kind == KSV_LEVEL && before->kind == KSV_LEVEL) ||
+                     (input->kind == KSV_COSINE && before->kind == KSV_SINE));
+            before = input;
+        }
+        groups[k] = k > 0 ? groups[k - 1] + !joins : 0;
+    }
+    return groups;
 }
 
 void ksv_scaling_undo(const ksv_encoding *encoding, double *x) {

@@ -41,6 +41,7 @@ static void integrate(double *series, size_t count, ksv_seed seed) {
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_data data = ksv_data_new(scope, problem);
+    data.is_series = true;
     size_t embed = problem->shape.inputs,
            span = embed - 1 + ksv_integer(&problem->settings, "horizon");
     size_t rows = data.train.count + data.test.count;

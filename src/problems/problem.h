@@ -11,6 +11,7 @@ typedef struct {
     ksv_samples train, test;
     const double *later_targets; /* if not NULL, the test targets after step `switch_at` */
     size_t switch_at;
+    bool is_series; /* generated, in time order, and with the last value as the last input */
     ksv_encoding *encoding; /* NULL unless the rows come from a table */
     const size_t *rows;     /* then the table's row of each training sample */
 } ksv_data;

@@ -117,10 +117,13 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out) {
     for (size_t i = 0; i < rows->count; i++)
         out[i] = model->features ? ksv_model_value(model, ksv_model_features(model, rows, i)) : 0;
+    for (size_t i = 0; i < rows->count && rows->trend; i++)
+        out[i] += rows->trend[i];
     for (size_t first = 0; first < rows->count && !model->features; first += KSV_TILE) {
         ksv_samples block = ksv_slice(rows, first, ksv_min(KSV_TILE, rows->count - first));
         ksv_model_accumulate(model, 0, model->count, &block, out + first);
     }
+    ksv_unlink(&model->link, out, rows->count);
 }
 
 size_t ksv_model_support(const ksv_model *model) {

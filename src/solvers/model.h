@@ -4,10 +4,12 @@
 
 #include "base/archive.h"
 #include "kernels/features.h"
+#include "solvers/link.h"
 
 typedef struct {
     ksv_scope *scope;
     ksv_kernel kernel;
+    ksv_link link; /* between the sum, with its trend, and a prediction */
     size_t count;
     double *weights;        /* padded with zeros to whole panels */
     ksv_features *features; /* NULL in a sum of centres */
@@ -46,6 +48,7 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
                           double *out);
 /* The features of each row of a block in turn, from row 0, valid until the next call. */
 const double *ksv_model_features(const ksv_model *model, const ksv_samples *block, size_t row);
+/* With the rows' trend, and through the link. */
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out);
 /* |w|², or αᵀKα from m² kernel values. */
 double ksv_model_squared_norm(const ksv_model *model);

@@ -49,9 +49,19 @@ static void save_centres(const ksv_model *model, const ksv_archive *archive) {
                                  .axes = {"term"}});
 }
 
+static ksv_entry link_entry(const ksv_link *link) {
+    return (ksv_entry){.name = "link",
+                       .type = KSV_DOUBLES,
+                       .count = sizeof *link / sizeof(double),
+                       .values = link,
+                       .meaning = "anchor, softness, top and lift"};
+}
+
 void ksv_model_save(const ksv_model *model, const ksv_archive *archive) {
     ksv_put_axis(archive, "input",
                  model->features ? model->features->inputs : model->centres.inputs);
+    if (model->link.softness != 0)
+        ksv_put(archive, link_entry(&model->link));
     if (model->count == 0)
         return;
     ksv_put_axis(archive, "term", model->count);
@@ -101,5 +111,8 @@ static void load_centres(ksv_model *model, const ksv_archive *archive) {
 }
 
 void ksv_model_load(ksv_model *model, const ksv_archive *archive) {
+    const ksv_link *link = ksv_find(archive, link_entry(NULL)).values;
+    if (link)
+        memcpy(&model->link, link, sizeof *link);
     (model->features ? load_features : load_centres)(model, archive);
 }

@@ -29,7 +29,7 @@ struct ksv_prepared {
     size_t sweep, columns_at_sweep;
     ksv_basis shortlist;
     size_t *sources, *copied; /* for each shortlisted row: its index, and its columns up to date */
-    bool *is_listed;          /* for each index of the shard */
+    bool *is_centre, *is_listed; /* for each index of the shard */
     double *work, *tile, *entries;
     double *row; /* of the next pick, known from column `known` on */
     size_t known;
@@ -77,6 +77,7 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
     prepared->sources = ksv_alloc(scope, listed.count, sizeof(size_t));
     prepared->copied = ksv_alloc(scope, listed.count, sizeof(size_t));
     prepared->is_listed = ksv_alloc(scope, shard.count, sizeof(bool));
+    prepared->is_centre = ksv_alloc(scope, shard.count, sizeof(bool));
     prepared->work = ksv_alloc(scope, newton->basis.padded, sizeof(double));
     prepared->tile = ksv_alloc(scope, budgets->tile_columns * KSV_TILE, sizeof(double));
     for (size_t i = 0; i < listed.count; i++)
@@ -90,6 +91,19 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
     prepared->row = ksv_alloc(scope, most_steps, sizeof(double));
     pick_next(newton);
     return newton;
+}
+
+void ksv_newton_offer(ksv_newton *newton, size_t first, size_t end, size_t stride) {
+    ksv_basis *basis = &newton->basis;
+    for (size_t i = 0; i < basis->count; i++) {
+        size_t row = basis->rows[i];
+        bool is_offered = row >= first && row < end && (row - first) % stride == 0 &&
+                          !newton->prepared->is_centre[i];
+        basis->floor[i] =
+            is_offered ? KSV_POWER_FLOOR * ksv_kernel_diagonal(newton->kernel, newton->train, row)
+                       : INFINITY;
+    }
+    pick_next(newton);
 }
 
 /* Flags the best-scoring rows of the shard, as many as the shortlist holds. */
@@ -272,5 +286,7 @@ void ksv_newton_step(ksv_newton *newton) {
     ksv_triangle_append(&newton->factor, ready->entries, sqrt(pick->power));
     newton->coefficients[last] = pick->residual / sqrt(pick->power);
     ready->sweep = 0;
+    if (pick->rank == newton->team->rank)
+        newton->prepared->is_centre[pick->index] = true;
     pick_next(newton);
 }

@@ -47,6 +47,8 @@ typedef struct {
 ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *kernel,
                            const ksv_samples *train, ksv_rule rule, double ridge, size_t most_steps,
                            const ksv_newton_budgets *budgets);
+/* From now on it picks only from the rows first, first + stride ... before `end`. */
+void ksv_newton_offer(ksv_newton *newton, size_t first, size_t end, size_t stride);
 /* Adds `next`, whose score must not be negative, and picks its successor. */
 void ksv_newton_step(ksv_newton *newton);
 

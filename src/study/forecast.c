@@ -47,7 +47,7 @@ static double slowness(ksv_scope *scope) {
 static ksv_cost expected_cost(const ksv_config *config, double steps) {
     const ksv_settings *settings = &config->learner;
     if (ksv_learner_type_of(settings)->pace != KSV_MANY_STEPS ||
-        ksv_number(settings, "epsilon") == 0)
+        !(ksv_number(settings, "epsilon") > 0))
         return config->cost;
     return ksv_trial_cost(config, ksv_min(config->recording.planned, (size_t)fmax(1, steps)));
 }

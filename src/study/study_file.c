@@ -48,7 +48,7 @@ static const char *scalar(ksv_scope *scope, const ksv_node *node, const char *na
 }
 
 static ksv_value read_value(ksv_scope *scope, const ksv_param *param, const ksv_node *node) {
-    if (node->kind == KSV_SCALAR && !node->text && param->unset && ksv_equal(param->unset, "none"))
+    if (node->kind == KSV_SCALAR && !node->text && ksv_allows_none(param))
         return ksv_value_parse(scope, param, "none");
     if (param->type != KSV_LIST || node->kind != KSV_SEQUENCE)
         return ksv_value_parse(scope, param, scalar(scope, node, param->name));

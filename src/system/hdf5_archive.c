@@ -75,6 +75,8 @@ static const void *get_attribute(const ksv_h5 *group, const ksv_entry *entry) {
 }
 
 static bool get(const ksv_archive *archive, ksv_entry *entry) {
+    if (archive->group && !ksv_h5_has(archive->context, archive->group))
+        return false;
     ksv_h5 group = group_of(archive);
     if (!(entry->is_attribute ? ksv_h5_has_attribute : ksv_h5_has)(&group, entry->name))
         return false;

@@ -6,6 +6,8 @@
 
 typedef struct {
     const char *name, *file, *address, *sha256, *about;
+    const char
+        *remote_file; /* at the address; NULL if it is named as ours. A mirror has our names */
 } ksv_public_set;
 
 /* Ends with a NULL name. */

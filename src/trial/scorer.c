@@ -140,6 +140,8 @@ static void predict_tile(ksv_scorer *scorer, size_t first) {
                            .factor_step = 1,
                            .column_step = scorer->room};
     memset(scorer->predictions, 0, scorer->pending * step * sizeof(double));
+    for (size_t record = 0; record < scorer->pending && rows.trend; record++)
+        memcpy(scorer->predictions + record * step, rows.trend, rows.count * sizeof(double));
     for (size_t term = 0; term < scorer->terms; term += TERMS_AT_ONCE) {
         product.depth = ksv_min(TERMS_AT_ONCE, scorer->terms - term);
         product.factors = scorer->weights + term;
@@ -155,8 +157,10 @@ static void predict_tile(ksv_scorer *scorer, size_t first) {
             model->kernel.loops->multiply(&product);
         }
     }
-    for (size_t record = 0; record < scorer->pending; record++)
+    for (size_t record = 0; record < scorer->pending; record++) {
+        ksv_unlink(&model->link, scorer->predictions + record * step, rows.count);
         score_tile(scorer, first, record, scorer->predictions + record * step);
+    }
 }
 
 void ksv_scorer_flush(ksv_scorer *scorer) {

@@ -5,8 +5,8 @@
 #include "problems/problem.h"
 #include "trial/run.h"
 
-/* From prepared data, and the test targets that are in force. */
+/* From prepared data, the same before any geometry, and the test targets that are in force. */
 ksv_snapshot ksv_snapshot_take(ksv_scope *scope, const ksv_estimator *estimator,
-                               const ksv_data *data, const double *targets);
+                               const ksv_data *data, const ksv_data *scaled, const double *targets);
 
 #endif

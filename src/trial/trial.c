@@ -154,12 +154,20 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
                                .setup = {.learner = config->learner, .seed = seed}};
     ksv_data *data = &self.data;
     *data = ksv_problem_type_of(config->problem)->generate(self.scope, config->problem, seed);
+    const ksv_shape *shape = &config->problem->shape;
+    ksv_start how = {
+        .team = team,
+        .observer = {.progress = pass_on_progress, .context = &self},
+        .order = shape->order,
+        .series = data->is_series ? &(ksv_series){.last = shape->inputs - 1, .slope = 1} : NULL};
     if (data->encoding)
-        ksv_estimator_scale(&estimator, data->encoding, &data->train);
+        ksv_estimator_scale(&estimator, data->encoding, &data->train, &how);
+    const ksv_data scaled =
+        *data; /* the inputs before any geometry; the test's will be scaled in place */
 
-    double start = ksv_now();
-    ksv_estimator_start(&estimator, self.scope, self.scope, &data->train, team);
-    self.seconds = ksv_now() - start;
+    self.resumed = ksv_now();
+    ksv_estimator_start(&estimator, self.scope, self.scope, &data->train, &how);
+    self.seconds += ksv_now() - self.resumed;
     ksv_learner *learner = self.learner = estimator.learner;
     ksv_estimator_prepare(&estimator, self.scope, &data->test);
     self.run.facts[KSV_SIGMA_USED] = learner->model.kernel.sigma;
@@ -180,8 +188,8 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
 
     if (config->takes_snapshot && seed.trial == 0 && learner->team->rank == 0 &&
         !ksv_has_failed(self.run.outcome))
-        self.run.snapshot =
-            ksv_snapshot_take(scope, &estimator, data, ksv_test_targets(data, rows_seen(&self)));
+        self.run.snapshot = ksv_snapshot_take(scope, &estimator, data, &scaled,
+                                              ksv_test_targets(data, rows_seen(&self)));
     ksv_scope_free(self.scope);
     return self.run;
 }

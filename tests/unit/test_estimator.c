@@ -233,7 +233,7 @@ static int stop_in_time(void *context, double done) {
 
 static void a_callback_sees_progress_and_cancels(ksv_scope *scope) {
     ksv_table table = mixed_table(scope, false), few = part_of(table, 0, 40);
-    ksv_estimator *model = for_tables(scope, SETTINGS("ignore=kind"));
+    ksv_estimator *model = for_tables(scope, SETTINGS("learner=greedy", "ignore=kind"));
     assert_ok(ksv_fit_table(model, &few, NULL));
     const double *before = predictions_of(scope, model, table);
     watch seen = {.stop_at = 4};
@@ -298,7 +298,8 @@ static void an_estimator_describes_itself(ksv_scope *scope) {
     const ksv_description *about = ksv_describe(model);
     assert_string_equal(ksv_join(scope, about->input_names, " "), "a kind");
     assert_string_equal(about->labels[1].text, "yes");
-    assert_string_equal(ksv_setting_text(model, "refit_ridge"), "0.1");
+    assert_string_equal(ksv_setting_text(model, "refit_ridge"), "auto");
+    assert_string_not_equal(ksv_setting_text(model, "kernel"), "auto");
     const size_t found[] = {about->outputs, about->inputs,  about->prepared_inputs,
                             about->classes, about->centres, about->held_out_rows},
                  expected[] = {1, 2, 3, 2, 60, 50};
@@ -349,7 +350,7 @@ static void first_rows_without_targets_give_no_centre(ksv_scope *scope) {
 }
 
 static void a_matrix_ends_the_history_of_a_series(ksv_scope *scope) {
-    ksv_estimator *model = for_tables(scope, SETTINGS("learner=krls", "embed=2"));
+    ksv_estimator *model = for_tables(scope, SETTINGS("learner=krls", "embed=2", "missing=drop"));
     const double values[] = {1, 3, 2, 5, 4, 6};
     double answers[6];
     ksv_table series = {.rows = 6, .columns = 1, .numbers = values};
@@ -400,8 +401,37 @@ static void progress_spans_rows_without_targets(ksv_scope *scope) {
     assert_true(latest > 0.8);
 }
 
+static void auto_shows_progress_and_stops_anywhere(ksv_scope *scope) {
+    ksv_estimator *model = for_tables(scope, NULL);
+    ksv_table table = mixed_table(scope, false), few = part_of(table, 0, 120);
+    double latest = 0;
+    ksv_on_progress(model, note_rise, &latest);
+    assert_ok(ksv_fit_table(model, &few, NULL));
+    assert_true(latest > 0.8);
+    for (size_t call = 1; call < 300; call *= 3) {
+        ksv_on_progress(model, stop_in_time, &(watch){.stop_at = call});
+        assert_int_equal(ksv_fit_table(model, &few, NULL), KSV_STOPPED);
+    }
+}
+
+static void auto_leaves_the_callers_matrix_alone(ksv_scope *scope) {
+    ksv_samples rows = wavy_samples(scope, 1, 100, 2), copy = wavy_samples(scope, 1, 100, 2),
+                test = wavy_samples(scope, 2, 50, 2);
+    rows.x[8] = copy.x[8] = -9999;
+    ksv_estimator *model = for_matrices(scope, "auto", 2, NULL);
+    assert_ok(ksv_fit(model, &(ksv_dataset){.count = 100, .x = rows.x, .y = rows.y}, NULL));
+    double values[100];
+    assert_ok(ksv_predict(model, &(ksv_dataset){.count = 100, .x = rows.x}, values, NULL));
+    assert_memory_equal(rows.x, copy.x, 200 * sizeof(double));
+    assert_ok(ksv_predict(model, &(ksv_dataset){.count = 50, .x = test.x}, values, NULL));
+    for (size_t i = 0; i < test.count; i++)
+        assert_near(values[i], test.y[i], 0.12);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {SCOPED(preparation_equals_doing_it_by_hand),
+    const struct CMUnitTest tests[] = {SCOPED(auto_shows_progress_and_stops_anywhere),
+                                       SCOPED(auto_leaves_the_callers_matrix_alone),
+                                       SCOPED(preparation_equals_doing_it_by_hand),
                                        SCOPED(scaling_leaves_derivatives_their_meaning),
                                        SCOPED(bytes_hold_the_whole_of_every_learner),
                                        SCOPED(damaged_bytes_are_refused),

@@ -22,7 +22,10 @@ static const ksv_public_set *find_dataset(ksv_scope *scope, const char *name) {
 static void download(ksv_scope *scope, const ksv_public_set *set, const char *cache,
                      const char *path) {
     const char *mirror = getenv("KERNSIEVE_MIRROR");
-    const char *address = ksv_path(scope, mirror && *mirror ? mirror : set->address, set->file);
+    const char *address =
+        mirror && *mirror
+            ? ksv_path(scope, mirror, set->file)
+            : ksv_path(scope, set->address, set->remote_file ? set->remote_file : set->file);
     ksv_make_folders(scope, cache);
     ksv_file *draft = ksv_draft_new(scope, cache);
     ksv_buffer messages = ksv_buffer_new(scope);

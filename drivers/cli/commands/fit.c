@@ -1,6 +1,9 @@
+#include "base/clock.h"
 #include "cli/model_io.h"
+#include "cluster/site.h"
 #include "store/model_file.h"
 
+#include <float.h>
 #include <stdio.h>
 
 static int show_progress(void *bar, double done) {
@@ -8,22 +11,65 @@ static int show_progress(void *bar, double done) {
     return 0;
 }
 
-static void report(const ksv_description *model, const char *output) {
+static const char *input_name(ksv_scope *scope, const ksv_description *model, size_t input) {
+    const char *name = model->input_names[input];
+    if (model->earlier_rows > 0)
+        return ksv_format(scope, "%zu back", model->earlier_rows - input);
+    return ksv_format(scope, model->column_names ? "%.40s" : "column %s", name);
+}
+
+/* From the greatest share. */
+static void report_inputs(ksv_scope *scope, const ksv_description *model) {
+    const size_t most_named = 12;
+    const double least_share = 0.005;
+    ksv_names parts = ksv_names_new(scope);
+    bool *is_named = ksv_alloc(scope, model->inputs, sizeof *is_named);
+    double rest = 1;
+    while (parts.count < most_named) {
+        size_t top = SIZE_MAX;
+        for (size_t i = 0; i < model->inputs; i++)
+            if (!is_named[i] &&
+                model->shares[i] >= (top == SIZE_MAX ? least_share : model->shares[top]))
+                top = i;
+        if (top == SIZE_MAX)
+            break;
+        is_named[top] = true;
+        rest -= model->shares[top];
+        ksv_names_add(&parts, ksv_format(scope, "%s %.0f%%", input_name(scope, model, top),
+                                         100 * model->shares[top]));
+    }
+    if (parts.count < model->inputs)
+        ksv_names_add(&parts, ksv_format(scope, "the other %zu together %.0f%%",
+                                         model->inputs - parts.count, 100 * fmax(rest, 0)));
+    ksv_say("Inputs that matter: %s", ksv_join(scope, parts.items, ", "));
+}
+
+static void report(ksv_scope *scope, const ksv_description *model, const char *output) {
     ksv_say_lines(model->notes);
+    if (model->choice)
+        ksv_say("Chose %s", model->choice);
+    if (model->shares)
+        report_inputs(scope, model);
     if (model->warning)
         ksv_say("kernsieve: warning: %s", model->warning);
     ksv_say("Wrote %s: %s predicts '%s' from %zu inputs with %zu %s, trained on %zu rows", output,
             model->learner->name, model->output_names[0], model->prepared_inputs,
             model->centres + model->features, model->features ? "features" : "centres",
             model->training_rows);
-    if (model->held_out_rows > 0)
-        printf(model->classes ? "Error rate on %zu held-out rows: %.4g\n"
-                              : "RMSE on %zu held-out rows: %.6g\n",
-               model->held_out_rows, model->held_out_error);
+    if (model->held_out_rows == 0)
+        return;
+    printf(model->classes ? "Error rate on %zu held-out rows: %.4g\n"
+                          : "RMSE on %zu held-out rows: %.6g\n",
+           model->held_out_rows, model->held_out_error);
+    (void)fflush(stdout); /* main notices a failure */
+    ksv_say(model->classes ? "Predicting %s gives %.4g" : "Predicting %s gives %.6g",
+            ksv_trivial_name(model), model->trivial_error);
 }
 
 static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
-    const char *output = ksv_option_text(arguments, "output");
+    const char *output = ksv_option_text(arguments, "output"),
+               *limit = ksv_option_text(arguments, "max-time");
+    double deadline = limit ? ksv_now() + ksv_seconds_parse(scope, "--max-time", limit, 1) : 0;
     ksv_estimator *estimator = ksv_estimator_of_options(scope, arguments, (const char *[]){NULL});
     ksv_reading reading = ksv_reading_for(scope, arguments, estimator, false);
     ksv_reader *reader = ksv_reader_of_operand(scope, arguments->operands[0], &reading, KSV_WHOLE);
@@ -36,12 +82,14 @@ static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
 
     ksv_progress progress = ksv_progress_start();
     ksv_on_progress(estimator, show_progress, &progress);
+    if (limit)
+        ksv_limit_time(estimator, fmax(deadline - ksv_now(), DBL_MIN));
     ksv_error error;
     ksv_status status = ksv_fit_table(estimator, table, &error);
     ksv_progress_clear(&progress);
     ksv_require_ok(scope, status, &error);
     ksv_require_ok(scope, ksv_save(estimator, output, &error), &error);
-    report(ksv_describe(estimator), output);
+    report(scope, ksv_describe(estimator), output);
 }
 
 const ksv_command ksv_fit_command = {
@@ -58,5 +106,8 @@ const ksv_command ksv_fit_command = {
          .is_required = true},
         {.name = "set",
          .value = "KEY=VALUE",
-         .help = "learner (default: greedy), seed, or a parameter of the learner or of `table`"}),
+         .help = "learner (default: auto), seed, or a parameter of the learner or of `table`"},
+        {.name = "max-time",
+         .value = "TIME",
+         .help = "save the best model so far after about this long, such as 90s or 30m"}),
     .run = fit};

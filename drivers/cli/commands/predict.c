@@ -42,6 +42,21 @@ static void report_gaps(ksv_scope *scope, const ksv_description *model, const si
         ksv_say("Missing cells and unknown categories: %s", ksv_join(scope, columns.items, ", "));
 }
 
+/* The last rows of a series that the next block needs: back to a past without gaps, since a gap's
+ * forecast enters the later ones. */
+static ksv_table past_of(ksv_scope *scope, const ksv_estimator *estimator, const ksv_table *rows) {
+    const ksv_description *model = ksv_describe(estimator);
+    size_t first = rows->rows, *gaps = ksv_alloc(scope, model->columns, sizeof *gaps);
+    for (bool has_gap = model->earlier_rows > 0; has_gap && first > 0;) {
+        size_t count = ksv_min(first, model->earlier_rows), before = gaps[model->target_column];
+        ksv_table window = ksv_table_slice(rows, first -= count, count);
+        ksv_error error;
+        ksv_require_ok(scope, ksv_count_gaps(estimator, &window, gaps, &error), &error);
+        has_gap = gaps[model->target_column] > before;
+    }
+    return ksv_table_slice(rows, first, rows->rows - first);
+}
+
 static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
     const ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
     const ksv_description *model = ksv_describe(estimator);
@@ -52,7 +67,9 @@ static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
     size_t *gaps = ksv_alloc(scope, model->columns, sizeof *gaps);
     for (ksv_scope *previous = NULL; !ksv_reader_has_ended(reader);) {
         ksv_scope *brief = ksv_scope_child(scope);
-        const ksv_table *rows = ksv_reader_next(reader, brief, BLOCK_CELLS, model->prepared_inputs);
+        const ksv_table *rows =
+            ksv_reader_next(reader, brief, ksv_max(BLOCK_CELLS, past.rows * model->prepared_inputs),
+                            model->prepared_inputs);
         ksv_table so_far = ksv_reader_summary(reader);
         if (ksv_reader_has_ended(reader))
             ksv_say_read(&so_far);
@@ -62,8 +79,7 @@ static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
             rows = ksv_table_join(brief, &past, rows);
         if (rows->rows > past.rows)
             answer(brief, estimator, rows, past.rows, so_far.rows == rows->rows - past.rows);
-        size_t kept = ksv_min(rows->rows, model->earlier_rows);
-        past = kept ? ksv_table_slice(rows, rows->rows - kept, kept) : (ksv_table){0};
+        past = past_of(brief, estimator, rows);
         ksv_scope_free(previous);
         previous = brief;
     }

@@ -1,10 +1,19 @@
+#include "base/clock.h"
 #include "cli/model_io.h"
 #include "store/model_file.h"
 #include "tables/standard_input.h"
 
+/* Seconds between saves, which lengthen as it runs. A slow save is made less often. */
+#define FIRST_INTERVAL 1.0
+#define LONGEST_INTERVAL 60.0
+#define WAIT_A_SAVE 20.0
+
 typedef struct {
     ksv_reading reading;
     ksv_estimator *estimator;
+    const char *output; /* may be NULL */
+    double start, next_save;
+    bool has_unsaved_rows;
 } pipeline;
 
 static bool is_set_to(const ksv_estimator *estimator, const char *key, const char *value) {
@@ -13,33 +22,64 @@ static bool is_set_to(const ksv_estimator *estimator, const char *key, const cha
 }
 
 /* The first of the table's keys that would need rows which have not arrived; else NULL. */
-static const char *looks_ahead(const ksv_estimator *estimator) {
+static const char *looks_ahead(const ksv_estimator *estimator, bool adapts) {
     if (!is_set_to(estimator, "categorical", "none"))
         return "categorical";
-    if (is_set_to(estimator, "missing", "mean") || is_set_to(estimator, "missing", "fill"))
+    if ((!adapts && is_set_to(estimator, "missing", "mean")) ||
+        is_set_to(estimator, "missing", "fill"))
         return "missing";
-    if (!is_set_to(estimator, "scale", "none"))
+    if (!adapts && !is_set_to(estimator, "scale", "none"))
         return "scale";
     if (is_set_to(estimator, "shuffle", "true"))
         return "shuffle";
     return is_set_to(estimator, "train", "auto") ? NULL : "train";
 }
 
+/* It scales its rows only if it also chooses its width. */
 static ksv_estimator *new_estimator(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_estimator *estimator = ksv_estimator_of_options(
         scope, arguments, (const char *[]){"learner=rff_klms", "scale=none", NULL});
-    const char *way_on =
-        "; or `kernsieve fit` on earlier rows with shuffle=false, and give that --model";
-    if (is_set_to(estimator, "sigma", "auto"))
-        ksv_fail(
-            scope, KSV_BAD_INPUT,
-            "stream cannot look ahead to choose sigma, so give a number, as in --set sigma=1%s",
-            way_on);
-    const char *key = looks_ahead(estimator);
+    if (!ksv_describe(estimator)->is_stream)
+        return estimator;
+    bool adapts = is_set_to(estimator, "sigma", "auto");
+    if (adapts && !is_set_to(estimator, "functional", "none"))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "stream cannot choose sigma from rows with derivatives, so give a number, as in "
+                 "--set sigma=1");
+    const char *key = looks_ahead(estimator, adapts);
     if (key)
-        ksv_fail(scope, KSV_BAD_INPUT, "stream cannot look ahead, so leave out %s=%s%s", key,
-                 ksv_setting_text(estimator, key), way_on);
-    return estimator;
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "stream cannot look ahead, so leave out %s=%s; or `kernsieve fit` on earlier rows "
+                 "with shuffle=false, and give that --model",
+                 key, ksv_setting_text(estimator, key));
+    return adapts ? ksv_estimator_of_options(scope, arguments,
+                                             (const char *[]){"learner=rff_klms", NULL})
+                  : estimator;
+}
+
+/* A failure ends nothing: the last save may still succeed. */
+static void save_when_due(void *context) {
+    pipeline *self = context;
+    double start = ksv_now();
+    if (!self->output || !self->has_unsaved_rows || start < self->next_save)
+        return;
+    ksv_error error;
+    if (ksv_save(self->estimator, self->output, &error) != KSV_OK)
+        ksv_say("kernsieve: warning: %s", error.message);
+    double now = ksv_now();
+    self->next_save =
+        now + fmax(fmin(now - self->start, LONGEST_INTERVAL), WAIT_A_SAVE * (now - start));
+    self->has_unsaved_rows = false;
+}
+
+static void report_errors(const ksv_description *model) {
+    if (model->choice)
+        ksv_say("Chose %s", model->choice);
+    if (model->held_out_rows > 0)
+        ksv_say(
+            "%s on %zu rows, each predicted before it was learnt: %.6g. Predicting %s gives %.6g",
+            model->classes ? "Error rate" : "RMSE", model->held_out_rows, model->held_out_error,
+            ksv_trivial_name(model), model->trivial_error);
 }
 
 static void introduce(const ksv_table *row, const ksv_description *model) {
@@ -52,7 +92,8 @@ static void introduce(const ksv_table *row, const ksv_description *model) {
 
 static void answer_all(ksv_scope *scope, void *context) {
     pipeline *self = context;
-    ksv_reader *input = ksv_read_standard_input(scope, &self->reading);
+    ksv_reader *input =
+        ksv_read_standard_input(scope, &self->reading, &(ksv_chore){save_when_due, self});
     for (bool is_first = true; !ksv_reader_has_ended(input); is_first = false) {
         ksv_scope *brief = ksv_scope_child(scope);
         ksv_heed_signals(brief);
@@ -66,6 +107,7 @@ static void answer_all(ksv_scope *scope, void *context) {
         if (is_first)
             introduce(row, model);
         ksv_require_ok(scope, status, &error);
+        self->has_unsaved_rows = true;
         ksv_print_prediction(brief, model, value);
         ksv_scope_free(brief);
     }
@@ -86,7 +128,10 @@ static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
         ksv_model_check_target(scope, output);
 
     pipeline self = {.reading = ksv_reading_for(scope, arguments, estimator, input != NULL),
-                     .estimator = estimator};
+                     .estimator = estimator,
+                     .output = output,
+                     .start = ksv_now(),
+                     .next_save = ksv_now() + FIRST_INTERVAL};
     ksv_error error, saving;
     ksv_status status = ksv_try(scope, answer_all, &self, &error);
     bool has_seen_rows = ksv_describe(estimator)->columns > 0;
@@ -95,6 +140,8 @@ static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
         ksv_require_ok(scope, ksv_save(estimator, output, &saving), &saving);
         ksv_say("Wrote %s, which has learnt from %zu rows", output, summary.steps);
     }
+    if (summary.outcome != KSV_DIVERGED)
+        report_errors(ksv_describe(estimator));
     ksv_require_ok(scope, status, &error);
     if (output && !has_seen_rows)
         ksv_fail(scope, KSV_BAD_INPUT, "standard input had no rows, so there is no model to save");
@@ -111,7 +158,7 @@ const ksv_command ksv_stream_command = {
         {.name = "output",
          .letter = 'o',
          .value = "OUT",
-         .help = "save the model at the end, at a bad row or at a signal"},
+         .help = "save the model at intervals, and at the end, at a bad row or at a signal"},
         {.name = "set",
          .value = "KEY=VALUE",
          .help = "learner (default: rff_klms), seed, labels, or a parameter of "

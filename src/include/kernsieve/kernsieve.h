@@ -74,7 +74,8 @@ KSV_API ksv_status ksv_fit_table(ksv_estimator *estimator, const ksv_table *tabl
  * the target's units or, in a classifier, the index of a label; NaN if the row has none. */
 
 /* As ksv_learn, but a row without a target is only predicted, and a series goes on from the rows
- * of earlier calls. */
+ * of earlier calls. If the first call has one row and sigma is auto, it adapts as `kernsieve
+ * stream` does. */
 KSV_API ksv_status ksv_learn_table(ksv_estimator *estimator, const ksv_table *table,
                                    double *predictions, ksv_error *error);
 /* As `kernsieve predict`. */
@@ -94,6 +95,10 @@ KSV_API ksv_status ksv_count_gaps(const ksv_estimator *estimator, const ksv_tabl
 typedef int ksv_callback(void *context, double done);
 /* `context` must outlive its use. A NULL callback removes it. */
 KSV_API void ksv_on_progress(ksv_estimator *estimator, ksv_callback *callback, void *context);
+
+/* After about so many seconds, a fit ends with the best model so far, whose bits then depend on the
+ * machine's speed. A learner that takes one step refuses it. 0 removes the limit. */
+KSV_API void ksv_limit_time(ksv_estimator *estimator, double seconds);
 
 /* ---- Saving and loading an estimator that has seen rows, without its callback or report ---- */
 
@@ -145,10 +150,15 @@ typedef struct {
     size_t centres, features;
     const char *blas_core; /* that trained it; predictions on another may differ in the last bit */
     const char *const *notes; /* on the columns of its first table, ending with NULL; may be NULL */
-    /* Of the latest ksv_fit_table: */
+    /* Of the latest ksv_fit_table. The held-out rows are those that `train` leaves, or else those
+     * that auto kept from its choice. After ksv_learn_table they are all that it has predicted and
+     * then learnt since the estimator was fitted or loaded. */
     size_t training_rows, held_out_rows;
     double held_out_error; /* the RMSE, or a classifier's error rate */
     const char *warning;   /* how the model falls short of the settings; NULL if it does not */
+    double trivial_error;  /* likewise, of the mean, the larger class or a series' last value */
+    const char *choice;    /* in words, the settings that were chosen from the rows; else NULL */
+    const double *shares;  /* with auto, how much each of `inputs` matters, out of 1; may be NULL */
 } ksv_description;
 
 KSV_API const ksv_description *ksv_describe(const ksv_estimator *estimator);

@@ -22,6 +22,7 @@ typedef struct {
     double min, max;            /* a max of 0 means 1e100 */
     int above_min, below_max;   /* whether the bound itself is refused */
     const char *const *choices; /* ends with NULL */
+    int takes_none;             /* whether "none" is a value too, where `unset` is "auto" */
 } ksv_param;
 
 /* A learner or a problem. */

@@ -21,6 +21,7 @@ class Kernsieve(CMakePackage):  # type: ignore[misc]
     depends_on("random123", type="build")
     depends_on("openblas")
     depends_on("utf8proc")
+    depends_on("liblbfgs")
     depends_on("sleef")
     for spec in ("mpi", "hdf5@1.10.7: +hl", "libyaml", "zlib-api", "openssl"):
         depends_on(spec, when="+program")

@@ -1,0 +1,161 @@
+#include "estimator/tuning/lineup.h"
+
+#include <stdlib.h>
+
+enum {
+    FEW_POINTS = 50, /* repeats of so few distinct inputs are a design, and not copies */
+    JUDGING_PART = 5,
+    MOST_JUDGING = 4000,
+    LEAST_JUDGING = 8,
+    LEAST_JUDGING_A_SERIES = 3
+};
+
+typedef struct {
+    uint64_t key;
+    size_t row;
+} ticket;
+
+static int by_key(const void *a, const void *b) {
+    const ticket *first = a, *second = b;
+    if (first->key != second->key)
+        return first->key < second->key ? -1 : 1;
+    return (first->row > second->row) - (first->row < second->row);
+}
+
+static uint64_t mixed(uint64_t word) {
+    word *= 0x9e3779b97f4a7c15;
+    return word ^ word >> 32;
+}
+
+static uint64_t digest_of(const ksv_samples *train, size_t row) {
+    uint64_t digest = (uint64_t)ksv_functional_of(train, row);
+    for (size_t k = 0; k < train->inputs; k++) {
+        double value = ksv_row(train, row)[k] + 0.0;
+        uint64_t bits;
+        memcpy(&bits, &value, sizeof bits);
+        digest = mixed(digest ^ bits) + 1;
+    }
+    return digest;
+}
+
+static void shuffle(ksv_scope *scope, const ksv_tuning *tuning, size_t *rows, size_t count,
+                    bool joins_twins) {
+    ticket *tickets = ksv_alloc(scope, count, sizeof *tickets);
+    for (size_t i = 0; i < count; i++) {
+        ksv_random random =
+            ksv_random_stream(tuning->seed, KSV_FOR_HOLDING_OUT,
+                              joins_twins ? digest_of(tuning->train, rows[i]) : rows[i]);
+        tickets[i] = (ticket){.key = ksv_random_below(&random, SIZE_MAX), .row = rows[i]};
+    }
+    qsort(tickets, count, sizeof *tickets, by_key);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = tickets[i].row;
+    ksv_release(tickets);
+}
+
+/* The end of the twins of rows[first]. */
+static size_t end_of_twins(const ksv_samples *train, const size_t *rows, size_t first,
+                           size_t count) {
+    size_t end = first + 1;
+    while (end < count && ksv_compare_inputs(train, rows[first], train, rows[end]) == 0)
+        end++;
+    return end;
+}
+
+static bool has_only_switches(const ksv_samples *train) {
+    for (size_t k = 0; k < train->inputs; k++) {
+        double first = train->x[k], other = first;
+        for (size_t i = 0; i < train->count; i++) {
+            double value = ksv_row(train, i)[k];
+            if (value != first && value != other && other != first)
+                return false;
+            other = value == first ? other : value;
+        }
+    }
+    return true;
+}
+
+/* If it is, new rows will be repeats too, and what is learnt from one twin counts. */
+static bool is_design(const ksv_samples *train, const ksv_lineup *lineup) {
+    size_t points = 0;
+    for (size_t i = 0; i < lineup->count; i = end_of_twins(train, lineup->rows, i, lineup->count))
+        points++;
+    return points < lineup->count &&
+           ((points <= FEW_POINTS && 2 * points < lineup->count) || has_only_switches(train));
+}
+
+static void drop_copies(const ksv_samples *train, ksv_lineup *lineup) {
+    size_t kept = 0, *rows = lineup->rows;
+    for (size_t first = 0, end; first < lineup->count; first = end) {
+        end = end_of_twins(train, rows, first, lineup->count);
+        bool agree = true;
+        for (size_t i = first; i < end; i++)
+            agree &= train->y[rows[i]] == train->y[rows[first]];
+        for (size_t i = first; i < (agree ? first + 1 : end); i++)
+            rows[kept++] = rows[i];
+    }
+    lineup->count = kept;
+}
+
+ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning) {
+    const ksv_samples *train = tuning->train;
+    ksv_lineup lineup = {.rows = ksv_alloc(scope, train->count, sizeof(size_t))};
+    for (size_t i = 0; i < train->count; i++)
+        if (!tuning->is_wild || !tuning->is_wild[i])
+            lineup.rows[lineup.count++] = i;
+    if (tuning->series)
+        return lineup;
+    shuffle(scope, tuning, lineup.rows, lineup.count, true);
+    lineup.merges = ksv_interpolates(tuning) || !is_design(train, &lineup);
+    if (lineup.merges)
+        drop_copies(train, &lineup);
+    else
+        shuffle(scope, tuning, lineup.rows, lineup.count, false);
+    return lineup;
+}
+
+/* The nearest place from `place` on that parts no twins. */
+static size_t boundary(const ksv_tuning *tuning, const ksv_lineup *lineup, const size_t *rows,
+                       size_t place) {
+    return lineup->merges && place > 0 ? end_of_twins(tuning->train, rows, place - 1, lineup->count)
+                                       : place;
+}
+
+ksv_syllabus ksv_lineup_divide(ksv_scope *scope, const ksv_tuning *tuning, const ksv_lineup *lineup,
+                               size_t checking, size_t turn) {
+    size_t count = lineup->count, *rows = ksv_alloc(scope, count, sizeof *rows);
+    size_t start = boundary(tuning, lineup, lineup->rows, count - turn * checking);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = lineup->rows[(start + i) % count];
+    size_t open = boundary(tuning, lineup, rows, count - checking),
+           judging = ksv_min(open / JUDGING_PART, MOST_JUDGING);
+    if (judging < (tuning->series ? LEAST_JUDGING_A_SERIES : LEAST_JUDGING) ||
+        ksv_interpolates(tuning))
+        judging = 0;
+    size_t learning = boundary(tuning, lineup, rows, open - judging);
+    if (tuning->series) /* so that the first rows are a fair sample */
+        shuffle(scope, tuning, rows, learning, false);
+    return (ksv_syllabus){.rows = rows,
+                          .learning = learning,
+                          .judging = open - learning,
+                          .checking = count - open,
+                          .has_twins_together = lineup->merges};
+}
+
+ksv_sample ksv_sample_new(ksv_scope *scope, const ksv_samples *train, const size_t *rows,
+                          size_t count, size_t most, bool merges) {
+    most = ksv_min(most, count);
+    ksv_sample sample = {.rows = ksv_samples_new(scope, most, train->inputs),
+                         .noise = ksv_alloc(scope, most, sizeof(double))};
+    size_t taken = 0;
+    for (size_t first = 0, end; first < count && taken < most; first = end, taken++) {
+        end = merges ? end_of_twins(train, rows, first, count) : first + 1;
+        memcpy(ksv_row(&sample.rows, taken), ksv_row(train, rows[first]),
+               train->inputs * sizeof(double));
+        sample.noise[taken] = 1 / (double)(end - first);
+        for (size_t i = first; i < end; i++)
+            sample.rows.y[taken] += train->y[rows[i]] * sample.noise[taken];
+    }
+    sample.rows.count = taken;
+    return sample;
+}

@@ -1,0 +1,73 @@
+#include "estimator/tuning/refine.h"
+
+#include "numeric/minimise.h"
+
+/* Gains in log-likelihood that are not worth going on for. */
+#define TOLERANCE 0.05
+#define TOLERANCE_A_ROW 2e-4
+
+typedef struct {
+    const ksv_tuning *tuning;
+    ksv_criterion *criterion;
+    ksv_guess *best, trying;
+    size_t *places, count; /* of the numbers that move */
+    double *units, *gradient;
+    size_t evaluations, most_evaluations;
+} refiner;
+
+static double evaluate(ksv_scope *scope, void *context, const double *x, double *gradient) {
+    refiner *self = context;
+    const ksv_tuning *tuning = self->tuning;
+    ksv_report_progress(&tuning->observer, scope,
+                        tuning->done_before + tuning->share * (double)self->evaluations++ /
+                                                  (double)self->most_evaluations);
+    for (size_t i = 0; i < self->count; i++)
+        self->trying.numbers[self->places[i]] = x[i] * self->units[i];
+    ksv_criterion_weigh(scope, self->criterion, &self->trying, self->gradient);
+    for (size_t i = 0; i < self->count; i++)
+        gradient[i] = self->gradient[self->places[i]] * self->units[i];
+    if (self->trying.value < self->best->value) {
+        self->best->value = self->trying.value;
+        memcpy(self->best->numbers, self->trying.numbers,
+               ksv_layout_of(tuning).end * sizeof(double));
+        memcpy(self->best->beta, self->trying.beta, (tuning->train->inputs + 1) * sizeof(double));
+    }
+    return self->trying.value;
+}
+
+void ksv_refine(ksv_scope *parent, const ksv_tuning *tuning, const ksv_blocking *blocking,
+                size_t evaluations, ksv_guess *guess) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    size_t size = ksv_layout_of(tuning).end;
+    refiner self = {.tuning = tuning,
+                    .criterion = ksv_criterion_new(scope, tuning, blocking, guess),
+                    .best = guess,
+                    .trying = ksv_guess_copy(scope, tuning, guess),
+                    .places = ksv_alloc(scope, size, sizeof(size_t)),
+                    .units = ksv_alloc(scope, size, sizeof(double)),
+                    .gradient = ksv_alloc(scope, size, sizeof(double)),
+                    .most_evaluations = evaluations};
+    double *x = ksv_alloc(scope, size, sizeof *x);
+    for (size_t place = 0; place < size; place++)
+        if (ksv_guess_is_free(tuning, guess, place)) {
+            self.units[self.count] = ksv_guess_unit(tuning, place);
+            x[self.count] = guess->numbers[place] / self.units[self.count];
+            self.places[self.count++] = place;
+        }
+    guess->value = INFINITY;
+    guess->predictions = NULL;
+    if (self.count == 0)
+        evaluate(scope, &self, x, x);
+    else
+        ksv_minimise(
+            scope,
+            &(ksv_minimisation){.evaluate = evaluate,
+                                .context = &self,
+                                .count = self.count,
+                                .most_evaluations = evaluations,
+                                .tolerance = TOLERANCE +
+                                             TOLERANCE_A_ROW * (double)blocking->sample->rows.count,
+                                .deadline = tuning->observer.deadline},
+            x);
+    ksv_scope_free(scope);
+}

@@ -1,0 +1,139 @@
+#include "estimator/tuning/start.h"
+
+#include "base/clock.h"
+#include "estimator/errors.h"
+#include "estimator/tuning/guess.h"
+#include "estimator/tuning/teaching.h"
+
+enum {
+    SMALL_TABLE = 1000, /* rows, below which the final choice needs them all */
+    FOLDS = 5,
+    ENOUGH_IN_FOLDS = 100,
+    CHECKING_PART = 10,
+    LEAST_CHECKING = 200,
+    MOST_CHECKING = 4000,
+    ROWS_AS_LONG_AS_CHOOSING = 30000 /* to teach */
+};
+
+static ksv_choice choose(ksv_scope *scope, ksv_tuning tuning, const ksv_syllabus *syllabus) {
+    const double time_to_choose = 0.5;
+    tuning.observer.deadline = ksv_share_of_time(tuning.observer.deadline, time_to_choose);
+    return tuning.order > 0 ? ksv_choose_for_functionals(scope, &tuning, syllabus)
+                            : ksv_choose(scope, &tuning, syllabus);
+}
+
+static double mean_target(const ksv_encoding *encoding, const ksv_samples *train,
+                          const size_t *rows, size_t count) {
+    double sum = 0, values = 0;
+    for (size_t i = 0; i < count; i++)
+        if (ksv_functional_of(train, rows[i]) == KSV_VALUE) {
+            sum += ksv_scored_value(encoding, train->y[rows[i]]);
+            values++;
+        }
+    return sum / fmax(values, 1);
+}
+
+/* Notes the targets and trivial predictions of the checking rows. Returns the place for the
+ * model's. */
+static double *expect_check(ksv_scope *scope, const ksv_estimator *estimator,
+                            const ksv_tuning *tuning, const ksv_syllabus *syllabus,
+                            ksv_check *check) {
+    const ksv_samples *train = tuning->train;
+    size_t open = syllabus->learning + syllabus->judging, first = check->count;
+    double mean = mean_target(estimator->encoding, train, syllabus->rows, open);
+    check->count += syllabus->checking;
+    check->targets = ksv_grow(scope, check->targets, check->count, sizeof(double));
+    check->trivial = ksv_grow(scope, check->trivial, check->count, sizeof(double));
+    check->values = ksv_grow(scope, check->values, check->count, sizeof(double));
+    for (size_t i = 0; i < syllabus->checking; i++) {
+        size_t row = syllabus->rows[open + i];
+        check->targets[first + i] =
+            ksv_functional_of(train, row) == KSV_VALUE ? train->y[row] : NAN;
+        check->trivial[first + i] =
+            tuning->series
+                ? ksv_scored_value(estimator->encoding, ksv_last_value(tuning->series, train, row))
+                : mean;
+    }
+    return check->values + first;
+}
+
+/* The whole choice is made again without one fold. */
+static void check_by_fold(ksv_scope *scope, const ksv_estimator *estimator, ksv_tuning tuning,
+                          const ksv_lineup *lineup, size_t fold, ksv_check *check) {
+    ksv_scope *brief = ksv_scope_child(scope);
+    ksv_syllabus syllabus =
+        ksv_lineup_divide(brief, &tuning, lineup, ksv_max(1, lineup->count / FOLDS), fold);
+    ksv_choice choice = choose(brief, tuning, &syllabus);
+    tuning.done_before += tuning.share;
+    const double *values = ksv_rehearse(brief, &tuning, &choice, syllabus, SIZE_MAX, SIZE_MAX);
+    memcpy(expect_check(scope, estimator, &tuning, &syllabus, check), values,
+           syllabus.checking * sizeof *values);
+    ksv_scope_free(brief);
+}
+
+static size_t folds_for(const ksv_tuning *tuning, size_t rows) {
+    if (rows < 2 || rows >= SMALL_TABLE)
+        return 0;
+    return tuning->series ? 1
+                          : ksv_min(ksv_min(rows, FOLDS),
+                                    ksv_ceil_div(ENOUGH_IN_FOLDS, ksv_max(1, rows / FOLDS)));
+}
+
+void ksv_start_with_choice(ksv_estimator *self, ksv_scope *scope, ksv_samples *train,
+                           const ksv_start *how) {
+    const ksv_samples scaled = *train;
+    ksv_tuning tuning = {.settings = &self->setup.learner,
+                         .train = &scaled,
+                         .is_wild = how->is_wild,
+                         .groups = ksv_input_groups(scope, self->encoding, train->inputs),
+                         .series = how->series,
+                         .order = how->order,
+                         .seed = self->setup.seed,
+                         .team = how->team ? how->team : &(ksv_team){.size = 1},
+                         .observer = how->observer};
+    ksv_lineup lineup = ksv_lineup_new(scope, &tuning);
+    size_t folds = how->check ? folds_for(&tuning, lineup.count) : 0;
+    const double least_share = 0.1, arranging = 0.01; /* of the work */
+    double choosing = fmax(
+        least_share, 1 / (1 + fmax(least_share, (double)lineup.count / ROWS_AS_LONG_AS_CHOOSING)));
+    tuning.done_before = arranging;
+    tuning.share = (choosing - arranging) / (double)(folds + 1);
+    for (size_t fold = 0; fold < folds; fold++, tuning.done_before += tuning.share) {
+        ksv_tuning own = tuning;
+        own.observer.deadline =
+            ksv_share_of_time(tuning.observer.deadline, 1 / (double)(folds + 1 - fold));
+        check_by_fold(scope, self, own, &lineup, fold, how->check);
+    }
+
+    size_t checking =
+        lineup.count < SMALL_TABLE
+            ? 0
+            : ksv_min(ksv_max(lineup.count / CHECKING_PART, LEAST_CHECKING), MOST_CHECKING);
+    ksv_syllabus syllabus = ksv_lineup_divide(scope, &tuning, &lineup, checking, 0);
+    ksv_release(lineup.rows);
+    ksv_choice choice = choose(self->scope, tuning, &syllabus);
+    self->geometry = choice.geometry;
+    self->description.choice = ksv_choice_text(self->scope, &tuning, &choice);
+
+    tuning.done_before += tuning.share;
+    tuning.share = 1 - tuning.done_before;
+    tuning.team = how->team;
+    double *checked =
+        expect_check(scope, self, &tuning, &syllabus, how->check ? how->check : &(ksv_check){0});
+    if (choice.form == KSV_MEAN) { /* which has no centres to take the checking rows in */
+        double mean =
+            mean_target(NULL, &scaled, syllabus.rows, syllabus.learning + syllabus.judging);
+        for (size_t i = 0; i < syllabus.checking; i++)
+            checked[i] = mean;
+        choice.geometry->constant =
+            mean_target(NULL, &scaled, syllabus.rows, ksv_syllabus_size(&syllabus));
+        syllabus.checking = 0;
+    }
+    self->learner =
+        ksv_learner_of_choice(scope, &tuning, &choice, train,
+                              (ksv_course){.syllabus = syllabus,
+                                           .most_centres = ksv_most_centres(&tuning, &choice),
+                                           .checked = checked});
+    if (how->gives_inputs_up)
+        ksv_release(scaled.x);
+}

@@ -1,0 +1,394 @@
+/* Snape teaching with a ridge, and then least squares on the chosen centres. Rows that are held out
+ * lie in the basis from the start, barred from being picked, so predicting them costs nothing. */
+#include "learners/auto.h"
+
+#include "base/clock.h"
+#include "learners/greedy.h"
+#include "numeric/blas.h"
+#include "solvers/least_squares.h"
+
+enum { LEARNING, JUDGING, CHECKING, PARTS };
+enum {
+    USUAL_CENTRES = 2000,
+    POOL_ROWS = 25600,  /* that the basis holds of the first part; the others come by tiles */
+    ALL_CENTRES = 4000, /* rows up to which the exact solve is cheap */
+    FIRST_REVIEW = 128,
+    OFFERED = 768, /* rows, for a round of picks */
+    ROUND = 48,
+    TILES_BETWEEN_REPORTS = 4
+};
+/* Twice the centres must take this share off the judging rows' squared error. */
+#define WORTHWHILE_GAIN 0.01
+
+typedef struct {
+    ksv_course course;
+    ksv_samples pool; /* the rows of the basis, less their trend */
+    size_t *origins, ends[PARTS];
+    size_t outer;   /* learning rows beyond the pool */
+    size_t part;    /* the last that may be picked from */
+    size_t centres; /* that it aims at */
+    ksv_newton *newton;
+    ksv_least_squares *squares; /* NULL if it never refits */
+    double ridge, refit_ridge, tolerance;
+    bool chooses_refit, is_offer_whole;
+    size_t next_review; /* 0 if the number of centres is not to be chosen */
+    double reviewed_errors[2];
+    double last_pick_time, *coefficients;
+} teacher;
+
+/* The work is rows × centres², and fewer rows may have as much as the largest exact solve. */
+static size_t chosen_steps(size_t rows) {
+    return ksv_max(USUAL_CENTRES,
+                   (size_t)(ALL_CENTRES * sqrt(ALL_CENTRES / (double)ksv_max(rows, 1))));
+}
+
+static bool never_refits(const ksv_settings *settings, bool interpolates) {
+    const ksv_value *given = ksv_setting(settings, "refit_ridge");
+    return given->is_set ? isnan(given->number) : interpolates;
+}
+
+static size_t rows_in_pool(size_t rows, size_t centres, bool refits) {
+    return refits ? ksv_min(rows, ksv_max(POOL_ROWS, 2 * centres)) : rows;
+}
+
+/* What the centres must add up to at a training row. */
+static double target_of(const ksv_learner *learner, size_t row) {
+    return ksv_linked(&learner->model.link, learner->train->y[row]) -
+           ksv_trend_of(learner->train, row);
+}
+
+static ksv_samples pick_rows(ksv_scope *scope, const ksv_learner *learner, const size_t *rows,
+                             size_t count) {
+    ksv_samples picked = ksv_pick_rows(scope, learner->train, rows, count);
+    for (size_t i = 0; i < count; i++)
+        picked.y[i] = target_of(learner, rows[i]);
+    return picked;
+}
+
+/* Where every row is a centre, the interpolant is the exact solution. */
+static const double *solve(teacher *self) {
+    if (!self->squares ||
+        (self->chooses_refit && self->newton->basis.columns == self->ends[self->part]))
+        return self->newton->coefficients;
+    ksv_least_squares_solve(self->squares, self->refit_ridge, self->coefficients);
+    return self->coefficients;
+}
+
+/* Of a part that is still held out. */
+static void predict_part(const ksv_learner *learner, size_t part, double *values) {
+    teacher *self = learner->state;
+    const ksv_newton *newton = self->newton;
+    const double *coefficients = solve(self);
+    size_t first = self->ends[part - 1], end = self->ends[part];
+    ksv_shard shard = ksv_team_shard(newton->team, self->pool.count);
+    memset(values, 0, (end - first) * sizeof *values);
+    for (size_t row = ksv_max(first / KSV_TILE * KSV_TILE, shard.first);
+         row < ksv_min(end, shard.first + shard.count); row += KSV_TILE) {
+        _Alignas(64) double tile[KSV_TILE] = {0};
+        ksv_basis_combine(&newton->basis, row - shard.first, 0, coefficients, 0, 1, tile);
+        for (size_t i = ksv_max(row, first); i < ksv_min(row + KSV_TILE, end); i++)
+            values[i - first] = tile[i - row];
+    }
+    ksv_team_gather(newton->team, values, end - first);
+    for (size_t i = first; i < end; i++)
+        values[i - first] += ksv_trend_of(learner->train, self->origins[i]);
+    ksv_unlink(&learner->model.link, values, end - first);
+}
+
+static double judging_error(const ksv_learner *learner) {
+    teacher *self = learner->state;
+    size_t count = self->course.syllabus.judging;
+    double *errors = ksv_alloc(self->newton->scope, count, sizeof *errors);
+    predict_part(learner, JUDGING, errors);
+    for (size_t i = 0; i < count; i++)
+        errors[i] -= learner->train->y[self->origins[self->ends[LEARNING] + i]];
+    double squares = ksv_dot(errors, errors, count);
+    ksv_release(errors);
+    return squares;
+}
+
+/* Reviews come at 128, 192, 256, 384 ... centres, so each has twice those of the last but one. */
+static bool has_enough_centres(const ksv_learner *learner) {
+    teacher *self = learner->state;
+    size_t centres = self->newton->basis.columns;
+    if (self->part != LEARNING || centres != self->next_review || centres == 0)
+        return false;
+    size_t turn = centres % 3 == 0;
+    double error = judging_error(learner), at_half = self->reviewed_errors[turn];
+    self->reviewed_errors[turn] = error;
+    self->next_review += centres / (turn ? 3 : 2);
+    return error > (1 - WORTHWHILE_GAIN) * at_half;
+}
+
+/* Goes by factors while that helps. */
+static void choose_refit_ridge(const ksv_learner *learner) {
+    teacher *self = learner->state;
+    const double factor = 4, least_gain = 0.002;
+    const size_t most_moves = 4;
+    double best = judging_error(learner), start = self->refit_ridge;
+    for (size_t way = 0; way < 2 && self->refit_ridge == start; way++)
+        for (size_t move = 0; move < most_moves; move++) {
+            double before = self->refit_ridge;
+            self->refit_ridge *= way ? 1 / factor : factor;
+            double error = judging_error(learner);
+            if (!(error < (1 - least_gain) * best)) {
+                self->refit_ridge = before;
+                break;
+            }
+            best = error;
+        }
+}
+
+static void learn_outer_rows(ksv_learner *learner) {
+    teacher *self = learner->state;
+    const size_t *rows = self->course.syllabus.rows + self->ends[LEARNING];
+    ksv_samples centres = ksv_points_rows(learner->scope, &learner->model.centres);
+    ksv_shard shard = ksv_team_shard(learner->team, self->outer);
+    size_t tiles = ksv_ceil_div(ksv_ceil_div(self->outer, KSV_TILE), learner->team->size);
+    learner->done_before += learner->share;
+    learner->share = 1 - learner->done_before;
+    for (size_t tile = 0; tile < tiles; tile++) {
+        if (ksv_has_passed(learner->observer.deadline)) {
+            learner->is_hurried = true;
+            return;
+        }
+        if (tile % TILES_BETWEEN_REPORTS == 0)
+            ksv_learner_report(learner, (double)tile / (double)tiles);
+        ksv_scope *scope = ksv_scope_child(learner->scope);
+        size_t first = ksv_min(tile * KSV_TILE, shard.count);
+        ksv_samples block = pick_rows(scope, learner, rows + shard.first + first,
+                                      ksv_min(KSV_TILE, shard.count - first));
+        ksv_least_squares_add_tile(self->squares, &block, &centres);
+        ksv_scope_free(scope);
+    }
+}
+
+/* Each part gives its share of the centres. Outer rows need them all, and precede the check. */
+static size_t centres_by_part(const teacher *self) {
+    size_t all = self->ends[self->outer || self->course.ends_at_the_check ? JUDGING : CHECKING];
+    return self->centres * ksv_min(self->ends[self->part], all) / all;
+}
+
+/* A refit does not need the very worst rows. Among a few, the solver foresees its picks, and so
+ * prepares many in each sweep of the basis. */
+static void offer_rows(teacher *self) {
+    size_t end = self->ends[self->part], round = self->newton->basis.columns / ROUND;
+    size_t stride =
+        self->chooses_refit && self->centres < self->pool.count ? ksv_max(1, end / OFFERED) : 1;
+    ksv_newton_offer(self->newton, round % stride, end, stride);
+    self->is_offer_whole = stride == 1;
+}
+
+static void open_next_part(ksv_learner *learner) {
+    teacher *self = learner->state;
+    if (self->part == LEARNING && self->chooses_refit && self->course.syllabus.judging > 0 &&
+        learner->steps < self->ends[LEARNING] && learner->steps > 0 &&
+        !ksv_has_passed(self->last_pick_time))
+        choose_refit_ridge(learner);
+    if (self->part == JUDGING && self->outer > 0) {
+        self->centres = learner->steps;
+        if (learner->steps > 0)
+            learn_outer_rows(learner);
+    }
+    if (self->part == JUDGING && self->course.syllabus.checking > 0)
+        predict_part(learner, CHECKING, self->course.checked);
+    if (self->part == JUDGING && self->course.ends_at_the_check) {
+        learner->outcome = KSV_FINISHED;
+        return;
+    }
+    self->part++;
+    offer_rows(self);
+    if (self->squares)
+        ksv_least_squares_add_part(self->squares, self->ends[self->part]);
+}
+
+/* Moves on through the parts until there is a row to pick, or the run has ended. */
+static void judge(ksv_learner *learner) {
+    teacher *self = learner->state;
+    if (learner->steps >= ROUND && ksv_has_passed(self->last_pick_time)) {
+        learner->is_hurried = true;
+        self->centres = 0;
+    }
+    if (has_enough_centres(learner))
+        self->centres = learner->steps * self->centres / ksv_max(1, centres_by_part(self));
+    if (!self->is_offer_whole && learner->steps % ROUND == 0)
+        offer_rows(self);
+    if (!self->is_offer_whole &&
+        (self->newton->next.score < 0 || self->newton->next.largest <= self->tolerance))
+        ksv_newton_offer(self->newton, 0, self->ends[self->part], 1);
+    while (learner->outcome == KSV_LIVE) {
+        ksv_outcome outcome =
+            ksv_greedy_outcome(&self->newton->next, learner->steps == self->ends[self->part],
+                               self->ridge, self->tolerance);
+        if (outcome == KSV_LIVE && learner->steps < centres_by_part(self))
+            return;
+        if (outcome == KSV_DIVERGED)
+            learner->outcome = outcome;
+        else if (self->part < CHECKING)
+            open_next_part(learner);
+        else
+            learner->outcome = outcome != KSV_LIVE && !self->chooses_refit ? outcome : KSV_FINISHED;
+    }
+}
+
+static void fill_pool(ksv_learner *learner, bool refits) {
+    teacher *self = learner->state;
+    const ksv_syllabus *syllabus = &self->course.syllabus;
+    size_t held = syllabus->judging + syllabus->checking,
+           first = rows_in_pool(syllabus->learning, self->course.most_centres, refits);
+    self->outer = syllabus->learning - first;
+    self->ends[LEARNING] = first;
+    self->ends[JUDGING] = first + syllabus->judging;
+    self->ends[CHECKING] = first + held;
+    self->origins = ksv_alloc(learner->scope, first + held, sizeof *self->origins);
+    for (size_t i = 0; i < first + held; i++)
+        self->origins[i] = syllabus->rows[i < first ? i : i + self->outer];
+    self->pool = pick_rows(learner->scope, learner, self->origins, first + held);
+    self->centres = ksv_min(self->course.most_centres, self->pool.count);
+    learner->share *= (double)self->pool.count / (double)ksv_syllabus_size(syllabus);
+}
+
+static double target_squares(const ksv_learner *learner, const ksv_syllabus *syllabus) {
+    double squares = 0;
+    for (size_t i = 0; i < ksv_syllabus_size(syllabus); i++) {
+        double target = target_of(learner, syllabus->rows[i]);
+        squares += target * target;
+    }
+    return squares;
+}
+
+void ksv_auto_begin(ksv_learner *learner, const ksv_course *course) {
+    const double time_for_picks = 0.6; /* the refit takes the rest */
+    teacher *self = learner->state;
+    const ksv_settings *settings = &learner->settings;
+    const ksv_syllabus *syllabus = &course->syllabus;
+    const ksv_value *refit = ksv_setting(settings, "refit_ridge");
+    bool refits = !never_refits(settings, course->interpolates);
+    *self =
+        (teacher){.course = *course,
+                  .ridge = ksv_number(settings, "ridge"),
+                  .chooses_refit = refits && !refit->is_set,
+                  .reviewed_errors = {INFINITY, INFINITY},
+                  .last_pick_time = ksv_share_of_time(learner->observer.deadline, time_for_picks)};
+    self->refit_ridge = refit->is_set ? refit->number : self->ridge;
+    fill_pool(learner, refits);
+    if (!course->interpolates && !ksv_setting(settings, "max_steps")->is_set &&
+        syllabus->judging > 0 && self->centres < self->pool.count)
+        self->next_review = FIRST_REVIEW;
+    self->coefficients = ksv_alloc(learner->scope, self->centres, sizeof(double));
+    self->newton = ksv_newton_new(learner->scope, learner->team, &learner->model.kernel,
+                                  &self->pool, (ksv_rule)ksv_integer(settings, "rule"), self->ridge,
+                                  self->centres, &ksv_usual_budgets);
+    self->tolerance =
+        fmax(ksv_number(settings, "epsilon"), KSV_RESIDUAL_FLOOR * self->newton->next.largest);
+    offer_rows(self);
+    if (refits) {
+        self->squares = ksv_least_squares_new(self->newton, ksv_syllabus_size(syllabus),
+                                              target_squares(learner, syllabus));
+        ksv_least_squares_add_part(self->squares, self->ends[LEARNING]);
+    }
+    judge(learner);
+}
+
+static void step(ksv_learner *learner) {
+    teacher *self = learner->state;
+    size_t row = self->newton->next.row;
+    ksv_model_add(&learner->model, &self->pool, row, self->origins[row], 0);
+    ksv_newton_step(self->newton);
+    learner->updates = ++learner->steps;
+    judge(learner);
+}
+
+static void settle(ksv_learner *learner) {
+    teacher *self = learner->state;
+    ksv_greedy_settle(learner, self->newton, solve(self), self->ridge);
+}
+
+static const char *smoothing(const ksv_learner *learner) {
+    const teacher *self = learner->state;
+    return ksv_greedy_smoothing(self->squares, self->ridge);
+}
+
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    bool refits =
+        !never_refits(settings, ksv_setting(settings, "epsilon")->is_set || shape->order > 0);
+    ksv_shape pool = *shape;
+    pool.train = rows_in_pool(shape->train, steps, refits);
+    ksv_cost cost = ksv_greedy_cost(&pool, steps, refits);
+    /* The search, in evaluations on blocks of its sample, and the rows that come by tiles. */
+    const double evaluations = 100, block = 256, most_sampled = 12288, least_sampled = 3000,
+                 flops_an_entry = 12 * block;
+    const double copies = 2,
+                 sample_copies = 16; /* of the inputs: prepared and in the pool; with their bends */
+    double n = (double)shape->train, d = (double)shape->inputs, m = cost.terms,
+           outer = n - (double)pool.train, sampled = fmin(n, most_sampled);
+    double entries = evaluations * fmax(sampled, fmin(least_sampled, n * n / block)) * block / 2;
+    cost.evaluations += 2 * entries + outer * m;
+    cost.flops += entries * (flops_an_entry + 8 * d) + 2 * outer * m * m;
+    cost.collectives += 4 * evaluations;
+    cost.bytes += KSV_VALUE_BYTES *
+                  (n * (copies * d + 4) + sampled * (sample_copies * d + 2 * block) + m * m / 2);
+    return cost;
+}
+
+static const ksv_param kernel = {.name = "kernel",
+                                 .type = KSV_CHOICE,
+                                 .fallback = "auto",
+                                 .help = "the kernel",
+                                 .unset = "auto",
+                                 .choices = ksv_kernel_names};
+static const ksv_param sigma = {.name = "sigma",
+                                .type = KSV_REAL,
+                                .fallback = "auto",
+                                .help = "one width for all inputs; auto chooses a warp and a width "
+                                        "for each, and perhaps a linear map",
+                                .unset = "auto",
+                                .min = KSV_NARROWEST};
+static const ksv_param epsilon = {
+    .name = "epsilon",
+    .type = KSV_REAL,
+    .fallback = "none",
+    .help = "interpolate, until no row has a larger residual; 0 means rounding level",
+    .unset = "none"};
+static const ksv_param max_steps = {
+    .name = "max_steps",
+    .type = KSV_INTEGER,
+    .fallback = "auto",
+    .help = "the centres; auto is all of up to 4000 rows, and else as many as help",
+    .unset = "auto",
+    .min = 1,
+    .max = 1e9};
+static const ksv_param ridge = {
+    .name = "ridge",
+    .type = KSV_REAL,
+    .fallback = "auto",
+    .help = "added to the diagonal of the kernel matrix; auto is 0 if it interpolates",
+    .unset = "auto"};
+static const ksv_param refit_ridge = {
+    .name = "refit_ridge",
+    .type = KSV_REAL,
+    .fallback = "auto",
+    .help = "fit the chosen centres to all rows by least squares, with this weight on the squared "
+            "norm; auto is none if it interpolates",
+    .unset = "auto",
+    .takes_none = true};
+
+const ksv_learner_type ksv_auto_learner = {
+    .about = {.name = "auto",
+              .summary =
+                  "Greedy interpolation that chooses its own kernel, widths, ridge, trend and size",
+              .paper = KSV_SCHABACK,
+              .params = KSV_PARAMS(&kernel, &sigma, &epsilon, &max_steps, &ksv_rule_param, &ridge,
+                                   &refit_ridge)},
+    .model = KSV_CENTRES,
+    .pace = KSV_MANY_STEPS,
+    .numerics_version = 1,
+    .is_sharded = true,
+    .takes_functionals = true,
+    .takes_rows_once = true,
+    .chosen_steps = chosen_steps,
+    .state_size = sizeof(teacher),
+    .cost = cost,
+    .step = step,
+    .settle = settle,
+    .smoothing = smoothing};

@@ -1,0 +1,32 @@
+/* The learner auto: greedy interpolation that holds rows out. The estimator chooses its kernel and
+ * ridge, prepares its rows, and gives it a syllabus. */
+#ifndef KSV_AUTO_H
+#define KSV_AUTO_H
+
+#include "learners/learner.h"
+
+/* The rows to learn, in three parts that are taught in turn. The second judges the choices before
+ * it is taught. The third only checks the result before it is taught. */
+typedef struct {
+    const size_t *rows;
+    size_t learning, judging, checking;
+    bool has_twins_together; /* rows with equal inputs lie side by side, in one part */
+} ksv_syllabus;
+
+typedef struct {
+    ksv_syllabus syllabus;
+    bool interpolates;
+    size_t most_centres;    /* may be 0 */
+    bool ends_at_the_check; /* for a trial run, which leaves no model */
+    double *checked;        /* gets the predictions of the checking rows */
+} ksv_course;
+
+static inline size_t ksv_syllabus_size(const ksv_syllabus *syllabus) {
+    return syllabus->learning + syllabus->judging + syllabus->checking;
+}
+
+/* Before the first step, with the observer set, whose deadline it keeps by itself. The course's
+ * arrays must outlive the training. */
+void ksv_auto_begin(ksv_learner *learner, const ksv_course *course);
+
+#endif

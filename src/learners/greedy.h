@@ -1,0 +1,22 @@
+/* What greedy shares with auto. */
+#ifndef KSV_GREEDY_H
+#define KSV_GREEDY_H
+
+#include "learners/learner.h"
+#include "solvers/newton.h"
+
+/* Residuals below this share of the largest target are rounding error. */
+#define KSV_RESIDUAL_FLOOR 1e-13
+
+extern const ksv_param ksv_rule_param;
+
+ksv_cost ksv_greedy_cost(const ksv_shape *shape, size_t steps, bool refits);
+/* Of the rows that may be picked, which are all centres if `has_every_row`. */
+ksv_outcome ksv_greedy_outcome(const ksv_pick *next, bool has_every_row, double ridge,
+                               double tolerance);
+/* Gives the model the function with these coefficients in the Newton basis. */
+void ksv_greedy_settle(ksv_learner *learner, const ksv_newton *newton, const double *coefficients,
+                       double ridge);
+const char *ksv_greedy_smoothing(bool refits, double ridge);
+
+#endif

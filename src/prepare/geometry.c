@@ -1,0 +1,132 @@
+#include "prepare/geometry.h"
+
+#include "numeric/blas.h"
+#include "numeric/elementary.h"
+
+ksv_geometry *ksv_geometry_new(ksv_scope *scope, size_t inputs) {
+    ksv_geometry *geometry = ksv_alloc(scope, 1, sizeof *geometry);
+    *geometry = (ksv_geometry){.inputs = inputs,
+                               .warps = ksv_alloc(scope, inputs, sizeof(ksv_warp)),
+                               .stretches = ksv_alloc(scope, inputs, sizeof(double)),
+                               .slopes = ksv_alloc(scope, inputs, sizeof(double))};
+    for (size_t k = 0; k < inputs; k++)
+        geometry->warps[k].scale = geometry->stretches[k] = 1;
+    return geometry;
+}
+
+double ksv_warped(const ksv_warp *warp, double x) {
+    x -= warp->centre;
+    return ((warp->softness > 0 ? ksv_asinh(x / warp->softness) : x) - warp->shift) / warp->scale;
+}
+
+static double bent(const ksv_warp *warp, double u) {
+    double w = u;
+    for (size_t j = 0; j < KSV_BENDS && warp->spans[j] > 0; j++)
+        w += warp->heights[j] * ksv_bend(warp, j, u);
+    return w;
+}
+
+bool ksv_geometry_keeps_order(const ksv_geometry *geometry, size_t order) {
+    bool keeps = !geometry->map;
+    for (size_t k = 0; k < geometry->inputs; k++)
+        keeps &= geometry->warps[k].softness == 0 && geometry->warps[k].spans[0] == 0 &&
+                 (order < ksv_functional_order(KSV_LAPLACIAN) ||
+                  ksv_geometry_factor(geometry, KSV_DERIVATIVE(k)) ==
+                      ksv_geometry_factor(geometry, KSV_DERIVATIVE(0)));
+    return keeps || order == 0;
+}
+
+double ksv_geometry_factor(const ksv_geometry *geometry, ksv_functional functional) {
+    if (functional == KSV_VALUE)
+        return 1;
+    size_t k = functional == KSV_LAPLACIAN ? 0 : (size_t)functional - 1;
+    double factor = geometry->warps[k].scale / geometry->stretches[k];
+    return functional == KSV_LAPLACIAN ? factor * factor : factor;
+}
+
+/* Returns the row's trend. `w` is room to work in. */
+static double map_row(const ksv_geometry *geometry, const double *x, double *w, double *z) {
+    size_t inputs = geometry->inputs;
+    double trend = geometry->constant;
+    for (size_t k = 0; k < inputs; k++) {
+        double u = ksv_warped(&geometry->warps[k], x[k]);
+        trend += geometry->slopes[k] * u;
+        w[k] = bent(&geometry->warps[k], u);
+    }
+    for (size_t k = 0; k < inputs; k++)
+        z[k] = geometry->map ? ksv_dot(geometry->map + k * inputs, w, inputs)
+                             : geometry->stretches[k] * w[k];
+    return trend;
+}
+
+ksv_samples ksv_geometry_apply(ksv_scope *scope, const ksv_geometry *geometry,
+                               const ksv_samples *rows) {
+    ksv_samples mapped = *rows;
+    mapped.x = ksv_alloc(scope, rows->count, rows->inputs * sizeof(double));
+    mapped.trend = ksv_alloc(scope, rows->count, sizeof(double));
+    if (rows->functionals)
+        mapped.y = ksv_alloc(scope, rows->count, sizeof(double));
+    double *w = ksv_alloc(scope, rows->inputs, sizeof *w);
+    for (size_t i = 0; i < rows->count; i++) {
+        mapped.trend[i] = map_row(geometry, ksv_row(rows, i), w, ksv_row(&mapped, i));
+        if (!rows->functionals)
+            continue;
+        ksv_functional functional = rows->functionals[i];
+        mapped.y[i] = rows->y[i] * ksv_geometry_factor(geometry, functional);
+        if (functional != KSV_VALUE)
+            mapped.trend[i] = functional == KSV_LAPLACIAN ? 0
+                                                          : geometry->slopes[functional - 1] /
+                                                                geometry->stretches[functional - 1];
+    }
+    ksv_release(w);
+    return mapped;
+}
+
+enum { WARP_FIELDS = sizeof(ksv_warp) / sizeof(double) };
+
+static void put(const ksv_archive *group, const char *name, const void *values, size_t count,
+                const char *axis, const char *other_axis) {
+    ksv_put(group, (ksv_entry){.name = name,
+                               .type = KSV_DOUBLES,
+                               .count = count,
+                               .values = values,
+                               .axes = {axis, other_axis}});
+}
+
+void ksv_geometry_save(const ksv_geometry *geometry, const ksv_archive *archive) {
+    ksv_archive group = ksv_archive_group(archive, "geometry");
+    size_t inputs = geometry->inputs;
+    ksv_put_axis(&group, "scaled", inputs);
+    ksv_put_axis(&group, "mapped", inputs);
+    ksv_put_axis(&group, "warp_field", WARP_FIELDS);
+    put(&group, "warps", geometry->warps, inputs * WARP_FIELDS, "scaled", "warp_field");
+    put(&group, "stretches", geometry->stretches, inputs, "scaled", NULL);
+    put(&group, "slopes", geometry->slopes, inputs, "scaled", NULL);
+    put(&group, "constant", &geometry->constant, 1, NULL, NULL);
+    if (geometry->map)
+        put(&group, "map", geometry->map, inputs * inputs, "mapped", "scaled");
+}
+
+static void *load(const ksv_archive *group, const char *name, size_t count) {
+    return memcpy(ksv_alloc(group->keep, count, sizeof(double)),
+                  ksv_get_doubles(group, name, count), count * sizeof(double));
+}
+
+static bool has(const ksv_archive *group, const char *name) {
+    return ksv_find(group, (ksv_entry){.name = name, .type = KSV_DOUBLES}).count > 0;
+}
+
+ksv_geometry *ksv_geometry_load(const ksv_archive *archive, size_t inputs) {
+    ksv_archive group = ksv_archive_group(archive, "geometry");
+    if (!has(&group, "warps"))
+        return NULL;
+    ksv_geometry *geometry = ksv_alloc(group.keep, 1, sizeof *geometry);
+    *geometry =
+        (ksv_geometry){.inputs = inputs,
+                       .warps = load(&group, "warps", inputs * WARP_FIELDS),
+                       .stretches = load(&group, "stretches", inputs),
+                       .map = has(&group, "map") ? load(&group, "map", inputs * inputs) : NULL,
+                       .constant = *ksv_get_doubles(&group, "constant", 1),
+                       .slopes = load(&group, "slopes", inputs)};
+    return geometry;
+}

@@ -1,0 +1,25 @@
+/* Least squares in a growing Newton basis V, over a growing set of rows: minimise
+ * |y − Vc|² + ridge·|c|². Rows of the basis come in parts, and any others by tiles.
+ *
+ * The sums are formed for fixed blocks of columns and fixed runs of rows, and added as integers.
+ * So the bits depend neither on the team nor on how often it is solved. */
+#ifndef KSV_LEAST_SQUARES_H
+#define KSV_LEAST_SQUARES_H
+
+#include "solvers/newton.h"
+
+typedef struct ksv_least_squares ksv_least_squares;
+
+/* It will hold at most `rows` rows, whose targets' squares add up to at most `target_squares`. */
+ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, size_t rows,
+                                         double target_squares);
+/* Takes in the rows of the basis from the last such end to this one. At most three times. */
+void ksv_least_squares_add_part(ksv_least_squares *self, size_t end);
+/* Takes in at most a tile of other rows, with every member, each of which brings its own.
+ * The basis may not grow afterwards. */
+void ksv_least_squares_add_tile(ksv_least_squares *self, const ksv_samples *rows,
+                                const ksv_samples *centres);
+/* Leaves c in `coefficients`. */
+void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coefficients);
+
+#endif

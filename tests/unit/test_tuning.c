@@ -1,0 +1,211 @@
+/* The criteria of auto's search against their definitions, and their gradients against differences.
+ */
+#include "check.h"
+#include "estimator/tuning/criterion.h"
+#include "estimator/tuning/evidence.h"
+#include "estimator/tuning/left_out.h"
+#include "estimator/tuning/warps.h"
+#include "numeric/minimise.h"
+
+enum { ROWS = 100, INPUTS = 3, TERMS = 2, BLOCKS = 3 };
+#define WIDE_VARIANCE 1e6 /* stands for a flat prior */
+
+typedef struct {
+    ksv_team team;
+    ksv_kernel kernel;
+    ksv_hypothesis hypothesis;
+    ksv_evidence *evidence;
+    ksv_trend trend;
+    ksv_kernel_gradient gradient;
+} fixture;
+
+static fixture *fixture_of(ksv_scope *scope, ksv_kernel_kind kind) {
+    fixture *self = ksv_alloc(scope, 1, sizeof *self);
+    ksv_samples rows = wavy_samples(scope, kind, ROWS, INPUTS),
+                terms = ksv_samples_new(scope, ROWS, TERMS);
+    terms.y = rows.y;
+    for (size_t i = 0; i < ROWS; i++) {
+        ksv_row(&terms, i)[0] = ksv_row(&rows, i)[INPUTS - 1];
+        ksv_row(&terms, i)[1] = 1;
+    }
+    self->team = ksv_team_of_one();
+    self->kernel = (ksv_kernel){.kind = kind, .sigma = 1.3, .loops = ksv_loops_select(scope)};
+    self->hypothesis = (ksv_hypothesis){.team = &self->team,
+                                        .blocks = BLOCKS,
+                                        .terms = terms,
+                                        .noise = uniform_values(scope, 9, ROWS, 0.2, 1),
+                                        .rows = rows,
+                                        .kernel = &self->kernel,
+                                        .ridge = 0.05};
+    self->evidence = ksv_evidence_new(scope, &self->hypothesis);
+    self->trend = (ksv_trend){.precisions = uniform_values(scope, 1, TERMS, 2, 3),
+                              .beta = uniform_values(scope, 2, TERMS, 0, 1),
+                              .by_log_variances = ksv_alloc(scope, TERMS, sizeof(double))};
+    self->trend.precisions[1] = 0;
+    self->gradient.by_inputs = ksv_alloc(scope, ROWS, INPUTS * sizeof(double));
+    return self;
+}
+
+static size_t block_of(size_t row) {
+    size_t block = 0;
+    while (ksv_block_start(block + 1, BLOCKS, ROWS) <= row)
+        block++;
+    return block;
+}
+
+static double entry_of_d(const fixture *self, size_t i, size_t j) {
+    const ksv_hypothesis *hypothesis = &self->hypothesis;
+    _Alignas(64) double value[KSV_PANEL] = {0};
+    for (size_t k = 0; k < INPUTS; k++)
+        value[0] += pow(ksv_row(&hypothesis->rows, i)[k] - ksv_row(&hypothesis->rows, j)[k], 2);
+    ksv_kernel_apply(&self->kernel, value, KSV_PANEL);
+    return block_of(i) != block_of(j)
+               ? 0
+               : value[0] + (i == j ? hypothesis->ridge * hypothesis->noise[i] : 0);
+}
+
+static void the_evidence_is_that_of_the_whole_covariance(ksv_scope *scope) {
+    fixture *self = fixture_of(scope, KSV_MATERN32);
+    const ksv_samples *terms = &self->hypothesis.terms;
+    ksv_triangle whole = {.scope = scope};
+    ksv_triangle_reserve(&whole, ROWS);
+    for (size_t j = 0; j < ROWS; j++)
+        for (size_t i = j; i < ROWS; i++)
+            *ksv_triangle_at(&whole, i, j) =
+                entry_of_d(self, i, j) + WIDE_VARIANCE +
+                ksv_row(terms, i)[0] * ksv_row(terms, j)[0] / self->trend.precisions[0];
+    assert_true(ksv_cholesky_extend(&whole, ROWS));
+    double alpha[ROWS], slope = 0;
+    ksv_cholesky_solve(&whole, memcpy(alpha, terms->y, sizeof alpha));
+    for (size_t i = 0; i < ROWS; i++)
+        slope += ksv_row(terms, i)[0] * alpha[i] / self->trend.precisions[0];
+    double expected = ((ROWS - 1) * log(ksv_dot(alpha, terms->y, ROWS)) +
+                       ksv_cholesky_log_determinant(&whole) - log(WIDE_VARIANCE)) /
+                      2;
+    assert_near(ksv_evidence_of(self->evidence, &self->trend, NULL), expected, 1e-5);
+    assert_near(self->trend.beta[0], slope, 1e-6);
+}
+
+static void left_out_errors_are_those_of_refits(ksv_scope *scope) {
+    fixture *self = fixture_of(scope, KSV_GAUSSIAN);
+    const ksv_samples *terms = &self->hypothesis.terms;
+    double sum = 0;
+    for (size_t out = 0; out < ROWS; out++) {
+        ksv_triangle others = {.scope = scope};
+        ksv_triangle_reserve(&others, ROWS);
+        double alpha[ROWS], error = 0;
+        for (size_t j = 0; j < ROWS; j++) {
+            alpha[j] = terms->y[j] - ksv_dot(ksv_row(terms, j), self->trend.beta, TERMS);
+            for (size_t i = j; i < ROWS; i++)
+                *ksv_triangle_at(&others, i, j) =
+                    i == out || j == out ? (double)(i == j) : entry_of_d(self, i, j);
+        }
+        assert_true(ksv_cholesky_extend(&others, ROWS));
+        ksv_cholesky_solve(&others, alpha);
+        for (size_t j = 0; j < ROWS; j++)
+            error += j == out ? alpha[j] : -entry_of_d(self, out, j) * alpha[j];
+        sum += error * error / self->hypothesis.noise[out];
+    }
+    assert_near(ksv_left_out_error(scope, &self->hypothesis, self->trend.beta, &self->gradient),
+                ROWS * log(sum) / 2, 1e-9);
+}
+
+static double value_of(ksv_scope *scope, fixture *self, bool by_errors) {
+    return by_errors
+               ? ksv_left_out_error(scope, &self->hypothesis, self->trend.beta, &self->gradient)
+               : ksv_evidence_of(self->evidence, &self->trend, &self->gradient);
+}
+
+static void assert_slope(ksv_scope *scope, fixture *self, bool by_errors, double *number,
+                         const double *slope, double factor) {
+    const double step = 1e-6, before = *number;
+    *number = before + step;
+    double difference = value_of(scope, self, by_errors);
+    *number = before - step;
+    difference -= value_of(scope, self, by_errors);
+    *number = before;
+    value_of(scope, self, by_errors);
+    assert_near(factor * *slope, difference / (2 * step), 1e-6 * (1 + fabs(*slope)));
+}
+
+static void gradients_agree_with_differences(ksv_scope *scope) {
+    for (size_t way = 0; way < 2 * ksv_name_count(ksv_kernel_names); way++) {
+        fixture *self = fixture_of(scope, (ksv_kernel_kind)(way / 2));
+        bool by_errors = way % 2;
+        for (size_t at = 0; at < (size_t)ROWS * INPUTS; at += 17)
+            assert_slope(scope, self, by_errors, self->hypothesis.rows.x + at,
+                         self->gradient.by_inputs + at, 1);
+        assert_slope(scope, self, by_errors, &self->hypothesis.ridge, &self->gradient.by_ridge, 1);
+        if (!by_errors)
+            assert_slope(scope, self, false, self->trend.precisions, self->trend.by_log_variances,
+                         -1 / self->trend.precisions[0]);
+    }
+}
+
+static void the_chain_rule_reaches_every_number(ksv_scope *scope) {
+    const double step = 1e-5;
+    ksv_samples rows = wavy_samples(scope, 4, ROWS, INPUTS);
+    ksv_settings settings =
+        ksv_settings_new(scope, &ksv_learner_type_named(scope, "auto")->about, NULL);
+    ksv_tuning tuning = {.settings = &settings,
+                         .train = &rows,
+                         .groups = (size_t[]){0, 1, 1},
+                         .team = &(ksv_team){.size = 1}};
+    ksv_sample sample = {.rows = rows, .noise = uniform_values(scope, 0, ROWS, 0.5, 1)};
+    size_t size = ksv_layout_of(&tuning).end, moved = 0;
+    double *gradient = ksv_alloc(scope, 2 * size, sizeof *gradient);
+    for (size_t way = 0; way < 4; way++) {
+        ksv_guess guess = ksv_guess_new(scope, &tuning, KSV_WIDTHS, KSV_MATERN52,
+                                        ksv_warps_of(scope, &rows, &rows, false));
+        guess.numbers = uniform_values(scope, way, size, -0.2, 0.2);
+        guess.has_bends = true;
+        guess.has_map = way % 2;
+        guess.goes_by_errors = way / 2;
+        ksv_criterion *criterion = ksv_criterion_new(
+            scope, &tuning, &(ksv_blocking){.sample = &sample, .rows = 40, .guess = &guess},
+            &guess);
+        ksv_criterion_weigh(scope, criterion, &guess, gradient);
+        for (size_t place = 0; place < size; place++) {
+            if (!ksv_guess_is_free(&tuning, &guess, place))
+                continue;
+            ksv_guess above = ksv_guess_copy(scope, &tuning, &guess),
+                      below = ksv_guess_copy(scope, &tuning, &guess);
+            above.numbers[place] += step;
+            below.numbers[place] -= step;
+            ksv_criterion_weigh(scope, criterion, &above, gradient + size);
+            ksv_criterion_weigh(scope, criterion, &below, gradient + size);
+            assert_near(gradient[place], (above.value - below.value) / (2 * step), 1e-5);
+            moved++;
+        }
+    }
+    assert_true(moved > 3 * size);
+}
+
+static double fail_soon(ksv_scope *scope, void *calls, const double *x, double *gradient) {
+    if (++*(size_t *)calls == 2)
+        ksv_fail(scope, KSV_STOPPED, "stopped");
+    *gradient = sinh(*x);
+    return cosh(*x);
+}
+
+static void minimise_until_stopped(ksv_scope *scope, void *calls) {
+    ksv_minimise(scope,
+                 &(ksv_minimisation){
+                     .evaluate = fail_soon, .context = calls, .count = 1, .most_evaluations = 99},
+                 &(double){9});
+}
+
+static void a_failure_passes_through_the_optimiser(ksv_scope *scope) {
+    size_t calls = 0;
+    assert_int_equal(ksv_try(scope, minimise_until_stopped, &calls, &(ksv_error){""}), KSV_STOPPED);
+    assert_int_equal(calls, 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {SCOPED(the_evidence_is_that_of_the_whole_covariance),
+                                       SCOPED(left_out_errors_are_those_of_refits),
+                                       SCOPED(gradients_agree_with_differences),
+                                       SCOPED(the_chain_rule_reaches_every_number),
+                                       SCOPED(a_failure_passes_through_the_optimiser)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
