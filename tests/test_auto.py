@@ -231,7 +231,7 @@ def test_one_wild_cell_ruins_nothing(lab, wild, column):
     rows = np.column_stack(oracles.wavy(0, 200, noise=0))
     rows[77, column] = wild
     model = fitted(lab, rows[:, :3], rows[:, 3])
-    assert "Rows left out for a wild cell: 1" in lab.said
+    assert "also from the held-out error: 1" in lab.said
     x, y = oracles.wavy(1, 300, noise=0)
     assert rmse(predictions(lab, model, x), y) < 0.002
     assert abs(predictions(lab, model, [[wild, 0, 1], [0, 0, wild]])).max() < 100
@@ -241,6 +241,35 @@ def test_long_tails_and_rare_switches_are_not_wild(lab):
     x = np.column_stack([np.exp(3 * normal(0, 300)), np.arange(300) == 7])
     fitted(lab, x, np.exp(normal(1, 300)) * x[:, 0] ** 0.3)
     assert "ild cell" not in lab.said
+
+
+@pytest.mark.parametrize(("rows", "wild"), [(300, 5), (15, 1)])
+def test_markers_among_the_targets_are_left_out(lab, rows, wild):
+    x = np.linspace(0, 3, rows)
+    model = fitted(
+        lab, x, np.where(np.isin(np.arange(rows), 5 + 7 * np.arange(wild)), -9999, np.sin(x))
+    )
+    assert_allclose(predictions(lab, model, x), np.sin(x), atol=0.01)
+
+
+def test_a_rare_level_that_comes_again_is_real(lab):
+    x = np.column_stack([normal(0, 500), np.where(np.arange(500) < 4, 500, np.arange(500) % 4)])
+    assert_allclose(predictions(lab, fitted(lab, x, x.sum(1)), x), x.sum(1), atol=0.01)
+
+
+def test_repeated_switches_are_no_design(lab):
+    x, y = normal(0, 100, 20) > 0, normal(1, 100)
+    fitted(lab, np.tile(x, (4, 1)), np.tile(y, 4))
+    assert claimed_errors(lab)[0] > 0.7
+
+
+def test_a_trend_learns_the_checking_rows_too(lab):
+    x = normal(0, 1100, 2)
+    y = x @ [2, -1] + normal(1, 1100)
+    model = fitted(lab, x, y)
+    assert "a linear trend alone" in lab.said
+    design = np.column_stack([x, np.ones(1100)])
+    assert_allclose(predictions(lab, model, x), design @ np.linalg.lstsq(design, y)[0], atol=0.01)
 
 
 def test_a_common_marker_is_kept_at_the_edge(lab):
@@ -261,14 +290,14 @@ def series_text(values):
     return "v\n" + "".join("NA\n" if np.isnan(value) else f"{value}\n" for value in values)
 
 
-@pytest.mark.parametrize("wild", [None, 40])
+@pytest.mark.parametrize("wild", [None, 40, 195])
 def test_a_series_follows_its_trend(lab, wild):
     values = growing(230)
     values[wild or 0] = -9999 if wild else values[0]
     model = fit(lab, series_text(values[:200]), embed=12)
     assert "the last value gives" in lab.done.stderr
-    found = np.array(predict(lab, model, series_text([*values[188:200], *[np.nan] * 30])), float)
-    assert rmse(found[12:], values[200:]) < 4
+    found = np.array(predict(lab, model, series_text([*values[170:200], *[np.nan] * 30])), float)
+    assert rmse(found[30:], values[200:]) < 4
 
 
 def test_a_random_walk_is_no_worse_than_its_last_value(lab):

@@ -64,6 +64,19 @@ def test_a_series_beats_its_last_value_and_rides_through_gaps(gaps):
     assert own < 0.5 * trivial
 
 
+@pytest.mark.parametrize("change", ["drift", "jump", "marker"])
+def test_it_recovers_from_what_its_first_rows_did_not_show(change):
+    t = np.arange(3000)
+    values = 5 * np.sin(2 * np.pi * t / 24) + 0.2 * np.random.default_rng(0).normal(size=3000)
+    values += {
+        "drift": 0.02 * np.maximum(t - 1500, 0),
+        "jump": 40 * (t > 1500),
+        "marker": -9999 * (t == 1500),
+    }[change]
+    answers, _ = stream("v\n" + text_of(values), embed=24, features=100)
+    assert rmse(answers[1700:], values[1700:]) < 0.8 * rmse(values[1699:-1], values[1700:])
+
+
 def test_the_air_quality_temperatures(data):
     text = (data / "../inputs/AirQualityUCI.csv").read_text()
     _, (own, trivial) = stream(text, embed=24, target="T", missing_value=-200)

@@ -1,6 +1,6 @@
 /* The whole of an estimator in an archive, as hdf5_schemas/model-2.json lays it out. */
 #include "build_info.h"
-#include "estimator/estimator.h"
+#include "estimator/tuning/adapt.h"
 #include "numeric/blas.h"
 #include "numeric/cores.h"
 
@@ -76,13 +76,16 @@ static void keep_state(ksv_estimator *self, const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "state");
     ksv_learner_keep(self->learner, &group);
     ksv_keep_vector(&group, "history", &self->history, self->encoding->target.offset);
+    if (!ksv_adapts(self))
+        return;
+    if (!self->request.given || ksv_encoding_width(self->encoding) != self->encoding->count)
+        ksv_archive_damaged(archive, "geometry");
+    ksv_keep_number(&group, "race_rows", &self->race.rows);
+    ksv_keep_number(&group, "race_own", &self->race.own);
+    ksv_keep_number(&group, "race_trivial", &self->race.trivial);
     if (archive->get &&
-        ksv_find(&group, (ksv_entry){.name = "first_rows_count", .type = KSV_DOUBLES}).count) {
-        if (!self->geometry || !self->request.given)
-            ksv_archive_damaged(archive, "first_rows");
-        self->first_rows = ksv_alloc(self->scope, 1, sizeof *self->first_rows);
-        *self->first_rows = ksv_rows_new(self->scope, self->encoding->count);
-    }
+        ksv_find(&group, (ksv_entry){.name = "first_rows_count", .type = KSV_DOUBLES}).count)
+        self->first_rows = ksv_first_rows_new(self);
     if (self->first_rows)
         ksv_keep_rows(&group, "first_rows", self->first_rows);
 }

@@ -33,6 +33,11 @@ typedef struct {
         *readings; /* of a series: as its history, but with each gap holding the value before it */
 } ksv_tally;
 
+/* The squared errors of a stream that adapts, over its latest rows. */
+typedef struct {
+    double rows, own, trivial;
+} ksv_race;
+
 struct ksv_estimator {
     ksv_request request; /* all 0 in a trial */
     ksv_scope *scope;    /* owns what follows */
@@ -44,6 +49,7 @@ struct ksv_estimator {
     double *history; /* of a series: its latest target.offset values, encoded; NaN where unknown */
     ksv_rows *first_rows; /* encoded, while a stream still adapts to them; else NULL */
     ksv_scope *adapted;   /* owns the latest such geometry and learner; may be NULL */
+    ksv_race race;
     ksv_tally tally;
     ksv_description description;
 };

@@ -179,6 +179,7 @@ static void fit_table(ksv_estimator *self, ksv_scope *brief, void *given) {
     about->training_rows = ksv_is_stream(type_of(self)) ? self->learner->steps
                                                         : split.train.count - encoding->wild_rows;
     about->shares = self->geometry ? ksv_shares_of_inputs(self, brief, probes) : NULL;
+    about->is_checked_by_folds &= split.test.count == 0;
     ksv_tally_check(self, &check);
     ksv_tally_test(self, brief, split.test, &split.train, &how);
     self->tally = (ksv_tally){0};

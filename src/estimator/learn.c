@@ -309,15 +309,14 @@ static void learn_one_row(ksv_scope *scope, const lesson *whole, size_t row) {
     }
     encode(scope, &self, estimator, estimator->encoding);
     bool is_kept =
-        estimator->first_rows && self.rows.samples.count > 0 && !isnan(self.rows.samples.y[0]);
+        ksv_adapts(estimator) && self.rows.samples.count > 0 && !isnan(self.rows.samples.y[0]);
     ksv_samples raw = ksv_pick_rows(scope, &self.rows.samples, &(size_t){0}, is_kept);
     learn_rows(scope, &self);
     if (self.series && rides_through_gaps(estimator))
         ride(&self);
     if (!is_kept)
         return;
-    ksv_rows_add(estimator->first_rows, &raw, 0, 0);
-    ksv_adapt(estimator, scope);
+    ksv_adapt(estimator, scope, &raw, *self.predictions);
     ksv_estimator_describe(estimator);
 }
 
@@ -329,12 +328,11 @@ static void learn(ksv_scope *scope, void *context) {
         ksv_fail(scope, KSV_BAD_INPUT, "there are no rows to learn from");
     if (row_count(self) == 0)
         return;
-    bool goes_singly = estimator->first_rows || (self->table && rides_through_gaps(estimator));
+    bool goes_singly = ksv_adapts(estimator) || (self->table && rides_through_gaps(estimator));
     if (!goes_singly || row_count(self) > 1) /* so that bad input changes nothing */
         encode(scope, self, estimator, estimator->encoding);
-    if (estimator->first_rows && self->matrix && self->matrix->functionals)
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "a stream that still adapts to its first rows takes only values");
+    if (ksv_adapts(estimator) && self->matrix && self->matrix->functionals)
+        ksv_fail(scope, KSV_BAD_INPUT, "a stream that adapts takes only values");
     if (!goes_singly)
         learn_rows(scope, self);
     for (size_t row = 0; goes_singly && row < row_count(self); row++) {

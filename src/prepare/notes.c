@@ -64,7 +64,7 @@ const char *const *ksv_encoding_notes(ksv_scope *scope, const ksv_encoding *enco
         note(&notes, "Wild cells, far beyond all others",
              join_marked(scope, encoding, encoding->has_wild_cells));
     if (encoding->wild_rows)
-        note(&notes, "Rows left out for a wild cell",
+        note(&notes, "Rows left out for a wild cell, also from the held-out error",
              ksv_format(scope, "%zu", encoding->wild_rows));
     if (rows_left_out)
         note(&notes,

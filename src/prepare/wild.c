@@ -1,20 +1,32 @@
-/* Wild cells, such as −9999: one or two values on a side, beyond a gap that dwarfs the column. */
+/* Wild cells: one or two values on a side of a column, beyond a gap that dwarfs it. A value that
+ * looks like a marker, as −9999 does, may come often. Any other that comes again is real. */
 #include "numeric/select.h"
 #include "prepare/encoding.h"
 
 enum { LEAST_ROWS = 20, OUTERMOST = 2, RARE = 100 /* one row in so many */ };
 /* A gap is wild at this many spans, times the span over that of the middle half: long tails have
  * long gaps. */
-#define WILD_GAP 1.5
+#define GAP_OF_MARKER 1.5
+#define GAP_OF_OTHERS 15.0
 /* In spans. A trend is followed this far beyond the rows, but much less where they had wild cells.
  */
 #define REACH 4.0
 #define REACH_OF_WILD 0.25
 
+/* Each side counts outwards, so the first edge is minus the least value that is not wild. */
 typedef struct {
-    double low, high; /* of the values that are not wild */
-    bool is_wild[2];  /* whether any lie below, and above */
+    double edges[2];
+    double beyond[2]; /* the next values; infinite if there are none */
 } extent;
+
+/* Such as −99, 9999 or −999.9; or a fill value, such as 1e36. */
+static bool looks_like_a_marker(double value) {
+    const double huge = 1e20;
+    double size = fabs(value), power = 100;
+    while (power < size && power < huge)
+        power *= 10;
+    return size >= huge || (power - size <= 1 && size < power);
+}
 
 /* The least value above `floor`, times the sign; infinite if there is none. */
 static double next_above(const double *values, size_t count, double sign, double floor) {
@@ -24,77 +36,111 @@ static double next_above(const double *values, size_t count, double sign, double
     return least;
 }
 
-/* Grows from the bulk, always to the nearer of the next values. Both sides count outwards. */
+static bool is_wild(const double *values, size_t count, double value, double gap) {
+    size_t times = 0;
+    for (size_t i = 0; i < count; i++)
+        times += values[i] == value;
+    return looks_like_a_marker(value) ? gap > GAP_OF_MARKER
+                                      : gap > GAP_OF_OTHERS && times == 1 && count >= LEAST_ROWS;
+}
+
+/* Grows from the bulk, to the nearer of the next values first. */
 static extent extent_of(double *values, size_t count) {
-    double edges[2] = {-ksv_select(values, count, count / 4),
-                       ksv_select(values, count, count - 1 - count / 4)},
-           middle = edges[0] + edges[1];
+    const double signs[] = {-1, 1}, least_length = 2, length_of_sparse = 4;
+    extent self = {.edges = {-ksv_select(values, count, count / 4),
+                             ksv_select(values, count, count - 1 - count / 4)}};
+    double *edges = self.edges, middle = edges[0] + edges[1];
     for (size_t side = 0; side < 2; side++) {
         double inwards = -INFINITY;
         for (size_t i = 0; i <= OUTERMOST; i++)
-            inwards = next_above(values, count, side ? -1 : 1, inwards);
+            inwards = next_above(values, count, -signs[side], inwards);
         edges[side] = fmax(edges[side], -inwards);
     }
-    for (;;) {
-        double next[2] = {next_above(values, count, -1, edges[0]),
-                          next_above(values, count, 1, edges[1])},
-               span = edges[0] + edges[1];
-        size_t side = next[1] - edges[1] < next[0] - edges[0];
-        double length = middle > 0 ? span / middle : 1 / REACH_OF_WILD;
-        if (isinf(next[side]) ||
-            (span > 0 && next[side] - edges[side] > WILD_GAP * span * fmax(length, 2)))
-            return (extent){.low = -edges[0],
-                            .high = edges[1],
-                            .is_wild = {isfinite(next[0]), isfinite(next[1])}};
-        edges[side] = next[side];
+    for (bool grows = true; grows;) {
+        double span = edges[0] + edges[1],
+               length = middle > 0 ? fmax(span / middle, least_length) : length_of_sparse, gaps[2];
+        for (size_t side = 0; side < 2; side++) {
+            self.beyond[side] = next_above(values, count, signs[side], edges[side]);
+            gaps[side] = self.beyond[side] - edges[side];
+        }
+        grows = false;
+        for (size_t turn = 0, side = gaps[1] < gaps[0]; turn < 2 && !grows; turn++, side = !side) {
+            grows = isfinite(gaps[side]) &&
+                    (span == 0 || !is_wild(values, count, signs[side] * self.beyond[side],
+                                           gaps[side] / span / length));
+            edges[side] = grows ? self.beyond[side] : edges[side];
+        }
     }
+    return self;
 }
 
-/* Flags the rows of its wild cells, if those are rare or in a series. Returns whether it has any.
- */
-static bool fence(ksv_scope *scope, const ksv_encoding *encoding, ksv_input *input,
-                  const double *cells, size_t rows, size_t step, bool *is_wild) {
-    double *values = ksv_alloc(scope, rows, sizeof *values);
+static void add_marker(ksv_scope *scope, ksv_encoding *encoding, double value) {
+    ksv_cell *markers = ksv_alloc(scope, encoding->marker_count + 1, sizeof *markers);
+    for (size_t i = 0; i < encoding->marker_count; i++)
+        markers[i] = encoding->markers[i];
+    markers[encoding->marker_count++] = (ksv_cell){value, NULL};
+    encoding->markers = markers;
+}
+
+/* The values of one column of some rows. */
+typedef struct {
+    const double *cells;
+    size_t rows, step;
+} column;
+
+/* Flags the rows of its wild cells. With `may_keep`, only if they are rare. */
+static extent flag_rows(ksv_scope *scope, column own, bool may_keep, bool *flags) {
+    double *values = ksv_alloc(scope, own.rows, sizeof *values);
     size_t count = 0, wild = 0;
-    for (size_t i = 0; i < rows; i++)
-        if (!isnan(cells[i * step]))
-            values[count++] = cells[i * step];
-    extent tame = count >= LEAST_ROWS ? extent_of(values, count)
-                                      : (extent){.low = -INFINITY, .high = INFINITY};
+    for (size_t i = 0; i < own.rows; i++)
+        if (!isnan(own.cells[i * own.step]))
+            values[count++] = own.cells[i * own.step];
+    extent tame = count > 0 ? extent_of(values, count) : (extent){.beyond = {INFINITY, INFINITY}};
     for (size_t i = 0; i < count; i++)
-        wild += values[i] < tame.low || values[i] > tame.high;
+        wild += -values[i] > tame.edges[0] || values[i] > tame.edges[1];
     ksv_release(values);
-    bool is_series = encoding->target.offset > 0, is_target = input == &encoding->target,
-         leaves_out = is_series || wild <= 1 + count / RARE;
-    for (size_t i = 0; i < rows && leaves_out; i++)
-        is_wild[i] |= cells[i * step] < tame.low || cells[i * step] > tame.high;
-    if (!is_series && !is_target && count >= LEAST_ROWS &&
-        (input->kind == KSV_NUMBER || wild > 0)) {
-        double span = tame.high - tame.low;
-        input->low = tame.low - span * (tame.is_wild[0] ? REACH_OF_WILD : REACH);
-        input->high = tame.high + span * (tame.is_wild[1] ? REACH_OF_WILD : REACH);
+    for (size_t i = 0; i < own.rows && (!may_keep || wild <= 1 + count / RARE); i++)
+        flags[i] |=
+            -own.cells[i * own.step] > tame.edges[0] || own.cells[i * own.step] > tame.edges[1];
+    return tame;
+}
+
+static void fence(ksv_scope *scope, ksv_encoding *encoding, ksv_input *input, column own,
+                  bool *flags) {
+    bool is_target = input->column == encoding->target.column;
+    extent tame = flag_rows(scope, own, !is_target, flags);
+    double span = tame.edges[0] + tame.edges[1], limits[2];
+    for (size_t side = 0; side < 2; side++) {
+        bool has_wild = isfinite(tame.beyond[side]);
+        encoding->has_wild_cells[input->column] |= has_wild;
+        limits[side] = tame.edges[side] + span * (has_wild ? REACH_OF_WILD : REACH);
+        /* Later values of a series become its inputs, so there they must be gaps. */
+        if (has_wild && input == &encoding->target && input->offset > 0 && !input->is_logged)
+            add_marker(scope, encoding, side ? tame.beyond[side] : -tame.beyond[side]);
     }
-    return wild > 0 && (leaves_out || !is_target);
+    if (!is_target && input->kind == KSV_NUMBER && own.rows >= LEAST_ROWS) {
+        input->low = -limits[0];
+        input->high = limits[1];
+    }
 }
 
 const bool *ksv_fence_wild_cells(ksv_scope *scope, ksv_encoding *encoding,
                                  const ksv_samples *train) {
-    bool *is_wild = ksv_alloc(scope, train->count, sizeof *is_wild);
+    bool *flags = ksv_alloc(scope, train->count, sizeof *flags);
     encoding->wild_rows = 0;
     encoding->has_wild_cells = ksv_alloc(scope, ksv_name_count(encoding->columns), sizeof(bool));
-    for (size_t k = 0; k < encoding->count; k++) {
-        ksv_input *input = &encoding->inputs[k];
-        if (input->kind == KSV_NUMBER || input->kind == KSV_TIME)
-            encoding->has_wild_cells[input->column] |=
-                fence(scope, encoding, input, train->x + k, train->count, train->inputs, is_wild);
-    }
-    encoding->has_wild_cells[encoding->target.column] |=
-        fence(scope, encoding, &encoding->target, train->y, train->count, 1, is_wild);
+    for (size_t k = 0; k < encoding->count; k++)
+        if (encoding->inputs[k].kind == KSV_NUMBER || encoding->inputs[k].kind == KSV_TIME)
+            fence(scope, encoding, &encoding->inputs[k],
+                  (column){.cells = train->x + k, .rows = train->count, .step = train->inputs},
+                  flags);
+    fence(scope, encoding, &encoding->target,
+          (column){.cells = train->y, .rows = train->count, .step = 1}, flags);
     for (size_t i = 0; i < train->count; i++)
-        encoding->wild_rows += is_wild[i];
-    if (2 * encoding->wild_rows > train->count) /* then they are the rule */
+        encoding->wild_rows += flags[i];
+    if (encoding->wild_rows + 2 > train->count) /* then they are the rule */
         encoding->wild_rows = 0;
     if (encoding->wild_rows == 0)
-        ksv_release(is_wild);
-    return encoding->wild_rows ? is_wild : NULL;
+        ksv_release(flags);
+    return encoding->wild_rows ? flags : NULL;
 }

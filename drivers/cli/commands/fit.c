@@ -64,6 +64,9 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
     (void)fflush(stdout); /* main notices a failure */
     ksv_say(model->classes ? "Predicting %s gives %.4g" : "Predicting %s gives %.6g",
             ksv_trivial_name(model), model->trivial_error);
+    if (model->is_checked_by_folds)
+        ksv_say("With so few rows, that error is of models that were chosen and trained anew "
+                "without them");
 }
 
 static void fit(ksv_scope *scope, const ksv_arguments *arguments) {

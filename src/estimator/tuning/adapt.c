@@ -9,8 +9,11 @@ enum {
     LAST_CHOICE = 1024,
     FIRST_WIDTHS = 128,
     BLOCK_ROWS = 256,
-    EVALUATIONS = 20
+    EVALUATIONS = 20,
+    RACE_ROWS = 32
 };
+/* It has lost at this many times the squared error of the trivial forecast. */
+#define LOSING 3.0
 /* A richer form must take this share off the squared error. */
 #define WORTHWHILE_GAIN 0.05
 
@@ -34,20 +37,41 @@ static void install(ksv_estimator *self, ksv_scope *own, ksv_geometry *geometry,
     self->learner = learner;
 }
 
-void ksv_adapt_begin(ksv_estimator *self, ksv_encoding *encoding) {
+/* With no rows, no scaling, and the trivial forecast. */
+static void start_afresh(ksv_estimator *self) {
+    ksv_encoding *encoding = self->encoding;
     ksv_scope *own = ksv_scope_child(self->scope);
     ksv_samples none = {.inputs = encoding->count};
-    if (!ksv_setting(&self->setup.table, "missing")->is_set && encoding->target.offset == 0)
-        encoding->missing = KSV_MISSING_MEAN;
-    ksv_estimator_take(self, encoding);
-    ksv_check_learner(self->scope, self, &none);
     ksv_kernel kernel = ksv_learner_kernel_of_width(own, &self->setup.learner, 1);
     install(self, own, ksv_geometry_new(own, none.inputs),
             ksv_learner_new(own, &self->setup.learner, &kernel, &none, self->setup.seed, NULL));
-    self->first_rows = ksv_alloc(self->scope, 1, sizeof *self->first_rows);
-    *self->first_rows = ksv_rows_new(self->scope, none.inputs);
+    ksv_scope_free(self->first_rows ? self->first_rows->scope : NULL);
+    self->first_rows = ksv_first_rows_new(self);
+    for (ksv_input *input = encoding->inputs; input < encoding->inputs + encoding->count; input++) {
+        input->shift = input->low = input->high = 0;
+        input->scale = 1;
+    }
+    encoding->target.shift = 0;
     if (encoding->target.offset > 0)
         self->geometry->slopes[none.inputs - 1] = 1;
+    else
+        self->geometry->constant = encoding->target.mean;
+    self->description.choice = NULL;
+}
+
+ksv_rows *ksv_first_rows_new(const ksv_estimator *self) {
+    ksv_scope *scope = ksv_scope_child(self->scope);
+    ksv_rows *rows = ksv_alloc(scope, 1, sizeof *rows);
+    *rows = ksv_rows_new(scope, self->encoding->count);
+    return rows;
+}
+
+void ksv_adapt_begin(ksv_estimator *self, ksv_encoding *encoding) {
+    if (!ksv_setting(&self->setup.table, "missing")->is_set && encoding->target.offset == 0)
+        encoding->missing = KSV_MISSING_MEAN;
+    ksv_estimator_take(self, encoding);
+    ksv_check_learner(self->scope, self, &(ksv_samples){.inputs = encoding->count});
+    start_afresh(self);
 }
 
 bool ksv_is_waiting(const ksv_estimator *self) {
@@ -214,16 +238,35 @@ static void choose(ksv_estimator *estimator, ksv_scope *scope) {
         ksv_stream_choice_text(own, &self.tuning, &best.choice, best.step_size);
 }
 
-void ksv_adapt(ksv_estimator *self, ksv_scope *scope) {
+/* Whether the latest stretch of answers was much worse than the trivial forecast. */
+static bool has_lost(ksv_estimator *self, const ksv_samples *row, double answer) {
+    const ksv_encoding *encoding = self->encoding;
+    ksv_race *race = &self->race;
+    double trivial = encoding->target.offset > 0 ? row->x[row->inputs - 1] : encoding->target.mean;
+    answer = ksv_encoded_answer(encoding, answer);
+    race->own += (answer - row->y[0]) * (answer - row->y[0]);
+    race->trivial += (trivial - row->y[0]) * (trivial - row->y[0]);
+    if (++race->rows < RACE_ROWS)
+        return false;
+    bool has_lost = race->own > LOSING * race->trivial && !encoding->is_classification;
+    *race = (ksv_race){0};
+    return has_lost;
+}
+
+void ksv_adapt(ksv_estimator *self, ksv_scope *scope, const ksv_samples *row, double answer) {
+    if (!ksv_is_waiting(self) && has_lost(self, row, answer))
+        start_afresh(self);
     ksv_rows *rows = self->first_rows;
+    if (!rows)
+        return;
+    ksv_rows_add(rows, row, 0, 0);
     size_t count = rows->samples.count;
     if (ksv_is_waiting(self) && self->encoding->target.offset == 0)
-        self->geometry->constant +=
-            (rows->samples.y[count - 1] - self->geometry->constant) / (double)count;
+        self->geometry->constant += (row->y[0] - self->geometry->constant) / (double)count;
     if (!ksv_is_waiting(self) && (count & (count - 1)) == 0)
         choose(self, scope);
     if (count < LAST_CHOICE)
         return;
-    ksv_release(rows->samples.x);
+    ksv_scope_free(rows->scope);
     self->first_rows = NULL;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 enum {
-    FEW_POINTS = 50, /* repeats of so few distinct inputs are a design, and not copies */
+    FEW_VALUES = 12, /* of an input in a design */
     JUDGING_PART = 5,
     MOST_JUDGING = 4000,
     LEAST_JUDGING = 8,
@@ -62,26 +62,36 @@ static size_t end_of_twins(const ksv_samples *train, const size_t *rows, size_t 
     return end;
 }
 
-static bool has_only_switches(const ksv_samples *train) {
-    for (size_t k = 0; k < train->inputs; k++) {
-        double first = train->x[k], other = first;
-        for (size_t i = 0; i < train->count; i++) {
-            double value = ksv_row(train, i)[k];
-            if (value != first && value != other && other != first)
-                return false;
-            other = value == first ? other : value;
-        }
+/* At most one more than a few. */
+static size_t count_values(const ksv_samples *train, size_t input) {
+    double seen[FEW_VALUES + 1];
+    size_t count = 0;
+    for (size_t i = 0; i < train->count && count <= FEW_VALUES; i++) {
+        size_t place = 0;
+        for (seen[count] = ksv_row(train, i)[input]; seen[place] != seen[count];)
+            place++;
+        count += place == count;
     }
-    return true;
+    return count;
 }
 
-/* If it is, new rows will be repeats too, and what is learnt from one twin counts. */
-static bool is_design(const ksv_samples *train, const ksv_lineup *lineup) {
-    size_t points = 0;
+/* Whether the rows fill most of a small grid. Then new rows will be repeats too, and what is learnt
+ * from one twin counts. */
+static bool is_design(const ksv_tuning *tuning, const ksv_lineup *lineup) {
+    const ksv_samples *train = tuning->train;
+    double points = 0, cells = 1;
     for (size_t i = 0; i < lineup->count; i = end_of_twins(train, lineup->rows, i, lineup->count))
         points++;
-    return points < lineup->count &&
-           ((points <= FEW_POINTS && 2 * points < lineup->count) || has_only_switches(train));
+    for (size_t k = 0, levels = 1; k < train->inputs && cells <= 2 * points; k++, levels++) {
+        size_t values = count_values(train, k);
+        if (values > FEW_VALUES)
+            return false;
+        if (k + 1 == train->inputs || tuning->groups[k + 1] != tuning->groups[k]) {
+            cells *= (double)ksv_max(levels, values);
+            levels = 0;
+        }
+    }
+    return cells <= 2 * points && points < (double)lineup->count;
 }
 
 static void drop_copies(const ksv_samples *train, ksv_lineup *lineup) {
@@ -106,7 +116,7 @@ ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning) {
     if (tuning->series)
         return lineup;
     shuffle(scope, tuning, lineup.rows, lineup.count, true);
-    lineup.merges = ksv_interpolates(tuning) || !is_design(train, &lineup);
+    lineup.merges = ksv_interpolates(tuning) || !is_design(tuning, &lineup);
     if (lineup.merges)
         drop_copies(train, &lineup);
     else

@@ -63,8 +63,11 @@ static bool is_allowed(const ksv_climb *climb, ksv_form form) {
 }
 
 static void choose_form(search *self, const ksv_sample *sample) {
+    bool varies = false;
+    for (size_t i = 1; i < sample->rows.count; i++)
+        varies |= sample->rows.y[i] != sample->rows.y[0];
     self->best = (ksv_guess){.value = INFINITY};
-    for (ksv_form form = 0; form <= KSV_WIDTHS; form++)
+    for (ksv_form form = 0; form <= KSV_WIDTHS && (varies || !self->best.numbers); form++)
         if (is_allowed(&self->climb, form)) {
             ksv_guess fresh = ksv_likeliest(&self->climb, form, sample);
             if (!self->best.numbers || is_better(self, &fresh))
@@ -131,6 +134,20 @@ static void refine_at_last(search *self) {
     self->best = isfinite(last.value) ? last : self->best;
 }
 
+/* If they are too many, it takes the last rows, which in a series hold the latest. */
+static ksv_geometry *trend_of_all_rows(ksv_scope *scope, search *self) {
+    ksv_climb *climb = &self->climb;
+    const ksv_syllabus *syllabus = self->judge.syllabus;
+    size_t all = ksv_syllabus_size(syllabus),
+           rows = ksv_min(all, ksv_sample_limit(&climb->tuning, self->best.form));
+    ksv_sample sample =
+        ksv_sample_new(climb->scope, climb->tuning.train, syllabus->rows + all - rows, rows, rows,
+                       syllabus->has_twins_together);
+    ksv_guess guess = ksv_guess_copy(climb->scope, &climb->tuning, &self->best);
+    ksv_climb_on(climb, &guess, &sample, LAST_EVALUATIONS);
+    return ksv_guess_choice(scope, &climb->tuning, &guess).geometry;
+}
+
 static void keep_tolerance_in_reach(search *self) {
     ksv_climb *climb = &self->climb;
     while (self->best.kind != KSV_MATERN12 && !ksv_is_fixed(&climb->tuning, "kernel") &&
@@ -160,6 +177,8 @@ ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_syl
         keep_tolerance_in_reach(&self);
     ksv_choice choice = ksv_guess_choice(parent, tuning, &self.best);
     choice.link.lift = lift;
+    if (!ksv_has_centres(choice.form) && syllabus->checking > 0)
+        choice.after_check = trend_of_all_rows(parent, &self);
     choice.is_hurried = ksv_is_late(climb);
     ksv_scope_free(scope);
     return choice;

@@ -82,15 +82,18 @@ static size_t folds_for(const ksv_tuning *tuning, size_t rows) {
 void ksv_start_with_choice(ksv_estimator *self, ksv_scope *scope, ksv_samples *train,
                            const ksv_start *how) {
     const ksv_samples scaled = *train;
-    ksv_tuning tuning = {.settings = &self->setup.learner,
-                         .train = &scaled,
-                         .is_wild = how->is_wild,
-                         .groups = ksv_input_groups(scope, self->encoding, train->inputs),
-                         .series = how->series,
-                         .order = how->order,
-                         .seed = self->setup.seed,
-                         .team = how->team ? how->team : &(ksv_team){.size = 1},
-                         .observer = how->observer};
+    const ksv_team alone = ksv_team_of_one();
+    ksv_tuning tuning = {
+        .settings = &self->setup.learner,
+        .train = &scaled,
+        .is_wild = how->is_wild,
+        .groups = ksv_input_groups(scope, self->encoding, train->inputs),
+        .series = how->series,
+        .order = how->order,
+        .seed = self->setup.seed,
+        .team =
+            how->team ? how->team : memcpy(ksv_alloc(scope, 1, sizeof alone), &alone, sizeof alone),
+        .observer = how->observer};
     ksv_lineup lineup = ksv_lineup_new(scope, &tuning);
     size_t folds = how->check ? folds_for(&tuning, lineup.count) : 0;
     const double least_share = 0.1, arranging = 0.01; /* of the work */
@@ -112,23 +115,21 @@ void ksv_start_with_choice(ksv_estimator *self, ksv_scope *scope, ksv_samples *t
     ksv_syllabus syllabus = ksv_lineup_divide(scope, &tuning, &lineup, checking, 0);
     ksv_release(lineup.rows);
     ksv_choice choice = choose(self->scope, tuning, &syllabus);
-    self->geometry = choice.geometry;
     self->description.choice = ksv_choice_text(self->scope, &tuning, &choice);
+    self->description.is_checked_by_folds = folds > 0;
 
     tuning.done_before += tuning.share;
     tuning.share = 1 - tuning.done_before;
-    tuning.team = how->team;
     double *checked =
         expect_check(scope, self, &tuning, &syllabus, how->check ? how->check : &(ksv_check){0});
-    if (choice.form == KSV_MEAN) { /* which has no centres to take the checking rows in */
-        double mean =
-            mean_target(NULL, &scaled, syllabus.rows, syllabus.learning + syllabus.judging);
-        for (size_t i = 0; i < syllabus.checking; i++)
-            checked[i] = mean;
-        choice.geometry->constant =
-            mean_target(NULL, &scaled, syllabus.rows, ksv_syllabus_size(&syllabus));
+    if (choice.after_check) {
+        memcpy(checked, ksv_rehearse(scope, &tuning, &choice, syllabus, 0, 1),
+               syllabus.checking * sizeof *checked);
+        choice.geometry = choice.after_check;
+        syllabus.learning += syllabus.checking;
         syllabus.checking = 0;
     }
+    self->geometry = choice.geometry;
     self->learner =
         ksv_learner_of_choice(scope, &tuning, &choice, train,
                               (ksv_course){.syllabus = syllabus,

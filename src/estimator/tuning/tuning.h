@@ -31,6 +31,9 @@ typedef enum { KSV_MEAN, KSV_LAST_VALUE, KSV_LINEAR, KSV_ONE_WIDTH, KSV_WIDTHS }
 typedef struct {
     ksv_form form;
     ksv_geometry *geometry;
+    /* Without centres, nothing else would learn the checking rows: the same with a trend that has
+     * seen them. Else NULL. */
+    ksv_geometry *after_check;
     ksv_kernel kernel;
     ksv_link link;
     double ridge;
@@ -62,7 +65,7 @@ const char *ksv_choice_text(ksv_scope *scope, const ksv_tuning *tuning, const ks
 /* `step_size` may be NULL. */
 const char *ksv_stream_choice_text(ksv_scope *scope, const ksv_tuning *tuning,
                                    const ksv_choice *choice, const char *step_size);
-/* Never looks at the targets of the syllabus's checking rows. */
+/* Only `after_check` depends on the targets of the syllabus's checking rows. */
 ksv_choice ksv_choose(ksv_scope *scope, const ksv_tuning *tuning, const ksv_syllabus *syllabus);
 /* The same where there are derivatives: a kernel and widths, and nothing more. */
 ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning,

@@ -159,6 +159,8 @@ typedef struct {
     double trivial_error;  /* likewise, of the mean, the larger class or a series' last value */
     const char *choice;    /* in words, the settings that were chosen from the rows; else NULL */
     const double *shares;  /* with auto, how much each of `inputs` matters, out of 1; may be NULL */
+    int is_checked_by_folds; /* auto made its whole choice again to find the error, perhaps
+                                otherwise */
 } ksv_description;
 
 KSV_API const ksv_description *ksv_describe(const ksv_estimator *estimator);
