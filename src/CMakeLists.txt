@@ -40,6 +40,7 @@ set(KERNSIEVE_LIBRARIES ${KERNSIEVE_LIBRARIES} PARENT_SCOPE)
 
 kernsieve_registry(learner learner_registry)
 add_library(kernsieve_objects OBJECT ${library_sources} ${learner_registry})
+kernsieve_embed(kernsieve_objects ksv_export_template ${CMAKE_CURRENT_SOURCE_DIR}/estimator/exported.c.in)
 set_target_properties(kernsieve_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_link_libraries(kernsieve_objects PRIVATE kernsieve_internals)

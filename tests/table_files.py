@@ -45,3 +45,27 @@ def predict(lab, model, text, **settings):
     header, *lines = lab.done.stdout.splitlines()
     assert header == "prediction"
     return lines
+
+
+def columns_file(lab, **columns):
+    """NaN is written as an empty cell."""
+    rows = zip(*(np.asarray(column, object) for column in columns.values()), strict=True)
+    cells = [["" if cell != cell else cell for cell in row] for row in rows]
+    return write(lab, written([list(columns), *cells]))
+
+
+def named(prefix, matrix):
+    return {f"{prefix}{i + 1}": column for i, column in enumerate(np.asarray(matrix).T)}
+
+
+def answers(lab, model, table, *options):
+    """The columns that `predict` prints, as numbers if they all are."""
+    lab.done = kernsieve("predict", model, table, *options)
+    header, *rows = csv.reader(io.StringIO(lab.done.stdout))
+    columns = {}
+    for name, cells in zip(header, zip(*rows, strict=True), strict=True):
+        try:
+            columns[name] = np.array(cells, float)
+        except ValueError:
+            columns[name] = np.array(cells)
+    return columns

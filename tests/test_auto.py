@@ -73,7 +73,7 @@ class Stored:
         t = (u[..., None] - knots) / np.where(spans > 0, spans, np.inf)
         w = u + (heights * t / np.sqrt(1 + t * t)).sum(-1)
         z = w @ self.arrays.get("geometry/map", np.diag(self.arrays["geometry/stretches"])).T
-        return z, self.arrays["geometry/constant"] + u @ self.arrays["geometry/slopes"]
+        return z, self.arrays["geometry/constants"][0] + u @ self.arrays["geometry/slopes"][0]
 
     def gram(self, a, b):
         return oracles.gram(self.settings["kernel"], self.sigma, a, b)
@@ -178,7 +178,7 @@ def test_test_rows_change_no_choice(lab):
         read(fitted(lab, x, np.r_[y[:150], last], train=150, shuffle=False))
         for last in (y[150:], -y[150:])
     ]
-    assert_same_bits(*models)
+    assert_same_bits(*models, but=["state/held_out_error", "state/trivial_error"])
 
 
 @pytest.mark.parametrize("rows", [400, 1500])

@@ -237,7 +237,6 @@ def test_figure_1_errors_fall_as_the_variance_says(lab):
         ({}, {"name": "norma", "step_size": 0.5, "ridge": 2}, "below 1"),
         ({}, {"name": "norma", "loss": "hinge"}, "regression"),
         ({}, "rff_pegasos", "regression"),
-        ({"task": "classification", "target": "x1"}, "klms", "two labels"),
         ({"embed": 2, "shuffle": True}, "klms", "never shuffled"),
         ({"horizon": 2}, "klms", "needs embed"),
     ],

@@ -10,10 +10,11 @@
 #include <stdio.h>
 
 static const ksv_command *const commands[] = {
-    &ksv_run_command,    &ksv_list_command,    &ksv_fetch_command,  &ksv_plan_command,
-    &ksv_submit_command, &ksv_status_command,  &ksv_merge_command,  &ksv_cancel_command,
-    &ksv_verify_command, &ksv_diff_command,    &ksv_report_command, &ksv_compare_command,
-    &ksv_fit_command,    &ksv_predict_command, &ksv_stream_command};
+    &ksv_run_command,     &ksv_list_command,    &ksv_fetch_command,  &ksv_plan_command,
+    &ksv_submit_command,  &ksv_status_command,  &ksv_merge_command,  &ksv_cancel_command,
+    &ksv_verify_command,  &ksv_diff_command,    &ksv_report_command, &ksv_compare_command,
+    &ksv_fit_command,     &ksv_predict_command, &ksv_stream_command, &ksv_info_command,
+    &ksv_suggest_command, &ksv_export_command};
 
 typedef struct {
     int count;

@@ -117,27 +117,13 @@ const char *ksv_trivial_name(const ksv_description *model) {
                                : "the mean";
 }
 
-/* A spreadsheet would run a label that begins like a formula. */
-static void print_label(const char *label) {
-    bool needs_quotes = strpbrk(label, "\",\r\n") != NULL;
-    printf("%s%s", needs_quotes ? "\"" : "", strchr("=+-@\t\r", label[0]) && label[1] ? "'" : "");
-    for (; *label; label++)
-        printf(*label == '"' ? "\"\"" : "%c", *label);
-    printf("%s\n", needs_quotes ? "\"" : "");
+const char *ksv_input_name(ksv_scope *scope, const ksv_description *model, size_t input) {
+    const char *name = model->input_names[input];
+    return model->earlier_rows ? ksv_format(scope, "%s[t-%zu]", name, model->earlier_rows - input)
+                               : name;
 }
 
-void ksv_print_prediction(ksv_scope *scope, const ksv_description *model, double value) {
-    ksv_cell cell =
-        model->classes && !isnan(value) ? model->labels[(size_t)value] : (ksv_cell){value, NULL};
-    if (cell.text) {
-        print_label(cell.text);
-    } else if (isnan(cell.number)) {
-        puts("NaN");
-    } else if (model->classes) {
-        char *text = ksv_number_text(scope, cell.number);
-        puts(text);
-        ksv_release(text);
-    } else {
-        printf("%.17g\n", cell.number);
-    }
+const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model) {
+    return model->outputs > 1 ? ksv_format(scope, "%zu outputs", model->outputs)
+                              : ksv_format(scope, "'%s'", *model->output_names);
 }

@@ -1,9 +1,15 @@
-/* What `fit`, `predict` and `stream` share. They use an estimator through its public calls. */
+/* What the commands on models share. They use an estimator through its public calls. */
 #ifndef KSV_MODEL_IO_H
 #define KSV_MODEL_IO_H
 
 #include "cli/options.h"
 #include "tables/reader.h"
+
+#define KSV_READING_OPTION                                                                         \
+    {                                                                                              \
+        .name = "set", .value = "KEY=VALUE",                                                       \
+        .help = "how the table is written: header, delimiter, decimal, skip or dataset"            \
+    }
 
 /* Fails as a public call has. */
 void ksv_require_ok(ksv_scope *scope, ksv_status status, const ksv_error *error);
@@ -23,9 +29,10 @@ ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
 ksv_reader *ksv_reader_of_operand(ksv_scope *scope, const char *name, const ksv_reading *reading,
                                   ksv_reading_pace pace);
 
+/* Its column's name; in a series, with how far back it lies, as in v[t-1]. */
+const char *ksv_input_name(ksv_scope *scope, const ksv_description *model, size_t input);
+/* Such as 'price', or 3 outputs. */
+const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model);
 /* Such as "the mean". */
 const char *ksv_trivial_name(const ksv_description *model);
-/* Prints one line of CSV: a value, or a class's label. */
-void ksv_print_prediction(ksv_scope *scope, const ksv_description *model, double value);
-
 #endif

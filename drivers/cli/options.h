@@ -52,7 +52,8 @@ struct ksv_command {
 extern const ksv_command ksv_run_command, ksv_list_command, ksv_fetch_command, ksv_plan_command,
     ksv_submit_command, ksv_status_command, ksv_merge_command, ksv_cancel_command,
     ksv_verify_command, ksv_diff_command, ksv_fit_command, ksv_predict_command, ksv_stream_command,
-    ksv_report_command, ksv_compare_command;
+    ksv_info_command, ksv_suggest_command, ksv_export_command, ksv_report_command,
+    ksv_compare_command;
 
 /* A command with no `run` is the separate program kernsieve-NAME. `words` begin with that name. */
 _Noreturn void ksv_hand_over(ksv_scope *scope, char **words);

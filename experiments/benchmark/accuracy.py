@@ -29,7 +29,7 @@ Task = tuple[str, pd.DataFrame, pd.DataFrame]  # the target is the last column
 
 def split(name: str, frame: pd.DataFrame, target: str | None = None) -> Task:
     """Every fifth row is a test row."""
-    frame = frame.rename(columns=str)
+    frame = frame.rename(columns=lambda name: name if isinstance(name, str) else f"x{name}")
     frame["target"] = frame.pop(target or frame.columns[-1])
     is_test = np.arange(len(frame)) % 5 == 4
     return name, frame[~is_test], frame[is_test]
@@ -56,7 +56,7 @@ def mixed_tables() -> Iterator[Task]:
     yield split(
         "auto-mpg",
         pd.read_csv(INPUTS / "auto-mpg.data", sep=r"\s+", header=None, na_values="?"),
-        "0",
+        "x0",
     )
     abalone = pd.DataFrame(arff.loadarff(INPUTS / "abalone.arff")[0])
     abalone[abalone.columns[0]] = abalone[abalone.columns[0]].str.decode("ascii")

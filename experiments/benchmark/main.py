@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import accuracy
+import answers
 import bench
 import numpy as np
 import races
@@ -217,6 +218,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "peers": races.main,
     "accuracy": accuracy.main,
     "sizes": accuracy.sizes,
+    "answers": answers.main,
     "ranks": ranks,
     "scaling": scaling,
     "saving": saving,

@@ -9,28 +9,34 @@
 #include <stdbool.h>
 #include <string.h>
 
+#define KSV_MOST_OUTPUTS ((size_t)1000)
+
 /* Vector loops work on whole panels. Sums are formed, and rows are sharded, in whole tiles. */
 #define KSV_PANEL ((size_t)32)
 #define KSV_TILE ((size_t)256)
 
 typedef struct {
     size_t count, inputs;
-    double *x; /* row by row */
-    double *y;
+    double *x;                   /* row by row */
+    double *y;                   /* row by row too */
     ksv_functional *functionals; /* NULL if every row is a value */
-    double *trend; /* each row's part of a prediction that is not the model's; NULL if that is 0 */
+    double *trend;  /* as y, the part of a prediction that is not the model's; NULL if that is 0 */
+    size_t outputs; /* of each row; 0 stands for 1 */
+    const double *weights; /* that make several outputs comparable; may be NULL */
 } ksv_samples;
 
 /* The size of a problem, known before its data are made. */
 typedef struct {
     size_t train, test, inputs;
     bool is_classification;
-    size_t order; /* of the highest derivative among the rows */
+    size_t order;   /* of the highest derivative among the rows */
+    size_t outputs; /* 0 stands for 1 */
 } ksv_shape;
 
 /* Each row has its inputs, its target and its place. */
 static inline double ksv_rows_bytes(const ksv_shape *shape) {
-    return (double)(shape->train + shape->test) * (double)((shape->inputs + 2) * sizeof(double));
+    return (double)(shape->train + shape->test) *
+           (double)((shape->inputs + ksv_max(1, shape->outputs) + 1) * sizeof(double));
 }
 
 static inline size_t ksv_padded(size_t count) {
@@ -42,34 +48,58 @@ static inline void ksv_fill_nan(double *values, size_t count) {
         values[i] = NAN;
 }
 
-static inline ksv_samples ksv_samples_new(ksv_scope *scope, size_t count, size_t inputs) {
+static inline ksv_samples ksv_samples_of(ksv_scope *scope, size_t count, size_t inputs,
+                                         size_t outputs) {
     return (ksv_samples){.count = count,
                          .inputs = inputs,
+                         .outputs = outputs,
                          .x = ksv_alloc(scope, count, inputs * sizeof(double)),
-                         .y = ksv_alloc(scope, count, sizeof(double))};
+                         .y = ksv_alloc(scope, count, outputs * sizeof(double))};
+}
+
+static inline ksv_samples ksv_samples_new(ksv_scope *scope, size_t count, size_t inputs) {
+    return ksv_samples_of(scope, count, inputs, 1);
+}
+
+static inline size_t ksv_outputs(const ksv_samples *samples) {
+    return ksv_max(1, samples->outputs);
 }
 
 static inline double *ksv_row(const ksv_samples *samples, size_t row) {
     return samples->x + row * samples->inputs;
 }
 
-static inline ksv_samples ksv_slice(const ksv_samples *samples, size_t first, size_t count) {
-    return (ksv_samples){.count = count,
-                         .inputs = samples->inputs,
-                         .x = ksv_row(samples, first),
-                         .y = samples->y + first,
-                         .functionals = samples->functionals ? samples->functionals + first : NULL,
-                         .trend = samples->trend ? samples->trend + first : NULL};
+static inline double *ksv_targets(const ksv_samples *samples, size_t row) {
+    return samples->y + row * ksv_outputs(samples);
 }
 
-static inline double ksv_trend_of(const ksv_samples *samples, size_t row) {
-    return samples->trend ? samples->trend[row] : 0;
+static inline double ksv_weight_of(const ksv_samples *samples, size_t output) {
+    return samples->weights ? samples->weights[output] : 1;
+}
+
+static inline ksv_samples ksv_slice(const ksv_samples *samples, size_t first, size_t count) {
+    ksv_samples slice = *samples;
+    slice.count = count;
+    slice.x = ksv_row(samples, first);
+    slice.y = ksv_targets(samples, first);
+    slice.functionals = samples->functionals ? samples->functionals + first : NULL;
+    slice.trend = samples->trend ? samples->trend + first * ksv_outputs(samples) : NULL;
+    return slice;
+}
+
+static inline double ksv_trend_of(const ksv_samples *samples, size_t row, size_t output) {
+    return samples->trend ? samples->trend[row * ksv_outputs(samples) + output] : 0;
 }
 
 static inline ksv_functional ksv_functional_of(const ksv_samples *samples, size_t row) {
     return samples->functionals ? samples->functionals[row] : KSV_VALUE;
 }
 
+/* The same inputs, with a copy of one output and no trend. */
+ksv_samples ksv_one_output(ksv_scope *scope, const ksv_samples *from, size_t output);
+/* For each of several outputs, 1 over its deviation; 1 for classes. NULL for a single output.
+ * `is_wild` may be NULL. */
+const double *ksv_output_weights(ksv_scope *scope, const ksv_samples *rows, const bool *is_wild);
 /* A copy of the rows with these numbers. */
 ksv_samples ksv_pick_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
                           size_t count);

@@ -111,8 +111,10 @@ static void announce(const state *self) {
          source++)
         ksv_say_read(source->table);
     const ksv_problem *first = study->configs[0].problem;
-    if (first->target)
-        ksv_say("Learning the column '%s' from %zu inputs", first->target, first->shape.inputs);
+    if (first->targets && first->targets[1])
+        ksv_say("Learning %zu columns from %zu inputs", first->shape.outputs, first->shape.inputs);
+    else if (first->targets)
+        ksv_say("Learning the column '%s' from %zu inputs", *first->targets, first->shape.inputs);
     ksv_say_lines(first->notes);
     size_t runs = ksv_run_count(&study->catalog), wanted = 0, ranks = self->world->size;
     for (size_t run = 0; run < runs; run++)

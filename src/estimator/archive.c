@@ -68,14 +68,33 @@ static void load_request(ksv_estimator *self, const ksv_archive *archive) {
         return;
     bool is_for_tables = ksv_equal(texts[0], "tables");
     self->request.given = ksv_copy_names(self->request.root, texts + 1);
-    self->request.inputs = is_for_tables ? 0 : ksv_name_count(self->encoding->columns) - 1;
+    self->request.inputs =
+        is_for_tables ? 0 : ksv_name_count(self->encoding->columns) - self->encoding->outputs;
     self->setup = ksv_setup_read(self->scope, self->request.given, is_for_tables);
+}
+
+/* The errors of the latest fit or stream. Format 1 has none. */
+static void keep_report(ksv_estimator *self, ksv_archive *group) {
+    ksv_description *about = &self->description;
+    size_t width = ksv_answer_width(self->encoding);
+    if (group->get && !ksv_is_kept(group, "training_rows"))
+        return;
+    ksv_keep_count(group, "training_rows", &about->training_rows);
+    ksv_keep_count(group, "held_out_rows", &about->held_out_rows);
+    ksv_keep_number(group, "held_out_error", &about->held_out_error);
+    ksv_keep_number(group, "trivial_error", &about->trivial_error);
+    if (width == 1 || about->held_out_rows == 0)
+        return;
+    ksv_keep_vector(group, "output_errors", (double **)&about->output_errors, 2 * width);
+    about->trivial_output_errors = about->output_errors + width;
 }
 
 static void keep_state(ksv_estimator *self, const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "state");
-    ksv_learner_keep(self->learner, &group);
-    ksv_keep_vector(&group, "history", &self->history, self->encoding->target.offset);
+    ksv_learner_keep(self->learner, archive, &group);
+    ksv_calibration_keep(&self->calibration, &group, self->encoding);
+    keep_report(self, &group);
+    ksv_keep_vector(&group, "history", &self->history, self->encoding->targets->offset);
     if (!ksv_adapts(self))
         return;
     if (!self->request.given || ksv_encoding_width(self->encoding) != self->encoding->count)
@@ -83,8 +102,7 @@ static void keep_state(ksv_estimator *self, const ksv_archive *archive) {
     ksv_keep_number(&group, "race_rows", &self->race.rows);
     ksv_keep_number(&group, "race_own", &self->race.own);
     ksv_keep_number(&group, "race_trivial", &self->race.trivial);
-    if (archive->get &&
-        ksv_find(&group, (ksv_entry){.name = "first_rows_count", .type = KSV_DOUBLES}).count)
+    if (archive->get && ksv_is_kept(&group, "first_rows_count"))
         self->first_rows = ksv_first_rows_new(self);
     if (self->first_rows)
         ksv_keep_rows(&group, "first_rows", self->first_rows);
@@ -101,9 +119,10 @@ void ksv_estimator_save(ksv_estimator *self, const ksv_archive *archive) {
     ksv_put_text(archive, "seed", ksv_format(archive->scope, "%" PRIu64, learner->seed.study));
     ksv_put(archive, sigma_entry(&learner->model.kernel.sigma));
     save_provenance(self, archive);
+    if (self->description.choice)
+        ksv_put_text(archive, "choice", self->description.choice);
     if (self->request.given)
         save_request(&self->request, archive);
-    ksv_model_save(&learner->model, archive);
     ksv_encoding_save(self->encoding, archive);
     if (self->geometry)
         ksv_geometry_save(self->geometry, archive);
@@ -117,15 +136,18 @@ void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
     setup->learner = load_settings(archive);
     setup->seed =
         (ksv_seed){.study = ksv_seed_parse(archive->scope, ksv_get_text(archive, "seed"))};
-    ksv_samples no_rows = {.inputs = ksv_encoding_width(self->encoding)};
+    ksv_samples no_rows = {.inputs = ksv_encoding_width(self->encoding),
+                           .outputs = self->encoding->outputs};
     ksv_learner_check(self->scope, &setup->learner,
                       &(ksv_shape){.inputs = no_rows.inputs, .is_classification = true});
     ksv_kernel kernel = ksv_learner_kernel_of_width(
         self->scope, &setup->learner, *(const double *)ksv_get(archive, sigma_entry(NULL)).values);
     self->learner =
         ksv_learner_new(self->scope, &setup->learner, &kernel, &no_rows, setup->seed, NULL);
-    ksv_model_load(&self->learner->model, archive);
-    self->geometry = ksv_geometry_load(archive, no_rows.inputs);
+    self->geometry = ksv_geometry_load(archive, no_rows.inputs, no_rows.outputs);
     keep_state(self, archive);
+    if (ksv_find(archive, (ksv_entry){.name = "choice", .type = KSV_TEXTS, .is_attribute = true})
+            .count)
+        self->description.choice = ksv_get_text(archive, "choice");
     self->description.blas_core = ksv_get_text(archive, "blas_core");
 }

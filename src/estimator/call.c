@@ -109,15 +109,18 @@ ksv_samples ksv_checked_matrix(ksv_scope *scope, const ksv_estimator *estimator,
                                                       : estimator->request.inputs,
                         .x = (double *)given->x,
                         .y = with_targets ? (double *)given->y : NULL,
-                        .functionals = (ksv_functional *)given->functionals};
+                        .functionals = (ksv_functional *)given->functionals,
+                        .outputs = estimator->encoding ? ksv_answer_width(estimator->encoding)
+                                                       : estimator->setup.outputs};
     if (rows.inputs == 0)
         ksv_fail(scope, KSV_BAD_INPUT, "an estimator for tables learns its columns from a table");
     if (rows.count > 0 && (!rows.x || (with_targets && !rows.y)))
         ksv_fail(scope, KSV_BAD_INPUT, "the rows have no %s", rows.x ? "targets" : "inputs");
     for (size_t i = 0; i < rows.count; i++) {
-        if (with_targets && !(fabs(rows.y[i]) <= KSV_LARGEST))
-            ksv_fail(scope, KSV_BAD_INPUT,
-                     "row %zu, from 0, has a target that is not finite or is beyond 1e100", i);
+        for (size_t k = 0; k < rows.outputs && with_targets; k++)
+            if (!(fabs(ksv_targets(&rows, i)[k]) <= KSV_LARGEST))
+                ksv_fail(scope, KSV_BAD_INPUT,
+                         "row %zu, from 0, has a target that is not finite or is beyond 1e100", i);
         if (!ksv_is_functional(ksv_functional_of(&rows, i), rows.inputs))
             ksv_fail(scope, KSV_BAD_INPUT,
                      "row %zu, from 0, has an unknown functional, or a derivative along an input "
@@ -129,8 +132,8 @@ ksv_samples ksv_checked_matrix(ksv_scope *scope, const ksv_estimator *estimator,
 
 void ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ksv_samples *rows) {
     const ksv_encoding *encoding = estimator->encoding;
-    bool has_signs = estimator->request.inputs > 0 && encoding->target.shift == 0;
-    for (size_t i = 0; i < rows->count && has_signs; i++)
+    bool has_signs = estimator->request.inputs > 0 && encoding->targets->shift == 0;
+    for (size_t i = 0; i < rows->count * ksv_outputs(rows) && has_signs; i++)
         has_signs = fabs(rows->y[i]) == 1 || isnan(rows->y[i]);
     ksv_learner_check(scope, &estimator->setup.learner,
                       &(ksv_shape){.train = rows->count,

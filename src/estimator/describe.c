@@ -19,8 +19,15 @@ static void describe_columns(ksv_scope *scope, const ksv_encoding *encoding,
         kinds[input->column] = input->kind == KSV_NUMBER ? KSV_NUMBER_COLUMN : KSV_TEXT_COLUMN;
         about->text_inputs += input->kind != KSV_NUMBER;
     }
-    about->target_column = encoding->target.column;
-    kinds[about->target_column] = KSV_NUMBER_COLUMN;
+    about->target_column = encoding->targets->column;
+    size_t *targets = ksv_alloc(scope, about->outputs, sizeof *targets);
+    ksv_names names = ksv_names_new(scope);
+    for (size_t k = 0; k < about->outputs; k++) {
+        kinds[targets[k] = encoding->targets[k].column] = KSV_NUMBER_COLUMN;
+        ksv_names_add(&names, encoding->columns[targets[k]]);
+    }
+    about->target_columns = targets;
+    about->output_names = names.items;
     for (size_t i = 0; i < about->classes; i++)
         if (about->labels[i].text) {
             ksv_names_add(&categories, about->labels[i].text);
@@ -38,22 +45,21 @@ void ksv_estimator_describe(ksv_estimator *self) {
     const ksv_encoding *encoding = self->encoding;
     about->learner = self->setup.learner.component;
     about->is_stream = ksv_learner_streams(about->learner);
-    about->outputs = 1;
+    about->outputs = encoding ? ksv_answer_width(encoding) : self->setup.outputs;
     if (!self->learner)
         return;
-    *(self->learner->model.features ? &about->features : &about->centres) =
-        self->learner->model.count;
+    *(self->learner->type->model == KSV_CENTRES ? &about->centres : &about->features) =
+        ksv_model_terms(&self->learner->model);
     if (about->input_names)
         return; /* the rest does not change as it learns */
-    about->output_names = &encoding->columns[encoding->target.column];
     about->input_names = ksv_raw_input_names(self->scope, encoding);
     about->inputs = ksv_name_count(about->input_names);
     about->columns = ksv_name_count(encoding->columns);
     if (encoding->functional_column)
         about->functional_column = encoding->columns[encoding->functional_column - 1];
-    about->classes = encoding->is_classification ? KSV_COUNT_OF(encoding->labels) : 0;
+    about->classes = encoding->classes;
     about->labels = encoding->labels;
-    about->earlier_rows = encoding->target.offset;
+    about->earlier_rows = encoding->targets->offset;
     describe_columns(self->scope, encoding, about);
     about->markers = encoding->marker_count;
     about->missing_markers = encoding->markers;
@@ -63,6 +69,37 @@ void ksv_estimator_describe(ksv_estimator *self) {
 
 const ksv_description *ksv_describe(const ksv_estimator *estimator) {
     return &estimator->description;
+}
+
+static const ksv_input *first_of_source(const ksv_encoding *encoding, size_t source) {
+    size_t k = 0;
+    while (!ksv_begins_source(encoding, k) || source-- > 0)
+        k++;
+    return &encoding->inputs[k];
+}
+
+ksv_input_description ksv_describe_input(const ksv_estimator *estimator, size_t index) {
+    const ksv_encoding *encoding = estimator->encoding;
+    const ksv_input *input = first_of_source(encoding, index);
+    ksv_input_description about = {.type = input->kind == KSV_LEVEL  ? KSV_CATEGORY_INPUT
+                                           : input->kind == KSV_TIME ? KSV_TIME_INPUT
+                                                                     : KSV_NUMBER_INPUT,
+                                   .least = NAN,
+                                   .greatest = NAN};
+    for (const ksv_input *level = input; level < encoding->inputs + encoding->count &&
+                                         level->kind == KSV_LEVEL && level->column == input->column;
+         level++)
+        about.levels++;
+    if (about.type != KSV_CATEGORY_INPUT && input->least <= input->greatest) {
+        double unit = input->kind == KSV_TIME ? KSV_DAY : 1;
+        about.least = input->is_logged ? ksv_exp(input->least) : unit * input->least;
+        about.greatest = input->is_logged ? ksv_exp(input->greatest) : unit * input->greatest;
+    }
+    return about;
+}
+
+ksv_cell ksv_level_of(const ksv_estimator *estimator, size_t input, size_t level) {
+    return first_of_source(estimator->encoding, input)[level].level;
 }
 
 ksv_summary ksv_summarise(const ksv_estimator *estimator) {

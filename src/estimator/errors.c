@@ -17,14 +17,30 @@ ksv_errors ksv_errors_of(const ksv_loops *loops, const double *predictions, cons
     return errors;
 }
 
+void ksv_errors_add_row(ksv_errors *errors, ksv_errors *by_output, const ksv_encoding *encoding,
+                        const double *predictions, const double *targets) {
+    size_t outputs = encoding ? encoding->outputs : 1;
+    ksv_errors row = {0};
+    for (size_t k = 0; k < outputs; k++) {
+        double prediction = ksv_scored_value(encoding, k, predictions[k]),
+               target = ksv_scored_value(encoding, k, targets[k]);
+        ksv_errors_add(&row, prediction, target);
+        if (by_output)
+            ksv_errors_add(&by_output[k], prediction, target);
+    }
+    row.squares /= (double)outputs;
+    if (outputs > 1)
+        row.wrong = ksv_class_of(predictions, outputs) != ksv_class_of(targets, outputs);
+    merge(errors, &row);
+}
+
 ksv_errors ksv_errors_in_units(const ksv_encoding *encoding, const ksv_loops *loops,
                                const double *predictions, const double *targets, size_t count) {
-    if (!encoding || !encoding->target.is_logged)
+    if (!encoding || (encoding->outputs == 1 && !encoding->targets->is_logged))
         return ksv_errors_of(loops, predictions, targets, count);
     ksv_errors errors = {0};
-    for (size_t i = 0; i < count; i++)
-        ksv_errors_add(&errors, ksv_raw_target(encoding, predictions[i]),
-                       ksv_raw_target(encoding, targets[i]));
+    for (size_t i = 0; i < count * encoding->outputs; i += encoding->outputs)
+        ksv_errors_add_row(&errors, NULL, encoding, predictions + i, targets + i);
     return errors;
 }
 

@@ -24,11 +24,16 @@ ksv_errors ksv_errors_of(const ksv_loops *loops, const double *predictions, cons
                          size_t count);
 /* What errors are measured between: prepared values, which differ as the table's own do, unless the
  * target is logged. `encoding` may be NULL. */
-static inline double ksv_scored_value(const ksv_encoding *encoding, double value) {
-    return encoding && encoding->target.is_logged ? ksv_raw_target(encoding, value) : value;
+static inline double ksv_scored_value(const ksv_encoding *encoding, size_t output, double value) {
+    return encoding && encoding->targets[output].is_logged ? ksv_raw_target(encoding, output, value)
+                                                           : value;
 }
 
-/* Of prepared values, in the target's own units. */
+/* Of one row's prepared values. Its squared error is the mean of its outputs', and it is wrong if
+ * it gives another class. `by_output` gets each output's errors, unless it is NULL. */
+void ksv_errors_add_row(ksv_errors *errors, ksv_errors *by_output, const ksv_encoding *encoding,
+                        const double *predictions, const double *targets);
+/* The same for so many rows, in the target's own units. */
 ksv_errors ksv_errors_in_units(const ksv_encoding *encoding, const ksv_loops *loops,
                                const double *predictions, const double *targets, size_t count);
 /* `parts` is [tile][sum]: each member has filled its own tiles and zeroed the rest. Leaves the

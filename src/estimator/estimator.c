@@ -11,20 +11,20 @@ bool ksv_estimator_fences(const ksv_estimator *self, size_t order) {
 const ksv_series *ksv_series_of(ksv_scope *scope, const ksv_encoding *encoding) {
     const ksv_input *last = &encoding->inputs[encoding->count - 1];
     size_t place = ksv_encoding_width(encoding) - 1;
-    if (encoding->target.offset > 0 && last->kind == KSV_GAP)
+    if (encoding->targets->offset > 0 && last->kind == KSV_GAP)
         place -= (last--)->scale != 0;
-    if (encoding->target.offset == 0 || last->scale == 0)
+    if (encoding->targets->offset == 0 || last->scale == 0)
         return NULL;
     ksv_series *series = ksv_alloc(scope, 1, sizeof *series);
     *series = (ksv_series){
-        .last = place, .intercept = last->shift - encoding->target.shift, .slope = last->scale};
+        .last = place, .intercept = last->shift - encoding->targets->shift, .slope = last->scale};
     return series;
 }
 
 void ksv_estimator_take(ksv_estimator *self, ksv_encoding *encoding) {
     self->encoding = encoding;
-    self->history = ksv_alloc(self->scope, encoding->target.offset, sizeof *self->history);
-    ksv_fill_nan(self->history, encoding->target.offset);
+    self->history = ksv_alloc(self->scope, encoding->targets->offset, sizeof *self->history);
+    ksv_fill_nan(self->history, encoding->targets->offset);
 }
 
 void ksv_estimator_scale(ksv_estimator *self, ksv_encoding *encoding, ksv_samples *train,
@@ -38,6 +38,7 @@ void ksv_estimator_scale(ksv_estimator *self, ksv_encoding *encoding, ksv_sample
         how->is_wild = ksv_fence_wild_cells(self->scope, encoding, train);
     ksv_scaling_fit(self->scope, encoding, train, how->is_wild);
     ksv_scaling_apply(encoding, train);
+    train->weights = ksv_output_weights(self->scope, train, how->is_wild);
     how->series = ksv_series_of(self->scope, encoding);
 }
 
@@ -68,8 +69,9 @@ void ksv_estimator_prepare(const ksv_estimator *self, ksv_scope *scope, ksv_samp
 }
 
 void ksv_estimator_restore(const ksv_estimator *self, const ksv_samples *rows, double *values) {
-    for (size_t i = 0; i < rows->count && rows->functionals && self->geometry; i++)
-        values[i] /= ksv_geometry_factor(self->geometry, rows->functionals[i]);
+    size_t outputs = ksv_outputs(rows);
+    for (size_t i = 0; i < rows->count * outputs && rows->functionals && self->geometry; i++)
+        values[i] /= ksv_geometry_factor(self->geometry, rows->functionals[i / outputs]);
     ksv_restore_targets(self->encoding, &self->learner->model.kernel, rows, values);
 }
 

@@ -7,6 +7,7 @@
 #ifndef KSV_ESTIMATOR_H
 #define KSV_ESTIMATOR_H
 
+#include "estimator/calibration.h"
 #include "estimator/errors.h"
 #include "estimator/setup.h"
 #include "estimator/training.h"
@@ -28,7 +29,8 @@ typedef struct {
 typedef struct {
     size_t rows;
     ksv_errors own, trivial;
-    double target_sum, targets; /* of a stream, raw */
+    ksv_errors *by_output;        /* its own; NULL before any rows, or for a single output */
+    double *target_sums, targets; /* of a stream, raw */
     double
         *readings; /* of a series: as its history, but with each gap holding the value before it */
 } ksv_tally;
@@ -49,6 +51,7 @@ struct ksv_estimator {
     double *history; /* of a series: its latest target.offset values, encoded; NaN where unknown */
     ksv_rows *first_rows; /* encoded, while a stream still adapts to them; else NULL */
     ksv_scope *adapted;   /* owns the latest such geometry and learner; may be NULL */
+    ksv_calibration calibration;
     ksv_race race;
     ksv_tally tally;
     ksv_description description;
@@ -56,12 +59,19 @@ struct ksv_estimator {
 
 /* The steps of a fit, in order. */
 
-/* Rows that a choice did not see, with prepared targets and predictions. */
+enum { KSV_FOLDS = 5 };
+
+/* Scaled rows that a model had not learnt when it predicted them. */
+typedef struct {
+    ksv_samples rows;
+    size_t judging;      /* the first of them, which had a say in its settings */
+    ksv_held held;       /* whole only after the training */
+    const double *means; /* of each output, over the rows that it had learnt */
+} ksv_fold;
+
 typedef struct {
     size_t count;
-    double *targets; /* NaN for a derivative */
-    double *values;  /* whole only after the training */
-    double *trivial; /* in the units that are scored */
+    ksv_fold folds[KSV_FOLDS];
 } ksv_check;
 
 /* All may be left 0. */

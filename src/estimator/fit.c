@@ -12,6 +12,10 @@ static const ksv_learner_type *type_of(const ksv_estimator *self) {
     return ksv_learner_type_of(&self->setup.learner);
 }
 
+static void note_classes(void *context, const double *predictions, const ksv_samples *rows) {
+    ksv_note_classes(*(ksv_estimator **)context, predictions, rows);
+}
+
 static ksv_start start_of(ksv_estimator **self, size_t order) {
     double seconds = (*self)->request.most_seconds;
     if (seconds > 0 && type_of(*self)->pace == KSV_ONE_STEP)
@@ -20,6 +24,7 @@ static ksv_start start_of(ksv_estimator **self, size_t order) {
                  type_of(*self)->about.name);
     return (ksv_start){.order = order,
                        .observer = {.progress = ksv_call_back,
+                                    .predicted = note_classes,
                                     .context = self,
                                     .deadline = seconds > 0 ? ksv_now() + seconds : 0}};
 }
@@ -30,13 +35,35 @@ static void train_on(ksv_estimator *self, ksv_scope *brief, ksv_samples *rows,
     bool is_stream = ksv_is_stream(type_of(self));
     ksv_estimator_start(self, is_stream ? self->scope : brief, brief, rows, how);
     ksv_learner *learner = self->learner;
+    if (self->encoding->is_classification && !is_stream && !ksv_chooses(&learner->settings))
+        ksv_calibrate_by_folds(self, brief, rows, &how->observer);
     ksv_train(learner, rows, ksv_learner_planned_steps(&learner->settings, rows->count),
               &how->observer);
+    self->description.training_rows =
+        is_stream ? learner->steps : rows->count - self->encoding->wild_rows;
+    ksv_calibrate_on_check(self, how->check);
     if (is_stream)
         return;
     learner->outcome = learner->outcome == KSV_LIVE ? KSV_FINISHED : learner->outcome;
-    if (!isfinite(ksv_model_value(&learner->model, learner->model.weights)))
+    if (!ksv_model_is_finite(&learner->model))
         learner->outcome = KSV_DIVERGED;
+}
+
+/* Notes the residuals that error bars need: those of auto only if it has no centres. NULL if
+ * nothing needs the quality. */
+static const ksv_quality *measure(ksv_estimator *self, ksv_scope *brief, const ksv_samples *rows,
+                                  const bool *is_wild, bool is_wanted) {
+    const ksv_learner *learner = self->learner;
+    bool needs_noise = learner->type->has_power && !ksv_is_stream(learner->type) &&
+                       (!ksv_chooses(&learner->settings) || learner->model.count == 0);
+    if (!needs_noise && !is_wanted)
+        return NULL;
+    ksv_quality *quality = ksv_alloc(brief, 1, sizeof *quality);
+    *quality = ksv_quality_of(brief, &learner->model, rows, is_wild);
+    size_t size = learner->model.outputs * sizeof(double);
+    self->calibration.noise =
+        needs_noise ? memcpy(ksv_alloc(self->scope, 1, size), quality->noise, size) : NULL;
+    return quality;
 }
 
 static void keep_model(ksv_estimator *self) {
@@ -48,6 +75,8 @@ static void fit_matrix(ksv_estimator *self, ksv_scope *brief, void *given) {
     ksv_samples raw = ksv_checked_matrix(brief, self, given, true);
     ksv_encoding *encoding = ksv_encoding_of_matrix(self->scope, &self->setup.table, &raw);
     ksv_start how = start_of(&self, ksv_highest_order(&raw));
+    ksv_check check = {0};
+    how.check = &check;
     encoding->fences = ksv_estimator_fences(self, how.order);
     ksv_samples rows = ksv_encode_matrix(brief, encoding, &raw).samples;
     if (rows.count == 0)
@@ -58,10 +87,12 @@ static void fit_matrix(ksv_estimator *self, ksv_scope *brief, void *given) {
     train_on(self, brief, &rows, &how);
     ksv_require_model(brief, self->learner, NULL);
     ksv_require_all_learnt(brief, self->learner);
-    if (self->learner->outcome == KSV_SINGULAR) {
-        ksv_quality quality = ksv_quality_of(brief, &self->learner->model, &rows);
-        ksv_require_use(brief, self->learner, &quality, false);
-    }
+    bool is_singular = self->learner->outcome == KSV_SINGULAR;
+    const ksv_quality *quality = measure(self, brief, &rows, how.is_wild, is_singular);
+    if (is_singular)
+        ksv_require_use(brief, self->learner, quality, false);
+    ksv_tally_check(self, &check, NULL);
+    self->tally = (ksv_tally){0};
     keep_model(self);
 }
 
@@ -70,7 +101,7 @@ ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ksv_error 
 }
 
 static double bytes_needed(const ksv_settings *learner, const ksv_shape *shape, size_t steps) {
-    ksv_cost cost = ksv_learner_type_of(learner)->cost(learner, shape, steps);
+    ksv_cost cost = ksv_learner_cost(learner, shape, steps);
     return cost.bytes + cost.sharded_bytes + ksv_rows_bytes(shape);
 }
 
@@ -119,33 +150,36 @@ static void require_whole_model(const ksv_estimator *self, ksv_scope *brief, con
 }
 
 /* Fails on a useless model. Returns the warning for one that is not what was asked for, or NULL. */
-static const char *judge(const ksv_estimator *self, ksv_scope *brief, const ksv_samples *rows) {
+static const char *judge(ksv_estimator *self, ksv_scope *brief, const ksv_samples *rows,
+                         const bool *is_wild) {
     const ksv_learner *learner = self->learner;
-    bool is_pool = !ksv_is_stream(learner->type);
-    if (learner->is_hurried && !self->setup.has_tolerance)
-        return "the time ran out, so this is the best model so far, and another fit may differ";
-    if ((!is_pool || (ksv_chooses(&learner->settings) && learner->outcome == KSV_FINISHED)) &&
-        !self->setup.has_tolerance)
-        return NULL;
-    ksv_quality quality = ksv_quality_of(brief, &learner->model, rows);
+    bool is_pool = !ksv_is_stream(learner->type),
+         is_trusted = !is_pool || learner->is_hurried ||
+                      (ksv_chooses(&learner->settings) && learner->outcome == KSV_FINISHED);
+    const ksv_quality *quality =
+        measure(self, brief, rows, is_wild, !is_trusted || self->setup.has_tolerance);
+    if (is_trusted && !self->setup.has_tolerance)
+        return learner->is_hurried ? "the time ran out, so this is the best model so far, and "
+                                     "another fit may differ"
+                                   : NULL;
     if (is_pool)
-        ksv_require_use(brief, learner, &quality, self->encoding->is_classification);
+        ksv_require_use(brief, learner, quality, self->encoding->is_classification);
     if (self->setup.has_tolerance)
-        return ksv_explain_miss(self->scope, learner, rows, &quality,
+        return ksv_explain_miss(self->scope, learner, rows, quality,
                                 self->setup.has_step_limit ? KSV_OWN_STEPS : KSV_MEMORY);
     if (learner->outcome != KSV_SINGULAR || ksv_uses_every_row(brief, &learner->model, rows))
         return NULL;
     return ksv_format(
         self->scope,
         "singular: rounding allows no more than %zu centres. The largest residual is %.3g",
-        learner->model.count, quality.model.largest);
+        ksv_model_terms(&learner->model), quality->model.largest);
 }
 
 /* The values that precede the first row which the model has not learnt. */
 static void remember_series(ksv_estimator *self, ksv_scope *brief, const ksv_table *table,
                             const ksv_split *split) {
     size_t learnt = ksv_is_stream(type_of(self)) ? self->learner->steps : split->train.count;
-    size_t span = self->encoding->target.offset, end = split->rows[learnt - 1] + 1;
+    size_t span = self->encoding->targets->offset, end = split->rows[learnt - 1] + 1;
     if (span > 0)
         memcpy(self->history, ksv_encode_targets(brief, self->encoding, table) + end - span,
                span * sizeof *self->history);
@@ -168,19 +202,18 @@ static void fit_table(ksv_estimator *self, ksv_scope *brief, void *given) {
     ksv_check check = {0};
     how.order = rows.shape.order;
     how.gives_inputs_up = split.test.count == 0;
-    how.check = split.test.count == 0 ? &check : NULL;
+    how.check = &check;
     ksv_estimator_scale(self, encoding, &split.train, &how);
     ksv_description *about = &self->description;
     about->notes = ksv_encoding_notes(self->scope, encoding, rows.left_out);
     ksv_samples probes = ksv_rows_to_probe(brief, &split.train, how.is_wild);
     train_on(self, brief, &split.train, &how);
     require_whole_model(self, brief, &table, &split);
-    about->warning = judge(self, brief, &split.train);
-    about->training_rows = ksv_is_stream(type_of(self)) ? self->learner->steps
-                                                        : split.train.count - encoding->wild_rows;
+    about->warning = judge(self, brief, &split.train, how.is_wild);
     about->shares = self->geometry ? ksv_shares_of_inputs(self, brief, probes) : NULL;
     about->is_checked_by_folds &= split.test.count == 0;
-    ksv_tally_check(self, &check);
+    if (split.test.count == 0)
+        ksv_tally_check(self, &check, how.series);
     ksv_tally_test(self, brief, split.test, &split.train, &how);
     self->tally = (ksv_tally){0};
     remember_series(self, brief, &table, &split);

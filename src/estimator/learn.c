@@ -35,16 +35,18 @@ static void encode(ksv_scope *scope, lesson *self, const ksv_estimator *estimato
     if (self->matrix) {
         ksv_samples raw = ksv_checked_matrix(scope, estimator, self->matrix, true);
         for (size_t i = 0; encoding->is_classification && i < raw.count; i++)
-            if (fabs(raw.y[i]) != 1)
+            if (encoding->classes == 2 ? fabs(raw.y[i]) != 1
+                                       : raw.y[i] < 0 || raw.y[i] >= (double)encoding->classes ||
+                                             raw.y[i] != floor(raw.y[i]))
                 ksv_fail(scope, KSV_BAD_INPUT,
-                         "row %zu, from 0, has a target other than -1 and 1; give a classifier its "
+                         "row %zu, from 0, has a target other than %s; give a classifier its "
                          "labels through ksv_learn_table",
-                         i);
+                         i, encoding->classes == 2 ? "-1 and 1" : "the index of a label");
         self->rows = ksv_encode_matrix(scope, encoding, &raw);
         return;
     }
     ksv_table table = ksv_checked_table(scope, self->table);
-    size_t span = encoding->target.offset;
+    size_t span = encoding->targets->offset;
     if (span == 0)
         self->rows = ksv_encode(scope, encoding, &table, KSV_TO_PREDICT);
     const double *targets = ksv_encode_targets(scope, encoding, &table);
@@ -57,11 +59,13 @@ static void encode(ksv_scope *scope, lesson *self, const ksv_estimator *estimato
         self->rows = ksv_embed(scope, encoding, self->series, table.rows, KSV_TO_PREDICT);
     }
     for (size_t i = 0; i < self->rows.samples.count; i++)
-        self->rows.samples.y[i] = targets[self->rows.rows[i]];
+        memcpy(ksv_targets(&self->rows.samples, i),
+               targets + self->rows.rows[i] * encoding->outputs,
+               encoding->outputs * sizeof *targets);
 }
 
 static ksv_encoding *first_encoding(ksv_estimator *fresh, ksv_scope *brief, const lesson *self) {
-    static const ksv_cell signs[] = {{-1, NULL}, {1, NULL}};
+    static const ksv_cell signs[] = {{-1, NULL}, {1, NULL}, {NAN, NULL}};
     ksv_setup *setup = &fresh->setup;
     if (self->matrix) {
         ksv_samples raw = ksv_checked_matrix(brief, fresh, self->matrix, true);
@@ -89,8 +93,8 @@ static bool chooses_width(const ksv_estimator *estimator) {
 /* Whether a gap in its series is filled with its own prediction. */
 static bool rides_through_gaps(const ksv_estimator *estimator) {
     const ksv_settings *table = &estimator->setup.table;
-    return estimator->encoding->target.offset > 0 && chooses_width(estimator) && table->component &&
-           !ksv_setting(table, "missing")->is_set;
+    return estimator->encoding->targets->offset > 0 && chooses_width(estimator) &&
+           table->component && !ksv_setting(table, "missing")->is_set;
 }
 
 /* The first rows give the preparation and sigma. They are learnt afterwards, like any others. */
@@ -111,7 +115,7 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
                  "one row gives no scale; set scale=none, or begin with a block of rows");
     size_t targets = 0;
     for (size_t i = 0; i < rows->count; i++)
-        targets += isnan(rows->y[i]) ? 0 : 1;
+        targets += isnan(*ksv_targets(rows, i)) ? 0 : 1;
     if (targets == 0 && encoding->standardises && !encoding->is_classification)
         ksv_fail(brief, KSV_BAD_INPUT,
                  "rows without targets give the target no centre; set scale=none, or begin with "
@@ -124,12 +128,13 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
     ksv_estimator_start(fresh, fresh->scope, brief, rows, &how);
 }
 
-static void take_predictions(void *context, const double *predictions, const double *targets,
-                             size_t count) {
-    (void)targets;
+static void take_predictions(void *context, const double *predictions, const ksv_samples *rows) {
     lesson *self = context;
-    memcpy(self->values + self->answered, predictions, count * sizeof *predictions);
-    self->answered += count;
+    size_t outputs = ksv_outputs(rows);
+    memcpy(self->values + self->answered * outputs, predictions,
+           rows->count * outputs * sizeof *predictions);
+    self->answered += rows->count;
+    ksv_note_classes(self->estimator, predictions, rows);
 }
 
 static void report_progress(void *context, ksv_scope *scope, double done) {
@@ -146,11 +151,11 @@ static void take_stretch(ksv_scope *scope, void *context) {
     ksv_learner *learner = self->estimator->learner;
     const ksv_samples *all = &self->rows.samples;
     size_t first = self->answered, end = first;
-    while (end < all->count && isnan(all->y[end]) == isnan(all->y[first]))
+    while (end < all->count && isnan(*ksv_targets(all, end)) == isnan(*ksv_targets(all, first)))
         end++;
     ksv_samples rows = ksv_slice(all, first, end - first);
     if (isnan(rows.y[0]) || ksv_is_waiting(self->estimator)) {
-        ksv_model_predict(&learner->model, &rows, self->values + first);
+        ksv_model_predict(&learner->model, &rows, self->values + first * ksv_outputs(all));
         self->answered = end;
         return;
     }
@@ -180,10 +185,8 @@ static void recover(const lesson *self, ksv_status status) {
         learner->outcome = KSV_DIVERGED;
         return;
     }
-    if (learner->outcome == KSV_INFEASIBLE) {
-        learner->outcome = KSV_LIVE;
-        learner->steps--;
-    }
+    if (learner->outcome == KSV_INFEASIBLE)
+        ksv_learner_pass_over(learner);
     if (learner->outcome == KSV_LIVE)
         ksv_learner_settle(learner);
 }
@@ -198,46 +201,25 @@ static size_t rows_before(const lesson *self, size_t index) {
 /* A matrix need not go on from where the series stood, so it leaves no history. */
 static void move_history(const lesson *self) {
     size_t passed = rows_before(self, self->answered);
-    for (size_t i = 0; i < self->estimator->encoding->target.offset; i++)
+    for (size_t i = 0; i < self->estimator->encoding->targets->offset; i++)
         self->estimator->history[i] = self->series ? self->series[passed + i] : NAN;
 }
 
-/* Returns the trivial forecast of a series' next value, and takes that value in. The estimator's
- * own history would not do, since its gaps may hold predictions. */
-static double pass_reading(ksv_estimator *estimator, const double *history, double value) {
-    const ksv_encoding *encoding = estimator->encoding;
-    size_t span = encoding->target.offset;
-    double **readings = &estimator->tally.readings;
-    if (!*readings)
-        *readings = memcpy(ksv_alloc(estimator->scope, span, sizeof(double)), history,
-                           span * sizeof(double));
-    double trivial = (*readings)[encoding->inputs[encoding->count - 1].offset],
-           latest = (*readings)[span - 1];
-    memmove(*readings, *readings + 1, (span - 1) * sizeof(double));
-    (*readings)[span - 1] = isnan(value) ? latest : value;
-    return ksv_raw_target(encoding, trivial - encoding->target.shift);
-}
-
-/* The trivial forecast is a series' last reading, or else the mean so far. */
-static void tally(const lesson *self) {
-    const ksv_encoding *encoding = self->estimator->encoding;
-    ksv_tally *so_far = &self->estimator->tally;
+static void tally(ksv_scope *scope, const lesson *self) {
+    const ksv_samples *rows = &self->rows.samples;
+    size_t outputs = ksv_outputs(rows), span = self->estimator->encoding->targets->offset;
+    double *trivial = ksv_alloc(scope, outputs, sizeof *trivial);
     for (size_t row = 0, i = 0, end = rows_before(self, self->answered); row < end; row++) {
-        double trivial = self->series          ? pass_reading(self->estimator, self->series,
-                                                              self->series[encoding->target.offset + row])
-                         : so_far->targets > 0 ? so_far->target_sum / so_far->targets
-                                               : NAN;
-        if (i == self->answered || self->rows.rows[i] != row)
-            continue;
-        double value = self->values[i], target = self->rows.samples.y[i++];
-        if (isnan(target))
-            continue;
-        so_far->target_sum += ksv_raw_target(encoding, target);
-        so_far->targets++;
-        if (!isnan(trivial)) /* logged targets are scored raw, and others centred */
-            ksv_tally_row(self->estimator, value,
-                          trivial - (encoding->target.is_logged ? 0 : encoding->target.shift),
-                          target);
+        bool has_answer = i < self->answered && self->rows.rows[i] == row;
+        const double *targets =
+            has_answer && !isnan(*ksv_targets(rows, i)) ? ksv_targets(rows, i) : NULL;
+        if (self->series)
+            *trivial = ksv_pass_reading(self->estimator, self->series, self->series[span + row]);
+        else if (targets)
+            ksv_pass_targets(self->estimator, targets, trivial);
+        if (targets && !isnan(*trivial))
+            ksv_tally_row(self->estimator, self->values + i * outputs, trivial, targets);
+        i += has_answer;
     }
 }
 
@@ -246,20 +228,26 @@ static void hand_over_answers(const lesson *self) {
     ksv_encoded answered = {.samples = ksv_slice(&self->rows.samples, 0, count),
                             .rows = self->rows.rows};
     ksv_estimator_restore(self->estimator, &answered.samples, self->values);
-    ksv_spread_answers(&answered, self->values, given);
-    if (self->table)
-        ksv_choose_labels(self->estimator->encoding, self->values, given);
-    memcpy(self->predictions, self->values, given * sizeof(double));
+    const ksv_encoding *encoding = self->estimator->encoding;
+    if (self->table || encoding->classes > 2)
+        ksv_choose_labels(encoding, self->values, count);
+    ksv_spread_answers(&answered, self->values, given, ksv_answer_width(encoding));
+    memcpy(self->predictions, self->values, given * ksv_answer_width(encoding) * sizeof(double));
 }
 
 /* The rows are encoded. */
 static void learn_rows(ksv_scope *scope, lesson *self) {
     ksv_estimator *estimator = self->estimator;
+    for (size_t i = 0; i < self->rows.samples.count; i++) {
+        ksv_samples row = ksv_slice(&self->rows.samples, i, 1);
+        if (!isnan(*row.y))
+            ksv_widen_ranges(estimator->encoding, &row, NULL);
+    }
     ksv_estimator_prepare(estimator, scope, &self->rows.samples);
     if (self->matrix || estimator->request.inputs > 0)
         ksv_check_learner(scope, estimator, &self->rows.samples);
     ksv_require_model(scope, estimator->learner, NULL);
-    self->values = ksv_alloc(scope, row_count(self), sizeof(double));
+    self->values = ksv_alloc(scope, row_count(self), estimator->encoding->outputs * sizeof(double));
     ksv_error error;
     ksv_status status = KSV_OK;
     while (status == KSV_OK && self->answered < self->rows.samples.count)
@@ -268,7 +256,7 @@ static void learn_rows(ksv_scope *scope, lesson *self) {
         recover(self, status);
     move_history(self);
     if (self->table)
-        tally(self);
+        tally(scope, self);
     if (self->predictions)
         hand_over_answers(self);
     ksv_estimator_describe(estimator);
@@ -281,7 +269,7 @@ static void learn_rows(ksv_scope *scope, lesson *self) {
 static void ride(const lesson *self) {
     const ksv_encoding *encoding = self->estimator->encoding;
     double *answer = self->predictions,
-           *own = &self->estimator->history[encoding->target.offset - 1];
+           *own = &self->estimator->history[encoding->targets->offset - 1];
     if (isnan(*answer))
         *answer = ksv_answer_of(encoding, self->series[encoding->count - 1]);
     if (isnan(*own))
@@ -291,9 +279,10 @@ static void ride(const lesson *self) {
 /* Where each answer or row may change what follows. */
 static void learn_one_row(ksv_scope *scope, const lesson *whole, size_t row) {
     ksv_estimator *estimator = whole->estimator;
-    double answer;
+    size_t width = estimator->description.outputs;
     lesson self = {.estimator = estimator,
-                   .predictions = whole->predictions ? whole->predictions + row : &answer,
+                   .predictions = whole->predictions ? whole->predictions + row * width
+                                                     : ksv_alloc(scope, width, sizeof(double)),
                    .done_rows = row,
                    .all_rows = row_count(whole)};
     ksv_table table;
@@ -304,7 +293,7 @@ static void learn_one_row(ksv_scope *scope, const lesson *whole, size_t row) {
     } else {
         matrix = (ksv_dataset){.count = 1,
                                .x = whole->matrix->x + row * estimator->description.inputs,
-                               .y = whole->matrix->y + row};
+                               .y = whole->matrix->y + row * width};
         self.matrix = &matrix;
     }
     encode(scope, &self, estimator, estimator->encoding);
@@ -316,7 +305,7 @@ static void learn_one_row(ksv_scope *scope, const lesson *whole, size_t row) {
         ride(&self);
     if (!is_kept)
         return;
-    ksv_adapt(estimator, scope, &raw, *self.predictions);
+    ksv_adapt(estimator, scope, &raw, self.predictions);
     ksv_estimator_describe(estimator);
 }
 

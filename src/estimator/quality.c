@@ -7,43 +7,64 @@
 /* A row on the edge of a relaxed learner's tube may lie outside it by this share. */
 #define TUBE_SLACK 1e-6
 
-double ksv_mean_target(const ksv_encoding *encoding, const ksv_samples *train,
-                       const bool *is_wild) {
-    double sum = 0, count = 0;
+const double *ksv_mean_targets(ksv_scope *scope, const ksv_encoding *encoding,
+                               const ksv_samples *train, const bool *is_left_out) {
+    double *means = ksv_alloc(scope, ksv_outputs(train), sizeof *means), count = 0;
     for (size_t i = 0; i < train->count; i++)
-        if (ksv_functional_of(train, i) == KSV_VALUE && !(is_wild && is_wild[i])) {
-            sum += ksv_scored_value(encoding, train->y[i]);
+        if (ksv_functional_of(train, i) == KSV_VALUE && !(is_left_out && is_left_out[i])) {
+            for (size_t k = 0; k < ksv_outputs(train); k++)
+                means[k] += ksv_scored_value(encoding, k, ksv_targets(train, i)[k]);
             count++;
         }
-    return sum / fmax(count, 1);
+    for (size_t k = 0; k < ksv_outputs(train); k++) {
+        means[k] /= fmax(count, 1);
+        if (encoding && encoding->targets[k].is_logged)
+            means[k] = ksv_log(means[k]) - encoding->targets[k].shift;
+    }
+    return means;
 }
 
-ksv_errors ksv_errors_of_mean(const ksv_encoding *encoding, const ksv_samples *train,
-                              const ksv_samples *rows) {
-    double mean = ksv_mean_target(encoding, train, NULL);
+ksv_errors ksv_errors_of_mean(ksv_scope *scope, const ksv_encoding *encoding,
+                              const ksv_samples *train, const ksv_samples *rows,
+                              ksv_errors *by_output) {
+    const double *means = ksv_mean_targets(scope, encoding, train, NULL),
+                 *zeros = ksv_alloc(scope, ksv_outputs(rows), sizeof *zeros);
     ksv_errors errors = {0};
     for (size_t i = 0; i < rows->count; i++)
-        ksv_errors_add(&errors, ksv_functional_of(rows, i) == KSV_VALUE ? mean : 0,
-                       ksv_scored_value(encoding, rows->y[i]));
+        ksv_errors_add_row(&errors, by_output, encoding,
+                           ksv_functional_of(rows, i) == KSV_VALUE ? means : zeros,
+                           ksv_targets(rows, i));
     return errors;
 }
 
-ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows) {
-    double *values = ksv_alloc(scope, rows->count, sizeof *values);
+ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows,
+                           const bool *is_wild) {
+    size_t outputs = model->outputs, size = rows->count * outputs;
+    double *values = ksv_alloc(scope, size, sizeof *values);
+    const double *means = ksv_mean_targets(scope, NULL, rows, NULL);
     ksv_model_predict(model, rows, values);
-    ksv_quality quality = {.rows = rows->count,
-                           .model =
-                               ksv_errors_of(model->kernel.loops, values, rows->y, rows->count),
-                           .mean = ksv_errors_of_mean(NULL, rows, rows),
+    ksv_quality quality = {.values = size,
+                           .model = ksv_errors_of(model->kernel.loops, values, rows->y, size),
+                           .noise = ksv_alloc(scope, outputs, sizeof(double)),
                            .rounding = ROUNDING * ksv_largest_target(rows)};
+    for (size_t i = 0; i < size; i++) {
+        ksv_errors_add(&quality.mean,
+                       ksv_functional_of(rows, i / outputs) == KSV_VALUE ? means[i % outputs] : 0,
+                       rows->y[i]);
+        if (!is_wild || !is_wild[i / outputs])
+            quality.noise[i % outputs] +=
+                (values[i] - rows->y[i]) * (values[i] - rows->y[i]) / (double)rows->count;
+    }
+    for (size_t k = 0; k < outputs; k++)
+        quality.noise[k] = sqrt(quality.noise[k]);
     ksv_release(values);
     return quality;
 }
 
 void ksv_require_use(ksv_scope *scope, const ksv_learner *learner, const ksv_quality *quality,
                      bool is_classification) {
-    double own = sqrt(quality->model.squares / (double)quality->rows),
-           trivial = sqrt(quality->mean.squares / (double)quality->rows);
+    double own = sqrt(quality->model.squares / (double)quality->values),
+           trivial = sqrt(quality->mean.squares / (double)quality->values);
     if (own <= trivial + quality->rounding ||
         (is_classification && quality->model.wrong <= quality->mean.wrong))
         return;
@@ -64,7 +85,7 @@ bool ksv_uses_every_row(ksv_scope *scope, const ksv_model *model, const ksv_samp
     for (size_t i = 0; i < rows->count; i++)
         distinct += !is_repeat[i];
     ksv_release(is_repeat);
-    return model->count >= distinct;
+    return ksv_model_terms(model) >= distinct * ksv_part_count(model);
 }
 
 static const char *cause_of_miss(ksv_scope *scope, const ksv_learner *learner,
@@ -78,7 +99,7 @@ static const char *cause_of_miss(ksv_scope *scope, const ksv_learner *learner,
     if (learner->outcome == KSV_FINISHED && has_rows_left)
         return ksv_format(scope, "%s allows only %zu steps",
                           limit == KSV_MEMORY ? "memory" : "max_steps", learner->steps);
-    if (learner->type->smoothing && learner->type->smoothing(learner))
+    if (!learner->members && learner->type->smoothing && learner->type->smoothing(learner))
         return learner->type->smoothing(learner);
     size_t twins[2];
     if (ksv_uses_every_row(scope, &learner->model, rows) &&

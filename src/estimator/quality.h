@@ -6,19 +6,25 @@
 #include "learners/learner.h"
 
 typedef struct {
-    size_t rows;
+    size_t values;          /* rows times outputs */
     ksv_errors model, mean; /* the errors of the model, and of predicting the mean */
+    double *noise;          /* each output's root mean square residual, but for the wild rows */
     double rounding;        /* errors up to this are no fault */
 } ksv_quality;
 
-/* Of the values, in the units that are scored. `is_wild` may be NULL. */
-double ksv_mean_target(const ksv_encoding *encoding, const ksv_samples *train, const bool *is_wild);
-/* The errors on `rows` of predicting the mean of the values in `train`, and 0 for a derivative. */
-ksv_errors ksv_errors_of_mean(const ksv_encoding *encoding, const ksv_samples *train,
-                              const ksv_samples *rows);
+/* For each output, the prepared value that stands for the mean of its values in the table's units.
+ * `is_left_out` may be NULL. */
+const double *ksv_mean_targets(ksv_scope *scope, const ksv_encoding *encoding,
+                               const ksv_samples *train, const bool *is_left_out);
+/* The errors on `rows` of predicting those means, and 0 for a derivative. `by_output` may be NULL.
+ */
+ksv_errors ksv_errors_of_mean(ksv_scope *scope, const ksv_encoding *encoding,
+                              const ksv_samples *train, const ksv_samples *rows,
+                              ksv_errors *by_output);
 /* From a plain prediction, not from the solver's own residuals, which rounding can flatter. The
  * rows are normalised. */
-ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows);
+ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows,
+                           const bool *is_wild);
 /* Fails if the model fits worse than the mean. A classifier must also misclassify more rows. */
 void ksv_require_use(ksv_scope *scope, const ksv_learner *learner, const ksv_quality *quality,
                      bool is_classification);

@@ -8,6 +8,9 @@
 
 static const char *const matrix_keys[] = {"scale", "log", "categorical", "missing", NULL};
 
+static const ksv_param outputs = {
+    .name = "outputs", .type = KSV_INTEGER, .min = 1, .max = KSV_MOST_OUTPUTS};
+
 typedef struct {
     ksv_scope *scope;
     ksv_names keys, values; /* side by side */
@@ -82,8 +85,7 @@ static void refuse_unknown_keys(const assignments *self, const ksv_component *le
     for (const ksv_param *const *param = ksv_table_params; *param; param++)
         if (is_for_tables ? (*param)->type != KSV_FILE : ksv_is_listed(matrix_keys, (*param)->name))
             ksv_names_add(&known, (*param)->name);
-    if (is_for_tables)
-        ksv_names_add(&known, "labels");
+    ksv_names_add(&known, is_for_tables ? "labels" : outputs.name);
     for (size_t i = 0; i < self->keys.count; i++)
         ksv_name_require(self->scope, known.items, self->keys.items[i],
                          ksv_format(self->scope, "key for %s", learner->name));
@@ -95,13 +97,18 @@ static const ksv_cell *read_labels(const assignments *self, const ksv_settings *
         return NULL;
     if (ksv_equal(ksv_setting(table, "task")->text, "regression"))
         ksv_fail(self->scope, KSV_BAD_INPUT,
-                 "labels name two classes, so they need task=classification");
-    ksv_cell *labels = ksv_alloc(self->scope, given.count, sizeof *labels);
+                 "labels name classes, so they need task=classification");
+    ksv_cell *labels = ksv_alloc(self->scope, given.count + 1, sizeof *labels);
     for (size_t i = 0; i < given.count; i++)
         labels[i] = ksv_cell_parse(self->scope, given.items[i], '.');
+    labels[given.count].number = NAN;
     qsort(labels, given.count, sizeof *labels, ksv_cell_compare);
-    if (given.count != 2 || ksv_cell_compare(&labels[0], &labels[1]) == 0)
-        ksv_fail(self->scope, KSV_BAD_INPUT, "labels must be a list of two, such as [0,1]");
+    bool are_distinct = given.count >= 2;
+    for (size_t i = 1; i < given.count; i++)
+        are_distinct &= ksv_cell_compare(&labels[i - 1], &labels[i]) != 0;
+    if (!are_distinct)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "labels must be a list of two or more that differ, such as [0,1]");
     return labels;
 }
 
@@ -112,15 +119,18 @@ ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for
     refuse_unknown_keys(&self, &type->about, is_for_tables);
     by_default(&self, "seed", "0");
     by_default(&self, "file", "-");
+    by_default(&self, outputs.name, "1");
     if (!is_for_tables) {
         by_default(&self, "scale", "none");
         by_default(&self, "missing", "error");
     }
-    ksv_setup setup = {.learner = read_settings(&self, &type->about),
-                       .table = read_settings(&self, ksv_table_keys()),
-                       .seed = {.study = ksv_seed_parse(scope, last_value(&self, "seed"))},
-                       .has_step_size = last_value(&self, "step_size") != NULL,
-                       .has_train = last_value(&self, "train") != NULL};
+    ksv_setup setup = {
+        .learner = read_settings(&self, &type->about),
+        .table = read_settings(&self, ksv_table_keys()),
+        .seed = {.study = ksv_seed_parse(scope, last_value(&self, "seed"))},
+        .outputs = (size_t)ksv_value_parse(scope, &outputs, last_value(&self, outputs.name)).number,
+        .has_step_size = last_value(&self, "step_size") != NULL,
+        .has_train = last_value(&self, "train") != NULL};
     setup.has_tolerance =
         last_value(&self, "epsilon") && ksv_setting(&setup.learner, "epsilon")->is_set;
     setup.has_step_limit =

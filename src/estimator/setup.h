@@ -9,8 +9,10 @@
 typedef struct {
     ksv_settings learner, table;
     ksv_seed seed;
-    const ksv_cell *labels; /* the two classes in order; NULL if they are left to the rows */
-    bool has_tolerance;     /* the user gave epsilon */
+    const ksv_cell
+        *labels;        /* in order, and then a missing cell; NULL if they are left to the rows */
+    size_t outputs;     /* of a matrix */
+    bool has_tolerance; /* the user gave epsilon */
     bool has_step_limit, has_step_size, has_train; /* and max_steps, step_size and train */
 } ksv_setup;
 

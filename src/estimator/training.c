@@ -4,19 +4,19 @@
 
 enum { POOL_STEPS_BETWEEN_REPORTS = 32 };
 
-static void learn_block(ksv_learner *learner, const ksv_samples *block,
-                        const ksv_observer *observer) {
-    size_t before = learner->steps;
-    double predictions[KSV_TILE], targets[KSV_TILE];
-    ksv_samples detrended = *block;
-    detrended.y = block->trend ? targets : block->y;
-    for (size_t i = 0; i < block->count && block->trend; i++)
-        targets[i] = block->y[i] - block->trend[i];
+static void learn_block(ksv_learner *learner, ksv_samples block, const ksv_observer *observer) {
+    size_t before = learner->steps, outputs = ksv_outputs(&block);
+    double *predictions = learner->room;
+    ksv_samples detrended = block;
+    detrended.y = block.trend ? predictions + block.count * outputs : block.y;
+    for (size_t i = 0; i < block.count * outputs && block.trend; i++)
+        detrended.y[i] = block.y[i] - block.trend[i];
     ksv_learner_learn(learner, &detrended, predictions);
-    for (size_t i = 0; i < learner->steps - before && block->trend; i++)
-        predictions[i] += block->trend[i];
+    block.count = learner->steps - before;
+    for (size_t i = 0; i < block.count * outputs && block.trend; i++)
+        predictions[i] += block.trend[i];
     if (observer->predicted)
-        observer->predicted(observer->context, predictions, block->y, learner->steps - before);
+        observer->predicted(observer->context, predictions, &block);
 }
 
 void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
@@ -29,6 +29,9 @@ void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
                           ? 0
                           : ksv_share_of_time(observer->deadline, is_stream ? 1 : time_for_steps);
     learner->observer = *observer;
+    if (is_stream && !learner->room)
+        learner->room =
+            ksv_alloc(learner->scope, 2 * KSV_TILE * learner->model.outputs, sizeof(double));
     do {
         size_t next_record = observer->every ? ksv_min(steps, taken + observer->every) : steps;
         for (; taken < next_record && learner->outcome == KSV_LIVE;
@@ -43,10 +46,10 @@ void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
                 next_report = taken + (is_stream ? KSV_TILE : POOL_STEPS_BETWEEN_REPORTS);
             }
             if (is_stream) {
-                ksv_samples block = ksv_slice(rows, taken, ksv_min(KSV_TILE, next_record - taken));
-                learn_block(learner, &block, observer);
+                learn_block(learner, ksv_slice(rows, taken, ksv_min(KSV_TILE, next_record - taken)),
+                            observer);
             } else {
-                learner->type->step(learner);
+                ksv_learner_step(learner);
             }
         }
         if (!ksv_has_failed(learner->outcome))

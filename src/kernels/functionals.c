@@ -64,10 +64,11 @@ ksv_samples ksv_normalised(ksv_scope *scope, const ksv_kernel *kernel, const ksv
     ksv_samples scaled = *samples;
     if (!samples->functionals)
         return scaled;
-    scaled.y = ksv_alloc(scope, samples->count, sizeof(double));
-    scaled.trend = samples->trend ? ksv_alloc(scope, samples->count, sizeof(double)) : NULL;
-    for (size_t i = 0; i < samples->count; i++) {
-        double norm = ksv_functional_norm(kernel, samples, i);
+    size_t outputs = ksv_outputs(samples), size = samples->count * outputs;
+    scaled.y = ksv_alloc(scope, size, sizeof(double));
+    scaled.trend = samples->trend ? ksv_alloc(scope, size, sizeof(double)) : NULL;
+    for (size_t i = 0; i < size; i++) {
+        double norm = ksv_functional_norm(kernel, samples, i / outputs);
         scaled.y[i] = samples->y[i] / norm;
         if (scaled.trend)
             scaled.trend[i] = samples->trend[i] / norm;

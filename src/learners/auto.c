@@ -52,16 +52,17 @@ static size_t rows_in_pool(size_t rows, size_t centres, bool refits) {
 }
 
 /* What the centres must add up to at a training row. */
-static double target_of(const ksv_learner *learner, size_t row) {
-    return ksv_linked(&learner->model.link, learner->train->y[row]) -
-           ksv_trend_of(learner->train, row);
+static double target_of(const ksv_learner *learner, size_t row, size_t output) {
+    return ksv_linked(&learner->model.link, ksv_targets(learner->train, row)[output]) -
+           ksv_trend_of(learner->train, row, output);
 }
 
 static ksv_samples pick_rows(ksv_scope *scope, const ksv_learner *learner, const size_t *rows,
                              size_t count) {
     ksv_samples picked = ksv_pick_rows(scope, learner->train, rows, count);
     for (size_t i = 0; i < count; i++)
-        picked.y[i] = target_of(learner, rows[i]);
+        for (size_t k = 0; k < picked.outputs; k++)
+            ksv_targets(&picked, i)[k] = target_of(learner, rows[i], k);
     return picked;
 }
 
@@ -74,36 +75,63 @@ static const double *solve(teacher *self) {
     return self->coefficients;
 }
 
-/* Of a part that is still held out. */
-static void predict_part(const ksv_learner *learner, size_t part, double *values) {
+/* What the model expects of an output's errors, for a power function of 1: the root mean square of
+ * its coefficients or, without any, of the targets. */
+static double signal_of(const teacher *self, const double *coefficients, size_t output) {
+    const ksv_basis *basis = &self->newton->basis;
+    const double *own = coefficients + output * basis->most_columns;
+    double squares = ksv_dot(own, own, basis->columns);
+    for (size_t i = 0; i < self->ends[LEARNING] && basis->columns == 0; i++)
+        squares += ksv_targets(&self->pool, i)[output] * ksv_targets(&self->pool, i)[output];
+    return sqrt(squares / (double)(basis->columns ? basis->columns : self->ends[LEARNING]));
+}
+
+/* Of a part that is still held out. Returns the place of its values among the course's. */
+static const double *predict_part(const ksv_learner *learner, size_t part) {
     teacher *self = learner->state;
     const ksv_newton *newton = self->newton;
+    const ksv_basis *basis = &newton->basis;
     const double *coefficients = solve(self);
-    size_t first = self->ends[part - 1], end = self->ends[part];
+    size_t first = self->ends[part - 1], end = self->ends[part], outputs = basis->outputs,
+           size = (end - first) * outputs;
+    size_t before = (first - self->ends[LEARNING]) * outputs;
+    double *values = memset(self->course.held.values + before, 0, size * sizeof(double)),
+           *scores = memset(self->course.held.scores + before, 0, size * sizeof(double));
+    double *tile = ksv_alloc(newton->scope, outputs * KSV_TILE, sizeof *tile);
     ksv_shard shard = ksv_team_shard(newton->team, self->pool.count);
-    memset(values, 0, (end - first) * sizeof *values);
     for (size_t row = ksv_max(first / KSV_TILE * KSV_TILE, shard.first);
          row < ksv_min(end, shard.first + shard.count); row += KSV_TILE) {
-        _Alignas(64) double tile[KSV_TILE] = {0};
-        ksv_basis_combine(&newton->basis, row - shard.first, 0, coefficients, 0, 1, tile);
-        for (size_t i = ksv_max(row, first); i < ksv_min(row + KSV_TILE, end); i++)
-            values[i - first] = tile[i - row];
+        ksv_basis_combine(basis, row - shard.first, 0, coefficients, basis->most_columns, outputs,
+                          memset(tile, 0, outputs * KSV_TILE * sizeof *tile));
+        for (size_t k = 0; k < outputs; k++) {
+            for (size_t i = ksv_max(row, first); i < ksv_min(row + KSV_TILE, end); i++) {
+                double sum = tile[k * KSV_TILE + i - row],
+                       power = basis->columns ? fmax(basis->power[i - shard.first], KSV_POWER_FLOOR)
+                                              : 1;
+                values[(i - first) * outputs + k] =
+                    sum + ksv_trend_of(learner->train, self->origins[i], k);
+                scores[(i - first) * outputs + k] =
+                    fabs(ksv_targets(&self->pool, i)[k] - sum) / sqrt(power);
+            }
+        }
     }
-    ksv_team_gather(newton->team, values, end - first);
-    for (size_t i = first; i < end; i++)
-        values[i - first] += ksv_trend_of(learner->train, self->origins[i]);
+    ksv_release(tile);
+    ksv_team_gather(newton->team, values, size);
+    ksv_team_gather(newton->team, scores, size);
     ksv_unlink(&learner->model.link, values, end - first);
+    return values;
 }
 
 static double judging_error(const ksv_learner *learner) {
-    teacher *self = learner->state;
-    size_t count = self->course.syllabus.judging;
-    double *errors = ksv_alloc(self->newton->scope, count, sizeof *errors);
-    predict_part(learner, JUDGING, errors);
-    for (size_t i = 0; i < count; i++)
-        errors[i] -= learner->train->y[self->origins[self->ends[LEARNING] + i]];
-    double squares = ksv_dot(errors, errors, count);
-    ksv_release(errors);
+    const teacher *self = learner->state;
+    const double *values = predict_part(learner, JUDGING);
+    double squares = 0;
+    for (size_t i = self->ends[LEARNING]; i < self->ends[JUDGING]; i++)
+        for (size_t k = 0; k < self->pool.outputs; k++) {
+            double error = (*values++ - ksv_targets(learner->train, self->origins[i])[k]) *
+                           ksv_weight_of(&self->pool, k);
+            squares += error * error;
+        }
     return squares;
 }
 
@@ -190,8 +218,8 @@ static void open_next_part(ksv_learner *learner) {
         if (learner->steps > 0)
             learn_outer_rows(learner);
     }
-    if (self->part == JUDGING && self->course.syllabus.checking > 0)
-        predict_part(learner, CHECKING, self->course.checked);
+    if (self->ends[self->part + 1] > self->ends[self->part])
+        predict_part(learner, self->part + 1);
     if (self->part == JUDGING && self->course.ends_at_the_check) {
         learner->outcome = KSV_FINISHED;
         return;
@@ -248,12 +276,13 @@ static void fill_pool(ksv_learner *learner, bool refits) {
     learner->share *= (double)self->pool.count / (double)ksv_syllabus_size(syllabus);
 }
 
-static double target_squares(const ksv_learner *learner, const ksv_syllabus *syllabus) {
-    double squares = 0;
-    for (size_t i = 0; i < ksv_syllabus_size(syllabus); i++) {
-        double target = target_of(learner, syllabus->rows[i]);
-        squares += target * target;
-    }
+static const double *target_squares(const ksv_learner *learner, const ksv_syllabus *syllabus) {
+    double *squares = ksv_alloc(learner->scope, learner->model.outputs, sizeof *squares);
+    for (size_t i = 0; i < ksv_syllabus_size(syllabus); i++)
+        for (size_t k = 0; k < learner->model.outputs; k++) {
+            double target = target_of(learner, syllabus->rows[i], k);
+            squares[k] += target * target;
+        }
     return squares;
 }
 
@@ -275,7 +304,8 @@ void ksv_auto_begin(ksv_learner *learner, const ksv_course *course) {
     if (!course->interpolates && !ksv_setting(settings, "max_steps")->is_set &&
         syllabus->judging > 0 && self->centres < self->pool.count)
         self->next_review = FIRST_REVIEW;
-    self->coefficients = ksv_alloc(learner->scope, self->centres, sizeof(double));
+    self->coefficients =
+        ksv_alloc(learner->scope, self->centres, self->pool.outputs * sizeof(double));
     self->newton = ksv_newton_new(learner->scope, learner->team, &learner->model.kernel,
                                   &self->pool, (ksv_rule)ksv_integer(settings, "rule"), self->ridge,
                                   self->centres, &ksv_usual_budgets);
@@ -301,7 +331,11 @@ static void step(ksv_learner *learner) {
 
 static void settle(ksv_learner *learner) {
     teacher *self = learner->state;
-    ksv_greedy_settle(learner, self->newton, solve(self), self->ridge);
+    const double *coefficients = solve(self);
+    for (size_t k = 0; k < self->pool.outputs; k++)
+        self->course.held.signals[k] = signal_of(self, coefficients, k);
+    ksv_settle_coefficients(learner, &self->newton->factor, coefficients,
+                            self->newton->basis.most_columns, self->ridge);
 }
 
 static const char *smoothing(const ksv_learner *learner) {
@@ -384,6 +418,8 @@ const ksv_learner_type ksv_auto_learner = {
     .pace = KSV_MANY_STEPS,
     .numerics_version = 1,
     .is_sharded = true,
+    .shares_centres = true,
+    .has_power = true,
     .takes_functionals = true,
     .takes_rows_once = true,
     .chosen_steps = chosen_steps,

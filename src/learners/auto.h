@@ -13,12 +13,21 @@ typedef struct {
     bool has_twins_together; /* rows with equal inputs lie side by side, in one part */
 } ksv_syllabus;
 
+/* Each output of the judging and then the checking rows, just before they were taught. */
+typedef struct {
+    double *values;
+    double *scores; /* the size of the error before the link, over the power function */
+    /* For each output, what the model at its end expects of the scores. That changes as centres are
+     * added, so the scores of earlier steps cannot be set against their own. */
+    double *signals;
+} ksv_held;
+
 typedef struct {
     ksv_syllabus syllabus;
     bool interpolates;
     size_t most_centres;    /* may be 0 */
     bool ends_at_the_check; /* for a trial run, which leaves no model */
-    double *checked;        /* gets the predictions of the checking rows */
+    ksv_held held;
 } ksv_course;
 
 static inline size_t ksv_syllabus_size(const ksv_syllabus *syllabus) {

@@ -79,23 +79,28 @@ static void step(ksv_learner *learner) {
 }
 
 /* α = L⁻ᵀc, and αᵀKα = |c|² − ridge·|α|². */
-void ksv_greedy_settle(ksv_learner *learner, const ksv_newton *newton, const double *coefficients,
-                       double ridge) {
-    double *alpha = learner->model.weights;
-    size_t m = learner->model.count;
-    memcpy(alpha, coefficients, m * sizeof *alpha);
-    ksv_cholesky_backward(&newton->factor, alpha);
-    learner->squared_norm =
-        ksv_dot(coefficients, coefficients, m) - ridge * ksv_dot(alpha, alpha, m);
+void ksv_settle_coefficients(ksv_learner *learner, const ksv_triangle *factor,
+                             const double *coefficients, size_t step, double ridge) {
+    ksv_model *model = &learner->model;
+    size_t m = model->count;
+    double *weights = ksv_model_all_weights(model);
+    for (size_t k = 0; k < model->outputs; k++)
+        memcpy(ksv_model_weights(model, k), coefficients + k * step, m * sizeof *weights);
+    ksv_cholesky_backward_columns(factor, weights, model->outputs, ksv_padded(m));
+    learner->squared_norm = 0;
+    for (size_t k = 0; k < model->outputs; k++) {
+        const double *c = coefficients + k * step, *alpha = ksv_model_weights(model, k);
+        learner->squared_norm += ksv_dot(c, c, m) - ridge * ksv_dot(alpha, alpha, m);
+    }
 }
 
 static void settle(ksv_learner *learner) {
     const greedy *self = learner->state;
     if (self->refit && !ksv_refit_update(self->refit))
         learner->outcome = KSV_DIVERGED;
-    ksv_greedy_settle(learner, self->newton,
-                      self->refit ? self->refit->coefficients : self->newton->coefficients,
-                      self->ridge);
+    ksv_settle_coefficients(learner, &self->newton->factor,
+                            self->refit ? self->refit->coefficients : self->newton->coefficients,
+                            self->newton->basis.most_columns, self->ridge);
 }
 
 static void fitted(ksv_learner *learner, double *out) {
@@ -152,6 +157,8 @@ const ksv_learner_type ksv_greedy_learner = {
     .pace = KSV_MANY_STEPS,
     .numerics_version = 1,
     .is_sharded = true,
+    .shares_centres = true,
+    .has_power = true,
     .takes_rows_once = true,
     .state_size = sizeof(greedy),
     .takes_functionals = true,

@@ -1,4 +1,4 @@
-/* What greedy shares with auto. */
+/* What greedy shares with auto and interpolation. */
 #ifndef KSV_GREEDY_H
 #define KSV_GREEDY_H
 
@@ -14,9 +14,10 @@ ksv_cost ksv_greedy_cost(const ksv_shape *shape, size_t steps, bool refits);
 /* Of the rows that may be picked, which are all centres if `has_every_row`. */
 ksv_outcome ksv_greedy_outcome(const ksv_pick *next, bool has_every_row, double ridge,
                                double tolerance);
-/* Gives the model the function with these coefficients in the Newton basis. */
-void ksv_greedy_settle(ksv_learner *learner, const ksv_newton *newton, const double *coefficients,
-                       double ridge);
+/* Gives the model the function with these coefficients in the Newton basis; those of each output
+ * lie `step` apart. */
+void ksv_settle_coefficients(ksv_learner *learner, const ksv_triangle *factor,
+                             const double *coefficients, size_t step, double ridge);
 const char *ksv_greedy_smoothing(bool refits, double ridge);
 
 #endif

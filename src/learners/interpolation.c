@@ -1,8 +1,7 @@
 /* The full sum: (K + ridge·I)α = y. Schaback and Werner, "Second Optimality Property". */
-#include "learners/learner.h"
+#include "learners/greedy.h"
 #include "numeric/blas.h"
 #include "solvers/gram.h"
-#include "solvers/newton.h"
 #include "solvers/rows.h"
 
 #include <float.h>
@@ -24,13 +23,25 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
                       .terms = n};
 }
 
-static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ridge,
-                           double tolerance) {
+/* Whether rounding, which grows with the weights, leaves every output within its tolerance. */
+static bool is_accurate(const ksv_model *model, const ksv_samples *rows, double residual) {
+    bool is_within = residual <= ACCURACY * ksv_largest_target(rows);
+    for (size_t k = 0; k < model->outputs; k++) {
+        const double *alpha = ksv_model_weights(model, k);
+        ksv_samples one = ksv_one_output(model->scope, rows, k);
+        is_within &= DBL_EPSILON * sqrt(ksv_dot(alpha, alpha, model->count)) <=
+                     ACCURACY * ksv_largest_target(&one);
+        ksv_release(one.y);
+    }
+    return is_within;
+}
+
+static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ridge) {
     ksv_model *model = &learner->model;
     ksv_triangle factor = {.scope = learner->scope};
-    size_t count = rows->samples.count;
+    size_t count = rows->samples.count, outputs = model->outputs;
     for (size_t i = 0; i < count; i++)
-        ksv_model_add(model, &rows->samples, i, rows->origins[i], rows->samples.y[i]);
+        ksv_model_add(model, &rows->samples, i, rows->origins[i], 0);
     ksv_triangle_reserve(&factor, count);
     bool is_sound = true;
     while (is_sound && factor.size < count) {
@@ -39,39 +50,37 @@ static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ri
                                    ksv_min(count, factor.size + ROWS_BETWEEN_REPORTS), ridge);
     }
     if (is_sound) {
-        ksv_cholesky_forward(&factor, model->weights);
-        learner->squared_norm = ksv_dot(model->weights, model->weights, count);
-        ksv_cholesky_backward(&factor, model->weights);
+        double *coefficients = ksv_alloc(learner->scope, count, outputs * sizeof(double));
+        for (size_t i = 0; i < count * outputs; i++)
+            coefficients[i % outputs * count + i / outputs] = rows->samples.y[i];
+        ksv_cholesky_forward_columns(&factor, coefficients, outputs, count);
+        ksv_settle_coefficients(learner, &factor, coefficients, count, ridge);
     }
     ksv_release(factor.lower);
-    return is_sound &&
-           DBL_EPSILON * sqrt(ksv_dot(model->weights, model->weights, count)) <= tolerance;
+    return is_sound && is_accurate(model, &rows->samples, 0);
 }
 
 /* The pivoted factor stops where rounding begins, and still gives a sound model. */
-static bool solve_with_pivots(ksv_learner *learner, const ksv_rows *rows, double ridge,
-                              double tolerance) {
+static bool solve_with_pivots(ksv_learner *learner, const ksv_rows *rows, double ridge) {
     ksv_model *model = &learner->model;
+    size_t count = rows->samples.count;
     *model = ksv_model_of_centres(learner->scope, &model->kernel, rows->samples.inputs);
+    model->outputs = ksv_outputs(&rows->samples);
     ksv_newton *newton =
         ksv_newton_new(learner->scope, learner->team, &model->kernel, &rows->samples, KSV_RULE_P,
-                       ridge, rows->samples.count, &ksv_usual_budgets);
+                       ridge, count, &ksv_usual_budgets);
     while (newton->next.score >= 0) {
-        ksv_learner_report(learner, (double)model->count / (double)rows->samples.count);
+        ksv_learner_report(learner, (double)model->count / (double)count);
         ksv_model_add(model, &rows->samples, newton->next.row, rows->origins[newton->next.row], 0);
         ksv_newton_step(newton);
     }
-    learner->squared_norm = ksv_dot(newton->coefficients, newton->coefficients, model->count);
-    ksv_cholesky_backward(&newton->factor, memcpy(model->weights, newton->coefficients,
-                                                  model->count * sizeof(double)));
-    return fmax(newton->next.largest, DBL_EPSILON * sqrt(ksv_dot(model->weights, model->weights,
-                                                                 model->count))) <= tolerance;
+    ksv_settle_coefficients(learner, &newton->factor, newton->coefficients, count, ridge);
+    return is_accurate(model, &rows->samples, newton->next.largest);
 }
 
 static void step(ksv_learner *learner) {
     const ksv_samples *train = learner->train;
-    double ridge = ksv_number(&learner->settings, "ridge"),
-           tolerance = ACCURACY * ksv_largest_target(train);
+    double ridge = ksv_number(&learner->settings, "ridge");
     bool *is_repeat = ksv_alloc(learner->scope, train->count, sizeof(bool));
     learner->steps = 1;
     if (ridge == 0 && ksv_find_twins(learner->scope, train, 0, learner->conflict, is_repeat)) {
@@ -82,12 +91,10 @@ static void step(ksv_learner *learner) {
     for (size_t i = 0; i < train->count; i++)
         if (!is_repeat[i])
             ksv_rows_add(&rows, train, i, i);
-    bool is_solved = solve_directly(learner, &rows, ridge, tolerance) ||
-                     solve_with_pivots(learner, &rows, ridge, tolerance);
+    bool is_solved =
+        solve_directly(learner, &rows, ridge) || solve_with_pivots(learner, &rows, ridge);
     learner->outcome = is_solved ? KSV_FINISHED : KSV_SINGULAR;
     learner->updates = 1;
-    learner->squared_norm -=
-        ridge * ksv_dot(learner->model.weights, learner->model.weights, learner->model.count);
 }
 
 const ksv_learner_type ksv_interpolation_learner = {
@@ -99,5 +106,7 @@ const ksv_learner_type ksv_interpolation_learner = {
     .pace = KSV_ONE_STEP,
     .numerics_version = 1,
     .takes_functionals = true,
+    .shares_centres = true,
+    .has_power = true,
     .cost = cost,
     .step = step};

@@ -1,5 +1,7 @@
 #include "learners/learner.h"
 
+#include "learners/members.h"
+
 /* A stream learner has diverged once it predicts this many times the largest target so far. */
 #define BLOW_UP 1e6
 
@@ -76,6 +78,24 @@ void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape
         ksv_learner_type_of(settings)->check(scope, settings, shape);
 }
 
+ksv_cost ksv_learner_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    const double flops_a_residual = 16; /* at each step, with its share of a refit */
+    const ksv_learner_type *type = ksv_learner_type_of(settings);
+    ksv_cost cost = type->cost(settings, shape, steps);
+    double outputs = (double)ksv_max(1, shape->outputs),
+           further = (outputs - 1) * (double)shape->train;
+    if (type->shares_centres) {
+        cost.flops += flops_a_residual * further * cost.terms;
+        cost.sharded_bytes += KSV_VALUE_BYTES * further;
+        return cost;
+    }
+    double *each[] = {&cost.evaluations, &cost.flops, &cost.traffic,       &cost.serial_seconds,
+                      &cost.collectives, &cost.bytes, &cost.sharded_bytes, &cost.terms};
+    for (size_t i = 0; i < KSV_COUNT_OF(each); i++)
+        *each[i] *= outputs;
+    return cost;
+}
+
 size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows) {
     const ksv_learner_type *type = ksv_learner_type_of(settings);
     if (ksv_is_stream(type))
@@ -114,7 +134,7 @@ void ksv_require_width(ksv_scope *scope, const ksv_settings *settings, size_t ro
 static ksv_model empty_model(const ksv_learner *learner, const ksv_kernel *kernel) {
     ksv_scope *scope = learner->scope;
     size_t inputs = learner->train->inputs;
-    if (learner->type->model == KSV_CENTRES)
+    if (learner->type->model == KSV_CENTRES || ksv_outputs(learner->train) > 1)
         return ksv_model_of_centres(scope, kernel, inputs);
     return ksv_model_of_features(
         scope, kernel,
@@ -133,7 +153,9 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
         ksv_samples train;
     } *own = ksv_alloc(scope, 1, sizeof *own);
     own->alone = ksv_team_of_one();
-    own->train = ksv_is_stream(type) ? (ksv_samples){.inputs = train->inputs} : *train;
+    own->train = ksv_is_stream(type)
+                     ? (ksv_samples){.inputs = train->inputs, .outputs = train->outputs}
+                     : *train;
     own->learner = (ksv_learner){.type = type,
                                  .scope = scope,
                                  .settings = *settings,
@@ -144,29 +166,49 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                                  .squared_norm = NAN,
                                  .state = ksv_alloc(scope, 1, type->state_size)};
     own->learner.model = empty_model(&own->learner, kernel);
-    if (type->start && (ksv_is_stream(type) || train->count > 0))
+    own->learner.model.outputs = ksv_outputs(train);
+    if (ksv_outputs(train) > 1 && !type->shares_centres)
+        ksv_members_start(&own->learner);
+    else if (type->start && (ksv_is_stream(type) || train->count > 0))
         type->start(&own->learner);
     return &own->learner;
 }
 
-ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from) {
+/* Of a learner without members, into an empty one. */
+static void copy_terms(ksv_learner *copy, const ksv_learner *from) {
     const ksv_model *model = &from->model;
-    ksv_settings settings = ksv_settings_copy(scope, &from->settings);
-    ksv_learner *copy =
-        ksv_learner_new(scope, &settings, &model->kernel,
-                        &(ksv_samples){.inputs = from->train->inputs}, from->seed, NULL);
-    if (copy->model.features) {
-        memcpy(copy->model.weights, model->weights, model->count * sizeof(double));
-    } else {
+    if (!model->features) {
         ksv_samples centres = ksv_points_rows(from->scope, &model->centres);
         for (size_t j = 0; j < model->count; j++)
-            ksv_model_add(&copy->model, &centres, j, model->rows[j], model->weights[j]);
+            ksv_model_add(&copy->model, &centres, j, model->rows[j], 0);
     }
+    ksv_model_all_weights(&copy->model);
+    for (size_t k = 0; k < model->outputs; k++)
+        memcpy(ksv_model_weights(&copy->model, k), ksv_model_weights(model, k),
+               model->count * sizeof(double));
     copy->model.link = model->link;
+}
+
+static void copy_counts(ksv_learner *copy, const ksv_learner *from) {
     copy->steps = from->steps;
     copy->updates = from->updates;
     copy->outcome = from->outcome;
     copy->squared_norm = from->squared_norm;
+}
+
+ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from) {
+    ksv_settings settings = ksv_settings_copy(scope, &from->settings);
+    ksv_learner *copy = ksv_learner_new(
+        scope, &settings, &from->model.kernel,
+        &(ksv_samples){.inputs = from->train->inputs, .outputs = from->model.outputs}, from->seed,
+        NULL);
+    for (size_t k = 0; k < from->model.outputs && from->members; k++) {
+        copy_terms(copy->members[k], from->members[k]);
+        copy_counts(copy->members[k], from->members[k]);
+    }
+    if (!from->members)
+        copy_terms(copy, from);
+    copy_counts(copy, from);
     return copy;
 }
 
@@ -175,7 +217,11 @@ void ksv_learner_report(const ksv_learner *learner, double done) {
                         learner->done_before + learner->share * done);
 }
 
-void ksv_learner_keep(ksv_learner *learner, ksv_archive *archive) {
+static void keep_one(ksv_learner *learner, const ksv_archive *root, ksv_archive *archive) {
+    if (root->put)
+        ksv_model_save(&learner->model, root);
+    else if (!learner->members)
+        ksv_model_load(&learner->model, root);
     size_t is_singular = learner->outcome == KSV_SINGULAR,
            has_converged = learner->outcome == KSV_CONVERGED;
     ksv_keep_count(archive, "steps", &learner->steps);
@@ -183,19 +229,29 @@ void ksv_learner_keep(ksv_learner *learner, ksv_archive *archive) {
     ksv_keep_count(archive, "is_singular", &is_singular);
     ksv_keep_number(archive, "squared_norm", &learner->squared_norm);
     ksv_keep_number(archive, "largest_target", &learner->largest_target);
-    if (archive->put
-            ? has_converged
-            : ksv_find(archive, (ksv_entry){.name = "has_converged", .type = KSV_DOUBLES}).count)
+    if (archive->put ? has_converged : ksv_is_kept(archive, "has_converged"))
         ksv_keep_count(archive, "has_converged", &has_converged);
     learner->outcome = is_singular                    ? KSV_SINGULAR
                        : has_converged                ? KSV_CONVERGED
                        : ksv_is_stream(learner->type) ? KSV_LIVE
                                                       : KSV_FINISHED;
-    if (learner->type->keep && !is_singular)
+    if (learner->type->keep && !is_singular && !learner->members)
         learner->type->keep(learner, archive);
 }
 
+void ksv_learner_keep(ksv_learner *learner, const ksv_archive *root, ksv_archive *state) {
+    keep_one(learner, root, state);
+    for (size_t k = 0; k < learner->model.outputs && learner->members; k++) {
+        ksv_archive group = ksv_archive_group(root, ksv_format(root->scope, "output_%zu", k));
+        keep_one(learner->members[k], &group, &group);
+    }
+}
+
 void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    if (learner->members) {
+        ksv_members_learn(learner, block, predictions);
+        return;
+    }
     size_t first = learner->steps;
     if (learner->type->learn)
         learner->type->learn(learner, block, predictions);
@@ -215,14 +271,38 @@ void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *p
     }
 }
 
+void ksv_learner_step(ksv_learner *learner) {
+    (learner->members ? ksv_members_step : learner->type->step)(learner);
+}
+
+/* The learner itself, unless it has members. */
+static ksv_learner *worker(const ksv_learner *learner, size_t part) {
+    return learner->members ? learner->members[part] : (ksv_learner *)learner;
+}
+
+void ksv_learner_pass_over(ksv_learner *learner) {
+    for (size_t p = 0; p < ksv_part_count(&learner->model); p++) {
+        worker(learner, p)->outcome = KSV_LIVE;
+        worker(learner, p)->steps--;
+    }
+    if (learner->members)
+        ksv_members_sum_up(learner);
+}
+
 void ksv_learner_settle(ksv_learner *learner) {
-    if (learner->type->settle)
-        learner->type->settle(learner);
+    for (size_t p = 0; p < ksv_part_count(&learner->model) && learner->type->settle; p++)
+        learner->type->settle(worker(learner, p));
+    if (learner->members)
+        ksv_members_sum_up(learner);
 }
 
 double ksv_learner_norm(const ksv_learner *learner) {
-    double square = isnan(learner->squared_norm) ? ksv_model_squared_norm(&learner->model)
-                                                 : learner->squared_norm;
+    double square = 0;
+    for (size_t p = 0; p < ksv_part_count(&learner->model); p++) {
+        const ksv_learner *own = worker(learner, p);
+        square +=
+            isnan(own->squared_norm) ? ksv_model_squared_norm(&own->model) : own->squared_norm;
+    }
     return square < 0 ? 0 : sqrt(square);
 }
 

@@ -37,6 +37,8 @@ typedef struct {
     /* Raised, and announced in the changelog, with any change to the bits of its runs. */
     unsigned numerics_version;
     bool is_sharded, takes_functionals;
+    bool shares_centres; /* among several outputs; any other learner gets a member for each */
+    bool has_power; /* its model is a Gaussian process's mean, given its centres and its `ridge` */
     bool takes_rows_once; /* a pool learner that cannot take more steps than there are rows */
     size_t state_size;
     /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.
@@ -63,7 +65,8 @@ typedef struct {
 
     /* Optional. Brings the model's weights and `squared_norm` up to date. */
     void (*settle)(ksv_learner *learner);
-    /* Optional, for a pool learner that knows them: the settled model's values on its shard. */
+    /* Optional, for a pool learner that knows them: the settled model's values on its shard, if it
+     * has one output. */
     void (*fitted)(ksv_learner *learner, double *out);
     /* Optional. In words, the setting that keeps it from meeting epsilon; NULL if none does. */
     const char *(*smoothing)(const ksv_learner *learner);
@@ -90,6 +93,8 @@ struct ksv_learner {
     bool is_hurried;        /* a deadline has cut its training short */
     bool has_bounded_steps; /* it cannot diverge, however large it predicts */
     void *state;
+    double *room;          /* for the training loop: two values for each target of a tile */
+    ksv_learner **members; /* if it is not NULL, they do the learning, and there is no state */
 };
 
 /* Ends with NULL. */
@@ -117,6 +122,8 @@ const char *ksv_versioned_name(ksv_scope *scope, const ksv_component *learner);
 void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
 /* Refuses rows whose derivatives, of this order, the learner or its kernel cannot take. */
 void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, size_t order);
+/* Of all its outputs. */
+ksv_cost ksv_learner_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps);
 size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);
 
 /* With a sigma of auto chosen from `train`, which may otherwise have no rows. */
@@ -136,10 +143,14 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
 ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from);
 /* Tells the observer the fraction that is done, which may stop the work. */
 void ksv_learner_report(const ksv_learner *learner, double done);
-/* All but the model, which is in place before this loads. */
-void ksv_learner_keep(ksv_learner *learner, ksv_archive *archive);
+/* Saves or loads its model at the root, and the rest in `state`. */
+void ksv_learner_keep(ksv_learner *learner, const ksv_archive *root, ksv_archive *state);
 /* For a stream learner, and at most a tile of samples. Stops early if the run gets an outcome. */
 void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions);
+/* For a pool learner. */
+void ksv_learner_step(ksv_learner *learner);
+/* Lets a stream learner go on after the row that was infeasible. */
+void ksv_learner_pass_over(ksv_learner *learner);
 void ksv_learner_settle(ksv_learner *learner);
 /* Of the settled model. */
 double ksv_learner_norm(const ksv_learner *learner);

@@ -33,17 +33,23 @@ void ksv_cholesky_forward_rows(const ksv_triangle *factor, double *rows, size_t 
 }
 
 static void substitute_columns(const ksv_triangle *factor, enum CBLAS_TRANSPOSE transpose,
-                               double *columns, size_t count) {
-    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, transpose, CblasNonUnit, (int)factor->size,
-                (int)count, 1, factor->lower, (int)factor->step, columns, (int)factor->size);
+                               double *columns, size_t count, size_t step) {
+    if (count == 1 || factor->size == 0)
+        substitute(factor, transpose, columns);
+    else
+        cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, transpose, CblasNonUnit,
+                    (int)factor->size, (int)count, 1, factor->lower, (int)factor->step, columns,
+                    (int)step);
 }
 
-void ksv_cholesky_forward_columns(const ksv_triangle *factor, double *columns, size_t count) {
-    substitute_columns(factor, CblasNoTrans, columns, count);
+void ksv_cholesky_forward_columns(const ksv_triangle *factor, double *columns, size_t count,
+                                  size_t step) {
+    substitute_columns(factor, CblasNoTrans, columns, count, step);
 }
 
-void ksv_cholesky_backward_columns(const ksv_triangle *factor, double *columns, size_t count) {
-    substitute_columns(factor, CblasTrans, columns, count);
+void ksv_cholesky_backward_columns(const ksv_triangle *factor, double *columns, size_t count,
+                                   size_t step) {
+    substitute_columns(factor, CblasTrans, columns, count, step);
 }
 
 void ksv_cholesky_invert(ksv_triangle *factor) {

@@ -15,9 +15,11 @@ void ksv_cholesky_backward(const ksv_triangle *factor, double *x);
 void ksv_cholesky_solve(const ksv_triangle *factor, double *x);
 /* For each of `count` rows x of a matrix, whose columns lie `step` apart: x ← L⁻¹x. */
 void ksv_cholesky_forward_rows(const ksv_triangle *factor, double *rows, size_t count, size_t step);
-/* x ← L⁻¹x, and x ← L⁻ᵀx, for each of `count` columns that follow each other. */
-void ksv_cholesky_forward_columns(const ksv_triangle *factor, double *columns, size_t count);
-void ksv_cholesky_backward_columns(const ksv_triangle *factor, double *columns, size_t count);
+/* x ← L⁻¹x, and x ← L⁻ᵀx, for each of `count` columns that lie `step` apart. */
+void ksv_cholesky_forward_columns(const ksv_triangle *factor, double *columns, size_t count,
+                                  size_t step);
+void ksv_cholesky_backward_columns(const ksv_triangle *factor, double *columns, size_t count,
+                                   size_t step);
 /* Turns the factor into the symmetric matrix A⁻¹. */
 void ksv_cholesky_invert(ksv_triangle *factor);
 double ksv_cholesky_log_determinant(const ksv_triangle *factor);

@@ -40,6 +40,10 @@ typedef struct {
     /* One panel of a Newton basis function: v = schur / pivot, r −= coefficient·v, P² −= v². */
     void (*eliminate)(double *basis, double *residual, double *power, const double *schur,
                       double pivot, double coefficient);
+    /* The same for several outputs, whose residuals are [output][row]. Leaves the norm of each
+     * row's weighted residuals in `norms`, and the largest unweighted one in `largest`. */
+    void (*deflate)(double *residuals, const double *basis, const double *coefficients,
+                    const double *weights, size_t outputs, double *norms, double *largest);
     /* Greedy scores, −1 where P² ≤ floor. Returns the best, and raises `largest` to the greatest
      * |r| among rows with a finite floor. A NaN residual counts as infinite. */
     double (*score)(double *scores, const double *residual, const double *power,

@@ -144,6 +144,25 @@ static void eliminate(double *basis, double *residual, double *power, const doub
     }
 }
 
+static void deflate(double *residuals, const double *basis, const double *coefficients,
+                    const double *weights, size_t outputs, double *norms, double *largest) {
+    for (size_t i = 0; i < KSV_PANEL; i += STRIP * WIDTH) {
+        lanes squares[STRIP] = {0}, worst[STRIP] = {0};
+        for (size_t k = 0; k < outputs; k++) {
+            EACH_VECTOR {
+                double *at = residuals + k * KSV_PANEL + i + v * WIDTH;
+                lanes r = fused(load(basis + i + v * WIDTH), spread(-coefficients[k]), load(at)),
+                      weighted = r * weights[k];
+                store(at, r);
+                squares[v] = fused(weighted, weighted, squares[v]);
+                worst[v] = larger(worst[v], larger(r, -r));
+            }
+        }
+        EACH_VECTOR store(norms + i + v * WIDTH, root(squares[v]));
+        EACH_VECTOR store(largest + i + v * WIDTH, worst[v]);
+    }
+}
+
 INLINE double greatest(lanes values, double start) {
     double each[WIDTH];
     store(each, values);
@@ -202,4 +221,5 @@ const ksv_loops ISA_TABLE = {.name = ISA_NAME,
                              .add_scaled = add_scaled,
                              .multiply = multiply,
                              .eliminate = eliminate,
+                             .deflate = deflate,
                              .score = score};

@@ -54,6 +54,11 @@ void ksv_symmetric_subtract_outers(ksv_triangle *matrix, const double *columns, 
                 (int)matrix->size, 1, matrix->lower, (int)matrix->step);
 }
 
+void ksv_symmetric_add_pairs(ksv_triangle *matrix, const double *a, const double *b, size_t width) {
+    cblas_dsyr2k(CblasColMajor, CblasLower, CblasTrans, (int)matrix->size, (int)width, 1, a,
+                 (int)width, b, (int)width, 1, matrix->lower, (int)matrix->step);
+}
+
 void ksv_symmetric_times_rows(const ksv_triangle *matrix, const double *x, size_t width,
                               double *out) {
     cblas_dsymm(CblasColMajor, CblasRight, CblasLower, (int)width, (int)matrix->size, 1,

@@ -27,6 +27,8 @@ void ksv_symmetric_times(const ksv_triangle *matrix, const double *x, double *ou
 void ksv_symmetric_add_outer(ksv_triangle *matrix, double factor, const double *x);
 /* S −= Σ x·xᵀ over `count` columns x that follow each other. */
 void ksv_symmetric_subtract_outers(ksv_triangle *matrix, const double *columns, size_t count);
+/* S += A·Bᵀ + B·Aᵀ, where both are stored row by row, and have `width` columns. */
+void ksv_symmetric_add_pairs(ksv_triangle *matrix, const double *a, const double *b, size_t width);
 /* out = S·X, where both are stored row by row, and have `width` columns. */
 void ksv_symmetric_times_rows(const ksv_triangle *matrix, const double *x, size_t width,
                               double *out);

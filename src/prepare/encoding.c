@@ -6,7 +6,7 @@ typedef struct {
     ksv_faults faults;
     const ksv_encoding *encoding;
     ksv_encoding_purpose purpose;
-    ksv_source_cell *sources, target;
+    ksv_source_cell *sources, *targets;
     size_t source_count, functional_place;
 } encoder;
 
@@ -34,16 +34,23 @@ static encoder encoder_for(ksv_scope *scope, const ksv_encoding *encoding, const
                     .encoding = encoding,
                     .purpose = purpose,
                     .sources = ksv_alloc(scope, encoding->count, sizeof(ksv_source_cell)),
-                    .target = {.inputs = &encoding->target,
-                               .place = places ? places[encoding->target.column] : KSV_ABSENT},
+                    .targets =
+                        ksv_alloc(scope, ksv_answer_width(encoding), sizeof(ksv_source_cell)),
                     .functional_place = places && encoding->functional_column
                                             ? places[encoding->functional_column - 1]
                                             : KSV_ABSENT};
+    for (size_t k = 0; k < ksv_answer_width(encoding); k++)
+        self.targets[k] =
+            (ksv_source_cell){.inputs = &encoding->targets[k],
+                              .is_target = true,
+                              .place = places ? places[encoding->targets[k].column] : KSV_ABSENT};
     for (size_t k = 0; k < encoding->count; k++) {
         const ksv_input *input = &encoding->inputs[k];
         if (ksv_begins_source(encoding, k)) {
-            self.sources[self.source_count] = (ksv_source_cell){
-                .inputs = input, .place = places ? places[input->column] : self.source_count};
+            self.sources[self.source_count] =
+                (ksv_source_cell){.inputs = input,
+                                  .is_target = encoding->targets->offset > 0,
+                                  .place = places ? places[input->column] : self.source_count};
             self.source_count++;
         }
         self.sources[self.source_count - 1].count++;
@@ -75,23 +82,39 @@ static bool encode_inputs(encoder *self, size_t row, double *x) {
     return has_gap;
 }
 
+/* A row that lacks one of its targets lacks them all. */
+static void encode_row_targets(encoder *self, size_t row, bool allows_gap, double *y) {
+    const ksv_encoding *encoding = self->encoding;
+    bool has_gap = false;
+    for (size_t k = 0; k < ksv_answer_width(encoding); k++) {
+        y[k] = self->targets[k].place == KSV_ABSENT && self->purpose == KSV_TO_PREDICT
+                   ? NAN
+                   : ksv_cell_value(&self->faults, encoding, &self->targets[k], row, allows_gap);
+        has_gap |= isnan(y[k]) != 0;
+    }
+    if (has_gap)
+        ksv_fill_nan(y, encoding->outputs);
+    else if (encoding->is_classification)
+        ksv_set_class(y, encoding->outputs, y[0]);
+}
+
 /* A row with no content is no fault and no gap: spreadsheets pad their tables with such rows. */
 static ksv_encoded encode_rows(encoder *self, bool skips_empty_rows) {
     const ksv_encoding *encoding = self->encoding;
     const ksv_table *table = self->faults.table;
     ksv_scope *scope = self->faults.scope;
     bool counts = self->purpose == KSV_TO_COUNT, fills = ksv_fills_gaps(encoding);
-    ksv_encoded out = {.samples = ksv_samples_new(scope, table->rows, counts ? 0 : encoding->count),
+    ksv_encoded out = {.samples = ksv_samples_of(scope, table->rows, counts ? 0 : encoding->count,
+                                                 encoding->outputs),
                        .rows = ksv_alloc(scope, table->rows, sizeof(size_t))};
     size_t kept = 0;
     for (size_t row = 0; row < table->rows; row++) {
         if (skips_empty_rows && is_empty_row(table, row))
             continue;
         bool has_gap = encode_inputs(self, row, counts ? NULL : ksv_row(&out.samples, kept));
-        double *y = &out.samples.y[kept];
+        double *y = ksv_targets(&out.samples, kept);
         if (self->purpose != KSV_TO_PREDICT)
-            *y = ksv_cell_value(&self->faults, encoding, &self->target, row,
-                                encoding->missing != KSV_MISSING_ERROR);
+            encode_row_targets(self, row, encoding->missing != KSV_MISSING_ERROR, y);
         if (self->functional_place != KSV_ABSENT)
             ksv_set_functional(
                 scope, &out.samples.functionals, table->rows, kept,
@@ -108,13 +131,10 @@ static ksv_encoded encode_rows(encoder *self, bool skips_empty_rows) {
 }
 
 static double *encode_targets(encoder *self, bool allows_gap) {
-    size_t rows = self->faults.table->rows;
-    double *targets = ksv_alloc(self->faults.scope, rows, sizeof *targets);
+    size_t rows = self->faults.table->rows, outputs = self->encoding->outputs;
+    double *targets = ksv_alloc(self->faults.scope, rows, outputs * sizeof *targets);
     for (size_t row = 0; row < rows; row++)
-        targets[row] =
-            self->target.place == KSV_ABSENT
-                ? NAN
-                : ksv_cell_value(&self->faults, self->encoding, &self->target, row, allows_gap);
+        encode_row_targets(self, row, allows_gap, targets + row * outputs);
     ksv_refuse_faults(&self->faults);
     return targets;
 }
@@ -124,7 +144,7 @@ ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv
     bool predicts = purpose == KSV_TO_PREDICT;
     encoder self = encoder_for(scope, encoding, table,
                                ksv_place_columns(scope, encoding, table, !predicts), purpose);
-    size_t span = encoding->target.offset;
+    size_t span = encoding->targets->offset;
     if (span == 0)
         return encode_rows(&self,
                            !predicts || !ksv_fills_gaps(encoding) || encoding->functional_column);
@@ -161,14 +181,17 @@ void ksv_add_gaps(ksv_scope *scope, const ksv_encoding *encoding, const ksv_tabl
     ksv_refuse_faults(&self.faults);
 }
 
-void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count) {
-    for (size_t row = count, left = rows->samples.count; row-- > 0;) {
-        bool has_answer = left > 0 && (rows->rows ? rows->rows[left - 1] : left - 1) == row;
-        answers[row] = has_answer ? answers[--left] : NAN;
-    }
+void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count, size_t width) {
+    for (size_t row = count, left = rows->samples.count; row-- > 0;)
+        if (left > 0 && (rows->rows ? rows->rows[left - 1] : left - 1) == row)
+            memmove(answers + row * width, answers + --left * width, width * sizeof *answers);
+        else
+            ksv_fill_nan(answers + row * width, width);
 }
 
 void ksv_choose_labels(const ksv_encoding *encoding, double *answers, size_t count) {
-    for (size_t i = 0; i < count && encoding->is_classification; i++)
-        answers[i] = ksv_answer_of(encoding, answers[i]);
+    for (size_t i = 0; i < count && encoding->is_classification; i++) {
+        const double *values = answers + i * encoding->outputs;
+        answers[i] = isnan(*values) ? NAN : (double)ksv_class_of(values, encoding->outputs);
+    }
 }

@@ -53,6 +53,7 @@ typedef struct {
     double mean;         /* stands in for a missing cell */
     double shift, scale; /* the learner sees (value − shift) / scale; a scale of 0 leaves it out */
     double low, high;    /* a value beyond counts as these, if low < high */
+    double least, greatest; /* of the values that were learnt; NaN if that is not known */
 } ksv_input;
 
 typedef struct {
@@ -60,9 +61,13 @@ typedef struct {
     bool has_header;
     size_t count;
     ksv_input *inputs;
-    ksv_input target; /* never scaled, and shifted only in a regression */
+    /* Never scaled, and shifted only in a regression. Two classes are one output, of −1 and +1.
+     * With more, each class is an output that is +1 in its own rows. */
+    size_t outputs;
+    ksv_input *targets;
     bool is_classification;
-    ksv_cell labels[2];       /* of the classes −1 and +1 */
+    size_t classes;
+    const ksv_cell *labels;   /* in order */
     size_t functional_column; /* counted from 1; 0 if every row is a value */
     bool is_isotropic;        /* all inputs share one scale, as Laplacians need */
     ksv_missing missing;
@@ -103,8 +108,33 @@ static inline double ksv_phase(double time, double period) {
     return 2 * KSV_PI * fmod(time, period) / period;
 }
 
-/* Gives each column its role, from the settled keys of a table. The two `labels` come from the
- * table if they are NULL. The encoding borrows only them. */
+/* The values in a row's answer: its outputs, or the index of its label. */
+static inline size_t ksv_answer_width(const ksv_encoding *encoding) {
+    return encoding->is_classification ? 1 : encoding->outputs;
+}
+
+static inline bool ksv_is_target(const ksv_encoding *encoding, size_t column) {
+    for (size_t k = 0; k < ksv_answer_width(encoding); k++)
+        if (encoding->targets[k].column == column)
+            return true;
+    return false;
+}
+
+/* Of a classifier's outputs for one row. */
+static inline size_t ksv_class_of(const double *values, size_t outputs) {
+    size_t best = outputs == 1 && values[0] > 0;
+    for (size_t k = 1; k < outputs; k++)
+        best = values[k] > values[best] ? k : best;
+    return best;
+}
+
+static inline void ksv_set_class(double *values, size_t outputs, double index) {
+    for (size_t k = 0; k < outputs; k++)
+        values[k] = isnan(index) ? NAN : index == (double)(outputs == 1 ? 1 : k) ? 1.0 : -1.0;
+}
+
+/* Gives each column its role, from the settled keys of a table. The `labels`, which end with a
+ * missing cell, come from the table if they are NULL. The encoding borrows only them. */
 ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
                                const ksv_table *table, const ksv_cell *labels);
 /* The same for a matrix, whose inputs are named by their numbers from 1. */
@@ -127,7 +157,7 @@ size_t *ksv_place_columns(ksv_scope *scope, const ksv_encoding *encoding, const 
  */
 ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
                        ksv_encoding_purpose purpose);
-/* Each row's own target; NaN where the cell or its column is missing. */
+/* Each row's own outputs; all NaN where a cell or its column is missing. */
 double *ksv_encode_targets(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table);
 /* As ksv_count_gaps. */
 void ksv_add_gaps(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
@@ -148,8 +178,8 @@ ksv_encoded ksv_encode_matrix(ksv_scope *scope, const ksv_encoding *encoding,
 ksv_encoded ksv_embed(ksv_scope *scope, const ksv_encoding *encoding, const double *series,
                       size_t count, ksv_encoding_purpose purpose);
 /* Moves each sample's answer to its row's place among `count`, and makes the others NaN. */
-void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count);
-/* In a classifier, replaces each answer by the index of its label. */
+void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count, size_t width);
+/* In a classifier, replaces the outputs of each row by the index of its label, closing up. */
 void ksv_choose_labels(const ksv_encoding *encoding, double *answers, size_t count);
 /* For each input after scaling, its group, rising from 0. The levels of a category are one, and so
  * are the sine and cosine of a cycle. `encoding` may be NULL. */
@@ -165,6 +195,8 @@ const bool *ksv_fence_wild_cells(ksv_scope *scope, ksv_encoding *encoding,
  * NULL. */
 void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train,
                      const bool *is_wild);
+/* Widens the ranges of the inputs to take in these unscaled rows. `is_wild` may be NULL. */
+void ksv_widen_ranges(ksv_encoding *encoding, const ksv_samples *rows, const bool *is_wild);
 bool ksv_scaling_is_identity(const ksv_encoding *encoding);
 /* In place, but writes nothing if it would change nothing. The rows may lose inputs. */
 void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows);
@@ -172,22 +204,23 @@ void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows);
 void ksv_scaling_undo(const ksv_encoding *encoding, double *x);
 
 /* A prepared target, or a prediction of one, in the table's units. */
-static inline double ksv_raw_target(const ksv_encoding *encoding, double value) {
-    value += encoding->target.shift;
-    return encoding->target.is_logged ? ksv_exp(value) : value;
+static inline double ksv_raw_target(const ksv_encoding *encoding, size_t output, double value) {
+    value += encoding->targets[output].shift;
+    return encoding->targets[output].is_logged ? ksv_exp(value) : value;
 }
 
-/* Between an encoded value of the target and an answer, which is raw or the index of a label. */
+/* Between an encoded value of a single output and an answer, which is raw or the index of a label.
+ */
 static inline double ksv_answer_of(const ksv_encoding *encoding, double value) {
     if (encoding->is_classification)
         return isnan(value) ? NAN : (double)(value > 0);
-    return encoding->target.is_logged ? ksv_exp(value) : value;
+    return encoding->targets->is_logged ? ksv_exp(value) : value;
 }
 
 static inline double ksv_encoded_answer(const ksv_encoding *encoding, double answer) {
-    return encoding->is_classification  ? 2 * answer - 1
-           : encoding->target.is_logged ? ksv_log(answer)
-                                        : answer;
+    return encoding->is_classification    ? 2 * answer - 1
+           : encoding->targets->is_logged ? ksv_log(answer)
+                                          : answer;
 }
 
 /* Takes values of the rows' normalised functionals back to the table's units, in place. Without an

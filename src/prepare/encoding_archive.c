@@ -1,8 +1,9 @@
 /* The group `encoding` of a model: the column names, their roles and the scaling. */
 #include "prepare/encoding.h"
 
-/* The entries are the inputs, then the target. The cells are the two labels, and then the markers
- * or a missing cell. Format 1 lacks the fields from KIND on. */
+/* The entries are the inputs, then the outputs. The special cells are the labels, at least two, and
+ * then the markers or a missing cell. Format 1 lacks the fields from KIND on, and the options from
+ * OUTPUTS on. */
 enum {
     COLUMN,
     OFFSET,
@@ -15,16 +16,18 @@ enum {
     PERIOD,
     LOW,
     HIGH,
+    LEAST,
+    GREATEST,
     FIELDS,
     LABELS = 2
 };
 static const char *const field_names[FIELDS] = {
-    "source_column", "offset",     "is_logged", "mean", "shift", "scale",
-    "kind",          "date_order", "period",    "low",  "high"};
+    "source_column", "offset", "is_logged", "mean", "shift", "scale",   "kind",
+    "date_order",    "period", "low",       "high", "least", "greatest"};
 
-enum { HAS_HEADER, IS_CLASSIFICATION, FUNCTIONAL_COLUMN, IS_ISOTROPIC, MISSING, OPTIONS };
-static const char *const option_names[OPTIONS] = {"has_header", "is_classification",
-                                                  "functional_column", "is_isotropic", "missing"};
+enum { HAS_HEADER, IS_CLASSIFICATION, FUNCTIONAL_COLUMN, IS_ISOTROPIC, MISSING, OUTPUTS, OPTIONS };
+static const char *const option_names[OPTIONS] = {
+    "has_header", "is_classification", "functional_column", "is_isotropic", "missing", "outputs"};
 
 #define LONGEST_SPAN 2e9 /* above any embed and horizon */
 
@@ -70,30 +73,28 @@ static ksv_cell *load_cells(const ksv_archive *group, const char *name, size_t c
 
 void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "encoding");
-    const int64_t options[OPTIONS] = {encoding->has_header, encoding->is_classification,
-                                      (int64_t)encoding->functional_column, encoding->is_isotropic,
-                                      encoding->missing};
+    const int64_t options[OPTIONS] = {
+        encoding->has_header,   encoding->is_classification, (int64_t)encoding->functional_column,
+        encoding->is_isotropic, encoding->missing,           (int64_t)encoding->outputs};
     for (size_t i = 0; i < OPTIONS; i++)
         ksv_put(&group, option(i, &options[i]));
-    size_t columns = ksv_name_count(encoding->columns), entries = encoding->count + 1;
+    size_t columns = ksv_name_count(encoding->columns),
+           entries = encoding->count + encoding->outputs;
     ksv_put_axis(&group, "column", columns);
     ksv_put(&group, vector("column_names", KSV_TEXTS, "column", columns, encoding->columns));
 
     double *table = ksv_alloc(group.scope, FIELDS * entries, sizeof *table);
     ksv_cell *levels = ksv_alloc(group.scope, entries, sizeof *levels);
     for (size_t i = 0; i < entries; i++) {
-        const ksv_input *input = i < encoding->count ? &encoding->inputs[i] : &encoding->target;
-        const double fields[FIELDS] = {(double)input->column,
-                                       (double)input->offset,
-                                       input->is_logged,
-                                       input->mean,
-                                       input->shift,
-                                       input->scale,
-                                       input->kind,
-                                       input->date_order,
-                                       input->period,
-                                       input->low,
-                                       input->high};
+        const ksv_input *input =
+            i < encoding->count ? &encoding->inputs[i] : &encoding->targets[i - encoding->count];
+        const double fields[FIELDS] = {(double)input->column, (double)input->offset,
+                                       input->is_logged,      input->mean,
+                                       input->shift,          input->scale,
+                                       input->kind,           input->date_order,
+                                       input->period,         input->low,
+                                       input->high,           input->least,
+                                       input->greatest};
         for (size_t field = 0; field < FIELDS; field++)
             table[field * entries + i] = fields[field];
         levels[i] = input->level;
@@ -103,11 +104,13 @@ void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive)
         ksv_put(&group,
                 vector(field_names[field], KSV_DOUBLES, "entry", entries, table + field * entries));
     save_cells(&group, "level", "entry", levels, entries);
-    size_t cells = LABELS + ksv_max(1, encoding->marker_count);
+    size_t labels = ksv_max(LABELS, encoding->classes),
+           cells = labels + ksv_max(1, encoding->marker_count);
     ksv_cell *special = ksv_alloc(group.scope, cells, sizeof *special);
     for (size_t i = 0; i < cells; i++)
-        special[i] = i < LABELS               ? encoding->labels[i]
-                     : encoding->marker_count ? encoding->markers[i - LABELS]
+        special[i] = i < encoding->classes    ? encoding->labels[i]
+                     : i < labels             ? (ksv_cell){0}
+                     : encoding->marker_count ? encoding->markers[i - labels]
                                               : (ksv_cell){NAN, NULL};
     ksv_put_axis(&group, "special", cells);
     save_cells(&group, "special", "special", special, cells);
@@ -143,39 +146,47 @@ static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input *
             .shift = fields[SHIFT][i],
             .scale = fields[SCALE][i],
             .low = fields[LOW][i],
-            .high = fields[HIGH][i]};
+            .high = fields[HIGH][i],
+            .least = has_kinds ? fields[LEAST][i] : NAN,
+            .greatest = has_kinds ? fields[GREATEST][i] : NAN};
     return entries;
 }
 
 ksv_encoding *ksv_encoding_load(const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "encoding");
     ksv_entry names = ksv_get(&group, (ksv_entry){.name = "column_names", .type = KSV_TEXTS});
-    size_t options[OPTIONS];
-    for (size_t i = 0; i < OPTIONS; i++)
-        options[i] = ksv_as_count(&group, option_names[i],
-                                  (double)*(const int64_t *)ksv_get(&group, option(i, NULL)).values,
-                                  i == FUNCTIONAL_COLUMN ? (double)names.count : KSV_MISSING_FILL);
+    size_t options[OPTIONS] = {[OUTPUTS] = 1};
+    const double most[OPTIONS] = {1, 1, (double)names.count, 1, KSV_MISSING_FILL, KSV_MOST_OUTPUTS};
+    for (size_t i = 0; i < OPTIONS; i++) {
+        const int64_t *value = (i < OUTPUTS ? ksv_get : ksv_find)(&group, option(i, NULL)).values;
+        options[i] =
+            value ? ksv_as_count(&group, option_names[i], (double)*value, most[i]) : options[i];
+    }
     ksv_input *inputs;
-    size_t entries = load_entries(&group, names.count, &inputs);
+    size_t entries = load_entries(&group, names.count, &inputs), outputs = options[OUTPUTS];
+    size_t classes = options[IS_CLASSIFICATION] ? ksv_max(LABELS, outputs) : 0,
+           labels = ksv_max(LABELS, classes);
     size_t cells =
         ksv_get(&group, (ksv_entry){.name = "special_number", .type = KSV_DOUBLES}).count;
-    if (cells <= LABELS)
+    if (cells <= labels || outputs < 1 || outputs >= entries)
         ksv_archive_damaged(&group, "special_number");
     const ksv_cell *special = load_cells(&group, "special", cells);
     ksv_encoding *encoding = ksv_alloc(group.keep, 1, sizeof *encoding);
     *encoding =
         (ksv_encoding){.columns = ksv_copy_names(group.keep, names.values),
                        .has_header = options[HAS_HEADER],
-                       .count = entries - 1,
+                       .count = entries - outputs,
                        .inputs = inputs,
-                       .target = inputs[entries - 1],
+                       .outputs = outputs,
+                       .targets = inputs + entries - outputs,
                        .is_classification = options[IS_CLASSIFICATION],
-                       .labels = {special[0], special[1]},
+                       .classes = classes,
+                       .labels = special,
                        .functional_column = options[FUNCTIONAL_COLUMN],
                        .is_isotropic = options[IS_ISOTROPIC],
                        .missing = (ksv_missing)options[MISSING],
-                       .markers = special + LABELS,
-                       .marker_count = ksv_cell_is_missing(special[LABELS]) ? 0 : cells - LABELS};
+                       .markers = special + labels,
+                       .marker_count = ksv_cell_is_missing(special[labels]) ? 0 : cells - labels};
     ksv_as_count(&group, "scale", (double)ksv_encoding_width(encoding) - 1, KSV_MOST_COLUMNS);
     return encoding;
 }

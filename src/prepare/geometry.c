@@ -3,12 +3,14 @@
 #include "numeric/blas.h"
 #include "numeric/elementary.h"
 
-ksv_geometry *ksv_geometry_new(ksv_scope *scope, size_t inputs) {
+ksv_geometry *ksv_geometry_new(ksv_scope *scope, size_t inputs, size_t outputs) {
     ksv_geometry *geometry = ksv_alloc(scope, 1, sizeof *geometry);
     *geometry = (ksv_geometry){.inputs = inputs,
                                .warps = ksv_alloc(scope, inputs, sizeof(ksv_warp)),
                                .stretches = ksv_alloc(scope, inputs, sizeof(double)),
-                               .slopes = ksv_alloc(scope, inputs, sizeof(double))};
+                               .outputs = outputs,
+                               .constants = ksv_alloc(scope, outputs, sizeof(double)),
+                               .slopes = ksv_alloc(scope, inputs, outputs * sizeof(double))};
     for (size_t k = 0; k < inputs; k++)
         geometry->warps[k].scale = geometry->stretches[k] = 1;
     return geometry;
@@ -44,42 +46,66 @@ double ksv_geometry_factor(const ksv_geometry *geometry, ksv_functional function
     return functional == KSV_LAPLACIAN ? factor * factor : factor;
 }
 
-/* Returns the row's trend. `w` is room to work in. */
-static double map_row(const ksv_geometry *geometry, const double *x, double *w, double *z) {
+/* `room` holds two rows of inputs. */
+static void map_row(const ksv_geometry *geometry, const double *x, double *room, double *z,
+                    double *trend) {
     size_t inputs = geometry->inputs;
-    double trend = geometry->constant;
+    double *u = room, *w = room + inputs;
     for (size_t k = 0; k < inputs; k++) {
-        double u = ksv_warped(&geometry->warps[k], x[k]);
-        trend += geometry->slopes[k] * u;
-        w[k] = bent(&geometry->warps[k], u);
+        u[k] = ksv_warped(&geometry->warps[k], x[k]);
+        w[k] = bent(&geometry->warps[k], u[k]);
     }
     for (size_t k = 0; k < inputs; k++)
         z[k] = geometry->map ? ksv_dot(geometry->map + k * inputs, w, inputs)
                              : geometry->stretches[k] * w[k];
-    return trend;
+    for (size_t k = 0; k < geometry->outputs; k++)
+        trend[k] = geometry->constants[k] + ksv_dot(geometry->slopes + k * inputs, u, inputs);
 }
 
 ksv_samples ksv_geometry_apply(ksv_scope *scope, const ksv_geometry *geometry,
                                const ksv_samples *rows) {
+    size_t inputs = rows->inputs, outputs = geometry->outputs;
     ksv_samples mapped = *rows;
-    mapped.x = ksv_alloc(scope, rows->count, rows->inputs * sizeof(double));
-    mapped.trend = ksv_alloc(scope, rows->count, sizeof(double));
+    mapped.x = ksv_alloc(scope, rows->count, inputs * sizeof(double));
+    mapped.trend = ksv_alloc(scope, rows->count, outputs * sizeof(double));
     if (rows->functionals)
-        mapped.y = ksv_alloc(scope, rows->count, sizeof(double));
-    double *w = ksv_alloc(scope, rows->inputs, sizeof *w);
+        mapped.y = ksv_alloc(scope, rows->count, outputs * sizeof(double));
+    double *room = ksv_alloc(scope, 2 * inputs, sizeof *room);
     for (size_t i = 0; i < rows->count; i++) {
-        mapped.trend[i] = map_row(geometry, ksv_row(rows, i), w, ksv_row(&mapped, i));
-        if (!rows->functionals)
-            continue;
-        ksv_functional functional = rows->functionals[i];
-        mapped.y[i] = rows->y[i] * ksv_geometry_factor(geometry, functional);
-        if (functional != KSV_VALUE)
-            mapped.trend[i] = functional == KSV_LAPLACIAN ? 0
-                                                          : geometry->slopes[functional - 1] /
-                                                                geometry->stretches[functional - 1];
+        double *trend = mapped.trend + i * outputs;
+        map_row(geometry, ksv_row(rows, i), room, ksv_row(&mapped, i), trend);
+        for (size_t k = 0; k < outputs && rows->functionals; k++) {
+            ksv_functional functional = rows->functionals[i];
+            ksv_targets(&mapped, i)[k] =
+                ksv_targets(rows, i)[k] * ksv_geometry_factor(geometry, functional);
+            if (functional != KSV_VALUE)
+                trend[k] = functional == KSV_LAPLACIAN
+                               ? 0
+                               : geometry->slopes[k * inputs + (size_t)functional - 1] /
+                                     geometry->stretches[functional - 1];
+        }
     }
-    ksv_release(w);
+    ksv_release(room);
     return mapped;
+}
+
+void ksv_geometry_pass_back(const ksv_geometry *geometry, const double *x, size_t output,
+                            const double *by_mapped, double *by_scaled) {
+    size_t inputs = geometry->inputs;
+    for (size_t k = 0; k < inputs; k++) {
+        const ksv_warp *warp = &geometry->warps[k];
+        double by_bent = geometry->map ? 0 : geometry->stretches[k] * by_mapped[k], bending = 1;
+        for (size_t j = 0; j < inputs && geometry->map; j++)
+            by_bent += by_mapped[j] * geometry->map[j * inputs + k];
+        double u = ksv_warped(warp, x[k]), offset = x[k] - warp->centre;
+        for (size_t j = 0; j < KSV_BENDS && warp->spans[j] > 0; j++) {
+            double t = (u - warp->knots[j]) / warp->spans[j];
+            bending += warp->heights[j] / warp->spans[j] / (1 + t * t) / sqrt(1 + t * t);
+        }
+        by_scaled[k] =
+            (by_bent * bending + geometry->slopes[output * inputs + k]) / warp->scale /
+            (warp->softness > 0 ? sqrt(warp->softness * warp->softness + offset * offset) : 1);
+    }
 }
 
 enum { WARP_FIELDS = sizeof(ksv_warp) / sizeof(double) };
@@ -101,8 +127,9 @@ void ksv_geometry_save(const ksv_geometry *geometry, const ksv_archive *archive)
     ksv_put_axis(&group, "warp_field", WARP_FIELDS);
     put(&group, "warps", geometry->warps, inputs * WARP_FIELDS, "scaled", "warp_field");
     put(&group, "stretches", geometry->stretches, inputs, "scaled", NULL);
-    put(&group, "slopes", geometry->slopes, inputs, "scaled", NULL);
-    put(&group, "constant", &geometry->constant, 1, NULL, NULL);
+    ksv_put_axis(&group, "trend", geometry->outputs);
+    put(&group, "slopes", geometry->slopes, geometry->outputs * inputs, "trend", "scaled");
+    put(&group, "constants", geometry->constants, geometry->outputs, "trend", NULL);
     if (geometry->map)
         put(&group, "map", geometry->map, inputs * inputs, "mapped", "scaled");
 }
@@ -116,7 +143,7 @@ static bool has(const ksv_archive *group, const char *name) {
     return ksv_find(group, (ksv_entry){.name = name, .type = KSV_DOUBLES}).count > 0;
 }
 
-ksv_geometry *ksv_geometry_load(const ksv_archive *archive, size_t inputs) {
+ksv_geometry *ksv_geometry_load(const ksv_archive *archive, size_t inputs, size_t outputs) {
     ksv_archive group = ksv_archive_group(archive, "geometry");
     if (!has(&group, "warps"))
         return NULL;
@@ -126,7 +153,8 @@ ksv_geometry *ksv_geometry_load(const ksv_archive *archive, size_t inputs) {
                        .warps = load(&group, "warps", inputs * WARP_FIELDS),
                        .stretches = load(&group, "stretches", inputs),
                        .map = has(&group, "map") ? load(&group, "map", inputs * inputs) : NULL,
-                       .constant = *ksv_get_doubles(&group, "constant", 1),
-                       .slopes = load(&group, "slopes", inputs)};
+                       .outputs = outputs,
+                       .constants = load(&group, "constants", outputs),
+                       .slopes = load(&group, "slopes", outputs * inputs)};
     return geometry;
 }

@@ -18,15 +18,15 @@ typedef struct {
 } ksv_warp;
 
 typedef struct {
-    size_t inputs;
+    size_t inputs, outputs;
     ksv_warp *warps;
-    double *stretches; /* the diagonal of the map */
-    double *map;       /* row by row; NULL if it is diagonal */
-    double constant, *slopes;
+    double *stretches;          /* the diagonal of the map */
+    double *map;                /* row by row; NULL if it is diagonal */
+    double *constants, *slopes; /* for each output; [output][input] */
 } ksv_geometry;
 
 /* It changes nothing, and has no trend. */
-ksv_geometry *ksv_geometry_new(ksv_scope *scope, size_t inputs);
+ksv_geometry *ksv_geometry_new(ksv_scope *scope, size_t inputs, size_t outputs);
 
 double ksv_warped(const ksv_warp *warp, double x);
 
@@ -44,8 +44,13 @@ double ksv_geometry_factor(const ksv_geometry *geometry, ksv_functional function
 ksv_samples ksv_geometry_apply(ksv_scope *scope, const ksv_geometry *geometry,
                                const ksv_samples *rows);
 
+/* From the gradient of an output's model by z, at the scaled row x, to that of the model and the
+ * trend by x. */
+void ksv_geometry_pass_back(const ksv_geometry *geometry, const double *x, size_t output,
+                            const double *by_mapped, double *by_scaled);
+
 void ksv_geometry_save(const ksv_geometry *geometry, const ksv_archive *archive);
 /* NULL if the archive has none. */
-ksv_geometry *ksv_geometry_load(const ksv_archive *archive, size_t inputs);
+ksv_geometry *ksv_geometry_load(const ksv_archive *archive, size_t inputs, size_t outputs);
 
 #endif

@@ -17,8 +17,12 @@ static ksv_input *add_input(ksv_scope *scope, ksv_encoding *encoding, size_t col
         ksv_fail(scope, KSV_BAD_INPUT, "the rows would have more than %zu inputs",
                  KSV_MOST_COLUMNS);
     encoding->inputs = ksv_grow(scope, encoding->inputs, encoding->count + 1, sizeof(ksv_input));
-    encoding->inputs[encoding->count] =
-        (ksv_input){.column = column, .kind = kind, .level = {NAN, NULL}, .scale = 1};
+    encoding->inputs[encoding->count] = (ksv_input){.column = column,
+                                                    .kind = kind,
+                                                    .level = {NAN, NULL},
+                                                    .scale = 1,
+                                                    .least = INFINITY,
+                                                    .greatest = -INFINITY};
     return &encoding->inputs[encoding->count++];
 }
 
@@ -101,9 +105,9 @@ static bool needs_indicator(const ksv_column *column) {
         return false;
     for (size_t row = 0; row < column->table->rows; row++)
         if (ksv_cell_is_missing(ksv_column_cell(column, row)) &&
-            (encoding->target.offset > 0 ||
+            (encoding->targets->offset > 0 ||
              !ksv_cell_is_missing(
-                 ksv_encoding_cell(encoding, column->table, row, encoding->target.column))))
+                 ksv_encoding_cell(encoding, column->table, row, encoding->targets->column))))
             return true;
     return false;
 }
@@ -111,12 +115,12 @@ static bool needs_indicator(const ksv_column *column) {
 static void add_lags(const ksv_column *series, ksv_encoding *encoding,
                      const ksv_settings *settings) {
     size_t embed = ksv_integer(settings, "embed");
-    encoding->target.offset = embed - 1 + ksv_integer(settings, "horizon");
+    encoding->targets->offset = embed - 1 + ksv_integer(settings, "horizon");
     bool has_gaps = needs_indicator(series);
     for (size_t lag = 0; lag < embed; lag++) {
         ksv_input *input = add_input(series->scope, encoding, series->index, KSV_NUMBER);
         input->offset = lag;
-        input->is_logged = encoding->target.is_logged;
+        input->is_logged = encoding->targets->is_logged;
         if (has_gaps)
             add_input(series->scope, encoding, series->index, KSV_GAP)->offset = lag;
     }
@@ -125,7 +129,7 @@ static void add_lags(const ksv_column *series, ksv_encoding *encoding,
 void ksv_add_inputs(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
                     const ksv_table *table) {
     ksv_column column = {
-        .scope = scope, .encoding = encoding, .table = table, .index = encoding->target.column};
+        .scope = scope, .encoding = encoding, .table = table, .index = encoding->targets->column};
     if (ksv_setting(settings, "embed")->is_set) {
         add_lags(&column, encoding, settings);
         return;

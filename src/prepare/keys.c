@@ -13,13 +13,14 @@ static const ksv_param target = {
     .fallback = "auto",
     .help = "a column's name or number from 1; auto is the column named target, else the last",
     .unset = "auto"};
-static const ksv_param task = {.name = "task",
-                               .type = KSV_CHOICE,
-                               .fallback = "auto",
-                               .help = "in classification the greater of two labels is +1; auto is "
-                                       "classification if the target is text",
-                               .unset = "auto",
-                               KSV_CHOICES("regression", "classification")};
+static const ksv_param task = {
+    .name = "task",
+    .type = KSV_CHOICE,
+    .fallback = "auto",
+    .help = "in classification the greater of two labels is +1, and more get an output each; auto "
+            "is classification if the target is text",
+    .unset = "auto",
+    KSV_CHOICES("regression", "classification")};
 static const ksv_param train = {
     .name = "train",
     .type = KSV_PORTION,
@@ -145,11 +146,18 @@ static const ksv_param dataset = {.name = "dataset",
                                   .help = "the array, group or frame to read in an HDF5 file",
                                   .unset = "auto"};
 
+static const ksv_param targets = {.name = "targets",
+                                  .type = KSV_LIST,
+                                  .fallback = "none",
+                                  .help = "in place of target, several numeric columns to learn at "
+                                          "once; * in a name stands for anything",
+                                  .unset = "none"};
+
 const ksv_param *const ksv_table_params[] = {
-    &file,   &target,    &task,       &train,       &test_file,      &shuffle,
-    &scale,  &logged,    &ignore,     &categorical, &missing,        &missing_value,
-    &embed,  &horizon,   &functional, &use,         &missing_values, &date_order,
-    &header, &delimiter, &decimal,    &skip,        &dataset,        NULL};
+    &file,       &target,  &task,           &train,      &test_file,     &shuffle,   &scale,
+    &logged,     &ignore,  &categorical,    &missing,    &missing_value, &embed,     &horizon,
+    &functional, &use,     &missing_values, &date_order, &header,        &delimiter, &decimal,
+    &skip,       &dataset, &targets,        NULL};
 
 const ksv_component *ksv_table_keys(void) {
     static const ksv_component keys = KSV_TABLE_COMPONENT;

@@ -11,21 +11,26 @@ const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_encoding *enc
 
 ksv_encoding *ksv_encoding_of_matrix(ksv_scope *scope, const ksv_settings *settings,
                                      const ksv_samples *raw) {
-    /* Only categories need the cells. The targets come as a further column. */
+    /* Only categories need the cells. The targets come as further columns. */
     size_t rows = ksv_setting(settings, "categorical")->is_set ? raw->count : 0,
-           columns = raw->inputs + 1;
+           columns = raw->inputs + ksv_outputs(raw);
     double *numbers = ksv_alloc(scope, rows, columns * sizeof *numbers);
     for (size_t i = 0; i < rows; i++)
         memcpy(numbers + i * columns, ksv_row(raw, i), raw->inputs * sizeof *numbers);
     ksv_table table = {
         .rows = rows, .columns = columns, .numbers = numbers, .source = "the matrix"};
-    ksv_encoding *encoding = ksv_encoding_new(scope, settings, &table, NULL);
+    ksv_settings own = ksv_settings_copy(scope, settings);
+    ksv_names targets = ksv_names_new(scope);
+    for (size_t column = raw->inputs; column < columns; column++)
+        ksv_names_add(&targets, ksv_format(scope, "%zu", column + 1));
+    *ksv_setting(&own, "targets") = ksv_value_list(scope, targets.items);
+    ksv_encoding *encoding = ksv_encoding_new(scope, &own, &table, NULL);
     ksv_release(numbers);
     if (ksv_name_count(ksv_raw_input_names(scope, encoding)) != raw->inputs && raw->count > 0)
         ksv_fail(scope, KSV_BAD_INPUT, "a categorical column has no values, or too many");
     encoding->is_isotropic |= ksv_highest_order(raw) == ksv_functional_order(KSV_LAPLACIAN);
     bool has_signs = raw->y != NULL;
-    for (size_t i = 0; i < raw->count && has_signs; i++)
+    for (size_t i = 0; i < raw->count * ksv_outputs(raw) && has_signs; i++)
         has_signs = fabs(raw->y[i]) == 1;
     encoding->keeps_targets = has_signs;
     return encoding;
@@ -60,7 +65,11 @@ static bool needs_no_copy(const ksv_encoding *encoding, const ksv_samples *raw) 
 ksv_encoded ksv_encode_matrix(ksv_scope *scope, const ksv_encoding *encoding,
                               const ksv_samples *given) {
     ksv_samples raw = *given;
-    raw.y = raw.y ? raw.y : ksv_alloc(scope, raw.count, sizeof(double));
+    raw.outputs = encoding->outputs;
+    if (!given->y || encoding->classes > 2)
+        raw.y = ksv_alloc(scope, raw.count, raw.outputs * sizeof(double));
+    for (size_t i = 0; i < raw.count && given->y && encoding->classes > 2; i++)
+        ksv_set_class(ksv_targets(&raw, i), raw.outputs, given->y[i]);
     check_functionals(scope, encoding, ksv_highest_order(&raw));
     if (needs_no_copy(encoding, &raw))
         return (ksv_encoded){.samples = raw};
@@ -76,7 +85,8 @@ ksv_encoded ksv_encode_matrix(ksv_scope *scope, const ksv_encoding *encoding,
         .rows = raw.count, .columns = raw.inputs, .numbers = raw.x, .source = "the matrix"};
     ksv_encoded out = ksv_encode_raw_inputs(scope, encoding, &table);
     for (size_t i = 0; i < out.samples.count; i++) {
-        out.samples.y[i] = raw.y[out.rows[i]];
+        memcpy(ksv_targets(&out.samples, i), ksv_targets(&raw, out.rows[i]),
+               raw.outputs * sizeof(double));
         ksv_set_functional(scope, &out.samples.functionals, out.samples.count, i,
                            ksv_functional_of(&raw, out.rows[i]));
     }

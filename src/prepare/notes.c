@@ -42,12 +42,22 @@ const char *const *ksv_encoding_notes(ksv_scope *scope, const ksv_encoding *enco
         [KSV_EMPTY] = "Left out as empty",
         [KSV_BESIDE_SERIES] = "Unused, because embed takes the target alone"};
     ksv_names notes = ksv_names_new(scope);
-    if (encoding->is_classification)
-        note(&notes, "Classes",
-             ksv_format(scope, "%.40s and %.40s", ksv_cell_text(scope, encoding->labels[0]),
-                        ksv_cell_text(scope, encoding->labels[1])));
-    if (encoding->target.is_logged)
-        note(&notes, "Learnt as its logarithm", encoding->columns[encoding->target.column]);
+    ksv_buffer classes = ksv_buffer_new(scope);
+    for (size_t i = 0; i < ksv_min(encoding->classes, MOST_NAMED); i++)
+        ksv_buffer_print(&classes, "%s%.40s",
+                         i == 0                      ? ""
+                         : i + 1 < encoding->classes ? ", "
+                                                     : " and ",
+                         ksv_cell_text(scope, encoding->labels[i]));
+    if (encoding->classes > MOST_NAMED)
+        ksv_buffer_print(&classes, " and %zu more", encoding->classes - MOST_NAMED);
+    note(&notes, "Classes", classes.data);
+    bool *is_logged = no_marks(scope, encoding);
+    for (size_t k = 0; k < encoding->outputs; k++)
+        is_logged[encoding->targets[k].column] = encoding->targets[k].is_logged;
+    if (ksv_answer_width(encoding) > 1)
+        note(&notes, "Targets", ksv_columns_in_role(scope, encoding, KSV_TARGET));
+    note(&notes, "Learnt as its logarithm", join_marked(scope, encoding, is_logged));
     for (ksv_role role = 0; role < KSV_COUNT_OF(headings); role++)
         if (headings[role])
             note(&notes, headings[role], ksv_columns_in_role(scope, encoding, role));

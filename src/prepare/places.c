@@ -8,21 +8,19 @@ static bool is_index(const char *name) {
     return !name[strspn(name, "0123456789")];
 }
 
-/* Without its target, a table for prediction has one column less. */
+/* A table for prediction may lack its targets. */
 static void place_by_position(ksv_scope *scope, const ksv_encoding *encoding,
                               const ksv_table *table, bool needs_target, size_t *places) {
-    size_t columns = ksv_name_count(encoding->columns), target = encoding->target.column;
-    bool lacks_target = !needs_target && table->columns + 1 == columns &&
-                        encoding->target.offset == 0 && !table->is_sparse;
+    size_t columns = ksv_name_count(encoding->columns);
+    bool lacks_target = !needs_target && table->columns + ksv_answer_width(encoding) == columns &&
+                        encoding->targets->offset == 0 && !table->is_sparse;
     if (table->columns != columns && !lacks_target)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s has %zu columns and the training table %zu, and they cannot be matched by "
                  "name unless both have a header",
                  table->source, table->columns, columns);
-    for (size_t column = 0; column < columns; column++)
-        places[column] = !lacks_target || column < target ? column
-                         : column == target               ? KSV_ABSENT
-                                                          : column - 1;
+    for (size_t column = 0, next = 0; column < columns; column++)
+        places[column] = lacks_target && ksv_is_target(encoding, column) ? KSV_ABSENT : next++;
 }
 
 typedef struct {
@@ -85,13 +83,14 @@ static void place_by_name(ksv_scope *scope, const ksv_encoding *encoding, const 
 /* Rows to predict are values unless they say otherwise; rows to learn from must say. */
 static void require_columns(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
                             const size_t *places, bool needs_target) {
-    size_t target = encoding->target.column;
+    size_t target = encoding->targets->column;
     ksv_names lacking = ksv_names_new(scope);
     for (size_t k = 0; k < encoding->count; k++)
         if (places[encoding->inputs[k].column] == KSV_ABSENT)
             ksv_names_add_new(&lacking, encoding->columns[encoding->inputs[k].column]);
-    if (needs_target && places[target] == KSV_ABSENT)
-        ksv_names_add_new(&lacking, encoding->columns[target]);
+    for (size_t k = 0; k < encoding->outputs && needs_target; k++)
+        if (places[encoding->targets[k].column] == KSV_ABSENT)
+            ksv_names_add_new(&lacking, encoding->columns[encoding->targets[k].column]);
     if (encoding->functional_column && places[target] != KSV_ABSENT &&
         places[encoding->functional_column - 1] == KSV_ABSENT)
         ksv_names_add_new(&lacking, encoding->columns[encoding->functional_column - 1]);

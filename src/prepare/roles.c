@@ -41,6 +41,11 @@ static size_t find_column(const chooser *self, const char *key, const char *name
                                                ksv_format(self->scope, "%s column", key));
 }
 
+static void take_logarithm(ksv_encoding *encoding, size_t column) {
+    for (size_t k = 0; k < encoding->outputs; k++)
+        encoding->targets[k].is_logged |= encoding->targets[k].column == column;
+}
+
 static void assign_names(const chooser *self, const char *key, ksv_role wanted) {
     ksv_encoding *encoding = self->encoding;
     for (const char *const *name = ksv_setting(self->settings, key)->items; *name; name++) {
@@ -49,7 +54,7 @@ static void assign_names(const chooser *self, const char *key, ksv_role wanted) 
         size_t column = find_column(self, key, *name);
         ksv_role *role = &encoding->roles[column];
         if (*role == KSV_TARGET && wanted == KSV_LOGGED)
-            encoding->target.is_logged = true;
+            take_logarithm(encoding, column);
         else if (*role == KSV_UNDECIDED || *role == wanted)
             *role = wanted;
         else if (wanted != KSV_WANTED || *role == KSV_IGNORED)
@@ -72,8 +77,9 @@ static void assign_patterns(const chooser *self, const char *key, ksv_role wante
             has_match = true;
             if (encoding->roles[column] == KSV_UNDECIDED)
                 encoding->roles[column] = wanted;
-            encoding->target.is_logged |= encoding->roles[column] == KSV_TARGET &&
-                                          wanted == KSV_LOGGED && !encoding->is_classification;
+            if (encoding->roles[column] == KSV_TARGET && wanted == KSV_LOGGED &&
+                !encoding->is_classification)
+                take_logarithm(encoding, column);
         }
         if (!has_match)
             ksv_fail(self->scope, KSV_BAD_INPUT,
@@ -110,42 +116,97 @@ static ksv_column column_at(const chooser *self, size_t index) {
         .scope = self->scope, .encoding = self->encoding, .table = self->table, .index = index};
 }
 
-static void find_labels(const chooser *self) {
-    ksv_column target = column_at(self, self->encoding->target.column);
+static void add_output(const chooser *self, size_t column) {
+    ksv_encoding *encoding = self->encoding;
+    if (encoding->outputs == KSV_MOST_OUTPUTS)
+        ksv_fail(self->scope, KSV_BAD_INPUT, "there would be more than %zu outputs",
+                 KSV_MOST_OUTPUTS);
+    encoding->targets =
+        ksv_grow(self->scope, encoding->targets, encoding->outputs + 1, sizeof(ksv_input));
+    encoding->targets[encoding->outputs++] =
+        (ksv_input){.column = column, .level = {NAN, NULL}, .scale = 1};
+}
+
+static void add_target(const chooser *self, size_t column) {
+    ksv_role *role = &self->encoding->roles[column];
+    if (*role == KSV_FUNCTIONAL)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "the column '%s' cannot be both the target and the functional",
+                 self->encoding->columns[column]);
+    if (*role != KSV_TARGET)
+        add_output(self, column);
+    *role = KSV_TARGET;
+}
+
+/* In the order of the list. A pattern takes only the columns that have no role. */
+static void add_listed_targets(const chooser *self) {
+    if (is_given(self, "target"))
+        ksv_fail(self->scope, KSV_BAD_INPUT, "give either target or targets, and not both");
+    for (const char *const *name = ksv_setting(self->settings, "targets")->items; *name; name++) {
+        bool has_match = !is_pattern(self, *name);
+        if (has_match)
+            add_target(self, find_column(self, "targets", *name));
+        for (size_t column = 0; column < self->table->columns && is_pattern(self, *name); column++)
+            if (ksv_name_matches(self->scope, *name, self->encoding->columns[column]) &&
+                !is_ignored_by_pattern(self, column) &&
+                self->encoding->roles[column] <= KSV_TARGET) {
+                add_target(self, column);
+                has_match = true;
+            }
+        if (!has_match)
+            ksv_fail(self->scope, KSV_BAD_INPUT,
+                     "the pattern '%.80s' in targets matches no column of %s", *name,
+                     self->table->source);
+    }
+}
+
+/* Text that hardly repeats is more likely the wrong column than so many classes. */
+static const ksv_cell *find_labels(const chooser *self) {
+    const size_t few = 10;
+    ksv_column target = column_at(self, self->encoding->targets->column);
     size_t count;
     ksv_cell *levels = ksv_column_levels(&target, &count);
-    if (count != 2) {
+    if (count < 2 || count > KSV_MOST_OUTPUTS || (count > few && 2 * count > self->table->rows)) {
         ksv_buffer shown = ksv_buffer_new(self->scope);
         for (size_t i = 0; i < ksv_min(count, 4); i++)
             ksv_buffer_print(&shown, "%s%.40s", i ? ", " : "",
                              ksv_cell_text(self->scope, levels[i]));
         ksv_fail(self->scope, KSV_BAD_INPUT,
-                 "classification needs two labels, but column '%s' of %s has %zu (%s%s); set "
-                 "target if that is the wrong column",
-                 self->encoding->columns[target.index], self->table->source, count, shown.data,
-                 count > 4 ? ", ..." : "");
+                 "classification needs from two labels to %zu, most of which come again, but "
+                 "column '%s' of %s has %zu (%s%s); set target if that is the wrong column",
+                 KSV_MOST_OUTPUTS, self->encoding->columns[target.index], self->table->source,
+                 count, shown.data, count > 4 ? ", ..." : "");
     }
-    for (size_t i = 0; i < count; i++)
-        self->encoding->labels[i] = ksv_cell_copy(self->scope, levels[i]);
+    ksv_cell *labels = ksv_alloc(self->scope, count + 1, sizeof *labels);
+    for (size_t i = 0; i <= count; i++)
+        labels[i] = i < count ? ksv_cell_copy(self->scope, levels[i]) : (ksv_cell){NAN, NULL};
     ksv_release(levels);
+    return labels;
 }
 
-static void take_target(const chooser *self, const ksv_cell *labels) {
+static void take_targets(const chooser *self, const ksv_cell *labels) {
     ksv_encoding *encoding = self->encoding;
-    ksv_column target = column_at(self, encoding->target.column = find_target(self));
-    if (encoding->roles[target.index] == KSV_FUNCTIONAL)
-        ksv_fail(self->scope, KSV_BAD_INPUT,
-                 "the column '%s' cannot be both the target and the functional",
-                 encoding->columns[target.index]);
-    encoding->roles[target.index] = KSV_TARGET;
+    if (is_given(self, "targets"))
+        add_listed_targets(self);
+    else
+        add_target(self, find_target(self));
+    ksv_column target = column_at(self, encoding->targets->column);
     encoding->is_classification = encoding->keeps_targets =
-        is_given(self, "task")
-            ? ksv_integer(self->settings, "task")
-            : labels || (self->table->texts && ksv_column_type(&target, true) == KSV_CATEGORICAL);
-    if (encoding->is_classification && labels)
-        memcpy(encoding->labels, labels, sizeof encoding->labels);
-    else if (encoding->is_classification)
-        find_labels(self);
+        is_given(self, "task") ? ksv_integer(self->settings, "task")
+                               : labels || (encoding->outputs == 1 && self->table->texts &&
+                                            ksv_column_type(&target, true) == KSV_CATEGORICAL);
+    if (encoding->is_classification && encoding->outputs > 1)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "several targets must be numbers; classes take one target");
+    if (encoding->is_classification)
+        encoding->labels = labels ? labels : find_labels(self);
+    while (encoding->labels && !ksv_cell_is_missing(encoding->labels[encoding->classes]))
+        encoding->classes++;
+    while (encoding->classes > 2 && encoding->outputs < encoding->classes)
+        add_output(self, target.index);
+    if (encoding->outputs > 1 && is_given(self, "embed"))
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "embed takes one series, of numbers or of two classes");
 }
 
 static void take_functionals(const chooser *self) {
@@ -218,12 +279,13 @@ static void assign_roles(const chooser *self, const ksv_cell *labels) {
     assign_names(self, "ignore", KSV_IGNORED);
     if (is_given(self, "functional"))
         take_functionals(self);
-    take_target(self, labels);
+    take_targets(self, labels);
     for (size_t i = 0; i < KSV_COUNT_OF(lists); i++)
         assign_names(self, lists[i].key, lists[i].role);
     for (size_t i = 0; i < KSV_COUNT_OF(lists); i++)
         assign_patterns(self, lists[i].key, lists[i].role);
-    if (encoding->is_classification && (encoding->functional_column || encoding->target.is_logged))
+    if (encoding->is_classification &&
+        (encoding->functional_column || encoding->targets->is_logged))
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s needs a regression task",
                  encoding->functional_column ? "functional" : "the logarithm of the target");
     (is_given(self, "embed") ? take_series : type_the_rest)(self);
@@ -243,7 +305,7 @@ ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
     ksv_encoding *encoding = ksv_alloc(scope, 1, sizeof *encoding);
     *encoding = (ksv_encoding){.columns = ksv_column_names(scope, table),
                                .has_header = table->names != NULL,
-                               .target = {.level = {NAN, NULL}, .scale = 1},
+
                                .is_isotropic = !standardises,
                                .missing = choose_missing(settings, table),
                                .roles = ksv_alloc(scope, table->columns, sizeof(ksv_role)),

@@ -53,13 +53,27 @@ void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples
         share_scales(encoding);
     else if (!has_varying_input)
         encoding->inputs[0].scale = 1; /* a learner needs one input */
-    for (size_t i = 0; i < train->count; i++)
-        values[i] = ksv_functional_of(train, i) == KSV_VALUE && !(is_wild && is_wild[i])
-                        ? train->y[i]
-                        : NAN;
-    fit_input(&encoding->target, values, train->count, standardise && !encoding->keeps_targets);
-    encoding->target.scale = 1;
+    for (size_t k = 0; k < encoding->outputs; k++) {
+        for (size_t i = 0; i < train->count; i++)
+            values[i] = ksv_functional_of(train, i) == KSV_VALUE && !(is_wild && is_wild[i])
+                            ? ksv_targets(train, i)[k]
+                            : NAN;
+        fit_input(&encoding->targets[k], values, train->count,
+                  standardise && !encoding->keeps_targets);
+        encoding->targets[k].scale = 1;
+    }
     ksv_release(values);
+    ksv_widen_ranges(encoding, train, is_wild);
+}
+
+void ksv_widen_ranges(ksv_encoding *encoding, const ksv_samples *rows, const bool *is_wild) {
+    for (size_t i = 0; i < rows->count; i++)
+        for (size_t k = 0; k < encoding->count && !(is_wild && is_wild[i]); k++) {
+            ksv_input *input = &encoding->inputs[k];
+            double value = ksv_row(rows, i)[k];
+            input->least = value < input->least ? value : input->least;
+            input->greatest = value > input->greatest ? value : input->greatest;
+        }
 }
 
 /* What a derivative gains from the scaling of the inputs. */
@@ -72,16 +86,19 @@ void ksv_restore_targets(const ksv_encoding *encoding, const ksv_kernel *kernel,
                          const ksv_samples *rows, double *values) {
     for (size_t i = 0; i < rows->count; i++) {
         ksv_functional functional = ksv_functional_of(rows, i);
-        if (functional == KSV_VALUE)
-            values[i] = encoding ? ksv_raw_target(encoding, values[i]) : values[i] + 0.0;
-        else
-            values[i] *= ksv_functional_norm(kernel, rows, i) /
-                         (encoding ? stretch_of(encoding, functional) : 1);
+        for (size_t k = 0; k < ksv_outputs(rows); k++, values++)
+            if (functional == KSV_VALUE)
+                *values = encoding ? ksv_raw_target(encoding, k, *values) : *values + 0.0;
+            else
+                *values *= ksv_functional_norm(kernel, rows, i) /
+                           (encoding ? stretch_of(encoding, functional) : 1);
     }
 }
 
 bool ksv_scaling_is_identity(const ksv_encoding *encoding) {
-    bool is_identity = !ksv_fills_gaps(encoding) && encoding->target.shift == 0;
+    bool is_identity = !ksv_fills_gaps(encoding);
+    for (size_t k = 0; k < encoding->outputs; k++)
+        is_identity &= encoding->targets[k].shift == 0;
     for (size_t k = 0; k < encoding->count; k++)
         is_identity &= encoding->inputs[k].shift == 0 && encoding->inputs[k].scale == 1 &&
                        encoding->inputs[k].low == encoding->inputs[k].high;
@@ -101,8 +118,10 @@ void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows) {
                          input->scale;
         }
         ksv_functional functional = ksv_functional_of(rows, i);
-        rows->y[i] = functional == KSV_VALUE ? rows->y[i] - encoding->target.shift
-                                             : rows->y[i] * stretch_of(encoding, functional);
+        double *y = ksv_targets(rows, i);
+        for (size_t k = 0; k < encoding->outputs; k++)
+            y[k] = functional == KSV_VALUE ? y[k] - encoding->targets[k].shift
+                                           : y[k] * stretch_of(encoding, functional);
     }
     rows->inputs = ksv_encoding_width(encoding);
 }

@@ -12,7 +12,7 @@ ksv_encoded ksv_embed(ksv_scope *scope, const ksv_encoding *encoding, const doub
         clear_from = isnan(series[i]) ? i + 1 : clear_from;
     for (size_t row = 0; row < count; row++) {
         clear_from = isnan(series[row + lags - 1]) ? row + lags : clear_from;
-        double target = purpose == KSV_TO_PREDICT ? 0 : series[row + encoding->target.offset];
+        double target = purpose == KSV_TO_PREDICT ? 0 : series[row + encoding->targets->offset];
         out.has_gaps |= row < clear_from || isnan(target);
         if (isnan(target) || (row < clear_from && !ksv_fills_gaps(encoding)))
             continue;

@@ -33,7 +33,7 @@ static void shuffle_rows(ksv_encoded *rows, ksv_seed seed) {
     for (size_t i = 0; i + 1 < samples->count; i++) {
         size_t j = i + ksv_random_below(&random, samples->count - i), row = rows->rows[i];
         swap(ksv_row(samples, i), ksv_row(samples, j), samples->inputs);
-        swap(samples->y + i, samples->y + j, 1);
+        swap(ksv_targets(samples, i), ksv_targets(samples, j), ksv_outputs(samples));
         rows->rows[i] = rows->rows[j];
         rows->rows[j] = row;
         if (samples->functionals) {
@@ -56,6 +56,7 @@ ksv_row_count ksv_count_rows(ksv_scope *parent, const ksv_settings *settings,
         .shape = {.train = train,
                   .test = test_table ? tests.samples.count : all.samples.count - train,
                   .inputs = encoding->count,
+                  .outputs = encoding->outputs,
                   .is_classification = encoding->is_classification,
                   .order =
                       ksv_max(ksv_highest_order(&all.samples), ksv_highest_order(&tests.samples))},

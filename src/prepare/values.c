@@ -59,16 +59,18 @@ static size_t find_level(ksv_scope *parent, ksv_cell cell, const ksv_cell *first
 
 static double class_of(cell_place at, const ksv_encoding *encoding, ksv_cell cell) {
     ksv_scope *scope = at.faults->scope;
-    size_t index = find_level(scope, cell, encoding->labels, 2, sizeof cell);
-    if (index < 2)
-        return index ? 1 : -1;
+    size_t index = find_level(scope, cell, encoding->labels, encoding->classes, sizeof cell);
+    if (index < encoding->classes)
+        return (double)index;
     return ksv_has_fault(at.faults, at.column)
                ? NAN
                : fault(at,
-                       "'%.40s' is neither of the labels %.40s and %.40s; a new stream takes "
+                       "'%.40s' is %s of the labels %.40s %s %.40s; a new stream takes "
                        "others from --set 'labels=[A,B]'",
-                       ksv_cell_text(scope, cell), ksv_cell_text(scope, encoding->labels[0]),
-                       ksv_cell_text(scope, encoding->labels[1]));
+                       ksv_cell_text(scope, cell), encoding->classes == 2 ? "neither" : "none",
+                       ksv_cell_text(scope, encoding->labels[0]),
+                       encoding->classes == 2 ? "and" : "to",
+                       ksv_cell_text(scope, encoding->labels[encoding->classes - 1]));
 }
 
 static double time_of(cell_place at, const ksv_input *input, ksv_cell cell) {
@@ -162,7 +164,7 @@ double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
                           : fault(at, "the training table has no such value in this column; set "
                                       "missing to fill, drop or mean");
     }
-    bool is_target = input->column == encoding->target.column;
+    bool is_target = source->is_target;
     return is_target && encoding->is_classification ? class_of(at, encoding, cell)
                                                     : number_of(at, input, cell, is_target);
 }

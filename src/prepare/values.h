@@ -1,4 +1,4 @@
-/* A cell's value: a number, a time in seconds, the index of a level, or a class as ±1. */
+/* A cell's value: a number, a time in seconds, the index of a level, or that of a class. */
 #ifndef KSV_VALUES_H
 #define KSV_VALUES_H
 
@@ -9,7 +9,8 @@
 typedef struct {
     const ksv_input *inputs;
     size_t count, levels;
-    size_t place; /* the table's column; KSV_ABSENT if a sparse table leaves it out */
+    bool is_target; /* or a past value of one */
+    size_t place;   /* the table's column; KSV_ABSENT if a sparse table leaves it out */
 } ksv_source_cell;
 
 /* NaN for a gap, which is a missing cell or an unknown level, and for a fault, which is noted. A

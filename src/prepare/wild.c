@@ -107,7 +107,7 @@ static extent flag_rows(ksv_scope *scope, column own, bool may_keep, bool *flags
 
 static void fence(ksv_scope *scope, ksv_encoding *encoding, ksv_input *input, column own,
                   bool *flags) {
-    bool is_target = input->column == encoding->target.column;
+    bool is_target = ksv_is_target(encoding, input->column);
     extent tame = flag_rows(scope, own, !is_target, flags);
     double span = tame.edges[0] + tame.edges[1], limits[2];
     for (size_t side = 0; side < 2; side++) {
@@ -115,7 +115,7 @@ static void fence(ksv_scope *scope, ksv_encoding *encoding, ksv_input *input, co
         encoding->has_wild_cells[input->column] |= has_wild;
         limits[side] = tame.edges[side] + span * (has_wild ? REACH_OF_WILD : REACH);
         /* Later values of a series become its inputs, so there they must be gaps. */
-        if (has_wild && input == &encoding->target && input->offset > 0 && !input->is_logged)
+        if (has_wild && input == encoding->targets && input->offset > 0 && !input->is_logged)
             add_marker(scope, encoding, side ? tame.beyond[side] : -tame.beyond[side]);
     }
     if (!is_target && input->kind == KSV_NUMBER && own.rows >= LEAST_ROWS) {
@@ -134,8 +134,10 @@ const bool *ksv_fence_wild_cells(ksv_scope *scope, ksv_encoding *encoding,
             fence(scope, encoding, &encoding->inputs[k],
                   (column){.cells = train->x + k, .rows = train->count, .step = train->inputs},
                   flags);
-    fence(scope, encoding, &encoding->target,
-          (column){.cells = train->y, .rows = train->count, .step = 1}, flags);
+    for (size_t k = 0; k < encoding->outputs && !encoding->is_classification; k++)
+        fence(scope, encoding, &encoding->targets[k],
+              (column){.cells = train->y + k, .rows = train->count, .step = encoding->outputs},
+              flags);
     for (size_t i = 0; i < train->count; i++)
         encoding->wild_rows += flags[i];
     if (encoding->wild_rows + 2 > train->count) /* then they are the rule */

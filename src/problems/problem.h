@@ -20,9 +20,9 @@ typedef struct {
     ksv_settings settings;
     const ksv_table *table, *test_table; /* the files that the settings name, already read */
     ksv_shape shape;
-    const char *target;       /* the column that is learnt */
-    const char *const *notes; /* what was done with the others; NULL for a generated problem */
-    const char *identifiers;  /* the columns that were left out as such; may be NULL */
+    const char *const *targets; /* the columns that are learnt; NULL for a generated problem */
+    const char *const *notes;   /* what was done with the others; NULL for a generated problem */
+    const char *identifiers;    /* the columns that were left out as such; may be NULL */
 } ksv_problem;
 
 typedef struct {
@@ -37,6 +37,12 @@ extern const ksv_problem_type *const ksv_problem_types[];
 
 static inline const ksv_problem_type *ksv_problem_type_of(const ksv_problem *problem) {
     return (const ksv_problem_type *)problem->settings.component;
+}
+
+/* 0 unless it is a regression with several. */
+static inline size_t ksv_several_outputs(const ksv_problem *problem) {
+    return problem->shape.outputs > 1 && !problem->shape.is_classification ? problem->shape.outputs
+                                                                           : 0;
 }
 
 static inline const double *ksv_test_targets(const ksv_data *data, size_t step) {

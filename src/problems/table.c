@@ -12,7 +12,10 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_row_count rows =
         ksv_count_rows(brief, settings, encoding, problem->table, problem->test_table);
     problem->shape = rows.shape;
-    problem->target = ksv_copy(scope, encoding->columns[encoding->target.column]);
+    ksv_names targets = ksv_names_new(scope);
+    for (size_t k = 0; k < ksv_answer_width(encoding); k++)
+        ksv_names_add(&targets, ksv_copy(scope, encoding->columns[encoding->targets[k].column]));
+    problem->targets = targets.items;
     problem->notes = ksv_copy_names(scope, ksv_encoding_notes(brief, encoding, rows.left_out));
     problem->identifiers = ksv_copy(scope, ksv_columns_in_role(brief, encoding, KSV_IDENTIFIER));
     /* Where no cell is missing, every way gives the same rows, and so the runs have one key. */

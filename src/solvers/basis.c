@@ -2,7 +2,7 @@
 
 ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_samples *train,
                         ksv_shard shard, size_t most_columns) {
-    size_t padded = ksv_padded(shard.count);
+    size_t padded = ksv_padded(shard.count), outputs = ksv_outputs(train);
     ksv_basis basis = {
         .scope = scope,
         .loops = kernel->loops,
@@ -15,7 +15,16 @@ ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_sa
         .scores = ksv_alloc(scope, padded, sizeof(double)),
         .floor = ksv_alloc(scope, padded, sizeof(double)),
         .chunks = ksv_alloc(scope, ksv_ceil_div(most_columns, KSV_CHUNK), sizeof(double *)),
-        .most_columns = most_columns};
+        .most_columns = most_columns,
+        .outputs = outputs,
+        .picked = ksv_alloc(scope, outputs, sizeof(double))};
+    if (outputs > 1) {
+        basis.weights = ksv_alloc(scope, outputs, sizeof(double));
+        basis.residuals = ksv_alloc(scope, padded, outputs * sizeof(double));
+        basis.largest = ksv_alloc(scope, padded, sizeof(double));
+        for (size_t k = 0; k < outputs; k++)
+            basis.weights[k] = ksv_weight_of(train, k);
+    }
     for (size_t i = 0; i < padded; i++) {
         basis.rows[i] = shard.first + i;
         basis.floor[i] = INFINITY;
@@ -46,9 +55,26 @@ void ksv_pick_best(ksv_team *team, ksv_pick *pick) {
     ksv_team_reduce(team, pick, 1, sizeof *pick + pick->attached * sizeof(double), keep_better);
 }
 
+void ksv_basis_weigh(ksv_basis *basis) {
+    static const double none[KSV_PANEL];
+    for (size_t i = 0; i < basis->padded && basis->outputs > 1; i += KSV_PANEL)
+        basis->loops->deflate(ksv_basis_residual(basis, i, 0), none, basis->weights, basis->weights,
+                              basis->outputs, basis->residual + i, basis->largest + i);
+}
+
+/* A tolerance is in each output's own units, and not in those of the norm. */
+static double largest_of_outputs(const ksv_basis *basis) {
+    double largest = 0;
+    for (size_t i = 0; i < basis->count; i++)
+        largest =
+            basis->largest[i] > largest && basis->floor[i] < INFINITY ? basis->largest[i] : largest;
+    return largest;
+}
+
 ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t first,
                         double *entries) {
-    ksv_pick pick = {.score = -1, .rank = team->rank, .attached = basis->columns - first};
+    size_t shared = basis->columns - first, residuals = basis->outputs > 1 ? basis->outputs : 0;
+    ksv_pick pick = {.score = -1, .rank = team->rank, .attached = shared + residuals};
     for (size_t tile = 0; tile < basis->padded; tile += KSV_TILE) {
         double best = basis->loops->score(
             basis->scores + tile, basis->residual + tile, basis->power + tile, basis->floor + tile,
@@ -58,6 +84,8 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t 
             pick.index = tile;
         }
     }
+    if (residuals && isfinite(pick.largest))
+        pick.largest = largest_of_outputs(basis);
     if (pick.score >= 0) {
         while (basis->scores[pick.index] != pick.score)
             pick.index++;
@@ -74,9 +102,14 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t 
     double *attached = (double *)(basis->message + 1);
     for (size_t k = first; k < basis->columns && pick.score >= 0; k++)
         attached[k - first] = -*ksv_basis_at(basis, pick.index, k);
+    for (size_t k = 0; k < residuals && pick.score >= 0; k++)
+        attached[shared + k] = *ksv_basis_residual(basis, pick.index, k);
     ksv_pick_best(team, basis->message);
-    memcpy(entries + first, attached, pick.attached * sizeof(double));
-    return *basis->message;
+    pick = *basis->message;
+    memcpy(entries + first, attached, shared * sizeof(double));
+    for (size_t k = 0; k < basis->outputs && pick.score >= 0; k++)
+        basis->picked[k] = (residuals ? attached[shared + k] : pick.residual) / sqrt(pick.power);
+    return pick;
 }
 
 void ksv_basis_share_row(const ksv_basis *basis, ksv_team *team, const ksv_pick *pick, size_t first,
@@ -115,6 +148,11 @@ void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick,
             ksv_basis_combine(basis, i, depth, entries, 0, 1, column + i);
         basis->loops->eliminate(ksv_basis_at(basis, i, basis->columns), basis->residual + i,
                                 basis->power + i, column + i, pivot, coefficient);
+        if (basis->outputs > 1)
+            basis->loops->deflate(ksv_basis_residual(basis, i, 0),
+                                  ksv_basis_at(basis, i, basis->columns), basis->picked,
+                                  basis->weights, basis->outputs, basis->residual + i,
+                                  basis->largest + i);
     }
     if (pick->rank == team->rank)
         basis->floor[pick->index] = INFINITY;

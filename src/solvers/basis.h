@@ -31,6 +31,11 @@ typedef struct {
     double **chunks; /* each [panel][column][row] */
     size_t columns, most_columns;
     ksv_pick *message;
+    /* With several outputs, `residual` is the norm of their weighted residuals. */
+    size_t outputs;
+    double *weights, *residuals,
+        *largest;   /* [output]; [panel][output][row]; each row's largest residual */
+    double *picked; /* for each output, the latest pick's residual over its power function */
 } ksv_basis;
 
 /* Leaves every member with the best of their picks, and with its attached values. */
@@ -52,8 +57,10 @@ void ksv_basis_share_row(const ksv_basis *basis, ksv_team *team, const ksv_pick 
  *     out[c·KSV_TILE + i] += Σ V[row + i][k]·factors[c·step + k] over first ≤ k < columns */
 void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const double *factors,
                        size_t step, size_t count, double *out);
-/* Adds the pick. `column` is its kernel column, from which the first `depth` basis columns have
- * been taken out; `entries` is its shared row. */
+/* After the residuals of several outputs have been set, brings their norms up to date. */
+void ksv_basis_weigh(ksv_basis *basis);
+/* Adds its latest pick. `column` is its kernel column, from which the first `depth` basis columns
+ * have been taken out; `entries` is its shared row. */
 void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick, double *column,
                    size_t depth, const double *entries);
 
@@ -62,6 +69,13 @@ static inline double *ksv_basis_at(const ksv_basis *basis, size_t index, size_t 
     size_t width = ksv_min(KSV_CHUNK, basis->most_columns - chunk * KSV_CHUNK);
     return basis->chunks[chunk] + (index / KSV_PANEL * width + column % KSV_CHUNK) * KSV_PANEL +
            index % KSV_PANEL;
+}
+
+static inline double *ksv_basis_residual(const ksv_basis *basis, size_t index, size_t output) {
+    return basis->outputs == 1
+               ? basis->residual + index
+               : basis->residuals + (index / KSV_PANEL * basis->outputs + output) * KSV_PANEL +
+                     index % KSV_PANEL;
 }
 
 #endif

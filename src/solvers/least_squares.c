@@ -11,28 +11,30 @@ struct ksv_least_squares {
     size_t parts, ends[MOST_PARTS];
     size_t columns; /* that the sums cover */
     /* For each block, this member's sums [k][i] of column k times the block's column i. The last k
-     * stands for y. */
+     * stand for the outputs. */
     int64_t **sums;
-    double *scales, target_scale;
+    double *scales, *target_scales;
     double *tile, *products; /* [column][row]; a tile's part of a block's sums */
     ksv_triangle factor;
     double ridge, *moments;
 };
 
 ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, size_t rows,
-                                         double target_squares) {
+                                         const double *target_squares) {
     ksv_scope *scope = newton->scope;
-    size_t most = newton->basis.most_columns;
+    size_t most = newton->basis.most_columns, outputs = newton->basis.outputs;
     ksv_least_squares *self = ksv_alloc(scope, 1, sizeof *self);
     *self =
         (ksv_least_squares){.newton = newton,
                             .sums = ksv_alloc(scope, ksv_ceil_div(most, BLOCK), sizeof(int64_t *)),
                             .scales = ksv_alloc(scope, most, sizeof(double)),
-                            .target_scale = ksv_fixed_scale(fmax(target_squares, 1e-290)),
+                            .target_scales = ksv_alloc(scope, outputs, sizeof(double)),
                             .tile = ksv_alloc(scope, most * KSV_TILE, sizeof(double)),
-                            .products = ksv_alloc(scope, (most + 1) * BLOCK, sizeof(double)),
+                            .products = ksv_alloc(scope, (most + outputs) * BLOCK, sizeof(double)),
                             .factor = {.scope = scope},
-                            .moments = ksv_alloc(scope, most, sizeof(double))};
+                            .moments = ksv_alloc(scope, most, outputs * sizeof(double))};
+    for (size_t k = 0; k < outputs; k++)
+        self->target_scales[k] = ksv_fixed_scale(fmax(target_squares[k], 1e-290));
     for (size_t k = 0; k < most; k++)
         self->scales[k] = ksv_fixed_scale(2 * (double)rows); /* |V| ≤ 1, but for rounding */
     return self;
@@ -41,18 +43,20 @@ ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, size_t rows,
 /* Adds the rows in `tile` to the sums of the blocks from column `first` on. */
 static void add_products(ksv_least_squares *self, size_t rows, const double *y, size_t first) {
     ksv_scope *scope = self->newton->scope;
+    size_t outputs = self->newton->basis.outputs;
     for (; first < self->columns; first += BLOCK) {
         size_t end = ksv_min(first + BLOCK, self->columns);
         ksv_operand block = {
             .values = self->tile + first * KSV_TILE, .step = KSV_TILE, .is_transposed = true};
         ksv_matrix_product(scope, self->products, BLOCK, end - first, end, rows, block,
                            (ksv_operand){.values = self->tile, .step = KSV_TILE});
-        for (size_t i = first; i < end; i++)
-            self->products[end * BLOCK + i - first] = ksv_dot(self->tile + i * KSV_TILE, y, rows);
-        for (size_t k = 0; k <= end; k++)
+        ksv_matrix_product(scope, self->products + end * BLOCK, BLOCK, end - first, outputs, rows,
+                           block,
+                           (ksv_operand){.values = y, .step = outputs, .is_transposed = true});
+        for (size_t k = 0; k < end + outputs; k++)
             ksv_fixed_add(self->sums[first / BLOCK] + k * BLOCK, self->products + k * BLOCK,
-                          self->scales + first, k < end ? self->scales[k] : self->target_scale,
-                          end - first);
+                          self->scales + first,
+                          k < end ? self->scales[k] : self->target_scales[k - end], end - first);
     }
 }
 
@@ -70,7 +74,7 @@ static void add_part(ksv_least_squares *self, size_t part, size_t first_column) 
                 memcpy(self->tile + k * KSV_TILE + from - row,
                        ksv_basis_at(basis, from - shard.first, k), (to - from) * sizeof(double));
         }
-        add_products(self, next - row, self->newton->train->y + row, first_column);
+        add_products(self, next - row, ksv_targets(self->newton->train, row), first_column);
     }
 }
 
@@ -84,7 +88,8 @@ static void take_in_columns(ksv_least_squares *self) {
     for (size_t column = first; column < self->columns; column += BLOCK) {
         ksv_release(self->sums[column / BLOCK]);
         self->sums[column / BLOCK] =
-            ksv_alloc(self->newton->scope, (column + BLOCK + 1) * BLOCK, sizeof(int64_t));
+            ksv_alloc(self->newton->scope, (column + BLOCK + self->newton->basis.outputs) * BLOCK,
+                      sizeof(int64_t));
     }
     for (size_t part = 0; part < self->parts; part++)
         add_part(self, part, first);
@@ -117,17 +122,19 @@ void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coef
     if (ridge != self->ridge)
         self->factor.size = 0;
     self->ridge = ridge;
-    int64_t *totals = ksv_alloc(self->newton->scope, (self->columns + 1) * BLOCK, sizeof *totals);
+    size_t outputs = self->newton->basis.outputs, most = self->newton->basis.most_columns;
+    int64_t *totals =
+        ksv_alloc(self->newton->scope, (self->columns + outputs) * BLOCK, sizeof *totals);
     for (size_t first = self->factor.size; first < self->columns; first += BLOCK) {
-        size_t end = ksv_min(first + BLOCK, self->columns), size = (end + 1) * BLOCK;
+        size_t end = ksv_min(first + BLOCK, self->columns), size = (end + outputs) * BLOCK;
         ksv_team_add(self->newton->team,
                      memcpy(totals, self->sums[first / BLOCK], size * sizeof *totals), size);
-        for (size_t i = first; i < end; i++)
-            self->moments[i] =
-                (double)totals[end * BLOCK + i - first] / self->scales[i] / self->target_scale;
+        for (size_t k = 0; k < outputs; k++)
+            for (size_t i = first; i < end; i++)
+                self->moments[k * most + i] = (double)totals[(end + k) * BLOCK + i - first] /
+                                              self->scales[i] / self->target_scales[k];
         ksv_normal_extend(&self->factor, end - first, totals, BLOCK, self->scales, ridge);
     }
     ksv_release(totals);
-    ksv_cholesky_solve(&self->factor,
-                       memcpy(coefficients, self->moments, self->columns * sizeof *coefficients));
+    ksv_solve_outputs(&self->factor, self->moments, coefficients, outputs, most);
 }

@@ -30,4 +30,10 @@ static inline void ksv_unlink(const ksv_link *link, double *values, size_t count
     }
 }
 
+/* The derivative of that. */
+static inline double ksv_link_slope(const ksv_link *link, double t) {
+    return link->softness == 0 ? 1
+                               : link->softness * ksv_exp(fmax(0, fmin(t + link->lift, link->top)));
+}
+
 #endif

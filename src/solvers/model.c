@@ -11,6 +11,7 @@ ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_
     return (ksv_model){.scope = scope,
                        .kernel = *kernel,
                        .shrinkage = 1,
+                       .outputs = 1,
                        .weights = ksv_alloc(scope, KSV_PANEL, sizeof(double)),
                        .centres = ksv_points_new(scope, &(ksv_samples){.inputs = inputs}, 0, 0),
                        .scratch = ksv_alloc(scope, KSV_TILE, sizeof(double))};
@@ -18,12 +19,39 @@ ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_
 
 ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel,
                                 ksv_features *features) {
-    ksv_model model = {
-        .scope = scope, .kernel = *kernel, .count = features->count, .features = features};
+    ksv_model model = {.scope = scope,
+                       .kernel = *kernel,
+                       .count = features->count,
+                       .features = features,
+                       .outputs = 1};
     size_t padded = ksv_padded(model.count);
     model.weights = ksv_alloc(scope, padded, sizeof(double));
     model.scratch = ksv_alloc(scope, feature_rows(&model) * padded, sizeof(double));
     return model;
+}
+
+double *ksv_model_all_weights(ksv_model *model) {
+    if (model->outputs == 1)
+        return model->weights;
+    ksv_release(model->shared);
+    return model->shared =
+               ksv_alloc(model->scope, model->outputs * ksv_padded(model->count), sizeof(double));
+}
+
+size_t ksv_model_terms(const ksv_model *model) {
+    size_t terms = 0;
+    for (size_t p = 0; p < ksv_part_count(model); p++)
+        terms += ksv_part_of(model, p)->count;
+    return terms;
+}
+
+bool ksv_model_is_finite(const ksv_model *model) {
+    double squares = 0;
+    for (size_t k = 0; k < model->outputs; k++) {
+        const ksv_model *part = ksv_part_of(model, k);
+        squares += ksv_dot(ksv_model_weights(part, k), ksv_model_weights(part, k), part->count);
+    }
+    return isfinite(squares);
 }
 
 ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows) {
@@ -108,31 +136,64 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
         for (size_t i = 0; i < rows->count; i++) {
             ksv_kernel_column(&model->kernel, rows, i, &model->centres, first, count,
                               model->scratch);
-            out[i] +=
-                model->kernel.loops->dot(model->scratch, model->weights + first, ksv_padded(count));
+            for (size_t k = 0; k < model->outputs; k++)
+                out[i * model->outputs + k] += model->kernel.loops->dot(
+                    model->scratch, ksv_model_weights(model, k) + first, ksv_padded(count));
         }
     }
 }
 
-void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out) {
-    for (size_t i = 0; i < rows->count; i++)
-        out[i] = model->features ? ksv_model_value(model, ksv_model_features(model, rows, i)) : 0;
-    for (size_t i = 0; i < rows->count && rows->trend; i++)
-        out[i] += rows->trend[i];
+/* Of a model without parts. `out` holds the trend, or zeros. */
+static void add_terms(const ksv_model *model, const ksv_samples *rows, double *out) {
+    for (size_t i = 0; i < rows->count && model->features; i++) {
+        double value = ksv_model_value(model, ksv_model_features(model, rows, i));
+        out[i] = rows->trend ? out[i] + value : value;
+    }
     for (size_t first = 0; first < rows->count && !model->features; first += KSV_TILE) {
         ksv_samples block = ksv_slice(rows, first, ksv_min(KSV_TILE, rows->count - first));
-        ksv_model_accumulate(model, 0, model->count, &block, out + first);
+        ksv_model_accumulate(model, 0, model->count, &block, out + first * model->outputs);
     }
+}
+
+static void add_part(const ksv_model *model, size_t output, const ksv_samples *rows, double *out) {
+    ksv_scope *scope = ksv_scope_child(model->scope);
+    ksv_model part = ksv_model_borrow(scope, model->parts[output], rows->count);
+    double *values = ksv_alloc(scope, rows->count, sizeof *values);
+    add_terms(&part, rows, values);
+    for (size_t i = 0; i < rows->count; i++)
+        out[i * model->outputs + output] += values[i];
+    ksv_scope_free(scope);
+}
+
+void ksv_model_sum(const ksv_model *model, const ksv_samples *rows, double *out) {
+    for (size_t i = 0; i < rows->count * model->outputs; i++)
+        out[i] = rows->trend ? rows->trend[i] : 0;
+    for (size_t k = 0; k < model->outputs && model->parts; k++)
+        add_part(model, k, rows, out);
+    if (!model->parts)
+        add_terms(model, rows, out);
+}
+
+void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out) {
+    ksv_model_sum(model, rows, out);
     ksv_unlink(&model->link, out, rows->count);
 }
 
 size_t ksv_model_support(const ksv_model *model) {
-    if (model->features)
-        return 0;
     size_t support = 0;
-    for (size_t j = 0; j < model->count; j++)
-        support += model->weights[j] != 0;
+    for (size_t p = 0; p < ksv_part_count(model); p++) {
+        const ksv_model *part = ksv_part_of(model, p);
+        for (size_t j = 0; j < part->count && !part->features; j++)
+            support += ksv_model_supports(part, j);
+    }
     return support;
+}
+
+bool ksv_model_supports(const ksv_model *model, size_t centre) {
+    for (size_t k = 0; k < model->outputs; k++)
+        if (ksv_model_weights(model, k)[centre] != 0)
+            return true;
+    return false;
 }
 
 double ksv_model_squared_norm(const ksv_model *model) {

@@ -6,7 +6,7 @@
 #include "kernels/features.h"
 #include "solvers/link.h"
 
-typedef struct {
+typedef struct ksv_model {
     ksv_scope *scope;
     ksv_kernel kernel;
     ksv_link link; /* between the sum, with its trend, and a prediction */
@@ -18,11 +18,33 @@ typedef struct {
     bool is_append_only; /* no centre leaves, and the weights change only by shrinking */
     double shrinkage;    /* the product of those factors since a scorer last looked */
     double *scratch, *column;
+    /* Several outputs share the centres, or each has a model of its own and this one is empty. */
+    size_t outputs;
+    double *shared; /* once settled, [output][padded centre]; `weights` are then unused */
+    struct ksv_model **parts;
 } ksv_model;
 
 ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_t inputs);
 ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel, ksv_features *features);
 
+/* Makes room for the weights of every output on the present centres, and returns the first's. */
+double *ksv_model_all_weights(ksv_model *model);
+
+static inline double *ksv_model_weights(const ksv_model *model, size_t output) {
+    return model->shared ? model->shared + output * ksv_padded(model->count) : model->weights;
+}
+
+static inline size_t ksv_part_count(const ksv_model *model) {
+    return model->parts ? model->outputs : 1;
+}
+
+static inline const ksv_model *ksv_part_of(const ksv_model *model, size_t index) {
+    return model->parts ? model->parts[index] : model;
+}
+
+/* Centres or features, over all parts. */
+size_t ksv_model_terms(const ksv_model *model);
+bool ksv_model_is_finite(const ksv_model *model);
 /* The same model with working room of its own, in which to predict so many rows. */
 ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows);
 
@@ -48,11 +70,20 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
                           double *out);
 /* The features of each row of a block in turn, from row 0, valid until the next call. */
 const double *ksv_model_features(const ksv_model *model, const ksv_samples *block, size_t row);
-/* With the rows' trend, and through the link. */
+/* Of every output, row by row; with the rows' trend, and through the link. */
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out);
-/* |w|², or αᵀKα from m² kernel values. */
+/* The same, before the link. */
+void ksv_model_sum(const ksv_model *model, const ksv_samples *rows, double *out);
+/* Of that sum without the trend, at one row of values: out[output][input]. Where matern12 has no
+ * gradient, at a centre, that centre adds nothing, which is the mean of the slopes on either side.
+ */
+void ksv_model_gradient(ksv_scope *scope, const ksv_model *model, const double *x, double *out);
+/* Of a single output: |w|², or αᵀKα from m² kernel values. */
 double ksv_model_squared_norm(const ksv_model *model);
 /* Centres with a weight other than 0. */
 size_t ksv_model_support(const ksv_model *model);
+
+/* Whether a centre of a model without parts is one of them. */
+bool ksv_model_supports(const ksv_model *model, size_t centre);
 
 #endif

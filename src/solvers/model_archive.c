@@ -49,6 +49,26 @@ static void save_centres(const ksv_model *model, const ksv_archive *archive) {
                                  .axes = {"term"}});
 }
 
+static void save_weights(const ksv_model *model, const ksv_archive *archive) {
+    size_t count = model->count, outputs = model->outputs;
+    double *weights = ksv_alloc(archive->scope, outputs * count, sizeof *weights);
+    for (size_t k = 0; k < outputs; k++)
+        memcpy(weights + k * count, ksv_model_weights(model, k), count * sizeof *weights);
+    ksv_entry entry = {.name = "weights",
+                       .type = KSV_DOUBLES,
+                       .count = outputs * count,
+                       .values = weights,
+                       .meaning = "of each centre or feature",
+                       .axes = {"term"}};
+    if (outputs > 1) {
+        ksv_put_axis(archive, "output", outputs);
+        entry.name = "output_weights";
+        entry.axes[0] = "output";
+        entry.axes[1] = "term";
+    }
+    ksv_put(archive, entry);
+}
+
 static ksv_entry link_entry(const ksv_link *link) {
     return (ksv_entry){.name = "link",
                        .type = KSV_DOUBLES,
@@ -65,12 +85,7 @@ void ksv_model_save(const ksv_model *model, const ksv_archive *archive) {
     if (model->count == 0)
         return;
     ksv_put_axis(archive, "term", model->count);
-    ksv_put(archive, (ksv_entry){.name = "weights",
-                                 .type = KSV_DOUBLES,
-                                 .count = model->count,
-                                 .values = model->weights,
-                                 .meaning = "of each centre or feature",
-                                 .axes = {"term"}});
+    save_weights(model, archive);
     if (!model->features)
         save_centres(model, archive);
     else if (model->features->frequencies)
@@ -90,8 +105,10 @@ static void load_features(ksv_model *model, const ksv_archive *archive) {
 }
 
 static void load_centres(ksv_model *model, const ksv_archive *archive) {
-    ksv_entry weights = ksv_find(archive, (ksv_entry){.name = "weights", .type = KSV_DOUBLES});
-    size_t count = weights.count, inputs = model->centres.inputs;
+    ksv_entry weights =
+        ksv_find(archive, (ksv_entry){.name = model->outputs > 1 ? "output_weights" : "weights",
+                                      .type = KSV_DOUBLES});
+    size_t count = weights.count / model->outputs, inputs = model->centres.inputs;
     if (count == 0)
         return;
     ksv_entry functionals =
@@ -106,8 +123,12 @@ static void load_centres(ksv_model *model, const ksv_archive *archive) {
     for (size_t j = 0; j < count; j++) {
         if (!ksv_is_functional(centres.functionals[j], inputs))
             ksv_archive_damaged(archive, "functionals");
-        ksv_model_add(model, &centres, j, origins[j], ((const double *)weights.values)[j]);
+        ksv_model_add(model, &centres, j, origins[j], 0);
     }
+    ksv_model_all_weights(model);
+    for (size_t k = 0; k < model->outputs; k++)
+        memcpy(ksv_model_weights(model, k), (const double *)weights.values + k * count,
+               count * sizeof(double));
 }
 
 void ksv_model_load(ksv_model *model, const ksv_archive *archive) {

@@ -67,7 +67,8 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
                            .rule = rule,
                            .basis = ksv_basis_new(scope, kernel, train, shard, most_steps),
                            .factor = {.scope = scope},
-                           .coefficients = ksv_alloc(scope, most_steps, sizeof(double)),
+                           .coefficients =
+                               ksv_alloc(scope, most_steps, ksv_outputs(train) * sizeof(double)),
                            .prepared = prepared};
     prepared->budgets = *budgets;
     prepared->slots = ksv_alloc(scope, budgets->slots, sizeof(slot));
@@ -84,10 +85,12 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
         prepared->sources[i] = i;
     for (size_t i = 0; i < shard.count; i++) {
         double diagonal = ksv_kernel_diagonal(kernel, train, shard.first + i);
-        newton->basis.residual[i] = train->y[shard.first + i];
+        for (size_t k = 0; k < ksv_outputs(train); k++)
+            *ksv_basis_residual(&newton->basis, i, k) = ksv_targets(train, shard.first + i)[k];
         newton->basis.power[i] = diagonal + ridge;
         newton->basis.floor[i] = KSV_POWER_FLOOR * diagonal;
     }
+    ksv_basis_weigh(&newton->basis);
     prepared->row = ksv_alloc(scope, most_steps, sizeof(double));
     pick_next(newton);
     return newton;
@@ -160,6 +163,8 @@ static void refresh_shortlist(ksv_newton *newton) {
         size_t source = prepared->sources[i];
         list->rows[i] = basis->rows[source];
         list->residual[i] = basis->residual[source];
+        for (size_t k = 0; k < basis->outputs; k++)
+            *ksv_basis_residual(list, i, k) = *ksv_basis_residual(basis, source, k);
         list->power[i] = basis->power[source];
         list->floor[i] = basis->floor[source];
         ksv_points_set(&list->points, i, newton->train, list->rows[i]);
@@ -284,7 +289,8 @@ void ksv_newton_step(ksv_newton *newton) {
     for (size_t k = 0; k < last; k++)
         ready->entries[k] = -ready->entries[k];
     ksv_triangle_append(&newton->factor, ready->entries, sqrt(pick->power));
-    newton->coefficients[last] = pick->residual / sqrt(pick->power);
+    for (size_t k = 0; k < newton->basis.outputs; k++)
+        newton->coefficients[k * newton->basis.most_columns + last] = newton->basis.picked[k];
     ready->sweep = 0;
     if (pick->rank == newton->team->rank)
         newton->prepared->is_centre[pick->index] = true;

@@ -38,7 +38,8 @@ typedef struct {
     ksv_rule rule;
     ksv_basis basis;      /* on this member's shard */
     ksv_triangle factor;  /* of the centres' kernel matrix plus the ridge */
-    double *coefficients; /* of the interpolant, in the Newton basis */
+    double *coefficients; /* of the interpolant in the Newton basis; each output has the basis's
+                             most_columns */
     ksv_pick next;
     ksv_prepared *prepared;
 } ksv_newton;

@@ -38,3 +38,11 @@ void ksv_normal_extend(ksv_triangle *factor, size_t count, const int64_t *sums, 
         lift = fmax(4 * lift, 1e-16);
     } while (!ksv_cholesky_extend(factor, count));
 }
+
+void ksv_solve_outputs(const ksv_triangle *factor, const double *moments, double *coefficients,
+                       size_t outputs, size_t step) {
+    for (size_t k = 0; k < outputs; k++)
+        memcpy(coefficients + k * step, moments + k * step, factor->size * sizeof *moments);
+    ksv_cholesky_forward_columns(factor, coefficients, outputs, step);
+    ksv_cholesky_backward_columns(factor, coefficients, outputs, step);
+}

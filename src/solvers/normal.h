@@ -22,4 +22,8 @@ void ksv_fixed_add(int64_t *sums, const double *parts, const double *scales, dou
 void ksv_normal_extend(ksv_triangle *factor, size_t count, const int64_t *sums, size_t step,
                        const double *scales, double ridge);
 
+/* For each output, whose moments and coefficients lie `step` apart. */
+void ksv_solve_outputs(const ksv_triangle *factor, const double *moments, double *coefficients,
+                       size_t outputs, size_t step);
+
 #endif

@@ -7,9 +7,10 @@
 
 typedef struct {
     const ksv_newton *newton;
-    double ridge, target_scale;
-    ksv_triangle factor;                     /* of VᵀV + ridge·I */
-    double *scales, *moments, *coefficients; /* for each column; the moments are Vᵀy */
+    double ridge, *target_scales;
+    ksv_triangle factor; /* of VᵀV + ridge·I */
+    double *scales, *moments,
+        *coefficients; /* for each column, and the last two as the solver's; the moments are Vᵀy */
 } ksv_refit;
 
 ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge);

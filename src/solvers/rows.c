@@ -11,10 +11,11 @@ void ksv_rows_add(ksv_rows *rows, const ksv_samples *from, size_t row, size_t or
     ksv_samples *to = &rows->samples;
     size_t last = to->count++;
     to->x = ksv_grow(rows->scope, to->x, to->count * to->inputs, sizeof(double));
-    to->y = ksv_grow(rows->scope, to->y, to->count, sizeof(double));
+    to->outputs = ksv_outputs(from);
+    to->y = ksv_grow(rows->scope, to->y, to->count * to->outputs, sizeof(double));
     rows->origins = ksv_grow(rows->scope, rows->origins, to->count, sizeof(size_t));
     memcpy(ksv_row(to, last), ksv_row(from, row), to->inputs * sizeof(double));
-    to->y[last] = from->y[row];
+    memcpy(ksv_targets(to, last), ksv_targets(from, row), to->outputs * sizeof(double));
     rows->origins[last] = origin;
     ksv_set_functional(rows->scope, &to->functionals, to->count, last,
                        ksv_functional_of(from, row));
@@ -25,7 +26,7 @@ void ksv_rows_remove(ksv_rows *rows, size_t index) {
     if (samples->functionals)
         ksv_remove_item(samples->functionals, samples->count, index, sizeof(ksv_functional));
     ksv_remove_item(samples->x, samples->count, index, samples->inputs * sizeof(double));
-    ksv_remove_item(samples->y, samples->count, index, sizeof(double));
+    ksv_remove_item(samples->y, samples->count, index, ksv_outputs(samples) * sizeof(double));
     ksv_remove_item(rows->origins, samples->count--, index, sizeof(size_t));
 }
 
@@ -46,8 +47,8 @@ static int by_inputs_then_target(const void *a, const void *b, void *context) {
     return order ? order : (i > j) - (i < j);
 }
 
-bool ksv_find_twins(ksv_scope *scope, const ksv_samples *samples, double gap, size_t conflict[2],
-                    bool *is_repeat) {
+static bool find_twins_of_one(ksv_scope *scope, const ksv_samples *samples, double gap,
+                              size_t conflict[2], bool *is_repeat) {
     size_t *order = ksv_alloc(scope, samples->count, sizeof *order);
     for (size_t i = 0; i < samples->count; i++)
         order[i] = i;
@@ -66,9 +67,20 @@ bool ksv_find_twins(ksv_scope *scope, const ksv_samples *samples, double gap, si
     return has_conflict;
 }
 
+bool ksv_find_twins(ksv_scope *scope, const ksv_samples *samples, double gap, size_t conflict[2],
+                    bool *is_repeat) {
+    bool has_conflict = false;
+    for (size_t k = 0; k < ksv_outputs(samples) && !has_conflict; k++) {
+        ksv_samples one = ksv_one_output(scope, samples, k);
+        has_conflict = find_twins_of_one(scope, &one, gap, conflict, k == 0 ? is_repeat : NULL);
+        ksv_release(one.y);
+    }
+    return has_conflict;
+}
+
 double ksv_largest_target(const ksv_samples *samples) {
     double largest = 0;
-    for (size_t i = 0; i < samples->count; i++)
+    for (size_t i = 0; i < samples->count * ksv_outputs(samples); i++)
         largest = fabs(samples->y[i]) > largest ? fabs(samples->y[i]) : largest;
     return largest;
 }

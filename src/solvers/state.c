@@ -14,6 +14,10 @@ static const double *transfer(ksv_archive *archive, const char *name, const doub
     return values;
 }
 
+bool ksv_is_kept(const ksv_archive *archive, const char *name) {
+    return ksv_find(archive, (ksv_entry){.name = name, .type = KSV_DOUBLES}).count > 0;
+}
+
 void ksv_keep_number(ksv_archive *archive, const char *name, double *number) {
     *number = *transfer(archive, name, number, 1);
 }
@@ -48,26 +52,31 @@ void ksv_keep_triangle(ksv_archive *archive, const char *name, ksv_triangle *tri
     ksv_release(packed);
 }
 
-/* Each row is its inputs, target, functional and origin. */
+/* Each row is its inputs, targets, functional and origin. */
 void ksv_keep_rows(ksv_archive *archive, const char *name, ksv_rows *rows) {
-    size_t count = rows->samples.count, inputs = rows->samples.inputs, width = inputs + 3;
+    size_t count = rows->samples.count, inputs = rows->samples.inputs,
+           outputs = ksv_outputs(&rows->samples), numbers = inputs + outputs, width = numbers + 2;
     ksv_keep_count(archive, ksv_format(archive->scope, "%s_count", name), &count);
     double *packed = ksv_alloc(archive->scope, count, width * sizeof *packed);
     for (size_t i = 0; i < rows->samples.count; i++) {
         double *row = memcpy(packed + i * width, ksv_row(&rows->samples, i), inputs * sizeof *row);
-        row[inputs] = rows->samples.y[i];
-        row[inputs + 1] = ksv_functional_of(&rows->samples, i);
-        row[inputs + 2] = (double)rows->origins[i];
+        memcpy(row + inputs, ksv_targets(&rows->samples, i), outputs * sizeof *row);
+        row[numbers] = ksv_functional_of(&rows->samples, i);
+        row[numbers + 1] = (double)rows->origins[i];
     }
     const double *stored = transfer(archive, name, packed, count * width);
     for (size_t i = 0; i < count && archive->get; i++) {
         double *row = (double *)stored + i * width;
         ksv_functional functional =
-            (ksv_functional)ksv_as_count(archive, name, row[inputs + 1] + 1, (double)inputs + 1) -
-            1;
-        ksv_samples sample = {
-            .count = 1, .inputs = inputs, .x = row, .y = row + inputs, .functionals = &functional};
-        ksv_rows_add(rows, &sample, 0, ksv_as_count(archive, name, row[inputs + 2], LARGEST_COUNT));
+            (ksv_functional)ksv_as_count(archive, name, row[numbers] + 1, (double)inputs + 1) - 1;
+        ksv_samples sample = {.count = 1,
+                              .inputs = inputs,
+                              .x = row,
+                              .y = row + inputs,
+                              .functionals = &functional,
+                              .outputs = outputs};
+        ksv_rows_add(rows, &sample, 0,
+                     ksv_as_count(archive, name, row[numbers + 1], LARGEST_COUNT));
     }
     ksv_release(packed);
 }

@@ -6,6 +6,8 @@
 #include "numeric/triangle.h"
 #include "solvers/rows.h"
 
+/* Whether an archive that is being loaded has these numbers. */
+bool ksv_is_kept(const ksv_archive *archive, const char *name);
 void ksv_keep_number(ksv_archive *archive, const char *name, double *number);
 void ksv_keep_count(ksv_archive *archive, const char *name, size_t *count);
 void ksv_keep_vector(ksv_archive *archive, const char *name, double **values, size_t count);

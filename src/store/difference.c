@@ -41,6 +41,10 @@ const char *ksv_run_difference(ksv_scope *scope, ksv_results *results, size_t co
         if (ksv_bits_differ(run.facts[i], other->facts[i]))
             return ksv_format(scope, "%s is %.17g against %.17g", ksv_fact_names[i], run.facts[i],
                               other->facts[i]);
+    for (size_t i = 0; i < KSV_OUTPUT_FACTS * run.outputs; i++)
+        if (run.outputs != other->outputs ||
+            ksv_bits_differ(run.output_facts[i], other->output_facts[i]))
+            return ksv_format(scope, "%s differs", ksv_output_fact_names[i / run.outputs]);
     size_t size = ksv_snapshot_size(&run.snapshot);
     bool is_same = size == ksv_snapshot_size(&other->snapshot);
     for (size_t i = 0; i < size && is_same; i++)

@@ -4,7 +4,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "parts are little-endian");
 
-enum { VERSION = 1 };
+enum { VERSION = 2 }; /* a part with no run of several outputs is as in version 1, and says so */
 static const char magic[8] = "KSVPART";
 
 /* This, and the digest after the provenance and the index, keep their places in every version. */
@@ -14,18 +14,21 @@ typedef struct {
     unsigned char payload_digest[KSV_DIGEST_BYTES];
 } header;
 
-/* Followed by the facts, the curves of the metrics in the mask, and the snapshot. */
+/* Followed by the facts, those of the outputs, the curves of the metrics in the mask, and the
+ * snapshot. */
 typedef struct {
-    uint64_t facts, metrics, records, tests, centres, inputs;
+    uint32_t facts, outputs;
+    uint64_t metrics, records, tests, centres, inputs;
 } run_header;
 
 ksv_batch ksv_batch_new(ksv_scope *scope) {
-    return (ksv_batch){ksv_buffer_new(scope), ksv_buffer_new(scope)};
+    return (ksv_batch){.index = ksv_buffer_new(scope), .payload = ksv_buffer_new(scope)};
 }
 
 void ksv_batch_add(ksv_batch *batch, const char *key, size_t trial, const ksv_run *run) {
     const ksv_snapshot *snapshot = &run->snapshot;
     run_header head = {.facts = KSV_FACTS,
+                       .outputs = (uint32_t)run->outputs,
                        .metrics = 0,
                        .records = run->records,
                        .tests = snapshot->tests,
@@ -38,6 +41,9 @@ void ksv_batch_add(ksv_batch *batch, const char *key, size_t trial, const ksv_ru
     memcpy(entry.key, key, sizeof entry.key);
     ksv_buffer_add(&batch->payload, &head, sizeof head);
     ksv_buffer_add(&batch->payload, run->facts, sizeof run->facts);
+    ksv_buffer_add(&batch->payload, run->output_facts,
+                   run->outputs * KSV_OUTPUT_FACTS * sizeof(double));
+    batch->has_outputs |= run->outputs > 0;
     for (size_t metric = 0; metric < KSV_METRICS; metric++)
         if (head.metrics & KSV_BIT(metric))
             ksv_buffer_add(&batch->payload, ksv_curve(run, metric), run->records * sizeof(double));
@@ -49,7 +55,7 @@ void ksv_batch_add(ksv_batch *batch, const char *key, size_t trial, const ksv_ru
 void ksv_batch_save(ksv_batch *batch, ksv_scope *parent, const char *folder,
                     const ksv_provenance *provenance) {
     ksv_scope *scope = ksv_scope_child(parent);
-    header head = {.version = VERSION,
+    header head = {.version = batch->has_outputs ? VERSION : 1,
                    .index_bytes = batch->index.length,
                    .payload_bytes = batch->payload.length};
     memcpy(head.magic, magic, sizeof magic);
@@ -133,17 +139,22 @@ static size_t take(const ksv_file *file, size_t offset, void *out, size_t length
 ksv_run ksv_part_run(const ksv_file *file, ksv_scope *scope, size_t offset, size_t records) {
     run_header head;
     offset = take(file, offset, &head, sizeof head);
-    if (head.records != records || head.facts > KSV_FACTS || head.metrics >= KSV_BIT(KSV_METRICS))
+    if (head.records != records || head.facts > KSV_FACTS || head.outputs > KSV_MOST_OUTPUTS ||
+        head.metrics >= KSV_BIT(KSV_METRICS))
         ksv_fail(scope, KSV_FAILED, "%s holds a run that does not fit its study", file->path);
-    ksv_run run = ksv_run_new(scope, records);
-    run.snapshot =
-        (ksv_snapshot){.tests = head.tests, .centres = head.centres, .inputs = head.inputs};
+    ksv_run run = ksv_run_new(scope, records, head.outputs);
+    run.snapshot = (ksv_snapshot){.tests = head.tests,
+                                  .centres = head.centres,
+                                  .inputs = head.inputs,
+                                  .outputs = head.outputs};
+    size_t output_facts = run.outputs * KSV_OUTPUT_FACTS, facts = head.facts + output_facts;
     size_t curves = (size_t)__builtin_popcountll(head.metrics) * records,
            pictured = ksv_snapshot_size(&run.snapshot);
-    double *values = ksv_alloc(scope, head.facts + curves + pictured, sizeof *values);
-    take(file, offset, values, (head.facts + curves + pictured) * sizeof *values);
+    double *values = ksv_alloc(scope, facts + curves + pictured, sizeof *values);
+    take(file, offset, values, (facts + curves + pictured) * sizeof *values);
     memcpy(run.facts, values, head.facts * sizeof *values);
-    values += head.facts;
+    run.output_facts = values + head.facts;
+    values += facts;
     for (size_t metric = 0; metric < KSV_METRICS; metric++)
         if (head.metrics & KSV_BIT(metric)) {
             memcpy(ksv_curve(&run, metric), values, records * sizeof *values);

@@ -17,6 +17,7 @@ typedef struct {
 /* Runs that wait to be saved. */
 typedef struct {
     ksv_buffer index, payload;
+    bool has_outputs;
 } ksv_batch;
 
 ksv_batch ksv_batch_new(ksv_scope *scope);

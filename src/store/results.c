@@ -3,12 +3,13 @@
 
 #include "store/snapshots.h"
 
-enum { STATUS = KSV_METRICS + KSV_FACTS, ARRAYS };
+enum { OUTPUT_FACTS = KSV_METRICS + KSV_FACTS, STATUS = OUTPUT_FACTS + KSV_OUTPUT_FACTS, ARRAYS };
 
 /* A dataset and its part of the block. The status too is held as doubles. */
 typedef struct {
     hid_t id;
     size_t length; /* of one run's entry */
+    bool has_third_axis;
     double *values;
 } array;
 
@@ -17,7 +18,8 @@ struct ksv_results {
     ksv_catalog catalog;
     const int64_t *steps;
     size_t step_count, chunk[3];
-    array arrays[ARRAYS]; /* the metrics, the facts and the status; an absent one has no values */
+    array arrays[ARRAYS]; /* the metrics, both kinds of facts, and the status; an absent one has no
+                             values */
     bool has_block, is_block_sound;
     hsize_t start[3], extent[3];
 };
@@ -60,24 +62,29 @@ static void read_catalog(ksv_results *self) {
         catalog->recordings[i] = (ksv_recording){
             .planned = (size_t)planned[i], .every = (size_t)every[i], .metrics = metrics};
     }
+    if (ksv_h5_has(file, "output"))
+        ksv_h5_read(file, "output", H5T_NATIVE_INT64, &catalog->outputs);
     self->steps = ksv_catalog_steps(file->keep, catalog, &self->step_count);
 }
 
 static void open_array(ksv_results *self, size_t index) {
     const ksv_h5 *file = &self->file;
     bool is_metric = index < KSV_METRICS;
-    const char *name = is_metric        ? ksv_metric_names[index]
-                       : index < STATUS ? ksv_fact_names[index - KSV_METRICS]
-                                        : "status";
+    const char *name = is_metric              ? ksv_metric_names[index]
+                       : index < OUTPUT_FACTS ? ksv_fact_names[index - KSV_METRICS]
+                       : index < STATUS       ? ksv_output_fact_names[index - OUTPUT_FACTS]
+                                              : "status";
     if (index != STATUS && !ksv_h5_has(file, name))
         return;
     array *a = &self->arrays[index];
     hsize_t shape[3];
     a->id = ksv_h5_own(file, H5Dopen2(file->id, name, H5P_DEFAULT));
-    if (ksv_h5_shape(file, a->id, shape) != 2u + is_metric || shape[0] != self->catalog.configs ||
-        shape[1] != self->catalog.trials || (is_metric && shape[2] != self->step_count))
+    a->has_third_axis = is_metric || (index >= OUTPUT_FACTS && index < STATUS);
+    a->length = is_metric ? self->step_count : a->has_third_axis ? self->catalog.outputs : 1;
+    if (ksv_h5_shape(file, a->id, shape) != 2u + a->has_third_axis ||
+        shape[0] != self->catalog.configs || shape[1] != self->catalog.trials ||
+        (a->has_third_axis && shape[2] != a->length))
         ksv_h5_damaged(file, name);
-    a->length = is_metric ? self->step_count : 1;
     a->values = ksv_alloc(file->scope, self->chunk[0] * self->chunk[1] * a->length, sizeof(double));
 }
 
@@ -117,9 +124,10 @@ static void transfer_block(ksv_results *self) {
         if (!a->values)
             continue;
         ksv_h5 brief = ksv_h5_brief(&self->file);
+        self->extent[2] = a->length;
         hid_t stored = ksv_h5_own(&brief, H5Dget_space(a->id));
-        hid_t held = ksv_h5_own(
-            &brief, H5Screate_simple(a < self->arrays + KSV_METRICS ? 3 : 2, self->extent, NULL));
+        hid_t held =
+            ksv_h5_own(&brief, H5Screate_simple(2 + a->has_third_axis, self->extent, NULL));
         ksv_h5_check(&brief, H5Sselect_hyperslab(stored, H5S_SELECT_SET, self->start, NULL,
                                                  self->extent, NULL));
         ksv_h5_check(&brief,
@@ -139,7 +147,6 @@ static size_t seek(ksv_results *self, size_t config, size_t trial) {
         memcpy(self->start, start, sizeof start);
         self->extent[0] = ksv_min(self->chunk[0], self->catalog.configs - start[0]);
         self->extent[1] = ksv_min(self->chunk[1], self->catalog.trials - start[1]);
-        self->extent[2] = self->step_count;
         self->has_block = true;
         self->is_block_sound = false;
         if (self->file.is_writing) {
@@ -160,7 +167,7 @@ static size_t seek(ksv_results *self, size_t config, size_t trial) {
 ksv_run ksv_results_get(ksv_results *self, ksv_scope *scope, size_t config, size_t trial) {
     const ksv_recording *recording = &self->catalog.recordings[config];
     size_t place = seek(self, config, trial);
-    ksv_run run = ksv_run_new(scope, ksv_record_count(recording));
+    ksv_run run = ksv_run_new(scope, ksv_record_count(recording), self->catalog.outputs);
     double outcome = self->arrays[STATUS].values[place];
     if (!(outcome >= KSV_LIVE && outcome <= KSV_INFEASIBLE))
         ksv_h5_damaged(&self->file, "status");
@@ -168,6 +175,11 @@ ksv_run ksv_results_get(ksv_results *self, ksv_scope *scope, size_t config, size
     for (size_t i = 0; i < KSV_FACTS; i++)
         if (self->arrays[KSV_METRICS + i].values)
             run.facts[i] = self->arrays[KSV_METRICS + i].values[place];
+    for (size_t i = 0; i < KSV_OUTPUT_FACTS; i++)
+        if (self->arrays[OUTPUT_FACTS + i].values)
+            memcpy(run.output_facts + i * run.outputs,
+                   self->arrays[OUTPUT_FACTS + i].values + place * run.outputs,
+                   run.outputs * sizeof(double));
     for (size_t record = 0, at = place * self->step_count, i = 0; record < run.records; i++) {
         if ((size_t)self->steps[i] != ksv_record_step(recording, record))
             continue;
@@ -210,6 +222,10 @@ void ksv_results_put(ksv_results *self, size_t config, size_t trial, const ksv_r
     self->arrays[STATUS].values[place] = run->outcome;
     for (size_t i = 0; i < KSV_FACTS; i++)
         self->arrays[KSV_METRICS + i].values[place] = run->facts[i];
+    for (size_t i = 0; i < KSV_OUTPUT_FACTS && run->outputs == self->catalog.outputs; i++)
+        if (self->arrays[OUTPUT_FACTS + i].values)
+            memcpy(self->arrays[OUTPUT_FACTS + i].values + place * run->outputs,
+                   run->output_facts + i * run->outputs, run->outputs * sizeof(double));
     for (size_t metric = 0; metric < KSV_METRICS; metric++)
         if (self->arrays[metric].values)
             ksv_results_spread(self, config, run, metric,

@@ -1,4 +1,4 @@
-/* The result file, laid out as hdf5_schemas/results-1.json says. It is first written with no runs;
+/* The result file, laid out as hdf5_schemas/results-2.json says. It is first written with no runs;
  * a copy of that is filled in and published. */
 #ifndef KSV_RESULTS_H
 #define KSV_RESULTS_H
@@ -7,7 +7,9 @@
 #include "system/hdf5.h"
 
 #define KSV_RESULTS_FORMAT "kernsieve results"
-enum { KSV_RESULTS_VERSION = 1 };
+enum {
+    KSV_RESULTS_VERSION = 2
+}; /* a study without several outputs is as in version 1, and says so */
 
 typedef struct ksv_results ksv_results;
 

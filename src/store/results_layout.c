@@ -97,10 +97,23 @@ static void write_status(const ksv_h5 *file, hid_t config, hid_t trial) {
     ksv_h5_set_text(file, status, "flag_meanings", ksv_join(file->scope, ksv_outcome_names, " "));
 }
 
+static void write_outputs(const ksv_h5 *file, const ksv_study *study, hid_t config, hid_t trial) {
+    hid_t output = ksv_h5_axis(file, "output", NULL, study->catalog.outputs);
+    ksv_h5_write_texts(file, "output_name", output, study->configs[0].problem->targets);
+    for (size_t i = 0; i < KSV_OUTPUT_FACTS; i++)
+        ksv_h5_write(file,
+                     &(ksv_h5_array){.name = ksv_output_fact_names[i],
+                                     .meaning = ksv_output_fact_meanings[i],
+                                     .type = H5T_NATIVE_DOUBLE,
+                                     .axes = {config, trial, output},
+                                     .has_fill = true},
+                     NULL);
+}
+
 void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *study) {
     const ksv_catalog *catalog = &study->catalog;
     ksv_h5 file = ksv_h5_open(scope, path, KSV_H5_CREATE);
-    ksv_h5_set_format(&file, KSV_RESULTS_FORMAT, KSV_RESULTS_VERSION);
+    ksv_h5_set_format(&file, KSV_RESULTS_FORMAT, catalog->outputs ? KSV_RESULTS_VERSION : 1);
     ksv_h5_set_text(&file, file.id, "title", catalog->title);
     ksv_h5_set_text(&file, file.id, "study_folder", catalog->folder);
     for (size_t i = 0; i < KSV_FIELDS; i++)
@@ -134,6 +147,8 @@ void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *stu
                                      .axes = {config, trial},
                                      .has_fill = true},
                      NULL);
+    if (catalog->outputs)
+        write_outputs(&file, study, config, trial);
     write_settings(&file, study, config, false);
     write_settings(&file, study, config, true);
     write_sizes(&file, study, config);

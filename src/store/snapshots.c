@@ -4,7 +4,8 @@ enum { ARRAYS = 4 };
 static const char *const names[ARRAYS] = {"test_inputs", "test_targets", "predictions", "centres"};
 
 static size_t array_size(const ksv_snapshot *snapshot, size_t array) {
-    return (size_t[]){snapshot->tests * snapshot->inputs, snapshot->tests, snapshot->tests,
+    size_t targets = snapshot->tests * ksv_max(1, snapshot->outputs);
+    return (size_t[]){snapshot->tests * snapshot->inputs, targets, targets,
                       snapshot->centres * snapshot->inputs}[array];
 }
 
@@ -14,7 +15,8 @@ void ksv_snapshot_write(const ksv_h5 *file, size_t config, const ksv_snapshot *s
     hid_t input = ksv_h5_axis(&group, "input", NULL, snapshot->inputs);
     hid_t row = snapshot->tests ? ksv_h5_axis(&group, "row", NULL, snapshot->tests) : 0;
     hid_t centre = snapshot->centres ? ksv_h5_axis(&group, "centre", NULL, snapshot->centres) : 0;
-    const hid_t axes[ARRAYS][2] = {{row, input}, {row}, {row}, {centre, input}};
+    hid_t output = snapshot->outputs ? ksv_h5_axis(&group, "output", NULL, snapshot->outputs) : 0;
+    const hid_t axes[ARRAYS][2] = {{row, input}, {row, output}, {row, output}, {centre, input}};
     const double *values = snapshot->values;
     for (size_t i = 0; i < ARRAYS; values += array_size(snapshot, i++))
         if (axes[i][0])
@@ -43,7 +45,8 @@ ksv_snapshot ksv_snapshot_read(const ksv_h5 *file, ksv_scope *scope, size_t conf
         ksv_h5 group = ksv_h5_group(&brief, name);
         snapshot = (ksv_snapshot){.tests = axis_length(&group, "row"),
                                   .centres = axis_length(&group, "centre"),
-                                  .inputs = axis_length(&group, "input")};
+                                  .inputs = axis_length(&group, "input"),
+                                  .outputs = axis_length(&group, "output")};
         double *values = snapshot.values =
             ksv_alloc(scope, ksv_snapshot_size(&snapshot), sizeof *values);
         for (size_t i = 0; i < ARRAYS; values += array_size(&snapshot, i++)) {

@@ -79,7 +79,8 @@ unsigned ksv_catalog_metrics(const ksv_catalog *catalog) {
 double ksv_catalog_bytes(ksv_scope *scope, const ksv_catalog *catalog) {
     size_t steps;
     ksv_release(ksv_catalog_steps(scope, catalog, &steps));
-    double numbers = (double)steps * __builtin_popcount(ksv_catalog_metrics(catalog)) + KSV_FACTS;
+    double numbers = (double)steps * __builtin_popcount(ksv_catalog_metrics(catalog)) + KSV_FACTS +
+                     KSV_OUTPUT_FACTS * (double)catalog->outputs;
     const double a_config = 300, metadata = 6e4; /* bytes */
     return sizeof(double) * numbers * (double)ksv_run_count(catalog) +
            a_config * (double)catalog->configs + metadata;

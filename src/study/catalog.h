@@ -16,6 +16,7 @@ typedef struct {
     const char **labels, **learners;
     const char **keys; /* a hash of each configuration's settings and data, in hex */
     ksv_recording *recordings;
+    size_t outputs; /* 0 unless its problems are regressions with several */
 } ksv_catalog;
 
 /* Runs are numbered config·trials + trial. */

@@ -125,8 +125,21 @@ static void expand(ksv_scope *scope, ksv_study *study, const ksv_study_file *fil
     ksv_scope_place(scope, NULL);
 }
 
+static void require_same_outputs(ksv_scope *scope, const ksv_problem *first,
+                                 const ksv_problem *other) {
+    size_t outputs = ksv_several_outputs(first);
+    bool are_same = outputs == ksv_several_outputs(other);
+    for (size_t k = 0; k < outputs && are_same; k++)
+        are_same = ksv_equal(first->targets[k], other->targets[k]);
+    if (!are_same)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "targets finds other columns in one table than in another, and a study has one "
+                 "list of outputs");
+}
+
 static void fill_catalog(ksv_scope *scope, ksv_study *study) {
     ksv_catalog *catalog = &study->catalog;
+    catalog->outputs = ksv_several_outputs(study->configs[0].problem);
     catalog->labels = ksv_labels(scope, study->configs, catalog->configs);
     catalog->learners = ksv_alloc(scope, catalog->configs, sizeof(char *));
     catalog->keys = ksv_alloc(scope, catalog->configs, sizeof(char *));
@@ -135,6 +148,7 @@ static void fill_catalog(ksv_scope *scope, ksv_study *study) {
         catalog->keys[i] = key_of(scope, study, &study->configs[i]);
         catalog->learners[i] = study->configs[i].learner.component->name;
         catalog->recordings[i] = study->configs[i].recording;
+        require_same_outputs(scope, study->configs[0].problem, study->configs[i].problem);
     }
     const size_t *order = ksv_catalog_order(scope, catalog);
     for (size_t i = 1; i < catalog->configs; i++)

@@ -11,15 +11,26 @@
 enum { BAR_WIDTH = 30 };
 #define CLEAR_LINE "\r\033[K"
 
-void ksv_say(const char *format, ...) {
+static void put_line(FILE *to, const char *format, va_list arguments) {
     char line[2048];
-    va_list arguments;
-    va_start(arguments, format);
     (void)vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
     for (unsigned char *c = (unsigned char *)line; *c; c++)
         *c = *c < ' ' || *c == 127 ? '?' : *c;
-    (void)fprintf(stderr, "%s\n", line);
+    (void)fprintf(to, "%s\n", line);
+}
+
+void ksv_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    put_line(stderr, format, arguments);
+    va_end(arguments);
+}
+
+void ksv_print_line(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    put_line(stdout, format, arguments);
+    va_end(arguments);
 }
 
 void ksv_say_lines(const char *const *lines) {

@@ -1,4 +1,4 @@
-/* Progress and messages, all on standard error. */
+/* Progress and messages, on standard error. */
 #ifndef KSV_MESSAGES_H
 #define KSV_MESSAGES_H
 
@@ -7,6 +7,9 @@
 
 /* One line, in one write. Control characters in users' text are shown as '?'. */
 void ksv_say(const char *format, ...) KSV_PRINTF(1);
+
+/* The same, but on standard output. */
+void ksv_print_line(const char *format, ...) KSV_PRINTF(1);
 
 /* The list ends with NULL, or is NULL. */
 void ksv_say_lines(const char *const *lines);

@@ -17,6 +17,18 @@ ksv_column_kind ksv_kind_of_column(ksv_scope *scope, const ksv_description *mode
     return column < model->columns ? model->column_kinds[column] : KSV_UNUSED_COLUMN;
 }
 
+ksv_column_kind ksv_kind_at(const ksv_description *model, size_t width, size_t place) {
+    size_t column = place;
+    for (size_t passed = 0, before = SIZE_MAX; width < model->columns && passed != before;
+         column = place + passed) {
+        before = passed;
+        passed = 0;
+        for (size_t k = 0; k < model->outputs; k++)
+            passed += model->target_columns[k] <= column;
+    }
+    return column < model->columns ? model->column_kinds[column] : KSV_UNUSED_COLUMN;
+}
+
 bool ksv_is_category(const ksv_description *model, const char *text) {
     return bsearch(&text, model->category_texts, model->categories, sizeof text, ksv_compare_names);
 }
@@ -47,10 +59,9 @@ static bool has_known_names(const ksv_description *model, const ksv_splitter *ro
 }
 
 static ksv_hint judge_values(const ksv_description *model, const ksv_splitter *row) {
-    bool lacks_target = row->count + 1 == model->columns;
     size_t known = 0, strange = 0, unused = 0;
     for (size_t i = 0; i < row->count; i++) {
-        ksv_column_kind kind = model->column_kinds[i + (lacks_target && i >= model->target_column)];
+        ksv_column_kind kind = ksv_kind_at(model, row->count, i);
         if (!ksv_is_text(row->cells[i]))
             continue;
         if (kind == KSV_NUMBER_COLUMN)
@@ -65,7 +76,7 @@ static ksv_hint judge_values(const ksv_description *model, const ksv_splitter *r
 ksv_hint ksv_hint_on(const ksv_description *model, const ksv_splitter *row) {
     if (!model)
         return KSV_NO_HINT;
-    ksv_hint values = row->count == model->columns || row->count + 1 == model->columns
+    ksv_hint values = row->count == model->columns || row->count + model->outputs == model->columns
                           ? judge_values(model, row)
                           : KSV_NO_HINT;
     return has_known_names(model, row, values == KSV_ITS_VALUES) ? KSV_ITS_NAMES : values;

@@ -14,6 +14,8 @@ typedef enum {
 
 /* `model` may be NULL. */
 ksv_hint ksv_hint_on(const ksv_description *model, const ksv_splitter *row);
+/* Of the cell at this place in a row without a header. One that is too short lacks the targets. */
+ksv_column_kind ksv_kind_at(const ksv_description *model, size_t width, size_t place);
 bool ksv_is_category(const ksv_description *model, const char *text);
 /* A category in any letter case, or a date or time. */
 bool ksv_is_known_value(const ksv_description *model, const char *text);

@@ -53,9 +53,7 @@ static bool begins_with_ids(const ksv_sample *self, const ksv_dialect *dialect,
             return true;
     if (model && dialect->names && model->column_names)
         return ksv_kind_of_column(scope, model, name) != KSV_NUMBER_COLUMN;
-    return model &&
-           model->column_kinds[dialect->width < model->columns && model->target_column == 0 &&
-                               model->columns > 1] != KSV_NUMBER_COLUMN;
+    return model && ksv_kind_at(model, dialect->width, 0) != KSV_NUMBER_COLUMN;
 }
 
 static size_t count_most_texts(const ksv_sample *self, const ksv_sample_row *data) {

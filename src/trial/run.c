@@ -27,12 +27,22 @@ const char *const ksv_fact_meanings[] = {
     "test error rate of predicting the larger training class",
     "a row that made the run infeasible: its line in the table, or its number from 1",
     "the row that it contradicts"};
+const char *const ksv_output_fact_names[] = {"output_test_mse", "output_test_max_error",
+                                             "output_baseline_mse", NULL};
+const char *const ksv_output_fact_meanings[] = {
+    "mean squared test error of each output, at the last step",
+    "largest absolute test error of each output, at the last step",
+    "test MSE of predicting each output's training mean"};
 const char *const ksv_outcome_names[] = {"missing",  "finished",   "converged", "diverged",
                                          "singular", "infeasible", NULL};
 
-ksv_run ksv_run_new(ksv_scope *scope, size_t records) {
+ksv_run ksv_run_new(ksv_scope *scope, size_t records, size_t outputs) {
     ksv_run run = {.records = records,
                    .values = ksv_alloc(scope, records, KSV_METRICS * sizeof(double))};
+    run.outputs = outputs;
+    run.output_facts =
+        outputs ? ksv_alloc(scope, outputs, KSV_OUTPUT_FACTS * sizeof(double)) : NULL;
+    ksv_fill_nan(run.output_facts, outputs * KSV_OUTPUT_FACTS);
     ksv_fill_nan(run.facts, KSV_FACTS);
     ksv_fill_nan(run.values, records * KSV_METRICS);
     return run;

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdint.h>
 
-/* The order of both enumerations is part of the format of part files: add to the end only. */
+/* The order of these enumerations is part of the format of part files: add to the end only. */
 typedef enum {
     KSV_TEST_MSE,
     KSV_TEST_MAX_ERROR,
@@ -34,6 +34,14 @@ typedef enum {
     KSV_FACTS
 } ksv_fact;
 
+/* Numbers that a run of several outputs has for each, at its end. */
+typedef enum {
+    KSV_OUTPUT_TEST_MSE,
+    KSV_OUTPUT_TEST_MAX_ERROR,
+    KSV_OUTPUT_BASELINE_MSE,
+    KSV_OUTPUT_FACTS
+} ksv_output_fact;
+
 #define KSV_BIT(metric) (1u << (unsigned)(metric))
 #define KSV_TEST_METRICS                                                                           \
     (KSV_BIT(KSV_TEST_MSE) | KSV_BIT(KSV_TEST_MAX_ERROR) | KSV_BIT(KSV_TEST_ERROR_RATE))
@@ -46,6 +54,7 @@ _Static_assert(KSV_METRICS < 8 * sizeof(unsigned), "a mask has a bit for each me
 /* The lists of names end with NULL. */
 extern const char *const ksv_metric_names[], *const ksv_metric_meanings[];
 extern const char *const ksv_fact_names[], *const ksv_fact_meanings[];
+extern const char *const ksv_output_fact_names[], *const ksv_output_fact_meanings[];
 extern const char *const ksv_outcome_names[];
 
 /* A configuration records the multiples of `every`, and its last planned step. */
@@ -57,6 +66,7 @@ typedef struct {
 /* Trial 0's final model, in the data's own units. */
 typedef struct {
     size_t tests, centres, inputs;
+    size_t outputs; /* as the run's */
     /* The test inputs, test targets, predictions and centres, one after the other. */
     double *values;
 } ksv_snapshot;
@@ -66,6 +76,8 @@ typedef struct {
     double facts[KSV_FACTS];
     size_t records;
     double *values;        /* [metric][record]; NaN where nothing is recorded */
+    size_t outputs;        /* 0 unless it is a regression with several */
+    double *output_facts;  /* [fact][output] */
     ksv_snapshot snapshot; /* its values are NULL if there is none */
 } ksv_run;
 
@@ -82,7 +94,8 @@ static inline double *ksv_curve(const ksv_run *run, size_t metric) {
 }
 
 static inline size_t ksv_snapshot_size(const ksv_snapshot *snapshot) {
-    return (snapshot->tests + snapshot->centres) * snapshot->inputs + 2 * snapshot->tests;
+    return (snapshot->tests + snapshot->centres) * snapshot->inputs +
+           2 * snapshot->tests * ksv_max(1, snapshot->outputs);
 }
 
 /* All NaNs count as the same. */
@@ -91,6 +104,6 @@ static inline bool ksv_bits_differ(double a, double b) {
 }
 
 /* A run that has not happened: all its numbers are NaN. */
-ksv_run ksv_run_new(ksv_scope *scope, size_t records);
+ksv_run ksv_run_new(ksv_scope *scope, size_t records, size_t outputs);
 
 #endif

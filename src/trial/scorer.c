@@ -36,27 +36,30 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *dat
                            .run = run,
                            .shard = shard,
                            .batch = ksv_min(KSV_SCORER_BATCH, run->records)};
-    if (model->features)
+    if (model->outputs > 1)
+        scorer->batch = 1;
+    else if (model->features)
         scorer->batch = ksv_min(scorer->batch, 1 + KSV_SCORER_WEIGHTS / model->count);
     else
         scorer->points = ksv_points_new(scope, &data->test, shard.first, shard.count);
-    if (!model->features && !model->is_append_only)
+    if (!model->features && !model->is_append_only && model->outputs == 1)
         scorer->places = ksv_alloc(scope, data->train.count, sizeof(size_t));
     size_t tile = ksv_min(KSV_TILE, ksv_padded(shard.count));
     scorer->columns = ksv_alloc(scope, TERMS_AT_ONCE * tile, sizeof(double));
-    scorer->predictions =
-        ksv_alloc(scope, model->is_append_only ? ksv_padded(shard.count) : scorer->batch * tile,
-                  sizeof(double));
+    scorer->predictions = ksv_alloc(scope,
+                                    model->is_append_only ? ksv_padded(shard.count)
+                                                          : scorer->batch * tile * model->outputs,
+                                    sizeof(double));
     scorer->errors = ksv_alloc(scope, tile_count(scorer) * scorer->batch, sizeof(ksv_errors));
     return scorer;
 }
 
 static void score_tile(ksv_scorer *scorer, size_t first, size_t record, const double *predictions) {
     size_t row = scorer->shard.first + first;
-    scorer->errors[row / KSV_TILE * scorer->batch + record] =
-        ksv_errors_in_units(scorer->data->encoding, scorer->model->kernel.loops, predictions,
-                            ksv_test_targets(scorer->data, scorer->steps[record]) + row,
-                            ksv_min(KSV_TILE, scorer->shard.count - first));
+    scorer->errors[row / KSV_TILE * scorer->batch + record] = ksv_errors_in_units(
+        scorer->data->encoding, scorer->model->kernel.loops, predictions,
+        ksv_test_targets(scorer->data, scorer->steps[record]) + row * scorer->model->outputs,
+        ksv_min(KSV_TILE, scorer->shard.count - first));
 }
 
 static void add_new_centres(ksv_scorer *scorer) {
@@ -121,7 +124,7 @@ void ksv_scorer_record(ksv_scorer *scorer, size_t step) {
     scorer->steps[scorer->pending] = step;
     if (scorer->model->is_append_only)
         add_new_centres(scorer);
-    else
+    else if (scorer->model->outputs == 1)
         set_weights_aside(scorer);
     scorer->pending++;
     if (scorer->pending == scorer->batch ||
@@ -133,6 +136,11 @@ static void predict_tile(ksv_scorer *scorer, size_t first) {
     const ksv_model *model = scorer->model;
     ksv_samples rows = ksv_slice(&scorer->data->test, scorer->shard.first + first,
                                  ksv_min(KSV_TILE, scorer->shard.count - first));
+    if (model->outputs > 1) {
+        ksv_model_predict(model, &rows, scorer->predictions);
+        score_tile(scorer, first, 0, scorer->predictions);
+        return;
+    }
     size_t step = ksv_padded(rows.count);
     ksv_product product = {.columns = scorer->pending,
                            .out_step = step,

@@ -2,7 +2,8 @@
  *
  * A model that only gains centres adds their columns to running predictions. For any other, the
  * weights of a batch of records are set aside; each kernel column or feature is then evaluated once
- * for the batch, and one product gives all its predictions. No matrix over the test set is kept. */
+ * for the batch, and one product gives all its predictions. No matrix over the test set is kept.
+ * A model of several outputs is plainly predicted at each record. */
 #ifndef KSV_SCORER_H
 #define KSV_SCORER_H
 

@@ -11,18 +11,28 @@ ksv_snapshot ksv_snapshot_take(ksv_scope *scope, const ksv_estimator *estimator,
                                const ksv_data *data, const ksv_data *scaled,
                                const double *targets) {
     const ksv_model *model = &estimator->learner->model;
-    size_t tests = data->test.count;
-    ksv_snapshot snapshot = {
-        .tests = tests, .centres = ksv_model_support(model), .inputs = data->train.inputs};
+    size_t tests = data->test.count, width = data->encoding ? ksv_answer_width(data->encoding) : 1,
+           size = tests * model->outputs;
+    ksv_snapshot snapshot = {.tests = tests,
+                             .centres = ksv_model_support(model),
+                             .inputs = data->train.inputs,
+                             .outputs = width > 1 ? width : 0};
     double *out = snapshot.values = ksv_alloc(scope, ksv_snapshot_size(&snapshot), sizeof *out);
     for (size_t i = 0; i < tests; i++)
         out = put_inputs(data, scaled->test.x + i * snapshot.inputs, out);
-    memcpy(out, targets, tests * sizeof *out);
-    ksv_estimator_restore(estimator, &data->test, out);
-    ksv_estimator_predict(estimator, scope, &data->test, out + tests);
-    out += 2 * tests;
-    for (size_t j = 0; j < model->count && !model->features; j++)
-        if (model->weights[j] != 0)
-            out = put_inputs(data, ksv_row(&scaled->train, model->rows[j]), out);
+    double *values =
+        memcpy(ksv_alloc(scope, 2 * size, sizeof *values), targets, size * sizeof *values);
+    ksv_estimator_restore(estimator, &data->test, values);
+    ksv_estimator_predict(estimator, scope, &data->test, values + size);
+    if (width < model->outputs)
+        ksv_choose_labels(data->encoding, values, 2 * tests);
+    out = (double *)memcpy(out, values, 2 * tests * width * sizeof *out) + 2 * tests * width;
+    ksv_release(values);
+    for (size_t p = 0; p < ksv_part_count(model); p++) {
+        const ksv_model *part = ksv_part_of(model, p);
+        for (size_t j = 0; j < part->count && !part->features; j++)
+            if (ksv_model_supports(part, j))
+                out = put_inputs(data, ksv_row(&scaled->train, part->rows[j]), out);
+    }
     return snapshot;
 }

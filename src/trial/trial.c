@@ -31,30 +31,32 @@ static void pass_on_progress(void *context, ksv_scope *scope, double done) {
     self->resumed = ksv_now();
 }
 
-static void add_stream_errors(void *context, const double *predictions, const double *targets,
-                              size_t count) {
+static void add_stream_errors(void *context, const double *predictions, const ksv_samples *rows) {
     trial *self = context;
-    for (size_t i = 0; i < count; i++)
-        ksv_errors_add(&self->stream_errors, ksv_scored_value(self->data.encoding, predictions[i]),
-                       ksv_scored_value(self->data.encoding, targets[i]));
+    for (size_t i = 0, outputs = ksv_outputs(rows); i < rows->count; i++)
+        if (outputs == 1 && !(self->data.encoding && self->data.encoding->targets->is_logged))
+            ksv_errors_add(&self->stream_errors, predictions[i], rows->y[i]);
+        else
+            ksv_errors_add_row(&self->stream_errors, NULL, self->data.encoding,
+                               predictions + i * outputs, ksv_targets(rows, i));
 }
 
 static ksv_errors pool_errors(trial *self) {
     ksv_learner *learner = self->learner;
     ksv_shard shard = ksv_team_shard(learner->team, self->data.train.count);
     ksv_samples rows = ksv_slice(&self->data.train, shard.first, shard.count);
-    size_t tiles = ksv_ceil_div(shard.total, KSV_TILE);
+    size_t tiles = ksv_ceil_div(shard.total, KSV_TILE), outputs = learner->model.outputs;
     ksv_errors *parts = ksv_alloc(self->scope, tiles, sizeof *parts);
     self->predictions =
-        ksv_grow(self->scope, self->predictions, ksv_padded(rows.count), sizeof(double));
-    if (learner->type->fitted)
+        ksv_grow(self->scope, self->predictions, ksv_padded(rows.count) * outputs, sizeof(double));
+    if (learner->type->fitted && outputs == 1)
         learner->type->fitted(learner, self->predictions);
     else
         ksv_model_predict(&learner->model, &rows, self->predictions);
     for (size_t i = 0; i < rows.count; i += KSV_TILE)
         parts[(shard.first + i) / KSV_TILE] = ksv_errors_in_units(
-            self->data.encoding, learner->model.kernel.loops, self->predictions + i, rows.y + i,
-            ksv_min(KSV_TILE, rows.count - i));
+            self->data.encoding, learner->model.kernel.loops, self->predictions + i * outputs,
+            ksv_targets(&rows, i), ksv_min(KSV_TILE, rows.count - i));
     ksv_errors_total(learner->team, parts, tiles, 1);
     ksv_errors total = parts[0];
     ksv_release(parts);
@@ -63,7 +65,8 @@ static ksv_errors pool_errors(trial *self) {
 
 static double time_prediction(trial *self) {
     self->predictions =
-        ksv_grow(self->scope, self->predictions, self->data.test.count, sizeof(double));
+        ksv_grow(self->scope, self->predictions,
+                 self->data.test.count * self->learner->model.outputs, sizeof(double));
     double start = ksv_now();
     ksv_model_predict(&self->learner->model, &self->data.test, self->predictions);
     return ksv_now() - start;
@@ -91,7 +94,9 @@ static void record(void *context) {
     if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
         ksv_curve(run, KSV_SUPPORT_VECTORS)[index] = (double)ksv_model_support(model);
     ksv_curve(run, KSV_STORED_SAMPLES)[index] =
-        model->features ? 0 : (double)(model->count + learner->idle_samples);
+        learner->type->model == KSV_CENTRES
+            ? (double)(ksv_model_terms(model) + learner->idle_samples)
+            : 0;
     ksv_curve(run, KSV_UPDATES)[index] = (double)learner->updates;
     if (wants(self, KSV_BIT(KSV_RKHS_NORM)))
         ksv_curve(run, KSV_RKHS_NORM)[index] = ksv_learner_norm(learner);
@@ -138,10 +143,31 @@ static void score_baseline(trial *self) {
         return;
     ksv_samples test = data->test;
     test.y = (double *)ksv_test_targets(data, data->train.count);
-    ksv_errors errors = ksv_errors_of_mean(data->encoding, &data->train, &test);
+    size_t outputs = self->run.outputs;
+    ksv_errors *by_output = outputs ? ksv_alloc(self->scope, outputs, sizeof *by_output) : NULL;
+    ksv_errors errors =
+        ksv_errors_of_mean(self->scope, data->encoding, &data->train, &test, by_output);
+    for (size_t k = 0; k < outputs; k++)
+        self->run.output_facts[KSV_OUTPUT_BASELINE_MSE * outputs + k] =
+            by_output[k].squares / (double)test.count;
     self->run.facts[KSV_BASELINE_MSE] = errors.squares / (double)data->test.count;
     if (self->config->problem->shape.is_classification)
         self->run.facts[KSV_BASELINE_ERROR_RATE] = errors.wrong / (double)data->test.count;
+}
+
+static void score_outputs(trial *self) {
+    const ksv_samples *test = &self->data.test;
+    size_t outputs = self->run.outputs;
+    ksv_errors all = {0}, *by_output = ksv_alloc(self->scope, outputs, sizeof *by_output);
+    time_prediction(self);
+    for (size_t i = 0; i < test->count; i++)
+        ksv_errors_add_row(&all, by_output, self->data.encoding, self->predictions + i * outputs,
+                           ksv_targets(test, i));
+    for (size_t k = 0; k < outputs; k++) {
+        self->run.output_facts[KSV_OUTPUT_TEST_MSE * outputs + k] =
+            by_output[k].squares / (double)test->count;
+        self->run.output_facts[KSV_OUTPUT_TEST_MAX_ERROR * outputs + k] = by_output[k].largest;
+    }
 }
 
 ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed, ksv_team *team,
@@ -149,7 +175,8 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     trial self = {.scope = ksv_scope_child(scope),
                   .config = config,
                   .watcher = watcher,
-                  .run = ksv_run_new(scope, ksv_record_count(&config->recording))};
+                  .run = ksv_run_new(scope, ksv_record_count(&config->recording),
+                                     ksv_several_outputs(config->problem))};
     ksv_estimator estimator = {.scope = self.scope,
                                .setup = {.learner = config->learner, .seed = seed}};
     ksv_data *data = &self.data;
@@ -185,6 +212,9 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     if (self.scorer)
         ksv_scorer_flush(self.scorer);
     conclude(&self);
+    if (self.run.outputs > 0 && data->test.count > 0 && learner->team->rank == 0 &&
+        !ksv_has_failed(self.run.outcome))
+        score_outputs(&self);
 
     if (config->takes_snapshot && seed.trial == 0 && learner->team->rank == 0 &&
         !ksv_has_failed(self.run.outcome))
@@ -198,12 +228,13 @@ ksv_cost ksv_trial_cost(const ksv_config *config, size_t steps) {
     const double a_cell = 1e-8, a_record = 3e-7, a_run = 2e-5; /* seconds */
     const double copies = 3; /* of the curves: in the run, the batch and the part */
     const ksv_shape *shape = &config->problem->shape;
-    ksv_cost cost = ksv_learner_type_of(&config->learner)->cost(&config->learner, shape, steps);
+    ksv_cost cost = ksv_learner_cost(&config->learner, shape, steps);
     cost.rows = shape->train;
     cost.inputs = shape->inputs;
     cost.records = ksv_record_count(&config->recording);
     double records = (double)cost.records, tests = (double)shape->test;
-    double cells = (double)(shape->train + shape->test) * (double)(shape->inputs + 2);
+    double cells = (double)(shape->train + shape->test) *
+                   (double)(shape->inputs + ksv_max(1, shape->outputs) + 1);
     double batch = fmin(records, KSV_SCORER_BATCH);
     cost.serial_seconds += a_cell * cells + a_record * records + a_run;
     cost.bytes += KSV_VALUE_BYTES * (cells + copies * KSV_METRICS * records +
@@ -213,6 +244,8 @@ ksv_cost ksv_trial_cost(const ksv_config *config, size_t steps) {
         cost.flops += 2 * tests * cost.terms * batch;
         cost.sharded_bytes += KSV_VALUE_BYTES * tests * (double)shape->inputs;
     }
+    if (shape->outputs > 1) /* which are predicted afresh at each record */
+        cost.evaluations += (tests + (double)shape->train) * cost.terms * records / 2;
     if (config->recording.metrics & KSV_BIT(KSV_TEST_SECONDS))
         cost.evaluations += tests * cost.terms * records;
     return cost;

@@ -54,6 +54,7 @@ static double *exercise(ksv_scope *scope, const ksv_loops *loops) {
     loops->cosine(out + 4 * n, n, 0.7);
     loops->add_scaled(out + 5 * n, in, n, 0.1);
     loops->eliminate(out + 6 * n, out + 7 * n, out + 8 * n, in, 0.3, 1.7);
+    loops->deflate(out + 14 * n, in, in + n, in + 2 * n, 2, out + 15 * n, out + 16 * n);
     for (size_t rule = 0; rule < 4; rule++)
         out[9 * n + rule] = loops->score(out + (10 + rule) * n, in, in + n, out + n, n,
                                          (ksv_rule)rule, out + 9 * n + 4);

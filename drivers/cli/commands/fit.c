@@ -11,13 +11,6 @@ static int show_progress(void *bar, double done) {
     return 0;
 }
 
-static const char *input_name(ksv_scope *scope, const ksv_description *model, size_t input) {
-    const char *name = model->input_names[input];
-    if (model->earlier_rows > 0)
-        return ksv_format(scope, "%zu back", model->earlier_rows - input);
-    return ksv_format(scope, model->column_names ? "%.40s" : "column %s", name);
-}
-
 /* From the greatest share. */
 static void report_inputs(ksv_scope *scope, const ksv_description *model) {
     const size_t most_named = 12;
@@ -35,8 +28,9 @@ static void report_inputs(ksv_scope *scope, const ksv_description *model) {
             break;
         is_named[top] = true;
         rest -= model->shares[top];
-        ksv_names_add(&parts, ksv_format(scope, "%s %.0f%%", input_name(scope, model, top),
-                                         100 * model->shares[top]));
+        ksv_names_add(&parts,
+                      ksv_format(scope, "%s%.40s %.0f%%", model->column_names ? "" : "column ",
+                                 ksv_input_name(scope, model, top), 100 * model->shares[top]));
     }
     if (parts.count < model->inputs)
         ksv_names_add(&parts, ksv_format(scope, "the other %zu together %.0f%%",
@@ -52,8 +46,8 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
         report_inputs(scope, model);
     if (model->warning)
         ksv_say("kernsieve: warning: %s", model->warning);
-    ksv_say("Wrote %s: %s predicts '%s' from %zu inputs with %zu %s, trained on %zu rows", output,
-            model->learner->name, model->output_names[0], model->prepared_inputs,
+    ksv_say("Wrote %s: %s predicts %s from %zu inputs with %zu %s, trained on %zu rows", output,
+            model->learner->name, ksv_outputs_text(scope, model), model->prepared_inputs,
             model->centres + model->features, model->features ? "features" : "centres",
             model->training_rows);
     if (model->held_out_rows == 0)
@@ -64,6 +58,9 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
     (void)fflush(stdout); /* main notices a failure */
     ksv_say(model->classes ? "Predicting %s gives %.4g" : "Predicting %s gives %.6g",
             ksv_trivial_name(model), model->trivial_error);
+    for (size_t k = 0; k < model->outputs && model->output_errors; k++)
+        ksv_say("  %.40s: %.6g, and its mean %.6g", model->output_names[k], model->output_errors[k],
+                model->trivial_output_errors[k]);
     if (model->is_checked_by_folds)
         ksv_say("With so few rows, that error is of models that were chosen and trained anew "
                 "without them");

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "cli/csv.h"
 #include "cli/model_io.h"
 #include "store/model_file.h"
 #include "tables/standard_input.h"
@@ -82,11 +83,12 @@ static void report_errors(const ksv_description *model) {
             ksv_trivial_name(model), model->trivial_error);
 }
 
-static void introduce(const ksv_table *row, const ksv_description *model) {
-    bool knows_target = model->columns > 0;
-    ksv_say("Reading %s: %zu columns; %s%s%s%s", row->source, row->columns, row->form,
-            knows_target ? ". Learning the column '" : "",
-            knows_target ? model->output_names[0] : "", knows_target ? "'" : "");
+static void introduce(ksv_scope *scope, const ksv_table *row, const ksv_description *model) {
+    ksv_say("Reading %s: %zu columns; %s%s", row->source, row->columns, row->form,
+            model->columns == 0
+                ? ""
+                : ksv_format(scope, ". Learning %s%s", model->outputs > 1 ? "" : "the column ",
+                             ksv_outputs_text(scope, model)));
     ksv_say_lines(model->notes);
 }
 
@@ -100,15 +102,18 @@ static void answer_all(ksv_scope *scope, void *context) {
         const ksv_table *row = ksv_reader_next(input, brief, 0, 0);
         if (row->rows == 0)
             return;
-        double value;
+        double values[KSV_MOST_OUTPUTS];
         ksv_error error;
-        ksv_status status = ksv_learn_table(self->estimator, row, &value, &error);
+        ksv_status status = ksv_learn_table(self->estimator, row, values, &error);
         const ksv_description *model = ksv_describe(self->estimator);
         if (is_first)
-            introduce(row, model);
+            introduce(brief, row, model);
         ksv_require_ok(scope, status, &error);
         self->has_unsaved_rows = true;
-        ksv_print_prediction(brief, model, value);
+        ksv_csv out = {.scope = brief};
+        for (size_t k = 0; k < model->outputs; k++)
+            ksv_csv_prediction(&out, model, values[k]);
+        ksv_csv_end_line(&out);
         ksv_scope_free(brief);
     }
 }

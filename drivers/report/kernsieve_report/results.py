@@ -18,7 +18,7 @@ from .text import one_line
 
 Array = NDArray[Any]
 
-FORMAT, VERSION = "kernsieve results", 1
+FORMAT, VERSION = "kernsieve results", 2
 OUTCOMES = ("missing", "finished", "converged", "diverged", "singular", "infeasible")
 MISSING, FINISHED, CONVERGED, DIVERGED, SINGULAR, INFEASIBLE = range(len(OUTCOMES))
 BLOCK_VALUES = 1 << 20
@@ -71,6 +71,7 @@ class Results:
             self.is_stream = (self.planned == self._array("train_rows", "config")) & np.isnan(
                 self.parameter("max_steps")
             )
+            self.is_stream &= [_text(name) != "auto" for name in self._array("learner", "config")]
             self._check_values()
         self.words = [labels.split(label) for label in self.labels]
         self.title = one_line(self.attributes.get("title", "")).strip() or "Untitled study"
@@ -180,11 +181,15 @@ class Results:
         return finals
 
     def with_snapshots(self, configs: Sequence[int], inputs: int) -> list[int]:
-        """Those that have a snapshot of so many inputs, with something in it."""
+        """Those that have a snapshot of so many inputs and one output, with something in it."""
         with self._reading(), h5py.File(self.path) as file:
             names = set(file["snapshots"]) if "snapshots" in file else set()
             groups = ((i, file[f"snapshots/config_{i}"]) for i in configs if f"config_{i}" in names)
-            return [i for i, group in groups if len(group) > 1 and len(group["input"]) == inputs]
+            return [
+                i
+                for i, group in groups
+                if len(group) > 1 and len(group["input"]) == inputs and "output" not in group
+            ]
 
     def snapshot(self, config: int) -> Snapshot:
         with self._reading(), h5py.File(self.path) as file:

@@ -41,9 +41,9 @@ static void install(ksv_estimator *self, ksv_scope *own, ksv_geometry *geometry,
 static void start_afresh(ksv_estimator *self) {
     ksv_encoding *encoding = self->encoding;
     ksv_scope *own = ksv_scope_child(self->scope);
-    ksv_samples none = {.inputs = encoding->count};
+    ksv_samples none = {.inputs = encoding->count, .outputs = encoding->outputs};
     ksv_kernel kernel = ksv_learner_kernel_of_width(own, &self->setup.learner, 1);
-    install(self, own, ksv_geometry_new(own, none.inputs),
+    install(self, own, ksv_geometry_new(own, none.inputs, none.outputs),
             ksv_learner_new(own, &self->setup.learner, &kernel, &none, self->setup.seed, NULL));
     ksv_scope_free(self->first_rows ? self->first_rows->scope : NULL);
     self->first_rows = ksv_first_rows_new(self);
@@ -51,11 +51,13 @@ static void start_afresh(ksv_estimator *self) {
         input->shift = input->low = input->high = 0;
         input->scale = 1;
     }
-    encoding->target.shift = 0;
-    if (encoding->target.offset > 0)
+    for (size_t k = 0; k < none.outputs; k++) {
+        encoding->targets[k].shift = 0;
+        self->geometry->constants[k] =
+            encoding->targets->offset > 0 ? 0 : encoding->targets[k].mean;
+    }
+    if (encoding->targets->offset > 0)
         self->geometry->slopes[none.inputs - 1] = 1;
-    else
-        self->geometry->constant = encoding->target.mean;
     self->description.choice = NULL;
 }
 
@@ -63,11 +65,12 @@ ksv_rows *ksv_first_rows_new(const ksv_estimator *self) {
     ksv_scope *scope = ksv_scope_child(self->scope);
     ksv_rows *rows = ksv_alloc(scope, 1, sizeof *rows);
     *rows = ksv_rows_new(scope, self->encoding->count);
+    rows->samples.outputs = self->encoding->outputs;
     return rows;
 }
 
 void ksv_adapt_begin(ksv_estimator *self, ksv_encoding *encoding) {
-    if (!ksv_setting(&self->setup.table, "missing")->is_set && encoding->target.offset == 0)
+    if (!ksv_setting(&self->setup.table, "missing")->is_set && encoding->targets->offset == 0)
         encoding->missing = KSV_MISSING_MEAN;
     ksv_estimator_take(self, encoding);
     ksv_check_learner(self->scope, self, &(ksv_samples){.inputs = encoding->count});
@@ -94,6 +97,7 @@ static ksv_samples scale_afresh(const ksv_estimator *self, ksv_scope *scope, ksv
             order[count++] = i;
     ksv_samples rows = ksv_pick_rows(scope, raw, order, count);
     ksv_scaling_apply(encoding, &rows);
+    rows.weights = ksv_output_weights(scope, &rows, NULL);
     for (size_t i = 0; i < count; i++)
         order[i] = i;
     return rows;
@@ -111,7 +115,7 @@ static ksv_choice choice_of(ksv_scope *scope, const adapter *self, ksv_form form
                &guess);
     ksv_choice choice = ksv_guess_choice(scope, tuning, &guess);
     if (self->estimator->encoding->is_classification)
-        choice.geometry->constant = 0;
+        memset(choice.geometry->constants, 0, choice.geometry->outputs * sizeof(double));
     ksv_samples mapped = ksv_geometry_apply(scope, choice.geometry, &sample.rows);
     choice.kernel = ksv_kernel_from(scope, tuning->settings, &mapped, tuning->seed);
     return choice;
@@ -125,12 +129,16 @@ typedef struct {
     double error; /* over the later half of the rows */
 } replay;
 
-static void add_errors(void *context, const double *predictions, const double *targets,
-                       size_t count) {
+static void add_errors(void *context, const double *predictions, const ksv_samples *rows) {
     replay *self = context;
-    for (size_t i = 0; i < count; i++)
-        if (2 * self->seen++ >= self->adapter->tuning.train->count)
-            self->error += (predictions[i] - targets[i]) * (predictions[i] - targets[i]);
+    size_t outputs = ksv_outputs(rows);
+    for (size_t i = 0; i < rows->count; i++, self->seen++)
+        for (size_t k = 0; k < outputs && 2 * self->seen >= self->adapter->tuning.train->count;
+             k++) {
+            double error =
+                (predictions[i * outputs + k] - ksv_targets(rows, i)[k]) * ksv_weight_of(rows, k);
+            self->error += error * error;
+        }
 }
 
 static void learn_again(ksv_scope *scope, void *context) {
@@ -203,6 +211,8 @@ static void choose(ksv_estimator *estimator, ksv_scope *scope) {
                  *encoding = &copy; /* so that a failure changes nothing */
     size_t size = copy.count * sizeof *copy.inputs;
     copy.inputs = memcpy(ksv_alloc(scope, 1, size), copy.inputs, size);
+    size_t targets_size = copy.outputs * sizeof *copy.targets;
+    copy.targets = memcpy(ksv_alloc(scope, 1, targets_size), copy.targets, targets_size);
     size_t *order = ksv_alloc(scope, estimator->first_rows->samples.count, sizeof *order);
     ksv_samples rows = scale_afresh(estimator, scope, encoding, order);
     ksv_settings settings = ksv_settings_new(
@@ -232,37 +242,43 @@ static void choose(ksv_estimator *estimator, ksv_scope *scope) {
     replay run = {.adapter = &self, .candidate = &best};
     learn_again(own, &run);
     memcpy(estimator->encoding->inputs, copy.inputs, size);
-    estimator->encoding->target = copy.target;
+    memcpy(estimator->encoding->targets, copy.targets, targets_size);
     install(estimator, own, best.choice.geometry, run.learner);
     estimator->description.choice =
         ksv_stream_choice_text(own, &self.tuning, &best.choice, best.step_size);
 }
 
-/* Whether the latest stretch of answers was much worse than the trivial forecast. */
-static bool has_lost(ksv_estimator *self, const ksv_samples *row, double answer) {
+/* Whether the latest stretch of a regression's answers was much worse than the trivial forecast. */
+static bool has_lost(ksv_estimator *self, const ksv_samples *row, const double *answers) {
     const ksv_encoding *encoding = self->encoding;
     ksv_race *race = &self->race;
-    double trivial = encoding->target.offset > 0 ? row->x[row->inputs - 1] : encoding->target.mean;
-    answer = ksv_encoded_answer(encoding, answer);
-    race->own += (answer - row->y[0]) * (answer - row->y[0]);
-    race->trivial += (trivial - row->y[0]) * (trivial - row->y[0]);
+    for (size_t k = 0; k < encoding->outputs; k++) {
+        const ksv_input *target = &encoding->targets[k];
+        double own = (target->is_logged ? ksv_log(answers[k]) : answers[k]) - row->y[k];
+        double trivial = (target->offset > 0 ? row->x[row->inputs - 1] : target->mean) - row->y[k];
+        race->own += own * own;
+        race->trivial += trivial * trivial;
+    }
     if (++race->rows < RACE_ROWS)
         return false;
-    bool has_lost = race->own > LOSING * race->trivial && !encoding->is_classification;
+    bool has_lost = race->own > LOSING * race->trivial;
     *race = (ksv_race){0};
     return has_lost;
 }
 
-void ksv_adapt(ksv_estimator *self, ksv_scope *scope, const ksv_samples *row, double answer) {
-    if (!ksv_is_waiting(self) && has_lost(self, row, answer))
+void ksv_adapt(ksv_estimator *self, ksv_scope *scope, const ksv_samples *row,
+               const double *answers) {
+    if (!ksv_is_waiting(self) && !self->encoding->is_classification && has_lost(self, row, answers))
         start_afresh(self);
     ksv_rows *rows = self->first_rows;
     if (!rows)
         return;
     ksv_rows_add(rows, row, 0, 0);
     size_t count = rows->samples.count;
-    if (ksv_is_waiting(self) && self->encoding->target.offset == 0)
-        self->geometry->constant += (row->y[0] - self->geometry->constant) / (double)count;
+    double *means = self->geometry->constants;
+    for (size_t k = 0;
+         k < row->outputs && ksv_is_waiting(self) && self->encoding->targets->offset == 0; k++)
+        means[k] += (row->y[k] - means[k]) / (double)count;
     if (!ksv_is_waiting(self) && (count & (count - 1)) == 0)
         choose(self, scope);
     if (count < LAST_CHOICE)

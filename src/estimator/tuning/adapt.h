@@ -14,7 +14,8 @@ bool ksv_is_waiting(const ksv_estimator *estimator);
 /* Empty, and with a scope of its own. */
 ksv_rows *ksv_first_rows_new(const ksv_estimator *estimator);
 /* After it has answered and learnt this encoded row. */
-void ksv_adapt(ksv_estimator *estimator, ksv_scope *scope, const ksv_samples *row, double answer);
+void ksv_adapt(ksv_estimator *estimator, ksv_scope *scope, const ksv_samples *row,
+               const double *answers);
 
 static inline bool ksv_adapts(const ksv_estimator *estimator) {
     return estimator->geometry && ksv_is_stream(estimator->learner->type);

@@ -21,7 +21,8 @@ static void warp_rows(ksv_scope *scope, ksv_criterion *self, const ksv_guess *gu
     const ksv_link *link = &guess->link;
     size_t count = self->warped.count, inputs = self->warped.inputs,
            sloped = ksv_trend_inputs(self->tuning, guess->form);
-    ksv_samples terms = self->hypothesis.terms = ksv_samples_new(scope, count, sloped + 1);
+    ksv_samples terms = self->hypothesis.terms =
+        ksv_samples_of(scope, count, sloped + 1, self->warped.outputs);
     self->bends =
         guess->has_bends ? ksv_alloc(scope, count * inputs, KSV_BENDS * sizeof(double)) : NULL;
     self->bent = self->bends ? ksv_samples_new(scope, count, inputs) : self->warped;
@@ -34,7 +35,8 @@ static void warp_rows(ksv_scope *scope, ksv_criterion *self, const ksv_guess *gu
         }
         memcpy(ksv_row(&terms, i), u, sloped * sizeof *u);
         ksv_row(&terms, i)[sloped] = 1;
-        terms.y[i] = ksv_linked(link, self->warped.y[i]);
+        for (size_t k = 0; k < terms.outputs; k++)
+            ksv_targets(&terms, i)[k] = ksv_linked(link, ksv_targets(&self->warped, i)[k]);
         self->link_cost += link->softness != 0 ? terms.y[i] + ksv_log(fabs(link->softness)) : 0;
     }
 }
@@ -117,7 +119,7 @@ ksv_criterion *ksv_criterion_new(ksv_scope *scope, const ksv_tuning *tuning,
                        .kernel = ksv_has_centres(guess->form) ? &self->kernel : NULL},
         .warped = ksv_pick_rows(scope, &sample->rows, order, count),
         .trend = {.precisions = ksv_alloc(scope, inputs + 1, sizeof(double)),
-                  .beta = ksv_alloc(scope, inputs + 1, sizeof(double)),
+                  .beta = ksv_alloc(scope, ksv_beta_size(tuning), sizeof(double)),
                   .by_log_variances = ksv_alloc(scope, inputs + 1, sizeof(double))},
         .by_kernel = {.by_inputs = ksv_alloc(scope, count, inputs * sizeof(double))}};
     warp_rows(scope, self, guess);
@@ -149,6 +151,6 @@ void ksv_criterion_weigh(ksv_scope *parent, ksv_criterion *self, ksv_guess *gues
     }
     value += self->link_cost + ksv_guess_prior(tuning, guess, gradient);
     guess->value = isfinite(value) ? value : INFINITY;
-    memcpy(guess->beta, self->trend.beta, self->hypothesis.terms.inputs * sizeof(double));
+    memcpy(guess->beta, self->trend.beta, ksv_beta_size(tuning) * sizeof(double));
     ksv_scope_free(scope);
 }

@@ -1,5 +1,6 @@
-/* With D = LLᵀ in each block, and S = L⁻¹[T y], factor ΣSᵀS + precisions = RRᵀ. The square of R's
- * last entry is yᵀC⁻¹y. With E = L⁻ᵀSR⁻ᵀ, its last column times √N, a block of W is D⁻¹ − EEᵀ. */
+/* With D = LLᵀ in each block, and S = L⁻¹[T y], factor the terms' part of ΣSᵀS + precisions as RRᵀ.
+ * Go on to the outputs' rows of R, which leaves q = yᵀC⁻¹y, and put √(q/N) on the rest of its
+ * diagonal. With E = L⁻ᵀSR⁻ᵀ, a block of W is then D⁻¹ − EEᵀ. */
 #include "estimator/tuning/evidence.h"
 
 #include "numeric/blas.h"
@@ -17,7 +18,8 @@ struct ksv_evidence {
 };
 
 ksv_evidence *ksv_evidence_new(ksv_scope *scope, const ksv_hypothesis *hypothesis) {
-    size_t width = hypothesis->terms.inputs + 1, blocks = hypothesis->blocks;
+    size_t width = hypothesis->terms.inputs + ksv_outputs(&hypothesis->terms),
+           blocks = hypothesis->blocks;
     ksv_evidence *self = ksv_alloc(scope, 1, sizeof *self);
     *self =
         (ksv_evidence){.scope = scope,
@@ -47,13 +49,14 @@ static double sum_block(const ksv_evidence *self, size_t index) {
         double weight = hypothesis->kernel ? 1 : 1 / sqrt(hypothesis->noise[row]);
         for (size_t k = 0; k < width; k++)
             solved[k * block->count + i] =
-                weight * (k < terms->inputs ? ksv_row(terms, row)[k] : terms->y[row]);
+                weight * (k < terms->inputs ? ksv_row(terms, row)[k]
+                                            : ksv_targets(terms, row)[k - terms->inputs]);
         log_determinant -= weight == 1 ? 0 : 2 * ksv_log(weight);
     }
     if (hypothesis->kernel && !ksv_block_factor(block, hypothesis))
         return INFINITY;
     if (hypothesis->kernel) {
-        ksv_cholesky_forward_columns(&block->matrix, solved, width);
+        ksv_cholesky_forward_columns(&block->matrix, solved, width, block->count);
         log_determinant = ksv_cholesky_log_determinant(&block->matrix);
     }
     ksv_matrix_product(self->scope, self->products + index * width * width, width, width, width,
@@ -63,24 +66,33 @@ static double sum_block(const ksv_evidence *self, size_t index) {
     return log_determinant;
 }
 
-/* A perfect fit is held off singularity. */
-static bool factor_joint(ksv_evidence *self, const double *precisions) {
+/* Returns q, or infinity. A perfect fit is held off singularity. */
+static double factor_joint(ksv_evidence *self, const double *precisions) {
     const double rounding = 1e-14, least = 1e-280;
-    size_t width = self->width, blocks = self->hypothesis->blocks;
+    size_t width = self->width, terms = self->hypothesis->terms.inputs,
+           blocks = self->hypothesis->blocks;
+    ksv_triangle *joint = &self->joint;
     ksv_team_gather(self->hypothesis->team, self->products, blocks * width * width);
+    double square = 0;
     for (size_t k = 0; k < width; k++) {
-        double *column = memset(ksv_triangle_at(&self->joint, 0, k), 0, width * sizeof *column);
+        double *column = memset(ksv_triangle_at(joint, 0, k), 0, width * sizeof *column);
         for (size_t b = 0; b < blocks; b++)
-            for (size_t i = k; i < width; i++)
+            for (size_t i = k; i < (k < terms ? width : k + 1); i++)
                 column[i] += self->products[(b * width + k) * width + i];
-        column[k] += (k + 1 < width ? precisions[k] : 0) + rounding * column[k] + least;
+        column[k] += (k < terms ? precisions[k] : 0) + rounding * column[k] + least;
+        square += k < terms ? 0 : column[k];
     }
-    self->joint.size = 0;
-    return ksv_cholesky_extend(&self->joint, width);
+    joint->size = 0;
+    if (!ksv_cholesky_extend(joint, terms))
+        return INFINITY;
+    ksv_cholesky_forward_rows(joint, ksv_triangle_at(joint, terms, 0), width - terms, joint->step);
+    for (size_t k = 0; k < terms; k++)
+        square -= ksv_dot(ksv_triangle_at(joint, terms, k), ksv_triangle_at(joint, terms, k),
+                          width - terms);
+    return square > 0 ? square : INFINITY;
 }
 
-static void differentiate_kernel(ksv_evidence *self, double freedom,
-                                 ksv_kernel_gradient *gradient) {
+static void differentiate_kernel(ksv_evidence *self, ksv_kernel_gradient *gradient) {
     const ksv_hypothesis *hypothesis = self->hypothesis;
     size_t size = hypothesis->rows.count * hypothesis->rows.inputs;
     memset(gradient->by_inputs, 0, size * sizeof(double));
@@ -89,9 +101,7 @@ static void differentiate_kernel(ksv_evidence *self, double freedom,
         ksv_block *block = &self->blocks[b];
         double *solved = self->solved + block->first * self->width;
         ksv_cholesky_forward_rows(&self->joint, solved, block->count, block->count);
-        for (size_t i = 0; i < block->count; i++)
-            solved[(self->width - 1) * block->count + i] *= sqrt(freedom);
-        ksv_cholesky_backward_columns(&block->matrix, solved, self->width);
+        ksv_cholesky_backward_columns(&block->matrix, solved, self->width, block->count);
         ksv_cholesky_invert(&block->matrix);
         ksv_symmetric_subtract_outers(&block->matrix, solved, self->width);
         self->parts[b] = ksv_block_differentiate(block, hypothesis, gradient->by_inputs);
@@ -100,37 +110,41 @@ static void differentiate_kernel(ksv_evidence *self, double freedom,
     gradient->by_ridge = ksv_sum_over_blocks(hypothesis, self->parts);
 }
 
-/* With M = TᵀD⁻¹T + precisions and q = yᵀC⁻¹y, the inverse of RRᵀ holds M⁻¹ + ββᵀ/q and −β/q. */
-static void differentiate_trend(ksv_evidence *self, double square, double freedom,
-                                const ksv_trend *trend) {
+/* With M = TᵀD⁻¹T + precisions, the inverse of RRᵀ holds M⁻¹ + (N/q)·Σββᵀ and −(N/q)·β. */
+static void differentiate_trend(ksv_evidence *self, double variance, const ksv_trend *trend) {
+    size_t terms = self->hypothesis->terms.inputs;
     ksv_cholesky_invert(&self->joint);
-    for (size_t k = 0; k + 1 < self->width; k++) {
-        double beta = trend->beta[k] = -square * *ksv_triangle_at(&self->joint, self->width - 1, k);
-        double spread = *ksv_triangle_at(&self->joint, k, k) + (freedom - 1) * beta * beta / square;
+    for (size_t k = 0; k < terms; k++) {
+        for (size_t output = 0; terms + output < self->width; output++)
+            trend->beta[output * terms + k] =
+                -variance * *ksv_triangle_at(&self->joint, terms + output, k);
         trend->by_log_variances[k] =
-            trend->precisions[k] > 0 ? (1 - trend->precisions[k] * spread) / 2 : 0;
+            trend->precisions[k] > 0
+                ? (1 - trend->precisions[k] * *ksv_triangle_at(&self->joint, k, k)) / 2
+                : 0;
     }
 }
 
 double ksv_evidence_of(ksv_evidence *self, const ksv_trend *trend, ksv_kernel_gradient *gradient) {
     const ksv_hypothesis *hypothesis = self->hypothesis;
-    size_t last = self->width - 1;
     memset(self->products, 0, hypothesis->blocks * self->width * self->width * sizeof(double));
     memset(self->parts, 0, hypothesis->blocks * sizeof(double));
     for (size_t b = hypothesis->team->rank; b < hypothesis->blocks; b += hypothesis->team->size)
         self->parts[b] = sum_block(self, b);
     double log_determinant = ksv_sum_over_blocks(hypothesis, self->parts),
            freedom = (double)hypothesis->terms.count;
-    if (!isfinite(log_determinant) || !factor_joint(self, trend->precisions))
+    double square = isfinite(log_determinant) ? factor_joint(self, trend->precisions) : INFINITY;
+    if (isinf(square))
         return INFINITY;
-    for (size_t k = 0; k < last; k++) {
-        freedom -= trend->precisions[k] == 0 && freedom > 0;
+    log_determinant += ksv_cholesky_log_determinant(&self->joint);
+    for (size_t k = 0; k < hypothesis->terms.inputs; k++) {
+        freedom -= trend->precisions[k] == 0 && freedom > 1;
         log_determinant -= trend->precisions[k] > 0 ? ksv_log(trend->precisions[k]) : 0;
     }
-    double root = *ksv_triangle_at(&self->joint, last, last);
-    log_determinant += ksv_cholesky_log_determinant(&self->joint) - 2 * ksv_log(root);
+    for (; self->joint.size < self->width; self->joint.size++)
+        *ksv_triangle_at(&self->joint, self->joint.size, self->joint.size) = sqrt(square / freedom);
     if (hypothesis->kernel && gradient)
-        differentiate_kernel(self, freedom, gradient);
-    differentiate_trend(self, root * root, freedom, trend);
-    return freedom * ksv_log(root) + log_determinant / 2;
+        differentiate_kernel(self, gradient);
+    differentiate_trend(self, square / freedom, trend);
+    return (freedom * ksv_log(square) + log_determinant) / 2;
 }

@@ -6,7 +6,8 @@
  *
  *     (N/2)·log(yᵀC⁻¹y) + ½·log|C|
  *
- * Its derivative by C is ½W, where W = C⁻¹ − N·ααᵀ/(yᵀC⁻¹y) and α = C⁻¹y. */
+ * Its derivative by C is ½W, where W = C⁻¹ − N·ααᵀ/(yᵀC⁻¹y) and α = C⁻¹y. Several outputs share C
+ * and that variance, so yᵀC⁻¹y is the sum of theirs. They count as one against the priors. */
 #ifndef KSV_EVIDENCE_H
 #define KSV_EVIDENCE_H
 
@@ -14,7 +15,7 @@
 
 typedef struct ksv_evidence ksv_evidence;
 
-/* Arrays with an item for each term. */
+/* Arrays with an item for each term; beta has those for each output in turn. */
 typedef struct {
     double *precisions;              /* given */
     double *beta, *by_log_variances; /* found */

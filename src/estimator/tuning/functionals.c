@@ -25,7 +25,7 @@ typedef struct {
 static ksv_choice choice_at(ksv_scope *scope, const fitting *self, const double *x) {
     const ksv_value *ridge = ksv_setting(self->tuning->settings, "ridge");
     ksv_choice choice = {.form = self->count > 1 ? KSV_WIDTHS : KSV_ONE_WIDTH,
-                         .geometry = ksv_geometry_new(scope, self->rows.inputs),
+                         .geometry = ksv_geometry_new(scope, self->rows.inputs, self->rows.outputs),
                          .kernel = {.kind = self->kind,
                                     .sigma = self->usual_sigma * ksv_exp(-x[0]),
                                     .loops = ksv_loops_select(scope)},
@@ -44,16 +44,20 @@ static double value_at(ksv_scope *parent, const fitting *self, const double *x) 
     ksv_model model = ksv_model_of_centres(scope, &choice.kernel, rows.inputs);
     double value = ksv_dot(x, x, self->count) / (2 * DEVIATION * DEVIATION);
     for (size_t i = 0; i < rows.count; i++) {
-        ksv_model_add(&model, &rows, i, i, rows.y[i]);
+        ksv_model_add(&model, &rows, i, i, 0);
         value += ksv_log(ksv_functional_norm(&choice.kernel, &rows, i) /
                          ksv_geometry_factor(choice.geometry, ksv_functional_of(&rows, i)));
     }
     ksv_triangle factor = {.scope = scope};
     if (ksv_gram_extend(&factor, &model, &rows, rows.count, fmax(choice.ridge, JITTER))) {
-        ksv_cholesky_forward(&factor, model.weights);
-        value += ((double)rows.count * ksv_log(ksv_dot(model.weights, model.weights, rows.count)) +
-                  ksv_cholesky_log_determinant(&factor)) /
-                 2;
+        double square = 0;
+        for (size_t k = 0; k < rows.outputs; k++) {
+            double *solved = ksv_one_output(scope, &rows, k).y;
+            ksv_cholesky_forward(&factor, solved);
+            square += ksv_dot(solved, solved, rows.count) * ksv_weight_of(&rows, k) *
+                      ksv_weight_of(&rows, k);
+        }
+        value += ((double)rows.count * ksv_log(square) + ksv_cholesky_log_determinant(&factor)) / 2;
     } else {
         value = INFINITY;
     }

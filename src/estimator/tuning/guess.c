@@ -29,14 +29,14 @@ ksv_guess ksv_guess_new(ksv_scope *scope, const ksv_tuning *tuning, ksv_form for
                        .kind = kind,
                        .warps = warps,
                        .numbers = ksv_alloc(scope, ksv_layout_of(tuning).end, sizeof(double)),
-                       .beta = ksv_alloc(scope, tuning->train->inputs + 1, sizeof(double))};
+                       .beta = ksv_alloc(scope, ksv_beta_size(tuning), sizeof(double))};
 }
 
 ksv_guess ksv_guess_copy(ksv_scope *scope, const ksv_tuning *tuning, const ksv_guess *guess) {
     ksv_guess copy = *guess,
               room = ksv_guess_new(scope, tuning, guess->form, guess->kind, guess->warps);
     copy.numbers = memcpy(room.numbers, guess->numbers, ksv_layout_of(tuning).end * sizeof(double));
-    copy.beta = memcpy(room.beta, guess->beta, (tuning->train->inputs + 1) * sizeof(double));
+    copy.beta = memcpy(room.beta, guess->beta, ksv_beta_size(tuning) * sizeof(double));
     copy.predictions = NULL;
     return copy;
 }
@@ -45,7 +45,7 @@ static ksv_geometry *geometry_of(ksv_scope *scope, const ksv_tuning *tuning,
                                  const ksv_guess *guess) {
     size_t inputs = tuning->train->inputs, sloped = ksv_trend_inputs(tuning, guess->form);
     ksv_layout at = ksv_layout_of(tuning);
-    ksv_geometry *geometry = ksv_geometry_new(scope, inputs);
+    ksv_geometry *geometry = ksv_geometry_new(scope, inputs, ksv_outputs(tuning->train));
     for (size_t k = 0; k < inputs && guess->warps; k++) {
         ksv_warp *warp = memcpy(&geometry->warps[k], &guess->warps[k], sizeof *warp);
         if (guess->has_bends)
@@ -60,11 +60,16 @@ static ksv_geometry *geometry_of(ksv_scope *scope, const ksv_tuning *tuning,
     for (size_t k = 0; k < inputs * inputs && guess->has_map; k++)
         geometry->map[k] = geometry->stretches[k / inputs] *
                            (guess->numbers[at.mixing + k] + (k / inputs == k % inputs));
-    memcpy(geometry->slopes, guess->beta, sloped * sizeof(double));
-    geometry->constant = guess->beta[sloped];
+    for (size_t output = 0; output < geometry->outputs; output++) {
+        const double *beta = guess->beta + output * (sloped + 1),
+                     weight = ksv_weight_of(tuning->train, output);
+        for (size_t k = 0; k < sloped; k++)
+            geometry->slopes[output * inputs + k] = beta[k] / weight;
+        geometry->constants[output] = beta[sloped] / weight;
+    }
     if (guess->form == KSV_LAST_VALUE) {
         geometry->slopes[tuning->series->last] = tuning->series->slope;
-        geometry->constant = tuning->series->intercept;
+        *geometry->constants = tuning->series->intercept;
     }
     return geometry;
 }

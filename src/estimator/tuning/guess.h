@@ -30,7 +30,7 @@ typedef struct {
     ksv_link link;
     bool goes_by_errors; /* its criterion is that of left_out.h, and not the evidence */
     double *numbers;
-    double *beta; /* the trend's slopes, and then its constant */
+    double *beta; /* for each weighted output, the trend's slopes and then its constant */
     double value; /* of its criterion and the priors, on the latest sample; less is better */
     const double *predictions; /* of the judging rows; NULL until they are needed */
 } ksv_guess;
@@ -50,6 +50,10 @@ double ksv_guess_unit(const ksv_tuning *tuning, size_t place);
 double ksv_guess_prior(const ksv_tuning *tuning, const ksv_guess *guess, double *gradient);
 /* Of the trend's slopes and constant, relative to the signal's; 0 where the prior is flat. */
 void ksv_guess_precisions(const ksv_tuning *tuning, const ksv_guess *guess, double *precisions);
+
+static inline size_t ksv_beta_size(const ksv_tuning *tuning) {
+    return (tuning->train->inputs + 1) * ksv_outputs(tuning->train);
+}
 
 /* How many of the inputs its trend has a slope for: all or none. */
 static inline size_t ksv_trend_inputs(const ksv_tuning *tuning, ksv_form form) {

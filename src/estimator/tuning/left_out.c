@@ -10,35 +10,41 @@ static double sum_block(ksv_block *block, const ksv_hypothesis *hypothesis, cons
                         double *room) {
     const ksv_samples *terms = &hypothesis->terms;
     ksv_triangle *matrix = &block->matrix;
-    size_t count = block->count;
-    double sum = 0, *a = room, *alpha = a + count, *v = alpha + count, *roots = v + count,
+    size_t count = block->count, outputs = ksv_outputs(terms), size = count * outputs;
+    double sum = 0, *a = room, *alpha = a + size, *v = alpha + size, *roots = v + size,
            *columns = roots + count;
     for (size_t i = 0; i < count; i++)
-        v[i] = terms->y[block->first + i] -
-               ksv_dot(ksv_row(terms, block->first + i), beta, terms->inputs);
+        for (size_t k = 0; k < outputs; k++)
+            v[i * outputs + k] =
+                ksv_targets(terms, block->first + i)[k] -
+                ksv_dot(ksv_row(terms, block->first + i), beta + k * terms->inputs, terms->inputs);
     ksv_cholesky_invert(matrix);
-    ksv_symmetric_times(matrix, v, alpha);
+    ksv_symmetric_times_rows(matrix, v, outputs, alpha);
     for (size_t i = 0; i < count; i++) {
-        double diagonal = *ksv_triangle_at(matrix, i, i), error = alpha[i] / diagonal;
-        a[i] = error / hypothesis->noise[block->first + i] / diagonal;
-        roots[i] = sqrt(2 * a[i] * error);
-        sum += a[i] * alpha[i];
+        double diagonal = *ksv_triangle_at(matrix, i, i), own = 0;
+        for (size_t k = i * outputs; k < (i + 1) * outputs; k++) {
+            a[k] = alpha[k] / diagonal / hypothesis->noise[block->first + i] / diagonal;
+            own += a[k] * alpha[k];
+        }
+        roots[i] = sqrt(2 * own / diagonal);
+        sum += own;
     }
-    ksv_symmetric_times(matrix, a, v);
+    ksv_symmetric_times_rows(matrix, a, outputs, v);
     for (size_t j = 0; j < count; j++)
         for (size_t i = j; i < count; i++) {
             double *entry = ksv_triangle_at(matrix, i, j);
             columns[j * count + i] = *entry * roots[j];
             columns[i * count + j] = *entry * roots[i];
-            *entry = v[i] * alpha[j] + v[j] * alpha[i];
+            *entry = 0;
         }
+    ksv_symmetric_add_pairs(matrix, v, alpha, outputs);
     ksv_symmetric_subtract_outers(matrix, columns, count);
     return sum;
 }
 
 double ksv_left_out_error(ksv_scope *scope, const ksv_hypothesis *hypothesis, const double *beta,
                           ksv_kernel_gradient *gradient) {
-    const size_t vectors = 4;
+    const size_t vectors = 3 * ksv_outputs(&hypothesis->terms) + 1;
     size_t rows = hypothesis->rows.count, size = rows * hypothesis->rows.inputs,
            largest = ksv_ceil_div(rows, hypothesis->blocks);
     double *sums = ksv_alloc(scope, hypothesis->blocks, sizeof *sums),

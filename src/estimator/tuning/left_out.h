@@ -2,7 +2,7 @@
  * varies, the likelihood spends the widths on that, and this does not.
  *
  * With P = D⁻¹ and α = P(y − Tβ), a row's error is rᵢ = αᵢ/Pᵢᵢ. To be on the likelihood's scale,
- * the value is (N/2)·log Σ rᵢ²/noiseᵢ. */
+ * the value is (N/2)·log Σ rᵢ²/noiseᵢ, over all outputs. */
 #ifndef KSV_LEFT_OUT_H
 #define KSV_LEFT_OUT_H
 

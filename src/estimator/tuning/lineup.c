@@ -100,7 +100,8 @@ static void drop_copies(const ksv_samples *train, ksv_lineup *lineup) {
         end = end_of_twins(train, rows, first, lineup->count);
         bool agree = true;
         for (size_t i = first; i < end; i++)
-            agree &= train->y[rows[i]] == train->y[rows[first]];
+            for (size_t k = 0; k < ksv_outputs(train); k++)
+                agree &= ksv_targets(train, rows[i])[k] == ksv_targets(train, rows[first])[k];
         for (size_t i = first; i < (agree ? first + 1 : end); i++)
             rows[kept++] = rows[i];
     }
@@ -155,7 +156,7 @@ ksv_syllabus ksv_lineup_divide(ksv_scope *scope, const ksv_tuning *tuning, const
 ksv_sample ksv_sample_new(ksv_scope *scope, const ksv_samples *train, const size_t *rows,
                           size_t count, size_t most, bool merges) {
     most = ksv_min(most, count);
-    ksv_sample sample = {.rows = ksv_samples_new(scope, most, train->inputs),
+    ksv_sample sample = {.rows = ksv_samples_of(scope, most, train->inputs, ksv_outputs(train)),
                          .noise = ksv_alloc(scope, most, sizeof(double))};
     size_t taken = 0;
     for (size_t first = 0, end; first < count && taken < most; first = end, taken++) {
@@ -164,7 +165,9 @@ ksv_sample ksv_sample_new(ksv_scope *scope, const ksv_samples *train, const size
                train->inputs * sizeof(double));
         sample.noise[taken] = 1 / (double)(end - first);
         for (size_t i = first; i < end; i++)
-            sample.rows.y[taken] += train->y[rows[i]] * sample.noise[taken];
+            for (size_t k = 0; k < sample.rows.outputs; k++)
+                ksv_targets(&sample.rows, taken)[k] +=
+                    ksv_targets(train, rows[i])[k] * ksv_weight_of(train, k) * sample.noise[taken];
     }
     sample.rows.count = taken;
     return sample;

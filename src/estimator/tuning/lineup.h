@@ -17,7 +17,7 @@ ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning);
 ksv_syllabus ksv_lineup_divide(ksv_scope *scope, const ksv_tuning *tuning, const ksv_lineup *lineup,
                                size_t checking, size_t turn);
 
-/* Rows to compute the evidence on. */
+/* Rows to compute the evidence on, with weighted outputs. */
 typedef struct {
     ksv_samples rows;
     double *noise; /* each row's share of the ridge */

@@ -30,7 +30,7 @@ static double evaluate(ksv_scope *scope, void *context, const double *x, double 
         self->best->value = self->trying.value;
         memcpy(self->best->numbers, self->trying.numbers,
                ksv_layout_of(tuning).end * sizeof(double));
-        memcpy(self->best->beta, self->trying.beta, (tuning->train->inputs + 1) * sizeof(double));
+        memcpy(self->best->beta, self->trying.beta, ksv_beta_size(tuning) * sizeof(double));
     }
     return self->trying.value;
 }

@@ -64,8 +64,8 @@ static bool is_allowed(const ksv_climb *climb, ksv_form form) {
 
 static void choose_form(search *self, const ksv_sample *sample) {
     bool varies = false;
-    for (size_t i = 1; i < sample->rows.count; i++)
-        varies |= sample->rows.y[i] != sample->rows.y[0];
+    for (size_t i = 0, outputs = sample->rows.outputs; i < sample->rows.count * outputs; i++)
+        varies |= sample->rows.y[i] != sample->rows.y[i % outputs];
     self->best = (ksv_guess){.value = INFINITY};
     for (ksv_form form = 0; form <= KSV_WIDTHS && (varies || !self->best.numbers); form++)
         if (is_allowed(&self->climb, form)) {
@@ -105,8 +105,9 @@ static void enrich(search *self) {
     if (is_large)
         try_richer(self, next, &climb->scout, EVALUATIONS, for_errors);
     next = copy_of_best(self);
-    next.link = ksv_link_of(climb->tuning.train, syllabus->rows, syllabus->learning);
-    if (next.link.softness != 0 && !climb->tuning.series)
+    if (!climb->tuning.series && ksv_outputs(climb->tuning.train) == 1)
+        next.link = ksv_link_of(climb->tuning.train, syllabus->rows, syllabus->learning);
+    if (next.link.softness != 0)
         try_richer(self, next, &climb->scout, EVALUATIONS, for_link);
     next = copy_of_best(self);
     next.has_bends = true;

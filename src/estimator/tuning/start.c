@@ -1,13 +1,12 @@
 #include "estimator/tuning/start.h"
 
 #include "base/clock.h"
-#include "estimator/errors.h"
+#include "estimator/quality.h"
 #include "estimator/tuning/guess.h"
 #include "estimator/tuning/teaching.h"
 
 enum {
     SMALL_TABLE = 1000, /* rows, below which the final choice needs them all */
-    FOLDS = 5,
     ENOUGH_IN_FOLDS = 100,
     CHECKING_PART = 10,
     LEAST_CHECKING = 200,
@@ -22,61 +21,39 @@ static ksv_choice choose(ksv_scope *scope, ksv_tuning tuning, const ksv_syllabus
                             : ksv_choose(scope, &tuning, syllabus);
 }
 
-static double mean_target(const ksv_encoding *encoding, const ksv_samples *train,
-                          const size_t *rows, size_t count) {
-    double sum = 0, values = 0;
-    for (size_t i = 0; i < count; i++)
-        if (ksv_functional_of(train, rows[i]) == KSV_VALUE) {
-            sum += ksv_scored_value(encoding, train->y[rows[i]]);
-            values++;
-        }
-    return sum / fmax(values, 1);
-}
-
-/* Notes the targets and trivial predictions of the checking rows. Returns the place for the
- * model's. */
-static double *expect_check(ksv_scope *scope, const ksv_estimator *estimator,
-                            const ksv_tuning *tuning, const ksv_syllabus *syllabus,
-                            ksv_check *check) {
+/* Adds the syllabus's held-out rows to the check. `held` need be whole only when that is read. */
+static void add_to_check(ksv_scope *scope, const ksv_estimator *estimator, const ksv_tuning *tuning,
+                         const ksv_syllabus *syllabus, ksv_held held, ksv_check *check) {
     const ksv_samples *train = tuning->train;
-    size_t open = syllabus->learning + syllabus->judging, first = check->count;
-    double mean = mean_target(estimator->encoding, train, syllabus->rows, open);
-    check->count += syllabus->checking;
-    check->targets = ksv_grow(scope, check->targets, check->count, sizeof(double));
-    check->trivial = ksv_grow(scope, check->trivial, check->count, sizeof(double));
-    check->values = ksv_grow(scope, check->values, check->count, sizeof(double));
-    for (size_t i = 0; i < syllabus->checking; i++) {
-        size_t row = syllabus->rows[open + i];
-        check->targets[first + i] =
-            ksv_functional_of(train, row) == KSV_VALUE ? train->y[row] : NAN;
-        check->trivial[first + i] =
-            tuning->series
-                ? ksv_scored_value(estimator->encoding, ksv_last_value(tuning->series, train, row))
-                : mean;
-    }
-    return check->values + first;
+    bool *is_unseen = memset(ksv_alloc(scope, train->count, sizeof(bool)), true, train->count);
+    for (size_t i = 0; i < syllabus->learning + syllabus->judging; i++)
+        is_unseen[syllabus->rows[i]] = false;
+    check->folds[check->count++] =
+        (ksv_fold){.rows = ksv_pick_rows(scope, train, syllabus->rows + syllabus->learning,
+                                         syllabus->judging + syllabus->checking),
+                   .judging = syllabus->judging,
+                   .held = held,
+                   .means = ksv_mean_targets(scope, estimator->encoding, train, is_unseen)};
+    ksv_release(is_unseen);
 }
 
 /* The whole choice is made again without one fold. */
 static void check_by_fold(ksv_scope *scope, const ksv_estimator *estimator, ksv_tuning tuning,
                           const ksv_lineup *lineup, size_t fold, ksv_check *check) {
-    ksv_scope *brief = ksv_scope_child(scope);
     ksv_syllabus syllabus =
-        ksv_lineup_divide(brief, &tuning, lineup, ksv_max(1, lineup->count / FOLDS), fold);
-    ksv_choice choice = choose(brief, tuning, &syllabus);
+        ksv_lineup_divide(scope, &tuning, lineup, ksv_max(1, lineup->count / KSV_FOLDS), fold);
+    ksv_choice choice = choose(scope, tuning, &syllabus);
     tuning.done_before += tuning.share;
-    const double *values = ksv_rehearse(brief, &tuning, &choice, syllabus, SIZE_MAX, SIZE_MAX);
-    memcpy(expect_check(scope, estimator, &tuning, &syllabus, check), values,
-           syllabus.checking * sizeof *values);
-    ksv_scope_free(brief);
+    add_to_check(scope, estimator, &tuning, &syllabus,
+                 ksv_rehearse(scope, &tuning, &choice, syllabus, SIZE_MAX, SIZE_MAX), check);
 }
 
 static size_t folds_for(const ksv_tuning *tuning, size_t rows) {
     if (rows < 2 || rows >= SMALL_TABLE)
         return 0;
     return tuning->series ? 1
-                          : ksv_min(ksv_min(rows, FOLDS),
-                                    ksv_ceil_div(ENOUGH_IN_FOLDS, ksv_max(1, rows / FOLDS)));
+                          : ksv_min(ksv_min(rows, KSV_FOLDS),
+                                    ksv_ceil_div(ENOUGH_IN_FOLDS, ksv_max(1, rows / KSV_FOLDS)));
 }
 
 void ksv_start_with_choice(ksv_estimator *self, ksv_scope *scope, ksv_samples *train,
@@ -120,21 +97,21 @@ void ksv_start_with_choice(ksv_estimator *self, ksv_scope *scope, ksv_samples *t
 
     tuning.done_before += tuning.share;
     tuning.share = 1 - tuning.done_before;
-    double *checked =
-        expect_check(scope, self, &tuning, &syllabus, how->check ? how->check : &(ksv_check){0});
+    ksv_held held = choice.after_check
+                        ? ksv_rehearse(scope, &tuning, &choice, syllabus, 0, MOST_CHECKING)
+                        : ksv_held_new(scope, &tuning, &syllabus);
+    if (how->check && syllabus.checking > 0)
+        add_to_check(scope, self, &tuning, &syllabus, held, how->check);
     if (choice.after_check) {
-        memcpy(checked, ksv_rehearse(scope, &tuning, &choice, syllabus, 0, 1),
-               syllabus.checking * sizeof *checked);
         choice.geometry = choice.after_check;
-        syllabus.learning += syllabus.checking;
-        syllabus.checking = 0;
+        syllabus = (ksv_syllabus){.rows = syllabus.rows, .learning = ksv_syllabus_size(&syllabus)};
     }
     self->geometry = choice.geometry;
     self->learner =
         ksv_learner_of_choice(scope, &tuning, &choice, train,
                               (ksv_course){.syllabus = syllabus,
                                            .most_centres = ksv_most_centres(&tuning, &choice),
-                                           .checked = checked});
+                                           .held = held});
     if (how->gives_inputs_up)
         ksv_release(scaled.x);
 }

@@ -10,6 +10,13 @@ size_t ksv_most_centres(const ksv_tuning *tuning, const ksv_choice *choice) {
                : 0;
 }
 
+ksv_held ksv_held_new(ksv_scope *scope, const ksv_tuning *tuning, const ksv_syllabus *syllabus) {
+    size_t size = (syllabus->judging + syllabus->checking) * ksv_outputs(tuning->train);
+    double *room = ksv_alloc(scope, 2 * size + ksv_outputs(tuning->train), sizeof *room);
+    ksv_fill_nan(room, 2 * size);
+    return (ksv_held){.values = room, .scores = room + size, .signals = room + 2 * size};
+}
+
 static ksv_settings settings_of(ksv_scope *scope, const ksv_settings *given,
                                 const ksv_choice *choice) {
     ksv_settings settings = ksv_settings_copy(scope, given);
@@ -55,19 +62,18 @@ static ksv_learner *teach(ksv_scope *scope, const ksv_tuning *tuning, const ksv_
     return learner;
 }
 
-double *ksv_rehearse(ksv_scope *parent, const ksv_tuning *tuning, const ksv_choice *choice,
-                     ksv_syllabus syllabus, size_t centres, size_t learning) {
-    double *checked = ksv_alloc(parent, syllabus.checking, sizeof *checked);
-    ksv_fill_nan(checked, syllabus.checking); /* as they stay if it diverges */
+ksv_held ksv_rehearse(ksv_scope *parent, const ksv_tuning *tuning, const ksv_choice *choice,
+                      ksv_syllabus syllabus, size_t centres, size_t learning) {
+    ksv_held held = ksv_held_new(parent, tuning, &syllabus);
     ksv_scope *scope = ksv_scope_child(parent);
     teach(scope, tuning, choice,
           (ksv_course){.syllabus = syllabus,
                        .most_centres = ksv_min(centres, ksv_most_centres(tuning, choice)),
                        .ends_at_the_check = true,
-                       .checked = checked},
+                       .held = held},
           learning, &(ksv_samples){0});
     ksv_scope_free(scope);
-    return checked;
+    return held;
 }
 
 bool ksv_is_too_smooth(ksv_scope *parent, const ksv_tuning *tuning, const ksv_choice *choice,
@@ -78,9 +84,9 @@ bool ksv_is_too_smooth(ksv_scope *parent, const ksv_tuning *tuning, const ksv_ch
         teach(scope, tuning, choice,
               (ksv_course){.syllabus = *syllabus,
                            .most_centres = ksv_most_centres(tuning, choice),
-                           .checked = ksv_alloc(scope, syllabus->checking, sizeof(double))},
+                           .held = ksv_held_new(scope, tuning, syllabus)},
               SIZE_MAX, &rows);
-    ksv_quality quality = ksv_quality_of(scope, &learner->model, &rows);
+    ksv_quality quality = ksv_quality_of(scope, &learner->model, &rows, NULL);
     bool is_too_smooth = learner->outcome != KSV_FINISHED && !ksv_meets_epsilon(learner, &quality);
     ksv_scope_free(scope);
     return is_too_smooth;

@@ -3,7 +3,7 @@
 static const char *trend_text(const ksv_tuning *tuning, const ksv_choice *choice) {
     if (choice->form == KSV_LAST_VALUE)
         return "the last value";
-    for (size_t k = 0; k < tuning->train->inputs; k++)
+    for (size_t k = 0; k < tuning->train->inputs * choice->geometry->outputs; k++)
         if (choice->geometry->slopes[k] != 0)
             return "a linear trend";
     return "the mean";

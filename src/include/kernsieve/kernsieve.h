@@ -33,14 +33,14 @@ KSV_API void ksv_estimator_free(ksv_estimator *estimator);
 typedef struct {
     size_t count;
     const double *x;                   /* count × inputs, row by row */
-    const double *y;                   /* may be NULL for ksv_predict */
+    const double *y;                   /* count × outputs; may be NULL for ksv_predict */
     const ksv_functional *functionals; /* NULL if every row is a value */
 } ksv_dataset;
 
 /* `learner` and its `settings` are those of `kernsieve list`. The settings are "key=value" texts
- * and end with NULL; the list itself may be NULL. They may include "seed=N", and the table's keys
- * scale, log, categorical and missing, with the inputs named by their numbers from 1. A list takes
- * one setting for each item. */
+ * and end with NULL; the list itself may be NULL. They may include "seed=N", "outputs=N", and the
+ * table's keys scale, log, categorical and missing, with the inputs named by their numbers from 1.
+ * A list takes one setting for each item. */
 KSV_API ksv_status ksv_estimator_new(ksv_estimator **estimator, const char *learner, size_t inputs,
                                      const char *const *settings, ksv_error *error);
 /* Trains any learner afresh. On a failure the earlier model stays. It is a failure if a stream
@@ -48,8 +48,8 @@ KSV_API ksv_status ksv_estimator_new(ksv_estimator **estimator, const char *lear
 KSV_API ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ksv_error *error);
 
 /* These two also serve an estimator that was trained on a table: `x` then holds the raw values of
- * its description's `input_names`, and a classifier's labels are -1 and 1, with an answer above 0
- * for the second. */
+ * its description's `input_names`, and two labels are -1 and 1, with an answer above 0 for the
+ * second. More labels are given and answered by their indices. */
 
 /* A stream learner predicts and then learns each row in turn; `predictions` may be NULL. A sigma of
  * auto, and any preparation, come from the first call's rows. A row that contradicts a stored one
@@ -87,6 +87,40 @@ KSV_API ksv_status ksv_predict_table(const ksv_estimator *estimator, const ksv_t
 KSV_API ksv_status ksv_count_gaps(const ksv_estimator *estimator, const ksv_table *table,
                                   size_t *counts, ksv_error *error);
 
+/* ---- More than predictions ---- */
+
+/* Room for what is wanted, row by row. All but `values` may be NULL. A row that has no answer gets
+ * NaN. */
+typedef struct {
+    double *values;     /* rows × outputs, as from ksv_predict or ksv_predict_table */
+    double *deviations; /* likewise: of the function, without the noise */
+    double level;       /* between 0 and 1: the share of new rows that the next two are to hold */
+    double *lows, *highs;
+    double *probabilities; /* rows × classes */
+    double *gradients; /* rows × outputs × inputs; NaN for an input that is missing, or no number */
+    unsigned char
+        *is_outside; /* for each row, whether an input lies outside the range that was learnt */
+} ksv_answers;
+
+/* KSV_BAD_INPUT if the model cannot give something that is wanted. Error bars factor the centres'
+ * matrix in each call, and probabilities are calibrated in each, so ask for many rows at once. */
+KSV_API ksv_status ksv_answer(const ksv_estimator *estimator, const ksv_dataset *rows,
+                              const ksv_answers *wanted, ksv_error *error);
+KSV_API ksv_status ksv_answer_table(const ksv_estimator *estimator, const ksv_table *table,
+                                    const ksv_answers *wanted, ksv_error *error);
+
+/* As `kernsieve suggest`: the numbers, from 0, of the `count` candidates that are best to learn
+ * next. */
+KSV_API ksv_status ksv_suggest(const ksv_estimator *estimator, const ksv_dataset *candidates,
+                               size_t count, size_t *picks, ksv_error *error);
+KSV_API ksv_status ksv_suggest_table(const ksv_estimator *estimator, const ksv_table *candidates,
+                                     size_t count, size_t *picks, ksv_error *error);
+
+/* As `kernsieve export`. `name` begins the names that the C source defines. The caller passes
+ * `*source` to free(). */
+KSV_API ksv_status ksv_export(const ksv_estimator *estimator, const char *name, char **source,
+                              ksv_error *error);
+
 /* ---- Progress ---- */
 
 /* Is told the fraction of a training call that is done, and must not use the estimator. Returning
@@ -100,7 +134,7 @@ KSV_API void ksv_on_progress(ksv_estimator *estimator, ksv_callback *callback, v
  * machine's speed. A learner that takes one step refuses it. 0 removes the limit. */
 KSV_API void ksv_limit_time(ksv_estimator *estimator, double seconds);
 
-/* ---- Saving and loading an estimator that has seen rows, without its callback or report ---- */
+/* ---- Saving and loading an estimator that has seen rows, without its callback ---- */
 
 /* The caller owns `*bytes`, and passes it to free(). */
 KSV_API ksv_status ksv_to_bytes(ksv_estimator *estimator, void **bytes, size_t *length,
@@ -159,11 +193,27 @@ typedef struct {
     double trivial_error;  /* likewise, of the mean, the larger class or a series' last value */
     const char *choice;    /* in words, the settings that were chosen from the rows; else NULL */
     const double *shares;  /* with auto, how much each of `inputs` matters, out of 1; may be NULL */
-    int is_checked_by_folds; /* auto made its whole choice again to find the error, perhaps
-                                otherwise */
+    int is_checked_by_folds;      /* auto made its whole choice again to find the error, perhaps
+                                     otherwise */
+    const size_t *target_columns; /* one for each of `outputs`; target_column is the first */
+    const double *output_errors,
+        *trivial_output_errors; /* with several outputs, the RMSE of each */
 } ksv_description;
 
 KSV_API const ksv_description *ksv_describe(const ksv_estimator *estimator);
+typedef enum { KSV_NUMBER_INPUT, KSV_TIME_INPUT, KSV_CATEGORY_INPUT } ksv_input_type;
+
+typedef struct {
+    ksv_input_type type;
+    /* Of the rows that were learnt; a time is in seconds from 1970. NaN for a category, and if they
+     * are not known. */
+    double least, greatest;
+    size_t levels; /* of a category */
+} ksv_input_description;
+
+/* Of one of the description's `inputs`, and of one of its levels, in order. */
+KSV_API ksv_input_description ksv_describe_input(const ksv_estimator *estimator, size_t input);
+KSV_API ksv_cell ksv_level_of(const ksv_estimator *estimator, size_t input, size_t level);
 /* The value of a learner's or a table's key, in one spelling; NULL if there is no such key. */
 KSV_API const char *ksv_setting_text(const ksv_estimator *estimator, const char *key);
 

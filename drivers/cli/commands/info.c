@@ -1,0 +1,98 @@
+#include "cli/model_io.h"
+
+#include <time.h>
+
+enum { MOST_LISTED = 12 };
+
+static const char *listed(ksv_scope *scope, const ksv_cell *cells, size_t count) {
+    ksv_names texts = ksv_names_new(scope);
+    for (size_t i = 0; i < ksv_min(count, MOST_LISTED); i++)
+        ksv_names_add(&texts, ksv_cell_text(scope, cells[i]));
+    if (count > MOST_LISTED)
+        ksv_names_add(&texts, ksv_format(scope, "and %zu more", count - MOST_LISTED));
+    return ksv_join(scope, texts.items, ", ");
+}
+
+static const char *time_text(ksv_scope *scope, double seconds) {
+    char text[64] = "?";
+    struct tm date;
+    if (fabs(seconds) < 1e12 && gmtime_r(&(time_t){(time_t)round(seconds)}, &date))
+        (void)strftime(text, sizeof text, fabs(seconds) < 86400 ? "%T" : "%F %T", &date);
+    return ksv_copy(scope, text);
+}
+
+static const char *range_text(ksv_scope *scope, const ksv_estimator *estimator, size_t index) {
+    ksv_input_description input = ksv_describe_input(estimator, index);
+    ksv_cell levels[MOST_LISTED];
+    for (size_t i = 0; i < ksv_min(input.levels, MOST_LISTED); i++)
+        levels[i] = ksv_level_of(estimator, index, i);
+    if (input.type == KSV_CATEGORY_INPUT)
+        return ksv_format(scope, "one of %s", listed(scope, levels, input.levels));
+    if (isnan(input.least))
+        return "its range is not stored";
+    if (input.type == KSV_TIME_INPUT)
+        return ksv_format(scope, "%s to %s", time_text(scope, input.least),
+                          time_text(scope, input.greatest));
+    return ksv_format(scope, "%.10g to %.10g", input.least, input.greatest);
+}
+
+static void print_settings(ksv_scope *scope, const ksv_estimator *estimator) {
+    const ksv_component *learner = ksv_describe(estimator)->learner;
+    ksv_names settings = ksv_names_new(scope);
+    for (const ksv_param *const *param = learner->params; *param; param++)
+        ksv_names_add(&settings, ksv_format(scope, "%s=%s", (*param)->name,
+                                            ksv_setting_text(estimator, (*param)->name)));
+    for (const ksv_param *const *param = ksv_table_keys()->params; *param; param++) {
+        const char *text = ksv_setting_text(estimator, (*param)->name);
+        if (text && (*param)->type != KSV_FILE && !ksv_equal(text, (*param)->fallback))
+            ksv_names_add(&settings, ksv_format(scope, "%s=%s", (*param)->name, text));
+    }
+    ksv_print_line("Learner: %s", learner->name);
+    ksv_print_line("Settings: %s", ksv_join(scope, settings.items, " "));
+    if (!isnan(ksv_summarise(estimator).sigma))
+        ksv_print_line("Width in use: %.6g", ksv_summarise(estimator).sigma);
+}
+
+static void print_errors(const ksv_description *model) {
+    if (model->held_out_rows == 0) {
+        ksv_print_line("Validated error: none; fit with train, or with auto, to get one");
+        return;
+    }
+    ksv_print_line("Validated error: %s %.6g on %zu held-out rows; %s gives %.6g",
+                   model->classes ? "error rate" : "RMSE", model->held_out_error,
+                   model->held_out_rows, ksv_trivial_name(model), model->trivial_error);
+}
+
+static void info(ksv_scope *scope, const ksv_arguments *arguments) {
+    const ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
+    const ksv_description *model = ksv_describe(estimator);
+    size_t rows = model->is_stream ? ksv_summarise(estimator).steps : model->training_rows;
+    print_settings(scope, estimator);
+    if (model->choice)
+        ksv_print_line("Chose %s", model->choice);
+    ksv_print_line("Size: %zu %s on %zu prepared inputs%s", model->centres + model->features,
+                   model->features ? "features" : "centres", model->prepared_inputs,
+                   rows ? ksv_format(scope, ", trained on %zu rows", rows) : "");
+    print_errors(model);
+    ksv_print_line("Outputs:");
+    for (size_t k = 0; k < model->outputs; k++)
+        ksv_print_line("  %s%s", model->output_names[k],
+                       model->classes ? ksv_format(scope, ": one of %s",
+                                                   listed(scope, model->labels, model->classes))
+                       : model->output_errors
+                           ? ksv_format(scope, ": RMSE %.6g; its mean gives %.6g",
+                                        model->output_errors[k], model->trivial_output_errors[k])
+                           : "");
+    ksv_print_line("Inputs:");
+    for (size_t i = 0; i < model->inputs; i++)
+        ksv_print_line("  %s: %s", ksv_input_name(scope, model, i),
+                       range_text(scope, estimator, i));
+}
+
+const ksv_command ksv_info_command = {
+    .name = "info",
+    .operands = "MODEL",
+    .summary = "Show a saved model's learner, settings, columns, size and error",
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = info};

@@ -1,0 +1,35 @@
+#include "cli/csv.h"
+#include "cli/model_io.h"
+
+static void suggest(ksv_scope *scope, const ksv_arguments *arguments) {
+    size_t count = ksv_max(1, ksv_option_count(scope, arguments, "count"));
+    const ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
+    ksv_reading reading = ksv_reading_for(scope, arguments, estimator, true);
+    const ksv_table *table =
+        ksv_reader_all(ksv_reader_of_operand(scope, arguments->operands[1], &reading, KSV_WHOLE));
+    ksv_say_read(table);
+    size_t *picks = ksv_alloc(scope, ksv_min(count, table->rows), sizeof *picks);
+    ksv_error error;
+    ksv_require_ok(scope, ksv_suggest_table(estimator, table, count, picks, &error), &error);
+    ksv_csv out = {.scope = scope};
+    for (size_t column = 0; column < table->columns && table->names; column++)
+        ksv_csv_text(&out, table->names[column]);
+    if (table->names)
+        ksv_csv_end_line(&out);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t column = 0; column < table->columns; column++)
+            ksv_csv_cell(&out, ksv_cell_at(table, picks[i], column));
+        ksv_csv_end_line(&out);
+    }
+}
+
+const ksv_command ksv_suggest_command = {
+    .name = "suggest",
+    .operands = "MODEL CANDIDATES",
+    .summary = "Print the candidate rows that are best to simulate next, the best first",
+    .least_operands = 2,
+    .most_operands = 2,
+    .options =
+        KSV_OPTIONS({.name = "count", .letter = 'n', .value = "K", .help = "how many (default: 1)"},
+                    KSV_READING_OPTION),
+    .run = suggest};

@@ -1,0 +1,128 @@
+#include "solvers/posterior.h"
+
+#include "numeric/blas.h"
+#include "solvers/gram.h"
+
+/* Powers below this are too inexact to choose by. */
+#define LEAST_POWER 1e-10
+
+ksv_posterior ksv_posterior_of(ksv_scope *scope, const ksv_model *model, double ridge) {
+    ksv_posterior self = {.model = model,
+                          .centres = ksv_points_rows(scope, &model->centres),
+                          .ridge = ridge,
+                          .factor = {.scope = scope}};
+    while (!ksv_gram_extend(&self.factor, model, &self.centres, model->count, self.ridge)) {
+        self.ridge = fmax(4 * self.ridge, KSV_POWER_FLOOR);
+        if (self.ridge > 1 + 4 * ridge)
+            ksv_fail(scope, KSV_BAD_INPUT, "the model's centres are not finite");
+    }
+    return self;
+}
+
+double ksv_posterior_signal(const ksv_posterior *self, size_t output) {
+    size_t count = self->model->count;
+    const double *alpha = ksv_model_weights(self->model, output);
+    double squares = 0;
+    for (size_t j = 0; j < count; j++) {
+        double coefficient = ksv_dot(ksv_triangle_at(&self->factor, j, j), alpha + j, count - j);
+        squares += coefficient * coefficient;
+    }
+    return count ? sqrt(squares / (double)count) : 0;
+}
+
+void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *rows,
+                          double *powers) {
+    size_t centres = self->model->count;
+    double *tile = ksv_alloc(scope, centres * KSV_TILE, sizeof *tile);
+    for (size_t i = 0; i < rows->count; i++)
+        powers[i] = 1;
+    for (size_t first = 0; first < rows->count && centres > 0; first += KSV_TILE) {
+        size_t count = ksv_min(KSV_TILE, rows->count - first);
+        ksv_points points = ksv_points_new(scope, rows, first, count);
+        for (size_t j = 0; j < centres; j++)
+            ksv_kernel_column(&self->model->kernel, &self->centres, j, &points, 0, count,
+                              tile + j * KSV_TILE);
+        ksv_cholesky_forward_rows(&self->factor, tile, count, KSV_TILE);
+        for (size_t j = 0; j < centres; j++)
+            for (size_t i = 0; i < count; i++)
+                powers[first + i] -= tile[j * KSV_TILE + i] * tile[j * KSV_TILE + i];
+        ksv_release(points.panels);
+    }
+    for (size_t i = 0; i < rows->count; i++)
+        powers[i] = fmax(powers[i], 0);
+    ksv_release(tile);
+}
+
+typedef struct {
+    const ksv_posterior *posterior;
+    const ksv_samples *rows;
+    ksv_points points;
+    double *powers, *nearest; /* the squared distance to a centre or a pick; −1 once it is picked */
+    double *columns, *room;   /* the Newton basis of the picks, after the centres' */
+    size_t conditioned;       /* picks that have a column */
+} picker;
+
+static void come_near(const picker *self, const ksv_samples *from, size_t row) {
+    self->posterior->model->kernel.loops->distances(self->room, self->points.panels,
+                                                    ksv_padded(self->rows->count), from->inputs,
+                                                    ksv_row(from, row));
+    for (size_t i = 0; i < self->rows->count; i++)
+        self->nearest[i] = fmin(self->nearest[i], self->room[i]);
+}
+
+/* The covariance with the pick is κ(x, pick) − kᵀ(K + ridge·I)⁻¹k(pick), less the earlier picks'
+ * share. */
+static void condition_on(ksv_scope *parent, picker *self, size_t pick) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    size_t count = self->rows->count, padded = ksv_padded(count);
+    ksv_model shadow = ksv_model_borrow(scope, self->posterior->model, count);
+    shadow.outputs = 1;
+    shadow.shared = NULL;
+    shadow.weights = ksv_model_column(&shadow, self->rows, pick);
+    ksv_cholesky_solve(&self->posterior->factor, shadow.weights);
+    double *column = self->columns + self->conditioned * padded,
+           pivot = sqrt(self->powers[pick] + self->posterior->ridge);
+    ksv_model_accumulate(&shadow, 0, shadow.count, self->rows,
+                         memset(self->room, 0, padded * sizeof(double)));
+    ksv_kernel_column(&shadow.kernel, self->rows, pick, &self->points, 0, count, column);
+    shadow.kernel.loops->add_scaled(column, self->room, padded, -1);
+    for (const double *earlier = self->columns; earlier < column; earlier += padded)
+        shadow.kernel.loops->add_scaled(column, earlier, padded, -earlier[pick]);
+    for (size_t i = 0; i < count; i++) {
+        column[i] /= pivot;
+        self->powers[i] -= column[i] * column[i];
+    }
+    self->conditioned++;
+    ksv_scope_free(scope);
+}
+
+void ksv_posterior_pick(ksv_scope *scope, const ksv_posterior *posterior, const ksv_samples *rows,
+                        size_t count, size_t *picks) {
+    size_t padded = ksv_padded(rows->count);
+    picker self = {.posterior = posterior,
+                   .rows = rows,
+                   .points = ksv_points_new(scope, rows, 0, rows->count),
+                   .powers = ksv_alloc(scope, padded, sizeof(double)),
+                   .nearest = ksv_alloc(scope, padded, sizeof(double)),
+                   .columns = ksv_alloc(scope, count, padded * sizeof(double)),
+                   .room = ksv_alloc(scope, padded, sizeof(double))};
+    ksv_posterior_powers(scope, posterior, rows, self.powers);
+    for (size_t i = 0; i < rows->count; i++)
+        self.nearest[i] = INFINITY;
+    for (size_t j = 0; j < posterior->centres.count; j++)
+        come_near(&self, &posterior->centres, j);
+    for (size_t turn = 0; turn < count; turn++) {
+        size_t strongest = SIZE_MAX, farthest = 0;
+        for (size_t i = 0; i < rows->count; i++) {
+            if (self.nearest[i] > 0 &&
+                self.powers[i] > (strongest == SIZE_MAX ? LEAST_POWER : self.powers[strongest]))
+                strongest = i;
+            farthest = self.nearest[i] > self.nearest[farthest] ? i : farthest;
+        }
+        picks[turn] = strongest == SIZE_MAX ? farthest : strongest;
+        if (strongest != SIZE_MAX)
+            condition_on(scope, &self, strongest);
+        come_near(&self, rows, picks[turn]);
+        self.nearest[picks[turn]] = -1;
+    }
+}
