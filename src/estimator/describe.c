@@ -46,7 +46,7 @@ void ksv_estimator_describe(ksv_estimator *self) {
     about->learner = self->setup.learner.component;
     about->is_stream = ksv_learner_streams(about->learner);
     about->outputs = encoding ? ksv_answer_width(encoding) : self->setup.outputs;
-    if (!self->learner)
+    if (!encoding || !self->learner)
         return;
     *(self->learner->type->model == KSV_CENTRES ? &about->centres : &about->features) =
         ksv_model_terms(&self->learner->model);

@@ -17,7 +17,7 @@ static size_t row_count(const question *self) {
 }
 
 static const ksv_encoding *known_columns(ksv_scope *scope, const question *self) {
-    if (!self->estimator->encoding)
+    if (!self->estimator->encoding || !self->estimator->learner)
         ksv_fail(scope, KSV_BAD_INPUT, "the estimator has seen no rows, so it knows no columns");
     return self->estimator->encoding;
 }

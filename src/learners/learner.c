@@ -202,7 +202,7 @@ ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from) {
         scope, &settings, &from->model.kernel,
         &(ksv_samples){.inputs = from->train->inputs, .outputs = from->model.outputs}, from->seed,
         NULL);
-    for (size_t k = 0; k < from->model.outputs && from->members; k++) {
+    for (size_t k = 0; k < from->model.outputs && from->members && copy->members; k++) {
         copy_terms(copy->members[k], from->members[k]);
         copy_counts(copy->members[k], from->members[k]);
     }

@@ -226,7 +226,7 @@ static void choose(ksv_estimator *estimator, ksv_scope *scope) {
                                .series = ksv_series_of(scope, encoding),
                                .seed = estimator->setup.seed,
                                .team = &(ksv_team){.size = 1}}};
-    double factor, best_factor;
+    double factor = 1, best_factor = 1;
     candidate best = best_of_form(scope, &self, KSV_MEAN, &best_factor);
     for (ksv_form form = KSV_MEAN + 1; form <= KSV_WIDTHS; form++) {
         candidate other =

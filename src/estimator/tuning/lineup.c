@@ -64,11 +64,11 @@ static size_t end_of_twins(const ksv_samples *train, const size_t *rows, size_t 
 
 /* At most one more than a few. */
 static size_t count_values(const ksv_samples *train, size_t input) {
-    double seen[FEW_VALUES + 1];
+    double seen[FEW_VALUES + 1] = {0};
     size_t count = 0;
     for (size_t i = 0; i < train->count && count <= FEW_VALUES; i++) {
         size_t place = 0;
-        for (seen[count] = ksv_row(train, i)[input]; seen[place] != seen[count];)
+        for (seen[count] = ksv_row(train, i)[input]; place < count && seen[place] != seen[count];)
             place++;
         count += place == count;
     }
