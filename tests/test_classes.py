@@ -66,6 +66,11 @@ def test_a_stream_takes_the_classes_that_are_named(lab):
     assert np.mean(np.array(done.stdout.split())[100:] != labels[100:]) < 0.03
 
 
+def test_the_trivial_error_is_that_of_the_tables_largest_class(lab):
+    fit(lab, file_of(lab, *blobs(0, 90, 3, 0.2)[:2]))
+    assert "larger class gives 0.6667" in lab.done.stderr
+
+
 def test_penguins(lab, data):
     fit(lab, data / "../inputs/penguins.csv", target="species")
     assert float(lab.done.stdout.split(":")[1]) < 0.03

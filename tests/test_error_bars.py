@@ -6,7 +6,7 @@ import pytest
 from harness import complaint, kernsieve, learner_names, small_settings
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
-from table_files import answers, columns_file, fit, named
+from table_files import answers, columns_file, fit, named, write
 
 WITH_BARS = ["auto", "greedy", "interpolation", "window_krls", "budget_krls"]
 
@@ -115,6 +115,43 @@ def test_runs_already_made_and_repeats_are_suggested_last(lab):
     picks = suggested(lab, model, np.vstack([x, new, new]), 5)
     assert_array_equal(np.unique(picks, axis=0), np.unique(new, axis=0))
     assert "only 5" in complaint(kernsieve("suggest", model, file_of(lab, new), "-n", 6, status=2))
+
+
+@pytest.mark.parametrize("slope", [0, 1])
+def test_a_trend_alone_suggests_rows_away_from_its_runs(lab, slope):
+    x = np.random.default_rng(0).uniform(size=(200, 2))
+    x = x[np.hypot(*(x - 0.5).T) > 0.25]
+    noise = np.random.default_rng(1).normal(size=len(x))
+    model = fit(lab, file_of(lab, x, slope * (x @ [2, 1] + 0.05 * noise)))
+    assert "Size: 0 centres" in kernsieve("info", model).stdout
+    assert_array_equal(suggested(lab, model, np.vstack([x, [0.5, 0.5]]), 1), [[0.5, 0.5]])
+
+
+def test_suggested_rows_keep_their_spelling_and_can_be_read_again(lab):
+    x, y = oracles.wavy(0, 60, inputs=1)
+    sides = np.array(["-x", "+x", "=y"])[np.arange(60) % 3]
+    model = fit(lab, columns_file(lab, **{"a": x[:, 0], "@side": sides, "y": y + (sides == "-x")}))
+    rows = ["12345678901234567,1.10,-x", "0007,-2e0,+x", "-08,0.30,=y"]
+    candidates = write(lab, "\n".join(["run,a,@side", *rows]))
+    output = kernsieve("suggest", model, candidates, "-n", 3).stdout
+    header, *picks = output.splitlines()
+    assert header == "run,a,'@side"
+    assert sorted(picks) == sorted(f"{row[:-2]}'{row[-2:]}" for row in rows)
+    again, first = (
+        answers(lab, model, each)["prediction"] for each in (write(lab, output), candidates)
+    )
+    assert sorted(again) == sorted(first)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_bars_of_a_steep_exact_function(lab, seed):
+    """Its scores have heavy tails, and its target may be warped only as far as it was learnt."""
+    x = np.random.default_rng(seed).uniform(size=(60, 1))
+    model = fit(lab, file_of(lab, x, np.exp(3 * x[:, 0])))
+    is_warped, new = "warp of the target" in lab.done.stderr, np.array([[0.3], [0.5], [1.2]])
+    found = answers(lab, model, file_of(lab, new), "--interval", 0.9, "--std")
+    assert (found["std"] <= 0.51 * (found["high"] - found["low"])).all()
+    assert not is_warped or found["high"][2] > 0.97 * np.exp(3.6)
 
 
 def franke(points):

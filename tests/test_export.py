@@ -122,6 +122,7 @@ def test_a_series_has_a_gradient_for_each_lag(lab):
     model = fit(lab, table, embed=3)
     found, exported = answers(lab, model, table, "--gradient"), Exported(lab, model)
     assert list(found) == ["prediction", "d:v[t-3]", "d:v[t-2]", "d:v[t-1]"]
+    assert exported.inputs == ["v[t-3]", "v[t-2]", "v[t-1]"]
     past = np.lib.stride_tricks.sliding_window_view(v[:-1], 3)[20:-20]
     assert_allclose(exported(past)[:, 0], found["prediction"][23:-20], atol=1e-7)
     step = np.array([0, 0, 1e-4])

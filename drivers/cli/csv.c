@@ -1,5 +1,7 @@
 #include "cli/csv.h"
 
+#include "tables/formulas.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -11,8 +13,7 @@ static void begin_cell(ksv_csv *csv) {
 void ksv_csv_text(ksv_csv *csv, const char *text) {
     bool needs_quotes = strpbrk(text, "\",\r\n") != NULL;
     begin_cell(csv);
-    printf("%s%s", needs_quotes ? "\"" : "",
-           *text && strchr("=+-@\t\r", *text) && text[1] ? "'" : "");
+    printf("%s%s", needs_quotes ? "\"" : "", ksv_is_formula(text) ? "'" : "");
     for (; *text; text++)
         printf(*text == '"' ? "\"\"" : "%c", *text);
     printf("%s", needs_quotes ? "\"" : "");

@@ -117,12 +117,6 @@ const char *ksv_trivial_name(const ksv_description *model) {
                                : "the mean";
 }
 
-const char *ksv_input_name(ksv_scope *scope, const ksv_description *model, size_t input) {
-    const char *name = model->input_names[input];
-    return model->earlier_rows ? ksv_format(scope, "%s[t-%zu]", name, model->earlier_rows - input)
-                               : name;
-}
-
 const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model) {
     return model->outputs > 1 ? ksv_format(scope, "%zu outputs", model->outputs)
                               : ksv_format(scope, "'%s'", *model->output_names);

@@ -29,8 +29,6 @@ ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
 ksv_reader *ksv_reader_of_operand(ksv_scope *scope, const char *name, const ksv_reading *reading,
                                   ksv_reading_pace pace);
 
-/* Its column's name; in a series, with how far back it lies, as in v[t-1]. */
-const char *ksv_input_name(ksv_scope *scope, const ksv_description *model, size_t input);
 /* Such as 'price', or 3 outputs. */
 const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model);
 /* Such as "the mean". */

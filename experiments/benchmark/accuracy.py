@@ -148,7 +148,7 @@ def main() -> None:
 
 def sizes() -> None:
     table("`fit`, 8 inputs", "Rows", "Centres", "Seconds", "Peak, MB")
-    for noise, counts in [(1, [500_000, 5_000_000]), (0, [500_000, 5_000_000])]:
+    for noise, counts in [(1, [500_000, 5_000_000]), (0, [100_000, 1_000_000])]:
         for count in counts:
             random = np.random.default_rng(0)
             x = random.uniform(size=(count, 8))

@@ -11,7 +11,12 @@ typedef struct {
     size_t count;
     double *rows;
     double *noise; /* each output's root mean square residual on its own rows; may be NULL */
+    /* Of auto without centres: prepared rows that it learnt, so that others can be suggested. */
+    size_t run_count;
+    double *runs;
 } ksv_calibration;
+
+#define KSV_MOST_RUNS ((size_t)4000)
 
 /* `targets` matter only in a classifier. When it is full, the older half goes. */
 void ksv_calibration_add(ksv_scope *scope, ksv_calibration *self, const ksv_encoding *encoding,
@@ -21,7 +26,8 @@ void ksv_calibration_keep(ksv_calibration *self, ksv_archive *archive,
 
 /* Of a regression's output: the factor on the deviation that its rows bear out, and the score that
  * holds this share of them. Without rows, those of a normal distribution. */
-double ksv_calibrated_factor(const ksv_calibration *self, size_t outputs, size_t output);
+double ksv_calibrated_factor(ksv_scope *scope, const ksv_calibration *self, size_t outputs,
+                             size_t output);
 double ksv_calibrated_quantile(ksv_scope *scope, const ksv_calibration *self, size_t outputs,
                                size_t output, double level);
 

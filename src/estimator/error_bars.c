@@ -45,7 +45,7 @@ static void measure_part(ksv_scope *scope, const ksv_estimator *self, const ksv_
         double noise = is_trend
                            ? residual
                            : fmax(signal * sqrt(fmax(posterior.ridge, KSV_POWER_FLOOR)), residual);
-        double factor = ksv_calibrated_factor(calibration, model->outputs, output),
+        double factor = ksv_calibrated_factor(scope, calibration, model->outputs, output),
                quantile =
                    ksv_calibrated_quantile(scope, calibration, model->outputs, output, level);
         for (size_t i = 0; i < rows->prepared.count; i++) {
@@ -57,14 +57,15 @@ static void measure_part(ksv_scope *scope, const ksv_estimator *self, const ksv_
     }
 }
 
-/* The sums moved by so much, in the data's units. They are medians, so they get no lift. */
+/* The sums moved by so much, in the data's units. They are medians, so they get no lift. Beyond the
+ * targets that were learnt, the link may go on straight or curved, and the bars span both. */
 static double *moved(ksv_scope *scope, const ksv_estimator *self, const ksv_asked *rows,
                      const double *by, double sign) {
     const ksv_model *model = &self->learner->model;
     double *values = ksv_alloc(scope, rows->prepared.count, model->outputs * sizeof *values);
     for (size_t i = 0; i < rows->prepared.count * model->outputs; i++)
         values[i] = rows->sums[i] + sign * by[i] - model->link.lift;
-    ksv_unlink(&model->link, values, rows->prepared.count);
+    (sign > 0 ? ksv_unlink_freely : ksv_unlink)(&model->link, values, rows->prepared.count);
     ksv_estimator_restore(self, &rows->prepared, values);
     return values;
 }

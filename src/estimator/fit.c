@@ -66,7 +66,12 @@ static const ksv_quality *measure(ksv_estimator *self, ksv_scope *brief, const k
     return quality;
 }
 
-static void keep_model(ksv_estimator *self) {
+static void keep_model(ksv_estimator *self, const ksv_samples *rows) {
+    if (ksv_chooses(&self->learner->settings) && self->learner->model.count == 0) {
+        self->calibration.run_count = ksv_min(rows->count, KSV_MOST_RUNS);
+        size_t size = self->calibration.run_count * rows->inputs * sizeof(double);
+        self->calibration.runs = memcpy(ksv_alloc(self->scope, 1, size), rows->x, size);
+    }
     if (!ksv_is_stream(type_of(self)))
         self->learner = ksv_learner_copy_model(self->scope, self->learner);
 }
@@ -93,7 +98,7 @@ static void fit_matrix(ksv_estimator *self, ksv_scope *brief, void *given) {
         ksv_require_use(brief, self->learner, quality, false);
     ksv_tally_check(self, &check, NULL);
     self->tally = (ksv_tally){0};
-    keep_model(self);
+    keep_model(self, &rows);
 }
 
 ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ksv_error *error) {
@@ -217,7 +222,7 @@ static void fit_table(ksv_estimator *self, ksv_scope *brief, void *given) {
     ksv_tally_test(self, brief, split.test, &split.train, &how);
     self->tally = (ksv_tally){0};
     remember_series(self, brief, &table, &split);
-    keep_model(self);
+    keep_model(self, &split.train);
 }
 
 ksv_status ksv_fit_table(ksv_estimator *estimator, const ksv_table *table, ksv_error *error) {

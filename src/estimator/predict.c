@@ -205,6 +205,21 @@ ksv_status ksv_predict_table(const ksv_estimator *estimator, const ksv_table *ta
     return ksv_answer_table(estimator, table, &(ksv_answers){.values = predictions}, error);
 }
 
+/* A rough kernel on the runs, whose variance grows with the distance from them. */
+static const ksv_model *model_of_runs(ksv_scope *scope, const ksv_estimator *estimator) {
+    const ksv_calibration *calibration = &estimator->calibration;
+    size_t inputs = estimator->description.prepared_inputs;
+    ksv_kernel kernel = estimator->learner->model.kernel;
+    kernel.kind = KSV_MATERN12;
+    kernel.sigma = sqrt((double)inputs);
+    ksv_samples runs = {.count = calibration->run_count, .inputs = inputs, .x = calibration->runs};
+    ksv_model *model = ksv_alloc(scope, 1, sizeof *model);
+    *model = ksv_model_of_centres(scope, &kernel, inputs);
+    for (size_t i = 0; i < runs.count; i++)
+        ksv_model_add(model, &runs, i, i, 0);
+    return model;
+}
+
 static void suggest(ksv_scope *scope, void *context) {
     const question *self = context;
     const ksv_estimator *estimator = self->estimator;
@@ -212,12 +227,14 @@ static void suggest(ksv_scope *scope, void *context) {
         ksv_fail(scope, KSV_BAD_INPUT, "there are no candidates, or no room for the picks");
     ksv_encoded rows = encode(scope, self);
     const ksv_model *model = ksv_part_of(&estimator->learner->model, 0);
+    if (estimator->calibration.run_count > 0)
+        model = model_of_runs(scope, estimator);
     if (estimator->encoding->targets->offset > 0)
         ksv_fail(scope, KSV_BAD_INPUT, "a series has no runs to choose");
     if (model->features || model->count == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "the model has no centres, so it does not know where its runs were; fit it with "
-                 "auto and max_steps set to their number");
+                 "auto");
     if (self->pick_count > rows.samples.count)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%zu rows are wanted, and there are only %zu usable candidates", self->pick_count,

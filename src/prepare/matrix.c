@@ -3,9 +3,14 @@
 
 const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_encoding *encoding) {
     ksv_names names = ksv_names_new(scope);
-    for (size_t k = 0; k < encoding->count; k++)
+    size_t now = encoding->targets->offset;
+    for (size_t k = 0; k < encoding->count; k++) {
+        const ksv_input *input = &encoding->inputs[k];
+        const char *name = encoding->columns[input->column];
         if (ksv_begins_source(encoding, k))
-            ksv_names_add(&names, encoding->columns[encoding->inputs[k].column]);
+            ksv_names_add(&names,
+                          now ? ksv_format(scope, "%s[t-%zu]", name, now - input->offset) : name);
+    }
     return names.items;
 }
 

@@ -30,7 +30,16 @@ static inline void ksv_unlink(const ksv_link *link, double *values, size_t count
     }
 }
 
-/* The derivative of that. */
+/* The same, were the warp to go on beyond the targets that were learnt. */
+static inline void ksv_unlink_freely(const ksv_link *link, double *values, size_t count) {
+    const double farthest = 100; /* which keeps it finite */
+    for (size_t i = 0; i < count && link->softness != 0; i++)
+        values[i] =
+            link->anchor +
+            link->softness * (ksv_exp(fmin(values[i] + link->lift, link->top + farthest)) - 1);
+}
+
+/* The derivative of ksv_unlink. */
 static inline double ksv_link_slope(const ksv_link *link, double t) {
     return link->softness == 0 ? 1
                                : link->softness * ksv_exp(fmax(0, fmin(t + link->lift, link->top)));

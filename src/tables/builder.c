@@ -1,5 +1,7 @@
 #include "tables/builder.h"
 
+#include "tables/formulas.h"
+
 ksv_table *ksv_numeric_table(ksv_scope *scope, const char *path, size_t rows, size_t columns) {
     if (columns > KSV_MOST_COLUMNS + 1 || rows > KSV_MOST_CELLS / columns)
         ksv_fail(scope, KSV_BAD_INPUT,
@@ -38,7 +40,8 @@ void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span s
                    double number) {
     ksv_table_row(table, table->rows - 1)[column] = number;
     if (isnan(number) && !ksv_span_is_missing(span))
-        grow_texts(scope, table)[(table->rows - 1) * table->columns + column] = ksv_span_text(span);
+        grow_texts(scope, table)[(table->rows - 1) * table->columns + column] =
+            ksv_unguarded(ksv_span_text(span));
 }
 
 void ksv_table_own_row(ksv_scope *scope, ksv_table *table, size_t row) {

@@ -1,5 +1,6 @@
 /* Makes a table of the rows that a dialect splits. */
 #include "tables/dialect.h"
+#include "tables/formulas.h"
 
 static void count_lines(ksv_buffer *text, size_t count, const char *kind) {
     if (count)
@@ -23,7 +24,8 @@ ksv_table ksv_dialect_head(ksv_scope *scope, const ksv_dialect *dialect) {
     size_t columns = dialect->width - dialect->indices;
     const char **names = dialect->names ? ksv_alloc(scope, columns, sizeof *names) : NULL;
     for (size_t i = 0; names && i < columns; i++)
-        names[i] = *dialect->names[i] ? dialect->names[i] : ksv_format(scope, "%zu", i + 1);
+        names[i] =
+            *dialect->names[i] ? ksv_unguarded(dialect->names[i]) : ksv_format(scope, "%zu", i + 1);
     return (ksv_table){.columns = columns,
                        .names = names,
                        .source = dialect->body.path,
@@ -84,6 +86,9 @@ void ksv_dialect_add_row(ksv_dialect *self, ksv_scope *scope, ksv_table *table) 
             watch_mark(self, cell);
         if (has_doubts)
             refuse_doubtful_point(self, column, cell, number);
-        ksv_table_set(scope, table, column, cell, number);
+        bool is_spelt =
+            self->keeps_spellings && !memchr(cell.start, ',', (size_t)(cell.end - cell.start));
+        ksv_table_set(scope, table, column, cell, is_spelt ? NAN : number);
+        ksv_table_row(table, table->rows - 1)[column] = number;
     }
 }

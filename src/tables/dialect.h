@@ -12,7 +12,7 @@ typedef struct {
     const char **names;   /* of the data columns; NULL without a header */
     size_t titles, units; /* rows above the header, and below it */
     ksv_notation notation;
-    bool doubts_points;
+    bool doubts_points, keeps_spellings;
     bool watches_mark;    /* since rows are answered before the later ones are seen */
     char doubtful_mark;   /* under which a cell such as 1.498 has been read; else 0 */
     unsigned char *kinds; /* for each column, the kinds of number that bear on 1.498 */

@@ -30,7 +30,7 @@ static void report_inputs(ksv_scope *scope, const ksv_description *model) {
         rest -= model->shares[top];
         ksv_names_add(&parts,
                       ksv_format(scope, "%s%.40s %.0f%%", model->column_names ? "" : "column ",
-                                 ksv_input_name(scope, model, top), 100 * model->shares[top]));
+                                 model->input_names[top], 100 * model->shares[top]));
     }
     if (parts.count < model->inputs)
         ksv_names_add(&parts, ksv_format(scope, "the other %zu together %.0f%%",

@@ -85,8 +85,7 @@ static void info(ksv_scope *scope, const ksv_arguments *arguments) {
                            : "");
     ksv_print_line("Inputs:");
     for (size_t i = 0; i < model->inputs; i++)
-        ksv_print_line("  %s: %s", ksv_input_name(scope, model, i),
-                       range_text(scope, estimator, i));
+        ksv_print_line("  %s: %s", model->input_names[i], range_text(scope, estimator, i));
 }
 
 const ksv_command ksv_info_command = {

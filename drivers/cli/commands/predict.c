@@ -53,8 +53,7 @@ static void print_header(ksv_csv *out, const predictor *self) {
             ksv_csv_text(out, ksv_format(scope, "%sstd", prefix));
         for (size_t input = 0; input < model->inputs; input++)
             if (self->is_numeric[input])
-                ksv_csv_text(
-                    out, ksv_format(scope, "%sd:%s", prefix, ksv_input_name(scope, model, input)));
+                ksv_csv_text(out, ksv_format(scope, "%sd:%s", prefix, model->input_names[input]));
     }
     for (size_t i = 0; i < model->classes && self->wants_probabilities; i++)
         ksv_csv_cell(out, model->labels[i]);

@@ -1,16 +1,28 @@
 #include "cli/csv.h"
 #include "cli/model_io.h"
 
+static ksv_table without_spellings(ksv_scope *scope, const ksv_table *table) {
+    size_t cells = table->texts ? table->rows * table->columns : 0;
+    const char **texts = ksv_alloc(scope, cells, sizeof *texts);
+    for (size_t i = 0; i < cells; i++)
+        texts[i] = isnan(table->numbers[i]) ? table->texts[i] : NULL;
+    ksv_table plain = *table;
+    plain.texts = cells ? texts : NULL;
+    return plain;
+}
+
 static void suggest(ksv_scope *scope, const ksv_arguments *arguments) {
     size_t count = ksv_max(1, ksv_option_count(scope, arguments, "count"));
     const ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
     ksv_reading reading = ksv_reading_for(scope, arguments, estimator, true);
+    reading.keeps_spellings = true; /* such as those of identifiers */
     const ksv_table *table =
         ksv_reader_all(ksv_reader_of_operand(scope, arguments->operands[1], &reading, KSV_WHOLE));
     ksv_say_read(table);
     size_t *picks = ksv_alloc(scope, ksv_min(count, table->rows), sizeof *picks);
     ksv_error error;
-    ksv_require_ok(scope, ksv_suggest_table(estimator, table, count, picks, &error), &error);
+    ksv_table plain = without_spellings(scope, table);
+    ksv_require_ok(scope, ksv_suggest_table(estimator, &plain, count, picks, &error), &error);
     ksv_csv out = {.scope = scope};
     for (size_t column = 0; column < table->columns && table->names; column++)
         ksv_csv_text(&out, table->names[column]);

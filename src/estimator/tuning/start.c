@@ -28,12 +28,14 @@ static void add_to_check(ksv_scope *scope, const ksv_estimator *estimator, const
     bool *is_unseen = memset(ksv_alloc(scope, train->count, sizeof(bool)), true, train->count);
     for (size_t i = 0; i < syllabus->learning + syllabus->judging; i++)
         is_unseen[syllabus->rows[i]] = false;
-    check->folds[check->count++] =
-        (ksv_fold){.rows = ksv_pick_rows(scope, train, syllabus->rows + syllabus->learning,
-                                         syllabus->judging + syllabus->checking),
-                   .judging = syllabus->judging,
-                   .held = held,
-                   .means = ksv_mean_targets(scope, estimator->encoding, train, is_unseen)};
+    check->folds[check->count++] = (ksv_fold){
+        .rows = ksv_pick_rows(scope, train, syllabus->rows + syllabus->learning,
+                              syllabus->judging + syllabus->checking),
+        .judging = syllabus->judging,
+        .held = held,
+        /* Of even classes, a fold's own larger one is the rarer in the rest. */
+        .means = ksv_mean_targets(scope, estimator->encoding, train,
+                                  estimator->encoding->is_classification ? NULL : is_unseen)};
     ksv_release(is_unseen);
 }
 

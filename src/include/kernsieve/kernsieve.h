@@ -165,7 +165,8 @@ typedef struct {
     int is_stream;
     size_t outputs;
     const char *const *output_names;
-    size_t inputs; /* the raw values that a row needs; in a series, oldest first */
+    size_t
+        inputs; /* the raw values that a row needs; in a series, oldest first, as v[t-2], v[t-1] */
     const char *const *input_names;
     size_t columns;                /* of the training table */
     const char *functional_column; /* NULL if it had none */
