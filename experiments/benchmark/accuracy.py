@@ -107,9 +107,9 @@ def boosting(train: pd.DataFrame, test: pd.DataFrame) -> Outcome:
 
 
 def gaussian_process(train: pd.DataFrame, test: pd.DataFrame) -> Outcome:
-    """On standardised inputs. From its default start alone it can collapse, so it gets restarts."""
+    """On standardised inputs. Restarts and a least width keep it from collapsing."""
     x, new = (frame.drop(columns="target").to_numpy() for frame in (train, test))
-    kernel = kernels.ConstantKernel() * kernels.RBF(np.ones(x.shape[1]))
+    kernel = kernels.ConstantKernel() * kernels.RBF(np.ones(x.shape[1]), (0.1, 1e5))
     model = GaussianProcessRegressor(
         kernel, normalize_y=True, n_restarts_optimizer=9, random_state=0
     )

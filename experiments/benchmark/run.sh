@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about 45 minutes.
-# The sections are peers, accuracy, sizes, ranks, scaling, saving, files, plans and model. Leave the machine idle.
+# The sections are peers, accuracy, sizes, answers, ranks, scaling, saving, files, plans and model.
+# Leave the machine idle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=cmake/setup.sh
