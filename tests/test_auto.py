@@ -415,3 +415,19 @@ def test_one_step_cannot_keep_to_a_time_limit(lab):
     assert "time limit" in complaint(
         kernsieve("fit", table_of(lab, [1, 2], [1, 2]), "-o", lab.path(), *words, status=2)
     )
+
+
+@pytest.mark.parametrize(("price", "is_real"), [(99, True), (999, True), (-9999, False)])
+def test_a_price_that_an_input_explains_is_no_marker(lab, price, is_real):
+    x = np.column_stack([normal(0, 300), np.arange(300) % 15 == 0])
+    model = fitted(lab, x, np.where(x[:, 1], price, 12 + 2 * x[:, 0]))
+    expected = [12, price if is_real else 12]
+    assert_allclose(predictions(lab, model, [[0, 0], [0, 1]]), expected, rtol=0.02)
+
+
+def test_flat_spells_do_not_make_a_stream_start_over(lab):
+    sun = 100 * np.maximum(0, np.sin(2 * np.pi * np.arange(1900) / 144))
+    sun *= 1 + 0.02 * normal(0, 1900)
+    rows = "".join(f"{value}\n" for value in sun)
+    found = np.loadtxt(io.StringIO(kernsieve("stream", "--set", "embed=5", input=rows).stdout))
+    assert rmse(found[400:], sun[400:]) < 1.1 * rmse(sun[399:-1], sun[400:])

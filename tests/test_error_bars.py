@@ -141,6 +141,27 @@ def test_suggested_rows_keep_their_spelling_and_can_be_read_again(lab):
         answers(lab, model, each)["prediction"] for each in (write(lab, output), candidates)
     )
     assert sorted(again) == sorted(first)
+    done = kernsieve("suggest", model, write(lab, "a,@side\n1,-x\n2,-z\n"))
+    assert "unknown categories: @side (1)" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("candidates", "picks"),
+    [
+        ("id;x1;x2\n07;0,5;1.250\n08;1,5;2.000,5\n", ["07,0.5,1250", "08,1.5,2000.5"]),
+        ("id,x1,x2\np,1,2.0\nq,3,5\nr,4,1\nTotal,8,8\n", ["p,1,2.0", "q,3,5", "r,4,1"]),
+        (
+            "@relation r\n@attribute id string\n@attribute x1 real\n@attribute x2 real\n"
+            "@data\n007,1,2\n009,3,4\n",
+            ["007,1,2", "009,3,4"],
+        ),
+    ],
+    ids=["decimal commas", "totals", "ARFF"],
+)
+def test_suggestions_are_the_rows_that_were_meant(lab, candidates, picks):
+    model = fit(lab, file_of(lab, *oracles.wavy(0, 20, inputs=2)), learner="greedy")
+    output = kernsieve("suggest", model, write(lab, candidates), "-n", len(picks)).stdout
+    assert sorted(output.splitlines()[1:]) == picks
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -111,6 +111,18 @@ ksv_reader *ksv_reader_of_operand(ksv_scope *scope, const char *name, const ksv_
                            pace);
 }
 
+void ksv_say_gaps(ksv_scope *scope, const ksv_description *model, const size_t *gaps) {
+    ksv_names columns = ksv_names_new(scope);
+    for (size_t i = 0; i < model->columns; i++)
+        if (gaps[i])
+            ksv_names_add(&columns,
+                          model->column_names
+                              ? ksv_format(scope, "%.30s (%zu)", model->column_names[i], gaps[i])
+                              : ksv_format(scope, "column %zu (%zu)", i + 1, gaps[i]));
+    if (columns.count)
+        ksv_say("Missing cells and unknown categories: %s", ksv_join(scope, columns.items, ", "));
+}
+
 const char *ksv_trivial_name(const ksv_description *model) {
     return model->earlier_rows ? "the last value"
            : model->classes    ? "the larger class"

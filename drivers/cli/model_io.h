@@ -29,6 +29,8 @@ ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
 ksv_reader *ksv_reader_of_operand(ksv_scope *scope, const char *name, const ksv_reading *reading,
                                   ksv_reading_pace pace);
 
+/* From the counts of ksv_count_gaps. Says nothing if there are none. */
+void ksv_say_gaps(ksv_scope *scope, const ksv_description *model, const size_t *gaps);
 /* Such as 'price', or 3 outputs. */
 const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model);
 /* Such as "the mean". */

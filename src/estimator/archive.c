@@ -102,6 +102,8 @@ static void keep_state(ksv_estimator *self, const ksv_archive *archive) {
     ksv_keep_number(&group, "race_rows", &self->race.rows);
     ksv_keep_number(&group, "race_own", &self->race.own);
     ksv_keep_number(&group, "race_trivial", &self->race.trivial);
+    ksv_keep_number(&group, "race_previous", &self->race.previous);
+    ksv_keep_number(&group, "race_sustained", &self->race.sustained);
     if (archive->get && ksv_is_kept(&group, "first_rows_count"))
         self->first_rows = ksv_first_rows_new(self);
     if (self->first_rows)

@@ -38,6 +38,9 @@ typedef struct {
 /* The squared errors of a stream that adapts, over its latest rows. */
 typedef struct {
     double rows, own, trivial;
+    /* The trivial one of the stretch before, and the greatest that two stretches in a row reached.
+     */
+    double previous, sustained;
 } ksv_race;
 
 struct ksv_estimator {

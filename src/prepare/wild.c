@@ -124,6 +124,34 @@ static void fence(ksv_scope *scope, ksv_encoding *encoding, ksv_input *input, co
     }
 }
 
+static bool singles_out(const ksv_samples *train, size_t input, const bool *flags, size_t example) {
+    for (size_t i = 0; i < train->count; i++)
+        if ((ksv_row(train, i)[input] == ksv_row(train, example)[input]) != flags[i])
+            return false;
+    return true;
+}
+
+/* 99 or 999 may be a price. It is real if its rows, and no others, share a value of some input. */
+static bool is_explained(ksv_scope *scope, const ksv_samples *train, column target) {
+    const size_t least_rows = 3;
+    const double greatest = 1000;
+    bool *flags = ksv_alloc(scope, train->count, sizeof *flags), are_modest = true,
+         is_found = false;
+    flag_rows(scope, target, false, flags);
+    size_t count = 0, example = 0;
+    for (size_t i = 0; i < train->count; i++)
+        if (flags[i]) {
+            double value = target.cells[i * target.step];
+            are_modest &= value > 0 && value < greatest;
+            example = i;
+            count++;
+        }
+    for (size_t k = 0; k < train->inputs && are_modest && count >= least_rows && !is_found; k++)
+        is_found = singles_out(train, k, flags, example);
+    ksv_release(flags);
+    return is_found;
+}
+
 const bool *ksv_fence_wild_cells(ksv_scope *scope, ksv_encoding *encoding,
                                  const ksv_samples *train) {
     bool *flags = ksv_alloc(scope, train->count, sizeof *flags);
@@ -134,10 +162,11 @@ const bool *ksv_fence_wild_cells(ksv_scope *scope, ksv_encoding *encoding,
             fence(scope, encoding, &encoding->inputs[k],
                   (column){.cells = train->x + k, .rows = train->count, .step = train->inputs},
                   flags);
-    for (size_t k = 0; k < encoding->outputs && !encoding->is_classification; k++)
-        fence(scope, encoding, &encoding->targets[k],
-              (column){.cells = train->y + k, .rows = train->count, .step = encoding->outputs},
-              flags);
+    for (size_t k = 0; k < encoding->outputs && !encoding->is_classification; k++) {
+        column target = {.cells = train->y + k, .rows = train->count, .step = encoding->outputs};
+        if (!is_explained(scope, train, target))
+            fence(scope, encoding, &encoding->targets[k], target, flags);
+    }
     for (size_t i = 0; i < train->count; i++)
         encoding->wild_rows += flags[i];
     if (encoding->wild_rows + 2 > train->count) /* then they are the rule */

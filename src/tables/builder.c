@@ -50,6 +50,16 @@ void ksv_table_own_row(ksv_scope *scope, ksv_table *table, size_t row) {
             ((const char **)table->texts)[at] = ksv_copy(scope, table->texts[at]);
 }
 
+ksv_table ksv_without_spellings(ksv_scope *scope, const ksv_table *table) {
+    size_t cells = table->texts ? table->rows * table->columns : 0;
+    const char **texts = ksv_alloc(scope, cells, sizeof *texts);
+    for (size_t i = 0; i < cells; i++)
+        texts[i] = isnan(table->numbers[i]) ? table->texts[i] : NULL;
+    ksv_table plain = *table;
+    plain.texts = cells ? texts : NULL;
+    return plain;
+}
+
 ksv_table *ksv_table_join(ksv_scope *scope, const ksv_table *first, const ksv_table *second) {
     ksv_table *table = ksv_alloc(scope, 1, sizeof *table);
     *table = (ksv_table){.columns = second->columns,

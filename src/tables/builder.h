@@ -15,6 +15,8 @@ void ksv_table_add_row(ksv_scope *scope, ksv_table *table, size_t line);
 void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span, double number);
 /* Replaces the row's texts with copies. */
 void ksv_table_own_row(ksv_scope *scope, ksv_table *table, size_t row);
+/* A view of a table that was read with `keeps_spellings`, as it would be without. */
+ksv_table ksv_without_spellings(ksv_scope *scope, const ksv_table *table);
 /* A copy of the rows of both, which know their lines. If the first is narrower, as an earlier block
  * of LIBSVM may be, its last column repeats. */
 ksv_table *ksv_table_join(ksv_scope *scope, const ksv_table *first, const ksv_table *second);

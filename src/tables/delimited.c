@@ -62,6 +62,12 @@ static void watch_mark(ksv_dialect *self, ksv_span cell) {
         self->doubtful_mark = self->notation.mark;
 }
 
+static bool reads_alike_with_points(const ksv_notation *notation, ksv_span cell) {
+    size_t length = (size_t)(cell.end - cell.start);
+    return !memchr(cell.start, ',', length) &&
+           (notation->mark == '.' || !memchr(cell.start, '.', length));
+}
+
 void ksv_dialect_add_row(ksv_dialect *self, ksv_scope *scope, ksv_table *table) {
     const ksv_splitter *row = &self->body;
     if (row->is_arff && *row->cells[0].start == '{' && !row->cells[0].quote)
@@ -86,8 +92,7 @@ void ksv_dialect_add_row(ksv_dialect *self, ksv_scope *scope, ksv_table *table) 
             watch_mark(self, cell);
         if (has_doubts)
             refuse_doubtful_point(self, column, cell, number);
-        bool is_spelt =
-            self->keeps_spellings && !memchr(cell.start, ',', (size_t)(cell.end - cell.start));
+        bool is_spelt = self->keeps_spellings && reads_alike_with_points(notation, cell);
         ksv_table_set(scope, table, column, cell, is_spelt ? NAN : number);
         ksv_table_row(table, table->rows - 1)[column] = number;
     }

@@ -152,7 +152,6 @@ ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool 
     body->is_lenient = false;
     dialect.doubts_points =
         reading->doubts_points && (body->delimiter != ',' || dialect.width == 1);
-    dialect.keeps_spellings = reading->keeps_spellings;
     ksv_notation_learn(&dialect.notation, *body);
     ksv_scope_free(brief);
     return dialect;

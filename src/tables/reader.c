@@ -72,12 +72,12 @@ static void recognise_format(ksv_reader *self) {
     if (self->pace == KSV_WHOLE && !ksv_window_is_last(&self->window))
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s is larger than the limit of %zu MB", lines.path,
                  MOST_BYTES >> 20);
-    if (ksv_arff_dialect(lines, &self->dialect))
-        return;
-    if (!self->reading.delimiter && self->reading.header != KSV_HAS_HEADER)
+    bool is_arff = ksv_arff_dialect(lines, &self->dialect);
+    if (!is_arff && !self->reading.delimiter && self->reading.header != KSV_HAS_HEADER)
         self->sparse = ksv_libsvm_recognise(&self->dialect.body);
-    if (!self->sparse)
+    if (!is_arff && !self->sparse)
         self->dialect = ksv_dialect_of(lines, &self->reading, false);
+    self->dialect.keeps_spellings = self->reading.keeps_spellings;
 }
 
 static ksv_reader *new_reader(ksv_scope *scope, const ksv_reading *reading, ksv_reading_pace pace) {
@@ -199,7 +199,9 @@ bool ksv_reader_has_decimal_commas(const ksv_reader *self) {
 ksv_table *ksv_reader_all(ksv_reader *self) {
     ksv_table *table = ksv_reader_next(self, self->scope, SIZE_MAX, 0);
     table->form = ksv_reader_summary(self).form;
-    if (!self->arrays && ksv_ends_with_totals(table)) {
+    ksv_table plain =
+        self->dialect.keeps_spellings ? ksv_without_spellings(self->scope, table) : *table;
+    if (!self->arrays && ksv_ends_with_totals(&plain)) {
         table->rows--;
         table->form = ksv_format(self->scope, "%s, a line of totals left out", table->form);
     }

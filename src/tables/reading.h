@@ -19,7 +19,8 @@ typedef struct {
     const char *const *ignored;   /* the setting `ignore` */
     const ksv_description *model; /* that the rows are for, once it knows its columns */
     bool doubts_points;           /* its training table had decimal commas */
-    bool keeps_spellings; /* a number in delimited text gets its text too, if that has no comma */
+    bool keeps_spellings; /* a number in delimited text gets its text too, if a CSV file with
+                             decimal points could hold that */
 } ksv_reading;
 
 /* The keys of `table` that belong to one file, not to a model. Ends with NULL. */

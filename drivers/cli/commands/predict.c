@@ -109,18 +109,6 @@ static void answer(ksv_scope *scope, predictor *self, const ksv_table *rows, siz
     }
 }
 
-static void report_gaps(ksv_scope *scope, const ksv_description *model, const size_t *gaps) {
-    ksv_names columns = ksv_names_new(scope);
-    for (size_t i = 0; i < model->columns; i++)
-        if (gaps[i])
-            ksv_names_add(&columns,
-                          model->column_names
-                              ? ksv_format(scope, "%.30s (%zu)", model->column_names[i], gaps[i])
-                              : ksv_format(scope, "column %zu (%zu)", i + 1, gaps[i]));
-    if (columns.count)
-        ksv_say("Missing cells and unknown categories: %s", ksv_join(scope, columns.items, ", "));
-}
-
 /* The last rows of a series that the next block needs: back to a past without gaps, since a gap's
  * forecast enters the later ones. */
 static ksv_table past_of(ksv_scope *scope, const ksv_estimator *estimator, const ksv_table *rows) {
@@ -167,7 +155,7 @@ static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
     if (self.outside > 0)
         ksv_say("Rows outside the ranges that the model learnt: %zu of %zu", self.outside,
                 ksv_reader_summary(reader).rows);
-    report_gaps(scope, model, gaps);
+    ksv_say_gaps(scope, model, gaps);
 }
 
 const ksv_command ksv_predict_command = {

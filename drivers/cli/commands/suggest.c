@@ -1,15 +1,6 @@
 #include "cli/csv.h"
 #include "cli/model_io.h"
-
-static ksv_table without_spellings(ksv_scope *scope, const ksv_table *table) {
-    size_t cells = table->texts ? table->rows * table->columns : 0;
-    const char **texts = ksv_alloc(scope, cells, sizeof *texts);
-    for (size_t i = 0; i < cells; i++)
-        texts[i] = isnan(table->numbers[i]) ? table->texts[i] : NULL;
-    ksv_table plain = *table;
-    plain.texts = cells ? texts : NULL;
-    return plain;
-}
+#include "tables/builder.h"
 
 static void suggest(ksv_scope *scope, const ksv_arguments *arguments) {
     size_t count = ksv_max(1, ksv_option_count(scope, arguments, "count"));
@@ -21,8 +12,11 @@ static void suggest(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_say_read(table);
     size_t *picks = ksv_alloc(scope, ksv_min(count, table->rows), sizeof *picks);
     ksv_error error;
-    ksv_table plain = without_spellings(scope, table);
+    ksv_table plain = ksv_without_spellings(scope, table);
     ksv_require_ok(scope, ksv_suggest_table(estimator, &plain, count, picks, &error), &error);
+    size_t *gaps = ksv_alloc(scope, ksv_describe(estimator)->columns, sizeof *gaps);
+    ksv_require_ok(scope, ksv_count_gaps(estimator, &plain, gaps, &error), &error);
+    ksv_say_gaps(scope, ksv_describe(estimator), gaps);
     ksv_csv out = {.scope = scope};
     for (size_t column = 0; column < table->columns && table->names; column++)
         ksv_csv_text(&out, table->names[column]);

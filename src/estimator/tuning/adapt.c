@@ -261,8 +261,12 @@ static bool has_lost(ksv_estimator *self, const ksv_samples *row, const double *
     }
     if (++race->rows < RACE_ROWS)
         return false;
-    bool has_lost = race->own > LOSING * race->trivial;
-    *race = (ksv_race){0};
+    /* Where a series is flat, the last value is perfect, and any error would lose. */
+    double sustained = encoding->targets->offset > 0
+                           ? fmax(race->sustained, fmin(race->previous, race->trivial))
+                           : 0;
+    bool has_lost = race->own > LOSING * fmax(race->trivial, sustained);
+    *race = (ksv_race){.previous = race->trivial, .sustained = sustained};
     return has_lost;
 }
 
