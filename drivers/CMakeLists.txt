@@ -2,7 +2,7 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c cli/commands/*.c)
 add_executable(kernsieve ${command_sources})
 target_include_directories(kernsieve PRIVATE .)
 target_link_libraries(kernsieve PRIVATE kernsieve_program)
-add_subdirectory(report)
+add_subdirectory(python)
 
 install(TARGETS kernsieve)
 install(FILES cli/kernsieve.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

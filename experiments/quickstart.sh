@@ -23,7 +23,7 @@ mpirun --oversubscribe -n 2 "$kernsieve" run "experiments/$data-greedy.yaml" -o 
     --ranks-per-trial 2
 
 echo $'\n== Are random features as good as the growing sum?' >&2
-install_python --requirement drivers/report/kernsieve_report/requirements.txt
+install_python --requirement drivers/python/kernsieve/report/requirements.txt
 "$kernsieve" compare out/sine --baseline klms --over mean
 
 echo $'\n== Reports' >&2

@@ -12,8 +12,11 @@ if(CMOCKA_FOUND)
 endif()
 
 # These drive the program as a user does. They need the packages in requirements.txt.
-find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)
+    # A sanitized extension needs the sanitizer loaded before Python, and with it C++'s exceptions.
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+        OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set(cxx_library libstdc++.so.6)
     file(GLOB suites CONFIGURE_DEPENDS test_*.py)
     foreach(suite IN LISTS suites)
         get_filename_component(name ${suite} NAME_WE)
@@ -21,6 +24,10 @@ if(Python3_FOUND)
             --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${suite})
         set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
             "KERNSIEVE_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
+        if(KERNSIEVE_SANITIZE AND name MATCHES "^test_python_")
+            set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+                "LD_PRELOAD=${asan} ${cxx_library};ASAN_OPTIONS=detect_leaks=0")
+        endif()
     endforeach()
 endif()
 

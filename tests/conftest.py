@@ -1,8 +1,11 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
-from harness import HASWELL, Lab, kernsieve
+from harness import BUILD, HASWELL, Lab, kernsieve
+
+sys.path.insert(0, str(BUILD / "python"))
 
 
 @pytest.fixture

@@ -7,11 +7,9 @@ import sys
 import h5py
 import numpy as np
 import pytest
-from harness import DIVERGED, EXPERIMENTS, MISSING, ROOT, Lab, complaint, kernsieve, read
+from harness import DIVERGED, EXPERIMENTS, MISSING, Lab, complaint, kernsieve, read
+from kernsieve.report import main, statistics
 from scipy import stats
-
-sys.path.insert(0, str(ROOT / "drivers" / "report"))
-from kernsieve_report import main, statistics
 
 # Student's sleep data, shifted so that a ratio means something.
 FIRST = 8 + np.array([0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0])

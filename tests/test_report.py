@@ -11,12 +11,10 @@ from html.parser import HTMLParser
 import h5py
 import numpy as np
 import pytest
-from harness import DIVERGED, MISSING, ROOT, Lab, kernsieve, read
+from harness import DIVERGED, MISSING, Lab, kernsieve, read
+from kernsieve.report import labels, main, results
+from kernsieve.report.figures import canvas, domain, panels
 from scipy import stats
-
-sys.path.insert(0, str(ROOT / "drivers" / "report"))
-from kernsieve_report import labels, main, results
-from kernsieve_report.figures import canvas, domain, panels
 
 KLMS = {"name": "klms", "sigma": 0.1, "step_size": 0.1}
 SINE = {

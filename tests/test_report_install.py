@@ -1,8 +1,7 @@
-"""The two ways to get `report` and `compare`: with the program, and with pip alone."""
+"""`report` and `compare` as CMake installs them."""
 
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import venv
@@ -10,7 +9,7 @@ import venv
 import pytest
 from harness import BUILD, ROOT, Lab, complaint, kernsieve
 
-PACKAGE = ROOT / "drivers" / "report"
+REQUIREMENTS = (ROOT / "drivers/python/kernsieve/report/requirements.txt").read_text().split()
 
 
 @pytest.fixture(scope="module")
@@ -39,18 +38,9 @@ def test_an_installation_can_be_moved(results, tmp_path):
     assert not list(moved.rglob("__pycache__"))
 
 
-def test_pip_installs_it_alone(results, tmp_path):
-    source, target = shutil.copytree(PACKAGE, tmp_path / "source"), tmp_path / "target"
-    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", *offline, "--target", target, source], check=True
-    )
-    options = {"check": True, "cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(target)}}
-    subprocess.run([target / "bin" / "kernsieve-report", results, "-o", "page"], **options)
-    subprocess.run([target / "bin" / "kernsieve-compare", "--help"], **options)
-    assert (tmp_path / "page" / "index.html").exists()
-    [metadata] = target.glob("*.dist-info/METADATA")
-    assert "Requires-Dist: xarray" in metadata.read_text()
+def test_pip_installs_what_the_reports_need():
+    project = (ROOT / "pyproject.toml").read_text()
+    assert all(f'"{requirement}"' in project for requirement in REQUIREMENTS)
 
 
 def test_missing_packages_are_named_with_their_command(results, tmp_path):
@@ -64,8 +54,7 @@ def test_missing_packages_are_named_with_their_command(results, tmp_path):
 
     assert advice()[:3] == [str(python), "-m", "venv"]  # it has no pip
     next(python.parent.parent.glob("lib/*/site-packages")).joinpath("pip.py").touch()
-    requirements = (PACKAGE / "kernsieve_report" / "requirements.txt").read_text().split()
-    assert advice() == [str(python), "-m", "pip", "install", *requirements]
+    assert advice() == [str(python), "-m", "pip", "install", *REQUIREMENTS]
     assert "--baseline" in kernsieve("compare", "--help", env=env).stdout
 
 

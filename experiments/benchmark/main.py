@@ -15,6 +15,7 @@ from functools import partial
 import accuracy
 import answers
 import bench
+import from_python
 import numpy as np
 import races
 import report_scale
@@ -219,6 +220,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "accuracy": accuracy.main,
     "sizes": accuracy.sizes,
     "answers": answers.main,
+    "python": from_python.main,
     "ranks": ranks,
     "scaling": scaling,
     "saving": saving,

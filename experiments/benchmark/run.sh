@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about 45 minutes.
-# The sections are peers, accuracy, sizes, answers, ranks, scaling, saving, files, plans and model.
+# The sections are peers, accuracy, sizes, answers, python, ranks, scaling, saving, files, plans and model.
 # Leave the machine idle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -8,7 +8,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 source "$here/../../cmake/setup.sh"
 
 install_packages libdlib-dev time
-install_python scikit-learn catboost --requirement "$ROOT/tests/requirements.txt"
+install_python catboost river --requirement "$ROOT/tests/requirements.txt"
 build release
 cmake --build "$BUILD" --target probe >/dev/null
 # The peer gets every advantage: this processor's instructions, and OpenBLAS.
@@ -16,5 +16,5 @@ c++ -O3 -march=native -DNDEBUG -DDLIB_USE_BLAS -DDLIB_NO_GUI_SUPPORT "$here/dlib
     -ldlib -lopenblas -o "$BUILD/dlib_krls"
 
 allow_local_mpi
-export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 KERNSIEVE_BUILD=$BUILD
+export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 KERNSIEVE_BUILD=$BUILD PYTHONPATH=$BUILD/python
 exec "$VENV/bin/python" "$here/main.py" "$@"

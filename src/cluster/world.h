@@ -1,4 +1,5 @@
-/* The ranks of a job. This is the only user of MPI, and it starts MPI only under a launcher. */
+/* The ranks of a job. world_mpi.c is the only user of MPI, and starts it only under a launcher. A
+ * build without MPI has world_alone.c. */
 #ifndef KSV_WORLD_H
 #define KSV_WORLD_H
 
@@ -9,6 +10,8 @@ typedef struct {
     size_t on_node; /* ranks that share this one's memory */
     bool has_mpi;
 } ksv_world;
+
+extern const bool ksv_is_built_with_mpi;
 
 /* Fails, on the first task only, under a launcher that starts several tasks without joining them.
  */

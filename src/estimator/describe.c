@@ -44,6 +44,7 @@ void ksv_estimator_describe(ksv_estimator *self) {
     ksv_description *about = &self->description;
     const ksv_encoding *encoding = self->encoding;
     about->learner = self->setup.learner.component;
+    about->settings = self->request.given;
     about->is_stream = ksv_learner_streams(about->learner);
     about->outputs = encoding ? ksv_answer_width(encoding) : self->setup.outputs;
     if (!encoding || !self->learner)

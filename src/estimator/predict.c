@@ -10,6 +10,7 @@ typedef struct {
     const ksv_table *table; /* one of these two is set */
     ksv_answers wanted;
     size_t *gaps, *picks, pick_count;
+    bool only_unknown;
 } question;
 
 static size_t row_count(const question *self) {
@@ -273,11 +274,17 @@ ksv_status ksv_suggest_table(const ksv_estimator *estimator, const ksv_table *ca
 static void count_gaps(ksv_scope *scope, void *context) {
     const question *self = context;
     ksv_table table = ksv_checked_table(scope, self->table);
-    ksv_add_gaps(scope, known_columns(scope, self), &table, self->gaps);
+    ksv_add_gaps(scope, known_columns(scope, self), &table, self->only_unknown, self->gaps);
 }
 
 ksv_status ksv_count_gaps(const ksv_estimator *estimator, const ksv_table *table, size_t *counts,
                           ksv_error *error) {
     question self = {.estimator = estimator, .table = table, .gaps = counts};
+    return ksv_call(NULL, count_gaps, &self, error);
+}
+
+ksv_status ksv_count_unknown(const ksv_estimator *estimator, const ksv_table *table, size_t *counts,
+                             ksv_error *error) {
+    question self = {.estimator = estimator, .table = table, .gaps = counts, .only_unknown = true};
     return ksv_call(NULL, count_gaps, &self, error);
 }

@@ -14,6 +14,13 @@ void ksv_blas_use_one_thread(void) {
         blas_thread_shutdown_();
 }
 
+int ksv_blas_swap_threads(int count) {
+    int earlier = openblas_get_num_threads();
+    if (count != earlier)
+        openblas_set_num_threads(count);
+    return earlier;
+}
+
 const char *ksv_blas_version(ksv_scope *scope) {
     const char *version = openblas_get_config() + strlen("OpenBLAS ");
     return ksv_format(scope, "%.*s", (int)strcspn(version, " "), version);

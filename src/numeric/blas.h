@@ -9,6 +9,8 @@
 
 /* The thread count changes bits. */
 void ksv_blas_use_one_thread(void);
+/* For a process whose other code may use this OpenBLAS too. Returns the earlier count. */
+int ksv_blas_swap_threads(int count);
 const char *ksv_blas_version(ksv_scope *scope);
 
 /* BLAS takes 32-bit sizes, and returns silently from a call with a bad one. */

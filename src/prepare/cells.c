@@ -1,6 +1,9 @@
 #include "prepare/cells.h"
 
+#include "kernsieve/kernsieve.h"
+
 #include <stdlib.h>
+#include <strings.h>
 
 const char *ksv_row_place(ksv_scope *scope, const ksv_table *table, size_t row) {
     return ksv_format(scope, "%s, %s %zu", table->source, table->lines ? "line" : "row",
@@ -49,4 +52,20 @@ ksv_cell ksv_cell_parse(ksv_scope *scope, const char *text, char mark) {
     double number;
     return ksv_parse_number(text, mark, &number) ? (ksv_cell){number, NULL}
                                                  : (ksv_cell){NAN, ksv_copy(scope, text)};
+}
+
+bool ksv_spells_gap(const char *text, size_t length) {
+    static const char *const markers[] = {"",     "?",   "NA",   "N/A", "#N/A",
+                                          "<NA>", "NaN", "-NaN", "null"};
+    for (size_t i = 0; i < KSV_COUNT_OF(markers); i++)
+        if (strlen(markers[i]) == length && strncasecmp(text, markers[i], length) == 0)
+            return true;
+    return false;
+}
+
+ksv_cell ksv_cell_of_text(const char *text) {
+    double number;
+    if (ksv_parse_number(text, '.', &number))
+        return (ksv_cell){number, NULL};
+    return (ksv_cell){NAN, ksv_spells_gap(text, strlen(text)) ? NULL : text};
 }

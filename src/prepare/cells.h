@@ -43,6 +43,8 @@ void ksv_refuse_repeated_names(ksv_scope *scope, const ksv_table *table);
 int ksv_cell_compare(const void *a, const void *b);
 const char *ksv_cell_text(ksv_scope *scope, ksv_cell cell);
 ksv_cell ksv_cell_copy(ksv_scope *scope, ksv_cell cell);
+/* Whether so many characters are none, or one of the usual markers such as NA. */
+bool ksv_spells_gap(const char *text, size_t length);
 /* A number if the text spells one, with this decimal mark; else a copy of the text. */
 ksv_cell ksv_cell_parse(ksv_scope *scope, const char *text, char mark);
 

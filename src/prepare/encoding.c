@@ -170,14 +170,18 @@ double *ksv_encode_targets(ksv_scope *scope, const ksv_encoding *encoding, const
 }
 
 void ksv_add_gaps(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
-                  size_t *counts) {
+                  bool only_unknown, size_t *counts) {
     encoder self = encoder_for(scope, encoding, table,
                                ksv_place_columns(scope, encoding, table, false), KSV_TO_PREDICT);
     for (size_t row = 0; row < table->rows; row++)
         for (const ksv_source_cell *source = self.sources;
-             source < self.sources + self.source_count && source->inputs->offset == 0; source++)
-            counts[source->inputs->column] +=
-                isnan(ksv_cell_value(&self.faults, encoding, source, row, true)) ? 1 : 0;
+             source < self.sources + self.source_count && source->inputs->offset == 0; source++) {
+            bool is_gap = isnan(ksv_cell_value(&self.faults, encoding, source, row, true));
+            if (is_gap && only_unknown && source->place != KSV_ABSENT)
+                is_gap =
+                    !ksv_cell_is_missing(ksv_encoding_cell(encoding, table, row, source->place));
+            counts[source->inputs->column] += is_gap;
+        }
     ksv_refuse_faults(&self.faults);
 }
 

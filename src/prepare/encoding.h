@@ -159,9 +159,9 @@ ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv
                        ksv_encoding_purpose purpose);
 /* Each row's own outputs; all NaN where a cell or its column is missing. */
 double *ksv_encode_targets(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table);
-/* As ksv_count_gaps. */
+/* As ksv_count_gaps, or ksv_count_unknown. */
 void ksv_add_gaps(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
-                  size_t *counts);
+                  bool only_unknown, size_t *counts);
 /* To predict, from a table that has a column for each raw value, in order. */
 ksv_encoded ksv_encode_raw_inputs(ksv_scope *scope, const ksv_encoding *encoding,
                                   const ksv_table *table);

@@ -42,6 +42,9 @@ static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *fo
 }
 
 ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const ksv_node *overrides) {
+    if (ksv_equal(path, "-"))
+        return ksv_study_parse(scope, "the study", ksv_read_all(scope, "/dev/stdin", MOST_BYTES),
+                               (const char *[]){ksv_absolute(scope, "."), NULL}, overrides);
     if (!ksv_exists(path))
         ksv_fail_system(scope, KSV_BAD_INPUT, "open", path);
     const char *folder = ksv_absolute(scope, ksv_folder_of(scope, path));

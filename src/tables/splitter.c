@@ -1,5 +1,7 @@
 #include "tables/splitter.h"
 
+#include "prepare/cells.h"
+
 #include <strings.h>
 
 ksv_splitter ksv_splitter_new(ksv_scope *scope, const char *path, char *text, char delimiter) {
@@ -191,11 +193,5 @@ bool ksv_span_number(ksv_span span, char mark, double *number) {
 }
 
 bool ksv_span_is_missing(ksv_span span) {
-    static const char *const markers[] = {"",     "?",   "NA",   "N/A", "#N/A",
-                                          "<NA>", "NaN", "-NaN", "null"};
-    size_t length = (size_t)(span.end - span.start);
-    for (size_t i = 0; i < KSV_COUNT_OF(markers); i++)
-        if (strlen(markers[i]) == length && strncasecmp(span.start, markers[i], length) == 0)
-            return true;
-    return false;
+    return ksv_spells_gap(span.start, (size_t)(span.end - span.start));
 }

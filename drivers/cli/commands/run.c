@@ -33,6 +33,9 @@ static void read_request(ksv_scope *scope, void *context) {
                           .overrides = ksv_option_overrides(scope, arguments),
                           .ranks_per_trial = ksv_option_count(scope, arguments, "ranks-per-trial"),
                           .max_seconds = INFINITY};
+    if (ksv_equal(self->job.study, "-") && arguments->world->size > 1)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "only one rank gets standard input, so put the study in a file");
     const char *limit = ksv_option_text(arguments, "max-time"),
                *task = ksv_option_text(arguments, "task"),
                *runs = ksv_option_text(arguments, "runs");

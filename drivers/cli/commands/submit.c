@@ -25,10 +25,11 @@ typedef struct {
 /* The array for the missing runs of pool learners, or for the others. It may have no tasks. */
 static ksv_script plan_array(const submission *self, bool of_sharded) {
     const ksv_catalog *catalog = &self->study->catalog;
-    ksv_script script = {.name = of_sharded ? "shards" : "array",
-                         .runs = of_sharded ? "sharded" : "single",
-                         .ranks = of_sharded ? ksv_integer(&self->site, "ranks") : 1};
-    size_t team = of_sharded && ksv_integer(&self->site, "ranks_per_trial")
+    ksv_script script = {
+        .name = of_sharded ? "shards" : "array",
+        .runs = of_sharded ? "sharded" : "single",
+        .ranks = of_sharded && ksv_is_built_with_mpi ? ksv_integer(&self->site, "ranks") : 1};
+    size_t team = script.ranks > 1 && ksv_integer(&self->site, "ranks_per_trial")
                       ? ksv_integer(&self->site, "ranks_per_trial")
                       : script.ranks;
     size_t runs = 0, slowest = 0;
@@ -144,6 +145,8 @@ static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
                                      (ksv_claim){.thoroughly = true, .may_drop = drops_stale});
     self.forecasts = ksv_forecast_study(scope, self.study);
 
+    if (!ksv_is_built_with_mpi)
+        ksv_say("This build has no MPI, so every task has one rank");
     const ksv_script scripts[] = {plan_array(&self, false),
                                   plan_array(&self, true),
                                   {.name = "merge",

@@ -63,6 +63,9 @@ KSV_API ksv_status ksv_predict(const ksv_estimator *estimator, const ksv_dataset
 
 /* ---- Tables, as the kernsieve command takes them ---- */
 
+/* What the command makes of a cell's text: a number, a gap such as NA, or else that same text. */
+KSV_API ksv_cell ksv_cell_of_text(const char *text);
+
 /* With the settings and defaults of `kernsieve fit`, written as for ksv_estimator_new. */
 KSV_API ksv_status ksv_estimator_for_tables(ksv_estimator **estimator, const char *const *settings,
                                             ksv_error *error);
@@ -86,6 +89,9 @@ KSV_API ksv_status ksv_predict_table(const ksv_estimator *estimator, const ksv_t
  * unknown category. */
 KSV_API ksv_status ksv_count_gaps(const ksv_estimator *estimator, const ksv_table *table,
                                   size_t *counts, ksv_error *error);
+/* Likewise, the unknown categories alone. */
+KSV_API ksv_status ksv_count_unknown(const ksv_estimator *estimator, const ksv_table *table,
+                                     size_t *counts, ksv_error *error);
 
 /* ---- More than predictions ---- */
 
@@ -159,7 +165,8 @@ KSV_API ksv_summary ksv_summarise(const ksv_estimator *estimator);
 /* What a model takes from a column. Categories, dates and times are text. */
 typedef enum { KSV_UNUSED_COLUMN, KSV_NUMBER_COLUMN, KSV_TEXT_COLUMN } ksv_column_kind;
 
-/* The library may add to the end of this. Before any rows, only the first three fields are set. */
+/* The library may add to the end of this. Before any rows, only the first three fields and
+ * `settings` are set. */
 typedef struct {
     const ksv_component *learner;
     int is_stream;
@@ -198,7 +205,8 @@ typedef struct {
                                      otherwise */
     const size_t *target_columns; /* one for each of `outputs`; target_column is the first */
     const double *output_errors,
-        *trivial_output_errors; /* with several outputs, the RMSE of each */
+        *trivial_output_errors;  /* with several outputs, the RMSE of each */
+    const char *const *settings; /* as they were given, ending with NULL; NULL if they are lost */
 } ksv_description;
 
 KSV_API const ksv_description *ksv_describe(const ksv_estimator *estimator);

@@ -5,7 +5,7 @@ from pathlib import Path
 from spack.package import CMakePackage, depends_on, variant, version
 
 
-class Kernsieve(CMakePackage):  # type: ignore[misc]
+class Kernsieve(CMakePackage):
     """Experiments in online and greedy kernel learning."""
 
     git = Path(__file__).resolve().parents[4].as_uri()

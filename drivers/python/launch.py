@@ -2,7 +2,7 @@
 
 import sys
 
-from kernsieve_report import dependencies, main
+from kernsieve.report import dependencies, main
 
 if __name__ == "__main__":
     command = sys.argv[1]

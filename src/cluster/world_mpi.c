@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+const bool ksv_is_built_with_mpi = true;
+
 /* MPI ends the job itself on an error, so no call's result is checked. */
 
 ksv_world ksv_world_start(ksv_scope *scope) {

@@ -120,6 +120,11 @@ class Results:
     def _array(self, name: str, *axes: str) -> Array:
         return self._data[name].transpose(*axes).to_numpy()
 
+    def whole(self, metrics: Sequence[str]) -> xr.Dataset:
+        """All but the other metrics, in memory. The file is then closed."""
+        with self._reading(), self._data as data:
+            return data.drop_vars([name for name in self.metrics if name not in metrics]).load()
+
     def fact(self, name: str) -> Array:
         with self._reading():
             return self._array(name, "config", "trial").astype(float)

@@ -1,0 +1,21 @@
+/* Python's arguments as the library takes them. */
+#ifndef KSV_PYTHON_TABLE_H
+#define KSV_PYTHON_TABLE_H
+
+#include "python/core/model.h"
+
+/* It borrows its texts from tuples, which no other thread can change. */
+typedef struct {
+    ksv_table table;
+    Py_buffer numbers;
+} ksv_py_table;
+
+/* From (a C-ordered matrix of float64, ((column, (text or None, ...)), ...), names or None).
+ * False, with an exception, for anything else. */
+bool ksv_py_table_open(ksv_py_table *self, PyObject *given);
+void ksv_py_table_close(ksv_py_table *self);
+
+/* A tuple of texts as a list that ends with NULL, for PyMem_Free. NULL, with an exception. */
+const char **ksv_py_texts(PyObject *tuple);
+
+#endif

@@ -1,0 +1,51 @@
+from typing import Any, TypedDict
+
+from numpy.typing import NDArray
+
+_Table = tuple[NDArray[Any], tuple[tuple[int, tuple[str | None, ...]], ...], tuple[str, ...] | None]
+
+class _Description(TypedDict):
+    learner: str
+    settings: list[str]
+    columns: int
+    column_names: list[str]
+    input_names: list[str]
+    output_names: list[str]
+    target_columns: list[int]
+    labels: list[float | str]
+    has_categories: bool
+    earlier_rows: int
+    size: int
+    held_out_error: float | None
+    shares: list[float]
+    notes: list[str]
+    choice: str | None
+    warning: str | None
+
+class Model:
+    def __new__(cls, settings: tuple[str, ...], /) -> Model: ...
+    def fit(self, table: _Table, seconds: float, /) -> None: ...
+    def learn(self, table: _Table, /) -> None: ...
+    def answer(
+        self,
+        table: _Table,
+        deviations: bool,
+        level: float | None,
+        probabilities: bool,
+        gradients: bool,
+        /,
+    ) -> list[bytearray]: ...
+    def suggest(self, table: _Table, count: int, /) -> bytearray: ...
+    def unknown(self, table: _Table, /) -> bytearray: ...
+    def describe(self) -> _Description: ...
+    def setting(self, key: str, /) -> str | None: ...
+    def export(self, name: str, /) -> str: ...
+    def save(self, path: bytes, /) -> None: ...
+    @classmethod
+    def load(cls, path: bytes, /) -> Model: ...
+    @classmethod
+    def from_bytes(cls, data: bytes, /) -> Model: ...
+
+def learners() -> list[tuple[str, bool, list[str]]]: ...
+def table_keys() -> list[str]: ...
+def cell(text: str, /) -> float | str: ...

@@ -1,0 +1,190 @@
+"""The scikit-learn estimators."""
+
+import os
+import warnings
+from typing import Any, Literal, overload
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.metaestimators import available_if
+
+from . import _core
+from ._base import Estimator, Path, streams
+from ._settings import as_keywords, as_texts
+from ._tables import Array, Cell, Table, as_array, label_of, table_of
+
+
+class Regressor(RegressorMixin, Estimator):
+    """Predicts one number, or several, from a table.
+
+    Parameters
+    ----------
+    learner : any that `kernsieve list` shows. "auto" chooses its own settings.
+    random_state : the seed. None is the command's default, 0.
+    max_time : the seconds after which `fit` keeps the best model so far.
+    **settings : as `kernsieve fit --set` takes them, such as sigma=2 or log=["price"].
+    """
+
+    _TASK = "regression"
+    _is_flat = True  # y was a vector
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _targets(self, y: Any) -> Table:
+        return table_of(y, takes_vector=True)
+
+    def fit(self, X: Any, y: Any = None) -> "Regressor":
+        """Learn afresh. With the setting target, targets or embed, X holds y."""
+        self._fit(X, None if y is None else self._targets(y))
+        self._note_shape(y)
+        return self
+
+    @available_if(streams)
+    def partial_fit(self, X: Any, y: Any = None) -> "Regressor":
+        """Learn further rows, in order."""
+        targets = None if y is None else self._targets(y)
+        if self.__sklearn_is_fitted__():
+            self._continue_stream(X, targets)
+        else:
+            self._start_stream(X, targets, [])
+            self._note_shape(y)
+        return self
+
+    def _note_shape(self, y: Any) -> None:
+        is_matrix = y is not None and (hasattr(y, "columns") or as_array(y).ndim == 2)
+        self._is_flat = len(self._about["output_names"]) == 1 and not is_matrix
+
+    def _shaped(self, values: Array, *more: int) -> Array:
+        outputs = () if self._is_flat else (len(self._about["output_names"]),)
+        return values.reshape(-1, *outputs, *more)
+
+    @overload
+    def predict(self, X: Any, return_std: Literal[False] = False) -> Array: ...
+    @overload
+    def predict(self, X: Any, return_std: Literal[True]) -> tuple[Array, Array]: ...
+    def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
+        """With `return_std`, also the deviation of the function, without the noise."""
+        values, *deviations = map(self._shaped, self._answer(X, deviations=return_std))
+        return (values, deviations[0]) if return_std else values
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
+        """The lower and upper ends of intervals that hold this share of new rows."""
+        _, lows, highs = map(self._shaped, self._answer(X, level=level))
+        return lows, highs
+
+    def predict_gradient(self, X: Any) -> Array:
+        """Derivatives along the training columns, on a last axis. NaN for text and for gaps."""
+        _, gradients = self._answer(X, gradients=True)
+        return self._by_feature(self._shaped(gradients, len(self._about["input_names"])))
+
+
+def _distinct(values: Any) -> Array:
+    """The classes among the values, in scikit-learn's order."""
+    found = pd.unique(as_array(values).ravel())
+    found = found[[label_of(value) == label_of(value) for value in found]]
+    if any(isinstance(value, float | np.floating) and value % 1 != 0 for value in found):
+        raise ValueError("Unknown label type: continuous; for such numbers, use a Regressor")
+    if len({label_of(value) for value in found}) < len(found):
+        raise ValueError("some classes differ only in their spelling, as '1' and '1.0' do")
+    if found.dtype == object and not any(isinstance(value, str) for value in found):
+        found = np.array(found.tolist())  # numbers or flags, from a column that may have gaps
+    is_mixed = found.dtype == object and not all(isinstance(value, str) for value in found)
+    return np.array(sorted(found, key=str), object) if is_mixed else np.sort(found)
+
+
+def _as_classes(labels: list[Cell]) -> Array:
+    """For a model that knows them only as cells."""
+    if labels == ["False", "True"]:
+        return np.array([False, True])
+    plain = [int(x) if isinstance(x, float) and x.is_integer() else x for x in labels]
+    return np.array(plain, object if any(isinstance(x, str) for x in labels) else None)
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """Predicts one of two or more classes from a table. Its parameters are the Regressor's."""
+
+    _TASK = "classification"
+
+    def _targets(self, y: Any) -> Table:
+        targets = table_of(y, takes_vector=True, read=label_of)
+        if targets.numbers.shape[1] != 1:
+            raise ValueError(f"y has {targets.numbers.shape[1]} columns, but classes take one")
+        if hasattr(y, "columns") or as_array(y).ndim == 2:
+            warnings.warn(
+                "A column-vector y was passed when a 1d array was expected",
+                DataConversionWarning,
+                stacklevel=3,
+            )
+        return targets
+
+    def _name_classes(self, classes: Array | None) -> None:
+        labels = self._about["labels"]
+        if classes is None:
+            self.classes_, cells = _as_classes(labels), labels
+        else:
+            self.classes_ = classes[[label_of(value) in labels for value in classes]]
+            cells = [label_of(value) for value in self.classes_]
+        self._label_of_class = np.array([labels.index(cell) for cell in cells])
+
+    def fit(self, X: Any, y: Any = None) -> "Classifier":
+        """Learn afresh. With the setting target or embed, X holds y."""
+        targets, classes = (None, None) if y is None else (self._targets(y), _distinct(y))
+        if classes is not None and self._is_set("labels"):
+            classes = _distinct(list(self._settings["labels"]))
+        self._fit(X, targets)
+        self._name_classes(classes)
+        return self
+
+    @available_if(streams)
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> "Classifier":
+        """Learn further rows, in order. The first call needs all the `classes`."""
+        targets = None if y is None else self._targets(y)
+        if self.__sklearn_is_fitted__():
+            if classes is not None and set(map(label_of, classes)) != set(self._about["labels"]):
+                raise ValueError(f"the classes are {self.classes_}, and cannot change")
+            self._continue_stream(X, targets)
+            return self
+        if self._is_set("labels"):
+            classes = self._settings["labels"]
+        if classes is None:
+            raise ValueError("classes must be passed on the first call to partial_fit")
+        classes = _distinct(list(classes) if isinstance(classes, set | range) else classes)
+        labels = [] if self._is_set("labels") else as_texts({"labels": map(label_of, classes)})
+        self._start_stream(X, targets, labels)
+        self._name_classes(classes)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """A row that has no answer, as with missing="drop", gets None."""
+        (labels,) = self._answer(X)
+        by_label = self.classes_[np.argsort(self._label_of_class)]
+        if np.isnan(labels).any():
+            by_label = np.append(by_label.astype(object), np.array([None]))
+        return np.asarray(by_label[np.nan_to_num(labels, nan=-1).astype(int)])
+
+    def predict_proba(self, X: Any) -> Array:
+        """A column for each of `classes_`."""
+        _, probabilities = self._answer(X, probabilities=True)
+        return np.asarray(probabilities.reshape(-1, len(self.classes_))[:, self._label_of_class])
+
+
+def load(path: Path) -> Regressor | Classifier:
+    """Read a model file, from `save`, `kernsieve fit` or `kernsieve stream`."""
+    os.stat(path)
+    model = _core.Model.load(os.fsencode(path))
+    about = model.describe()
+    is_series = about["earlier_rows"] > 0
+    keywords = as_keywords(about["settings"], is_series)
+    keywords["learner"] = about["learner"]
+    estimator = (Classifier if about["labels"] else Regressor)(**keywords)
+    estimator._adopt(model, has_targets=is_series)
+    if isinstance(estimator, Classifier):
+        estimator._name_classes(None)
+    else:
+        estimator._note_shape(None)
+    return estimator

@@ -1,0 +1,108 @@
+"""Result files as xarray Datasets and tidy data frames."""
+
+import os
+import pathlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ._config_index import ConfigIndex
+from .report.errors import BadInput
+from .report.results import OUTCOMES, Results
+
+Path = str | os.PathLike[str]
+
+
+def _decoded(text: bytes) -> str:
+    """The file's strings are ASCII, with \\xNN for each other byte."""
+    raw = re.sub(rb"\\x([89a-fA-F][0-9a-fA-F])", lambda match: bytes([int(match[1], 16)]), text)
+    return raw.decode(errors="replace")
+
+
+def _read(path: Path, metrics: Sequence[str] | None) -> xr.Dataset:
+    os.stat(path)
+    try:
+        results = Results(pathlib.Path(path))
+        data = results.whole([results.choose_metric(name) for name in metrics or results.metrics])
+    except BadInput as error:
+        raise ValueError(str(error)) from None
+    data = data.drop_vars("study").assign_attrs(results.attributes, study=results.study)
+    for name, variable in list(data.variables.items()):
+        variable.attrs.pop("_FillValue", None)
+        variable.encoding = {}
+        if variable.dtype.kind == "S":
+            data[name] = variable.dims, np.array(list(map(_decoded, variable.values)), object)
+    if "output_name" in data:
+        data = data.assign_coords(output=data.output_name.to_numpy()).drop_vars("output_name")
+    return data
+
+
+def _combined(parts: list[xr.Dataset], sources: list[str]) -> xr.Dataset:
+    """Along config. A file's last values hold to the end of the longest."""
+    steps = np.unique(np.concatenate([part.step for part in parts]))
+    gaps = {
+        name: "" if variable.dtype == object else np.nan
+        for part in parts
+        for name, variable in part.data_vars.items()
+    }
+    examples = {name: part[name].dims for part in parts for name in part.data_vars}
+    stretched = []
+    for part, source in zip(parts, sources, strict=True):
+        held = np.minimum(steps, int(part.step[-1]))
+        part = part.reindex(step=held).assign_coords(step=steps).drop_vars("config")
+        part["source"] = "config", np.full(part.sizes["config"], source, object)
+        for name in gaps.keys() - part.data_vars.keys():
+            kind = object if gaps[name] == "" else float
+            dims = [dim for dim in examples[name] if dim in part.sizes]
+            part[name] = dims, np.full([part.sizes[dim] for dim in dims], gaps[name], kind)
+        stretched.append(part)
+    return xr.concat(
+        stretched, "config", join="outer", fill_value={"status": 0}, combine_attrs="drop_conflicts"
+    )
+
+
+def open_results(path: Path, *more: Path, metrics: Sequence[str] | None = None) -> xr.Dataset:
+    """Read one or several result files, or the folders of studies, into memory.
+
+    The axes are config, trial and step. Every parameter is a coordinate along config, so that
+    `sel(learner="klms", sigma=1.5)` selects. `metrics` names the only ones to read.
+    """
+    paths = [*path, *more] if isinstance(path, list | tuple) else [path, *more]
+    sources = list(dict.fromkeys(os.fsdecode(item) for item in paths))
+    parts = [
+        _read(source, [metrics] if isinstance(metrics, str) else metrics) for source in sources
+    ]
+    data = _combined(parts, sources) if len(parts) > 1 else parts[0]
+    labels = list(data.label.values)
+    uses = Counter(labels)
+    for index, label in enumerate(labels):
+        if uses[label] > 1:
+            labels[index] += f" source={data.source.values[index]}"
+    data["outcome"] = data.status.dims, np.array(OUTCOMES, object)[data.status.values]
+    parameters = [name for name, variable in data.data_vars.items() if variable.dims == ("config",)]
+    data = data.assign_coords(config=np.array(labels, object)).set_coords(parameters)
+    return data.drop_indexes("config").set_xindex(["config", *parameters], ConfigIndex)
+
+
+def tidy(results: xr.Dataset | xr.DataArray) -> pd.DataFrame:
+    """A row for each run and step that it recorded, and a column for each parameter and metric.
+
+    The errors of single outputs have no steps, so select them first to get a row for each output.
+    """
+    data = results.to_dataset() if isinstance(results, xr.DataArray) else results
+    if "config" in data.dims:
+        along = [name for name in data.xindexes if data[name].dims == ("config",)]
+        data = data.drop_indexes(along).set_xindex("config")
+    if "step" in data.dims:
+        data = data.drop_dims("output", errors="ignore")
+    frame = data.to_dataframe().reset_index() if data.dims else data.expand_dims("_").to_dataframe()
+    if "step" in data.dims and {"planned_steps", "record_every"} <= set(frame):
+        is_multiple = (frame.step % frame.record_every == 0) & (frame.step < frame.planned_steps)
+        frame = frame[is_multiple | (frame.step == frame.planned_steps)]
+    if "outcome" in frame:
+        frame = frame[frame.outcome != "missing"]
+    return frame.reset_index(drop=True)

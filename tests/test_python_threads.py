@@ -1,0 +1,47 @@
+"""A fit beside other threads and signals."""
+
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from kernsieve import Regressor
+from threadpoolctl import threadpool_info
+
+X = np.random.default_rng(0).normal(size=(200_000, 8))
+Y = np.sin(X).sum(axis=1)
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_ctrl_c_from_another_thread_stops_it(method):
+    """The other thread can only send it if the GIL is free."""
+    model = Regressor("klms", sigma=2).fit(X[:50], Y[:50])
+    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        getattr(model, method)(X, Y)
+    assert model.size_ == 50 if method == "fit" else 50 <= model.size_ < len(Y)
+    assert np.isfinite(model.partial_fit(X[:9], Y[:9]).predict(X[:9])).all()
+
+
+def test_a_handler_that_uses_the_model_in_mid_lesson_gets_an_exception():
+    model = Regressor("klms", sigma=2).fit(X[:50], Y[:50])
+    signal.signal(signal.SIGALRM, lambda *_: model.predict(X[:1]))
+    signal.setitimer(signal.ITIMER_REAL, 0.5)
+    with pytest.raises(RuntimeError, match="middle of learning"):
+        model.partial_fit(X, Y)
+
+
+def test_threads_share_a_model_and_leave_blas_alone():
+    before = threadpool_info()
+    model = Regressor("klms", sigma=2).partial_fit(X[:1], Y[:1])
+
+    def use(start):
+        for row in range(start, start + 300):
+            model.partial_fit(X[row : row + 1], Y[row : row + 1]).predict(X[:50])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(use, range(1, 1201, 300)))
+    assert model.size_ == 1201
+    assert threadpool_info() == before
