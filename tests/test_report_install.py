@@ -38,8 +38,9 @@ def test_an_installation_can_be_moved(results, tmp_path):
     assert not list(moved.rglob("__pycache__"))
 
 
-def test_pip_installs_what_the_reports_need():
+def test_pip_has_the_same_version_and_requirements():
     project = (ROOT / "pyproject.toml").read_text()
+    assert f'version = "{kernsieve("--version").stdout.split()[1]}"' in project
     assert all(f'"{requirement}"' in project for requirement in REQUIREMENTS)
 
 

@@ -9,6 +9,6 @@ install_packages
 install_python auditwheel patchelf
 plain=$(mktemp -d)
 trap 'rm -r "$plain"' EXIT
-"$VENV/bin/pip" wheel --quiet --no-deps --wheel-dir "$plain" \
+"$VENV/bin/pip" wheel --quiet --no-deps --wheel-dir "$plain" --config-settings wheel.py-api=cp311 \
     --config-settings cmake.define.CMAKE_DISABLE_FIND_PACKAGE_MPI=ON "$ROOT"
 PATH=$VENV/bin:$PATH auditwheel repair --wheel-dir "${1:-$ROOT/out}" "$plain"/*.whl

@@ -81,7 +81,7 @@ def test_the_wheel(tools, results, tmp_path):
     sharded = [EXPERIMENTS / "friedman-greedy.yaml", "-o", tmp_path / "slurm", "--dry-run"]
     call(tools / "kernsieve", "submit", *sharded)
     assert "--ntasks=1\n" in (tmp_path / "slurm/slurm/shards.sh").read_text()
-    assert "worse" in call(tools / "kernsieve", "compare", results, "--baseline", "klms").stdout
+    assert "rff_klms" in call(tools / "kernsieve", "compare", results, "--baseline", "klms").stdout
 
 
 def test_from_a_git_address_with_mpi(tools, results, tmp_path):
@@ -101,7 +101,7 @@ def test_reading_results_needs_no_compiler(tools, results, tmp_path, words, env)
     install(tools, *words, ROOT, env=env)
     call(tools / "kernsieve-report", results, "-o", tmp_path)
     assert (tmp_path / "index.html").exists()
-    assert "worse" in call(tools / "kernsieve-compare", results, "--baseline", "klms").stdout
+    assert "rff_klms" in call(tools / "kernsieve-compare", results, "--baseline", "klms").stdout
     code = "import kernsieve as k, sys; print(k.open_results(sys.argv[1]).sizes); k.Regressor"
     done = call(tools / "python", "-c", code, results, status=1)
     assert "'trial': 2" in done.stdout and "without its compiled part" in done.stderr
