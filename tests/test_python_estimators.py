@@ -6,6 +6,8 @@ import pickle
 import harness
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from kernsieve import Classifier, Regressor, load
 from scipy import sparse
@@ -216,6 +218,10 @@ def test_settings():
         Regressor("klms", sigam=1).fit(x, y)
     with pytest.raises(ValueError, match="nearest is 'greedy'"):
         Regressor("gredy").fit(x, y)
+    with pytest.raises(ValueError, match="'random_state'"):
+        Regressor(randomstate=1).fit(x, y)
+    with pytest.raises(ValueError, match="nearest is 'krls'"):
+        Regressor("krlss").partial_fit(x, y)
     with pytest.raises(ValueError, match="single value"):
         Regressor("klms", sigma=[1, 2]).fit(x, y)
     model = Regressor("rff_klms", features=7)
@@ -271,6 +277,40 @@ def test_columns_go_by_name():
     )
 
 
+def test_a_saved_index_is_not_learnt(lab):
+    x, y = numbers()
+    pd.DataFrame(x[y.argsort()], columns=list("abc")).assign(y=np.sort(y)).to_csv(
+        path := lab.path(".csv")
+    )
+    frame = pd.read_csv(path, float_precision="round_trip")
+    expected = answers(lab, fit(lab, path, **SMALL), path)["prediction"]
+    assert np.array_equal(Regressor(target="y", **SMALL).fit(frame).predict(frame), expected)
+
+
+def test_flags_are_zeros_and_ones():
+    x, y = numbers()
+    flags = pd.DataFrame({"a": x[:, 0], "b": x[:, 1] > 0})
+    for learnt in (flags, flags.astype(float)):
+        model = Regressor(**SMALL).fit(learnt, y > 0)
+        assert np.array_equal(model.predict(flags), model.predict(flags.to_numpy(float)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_arrow_and_polars_give_pandas_answers():
+    frame, price = houses()
+    frame["town"] = frame.town.astype("category")
+    model, table = Regressor(**SMALL).fit(frame, price), pa.Table.from_pandas(frame)
+    for other in (table, pl.from_arrow(table)):
+        assert np.array_equal(model.predict(other), model.predict(frame))
+
+
+def test_a_stream_keeps_columns_that_begin_constant():
+    x, _ = numbers(600)
+    frame = pd.DataFrame({"late": x[:, 0] * (np.arange(600) >= 100), "k": ["u", "v"] * 300})
+    model = Regressor("krls").partial_fit(frame[:50], frame.late[:50])
+    assert model.partial_fit(frame[50:], frame.late[50:]).score(frame, frame.late) > 0.95
+
+
 def test_bad_arrays_are_exceptions():
     x, y = numbers()
     model = Regressor("krls").fit(x, y)
@@ -281,7 +321,13 @@ def test_bad_arrays_are_exceptions():
             with pytest.raises(ValueError):
                 call(bad)
     targets = (y[:-1], np.where(y > 2, np.inf, y), y[:, None, None], np.full(120, "a"), y * np.nan)
-    for arguments in [(infinite, y), (x[:0], y[:0]), (x[:, :0], y), *((x, t) for t in targets)]:
+    for arguments in [
+        (infinite, y),
+        (x[:0], y[:0]),
+        (x[:, :0], y),
+        (x, x[:, :0]),
+        *((x, t) for t in targets),
+    ]:
         with pytest.raises(ValueError):
             model.fit(*arguments)
     assert model.predict(x[:0]).shape == (0,)

@@ -122,6 +122,7 @@ def test_a_tidy_frame_has_each_runs_own_steps(folder):
     row = frame.query("learner == 'klms' and sigma == 1.5 and step_size == 0.5 and trial == 2")
     assert row.test_mse.iloc[-1] == harness.read(folder)["test_mse"][3, 2, -1]
     assert len(tidy(open_results(folder).test_mse.sel(learner="greedy"))) == 6
+    assert len(tidy(open_results(folder).isel(step=[-1]))) == 3 * 7
 
 
 def test_several_files(folder, lab):

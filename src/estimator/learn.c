@@ -122,6 +122,7 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
                  "rows that have them");
     ksv_require_width(brief, &fresh->setup.learner, rows->count);
     ksv_start how = {0};
+    encoding->keeps_constants = !encoding->functional_column && !rows->functionals;
     ksv_estimator_scale(fresh, encoding, rows, &how);
     fresh->description.notes = ksv_encoding_notes(fresh->scope, encoding, 0);
     ksv_check_learner(fresh->scope, fresh, rows);

@@ -77,6 +77,7 @@ typedef struct {
     ksv_role *roles;     /* of each column */
     const char **faults; /* likewise, why it cannot be encoded; else NULL */
     bool standardises, fences;
+    bool keeps_constants; /* later rows of a stream may vary where its first ones do not */
     bool *has_wild_cells; /* for each column; NULL unless they were looked for */
     size_t wild_rows;     /* that are left out */
     bool keeps_targets;   /* they are classes, or may be, so they are not centred */

@@ -75,6 +75,8 @@ bool ksv_is_identifier_name(const char *name) {
         if (strcasecmp(name, words[i]) == 0)
             return true;
     size_t length = strlen(name);
+    if (length == 0 || strncmp(name, "Unnamed: 0", 10) == 0) /* a data frame's saved index */
+        return true;
     if (length < 3)
         return false;
     const char *end = name + length - 2;

@@ -47,6 +47,8 @@ void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples
         for (size_t i = 0; i < train->count; i++)
             values[i] = is_wild && is_wild[i] ? NAN : fenced(input, ksv_row(train, i)[k]);
         fit_input(input, values, train->count, standardise);
+        if (input->scale == 0 && encoding->keeps_constants)
+            input->scale = fmax(fabs(input->mean), 1);
         has_varying_input |= input->scale != 0;
     }
     if (encoding->functional_column || train->functionals)

@@ -140,6 +140,21 @@ static size_t find_in_any_case(const ksv_source_cell *source, const char *text) 
     return matches == 1 ? found : source->levels;
 }
 
+/* A flag is the same as 0 or 1, in whichever form the model learnt its column. */
+static ksv_cell in_learnt_form(const ksv_source_cell *source, ksv_cell cell) {
+    static const char *const flags[] = {"False", "True"};
+    const ksv_input *input = source->inputs;
+    for (size_t flag = 0; flag < 2; flag++) {
+        if (input->kind == KSV_NUMBER && cell.text && strcasecmp(cell.text, flags[flag]) == 0)
+            return (ksv_cell){(double)flag, NULL};
+        for (size_t i = 0; i < source->levels && source->levels <= 2 && cell.number == (double)flag;
+             i++)
+            if (input->level.text && strcasecmp(input[i].level.text, flags[flag]) == 0)
+                return input[i].level;
+    }
+    return cell;
+}
+
 double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
                       const ksv_source_cell *source, size_t row, bool allows_gap) {
     const ksv_input *input = source->inputs;
@@ -153,6 +168,8 @@ double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
                                       "list the column under ignore");
     if (input->kind == KSV_TIME)
         return time_of(at, input, cell);
+    if (!source->is_target || !encoding->is_classification)
+        cell = in_learnt_form(source, cell);
     if (input->kind == KSV_LEVEL) {
         size_t index =
             find_level(faults->scope, cell, &input->level, source->levels, sizeof *input);

@@ -1,5 +1,6 @@
 """What the regressor and the classifier share: settings, training, and questions to the model."""
 
+import difflib
 import numbers
 import os
 import warnings
@@ -11,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from . import _core
-from ._settings import KEYS, STREAM_LEARNERS, as_texts
+from ._settings import KEYS, POOL_LEARNERS, as_texts
 from ._tables import Array, Table, joined, table_of, target_names
 
 Self = TypeVar("Self", bound="Estimator")
@@ -19,12 +20,8 @@ Path = str | os.PathLike[str]
 
 
 def streams(estimator: "Estimator") -> bool:
-    if isinstance(estimator.learner, str) and estimator.learner in STREAM_LEARNERS:
-        return True
-    raise AttributeError(
-        f"{estimator.learner} needs all its rows at once; partial_fit takes one of "
-        + ", ".join(sorted(STREAM_LEARNERS))
-    )
+    """An unknown learner passes, so that partial_fit can name the nearest."""
+    return str(estimator.learner) not in POOL_LEARNERS
 
 
 class Estimator(BaseEstimator):
@@ -102,12 +99,17 @@ class Estimator(BaseEstimator):
             )
         if targets is not None and self._is_set("embed", "target", "targets"):
             raise ValueError("with embed, target or targets, X holds the targets, so leave out y")
+        if targets is not None and targets.numbers.shape[1] == 0:
+            raise ValueError("y has no columns")
         inputs = table_of(X, takes_vector=self._is_set("embed"))
         if 0 in inputs.numbers.shape:
             raise ValueError(
                 f"X has 0 {'feature' if len(inputs.numbers) else 'sample'}(s) "
                 f"(shape={inputs.numbers.shape}) while a minimum of 1 is required."
             )
+        for key in self._settings.keys() - KEYS:
+            for nearest in difflib.get_close_matches(key, self._get_param_names(), cutoff=0.8):
+                raise ValueError(f"unknown setting '{key}'; the nearest is '{nearest}'")
         settings = [*self._chosen(), *self._seed(), f"task={self._TASK}"]
         if targets is None:
             return inputs, inputs, settings
@@ -159,7 +161,14 @@ class Estimator(BaseEstimator):
         if not adapts and (not looks_ahead or len(table.numbers) == 1):
             model = _core.Model(("scale=none", *settings, *labels))
         first = len(table.numbers) if looks_ahead else 1
-        model.learn(table.rows(slice(first)))
+        try:
+            model.learn(table.rows(slice(first)))
+        except ValueError as error:
+            if first == 1 and inputs.texts:
+                raise ValueError(
+                    f"one row shows no categories, so begin with more: {error}"
+                ) from None
+            raise
         model.learn(table.rows(slice(first, None)))
         self._adopt(model, targets is None)
 

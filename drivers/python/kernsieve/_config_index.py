@@ -75,9 +75,10 @@ class ConfigIndex(Index):
         return None if is_one else type(self)(self.table.iloc[rows], self.dim)
 
     def sel(self, labels: dict[Any, Any], **options: Any) -> IndexSelResult:
-        """Single values that leave one configuration drop the axis. A list gives its order."""
-        if any(value is not None for value in options.values()):
-            raise ValueError("configurations are selected exactly; give a slice for a range")
+        """Single values that leave one configuration drop the axis. A list gives its order.
+
+        Matches are exact, so a `method` acts on the other axes alone.
+        """
         rows, keeps_axis = np.arange(len(self.table)), False
         for name, wanted in labels.items():
             wanted = wanted.values[()] if isinstance(wanted, xr.DataArray | xr.Variable) else wanted

@@ -74,7 +74,7 @@ class Regressor(RegressorMixin, Estimator):
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
         """The lower and upper ends of intervals that hold this share of new rows."""
-        _, lows, highs = map(self._shaped, self._answer(X, level=level))
+        _, lows, highs = map(self._shaped, self._answer(X, level=float(level)))
         return lows, highs
 
     def predict_gradient(self, X: Any) -> Array:

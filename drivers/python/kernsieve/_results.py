@@ -31,6 +31,7 @@ def _read(path: Path, metrics: Sequence[str] | None) -> xr.Dataset:
     except BadInput as error:
         raise ValueError(str(error)) from None
     data = data.drop_vars("study").assign_attrs(results.attributes, study=results.study)
+    del data.attrs["format"]  # or a copy from to_netcdf would pass for a result file
     for name, variable in list(data.variables.items()):
         variable.attrs.pop("_FillValue", None)
         variable.encoding = {}
@@ -102,7 +103,9 @@ def tidy(results: xr.Dataset | xr.DataArray) -> pd.DataFrame:
     frame = data.to_dataframe().reset_index() if data.dims else data.expand_dims("_").to_dataframe()
     if "step" in data.dims and {"planned_steps", "record_every"} <= set(frame):
         is_multiple = (frame.step % frame.record_every == 0) & (frame.step < frame.planned_steps)
-        frame = frame[is_multiple | (frame.step == frame.planned_steps)]
+        steps = np.append(np.sort(data.step), 0)  # a run's last values are held in later ones
+        last = steps[np.searchsorted(steps[:-1], frame.planned_steps)]
+        frame = frame[is_multiple | (frame.step == last)]
     if "outcome" in frame:
         frame = frame[frame.outcome != "missing"]
     return frame.reset_index(drop=True)

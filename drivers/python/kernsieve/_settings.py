@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 
-STREAM_LEARNERS = frozenset(name for name, streams, _ in _core.learners() if streams)
+POOL_LEARNERS = frozenset(name for name, streams, _ in _core.learners() if not streams)
 KEYS = frozenset(_core.table_keys()).union(*(keys for *_, keys in _core.learners()))
 _LISTS = ("ignore", "log", "categorical", "use", "missing_values", "targets", "labels")
 # A loaded model's y names its targets, and a data frame is not read from text.

@@ -92,6 +92,8 @@ def _of_columns(
 
 def _values(column: Any) -> Array:
     """pandas would turn a column of times with a zone, or of flags with gaps, into other types."""
+    if hasattr(column, "to_pylist") and hasattr(column.type, "value_type"):
+        return np.array(column.to_pylist(), object)  # Arrow would fill a category's gaps
     is_plain = not isinstance(column, pd.Series) or isinstance(column.dtype, np.dtype)
     return np.asarray(column) if is_plain else np.asarray(column.to_numpy(object))
 
