@@ -3,6 +3,7 @@
 #include "numeric/cores.h"
 #include "prepare/keys.h"
 #include "study/overrides.h"
+#include "study/sweep.h"
 #include "tables/datasets.h"
 
 #include <stdio.h>
@@ -20,11 +21,27 @@ static ksv_estimator **place_for_estimator(ksv_scope *scope) {
     return ksv_resource(scope, sizeof(ksv_estimator *), free_estimator);
 }
 
+static void add_tuning(ksv_names *settings, const ksv_node *mapping) {
+    for (const ksv_node *entry = mapping->items; entry != ksv_node_end(mapping); entry++) {
+        const char *const *candidates = ksv_candidates_of(settings->scope, entry);
+        if (!*candidates)
+            ksv_names_add(settings, ksv_format(settings->scope, "tune=%s", entry->key));
+        for (; *candidates; candidates++)
+            ksv_names_add(settings,
+                          ksv_format(settings->scope, "tune.%s=%s", entry->key, *candidates));
+    }
+}
+
 /* The library takes a list as one setting for each item. An empty one first keeps [none] a list. */
 static void add_settings(ksv_names *settings, const ksv_node *node) {
     ksv_scope *scope = settings->scope;
+    if (ksv_equal(node->key, "tune") && node->kind == KSV_MAPPING) {
+        add_tuning(settings, node);
+        return;
+    }
     ksv_node list = ksv_node_as_list(scope, node);
-    bool takes_several = ksv_is_list_key(node->key) || ksv_equal(node->key, "labels");
+    bool takes_several = ksv_is_list_key(node->key) || ksv_equal(node->key, "labels") ||
+                         strncmp(node->key, "tune", strlen("tune")) == 0;
     if (list.count == 0 || (node->kind != KSV_SCALAR && ksv_is_list_key(node->key)))
         ksv_names_add(settings, ksv_format(scope, "%s=", node->key));
     for (size_t i = 0; i < list.count; i++) {

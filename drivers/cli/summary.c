@@ -77,17 +77,23 @@ static void print_number(int width, int digits, double value) {
         printf("  %*.*g", width, digits, value);
 }
 
-static void print_row(const tally *self, ksv_metric metric) {
+static double trivial_error(const tally *self, ksv_metric metric) {
+    return mean_of(
+        &self->facts[metric == KSV_TEST_ERROR_RATE ? KSV_BASELINE_ERROR_RATE : KSV_BASELINE_MSE]);
+}
+
+/* `features` is NaN unless the model is made of them. */
+static void print_row(const tally *self, ksv_metric metric, double features) {
     const average *error = &self->metrics[metric];
     print_number(11, 5, mean_of(error));
     print_number(8, 2,
                  error->count > 1 ? sqrt(error->squares / (error->count - 1) / error->count) : NAN);
-    print_number(11, 5,
-                 mean_of(&self->facts[metric == KSV_TEST_ERROR_RATE ? KSV_BASELINE_ERROR_RATE
-                                                                    : KSV_BASELINE_MSE]));
+    print_number(11, 5, trivial_error(self, metric));
     if (metric != KSV_TEST_ERROR_RATE)
         print_number(9, 5, sqrt(mean_of(error)));
-    print_number(8, 6, round(10 * mean_of(&self->metrics[KSV_SUPPORT_VECTORS])) / 10);
+    print_number(8, 6,
+                 isnan(features) ? round(10 * mean_of(&self->metrics[KSV_SUPPORT_VECTORS])) / 10
+                                 : features);
     const average *seconds = &self->metrics[KSV_TRAIN_SECONDS];
     printf("  %8s ", seconds->count > 0 ? ksv_duration(seconds->mean).text : "-");
     for (size_t i = 0, shown = 0; i < KSV_COUNT_OF(self->outcomes); i++)
@@ -97,7 +103,7 @@ static void print_row(const tally *self, ksv_metric metric) {
 }
 
 /* NULL if the configuration needs no explanation. */
-static const char *explain(ksv_scope *scope, const tally *self) {
+static const char *explain(ksv_scope *scope, const tally *self, ksv_metric metric) {
     const ksv_run *failure = &self->failure;
     if (failure->outcome == KSV_DIVERGED)
         return ksv_format(scope,
@@ -118,6 +124,9 @@ static const char *explain(ksv_scope *scope, const tally *self) {
     if (updates->count > 0 && updates->mean == 0)
         return "the model is empty, because the zero function already fits every training row, "
                "within epsilon if there is one";
+    if (metric != KSV_TRAIN_MSE && mean_of(&self->metrics[metric]) > trivial_error(self, metric))
+        return metric == KSV_TEST_MSE ? "worse than predicting the mean"
+                                      : "worse than predicting the larger class";
     return NULL;
 }
 
@@ -130,6 +139,11 @@ void ksv_print_summary(ksv_run_listener *listener, const char *path) {
         see_stored(all, results);
     all->tallies = ksv_grow(scope, all->tallies, catalog->configs, sizeof(tally));
     unsigned metrics = ksv_catalog_metrics(catalog);
+    for (size_t i = 0; i < catalog->configs; i++) /* a regression among the problems */
+        if (all->tallies[i].facts[KSV_BASELINE_MSE].count >
+            all->tallies[i].facts[KSV_BASELINE_ERROR_RATE].count)
+            metrics &= ~KSV_BIT(KSV_TEST_ERROR_RATE);
+    const double *features = ksv_results_parameter(results, "features");
     ksv_metric metric = metrics & KSV_BIT(KSV_TEST_ERROR_RATE) ? KSV_TEST_ERROR_RATE
                         : metrics & KSV_BIT(KSV_TEST_MSE) || !(metrics & KSV_BIT(KSV_TRAIN_MSE))
                             ? KSV_TEST_MSE
@@ -140,7 +154,7 @@ void ksv_print_summary(ksv_run_listener *listener, const char *path) {
     else
         printf("%-*s  %11s   std err  MSE of mean       RMSE", width, "configuration",
                metric == KSV_TEST_MSE ? "test MSE" : "train MSE");
-    printf("   centres  training  runs\n");
+    printf("      size  training  runs\n");
 
     ksv_buffer notes = ksv_buffer_new(scope);
     size_t note_count = 0;
@@ -150,8 +164,8 @@ void ksv_print_summary(ksv_run_listener *listener, const char *path) {
         for (size_t outcome = KSV_FINISHED; outcome <= KSV_INFEASIBLE; outcome++)
             self.outcomes[KSV_LIVE] -= self.outcomes[outcome];
         printf("%-*s", width, catalog->labels[i]);
-        print_row(&self, metric);
-        const char *note = explain(scope, &self);
+        print_row(&self, metric, features ? features[i] : NAN);
+        const char *note = explain(scope, &self, metric);
         if (note && note_count++ < MOST_NOTES)
             ksv_buffer_print(&notes, "%s: %s.\n", catalog->labels[i], note);
     }

@@ -19,6 +19,7 @@ import from_python
 import numpy as np
 import races
 import report_scale
+import tuning
 from bench import CENSUS, CENSUS_GREEDY, FOLDER, OUT, PROGRAM, Measured, Study, row, run, table
 
 UNITS = {"ms": 1e-3, "s": 1, "min": 60, "kB": 1e3, "MB": 1e6, "GB": 1e9}
@@ -221,6 +222,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "sizes": accuracy.sizes,
     "answers": answers.main,
     "python": from_python.main,
+    "tuning": tuning.main,
     "ranks": ranks,
     "scaling": scaling,
     "saving": saving,

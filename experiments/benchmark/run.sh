@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about 45 minutes.
-# The sections are peers, accuracy, sizes, answers, python, ranks, scaling, saving, files, plans and model.
+# The sections are peers, accuracy, sizes, answers, python, tuning, ranks, scaling, saving, files, plans and model.
 # Leave the machine idle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)

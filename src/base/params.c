@@ -49,9 +49,10 @@ const char *ksv_param_range(ksv_scope *scope, const ksv_param *param) {
     const char *range = words[param->type];
     if (!range)
         range = param->choices ? ksv_join(scope, param->choices, ", ") : number_range(scope, param);
-    return param->unset ? ksv_format(scope, "%s, %sor %s", range, param->takes_none ? "none, " : "",
-                                     param->unset)
-                        : range;
+    return param->unset && !(param->choices && ksv_is_listed(param->choices, param->unset))
+               ? ksv_format(scope, "%s, %sor %s", range, param->takes_none ? "none, " : "",
+                            param->unset)
+               : range;
 }
 
 static bool is_in_range(const ksv_param *param, const char *text, double number) {

@@ -20,6 +20,7 @@ typedef struct {
     double number;    /* a flag is 0 or 1, a choice its index; NaN where there is none */
     const char *const *items;
     bool is_derived; /* a default that follows from other settings */
+    bool is_tuned;   /* see base/tuned.h */
 } ksv_value;
 
 typedef struct {

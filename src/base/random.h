@@ -19,7 +19,9 @@ typedef enum {
     KSV_FOR_FEATURES,
     KSV_FOR_SCRAMBLING,
     KSV_FOR_HISTORY,
-    KSV_FOR_HOLDING_OUT
+    KSV_FOR_HOLDING_OUT,
+    KSV_FOR_NOISE,
+    KSV_FOR_OFFSET
 } ksv_purpose;
 
 typedef struct {

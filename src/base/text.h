@@ -38,6 +38,8 @@ char *ksv_join(ksv_scope *scope, const char *const *names, const char *separator
 size_t ksv_name_count(const char *const *names);
 /* For qsort on a list of names. */
 int ksv_compare_names(const void *a, const void *b);
+/* One that comes twice among so many; NULL if none does. */
+const char *ksv_repeated_name(ksv_scope *scope, const char *const *names, size_t count);
 /* The index of `name`, or the count of names if it is absent. */
 size_t ksv_name_index(const char *const *names, const char *name);
 /* The same, but an absent name is bad input, reported as an unknown `what` with the nearest. */

@@ -105,17 +105,28 @@ static void claim(ksv_scope *scope, void *context) {
         self->wanted[run] &= outcomes[run] == KSV_LIVE;
 }
 
+static void introduce(const ksv_problem *problem) {
+    if (problem->targets && problem->targets[1])
+        ksv_say("Learning %zu columns from %zu inputs", problem->shape.outputs,
+                problem->shape.inputs);
+    else if (problem->targets)
+        ksv_say("Learning the column '%s' from %zu inputs", *problem->targets,
+                problem->shape.inputs);
+    ksv_say_lines(problem->notes);
+}
+
 static void announce(const state *self) {
     const ksv_study *study = self->study;
     for (const ksv_source *source = study->sources; source < study->sources + study->source_count;
          source++)
         ksv_say_read(source->table);
-    const ksv_problem *first = study->configs[0].problem;
-    if (first->targets && first->targets[1])
-        ksv_say("Learning %zu columns from %zu inputs", first->shape.outputs, first->shape.inputs);
-    else if (first->targets)
-        ksv_say("Learning the column '%s' from %zu inputs", *first->targets, first->shape.inputs);
-    ksv_say_lines(first->notes);
+    const ksv_problem *last = NULL;
+    for (size_t i = 0; i < study->catalog.configs; i++) {
+        const ksv_problem *problem = study->configs[i].problem;
+        if (!last || problem->table != last->table || problem->label != last->label)
+            introduce(problem);
+        last = problem;
+    }
     size_t runs = ksv_run_count(&study->catalog), wanted = 0, ranks = self->world->size;
     for (size_t run = 0; run < runs; run++)
         wanted += self->wanted[run];

@@ -94,7 +94,7 @@ static void keep_state(ksv_estimator *self, const ksv_archive *archive) {
     ksv_learner_keep(self->learner, archive, &group);
     ksv_calibration_keep(&self->calibration, &group, self->encoding);
     keep_report(self, &group);
-    ksv_keep_vector(&group, "history", &self->history, self->encoding->targets->offset);
+    ksv_keep_vector(&group, "history", &self->history, ksv_history_size(self->encoding));
     if (!ksv_adapts(self))
         return;
     if (!self->request.given || ksv_encoding_width(self->encoding) != self->encoding->count)

@@ -1,6 +1,8 @@
 #include "estimator/estimator.h"
 
+#include "base/tuned.h"
 #include "estimator/tuning/start.h"
+#include "estimator/tuning/tuner.h"
 
 bool ksv_estimator_fences(const ksv_estimator *self, size_t order) {
     const ksv_settings *settings = &self->setup.learner;
@@ -23,8 +25,8 @@ const ksv_series *ksv_series_of(ksv_scope *scope, const ksv_encoding *encoding) 
 
 void ksv_estimator_take(ksv_estimator *self, ksv_encoding *encoding) {
     self->encoding = encoding;
-    self->history = ksv_alloc(self->scope, encoding->targets->offset, sizeof *self->history);
-    ksv_fill_nan(self->history, encoding->targets->offset);
+    self->history = ksv_alloc(self->scope, ksv_history_size(encoding), sizeof *self->history);
+    ksv_fill_nan(self->history, ksv_history_size(encoding));
 }
 
 void ksv_estimator_scale(ksv_estimator *self, ksv_encoding *encoding, ksv_samples *train,
@@ -39,6 +41,7 @@ void ksv_estimator_scale(ksv_estimator *self, ksv_encoding *encoding, ksv_sample
     ksv_scaling_fit(self->scope, encoding, train, how->is_wild);
     ksv_scaling_apply(encoding, train);
     train->weights = ksv_output_weights(self->scope, train, how->is_wild);
+    how->is_in_time_order = encoding->targets->offset > 0;
     how->series = ksv_series_of(self->scope, encoding);
 }
 
@@ -49,9 +52,16 @@ void ksv_estimator_start(ksv_estimator *self, ksv_scope *scope, ksv_scope *row_s
         ksv_start_with_choice(self, scope, train, how);
         return;
     }
+    if (ksv_tuned_count(&setup->learner) > 0)
+        ksv_estimator_tune(self, train, how);
     ksv_kernel kernel = ksv_learner_kernel(scope, &setup->learner, train, setup->seed);
     *train = ksv_normalised(row_scope, &kernel, train);
     self->learner = ksv_learner_new(scope, &setup->learner, &kernel, train, setup->seed, how->team);
+    if (self->tuning != KSV_UNTUNED) {
+        self->learner->done_before = KSV_SEARCH_SHARE;
+        self->learner->share = 1 - KSV_SEARCH_SHARE;
+        self->learner->is_hurried = self->tuning == KSV_TUNED_IN_HASTE;
+    }
 }
 
 void ksv_estimator_prepare(const ksv_estimator *self, ksv_scope *scope, ksv_samples *rows) {

@@ -43,15 +43,18 @@ typedef struct {
     double previous, sustained;
 } ksv_race;
 
+typedef enum { KSV_UNTUNED, KSV_TUNED, KSV_TUNED_IN_HASTE } ksv_tuning_state;
+
 struct ksv_estimator {
     ksv_request request; /* all 0 in a trial */
     ksv_scope *scope;    /* owns what follows */
     ksv_setup setup;
+    ksv_tuning_state tuning;
     ksv_encoding *encoding; /* NULL before any rows, and for a generated problem */
     ksv_geometry *geometry; /* NULL unless it was chosen from the rows */
 
     ksv_learner *learner; /* NULL before any rows */
-    double *history; /* of a series: its latest target.offset values, encoded; NaN where unknown */
+    double *history; /* of a series: its latest target.offset rows, encoded; NaN where unknown */
     ksv_rows *first_rows; /* encoded, while a stream still adapts to them; else NULL */
     ksv_scope *adapted;   /* owns the latest such geometry and learner; may be NULL */
     ksv_calibration calibration;
@@ -80,9 +83,10 @@ typedef struct {
 /* All may be left 0. */
 typedef struct {
     ksv_team *team;
-    /* For a learner that chooses its settings: */
+    /* For a learner that is tuned, or chooses its settings: */
     ksv_observer observer;
     size_t order; /* of the derivatives that the model must be able to take */
+    bool is_in_time_order;
     const bool *is_wild;
     const ksv_series *series;
     bool gives_inputs_up; /* they are a block of their own, to be freed once a geometry replaces
@@ -99,8 +103,9 @@ void ksv_estimator_take(ksv_estimator *estimator, ksv_encoding *encoding);
  * wild rows, and of a series. */
 void ksv_estimator_scale(ksv_estimator *estimator, ksv_encoding *encoding, ksv_samples *train,
                          ksv_start *how);
-/* Starts the learner in `scope`, with checked settings, and finishes preparing `train`, which must
- * outlive a pool learner. What is new in those rows goes to `row_scope`. */
+/* Starts the learner in `scope`, with checked settings, tuning them if need be, and finishes
+ * preparing `train`, which must outlive a pool learner. What is new in those rows goes to
+ * `row_scope`. */
 void ksv_estimator_start(ksv_estimator *estimator, ksv_scope *scope, ksv_scope *row_scope,
                          ksv_samples *train, const ksv_start *how);
 /* Prepares further encoded rows. Their inputs are scaled in place, and may then be replaced. */

@@ -141,8 +141,7 @@ static void settle_table_keys(ksv_estimator *self) {
     ksv_settings *table = &self->setup.table;
     if (type_of(self)->forgets && type_of(self)->forgets(&self->setup.learner))
         ksv_setting_fill(self->scope, table, "shuffle", "false");
-    ksv_setting_fill(self->scope, table, "train", self->setup.has_train ? "0.75" : "1.0");
-    ksv_table_check_series(self->scope, table);
+    ksv_table_settle(self->scope, table, self->setup.has_train ? "0.75" : "1.0");
 }
 
 static void require_whole_model(const ksv_estimator *self, ksv_scope *brief, const ksv_table *table,
@@ -186,8 +185,10 @@ static void remember_series(ksv_estimator *self, ksv_scope *brief, const ksv_tab
     size_t learnt = ksv_is_stream(type_of(self)) ? self->learner->steps : split->train.count;
     size_t span = self->encoding->targets->offset, end = split->rows[learnt - 1] + 1;
     if (span > 0)
-        memcpy(self->history, ksv_encode_targets(brief, self->encoding, table) + end - span,
-               span * sizeof *self->history);
+        memcpy(self->history,
+               ksv_encode_series(brief, self->encoding, table) +
+                   (end - span) * ksv_channels(self->encoding),
+               ksv_history_size(self->encoding) * sizeof *self->history);
 }
 
 static void fit_table(ksv_estimator *self, ksv_scope *brief, void *given) {
@@ -206,7 +207,7 @@ static void fit_table(ksv_estimator *self, ksv_scope *brief, void *given) {
     ksv_split split = ksv_split_table(brief, &setup->table, encoding, &table, NULL, setup->seed);
     ksv_check check = {0};
     how.order = rows.shape.order;
-    how.gives_inputs_up = split.test.count == 0;
+    how.gives_inputs_up = split.test.count == 0 && !ksv_setting(&setup->table, "offset")->is_set;
     how.check = &check;
     ksv_estimator_scale(self, encoding, &split.train, &how);
     ksv_description *about = &self->description;

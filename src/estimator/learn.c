@@ -1,4 +1,5 @@
 /* The public calls that take a stream learner through further rows. */
+#include "base/tuned.h"
 #include "estimator/call.h"
 #include "estimator/tuning/adapt.h"
 #include "estimator/verdict.h"
@@ -12,7 +13,7 @@ typedef struct {
     size_t done_rows, all_rows; /* of the call, if this is one row of it */
     /* The work so far: */
     ksv_encoded rows; /* with a target of NaN in those that are only predicted */
-    double *series;   /* the history, and then the table's values; NULL unless it is a series */
+    double *series;   /* the history, and then the table's rows; NULL unless it is a series */
     double *values;   /* for each of `rows` */
     size_t answered;  /* of `rows` */
     size_t stretch_start, stretch; /* the rows that are being learnt */
@@ -51,11 +52,12 @@ static void encode(ksv_scope *scope, lesson *self, const ksv_estimator *estimato
         self->rows = ksv_encode(scope, encoding, &table, KSV_TO_PREDICT);
     const double *targets = ksv_encode_targets(scope, encoding, &table);
     if (span > 0) {
-        self->series = ksv_alloc(scope, span + table.rows, sizeof(double));
-        for (size_t i = 0; i < span + table.rows; i++)
-            self->series[i] = i >= span            ? targets[i - span]
-                              : estimator->history ? estimator->history[i]
-                                                   : NAN;
+        size_t past = ksv_history_size(encoding), present = table.rows * ksv_channels(encoding);
+        self->series = ksv_alloc(scope, past + present, sizeof(double));
+        for (size_t i = 0; i < past; i++)
+            self->series[i] = estimator->history ? estimator->history[i] : NAN;
+        memcpy(self->series + past, ksv_encode_series(scope, encoding, &table),
+               present * sizeof(double));
         self->rows = ksv_embed(scope, encoding, self->series, table.rows, KSV_TO_PREDICT);
     }
     for (size_t i = 0; i < self->rows.samples.count; i++)
@@ -74,11 +76,11 @@ static ksv_encoding *first_encoding(ksv_estimator *fresh, ksv_scope *brief, cons
     if (fresh->request.inputs > 0)
         ksv_fail(brief, KSV_BAD_INPUT,
                  "this estimator is for matrices, so its first rows must be one");
-    if (ksv_integer(&setup->table, "shuffle") || ksv_setting(&setup->table, "train")->is_set)
-        ksv_fail(brief, KSV_BAD_INPUT,
-                 "rows are learnt as they come, so leave out shuffle and train");
+    if (ksv_table_split_key(&setup->table))
+        ksv_fail(brief, KSV_BAD_INPUT, "rows are learnt as they come, so leave out %s",
+                 ksv_table_split_key(&setup->table));
     ksv_table table = ksv_checked_table(brief, self->table);
-    ksv_table_check_series(fresh->scope, &setup->table);
+    ksv_table_settle(fresh->scope, &setup->table, "auto");
     return ksv_encoding_new(fresh->scope, &setup->table, &table,
                             setup->labels || table.rows > 1 || !ksv_integer(&setup->table, "task")
                                 ? setup->labels
@@ -120,13 +122,17 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
         ksv_fail(brief, KSV_BAD_INPUT,
                  "rows without targets give the target no centre; set scale=none, or begin with "
                  "rows that have them");
+    if (targets < rows->count && ksv_tuned_count(&fresh->setup.learner) > 0)
+        ksv_fail(brief, KSV_BAD_INPUT, "tune needs a target in each of the first rows");
     ksv_require_width(brief, &fresh->setup.learner, rows->count);
-    ksv_start how = {0};
+    ksv_start how = {.observer = {.progress = ksv_call_back, .context = &fresh}};
     encoding->keeps_constants = !encoding->functional_column && !rows->functionals;
     ksv_estimator_scale(fresh, encoding, rows, &how);
     fresh->description.notes = ksv_encoding_notes(fresh->scope, encoding, 0);
     ksv_check_learner(fresh->scope, fresh, rows);
     ksv_estimator_start(fresh, fresh->scope, brief, rows, &how);
+    fresh->learner->done_before = 0; /* each call reports its own progress */
+    fresh->learner->share = 1;
 }
 
 static void take_predictions(void *context, const double *predictions, const ksv_samples *rows) {
@@ -201,21 +207,24 @@ static size_t rows_before(const lesson *self, size_t index) {
 
 /* A matrix need not go on from where the series stood, so it leaves no history. */
 static void move_history(const lesson *self) {
-    size_t passed = rows_before(self, self->answered);
-    for (size_t i = 0; i < self->estimator->encoding->targets->offset; i++)
+    const ksv_encoding *encoding = self->estimator->encoding;
+    size_t passed = rows_before(self, self->answered) * ksv_channels(encoding);
+    for (size_t i = 0, size = ksv_history_size(encoding); i < size; i++)
         self->estimator->history[i] = self->series ? self->series[passed + i] : NAN;
 }
 
 static void tally(ksv_scope *scope, const lesson *self) {
     const ksv_samples *rows = &self->rows.samples;
     size_t outputs = ksv_outputs(rows), span = self->estimator->encoding->targets->offset;
+    size_t channels = ksv_channels(self->estimator->encoding);
     double *trivial = ksv_alloc(scope, outputs, sizeof *trivial);
     for (size_t row = 0, i = 0, end = rows_before(self, self->answered); row < end; row++) {
         bool has_answer = i < self->answered && self->rows.rows[i] == row;
         const double *targets =
             has_answer && !isnan(*ksv_targets(rows, i)) ? ksv_targets(rows, i) : NULL;
         if (self->series)
-            *trivial = ksv_pass_reading(self->estimator, self->series, self->series[span + row]);
+            *trivial = ksv_pass_reading(self->estimator, self->series,
+                                        self->series[(span + row) * channels]);
         else if (targets)
             ksv_pass_targets(self->estimator, targets, trivial);
         if (targets && !isnan(*trivial))
@@ -269,10 +278,11 @@ static void learn_rows(ksv_scope *scope, lesson *self) {
 /* A row with too short a past gets the last value. A gap is then filled with its answer. */
 static void ride(const lesson *self) {
     const ksv_encoding *encoding = self->estimator->encoding;
+    size_t channels = ksv_channels(encoding), last = encoding->inputs[encoding->count - 1].offset;
     double *answer = self->predictions,
-           *own = &self->estimator->history[encoding->targets->offset - 1];
+           *own = &self->estimator->history[(encoding->targets->offset - 1) * channels];
     if (isnan(*answer))
-        *answer = ksv_answer_of(encoding, self->series[encoding->count - 1]);
+        *answer = ksv_answer_of(encoding, self->series[last * channels]);
     if (isnan(*own))
         *own = ksv_encoded_answer(encoding, *answer);
 }

@@ -141,19 +141,19 @@ static void answer(ksv_scope *scope, const question *self, ksv_encoded rows, siz
  */
 static void forecast_gaps(ksv_scope *scope, const question *self) {
     const ksv_encoding *encoding = self->estimator->encoding;
-    size_t span = encoding->targets->offset;
+    size_t span = encoding->targets->offset, channels = ksv_channels(encoding);
     ksv_table table = ksv_checked_table(scope, self->table);
-    double *series = ksv_encode_targets(scope, encoding, &table);
+    double *series = ksv_encode_series(scope, encoding, &table);
     for (size_t row = span; row < table.rows; row++) {
-        double *own = self->wanted.values + row;
-        if (isnan(series[row]) && isnan(*own)) {
+        double *own = self->wanted.values + row, *reading = series + row * channels;
+        if (isnan(*reading) && isnan(*own)) {
             ksv_scope *brief = ksv_scope_child(scope);
             answer(brief, &(question){.estimator = self->estimator, .wanted = {.values = own}},
-                   ksv_embed(brief, encoding, series + row - span, 1, KSV_TO_PREDICT), 1);
+                   ksv_embed(brief, encoding, reading - span * channels, 1, KSV_TO_PREDICT), 1);
             ksv_scope_free(brief);
         }
-        if (isnan(series[row]))
-            series[row] = fabs(*own) <= KSV_LARGEST ? ksv_encoded_answer(encoding, *own) : NAN;
+        if (isnan(*reading))
+            *reading = fabs(*own) <= KSV_LARGEST ? ksv_encoded_answer(encoding, *own) : NAN;
     }
 }
 

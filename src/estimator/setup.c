@@ -1,5 +1,6 @@
 #include "estimator/setup.h"
 
+#include "base/tuned.h"
 #include "kernsieve/kernsieve.h"
 #include "learners/learner.h"
 #include "prepare/keys.h"
@@ -67,11 +68,27 @@ static ksv_value read_value(const assignments *self, const ksv_component *compon
     return ksv_value_parse(self->scope, param, *text ? text : "none");
 }
 
+/* "tune=true" takes every parameter that is not given, and "tune=NAME" one, each over its range.
+ * "tune.NAME=VALUE" adds a candidate. */
+static bool is_tuned(const assignments *self, const ksv_param *param, ksv_names *candidates) {
+    ksv_names wishes = values_of(self, "tune");
+    *candidates = values_of(self, ksv_format(self->scope, "tune.%s", param->name));
+    bool is_named = candidates->count > 0 || ksv_is_listed(wishes.items, param->name),
+         is_given = last_value(self, param->name) != NULL;
+    if (is_named && is_given)
+        ksv_fail(self->scope, KSV_BAD_INPUT, "%s is both given and tuned", param->name);
+    return is_named || (ksv_is_listed(wishes.items, "true") && !is_given && ksv_has_range(param));
+}
+
 static ksv_settings read_settings(const assignments *self, const ksv_component *component) {
     size_t count = ksv_param_count(component);
     ksv_settings settings = {component, ksv_alloc(self->scope, count, sizeof(ksv_value))};
+    ksv_names candidates;
     for (size_t i = 0; i < count; i++)
-        settings.values[i] = read_value(self, component, i);
+        settings.values[i] =
+            is_tuned(self, component->params[i], &candidates)
+                ? ksv_value_tuned(self->scope, component->params[i], candidates.items)
+                : read_value(self, component, i);
     return settings;
 }
 
@@ -80,15 +97,24 @@ static void refuse_unknown_keys(const assignments *self, const ksv_component *le
     ksv_names known = ksv_names_new(self->scope);
     ksv_names_add(&known, "learner");
     ksv_names_add(&known, "seed");
+    ksv_names_add(&known, "tune");
     for (const ksv_param *const *param = learner->params; *param; param++)
         ksv_names_add(&known, (*param)->name);
     for (const ksv_param *const *param = ksv_table_params; *param; param++)
         if (is_for_tables ? (*param)->type != KSV_FILE : ksv_is_listed(matrix_keys, (*param)->name))
             ksv_names_add(&known, (*param)->name);
     ksv_names_add(&known, is_for_tables ? "labels" : outputs.name);
-    for (size_t i = 0; i < self->keys.count; i++)
-        ksv_name_require(self->scope, known.items, self->keys.items[i],
-                         ksv_format(self->scope, "key for %s", learner->name));
+    for (size_t i = 0; i < self->keys.count; i++) {
+        const char *key = self->keys.items[i], *value = self->values.items[i];
+        if (strncmp(key, "tune.", strlen("tune.")) == 0)
+            ksv_param_require(self->scope, learner, key + strlen("tune."));
+        else if (ksv_equal(key, "tune") &&
+                 !ksv_is_listed((const char *[]){"true", "false", "", NULL}, value))
+            ksv_param_require(self->scope, learner, value);
+        else
+            ksv_name_require(self->scope, known.items, key,
+                             ksv_format(self->scope, "key for %s", learner->name));
+    }
 }
 
 static const ksv_cell *read_labels(const assignments *self, const ksv_settings *table) {

@@ -109,9 +109,11 @@ void ksv_calibrate_by_folds(ksv_estimator *self, ksv_scope *parent, const ksv_sa
 double ksv_pass_reading(ksv_estimator *self, const double *history, double value) {
     const ksv_encoding *encoding = self->encoding;
     size_t span = encoding->targets->offset;
-    if (!self->tally.readings)
-        self->tally.readings =
-            memcpy(ksv_alloc(self->scope, span, sizeof(double)), history, span * sizeof(double));
+    if (!self->tally.readings) {
+        self->tally.readings = ksv_alloc(self->scope, span, sizeof(double));
+        for (size_t i = 0, channels = ksv_channels(encoding); i < span; i++)
+            self->tally.readings[i] = history[i * channels];
+    }
     double *readings = self->tally.readings,
            trivial = readings[encoding->inputs[encoding->count - 1].offset],
            latest = readings[span - 1];

@@ -7,7 +7,8 @@ const ksv_param ksv_features_param = {.name = "features",
                                       .fallback = "500",
                                       .help = "D, the length of the feature vector",
                                       .min = 1,
-                                      .max = 1e7};
+                                      .max = 1e7,
+                                      .search = {.kind = KSV_SIZE}};
 
 ksv_features *ksv_features_new(ksv_scope *scope, const ksv_settings *settings,
                                const ksv_kernel *kernel, size_t inputs, ksv_seed seed) {

@@ -14,24 +14,27 @@ const ksv_param ksv_smooth_kernel_param = {.name = "kernel",
                                            .type = KSV_CHOICE,
                                            .fallback = "gaussian",
                                            .help = "the kernel",
-                                           .choices = ksv_kernel_names};
+                                           .choices = ksv_kernel_names,
+                                           .search = {.kind = KSV_EVERY_VALUE}};
 const ksv_param ksv_rough_kernel_param = {.name = "kernel",
                                           .type = KSV_CHOICE,
                                           .fallback = "matern12",
                                           .help = "the kernel",
-                                          .choices = ksv_kernel_names};
+                                          .choices = ksv_kernel_names,
+                                          .search = {.kind = KSV_EVERY_VALUE}};
 const ksv_param ksv_sigma_param = {
     .name = "sigma",
     .type = KSV_REAL,
     .fallback = "auto",
     .help = "the kernel's width; auto is the median distance between training inputs",
     .unset = "auto",
-    .min = KSV_NARROWEST};
+    .min = KSV_NARROWEST,
+    .search = {.kind = KSV_DISTANCE_RANGE, .from = 0.01, .to = 30}};
 
 /* Over one random row from each of WIDTH_SAMPLE equal stretches. If most pairs coincide, the median
  * of the others serves; if all do, any width gives the same model. */
-static double median_distance(ksv_scope *parent, const ksv_loops *loops, const ksv_samples *train,
-                              ksv_seed seed) {
+double ksv_median_distance(ksv_scope *parent, const ksv_samples *train, ksv_seed seed) {
+    const ksv_loops *loops = ksv_loops_select(parent);
     ksv_scope *scope = ksv_scope_child(parent);
     size_t count = ksv_min(train->count, WIDTH_SAMPLE), pairs = 0, zeros = 0;
     double *squares = ksv_alloc(scope, count * count / 2 + KSV_PANEL, sizeof *squares);
@@ -67,7 +70,7 @@ ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const
         if (train->count == 0)
             ksv_fail(scope, KSV_BAD_INPUT,
                      "sigma must be a number: there are no rows yet to choose it from");
-        kernel.sigma = median_distance(scope, kernel.loops, train, seed);
+        kernel.sigma = ksv_median_distance(scope, train, seed);
     }
     return kernel;
 }

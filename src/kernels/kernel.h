@@ -33,6 +33,8 @@ extern const char *const ksv_kernel_formulas[];
 /* `kernel` with the default gaussian, `kernel` with the default matern12, and `sigma`. */
 extern const ksv_param ksv_smooth_kernel_param, ksv_rough_kernel_param, ksv_sigma_param;
 
+/* What a sigma of auto is. */
+double ksv_median_distance(ksv_scope *scope, const ksv_samples *train, ksv_seed seed);
 /* Reads `kernel` and `sigma`. A sigma of auto comes from `train`, which may otherwise be empty. */
 ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
                            ksv_seed seed);

@@ -14,7 +14,8 @@ const ksv_param ksv_map_param = {
     .fallback = "phase",
     .help = "cosines with random phases; cosine and sine pairs; pairs with "
             "orthogonal, or low-discrepancy, frequencies",
-    KSV_CHOICES("phase", "pairs", "orthogonal", "quasi")};
+    KSV_CHOICES("phase", "pairs", "orthogonal", "quasi"),
+    .search = {.kind = KSV_EVERY_VALUE}};
 
 /* Standard normal values: for each frequency, those of its mixing factor and then its direction. */
 typedef struct {

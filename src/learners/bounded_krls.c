@@ -72,18 +72,21 @@ static const ksv_param window = {.name = "window",
                                  .fallback = "300",
                                  .help = "the number of newest samples to fit",
                                  .min = 1,
-                                 .max = 1e9};
+                                 .max = 1e9,
+                                 .search = {.kind = KSV_SIZE}};
 static const ksv_param budget = {
     .name = "budget",
     .type = KSV_INTEGER,
     .fallback = "1000",
     .help = "the most samples to keep; on noisy data a small budget fills with outliers",
     .min = 1,
-    .max = 1e9};
+    .max = 1e9,
+    .search = {.kind = KSV_SIZE}};
 static const ksv_param ridge = {.name = "ridge",
                                 .type = KSV_REAL,
                                 .fallback = "0.1",
-                                .help = "added to the diagonal of the kernel matrix"};
+                                .help = "added to the diagonal of the kernel matrix",
+                                .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-10, .to = 10}};
 
 const ksv_learner_type ksv_window_krls_learner = {
     .about =

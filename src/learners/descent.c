@@ -2,31 +2,38 @@
 
 #include "numeric/elementary.h"
 
-const ksv_param ksv_any_step_size_param = {.name = "step_size",
-                                           .type = KSV_REAL,
-                                           .fallback = "0.2",
-                                           .help = "the length of each gradient step",
-                                           .above_min = true};
-const ksv_param ksv_decay_param = {.name = "ridge",
-                                   .type = KSV_REAL,
-                                   .fallback = "0.0001",
-                                   .help = "each step shrinks the model by 1 - step_size * ridge"};
+const ksv_param ksv_any_step_size_param = {
+    .name = "step_size",
+    .type = KSV_REAL,
+    .fallback = "0.2",
+    .help = "the length of each gradient step",
+    .above_min = true,
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-3, .to = 1.8}};
+const ksv_param ksv_decay_param = {
+    .name = "ridge",
+    .type = KSV_REAL,
+    .fallback = "0.0001",
+    .help = "each step shrinks the model by 1 - step_size * ridge",
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-6, .to = 0.3, .limit = "0"}};
 const ksv_param ksv_pegasos_ridge_param = {
     .name = "ridge",
     .type = KSV_REAL,
     .fallback = "0.001",
-    .help = "the weight of the squared norm; step t has the length 1/(ridge * t)"};
+    .help = "the weight of the squared norm; step t has the length 1/(ridge * t)",
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-6, .to = 1}};
 const ksv_param ksv_loss_param = {
     .name = "loss",
     .type = KSV_CHOICE,
     .fallback = "squared",
     .help = "hinge and logistic are for classification",
-    KSV_CHOICES("squared", "hinge", "logistic", "huber", "epsilon_insensitive")};
+    KSV_CHOICES("squared", "hinge", "logistic", "huber", "epsilon_insensitive"),
+    .search = {.kind = KSV_EVERY_VALUE}};
 const ksv_param ksv_loss_width_param = {
     .name = "loss_width",
     .type = KSV_REAL,
     .fallback = "0.1",
-    .help = "the error at which huber and epsilon_insensitive bend, in the target's units"};
+    .help = "the error at which huber and epsilon_insensitive bend, in the target's units",
+    .search = {.kind = KSV_TARGET_RANGE, .from = 1e-3, .to = 3}};
 
 ksv_descent ksv_lms_rule(const ksv_settings *settings) {
     return (ksv_descent){.loss = KSV_SQUARED, .step_size = ksv_number(settings, "step_size")};

@@ -131,20 +131,23 @@ static const ksv_param epsilon = {
     .name = "epsilon",
     .type = KSV_REAL,
     .fallback = "0",
-    .help = "stop when no unchosen row has a larger residual; 0 means rounding level"};
+    .help = "stop when no unchosen row has a larger residual; 0 means rounding level",
+    .search = {.kind = KSV_SIZE}};
 const ksv_param ksv_rule_param = {
     .name = "rule",
     .type = KSV_CHOICE,
     .fallback = "f",
     .help = "the score: the residual f, the power function p, their product or quotient",
-    KSV_CHOICES("f", "p", "f_times_p", "f_over_p")};
+    KSV_CHOICES("f", "p", "f_times_p", "f_over_p"),
+    .search = {.kind = KSV_EVERY_VALUE}};
 static const ksv_param refit_ridge = {
     .name = "refit_ridge",
     .type = KSV_REAL,
     .fallback = "none",
     .help =
         "fit the chosen centres to all rows by least squares, with this weight on the squared norm",
-    .unset = "none"};
+    .unset = "none",
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-14, .to = 10, .limit = "none"}};
 
 const ksv_learner_type ksv_greedy_learner = {
     .about = {.name = "greedy",

@@ -44,15 +44,20 @@ static const ksv_param step_size = {.name = "step_size",
                                     .help = "the share of each error that is corrected",
                                     .above_min = true,
                                     .max = 2,
-                                    .below_max = true};
+                                    .below_max = true,
+                                    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-3, .to = 1.8}};
 static const ksv_param coherence = {
     .name = "coherence",
     .type = KSV_REAL,
     .fallback = "0.9",
     .help = "a sample becomes a centre if no kernel value is above this",
-    .max = 1};
-static const ksv_param ridge = {
-    .name = "ridge", .type = KSV_REAL, .fallback = "0.01", .help = "added to the step's divisor"};
+    .max = 1,
+    .search = {.kind = KSV_RANGE_BELOW_ONE, .from = 1e-3, .to = 0.9}};
+static const ksv_param ridge = {.name = "ridge",
+                                .type = KSV_REAL,
+                                .fallback = "0.01",
+                                .help = "added to the step's divisor",
+                                .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-4, .to = 100}};
 
 const ksv_learner_type ksv_knlms_learner = {
     .about = {.name = "knlms",

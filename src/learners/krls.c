@@ -63,7 +63,8 @@ static const ksv_param threshold = {
     .fallback = "0.05",
     .help = "a sample becomes a centre if its power function P^2 is above this",
     .max = 1,
-    .below_max = true};
+    .below_max = true,
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-9, .to = 0.9}};
 
 const ksv_learner_type ksv_krls_learner = {
     .about = {.name = "krls",

@@ -88,7 +88,8 @@ static const ksv_param budget = {.name = "budget",
                                  .fallback = "200",
                                  .help = "the most centres to keep",
                                  .min = 1,
-                                 .max = 1e9};
+                                 .max = 1e9,
+                                 .search = {.kind = KSV_SIZE}};
 static const ksv_param jitter = {
     .name = "jitter",
     .type = KSV_REAL,

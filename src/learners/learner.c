@@ -1,5 +1,6 @@
 #include "learners/learner.h"
 
+#include "base/tuned.h"
 #include "learners/members.h"
 
 /* A stream learner has diverged once it predicts this many times the largest target so far. */
@@ -12,31 +13,38 @@ const ksv_param ksv_step_size_param = {
     .help = "the share of each error that is corrected; from 2 on, errors grow",
     .above_min = true,
     .max = 2,
-    .below_max = true};
+    .below_max = true,
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-3, .to = 1.8}};
 const ksv_param ksv_max_steps_param = {.name = "max_steps",
                                        .type = KSV_INTEGER,
                                        .fallback = "1000",
                                        .help = "the most steps to take",
                                        .min = 1,
-                                       .max = 1e9};
+                                       .max = 1e9,
+                                       .search = {.kind = KSV_SIZE}};
 
-const ksv_param ksv_ridge_param = {.name = "ridge",
-                                   .type = KSV_REAL,
-                                   .fallback = "0",
-                                   .help = "added to the diagonal of the kernel matrix"};
+const ksv_param ksv_ridge_param = {
+    .name = "ridge",
+    .type = KSV_REAL,
+    .fallback = "0",
+    .help = "added to the diagonal of the kernel matrix",
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-14, .to = 10, .limit = "0"}};
 
 const ksv_param ksv_noise_ridge_param = {
     .name = "ridge",
     .type = KSV_REAL,
     .fallback = "0.1",
     .help = "the weight of the squared norm against the squared errors",
-    .above_min = true};
-const ksv_param ksv_forgetting_param = {.name = "forgetting",
-                                        .type = KSV_REAL,
-                                        .fallback = "1",
-                                        .help = "the share of what is known that each step keeps",
-                                        .above_min = true,
-                                        .max = 1};
+    .above_min = true,
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-10, .to = 10}};
+const ksv_param ksv_forgetting_param = {
+    .name = "forgetting",
+    .type = KSV_REAL,
+    .fallback = "1",
+    .help = "the share of what is known that each step keeps",
+    .above_min = true,
+    .max = 1,
+    .search = {.kind = KSV_RANGE_BELOW_ONE, .from = 1e-6, .to = 0.1, .limit = "1"}};
 
 bool ksv_has_forgetting(const ksv_settings *settings) {
     return ksv_number(settings, "forgetting") < 1;
@@ -72,10 +80,58 @@ void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, siz
                  ksv_setting(settings, "kernel")->text, what, order > 1 ? "matern52" : "matern32");
 }
 
+typedef struct {
+    ksv_settings *settings;
+    const ksv_shape *shape;
+} inspection;
+
+static void inspect(ksv_scope *scope, void *context) {
+    const inspection *self = context;
+    ksv_learner_check_order(scope, self->settings, self->shape->order);
+    if (ksv_learner_type_of(self->settings)->check)
+        ksv_learner_type_of(self->settings)->check(scope, self->settings, self->shape);
+}
+
+bool ksv_learner_suits(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    return ksv_try(scope, inspect, &(inspection){settings, shape}, &(ksv_error){""}) == KSV_OK;
+}
+
+/* One candidate that suits the rows is enough, and some kernel suits any derivatives. */
+static void check_tuned(ksv_scope *scope, const ksv_settings *settings, ksv_shape shape) {
+    const size_t least_rows = 10;
+    double size = ksv_grid_size(settings);
+    if (ksv_chooses(settings))
+        ksv_fail(scope, KSV_BAD_INPUT, "%s chooses its own settings, so it takes no values to tune",
+                 settings->component->name);
+    if (size > (double)KSV_MOST_CANDIDATES)
+        ksv_fail(scope, KSV_BAD_INPUT, "tune lists %.0f combinations, and the limit is %zu", size,
+                 KSV_MOST_CANDIDATES);
+    if (shape.train > 0 && shape.train < least_rows)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "tune needs at least %zu training rows at once, to validate on some of them, and "
+                 "there are %zu",
+                 least_rows, shape.train);
+    bool searches_kernel = ksv_has(settings, "kernel") &&
+                           ksv_setting(settings, "kernel")->is_tuned &&
+                           !*ksv_setting(settings, "kernel")->items;
+    for (size_t index = (size_t)size, is_found = false; !is_found && index-- > 0;) {
+        ksv_scope *brief = ksv_scope_child(scope);
+        ksv_settings point = ksv_grid_point(brief, settings, index);
+        if (searches_kernel)
+            ksv_setting(&point, "kernel")->number = KSV_GAUSSIAN;
+        if (index == 0)
+            inspect(scope, &(inspection){&point, &shape});
+        else
+            is_found = ksv_learner_suits(brief, &point, &shape);
+        ksv_scope_free(brief);
+    }
+}
+
 void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
-    ksv_learner_check_order(scope, settings, shape->order);
-    if (ksv_learner_type_of(settings)->check)
-        ksv_learner_type_of(settings)->check(scope, settings, shape);
+    if (ksv_tuned_count(settings) > 0)
+        check_tuned(scope, settings, *shape);
+    else
+        inspect(scope, &(inspection){settings, shape});
 }
 
 ksv_cost ksv_learner_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {

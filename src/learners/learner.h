@@ -119,7 +119,10 @@ static inline bool ksv_has_failed(ksv_outcome outcome) {
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name);
 /* Such as "krls=2". */
 const char *ksv_versioned_name(ksv_scope *scope, const ksv_component *learner);
+/* Tuned settings are left as they are. */
 void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
+/* The same for one candidate, but it answers and does not fail. */
+bool ksv_learner_suits(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
 /* Refuses rows whose derivatives, of this order, the learner or its kernel cannot take. */
 void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, size_t order);
 /* Of all its outputs. */

@@ -8,7 +8,8 @@ static const ksv_param window = {.name = "window",
                                  .help = "keep only this many of the newest centres",
                                  .unset = "none",
                                  .min = 1,
-                                 .max = 1e9};
+                                 .max = 1e9,
+                                 .search = {.kind = KSV_SIZE}};
 
 static ksv_descent rule(const ksv_settings *settings) {
     ksv_descent own = ksv_norma_rule(settings);

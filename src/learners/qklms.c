@@ -47,7 +47,8 @@ static const ksv_param radius = {
     .type = KSV_REAL,
     .fallback = "auto",
     .help = "a plain distance between scaled inputs; auto is a quarter of sigma",
-    .unset = "auto"};
+    .unset = "auto",
+    .search = {.kind = KSV_DISTANCE_RANGE, .from = 1e-3, .to = 1}};
 
 const ksv_learner_type ksv_qklms_learner = {
     .about =

@@ -72,8 +72,8 @@ static void step(ksv_learner *learner) {
 static const ksv_param ridge = {.name = "ridge",
                                 .type = KSV_REAL,
                                 .fallback = "0.1",
-                                .help =
-                                    "the weight of the squared norm against the squared errors"};
+                                .help = "the weight of the squared norm against the squared errors",
+                                .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-10, .to = 10}};
 
 const ksv_learner_type ksv_rff_ridge_learner = {
     .about = {.name = "rff_ridge",

@@ -53,7 +53,8 @@ static const ksv_param threshold = {
             "this; auto is 2^(-120/inputs), rounded",
     .unset = "auto",
     .max = 1,
-    .below_max = true};
+    .below_max = true,
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-12, .to = 0.9}};
 
 const ksv_learner_type ksv_sparse_klms_learner = {
     .about = {.name = "sparse_klms",

@@ -3,7 +3,8 @@
 const ksv_param ksv_epsilon_param = {.name = "epsilon",
                                      .type = KSV_REAL,
                                      .fallback = NULL,
-                                     .help = "the error that is tolerated, in the target's units"};
+                                     .help = "the error that is tolerated, in the target's units",
+                                     .search = {.kind = KSV_TARGET_RANGE, .from = 1e-5, .to = 3}};
 const ksv_param ksv_delta_param = {.name = "delta",
                                    .type = KSV_REAL,
                                    .fallback = "auto",

@@ -2,7 +2,6 @@
 
 #include "kernsieve/kernsieve.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 const char *ksv_row_place(ksv_scope *scope, const ksv_table *table, size_t row) {
@@ -19,16 +18,11 @@ const char **ksv_column_names(ksv_scope *scope, const ksv_table *table) {
 }
 
 void ksv_refuse_repeated_names(ksv_scope *scope, const ksv_table *table) {
-    if (!table->names)
-        return;
-    const char **sorted = ksv_alloc(scope, table->columns, sizeof *sorted);
-    memcpy(sorted, table->names, table->columns * sizeof *sorted);
-    qsort(sorted, table->columns, sizeof *sorted, ksv_compare_names);
-    for (size_t i = 1; i < table->columns; i++)
-        if (ksv_equal(sorted[i - 1], sorted[i]))
-            ksv_fail(scope, KSV_BAD_INPUT, "%s has two columns named '%.80s'; rename one",
-                     table->source, sorted[i]);
-    ksv_release(sorted);
+    const char *repeated =
+        table->names ? ksv_repeated_name(scope, table->names, table->columns) : NULL;
+    if (repeated)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s has two columns named '%.80s'; rename one",
+                 table->source, repeated);
 }
 
 int ksv_cell_compare(const void *a, const void *b) {

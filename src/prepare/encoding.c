@@ -49,7 +49,8 @@ static encoder encoder_for(ksv_scope *scope, const ksv_encoding *encoding, const
         if (ksv_begins_source(encoding, k)) {
             self.sources[self.source_count] =
                 (ksv_source_cell){.inputs = input,
-                                  .is_target = encoding->targets->offset > 0,
+                                  .is_target = encoding->targets->offset > 0 &&
+                                               input->column == encoding->targets->column,
                                   .place = places ? places[input->column] : self.source_count};
             self.source_count++;
         }
@@ -130,13 +131,28 @@ static ksv_encoded encode_rows(encoder *self, bool skips_empty_rows) {
     return out;
 }
 
-static double *encode_targets(encoder *self, bool allows_gap) {
-    size_t rows = self->faults.table->rows, outputs = self->encoding->outputs;
-    double *targets = ksv_alloc(self->faults.scope, rows, outputs * sizeof *targets);
+static bool begins_column(const encoder *self, const ksv_source_cell *source) {
+    return source == self->sources || source->inputs->column != source[-1].inputs->column;
+}
+
+static double *encode_series(encoder *self, bool allows_gap) {
+    size_t rows = self->faults.table->rows, channels = ksv_channels(self->encoding);
+    double *series = ksv_alloc(self->faults.scope, rows, channels * sizeof *series);
     for (size_t row = 0; row < rows; row++)
-        encode_row_targets(self, row, allows_gap, targets + row * outputs);
+        encode_row_targets(self, row, allows_gap, series + row * channels);
+    const ksv_source_cell *source = self->sources;
+    for (size_t channel = 1; channel < channels; channel += begins_column(self, ++source))
+        for (size_t row = 0; row < rows && begins_column(self, source); row++)
+            series[row * channels + channel] =
+                ksv_cell_value(&self->faults, self->encoding, source, row, allows_gap);
     ksv_refuse_faults(&self->faults);
-    return targets;
+    return series;
+}
+
+double *ksv_encode_series(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table) {
+    encoder self = encoder_for(scope, encoding, table,
+                               ksv_place_columns(scope, encoding, table, false), KSV_TO_PREDICT);
+    return encode_series(&self, true);
 }
 
 ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
@@ -148,7 +164,7 @@ ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv
     if (span == 0)
         return encode_rows(&self,
                            !predicts || !ksv_fills_gaps(encoding) || encoding->functional_column);
-    double *series = encode_targets(&self, predicts || encoding->missing != KSV_MISSING_ERROR);
+    double *series = encode_series(&self, predicts || encoding->missing != KSV_MISSING_ERROR);
     ksv_encoded out =
         ksv_embed(scope, encoding, series, table->rows - ksv_min(span, table->rows), purpose);
     for (size_t i = 0; i < out.samples.count; i++)
@@ -166,16 +182,20 @@ ksv_encoded ksv_encode_raw_inputs(ksv_scope *scope, const ksv_encoding *encoding
 double *ksv_encode_targets(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table) {
     encoder self = encoder_for(scope, encoding, table,
                                ksv_place_columns(scope, encoding, table, false), KSV_TO_PREDICT);
-    return encode_targets(&self, true);
+    double *targets = ksv_alloc(scope, table->rows, encoding->outputs * sizeof *targets);
+    for (size_t row = 0; row < table->rows; row++)
+        encode_row_targets(&self, row, true, targets + row * encoding->outputs);
+    ksv_refuse_faults(&self.faults);
+    return targets;
 }
 
 void ksv_add_gaps(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
                   bool only_unknown, size_t *counts) {
     encoder self = encoder_for(scope, encoding, table,
                                ksv_place_columns(scope, encoding, table, false), KSV_TO_PREDICT);
-    for (size_t row = 0; row < table->rows; row++)
-        for (const ksv_source_cell *source = self.sources;
-             source < self.sources + self.source_count && source->inputs->offset == 0; source++) {
+    for (const ksv_source_cell *source = self.sources; source < self.sources + self.source_count;
+         source++)
+        for (size_t row = 0; row < table->rows && begins_column(&self, source); row++) {
             bool is_gap = isnan(ksv_cell_value(&self.faults, encoding, source, row, true));
             if (is_gap && only_unknown && source->place != KSV_ABSENT)
                 is_gap =

@@ -38,10 +38,12 @@ typedef enum {
     KSV_IGNORED,
     KSV_IDENTIFIER,
     KSV_EMPTY,
-    KSV_BESIDE_SERIES
+    KSV_BESIDE_SERIES,
+    KSV_EXOGENOUS
 } ksv_role;
 
-/* The inputs that come from one raw value lie side by side, with levels in order and first. */
+/* The inputs that come from one raw value lie side by side, with levels in order and first. In a
+ * series, those of the exogenous columns precede those of the target. */
 typedef struct {
     size_t column;
     size_t offset; /* rows further down the table, in an embedded series */
@@ -175,7 +177,15 @@ const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_encoding *enc
 /* Rows of those values, with or without targets. The result may borrow them. */
 ksv_encoded ksv_encode_matrix(ksv_scope *scope, const ksv_encoding *encoding,
                               const ksv_samples *raw);
-/* The inputs for `count` values of an encoded series, which target.offset earlier ones precede. */
+/* The values in a row of a series: the target, and then each exogenous column. */
+size_t ksv_channels(const ksv_encoding *encoding);
+/* The values in the rows that precede a prediction; 0 unless it is a series. */
+static inline size_t ksv_history_size(const ksv_encoding *encoding) {
+    return encoding->targets->offset * ksv_channels(encoding);
+}
+/* Those rows of a table, with NaN for a gap. */
+double *ksv_encode_series(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table);
+/* The inputs for `count` rows of an encoded series, which target.offset earlier ones precede. */
 ksv_encoded ksv_embed(ksv_scope *scope, const ksv_encoding *encoding, const double *series,
                       size_t count, ksv_encoding_purpose purpose);
 /* Moves each sample's answer to its row's place among `count`, and makes the others NaN. */

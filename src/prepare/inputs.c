@@ -112,18 +112,33 @@ static bool needs_indicator(const ksv_column *column) {
     return false;
 }
 
-static void add_lags(const ksv_column *series, ksv_encoding *encoding,
-                     const ksv_settings *settings) {
-    size_t embed = ksv_integer(settings, "embed");
-    encoding->targets->offset = embed - 1 + ksv_integer(settings, "horizon");
-    bool has_gaps = needs_indicator(series);
-    for (size_t lag = 0; lag < embed; lag++) {
-        ksv_input *input = add_input(series->scope, encoding, series->index, KSV_NUMBER);
-        input->offset = lag;
-        input->is_logged = encoding->targets->is_logged;
+/* `delay` is the steps from the last of them to the target. */
+static void add_lags(const ksv_column *column, ksv_encoding *encoding, size_t count, size_t delay) {
+    bool has_gaps = needs_indicator(column), is_target = column->index == encoding->targets->column;
+    for (size_t lag = count; lag-- > 0;) {
+        size_t offset = encoding->targets->offset - delay - lag;
+        ksv_input *input = add_input(column->scope, encoding, column->index, KSV_NUMBER);
+        input->offset = offset;
+        input->is_logged = is_target && encoding->targets->is_logged;
         if (has_gaps)
-            add_input(series->scope, encoding, series->index, KSV_GAP)->offset = lag;
+            add_input(column->scope, encoding, column->index, KSV_GAP)->offset = offset;
     }
+}
+
+static size_t integer_or(const ksv_settings *settings, const char *key, size_t usual) {
+    return ksv_setting(settings, key)->is_set ? ksv_integer(settings, key) : usual;
+}
+
+static void add_series(ksv_column column, ksv_encoding *encoding, const ksv_settings *settings) {
+    size_t embed = ksv_integer(settings, "embed"), horizon = ksv_integer(settings, "horizon"),
+           lags = integer_or(settings, "exogenous_lags", embed),
+           delay = integer_or(settings, "exogenous_delay", horizon);
+    encoding->targets->offset = ksv_max(embed + horizon, lags + delay) - 1;
+    for (column.index = 0; column.index < column.table->columns; column.index++)
+        if (encoding->roles[column.index] == KSV_EXOGENOUS)
+            add_lags(&column, encoding, lags, delay);
+    column.index = encoding->targets->column;
+    add_lags(&column, encoding, embed, horizon);
 }
 
 void ksv_add_inputs(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
@@ -131,7 +146,7 @@ void ksv_add_inputs(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings
     ksv_column column = {
         .scope = scope, .encoding = encoding, .table = table, .index = encoding->targets->column};
     if (ksv_setting(settings, "embed")->is_set) {
-        add_lags(&column, encoding, settings);
+        add_series(column, encoding, settings);
         return;
     }
     for (column.index = 0; column.index < table->columns; column.index++) {

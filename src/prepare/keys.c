@@ -1,6 +1,7 @@
 #include "prepare/keys.h"
 
 #include "kernsieve/kernsieve.h"
+#include "prepare/noise.h"
 
 static const ksv_param file = {
     .name = "file",
@@ -21,12 +22,12 @@ static const ksv_param task = {
             "is classification if the target is text",
     .unset = "auto",
     KSV_CHOICES("regression", "classification")};
-static const ksv_param train = {
-    .name = "train",
-    .type = KSV_PORTION,
-    .fallback = "auto",
-    .help = "the training rows; the rest are the test set; auto is 0.75, or all with a test_file",
-    .unset = "auto"};
+static const ksv_param train = {.name = "train",
+                                .type = KSV_PORTION,
+                                .fallback = "auto",
+                                .help = "the training rows; the rest are the test set; auto is "
+                                        "0.75, all with a test_file, or what test or folds leave",
+                                .unset = "auto"};
 static const ksv_param test_file = {.name = "test_file",
                                     .type = KSV_FILE,
                                     .fallback = "none",
@@ -153,28 +154,145 @@ static const ksv_param targets = {.name = "targets",
                                           "once; * in a name stands for anything",
                                   .unset = "none"};
 
-const ksv_param *const ksv_table_params[] = {
-    &file,       &target,  &task,           &train,      &test_file,     &shuffle,   &scale,
-    &logged,     &ignore,  &categorical,    &missing,    &missing_value, &embed,     &horizon,
-    &functional, &use,     &missing_values, &date_order, &header,        &delimiter, &decimal,
-    &skip,       &dataset, &targets,        NULL};
+static const ksv_param folds = {
+    .name = "folds",
+    .type = KSV_INTEGER,
+    .fallback = "none",
+    .help = "cross-validate: so many trials in turn test on each part of one shuffle",
+    .unset = "none",
+    .min = 2,
+    .max = 1e9};
+static const ksv_param test = {
+    .name = "test",
+    .type = KSV_PORTION,
+    .fallback = "auto",
+    .help = "the test rows, which follow the training rows; auto is the rest",
+    .unset = "auto"};
+static const ksv_param offset = {
+    .name = "offset",
+    .type = KSV_TEXT,
+    .fallback = "none",
+    .help =
+        "the unshuffled rows to pass over: a count, or random for another stretch in each trial",
+    .unset = "none"};
+static const ksv_param exogenous = {
+    .name = "exogenous",
+    .type = KSV_LIST,
+    .fallback = "none",
+    .help = "with embed, numeric columns whose past values are inputs too",
+    .unset = "none"};
+static const ksv_param exogenous_lags = {
+    .name = "exogenous_lags",
+    .type = KSV_INTEGER,
+    .fallback = "auto",
+    .help = "the values that are taken from each of those; auto is embed",
+    .unset = "auto",
+    .min = 1,
+    .max = 1e4};
+static const ksv_param exogenous_delay = {.name = "exogenous_delay",
+                                          .type = KSV_INTEGER,
+                                          .fallback = "auto",
+                                          .help =
+                                              "steps from the last of those values to the target, "
+                                              "so 0 takes the present one; auto is horizon",
+                                          .unset = "auto",
+                                          .max = 1e9};
+static const ksv_param noise_variance = {
+    .name = "noise_variance",
+    .type = KSV_REAL,
+    .fallback = "none",
+    .help = "of fresh noise in each trial, on the training targets and a series' inputs",
+    .unset = "none"};
+
+const ksv_param *const ksv_table_params[] = {&file,
+                                             &target,
+                                             &task,
+                                             &train,
+                                             &test_file,
+                                             &shuffle,
+                                             &scale,
+                                             &logged,
+                                             &ignore,
+                                             &categorical,
+                                             &missing,
+                                             &missing_value,
+                                             &embed,
+                                             &horizon,
+                                             &functional,
+                                             &use,
+                                             &missing_values,
+                                             &date_order,
+                                             &header,
+                                             &delimiter,
+                                             &decimal,
+                                             &skip,
+                                             &dataset,
+                                             &targets,
+                                             &folds,
+                                             &test,
+                                             &offset,
+                                             &exogenous,
+                                             &exogenous_lags,
+                                             &exogenous_delay,
+                                             &noise_variance,
+                                             &ksv_noise_param,
+                                             NULL};
 
 const ksv_component *ksv_table_keys(void) {
     static const ksv_component keys = KSV_TABLE_COMPONENT;
     return &keys;
 }
 
-void ksv_table_check_series(ksv_scope *scope, ksv_settings *settings) {
-    bool is_series = ksv_setting(settings, "embed")->is_set;
-    if (!is_series && ksv_setting(settings, "horizon")->is_set)
-        ksv_fail(scope, KSV_BAD_INPUT, "horizon needs embed, the number of past values in a row");
+static void require_partners(ksv_scope *scope, const ksv_settings *settings) {
+    static const char *const needs[][2] = {{"horizon", "embed"},
+                                           {"exogenous", "embed"},
+                                           {"exogenous_lags", "exogenous"},
+                                           {"exogenous_delay", "exogenous"},
+                                           {"noise", "noise_variance"}};
+    static const char *const clashes[][3] = {
+        {"folds", "embed",
+         "; in a series the future would reach the training rows, so use offset: random"},
+        {"folds", "train", ""},
+        {"folds", "test", ""},
+        {"folds", "test_file", ""},
+        {"folds", "offset", ""},
+        {"test", "test_file", ""}};
+    for (size_t i = 0; i < KSV_COUNT_OF(needs); i++)
+        if (ksv_setting(settings, needs[i][0])->is_set &&
+            !ksv_setting(settings, needs[i][1])->is_set)
+            ksv_fail(scope, KSV_BAD_INPUT, "%s needs %s", needs[i][0], needs[i][1]);
+    for (size_t i = 0; i < KSV_COUNT_OF(clashes); i++)
+        if (ksv_setting(settings, clashes[i][0])->is_set &&
+            ksv_setting(settings, clashes[i][1])->is_set)
+            ksv_fail(scope, KSV_BAD_INPUT, "%s cannot go with %s%s", clashes[i][0], clashes[i][1],
+                     clashes[i][2]);
+}
+
+void ksv_table_settle(ksv_scope *scope, ksv_settings *settings, const char *usual_train) {
+    bool is_series = ksv_setting(settings, "embed")->is_set,
+         has_offset = ksv_setting(settings, "offset")->is_set;
+    require_partners(scope, settings);
     if (is_series && ksv_integer(settings, "shuffle"))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "the rows of a time series are never shuffled, or the future would reach the "
                  "training rows; remove shuffle");
-    ksv_setting_fill(scope, settings, "shuffle", is_series ? "false" : "true");
+    if (has_offset && ksv_integer(settings, "shuffle"))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "offset takes a stretch of the rows as they stand; remove shuffle");
+    ksv_setting_fill(scope, settings, "shuffle", is_series || has_offset ? "false" : "true");
     if (is_series)
         ksv_setting_fill(scope, settings, "horizon", "1");
+    if (!ksv_setting(settings, "test")->is_set && !ksv_setting(settings, "folds")->is_set)
+        ksv_setting_fill(scope, settings, "train", usual_train);
+}
+
+const char *ksv_table_split_key(const ksv_settings *settings) {
+    for (const char *const *key =
+             (const char *[]){"train", "test", "folds", "offset", "noise_variance", NULL};
+         *key; key++)
+        if (ksv_setting(settings, *key)->is_set)
+            return *key;
+    return ksv_integer(settings, "shuffle") ? "shuffle" : NULL;
 }
 
 const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count) {

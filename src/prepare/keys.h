@@ -10,8 +10,10 @@ extern const ksv_param *const ksv_table_params[];
 #define KSV_TABLE_COMPONENT                                                                        \
     { .name = "table", .summary = "Rows of a file", .params = ksv_table_params }
 
-/* Settles `shuffle` and `horizon`, which depend on `embed`. */
-void ksv_table_check_series(ksv_scope *scope, ksv_settings *settings);
+/* Refuses keys that do not go together, and fills the defaults that depend on others. */
+void ksv_table_settle(ksv_scope *scope, ksv_settings *settings, const char *usual_train);
+/* The first key that is set and needs all the rows at once; NULL if there is none. */
+const char *ksv_table_split_key(const ksv_settings *settings);
 
 /* What `missing_values` and `missing_value` name. */
 const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count);

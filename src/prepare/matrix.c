@@ -8,8 +8,10 @@ const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_encoding *enc
         const ksv_input *input = &encoding->inputs[k];
         const char *name = encoding->columns[input->column];
         if (ksv_begins_source(encoding, k))
-            ksv_names_add(&names,
-                          now ? ksv_format(scope, "%s[t-%zu]", name, now - input->offset) : name);
+            ksv_names_add(&names, now > input->offset
+                                      ? ksv_format(scope, "%s[t-%zu]", name, now - input->offset)
+                                  : now ? ksv_format(scope, "%s[t]", name)
+                                        : name);
     }
     return names.items;
 }

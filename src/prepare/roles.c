@@ -274,9 +274,11 @@ static void assign_roles(const chooser *self, const ksv_cell *labels) {
     } lists[] = {{"ignore", KSV_IGNORED},
                  {"log", KSV_LOGGED},
                  {"categorical", KSV_CATEGORICAL},
+                 {"exogenous", KSV_EXOGENOUS},
                  {"use", KSV_WANTED}};
     const ksv_encoding *encoding = self->encoding;
     assign_names(self, "ignore", KSV_IGNORED);
+    assign_names(self, "exogenous", KSV_EXOGENOUS);
     if (is_given(self, "functional"))
         take_functionals(self);
     take_targets(self, labels);

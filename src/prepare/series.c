@@ -1,27 +1,69 @@
 /* A series as rows: some values in turn are the inputs, and a later one is the target. */
 #include "prepare/encoding.h"
 
+size_t ksv_channels(const ksv_encoding *encoding) {
+    size_t channels = 1;
+    for (size_t k = 1; encoding->targets->offset > 0 && k < encoding->count &&
+                       encoding->inputs[k - 1].column != encoding->targets->column;
+         k++)
+        channels += encoding->inputs[k].column != encoding->inputs[k - 1].column;
+    return channels;
+}
+
+/* The inputs that come from one channel. */
+typedef struct {
+    size_t channel, first, end;
+    size_t clear_from; /* the first row whose inputs lie after every gap so far */
+} window;
+
+static window *windows_of(ksv_scope *scope, const ksv_encoding *encoding, size_t channels) {
+    window *windows = ksv_alloc(scope, channels, sizeof *windows);
+    for (size_t i = 0, k = 0; i < channels; i++) {
+        windows[i] = (window){.channel = (i + 1) % channels, .first = k};
+        while (k < encoding->count &&
+               encoding->inputs[k].column == encoding->inputs[windows[i].first].column)
+            k++;
+        windows[i].end = k;
+    }
+    return windows;
+}
+
+/* For each row in turn. */
+static bool has_gap(window *self, const ksv_encoding *encoding, const double *series,
+                    size_t channels, size_t row) {
+    size_t oldest = encoding->inputs[self->first].offset,
+           newest = encoding->inputs[self->end - 1].offset;
+    for (size_t at = row > 0 ? row + newest : oldest; at <= row + newest; at++)
+        if (isnan(series[at * channels + self->channel]))
+            self->clear_from = at - oldest + 1;
+    return row < self->clear_from;
+}
+
 ksv_encoded ksv_embed(ksv_scope *scope, const ksv_encoding *encoding, const double *series,
                       size_t count, ksv_encoding_purpose purpose) {
-    size_t lags = encoding->inputs[encoding->count - 1].offset + 1, kept = 0;
+    size_t channels = ksv_channels(encoding), kept = 0;
     size_t width = purpose == KSV_TO_COUNT ? 0 : encoding->count;
     ksv_encoded out = {.samples = ksv_samples_new(scope, count, width),
                        .rows = ksv_alloc(scope, count, sizeof(size_t))};
-    size_t clear_from = 0; /* the first row whose inputs lie after every gap so far */
-    for (size_t i = 0; i + 1 < lags && count > 0; i++)
-        clear_from = isnan(series[i]) ? i + 1 : clear_from;
+    window *windows = windows_of(scope, encoding, channels);
     for (size_t row = 0; row < count; row++) {
-        clear_from = isnan(series[row + lags - 1]) ? row + lags : clear_from;
-        double target = purpose == KSV_TO_PREDICT ? 0 : series[row + encoding->targets->offset];
-        out.has_gaps |= row < clear_from || isnan(target);
-        if (isnan(target) || (row < clear_from && !ksv_fills_gaps(encoding)))
+        bool lacks_input = false;
+        for (window *own = windows; own < windows + channels; own++)
+            lacks_input |= has_gap(own, encoding, series, channels, row);
+        double target =
+            purpose == KSV_TO_PREDICT ? 0 : series[(row + encoding->targets->offset) * channels];
+        out.has_gaps |= lacks_input || isnan(target);
+        if (isnan(target) || (lacks_input && !ksv_fills_gaps(encoding)))
             continue;
-        for (size_t k = 0; k < width; k++)
-            ksv_row(&out.samples, kept)[k] =
-                ksv_input_value(&encoding->inputs[k], 0, series[row + encoding->inputs[k].offset]);
+        for (const window *own = windows; own < windows + channels && width > 0; own++)
+            for (size_t k = own->first; k < own->end; k++)
+                ksv_row(&out.samples, kept)[k] = ksv_input_value(
+                    &encoding->inputs[k], 0,
+                    series[(row + encoding->inputs[k].offset) * channels + own->channel]);
         out.samples.y[kept] = target;
         out.rows[kept++] = row;
     }
+    ksv_release(windows);
     out.samples.count = kept;
     out.left_out = count - kept;
     return out;

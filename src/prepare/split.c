@@ -1,21 +1,60 @@
 #include "prepare/split.h"
 
-static size_t count_training_rows(ksv_scope *scope, const ksv_settings *settings,
-                                  const ksv_table *table, size_t rows) {
-    const ksv_value *train = ksv_setting(settings, "train");
+#include "prepare/noise.h"
+
+/* Rows in turn: those that are passed over, those to learn, and those to test. */
+typedef struct {
+    size_t offset, train, test;
+    size_t spare; /* over which a random offset ranges; else 0 */
+} portions;
+
+/* 0 if it is unset. */
+static size_t count_of(ksv_scope *scope, const ksv_settings *settings, const char *key,
+                       const ksv_table *table, size_t rows) {
+    const ksv_value *value = ksv_setting(settings, key);
+    if (!value->is_set)
+        return 0;
+    /* 0.29·100 falls just short of 29 in binary. */
+    double count = strchr(value->text, '.') ? floor(value->number * (double)rows * (1 + 1e-14))
+                                            : value->number;
+    if (count < 1 || count > (double)rows)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s: %s asks for %.0f %s, and %s has %zu usable rows", key,
+                 value->text, count,
+                 ksv_equal(key, "folds")  ? "folds"
+                 : ksv_equal(key, "test") ? "test rows"
+                                          : "training rows",
+                 table->source, rows);
+    return (size_t)count;
+}
+
+static portions divide(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
+                       size_t rows) {
+    static const ksv_param count = {
+        .name = "offset", .type = KSV_INTEGER, .unset = "random", .max = 1e15};
     if (rows == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s has no usable rows: all have missing cells, or they are too few for embed and "
                  "horizon",
                  table->source);
-    /* 0.29·100 falls just short of 29 in binary. */
-    double count = strchr(train->text, '.') ? floor(train->number * (double)rows * (1 + 1e-14))
-                                            : train->number;
-    if (count < 1 || count > (double)rows)
+    const ksv_value *given = ksv_setting(settings, "offset");
+    ksv_value offset = ksv_value_parse(scope, &count, given->is_set ? given->text : "0");
+    size_t folds = count_of(scope, settings, "folds", table, rows);
+    portions self = {.offset = offset.is_set ? (size_t)offset.number : 0};
+    size_t room = rows - ksv_min(self.offset, rows);
+    self.train = count_of(scope, settings, "train", table, room);
+    self.test = folds ? ksv_ceil_div(rows, folds) : count_of(scope, settings, "test", table, room);
+    if (ksv_max(self.train, 1) + self.test > room)
+        ksv_fail(scope, KSV_BAD_INPUT, "train and test ask for more than the %zu usable rows of %s",
+                 room, table->source);
+    self.train = self.train ? self.train : room - self.test;
+    self.test =
+        self.test || ksv_setting(settings, "test_file")->is_set ? self.test : room - self.train;
+    self.spare = offset.is_set ? 0 : room - self.train - self.test;
+    if (!offset.is_set && self.spare == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
-                 "train: %s asks for %.0f training rows, and %s has %zu usable rows", train->text,
-                 count, table->source, rows);
-    return (size_t)count;
+                 "offset: random needs train and test to leave some of the %zu usable rows of %s",
+                 rows, table->source);
+    return self;
 }
 
 static void swap(double *a, double *b, size_t count) {
@@ -49,33 +88,83 @@ ksv_row_count ksv_count_rows(ksv_scope *parent, const ksv_settings *settings,
                              const ksv_table *test_table) {
     ksv_scope *scope = ksv_scope_child(parent);
     ksv_encoded all = ksv_encode(scope, encoding, table, KSV_TO_COUNT), tests = {0};
-    size_t train = count_training_rows(parent, settings, table, all.samples.count);
+    portions parts = divide(parent, settings, table, all.samples.count);
+    if (encoding->is_classification && ksv_noise_of(settings).deviation > 0)
+        ksv_fail(parent, KSV_BAD_INPUT, "noise_variance needs a regression task");
     if (test_table)
         tests = ksv_encode(scope, encoding, test_table, KSV_TO_COUNT);
-    ksv_row_count found = {
-        .shape = {.train = train,
-                  .test = test_table ? tests.samples.count : all.samples.count - train,
-                  .inputs = encoding->count,
-                  .outputs = encoding->outputs,
-                  .is_classification = encoding->is_classification,
-                  .order =
-                      ksv_max(ksv_highest_order(&all.samples), ksv_highest_order(&tests.samples))},
-        .left_out = all.left_out,
-        .has_gaps = all.has_gaps || tests.has_gaps};
+    ksv_row_count found = {.shape = {.train = parts.train,
+                                     .test = test_table ? tests.samples.count : parts.test,
+                                     .inputs = encoding->count,
+                                     .outputs = encoding->outputs,
+                                     .is_classification = encoding->is_classification,
+                                     .order = ksv_max(ksv_highest_order(&all.samples),
+                                                      ksv_highest_order(&tests.samples))},
+                           .usable = all.samples.count,
+                           .left_out = all.left_out,
+                           .has_gaps = all.has_gaps || tests.has_gaps};
     ksv_scope_free(scope);
     return found;
+}
+
+/* A cell's noise is the same wherever a series shows it. `table` tells the test file apart. */
+static void add_noise(const ksv_encoding *encoding, ksv_samples *samples, const size_t *rows,
+                      bool to_targets, size_t table, ksv_noise noise, ksv_seed seed) {
+    size_t span = encoding->targets->offset;
+    for (size_t i = 0; i < samples->count && noise.deviation > 0; i++) {
+        ksv_random random = ksv_random_stream(seed, KSV_FOR_NOISE, 2 * rows[i] + table);
+        for (size_t k = 0; k < encoding->outputs && to_targets; k++)
+            ksv_targets(samples, i)[k] += ksv_noise_draw(noise, &random);
+        for (size_t k = 0; k < encoding->count && span > 0; k++) {
+            const ksv_input *input = &encoding->inputs[k];
+            random = ksv_random_stream(seed, KSV_FOR_NOISE,
+                                       2 * (rows[i] - span + input->offset) + table);
+            if (input->column == encoding->targets->column && input->kind == KSV_NUMBER)
+                ksv_row(samples, i)[k] += ksv_noise_draw(noise, &random);
+        }
+    }
+}
+
+/* Puts one fold after the training rows. Every trial learns as many, so beside a smaller fold one
+ * row is left over. */
+static ksv_encoded with_fold_last(ksv_scope *scope, const ksv_encoded *all, portions *parts,
+                                  size_t fold, size_t folds) {
+    size_t count = all->samples.count, first = fold * count / folds;
+    parts->test = (fold + 1) * count / folds - first;
+    size_t *order = ksv_alloc(scope, count, sizeof *order);
+    for (size_t i = 0; i < parts->train + parts->test; i++)
+        order[i] = i >= parts->train ? first + i - parts->train : i < first ? i : i + parts->test;
+    ksv_encoded picked = {
+        .samples = ksv_pick_rows(scope, &all->samples, order, parts->train + parts->test),
+        .rows = order};
+    for (size_t i = 0; i < picked.samples.count; i++)
+        order[i] = all->rows[order[i]];
+    ksv_release(all->samples.x);
+    return picked;
 }
 
 ksv_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                           const ksv_encoding *encoding, const ksv_table *table,
                           const ksv_table *test_table, ksv_seed seed) {
     ksv_encoded all = ksv_encode(scope, encoding, table, KSV_TO_LEARN);
-    size_t train = count_training_rows(scope, settings, table, all.samples.count);
+    portions parts = divide(scope, settings, table, all.samples.count);
+    size_t folds = ksv_integer(settings, "folds");
     if (ksv_integer(settings, "shuffle"))
-        shuffle_rows(&all, seed);
-    return (ksv_split){.train = ksv_slice(&all.samples, 0, train),
-                       .test = test_table
-                                   ? ksv_encode(scope, encoding, test_table, KSV_TO_LEARN).samples
-                                   : ksv_slice(&all.samples, train, all.samples.count - train),
-                       .rows = all.rows};
+        shuffle_rows(&all, (ksv_seed){seed.study, seed.trial / ksv_max(folds, 1)});
+    if (folds)
+        all = with_fold_last(scope, &all, &parts, seed.trial % folds, folds);
+    ksv_random random = ksv_random_stream(seed, KSV_FOR_OFFSET, 0);
+    size_t first = parts.offset + ksv_random_below(&random, parts.spare + 1);
+    ksv_encoded tests =
+        test_table
+            ? ksv_encode(scope, encoding, test_table, KSV_TO_LEARN)
+            : (ksv_encoded){.samples = ksv_slice(&all.samples, first + parts.train, parts.test),
+                            .rows = all.rows + first + parts.train};
+    ksv_split split = {.train = ksv_slice(&all.samples, first, parts.train),
+                       .test = tests.samples,
+                       .rows = all.rows + first};
+    add_noise(encoding, &split.train, split.rows, true, 0, ksv_noise_of(settings), seed);
+    add_noise(encoding, &split.test, tests.rows, false, test_table != NULL, ksv_noise_of(settings),
+              seed);
+    return split;
 }

@@ -12,12 +12,11 @@ typedef struct {
 
 typedef struct {
     ksv_shape shape;
-    size_t left_out; /* of the table's rows */
-    bool has_gaps;   /* in either table */
+    size_t usable, left_out; /* of the table's rows */
+    bool has_gaps;           /* in either table */
 } ksv_row_count;
 
-/* In both, `train` and `shuffle` are settled. The test rows are the rest, unless there is a
- * `test_table`. */
+/* In both, the settings are settled. `test_table` may be NULL. */
 
 /* Checks every cell, without the memory that the expanded rows would take. */
 ksv_row_count ksv_count_rows(ksv_scope *scope, const ksv_settings *settings,

@@ -5,19 +5,17 @@
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
-    problem->shape = (ksv_shape){.train = ksv_integer(&problem->settings, "samples"),
-                                 .test = ksv_integer(&problem->settings, "test_samples"),
-                                 .inputs = 1};
+    problem->shape = ksv_shape_of_samples(&problem->settings, 1);
 }
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_data data = ksv_data_new(scope, problem);
     double *later = ksv_alloc(scope, data.test.count, sizeof *later);
     data.later_targets = later;
+    data.is_in_time_order = true;
     data.switch_at = ksv_integer(&problem->settings, "switch_at");
-    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1,
-                  ksv_number(&problem->settings, "noise_variance"));
-    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, 0);
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, ksv_noise_of(&problem->settings));
+    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, KSV_NO_NOISE);
     for (size_t i = 0; i < data.train.count; i++)
         data.train.y[i] += ksv_sin((i < data.switch_at ? 10 : 12) * data.train.x[i]);
     for (size_t i = 0; i < data.test.count; i++) {
@@ -41,6 +39,7 @@ const ksv_problem_type ksv_drifting_sine_problem = {
               .summary =
                   "A noisy sine that changes frequency; tested against the function in force",
               .paper = "Singh, Ahuja and Moulin, 2012, section 6.1",
-              .params = KSV_PARAMS(&samples, &switch_at, &noise_variance, &test_samples)},
+              .params = KSV_PARAMS(&samples, &switch_at, &noise_variance, &test_samples,
+                                   &ksv_noise_param)},
     .prepare = prepare,
     .generate = generate};

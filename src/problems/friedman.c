@@ -4,10 +4,8 @@
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
-    const ksv_settings *settings = &problem->settings;
-    problem->shape = (ksv_shape){.train = ksv_integer(settings, "samples"),
-                                 .test = ksv_integer(settings, "test_samples"),
-                                 .inputs = ksv_integer(settings, "inputs")};
+    problem->shape =
+        ksv_shape_of_samples(&problem->settings, ksv_integer(&problem->settings, "inputs"));
 }
 
 static void add_function(ksv_samples *rows) {
@@ -20,9 +18,8 @@ static void add_function(ksv_samples *rows) {
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_data data = ksv_data_new(scope, problem);
-    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1,
-                  ksv_number(&problem->settings, "noise_variance"));
-    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, 0);
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, ksv_noise_of(&problem->settings));
+    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, KSV_NO_NOISE);
     add_function(&data.train);
     add_function(&data.test);
     return data;
@@ -42,6 +39,7 @@ const ksv_problem_type ksv_friedman_problem = {
     .about = {.name = "friedman",
               .summary = "Friedman's first function, at any size",
               .paper = "Friedman, Multivariate adaptive regression splines, 1991",
-              .params = KSV_PARAMS(&samples, &inputs, &noise_variance, &test_samples)},
+              .params =
+                  KSV_PARAMS(&samples, &inputs, &noise_variance, &test_samples, &ksv_noise_param)},
     .prepare = prepare,
     .generate = generate};

@@ -12,10 +12,8 @@ enum {
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
-    const ksv_settings *settings = &problem->settings;
-    problem->shape = (ksv_shape){.train = ksv_integer(settings, "samples"),
-                                 .test = ksv_integer(settings, "test_samples"),
-                                 .inputs = ksv_integer(settings, "embed")};
+    problem->shape =
+        ksv_shape_of_samples(&problem->settings, ksv_integer(&problem->settings, "embed"));
 }
 
 static double feedback(double x) {
@@ -47,18 +45,12 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     size_t rows = data.train.count + data.test.count;
     double *clean = ksv_alloc(scope, rows + span, sizeof *clean);
     integrate(clean, rows + span, seed);
-    ksv_samples noisy = ksv_samples_new(scope, rows + span, 0);
-    ksv_draw_rows(&noisy, seed, KSV_FOR_TRAINING, 0, 0,
-                  ksv_number(&problem->settings, "noise_variance"));
+    double *noisy = ksv_draw_noise(scope, rows + span, seed, KSV_FOR_TRAINING,
+                                   ksv_noise_of(&problem->settings));
     for (size_t t = 0; t < rows + span; t++)
-        noisy.y[t] += clean[t];
-    for (size_t t = 0; t < rows; t++) {
-        bool is_test = t >= data.train.count;
-        ksv_samples row =
-            is_test ? ksv_slice(&data.test, t - data.train.count, 1) : ksv_slice(&data.train, t, 1);
-        memcpy(row.x, noisy.y + t, embed * sizeof(double));
-        row.y[0] = (is_test ? clean : noisy.y)[t + span];
-    }
+        noisy[t] += clean[t];
+    for (size_t t = 0; t < rows; t++)
+        *ksv_row_in_time(&data, t, noisy + t).y = (t < data.train.count ? noisy : clean)[t + span];
     return data;
 }
 
@@ -75,11 +67,11 @@ static const ksv_param horizon = {.name = "horizon",
                                   .help = "steps from the last input to the target",
                                   .min = 1,
                                   .max = 1e6};
-static const ksv_param noise_variance = {
-    .name = "noise_variance",
-    .type = KSV_REAL,
-    .fallback = "0",
-    .help = "of the normal noise on the series; test targets have none"};
+static const ksv_param noise_variance = {.name = "noise_variance",
+                                         .type = KSV_REAL,
+                                         .fallback = "0",
+                                         .help =
+                                             "of the noise on the series; test targets have none"};
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
 
 const ksv_problem_type ksv_mackey_glass_problem = {
@@ -87,6 +79,7 @@ const ksv_problem_type ksv_mackey_glass_problem = {
               .summary = "Prediction of a chaotic series, with a delay of 30",
               .paper =
                   "Mackey and Glass, Oscillation and chaos in physiological control systems, 1977",
-              .params = KSV_PARAMS(&samples, &embed, &horizon, &noise_variance, &test_samples)},
+              .params = KSV_PARAMS(&samples, &embed, &horizon, &noise_variance, &test_samples,
+                                   &ksv_noise_param)},
     .prepare = prepare,
     .generate = generate};

@@ -39,8 +39,7 @@ static void add_function(ksv_samples *rows) {
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_data data = ksv_data_new(scope, problem);
-    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, -3, 3,
-                  ksv_number(&problem->settings, "noise_variance"));
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, -3, 3, ksv_noise_of(&problem->settings));
     /* With gradients, each point of the plain problem takes three rows. */
     for (size_t i = data.train.count; data.train.functionals && i-- > 0;) {
         memmove(ksv_row(&data.train, i), ksv_row(&data.train, i / 3), 2 * sizeof(double));
@@ -64,6 +63,6 @@ const ksv_problem_type ksv_peaks_problem = {
     .about = {.name = "peaks",
               .summary = "The peaks function of two inputs, tested on a 61 x 61 grid",
               .paper = "Schaback and Werner, 2003",
-              .params = KSV_PARAMS(&samples, &noise_variance, &gradients)},
+              .params = KSV_PARAMS(&samples, &noise_variance, &gradients, &ksv_noise_param)},
     .prepare = prepare,
     .generate = generate};

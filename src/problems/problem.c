@@ -1,12 +1,16 @@
 #include "problems/problem.h"
 
-#include "numeric/elementary.h"
-
 const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name) {
     ksv_names names = ksv_names_new(scope);
     for (size_t i = 0; ksv_problem_types[i]; i++)
         ksv_names_add(&names, ksv_problem_types[i]->about.name);
     return ksv_problem_types[ksv_name_require(scope, names.items, name, "problem")];
+}
+
+ksv_shape ksv_shape_of_samples(const ksv_settings *settings, size_t inputs) {
+    return (ksv_shape){.train = ksv_integer(settings, "samples"),
+                       .test = ksv_integer(settings, "test_samples"),
+                       .inputs = inputs};
 }
 
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem) {
@@ -19,13 +23,28 @@ ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem) {
 }
 
 void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
-                   double noise_variance) {
+                   ksv_noise noise) {
     for (size_t i = 0; i < rows->count; i++) {
         ksv_random random = ksv_random_stream(seed, purpose, i);
         for (size_t k = 0; k < rows->inputs; k++)
             ksv_row(rows, i)[k] = low + (high - low) * ksv_uniform(&random);
-        rows->y[i] = noise_variance > 0 ? sqrt(noise_variance) * ksv_normal(&random) : 0;
+        rows->y[i] = ksv_noise_draw(noise, &random);
     }
+}
+
+double *ksv_draw_noise(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpose purpose,
+                       ksv_noise noise) {
+    ksv_samples draws = ksv_samples_new(scope, count, 0);
+    ksv_draw_rows(&draws, seed, purpose, 0, 0, noise);
+    return draws.y;
+}
+
+ksv_samples ksv_row_in_time(ksv_data *data, size_t t, const double *inputs) {
+    data->is_in_time_order = true;
+    ksv_samples row = t < data->train.count ? ksv_slice(&data->train, t, 1)
+                                            : ksv_slice(&data->test, t - data->train.count, 1);
+    memcpy(row.x, inputs, row.inputs * sizeof *inputs);
+    return row;
 }
 
 void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high) {

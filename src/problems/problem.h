@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "prepare/encoding.h"
+#include "prepare/noise.h"
 
 /* One trial's data, encoded but not prepared. */
 typedef struct {
@@ -12,12 +13,15 @@ typedef struct {
     const double *later_targets; /* if not NULL, the test targets after step `switch_at` */
     size_t switch_at;
     bool is_series; /* generated, in time order, and with the last value as the last input */
+    bool is_in_time_order;
     ksv_encoding *encoding; /* NULL unless the rows come from a table */
     const size_t *rows;     /* then the table's row of each training sample */
 } ksv_data;
 
 typedef struct {
     ksv_settings settings;
+    const char *label;                   /* NULL if it has none */
+    size_t table_rows;                   /* that are usable; 0 for a generated problem */
     const ksv_table *table, *test_table; /* the files that the settings name, already read */
     ksv_shape shape;
     const char *const *targets; /* the columns that are learnt; NULL for a generated problem */
@@ -51,12 +55,22 @@ static inline const double *ksv_test_targets(const ksv_data *data, size_t step) 
 
 const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name);
 
+/* From the settings `samples` and `test_samples`. */
+ksv_shape ksv_shape_of_samples(const ksv_settings *settings, size_t inputs);
 /* For generated problems: zeroed rows of the problem's shape. */
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem);
 /* Draws each row's inputs uniformly from [low, high], from a stream of its own, and sets its target
- * to normal noise of the given variance. */
+ * to noise. */
 void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
-                   double noise_variance);
+                   ksv_noise noise);
+
+#define KSV_NO_NOISE ((ksv_noise){.deviation = 0})
+
+/* So many draws in time order, each from a stream of its own. */
+double *ksv_draw_noise(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpose purpose,
+                       ksv_noise noise);
+/* Row t of the training rows, or of the test rows that follow them, with its inputs set. */
+ksv_samples ksv_row_in_time(ksv_data *data, size_t t, const double *inputs);
 
 /* Sets the inputs to a grid with `side` points along each, the first input running fastest. */
 void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high);
@@ -74,7 +88,7 @@ void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high);
 #define KSV_NOISE_PARAM(usual)                                                                     \
     {                                                                                              \
         .name = "noise_variance", .type = KSV_REAL, .fallback = (usual),                           \
-        .help = "of the normal noise on the training rows"                                         \
+        .help = "of the noise on the training rows"                                                \
     }
 
 #endif

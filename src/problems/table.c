@@ -5,13 +5,13 @@
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_settings *settings = &problem->settings;
-    ksv_setting_fill(scope, settings, "train", problem->test_table ? "1.0" : "0.75");
-    ksv_table_check_series(scope, settings);
+    ksv_table_settle(scope, settings, problem->test_table ? "1.0" : "0.75");
     ksv_scope *brief = ksv_scope_child(scope);
     const ksv_encoding *encoding = ksv_encoding_new(brief, settings, problem->table, NULL);
     ksv_row_count rows =
         ksv_count_rows(brief, settings, encoding, problem->table, problem->test_table);
     problem->shape = rows.shape;
+    problem->table_rows = rows.usable;
     ksv_names targets = ksv_names_new(scope);
     for (size_t k = 0; k < ksv_answer_width(encoding); k++)
         ksv_names_add(&targets, ksv_copy(scope, encoding->columns[encoding->targets[k].column]));

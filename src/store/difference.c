@@ -22,23 +22,43 @@ static const char *curve_difference(ksv_scope *scope, ksv_results *results, size
     return NULL;
 }
 
+/* Runs from 0.1.0 lack one metric. */
+static bool predates(const ksv_run *run, size_t metric) {
+    return metric == KSV_ONLINE_MSE && isnan(*ksv_curve(run, metric));
+}
+
+static const char *choice_difference(ksv_scope *scope, const ksv_run *first,
+                                     const ksv_run *second) {
+    for (size_t i = 0; i < first->used_count + second->used_count; i++) {
+        const char *name =
+            i < first->used_count ? first->used[i].name : second->used[i - first->used_count].name;
+        double a = ksv_used_value(first, name), b = ksv_used_value(second, name);
+        if (ksv_bits_differ(a, b))
+            return ksv_format(scope, "%s is %.17g against %.17g", name, a, b);
+    }
+    return NULL;
+}
+
 const char *ksv_run_difference(ksv_scope *scope, ksv_results *results, size_t config, size_t trial,
                                const ksv_run *other) {
     ksv_run run = ksv_results_get(results, scope, config, trial);
     if (run.outcome != other->outcome)
         return ksv_format(scope, "status is %s against %s", ksv_outcome_names[run.outcome],
                           ksv_outcome_names[other->outcome]);
+    if (choice_difference(scope, &run, other))
+        return choice_difference(scope, &run, other);
     if (run.records != other->records)
         return "the recorded steps differ";
     for (size_t metric = 0; metric < KSV_METRICS; metric++) {
-        const char *found = KSV_BIT(metric) & KSV_TIMINGS
-                                ? NULL
-                                : curve_difference(scope, results, config, trial, other, metric);
+        const char *found =
+            (KSV_BIT(metric) & KSV_TIMINGS) || predates(&run, metric) || predates(other, metric)
+                ? NULL
+                : curve_difference(scope, results, config, trial, other, metric);
         if (found)
             return found;
     }
     for (size_t i = 0; i < KSV_FACTS; i++)
-        if (ksv_bits_differ(run.facts[i], other->facts[i]))
+        if (i != KSV_TUNE_SECONDS && ksv_bits_differ(run.facts[i], other->facts[i]))
             return ksv_format(scope, "%s is %.17g against %.17g", ksv_fact_names[i], run.facts[i],
                               other->facts[i]);
     for (size_t i = 0; i < KSV_OUTPUT_FACTS * run.outputs; i++)

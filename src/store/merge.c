@@ -1,6 +1,7 @@
 /* Gathers the stored runs into a copy of the plan. */
 #include "store/aside.h"
 #include "store/folder.h"
+#include "store/kept_models.h"
 #include "system/messages.h"
 
 #include <unistd.h>
@@ -106,6 +107,8 @@ ksv_tally ksv_folder_merge(ksv_scope *parent, const char *folder, bool partial,
         if (!ksv_is_merged(inventory))
             gather(scope, folder, inventory, KSV_RESULTS_NAME, listener);
         tidy(scope, folder, inventory);
+        ksv_kept_models_publish(scope, ksv_path(scope, folder, KSV_RESULTS_NAME), plan.configs,
+                                folder);
     }
     ksv_scope_free(scope);
     return tally;

@@ -4,7 +4,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "parts are little-endian");
 
-enum { VERSION = 2 }; /* a part with no run of several outputs is as in version 1, and says so */
+enum { VERSION = 2 };
 static const char magic[8] = "KSVPART";
 
 /* This, and the digest after the provenance and the index, keep their places in every version. */
@@ -14,10 +14,11 @@ typedef struct {
     unsigned char payload_digest[KSV_DIGEST_BYTES];
 } header;
 
-/* Followed by the facts, those of the outputs, the curves of the metrics in the mask, and the
- * snapshot. */
+/* Followed by the facts, those of the outputs, the curves of the metrics in the mask, the snapshot,
+ * the tuned values, and any model's size and bytes. In version 1, only `facts` of the first four is
+ * not 0. */
 typedef struct {
-    uint32_t facts, outputs;
+    uint16_t facts, used, outputs, has_model;
     uint64_t metrics, records, tests, centres, inputs;
 } run_header;
 
@@ -28,7 +29,9 @@ ksv_batch ksv_batch_new(ksv_scope *scope) {
 void ksv_batch_add(ksv_batch *batch, const char *key, size_t trial, const ksv_run *run) {
     const ksv_snapshot *snapshot = &run->snapshot;
     run_header head = {.facts = KSV_FACTS,
-                       .outputs = (uint32_t)run->outputs,
+                       .used = (uint16_t)run->used_count,
+                       .outputs = (uint16_t)run->outputs,
+                       .has_model = run->model != NULL,
                        .metrics = 0,
                        .records = run->records,
                        .tests = snapshot->tests,
@@ -43,11 +46,13 @@ void ksv_batch_add(ksv_batch *batch, const char *key, size_t trial, const ksv_ru
     ksv_buffer_add(&batch->payload, run->facts, sizeof run->facts);
     ksv_buffer_add(&batch->payload, run->output_facts,
                    run->outputs * KSV_OUTPUT_FACTS * sizeof(double));
-    batch->has_outputs |= run->outputs > 0;
     for (size_t metric = 0; metric < KSV_METRICS; metric++)
         if (head.metrics & KSV_BIT(metric))
             ksv_buffer_add(&batch->payload, ksv_curve(run, metric), run->records * sizeof(double));
     ksv_buffer_add(&batch->payload, snapshot->values, ksv_snapshot_size(snapshot) * sizeof(double));
+    ksv_buffer_add(&batch->payload, run->used, run->used_count * sizeof *run->used);
+    ksv_buffer_add(&batch->payload, &run->model_size, head.has_model * sizeof run->model_size);
+    ksv_buffer_add(&batch->payload, run->model, run->model_size);
     entry.length = batch->payload.length - entry.offset;
     ksv_buffer_add(&batch->index, &entry, sizeof entry);
 }
@@ -55,7 +60,7 @@ void ksv_batch_add(ksv_batch *batch, const char *key, size_t trial, const ksv_ru
 void ksv_batch_save(ksv_batch *batch, ksv_scope *parent, const char *folder,
                     const ksv_provenance *provenance) {
     ksv_scope *scope = ksv_scope_child(parent);
-    header head = {.version = batch->has_outputs ? VERSION : 1,
+    header head = {.version = VERSION,
                    .index_bytes = batch->index.length,
                    .payload_bytes = batch->payload.length};
     memcpy(head.magic, magic, sizeof magic);
@@ -151,7 +156,7 @@ ksv_run ksv_part_run(const ksv_file *file, ksv_scope *scope, size_t offset, size
     size_t curves = (size_t)__builtin_popcountll(head.metrics) * records,
            pictured = ksv_snapshot_size(&run.snapshot);
     double *values = ksv_alloc(scope, facts + curves + pictured, sizeof *values);
-    take(file, offset, values, (facts + curves + pictured) * sizeof *values);
+    offset = take(file, offset, values, (facts + curves + pictured) * sizeof *values);
     memcpy(run.facts, values, head.facts * sizeof *values);
     run.output_facts = values + head.facts;
     values += facts;
@@ -161,5 +166,11 @@ ksv_run ksv_part_run(const ksv_file *file, ksv_scope *scope, size_t offset, size
             values += records;
         }
     run.snapshot.values = head.inputs ? values : NULL;
+    run.used_count = head.used;
+    run.used = head.used ? ksv_alloc(scope, head.used, sizeof *run.used) : NULL;
+    offset = take(file, offset, run.used, head.used * sizeof *run.used);
+    offset = take(file, offset, &run.model_size, head.has_model ? sizeof run.model_size : 0);
+    run.model = head.has_model ? ksv_alloc(scope, run.model_size, 1) : NULL;
+    take(file, offset, run.model, run.model_size);
     return run;
 }

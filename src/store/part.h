@@ -17,7 +17,6 @@ typedef struct {
 /* Runs that wait to be saved. */
 typedef struct {
     ksv_buffer index, payload;
-    bool has_outputs;
 } ksv_batch;
 
 ksv_batch ksv_batch_new(ksv_scope *scope);

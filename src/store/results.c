@@ -1,9 +1,12 @@
 /* Reads and writes the runs of a result file, a block at a time, so memory stays flat. */
 #include "store/results.h"
 
+#include "store/kept_models.h"
 #include "store/snapshots.h"
 
-enum { OUTPUT_FACTS = KSV_METRICS + KSV_FACTS, STATUS = OUTPUT_FACTS + KSV_OUTPUT_FACTS, ARRAYS };
+#include <stdio.h>
+
+enum { OUTPUT_FACTS = KSV_METRICS + KSV_FACTS, STATUS = OUTPUT_FACTS + KSV_OUTPUT_FACTS, USED };
 
 /* A dataset and its part of the block. The status too is held as doubles. */
 typedef struct {
@@ -18,8 +21,10 @@ struct ksv_results {
     ksv_catalog catalog;
     const int64_t *steps;
     size_t step_count, chunk[3];
-    array arrays[ARRAYS]; /* the metrics, both kinds of facts, and the status; an absent one has no
-                             values */
+    ksv_names used;
+    /* The metrics, both kinds of facts, the status and the tuned values. An absent one has no
+     * values. */
+    array *arrays, *end;
     bool has_block, is_block_sound;
     hsize_t start[3], extent[3];
 };
@@ -32,6 +37,8 @@ static void read_descriptions(ksv_results *self) {
     catalog->folder = ksv_h5_text(file, "study_folder");
     catalog->study = ksv_h5_read_texts(file, "study", &(size_t){1})[0];
     catalog->labels = ksv_h5_read_texts(file, "label", &catalog->configs);
+    for (size_t i = 0; i < catalog->configs; i++)
+        ksv_h5_unescape((char *)catalog->labels[i]);
     catalog->learners = ksv_h5_read_texts(file, "learner", &catalog->configs);
 }
 
@@ -73,7 +80,8 @@ static void open_array(ksv_results *self, size_t index) {
     const char *name = is_metric              ? ksv_metric_names[index]
                        : index < OUTPUT_FACTS ? ksv_fact_names[index - KSV_METRICS]
                        : index < STATUS       ? ksv_output_fact_names[index - OUTPUT_FACTS]
-                                              : "status";
+                       : index == STATUS      ? "status"
+                                              : self->used.items[index - USED];
     if (index != STATUS && !ksv_h5_has(file, name))
         return;
     array *a = &self->arrays[index];
@@ -95,7 +103,15 @@ ksv_results *ksv_results_of(ksv_h5 file, bool with_descriptions) {
     if (with_descriptions)
         read_descriptions(self);
     ksv_results_chunk(&self->catalog, self->step_count, self->chunk);
-    for (size_t i = 0; i < ARRAYS; i++)
+    self->used = ksv_names_new(file.keep);
+    char *names = ksv_copy(file.keep,
+                           ksv_h5_has_attribute(&file, "tuned") ? ksv_h5_text(&file, "tuned") : ""),
+         *rest;
+    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest))
+        ksv_names_add(&self->used, name);
+    self->arrays = ksv_alloc(file.keep, USED + self->used.count, sizeof(array));
+    self->end = self->arrays + USED + self->used.count;
+    for (size_t i = 0; i < USED + self->used.count; i++)
         open_array(self, i);
     return self;
 }
@@ -119,8 +135,14 @@ const int8_t *ksv_results_outcomes(ksv_results *results) {
     return outcomes;
 }
 
+const double *ksv_results_parameter(ksv_results *results, const char *name) {
+    return ksv_h5_has(&results->file, name)
+               ? ksv_h5_read(&results->file, name, H5T_NATIVE_DOUBLE, &results->catalog.configs)
+               : NULL;
+}
+
 static void transfer_block(ksv_results *self) {
-    for (const array *a = self->arrays; a < self->arrays + ARRAYS; a++) {
+    for (const array *a = self->arrays; a < self->end; a++) {
         if (!a->values)
             continue;
         ksv_h5 brief = ksv_h5_brief(&self->file);
@@ -151,7 +173,7 @@ static size_t seek(ksv_results *self, size_t config, size_t trial) {
         self->is_block_sound = false;
         if (self->file.is_writing) {
             size_t runs = self->extent[0] * self->extent[1];
-            for (const array *a = self->arrays; a < self->arrays + STATUS; a++)
+            for (const array *a = self->arrays; a < self->end; a++)
                 ksv_fill_nan(a->values, runs * a->length);
             memset(self->arrays[STATUS].values, 0, runs * sizeof(double));
         } else {
@@ -188,8 +210,17 @@ ksv_run ksv_results_get(ksv_results *self, ksv_scope *scope, size_t config, size
                 ksv_curve(&run, metric)[record] = self->arrays[metric].values[at + i];
         record++;
     }
-    if (trial == 0)
+    run.used = self->used.count ? ksv_alloc(scope, self->used.count, sizeof *run.used) : NULL;
+    for (size_t i = 0; i < self->used.count && self->arrays[USED + i].values; i++) {
+        ksv_used *used = &run.used[run.used_count];
+        (void)snprintf(used->name, sizeof used->name, "%s", self->used.items[i]);
+        used->value = self->arrays[USED + i].values[place];
+        run.used_count += isnan(used->value) ? 0 : 1;
+    }
+    if (trial == 0) {
         run.snapshot = ksv_snapshot_read(&self->file, scope, config);
+        run.model = ksv_kept_model_read(&self->file, scope, config, &run.model_size);
+    }
     return run;
 }
 
@@ -221,7 +252,12 @@ void ksv_results_put(ksv_results *self, size_t config, size_t trial, const ksv_r
     size_t place = seek(self, config, trial);
     self->arrays[STATUS].values[place] = run->outcome;
     for (size_t i = 0; i < KSV_FACTS; i++)
-        self->arrays[KSV_METRICS + i].values[place] = run->facts[i];
+        if (self->arrays[KSV_METRICS + i].values)
+            self->arrays[KSV_METRICS + i].values[place] = run->facts[i];
+    for (size_t i = 0; i < self->used.count && self->arrays[USED + i].values; i++)
+        self->arrays[USED + i].values[place] = ksv_used_value(run, self->used.items[i]);
+    if (run->model)
+        ksv_kept_model_write(&self->file, config, run->model, run->model_size);
     for (size_t i = 0; i < KSV_OUTPUT_FACTS && run->outputs == self->catalog.outputs; i++)
         if (self->arrays[OUTPUT_FACTS + i].values)
             memcpy(self->arrays[OUTPUT_FACTS + i].values + place * run->outputs,

@@ -7,9 +7,7 @@
 #include "system/hdf5.h"
 
 #define KSV_RESULTS_FORMAT "kernsieve results"
-enum {
-    KSV_RESULTS_VERSION = 2
-}; /* a study without several outputs is as in version 1, and says so */
+enum { KSV_RESULTS_VERSION = 2 };
 
 typedef struct ksv_results ksv_results;
 
@@ -36,6 +34,8 @@ ksv_examination ksv_results_examine(ksv_scope *scope, const char *path, bool tho
 ksv_catalog *ksv_results_catalog(ksv_results *results);
 /* The outcome of every run. */
 const int8_t *ksv_results_outcomes(ksv_results *results);
+/* A numeric parameter of every configuration; NULL if none has it. */
+const double *ksv_results_parameter(ksv_results *results, const char *name);
 /* Quickest in the order of the runs' numbers. */
 ksv_run ksv_results_get(ksv_results *results, ksv_scope *scope, size_t config, size_t trial);
 const int64_t *ksv_results_steps(const ksv_results *results, size_t *count);

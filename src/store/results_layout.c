@@ -1,6 +1,8 @@
 /* Writes a result file that has no runs yet. */
 #include "store/results.h"
+#include "study/labels.h"
 #include "system/hdf5.h"
+#include "trial/keeping.h"
 
 enum { CHUNK_VALUES = 32768 };
 
@@ -19,7 +21,8 @@ static const ksv_settings *settings_of(const ksv_config *config, bool of_problem
     return of_problem ? &config->problem->settings : &config->learner;
 }
 
-/* A configuration that lacks the parameter, or leaves it unset, has NaN or an empty text. */
+/* A configuration that lacks the parameter, leaves it unset or tunes it, has NaN or an empty text.
+ */
 static void write_parameter(const ksv_h5 *file, const ksv_study *study, hid_t axis,
                             const ksv_param *param, bool of_problem) {
     ksv_h5 brief = ksv_h5_brief(file);
@@ -34,7 +37,7 @@ static void write_parameter(const ksv_h5 *file, const ksv_study *study, hid_t ax
         const ksv_param *own = settings->component->params[index];
         const ksv_value *value = own ? &settings->values[index] : NULL;
         are_numbers &= !own || own->type <= KSV_FLAG;
-        numbers[i] = value ? value->number : NAN;
+        numbers[i] = value && !value->is_tuned ? value->number : NAN;
         texts[i] = value ? value->text : "";
     }
     if (are_numbers)
@@ -54,6 +57,9 @@ static void write_settings(const ksv_h5 *file, const ksv_study *study, hid_t axi
     for (size_t i = 0; i < study->catalog.configs; i++)
         names[i] = settings_of(&study->configs[i], of_problem)->component->name;
     ksv_h5_write_texts(file, of_problem ? "problem" : "learner", axis, names);
+    for (size_t i = 0; i < study->catalog.configs; i++)
+        names[i] = (of_problem ? ksv_problem_label : ksv_learner_label)(&study->configs[i]);
+    ksv_h5_write_texts(file, of_problem ? "problem_label" : "learner_label", axis, names);
     ksv_names written = ksv_names_new(file->scope);
     for (size_t i = 0; i < study->catalog.configs; i++)
         for (const ksv_param *const *param =
@@ -64,16 +70,19 @@ static void write_settings(const ksv_h5 *file, const ksv_study *study, hid_t axi
 }
 
 static void write_sizes(const ksv_h5 *file, const ksv_study *study, hid_t axis) {
-    static const char *const columns[][2] = {{"train_rows", "rows in the training set"},
-                                             {"test_rows", "rows in the test set"},
-                                             {"planned_steps", "the last step that a run may take"},
-                                             {"record_every", "steps between records"}};
+    static const char *const columns[][2] = {
+        {"train_rows", "rows in the training set"},
+        {"test_rows", "rows in the test set"},
+        {"planned_steps", "the last step that a run may take"},
+        {"record_every", "steps between records"},
+        {"table_rows", "usable rows in the table; 0 for a generated problem"}};
     int64_t *values = ksv_alloc(file->scope, study->catalog.configs, sizeof *values);
     for (size_t column = 0; column < KSV_COUNT_OF(columns); column++) {
         for (size_t i = 0; i < study->catalog.configs; i++) {
             const ksv_config *config = &study->configs[i];
             size_t sizes[] = {config->problem->shape.train, config->problem->shape.test,
-                              config->recording.planned, config->recording.every};
+                              config->recording.planned, config->recording.every,
+                              config->problem->table_rows};
             values[i] = (int64_t)sizes[column];
         }
         ksv_h5_write(file,
@@ -110,10 +119,35 @@ static void write_outputs(const ksv_h5 *file, const ksv_study *study, hid_t conf
                      NULL);
 }
 
+/* A choice is stored as its index, which the attributes explain. */
+static void write_choices(const ksv_h5 *file, const ksv_study *study, hid_t config, hid_t trial) {
+    ksv_names names = ksv_names_new(file->scope);
+    for (size_t i = 0; i < study->catalog.configs; i++) {
+        const ksv_settings *settings = &study->configs[i].learner;
+        for (size_t k = 0; settings->component->params[k]; k++) {
+            const ksv_param *param = settings->component->params[k];
+            const char *name = ksv_used_name(file->scope, settings, k);
+            if (!name || !ksv_names_add_new(&names, name))
+                continue;
+            hid_t used = ksv_h5_write(file,
+                                      &(ksv_h5_array){.name = name,
+                                                      .meaning = "the value that tuning chose",
+                                                      .type = H5T_NATIVE_DOUBLE,
+                                                      .axes = {config, trial},
+                                                      .has_fill = true},
+                                      NULL);
+            if (param->choices)
+                ksv_h5_set_text(file, used, "flag_meanings",
+                                ksv_join(file->scope, param->choices, " "));
+        }
+    }
+    ksv_h5_set_text(file, file->id, "tuned", ksv_join(file->scope, names.items, " "));
+}
+
 void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *study) {
     const ksv_catalog *catalog = &study->catalog;
     ksv_h5 file = ksv_h5_open(scope, path, KSV_H5_CREATE);
-    ksv_h5_set_format(&file, KSV_RESULTS_FORMAT, catalog->outputs ? KSV_RESULTS_VERSION : 1);
+    ksv_h5_set_format(&file, KSV_RESULTS_FORMAT, KSV_RESULTS_VERSION);
     ksv_h5_set_text(&file, file.id, "title", catalog->title);
     ksv_h5_set_text(&file, file.id, "study_folder", catalog->folder);
     for (size_t i = 0; i < KSV_FIELDS; i++)
@@ -147,6 +181,7 @@ void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *stu
                                      .axes = {config, trial},
                                      .has_fill = true},
                      NULL);
+    write_choices(&file, study, config, trial);
     if (catalog->outputs)
         write_outputs(&file, study, config, trial);
     write_settings(&file, study, config, false);

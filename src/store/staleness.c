@@ -109,7 +109,7 @@ static const char *check_start(const checker *self, size_t number, size_t record
     recomputation work = {
         .by = self, .start = self->study->configs[number / catalog->trials], .number = number};
     work.start.recording.planned = ksv_record_step(&work.start.recording, records - 1);
-    work.start.takes_snapshot = false;
+    work.start.takes_snapshot = work.start.keeps_model = false;
     ksv_cost cost = ksv_trial_cost(&work.start, work.start.recording.planned);
     ksv_error error = {"out of memory"};
     ksv_scope *brief = ksv_scope_child(scope);

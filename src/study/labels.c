@@ -22,27 +22,51 @@ static void print_settings(ksv_buffer *label, const char *prefix, const ksv_sett
                              ksv_yaml_scalar(label->scope, settings->values[i].text));
 }
 
-const char **ksv_labels(ksv_scope *scope, const ksv_config *configs, size_t count) {
-    const char **labels = ksv_alloc(scope, count, sizeof *labels);
-    bool *of_problem = no_marks(scope, &configs[0].problem->settings);
-    for (size_t i = 0; i < count; i++)
-        mark_differences(of_problem, &configs[i].problem->settings, &configs[0].problem->settings);
-    for (size_t first = 0; first < count; first++) {
-        if (labels[first])
+/* A learner's or a problem's settings, and then the parameters that tell it from its like: those
+ * with its label or, if it has none, the other unlabelled ones of its name. */
+typedef struct {
+    const ksv_settings *settings;
+    const char *label;
+    bool *is_shown;
+} member;
+
+static void tell_apart(ksv_scope *scope, member *members, size_t count) {
+    for (member *first = members; first < members + count; first++) {
+        if (first->is_shown)
             continue;
-        const ksv_component *learner = configs[first].learner.component;
-        bool *of_learner = no_marks(scope, &configs[first].learner);
-        for (size_t i = first; i < count; i++)
-            if (configs[i].learner.component == learner)
-                mark_differences(of_learner, &configs[i].learner, &configs[first].learner);
-        for (size_t i = first; i < count; i++)
-            if (configs[i].learner.component == learner) {
-                ksv_buffer label = ksv_buffer_new(scope);
-                ksv_buffer_print(&label, "%s", learner->name);
-                print_settings(&label, "", &configs[i].learner, of_learner);
-                print_settings(&label, "problem.", &configs[i].problem->settings, of_problem);
-                labels[i] = label.data;
-            }
+        bool *differs = no_marks(scope, first->settings);
+        for (member *other = first;
+             other < members + count && (!first->label || other->label == first->label); other++)
+            if (other->label == first->label &&
+                other->settings->component == first->settings->component)
+                mark_differences(other->is_shown = differs, other->settings, first->settings);
+    }
+}
+
+const char **ksv_labels(ksv_scope *scope, const ksv_config *configs, size_t problem_count,
+                        size_t learner_count, bool names_problems) {
+    size_t count = problem_count * learner_count;
+    member *problems = ksv_alloc(scope, problem_count, sizeof *problems),
+           *learners = ksv_alloc(scope, learner_count, sizeof *learners);
+    for (size_t i = 0; i < problem_count; i++) {
+        const ksv_problem *problem = configs[i * learner_count].problem;
+        problems[i] = (member){.settings = &problem->settings, .label = problem->label};
+    }
+    for (size_t i = 0; i < learner_count; i++)
+        learners[i] = (member){.settings = &configs[i].learner, .label = configs[i].label};
+    tell_apart(scope, problems, problem_count);
+    tell_apart(scope, learners, learner_count);
+    const char **labels = ksv_alloc(scope, count, sizeof *labels);
+    for (size_t i = 0; i < count; i++) {
+        const ksv_config *config = &configs[i];
+        ksv_buffer label = ksv_buffer_new(scope);
+        ksv_buffer_print(&label, "%s", ksv_learner_label(config));
+        print_settings(&label, "", &config->learner, learners[i % learner_count].is_shown);
+        if (names_problems)
+            ksv_buffer_print(&label, " problem=%s", ksv_problem_label(config));
+        print_settings(&label, "problem.", &config->problem->settings,
+                       problems[i / learner_count].is_shown);
+        labels[i] = label.data;
     }
     return labels;
 }

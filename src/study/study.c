@@ -84,6 +84,8 @@ static ksv_recording plan_recording(const ksv_config *config, const ksv_settings
     }
     if (shape->test == 0)
         recording.metrics &= ~(KSV_TEST_METRICS | KSV_BIT(KSV_TEST_SECONDS));
+    if (!ksv_is_stream(ksv_learner_type_of(&config->learner)))
+        recording.metrics &= ~KSV_BIT(KSV_ONLINE_MSE);
     if (!shape->is_classification)
         recording.metrics &= ~KSV_BIT(KSV_TEST_ERROR_RATE);
     return recording;
@@ -93,6 +95,7 @@ static ksv_problem *prepare_problem(ksv_scope *scope, ksv_study *study, const ch
                                     const ksv_sweep *sweep, size_t index) {
     ksv_problem *problem = ksv_alloc(scope, 1, sizeof *problem);
     problem->settings = ksv_sweep_at(scope, sweep, index);
+    problem->label = sweep->label;
     ksv_scope_place(scope, sweep->place);
     const ksv_source *source = find_source(scope, study, folders, &problem->settings, "file");
     problem->table = source ? source->table : NULL;
@@ -102,26 +105,34 @@ static ksv_problem *prepare_problem(ksv_scope *scope, ksv_study *study, const ch
     return problem;
 }
 
+static void add_configs(ksv_scope *scope, ksv_study *study, const ksv_study_file *file,
+                        const ksv_problem *problem, unsigned wanted) {
+    for (const ksv_sweep *sweep = file->learners.items;
+         sweep < file->learners.items + file->learners.count; sweep++)
+        for (size_t i = 0; i < sweep->size; i++) {
+            ksv_config config = {.problem = problem,
+                                 .learner = ksv_sweep_at(scope, sweep, i),
+                                 .label = sweep->label,
+                                 .takes_snapshot = ksv_integer(&file->record, "snapshot"),
+                                 .keeps_model = ksv_integer(&file->record, "models")};
+            ksv_scope_place(scope, sweep->place);
+            ksv_learner_check(scope, &config.learner, &problem->shape);
+            config.recording = plan_recording(&config, &file->record, wanted);
+            config.cost = ksv_trial_cost(&config, config.recording.planned);
+            study->configs[study->catalog.configs++] = config;
+        }
+}
+
 static void expand(ksv_scope *scope, ksv_study *study, const ksv_study_file *file,
                    const char *const *folders) {
     unsigned wanted = wanted_metrics(scope, &file->record);
-    for (size_t p = 0; p < file->problem.size; p++) {
-        const ksv_problem *problem = prepare_problem(scope, study, folders, &file->problem, p);
-        for (const ksv_sweep *sweep = file->learners; sweep < file->learners + file->learner_count;
-             sweep++)
-            for (size_t i = 0; i < sweep->size; i++) {
-                ksv_config config = {.problem = problem,
-                                     .learner = ksv_sweep_at(scope, sweep, i),
-                                     .takes_snapshot = ksv_integer(&file->record, "snapshot")};
-                ksv_scope_place(scope, sweep->place);
-                ksv_learner_check(scope, &config.learner, &problem->shape);
-                config.recording = plan_recording(&config, &file->record, wanted);
-                config.cost = ksv_trial_cost(&config, config.recording.planned);
-                study->configs =
-                    ksv_grow(scope, study->configs, study->catalog.configs + 1, sizeof config);
-                study->configs[study->catalog.configs++] = config;
-            }
-    }
+    study->configs =
+        ksv_alloc(scope, file->problems.size * file->learners.size, sizeof(ksv_config));
+    for (const ksv_sweep *sweep = file->problems.items;
+         sweep < file->problems.items + file->problems.count; sweep++)
+        for (size_t i = 0; i < sweep->size; i++)
+            add_configs(scope, study, file, prepare_problem(scope, study, folders, sweep, i),
+                        wanted);
     ksv_scope_place(scope, NULL);
 }
 
@@ -133,14 +144,15 @@ static void require_same_outputs(ksv_scope *scope, const ksv_problem *first,
         are_same = ksv_equal(first->targets[k], other->targets[k]);
     if (!are_same)
         ksv_fail(scope, KSV_BAD_INPUT,
-                 "targets finds other columns in one table than in another, and a study has one "
-                 "list of outputs");
+                 "targets finds other columns in one problem than in another, and a study has one "
+                 "list of outputs; run them apart, and report on both files");
 }
 
-static void fill_catalog(ksv_scope *scope, ksv_study *study) {
+static void fill_catalog(ksv_scope *scope, ksv_study *study, const ksv_study_file *file) {
     ksv_catalog *catalog = &study->catalog;
     catalog->outputs = ksv_several_outputs(study->configs[0].problem);
-    catalog->labels = ksv_labels(scope, study->configs, catalog->configs);
+    catalog->labels = ksv_labels(scope, study->configs, file->problems.size, file->learners.size,
+                                 file->problems.count > 1);
     catalog->learners = ksv_alloc(scope, catalog->configs, sizeof(char *));
     catalog->keys = ksv_alloc(scope, catalog->configs, sizeof(char *));
     catalog->recordings = ksv_alloc(scope, catalog->configs, sizeof(ksv_recording));
@@ -156,6 +168,10 @@ static void fill_catalog(ksv_scope *scope, ksv_study *study) {
             ksv_fail(scope, KSV_BAD_INPUT,
                      "configurations %zu and %zu are the same (%s); remove one", order[i - 1],
                      order[i], catalog->labels[order[i]]);
+    const char *repeated = ksv_repeated_name(scope, catalog->labels, catalog->configs);
+    if (repeated)
+        ksv_fail(scope, KSV_BAD_INPUT, "two configurations have the label '%s'; give one another",
+                 repeated);
     if (ksv_catalog_metrics(catalog) == 0)
         ksv_fail(scope, KSV_BAD_INPUT, "none of the metrics in record applies to this study");
 }
@@ -164,8 +180,9 @@ static void fill_catalog(ksv_scope *scope, ksv_study *study) {
 static const char *describe_record(ksv_scope *scope, const ksv_settings *record) {
     ksv_buffer text = ksv_buffer_new(scope);
     unsigned wanted = wanted_metrics(scope, record);
-    ksv_buffer_print(&text, "every=%s snapshot=%s metrics=", ksv_setting(record, "every")->text,
-                     ksv_setting(record, "snapshot")->text);
+    ksv_buffer_print(&text, "every=%s snapshot=%s %smetrics=", ksv_setting(record, "every")->text,
+                     ksv_setting(record, "snapshot")->text,
+                     ksv_integer(record, "models") ? "models=true " : "");
     if (!ksv_setting(record, "metrics")->is_set) {
         ksv_buffer_print(&text, "all,");
         wanted &= KSV_BIT(KSV_TEST_SECONDS);
@@ -179,8 +196,9 @@ static const char *describe_record(ksv_scope *scope, const ksv_settings *record)
 
 static const char *list_learner_versions(ksv_scope *scope, const ksv_study_file *file) {
     const char *list = "";
-    for (size_t i = 0; i < file->learner_count; i++)
-        list = ksv_list_union(scope, list, ksv_versioned_name(scope, file->learners[i].component));
+    for (size_t i = 0; i < file->learners.count; i++)
+        list = ksv_list_union(scope, list,
+                              ksv_versioned_name(scope, file->learners.items[i].component));
     return list;
 }
 
@@ -198,7 +216,7 @@ ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text
                                    .provenance = ksv_provenance_here(scope),
                                    .trials = file.trials};
     expand(scope, study, &file, folders);
-    fill_catalog(scope, study);
+    fill_catalog(scope, study, &file);
 
     ksv_names checksums = ksv_names_new(scope);
     for (size_t i = 0; i < study->source_count; i++)

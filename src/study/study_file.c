@@ -29,103 +29,19 @@ static const ksv_param snapshot = {.name = "snapshot",
                                    .type = KSV_FLAG,
                                    .fallback = "false",
                                    .help = "keep trial 0's final test predictions and centres"};
+static const ksv_param models = {
+    .name = "models",
+    .type = KSV_FLAG,
+    .fallback = "false",
+    .help = "keep trial 0's models, as models/config_N.h5 in the study's folder"};
 const ksv_component ksv_record_keys = {
     .name = "record",
     .summary = "What a study stores",
     .paper = NULL,
-    .params = KSV_PARAMS(&every, &metrics, &time_prediction, &snapshot)};
+    .params = KSV_PARAMS(&every, &metrics, &time_prediction, &snapshot, &models)};
 
-static const char *const study_keys[] = {"title",    "seed",   "trials", "problem",
-                                         "learners", "record", NULL};
-
-static const char *scalar(ksv_scope *scope, const ksv_node *node, const char *name) {
-    ksv_scope_place(scope, node->place);
-    if (node->kind != KSV_SCALAR)
-        ksv_fail(scope, KSV_BAD_INPUT, "%s takes a single value", name);
-    if (!node->text)
-        ksv_fail(scope, KSV_BAD_INPUT, "%s has no value", name);
-    return node->text;
-}
-
-static ksv_value read_value(ksv_scope *scope, const ksv_param *param, const ksv_node *node) {
-    if (node->kind == KSV_SCALAR && !node->text && ksv_allows_none(param))
-        return ksv_value_parse(scope, param, "none");
-    if (param->type != KSV_LIST || node->kind != KSV_SEQUENCE)
-        return ksv_value_parse(scope, param, scalar(scope, node, param->name));
-    const char **items = ksv_alloc(scope, node->count + 1, sizeof *items);
-    for (size_t i = 0; i < node->count; i++)
-        items[i] = scalar(scope, &node->items[i], param->name);
-    return node->count ? ksv_value_list(scope, items) : ksv_value_parse(scope, param, param->unset);
-}
-
-static ksv_axis read_axis(ksv_scope *scope, const ksv_component *component, const ksv_node *node) {
-    ksv_scope_place(scope, node->place);
-    size_t index = ksv_param_require(scope, component, node->key);
-    const ksv_param *param = component->params[index];
-    bool is_swept = node->kind == KSV_SEQUENCE && param->type != KSV_LIST;
-    ksv_axis axis = {.param = index, .count = is_swept ? node->count : 1};
-    if (axis.count == 0)
-        ksv_fail(scope, KSV_BAD_INPUT, "%s is an empty list", param->name);
-    axis.values = ksv_alloc(scope, axis.count, sizeof(ksv_value));
-    for (size_t i = 0; i < axis.count; i++)
-        axis.values[i] = read_value(scope, param, is_swept ? &node->items[i] : node);
-    return axis;
-}
-
-static ksv_sweep read_sweep(ksv_scope *scope, const ksv_component *component,
-                            const ksv_node *mapping) {
-    size_t params = ksv_param_count(component), count = 0;
-    ksv_sweep sweep = {.component = component,
-                       .place = mapping->place,
-                       .axes = ksv_alloc(scope, params, sizeof(ksv_axis)),
-                       .size = 1};
-    for (size_t i = 0; i < mapping->count; i++) {
-        if (ksv_equal(mapping->items[i].key, "name") && component != &ksv_record_keys)
-            continue;
-        ksv_axis axis = read_axis(scope, component, &mapping->items[i]);
-        sweep.axes[count++] = axis;
-        sweep.size *= axis.count;
-        if (sweep.size > KSV_MOST_CONFIGS)
-            ksv_fail(scope, KSV_BAD_INPUT, "the sweep exceeds the limit of %zu configurations",
-                     KSV_MOST_CONFIGS);
-    }
-    ksv_scope_place(scope, mapping->place);
-    for (size_t i = 0; i < params; i++)
-        if (!ksv_node_find(mapping, component->params[i]->name)) {
-            sweep.axes[count] = (ksv_axis){
-                .param = i, .count = 1, .values = ksv_alloc(scope, 1, sizeof(ksv_value))};
-            sweep.axes[count++].values[0] = ksv_value_default(scope, component, i);
-        }
-    ksv_scope_place(scope, NULL);
-    return sweep;
-}
-
-ksv_settings ksv_sweep_at(ksv_scope *scope, const ksv_sweep *sweep, size_t index) {
-    size_t params = ksv_param_count(sweep->component);
-    ksv_settings settings = {sweep->component, ksv_alloc(scope, params, sizeof(ksv_value))};
-    for (const ksv_axis *axis = sweep->axes + params; axis-- > sweep->axes; index /= axis->count)
-        settings.values[axis->param] = axis->values[index % axis->count];
-    return settings;
-}
-
-static void require_mapping(ksv_scope *scope, const ksv_node *node, const char *what) {
-    if (node->kind != KSV_MAPPING)
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "%s: %s must hold keys with values, each written as 'key: value'", node->place,
-                 what);
-}
-
-ksv_settings ksv_settings_read(ksv_scope *scope, const ksv_component *component,
-                               const ksv_node *mapping) {
-    require_mapping(scope, mapping, component->name);
-    ksv_sweep sweep = read_sweep(scope, component, mapping);
-    for (size_t i = 0; i < ksv_param_count(component); i++)
-        if (sweep.axes[i].count > 1) {
-            const char *name = component->params[sweep.axes[i].param]->name;
-            scalar(scope, ksv_node_find(mapping, name), name);
-        }
-    return ksv_sweep_at(scope, &sweep, 0);
-}
+static const char *const study_keys[] = {"title",    "seed",     "trials", "problem",
+                                         "problems", "learners", "record", NULL};
 
 /* A bare name stands for a mapping with only that name. */
 static ksv_node as_entry(ksv_scope *scope, const ksv_node *node, const char *what) {
@@ -134,7 +50,7 @@ static ksv_node as_entry(ksv_scope *scope, const ksv_node *node, const char *wha
         entry = (ksv_node){.kind = KSV_MAPPING, .place = node->place};
         ksv_node_put(scope, &entry, "name", *node);
     }
-    require_mapping(scope, &entry, what);
+    ksv_require_mapping(scope, &entry, what);
     if (!ksv_node_find(&entry, "name"))
         ksv_fail(scope, KSV_BAD_INPUT, "%s: %s needs a 'name'%s; `kernsieve list` shows them",
                  node->place, what,
@@ -151,11 +67,19 @@ static const char *key_in(const ksv_node *override, const char *section) {
                : NULL;
 }
 
+static const char *problem_key(const ksv_node *override) {
+    return key_in(override, "problem") ? key_in(override, "problem") : key_in(override, "problems");
+}
+
+static const char *learner_key(const ksv_node *override) {
+    return key_in(override, "learners");
+}
+
 /* Overrides that name no section replace a whole entry of the study. */
 static void override_study(ksv_scope *scope, ksv_node *root, const ksv_node *overrides) {
     for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         ksv_scope_place(scope, o->place);
-        if (!key_in(o, "problem") && !key_in(o, "learners") && !key_in(o, "record")) {
+        if (!problem_key(o) && !learner_key(o) && !key_in(o, "record")) {
             if (!ksv_is_listed(study_keys, o->key))
                 ksv_fail(scope, KSV_BAD_INPUT,
                          "unknown key; use title, seed, trials, problem.KEY, learners.KEY or "
@@ -166,82 +90,143 @@ static void override_study(ksv_scope *scope, ksv_node *root, const ksv_node *ove
     ksv_scope_place(scope, NULL);
 }
 
-static ksv_sweep read_problem(ksv_scope *scope, const ksv_node *node, const ksv_node *overrides) {
-    ksv_node entry = as_entry(scope, node, "the problem");
+/* The problems, or the learners. */
+typedef struct {
+    const char *key, *what;
+    const char *const *own_keys;
+    const char *(*key_of)(const ksv_node *override);
+    const ksv_component *(*named)(ksv_scope *scope, const char *name);
+} section;
+
+static const ksv_component *problem_named(ksv_scope *scope, const char *name) {
+    return &ksv_problem_type_named(scope, name)->about;
+}
+
+static const ksv_component *learner_named(ksv_scope *scope, const char *name) {
+    return &ksv_learner_type_named(scope, name)->about;
+}
+
+static const section of_problems = {.key = "problems",
+                                    .what = "a problem",
+                                    .own_keys = (const char *const[]){"name", "label", NULL},
+                                    .key_of = problem_key,
+                                    .named = problem_named};
+static const section of_learners = {.key = "learners",
+                                    .what = "a learner",
+                                    .own_keys =
+                                        (const char *const[]){"name", "label", "tune", NULL},
+                                    .key_of = learner_key,
+                                    .named = learner_named};
+
+/* An override acts on every entry that has its key. */
+static ksv_sweep read_entry(ksv_scope *scope, const section *kind, const ksv_node *name,
+                            ksv_node entry, const ksv_node *overrides) {
+    const ksv_component *component = kind->named(scope, ksv_scalar_of(scope, name, "name"));
     for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
-        const char *key = key_in(o, "problem");
+        const char *key = kind->key_of(o);
+        const ksv_param *param = key ? component->params[ksv_param_index(component, key)] : NULL;
         ksv_node value = *o;
         /* A file on the command line is where the shell would find it. */
-        if (key && (ksv_equal(key, "file") || ksv_equal(key, "test_file")) && o->text &&
-            ksv_exists(o->text))
+        if (param && param->type == KSV_FILE && o->text && ksv_exists(o->text))
             value.text = ksv_absolute(scope, o->text);
-        if (key)
+        if (param || (key && ksv_is_listed(kind->own_keys, key)))
             ksv_node_put(scope, &entry, key, value);
     }
-    const char *name = scalar(scope, ksv_node_find(&entry, "name"), "the problem's name");
-    return read_sweep(scope, &ksv_problem_type_named(scope, name)->about, &entry);
+    return ksv_sweep_read(scope, component, &entry, kind->own_keys);
 }
 
-static void add_learner(ksv_scope *scope, ksv_study_file *file, const ksv_node *name,
-                        ksv_node entry, const ksv_node *overrides) {
-    const ksv_component *learner =
-        &ksv_learner_type_named(scope, scalar(scope, name, "name"))->about;
-    for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
-        const char *key = key_in(o, "learners");
-        if (key && learner->params[ksv_param_index(learner, key)])
-            ksv_node_put(scope, &entry, key, *o);
-    }
-    file->learners = ksv_grow(scope, file->learners, file->learner_count + 1, sizeof(ksv_sweep));
-    file->learners[file->learner_count++] = read_sweep(scope, learner, &entry);
-}
-
-static void require_overrides_used(ksv_scope *scope, const ksv_study_file *file,
+static void require_overrides_used(ksv_scope *scope, const section *kind, const ksv_sweeps *sweeps,
                                    const ksv_node *overrides) {
     ksv_names names = ksv_names_new(scope);
-    for (size_t i = 0; i < file->learner_count; i++)
-        for (const ksv_param *const *param = file->learners[i].component->params; *param; param++)
+    for (size_t i = 0; i < sweeps->count; i++)
+        for (const ksv_param *const *param = sweeps->items[i].component->params; *param; param++)
             ksv_names_add_new(&names, (*param)->name);
+    for (const char *const *key = kind->own_keys + (kind == &of_learners); *key; key++)
+        ksv_names_add(&names, *key);
     for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         ksv_scope_place(scope, o->place);
-        if (key_in(o, "learners"))
-            ksv_name_require(scope, names.items, key_in(o, "learners"),
-                             "key of this study's learners");
+        if (kind->key_of(o))
+            ksv_name_require(scope, names.items, kind->key_of(o),
+                             ksv_format(scope, "key of this study's %s", kind->key));
     }
     ksv_scope_place(scope, NULL);
 }
 
-static void read_learners(ksv_scope *scope, ksv_study_file *file, const ksv_node *node,
-                          const ksv_node *overrides) {
+static void refuse_equal_labels(ksv_scope *scope, const section *kind, const ksv_sweeps *sweeps) {
+    ksv_names labels = ksv_names_new(scope);
+    for (size_t i = 0; i < sweeps->count; i++)
+        if (sweeps->items[i].label)
+            ksv_names_add(&labels, sweeps->items[i].label);
+    const char *repeated = ksv_repeated_name(scope, labels.items, labels.count);
+    if (repeated)
+        ksv_fail(scope, KSV_BAD_INPUT, "two %s have the label '%s'; change one", kind->key,
+                 repeated);
+}
+
+/* Each setting makes `partners` configurations. */
+static ksv_sweeps read_section(ksv_scope *scope, const section *kind, const ksv_node *node,
+                               const ksv_node *overrides, size_t partners) {
+    ksv_sweeps sweeps = {0};
     ksv_node entries = ksv_node_as_list(scope, node);
-    size_t settings = 0;
+    const ksv_node *renaming =
+        kind == &of_problems ? ksv_node_find(overrides, "problem.name") : NULL;
     for (size_t i = 0; i < entries.count; i++) {
-        ksv_node entry = as_entry(scope, &entries.items[i], "a learner");
-        ksv_node names = ksv_node_as_list(scope, ksv_node_find(&entry, "name"));
+        ksv_node entry = as_entry(scope, &entries.items[i], kind->what);
+        ksv_node names =
+            ksv_node_as_list(scope, renaming ? renaming : ksv_node_find(&entry, "name"));
         for (size_t j = 0; j < names.count; j++) {
-            add_learner(scope, file, &names.items[j], entry, overrides);
-            settings += file->learners[file->learner_count - 1].size;
-            if (settings * file->problem.size > KSV_MOST_CONFIGS)
+            sweeps.items = ksv_grow(scope, sweeps.items, sweeps.count + 1, sizeof(ksv_sweep));
+            sweeps.items[sweeps.count] = read_entry(scope, kind, &names.items[j], entry, overrides);
+            sweeps.size += sweeps.items[sweeps.count++].size;
+            if (sweeps.size * partners > KSV_MOST_CONFIGS)
                 ksv_fail(scope, KSV_BAD_INPUT,
                          "%s: the study exceeds the limit of %zu configurations", entry.place,
                          KSV_MOST_CONFIGS);
         }
     }
-    if (settings == 0)
-        ksv_fail(scope, KSV_BAD_INPUT, "%s: learners is empty", node->place);
-    if (settings * file->problem.size * file->trials > KSV_MOST_RUNS)
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "%zu configurations in %zu trials exceed the limit of %zu runs",
-                 settings * file->problem.size, file->trials, KSV_MOST_RUNS);
-    require_overrides_used(scope, file, overrides);
+    if (sweeps.size == 0)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s: %s is empty", node->place, node->key);
+    require_overrides_used(scope, kind, &sweeps, overrides);
+    refuse_equal_labels(scope, kind, &sweeps);
+    return sweeps;
+}
+
+/* Enough to test on every fold once. */
+static size_t usual_trials(const ksv_sweeps *problems) {
+    double trials = 1;
+    for (const ksv_sweep *sweep = problems->items; sweep < problems->items + problems->count;
+         sweep++)
+        for (size_t i = 0; sweep->component->params[i]; i++) {
+            const ksv_axis *axis = &sweep->axes[i];
+            for (size_t k = 0;
+                 k < axis->count && ksv_equal(sweep->component->params[axis->param]->name, "folds");
+                 k++)
+                trials = fmax(trials, axis->values[k].number);
+        }
+    return (size_t)trials;
+}
+
+static const ksv_node *find_problems(ksv_scope *scope, const ksv_node *root,
+                                     const ksv_node *overrides) {
+    for (const ksv_node *const *from = (const ksv_node *[]){overrides, root, NULL}; *from; from++) {
+        const ksv_node *one = ksv_node_find(*from, "problem"),
+                       *several = ksv_node_find(*from, "problems");
+        if (one && several)
+            ksv_fail(scope, KSV_BAD_INPUT, "%s: give either problem or problems, and not both",
+                     several->place);
+        if (one || several)
+            return one ? one : several;
+    }
+    return NULL;
 }
 
 ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const ksv_node *overrides) {
     static const ksv_param trials = {
         .name = "trials", .type = KSV_INTEGER, .min = 1, .max = KSV_MOST_RUNS};
-    require_mapping(scope, &root, "a study");
+    ksv_require_mapping(scope, &root, "a study");
     override_study(scope, &root, overrides);
 
-    ksv_study_file file = {.title = "", .trials = 1};
+    ksv_study_file file = {.title = ""};
     ksv_node record = {.kind = KSV_MAPPING, .place = root.place};
     for (size_t i = 0; i < root.count; i++) {
         const ksv_node *node = &root.items[i];
@@ -249,69 +234,47 @@ ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const ksv_no
         ksv_name_require(scope, study_keys, node->key, "key");
         bool is_null = node->kind == KSV_SCALAR && !node->text;
         if (ksv_equal(node->key, "title") && !is_null)
-            file.title = scalar(scope, node, "title");
+            file.title = ksv_scalar_of(scope, node, "title");
         else if (ksv_equal(node->key, "seed"))
-            file.seed = ksv_seed_parse(scope, scalar(scope, node, "seed"));
+            file.seed = ksv_seed_parse(scope, ksv_scalar_of(scope, node, "seed"));
         else if (ksv_equal(node->key, "trials"))
-            file.trials = (size_t)read_value(scope, &trials, node).number;
+            file.trials = (size_t)ksv_value_of(scope, &trials, node).number;
         else if (ksv_equal(node->key, "record") && !is_null)
             record = *node;
     }
     ksv_scope_place(scope, NULL);
-    const ksv_node *problem = ksv_node_find(&root, "problem"),
+    const ksv_node *problem = find_problems(scope, &root, overrides),
                    *learners = ksv_node_find(&root, "learners");
     if (!problem || !learners)
         ksv_fail(scope, KSV_BAD_INPUT, "%s: the study has no '%s'", root.place,
                  problem ? "learners" : "problem");
-    require_mapping(scope, &record, "record");
+    ksv_require_mapping(scope, &record, "record");
     for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++)
         if (key_in(o, "record"))
             ksv_node_put(scope, &record, key_in(o, "record"), *o);
     file.record = ksv_settings_read(scope, &ksv_record_keys, &record);
-    file.problem = read_problem(scope, problem, overrides);
-    read_learners(scope, &file, learners, overrides);
+    file.problems = read_section(scope, &of_problems, problem, overrides, 1);
+    file.learners = read_section(scope, &of_learners, learners, overrides, file.problems.size);
+    file.trials = file.trials ? file.trials : usual_trials(&file.problems);
+    size_t configs = file.problems.size * file.learners.size;
+    if (configs * file.trials > KSV_MOST_RUNS)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%zu configurations in %zu trials exceed the limit of %zu runs", configs,
+                 file.trials, KSV_MOST_RUNS);
     return file;
-}
-
-static void print_axis(ksv_buffer *out, const ksv_param *param, const ksv_value *values,
-                       size_t count) {
-    bool is_list = param->type == KSV_LIST && values->is_set;
-    size_t items = is_list ? ksv_name_count(values->items) : count;
-    ksv_buffer_print(out, "%s: %s", param->name, is_list || count > 1 ? "[" : "");
-    for (size_t i = 0; i < items; i++)
-        ksv_buffer_print(out, "%s%s", i ? ", " : "",
-                         ksv_yaml_scalar(out->scope, is_list ? values->items[i] : values[i].text));
-    ksv_buffer_print(out, "%s", is_list || count > 1 ? "]" : "");
-}
-
-static void print_sweep(ksv_buffer *out, const char *lead, const ksv_sweep *sweep) {
-    ksv_buffer_print(out, "%s{name: %s", lead, sweep->component->name);
-    for (const ksv_axis *axis = sweep->axes; axis < sweep->axes + ksv_param_count(sweep->component);
-         axis++) {
-        ksv_buffer_print(out, ", ");
-        print_axis(out, sweep->component->params[axis->param], axis->values, axis->count);
-    }
-    ksv_buffer_print(out, "}\n");
-}
-
-static const char *settings_text(ksv_scope *scope, const ksv_settings *settings) {
-    ksv_buffer out = ksv_buffer_new(scope);
-    for (size_t i = 0; settings->component->params[i]; i++) {
-        ksv_buffer_print(&out, i ? ", " : "{");
-        print_axis(&out, settings->component->params[i], &settings->values[i], 1);
-    }
-    ksv_buffer_print(&out, "}");
-    return out.data;
 }
 
 const char *ksv_study_file_text(ksv_scope *scope, const ksv_study_file *file) {
     ksv_buffer out = ksv_buffer_new(scope);
     ksv_buffer_print(&out, "title: %s\nseed: %" PRIu64 "\ntrials: %zu\n",
                      ksv_yaml_scalar(scope, file->title), file->seed, file->trials);
-    print_sweep(&out, "problem: ", &file->problem);
+    bool has_several = file->problems.count > 1;
+    ksv_buffer_print(&out, "%s", has_several ? "problems:\n" : "");
+    for (size_t i = 0; i < file->problems.count; i++)
+        ksv_sweep_print(&out, has_several ? "  - " : "problem: ", &file->problems.items[i]);
     ksv_buffer_print(&out, "learners:\n");
-    for (size_t i = 0; i < file->learner_count; i++)
-        print_sweep(&out, "  - ", &file->learners[i]);
-    ksv_buffer_print(&out, "record: %s\n", settings_text(scope, &file->record));
+    for (size_t i = 0; i < file->learners.count; i++)
+        ksv_sweep_print(&out, "  - ", &file->learners.items[i]);
+    ksv_buffer_print(&out, "record: %s\n", ksv_settings_text(scope, &file->record));
     return out.data;
 }

@@ -77,6 +77,8 @@ hid_t ksv_h5_write(const ksv_h5 *group, const ksv_h5_array *array, const void *v
 /* Bytes outside ASCII are written as \xNN. An `axis` of 0 makes a scalar. */
 void ksv_h5_write_texts(const ksv_h5 *group, const char *name, hid_t axis,
                         const char *const *texts);
+/* Undoes that for characters of UTF-8, in place. A lone \xNN is the text's own. */
+void ksv_h5_unescape(char *text);
 /* Returns the rank. */
 size_t ksv_h5_shape(const ksv_h5 *file, hid_t dataset, hsize_t shape[3]);
 /* If `*count` is 0 it is set; otherwise the dataset must have that many values. */

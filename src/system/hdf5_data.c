@@ -3,6 +3,7 @@
 
 #include <hdf5_hl.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { CHUNK_VALUES = 65536, MOST_COMPACT_BYTES = 60000 };
 
@@ -87,6 +88,23 @@ static const char *as_ascii(ksv_scope *scope, const char *text) {
             ksv_buffer_print(&out, "\\x%02X", *c);
     }
     return out.data;
+}
+
+/* The byte that an escape at `text` stands for; else 0. */
+static unsigned char escaped_byte(const char *text) {
+    if (strncmp(text, "\\x", 2) != 0 || strspn(text + 2, "0123456789ABCDEF") < 2)
+        return 0;
+    return (unsigned char)strtoul((char[]){text[2], text[3], '\0'}, NULL, 16);
+}
+
+void ksv_h5_unescape(char *text) {
+    char *out = text;
+    for (bool is_within = false; *text; text += is_within ? 4 : 1) {
+        unsigned char byte = escaped_byte(text);
+        is_within = byte >= 0xC0 ? escaped_byte(text + 4) >> 6 == 2 : is_within && byte >> 6 == 2;
+        *out++ = (char)(is_within ? byte : (unsigned char)*text);
+    }
+    *out = '\0';
 }
 
 void ksv_h5_write_texts(const ksv_h5 *group, const char *name, hid_t axis,

@@ -20,6 +20,7 @@ typedef enum {
     KSV_RKHS_NORM,
     KSV_TRAIN_SECONDS,
     KSV_TEST_SECONDS,
+    KSV_ONLINE_MSE,
     KSV_METRICS
 } ksv_metric;
 
@@ -31,6 +32,7 @@ typedef enum {
     KSV_BASELINE_ERROR_RATE,
     KSV_CONFLICT_ROW,
     KSV_CONFLICT_OTHER_ROW,
+    KSV_TUNE_SECONDS,
     KSV_FACTS
 } ksv_fact;
 
@@ -71,6 +73,14 @@ typedef struct {
     double *values;
 } ksv_snapshot;
 
+enum { KSV_USED_NAME_BYTES = 40 };
+
+/* The value that tuning chose for a parameter: a number, or the index of a choice. */
+typedef struct {
+    char name[KSV_USED_NAME_BYTES]; /* such as "ridge_used" */
+    double value;
+} ksv_used;
+
 typedef struct {
     ksv_outcome outcome;
     double facts[KSV_FACTS];
@@ -79,6 +89,10 @@ typedef struct {
     size_t outputs;        /* 0 unless it is a regression with several */
     double *output_facts;  /* [fact][output] */
     ksv_snapshot snapshot; /* its values are NULL if there is none */
+    size_t used_count;
+    ksv_used *used; /* but for sigma, which is a fact */
+    size_t model_size;
+    void *model; /* as from ksv_to_bytes; NULL if it is not kept */
 } ksv_run;
 
 static inline size_t ksv_record_count(const ksv_recording *recording) {
@@ -103,6 +117,8 @@ static inline bool ksv_bits_differ(double a, double b) {
     return !(isnan(a) && isnan(b)) && (a != b || signbit(a) != signbit(b));
 }
 
+/* NaN if the run has none of that name. */
+double ksv_used_value(const ksv_run *run, const char *name);
 /* A run that has not happened: all its numbers are NaN. */
 ksv_run ksv_run_new(ksv_scope *scope, size_t records, size_t outputs);
 

@@ -1,8 +1,10 @@
 #include "trial/trial.h"
 
 #include "base/clock.h"
-#include "estimator/estimator.h"
+#include "base/tuned.h"
 #include "estimator/quality.h"
+#include "estimator/tuning/tuner.h"
+#include "trial/keeping.h"
 #include "trial/scorer.h"
 #include "trial/snapshot.h"
 
@@ -16,7 +18,8 @@ typedef struct {
     ksv_run run;
     size_t records; /* so far */
     ksv_errors stream_errors;
-    double seconds, resumed; /* of training so far, and when that was last taken up */
+    double recent_squares, recent_rows; /* of a stream, since the last record */
+    double seconds, resumed;            /* of training so far, and when that was last taken up */
     double *predictions;
 } trial;
 
@@ -33,12 +36,19 @@ static void pass_on_progress(void *context, ksv_scope *scope, double done) {
 
 static void add_stream_errors(void *context, const double *predictions, const ksv_samples *rows) {
     trial *self = context;
-    for (size_t i = 0, outputs = ksv_outputs(rows); i < rows->count; i++)
+    ksv_errors *all = &self->stream_errors;
+    for (size_t i = 0, outputs = ksv_outputs(rows); i < rows->count; i++) {
+        ksv_errors own = {0};
         if (outputs == 1 && !(self->data.encoding && self->data.encoding->targets->is_logged))
-            ksv_errors_add(&self->stream_errors, predictions[i], rows->y[i]);
+            ksv_errors_add(&own, predictions[i], rows->y[i]);
         else
-            ksv_errors_add_row(&self->stream_errors, NULL, self->data.encoding,
-                               predictions + i * outputs, ksv_targets(rows, i));
+            ksv_errors_add_row(&own, NULL, self->data.encoding, predictions + i * outputs,
+                               ksv_targets(rows, i));
+        all->squares += own.squares;
+        all->largest = own.largest > all->largest ? own.largest : all->largest;
+        self->recent_squares += own.squares;
+    }
+    self->recent_rows += (double)rows->count;
 }
 
 static ksv_errors pool_errors(trial *self) {
@@ -91,6 +101,8 @@ static void record(void *context) {
         ksv_curve(run, KSV_TRAIN_MSE)[index] = errors.squares / (double)rows_seen(self);
         ksv_curve(run, KSV_TRAIN_MAX_ERROR)[index] = errors.largest;
     }
+    ksv_curve(run, KSV_ONLINE_MSE)[index] = self->recent_squares / fmax(self->recent_rows, 1);
+    self->recent_squares = self->recent_rows = 0;
     if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
         ksv_curve(run, KSV_SUPPORT_VECTORS)[index] = (double)ksv_model_support(model);
     ksv_curve(run, KSV_STORED_SAMPLES)[index] =
@@ -170,6 +182,15 @@ static void score_outputs(trial *self) {
     }
 }
 
+/* `scope` owns the run. */
+static void tune(trial *self, ksv_scope *scope, ksv_estimator *estimator, const ksv_start *how) {
+    self->resumed = ksv_now();
+    ksv_estimator_tune(estimator, &self->data.train, how);
+    self->run.facts[KSV_TUNE_SECONDS] = self->seconds + ksv_now() - self->resumed;
+    self->seconds = 0;
+    ksv_keep_choices(scope, &self->run, &self->config->learner, &estimator->setup.learner);
+}
+
 ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed, ksv_team *team,
                       const ksv_observer *watcher) {
     trial self = {.scope = ksv_scope_child(scope),
@@ -186,12 +207,15 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
         .team = team,
         .observer = {.progress = pass_on_progress, .context = &self},
         .order = shape->order,
+        .is_in_time_order = data->is_in_time_order,
         .series = data->is_series ? &(ksv_series){.last = shape->inputs - 1, .slope = 1} : NULL};
     if (data->encoding)
         ksv_estimator_scale(&estimator, data->encoding, &data->train, &how);
     const ksv_data scaled =
         *data; /* the inputs before any geometry; the test's will be scaled in place */
 
+    if (ksv_tuned_count(&config->learner) > 0)
+        tune(&self, scope, &estimator, &how);
     self.resumed = ksv_now();
     ksv_estimator_start(&estimator, self.scope, self.scope, &data->train, &how);
     self.seconds += ksv_now() - self.resumed;
@@ -216,10 +240,12 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
         !ksv_has_failed(self.run.outcome))
         score_outputs(&self);
 
-    if (config->takes_snapshot && seed.trial == 0 && learner->team->rank == 0 &&
-        !ksv_has_failed(self.run.outcome))
+    bool is_kept = seed.trial == 0 && learner->team->rank == 0 && !ksv_has_failed(self.run.outcome);
+    if (config->takes_snapshot && is_kept)
         self.run.snapshot = ksv_snapshot_take(scope, &estimator, data, &scaled,
                                               ksv_test_targets(data, rows_seen(&self)));
+    if (config->keeps_model && is_kept)
+        ksv_keep_model(scope, &self.run, &estimator, &data->train, &scaled.train);
     ksv_scope_free(self.scope);
     return self.run;
 }
@@ -229,6 +255,7 @@ ksv_cost ksv_trial_cost(const ksv_config *config, size_t steps) {
     const double copies = 3; /* of the curves: in the run, the batch and the part */
     const ksv_shape *shape = &config->problem->shape;
     ksv_cost cost = ksv_learner_cost(&config->learner, shape, steps);
+    ksv_add_search_cost(&cost, &config->learner, shape);
     cost.rows = shape->train;
     cost.inputs = shape->inputs;
     cost.records = ksv_record_count(&config->recording);

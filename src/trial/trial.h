@@ -10,8 +10,9 @@ typedef struct {
     const ksv_problem *problem;
     ksv_settings learner;
     ksv_recording recording;
-    bool takes_snapshot; /* in trial 0 */
-    ksv_cost cost;       /* of a run that takes every planned step */
+    const char *label;                /* the learner's; NULL if it has none */
+    bool takes_snapshot, keeps_model; /* in trial 0 */
+    ksv_cost cost;                    /* of a run that takes every planned step */
 } ksv_config;
 
 /* Every member of the team calls this; `team` is NULL for one that works alone. `watcher`, which

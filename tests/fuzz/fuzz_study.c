@@ -14,7 +14,7 @@ static void resolve(ksv_scope *scope, void *context) {
     ksv_study_file file =
         ksv_study_file_read(scope, ksv_yaml_parse(scope, "fuzz", self->text, self->length),
                             &(ksv_node){.kind = KSV_MAPPING});
-    ksv_sweep_at(scope, &file.learners[0], file.learners[0].size - 1);
+    ksv_sweep_at(scope, &file.learners.items[0], file.learners.items[0].size - 1);
     self->text = ksv_study_file_text(scope, &file);
     self->length = strlen(self->text);
 }

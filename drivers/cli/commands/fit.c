@@ -106,7 +106,8 @@ const ksv_command ksv_fit_command = {
          .is_required = true},
         {.name = "set",
          .value = "KEY=VALUE",
-         .help = "learner (default: auto), seed, or a parameter of the learner or of `table`"},
+         .help =
+             "learner (default: auto), seed, tune, or a parameter of the learner or of `table`"},
         {.name = "max-time",
          .value = "TIME",
          .help = "save the best model so far after about this long, such as 90s or 30m"}),

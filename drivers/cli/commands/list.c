@@ -1,3 +1,4 @@
+#include "base/tuned.h"
 #include "cli/options.h"
 #include "cluster/site.h"
 #include "learners/learner.h"
@@ -30,15 +31,18 @@ static void print_overview(void) {
            "`site`.\n");
 }
 
-static void print_component(ksv_scope *scope, const ksv_component *component) {
+static void print_component(ksv_scope *scope, const ksv_component *component, bool is_learner) {
     printf("%s: %s\n", component->name, component->summary);
     if (component->paper)
         printf("Paper: %s\n", component->paper);
-    for (const ksv_param *const *param = component->params; param && *param; param++)
+    for (const ksv_param *const *param = component->params; param && *param; param++) {
         printf("\n  %s (%s%s)\n      %s\n      takes %s\n", (*param)->name,
                (*param)->fallback ? "default " : "required",
                (*param)->fallback ? (*param)->fallback : "", (*param)->help,
                ksv_param_range(scope, *param));
+        if (is_learner && ksv_has_range(*param))
+            printf("      tune searches %s\n", ksv_search_text(scope, *param));
+    }
 }
 
 typedef struct {
@@ -73,7 +77,7 @@ static void list(ksv_scope *scope, const ksv_arguments *arguments) {
     add(&all, ksv_record_keys);
     add(&all, ksv_site_keys);
     size_t index = ksv_name_require(scope, all.names.items, arguments->operands[0], "name");
-    print_component(scope, &all.components[index]);
+    print_component(scope, &all.components[index], index < learners);
     if (index < learners)
         printf("\nNumerics version: %u\n", ksv_learner_types[index]->numerics_version);
 }

@@ -13,6 +13,23 @@ typedef enum {
     KSV_LIST /* of texts; never a sweep axis */
 } ksv_param_type;
 
+/* How `tune: true` treats a parameter. A range is searched on a logarithmic scale. */
+typedef enum {
+    KSV_ONLY_LISTED,    /* it is searched only if its values are listed */
+    KSV_SIZE,           /* never: more is better, and costs more */
+    KSV_EVERY_VALUE,    /* of a choice or a flag */
+    KSV_PLAIN_RANGE,    /* from `from` to `to` */
+    KSV_DISTANCE_RANGE, /* likewise, times the median distance between inputs */
+    KSV_TARGET_RANGE,   /* likewise, times the deviation of the targets */
+    KSV_RANGE_BELOW_ONE /* 1 minus those */
+} ksv_search_kind;
+
+typedef struct {
+    ksv_search_kind kind;
+    double from, to;
+    const char *limit; /* a value that is tried in place of `from`, such as "0"; may be NULL */
+} ksv_search;
+
 typedef struct {
     const char *name;
     ksv_param_type type;
@@ -23,6 +40,7 @@ typedef struct {
     int above_min, below_max;   /* whether the bound itself is refused */
     const char *const *choices; /* ends with NULL */
     int takes_none;             /* whether "none" is a value too, where `unset` is "auto" */
+    ksv_search search;
 } ksv_param;
 
 /* A learner or a problem. */

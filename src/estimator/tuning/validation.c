@@ -1,0 +1,146 @@
+/* A stream learner takes the rows in order. It learns the first half, and then predicts each of ten
+ * blocks before it learns that block. A frozen model is what a test set meets; errors taken row by
+ * row would reward steps that only track the latest rows.
+ *
+ * A pool learner is trained without a fifth of the rows: the last of a series, else every fifth. */
+#include "estimator/tuning/validation.h"
+
+#include "estimator/errors.h"
+#include "estimator/training.h"
+
+enum { BLOCKS = 10, FIFTHS = 5, ENOUGH_ROWS = 1000 };
+
+#define SIZE_ALLOWANCE 2.0
+
+typedef struct {
+    const ksv_validation *given;
+    const ksv_settings *settings;
+    ksv_kernel kernel;
+    ksv_learner *learner;
+    double most_terms, squares, count;
+    bool has_lost;
+} attempt;
+
+static void lose_if(attempt *self, ksv_scope *scope, bool condition) {
+    self->has_lost = condition;
+    if (condition)
+        ksv_fail(scope, KSV_STOPPED, "the candidate has lost");
+}
+
+static void watch(void *context, ksv_scope *scope, double done) {
+    attempt *self = context;
+    (void)done;
+    ksv_report_progress(&self->given->observer, scope, self->given->done);
+    lose_if(self, scope, (double)ksv_model_terms(&self->learner->model) > self->most_terms);
+}
+
+static void train(attempt *self, ksv_scope *scope, const ksv_samples *scaled) {
+    const ksv_validation *given = self->given;
+    bool is_stream = ksv_is_stream(ksv_learner_type_of(self->settings));
+    ksv_samples rows = ksv_normalised(scope, &self->kernel, scaled);
+    if (!is_stream || !self->learner)
+        self->learner =
+            ksv_learner_new(scope, self->settings, &self->kernel, &rows, given->seed, given->team);
+    ksv_train(self->learner, &rows, ksv_learner_planned_steps(self->settings, rows.count),
+              &(ksv_observer){.progress = watch, .context = self});
+    ksv_outcome outcome = self->learner->outcome;
+    lose_if(self, scope, is_stream ? outcome != KSV_LIVE : ksv_has_failed(outcome));
+    watch(self, scope, 1);
+}
+
+/* A class that is predicted beyond ±1 is no error. */
+static void score(attempt *self, ksv_scope *scope, const ksv_samples *rows) {
+    size_t size = rows->count * ksv_outputs(rows);
+    double *values = ksv_alloc(scope, size, sizeof *values);
+    ksv_model_predict(&self->learner->model, rows, values);
+    ksv_restore_targets(NULL, &self->kernel, rows, values);
+    for (size_t i = 0; i < size && self->given->shape.is_classification; i++)
+        values[i] = values[i] > 1 ? 1 : values[i] < -1 ? -1 : values[i];
+    for (size_t i = 0; i < size; i++) {
+        size_t output = i % ksv_outputs(rows);
+        double error = ksv_scored_value(self->given->encoding, output, values[i]) -
+                       ksv_scored_value(self->given->encoding, output, rows->y[i]);
+        self->squares += error * error;
+    }
+    self->count += (double)size;
+    ksv_release(values);
+}
+
+static void validate_stream(attempt *self, ksv_scope *scope) {
+    const ksv_samples *rows = &self->given->rows;
+    for (size_t block = 0, first = 0; block <= BLOCKS; block++) {
+        size_t end = rows->count * (BLOCKS + block) / BLOCKS / 2;
+        ksv_samples part = ksv_slice(rows, first, end - first);
+        if (part.count > 0 && block > 0)
+            score(self, scope, &part);
+        if (part.count > 0)
+            train(self, scope, &part);
+        first = end;
+    }
+}
+
+/* Few rows are held out in turn, until they have given a steady error. */
+static size_t turns(size_t rows) {
+    return ksv_min(FIFTHS, ksv_ceil_div(ENOUGH_ROWS, rows));
+}
+
+static void validate_pool(attempt *self, ksv_scope *parent) {
+    const ksv_samples *rows = &self->given->rows;
+    bool is_in_time_order = self->given->is_in_time_order;
+    for (size_t turn = 0; turn < (is_in_time_order ? 1 : turns(rows->count)); turn++) {
+        ksv_scope *scope = ksv_scope_child(parent);
+        size_t *order = ksv_alloc(scope, rows->count, sizeof *order), open = 0, end = rows->count;
+        for (size_t i = 0; i < rows->count; i++) {
+            bool is_held =
+                is_in_time_order ? (rows->count - i) * FIFTHS <= rows->count : i % FIFTHS == turn;
+            order[is_held ? --end : open++] = i;
+        }
+        ksv_samples all = ksv_pick_rows(scope, rows, order, rows->count),
+                    seen = ksv_slice(&all, 0, open),
+                    unseen = ksv_slice(&all, open, all.count - open);
+        train(self, scope, &seen);
+        score(self, scope, &unseen);
+        ksv_scope_free(scope);
+    }
+}
+
+static void validate(ksv_scope *scope, void *context) {
+    attempt *self = context;
+    (ksv_is_stream(ksv_learner_type_of(self->settings)) ? validate_stream : validate_pool)(self,
+                                                                                           scope);
+}
+
+static double most_terms(const ksv_validation *given, const ksv_settings *settings) {
+    ksv_shape shape = given->shape;
+    shape.train = given->rows.count;
+    size_t steps = ksv_learner_planned_steps(settings, shape.train);
+    return given->caps_size ? SIZE_ALLOWANCE * ksv_learner_cost(settings, &shape, steps).terms
+                            : INFINITY;
+}
+
+double ksv_validation_error(ksv_scope *parent, const ksv_validation *given,
+                            const ksv_settings *candidate) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    ksv_settings settings = ksv_settings_copy(scope, candidate);
+    attempt self = {.given = given, .settings = &settings};
+    self.has_lost = !ksv_learner_suits(scope, &settings, &given->shape);
+    ksv_error error;
+    ksv_status status = KSV_OK;
+    if (!self.has_lost) {
+        double sigma = ksv_has(&settings, "sigma") ? ksv_number(&settings, "sigma") : NAN;
+        self.kernel = ksv_learner_kernel_of_width(scope, &settings,
+                                                  isnan(sigma) ? given->usual_sigma : sigma);
+        self.most_terms = most_terms(given, &settings);
+        status = ksv_try(scope, validate, &self, &error);
+    }
+    ksv_scope_free(scope);
+    if (status != KSV_OK && !self.has_lost)
+        ksv_fail(parent, status, "%s", error.message);
+    return self.has_lost || isnan(self.squares) ? INFINITY : self.squares / self.count;
+}
+
+double ksv_validation_runs(const ksv_settings *settings, size_t rows) {
+    const double with_predictions = 1.4, of_four_fifths = 0.8;
+    return ksv_is_stream(ksv_learner_type_of(settings)) ? with_predictions
+                                                        : of_four_fifths * (double)turns(rows);
+}

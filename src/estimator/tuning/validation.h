@@ -1,0 +1,27 @@
+/* The error of some settings on training rows that the learner has not yet seen. */
+#ifndef KSV_VALIDATION_H
+#define KSV_VALIDATION_H
+
+#include "learners/learner.h"
+#include "prepare/encoding.h"
+
+typedef struct {
+    ksv_samples rows;             /* scaled */
+    const ksv_encoding *encoding; /* may be NULL */
+    ksv_shape shape;
+    bool is_in_time_order;
+    bool caps_size; /* a model far larger than its cost allows for loses */
+    double usual_sigma;
+    ksv_seed seed;
+    ksv_team *team;
+    ksv_observer observer;
+    double done; /* the fraction that the observer is told */
+} ksv_validation;
+
+/* The mean squared error; infinite if the settings are refused, or the learner fails. */
+double ksv_validation_error(ksv_scope *scope, const ksv_validation *validation,
+                            const ksv_settings *candidate);
+/* The work of that, in runs on all the rows. */
+double ksv_validation_runs(const ksv_settings *settings, size_t rows);
+
+#endif

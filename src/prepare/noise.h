@@ -1,0 +1,27 @@
+/* White noise of a given variance, in one of four distributions. */
+#ifndef KSV_NOISE_H
+#define KSV_NOISE_H
+
+#include "base/params.h"
+#include "base/random.h"
+
+typedef enum {
+    KSV_NORMAL_NOISE,
+    KSV_IMPULSIVE_NOISE,
+    KSV_LAPLACE_NOISE,
+    KSV_UNIFORM_NOISE
+} ksv_noise_kind;
+
+typedef struct {
+    ksv_noise_kind kind;
+    double deviation;
+} ksv_noise;
+
+extern const ksv_param ksv_noise_param;
+
+/* From the settings `noise` and `noise_variance`. */
+ksv_noise ksv_noise_of(const ksv_settings *settings);
+/* Takes nothing from the stream if there is no noise. */
+double ksv_noise_draw(ksv_noise noise, ksv_random *random);
+
+#endif

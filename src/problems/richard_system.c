@@ -1,0 +1,40 @@
+/* vₜ = 1.1·exp(−|vₜ₋₁|) + uₜ from v₀ = 0.5, with uₜ normal of variance 1/16. The input is uₜ, and
+ * the target vₜ² + noise. */
+#include "numeric/elementary.h"
+#include "problems/problem.h"
+
+enum { INPUTS = 1 };
+
+static void prepare(ksv_scope *scope, ksv_problem *problem) {
+    (void)scope;
+    problem->shape = ksv_shape_of_samples(&problem->settings, INPUTS);
+}
+
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
+    ksv_data data = ksv_data_new(scope, problem);
+    size_t rows = data.train.count + data.test.count;
+    const double *drive =
+        ksv_draw_noise(scope, rows, seed, KSV_FOR_TRAINING, (ksv_noise){.deviation = 0.25});
+    const double *noise = ksv_draw_noise(scope, data.train.count, seed, KSV_FOR_NOISE,
+                                         ksv_noise_of(&problem->settings));
+    double state = 0.5;
+    for (size_t t = 0; t < rows; t++) {
+        state = 1.1 * ksv_exp(-fabs(state)) + drive[t];
+        *ksv_row_in_time(&data, t, drive + t).y =
+            state * state + (t < data.train.count ? noise[t] : 0);
+    }
+    return data;
+}
+
+static const ksv_param samples = KSV_SAMPLES_PARAM("3000");
+static const ksv_param noise_variance = KSV_NOISE_PARAM("1");
+static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
+
+const ksv_problem_type ksv_richard_system_problem = {
+    .about = {.name = "richard_system",
+              .summary = "Identification of a nonlinear system with a hidden state",
+              .paper = "Richard, Bermudez and Honeine, Online prediction of time series data with "
+                       "kernels, 2009, figure 2",
+              .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, &ksv_noise_param)},
+    .prepare = prepare,
+    .generate = generate};

@@ -1,0 +1,52 @@
+#include "trial/keeping.h"
+
+#include "base/byte_archive.h"
+#include "estimator/quality.h"
+
+#include <stdio.h>
+
+const char *ksv_used_name(ksv_scope *scope, const ksv_settings *settings, size_t param) {
+    if (!settings->values[param].is_tuned)
+        return NULL;
+    const char *name = ksv_format(scope, "%s_used", settings->component->params[param]->name);
+    return ksv_is_listed(ksv_fact_names, name) ? NULL : name;
+}
+
+void ksv_keep_choices(ksv_scope *scope, ksv_run *run, const ksv_settings *tuned,
+                      const ksv_settings *chosen) {
+    size_t count = ksv_param_count(tuned->component);
+    run->used = ksv_alloc(scope, count, sizeof *run->used);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = ksv_used_name(scope, tuned, i);
+        if (!name)
+            continue;
+        ksv_used *used = &run->used[run->used_count++];
+        (void)snprintf(used->name, sizeof used->name, "%s", name);
+        used->value = chosen->values[i].number;
+    }
+}
+
+/* A generated problem's columns are its inputs as they are, and then the target. */
+static void encode_plainly(ksv_estimator *estimator, const ksv_samples *rows) {
+    ksv_settings keys =
+        ksv_settings_new(estimator->scope, ksv_table_keys(),
+                         (const char *[]){"file", "-", "scale", "none", "missing", "error", NULL});
+    ksv_encoding *encoding = ksv_encoding_of_matrix(estimator->scope, &keys, rows);
+    ksv_widen_ranges(encoding, rows, NULL);
+    ksv_estimator_take(estimator, encoding);
+}
+
+void ksv_keep_model(ksv_scope *scope, ksv_run *run, ksv_estimator *estimator,
+                    const ksv_samples *prepared, const ksv_samples *scaled) {
+    const ksv_learner *learner = estimator->learner;
+    if (!estimator->encoding)
+        encode_plainly(estimator, scaled);
+    if (learner->type->has_power && !ksv_is_stream(learner->type))
+        estimator->calibration.noise =
+            ksv_quality_of(estimator->scope, &learner->model, prepared, NULL).noise;
+    ksv_archive archive = ksv_bytes_writer(estimator->scope, KSV_MODEL_VERSION);
+    ksv_estimator_save(estimator, &archive);
+    ksv_buffer bytes = ksv_bytes_finish(&archive);
+    run->model_size = bytes.length;
+    run->model = memcpy(ksv_alloc(scope, bytes.length, 1), bytes.data, bytes.length);
+}
