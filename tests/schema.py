@@ -18,7 +18,8 @@ def axes_of(dataset):
 
 def check_dataset(dataset, rule):
     assert type_name(dataset.dtype) in rule.get("types", [rule.get("type")]), dataset.name
-    assert axes_of(dataset) == rule["axes"], dataset.name
+    axes = rule["axes"][: dataset.ndim] if rule.get("may_lack_last_axis") else rule["axes"]
+    assert axes_of(dataset) == axes, dataset.name
     assert dataset.fletcher32 or not dataset.shape, dataset.name
     assert ("_FillValue" in dataset.attrs) == rule.get("filled", False), dataset.name
     if rule.get("filled"):
@@ -44,6 +45,8 @@ def check_group(group, layout):
             if name in datasets or not rule.get("optional"):
                 assert name in datasets, f"{group.name} lacks {name}"
                 check_dataset(datasets.pop(name), rule)
+    for name in group.attrs["tuned"].decode().split() if "tuned" in layout else ():
+        check_dataset(datasets.pop(name), layout["tuned"])
     for dataset in datasets.values():
         assert "parameters" in layout, dataset.name
         check_dataset(dataset, layout["parameters"])

@@ -1,5 +1,6 @@
 """`kernsieve compare`, against SciPy, simulation and the reference means of the drifting sine."""
 
+import itertools
 import json
 import shutil
 import sys
@@ -8,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from harness import DIVERGED, EXPERIMENTS, MISSING, Lab, complaint, kernsieve, read
-from kernsieve.report import main, statistics
+from kernsieve.report import main, ratio, statistics
 from scipy import stats
 
 # Student's sleep data, shifted so that a ratio means something.
@@ -18,22 +19,67 @@ KLMS = {"name": "klms", "sigma": 0.1, "step_size": 0.1}
 FEATURES = {**KLMS, "name": "rff_klms"}
 
 
-def test_p_values_are_scipys():
-    found = statistics.paired_difference(SECOND, FIRST, 0.3, 0.95)
-    assert found.relative == pytest.approx(SECOND.mean() / FIRST.mean() - 1, rel=1e-12)
-    assert found.p == pytest.approx(stats.ttest_rel(SECOND, FIRST).pvalue, rel=1e-10)
-    above = stats.ttest_rel(SECOND, 0.7 * FIRST, alternative="greater").pvalue
-    below = stats.ttest_rel(SECOND, 1.3 * FIRST, alternative="less").pvalue
-    assert found.p_equivalence == pytest.approx(max(above, below), rel=1e-10)
+def flipping_p(differences, alternative):
+    test = stats.permutation_test(
+        [differences], np.sum, permutation_type="samples", alternative=alternative
+    )
+    return test.pvalue
 
 
-@pytest.mark.parametrize("confidence", [0.8, 0.95, 0.999])
-def test_the_interval_ends_where_scipys_test_begins_to_reject(confidence):
-    found = statistics.paired_difference(SECOND, FIRST, 0.05, confidence)
-    assert found.low < found.relative < found.high
-    for end in found.low, found.high:
-        p = stats.ttest_rel(SECOND, (1 + end) * FIRST).pvalue
-        assert p == pytest.approx(1 - confidence, rel=1e-8)
+def test_p_values_are_those_of_scipys_sign_flips():
+    second = SECOND + np.linspace(-1.9, 0.1, 10)
+    found = ratio.paired_difference(second, FIRST, 0.1, 0.95)
+    assert found.relative == pytest.approx(second.mean() / FIRST.mean() - 1, rel=1e-12)
+    assert found.p == pytest.approx(flipping_p(second - FIRST, "two-sided"))
+    sides = flipping_p(second - 0.9 * FIRST, "greater"), flipping_p(second - 1.1 * FIRST, "less")
+    assert found.p_equivalence == pytest.approx(max(sides))
+
+
+@pytest.mark.parametrize("confidence", [0.8, 0.95, 0.99])
+def test_the_interval_ends_where_that_test_begins_to_reject(confidence):
+    found = ratio.paired_difference(SECOND, FIRST, 0.05, confidence)
+    for end, outwards in (found.low, -1e-9), (found.high, 1e-9):
+        inside, outside = (
+            flipping_p(SECOND - (1 + end + step) * FIRST, "two-sided")
+            for step in (-outwards, outwards)
+        )
+        assert outside <= 1 - confidence < inside
+
+
+@pytest.mark.parametrize("trials", [2, 5, 10, 20, 300])
+def test_no_verdict_contradicts_the_means(trials):
+    random = np.random.default_rng(trials)
+    for _ in range(150):
+        pair = np.exp(random.normal(size=(2, trials)) * random.uniform(0, 4, (2, 1)))
+        pair *= random.random((2, trials)) < random.choice([0.3, 1])
+        found = ratio.paired_difference(*pair, 0.05, 0.95, random.choice([0, 0.25]))
+        if pair[1].any():
+            assert -1 <= found.low <= found.relative <= found.high
+            assert found.p_equivalence <= 0.025 or found.verdict(0.05) != "equivalent"
+
+
+def test_heavy_tails_do_not_hide_a_clear_win():
+    values = np.random.default_rng(0).uniform(1, 2, 20)
+    baseline = values * np.append(np.linspace(1.5, 4, 19), 300)
+    assert ratio.paired_difference(values, baseline, 0.05, 0.95).verdict(0.05) == "better"
+    assert ratio.paired_difference(baseline, values, 0.05, 0.95).verdict(0.05) == "worse"
+    values[0] = 1e4  # 19 wins, and a far worse mean
+    assert ratio.paired_difference(values, baseline, 0.05, 0.95).verdict(0.05) == "inconclusive"
+
+
+def test_overlap_gives_nadeau_and_bengios_interval():
+    random = np.random.default_rng(2)
+    values, baseline = 100 + random.normal(size=(2, 60))
+    found = ratio.paired_difference(values, baseline, 0.05, 0.95, overlap=0.25)
+    error = np.sqrt((1 / 60 + 1 / 3) * np.var(values - baseline, ddof=1)) / 100
+    assert (found.high - found.low) / 2 == pytest.approx(stats.t.ppf(0.975, 59) * error, rel=0.03)
+
+
+def test_ranks_are_scipys():
+    scores = np.random.default_rng(0).integers(5, size=(14, 4)) + np.array([0, 0, 1, 2])
+    found, expected = statistics.rank(scores, 0.95), stats.friedmanchisquare(*scores.T)
+    assert (found.statistic, found.p) == pytest.approx(tuple(expected))
+    assert found.critical_difference == pytest.approx(1.25, abs=0.005)  # Demšar's example
 
 
 def test_means_gathered_in_pieces_have_scipys_intervals():
@@ -47,23 +93,19 @@ def test_means_gathered_in_pieces_have_scipys_intervals():
         assert (mean - 1e8, radius) == pytest.approx((sample.mean(), (high - low) / 2), abs=1e-7)
 
 
-@pytest.mark.parametrize(("trials", "skewed"), [(3, False), (10, False), (200, True)])
-def test_intervals_cover_at_the_stated_rate(trials, skewed):
-    random, repeats = np.random.default_rng(trials), 3000
-    shape = (3, repeats, trials)
-    noise = random.gamma(4, 0.5, shape) - 2 if skewed else random.normal(size=shape)
-    baseline = 10 + 2 * noise[0] + noise[1]
-    values = 15 + 2 * noise[0] + 2 * noise[2]
+@pytest.mark.parametrize(("trials", "spread"), [(3, 0), (10, 0), (10, 1), (10, 2), (100, 1)])
+def test_intervals_cover_at_the_stated_rate(trials, spread):
+    """Normal errors, or log-normal ones whose logarithms have this spread."""
+    repeats = 3000 if trials < 20 else 500
+    noise = np.random.default_rng(trials).normal(size=(3, repeats, trials))
+    values, baseline = 15 + 2 * noise[0] + 2 * noise[1], 10 + 2 * noise[0] + noise[2]
+    if spread:
+        values, baseline = np.exp(spread * (noise[0] + noise[1:]) / np.sqrt(2)) * [[[1.5]], [[1]]]
     found = [
-        statistics.paired_difference(*pair, 0.05, 0.95)
-        for pair in zip(values, baseline, strict=True)
+        ratio.paired_difference(*pair, 0.05, 0.95) for pair in zip(values, baseline, strict=True)
     ]
-    means = statistics.Moments.of(values, axis=1).estimate(0.95)
-    for hits in (
-        sum(d.low <= 0.5 <= d.high for d in found),
-        sum(abs(means.mean - 15) <= means.radius),
-    ):
-        assert stats.binomtest(int(hits), repeats, 0.95).pvalue > 0.001
+    hits = sum(d.low <= 0.5 <= d.high for d in found)
+    assert stats.binomtest(int(hits), repeats, 0.95).pvalue > 0.001
 
 
 def test_holm_by_hand():
@@ -84,7 +126,7 @@ def test_holm_by_hand():
     ],
 )
 def test_verdicts(low, high, verdict):
-    assert statistics.verdict(statistics.Difference(0, low, high), 0.05) == verdict
+    assert ratio.Difference(0, low, high).verdict(0.05) == verdict
 
 
 @pytest.fixture
@@ -124,15 +166,15 @@ def test_100_features_are_worse_by_over_1_percent_and_under_10(lab, compare):
 
 
 @pytest.mark.parametrize(
-    ("metric", "over"), [("test_mse", "last"), ("test_mse", "mean"), ("train_max_error", "last")]
+    ("metric", "over"), [("test_mse", "last"), ("test_mse", "mean"), ("online_mse", "tail:100")]
 )
 def test_rows_follow_from_the_file(sine, compare, metric, over):
     curves = read(sine)[metric]
-    base, *others = curves[..., -1] if over == "last" else curves.mean(axis=2)
+    base, *others = curves[..., {"last": -1, "mean": 0, "tail:100": -100}[over] :].mean(axis=2)
     rows = compare(sine, "--metric", metric, "--over", over)
     for row, values in zip(rows, others, strict=True):
         assert row["relative_difference"] == pytest.approx(values.mean() / base.mean() - 1)
-        assert row["p"] == pytest.approx(stats.ttest_rel(values, base).pvalue)
+        assert row["p"] == pytest.approx(ratio.paired_difference(values, base, 0.05, 0.95).p)
     assert min(row["p_holm"] for row in rows) == pytest.approx(
         min(1, 4 * min(r["p"] for r in rows))
     )
@@ -167,10 +209,61 @@ def test_singular_runs_count_and_are_named(lab, compare):
     assert (row["pairs"], row["failed"]) == (1, 0) and "1 run ended singular" in row["notes"]
 
 
-def test_a_baseline_of_zero_has_no_ratio(sine, compare):
-    rows = compare(sine, "--metric", "support_vectors", baseline="rff_klms features=10")
+def test_a_baseline_of_zero_has_no_ratio(lab, compare):
+    lab.run({"trials": 3, "problem": "drifting_sine", "learners": ["lms", KLMS, FEATURES]})
+    rows = compare(lab.out, "--metric", "stored_samples", baseline="lms")
     assert (rows[0]["relative_difference"], rows[0]["verdict"]) == (None, "inconclusive")
     assert (rows[1]["relative_difference"], rows[1]["verdict"]) == (0, "equivalent")
+    assert compare(lab.out, "--metric", "support_vectors")[1]["mean"] == 500  # features
+
+
+def test_trials_that_share_their_data_prove_nothing_about_it(lab, compare):
+    (series := lab.path(".csv")).write_text(
+        "".join(f"{v}\n" for v in np.sin(np.arange(3004) ** 1.02 / 9))
+    )
+    table = {"name": "table", "file": series.name, "embed": 4, "train": 400, "test": 100}
+    x = np.random.default_rng(0).normal(size=(400, 2))
+    rows = lab.table(x, np.sin(x[:, 0]))
+    problems = {
+        "same": (table, 1),
+        "noisy": (table | {"noise_variance": 0.01}, 0),
+        "moving": (table | {"offset": "random"}, None),
+        "split": (rows | {"shuffle": True}, 0.25),
+        "folds": (rows | {"folds": 5}, 0.2),
+        "held": (rows | {"shuffle": True, "test_file": rows["file"]}, 1),
+    }
+    listed = [problem | {"label": label} for label, (problem, _) in problems.items()]
+    lab.run(
+        {
+            "trials": 10,
+            "problems": listed,
+            "learners": ["klms", {"name": "krls", "threshold": 1e-3}],
+        }
+    )
+    starts = np.arange(0, 2501, 5)
+    shared = np.mean([max(0, 1 - abs(a - b) / 100) for a, b in itertools.product(starts, starts)])
+    cases = zip(compare(lab.out), compare(lab.out, "--given-data"), problems.values(), strict=True)
+    for row, given, (_, overlap) in cases:
+        assert row["overlap"] == pytest.approx(shared if overlap is None else overlap, rel=0.01)
+        assert given["verdict"] == "better" and given["overlap"] == 0
+        if overlap == 1:
+            assert (row["verdict"], row["low"], row["p"]) == ("inconclusive", None, None)
+            assert "share their data" in row["notes"][0]
+        else:
+            assert (row["low"] < given["low"]) == (overlap != 0)
+
+
+def test_several_files_compare_as_one(lab, compare):
+    problems = [{"name": "drifting_sine", "label": "a = b"}, {"name": "peaks", "samples": 50}]
+    mine = FEATURES | {"label": "μ=1 problem.x"}
+    lab.run({"trials": 8, "problems": problems, "learners": [KLMS, mine]})
+    expected, parts = compare(lab.out), []
+    for problem, learners, trials in (0, [KLMS], 12), (0, [KLMS, mine], 8), (1, [KLMS, mine], 8):
+        lab.run({"trials": trials, "problem": problems[problem], "learners": learners})
+        parts.append(str(lab.out))
+    assert compare(*parts) == expected
+    assert expected[0]["label"] == "μ=1 problem.x problem=a = b"
+    assert compare(*parts, baseline="μ=1 problem.x")[1]["label"] == "klms problem=peaks"
 
 
 def test_one_trial_is_inconclusive(lab, compare):
@@ -210,6 +303,7 @@ def test_the_table(sine):
         (["--confidence", "5%"], "95%"),
         (["--only", "klms"], "no configuration to compare"),
         (["--over", "median"], "last"),
+        (["--over", "tail:0"], "tail:500"),
     ],
 )
 def test_bad_usage(sine, capsys, words, hint):

@@ -93,8 +93,8 @@ def test_a_changed_build_finds_new_learners_and_metrics_and_refuses_to_mix(check
         file.write(MORE_LEARNERS)
     edit("learners/qklms.c", "sigma / 4", "sigma / 5")
     edit("trial/run.h", "    KSV_METRICS\n", "    KSV_ANSWER,\n    KSV_METRICS\n")
-    edit("trial/run.c", '"test_seconds",', '"test_seconds", "answer",')
-    edit("trial/run.c", 'prediction of the test set"', 'prediction of the test set", "42"')
+    edit("trial/run.c", '"online_mse",', '"online_mse", "answer",')
+    edit("trial/run.c", 'since the last record"', 'since the last record", "42"')
     edit(
         "trial/trial.c",
         "    ksv_curve(run, KSV_UPDATES)",

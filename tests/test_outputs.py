@@ -1,6 +1,5 @@
 """Several outputs, in models and in studies."""
 
-import h5py
 import numpy as np
 import oracles
 import pytest
@@ -192,12 +191,3 @@ def test_a_study_of_several_outputs_grows_and_has_the_same_bits_in_a_team(lab):
     alone = lab.run(study)
     lab.run(study | {"trials": 1})
     assert_same_bits(alone, lab.run(study, "--ranks-per-trial", 3, ranks=3, out=lab.out))
-
-
-def test_only_a_study_of_several_outputs_needs_the_second_format(lab):
-    study = study_of(lab, 40, "klms")
-    for targets, version in [(["y1", "y2"], 2), (["y1"], 1)]:
-        study["problem"]["targets"] = targets
-        lab.run(study)
-        with h5py.File(lab.out / "results.h5") as file:
-            assert file.attrs["format_version"] == version

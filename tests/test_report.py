@@ -229,14 +229,16 @@ def test_sixty_lines_can_each_be_told_apart():
         for a in range(3)
         for b in range(5)
     ]
-    dealt = panels.deal(range(60), words)
+    dealt = panels.deal(range(60), words, lambda _: "units")
     assert sorted(i for panel in dealt for i in panel.members) == list(range(60))
     assert len(dealt) == 12
     for panel in dealt:
         for trait in "color", "linestyle", "marker":
             assert len({canvas.look(i)[trait] for i in range(len(panel.names))}) == len(panel.names)
         for member, name in zip(panel.members, panel.names, strict=True):
-            assert sorted(labels.split(f"{panel.title} {name}")) == sorted(words[member])
+            assert sorted(labels.split(f"{panel.title} {name}")) == sorted(
+                labels.split(labels.title(words[member]))
+            )
 
 
 SHAPES = {  # the signed distance from the domain, and its area
@@ -269,7 +271,7 @@ def test_two_inputs(lab, report, train, is_line):
         problem, {"name": "greedy", "max_steps": 9}, snapshot=True, metrics=["updates"]
     )
     figure = {axes.get_title("left"): axes for axes in report(lab.out, save=True)["fit-0"]}
-    centres = figure["Fitted function and 9 centres"].collections[-1].get_offsets()
+    centres = figure["Fit and 9 centres"].collections[-1].get_offsets()
     np.testing.assert_array_equal(centres, data["snapshots/config_0/centres"])
     if train < len(x):
         error = data["snapshots/config_0/predictions"] - data["snapshots/config_0/test_targets"]

@@ -5,8 +5,6 @@ import h5py
 import numpy as np
 from bench import Study, row
 
-TRIALS = 3
-
 
 def between(low: float, high: float, count: int) -> list[float]:
     return [float(f"{value:.3g}") for value in np.geomspace(low, high, count)]
@@ -36,33 +34,34 @@ def grids(deviation: float) -> list[tuple[Study, Study]]:
         ({"name": "greedy", "max_steps": 200}, {"ridge": ridges[::2], "refit_ridge": ridges[::3]}),
         ({"name": "relaxed"}, {"epsilon": tolerances}),
         ({"name": "relaxed_greedy", "max_steps": 200}, {"epsilon": tolerances}),
-        ({"name": "relaxed_online"}, {"epsilon": tolerances}),
+        ({"name": "relaxed_online"}, {"epsilon": tolerances[4:]}),
     ]
 
 
-def errors(problem: Study, learners: list[Study]) -> list[float]:
+def errors(problem: Study, trials: int, learners: list[Study]) -> list[float]:
     """Each configuration's mean over the trials; infinite if any failed."""
     record = {"every": 10**9, "metrics": ["test_mse"]}
-    bench.run({"trials": TRIALS, "problem": problem, "learners": learners, "record": record}, 2)
+    bench.run({"trials": trials, "problem": problem, "learners": learners, "record": record}, 2)
     with h5py.File(bench.OUT / "results.h5") as file:
         return list(np.nan_to_num(file["test_mse"][..., -1].mean(axis=1), nan=np.inf))
 
 
 def main() -> None:
     laser = {"name": "table", "file": str(bench.public_path("santafe.dat")), "embed": 10}
+    stretches = laser | {"train": 1000, "test": 2000, "offset": "random"}
     problems = [
-        (laser | {"train": 1000, "test": 2000, "offset": "random"}, between(0.7, 30, 12), 47.0),
-        ({"name": "peaks", "samples": 1000}, between(0.2, 3, 12), 1.9),
+        (laser | {"train": 2000, "test": 2000}, 1, between(1, 30, 12), 47.0),
+        (stretches, 3, between(0.7, 30, 12), 47.0),
+        ({"name": "peaks", "samples": 1000}, 3, between(0.2, 3, 12), 1.9),
     ]
-    bench.table("Tuned MSE over the grid's best", "Laser", "Its kernel given", "Peaks", "Given")
+    bench.table("Tuned MSE over the grid's best", "Laser", "Short stretches of it", "Peaks")
     for index, (learner, _) in enumerate(grids(1)):
         ratios = []
-        for problem, widths, deviation in problems:
-            is_linear = learner["name"] == "lms"
-            fixed = learner | ({} if is_linear else {"kernel": "gaussian"})
-            grid = grids(deviation)[index][1] | ({} if is_linear else {"sigma": widths})
-            best = min(errors(problem, [fixed | grid]))
-            ratios += [
-                errors(problem, [each | {"tune": True}])[0] / best for each in (learner, fixed)
-            ]
-        row(f"`{learner['name']}`", *ratios)
+        for problem, trials, widths, deviation in problems:
+            kernel = {} if learner["name"] == "lms" else {"kernel": "gaussian", "sigma": widths}
+            best = min(errors(problem, trials, [learner | kernel | grids(deviation)[index][1]]))
+            ratios += [errors(problem, trials, [learner | {"tune": True}])[0] / best]
+        row(
+            f"`{learner['name']}`",
+            *(f"{ratio:.2g}" if ratio < 0.1 else f"{ratio:.2f}" for ratio in ratios),
+        )

@@ -19,8 +19,9 @@ typedef struct {
     bool is_set;      /* false for the parameter's `unset` word */
     double number;    /* a flag is 0 or 1, a choice its index; NaN where there is none */
     const char *const *items;
-    bool is_derived; /* a default that follows from other settings */
-    bool is_tuned;   /* see base/tuned.h */
+    bool is_derived;   /* a default that follows from other settings */
+    bool is_tuned;     /* see base/tuned.h */
+    double most_terms; /* that its candidates' models may have; 0 for no limit */
 } ksv_value;
 
 typedef struct {

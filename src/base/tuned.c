@@ -27,6 +27,20 @@ ksv_value ksv_value_tuned(ksv_scope *scope, const ksv_param *param, const char *
         .is_tuned = true};
 }
 
+const ksv_param ksv_max_size_param = {.name = "max_size",
+                                      .type = KSV_INTEGER,
+                                      .fallback = "none",
+                                      .unset = "none",
+                                      .min = 1,
+                                      .max = 1e9};
+
+void ksv_limit_tuned(ksv_scope *scope, ksv_value *tuned, ksv_value max_size) {
+    if (!max_size.is_set)
+        return;
+    tuned->most_terms = max_size.number;
+    tuned->text = ksv_format(scope, "%s-within-%s", tuned->text, max_size.text);
+}
+
 size_t ksv_tuned_count(const ksv_settings *settings) {
     size_t count = 0;
     for (size_t i = 0; settings->component->params[i]; i++)

@@ -14,6 +14,9 @@ static inline bool ksv_has_range(const ksv_param *param) {
 
 /* `candidates` ends with NULL, and may be empty. */
 ksv_value ksv_value_tuned(ksv_scope *scope, const ksv_param *param, const char *const *candidates);
+/* The setting beside `tune` that makes a larger model lose. */
+extern const ksv_param ksv_max_size_param;
+void ksv_limit_tuned(ksv_scope *scope, ksv_value *tuned, ksv_value max_size);
 size_t ksv_tuned_count(const ksv_settings *settings);
 /* The combinations of the listed candidates. */
 double ksv_grid_size(const ksv_settings *settings);

@@ -98,6 +98,7 @@ static void refuse_unknown_keys(const assignments *self, const ksv_component *le
     ksv_names_add(&known, "learner");
     ksv_names_add(&known, "seed");
     ksv_names_add(&known, "tune");
+    ksv_names_add(&known, ksv_max_size_param.name);
     for (const ksv_param *const *param = learner->params; *param; param++)
         ksv_names_add(&known, (*param)->name);
     for (const ksv_param *const *param = ksv_table_params; *param; param++)
@@ -138,6 +139,17 @@ static const ksv_cell *read_labels(const assignments *self, const ksv_settings *
     return labels;
 }
 
+static void limit_size(const assignments *self, ksv_settings *learner) {
+    const char *limit = last_value(self, ksv_max_size_param.name);
+    if (limit && ksv_tuned_count(learner) == 0)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "max_size limits what tune may choose, and nothing is tuned");
+    for (size_t i = 0; limit && learner->component->params[i]; i++)
+        if (learner->values[i].is_tuned)
+            ksv_limit_tuned(self->scope, &learner->values[i],
+                            ksv_value_parse(self->scope, &ksv_max_size_param, limit));
+}
+
 ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for_tables) {
     assignments self = split(scope, given);
     by_default(&self, "learner", "auto");
@@ -161,6 +173,7 @@ ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for
         last_value(&self, "epsilon") && ksv_setting(&setup.learner, "epsilon")->is_set;
     setup.has_step_limit =
         last_value(&self, "max_steps") && ksv_setting(&setup.learner, "max_steps")->is_set;
+    limit_size(&self, &setup.learner);
     setup.labels = read_labels(&self, &setup.table);
     return setup;
 }

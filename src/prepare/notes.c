@@ -41,7 +41,7 @@ const char *const *ksv_encoding_notes(ksv_scope *scope, const ksv_encoding *enco
         [KSV_IDENTIFIER] = "Left out as identifiers, unless listed under use",
         [KSV_EMPTY] = "Left out as empty",
         [KSV_BESIDE_SERIES] =
-            "Unused, because embed takes the target alone, and what exogenous lists",
+            "Unused, unless listed under exogenous, because embed takes the target alone",
         [KSV_EXOGENOUS] = "Exogenous"};
     ksv_names notes = ksv_names_new(scope);
     ksv_buffer classes = ksv_buffer_new(scope);

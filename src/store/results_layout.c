@@ -136,6 +136,8 @@ static void write_choices(const ksv_h5 *file, const ksv_study *study, hid_t conf
                                                       .axes = {config, trial},
                                                       .has_fill = true},
                                       NULL);
+            if (param->type == KSV_FLAG)
+                ksv_h5_set_text(file, used, "flag_meanings", "false true");
             if (param->choices)
                 ksv_h5_set_text(file, used, "flag_meanings",
                                 ksv_join(file->scope, param->choices, " "));

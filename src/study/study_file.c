@@ -111,12 +111,12 @@ static const section of_problems = {.key = "problems",
                                     .own_keys = (const char *const[]){"name", "label", NULL},
                                     .key_of = problem_key,
                                     .named = problem_named};
-static const section of_learners = {.key = "learners",
-                                    .what = "a learner",
-                                    .own_keys =
-                                        (const char *const[]){"name", "label", "tune", NULL},
-                                    .key_of = learner_key,
-                                    .named = learner_named};
+static const section of_learners = {
+    .key = "learners",
+    .what = "a learner",
+    .own_keys = (const char *const[]){"name", "label", "tune", "max_size", NULL},
+    .key_of = learner_key,
+    .named = learner_named};
 
 /* An override acts on every entry that has its key. */
 static ksv_sweep read_entry(ksv_scope *scope, const section *kind, const ksv_node *name,

@@ -120,8 +120,14 @@ ksv_sweep ksv_sweep_read(ksv_scope *scope, const ksv_component *component, const
     }
     sweep.label = label_of(scope, mapping);
     ksv_node tuning = tuning_of(scope, component, mapping);
+    const ksv_node *limit = ksv_node_find(mapping, ksv_max_size_param.name);
+    if (limit && tuning.count == 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s: max_size limits what tune may choose, and nothing is tuned", limit->place);
     for (size_t i = 0; i < tuning.count; i++) {
         ksv_axis axis = tuned_axis(scope, component, mapping, &tuning.items[i]);
+        if (limit)
+            ksv_limit_tuned(scope, axis.values, ksv_value_of(scope, &ksv_max_size_param, limit));
         sweep.axes[count++] = axis;
     }
     ksv_scope_place(scope, mapping->place);
@@ -174,6 +180,7 @@ static void print_axis(ksv_buffer *out, const ksv_param *param, const ksv_value 
 
 static void print_tuning(ksv_buffer *out, const ksv_sweep *sweep) {
     const char *lead = ", tune: {";
+    double most_terms = 0;
     for (size_t i = 0; sweep->component->params[i]; i++) {
         const ksv_axis *axis = &sweep->axes[i];
         if (!axis->values->is_tuned)
@@ -185,8 +192,11 @@ static void print_tuning(ksv_buffer *out, const ksv_sweep *sweep) {
             ksv_buffer_print(out, "%s%s", ksv_yaml_scalar(out->scope, *items),
                              items[1] ? ", " : "]");
         lead = ", ";
+        most_terms = axis->values->most_terms;
     }
     ksv_buffer_print(out, "%s", ksv_equal(lead, ", ") ? "}" : "");
+    if (most_terms > 0)
+        ksv_buffer_print(out, ", max_size: %.0f", most_terms);
 }
 
 void ksv_sweep_print(ksv_buffer *out, const char *lead, const ksv_sweep *sweep) {

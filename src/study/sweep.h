@@ -21,7 +21,7 @@ typedef struct {
     size_t size; /* of the product of the axes */
 } ksv_sweep;
 
-/* `own_keys` are those of name, label and tune that the mapping may have. */
+/* `own_keys` are those of name, label, tune and max_size that the mapping may have. */
 ksv_sweep ksv_sweep_read(ksv_scope *scope, const ksv_component *component, const ksv_node *mapping,
                          const char *const *own_keys);
 /* The first axis varies slowest. */

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from . import _core
-from ._settings import KEYS, POOL_LEARNERS, as_texts
+from ._settings import KEYS, LEARNER_KEYS, POOL_LEARNERS, as_texts, value_of
 from ._tables import Array, Table, joined, table_of, target_names
 
 Self = TypeVar("Self", bound="Estimator")
@@ -154,6 +154,7 @@ class Estimator(BaseEstimator):
         adapts = model.setting("sigma") == "auto"
         looks_ahead = (
             (bool(inputs.texts) and targets is not None)
+            or bool(self._settings.get("tune"))
             or model.setting("categorical") != "none"
             or model.setting("missing") in ("fill", *["mean"] * (not adapts))
             or (self._is_set("scale") and model.setting("scale") != "none" and not adapts)
@@ -279,6 +280,14 @@ class Estimator(BaseEstimator):
     def choice_(self) -> str | None:
         """In words, the settings that were chosen from the rows."""
         return self._fitted.describe()["choice"]
+
+    @property
+    def settings_(self) -> dict[str, object]:
+        """The learner's settings, with what `tune` chose."""
+        model = self._fitted
+        return {
+            key: value_of(model.setting(key) or "") for key in LEARNER_KEYS[self._about["learner"]]
+        }
 
     @property
     def notes_(self) -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 import pathlib
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,22 +11,20 @@ import xarray as xr
 
 from ._config_index import ConfigIndex
 from .report.errors import BadInput
-from .report.results import OUTCOMES, Results
+from .report.result_file import OUTCOMES, ResultFile, unescaped
 
 Path = str | os.PathLike[str]
-
-
-def _decoded(text: bytes) -> str:
-    """The file's strings are ASCII, with \\xNN for each other byte."""
-    raw = re.sub(rb"\\x([89a-fA-F][0-9a-fA-F])", lambda match: bytes([int(match[1], 16)]), text)
-    return raw.decode(errors="replace")
 
 
 def _read(path: Path, metrics: Sequence[str] | None) -> xr.Dataset:
     os.stat(path)
     try:
-        results = Results(pathlib.Path(path))
-        data = results.whole([results.choose_metric(name) for name in metrics or results.metrics])
+        results = ResultFile(pathlib.Path(path))
+        if unknown := set(metrics or ()) - set(results.metrics):
+            raise BadInput(
+                f"{path} has no metric '{min(unknown)}'; it has {', '.join(results.metrics)}"
+            )
+        data = results.whole(metrics or results.metrics)
     except BadInput as error:
         raise ValueError(str(error)) from None
     data = data.drop_vars("study").assign_attrs(results.attributes, study=results.study)
@@ -36,7 +33,12 @@ def _read(path: Path, metrics: Sequence[str] | None) -> xr.Dataset:
         variable.attrs.pop("_FillValue", None)
         variable.encoding = {}
         if variable.dtype.kind == "S":
-            data[name] = variable.dims, np.array(list(map(_decoded, variable.values)), object)
+            data[name] = variable.dims, np.array(list(map(unescaped, variable.values)), object)
+        elif str(name).endswith("_used") and (words := results.choices(str(name))):
+            data[name] = (
+                variable.dims,
+                np.array([*words, ""], object)[np.nan_to_num(variable.values, nan=-1).astype(int)],
+            )
     if "output_name" in data:
         data = data.assign_coords(output=data.output_name.to_numpy()).drop_vars("output_name")
     return data
@@ -83,6 +85,8 @@ def open_results(path: Path, *more: Path, metrics: Sequence[str] | None = None) 
     for index, label in enumerate(labels):
         if uses[label] > 1:
             labels[index] += f" source={data.source.values[index]}"
+    for name in [name for name, variable in data.data_vars.items() if variable.dtype == object]:
+        data[name] = data[name].fillna("")
     data["outcome"] = data.status.dims, np.array(OUTCOMES, object)[data.status.values]
     parameters = [name for name, variable in data.data_vars.items() if variable.dims == ("config",)]
     data = data.assign_coords(config=np.array(labels, object)).set_coords(parameters)

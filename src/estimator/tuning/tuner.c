@@ -70,7 +70,7 @@ static double error_at(search *self, const size_t *position) {
         return INFINITY;
     ksv_scope *brief = ksv_scope_child(self->scope);
     ksv_settings candidate = settings_at(brief, self, position);
-    double error = ksv_validation_error(brief, &self->validation, &candidate);
+    double error = ksv_validation_error(brief, &self->validation, &candidate, self->least);
     ksv_scope_free(brief);
     self->validation.done = fmin(self->validation.done + self->share_of_one, KSV_SEARCH_SHARE);
     return error;
@@ -242,6 +242,7 @@ static void lay_axes(search *self) {
                    .unit = kind == KSV_DISTANCE_RANGE ? self->validation.usual_sigma
                            : kind == KSV_TARGET_RANGE ? deviation_of_targets(&self->validation.rows)
                                                       : 1};
+        self->validation.most_terms = self->tuned->values[i].most_terms;
         self->best[k] = first_point(self, &self->axes[k]);
         self->lead = ksv_equal(param->name, "sigma") ? k : self->lead;
         k++;

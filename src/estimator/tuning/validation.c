@@ -1,23 +1,30 @@
-/* A stream learner takes the rows in order. It learns the first half, and then predicts each of ten
- * blocks before it learns that block. A frozen model is what a test set meets; errors taken row by
- * row would reward steps that only track the latest rows.
+/* A stream learner takes the rows in order. It learns the first of them, and then predicts each of
+ * ten blocks before it learns that block. A frozen model is what a test set meets; errors taken row
+ * by row would reward steps that only track the latest rows.
  *
- * A pool learner is trained without a fifth of the rows: the last of a series, else every fifth. */
+ * A pool learner is trained without every fifth row. On a series it predicts each of the last three
+ * fifths from the rows before. */
 #include "estimator/tuning/validation.h"
 
 #include "estimator/errors.h"
 #include "estimator/training.h"
 
-enum { BLOCKS = 10, FIFTHS = 5, ENOUGH_ROWS = 1000 };
+enum { BLOCKS = 10, FIFTHS = 5, TURNS_IN_TIME = 3, ENOUGH_ROWS = 1000 };
 
 #define SIZE_ALLOWANCE 2.0
+#define SMALL_MODEL 1200.0
+
+/* The share of a stream that is learnt before any is scored. A series has rare events, which only a
+ * long stretch shows; elsewhere the late, well-trained models tell more. */
+#define UNSCORED_IN_TIME 0.35
+#define UNSCORED 0.7
 
 typedef struct {
     const ksv_validation *given;
     const ksv_settings *settings;
     ksv_kernel kernel;
     ksv_learner *learner;
-    double most_terms, squares, count;
+    double most_terms, squares, bound;
     bool has_lost;
 } attempt;
 
@@ -62,14 +69,16 @@ static void score(attempt *self, ksv_scope *scope, const ksv_samples *rows) {
                        ksv_scored_value(self->given->encoding, output, rows->y[i]);
         self->squares += error * error;
     }
-    self->count += (double)size;
     ksv_release(values);
+    lose_if(self, scope, !(self->squares <= self->bound));
 }
 
 static void validate_stream(attempt *self, ksv_scope *scope) {
     const ksv_samples *rows = &self->given->rows;
+    size_t unscored = (size_t)((double)rows->count *
+                               (self->given->is_in_time_order ? UNSCORED_IN_TIME : UNSCORED));
     for (size_t block = 0, first = 0; block <= BLOCKS; block++) {
-        size_t end = rows->count * (BLOCKS + block) / BLOCKS / 2;
+        size_t end = unscored + (rows->count - unscored) * block / BLOCKS;
         ksv_samples part = ksv_slice(rows, first, end - first);
         if (part.count > 0 && block > 0)
             score(self, scope, &part);
@@ -87,17 +96,17 @@ static size_t turns(size_t rows) {
 static void validate_pool(attempt *self, ksv_scope *parent) {
     const ksv_samples *rows = &self->given->rows;
     bool is_in_time_order = self->given->is_in_time_order;
-    for (size_t turn = 0; turn < (is_in_time_order ? 1 : turns(rows->count)); turn++) {
+    for (size_t turn = 0; turn < (is_in_time_order ? TURNS_IN_TIME : turns(rows->count)); turn++) {
         ksv_scope *scope = ksv_scope_child(parent);
-        size_t *order = ksv_alloc(scope, rows->count, sizeof *order), open = 0, end = rows->count;
-        for (size_t i = 0; i < rows->count; i++) {
+        size_t count = is_in_time_order ? rows->count - turn * rows->count / FIFTHS : rows->count;
+        size_t *order = ksv_alloc(scope, count, sizeof *order), open = 0, end = count;
+        for (size_t i = 0; i < count; i++) {
             bool is_held =
-                is_in_time_order ? (rows->count - i) * FIFTHS <= rows->count : i % FIFTHS == turn;
+                is_in_time_order ? (count - i) * FIFTHS <= rows->count : i % FIFTHS == turn;
             order[is_held ? --end : open++] = i;
         }
-        ksv_samples all = ksv_pick_rows(scope, rows, order, rows->count),
-                    seen = ksv_slice(&all, 0, open),
-                    unseen = ksv_slice(&all, open, all.count - open);
+        ksv_samples all = ksv_pick_rows(scope, rows, order, count), seen = ksv_slice(&all, 0, open),
+                    unseen = ksv_slice(&all, open, count - open);
         train(self, scope, &seen);
         score(self, scope, &unseen);
         ksv_scope_free(scope);
@@ -114,15 +123,18 @@ static double most_terms(const ksv_validation *given, const ksv_settings *settin
     ksv_shape shape = given->shape;
     shape.train = given->rows.count;
     size_t steps = ksv_learner_planned_steps(settings, shape.train);
-    return given->caps_size ? SIZE_ALLOWANCE * ksv_learner_cost(settings, &shape, steps).terms
-                            : INFINITY;
+    if (given->most_terms > 0)
+        return given->most_terms;
+    return given->caps_size
+               ? fmax(SMALL_MODEL, SIZE_ALLOWANCE * ksv_learner_cost(settings, &shape, steps).terms)
+               : INFINITY;
 }
 
 double ksv_validation_error(ksv_scope *parent, const ksv_validation *given,
-                            const ksv_settings *candidate) {
+                            const ksv_settings *candidate, double bound) {
     ksv_scope *scope = ksv_scope_child(parent);
     ksv_settings settings = ksv_settings_copy(scope, candidate);
-    attempt self = {.given = given, .settings = &settings};
+    attempt self = {.given = given, .settings = &settings, .bound = bound};
     self.has_lost = !ksv_learner_suits(scope, &settings, &given->shape);
     ksv_error error;
     ksv_status status = KSV_OK;
@@ -136,7 +148,7 @@ double ksv_validation_error(ksv_scope *parent, const ksv_validation *given,
     ksv_scope_free(scope);
     if (status != KSV_OK && !self.has_lost)
         ksv_fail(parent, status, "%s", error.message);
-    return self.has_lost || isnan(self.squares) ? INFINITY : self.squares / self.count;
+    return self.has_lost ? INFINITY : self.squares;
 }
 
 double ksv_validation_runs(const ksv_settings *settings, size_t rows) {

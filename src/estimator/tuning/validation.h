@@ -10,7 +10,8 @@ typedef struct {
     const ksv_encoding *encoding; /* may be NULL */
     ksv_shape shape;
     bool is_in_time_order;
-    bool caps_size; /* a model far larger than its cost allows for loses */
+    bool caps_size;    /* a model far larger than its cost allows for loses */
+    double most_terms; /* likewise, if it is not 0 */
     double usual_sigma;
     ksv_seed seed;
     ksv_team *team;
@@ -18,9 +19,10 @@ typedef struct {
     double done; /* the fraction that the observer is told */
 } ksv_validation;
 
-/* The mean squared error; infinite if the settings are refused, or the learner fails. */
+/* The sum of squared errors. It is infinite if the settings are refused, if the learner fails, or
+ * as soon as it passes `bound`. */
 double ksv_validation_error(ksv_scope *scope, const ksv_validation *validation,
-                            const ksv_settings *candidate);
+                            const ksv_settings *candidate, double bound);
 /* The work of that, in runs on all the rows. */
 double ksv_validation_runs(const ksv_settings *settings, size_t rows);
 

@@ -22,11 +22,13 @@ def _with_nulls(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def run(options: argparse.Namespace) -> None:
-    comparison = compare(Results(options.results), options)
+    comparison = compare(Results(*options.results), options)
     if options.json:
-        output = json.dumps(asdict(comparison, dict_factory=_with_nulls), indent=2)
+        fields = asdict(comparison, dict_factory=_with_nulls) | {"over": options.over.text}
+        del fields["words"]
+        output = json.dumps(fields, indent=2)
     else:
-        output = comparison.table().as_text()
+        output = comparison.table(options.db).as_text()
     try:
         print(output, flush=True)
     except OSError as error:

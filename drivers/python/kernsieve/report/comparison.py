@@ -1,19 +1,21 @@
 """Sets configurations against a baseline, paired by trial."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
 
 import numpy as np
 
 from . import labels, statistics
 from .errors import BadInput
-from .metrics import in_sentence
-from .results import SINGULAR, Array, Results
-from .statistics import Difference
+from .metrics import TRIVIAL, in_sentence, is_power
+from .options import Over
+from .ratio import Difference, paired_difference
+from .result_file import SINGULAR, Array
+from .results import Results
+from .scores import Scorer, shared_steps
 from .tables import Column, Table
-from .text import counted, number, percent, signed_percent
+from .text import counted, decibels, in_decibels, number, percent, signed_percent
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Row:
     failed: int
     baseline_failed: int
     missing: int
+    overlap: float
     mean: float
     baseline_mean: float
     relative_difference: float
@@ -41,43 +44,58 @@ class Row:
 class Comparison:
     baseline: str
     metric: str
-    over: str
+    over: Over
     margin: float
     confidence: float
     simultaneous: bool
+    given_data: bool
     comparisons: list[Row]
+    words: list[labels.Words]  # of each row's label
 
     def describe(self) -> str:
-        when = "at the last step" if self.over == "last" else "averaged over steps"
         return (
-            f"Relative difference in {in_sentence(self.metric)}, {when}, against {self.baseline}. "
+            f"Relative difference in {in_sentence(self.metric)}, {self.over.words}, "
+            f"against {self.baseline}. "
             f"Margin {percent(self.margin)}; {percent(self.confidence)} intervals, "
-            f"{'simultaneous' if self.simultaneous else 'each on its own'}. Lower is better."
+            f"{'simultaneous' if self.simultaneous else 'each on its own'}"
+            f"{', for these very data' if self.given_data else ''}. Lower is better."
         )
 
-    def table(self) -> Table:
+    def table(self, in_db: bool) -> Table:
+        in_db &= is_power(self.metric)
+        unit, level, change = (
+            (" (dB)", in_decibels, _gain) if in_db else ("", number, signed_percent)
+        )
         columns = [
             Column("label", "Configuration"),
             Column("baseline"),
-            Column("pairs", "Pairs", str),
+            Column("pairs", "Pairs", str, is_minor=True),
             Column("failed"),
             Column("baseline_failed"),
             Column("missing"),
-            Column("mean", "Mean", number),
-            Column("baseline_mean", "Baseline", number),
-            Column("relative_difference", "Difference", signed_percent),
-            Column("low", "From", signed_percent),
-            Column("high", "To", signed_percent),
+            Column("overlap"),
+            Column("mean", f"Mean{unit}", level, is_minor=True),
+            Column("baseline_mean", f"Baseline{unit}", level, is_minor=True),
+            Column("relative_difference", f"Difference{unit}", change),
+            Column("low", "From", change),
+            Column("high", "To", change),
             Column("p"),
-            Column("p_holm", "p (Holm)", _p_value),
+            Column("p_holm", "p (Holm)", _p_value, is_minor=True),
             Column("p_equivalence"),
-            Column("p_equivalence_holm", "p equiv. (Holm)", _p_value),
+            Column("p_equivalence_holm", "p equiv. (Holm)", _p_value, is_minor=True),
             Column("verdict", "Verdict"),
         ]
         if any(row.notes for row in self.comparisons):
-            columns.append(Column("notes", "Notes"))
-        rows = [{**vars(row), "notes": "; ".join(row.notes)} for row in self.comparisons]
+            columns.append(Column("notes", "Notes", is_note=True))
+        rows = [
+            {**vars(row), "notes": "; ".join(row.notes), "filed": labels.filed(words)}
+            for row, words in zip(self.comparisons, self.words, strict=True)
+        ]
         return Table("comparison", self.describe(), columns, rows)
+
+
+def _gain(share: float) -> str:
+    return "-" if np.isnan(share) else f"{decibels(1 + share):+.2f}"
 
 
 def _p_value(p: float) -> str:
@@ -90,49 +108,39 @@ def _pairings(results: Results, baseline: str, chosen: list[int]) -> list[tuple[
         named = results.labels.index(baseline)
         pairings = [(i, named) for i in chosen]
     else:
-        index = {words: i for i, words in enumerate(results.words)}
-        wanted = [labels.split(baseline) + labels.problem(results.words[i]) for i in chosen]
-        if not all(words in index for words in wanted):
+        index = {label: i for i, label in enumerate(results.labels)}
+        wanted = {i: " ".join((baseline, *labels.problem(results.words[i]))) for i in chosen}
+        pairings = [(i, index[label]) for i, label in wanted.items() if label in index]
+        if not pairings:
             raise results.unknown_label(baseline)
-        pairings = [(i, index[words]) for i, words in zip(chosen, wanted, strict=True)]
+        if lacking := [label for label in wanted.values() if label not in index]:
+            raise BadInput(f"there is no baseline '{lacking[0]}'; --only leaves that problem out")
     if pairings := [(config, base) for config, base in pairings if config != base]:
         return pairings
     raise BadInput(f"there is no configuration to compare with '{baseline}'")
 
 
-def _shared_steps(results: Results, *pair: int) -> Array:
-    """Where both have a value: one that has ended keeps its last, until the other ends too."""
-    known = [results.own_steps(i) | (results.steps >= results.planned[i]) for i in pair]
-    return np.asarray(
-        known[0] & known[1] & (results.own_steps(pair[0]) | results.own_steps(pair[1]))
-    )
-
-
-def _scorer(results: Results, metric: str, over: str) -> Callable[[int, int], Array]:
-    """The function that gives a configuration's score in each trial, as set against another."""
-    finals = cache(results.finals)
-
-    @lru_cache(maxsize=16)
-    def mean(config: int, mask: bytes) -> Array:
-        steps = np.frombuffer(mask, bool)
-        blocks = results.blocks(metric, config, config + 1)
-        return np.concatenate([values[0][:, steps].mean(axis=1) for *_, values in blocks])
-
-    if over == "last":
-        return lambda config, _: finals(metric)[config]
-    return lambda config, other: mean(config, _shared_steps(results, config, other).tobytes())
-
-
-def _remarks(results: Results, config: int, base: int, over: str) -> Iterator[str]:
+def _remarks(results: Results, config: int, base: int, over: Over) -> Iterator[str]:
     for side, noun in (config, "run"), (base, "baseline run"):
         if singular := int((results.status[side] == SINGULAR).sum()):
             yield f"{counted(singular, noun)} ended singular"
-    if labels.problem(results.words[config]) != labels.problem(results.words[base]):
+    if results.problems[config] != results.problems[base]:
         yield "the problem settings differ"
-    if over == "mean" and results.is_stream[config] != results.is_stream[base]:
+    if len({results.origins[side][0].attributes["seed"] for side in (config, base)}) > 1:
+        yield "the seeds differ, so a pair shares no data"
+    if not over.is_last and results.is_stream[config] != results.is_stream[base]:
         yield "a step is a sample for only one of the two"
-    if over == "mean" and (results.own_steps(config) != results.own_steps(base)).any():
-        yield f"over {counted(_shared_steps(results, config, base).sum(), 'shared step')}"
+    if over.is_mean and (results.own_steps(config) != results.own_steps(base)).any():
+        yield f"over {counted(shared_steps(results, config, base).sum(), 'shared step')}"
+
+
+def _sharing(results: Results, config: int, overlap: float) -> Iterator[str]:
+    if overlap == 1:
+        yield "the trials share their data; --given-data judges on these very data"
+    elif overlap > 0:
+        yield "widened for the overlap of the trials"
+    if results.problems[config].varies_by_noise_alone:
+        yield "only the added noise varies, so this holds for these rows"
 
 
 def _doubts(values: Array, baseline: Array, difference: Difference) -> Iterator[str]:
@@ -142,7 +150,7 @@ def _doubts(values: Array, baseline: Array, difference: Difference) -> Iterator[
         yield "the baseline is 0"
     elif len(values) == 1:
         yield "one pair gives no interval"
-    elif np.isinf(difference.low):
+    elif np.isinf(difference.high):
         yield "the baseline's mean is too uncertain to divide by"
     elif np.ptp(values) == 0 and np.ptp(baseline) == 0:
         yield "every trial gave the same values"
@@ -150,7 +158,7 @@ def _doubts(values: Array, baseline: Array, difference: Difference) -> Iterator[
 
 def _judge(difference: Difference, margin: float, failed: int, base_failed: int) -> Iterator[str]:
     """The verdict, then its notes. Survivors flatter the side that has failures."""
-    verdict = statistics.verdict(difference, margin)
+    verdict = difference.verdict(margin)
     flattered = {"better": failed, "worse": base_failed, "equivalent": failed + base_failed}
     yield "inconclusive" if flattered.get(verdict) else verdict
     if failed:
@@ -162,17 +170,21 @@ def _judge(difference: Difference, margin: float, failed: int, base_failed: int)
 
 
 def compare(results: Results, options: argparse.Namespace) -> Comparison:
-    metric, margin = results.choose_metric(options.metric), options.margin
-    pairings = _pairings(results, options.baseline, results.select(options.only))
+    chosen, margin = results.select(options.only), options.margin
+    metric = results.choose_metric(options.metric, chosen)
+    pairings = _pairings(results, options.baseline, chosen)
     level = 1 - (1 - options.confidence) / (len(pairings) if options.simultaneous else 1)
-    score = _scorer(results, metric, options.over)
+    score = Scorer(results, metric, options.over)
+    trivial = results.fact(TRIVIAL[metric][0]) if metric in TRIVIAL else None
 
-    samples = []
+    samples, overlaps, found = [], [], []
     for config, base in pairings:
         both = np.array([score(config, base), score(base, config)])
-        samples.append(both[:, np.isfinite(both).all(axis=0)])
-    with np.errstate(all="ignore"):  # runs that nearly diverged can overflow a variance
-        found = [statistics.paired_difference(a, b, margin, level) for a, b in samples]
+        values, baseline = both[:, np.isfinite(both).all(axis=0)]
+        overlap = max(results.problems[side].overlap(metric) for side in (config, base))
+        samples.append((values, baseline))
+        overlaps.append(0.0 if options.given_data else float(overlap))
+        found.append(paired_difference(values, baseline, margin, level, overlaps[-1]))
     p_holm = statistics.holm(np.array([item.p for item in found]))
     p_equivalence_holm = statistics.holm(np.array([item.p_equivalence for item in found]))
 
@@ -180,10 +192,18 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
     for i, (config, base) in enumerate(pairings):
         (values, baseline), difference = samples[i], found[i]
         failed, base_failed = (int(results.failed[side].sum()) for side in (config, base))
-        missing = int((results.missing[config] | results.missing[base]).sum())
+        is_planned = results.is_planned[config] & results.is_planned[base]
+        missing = int(((results.missing[config] | results.missing[base]) & is_planned).sum())
         verdict, *notes = _judge(difference, margin, failed, base_failed)
         notes += [f"{counted(missing, 'pair')} missing"] if missing else []
         notes += _doubts(values, baseline, difference)
+        notes += _sharing(results, config, overlaps[i]) if len(values) > 1 else []
+        if (
+            trivial is not None
+            and len(values)
+            and values.mean() > trivial[config, results.usable[config]].mean()
+        ):
+            notes.append(f"worse than {TRIVIAL[metric][1]}")
         notes += _remarks(results, config, base, options.over)
         rows.append(
             Row(
@@ -193,6 +213,7 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
                 failed=failed,
                 baseline_failed=base_failed,
                 missing=missing,
+                overlap=overlaps[i],
                 mean=float(values.mean()) if len(values) else np.nan,
                 baseline_mean=float(baseline.mean()) if len(values) else np.nan,
                 relative_difference=difference.relative,
@@ -213,5 +234,7 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
         margin,
         options.confidence,
         options.simultaneous,
+        options.given_data,
         rows,
+        [results.words[config] for config, _ in pairings],
     )

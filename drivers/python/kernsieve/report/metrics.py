@@ -4,6 +4,7 @@ TITLES = {
     "test_error_rate": "Test error rate",
     "test_mse": "Test MSE",
     "train_mse": "Training MSE",
+    "online_mse": "Online MSE",
     "test_max_error": "Largest test error",
     "train_max_error": "Largest training error",
     "test_seconds": "Prediction time (s)",
@@ -28,3 +29,8 @@ def is_error(metric: str) -> bool:
 def in_sentence(metric: str) -> str:
     title = TITLES[metric].removesuffix(" (s)")
     return title if title[1].isupper() else title[0].lower() + title[1:]
+
+
+def is_power(metric: str) -> bool:
+    """Whether --db applies to it."""
+    return metric.endswith("_mse")

@@ -2,6 +2,8 @@
 
 import argparse
 import math
+import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
@@ -11,6 +13,48 @@ DESCRIPTIONS = {
     "report": "Write index.html, each figure as PDF and PNG, and each table as CSV and LaTeX.",
     "compare": "Set each configuration against a baseline, paired by trial. Lower is better.",
 }
+
+
+WIDTHS = {"column": 3.25, "page": 6.75}  # inches, which fit the usual two-column templates
+
+
+@dataclass(frozen=True)
+class Over:
+    """The steps that a run's score is taken over."""
+
+    text: str = "last"
+    tail: int = 0
+
+    @property
+    def is_last(self) -> bool:
+        return self.text == "last"
+
+    @property
+    def is_mean(self) -> bool:
+        return self.text == "mean"
+
+    @property
+    def words(self) -> str:
+        if self.tail:
+            return f"averaged over the last {self.tail:,} steps"
+        return "at the last step" if self.is_last else "averaged over steps"
+
+
+def _over(text: str) -> Over:
+    if not (match := re.fullmatch(r"last|mean|tail:([1-9][0-9]{0,11})", text)):
+        raise argparse.ArgumentTypeError(f"'{text}' is not last, mean, or a tail such as tail:500")
+    return Over(text, int(match[1] or 0))
+
+
+def _level(text: str) -> float:
+    number = text.lower().removesuffix("db")
+    try:
+        level = float(number) if number == text.lower() else 10 ** (float(number) / 10)
+    except (ValueError, OverflowError):
+        level = math.nan
+    if not 0 <= level < math.inf:
+        raise argparse.ArgumentTypeError(f"'{text}' is not an error such as 0.05, or such as -13dB")
+    return level
 
 
 class _Parser(argparse.ArgumentParser):
@@ -40,9 +84,27 @@ def _confidence(text: str) -> float:
 def parse(command: str, words: list[str]) -> argparse.Namespace:
     parser = _Parser(f"kernsieve {command}", description=DESCRIPTIONS[command], allow_abbrev=False)
     add = parser.add_argument
-    add("results", metavar="RESULTS", type=Path, help="a result file, or the folder of a study")
+    add(
+        "results",
+        metavar="RESULTS",
+        type=Path,
+        nargs="+",
+        help="result files, or the folders of studies",
+    )
     if command == "report":
         add("-o", "--output", metavar="DIR", type=Path, required=True, help="the report's folder")
+        add(
+            "--width",
+            choices=WIDTHS,
+            default="page",
+            help="of the figures and LaTeX tables, in a paper of two columns (default: page)",
+        )
+        add(
+            "--level",
+            type=_level,
+            help="the error to count steps and seconds to, as in --level=-13dB "
+            "(default: twice the best on each problem)",
+        )
     else:
         add("--json", action="store_true", help="print JSON in place of the table")
     add(
@@ -64,6 +126,14 @@ def parse(command: str, words: list[str]) -> argparse.Namespace:
         default=0.95,
         help="of every interval (default: 95%%)",
     )
+    add(
+        "--over",
+        metavar="STEPS",
+        type=_over,
+        default=Over(),
+        help="last, mean, or the steady state such as tail:500 (default: last)",
+    )
+    add("--db", action="store_true", help="show mean squared errors in decibels")
     add = parser.add_argument_group("comparison").add_argument
     add(
         "--baseline",
@@ -79,14 +149,13 @@ def parse(command: str, words: list[str]) -> argparse.Namespace:
         help="the largest relative difference that does not matter (default: 5%%)",
     )
     add(
-        "--over",
-        choices=["last", "mean"],
-        default="last",
-        help="take the last step, or the mean over steps (default: last)",
+        "--given-data",
+        action="store_true",
+        help="judge on these very data, though the trials share them",
     )
     add(
         "--simultaneous",
         action="store_true",
         help="widen the intervals so that all verdicts hold together (Bonferroni)",
     )
-    return parser.parse_args(words)
+    return parser.parse_intermixed_args(words)

@@ -32,7 +32,7 @@ def _html(item: Item) -> str:
         case Picture():
             source = f"data:image/png;base64,{b64encode(item.png).decode()}"
             return (
-                f'<figure style="width:{item.inches * 7:.1f}rem">'
+                f'<figure style="width:{item.inches * 8:.1f}rem">'
                 f'<img alt="{escape(item.caption)}" src="{source}">'
                 f"{_caption(item.caption, item.name, PDF='pdf', PNG='png')}</figure>"
             )

@@ -4,10 +4,12 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from . import folder, overview, page
+from . import across, folder, overview, page, reach
 from .comparison import compare
-from .figures import canvas, curves, fits, forest, sweeps, tradeoffs
+from .figures import canvas, curves, fits, forest, ranks, sweeps, tradeoffs
+from .latex import as_latex
 from .metrics import is_error
+from .options import WIDTHS
 from .results import Results
 from .summary import Summary
 from .tables import Table
@@ -19,6 +21,7 @@ MOST_IN_FULL = 21
 
 def _sections(summary: Summary, options: argparse.Namespace) -> dict[str, list[page.Item]]:
     comparison = None if options.baseline is None else compare(summary.results, options)
+    standings = across.standings(summary)
     costs = [name for name in ("test_seconds", "support_vectors") if name != summary.metric]
     others = [name for name in summary.results.metrics if name not in (summary.metric, *costs)]
     minor: list[page.Item] = [
@@ -30,8 +33,13 @@ def _sections(summary: Summary, options: argparse.Namespace) -> dict[str, list[p
     sections: dict[str, list[page.Item]] = {
         "Summary": [overview.final_values(summary)],
         "Failed runs": [overview.outcomes(summary) or "No run failed, and none is missing."],
-        "Comparison": [comparison.table(), *forest.draw(comparison)] if comparison else [],
+        "Across problems": [standings.table(), *ranks.draw(standings)] if standings else [],
+        "Comparison": [comparison.table(options.db), *forest.draw(comparison)]
+        if comparison
+        else [],
         "Learning curves": [*curves.draw(summary, [summary.metric])],
+        "Time to a level": [*filter(None, [reach.table(summary, options.level)])],
+        "Tuning": [*filter(None, [overview.choices(summary)])],
         "Growth": [*curves.draw(summary, costs)],
         "Parameters": [*sweeps.draw(summary)],
         "Error against cost": [*tradeoffs.draw(summary)] if is_error(summary.metric) else [],
@@ -39,34 +47,36 @@ def _sections(summary: Summary, options: argparse.Namespace) -> dict[str, list[p
         "Other metrics": minor if others else [],
         "Provenance": [
             overview.provenance(summary),
-            page.Listing("The study, with its defaults filled in.", summary.results.study),
+            *(
+                page.Listing("The study, with its defaults filled in.", file.study)
+                for file in summary.results.files
+            ),
         ],
     }
     return {heading: items for heading, items in sections.items() if items}
 
 
-def _files(item: page.Item) -> Iterator[tuple[str, bytes]]:
+def _files(item: page.Item, inches: float) -> Iterator[tuple[str, bytes]]:
     if isinstance(item, canvas.Picture):
         yield f"{item.name}.pdf", item.pdf
         yield f"{item.name}.png", item.png
     elif isinstance(item, Table):
         yield f"{item.name}.csv", item.as_csv().encode()
-        yield f"{item.name}.tex", item.as_latex().encode()
+        yield f"{item.name}.tex", as_latex(item, inches).encode()
 
 
 def run(options: argparse.Namespace) -> None:
-    results = Results(options.results)
+    results, inches = Results(*options.results), WIDTHS[options.width]
     folder.check(options.output, {INDEX})  # before the slow part
-    configs, metric = results.select(options.only), results.choose_metric(options.metric)
-    summary = Summary(results, configs, metric, options.confidence)
-    with canvas.style():
+    summary = Summary(results, options)
+    with canvas.style(inches):
         sections = _sections(summary, options)
     warnings = list(overview.warnings(summary))
-    scope = (
-        f"{counted(len(configs), 'configuration')} × {counted(results.trials, 'trial')} = "
-        f"{counted(len(configs) * results.trials, 'run')}"
+    runs = int(results.is_planned[summary.configs].sum())
+    scope = f"{counted(len(summary.configs), 'configuration')}, {counted(runs, 'run')}"
+    files = dict(
+        file for items in sections.values() for item in items for file in _files(item, inches)
     )
-    files = dict(file for items in sections.values() for item in items for file in _files(item))
     files[INDEX] = page.render(results.title, scope, warnings, sections).encode()
     folder.write(options.output, files)
     print(*warnings, f"Wrote {options.output / INDEX}", sep="\n", file=sys.stderr)

@@ -1,147 +1,117 @@
-"""Opens a result file, and reads it a block at a time, so that memory stays flat."""
+"""The configurations of one or several result files. Metrics are read a block at a time, so that
+memory stays flat."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-import h5py
 import numpy as np
-import xarray as xr
-from numpy.typing import NDArray
 
-from . import labels
+from . import labels, problems
 from .errors import BadInput
+from .labels import Words
 from .metrics import TITLES
+from .result_file import DIVERGED, INFEASIBLE, MISSING, Array, ResultFile, Snapshot
 from .text import one_line
 
-Array = NDArray[Any]
-
-FORMAT, VERSION = "kernsieve results", 2
-OUTCOMES = ("missing", "finished", "converged", "diverged", "singular", "infeasible")
-MISSING, FINISHED, CONVERGED, DIVERGED, SINGULAR, INFEASIBLE = range(len(OUTCOMES))
 BLOCK_VALUES = 1 << 20
 
-
-@dataclass(frozen=True)
-class Snapshot:
-    """Trial 0's final model. Arrays that the file lacks are empty."""
-
-    inputs: Array
-    targets: Array
-    predictions: Array
-    centres: Array
+T = TypeVar("T")
 
 
-def _text(value: object) -> str:
-    if not isinstance(value, bytes):  # h5py hands over bad UTF-8 as surrogates
-        value = str(value).encode(errors="surrogateescape")
-    return value.decode(errors="replace")
+def _distinct(files: Sequence[ResultFile]) -> list[tuple[ResultFile, int]]:
+    """A configuration that several files hold with one seed is taken from the fullest."""
+    fullest: dict[tuple[str, str], tuple[int, int, int]] = {}
+    for number, file in enumerate(files):
+        runs = (file.status != MISSING).sum(axis=1)
+        for config, key in enumerate(file.texts("config_key")):
+            identity, own = (key, file.attributes["seed"]), (-runs[config], number, config)
+            fullest[identity] = min(fullest.get(identity, own), own)
+    return [(files[number], config) for number, config in sorted(v[1:] for v in fullest.values())]
 
 
-def _locate(path: Path) -> Path:
-    if not path.exists():
-        raise BadInput(f"{path} does not exist")
-    if not path.is_dir():
-        return path
-    for name in ("results.h5", "partial.h5"):
-        if (path / name).exists():
-            return path / name
-    raise BadInput(f"{path} holds no results.h5; `kernsieve merge` gathers an unfinished study")
+def _source_name(file: ResultFile, files: Sequence[ResultFile]) -> str:
+    def short(path: Path) -> str:
+        return path.absolute().parent.name if path.stem in ("results", "partial") else path.stem
+
+    is_unique = sum(short(other.path) == short(file.path) for other in files) == 1
+    return short(file.path) if is_unique else f"{short(file.path)}-{files.index(file) + 1}"
 
 
 class Results:
-    """Small arrays are held, indexed by configuration; metrics are read on demand."""
+    """Small arrays are held, indexed by configuration. Trials that a file lacks are missing."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = _locate(path)
-        with self._reading():
-            self._check_format()
-            self._data = xr.open_dataset(self.path, engine="h5netcdf", cache=False, decode_cf=False)
-            self.attributes = {str(key): _text(value) for key, value in self._data.attrs.items()}
-            self.study = _text(self._array("study").item())
-            self.labels = [one_line(_text(label)) for label in self._array("label", "config")]
-            self.steps = self._array("step", "step").astype(np.int64)
-            self.status = self._array("status", "config", "trial").astype(np.int64)
-            self.planned = self._array("planned_steps", "config").astype(np.int64)
-            self.every = self._array("record_every", "config").astype(np.int64)
-            self.last_step = self.fact("last_step")
-            # Only a stream learner takes exactly one step for each training row.
-            self.is_stream = (self.planned == self._array("train_rows", "config")) & np.isnan(
-                self.parameter("max_steps")
-            )
-            self.is_stream &= [_text(name) != "auto" for name in self._array("learner", "config")]
-            self._check_values()
-        self.words = [labels.split(label) for label in self.labels]
-        self.title = one_line(self.attributes.get("title", "")).strip() or "Untitled study"
-        self.metrics = [name for name in TITLES if name in self._data]
-        self.configs, self.trials = self.status.shape
+    def __init__(self, *paths: Path) -> None:
+        self.files = [ResultFile(path) for path in dict.fromkeys(paths)]
+        self.origins = _distinct(self.files)
+        self.configs, self.trials = len(self.origins), max(file.trials for file in self.files)
+        self.steps = np.unique(np.concatenate([file.steps for file in self.files]))
+        self.status = self._of_runs(lambda file: file.status, MISSING)
+        self.last_step = self._of_runs(lambda file: file.last_step, np.nan)
+        self.planned = np.array(self.each(lambda file: file.planned))
+        self.every = np.array(self.each(lambda file: file.every))
+        self.is_stream = np.array(self.each(lambda file: file.is_stream))
+        self.features = np.array(self.each(lambda file: file.parameter("features")))
+        self.problems = self.each(problems.of_file)
+        self.words = self._words()
+        self.labels = [" ".join(words) for words in self.words]
+        titles = (one_line(file.attributes.get("title", "")).strip() for file in self.files)
+        self.title = "; ".join(filter(None, dict.fromkeys(titles))) or "Untitled study"
+        self.metrics = [name for name in TITLES if any(name in f.metrics for f in self.files)]
         self.failed = np.isin(self.status, (DIVERGED, INFEASIBLE))
         self.missing = self.status == MISSING
         self.usable = ~self.failed & ~self.missing
+        own_trials = np.array([file.trials for file, _ in self.origins])
+        self.is_planned = np.arange(self.trials) < own_trials[:, None]
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        """HDF5's errors reach us as almost any exception, and their text helps nobody."""
-        try:
-            yield
-        except PermissionError:
-            raise BadInput(f"cannot read {self.path}: permission denied") from None
-        except (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError):
-            raise BadInput(f"{self.path} is damaged; copy or compute it again") from None
+    def each(self, read: Callable[[ResultFile], Sequence[T] | Array]) -> list[T]:
+        values = {file: read(file) for file in self.files}
+        return [values[file][config] for file, config in self.origins]
 
-    def _check_format(self) -> None:
-        foreign = BadInput(f"{self.path} is not a {FORMAT} file")
-        if not self.path.is_file() or not h5py.is_hdf5(self.path):
-            raise foreign
-        with h5py.File(self.path) as file:
-            if "format" not in file.attrs or _text(file.attrs["format"]) != FORMAT:
-                raise foreign
-            if (version := int(file.attrs["format_version"])) > VERSION:
-                raise BadInput(
-                    f"{self.path} has format version {version}, which is newer than this "
-                    f"kernsieve's {VERSION}; upgrade kernsieve"
-                )
-            # Damage met inside h5netcdf's constructor also makes its destructor print a traceback.
-            for name in file:
-                dict(file[name].attrs)
+    def _of_runs(self, read: Callable[[ResultFile], Array], fill: float) -> Array:
+        def padded(file: ResultFile) -> Array:
+            return np.pad(
+                read(file), ((0, 0), (0, self.trials - file.trials)), constant_values=fill
+            )
 
-    def _check_values(self) -> None:
-        if not (
-            np.isin(self.status, range(len(OUTCOMES))).all()
-            and self.status.size > 0
-            and self.every.min() > 0
-            and (np.diff(self.steps) > 0).all()
-            and np.isin(self.planned, self.steps).all()
-        ):
-            raise ValueError
+        return np.array(self.each(padded))
 
-    def _array(self, name: str, *axes: str) -> Array:
-        return self._data[name].transpose(*axes).to_numpy()
-
-    def whole(self, metrics: Sequence[str]) -> xr.Dataset:
-        """All but the other metrics, in memory. The file is then closed."""
-        with self._reading(), self._data as data:
-            return data.drop_vars([name for name in self.metrics if name not in metrics]).load()
+    def _words(self) -> list[Words]:
+        words: list[Words] = self.each(lambda file: file.words)
+        if len(self.files) == 1:
+            return words
+        names = problems.words_apart(self.problems)
+        learners = [labels.learner(own) for own in words]
+        uses = Counter(zip(learners, self.problems, strict=True))
+        return [
+            learner
+            + (f"source={_source_name(file, self.files)}",) * (uses[learner, problem] > 1)
+            + names[problem]
+            for learner, problem, (file, _) in zip(
+                learners, self.problems, self.origins, strict=True
+            )
+        ]
 
     def fact(self, name: str) -> Array:
-        with self._reading():
-            return self._array(name, "config", "trial").astype(float)
+        return self._of_runs(lambda file: file.fact(name), np.nan)
 
-    def parameter(self, name: str) -> Array:
-        """NaN for the configurations that lack it."""
-        with self._reading():
-            if name not in self._data:
-                return np.full(len(self.labels), np.nan)
-            return self._array(name, "config").astype(float)
-
-    def choose_metric(self, name: str | None) -> str:
+    def choose_metric(self, name: str | None, configs: Sequence[int]) -> str:
+        """By default the first that all these configurations have."""
+        where = ", ".join(str(file.path) for file in self.files)
         if not self.metrics:
-            raise BadInput(f"{self.path} records no metric")
+            raise BadInput(f"{where} records no metric")
         if name is not None and name not in self.metrics:
-            raise BadInput(f"{self.path} has no metric '{name}'; it has {', '.join(self.metrics)}")
-        return name or self.metrics[0]
+            raise BadInput(f"{where} has no metric '{name}'; it has {', '.join(self.metrics)}")
+        files = {self.origins[i][0] for i in configs}
+        are_classes = all(self.problems[i].is_classification for i in configs)
+        common = [
+            metric
+            for metric in self.metrics
+            if all(metric in file.metrics for file in files)
+            and (are_classes or metric != "test_error_rate")
+        ]
+        return name or (common or self.metrics)[0]
 
     def select(self, patterns: Sequence[str]) -> list[int]:
         chosen = set() if patterns else set(range(self.configs))
@@ -165,48 +135,51 @@ class Results:
         is_multiple = self.steps % self.every[config] == 0
         return np.asarray((is_multiple & (self.steps < planned)) | (self.steps == planned))
 
+    def _stretches(self, first: int, end: int, most: int) -> Iterator[tuple[int, int]]:
+        """Of configurations that lie side by side in one file."""
+        start = first
+        for config in range(first + 1, end + 1):
+            file, place = self.origins[start]
+            if (
+                config == end
+                or config - start == most
+                or self.origins[config] != (file, place + config - start)
+            ):
+                yield start, config
+                start = config
+
+    def _on_all_steps(self, file: ResultFile, values: Array) -> Array:
+        if len(file.steps) == len(self.steps):
+            return values
+        held = np.minimum(self.steps, file.steps[-1])
+        places = np.searchsorted(file.steps, held)
+        return np.where(file.steps[places] == held, values[..., places], np.nan)
+
     def blocks(self, metric: str, first: int, end: int) -> Iterator[tuple[slice, slice, Array]]:
-        """Configurations `first` to `end` in pieces, with NaN throughout for unusable runs."""
+        """Configurations `first` to `end` in pieces, with NaN throughout for unusable runs.
+
+        A feature model has no centres, so its features stand in for its support vectors.
+        """
         runs = max(1, BLOCK_VALUES // len(self.steps))
-        stride = max(1, runs // self.trials)
-        for config in range(first, end, stride):
-            for trial in range(0, self.trials, runs):
-                where = slice(config, min(config + stride, end)), slice(trial, trial + runs)
-                with self._reading():
-                    block = self._data[metric].variable.isel(config=where[0], trial=where[1])
-                    values = block.transpose("config", "trial", "step").to_numpy().astype(float)
+        for start, stop in self._stretches(first, end, max(1, runs // self.trials)):
+            file, place = self.origins[start]
+            for trial in range(0, file.trials if metric in file.metrics else 0, runs):
+                where = slice(start, stop), slice(trial, min(trial + runs, file.trials))
+                values = file.read(metric, slice(place, place + stop - start), where[1])
+                values = self._on_all_steps(file, values)
+                if metric == "support_vectors":
+                    values += np.nan_to_num(self.features[where[0], None, None])
                 values[~self.usable[where]] = np.nan
                 yield *where, values
 
-    def finals(self, metric: str) -> Array:
-        """Each run's last value, which the file holds to the end of the axis."""
-        finals = np.empty((self.configs, self.trials))
-        for configs, trials, values in self.blocks(metric, 0, self.configs):
-            finals[configs, trials] = values[..., -1]
-        return finals
-
     def with_snapshots(self, configs: Sequence[int], inputs: int) -> list[int]:
-        """Those that have a snapshot of so many inputs and one output, with something in it."""
-        with self._reading(), h5py.File(self.path) as file:
-            names = set(file["snapshots"]) if "snapshots" in file else set()
-            groups = ((i, file[f"snapshots/config_{i}"]) for i in configs if f"config_{i}" in names)
-            return [
-                i
-                for i, group in groups
-                if len(group) > 1 and len(group["input"]) == inputs and "output" not in group
-            ]
+        drawable = {
+            (file, place)
+            for file in self.files
+            for place in file.with_snapshots(range(file.configs), inputs)
+        }
+        return [i for i in configs if self.origins[i] in drawable]
 
     def snapshot(self, config: int) -> Snapshot:
-        with self._reading(), h5py.File(self.path) as file:
-            group = file[f"snapshots/config_{config}"]
-
-            def read(name: str, *shape: int) -> Array:
-                return np.array(group[name][()] if name in group else [], float).reshape(shape)
-
-            points = read("test_inputs", -1, len(group["input"]))
-            return Snapshot(
-                points,
-                read("test_targets", len(points)),
-                read("predictions", len(points)),
-                read("centres", -1, points.shape[1]),
-            )
+        file, place = self.origins[config]
+        return file.snapshot(place)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
+from scipy import special, stats
 
 Array = NDArray[Any]
 
@@ -55,63 +55,6 @@ class Estimate:
         return Estimate(self.mean[index], self.radius[index])
 
 
-@dataclass(frozen=True)
-class Difference:
-    """mean(values) / mean(baseline) − 1, and what is known about it."""
-
-    relative: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    p: float = math.nan
-    p_equivalence: float = math.nan
-
-
-def _p_above(sample: Array) -> float:
-    """The one-sided t-test whose alternative is a positive mean."""
-    mean, error = sample.mean(), sample.std(ddof=1) / math.sqrt(len(sample))
-    if error == 0:
-        return 0.5 if mean == 0 else float(mean < 0)
-    return float(special.stdtr(len(sample) - 1, -mean / error))
-
-
-def paired_difference(
-    values: Array, baseline: Array, margin: float, confidence: float
-) -> Difference:
-    """Fieller's interval: every r for which a t-test accepts mean(values − (1 + r)·baseline) = 0.
-
-    It allows for the noise in the baseline's mean, and it agrees with both p-values, which are
-    that same test at r = 0 and, one-sided, at r = ±margin.
-    """
-    count = len(values)
-    if count == 0:
-        return Difference()
-    if not baseline.any():
-        if values.any():
-            return Difference()
-        values = baseline = np.ones(count)  # nothing against nothing is no difference
-    scale = baseline.mean()
-    base, change = baseline / scale, (values - baseline) / scale
-    relative = float(change.mean())
-    if count == 1:
-        return Difference(relative)
-
-    # With r = relative + s, the bounds solve s² = t²·var(residual − s·base) / count.
-    residual = change - relative * base
-    t = special.stdtrit(count - 1, (1 + confidence) / 2)
-    (of_residual, mixed), (_, of_base) = np.cov(residual, base) * t**2 / count
-    low, high = -math.inf, math.inf  # if the baseline's mean could be 0
-    if of_base < 1:
-        root = math.sqrt(mixed**2 + (1 - of_base) * of_residual)
-        low, high = (relative + float((side - mixed) / (1 - of_base)) for side in (-root, root))
-    return Difference(
-        relative,
-        low,
-        high,
-        2 * min(_p_above(change), _p_above(-change)),
-        max(_p_above(change + margin * base), _p_above(margin * base - change)),
-    )
-
-
 def holm(p: Array) -> Array:
     """Holm's step-down adjustment. Tests that could not be made do not count."""
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
@@ -120,11 +63,26 @@ def holm(p: Array) -> Array:
     return adjusted
 
 
-def verdict(difference: Difference, margin: float) -> str:
-    if difference.high < -margin:
-        return "better"
-    if difference.low > margin:
-        return "worse"
-    if -margin <= difference.low and difference.high <= margin:
-        return "equivalent"
-    return "inconclusive"
+@dataclass(frozen=True)
+class Ranking:
+    """Friedman's test of k learners on n problems, and Nemenyi's critical difference."""
+
+    mean_ranks: Array
+    statistic: float
+    p: float
+    critical_difference: float
+
+
+def rank(scores: Array, confidence: float) -> Ranking:
+    """From scores by problem and learner, the lowest best. Equal ones share their ranks."""
+    problems, learners = scores.shape
+    deviations = stats.rankdata(scores, axis=1) - (learners + 1) / 2
+    spread = (deviations**2).sum()
+    statistic = (learners - 1) * (deviations.sum(axis=0) ** 2).sum() / spread if spread else 0.0
+    quantile = stats.studentized_range.ppf(confidence, learners, np.inf) / math.sqrt(2)
+    return Ranking(
+        deviations.mean(axis=0) + (learners + 1) / 2,
+        float(statistic),
+        float(stats.chi2.sf(statistic, learners - 1)),
+        float(quantile * math.sqrt(learners * (learners + 1) / (6 * problems))),
+    )

@@ -1,55 +1,91 @@
 """What a report knows about the chosen configurations: final values, and curves on demand."""
 
+import argparse
+from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 from operator import add
 
 import numpy as np
 
-from .metrics import TRIVIAL
-from .results import Array, Results
+from . import scores
+from .metrics import TITLES, TRIVIAL, in_sentence, is_power
+from .options import Over
+from .result_file import Array
+from .results import Results
 from .statistics import Estimate, Moments
 from .text import counted, percent
 
 
 class Summary:
-    """Arrays are indexed by the file's configuration numbers."""
+    """Arrays are indexed by the configurations' numbers. `finals` holds the last values, but the
+    scores for the metric that is judged."""
 
-    def __init__(
-        self, results: Results, configs: list[int], metric: str, confidence: float
-    ) -> None:
+    def __init__(self, results: Results, options: argparse.Namespace) -> None:
         self.results = results
-        self.configs = configs
-        self.metric = metric
-        self.confidence = confidence
-        self.finals = {name: self._over_trials(results.finals(name)) for name in results.metrics}
+        self.configs = results.select(options.only)
+        self.metric = results.choose_metric(options.metric, self.configs)
+        self.confidence: float = options.confidence
+        self.over: Over = options.over
+        self._wants_db: bool = options.db
+        self.lasts = {
+            name: self._over_trials(scores.of_all(results, name, Over()))
+            for name in results.metrics
+        }
+        self.finals = dict(self.lasts)
+        if not self.over.is_last:
+            self.finals[self.metric] = self._over_trials(
+                scores.of_all(results, self.metric, self.over)
+            )
         self.trivial = {
             name: self._over_trials(results.fact(fact)).mean
             for name, (fact, _) in TRIVIAL.items()
             if name in results.metrics
         }
-        # A feature model has no centres; its size is the number of its features.
-        features = results.parameter("features")
-        centres = self.finals.get("support_vectors")
-        self.size = np.where(np.isnan(features), centres.mean if centres else np.nan, features)
+        centres = self.lasts.get("support_vectors")
+        self.size = centres.mean if centres else results.features
+        self.is_useless = self.finals[self.metric].mean > self.trivial.get(self.metric, np.inf)
 
     def _over_trials(self, values: Array) -> Estimate:
         return Moments.of(values, axis=1).estimate(self.confidence)
+
+    def in_db(self, metric: str) -> bool:
+        return self._wants_db and is_power(metric)
+
+    def title(self, metric: str) -> str:
+        if metric == "support_vectors" and np.isfinite(self.results.features[self.configs]).any():
+            return "Support vectors or features"
+        return TITLES[metric] + " (dB)" * self.in_db(metric)
+
+    def score_name(self, metric: str) -> str:
+        """To begin a sentence."""
+        if metric == self.metric and not self.over.is_last:
+            return f"{TITLES[metric]}, {self.over.words},"
+        return f"Final {in_sentence(metric)}"
+
+    def units(self, configs: Sequence[int]) -> frozenset[tuple[str, ...]]:
+        return frozenset(self.results.problems[i].units for i in configs)
 
     def has(self, metric: str) -> bool:
         """Whether there is something other than zeros to draw."""
         return metric in self.finals and bool((self.finals[metric].mean[self.configs] > 0).any())
 
     def best(self, configs: Sequence[int], most: int) -> list[int]:
-        """The `most` that end lowest, in file order."""
+        """The `most` that end lowest, in file order. Problems in other units take turns."""
         order = np.argsort(self.finals[self.metric].mean[list(configs)], kind="stable")
-        return sorted(configs[i] for i in order[:most])
+        seen: Counter[tuple[str, ...]] = Counter()
+        places = {}
+        for config in (configs[i] for i in order):
+            seen[units := self.results.problems[config].units] += 1
+            places[config] = seen[units]
+        return sorted(sorted(places, key=places.__getitem__)[:most])
 
     def curve(self, metric: str, config: int) -> tuple[Array, Estimate]:
         """Steps and means. Every point has the same runs, and the curve ends with the longest."""
         results = self.results
         pieces = (Moments.of(v[0], axis=0) for *_, v in results.blocks(metric, config, config + 1))
-        estimate = reduce(add, pieces).estimate(self.confidence)
+        nothing = Moments.of(np.full((1, len(results.steps)), np.nan), axis=0)
+        estimate = reduce(add, pieces, nothing).estimate(self.confidence)
         end = np.max(results.last_step[config], initial=0, where=results.usable[config])
         own = np.flatnonzero(results.own_steps(config))
         own = own[: np.searchsorted(results.steps[own], end) + 1]
@@ -57,9 +93,10 @@ class Summary:
 
     def losses(self, configs: Sequence[int]) -> str:
         """The runs that are not in these configurations' means, as the end of a legend entry."""
-        runs = len(configs) * self.results.trials
+        is_planned = self.results.is_planned[list(configs)]
+        runs = is_planned.sum()
         kinds = {"failed": self.results.failed, "missing": self.results.missing}
-        counts = {kind: int(mask[list(configs)].sum()) for kind, mask in kinds.items()}
+        counts = {kind: int(mask[list(configs)][is_planned].sum()) for kind, mask in kinds.items()}
         parts = [f"{count} of {runs} {kind}" for kind, count in counts.items() if count]
         return f" ({', '.join(parts)})" if parts else ""
 
@@ -70,4 +107,10 @@ class Summary:
         trials = counted(self.results.trials, "trial")
         if not self.results.usable[self.configs].all():
             trials = f"the usable runs of {trials}"
-        return f"Means over {trials}; {marks} are {percent(self.confidence)} confidence intervals."
+        return (
+            f"Means over {trials}; {marks} are {percent(self.confidence)} confidence intervals"
+            f"{', for these very data' if self.shares_data() else ''}."
+        )
+
+    def shares_data(self) -> bool:
+        return any(self.results.problems[i].overlap(self.metric) > 0 for i in self.configs)

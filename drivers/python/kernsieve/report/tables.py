@@ -1,4 +1,4 @@
-"""A table, and its four forms. Whatever a cell holds stays text in each."""
+"""A table, as CSV, HTML and text. Whatever a cell holds stays text in each."""
 
 import csv
 import io
@@ -11,23 +11,6 @@ from typing import Any
 
 from .text import one_line
 
-_LATEX = str.maketrans(
-    {
-        **{char: f"\\{char}" for char in "#$%&_{}"},
-        # After \\ or a rule, a bare bracket or star would be read as an argument.
-        **{char: f"{{{char}}}" for char in "[]*"},
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        '"': r"\texttt{\char34}",
-        "`": r"\textasciigrave{}",
-        "±": r"$\pm$",
-    }
-)
-
 
 @dataclass(frozen=True)
 class Column:
@@ -36,6 +19,8 @@ class Column:
     key: str
     heading: str = ""
     format_number: Callable[[Any], str] | None = None
+    is_minor: bool = False  # a paper's table leaves it out if room is short
+    is_note: bool = False  # and has this below, as footnotes
 
     def show(self, value: Any) -> str:
         return self.format_number(value) if self.format_number else one_line(value)
@@ -48,27 +33,23 @@ def _csv_cell(value: object) -> object:
     return "" if isinstance(value, float) and math.isnan(value) else value
 
 
-def _latex_cell(text: str, column: Column) -> str:
-    text = text.translate(_LATEX)
-    if column.format_number:
-        return f"$-${text[1:]}" if text.startswith("-") else text
-    return text.replace("--", "-{}-").replace("--", "-{}-")  # or dashes would merge
-
-
 @dataclass(frozen=True)
 class Table:
+    """A row's "filed", if it has one, is its heading in a paper, and its label below that."""
+
     name: str
     caption: str
     columns: Sequence[Column]
     rows: Sequence[dict[str, Any]]
+    bold: frozenset[tuple[int, str]] = frozenset()  # rows, and keys of columns
 
     @property
-    def _shown(self) -> list[Column]:
+    def shown(self) -> list[Column]:
         return [column for column in self.columns if column.heading]
 
     def _lines(self, most: int | None = None) -> list[list[tuple[str, Column]]]:
         """The headings, then the rows."""
-        shown = self._shown
+        shown = self.shown
         return [[(column.heading, column) for column in shown]] + [
             [(column.show(row[column.key]), column) for column in shown] for row in self.rows[:most]
         ]
@@ -81,33 +62,22 @@ class Table:
         writer.writerows([_csv_cell(row[c.key]) for c in self.columns] for row in self.rows)
         return out.getvalue()
 
-    def as_latex(self) -> str:
-        head, *body = (
-            " & ".join(_latex_cell(*cell) for cell in line) + r" \\" for line in self._lines()
-        )
-        alignment = "".join("r" if column.format_number else "l" for column in self._shown)
-        return "\n".join(
-            [
-                f"% {one_line(self.caption).translate(_LATEX)}",
-                r"% Needs \usepackage{booktabs}.",
-                rf"\begin{{tabular}}{{{alignment}}}",
-                *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
-                "\\end{tabular}\n",
-            ]
-        )
-
     def as_html(self, most: int) -> str:
-        def row(tag: str, line: list[tuple[str, Column]]) -> str:
-            cells = (
-                f'<{tag} class="{"number" if column.format_number else column.key}">'
-                f"{escape(text)}</{tag}>"
-                for text, column in line
-            )
-            return f"<tr>{''.join(cells)}</tr>\n"
+        def cell(tag: str, text: str, column: Column, is_bold: bool = False) -> str:
+            content = f"<strong>{escape(text)}</strong>" if is_bold else escape(text)
+            kind = "number" if column.format_number else column.key
+            return f'<{tag} class="{kind}">{content}</{tag}>'
 
         head, *body = self._lines(most)
-        rows = "".join(row("td", line) for line in body)
-        return f"<table><thead>{row('th', head)}</thead><tbody>{rows}</tbody></table>"
+        rows = (
+            "".join(cell("td", text, column, (i, column.key) in self.bold) for text, column in line)
+            for i, line in enumerate(body)
+        )
+        return (
+            f"<table><thead><tr>{''.join(cell('th', *each) for each in head)}</tr></thead><tbody>"
+            + "".join(f"<tr>{row}</tr>\n" for row in rows)
+            + "</tbody></table>"
+        )
 
     def as_text(self) -> str:
         lines = self._lines()

@@ -19,6 +19,12 @@ def number(value: float, digits: int = 4) -> str:
     return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")
 
 
+def rounded(value: float, digits: int = 3) -> str:
+    """With its zeros, so that a column's figures are alike."""
+    text = f"{value:#.{digits}g}"
+    return number(value, digits) if "e" in text or math.isnan(value) else text.rstrip(".")
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
 
@@ -34,3 +40,11 @@ def signed_percent(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def decibels(power: float) -> float:
+    return 10 * math.log10(power) if power > 0 else -math.inf if power == 0 else math.nan
+
+
+def in_decibels(power: float) -> str:
+    return "-" if math.isnan(power) else f"{decibels(power):.2f}"

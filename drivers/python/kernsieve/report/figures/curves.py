@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..metrics import TITLES, TRIVIAL, is_error
-from ..results import Array
+from ..metrics import TRIVIAL, is_error
+from ..result_file import Array
 from ..statistics import Estimate
 from ..summary import Summary
 from . import canvas, panels
@@ -27,14 +27,16 @@ def _thin(steps: Array, estimate: Estimate) -> tuple[Array, Estimate]:
 
 
 def _plot(axes: Axes, steps: Array, estimate: Estimate, index: int) -> None:
-    look, mean, radius = canvas.look(index), estimate.mean, estimate.radius
+    look = canvas.look(index)
     if len(steps) == 1:
-        axes.errorbar(steps, mean, radius, **look, capsize=2)
+        canvas.bars(axes, steps, estimate, **look, capsize=2)
         return
     # Staggered, so that curves that coincide still show every marker.
     stride = max(1, len(steps) // 5)
-    axes.plot(steps, mean, **look, markevery=(stride * (index + 1) // (MOST_LINES + 1), stride))
-    axes.fill_between(steps, mean - radius, mean + radius, color=look["color"], alpha=0.18, lw=0)
+    axes.plot(
+        steps, estimate.mean, **look, markevery=(stride * (index + 1) // (MOST_LINES + 1), stride)
+    )
+    axes.fill_between(steps, *canvas.ends(axes, estimate), color=look["color"], alpha=0.18, lw=0)
 
 
 def _step_name(summary: Summary, configs: Sequence[int]) -> str:
@@ -53,10 +55,10 @@ def _trivial(summary: Summary, metric: str, panel: Panel) -> float | None:
     return float(levels.mean()) if levels.size and np.ptp(levels) <= 0.02 * levels.max() else None
 
 
-def _figure(summary: Summary, metric: str, dealt: list[Panel]) -> canvas.Picture | None:
+def _figure(summary: Summary, metric: str, dealt: list[Panel]) -> Iterator[canvas.Picture]:
     curves = {i: _thin(*summary.curve(metric, i)) for panel in dealt for i in panel.members}
     if max(len(steps) for steps, _ in curves.values()) == 1 and metric != summary.metric:
-        return None  # a dot for each configuration says no more than the table
+        return  # a dot for each configuration says no more than the table
     levels = [_trivial(summary, metric, panel) for panel in dealt]
     legends = [
         [
@@ -66,7 +68,18 @@ def _figure(summary: Summary, metric: str, dealt: list[Panel]) -> canvas.Picture
         + ([] if level is None else [(TRIVIAL[metric][1], canvas.REFERENCE)])
         for panel, level in zip(dealt, levels, strict=True)
     ]
-    figure, grid = canvas.grid([panel.title for panel in dealt], legends, "", TITLES[metric])
+    figures, grid = canvas.grid(
+        [panel.title for panel in dealt], legends, "", summary.title(metric)
+    )
+    contents = [
+        [curves[i][1] for i in panel.members]
+        + ([] if level is None else [Estimate(np.array(level), np.array(0))])
+        for panel, level in zip(dealt, levels, strict=True)
+    ]
+    # Whether a cost grows linearly is seen best on a linear scale.
+    may_log = is_error(metric) or metric == "rkhs_norm"
+    units = [summary.units(panel.members) for panel in dealt]
+    canvas.scale_heights(grid, contents, units, may_log=may_log, in_db=summary.in_db(metric))
     for axes, panel, level in zip(grid, dealt, levels, strict=True):
         axes.set_xlabel(_step_name(summary, panel.members))
         planned = summary.results.planned[panel.members]
@@ -81,26 +94,25 @@ def _figure(summary: Summary, metric: str, dealt: list[Panel]) -> canvas.Picture
         drawn = [curves[i][0][np.isfinite(curves[i][1].mean)] for i in panel.members]
         canvas.scale([axes], "x", np.concatenate(drawn), may_log=False)
 
-    contents = [
-        [curves[i][1] for i in panel.members]
-        + ([] if level is None else [Estimate(np.array(level), np.array(0))])
-        for panel, level in zip(dealt, levels, strict=True)
-    ]
-    # Whether a cost grows linearly is seen best on a linear scale.
-    canvas.scale_heights(grid, contents, may_log=is_error(metric) or metric == "rkhs_norm")
-    return canvas.finish(
-        figure,
+    yield from canvas.finish_all(
+        figures,
         f"curve-{metric}",
-        f"{TITLES[metric]} against steps.",
+        f"{summary.title(metric)} against steps.",
         summary.spread("bands"),
-        panels.left_out(len(curves), len(summary.configs), "configurations"),
+        panels.left_out(
+            min(len(summary.configs), MOST_CURVES), len(summary.configs), "configurations"
+        ),
     )
 
 
 def draw(summary: Summary, metrics: Sequence[str]) -> Iterator[canvas.Picture]:
-    dealt = panels.deal(summary.best(summary.configs, MOST_CURVES), summary.results.words)
-    has_runs = summary.results.usable[summary.configs].any()
+    results, chosen = summary.results, summary.best(summary.configs, MOST_CURVES)
     for metric in metrics:
-        is_wanted = summary.has(metric) or (metric == summary.metric and has_runs)
-        if is_wanted and (picture := _figure(summary, metric, dealt)):
-            yield picture
+        is_judged = metric == summary.metric
+        if not summary.has(metric) and not (is_judged and results.usable[chosen].any()):
+            continue
+        # A metric such as online_mse is not every learner's.
+        lacks = np.isnan(summary.finals[metric].mean) & results.usable.any(axis=1)
+        if shown := [i for i in chosen if not lacks[i]]:
+            dealt = panels.deal(shown, results.words, lambda i: results.problems[i].units)
+            yield from _figure(summary, metric, dealt)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
-from ..results import Array
+from ..result_file import Array
 
 FEWEST_POINTS = 50
 WIDEST_GAP = 2  # the radius of an empty circle, in median edges

@@ -11,14 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.tri import Triangulation
 
-from ..results import Array, Snapshot
+from ..result_file import Array, Snapshot
 from ..summary import Summary
 from ..text import counted
 from . import canvas, domain, panels
 
 MOST_FITS = {1: 12, 2: 6}  # by the number of inputs
 MOST_POINTS = 20000
-SIDE = 2.3
 
 TARGET: dict[str, Any] = {"color": "black", "marker": ".", "markersize": 3, "linestyle": ""}
 FIT: dict[str, Any] = {"color": canvas.COLOURS[1]}
@@ -33,14 +32,14 @@ def _thin(snapshot: Snapshot) -> Snapshot:
     )
 
 
-def _lines(summary: Summary, snapshots: dict[int, Snapshot], note: str) -> canvas.Picture:
+def _lines(summary: Summary, snapshots: dict[int, Snapshot], note: str) -> Iterator[canvas.Picture]:
     legends = [
         ([("test targets", TARGET), ("fitted function", FIT)] if len(snapshot.inputs) else [])
         + ([(counted(len(snapshot.centres), "centre"), RUG)] if len(snapshot.centres) else [])
         for snapshot in snapshots.values()
     ]
     titles = [summary.results.labels[i] for i in snapshots]
-    figure, grid = canvas.grid(titles, legends, "Input", "Output")
+    figures, grid = canvas.grid(titles, legends, "Input", "Output")
     for axes, snapshot in zip(grid, snapshots.values(), strict=True):
         x, centres = snapshot.inputs[:, 0], snapshot.centres[:, 0]
         axes.plot(x, snapshot.targets, **TARGET, rasterized=len(x) > 2000)
@@ -48,7 +47,9 @@ def _lines(summary: Summary, snapshots: dict[int, Snapshot], note: str) -> canva
         axes.plot(centres, np.full(len(centres), 0.03), **RUG, transform=axes.get_xaxis_transform())
         axes.margins(y=0.12)
         axes.yaxis.set_major_formatter(canvas.tick_labels())
-    return canvas.finish(figure, "fit", "The final model of trial 0, at the test inputs.", note)
+    return canvas.finish_all(
+        figures, "fit", "The final model of trial 0, at the test inputs.", note
+    )
 
 
 def _paint(axes: Axes, points: Array, mesh: Array, values: Array, colours: ScalarMappable) -> None:
@@ -72,7 +73,7 @@ def _surfaces(label: str, config: int, snapshot: Snapshot, note: str) -> canvas.
     views = [
         ("Test targets", snapshot.targets, heights),
         (
-            "Fitted function" + (f" and {counted(len(centres), 'centre')}" if len(centres) else ""),
+            "Fit" + (f" and {counted(len(centres), 'centre')}" if len(centres) else ""),
             snapshot.predictions,
             heights,
         ),
@@ -80,22 +81,27 @@ def _surfaces(label: str, config: int, snapshot: Snapshot, note: str) -> canvas.
     ]
     mesh = domain.triangles(points)
     spans = np.ptp(np.concatenate([points, centres]), axis=0)
-    title = canvas.wrap(label, 9)
-    top = 0.45 + canvas.LINE_INCHES * title.count("\n") + 0.1
-    figure = Figure((3 * (SIDE + 1.4), top + SIDE + 0.5))
-    figure.text(0.01, 1 - 0.08 / figure.get_figheight(), title, va="top", weight="bold")
-    for column, (name, values, colours) in enumerate(views):
-        left = column * (SIDE + 1.4) + 0.65
-        axes = canvas.place(figure, left, top, SIDE, SIDE)
+    title = canvas.wrap(label, canvas.width() - 0.6)
+    abreast = 3 if canvas.width() > 6 else 1
+    cell, head = canvas.width() / abreast, 0.1 + canvas.LINE_INCHES * (title.count("\n") + 1)
+    side = min(cell - 1.1, 1.9)
+    figure = Figure((canvas.width(), head + 3 // abreast * (side + 0.65)))
+    figure.text(
+        0.01, 1 - 0.06 / figure.get_figheight(), title, va="top", size=canvas.SMALL, weight="bold"
+    )
+    for index, (name, values, colours) in enumerate(views):
+        row, column = divmod(index, abreast)
+        left, top = column * cell + 0.52, head + 0.22 + row * (side + 0.65)
+        axes = canvas.place(figure, left, top, side, side)
         axes.set(title=name, xlabel="Input 1", ylabel="" if column else "Input 2")
         axes.grid(False)
         axes.locator_params(nbins=4)
         if len(points):
-            bar = canvas.place(figure, left + SIDE + 0.06, top, 0.1, SIDE)
+            bar = canvas.place(figure, left + side + 0.04, top, 0.07, side)
             figure.colorbar(colours, bar, format=canvas.tick_labels(), ticks=MaxNLocator(6))
             _paint(axes, points, mesh, values, colours)
         if values is snapshot.predictions:
-            size = float(np.clip(2000 / max(len(centres), 1), 1, 12))
+            size = float(np.clip(350 * side**2 / max(len(centres), 1), 0.6, 8))
             axes.scatter(
                 centres[:, 0],
                 centres[:, 1],
@@ -123,4 +129,4 @@ def draw(summary: Summary) -> Iterator[canvas.Picture]:
         if inputs == 2:
             yield from (_surfaces(results.labels[i], i, snapshots[i], note) for i in chosen)
         elif snapshots:
-            yield _lines(summary, snapshots, note)
+            yield from _lines(summary, snapshots, note)

@@ -11,6 +11,7 @@ from ..labels import Words
 from .canvas import COLOURS
 
 MOST_LINES = len(COLOURS)
+MOST_PROBLEMS = 20
 
 T = TypeVar("T")
 
@@ -60,11 +61,21 @@ def _divide(members: list[int], words: Sequence[Words]) -> list[list[int]]:
     return [panel for part in best for panel in _divide(part, words)]
 
 
-def deal(members: Sequence[int], words: Sequence[Words]) -> list[Panel]:
-    """Lines of different problems share a panel only if a panel each would hold one line."""
-    problems = group(members, lambda i: labels.problem(words[i]))
-    if len(problems) > len(members) / 2 or len(problems) > 20:
-        problems = [list(members)]
+def by_problem(
+    members: Sequence[int], words: Sequence[Words], units: Callable[[int], Hashable]
+) -> list[list[int]]:
+    """Problems share a panel only in the same units, and if a panel each would hold little."""
+    parts = []
+    for alike in group(members, units):
+        problems = group(alike, lambda i: labels.problem(words[i]))
+        parts += [alike] if len(problems) > min(len(alike) / 2, MOST_PROBLEMS) else problems
+    return parts
+
+
+def deal(
+    members: Sequence[int], words: Sequence[Words], units: Callable[[int], Hashable]
+) -> list[Panel]:
+    problems = by_problem(members, words, units)
     parts = [part for problem in problems for part in _divide(problem, words)]
     panels = []
     for part in parts:
@@ -72,7 +83,7 @@ def deal(members: Sequence[int], words: Sequence[Words]) -> list[Panel]:
         if len(part) == 1:
             common = labels.problem(common)
         names = [" ".join(labels.without(words[i], common) or words[i]) for i in part]
-        panels.append(Panel(" ".join(common), part, names))
+        panels.append(Panel(labels.title(common), part, names))
     return panels
 
 

@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 
 from .. import labels
 from ..labels import Words
-from ..metrics import TITLES, in_sentence
-from ..results import Array
+from ..result_file import Array
 from ..summary import Summary
 from . import canvas, panels
 
@@ -50,7 +49,7 @@ def _followers(configs: list[Words], key: str) -> set[str]:
 def _sweep(summary: Summary, key: str) -> Sweep | None:
     words = summary.results.words
     values = {i: text for i in summary.configs if (text := labels.value(words[i], key))}
-    if len(set(values.values())) < 2:
+    if len(set(values.values())) < 2 or key in ("problem", "source"):
         return None
 
     learners = panels.group((words[i] for i in values), lambda label: label[0])
@@ -62,6 +61,8 @@ def _sweep(summary: Summary, key: str) -> Sweep | None:
         return tuple(f"{k}=varying" if k in tied else word for k, word in others if k != key)
 
     series = panels.group(values, rest)
+    if any(len(summary.units(part)) > 1 for part in series):
+        return None  # its errors are in different units, and the table across problems has them
     finals = np.nan_to_num(summary.finals[summary.metric].mean, nan=np.inf).tolist()
     kept = sorted(sorted(series, key=lambda part: min(finals[i] for i in part))[:MOST_SERIES])
     values = {i: values[i] for part in kept for i in part}
@@ -106,9 +107,11 @@ def _levels(summary: Summary, sweep: Sweep, panel: panels.Panel) -> list[int]:
     return others if len(others) <= MOST_LEVELS else []
 
 
-def _figure(summary: Summary, sweep: Sweep, metric: str) -> canvas.Picture:
+def _figure(summary: Summary, sweep: Sweep, metric: str) -> Iterator[canvas.Picture]:
     finals = summary.finals[metric]
-    dealt = panels.deal(range(len(sweep.series)), sweep.words)
+    dealt = panels.deal(
+        range(len(sweep.series)), sweep.words, lambda i: summary.units(sweep.series[i])
+    )
     levels = [_levels(summary, sweep, panel) for panel in dealt]
     flat = [{**canvas.look(i), "color": canvas.GREY, "marker": ""} for i in range(MOST_LEVELS)]
     legends = [
@@ -117,13 +120,21 @@ def _figure(summary: Summary, sweep: Sweep, metric: str) -> canvas.Picture:
             for index, (member, name) in enumerate(zip(panel.members, panel.names, strict=True))
         ]
         + [
-            (summary.results.labels[i] + summary.losses([i]), look)
+            (" ".join(labels.learner(summary.results.words[i])) + summary.losses([i]), look)
             for i, look in zip(others, flat, strict=False)
         ]
         for panel, others in zip(dealt, levels, strict=True)
     ]
-    figure, grid = canvas.grid([panel.title for panel in dealt], legends, sweep.key, TITLES[metric])
+    figures, grid = canvas.grid(
+        [panel.title for panel in dealt], legends, sweep.key, summary.title(metric)
+    )
     places, is_ordered = _positions(grid, list(dict.fromkeys(sweep.values.values())))
+    contents = [
+        [finals[others], *(finals[sweep.series[member]] for member in panel.members)]
+        for panel, others in zip(dealt, levels, strict=True)
+    ]
+    units = [summary.units(sweep.series[panel.members[0]]) for panel in dealt]
+    canvas.scale_heights(grid, contents, units, in_db=summary.in_db(metric))
 
     for axes, panel, others in zip(grid, dealt, levels, strict=True):
         for index, member in enumerate(panel.members):
@@ -135,21 +146,17 @@ def _figure(summary: Summary, sweep: Sweep, metric: str) -> canvas.Picture:
                     x + 0.07 * (index - (len(panel.members) - 1) / 2),
                     {**look, "linestyle": ""},
                 )
-            axes.errorbar(x, finals.mean[configs], finals.radius[configs], **look, elinewidth=0.8)
+            canvas.bars(axes, x, finals[configs], **look, elinewidth=0.8)
         for config, look in zip(others, flat, strict=False):
-            mean, radius = finals.mean[config], np.nan_to_num(finals.radius[config])
-            if np.isfinite(mean):
-                axes.axhline(mean, **look)
-                axes.axhspan(mean - radius, mean + radius, color=canvas.GREY, alpha=0.15, lw=0)
-    contents = [
-        [finals[others], *(finals[sweep.series[member]] for member in panel.members)]
-        for panel, others in zip(dealt, levels, strict=True)
-    ]
-    canvas.scale_heights(grid, contents)
-    return canvas.finish(
-        figure,
+            if np.isfinite(finals.mean[config]):
+                axes.axhline(finals.mean[config], **look)
+            if np.isfinite(finals.radius[config]):
+                low, high = map(float, canvas.ends(axes, finals[config]))
+                axes.axhspan(low, high, color=canvas.GREY, alpha=0.15, lw=0)
+    yield from canvas.finish_all(
+        figures,
         f"sweep-{sweep.key}-{metric}",
-        f"Final {in_sentence(metric)} against {sweep.key}.",
+        f"{summary.score_name(metric)} against {sweep.key}.",
         summary.spread("bars"),
         panels.left_out(len(sweep.series), sweep.series_count, "series"),
     )
@@ -160,9 +167,9 @@ def draw(summary: Summary) -> Iterator[canvas.Picture]:
     keys = dict.fromkeys(labels.key(word) for i in summary.configs for word in words[i][1:])
     for sweep in filter(None, (_sweep(summary, key) for key in keys)):
         if np.isfinite(summary.finals[summary.metric].mean[list(sweep.values)]).any():
-            yield _figure(summary, sweep, summary.metric)
+            yield from _figure(summary, sweep, summary.metric)
         if summary.metric != "support_vectors" and summary.has("support_vectors"):
             sizes = summary.finals["support_vectors"].mean
             parts = (sizes[part][np.isfinite(sizes[part])] for part in sweep.series)
-            if any(len(set(part)) > 1 for part in parts):
-                yield _figure(summary, sweep, "support_vectors")
+            if sweep.key != "features" and any(len(set(part)) > 1 for part in parts):
+                yield from _figure(summary, sweep, "support_vectors")

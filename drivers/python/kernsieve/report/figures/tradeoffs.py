@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .. import labels
-from ..metrics import TITLES, in_sentence
-from ..results import Array
+from ..metrics import TITLES
+from ..result_file import Array
 from ..summary import Summary
 from . import canvas, panels
 
-MOST_PROBLEMS = 12
+MOST_PANELS = 24
 MOST_BARS = 100
 WILD = 100  # times the error of learning nothing
 
@@ -33,11 +33,11 @@ def _number_front(axes: Axes, configs: list[int], cost: Array, error: Array) -> 
                     textcoords="offset points",
                     ha="right",
                     va="top",
-                    size=7,
+                    size=canvas.SMALL,
                 )
 
 
-def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Picture | None:
+def _figure(summary: Summary, name: str, title: str, cost: Array) -> Iterator[canvas.Picture]:
     words, error = summary.results.words, summary.finals[summary.metric]
     # Runs on the edge of divergence would flatten the points that matter.
     is_wild = error.mean > WILD * summary.trivial.get(summary.metric, np.inf)
@@ -45,10 +45,13 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Pict
     free = int((cost[summary.configs] == 0).sum())  # they would rule out a logarithmic scale
     is_known = (cost > 0) & np.isfinite(error.mean) & ~is_wild
     if is_known[summary.configs].sum() < 2:
-        return None
-    problems = panels.group(summary.configs, lambda i: labels.problem(words[i]))
-    if len(problems) == len(summary.configs) or len(problems) > MOST_PROBLEMS:
-        problems = [summary.configs]
+        return
+    problems = panels.by_problem(
+        summary.configs, words, lambda i: summary.results.problems[i].units
+    )
+    problems = [part for part in problems if is_known[part].sum() > 1][:MOST_PANELS]
+    if not problems:
+        return
     # With few points each has its own look; with many, each learner has.
     is_few = max(map(len, problems)) <= panels.MOST_LINES
     titles = [labels.problem(labels.shared([words[i] for i in part])) for part in problems]
@@ -64,10 +67,14 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Pict
         ]
         for shared, of_problem in zip(titles, kinds, strict=True)
     ]
-    figure, grid = canvas.grid(list(map(" ".join, titles)), legends, title, TITLES[summary.metric])
-    drawn = [i for i in summary.configs if is_known[i]]
-    canvas.scale(grid, "x", cost[drawn])
-    canvas.scale(grid, "y", error.mean[drawn], error.radius[drawn])
+    figures, grid = canvas.grid(
+        list(map(labels.title, titles)), legends, title, summary.title(summary.metric)
+    )
+    canvas.scale(grid, "x", cost[[i for i in summary.configs if is_known[i]]])
+    contents = [[error[[i for i in part if is_known[i]]]] for part in problems]
+    canvas.scale_heights(
+        grid, contents, list(map(summary.units, problems)), in_db=summary.in_db(summary.metric)
+    )
     for axes, part, of_problem, legend in zip(grid, problems, kinds, legends, strict=True):
         for kind, (_, look) in zip(of_problem, legend, strict=True):
             known = [i for i in kind if is_known[i]]
@@ -79,13 +86,13 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> canvas.Pict
                 if len(labels.without(words[known[0]], common)) == 1:  # one parameter's path
                     order = np.argsort(x)
                     axes.plot(x[order], y.mean[order], color=look["color"], lw=0.6, alpha=0.6)
-                axes.errorbar(x, y.mean, y.radius, **look, lw=0.8)
+                canvas.bars(axes, x, y, **look, lw=0.8)
         if not is_few:
             _number_front(axes, [i for i in part if is_known[i]], cost, error.mean)
-    return canvas.finish(
-        figure,
+    yield from canvas.finish_all(
+        figures,
         f"cost-{name}",
-        f"Final {in_sentence(summary.metric)} against {title.lower().removesuffix(' (s)')}.",
+        f"{summary.score_name(summary.metric)} against {title.lower().removesuffix(' (s)')}.",
         summary.spread("any bars"),
         f"Not shown: {free:,} at 0." if free else "",
         f"Off the scale: {wild:,} with over {WILD} times the error of learning nothing."
@@ -104,4 +111,5 @@ def draw(summary: Summary) -> Iterator[canvas.Picture]:
         if summary.has(name)
     ]
     costs.append(("size", "Model size (centres or features)", summary.size))
-    return filter(None, (_figure(summary, *cost) for cost in costs))
+    for cost in costs:
+        yield from _figure(summary, *cost)

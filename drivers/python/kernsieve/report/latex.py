@@ -1,0 +1,205 @@
+"""A table as LaTeX that fits a given width, with booktabs alone. Every cell stays text."""
+
+import re
+from dataclasses import dataclass
+
+from .tables import Column, Table
+from .text import one_line
+
+_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma"
+)
+_NAMES += " sigma tau upsilon phi chi psi omega"
+_GREEK = {name: ord("α") + i for i, name in enumerate(_NAMES.split()) if name != "-"}
+_LATEX = str.maketrans(
+    {
+        **{char: f"\\{char}" for char in "#$%&_{}"},
+        # After \\ or a rule, a bare bracket or star would be read as an argument.
+        **{char: f"{{{char}}}" for char in "[]*"},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        **{chr(code): f"$\\{name}$" for name, code in _GREEK.items()},
+    }
+)
+
+
+# In points, at a size of 8. The widths of letters are upper bounds for Computer Modern.
+GAP, LEAST_TEXT, BOLD, MARK = 6, 62, 1.16, 4.5
+_LETTERS = {
+    2.9: " .,:;!'ijlf",
+    3.4: "rst()[]",
+    4.3: "0123456789acegoz/",
+    4.8: "bdhknpquvxy_",
+    7.2: "m%",
+    8.8: "MW@",
+}
+_WIDTHS = {char: points for points, chars in _LETTERS.items() for char in chars}
+LONGEST_WORD, LONGEST_HEADING = 8, 12
+
+
+def _points(text: str) -> float:
+    return sum(_WIDTHS.get(char, 6.7) for char in text)
+
+
+def _plain(text: str) -> str:
+    return text.translate(_LATEX).replace("--", "-{}-").replace("--", "-{}-")  # or dashes merge
+
+
+def _breakable(text: str) -> str:
+    """A line may end after =, . or _, and anywhere in a very long word."""
+    pieces = re.findall(rf"[^ =._]{{0,{LONGEST_WORD}}}[ =._]|[^ =._]{{1,{LONGEST_WORD}}}", text)
+    is_long = max(map(len, re.split("[ =._]", text))) > LONGEST_WORD + 4
+    return "".join(
+        _plain(piece) + r"\allowbreak{}" * (piece[-1] in "=._" or (is_long and piece[-1] != " "))
+        for piece in pieces
+    ).replace("--", "-{}-")
+
+
+def _lines(heading: str, length: int) -> list[str]:
+    lines = [""]
+    for word in re.findall(rf"[^ =_]{{1,{LONGEST_HEADING + 4}}}[ =_]?|[ =_]", heading):
+        if lines[-1] and len(lines[-1] + word.rstrip()) > length:
+            lines.append("")
+        lines[-1] += word
+    return [line.rstrip() for line in lines]
+
+
+@dataclass
+class _Strip:
+    """A column that is being fitted. `width` is below its longest cell's if that must wrap."""
+
+    column: Column
+    cells: list[str]
+    bold: set[int]
+    marks: list[str]
+
+    def __post_init__(self) -> None:
+        self.heading = _lines(
+            self.column.heading, min(max(8, *map(len, self.cells)), LONGEST_HEADING)
+        )
+        self.natural = self.width = max(
+            *map(_points, self.heading),
+            *(
+                _points(cell) * (BOLD if i in self.bold else 1) + MARK * len(self.marks[i])
+                for i, cell in enumerate(self.cells)
+            ),
+        )
+        self.least = self.natural if self.column.format_number else min(self.natural, LEAST_TEXT)
+
+    def head(self) -> str:
+        side = "r" if self.column.format_number else "l"
+        lines = r"\\".join(map(_plain, self.heading))
+        return (
+            rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}"
+            if len(self.heading) > 1
+            else lines
+        )
+
+    def cell(self, row: int) -> str:
+        text, mark = (
+            self.cells[row],
+            rf"\textsuperscript{{{self.marks[row]}}}" * bool(self.marks[row]),
+        )
+        if self.column.format_number:
+            text = re.sub(r"^-(?=.)", "$-$", _plain(text))
+            return rf"\textbf{{\boldmath {text}}}" if row in self.bold else text
+        if _points(text) + MARK * len(self.marks[row]) <= self.width:
+            return _plain(text) + mark
+        return _paragraph(_breakable(text) + mark, self.width)
+
+
+def _paragraph(latex: str, width: float) -> str:
+    return rf"\parbox[t]{{{width:.1f}pt}}{{\raggedright {latex}\strut}}"
+
+
+def _need(strips: list[_Strip]) -> float:
+    return sum(strip.least + GAP for strip in strips) - GAP
+
+
+def _block(strips: list[_Strip], headings: list[str], room: float) -> list[str]:
+    wanting = sum(strip.natural - strip.least for strip in strips)
+    share = min(1.0, (room - _need(strips)) / wanting) if wanting else 0
+    for strip in strips:
+        strip.width = strip.least + share * (strip.natural - strip.least)
+    alignment = "".join("r" if strip.column.format_number else "l" for strip in strips)
+    span = sum(strip.width + GAP for strip in strips) - GAP
+    rows = []
+    for i, heading in enumerate(headings):
+        if heading and (i == 0 or heading != headings[i - 1]):
+            text = rf"\itshape {_breakable(heading)}"
+            text = text if _points(heading) * BOLD <= span else _paragraph(text, span)
+            rows.append(
+                r"\addlinespace " * (i > 0)
+                + rf"\multicolumn{{{len(strips)}}}{{@{{}}l@{{}}}}{{{text}}}"
+            )
+        rows.append(" & ".join(strip.cell(i) for strip in strips))
+    return [
+        rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}",
+        r"\toprule",
+        " & ".join(strip.head() for strip in strips) + r" \\",
+        r"\midrule",
+        *(row + r" \\" for row in rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+def _footnotes(table: Table) -> tuple[list[str], list[str]]:
+    """Each row's marks, and the notes that they number."""
+    keys = [column.key for column in table.shown if column.is_note]
+    own = [[n for key in keys for n in one_line(row[key]).split("; ") if n] for row in table.rows]
+    numbers = {note: i + 1 for i, note in enumerate(dict.fromkeys(n for row in own for n in row))}
+    return [",".join(str(numbers[note]) for note in row) for row in own], list(numbers)
+
+
+def as_latex(table: Table, inches: float) -> str:
+    """Minor columns go if room is short. If it still is, the rest go on in blocks below."""
+    room = 72 * inches
+    marks, notes = _footnotes(table)
+    headings = [row["filed"][0] if "filed" in row else "" for row in table.rows]
+    has_headings = len(set(headings)) <= len(headings) / 2
+    rows = [
+        row | {"label": row["filed"][1]} if has_headings and "filed" in row else row
+        for row in table.rows
+    ]
+    headings = [heading * has_headings for heading in headings]
+    strips = [
+        _Strip(
+            column,
+            [column.show(row[column.key]) for row in rows],
+            {row for row, key in table.bold if key == column.key},
+            marks if column.key == "label" else [""] * len(marks),
+        )
+        for column in table.shown
+        if not column.is_note and column.key != "config"
+    ]
+    for strip in reversed([strip for strip in strips if strip.column.is_minor]):
+        if _need(strips) + min(strips[0].natural - strips[0].least, LEAST_TEXT) > room:
+            strips.remove(strip)
+    blocks = [strips[:1]]
+    for strip in strips[1:]:
+        if _need([*blocks[-1], strip]) > room:
+            blocks.append(strips[:1])
+        blocks[-1].append(strip)
+    parts = ["\n".join(_block(block, headings, room)) for block in blocks]
+    if notes:
+        lines = (rf"\textsuperscript{{{i + 1}}}{_plain(note)}." for i, note in enumerate(notes))
+        parts.append(_paragraph(" ".join(lines), room))
+    return "\n".join(
+        [
+            f"% {one_line(table.caption).translate(_LATEX)}",
+            r"% Needs \usepackage{booktabs}.",
+            rf"{{\fontsize{{8}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{GAP // 2}pt}}%",
+            r"\begin{tabular}{@{}l@{}}",
+            "\\\\ \\noalign{\\smallskip}\n".join(parts),
+            "\\end{tabular}}%\n",
+        ]
+    )

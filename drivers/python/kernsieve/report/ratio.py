@@ -1,0 +1,120 @@
+"""What paired trials say of the ratio of two means.
+
+If the ratio is r, then a − r·b is about as likely to be any amount above 0 as below it. The test
+that flips the signs of those differences accepts r unless too few subsets of the trials have
+Σa/Σb on one side of it, so the interval lies between two quantiles of the subsets' ratios
+(Hartigan's typical values). One huge trial moves only the half of the subsets that hold it, and
+cannot push an end past the ratios of the single pairs.
+
+Beyond the most extreme subset, as with five trials or fewer, Student's t for log r takes over.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import special
+
+from .statistics import Array
+
+ALL_SUBSETS_OF = 15  # more trials get a fixed sample of as many subsets
+MOST_GROUPS = 64  # and yet more are first summed in so many groups
+
+
+@dataclass(frozen=True)
+class Difference:
+    """mean(values) / mean(baseline) − 1, and what is known about it."""
+
+    relative: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+    p_equivalence: float = math.nan
+
+    def verdict(self, margin: float) -> str:
+        if self.high < -margin:
+            return "better"
+        if self.low > margin:
+            return "worse"
+        return "equivalent" if -margin <= self.low and self.high <= margin else "inconclusive"
+
+
+@cache
+def _subsets(count: int) -> Array:
+    """Each with its complement, so that the ratio of the means is the median."""
+    if count <= ALL_SUBSETS_OF:
+        return np.asarray(np.arange(1, 2**count)[:, None] >> np.arange(count) & 1, float)
+    half = np.random.RandomState(count).randint(2, size=(2 ** (ALL_SUBSETS_OF - 1), count))
+    both = np.concatenate([half, 1 - half])
+    return np.asarray(both[both.any(axis=1)], float)
+
+
+class _Evidence:
+    """In terms of log(r) − log(estimate), which is 0 where a subset has the estimate itself."""
+
+    def __init__(self, values: Array, baseline: Array) -> None:
+        self.count, self.estimate = len(values), values.sum() / baseline.sum()
+        influence = values / (values.mean() or 1) - baseline / baseline.mean()
+        self.error = influence.std(ddof=1) / math.sqrt(self.count)
+        pairs = np.column_stack([values, baseline])
+        pairs = pairs[pairs.any(axis=1)]  # 0 against 0 suits every ratio
+        if len(pairs) > MOST_GROUPS:
+            pairs = np.add.reduceat(pairs, np.arange(MOST_GROUPS) * len(pairs) // MOST_GROUPS)
+        sums = _subsets(len(pairs)) @ pairs
+        self.shifts = np.sort(self.shift(sums[:, 0] / sums[:, 1]))
+        self.least_p = 1 / (len(self.shifts) + 1)
+
+    def shift(self, ratio: Array | float) -> Array:
+        return np.where(ratio == self.estimate, 0, np.log(ratio / self.estimate))
+
+    def _t_tail(self, shift: float) -> float:
+        has_scale = self.estimate > 0
+        return float(special.stdtr(self.count - 1, -abs(shift) / self.error)) if has_scale else 1
+
+    def p_beyond(self, shift: float, side: int) -> float:
+        """That the ratio lies at `shift`, or further to that side."""
+        beyond = int((side * self.shifts >= side * shift).sum())
+        return (beyond + 1) * self.least_p if beyond else min(self.least_p, self._t_tail(shift))
+
+    def end(self, tail: float, side: int) -> float:
+        outwards, beyond = self.shifts[::-side], math.floor(tail / self.least_p + 1e-9)
+        if beyond > 0:
+            return float(outwards[beyond - 1])
+        reach = special.stdtrit(self.count - 1, 1 - tail) * self.error
+        return float(side * max(side * outwards[0], reach if self.estimate > 0 else math.inf))
+
+
+def paired_difference(
+    values: Array, baseline: Array, margin: float, confidence: float, overlap: float = 0
+) -> Difference:
+    """For scores that are not negative. The interval agrees with both p-values.
+
+    Trials with a correlation of `overlap` have a mean whose variance is not 1/n of one trial's, but
+    1/n + overlap/(1 − overlap) (Nadeau and Bengio); log r is stretched by as much.
+    """
+    count = len(values)
+    if count == 0 or (values.any() and not baseline.any()):
+        return Difference()
+    if not baseline.any():
+        values = baseline = np.ones(count)  # nothing against nothing is no difference
+    if count == 1 or overlap == 1:
+        return Difference(float(values.sum() / baseline.sum() - 1))
+    stretch = math.sqrt(1 + count * overlap / (1 - overlap))
+    with np.errstate(all="ignore"):
+        evidence = _Evidence(values, baseline)
+
+        def end(side: int) -> float:
+            factor = np.exp(stretch * evidence.end((1 - confidence) / 2, side))
+            return float(evidence.estimate * factor - 1 if factor < math.inf else math.inf)
+
+        def p(ratio: float, side: int) -> float:
+            return evidence.p_beyond(float(evidence.shift(ratio)) / stretch, side)
+
+        return Difference(
+            float(evidence.estimate - 1),
+            end(-1),
+            end(1),
+            min(1.0, 2 * min(p(1, -1), p(1, 1))),
+            max(p(1 - margin, -1), p(1 + margin, 1)),
+        )

@@ -1,0 +1,59 @@
+"""How soon each configuration's mean error comes down to a level."""
+
+import numpy as np
+
+from . import labels
+from .figures.panels import group
+from .metrics import in_sentence, is_error
+from .overview import rows_of
+from .summary import Summary
+from .tables import Column, Table
+from .text import in_decibels, number
+
+MOST_ROWS = 500
+
+
+def _levels(summary: Summary, given: float | None) -> dict[int, float]:
+    scores, words = summary.finals[summary.metric].mean, summary.results.words
+    return {
+        config: 2 * float(np.fmin.reduce(scores[part])) if given is None else given
+        for part in group(summary.configs, lambda i: labels.problem(words[i]))
+        for config in part
+    }
+
+
+def _arrival(summary: Summary, config: int, level: float) -> tuple[float, float]:
+    """The step and the seconds; NaN if it never gets there."""
+    steps, curve = summary.curve(summary.metric, config)
+    reached = np.flatnonzero(curve.mean <= level)
+    if not len(reached):
+        return np.nan, np.nan
+    return int(steps[reached[0]]), float(summary.curve("train_seconds", config)[1].mean[reached[0]])
+
+
+def table(summary: Summary, given: float | None) -> Table | None:
+    configs = summary.best(summary.configs, MOST_ROWS)
+    if not is_error(summary.metric) or summary.results.planned[configs].max() == 1:
+        return None
+    levels, in_db = _levels(summary, given), summary.in_db(summary.metric)
+    arrivals = {i: _arrival(summary, i, levels[i]) for i in configs}
+    values = {
+        "level": levels,
+        "steps": {i: steps for i, (steps, _) in arrivals.items()},
+        "seconds": {i: seconds for i, (_, seconds) in arrivals.items()},
+    }
+    columns = [
+        Column("config", "#", str),
+        Column("label", "Configuration"),
+        Column("level", "Level (dB)" if in_db else "Level", in_decibels if in_db else number),
+        Column("steps", "Steps", lambda x: "never" if x != x else str(x)),
+        Column(
+            "seconds", "Training time (s)" * summary.has("train_seconds"), lambda x: number(x, 3)
+        ),
+    ]
+    caption = f"The first record with a mean {in_sentence(summary.metric)} at or below the level."
+    if given is None:
+        caption += " That is twice the best score on the problem."
+    if len(configs) < len(summary.configs):
+        caption += f" These are the {MOST_ROWS} that end lowest."
+    return Table("reach", caption, columns, rows_of(summary, values, configs))

@@ -1,0 +1,123 @@
+"""What a report gives to a paper: tables and figures that fit, across problems."""
+
+import csv
+import io
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from harness import Lab, read
+from kernsieve.report import main
+from kernsieve.report.figures import canvas, ranks
+from scipy import stats
+
+HOSTILE = r"=1+1 <b>μ $\nope{$ %#&_^~ [a]"
+TUNED = {"name": "klms", "label": HOSTILE, "tune": {"sigma": [0.1, 1], "kernel": ["gaussian"]}}
+STUDY = {
+    "trials": 3,
+    "problems": [
+        {"name": "drifting_sine", "samples": 60, "label": "@sine <i>"},
+        {"name": "peaks", "samples": 60},
+        {
+            "name": "friedman",
+            "samples": 60,
+            "test_samples": 50,
+            "label": "A_Very_LongLabelWithoutAnyBreakInIt",
+        },
+        {"name": "dodd_series", "samples": 60, "test_samples": 1},
+    ],
+    "learners": [TUNED, {"name": "rff_klms", "features": 20}, {"name": "norma", "step_size": 1e-6}],
+    "record": {"metrics": ["test_mse", "support_vectors", "train_seconds"], "snapshot": True},
+}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("study"))
+    lab.run(STUDY)
+    return lab.out
+
+
+@pytest.fixture(scope="module", params=["column", "page"])
+def report(study, request):
+    figures, finish = {}, canvas.finish
+
+    def keep(figure, name, *caption):
+        figures[name] = figure
+        figure.savefig = lambda *_, **__: None
+        return finish(figure, name, *caption)
+
+    out = study / request.param
+    words = ["--width", request.param, "--baseline", "norma", "--over", "tail:20", "--db"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(canvas, "finish", keep)
+        assert main.run("report", [str(study), "-o", str(out), *words, "--level=-3dB"]) == 0
+    return out, figures, {"column": 3.25, "page": 6.75}[request.param]
+
+
+def table(path):
+    return list(csv.DictReader(io.StringIO(path.read_text())))
+
+
+def test_the_table_across_problems(study, report):
+    out = report[0]
+    scores = read(study)["test_mse"][..., -20:].mean(axis=(1, 2)).reshape(4, 3)
+    rows = {row.pop("label"): list(map(float, row.values())) for row in table(out / "across.csv")}
+    found = np.array([rows[name] for name in (f"'{HOSTILE}", "rff_klms", "norma")]).T
+    assert found[:4] == pytest.approx(scores)
+    assert found[4] == pytest.approx(stats.rankdata(scores, axis=1).mean(axis=0))
+    page = (out / "index.html").read_text()
+    assert all(f"<strong>{10 * np.log10(best):.2f}</strong>" in page for best in scores.min(axis=1))
+    assert f"p = {stats.friedmanchisquare(*scores.T).pvalue:.2g}" in page
+    assert "<b>" not in page and "<i>" not in page
+    assert (out / "across.tex").read_text().count(r"\textbf") == 5
+
+
+def test_bars_join_the_learners_that_do_not_differ():
+    assert ranks.cliques(np.array([1, 1.5, 2.2, 2.4, 5]), 1) == [(0, 1), (1, 3)]
+
+
+def test_sizes_flags_levels_and_choices(study, report):
+    out, stored = report[0], read(study)
+    summary, reach = table(out / "summary.csv"), table(out / "reach.csv")
+    assert [row["size"] for row in summary[:2]] == ["60 centres", "20 features"]
+    assert "worse than predicting the mean" in summary[8]["notes"] and not summary[6]["notes"]
+    for row, curve, seconds in zip(
+        reach, *(stored[name].mean(axis=1) for name in ("test_mse", "train_seconds")), strict=True
+    ):
+        reached = np.flatnonzero(curve <= 10**-0.3)
+        assert row["steps"] == (str(reached[0] + 1) if len(reached) else "")
+        assert not len(reached) or float(row["seconds"]) == pytest.approx(seconds[reached[0]])
+    usual = np.median(stored["sigma_used"][3])
+    assert table(out / "tuning.csv")[1]["choice"] == f"sigma={usual:g}, kernel=gaussian"
+
+
+def test_figures_fit_and_keep_units_apart(report):
+    _, figures, inches = report
+    assert {"ranks", "comparison", "cost-size", "fit", "fit-3"} <= figures.keys()
+    for name, figure in figures.items():
+        box = figure.get_tightbbox()
+        assert figure.get_figwidth() == inches and figure.get_figheight() <= 8.5, name
+        assert box.x0 > -0.01 and box.x1 < inches + 0.01 and box.y0 > -0.01, name
+    panels = [a for name, f in figures.items() if name.startswith("curve-test_mse") for a in f.axes]
+    assert len({axes.get_ylim() for axes in panels}) == len(panels) == 4
+    for band in (band for axes in panels for band in axes.collections):
+        assert band.get_paths()[0].vertices[:, 1].min() > 0  # or it would be striped
+    tick, text = panels[0].get_yticks()[1], panels[0].get_yticklabels()[1].get_text()
+    assert float(text.replace("−", "-")) == pytest.approx(10 * np.log10(tick))
+
+
+def test_latex_tables_fit(report, require):
+    out, _, inches = report
+    require(shutil.which("pdflatex"), "pdflatex")
+    tables = [path.stem for path in out.glob("*.csv")]
+    boxes = "".join(rf"\sbox0{{\input{{{name}}}}}\typeout{{WIDTH \the\wd0}}" for name in tables)
+    (out / "paper.tex").write_text(
+        rf"\documentclass[11pt]{{article}}\usepackage{{booktabs}}\begin{{document}}{boxes}\end{{document}}"
+    )
+    log = subprocess.check_output(["pdflatex", "-halt-on-error", "paper"], cwd=out, input=b"")
+    widths = [float(width) for width in re.findall(rb"WIDTH ([0-9.]+)", log)]
+    assert len(widths) == len(tables) == 6 and max(widths) <= 72.27 * inches
+    assert b"Overfull" not in log
