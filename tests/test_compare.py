@@ -134,7 +134,7 @@ def compare(capsys):
     """The rows of `compare --json`. In this process, since starting Python takes a second."""
 
     def run(results, *words, baseline="klms"):
-        status = main.run("compare", [str(results), "--json", "--baseline", baseline, *words])
+        status = main.run("compare", [str(results), *words, "--json", "--baseline", baseline])
         output = capsys.readouterr()
         assert (status, output.err) == (0, "")
         return json.loads(output.out, parse_constant=pytest.fail)["comparisons"]
@@ -217,6 +217,21 @@ def test_a_baseline_of_zero_has_no_ratio(lab, compare):
     assert compare(lab.out, "--metric", "support_vectors")[1]["mean"] == 500  # features
 
 
+def test_the_online_error_is_weighed_by_samples(lab, compare):
+    study = {"trials": 3, "learners": ["klms", "knlms"]}
+    study["problem"] = {"name": "switching_channel", "samples": 210, "switch_at": 100}
+    outs = []
+    for every in (100, 1):
+        lab.run(study | {"record": {"every": every}})
+        outs.append(lab.out)
+    for over in ("mean", "tail:110"):
+        coarse, fine = (compare(out, "--metric", "online_mse", "--over", over)[0] for out in outs)
+        assert coarse["mean"] == pytest.approx(fine["mean"]) and not coarse["notes"]
+    options = "--metric", "online_mse", "--over", "tail:50"
+    assert "within a record" in compare(outs[0], *options)[0]["notes"][-1]
+    assert compare(outs[0], str(outs[1]), *options) == compare(outs[1], *options)
+
+
 def test_trials_that_share_their_data_prove_nothing_about_it(lab, compare):
     (series := lab.path(".csv")).write_text(
         "".join(f"{v}\n" for v in np.sin(np.arange(3004) ** 1.02 / 9))
@@ -227,6 +242,7 @@ def test_trials_that_share_their_data_prove_nothing_about_it(lab, compare):
     problems = {
         "same": (table, 1),
         "noisy": (table | {"noise_variance": 0.01}, 0),
+        "faint": (table | {"noise_variance": 1e-20}, 1),
         "moving": (table | {"offset": "random"}, None),
         "split": (rows | {"shuffle": True}, 0.25),
         "folds": (rows | {"folds": 5}, 0.2),

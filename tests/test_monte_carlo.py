@@ -96,7 +96,7 @@ def test_test_and_offset_take_a_stretch(lab):
         ({"offset": 32, "test": 1}, "usable rows"),
         ({"offset": 1, "shuffle": True}, "remove shuffle"),
         ({"exogenous": ["x1"]}, "needs embed"),
-        ({"exogenous": ["y"], "embed": 2, "target": "y"}, "role"),
+        ({"exogenous": ["y"], "embed": 2, "target": "y"}, "is the target"),
         ({"noise": "laplace"}, "needs noise_variance"),
         ({"noise_variance": 1, "task": "classification"}, "regression"),
     ],
@@ -253,6 +253,8 @@ def test_kept_models_predict_what_their_runs_did(lab):
     assert (
         read(out)["models/config_0/bytes"].tobytes() == results["models/config_3/bytes"].tobytes()
     )
+    lab.run({"problem": PEAKS, "learners": ["klms"]}, "--drop-stale", out=out)
+    assert not list((out / "models").iterdir())
 
 
 def test_a_stream_refuses_what_needs_all_the_rows():

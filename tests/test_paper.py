@@ -87,7 +87,7 @@ def test_sizes_flags_levels_and_choices(study, report):
     for row, curve, seconds in zip(
         reach, *(stored[name].mean(axis=1) for name in ("test_mse", "train_seconds")), strict=True
     ):
-        reached = np.flatnonzero(curve <= 10**-0.3)
+        reached = [i for i, v in enumerate(curve) if max(v, curve[i:].mean()) <= 10**-0.3]
         assert row["steps"] == (str(reached[0] + 1) if len(reached) else "")
         assert not len(reached) or float(row["seconds"]) == pytest.approx(seconds[reached[0]])
     usual = np.median(stored["sigma_used"][3])

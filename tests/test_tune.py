@@ -153,6 +153,23 @@ def test_max_size_holds_a_dictionary(lab):
     assert (sizes[:2] <= 25).all() and (sizes[:2] > 12).all() and (sizes[2:] > 25).all()
 
 
+def test_max_size_that_nothing_meets_is_an_error(lab):
+    study = {"problem": PEAKS, "learners": [{"name": "klms", "tune": True, "max_size": 5}]}
+    done = kernsieve("run", lab.study(study), "-o", lab.path(""), status=1)
+    assert "max_size of 5" in done.stderr
+
+
+def test_auto_ignores_a_wish_to_tune(lab):
+    plain, wished = (lab.learn(PEAKS, {"name": "auto", "tune": wish}) for wish in (False, True))
+    assert plain["test_mse"].tobytes() == wished["test_mse"].tobytes()
+
+
+@pytest.mark.parametrize("tune", ["true", "step_size"])
+def test_a_stream_has_no_rows_to_search_on(tune):
+    settings = ["--set", "learner=klms", "--set", "embed=3", "--set", f"tune={tune}"]
+    assert "rows at once" in kernsieve("stream", *settings, input="1\n2\n" * 20, status=2).stderr
+
+
 def test_plan_counts_the_search(lab):
     def seconds(**tune):
         study = {"problem": PEAKS | {"samples": 10**6}, "learners": [{"name": "klms", **tune}]}

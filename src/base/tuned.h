@@ -6,8 +6,8 @@
 #include "base/params.h"
 
 #define KSV_MOST_CANDIDATES ((size_t)10000)
+#define KSV_LEAST_TUNING_ROWS ((size_t)10)
 
-/* Whether `tune: true` searches it. */
 static inline bool ksv_has_range(const ksv_param *param) {
     return param->search.kind > KSV_SIZE;
 }

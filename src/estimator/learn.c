@@ -105,6 +105,12 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
     require_stream(brief, fresh);
     ksv_encoding *encoding = first_encoding(fresh, brief, &first);
     encode(brief, &first, fresh, encoding);
+    if (ksv_tuned_count(&fresh->setup.learner) > 0 &&
+        first.rows.samples.count < KSV_LEAST_TUNING_ROWS)
+        ksv_fail(brief, KSV_BAD_INPUT,
+                 "tune needs at least %zu training rows at once; fit a model on the first rows, "
+                 "and go on from it",
+                 KSV_LEAST_TUNING_ROWS);
     if (first.table && first.table->rows == 1 && chooses_width(fresh) &&
         !encoding->functional_column) {
         fresh->description.notes = ksv_encoding_notes(fresh->scope, encoding, 0);

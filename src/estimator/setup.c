@@ -70,14 +70,16 @@ static ksv_value read_value(const assignments *self, const ksv_component *compon
 
 /* "tune=true" takes every parameter that is not given, and "tune=NAME" one, each over its range.
  * "tune.NAME=VALUE" adds a candidate. */
-static bool is_tuned(const assignments *self, const ksv_param *param, ksv_names *candidates) {
+static bool is_tuned(const assignments *self, const ksv_component *component,
+                     const ksv_param *param, ksv_names *candidates) {
     ksv_names wishes = values_of(self, "tune");
     *candidates = values_of(self, ksv_format(self->scope, "tune.%s", param->name));
     bool is_named = candidates->count > 0 || ksv_is_listed(wishes.items, param->name),
          is_given = last_value(self, param->name) != NULL;
     if (is_named && is_given)
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s is both given and tuned", param->name);
-    return is_named || (ksv_is_listed(wishes.items, "true") && !is_given && ksv_has_range(param));
+    return is_named ||
+           (ksv_is_listed(wishes.items, "true") && !is_given && ksv_is_searched(component, param));
 }
 
 static ksv_settings read_settings(const assignments *self, const ksv_component *component) {
@@ -86,7 +88,7 @@ static ksv_settings read_settings(const assignments *self, const ksv_component *
     ksv_names candidates;
     for (size_t i = 0; i < count; i++)
         settings.values[i] =
-            is_tuned(self, component->params[i], &candidates)
+            is_tuned(self, component, component->params[i], &candidates)
                 ? ksv_value_tuned(self->scope, component->params[i], candidates.items)
                 : read_value(self, component, i);
     return settings;

@@ -96,9 +96,12 @@ bool ksv_learner_suits(ksv_scope *scope, ksv_settings *settings, const ksv_shape
     return ksv_try(scope, inspect, &(inspection){settings, shape}, &(ksv_error){""}) == KSV_OK;
 }
 
+bool ksv_is_searched(const ksv_component *learner, const ksv_param *param) {
+    return ksv_has_range(param) && !((const ksv_learner_type *)learner)->chosen_steps;
+}
+
 /* One candidate that suits the rows is enough, and some kernel suits any derivatives. */
 static void check_tuned(ksv_scope *scope, const ksv_settings *settings, ksv_shape shape) {
-    const size_t least_rows = 10;
     double size = ksv_grid_size(settings);
     if (ksv_chooses(settings))
         ksv_fail(scope, KSV_BAD_INPUT, "%s chooses its own settings, so it takes no values to tune",
@@ -106,11 +109,11 @@ static void check_tuned(ksv_scope *scope, const ksv_settings *settings, ksv_shap
     if (size > (double)KSV_MOST_CANDIDATES)
         ksv_fail(scope, KSV_BAD_INPUT, "tune lists %.0f combinations, and the limit is %zu", size,
                  KSV_MOST_CANDIDATES);
-    if (shape.train > 0 && shape.train < least_rows)
+    if (shape.train > 0 && shape.train < KSV_LEAST_TUNING_ROWS)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "tune needs at least %zu training rows at once, to validate on some of them, and "
                  "there are %zu",
-                 least_rows, shape.train);
+                 KSV_LEAST_TUNING_ROWS, shape.train);
     bool searches_kernel = ksv_has(settings, "kernel") &&
                            ksv_setting(settings, "kernel")->is_tuned &&
                            !*ksv_setting(settings, "kernel")->items;

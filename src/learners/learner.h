@@ -112,6 +112,9 @@ static inline bool ksv_chooses(const ksv_settings *settings) {
     return ksv_learner_type_of(settings)->chosen_steps != NULL;
 }
 
+/* Whether `tune: true` searches this parameter of the learner. */
+bool ksv_is_searched(const ksv_component *learner, const ksv_param *param);
+
 static inline bool ksv_has_failed(ksv_outcome outcome) {
     return outcome == KSV_DIVERGED || outcome == KSV_INFEASIBLE;
 }

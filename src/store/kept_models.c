@@ -40,7 +40,8 @@ static void publish(ksv_scope *scope, const void *bytes, size_t size, const char
 void ksv_kept_models_publish(ksv_scope *scope, const char *path, size_t configs,
                              const char *folder) {
     ksv_h5 file = ksv_h5_open(scope, path, KSV_H5_READ);
-    for (size_t config = 0, goes_on = ksv_h5_has(&file, "models"); goes_on; config++) {
+    bool goes_on = ksv_h5_has(&file, "models") || ksv_exists(ksv_path(scope, folder, "models"));
+    for (size_t config = 0; goes_on; config++) {
         ksv_scope *brief = ksv_scope_child(scope);
         const char *own = ksv_format(brief, "%s/models/config_%zu.h5", folder, config);
         size_t size;

@@ -1,6 +1,7 @@
 #include "study/sweep.h"
 
 #include "base/tuned.h"
+#include "learners/learner.h"
 
 #include <ctype.h>
 
@@ -45,8 +46,9 @@ const char *const *ksv_candidates_of(ksv_scope *scope, const ksv_node *entry) {
     ksv_node list = ksv_node_as_list(scope, entry);
     for (size_t i = 0; i < list.count; i++)
         ksv_names_add(&candidates, ksv_scalar_of(scope, &list.items[i], entry->key));
+    ksv_scope_place(scope, entry->place);
     if (list.count == 0)
-        ksv_fail(scope, KSV_BAD_INPUT, "%s: tune lists no value of %s", entry->place, entry->key);
+        ksv_fail(scope, KSV_BAD_INPUT, "tune lists no value of %s", entry->key);
     return candidates.items;
 }
 
@@ -63,7 +65,7 @@ static ksv_node tuning_of(ksv_scope *scope, const ksv_component *component, cons
     bool takes_all =
         tune && tune->kind == KSV_SCALAR && ksv_value_of(scope, &flag, tune).number > 0;
     for (const ksv_param *const *param = component->params; *param && takes_all; param++)
-        if (ksv_has_range(*param) && !ksv_node_find(entry, (*param)->name))
+        if (ksv_is_searched(component, *param) && !ksv_node_find(entry, (*param)->name))
             ksv_node_put(scope, &all, (*param)->name, range);
     return all;
 }

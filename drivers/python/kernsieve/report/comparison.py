@@ -13,7 +13,7 @@ from .options import Over
 from .ratio import Difference, paired_difference
 from .result_file import SINGULAR, Array
 from .results import Results
-from .scores import Scorer, shared_steps
+from .scores import ONLINE, Scorer, shared_steps, splits_a_record
 from .tables import Column, Table
 from .text import counted, decibels, in_decibels, number, percent, signed_percent
 
@@ -120,7 +120,7 @@ def _pairings(results: Results, baseline: str, chosen: list[int]) -> list[tuple[
     raise BadInput(f"there is no configuration to compare with '{baseline}'")
 
 
-def _remarks(results: Results, config: int, base: int, over: Over) -> Iterator[str]:
+def _remarks(results: Results, metric: str, config: int, base: int, over: Over) -> Iterator[str]:
     for side, noun in (config, "run"), (base, "baseline run"):
         if singular := int((results.status[side] == SINGULAR).sum()):
             yield f"{counted(singular, noun)} ended singular"
@@ -130,7 +130,13 @@ def _remarks(results: Results, config: int, base: int, over: Over) -> Iterator[s
         yield "the seeds differ, so a pair shares no data"
     if not over.is_last and results.is_stream[config] != results.is_stream[base]:
         yield "a step is a sample for only one of the two"
-    if over.is_mean and (results.own_steps(config) != results.own_steps(base)).any():
+    if any(splits_a_record(results, metric, side, over) for side in (config, base)):
+        yield "the tail begins within a record, so earlier samples count"
+    if (
+        over.is_mean
+        and metric != ONLINE
+        and (results.own_steps(config) != results.own_steps(base)).any()
+    ):
         yield f"over {counted(shared_steps(results, config, base).sum(), 'shared step')}"
 
 
@@ -196,6 +202,10 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
         missing = int(((results.missing[config] | results.missing[base]) & is_planned).sum())
         verdict, *notes = _judge(difference, margin, failed, base_failed)
         notes += [f"{counted(missing, 'pair')} missing"] if missing else []
+        unscored = int((results.usable[config] & results.usable[base]).sum()) - len(values)
+        notes += (
+            [f"{counted(unscored, 'pair')} without this metric"] if unscored and len(values) else []
+        )
         notes += _doubts(values, baseline, difference)
         notes += _sharing(results, config, overlaps[i]) if len(values) > 1 else []
         if (
@@ -204,7 +214,7 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
             and values.mean() > trivial[config, results.usable[config]].mean()
         ):
             notes.append(f"worse than {TRIVIAL[metric][1]}")
-        notes += _remarks(results, config, base, options.over)
+        notes += _remarks(results, metric, config, base, options.over)
         rows.append(
             Row(
                 label=results.labels[config],

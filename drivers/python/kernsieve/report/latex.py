@@ -54,8 +54,10 @@ def _plain(text: str) -> str:
 
 
 def _breakable(text: str) -> str:
-    """A line may end after =, . or _, and anywhere in a very long word."""
-    pieces = re.findall(rf"[^ =._]{{0,{LONGEST_WORD}}}[ =._]|[^ =._]{{1,{LONGEST_WORD}}}", text)
+    """A line may end after =, . or _, and anywhere in a very long word. Numbers stay whole."""
+    letters, number = r"(?:[^ =._]|\.(?=\d))", r"\d[\d.]{0,11}\d,? ?"
+    ended = rf"{letters}{{0,{LONGEST_WORD}}}(?:[ =_]|\.(?!\d))"
+    pieces = re.findall(rf"{number}|{ended}|{letters}{{1,{LONGEST_WORD}}}", text)
     is_long = max(map(len, re.split("[ =._]", text))) > LONGEST_WORD + 4
     return "".join(
         _plain(piece) + r"\allowbreak{}" * (piece[-1] in "=._" or (is_long and piece[-1] != " "))

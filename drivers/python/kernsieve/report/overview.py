@@ -8,6 +8,7 @@ import numpy as np
 from . import labels
 from .metrics import TITLES, TRIVIAL
 from .result_file import DIVERGED, INFEASIBLE, MISSING, OUTCOMES, SINGULAR, Array
+from .scores import splits_a_record
 from .summary import Summary
 from .tables import Column, Table
 from .text import counted, decibels, in_decibels, number, percent, rounded
@@ -45,6 +46,10 @@ def warnings(summary: Summary) -> Iterator[str]:
             f"{counts[SINGULAR]:,} of {runs} ended singular: rounding allowed no more centres "
             "before the tolerance was met. Means include their last models."
         )
+    if unscored := summary.unscored[summary.configs].sum():
+        yield f"{unscored:,} of {runs} did not record {summary.metric}. Means leave them out."
+    if any(splits_a_record(results, summary.metric, i, summary.over) for i in summary.configs):
+        yield "The tail begins within a record, so earlier samples count."
     if useless := summary.is_useless[summary.configs].sum():
         yield f"{counted(useless, 'configuration')} did worse than {TRIVIAL[summary.metric][1]}."
     if len(summary.configs) < results.configs:

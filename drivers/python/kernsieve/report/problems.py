@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import PurePath
+
+import numpy as np
 
 from .labels import Words
 from .result_file import ResultFile
 
 _UNSET = ("", "none", "auto", "gaussian")
+_FAINT = 1e-4  # noise below this share of the targets' variance leaves the data as they were
 _OF_UNITS = ("file", "target", "targets", "task", "domain")
 
 
@@ -24,6 +27,7 @@ class Problem:
     train_rows: int = field(compare=False)
     test_rows: int = field(compare=False)
     rows: int = field(compare=False)  # usable, in a table
+    variance: float = field(compare=False)  # of the test targets
 
     @property
     def is_classification(self) -> bool:
@@ -36,7 +40,7 @@ class Problem:
 
     @property
     def varies_by_noise_alone(self) -> bool:
-        has_noise = float(self.settings.get("noise_variance", 0)) > 0
+        has_noise = float(self.settings.get("noise_variance", 0)) > _FAINT * self.variance
         return self.name == "table" and has_noise and self._shared_rows(True) == 1
 
     def _shared_rows(self, of_test: bool) -> float:
@@ -79,11 +83,15 @@ def of_file(file: ResultFile) -> list[Problem]:
             label = PurePath(settings.get("file", name)).name.partition(".")[0] or name
         # 0.1.0 split all the rows in two, unless it had a test file.
         usable = int(rows or int(train) + int(test) * ("test_file" not in settings))
-        return Problem(name, tuple(identity), label, settings, int(train), int(test), usable)
+        return Problem(name, tuple(identity), label, settings, int(train), int(test), usable, 0)
 
     names = ["problem", "problem_label", "train_rows", "test_rows", "table_rows"]
     columns = (file.texts(name) for name in names + [f"problem_{key}" for key in keys])
-    return [problem(*row) for row in zip(*columns, strict=True)]
+    variances = np.nan_to_num(file.fact("baseline_mse")).max(axis=1)
+    return [
+        replace(problem(*row), variance=variance)
+        for *row, variance in zip(*columns, variances, strict=True)
+    ]
 
 
 def _kinds(problems: Sequence[Problem], keys: Sequence[str]) -> int:

@@ -14,18 +14,22 @@ MOST_ROWS = 500
 
 
 def _levels(summary: Summary, given: float | None) -> dict[int, float]:
+    """Twice the best score, but at most halfway, in decibels, to the trivial predictor's."""
     scores, words = summary.finals[summary.metric].mean, summary.results.words
-    return {
-        config: 2 * float(np.fmin.reduce(scores[part])) if given is None else given
-        for part in group(summary.configs, lambda i: labels.problem(words[i]))
-        for config in part
-    }
+    trivial = summary.trivial.get(summary.metric, np.full_like(scores, np.inf))
+    levels = {}
+    for part in group(summary.configs, lambda i: labels.problem(words[i])):
+        best, idle = (float(np.fmin.reduce(values[part])) for values in (scores, trivial))
+        usual = float(np.fmin(2 * best, max(best, (best * idle) ** 0.5)))
+        levels |= dict.fromkeys(part, usual if given is None else given)
+    return levels
 
 
 def _arrival(summary: Summary, config: int, level: float) -> tuple[float, float]:
-    """The step and the seconds; NaN if it never gets there."""
+    """The step and the seconds; NaN if it never gets there. A mere dip is no arrival."""
     steps, curve = summary.curve(summary.metric, config)
-    reached = np.flatnonzero(curve.mean <= level)
+    onward = np.cumsum((curve.mean - level)[::-1])[::-1]
+    reached = np.flatnonzero((curve.mean <= level) & (onward <= 0))
     if not len(reached):
         return np.nan, np.nan
     return int(steps[reached[0]]), float(summary.curve("train_seconds", config)[1].mean[reached[0]])
@@ -51,9 +55,9 @@ def table(summary: Summary, given: float | None) -> Table | None:
             "seconds", "Training time (s)" * summary.has("train_seconds"), lambda x: number(x, 3)
         ),
     ]
-    caption = f"The first record with a mean {in_sentence(summary.metric)} at or below the level."
+    caption = f"Where the mean {in_sentence(summary.metric)} comes down to the level to stay."
     if given is None:
-        caption += " That is twice the best score on the problem."
+        caption += " That is twice the best score, or less if a trivial predictor comes close."
     if len(configs) < len(summary.configs):
         caption += f" These are the {MOST_ROWS} that end lowest."
     return Table("reach", caption, columns, rows_of(summary, values, configs))

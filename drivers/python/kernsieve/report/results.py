@@ -21,14 +21,18 @@ T = TypeVar("T")
 
 
 def _distinct(files: Sequence[ResultFile]) -> list[tuple[ResultFile, int]]:
-    """A configuration that several files hold with one seed is taken from the fullest."""
-    fullest: dict[tuple[str, str], tuple[int, int, int]] = {}
+    """A configuration that several files hold with one seed is taken from the fullest: by its
+    runs, then its metrics, its records, and whether it has a label of its own."""
+    fullest: dict[tuple[str, str], tuple[int, ...]] = {}
     for number, file in enumerate(files):
         runs = (file.status != MISSING).sum(axis=1)
+        is_unlabelled = np.equal(file.texts("learner"), file.texts("learner_label"))
         for config, key in enumerate(file.texts("config_key")):
-            identity, own = (key, file.attributes["seed"]), (-runs[config], number, config)
+            identity = key, file.attributes["seed"]
+            lack = -runs[config], -len(file.metrics), file.every[config], is_unlabelled[config]
+            own = *lack, number, config
             fullest[identity] = min(fullest.get(identity, own), own)
-    return [(files[number], config) for number, config in sorted(v[1:] for v in fullest.values())]
+    return [(files[number], config) for number, config in sorted(v[-2:] for v in fullest.values())]
 
 
 def _source_name(file: ResultFile, files: Sequence[ResultFile]) -> str:

@@ -8,6 +8,8 @@ from .options import Over
 from .result_file import Array
 from .results import Results
 
+ONLINE = "online_mse"
+
 
 def shared_steps(results: Results, *pair: int) -> Array:
     """Where both have a value: one that has ended keeps its last, until the other ends too."""
@@ -17,11 +19,22 @@ def shared_steps(results: Results, *pair: int) -> Array:
     )
 
 
-def _scored_steps(results: Results, config: int, over: Over) -> Array:
-    """A pool learner has no steady state but its last model."""
+def _start(results: Results, config: int, over: Over) -> int:
+    """The step after which a score begins. A pool learner has no steady state but its last."""
     length = over.tail if results.is_stream[config] else 1
-    first = results.planned[config] - length if over.tail else 0
-    return np.asarray(results.own_steps(config) & (results.steps > first))
+    return max(0, int(results.planned[config]) - length) if over.tail else 0
+
+
+def _mean(results: Results, metric: str, config: int, over: Over, runs: Array) -> Array:
+    """A record of the online error weighs as many samples as it covers."""
+    start = _start(results, config, over)
+    mask = results.own_steps(config) & (results.steps > start)
+    samples = np.diff(results.steps[mask], prepend=start) if metric == ONLINE else None
+    return np.asarray(np.average(runs[:, mask], axis=1, weights=samples))
+
+
+def splits_a_record(results: Results, metric: str, config: int, over: Over) -> bool:
+    return metric == ONLINE and _start(results, config, over) % results.every[config] != 0
 
 
 def of_all(results: Results, metric: str, over: Over) -> Array:
@@ -32,7 +45,7 @@ def of_all(results: Results, metric: str, over: Over) -> Array:
             scores[configs, trials] = values[..., -1]
             continue
         for config, runs in enumerate(values, configs.start):
-            scores[config, trials] = runs[:, _scored_steps(results, config, over)].mean(axis=1)
+            scores[config, trials] = _mean(results, metric, config, over, runs)
     return scores
 
 
@@ -41,7 +54,7 @@ class Scorer:
 
     def __init__(self, results: Results, metric: str, over: Over) -> None:
         self._results, self._metric = results, metric
-        self._all = None if over.is_mean else of_all(results, metric, over)
+        self._all = None if over.is_mean and metric != ONLINE else of_all(results, metric, over)
         self._mean = lru_cache(maxsize=16)(self._mean_over)
 
     def _mean_over(self, config: int, mask: bytes) -> Array:

@@ -28,10 +28,9 @@ class Summary:
         self.confidence: float = options.confidence
         self.over: Over = options.over
         self._wants_db: bool = options.db
-        self.lasts = {
-            name: self._over_trials(scores.of_all(results, name, Over()))
-            for name in results.metrics
-        }
+        lasts = {name: scores.of_all(results, name, Over()) for name in results.metrics}
+        self.lasts = {name: self._over_trials(values) for name, values in lasts.items()}
+        self.unscored = (np.isnan(lasts[self.metric]) & results.usable).sum(axis=1)
         self.finals = dict(self.lasts)
         if not self.over.is_last:
             self.finals[self.metric] = self._over_trials(
