@@ -29,7 +29,10 @@ VARIATIONS = [
     {"forget": True},
     {"forgetting": 1},
     {"normalized": False},
+    {"adaptive": True},
+    {"max_norm": 2},
 ]
+OWN = {"kapa": {"normalized": True}, "kapsm": {"loss": ["huber", "epsilon_insensitive"]}}
 
 
 def digest_of(lab, name):
@@ -41,9 +44,10 @@ def digest_of(lab, name):
     base = {"name": name, **small_settings(name)}
     base |= {"max_steps": 150} if "max_steps" in keys else {}
     base |= {"epsilon": 0.9} if "epsilon" in base else {}
+    variations = [{k: OWN.get(name, {}).get(k, v) for k, v in each.items()} for each in VARIATIONS]
     study = {
         "problem": lab.table(x, y, task="classification", train=1700),
-        "learners": [base | variation for variation in VARIATIONS if variation.keys() <= keys],
+        "learners": [base | variation for variation in variations if variation.keys() <= keys],
         "record": {"every": 100},
     }
     results = lab.run(study, env=HASWELL)

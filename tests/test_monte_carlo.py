@@ -178,7 +178,10 @@ def test_exogenous_inputs_are_the_table_that_one_would_write(lab, settings, lags
 # The steady state in dB with its standard error, and the centres, from a program of other hands.
 SIGNALS = {
     "channel-equalization": (100, [(-2.14, 0.02, 0), (-7.40, 0.04, 1000)]),
-    "channel-multikernel": (500, [(-2.42, 0.02, 0), (-3.86, 0.03, 13.5), (-0.27, 0.07, 13.5)]),
+    "channel-multikernel": (
+        500,
+        [(-2.42, 0.02, 0), (-3.86, 0.03, 13.5), (-0.27, 0.07, 13.5), (-5.74, 0.05, 13.5)],
+    ),
     "switching-channel": (
         500,
         [
@@ -191,7 +194,10 @@ SIGNALS = {
         ],
     ),
     "dodd-series": (500, [(-19.24, 0.04, 20.9), (-20.21, 0.04, 21.8)]),
-    "richard-system": (500, [(-10.59, 0.07, 5.1), (-11.51, 0.05, 8.3)]),
+    "richard-system": (
+        500,
+        [(-10.59, 0.07, 5.1), (-10.50, 0.07, 5.1), (-10.51, 0.06, 5.1), (-11.51, 0.05, 8.3)],
+    ),
 }
 
 

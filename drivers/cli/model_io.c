@@ -102,7 +102,7 @@ static ksv_settings reading_settings(ksv_scope *scope, const ksv_arguments *argu
             settings.component->params[ksv_param_index(settings.component, node->key)];
         if (texts.count > 1 || *texts.items[0] || is_reading_key)
             *ksv_setting(&settings, node->key) =
-                texts.count > 1 ? ksv_value_list(scope, texts.items)
+                texts.count > 1 ? ksv_value_list(scope, param, texts.items)
                                 : ksv_value_parse(scope, param, texts.items[0]);
     }
     return settings;

@@ -15,6 +15,7 @@ from functools import partial
 import accuracy
 import answers
 import bench
+import exchange
 import from_python
 import numpy as np
 import races
@@ -223,6 +224,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "answers": answers.main,
     "python": from_python.main,
     "tuning": tuning.main,
+    "exchange": exchange.main,
     "ranks": ranks,
     "scaling": scaling,
     "saving": saving,

@@ -5,6 +5,8 @@ import h5py
 import numpy as np
 from bench import Study, row
 
+ROUGH = 5  # the last learners, whose default kernel is not the Gaussian
+
 
 def between(low: float, high: float, count: int) -> list[float]:
     return [float(f"{value:.3g}") for value in np.geomspace(low, high, count)]
@@ -15,6 +17,7 @@ def grids(deviation: float) -> list[tuple[Study, Study]]:
     steps, ridges = between(0.02, 1.8, 12), between(1e-10, 1, 11)
     tolerances = between(1e-4 * deviation, deviation / 2, 8)
     shrinking = {"step_size": steps, "ridge": [0, 1e-4, 1e-3]}
+    coherent = {"step_size": steps[::2], "coherence": [0.5, 0.8, 0.95, 0.99]}
     return [
         ({"name": "lms"}, {"step_size": between(1e-4, 1.8, 30), "normalized": [True, False]}),
         ({"name": "klms"}, {"step_size": steps}),
@@ -22,6 +25,18 @@ def grids(deviation: float) -> list[tuple[Study, Study]]:
         ({"name": "sparse_klms"}, {"step_size": steps[::2], "threshold": [1e-6, 1e-3, 0.1]}),
         ({"name": "qklms"}, {"step_size": steps, "radius": [0.01, 0.1, 0.3, 1]}),
         ({"name": "knlms"}, {"step_size": steps, "coherence": [0.5, 0.7, 0.8, 0.9, 0.95, 0.99]}),
+        ({"name": "rls"}, {"ridge": ridges, "forgetting": [1, 0.999, 0.99]}),
+        ({"name": "kap"}, coherent | {"ridge": [0.01, 1]}),
+        ({"name": "kapa"}, {"step_size": steps[::2], "normalized": [True, False]}),
+        ({"name": "kapsm"}, {"step_size": steps}),
+        ({"name": "phypass"}, coherent),
+        ({"name": "l1_klms"}, coherent | {"lasso": [0, 1e-3]}),
+        ({"name": "budget_klms", "budget": 100}, coherent),
+        ({"name": "budget_qklms", "budget": 100}, {"step_size": steps, "radius": [0.1, 0.3, 1]}),
+        ({"name": "multikernel_knlms"}, coherent),
+        ({"name": "mixture_klms"}, {"step_size": steps, "gate_step": [0, 1e-3, 0.1]}),
+        ({"name": "multikernel_l2"}, coherent),
+        ({"name": "extended_krls"}, {"ridge": ridges[4::2]}),
         ({"name": "krls"}, {"threshold": between(1e-8, 0.1, 8)}),
         ({"name": "window_krls", "window": 100}, {"ridge": ridges}),
         ({"name": "budget_krls", "budget": 100}, {"ridge": ridges}),
@@ -58,7 +73,8 @@ def main() -> None:
     for index, (learner, _) in enumerate(grids(1)):
         ratios = []
         for problem, trials, widths, deviation in problems:
-            kernel = {} if learner["name"] == "lms" else {"kernel": "gaussian", "sigma": widths}
+            kernel = {} if learner["name"] in ("lms", "rls") else {"sigma": widths}
+            kernel |= {"kernel": "gaussian"} if index >= len(grids(1)) - ROUGH else {}
             best = min(errors(problem, trials, [learner | kernel | grids(deviation)[index][1]]))
             ratios += [errors(problem, trials, [learner | {"tune": True}])[0] / best]
         row(

@@ -31,7 +31,10 @@ size_t ksv_param_require(ksv_scope *scope, const ksv_component *component, const
 
 static const char *number_range(ksv_scope *scope, const ksv_param *param) {
     ksv_buffer text = ksv_buffer_new(scope);
-    ksv_buffer_print(&text, "%s", param->type == KSV_REAL ? "a number" : "a whole number");
+    ksv_buffer_print(&text, "%s",
+                     param->type == KSV_LIST   ? "a list of numbers"
+                     : param->type == KSV_REAL ? "a number"
+                                               : "a whole number");
     if (param->min > -KSV_LARGEST)
         ksv_buffer_print(&text, " %s %.10g", param->above_min ? ">" : ">=", param->min);
     if (param->max != 0)
@@ -46,10 +49,11 @@ const char *ksv_param_range(ksv_scope *scope, const ksv_param *param) {
                                         [KSV_TEXT] = "text",
                                         [KSV_FILE] = "a file name",
                                         [KSV_LIST] = "a list"};
-    const char *range = words[param->type];
+    const char *range = param->most_numbers ? NULL : words[param->type];
     if (!range)
         range = param->choices ? ksv_join(scope, param->choices, ", ") : number_range(scope, param);
-    return param->unset && !(param->choices && ksv_is_listed(param->choices, param->unset))
+    return param->unset && !ksv_equal(param->unset, "false") &&
+                   !(param->choices && ksv_is_listed(param->choices, param->unset))
                ? ksv_format(scope, "%s, %sor %s", range, param->takes_none ? "none, " : "",
                             param->unset)
                : range;
@@ -62,7 +66,7 @@ static bool is_in_range(const ksv_param *param, const char *text, double number)
     double max = param->max != 0 ? param->max : KSV_LARGEST;
     return (param->above_min ? number > param->min : number >= param->min) &&
            (param->below_max ? number < max : number <= max) &&
-           (param->type == KSV_REAL || number == floor(number));
+           (param->type != KSV_INTEGER || number == floor(number));
 }
 
 static _Noreturn void refuse(ksv_scope *scope, const ksv_param *param, const char *text) {
@@ -77,8 +81,10 @@ static ksv_value parse_flag(ksv_scope *scope, const ksv_param *param, const char
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     for (size_t i = 0; i < KSV_COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0)
-            return (ksv_value){
-                .text = words[i % 2], .is_set = true, .number = (double)(i % 2), .items = NULL};
+            return (ksv_value){.text = words[i % 2],
+                               .is_set = !param->unset || !ksv_equal(words[i % 2], param->unset),
+                               .number = (double)(i % 2),
+                               .items = NULL};
     refuse(scope, param, text);
 }
 
@@ -90,6 +96,21 @@ static ksv_value parse_number(ksv_scope *scope, const ksv_param *param, const ch
     if (param->type == KSV_PORTION && strchr(text, '.') && !strchr(canonical, '.'))
         canonical = ksv_format(scope, "%c.0%s", canonical[0], canonical + 1);
     return (ksv_value){.text = canonical, .is_set = true, .number = number + 0.0, .items = NULL};
+}
+
+/* Brackets, commas and spaces part them. */
+static ksv_value parse_numbers(ksv_scope *scope, const ksv_param *param, const char *text) {
+    ksv_names items = ksv_names_new(scope);
+    char *rest = ksv_copy(scope, text);
+    for (char *word; (word = strtok_r(rest, "[], ", &rest));)
+        ksv_names_add(&items, parse_number(scope, param, word).text);
+    if (items.count == 0 || items.count > (size_t)param->most_numbers)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s must list from 1 to %d numbers", param->name,
+                 param->most_numbers);
+    return (ksv_value){.text = ksv_join(scope, items.items, ", "),
+                       .is_set = true,
+                       .number = NAN,
+                       .items = items.items};
 }
 
 ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text) {
@@ -111,13 +132,15 @@ ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *
         return (ksv_value){
             .text = ksv_format(scope, "%s", text), .is_set = true, .number = NAN, .items = NULL};
     case KSV_LIST:
-        return ksv_value_list(scope, (const char *[]){text, NULL});
+        return ksv_value_list(scope, param, (const char *[]){text, NULL});
     default:
         return parse_number(scope, param, text);
     }
 }
 
-ksv_value ksv_value_list(ksv_scope *scope, const char *const *items) {
+ksv_value ksv_value_list(ksv_scope *scope, const ksv_param *param, const char *const *items) {
+    if (param->most_numbers)
+        return parse_numbers(scope, param, ksv_join(scope, items, " "));
     size_t count = ksv_name_count(items);
     const char **copy = ksv_copy_names(scope, items);
     return (ksv_value){.text = count ? ksv_join(scope, copy, ", ") : "none",
@@ -156,6 +179,8 @@ ksv_settings ksv_settings_copy(ksv_scope *scope, const ksv_settings *settings) {
     for (size_t i = 0; i < count; i++) {
         copy.values[i] = settings->values[i];
         copy.values[i].text = ksv_copy(scope, settings->values[i].text);
+        if (settings->component->params[i]->most_numbers)
+            copy.values[i].items = ksv_copy_names(scope, settings->values[i].items);
     }
     return copy;
 }

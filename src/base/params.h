@@ -41,7 +41,7 @@ static inline bool ksv_allows_none(const ksv_param *param) {
 }
 
 ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text);
-ksv_value ksv_value_list(ksv_scope *scope, const char *const *items);
+ksv_value ksv_value_list(ksv_scope *scope, const ksv_param *param, const char *const *items);
 ksv_value ksv_value_default(ksv_scope *scope, const ksv_component *component, size_t index);
 
 uint64_t ksv_seed_parse(ksv_scope *scope, const char *text);
@@ -49,7 +49,7 @@ uint64_t ksv_seed_parse(ksv_scope *scope, const char *text);
 /* `pairs` holds name, value, name, value, ..., NULL. The rest take their defaults. */
 ksv_settings ksv_settings_new(ksv_scope *scope, const ksv_component *component,
                               const char *const *pairs);
-/* With texts of its own. It borrows the items of lists. */
+/* With texts of its own. It borrows the items of lists of texts. */
 ksv_settings ksv_settings_copy(ksv_scope *scope, const ksv_settings *settings);
 bool ksv_has(const ksv_settings *settings, const char *name);
 /* The parameter must exist. */

@@ -6,12 +6,14 @@
 
 #include <inttypes.h>
 
-/* Such as "{kernel: gaussian, sigma: 1}". A learner's values are plain words and numbers. */
+/* Such as "{kernel: gaussian, widths: [1, 2]}". A learner's values are plain words and numbers. */
 static const char *settings_text(ksv_scope *scope, const ksv_settings *settings) {
     ksv_buffer out = ksv_buffer_new(scope);
-    for (size_t i = 0; settings->component->params[i]; i++)
-        ksv_buffer_print(&out, "%s%s: %s", i ? ", " : "{", settings->component->params[i]->name,
-                         settings->values[i].text);
+    for (const ksv_param *const *all = settings->component->params, *const *param = all; *param;
+         param++)
+        ksv_buffer_print(&out, (*param)->type == KSV_LIST ? "%s%s: [%s]" : "%s%s: %s",
+                         param > all ? ", " : "{", (*param)->name,
+                         settings->values[param - all].text);
     ksv_buffer_print(&out, "}");
     return out.data;
 }
@@ -19,9 +21,9 @@ static const char *settings_text(ksv_scope *scope, const ksv_settings *settings)
 static ksv_settings load_settings(const ksv_archive *archive) {
     const ksv_learner_type *type =
         ksv_learner_type_named(archive->scope, ksv_get_text(archive, "learner"));
-    char *text = ksv_copy(archive->scope, ksv_get_text(archive, "settings")), *rest;
+    char *rest = ksv_copy(archive->scope, ksv_get_text(archive, "settings"));
     ksv_names pairs = ksv_names_new(archive->scope);
-    for (char *word = strtok_r(text, "{}:, ", &rest); word; word = strtok_r(NULL, "{}:, ", &rest))
+    for (char *word; (word = strtok_r(rest, strncmp(rest, " [", 2) ? "{}:, " : "]", &rest));)
         ksv_names_add(&pairs, word);
     return ksv_settings_new(archive->keep, &type->about, pairs.items);
 }

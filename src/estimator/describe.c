@@ -50,7 +50,7 @@ void ksv_estimator_describe(ksv_estimator *self) {
     if (!encoding || !self->learner)
         return;
     *(self->learner->type->model == KSV_CENTRES ? &about->centres : &about->features) =
-        ksv_model_terms(&self->learner->model);
+        ksv_model_size(&self->learner->model);
     if (about->input_names)
         return; /* the rest does not change as it learns */
     about->input_names = ksv_raw_input_names(self->scope, encoding);

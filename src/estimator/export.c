@@ -154,8 +154,10 @@ static double put_point(ksv_buffer *out, const ksv_model *part, size_t term, siz
 
 static void put_terms(ksv_buffer *out, const ksv_model *model, size_t inputs) {
     ksv_buffer parts = ksv_buffer_new(out->scope);
-    double *weights = ksv_alloc(out->scope, ksv_model_terms(model),
-                                model->outputs / ksv_part_count(model) * sizeof *weights);
+    size_t all = ksv_model_size(model) * ksv_terms_a_centre(ksv_part_of(model, 0));
+    double *weights =
+               ksv_alloc(out->scope, all, model->outputs / ksv_part_count(model) * sizeof *weights),
+           *narrowings = ksv_alloc(out->scope, all, sizeof *narrowings);
     size_t terms = 0, count = 0;
     begin_array(out, "double", "points");
     for (size_t p = 0; p < ksv_part_count(model); p++) {
@@ -164,12 +166,14 @@ static void put_terms(ksv_buffer *out, const ksv_model *model, size_t inputs) {
                          part->outputs);
         for (size_t j = 0; j < part->count; j++, terms++) {
             double factor = put_point(out, part, j, inputs);
+            narrowings[terms] = part->widths ? part->centres.narrowings[j] : 1;
             for (size_t k = 0; k < part->outputs; k++)
                 weights[count++] = factor * ksv_model_weights(part, k)[j];
         }
     }
     ksv_buffer_print(out, "0};\n");
     put_array(out, "weights", weights, count);
+    put_array(out, "narrowings", narrowings, ksv_part_of(model, 0)->widths ? all : 0);
     begin_array(out, "struct part", "parts");
     ksv_buffer_print(out, "%s};\n", parts.data);
     const ksv_link *link = &model->link;
@@ -202,6 +206,7 @@ static void put_tables(exporter *self) {
                  {"PARTS", ksv_part_count(model)},
                  {"MODEL", estimator->learner->type->model},
                  {"KERNEL", model->kernel.kind},
+                 {"HAS_WIDTHS", ksv_part_of(model, 0)->widths != NULL},
                  {"FILLS_GAPS", ksv_fills_gaps(encoding)},
                  {"HAS_GEOMETRY", estimator->geometry != NULL},
                  {"HAS_MAP", estimator->geometry && estimator->geometry->map}};

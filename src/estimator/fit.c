@@ -176,7 +176,7 @@ static const char *judge(ksv_estimator *self, ksv_scope *brief, const ksv_sample
     return ksv_format(
         self->scope,
         "singular: rounding allows no more than %zu centres. The largest residual is %.3g",
-        ksv_model_terms(&learner->model), quality->model.largest);
+        ksv_model_size(&learner->model), quality->model.largest);
 }
 
 /* The values that precede the first row which the model has not learnt. */

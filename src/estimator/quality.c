@@ -85,7 +85,7 @@ bool ksv_uses_every_row(ksv_scope *scope, const ksv_model *model, const ksv_samp
     for (size_t i = 0; i < rows->count; i++)
         distinct += !is_repeat[i];
     ksv_release(is_repeat);
-    return ksv_model_terms(model) >= distinct * ksv_part_count(model);
+    return ksv_model_size(model) >= distinct * ksv_part_count(model);
 }
 
 static const char *cause_of_miss(ksv_scope *scope, const ksv_learner *learner,

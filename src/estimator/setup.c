@@ -61,7 +61,7 @@ static ksv_value read_value(const assignments *self, const ksv_component *compon
         if (*given.items[i])
             ksv_names_add(&items, given.items[i]);
     if (param->type == KSV_LIST && given.count > 1 && items.count > 0)
-        return ksv_value_list(self->scope, items.items);
+        return ksv_value_list(self->scope, param, items.items);
     const char *text = given.items[given.count - 1];
     if (!*text && !ksv_allows_none(param))
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s has no value", param->name);

@@ -63,7 +63,7 @@ double ksv_median_distance(ksv_scope *parent, const ksv_samples *train, ksv_seed
 
 ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
                            ksv_seed seed) {
-    ksv_kernel kernel = {.kind = (ksv_kernel_kind)ksv_integer(settings, "kernel"),
+    ksv_kernel kernel = {.kind = ksv_kernel_kind_of(settings),
                          .sigma = ksv_number(settings, "sigma"),
                          .loops = ksv_loops_select(scope)};
     if (isnan(kernel.sigma)) {
@@ -124,6 +124,7 @@ void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, siz
                        const ksv_points *points, size_t first, size_t count, double *out) {
     kernel->loops->distances(out, ksv_points_at(points, first, 0), ksv_padded(count),
                              points->inputs, ksv_row(samples, row));
+    ksv_points_narrow(points, first, count, out);
     if (!points->functionals && ksv_functional_of(samples, row) == KSV_VALUE) {
         ksv_kernel_apply(kernel, out, ksv_padded(count));
         return;

@@ -33,6 +33,12 @@ extern const char *const ksv_kernel_formulas[];
 /* `kernel` with the default gaussian, `kernel` with the default matern12, and `sigma`. */
 extern const ksv_param ksv_smooth_kernel_param, ksv_rough_kernel_param, ksv_sigma_param;
 
+/* Gaussian for a learner that offers no choice. */
+static inline ksv_kernel_kind ksv_kernel_kind_of(const ksv_settings *settings) {
+    return ksv_has(settings, "kernel") ? (ksv_kernel_kind)ksv_integer(settings, "kernel")
+                                       : KSV_GAUSSIAN;
+}
+
 /* What a sigma of auto is. */
 double ksv_median_distance(ksv_scope *scope, const ksv_samples *train, ksv_seed seed);
 /* Reads `kernel` and `sigma`. A sigma of auto comes from `train`, which may otherwise be empty. */

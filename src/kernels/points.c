@@ -23,7 +23,15 @@ void ksv_points_set(ksv_points *points, size_t index, const ksv_samples *samples
                        ksv_functional_of(samples, row));
 }
 
+void ksv_points_set_width(ksv_points *points, size_t index, double width) {
+    points->narrowings =
+        ksv_grow(points->scope, points->narrowings, ksv_padded(points->count), sizeof(double));
+    points->narrowings[index] = 1 / (width * width);
+}
+
 void ksv_points_remove(ksv_points *points, size_t index) {
+    if (points->narrowings)
+        ksv_remove_item(points->narrowings, points->count, index, sizeof(double));
     if (points->functionals)
         ksv_remove_item(points->functionals, points->count, index, sizeof(ksv_functional));
     for (size_t next; index < points->count; index = next) {

@@ -1,6 +1,6 @@
 /* (K + ridge·I)α = y on a bounded number of samples. When there is one too many, window_krls drops
  * the oldest, and budget_krls the one of least |αᵢ| / (K + ridge·I)⁻¹ᵢᵢ. */
-#include "learners/learner.h"
+#include "learners/filter.h"
 #include "numeric/blas.h"
 #include "solvers/dictionary.h"
 
@@ -62,11 +62,6 @@ static void keep(ksv_learner *learner, ksv_archive *archive) {
     ksv_dictionary_keep(learner->state, archive);
 }
 
-static bool always(const ksv_settings *settings) {
-    (void)settings;
-    return true;
-}
-
 static const ksv_param window = {.name = "window",
                                  .type = KSV_INTEGER,
                                  .fallback = "300",
@@ -100,7 +95,7 @@ const ksv_learner_type ksv_window_krls_learner = {
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .has_power = true,
-    .forgets = always,
+    .forgets = ksv_always_forgets,
     .state_size = sizeof(bounded),
     .keep = keep,
     .cost = cost,

@@ -34,9 +34,23 @@ const ksv_param ksv_loss_width_param = {
     .fallback = "0.1",
     .help = "the error at which huber and epsilon_insensitive bend, in the target's units",
     .search = {.kind = KSV_TARGET_RANGE, .from = 1e-3, .to = 3}};
+const ksv_param ksv_correntropy_param = {
+    .name = "correntropy",
+    .type = KSV_REAL,
+    .fallback = "none",
+    .help = "errors much larger than this, in the target's units, are ignored as outliers",
+    .unset = "none",
+    .min = KSV_NARROWEST};
+
+double ksv_tempered(double error, double width) {
+    return width > 0 ? error * ksv_exp(-(error / width) * (error / width) / 2) : error;
+}
 
 ksv_descent ksv_lms_rule(const ksv_settings *settings) {
-    return (ksv_descent){.loss = KSV_SQUARED, .step_size = ksv_number(settings, "step_size")};
+    return (ksv_descent){
+        .loss = KSV_SQUARED,
+        .step_size = ksv_number(settings, "step_size"),
+        .correntropy = ksv_has(settings, "correntropy") ? ksv_number(settings, "correntropy") : 0};
 }
 
 ksv_descent ksv_norma_rule(const ksv_settings *settings) {
@@ -110,7 +124,7 @@ static double pull(const ksv_descent *rule, double f, double y) {
     case KSV_EPSILON_INSENSITIVE:
         return fabs(error) > rule->width ? copysign(1, error) : 0;
     default:
-        return error;
+        return ksv_tempered(error, rule->correntropy);
     }
 }
 

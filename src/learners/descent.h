@@ -14,7 +14,7 @@ typedef enum { KSV_SQUARED, KSV_HINGE, KSV_LOGISTIC, KSV_HUBER, KSV_EPSILON_INSE
 typedef struct {
     ksv_loss loss;
     bool has_falling_steps; /* μ = 1/(ridge·t), in place of step_size */
-    double step_size, ridge, width;
+    double step_size, ridge, width, correntropy;
     size_t window; /* 0 for none */
     bool is_normalized;
 } ksv_descent;
@@ -29,7 +29,10 @@ ksv_descent ksv_norma_rule(const ksv_settings *settings);
 ksv_descent ksv_pegasos_rule(const ksv_settings *settings);
 
 extern const ksv_param ksv_any_step_size_param, ksv_decay_param, ksv_pegasos_ridge_param,
-    ksv_loss_param, ksv_loss_width_param;
+    ksv_loss_param, ksv_loss_width_param, ksv_correntropy_param;
+
+/* e·exp(−e²/(2·width²)) if the width is above 0, and else e. */
+double ksv_tempered(double error, double width);
 
 void ksv_descent_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
 ksv_cost ksv_descent_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps);

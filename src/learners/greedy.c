@@ -2,6 +2,7 @@
  * Schaback and Werner, "Implementation". */
 #include "learners/greedy.h"
 
+#include "learners/prune.h"
 #include "numeric/blas.h"
 #include "solvers/refit.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     ksv_newton *newton;
     ksv_refit *refit;
     double tolerance, ridge;
+    bool is_pruned;
 } greedy;
 
 ksv_cost ksv_greedy_cost(const ksv_shape *shape, size_t steps, bool refits) {
@@ -35,7 +37,25 @@ ksv_cost ksv_greedy_cost(const ksv_shape *shape, size_t steps, bool refits) {
 }
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
-    return ksv_greedy_cost(shape, steps, ksv_setting(settings, "refit_ridge")->is_set);
+    const double removed = 0.25, sweeps = 4; /* of the centres; of U, at each removal */
+    ksv_cost cost = ksv_greedy_cost(shape, steps, ksv_setting(settings, "refit_ridge")->is_set);
+    double values = (double)(ksv_integer(settings, "prune") * shape->train) * cost.terms;
+    cost.evaluations += removed * cost.terms * values;
+    cost.traffic += sweeps * removed * cost.terms * KSV_VALUE_BYTES * values;
+    cost.sharded_bytes += KSV_VALUE_BYTES * values;
+    return cost;
+}
+
+static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    (void)shape;
+    if (!ksv_integer(settings, "prune"))
+        return;
+    if (ksv_number(settings, "epsilon") == 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "prune needs an epsilon above 0, within which the rows stay");
+    if (ksv_number(settings, "ridge") > 0 || ksv_setting(settings, "refit_ridge")->is_set)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "prune thins an interpolant, so it does not go with ridge or refit_ridge");
 }
 
 ksv_outcome ksv_greedy_outcome(const ksv_pick *next, bool has_every_row, double ridge,
@@ -71,11 +91,15 @@ static void start(ksv_learner *learner) {
 }
 
 static void step(ksv_learner *learner) {
-    ksv_newton *newton = ((greedy *)learner->state)->newton;
+    greedy *self = learner->state;
+    ksv_newton *newton = self->newton;
     ksv_model_add(&learner->model, learner->train, newton->next.row, newton->next.row, 0);
     ksv_newton_step(newton);
     learner->updates = ++learner->steps;
     judge(learner);
+    self->is_pruned = learner->outcome == KSV_CONVERGED && ksv_integer(&learner->settings, "prune");
+    if (self->is_pruned)
+        ksv_prune(learner, &newton->factor, self->tolerance);
 }
 
 /* α = L⁻ᵀc, and αᵀKα = |c|² − ridge·|α|². */
@@ -96,6 +120,8 @@ void ksv_settle_coefficients(ksv_learner *learner, const ksv_triangle *factor,
 
 static void settle(ksv_learner *learner) {
     const greedy *self = learner->state;
+    if (self->is_pruned)
+        return;
     if (self->refit && !ksv_refit_update(self->refit))
         learner->outcome = KSV_DIVERGED;
     ksv_settle_coefficients(learner, &self->newton->factor,
@@ -106,7 +132,11 @@ static void settle(ksv_learner *learner) {
 static void fitted(ksv_learner *learner, double *out) {
     const greedy *self = learner->state;
     const ksv_basis *basis = &self->newton->basis;
-    if (self->refit) {
+    if (self->is_pruned) {
+        ksv_shard shard = ksv_team_shard(learner->team, learner->train->count);
+        ksv_samples rows = ksv_slice(learner->train, shard.first, shard.count);
+        ksv_model_predict(&learner->model, &rows, out);
+    } else if (self->refit) {
         memset(out, 0, basis->padded * sizeof *out);
         for (size_t row = 0; row < basis->count; row += KSV_TILE)
             ksv_basis_combine(basis, row, 0, self->refit->coefficients, 0, 1, out + row);
@@ -148,6 +178,12 @@ static const ksv_param refit_ridge = {
         "fit the chosen centres to all rows by least squares, with this weight on the squared norm",
     .unset = "none",
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-14, .to = 10, .limit = "none"}};
+static const ksv_param prune = {
+    .name = "prune",
+    .type = KSV_FLAG,
+    .fallback = "false",
+    .help = "once epsilon is met, remove centres while every row stays within it",
+    .unset = "false"};
 
 const ksv_learner_type ksv_greedy_learner = {
     .about = {.name = "greedy",
@@ -155,7 +191,7 @@ const ksv_learner_type ksv_greedy_learner = {
               .paper = KSV_SCHABACK,
               .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &epsilon,
                                    &ksv_max_steps_param, &ksv_rule_param, &ksv_ridge_param,
-                                   &refit_ridge)},
+                                   &refit_ridge, &prune)},
     .model = KSV_CENTRES,
     .pace = KSV_MANY_STEPS,
     .numerics_version = 1,
@@ -165,6 +201,7 @@ const ksv_learner_type ksv_greedy_learner = {
     .takes_rows_once = true,
     .state_size = sizeof(greedy),
     .takes_functionals = true,
+    .check = check,
     .cost = cost,
     .start = start,
     .step = step,

@@ -176,11 +176,8 @@ ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
 
 ksv_kernel ksv_learner_kernel_of_width(ksv_scope *scope, const ksv_settings *settings,
                                        double sigma) {
-    return (ksv_kernel){.kind = has_kernel(settings)
-                                    ? (ksv_kernel_kind)ksv_integer(settings, "kernel")
-                                    : KSV_GAUSSIAN,
-                        .sigma = sigma,
-                        .loops = ksv_loops_select(scope)};
+    return (ksv_kernel){
+        .kind = ksv_kernel_kind_of(settings), .sigma = sigma, .loops = ksv_loops_select(scope)};
 }
 
 void ksv_require_width(ksv_scope *scope, const ksv_settings *settings, size_t rows) {

@@ -7,7 +7,7 @@ const ksv_learner_type ksv_rff_klms_learner = {
               .summary = "Least mean squares on random Fourier features: constant time and memory",
               .paper = KSV_SINGH,
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                                   &ksv_features_param, &ksv_map_param)},
+                                   &ksv_features_param, &ksv_map_param, &ksv_correntropy_param)},
     .model = KSV_RANDOM_FEATURES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

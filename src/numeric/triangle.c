@@ -43,6 +43,11 @@ void ksv_symmetric_times(const ksv_triangle *matrix, const double *x, double *ou
                     (int)matrix->step, x, 1, 0, out, 1);
 }
 
+void ksv_symmetric_scale(ksv_triangle *matrix, double factor) {
+    for (size_t j = 0; j < matrix->size && factor != 1; j++)
+        cblas_dscal((int)(matrix->size - j), factor, ksv_triangle_at(matrix, j, j), 1);
+}
+
 void ksv_symmetric_add_outer(ksv_triangle *matrix, double factor, const double *x) {
     if (matrix->size)
         cblas_dsyr(CblasColMajor, CblasLower, (int)matrix->size, factor, x, 1, matrix->lower,

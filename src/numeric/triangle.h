@@ -23,6 +23,8 @@ void ksv_triangle_append(ksv_triangle *triangle, const double *row, double diago
 void ksv_symmetric_remove(ksv_triangle *matrix, size_t index);
 /* out = S·x */
 void ksv_symmetric_times(const ksv_triangle *matrix, const double *x, double *out);
+/* S ← factor·S */
+void ksv_symmetric_scale(ksv_triangle *matrix, double factor);
 /* S += factor·x·xᵀ */
 void ksv_symmetric_add_outer(ksv_triangle *matrix, double factor, const double *x);
 /* S −= Σ x·xᵀ over `count` columns x that follow each other. */

@@ -30,7 +30,8 @@ ksv_encoding *ksv_encoding_of_matrix(ksv_scope *scope, const ksv_settings *setti
     ksv_names targets = ksv_names_new(scope);
     for (size_t column = raw->inputs; column < columns; column++)
         ksv_names_add(&targets, ksv_format(scope, "%zu", column + 1));
-    *ksv_setting(&own, "targets") = ksv_value_list(scope, targets.items);
+    *ksv_setting(&own, "targets") = ksv_value_list(
+        scope, own.component->params[ksv_param_index(own.component, "targets")], targets.items);
     ksv_encoding *encoding = ksv_encoding_new(scope, &own, &table, NULL);
     ksv_release(numbers);
     if (ksv_name_count(ksv_raw_input_names(scope, encoding)) != raw->inputs && raw->count > 0)

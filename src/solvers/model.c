@@ -38,11 +38,11 @@ double *ksv_model_all_weights(ksv_model *model) {
                ksv_alloc(model->scope, model->outputs * ksv_padded(model->count), sizeof(double));
 }
 
-size_t ksv_model_terms(const ksv_model *model) {
-    size_t terms = 0;
+size_t ksv_model_size(const ksv_model *model) {
+    size_t size = 0;
     for (size_t p = 0; p < ksv_part_count(model); p++)
-        terms += ksv_part_of(model, p)->count;
-    return terms;
+        size += ksv_part_of(model, p)->count / ksv_terms_a_centre(ksv_part_of(model, p));
+    return size;
 }
 
 bool ksv_model_is_finite(const ksv_model *model) {
@@ -58,7 +58,7 @@ ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows
     ksv_model own = *model;
     size_t batch = ksv_min(rows, feature_rows(model));
     own.scope = scope;
-    own.column = NULL;
+    own.column = own.point = NULL;
     own.scratch = ksv_alloc(scope,
                             model->features ? batch * ksv_padded(model->count)
                                             : ksv_min(KSV_TILE, ksv_padded(model->count)),
@@ -115,6 +115,15 @@ double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t ro
     memset(model->column + model->count, 0,
            (ksv_padded(model->count + 1) - model->count) * sizeof(double));
     return model->column;
+}
+
+double *ksv_model_column_at(ksv_model *model, size_t centre) {
+    size_t inputs = model->centres.inputs;
+    model->point = ksv_grow(model->scope, model->point, inputs, sizeof(double));
+    for (size_t k = 0; k < inputs; k++)
+        model->point[k] = *ksv_points_at(&model->centres, centre, k);
+    return ksv_model_column(model, &(ksv_samples){.count = 1, .inputs = inputs, .x = model->point},
+                            0);
 }
 
 double *ksv_model_distances(ksv_model *model, const ksv_samples *samples, size_t row) {
@@ -189,16 +198,35 @@ size_t ksv_model_support(const ksv_model *model) {
     return support;
 }
 
-bool ksv_model_supports(const ksv_model *model, size_t centre) {
-    for (size_t k = 0; k < model->outputs; k++)
-        if (ksv_model_weights(model, k)[centre] != 0)
-            return true;
+bool ksv_model_supports(const ksv_model *model, size_t term) {
+    size_t terms = ksv_terms_a_centre(model);
+    for (size_t k = 0; k < model->outputs && (terms == 1 || term % terms == 0); k++)
+        for (size_t j = term; j < term + terms; j++)
+            if (ksv_model_weights(model, k)[j] != 0)
+                return true;
     return false;
+}
+
+static double squared_norm_by_width(const ksv_model *model) {
+    ksv_scope *scope = ksv_scope_child(model->scope);
+    ksv_model own = ksv_model_borrow(scope, model, 1);
+    const double *narrowings = model->centres.narrowings;
+    double square = 0;
+    for (size_t j = 0; j < model->count; j++) {
+        double *column = ksv_model_column_at(&own, j);
+        for (size_t i = 0; i < model->count; i++)
+            column[i] = narrowings[i] == narrowings[j] ? column[i] : 0;
+        square += model->weights[j] * ksv_model_value(model, column);
+    }
+    ksv_scope_free(scope);
+    return square;
 }
 
 double ksv_model_squared_norm(const ksv_model *model) {
     if (model->features)
         return ksv_model_value(model, model->weights);
+    if (model->widths)
+        return squared_norm_by_width(model);
     ksv_scope *scope = ksv_scope_child(model->scope);
     ksv_samples centres = ksv_points_rows(scope, &model->centres);
     ksv_model_predict(model, &centres, centres.y);

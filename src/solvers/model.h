@@ -17,7 +17,11 @@ typedef struct ksv_model {
     size_t *rows;        /* the training row that each centre came from */
     bool is_append_only; /* no centre leaves, and the weights change only by shrinking */
     double shrinkage;    /* the product of those factors since a scorer last looked */
-    double *scratch, *column;
+    double *scratch, *column, *point;
+    /* Multiples of sigma, or NULL. A centre is one term, with one of them, or a term for each. */
+    double *widths;
+    size_t width_count;
+    bool has_every_width;
     /* Several outputs share the centres, or each has a model of its own and this one is empty. */
     size_t outputs;
     double *shared; /* once settled, [output][padded centre]; `weights` are then unused */
@@ -42,8 +46,12 @@ static inline const ksv_model *ksv_part_of(const ksv_model *model, size_t index)
     return model->parts ? model->parts[index] : model;
 }
 
+static inline size_t ksv_terms_a_centre(const ksv_model *model) {
+    return model->has_every_width ? model->width_count : 1;
+}
+
 /* Centres or features, over all parts. */
-size_t ksv_model_terms(const ksv_model *model);
+size_t ksv_model_size(const ksv_model *model);
 bool ksv_model_is_finite(const ksv_model *model);
 /* The same model with working room of its own, in which to predict so many rows. */
 ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows);
@@ -61,6 +69,8 @@ void ksv_model_shrink(ksv_model *model, double loss);
 /* The kernel values of one row at every centre, valid until the next call. Padded, with room for
  * one more. */
 double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t row);
+/* The same, at one of its own centres. */
+double *ksv_model_column_at(ksv_model *model, size_t centre);
 /* The same, with squared distances. */
 double *ksv_model_distances(ksv_model *model, const ksv_samples *samples, size_t row);
 /* The model's value, given such a column or such features. */
@@ -78,12 +88,12 @@ void ksv_model_sum(const ksv_model *model, const ksv_samples *rows, double *out)
  * gradient, at a centre, that centre adds nothing, which is the mean of the slopes on either side.
  */
 void ksv_model_gradient(ksv_scope *scope, const ksv_model *model, const double *x, double *out);
-/* Of a single output: |w|², or αᵀKα from m² kernel values. */
+/* Of a single output: |w|², or αᵀKα from m² kernel values, summed over the widths. */
 double ksv_model_squared_norm(const ksv_model *model);
 /* Centres with a weight other than 0. */
 size_t ksv_model_support(const ksv_model *model);
 
-/* Whether a centre of a model without parts is one of them. */
-bool ksv_model_supports(const ksv_model *model, size_t centre);
+/* Whether a term of a model without parts is the first of one of them. */
+bool ksv_model_supports(const ksv_model *model, size_t term);
 
 #endif

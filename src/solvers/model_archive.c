@@ -47,6 +47,13 @@ static void save_centres(const ksv_model *model, const ksv_archive *archive) {
                                  .values = model->rows,
                                  .meaning = "the number of each centre's sample, from 0",
                                  .axes = {"term"}});
+    if (model->widths)
+        ksv_put(archive, (ksv_entry){.name = "narrowings",
+                                     .type = KSV_DOUBLES,
+                                     .count = model->count,
+                                     .values = model->centres.narrowings,
+                                     .meaning = "the square of sigma over the term's own width",
+                                     .axes = {"term"}});
 }
 
 static void save_weights(const ksv_model *model, const ksv_archive *archive) {
@@ -125,6 +132,12 @@ static void load_centres(ksv_model *model, const ksv_archive *archive) {
             ksv_archive_damaged(archive, "functionals");
         ksv_model_add(model, &centres, j, origins[j], 0);
     }
+    if (count % ksv_terms_a_centre(model) != 0)
+        ksv_archive_damaged(archive, "weights");
+    if (model->widths)
+        model->centres.narrowings =
+            memcpy(ksv_alloc(model->scope, ksv_padded(count), sizeof(double)),
+                   ksv_get_doubles(archive, "narrowings", count), count * sizeof(double));
     ksv_model_all_weights(model);
     for (size_t k = 0; k < model->outputs; k++)
         memcpy(ksv_model_weights(model, k), (const double *)weights.values + k * count,

@@ -41,9 +41,11 @@ static void of_values(ksv_scope *scope, const ksv_model *model, const double *x,
     size_t inputs = model->centres.inputs, padded = ksv_padded(model->count);
     double *slopes = ksv_alloc(scope, 2 * padded, sizeof *slopes), *terms = slopes + padded;
     kernel->loops->distances(slopes, model->centres.panels, padded, inputs, x);
+    ksv_points_narrow(&model->centres, 0, model->count, slopes);
     ksv_kernel_apply(kernel, memcpy(terms, slopes, padded * sizeof *terms), padded);
     double factor =
         ksv_kernel_slopes(kernel, slopes, terms, padded) / kernel->sigma / kernel->sigma;
+    ksv_points_narrow(&model->centres, 0, model->count, slopes);
     for (size_t k = 0; k < inputs; k++) {
         for (size_t j = 0; j < model->count; j++)
             terms[j] = slopes[j] * (*ksv_points_at(&model->centres, j, k) - x[k]);

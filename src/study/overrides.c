@@ -1,5 +1,6 @@
 #include "study/overrides.h"
 
+#include "learners/learner.h"
 #include "problems/problem.h"
 #include "study/study_file.h"
 
@@ -28,12 +29,15 @@ static const ksv_param *find_list(const char *key) {
     const ksv_param *param = list_param(&ksv_record_keys, name);
     for (const ksv_problem_type *const *type = ksv_problem_types; *type && !param; type++)
         param = list_param(&(*type)->about, name);
+    for (const ksv_learner_type *const *type = ksv_learner_types; *type && !param; type++)
+        param = list_param(&(*type)->about, name);
     return param;
 }
 
 static void add_items(ksv_scope *scope, ksv_node *list, const ksv_param *param,
                       const ksv_node *more) {
-    if (more->kind == KSV_SCALAR && (!more->text || ksv_equal(more->text, param->unset)))
+    if (more->kind == KSV_SCALAR &&
+        (!more->text || (param->unset && ksv_equal(more->text, param->unset))))
         return;
     ksv_node items = ksv_node_as_list(scope, more);
     for (const ksv_node *item = items.items; item < items.items + items.count; item++) {

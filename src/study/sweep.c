@@ -22,7 +22,8 @@ ksv_value ksv_value_of(ksv_scope *scope, const ksv_param *param, const ksv_node 
     const char **items = ksv_alloc(scope, node->count + 1, sizeof *items);
     for (size_t i = 0; i < node->count; i++)
         items[i] = ksv_scalar_of(scope, &node->items[i], param->name);
-    return node->count ? ksv_value_list(scope, items) : ksv_value_parse(scope, param, param->unset);
+    return node->count || !param->unset ? ksv_value_list(scope, param, items)
+                                        : ksv_value_parse(scope, param, param->unset);
 }
 
 static ksv_axis read_axis(ksv_scope *scope, const ksv_component *component, const ksv_node *node) {

@@ -21,6 +21,11 @@ struct ksv_scorer {
     ksv_errors *errors; /* [tile][record] */
 };
 
+/* The batches of other models share the kernel values of a training row. */
+static bool is_predicted_whole(const ksv_model *model) {
+    return model->outputs > 1 || model->widths;
+}
+
 static size_t tile_count(const ksv_scorer *scorer) {
     return ksv_ceil_div(scorer->shard.total, KSV_TILE);
 }
@@ -36,13 +41,13 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *dat
                            .run = run,
                            .shard = shard,
                            .batch = ksv_min(KSV_SCORER_BATCH, run->records)};
-    if (model->outputs > 1)
+    if (is_predicted_whole(model))
         scorer->batch = 1;
     else if (model->features)
         scorer->batch = ksv_min(scorer->batch, 1 + KSV_SCORER_WEIGHTS / model->count);
     else
         scorer->points = ksv_points_new(scope, &data->test, shard.first, shard.count);
-    if (!model->features && !model->is_append_only && model->outputs == 1)
+    if (!model->features && !model->is_append_only && !is_predicted_whole(model))
         scorer->places = ksv_alloc(scope, data->train.count, sizeof(size_t));
     size_t tile = ksv_min(KSV_TILE, ksv_padded(shard.count));
     scorer->columns = ksv_alloc(scope, TERMS_AT_ONCE * tile, sizeof(double));
@@ -124,7 +129,7 @@ void ksv_scorer_record(ksv_scorer *scorer, size_t step) {
     scorer->steps[scorer->pending] = step;
     if (scorer->model->is_append_only)
         add_new_centres(scorer);
-    else if (scorer->model->outputs == 1)
+    else if (!is_predicted_whole(scorer->model))
         set_weights_aside(scorer);
     scorer->pending++;
     if (scorer->pending == scorer->batch ||
@@ -136,7 +141,7 @@ static void predict_tile(ksv_scorer *scorer, size_t first) {
     const ksv_model *model = scorer->model;
     ksv_samples rows = ksv_slice(&scorer->data->test, scorer->shard.first + first,
                                  ksv_min(KSV_TILE, scorer->shard.count - first));
-    if (model->outputs > 1) {
+    if (is_predicted_whole(model)) {
         ksv_model_predict(model, &rows, scorer->predictions);
         score_tile(scorer, first, 0, scorer->predictions);
         return;

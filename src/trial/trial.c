@@ -107,7 +107,7 @@ static void record(void *context) {
         ksv_curve(run, KSV_SUPPORT_VECTORS)[index] = (double)ksv_model_support(model);
     ksv_curve(run, KSV_STORED_SAMPLES)[index] =
         learner->type->model == KSV_CENTRES
-            ? (double)(ksv_model_terms(model) + learner->idle_samples)
+            ? (double)(ksv_model_size(model) + learner->idle_samples)
             : 0;
     ksv_curve(run, KSV_UPDATES)[index] = (double)learner->updates;
     if (wants(self, KSV_BIT(KSV_RKHS_NORM)))

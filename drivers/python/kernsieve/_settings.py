@@ -20,6 +20,7 @@ _LISTS = (
     "targets",
     "labels",
     "exogenous",
+    "widths",
     "tune",
 )
 # A loaded model's y names its targets, and a data frame is not read from text.
@@ -76,7 +77,9 @@ def as_keywords(texts: Iterable[str], is_series: bool) -> dict[str, Any]:
         if key.startswith("tune."):
             listed.setdefault(key.removeprefix("tune."), []).append(value_of(text))
         elif key in _LISTS:
-            keywords.setdefault(key, []).extend([text] if text else [])
+            keywords.setdefault(key, []).extend(
+                [value_of(text) if key == "widths" else text] if text else []
+            )
         else:
             is_name = key in ("target", "functional")
             keywords["random_state" if key == "seed" else key] = text if is_name else value_of(text)

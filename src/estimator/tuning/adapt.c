@@ -217,7 +217,8 @@ static void choose(ksv_estimator *estimator, ksv_scope *scope) {
     ksv_samples rows = scale_afresh(estimator, scope, encoding, order);
     ksv_settings settings = ksv_settings_new(
         scope, &ksv_learner_type_named(scope, "auto")->about,
-        (const char *[]){"kernel", ksv_setting(&estimator->setup.learner, "kernel")->text, NULL});
+        (const char *[]){"kernel", ksv_kernel_names[ksv_kernel_kind_of(&estimator->setup.learner)],
+                         NULL});
     adapter self = {.estimator = estimator,
                     .order = order,
                     .tuning = {.settings = &settings,

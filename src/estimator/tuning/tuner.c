@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { INTERVALS = 64, COARSE_STEP = 8, SCAN_ROWS = 2000, MOST_TRIED = 400 };
+enum { INTERVALS = 64, COARSE_STEP = 8, SCAN_ROWS = 2000, MOST_TRIED = 1500 };
 
 #define WORTHWHILE 0.998 /* of the best error so far */
 
@@ -119,13 +119,15 @@ static size_t stride_of(const axis *along) {
     return along->is_range ? COARSE_STEP : 1;
 }
 
-/* Each kernel has a best width of its own, so the first axis is scanned together with the lead. */
+/* Each kernel has a best width of its own, so the first axis is scanned together with the lead. So
+ * is any other while all have lost, or under a max_size, which ties a threshold to the width. */
 static void scan(search *self) {
     const axis *lead = &self->axes[self->lead];
     for (size_t k = 0; k < self->count; k++)
         for (size_t point = 0; point < self->axes[k].points; point += stride_of(&self->axes[k])) {
             try_move(self, k, point, 0);
-            for (size_t other = 0; k == 0 && self->lead > 0 && other < lead->points;
+            bool is_paired = k == 0 || isinf(self->least) || self->validation.most_terms > 0;
+            for (size_t other = 0; is_paired && k != self->lead && other < lead->points;
                  other += stride_of(lead))
                 try_move(self, k, point, (long)other - (long)self->best[self->lead]);
         }

@@ -12,7 +12,7 @@
 enum { BLOCKS = 10, FIFTHS = 5, TURNS_IN_TIME = 3, ENOUGH_ROWS = 1000 };
 
 #define SIZE_ALLOWANCE 2.0
-#define SMALL_MODEL 1200.0
+#define SMALL_MODEL 2000.0
 
 /* The share of a stream that is learnt before any is scored. A series has rare events, which only a
  * long stretch shows; elsewhere the late, well-trained models tell more. */
@@ -38,7 +38,7 @@ static void watch(void *context, ksv_scope *scope, double done) {
     attempt *self = context;
     (void)done;
     ksv_report_progress(&self->given->observer, scope, self->given->done);
-    lose_if(self, scope, (double)ksv_model_terms(&self->learner->model) > self->most_terms);
+    lose_if(self, scope, (double)ksv_model_size(&self->learner->model) > self->most_terms);
 }
 
 static void train(attempt *self, ksv_scope *scope, const ksv_samples *scaled) {

@@ -41,6 +41,7 @@ typedef struct {
     const char *const *choices; /* ends with NULL */
     int takes_none;             /* whether "none" is a value too, where `unset` is "auto" */
     ksv_search search;
+    int most_numbers; /* if above 0, the list is one of numbers within the bounds */
 } ksv_param;
 
 /* A learner or a problem. */

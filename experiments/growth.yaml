@@ -1,0 +1,29 @@
+# Every way of curbing the growing sum, at a size of 50, each tuned on its own training rows.
+# Get the data with `kernsieve fetch santafe census`.
+title: Curbing the growing sum at equal sizes
+seed: 2012
+trials: 10
+problems:
+  - {name: drifting_sine, label: sine}
+  - {name: table, label: laser, file: santafe.dat, embed: 10, train: 1000, test: 1000, offset: random}
+  - {name: table, label: census, file: 574_house_16H.tsv.gz, log: [P1], shuffle: true, train: 1000, test: 1000}
+  - {name: mackey_glass, label: Mackey-Glass, samples: 1000, noise_variance: 0.0016}
+  - {name: channel_equalization, label: channel, samples: 1000}
+  - {name: dodd_series, label: Dodd, samples: 1000}
+  - {name: friedman, label: Friedman, samples: 1000}
+learners:
+  # These grow without bound, or are linear.
+  - {name: [klms, kapa, mixture_klms], kernel: gaussian, tune: true}
+  - {name: extended_krls, kernel: gaussian, tune: [sigma, ridge, drift]}
+  - {name: [lms, rls], tune: true}
+  # These have 50 features, or at most 50 centres.
+  - {name: [rff_klms, rff_rls], kernel: gaussian, map: phase, features: 50, tune: true}
+  - {name: [norma, kapsm], kernel: gaussian, loss: squared, window: 50, tune: true}
+  - {name: window_krls, kernel: gaussian, window: 50, tune: true}
+  - {name: multikernel_l2, window: 50, tune: true}
+  - {name: [budget_klms, budget_qklms, budget_krls, krls_tracker], kernel: gaussian, budget: 50, tune: true}
+  - name: [sparse_klms, qklms, knlms, kap, phypass, l1_klms, multikernel_knlms, krls]
+    kernel: gaussian
+    max_size: 50
+    tune: true
+record: {every: 50, metrics: [test_mse, support_vectors, train_seconds]}

@@ -1,0 +1,98 @@
+/* Every sample is a centre, and the newest few get μ·e, after a leak of μ·ridge. If normalized,
+ * they get the Newton step μ·(G + cI)⁻¹(e + θf), with c = ridge + damping, after a leak of μθ =
+ * μ·ridge/c.
+ */
+#include "learners/recent.h"
+
+typedef struct {
+    ksv_recent recent;
+    double step_size, leak, diagonal;
+    bool is_normalized;
+} kapa;
+
+static kapa rule_of(const ksv_settings *settings) {
+    double ridge = ksv_number(settings, "ridge"),
+           diagonal = ridge + ksv_number(settings, "damping");
+    bool is_normalized = ksv_integer(settings, "normalized");
+    return (kapa){.step_size = ksv_number(settings, "step_size"),
+                  .leak = is_normalized ? ridge / diagonal : ridge,
+                  .diagonal = diagonal,
+                  .is_normalized = is_normalized};
+}
+
+static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    (void)shape;
+    kapa rule = rule_of(settings);
+    if (rule.is_normalized && rule.diagonal == 0)
+        ksv_fail(scope, KSV_BAD_INPUT, "normalized needs a ridge or a damping above 0");
+    if (!rule.is_normalized && rule.step_size * rule.leak >= 1)
+        ksv_fail(
+            scope, KSV_BAD_INPUT,
+            "step_size * ridge must be below 1, because kapa shrinks the model by 1 minus that");
+}
+
+static void start(ksv_learner *learner) {
+    kapa *self = learner->state;
+    *self = rule_of(&learner->settings);
+    self->recent = ksv_recent_new(learner);
+}
+
+/* Turns the errors into the Newton step. The recent samples are the centres from `first` on. */
+static bool normalise(kapa *self, size_t first) {
+    ksv_recent *recent = &self->recent;
+    for (size_t j = 0; j < recent->count; j++) {
+        recent->errors[j] += self->leak * recent->values[j];
+        memcpy(ksv_triangle_at(&recent->system, j, j), ksv_recent_column(recent, j) + first + j,
+               (recent->count - j) * sizeof(double));
+        *ksv_triangle_at(&recent->system, j, j) += self->diagonal;
+    }
+    return ksv_solve_in_place(&recent->system, recent->count, recent->errors);
+}
+
+static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
+    ksv_model *model = &learner->model;
+    kapa *self = learner->state;
+    ksv_admit(learner, sample);
+    double value = ksv_recent_take(&self->recent, learner, sample);
+    size_t first = model->count - self->recent.count;
+    if (self->is_normalized && model->count > 1 && !normalise(self, first))
+        return value;
+    ksv_model_shrink(model, self->step_size * self->leak);
+    for (size_t j = first; j < model->count; j++)
+        model->weights[j] += self->step_size * self->recent.errors[j - first];
+    return value;
+}
+
+static const ksv_param ridge = {
+    .name = "ridge",
+    .type = KSV_REAL,
+    .fallback = "0",
+    .help = "the weight of the squared norm, which makes the model leak",
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-6, .to = 0.3, .limit = "0"}};
+static const ksv_param normalized = {.name = "normalized",
+                                     .type = KSV_FLAG,
+                                     .fallback = "false",
+                                     .help = "take Newton steps, not gradient steps",
+                                     .search = {.kind = KSV_EVERY_VALUE}};
+static const ksv_param damping = {.name = "damping",
+                                  .type = KSV_REAL,
+                                  .fallback = "0.1",
+                                  .help = "added to the diagonal of a Newton step's system",
+                                  .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-6, .to = 10}};
+
+const ksv_learner_type ksv_kapa_learner = {
+    .about = {.name = "kapa",
+              .summary = "Kernel affine projection in which every sample becomes a centre",
+              .paper = "Liu and Principe, Kernel affine projection algorithms, 2008",
+              .params =
+                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_small_step_param,
+                             &ksv_memory_param, &ridge, &normalized, &damping)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
+    .numerics_version = 1,
+    .state_size = sizeof(kapa),
+    .check = check,
+    .cost = ksv_dictionary_cost,
+    .start = start,
+    .learn_one = learn_one,
+    .keep = ksv_recent_keep};

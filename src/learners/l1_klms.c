@@ -1,0 +1,68 @@
+/* Forward-backward splitting: αᵢ ← cut(αᵢ + μ·e·kᵢ, μ·lasso·uᵢ), and centres of weight 0 go. uᵢ is
+ * 1, or if adaptive 1/(|αᵢ| + 10⁻⁶) for all but a newcomer. */
+#include "learners/filter.h"
+
+typedef struct {
+    double step_size, coherence, lasso;
+    bool is_adaptive;
+} sparse;
+
+static void start(ksv_learner *learner) {
+    const ksv_settings *settings = &learner->settings;
+    *(sparse *)learner->state = (sparse){.step_size = ksv_number(settings, "step_size"),
+                                         .coherence = ksv_number(settings, "coherence"),
+                                         .lasso = ksv_number(settings, "lasso"),
+                                         .is_adaptive = ksv_integer(settings, "adaptive")};
+}
+
+static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
+    const double least_weight = 1e-6;
+    ksv_model *model = &learner->model;
+    const sparse *self = learner->state;
+    size_t known = model->count;
+    const double *k = ksv_admit_if_novel(learner, sample, self->coherence);
+    double value = ksv_model_value(model, k), change = self->step_size * (sample->y[0] - value);
+    for (size_t j = model->count; j-- > 0;) {
+        double weight = model->weights[j], cut = self->step_size * self->lasso;
+        cut /= self->is_adaptive && j < known ? fabs(weight) + least_weight : 1;
+        model->weights[j] = ksv_cut(weight + change * k[j], cut);
+        if (model->weights[j] == 0)
+            ksv_model_remove(model, j);
+    }
+    learner->updates += change != 0;
+    return value;
+}
+
+static const ksv_param step_size = {
+    .name = "step_size",
+    .type = KSV_REAL,
+    .fallback = "0.01",
+    .help = "the length of each gradient step; many close centres need a short one",
+    .above_min = true,
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-4, .to = 1.8}};
+static const ksv_param lasso = {
+    .name = "lasso",
+    .type = KSV_REAL,
+    .fallback = "0.0001",
+    .help = "the weight of the sum of the weights' sizes",
+    .search = {.kind = KSV_TARGET_RANGE, .from = 1e-7, .to = 0.1, .limit = "0"}};
+static const ksv_param adaptive = {.name = "adaptive",
+                                   .type = KSV_FLAG,
+                                   .fallback = "false",
+                                   .help = "shrink small weights more, and large ones less",
+                                   .search = {.kind = KSV_EVERY_VALUE}};
+
+const ksv_learner_type ksv_l1_klms_learner = {
+    .about = {.name = "l1_klms",
+              .summary = "Kernel LMS with a lasso, which removes centres that are no longer of use",
+              .paper = "Gao, Chen, Richard, Huang and Flamary, Kernel LMS algorithm with "
+                       "forward-backward splitting for dictionary learning, 2013",
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &step_size,
+                                   &ksv_coherence_param, &lasso, &adaptive)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
+    .numerics_version = 1,
+    .state_size = sizeof(sparse),
+    .cost = ksv_dictionary_cost,
+    .start = start,
+    .learn_one = learn_one};

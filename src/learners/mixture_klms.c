@@ -1,0 +1,84 @@
+/* f = Σπₚfₚ, with an expansion fₚ for each width and π = softmax(v). First vₚ += gate_step·e·πₚ·(fₚ
+ * − f); then the sample becomes a centre with the weights μ·e·πₚ. */
+#include "learners/filter.h"
+#include "numeric/elementary.h"
+
+typedef struct {
+    double step_size, gate_step;
+    double *gates, *shares; /* v and π */
+    double *own;            /* each term's weight in its fₚ; the model's is πₚ times that */
+} mixture;
+
+static void share_out(mixture *self, size_t widths) {
+    double top = self->gates[0], sum = 0;
+    for (size_t p = 1; p < widths; p++)
+        top = fmax(top, self->gates[p]);
+    for (size_t p = 0; p < widths; p++)
+        sum += self->shares[p] = ksv_exp(self->gates[p] - top);
+    for (size_t p = 0; p < widths; p++)
+        self->shares[p] /= sum;
+}
+
+static void start(ksv_learner *learner) {
+    ksv_take_widths(learner, true);
+    size_t widths = learner->model.width_count;
+    *(mixture *)learner->state =
+        (mixture){.step_size = ksv_number(&learner->settings, "step_size"),
+                  .gate_step = ksv_number(&learner->settings, "gate_step"),
+                  .gates = ksv_alloc(learner->scope, widths, sizeof(double)),
+                  .shares = ksv_alloc(learner->scope, widths, sizeof(double))};
+    share_out(learner->state, widths);
+}
+
+static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
+    ksv_model *model = &learner->model;
+    mixture *self = learner->state;
+    size_t widths = model->width_count, known = model->count;
+    const double *k = ksv_model_column(model, sample, 0);
+    double value = ksv_model_value(model, k), error = sample->y[0] - value;
+    for (size_t p = 0; p < widths; p++) {
+        double expert = 0;
+        for (size_t j = p; j < known; j += widths)
+            expert += self->own[j] * k[j];
+        self->gates[p] += self->gate_step * error * self->shares[p] * (expert - value);
+    }
+    share_out(self, widths);
+    ksv_admit(learner, sample);
+    self->own = ksv_grow(learner->scope, self->own, model->count, sizeof(double));
+    for (size_t p = 0; p < widths; p++) {
+        self->own[known + p] = self->step_size * error * self->shares[p];
+        for (size_t j = p; j < model->count; j += widths)
+            model->weights[j] = self->shares[p] * self->own[j];
+    }
+    learner->updates += error != 0;
+    return value;
+}
+
+static void keep(ksv_learner *learner, ksv_archive *archive) {
+    mixture *self = learner->state;
+    ksv_keep_vector(archive, "gates", &self->gates, learner->model.width_count);
+    ksv_keep_vector(archive, "own_weights", &self->own, learner->model.count);
+    share_out(self, learner->model.width_count);
+}
+
+static const ksv_param gate_step = {
+    .name = "gate_step",
+    .type = KSV_REAL,
+    .fallback = "0.1",
+    .help = "the length of the gradient steps that share the model out among the widths",
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-6, .to = 100, .limit = "0"}};
+
+const ksv_learner_type ksv_mixture_klms_learner = {
+    .about = {.name = "mixture_klms",
+              .summary = "A mixture of klms filters of several widths, which learns their shares",
+              .paper = "Pokharel, Seth and Principe, Mixture kernel least mean square, 2013",
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
+                                   &ksv_step_size_param, &gate_step)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
+    .numerics_version = 1,
+    .state_size = sizeof(mixture),
+    .cost = ksv_dictionary_cost,
+    .start = start,
+    .learn_one = learn_one,
+    .keep = keep};

@@ -1,0 +1,22 @@
+/* knlms with a weight for each pair of centre and width. */
+#include "learners/filter.h"
+
+static void start(ksv_learner *learner) {
+    ksv_knlms_start(learner);
+    ksv_take_widths(learner, true);
+}
+
+const ksv_learner_type ksv_multikernel_knlms_learner = {
+    .about = {.name = "multikernel_knlms",
+              .summary = "Kernel normalised LMS with several widths at each centre",
+              .paper = "Yukawa, Multikernel adaptive filtering, 2012",
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
+                                   &ksv_small_step_param, &ksv_coherence_param,
+                                   &ksv_divisor_ridge_param)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
+    .numerics_version = 1,
+    .state_size = sizeof(ksv_knlms),
+    .cost = ksv_dictionary_cost,
+    .start = start,
+    .learn_one = ksv_knlms_step};

@@ -1,0 +1,156 @@
+/* Projections in L², where each centre is a normal density N(x − cᵢ, sᵢ²) of one of several widths,
+ * so that Gᵢⱼ = N(cᵢ − cⱼ, sᵢ² + sⱼ²). The model's weight is αᵢ·N(0, sᵢ²), as its kernels peak
+ * at 1. */
+#include "learners/filter.h"
+#include "numeric/elementary.h"
+
+typedef struct {
+    double step_size, coherence, novelty, ridge, jitter, epsilon;
+    size_t window, neighbours, *near;
+    double *direction, *scores;
+    ksv_triangle system;
+} l2;
+
+static void start(ksv_learner *learner) {
+    const ksv_settings *settings = &learner->settings;
+    size_t neighbours = ksv_integer(settings, "neighbours");
+    l2 *self = learner->state;
+    *self = (l2){.step_size = ksv_number(settings, "step_size"),
+                 .coherence = ksv_number(settings, "coherence"),
+                 .novelty = ksv_number(settings, "novelty"),
+                 .ridge = ksv_number(settings, "ridge"),
+                 .jitter = ksv_number(settings, "jitter"),
+                 .epsilon = ksv_number(settings, "epsilon"),
+                 .window = ksv_integer(settings, "window"),
+                 .neighbours = neighbours,
+                 .near = ksv_alloc(learner->scope, neighbours, sizeof(size_t)),
+                 .direction = ksv_alloc(learner->scope, neighbours, sizeof(double)),
+                 .system = {.scope = learner->scope}};
+    ksv_triangle_reserve(&self->system, neighbours);
+    ksv_take_widths(learner, false);
+}
+
+static double variance_of(const ksv_model *model, size_t centre) {
+    return model->kernel.sigma * model->kernel.sigma / model->centres.narrowings[centre];
+}
+
+/* log N(x, variance), where |x|² is `square`. */
+static double log_density(const ksv_model *model, double square, double variance) {
+    return -((double)model->centres.inputs * ksv_log(2 * M_PI * variance) + square / variance) / 2;
+}
+
+/* Whether every Gᵢₙ/√(GᵢᵢGₙₙ) is below the coherence. */
+static bool is_novel(const l2 *self, const ksv_model *model, const double *squares, double width) {
+    double own = model->kernel.sigma * width * model->kernel.sigma * width,
+           bound = self->coherence > 0
+                       ? ksv_log(self->coherence) + log_density(model, 0, 2 * own) / 2
+                       : -INFINITY;
+    for (size_t j = model->count; j-- > 0;) {
+        double other = variance_of(model, j);
+        if (log_density(model, squares[j], own + other) - log_density(model, 0, 2 * other) / 2 >=
+            bound)
+            return false;
+    }
+    return true;
+}
+
+static void consider(ksv_learner *learner, const ksv_samples *sample, double value) {
+    ksv_model *model = &learner->model;
+    const l2 *self = learner->state;
+    double error = sample->y[0] - value;
+    const double *squares = ksv_model_distances(model, sample, 0);
+    size_t offered = error * error > self->novelty * value * value ? model->width_count : 1, p = 0;
+    while (p < offered && !is_novel(self, model, squares, model->widths[p]))
+        p++;
+    if (p == offered)
+        return;
+    ksv_admit(learner, sample);
+    ksv_points_set_width(&model->centres, model->count - 1, model->widths[p]);
+    if (model->count > self->window)
+        ksv_model_remove(model, 0);
+}
+
+/* On the nearest centres: α += μ·e·z/(ridge + kᵀz), with ((1 − jitter)·G + jitter·I)z = k. */
+static void project(l2 *self, ksv_model *model, const double *squares, double error) {
+    self->scores = ksv_grow(model->scope, self->scores, model->count, sizeof(double));
+    for (size_t j = 0; j < model->count; j++)
+        self->scores[j] = log_density(model, squares[j], variance_of(model, j)) -
+                          log_density(model, 0, 2 * variance_of(model, j)) / 2;
+    size_t count = ksv_pick_greatest(self->scores, model->count, self->neighbours, self->near);
+    double *k = self->scores, divisor = self->ridge;
+    for (size_t j = 0; j < count; j++) {
+        double variance = variance_of(model, self->near[j]),
+               *column = ksv_triangle_at(&self->system, 0, j);
+        self->direction[j] = k[j] = ksv_exp(log_density(model, squares[self->near[j]], variance));
+        ksv_distances_among(model, self->near[j], self->near + j, count - j, column + j);
+        for (size_t i = j; i < count; i++)
+            column[i] = (1 - self->jitter) *
+                        ksv_exp(log_density(model, column[i],
+                                            variance + variance_of(model, self->near[i])));
+        column[j] += self->jitter;
+    }
+    if (!ksv_solve_in_place(&self->system, count, self->direction))
+        return;
+    for (size_t j = 0; j < count; j++)
+        divisor += k[j] * self->direction[j];
+    for (size_t j = 0; j < count && divisor != 0; j++)
+        model->weights[self->near[j]] +=
+            self->step_size * error * self->direction[j] *
+            ksv_exp(log_density(model, 0, variance_of(model, self->near[j]))) / divisor;
+}
+
+static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
+    ksv_model *model = &learner->model;
+    l2 *self = learner->state;
+    double value = ksv_model_value(model, ksv_model_column(model, sample, 0));
+    consider(learner, sample, value);
+    double error = ksv_cut(
+        sample->y[0] - ksv_model_value(model, ksv_model_column(model, sample, 0)), self->epsilon);
+    project(self, model, ksv_model_distances(model, sample, 0), error);
+    learner->updates += error != 0;
+    return value;
+}
+
+static const ksv_param coherence = {
+    .name = "coherence",
+    .type = KSV_REAL,
+    .fallback = "0.9",
+    .help = "a sample becomes a centre if its cosine with every other is below this",
+    .max = 1,
+    .search = {.kind = KSV_RANGE_BELOW_ONE, .from = 1e-3, .to = 0.9}};
+static const ksv_param novelty = {
+    .name = "novelty",
+    .type = KSV_REAL,
+    .fallback = "0.1",
+    .help = "any width but the first needs a squared error above this times the squared value",
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-4, .to = 100}};
+static const ksv_param ridge = {
+    .name = "ridge",
+    .type = KSV_REAL,
+    .fallback = "0",
+    .help = "added to the step's divisor",
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-10, .to = 10, .limit = "0"}};
+static const ksv_param jitter = {.name = "jitter",
+                                 .type = KSV_REAL,
+                                 .fallback = "0.001",
+                                 .help = "the identity's share in the matrix of inner products",
+                                 .max = 1,
+                                 .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-12, .to = 1}};
+
+const ksv_learner_type ksv_multikernel_l2_learner = {
+    .about =
+        {.name = "multikernel_l2",
+         .summary = "Gaussians of several widths, learnt by projections in L2",
+         .paper =
+             "Ohnishi and Yukawa, Online learning in L2 space with multiple Gaussian kernels, 2017",
+         .params = KSV_PARAMS(&ksv_sigma_param, &ksv_widths_param, &ksv_step_size_param, &coherence,
+                              &novelty, &ksv_window_param, &ksv_neighbours_param, &ridge, &jitter,
+                              &ksv_dead_zone_param)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
+    .numerics_version = 1,
+    .state_size = sizeof(l2),
+    .cost = ksv_dictionary_cost,
+    .forgets = ksv_always_forgets,
+    .start = start,
+    .learn_one = learn_one};

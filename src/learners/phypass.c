@@ -1,0 +1,116 @@
+/* Parallel hyperslab projections along affine subspaces. Each recent sample has a direction aⱼ on
+ * its nearest centres, with Kaⱼ = kⱼ there. With gⱼ its cut error, bⱼ = gⱼ/(aⱼᵀkⱼ) and v = Σbⱼaⱼ:
+ * α += μ·v·Σbⱼgⱼ/(vᵀKv). */
+#include "learners/recent.h"
+#include "numeric/blas.h"
+
+typedef struct {
+    ksv_recent recent;
+    double step_size, coherence, epsilon;
+    size_t neighbours, *near;
+    double *direction, *column;
+    size_t *touched, touched_count; /* the centres on which v lies */
+    double *sum;                    /* v, on those */
+} phypass;
+
+static void start(ksv_learner *learner) {
+    const ksv_settings *settings = &learner->settings;
+    ksv_scope *scope = learner->scope;
+    phypass *self = learner->state;
+    size_t neighbours = ksv_integer(settings, "neighbours"),
+           most = ksv_padded(neighbours * ksv_integer(settings, "memory"));
+    *self = (phypass){.recent = ksv_recent_new(learner),
+                      .step_size = ksv_number(settings, "step_size"),
+                      .coherence = nextafter(ksv_number(settings, "coherence"), -1), /* strictly */
+                      .epsilon = ksv_number(settings, "epsilon"),
+                      .neighbours = neighbours,
+                      .near = ksv_alloc(scope, neighbours, sizeof(size_t)),
+                      .direction = ksv_alloc(scope, neighbours, sizeof(double)),
+                      .column = ksv_alloc(scope, most, sizeof(double)),
+                      .touched = ksv_alloc(scope, most, sizeof(size_t)),
+                      .sum = ksv_alloc(scope, most, sizeof(double))};
+    ksv_triangle_reserve(&self->recent.system, neighbours);
+}
+
+static const double *column_among(const phypass *self, const ksv_model *model, size_t from,
+                                  const size_t *picks, size_t count) {
+    ksv_distances_among(model, from, picks, count, self->column);
+    ksv_kernel_apply(&model->kernel, self->column, ksv_padded(count));
+    return self->column;
+}
+
+static void add_to_sum(phypass *self, size_t centre, double amount) {
+    size_t place = 0;
+    while (place < self->touched_count && self->touched[place] != centre)
+        place++;
+    if (place == self->touched_count) {
+        self->touched[self->touched_count++] = centre;
+        self->sum[place] = 0;
+    }
+    self->sum[place] += amount;
+}
+
+/* Adds b·a to v, and returns b·g. */
+static double project(phypass *self, const ksv_model *model, const double *k, double error) {
+    ksv_triangle *system = &self->recent.system;
+    size_t count = ksv_pick_greatest(k, model->count, self->neighbours, self->near);
+    for (size_t j = 0; j < count; j++) {
+        self->direction[j] = k[self->near[j]];
+        memcpy(ksv_triangle_at(system, j, j),
+               column_among(self, model, self->near[j], self->near + j, count - j),
+               (count - j) * sizeof(double));
+    }
+    double reach = 0;
+    if (ksv_solve_in_place(system, count, self->direction))
+        for (size_t j = 0; j < count; j++)
+            reach += self->direction[j] * k[self->near[j]];
+    for (size_t j = 0; j < count && reach != 0; j++)
+        add_to_sum(self, self->near[j], error / reach * self->direction[j]);
+    return reach != 0 ? error / reach * error : 0;
+}
+
+static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
+    ksv_model *model = &learner->model;
+    phypass *self = learner->state;
+    ksv_admit_if_novel(learner, sample, self->coherence);
+    double value = ksv_recent_take(&self->recent, learner, sample), gain = 0, square = 0;
+    self->touched_count = 0;
+    for (size_t j = 0; j < self->recent.count; j++)
+        gain += project(self, model, ksv_recent_column(&self->recent, j),
+                        ksv_cut(self->recent.errors[j], self->epsilon));
+    size_t count = self->touched_count;
+    for (size_t j = 0; j < count; j++)
+        square += self->sum[j] *
+                  ksv_dot(self->sum,
+                          column_among(self, model, self->touched[j], self->touched, count), count);
+    for (size_t j = 0; j < count && square != 0; j++)
+        model->weights[self->touched[j]] += self->step_size * gain / square * self->sum[j];
+    return value;
+}
+
+static const ksv_param coherence = {
+    .name = "coherence",
+    .type = KSV_REAL,
+    .fallback = "0.9",
+    .help = "a sample becomes a centre if every kernel value is below this",
+    .max = 1,
+    .search = {.kind = KSV_RANGE_BELOW_ONE, .from = 1e-3, .to = 0.9}};
+
+const ksv_learner_type ksv_phypass_learner = {
+    .about = {.name = "phypass",
+              .summary =
+                  "Parallel projections for the newest few samples, each on its nearest centres",
+              .paper =
+                  "Takizawa and Yukawa, An efficient data-reusing kernel adaptive filtering "
+                  "algorithm based on parallel hyperslab projection along affine subspaces, 2013",
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
+                                   &coherence, &ksv_memory_param, &ksv_neighbours_param,
+                                   &ksv_dead_zone_param)},
+    .model = KSV_CENTRES,
+    .pace = KSV_STREAM,
+    .numerics_version = 1,
+    .state_size = sizeof(phypass),
+    .cost = ksv_dictionary_cost,
+    .start = start,
+    .learn_one = learn_one,
+    .keep = ksv_recent_keep};
