@@ -5,16 +5,16 @@ seed: 2012
 trials: 10
 problems:
   - {name: drifting_sine, label: sine}
-  - {name: table, label: laser, file: santafe.dat, embed: 10, train: 1000, test: 1000, offset: random}
-  - {name: table, label: census, file: 574_house_16H.tsv.gz, log: [P1], shuffle: true, train: 1000, test: 1000}
-  - {name: mackey_glass, label: Mackey-Glass, samples: 1000, noise_variance: 0.0016}
-  - {name: channel_equalization, label: channel, samples: 1000}
-  - {name: dodd_series, label: Dodd, samples: 1000}
-  - {name: friedman, label: Friedman, samples: 1000}
+  - {name: table, label: laser, file: santafe.dat, embed: 10, train: 600, test: 600, offset: random}
+  - {name: table, label: census, file: 574_house_16H.tsv.gz, log: [P1], shuffle: true, train: 600, test: 600}
+  - {name: mackey_glass, label: Mackey-Glass, samples: 600, noise_variance: 0.0016}
+  - {name: channel_equalization, label: channel, samples: 600}
+  - {name: dodd_series, label: Dodd, samples: 600}
+  - {name: friedman, label: Friedman, samples: 600}
 learners:
   # These grow without bound, or are linear.
   - {name: [klms, kapa, mixture_klms], kernel: gaussian, tune: true}
-  - {name: extended_krls, kernel: gaussian, tune: [sigma, ridge, drift]}
+  - {name: extended_krls, kernel: gaussian, tune: [sigma, ridge]}
   - {name: [lms, rls], tune: true}
   # These have 50 features, or at most 50 centres.
   - {name: [rff_klms, rff_rls], kernel: gaussian, map: phase, features: 50, tune: true}

@@ -91,7 +91,7 @@ def test_a_changed_build_finds_new_learners_and_metrics_and_refuses_to_mix(check
     before, out = lab.run(study), lab.out
     with Path.open(checkout / "src/learners/klms.c", "a") as file:
         file.write(MORE_LEARNERS)
-    edit("learners/qklms.c", "sigma / 4", "sigma / 5")
+    edit("learners/filter.c", "sigma / 4", "sigma / 5")
     edit("trial/run.h", "    KSV_METRICS\n", "    KSV_ANSWER,\n    KSV_METRICS\n")
     edit("trial/run.c", '"online_mse",', '"online_mse", "answer",')
     edit("trial/run.c", 'since the last record"', 'since the last record", "42"')

@@ -6,6 +6,7 @@ import numpy as np
 from bench import Study, row
 
 ROUGH = 5  # the last learners, whose default kernel is not the Gaussian
+SLOW = ("extended_krls", "relaxed_online")  # so they get 500 rows
 
 
 def between(low: float, high: float, count: int) -> list[float]:
@@ -63,16 +64,15 @@ def errors(problem: Study, trials: int, learners: list[Study]) -> list[float]:
 
 def main() -> None:
     laser = {"name": "table", "file": str(bench.public_path("santafe.dat")), "embed": 10}
-    stretches = laser | {"train": 1000, "test": 2000, "offset": "random"}
     problems = [
-        (laser | {"train": 2000, "test": 2000}, 1, between(1, 30, 12), 47.0),
-        (stretches, 3, between(0.7, 30, 12), 47.0),
-        ({"name": "peaks", "samples": 1000}, 3, between(0.2, 3, 12), 1.9),
+        (laser | {"train": 2000, "test": 2000}, "train", 1, between(1, 30, 12), 47.0),
+        ({"name": "peaks", "samples": 1000}, "samples", 2, between(0.2, 3, 12), 1.9),
     ]
-    bench.table("Tuned MSE over the grid's best", "Laser", "Short stretches of it", "Peaks")
+    bench.table("Tuned MSE over the grid's best", "Laser", "Peaks")
     for index, (learner, _) in enumerate(grids(1)):
         ratios = []
-        for problem, trials, widths, deviation in problems:
+        for whole, size, trials, widths, deviation in problems:
+            problem = whole | ({size: 500} if learner["name"] in SLOW else {})
             kernel = {} if learner["name"] in ("lms", "rls") else {"sigma": widths}
             kernel |= {"kernel": "gaussian"} if index >= len(grids(1)) - ROUGH else {}
             best = min(errors(problem, trials, [learner | kernel | grids(deviation)[index][1]]))

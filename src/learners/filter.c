@@ -113,7 +113,7 @@ ksv_cost ksv_dictionary_cost(const ksv_settings *settings, const ksv_shape *shap
     double terms = takes_all ? (double)shape->train : ksv_guess_centres(shape);
     for (const char *const *bound = (const char *[]){"budget", "window", NULL}; *bound; bound++)
         terms = ksv_has(settings, *bound) ? fmin(terms, ksv_number(settings, *bound)) : terms;
-    if (ksv_has(settings, "widths"))
+    if (ksv_has(settings, "widths") && !ksv_has(settings, "window")) /* which counts terms */
         terms *= (double)ksv_name_count(ksv_setting(settings, "widths")->items);
     ksv_cost cost = ksv_stream_cost(shape, (ksv_row_work){.terms = terms});
     if (ksv_has(settings, "memory")) {

@@ -11,6 +11,14 @@ typedef struct {
     ksv_triangle system;
 } l2;
 
+/* A density's peak grows as 1/sᵈ, and far higher ones than the first's would get wild weights. */
+static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    double ratio = round(1e4 * ksv_exp(-ksv_log(4) / (double)ksv_max(2, shape->inputs))) / 1e4;
+    ksv_setting_fill(scope, settings, "widths",
+                     ksv_format(scope, "1 %s %s", ksv_number_text(scope, ratio),
+                                ksv_number_text(scope, round(1e4 * ratio * ratio) / 1e4)));
+}
+
 static void start(ksv_learner *learner) {
     const ksv_settings *settings = &learner->settings;
     size_t neighbours = ksv_integer(settings, "neighbours");
@@ -111,6 +119,15 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
+static const ksv_param widths = {
+    .name = "widths",
+    .type = KSV_LIST,
+    .fallback = "auto",
+    .help = "multiples of sigma, the widest first; auto is three, each with 4 times the peak",
+    .unset = "auto",
+    .min = 1e-6,
+    .max = 1e6,
+    .most_numbers = 100};
 static const ksv_param coherence = {
     .name = "coherence",
     .type = KSV_REAL,
@@ -143,13 +160,14 @@ const ksv_learner_type ksv_multikernel_l2_learner = {
          .summary = "Gaussians of several widths, learnt by projections in L2",
          .paper =
              "Ohnishi and Yukawa, Online learning in L2 space with multiple Gaussian kernels, 2017",
-         .params = KSV_PARAMS(&ksv_sigma_param, &ksv_widths_param, &ksv_step_size_param, &coherence,
-                              &novelty, &ksv_window_param, &ksv_neighbours_param, &ridge, &jitter,
+         .params = KSV_PARAMS(&ksv_sigma_param, &widths, &ksv_step_size_param, &coherence, &novelty,
+                              &ksv_window_param, &ksv_neighbours_param, &ridge, &jitter,
                               &ksv_dead_zone_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .state_size = sizeof(l2),
+    .check = check,
     .cost = ksv_dictionary_cost,
     .forgets = ksv_always_forgets,
     .start = start,

@@ -129,7 +129,7 @@ def grid(
     times quicker than Matplotlib's own engines."""
     count = len(titles)
     columns = min(count, int(width() / 3))
-    left, right, below, handle = 0.62, 0.13, 0.42, 0.42
+    left, right, below, handle = 0.72, 0.13, 0.42, 0.42
     cell = width() / columns
     across, height = cell - left - right, 2.5 if cell > 4 else 1.7
     titles = [wrap(title, across) for title in titles]
