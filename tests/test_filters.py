@@ -41,6 +41,13 @@ def test_rls_is_weighted_ridge_regression(lab):
     assert_allclose(results["test_mse"][0, 0, -1], np.mean((Y[400:] - X[400:] @ w) ** 2))
 
 
+def test_the_default_step_of_l1_klms_is_stable_among_many_centres(lab):
+    x = np.random.default_rng(0).normal(size=(900, 30))
+    results = lab.learn(lab.table(x, x[:, 0], train=800), "l1_klms", every=800)
+    assert results["support_vectors"][0, 0, -1] > 500
+    assert results["test_mse"][0, 0, -1] < results["baseline_mse"][0, 0]
+
+
 def test_correntropy_tempers_a_step_on_features(lab):
     steps = {"step_size": 0.5, "correntropy": 0.7}, {"step_size": float(0.5 * np.exp(-1 / 0.98))}
     learners = ({"name": "rff_klms", "sigma": 1} | step for step in steps)

@@ -250,6 +250,7 @@ def test_refusals(lab, settings, learner, cause):
 @pytest.mark.parametrize(
     "name",
     [
+        "forgetting",
         "growth-sine",
         "growth-laser",
         "growth-census",

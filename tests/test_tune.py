@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import schema
 from harness import (
+    CONVERGED,
     DIVERGED,
     FINISHED,
     assert_same_bits,
@@ -157,6 +158,14 @@ def test_max_size_that_nothing_meets_is_an_error(lab):
     study = {"problem": PEAKS, "learners": [{"name": "klms", "tune": True, "max_size": 5}]}
     done = kernsieve("run", lab.study(study), "-o", lab.path(""), status=1)
     assert "max_size of 5" in done.stderr
+
+
+def test_max_size_counts_the_pruned_model_and_is_not_blamed_for_divergence(lab):
+    greedy = {"name": "greedy", "kernel": "gaussian", "epsilon": 0.1, "tune": {"sigma": [0.6]}}
+    whole = lab.learn(PEAKS, greedy)["support_vectors"][0, 0, -1]
+    wild = {"name": "l1_klms", "coherence": 1, "tune": {"step_size": [40, 50]}, "max_size": 10**4}
+    results = lab.learn(PEAKS, greedy | {"prune": True, "max_size": int(whole) - 3}, wild)
+    assert list(results["status"][:, 0]) == [CONVERGED, DIVERGED]
 
 
 def test_auto_ignores_a_wish_to_tune(lab):

@@ -16,14 +16,17 @@ static void start(ksv_learner *learner) {
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
-    const double least_weight = 1e-6;
+    const double least_weight = 1e-6, usual_share = 0.2;
     ksv_model *model = &learner->model;
     const sparse *self = learner->state;
     size_t known = model->count;
     const double *k = ksv_admit_if_novel(learner, sample, self->coherence);
-    double value = ksv_model_value(model, k), change = self->step_size * (sample->y[0] - value);
+    double step_size = self->step_size;
+    if (isnan(step_size))
+        step_size = usual_share / fmax(1, model->kernel.loops->dot(k, k, ksv_padded(model->count)));
+    double value = ksv_model_value(model, k), change = step_size * (sample->y[0] - value);
     for (size_t j = model->count; j-- > 0;) {
-        double weight = model->weights[j], cut = self->step_size * self->lasso;
+        double weight = model->weights[j], cut = step_size * self->lasso;
         cut /= self->is_adaptive && j < known ? fabs(weight) + least_weight : 1;
         model->weights[j] = ksv_cut(weight + change * k[j], cut);
         if (model->weights[j] == 0)
@@ -36,8 +39,9 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
 static const ksv_param step_size = {
     .name = "step_size",
     .type = KSV_REAL,
-    .fallback = "0.01",
-    .help = "the length of each gradient step; many close centres need a short one",
+    .fallback = "auto",
+    .help = "the length of each gradient step; auto is 0.2/|k|^2, which is always stable",
+    .unset = "auto",
     .above_min = true,
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-4, .to = 1.8}};
 static const ksv_param lasso = {

@@ -147,12 +147,13 @@ static const ksv_param ridge = {
     .fallback = "0",
     .help = "added to the step's divisor",
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-10, .to = 10, .limit = "0"}};
-static const ksv_param jitter = {.name = "jitter",
-                                 .type = KSV_REAL,
-                                 .fallback = "0.001",
-                                 .help = "the identity's share in the matrix of inner products",
-                                 .max = 1,
-                                 .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-12, .to = 1}};
+static const ksv_param jitter = {
+    .name = "jitter",
+    .type = KSV_REAL,
+    .fallback = "0.001",
+    .help = "the identity's share in the matrix of inner products",
+    .max = 1,
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-12, .to = 1, .limit = "0"}};
 
 const ksv_learner_type ksv_multikernel_l2_learner = {
     .about =

@@ -254,7 +254,8 @@ static void lay_axes(search *self) {
 /* If all have lost, any that the learner accepts serves, and the run shows how it fails. One that
  * is only too large would not fail. */
 static ksv_settings settle(ksv_scope *scope, const search *self) {
-    if (isinf(self->least) && self->validation.most_terms > 0 && !self->is_hurried)
+    if (isinf(self->least) && self->validation.most_terms > 0 && self->validation.has_outgrown &&
+        !self->is_hurried)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "tune found no settings of %s that work within a max_size of %.0f; raise that, or "
                  "tune a parameter that limits the size",

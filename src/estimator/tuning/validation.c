@@ -20,7 +20,7 @@ enum { BLOCKS = 10, FIFTHS = 5, TURNS_IN_TIME = 3, ENOUGH_ROWS = 1000 };
 #define UNSCORED 0.7
 
 typedef struct {
-    const ksv_validation *given;
+    ksv_validation *given;
     const ksv_settings *settings;
     ksv_kernel kernel;
     ksv_learner *learner;
@@ -34,11 +34,18 @@ static void lose_if(attempt *self, ksv_scope *scope, bool condition) {
         ksv_fail(scope, KSV_STOPPED, "the candidate has lost");
 }
 
+static void check_size(attempt *self, ksv_scope *scope) {
+    bool is_too_large = (double)ksv_model_size(&self->learner->model) > self->most_terms;
+    self->given->has_outgrown |= is_too_large;
+    lose_if(self, scope, is_too_large);
+}
+
 static void watch(void *context, ksv_scope *scope, double done) {
     attempt *self = context;
     (void)done;
     ksv_report_progress(&self->given->observer, scope, self->given->done);
-    lose_if(self, scope, (double)ksv_model_size(&self->learner->model) > self->most_terms);
+    if (!ksv_has(self->settings, "prune") || !ksv_integer(self->settings, "prune"))
+        check_size(self, scope);
 }
 
 static void train(attempt *self, ksv_scope *scope, const ksv_samples *scaled) {
@@ -53,6 +60,7 @@ static void train(attempt *self, ksv_scope *scope, const ksv_samples *scaled) {
     ksv_outcome outcome = self->learner->outcome;
     lose_if(self, scope, is_stream ? outcome != KSV_LIVE : ksv_has_failed(outcome));
     watch(self, scope, 1);
+    check_size(self, scope);
 }
 
 /* A class that is predicted beyond ±1 is no error. */
@@ -130,8 +138,8 @@ static double most_terms(const ksv_validation *given, const ksv_settings *settin
                : INFINITY;
 }
 
-double ksv_validation_error(ksv_scope *parent, const ksv_validation *given,
-                            const ksv_settings *candidate, double bound) {
+double ksv_validation_error(ksv_scope *parent, ksv_validation *given, const ksv_settings *candidate,
+                            double bound) {
     ksv_scope *scope = ksv_scope_child(parent);
     ksv_settings settings = ksv_settings_copy(scope, candidate);
     attempt self = {.given = given, .settings = &settings, .bound = bound};

@@ -12,6 +12,7 @@ typedef struct {
     bool is_in_time_order;
     bool caps_size;    /* a model far larger than its cost allows for loses */
     double most_terms; /* likewise, if it is not 0 */
+    bool has_outgrown; /* some candidate has lost so */
     double usual_sigma;
     ksv_seed seed;
     ksv_team *team;
@@ -21,7 +22,7 @@ typedef struct {
 
 /* The sum of squared errors. It is infinite if the settings are refused, if the learner fails, or
  * as soon as it passes `bound`. */
-double ksv_validation_error(ksv_scope *scope, const ksv_validation *validation,
+double ksv_validation_error(ksv_scope *scope, ksv_validation *validation,
                             const ksv_settings *candidate, double bound);
 /* The work of that, in runs on all the rows. */
 double ksv_validation_runs(const ksv_settings *settings, size_t rows);
