@@ -24,7 +24,8 @@ if(Python3_FOUND)
             --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${suite})
         set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
             "KERNSIEVE_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
-        if(KERNSIEVE_SANITIZE AND name MATCHES "^test_python_")
+        file(STRINGS ${suite} loads_the_library REGEX "^(from|import) kernsieve( |$)")
+        if(KERNSIEVE_SANITIZE AND loads_the_library)
             set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
                 "LD_PRELOAD=${asan} ${cxx_library};ASAN_OPTIONS=detect_leaks=0")
         endif()

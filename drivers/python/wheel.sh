@@ -5,6 +5,7 @@ set -euo pipefail
 # shellcheck source=cmake/setup.sh
 source "$(dirname "$0")/../../cmake/setup.sh"
 
+# shellcheck disable=SC2119 # it needs none beyond those of the build
 install_packages
 install_python auditwheel patchelf
 plain=$(mktemp -d)

@@ -73,7 +73,7 @@ def main() -> None:
         ratios = []
         for whole, size, trials, widths, deviation in problems:
             problem = whole | ({size: 500} if learner["name"] in SLOW else {})
-            kernel = {} if learner["name"] in ("lms", "rls") else {"sigma": widths}
+            kernel: Study = {} if learner["name"] in ("lms", "rls") else {"sigma": widths}
             kernel |= {"kernel": "gaussian"} if index >= len(grids(1)) - ROUGH else {}
             best = min(errors(problem, trials, [learner | kernel | grids(deviation)[index][1]]))
             ratios += [errors(problem, trials, [learner | {"tune": True}])[0] / best]

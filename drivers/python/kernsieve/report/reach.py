@@ -17,7 +17,7 @@ def _levels(summary: Summary, given: float | None) -> dict[int, float]:
     """Twice the best score, but at most halfway, in decibels, to the trivial predictor's."""
     scores, words = summary.finals[summary.metric].mean, summary.results.words
     trivial = summary.trivial.get(summary.metric, np.full_like(scores, np.inf))
-    levels = {}
+    levels: dict[int, float] = {}
     for part in group(summary.configs, lambda i: labels.problem(words[i])):
         best, idle = (float(np.fmin.reduce(values[part])) for values in (scores, trivial))
         usual = float(np.fmin(2 * best, max(best, (best * idle) ** 0.5)))
