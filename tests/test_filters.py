@@ -41,11 +41,12 @@ def test_rls_is_weighted_ridge_regression(lab):
     assert_allclose(results["test_mse"][0, 0, -1], np.mean((Y[400:] - X[400:] @ w) ** 2))
 
 
-def test_the_default_step_of_l1_klms_is_stable_among_many_centres(lab):
+def test_the_default_step_of_l1_klms_is_that_of_knlms_among_many_centres(lab):
     x = np.random.default_rng(0).normal(size=(900, 30))
-    results = lab.learn(lab.table(x, x[:, 0], train=800), "l1_klms", every=800)
+    learners = {"name": "l1_klms", "lasso": 0}, {"name": "knlms", "ridge": 0}
+    results = lab.learn(lab.table(x, x[:, 0], train=800), *learners, every=800)
     assert results["support_vectors"][0, 0, -1] > 500
-    assert results["test_mse"][0, 0, -1] < results["baseline_mse"][0, 0]
+    assert_allclose(*results["test_mse"][:, 0, -1], rtol=1e-9)
 
 
 def test_correntropy_tempers_a_step_on_features(lab):

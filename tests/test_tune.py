@@ -228,6 +228,12 @@ def test_bad_tuning(lab, learner, hint):
     assert hint in lab.refusal({"problem": PEAKS, "learners": [{"name": "rff_klms"} | learner]})
 
 
+def test_a_later_error_is_not_blamed_on_tune(lab):
+    words = "--set", "learner=klms", "--set", "tune={sigma: [1, 2]}"
+    done = kernsieve("fit", lab.path(".csv"), "-o", lab.path(".h5"), *words, status=2)
+    assert "--set" not in done.stderr
+
+
 def test_too_few_rows(lab):
     study = {"problem": PEAKS | {"samples": 9}, "learners": [{"name": "klms", "tune": True}]}
     assert "at least 10 training rows" in lab.refusal(study)

@@ -30,6 +30,7 @@ static void add_tuning(ksv_names *settings, const ksv_node *mapping) {
             ksv_names_add(settings,
                           ksv_format(settings->scope, "tune.%s=%s", entry->key, *candidates));
     }
+    ksv_scope_place(settings->scope, NULL);
 }
 
 /* The library takes a list as one setting for each item. An empty one first keeps [none] a list. */

@@ -66,7 +66,7 @@ def main() -> None:
     laser = {"name": "table", "file": str(bench.public_path("santafe.dat")), "embed": 10}
     problems = [
         (laser | {"train": 2000, "test": 2000}, "train", 1, between(1, 30, 12), 47.0),
-        ({"name": "peaks", "samples": 1000}, "samples", 2, between(0.2, 3, 12), 1.9),
+        ({"name": "peaks", "samples": 1000}, "samples", 10, between(0.2, 3, 12), 1.9),
     ]
     bench.table("Tuned MSE over the grid's best", "Laser", "Peaks")
     for index, (learner, _) in enumerate(grids(1)):

@@ -16,7 +16,7 @@ static void start(ksv_learner *learner) {
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
-    const double least_weight = 1e-6, usual_share = 0.2;
+    const double least_weight = 1e-6, usual_share = 0.05;
     ksv_model *model = &learner->model;
     const sparse *self = learner->state;
     size_t known = model->count;
@@ -40,7 +40,7 @@ static const ksv_param step_size = {
     .name = "step_size",
     .type = KSV_REAL,
     .fallback = "auto",
-    .help = "the length of each gradient step; auto is 0.2/|k|^2, which is always stable",
+    .help = "the length of each gradient step; auto is 0.05/|k|^2, which is always stable",
     .unset = "auto",
     .above_min = true,
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-4, .to = 1.8}};
