@@ -162,9 +162,12 @@ def test_max_size_that_nothing_meets_is_an_error(lab):
 
 def test_max_size_counts_the_pruned_model_and_is_not_blamed_for_divergence(lab):
     greedy = {"name": "greedy", "kernel": "gaussian", "epsilon": 0.1, "tune": {"sigma": [0.6]}}
-    whole = lab.learn(PEAKS, greedy)["support_vectors"][0, 0, -1]
+    greedy["max_size"], problem = 45, PEAKS | {"samples": 1000}
+    kernsieve(
+        "run", lab.study({"problem": problem, "learners": [greedy]}), "-o", lab.path(""), status=1
+    )
     wild = {"name": "l1_klms", "coherence": 1, "tune": {"step_size": [40, 50]}, "max_size": 10**4}
-    results = lab.learn(PEAKS, greedy | {"prune": True, "max_size": int(whole) - 3}, wild)
+    results = lab.learn(problem, greedy | {"prune": True}, wild)
     assert list(results["status"][:, 0]) == [CONVERGED, DIVERGED]
 
 
