@@ -5,7 +5,7 @@ import h5py
 import numpy as np
 from bench import Study, row
 
-ROUGH = 5  # the last learners, whose default kernel is not the Gaussian
+ROUGH = 5  # the last learners, which are slow, and whose default kernel is not the Gaussian
 SLOW = ("extended_krls", "relaxed_online")  # so they get 500 rows
 
 
@@ -71,10 +71,12 @@ def main() -> None:
     bench.table("Tuned MSE over the grid's best", "Laser", "Peaks")
     for index, (learner, _) in enumerate(grids(1)):
         ratios = []
-        for whole, size, trials, widths, deviation in problems:
+        is_rough = index >= len(grids(1)) - ROUGH
+        for whole, size, most_trials, widths, deviation in problems:
+            trials = min(most_trials, 2) if is_rough else most_trials
             problem = whole | ({size: 500} if learner["name"] in SLOW else {})
             kernel: Study = {} if learner["name"] in ("lms", "rls") else {"sigma": widths}
-            kernel |= {"kernel": "gaussian"} if index >= len(grids(1)) - ROUGH else {}
+            kernel |= {"kernel": "gaussian"} if is_rough else {}
             best = min(errors(problem, trials, [learner | kernel | grids(deviation)[index][1]]))
             ratios += [errors(problem, trials, [learner | {"tune": True}])[0] / best]
         row(
