@@ -76,9 +76,9 @@ static ksv_encoding *first_encoding(ksv_estimator *fresh, ksv_scope *brief, cons
     if (fresh->request.inputs > 0)
         ksv_fail(brief, KSV_BAD_INPUT,
                  "this estimator is for matrices, so its first rows must be one");
-    if (ksv_table_split_key(&setup->table))
-        ksv_fail(brief, KSV_BAD_INPUT, "rows are learnt as they come, so leave out %s",
-                 ksv_table_split_key(&setup->table));
+    const char *split_key = ksv_table_split_key(&setup->table);
+    if (split_key)
+        ksv_fail(brief, KSV_BAD_INPUT, "rows are learnt as they come, so leave out %s", split_key);
     ksv_table table = ksv_checked_table(brief, self->table);
     ksv_table_settle(fresh->scope, &setup->table, "auto");
     return ksv_encoding_new(fresh->scope, &setup->table, &table,

@@ -62,7 +62,8 @@ static bool is_novel(const l2 *self, const ksv_model *model, const double *squar
     return true;
 }
 
-static void consider(ksv_learner *learner, const ksv_samples *sample, double value) {
+/* Whether the sample became a centre. */
+static bool consider(ksv_learner *learner, const ksv_samples *sample, double value) {
     ksv_model *model = &learner->model;
     const l2 *self = learner->state;
     double error = sample->y[0] - value;
@@ -71,11 +72,12 @@ static void consider(ksv_learner *learner, const ksv_samples *sample, double val
     while (p < offered && !is_novel(self, model, squares, model->widths[p]))
         p++;
     if (p == offered)
-        return;
+        return false;
     ksv_admit(learner, sample);
     ksv_points_set_width(&model->centres, model->count - 1, model->widths[p]);
     if (model->count > self->window)
         ksv_model_remove(model, 0);
+    return true;
 }
 
 /* On the nearest centres: α += μ·e·z/(ridge + kᵀz), with ((1 − jitter)·G + jitter·I)z = k. */
@@ -111,9 +113,9 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_model *model = &learner->model;
     l2 *self = learner->state;
     double value = ksv_model_value(model, ksv_model_column(model, sample, 0));
-    consider(learner, sample, value);
-    double error = ksv_cut(
-        sample->y[0] - ksv_model_value(model, ksv_model_column(model, sample, 0)), self->epsilon);
+    bool is_admitted = consider(learner, sample, value);
+    double now = is_admitted ? ksv_model_value(model, ksv_model_column(model, sample, 0)) : value,
+           error = ksv_cut(sample->y[0] - now, self->epsilon);
     project(self, model, ksv_model_distances(model, sample, 0), error);
     learner->updates += error != 0;
     return value;

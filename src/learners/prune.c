@@ -16,14 +16,6 @@ typedef struct {
     double *harms, *work;
 } pruner;
 
-static void copy_triangle(ksv_triangle *to, const ksv_triangle *from) {
-    ksv_triangle_reserve(to, from->size);
-    to->size = from->size;
-    for (size_t j = 0; j < from->size; j++)
-        memcpy(ksv_triangle_at(to, j, j), ksv_triangle_at(from, j, j),
-               (from->size - j) * sizeof(double));
-}
-
 /* Interpolates at all centres but `skipped`, which may be none. Returns the largest residual. */
 static double interpolate(pruner *self, const ksv_triangle *factor, size_t skipped) {
     ksv_model *model = self->model;
@@ -62,7 +54,7 @@ static void start_afresh(pruner *self) {
         ksv_cholesky_forward_columns(self->factor, tile, count, self->step);
         ksv_cholesky_backward_columns(self->factor, tile, count, self->step);
     }
-    copy_triangle(&self->spare, self->factor);
+    ksv_triangle_copy(&self->spare, self->factor);
     ksv_cholesky_invert(&self->spare);
     for (size_t j = 0; j < model->count; j++)
         self->diagonal[j] = *ksv_triangle_at(&self->spare, j, j);
@@ -111,7 +103,7 @@ static void remove_centre(pruner *self, size_t centre) {
     for (size_t j = 0; j < count; j++)
         self->diagonal[j] -= column[j] * column[j] / column[centre];
     ksv_remove_item(self->diagonal, count, centre, sizeof(double));
-    copy_triangle(self->factor, &self->spare);
+    ksv_triangle_copy(self->factor, &self->spare);
     ksv_model_remove(model, centre);
 }
 
@@ -119,7 +111,7 @@ static bool try_removal(pruner *self) {
     size_t centre = least_harmful(self);
     if (centre == self->model->count)
         return false;
-    copy_triangle(&self->spare, self->factor);
+    ksv_triangle_copy(&self->spare, self->factor);
     ksv_cholesky_remove(&self->spare, centre, NULL);
     bool passes = interpolate(self, &self->spare, centre) <= self->tolerance;
     if (passes)

@@ -5,6 +5,12 @@
 #include <cblas.h>
 #include <string.h>
 
+static void copy_entries(ksv_triangle *to, const ksv_triangle *from) {
+    for (size_t j = 0; j < from->size; j++)
+        memcpy(ksv_triangle_at(to, j, j), ksv_triangle_at(from, j, j),
+               (from->size - j) * sizeof(double));
+}
+
 void ksv_triangle_reserve(ksv_triangle *triangle, size_t size) {
     if (size <= triangle->step)
         return;
@@ -13,10 +19,14 @@ void ksv_triangle_reserve(ksv_triangle *triangle, size_t size) {
     triangle->step = (ksv_ceil_div(ksv_max(size, old.step + old.step / 2), 8) | 1) * 8;
     ksv_blas_size(triangle->scope, triangle->step);
     triangle->lower = ksv_alloc(triangle->scope, triangle->step, triangle->step * sizeof(double));
-    for (size_t j = 0; j < old.size; j++)
-        memcpy(ksv_triangle_at(triangle, j, j), ksv_triangle_at(&old, j, j),
-               (old.size - j) * sizeof(double));
+    copy_entries(triangle, &old);
     ksv_release(old.lower);
+}
+
+void ksv_triangle_copy(ksv_triangle *to, const ksv_triangle *from) {
+    ksv_triangle_reserve(to, from->size);
+    to->size = from->size;
+    copy_entries(to, from);
 }
 
 void ksv_triangle_append(ksv_triangle *triangle, const double *row, double diagonal) {

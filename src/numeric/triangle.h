@@ -15,6 +15,7 @@ static inline double *ksv_triangle_at(const ksv_triangle *triangle, size_t row, 
 }
 
 void ksv_triangle_reserve(ksv_triangle *triangle, size_t size);
+void ksv_triangle_copy(ksv_triangle *to, const ksv_triangle *from);
 void ksv_triangle_append(ksv_triangle *triangle, const double *row, double diagonal);
 
 /* The rest treat it as a symmetric matrix S. */

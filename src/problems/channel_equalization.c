@@ -4,11 +4,6 @@
 
 enum { INPUTS = 5 };
 
-static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    (void)scope;
-    problem->shape = ksv_shape_of_samples(&problem->settings, INPUTS);
-}
-
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_data data = ksv_data_new(scope, problem);
     size_t rows = data.train.count + data.test.count;
@@ -40,5 +35,6 @@ const ksv_problem_type ksv_channel_equalization_problem = {
               .summary = "Recovering binary symbols from a nonlinear, noisy channel",
               .paper = "Liu, Principe and Haykin, Kernel adaptive filtering, 2010, figure 2.12",
               .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, &ksv_noise_param)},
-    .prepare = prepare,
+    .inputs = INPUTS,
+    .prepare = ksv_prepare_samples,
     .generate = generate};

@@ -5,11 +5,6 @@
 
 enum { INPUTS = 2 };
 
-static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    (void)scope;
-    problem->shape = ksv_shape_of_samples(&problem->settings, INPUTS);
-}
-
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_data data = ksv_data_new(scope, problem);
     size_t rows = data.train.count + data.test.count;
@@ -45,5 +40,6 @@ const ksv_problem_type ksv_dodd_series_problem = {
               .paper = "Richard, Bermudez and Honeine, Online prediction of time series data with "
                        "kernels, 2009, figure 1",
               .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, &ksv_noise_param)},
-    .prepare = prepare,
+    .inputs = INPUTS,
+    .prepare = ksv_prepare_samples,
     .generate = generate};

@@ -3,11 +3,6 @@
 #include "numeric/elementary.h"
 #include "problems/problem.h"
 
-static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    (void)scope;
-    problem->shape = ksv_shape_of_samples(&problem->settings, 1);
-}
-
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_data data = ksv_data_new(scope, problem);
     double *later = ksv_alloc(scope, data.test.count, sizeof *later);
@@ -41,5 +36,6 @@ const ksv_problem_type ksv_drifting_sine_problem = {
               .paper = "Singh, Ahuja and Moulin, 2012, section 6.1",
               .params = KSV_PARAMS(&samples, &switch_at, &noise_variance, &test_samples,
                                    &ksv_noise_param)},
-    .prepare = prepare,
+    .inputs = 1,
+    .prepare = ksv_prepare_samples,
     .generate = generate};

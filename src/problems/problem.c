@@ -13,6 +13,11 @@ ksv_shape ksv_shape_of_samples(const ksv_settings *settings, size_t inputs) {
                        .inputs = inputs};
 }
 
+void ksv_prepare_samples(ksv_scope *scope, ksv_problem *problem) {
+    (void)scope;
+    problem->shape = ksv_shape_of_samples(&problem->settings, ksv_problem_type_of(problem)->inputs);
+}
+
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem) {
     const ksv_shape *shape = &problem->shape;
     ksv_data data = {.train = ksv_samples_new(scope, shape->train, shape->inputs),

@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     ksv_component about;
+    size_t inputs; /* for ksv_prepare_samples */
     /* Refuses bad settings and data, fills defaults that depend on others, and sets the shape. */
     void (*prepare)(ksv_scope *scope, ksv_problem *problem);
     ksv_data (*generate)(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed);
@@ -57,6 +58,8 @@ const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *nam
 
 /* From the settings `samples` and `test_samples`. */
 ksv_shape ksv_shape_of_samples(const ksv_settings *settings, size_t inputs);
+/* For `prepare`, where that is all, and the type fixes the inputs. */
+void ksv_prepare_samples(ksv_scope *scope, ksv_problem *problem);
 /* For generated problems: zeroed rows of the problem's shape. */
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem);
 /* Draws each row's inputs uniformly from [low, high], from a stream of its own, and sets its target

@@ -3,13 +3,6 @@
 #include "numeric/elementary.h"
 #include "problems/problem.h"
 
-enum { INPUTS = 1 };
-
-static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    (void)scope;
-    problem->shape = ksv_shape_of_samples(&problem->settings, INPUTS);
-}
-
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
     ksv_data data = ksv_data_new(scope, problem);
     size_t rows = data.train.count + data.test.count;
@@ -36,5 +29,6 @@ const ksv_problem_type ksv_richard_system_problem = {
               .paper = "Richard, Bermudez and Honeine, Online prediction of time series data with "
                        "kernels, 2009, figure 2",
               .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, &ksv_noise_param)},
-    .prepare = prepare,
+    .inputs = 1,
+    .prepare = ksv_prepare_samples,
     .generate = generate};

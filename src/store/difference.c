@@ -45,8 +45,9 @@ const char *ksv_run_difference(ksv_scope *scope, ksv_results *results, size_t co
     if (run.outcome != other->outcome)
         return ksv_format(scope, "status is %s against %s", ksv_outcome_names[run.outcome],
                           ksv_outcome_names[other->outcome]);
-    if (choice_difference(scope, &run, other))
-        return choice_difference(scope, &run, other);
+    const char *choice = choice_difference(scope, &run, other);
+    if (choice)
+        return choice;
     if (run.records != other->records)
         return "the recorded steps differ";
     for (size_t metric = 0; metric < KSV_METRICS; metric++) {

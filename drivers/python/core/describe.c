@@ -1,7 +1,7 @@
 /* What the library says of a model, of its learners and of a cell, as plain Python values. */
 #include "python/core/calls.h"
 
-#include "base/text.h"
+#include "base/params.h"
 
 /* Messages may be cut within a character. */
 static PyObject *text_or_none(const char *text) {
@@ -51,10 +51,7 @@ static PyObject *texts(const char *const *items) {
 }
 
 static PyObject *key_names(const ksv_component *component) {
-    size_t count = 0;
-    while (component->params[count])
-        count++;
-    return list_of(component->params, count, name_at);
+    return list_of(component->params, ksv_param_count(component), name_at);
 }
 
 static bool has_categories(const ksv_estimator *estimator) {
