@@ -25,5 +25,6 @@ if(CMAKE_SCRIPT_MODE_FILE)
         endforeach()
     endforeach()
     file(WRITE ${OUTPUT} "#include \"${KIND}s/${KIND}.h\"
-${declarations}const ksv_${KIND}_type *const ksv_${KIND}_types[] = {${entries}NULL};\n")
+${declarations}static const ksv_${KIND}_type *const built_in[] = {${entries}NULL};
+const ksv_${KIND}_type *const *ksv_${KIND}_types = built_in;\n")
 endif()

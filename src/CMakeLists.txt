@@ -63,7 +63,7 @@ endif()
 
 # The rest, which only the program needs.
 file(GLOB program_sources CONFIGURE_DEPENDS
-    problems/*.c trial/*.c system/*.c tables/*.c study/*.c store/*.c cluster/*.c)
+    problems/*.c trial/*.c system/*.c tables/*.c plugins/*.c study/*.c store/*.c cluster/*.c)
 list(REMOVE_ITEM program_sources ${model_file_sources} ${no_hdf5_sources})
 if(MPI_FOUND)
     list(FILTER program_sources EXCLUDE REGEX "world_alone.c$")
@@ -74,5 +74,9 @@ kernsieve_registry(problem problem_registry)
 add_library(kernsieve_program STATIC ${program_sources} ${problem_registry})
 kernsieve_embed(kernsieve_program ksv_worker_template ${PROJECT_SOURCE_DIR}/slurm/worker.sh.in)
 kernsieve_embed(kernsieve_program ksv_merge_template ${PROJECT_SOURCE_DIR}/slurm/merge.sh.in)
+kernsieve_embed(kernsieve_program ksv_plugin_header ${CMAKE_CURRENT_SOURCE_DIR}/include/kernsieve/plugin.h)
+kernsieve_embed(kernsieve_program ksv_parameters_header
+    ${CMAKE_CURRENT_SOURCE_DIR}/include/kernsieve/parameters.h)
+kernsieve_embed(kernsieve_program ksv_host_script ${CMAKE_CURRENT_SOURCE_DIR}/plugins/host.py)
 target_link_libraries(kernsieve_program PUBLIC kernsieve_static kernsieve_internals
-    PkgConfig::YAML ZLIB::ZLIB OpenSSL::Crypto $<TARGET_NAME_IF_EXISTS:MPI::MPI_C>)
+    PkgConfig::YAML ZLIB::ZLIB OpenSSL::Crypto ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:MPI::MPI_C>)

@@ -8,6 +8,12 @@ from harness import BUILD, HASWELL, Lab, kernsieve
 sys.path.insert(0, str(BUILD / "python"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def plug_in_environment(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.setdefault("KERNSIEVE_PYTHON", sys.executable)
+
+
 @pytest.fixture
 def lab(tmp_path):
     return Lab(tmp_path)

@@ -10,6 +10,7 @@ import h5py
 import pytest
 from cluster import Host, private_slurm, wait_for
 from harness import (
+    BUILD,
     IS_SANITIZED,
     LOCAL_MPI,
     PROGRAM,
@@ -20,6 +21,7 @@ from harness import (
     launcher,
     read,
 )
+from plugin_files import TWINS, assert_twins, write_twins
 
 HOSTILE = "a 'b' \"c\" $(touch pwned) `touch pwned` ; %j é\n#SBATCH --hold"
 MIXED = {
@@ -97,10 +99,10 @@ def slurm(require):
 
 
 class Submitted:
-    def __init__(self, slurm, lab, study, out=None, **site):
+    def __init__(self, slurm, lab, study, out=None, program=PROGRAM, **site):
         self.slurm, self.out = slurm, out or lab.path()
         self.words = [
-            PROGRAM,
+            program,
             "submit",
             lab.study(study),
             "-o",
@@ -134,6 +136,18 @@ def test_an_array_and_shards_equal_a_plain_run(slurm, lab, folder):
         assert set(file.attrs["ranks_per_trial"].decode().split("; ")) == {"1", "3"}
         assert set(file.attrs["job_ids"].decode().split("; ")) == set(job.ids[:2])
     assert_same_bits(read(job.out), lab.run(MIXED))
+
+
+def test_plug_ins_of_an_installed_program_under_slurm_and_mpirun(slurm, lab):
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", lab.folder / "usr"], check=True)
+    program = lab.folder / "usr" / "bin" / "kernsieve"
+    write_twins(lab.folder)
+    job = Submitted(slurm, lab, TWINS, program=program, tasks=3)
+    job.wait_until_ended()
+    assert job.status()["state"] == "complete", job.logs()
+    assert_twins(read(job.out))
+    slurm.run(*launcher(3), program, "run", lab.study(TWINS), "-o", lab.folder / "ranks")
+    assert_same_bits(read(job.out), read(lab.folder / "ranks"))
 
 
 def test_a_pre_empted_job_requeues_itself(slurm, lab):

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "cluster/worker.h"
 #include "numeric/blas.h"
+#include "plugins/plugins.h"
 #include "system/hdf5.h"
 #include "system/provenance.h"
 
@@ -14,7 +15,7 @@ static const ksv_command *const commands[] = {
     &ksv_submit_command,  &ksv_status_command,  &ksv_merge_command,  &ksv_cancel_command,
     &ksv_verify_command,  &ksv_diff_command,    &ksv_report_command, &ksv_compare_command,
     &ksv_fit_command,     &ksv_predict_command, &ksv_stream_command, &ksv_info_command,
-    &ksv_suggest_command, &ksv_export_command};
+    &ksv_suggest_command, &ksv_export_command,  &ksv_new_command,    &ksv_check_command};
 
 typedef struct {
     int count;
@@ -55,6 +56,8 @@ static void parse(ksv_scope *scope, void *context) {
     invocation *self = context;
     self->wants_help =
         !ksv_arguments_parse(scope, &self->arguments, self->count - 2, self->words + 2);
+    for (const char **path = self->arguments.plugins; *path && !self->wants_help; path++)
+        ksv_plugin_load(scope, *path);
 }
 
 static void dispatch(ksv_scope *scope, void *context) {

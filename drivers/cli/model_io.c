@@ -1,5 +1,7 @@
 #include "cli/model_io.h"
 
+#include "estimator/setup.h"
+#include "learners/learner.h"
 #include "numeric/cores.h"
 #include "prepare/keys.h"
 #include "study/overrides.h"
@@ -82,11 +84,15 @@ ksv_estimator *ksv_estimator_of_file(ksv_scope *scope, const char *path) {
 
 /* The values of --set that bear on reading. */
 static ksv_settings reading_settings(ksv_scope *scope, const ksv_arguments *arguments,
-                                     bool is_from_file) {
+                                     const ksv_component *learner, bool is_from_file) {
     ksv_node given = ksv_overrides_read(scope, ksv_option_values(arguments, "set"), NULL);
     ksv_settings settings =
         ksv_settings_new(scope, ksv_table_keys(), (const char *[]){"file", "-", NULL});
-    for (const ksv_node *node = given.items; node < given.items + given.count; node++) {
+    for (ksv_node *node = given.items; node < given.items + given.count; node++) {
+        const char *key = ksv_table_key_in(learner, node->key);
+        if (!key && !is_from_file)
+            continue;
+        node->key = key ? key : node->key;
         bool is_reading_key = ksv_is_listed(ksv_reading_keys, node->key);
         if (is_from_file && !is_reading_key)
             ksv_fail(scope, KSV_BAD_INPUT,
@@ -111,11 +117,12 @@ static ksv_settings reading_settings(ksv_scope *scope, const ksv_arguments *argu
 
 ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
                             const ksv_estimator *estimator, bool is_from_file) {
-    ksv_settings settings = reading_settings(scope, arguments, is_from_file);
+    ksv_settings settings =
+        reading_settings(scope, arguments, ksv_describe(estimator)->learner, is_from_file);
     ksv_reading reading = ksv_reading_of(scope, &settings);
     if (!is_from_file)
         return reading;
-    const char *decimal = ksv_setting_text(estimator, "decimal");
+    const char *decimal = ksv_setting_text(estimator, "table.decimal");
     reading.model = ksv_describe(estimator);
     reading.markers = reading.model->missing_markers;
     reading.marker_count = reading.model->markers;
@@ -139,6 +146,19 @@ void ksv_say_gaps(ksv_scope *scope, const ksv_description *model, const size_t *
                               : ksv_format(scope, "column %zu (%zu)", i + 1, gaps[i]));
     if (columns.count)
         ksv_say("Missing cells and unknown categories: %s", ksv_join(scope, columns.items, ", "));
+}
+
+const char *ksv_table_default(ksv_scope *scope, const ksv_estimator *estimator, const char *key,
+                              const char *value) {
+    bool is_free = ksv_table_key_in(ksv_describe(estimator)->learner, key) != NULL;
+    return ksv_format(scope, "%s%s=%s", is_free ? "" : "table.", key, value);
+}
+
+const char *ksv_size_text(ksv_scope *scope, const ksv_description *model) {
+    if (((const ksv_learner_type *)model->learner)->hides_size)
+        return "a model of its own";
+    return ksv_format(scope, "%zu %s", model->centres + model->features,
+                      model->features ? "features" : "centres");
 }
 
 const char *ksv_trivial_name(const ksv_description *model) {

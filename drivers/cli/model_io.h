@@ -35,4 +35,10 @@ void ksv_say_gaps(ksv_scope *scope, const ksv_description *model, const size_t *
 const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model);
 /* Such as "the mean". */
 const char *ksv_trivial_name(const ksv_description *model);
+/* A setting of the table, spelt so that the estimator's learner does not take it. */
+const char *ksv_table_default(ksv_scope *scope, const ksv_estimator *estimator, const char *key,
+                              const char *value);
+/* Such as "120 centres". */
+const char *ksv_size_text(ksv_scope *scope, const ksv_description *model);
+
 #endif

@@ -5,7 +5,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
-enum { FIRST_CODE = 256 };
+enum { PLUGIN_CODE = 256, FIRST_CODE };
 
 static size_t option_count(const ksv_command *command) {
     size_t count = 0;
@@ -33,10 +33,12 @@ void ksv_print_help(const ksv_command *command) {
     for (size_t i = 0; i < count; i++)
         printf(command->options[i].is_required ? " %s" : " [%s]",
                spelling(text, sizeof text, &command->options[i], false));
-    printf("\n\n%s.\n%s", command->summary, count ? "\n" : "");
+    printf(" [--plugin FILE]\n\n%s.\n\n", command->summary);
     for (size_t i = 0; i < count; i++)
         printf("  %-24s %s\n", spelling(text, sizeof text, &command->options[i], true),
                command->options[i].help);
+    printf("  %-24s %s\n", "--plugin FILE",
+           "add the learners and problems of a .c, .py or .so file");
 }
 
 static _Noreturn void refuse(ksv_scope *scope, const ksv_command *command, const char *problem) {
@@ -67,8 +69,11 @@ static void require_complete(ksv_scope *scope, const ksv_arguments *arguments) {
 bool ksv_arguments_parse(ksv_scope *scope, ksv_arguments *arguments, int count, char **words) {
     const ksv_command *command = arguments->command;
     size_t options = option_count(command);
-    struct option *table = ksv_alloc(scope, options + 2, sizeof *table);
+    struct option *table = ksv_alloc(scope, options + 3, sizeof *table);
     table[0] = (struct option){.name = "help", .has_arg = no_argument, .flag = NULL, .val = 'h'};
+    table[options + 1] = (struct option){
+        .name = "plugin", .has_arg = required_argument, .flag = NULL, .val = PLUGIN_CODE};
+    arguments->plugins = ksv_alloc(scope, (size_t)count + 1, sizeof(char *));
     ksv_buffer letters = ksv_buffer_new(scope);
     ksv_buffer_print(&letters, "-:h"); /* operands in order; ':' for a missing value */
     arguments->operands = ksv_alloc(scope, (size_t)count + 1, sizeof(char *));
@@ -91,8 +96,8 @@ bool ksv_arguments_parse(ksv_scope *scope, ksv_arguments *arguments, int count, 
             refuse(scope, command,
                    ksv_format(scope, code == '?' ? "unknown option '%s'" : "%s needs a value",
                               words[optind > 1 ? optind - 2 : 0]));
-        if (code == 1)
-            append(arguments->operands, optarg);
+        if (code == 1 || code == PLUGIN_CODE)
+            append(code == 1 ? arguments->operands : arguments->plugins, optarg);
         for (size_t i = 0; i < options; i++)
             if (table[i + 1].val == code)
                 append(arguments->values[i], command->options[i].value ? optarg : "");

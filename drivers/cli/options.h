@@ -21,6 +21,7 @@ typedef struct {
     const ksv_command *command;
     const ksv_world *world;
     const char **operands; /* ends with NULL */
+    const char **plugins;  /* of --plugin, which every command takes; ends with NULL */
     const char ***values;  /* for each option, every value given, ending with NULL */
 } ksv_arguments;
 
@@ -53,7 +54,7 @@ extern const ksv_command ksv_run_command, ksv_list_command, ksv_fetch_command, k
     ksv_submit_command, ksv_status_command, ksv_merge_command, ksv_cancel_command,
     ksv_verify_command, ksv_diff_command, ksv_fit_command, ksv_predict_command, ksv_stream_command,
     ksv_info_command, ksv_suggest_command, ksv_export_command, ksv_report_command,
-    ksv_compare_command;
+    ksv_compare_command, ksv_new_command, ksv_check_command;
 
 /* A command with no `run` is the separate program kernsieve-NAME. `words` begin with that name. */
 _Noreturn void ksv_hand_over(ksv_scope *scope, char **words);

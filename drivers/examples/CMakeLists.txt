@@ -16,3 +16,9 @@ foreach(name IN ITEMS fit_table use_model)
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} kernsieve::shared)
 endforeach()
+
+# A plug-in as a shared object, which needs only the header.
+add_library(mine MODULE plugins/mine.c)
+set_target_properties(mine PROPERTIES PREFIX "")
+target_include_directories(mine PRIVATE
+    $<TARGET_PROPERTY:kernsieve::shared,INTERFACE_INCLUDE_DIRECTORIES>)

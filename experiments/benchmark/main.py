@@ -18,6 +18,7 @@ import bench
 import exchange
 import from_python
 import numpy as np
+import plugins
 import races
 import report_scale
 import tuning
@@ -225,6 +226,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "python": from_python.main,
     "tuning": tuning.main,
     "exchange": exchange.main,
+    "plugins": plugins.main,
     "ranks": ranks,
     "scaling": scaling,
     "saving": saving,

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about 45 minutes.
-# The sections are peers, accuracy, sizes, answers, python, tuning, ranks, scaling, saving, files, plans and model.
+# The sections are peers, accuracy, sizes, answers, python, tuning, exchange, plugins, ranks, scaling,
+# saving, files, plans and model.
 # Leave the machine idle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -17,4 +18,5 @@ c++ -O3 -march=native -DNDEBUG -DDLIB_USE_BLAS -DDLIB_NO_GUI_SUPPORT "$here/dlib
 
 allow_local_mpi
 export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 KERNSIEVE_BUILD=$BUILD PYTHONPATH=$BUILD/python
+export KERNSIEVE_PYTHON=$VENV/bin/python
 exec "$VENV/bin/python" "$here/main.py" "$@"

@@ -48,7 +48,8 @@ const char *ksv_param_range(ksv_scope *scope, const ksv_param *param) {
                                         [KSV_FLAG] = "true or false",
                                         [KSV_TEXT] = "text",
                                         [KSV_FILE] = "a file name",
-                                        [KSV_LIST] = "a list"};
+                                        [KSV_LIST] = "a list",
+                                        [KSV_ANY] = "a number, a word or none"};
     const char *range = param->most_numbers ? NULL : words[param->type];
     if (!range)
         range = param->choices ? ksv_join(scope, param->choices, ", ") : number_range(scope, param);
@@ -113,6 +114,22 @@ static ksv_value parse_numbers(ksv_scope *scope, const ksv_param *param, const c
                        .items = items.items};
 }
 
+/* A number keeps its decimal point, or its lack of one, since Python tells 1 from 1.0. */
+static ksv_value parse_any(ksv_scope *scope, const char *text) {
+    ksv_value value = {.text = ksv_copy(scope, text), .is_set = true, .number = NAN};
+    for (const char *const *word = (const char *[]){"none", "true", "false", NULL}; *word; word++)
+        value.text = strcasecmp(text, *word) == 0 ? *word : value.text;
+    double number;
+    if (!ksv_parse_number(text, '.', &number) || !isfinite(number))
+        return value;
+    value.number = number + 0.0;
+    if (strpbrk(text, ".eE")) {
+        const char *canonical = ksv_number_text(scope, number);
+        value.text = strpbrk(canonical, ".e") ? canonical : ksv_format(scope, "%s.0", canonical);
+    }
+    return value;
+}
+
 ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text) {
     static const char *const no_items[] = {NULL};
     if (param->unset && ksv_equal(text, param->unset))
@@ -133,6 +150,8 @@ ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *
             .text = ksv_format(scope, "%s", text), .is_set = true, .number = NAN, .items = NULL};
     case KSV_LIST:
         return ksv_value_list(scope, param, (const char *[]){text, NULL});
+    case KSV_ANY:
+        return parse_any(scope, text);
     default:
         return parse_number(scope, param, text);
     }

@@ -37,7 +37,8 @@ size_t ksv_param_require(ksv_scope *scope, const ksv_component *component, const
 const char *ksv_param_range(ksv_scope *scope, const ksv_param *param);
 
 static inline bool ksv_allows_none(const ksv_param *param) {
-    return param->takes_none || (param->unset && ksv_equal(param->unset, "none"));
+    return param->takes_none || param->type == KSV_ANY ||
+           (param->unset && ksv_equal(param->unset, "none"));
 }
 
 ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text);
@@ -52,6 +53,12 @@ ksv_settings ksv_settings_new(ksv_scope *scope, const ksv_component *component,
 /* With texts of its own. It borrows the items of lists of texts. */
 ksv_settings ksv_settings_copy(ksv_scope *scope, const ksv_settings *settings);
 bool ksv_has(const ksv_settings *settings, const char *name);
+
+/* The same, and with the meaning that we give that name. A plug-in's names mean what it likes. */
+static inline bool ksv_has_ours(const ksv_settings *settings, const char *name) {
+    return !settings->component->plugin && ksv_has(settings, name);
+}
+
 /* The parameter must exist. */
 ksv_value *ksv_setting(const ksv_settings *settings, const char *name);
 /* Gives a setting that is unset a default that depends on others. */

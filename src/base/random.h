@@ -21,7 +21,9 @@ typedef enum {
     KSV_FOR_HISTORY,
     KSV_FOR_HOLDING_OUT,
     KSV_FOR_NOISE,
-    KSV_FOR_OFFSET
+    KSV_FOR_OFFSET,
+    KSV_FOR_PLUGIN_LEARNER,
+    KSV_FOR_PLUGIN_PROBLEM
 } ksv_purpose;
 
 typedef struct {

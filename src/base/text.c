@@ -52,6 +52,24 @@ char *ksv_copy(ksv_scope *scope, const char *text) {
     return memcpy(ksv_alloc(scope, size, 1), text, size);
 }
 
+char *ksv_percent_escaped(ksv_scope *scope, const char *text, const char *also) {
+    ksv_buffer out = ksv_buffer_new(scope);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        ksv_buffer_print(&out, *c > 127 || *c == '%' || strchr(also, *c) ? "%%%02X" : "%c", *c);
+    return out.data;
+}
+
+char *ksv_percent_unescaped(ksv_scope *scope, const char *text) {
+    char *start = ksv_copy(scope, text), *out = start;
+    while (*text) {
+        bool is_code = text[0] == '%' && text[1] && text[2];
+        *out++ = (char)(is_code ? strtol((char[]){text[1], text[2], 0}, NULL, 16) : *text);
+        text += is_code ? 3 : 1;
+    }
+    *out = '\0';
+    return start;
+}
+
 ksv_names ksv_names_new(ksv_scope *scope) {
     return (ksv_names){.scope = scope, .items = ksv_alloc(scope, 1, sizeof(char *))};
 }

@@ -21,6 +21,10 @@ void ksv_buffer_print(ksv_buffer *buffer, const char *format, ...) KSV_PRINTF(2)
 char *ksv_format(ksv_scope *scope, const char *format, ...) KSV_PRINTF(2);
 char *ksv_copy(ksv_scope *scope, const char *text);
 
+/* Writes bytes above 127, the percent sign and those in `also` as %XX. */
+char *ksv_percent_escaped(ksv_scope *scope, const char *text, const char *also);
+char *ksv_percent_unescaped(ksv_scope *scope, const char *text);
+
 /* Lists of names end with NULL. This one grows, and borrows its texts. */
 typedef struct {
     ksv_scope *scope;

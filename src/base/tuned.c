@@ -2,7 +2,13 @@
 
 /* A tolerance has no default, and the widest goes with any other setting. */
 static ksv_value stand_in(ksv_scope *scope, const ksv_param *param) {
-    return ksv_value_parse(scope, param, param->fallback ? param->fallback : "1e100");
+    const ksv_search *range = &param->search;
+    return ksv_value_parse(scope, param,
+                           param->fallback                                      ? param->fallback
+                           : range->kind == KSV_TARGET_RANGE && param->max == 0 ? "1e100"
+                           : param->choices                                     ? *param->choices
+                           : param->type == KSV_FLAG                            ? "false"
+                                                     : ksv_number_text(scope, range->from));
 }
 
 ksv_value ksv_value_tuned(ksv_scope *scope, const ksv_param *param, const char *const *candidates) {

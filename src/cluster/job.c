@@ -8,12 +8,14 @@
 #include "system/messages.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 typedef struct {
     const ksv_world *world;
     const ksv_job *job;
     double start;
     char core[64];
+    uint64_t number; /* that tells this job from others */
     ksv_study *study;
     unsigned char identity[KSV_DIGEST_BYTES]; /* of rank 0's study */
     ksv_resources resources;
@@ -170,7 +172,11 @@ static void work_or_abort(ksv_scope *scope, void *context) {
     if (self->world->size == 1)
         ksv_fail(scope, KSV_FAILED, "%s; the saved runs remain, and the same command resumes",
                  error.message);
-    ksv_say("kernsieve: rank %zu: %s", self->world->rank, error.message);
+    const unsigned patience = 5; /* seconds, for the first rank that fails to say why */
+    if (ksv_is_first(scope, self->job->folder, self->number))
+        ksv_say("kernsieve: rank %zu: %s", self->world->rank, error.message);
+    else
+        sleep(patience);
     ksv_world_abort(KSV_FAILED);
 }
 
@@ -206,6 +212,8 @@ void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
                                      .on_node = ksv_world_most(world, world->on_node),
                                      .node_bytes = ksv_world_least(world, ksv_node_memory()),
                                      .process_bytes = ksv_world_least(world, ksv_process_memory())};
+    self.number = (uint64_t)(self.start * 1e9);
+    ksv_world_broadcast(world, &self.number, sizeof self.number);
     ksv_world_do(world, scope, find_core, &self);
     ksv_world_broadcast(world, self.core, sizeof self.core);
     ksv_world_do(world, scope, load, &self);

@@ -2,6 +2,7 @@
 
 #include "cluster/queue.h"
 #include "cluster/site.h"
+#include "plugins/plugins.h"
 #include "system/files.h"
 
 #include <stdlib.h>
@@ -111,6 +112,16 @@ static const char *settings(ksv_scope *scope, const ksv_script *script, const ks
     ksv_buffer_print(&out, "kernsieve=%s\nfolder=%s",
                      ksv_shell_word(scope, ksv_absolute(scope, "/proc/self/exe")),
                      ksv_shell_word(scope, ksv_absolute(scope, folder)));
+    ksv_buffer_print(&out, "\nplugins=(");
+    const char *python = NULL;
+    for (const ksv_plugin_file *file = ksv_plugin_files; file; file = file->next) {
+        ksv_buffer_print(&out, "--plugin %s%s", ksv_shell_word(scope, file->path),
+                         file->next ? " " : "");
+        python = file->python ? file->python : python;
+    }
+    ksv_buffer_print(&out, ")");
+    if (python)
+        ksv_buffer_print(&out, "\nexport KERNSIEVE_PYTHON=%s", ksv_shell_word(scope, python));
     if (script->runs)
         add_worker_settings(&out, script, site);
     return out.data;

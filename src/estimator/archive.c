@@ -6,16 +6,21 @@
 
 #include <inttypes.h>
 
-/* Such as "{kernel: gaussian, widths: [1, 2]}". A learner's values are plain words and numbers. */
+#define PUNCTUATION "{}:, "
+
+/* Such as "{kernel: gaussian, widths: [1, 2]}". Only a plug-in's values need escapes. */
 static const char *settings_text(ksv_scope *scope, const ksv_settings *settings) {
-    ksv_buffer out = ksv_buffer_new(scope);
-    for (const ksv_param *const *all = settings->component->params, *const *param = all; *param;
-         param++)
-        ksv_buffer_print(&out, (*param)->type == KSV_LIST ? "%s%s: [%s]" : "%s%s: %s",
-                         param > all ? ", " : "{", (*param)->name,
-                         settings->values[param - all].text);
-    ksv_buffer_print(&out, "}");
-    return out.data;
+    ksv_names entries = ksv_names_new(scope);
+    for (size_t i = 0; settings->component->params[i]; i++) {
+        const ksv_param *param = settings->component->params[i];
+        const char *text = settings->values[i].text;
+        if (param->type == KSV_LIST)
+            text = ksv_format(scope, "[%s]", text);
+        else
+            text = *text ? ksv_percent_escaped(scope, text, PUNCTUATION "[") : "%00";
+        ksv_names_add(&entries, ksv_format(scope, "%s: %s", param->name, text));
+    }
+    return ksv_format(scope, "{%s}", ksv_join(scope, entries.items, ", "));
 }
 
 static ksv_settings load_settings(const ksv_archive *archive) {
@@ -23,9 +28,29 @@ static ksv_settings load_settings(const ksv_archive *archive) {
         ksv_learner_type_named(archive->scope, ksv_get_text(archive, "learner"));
     char *rest = ksv_copy(archive->scope, ksv_get_text(archive, "settings"));
     ksv_names pairs = ksv_names_new(archive->scope);
-    for (char *word; (word = strtok_r(rest, strncmp(rest, " [", 2) ? "{}:, " : "]", &rest));)
-        ksv_names_add(&pairs, word);
+    for (char *word; (word = strtok_r(rest, strncmp(rest, " [", 2) ? PUNCTUATION : "]", &rest));)
+        ksv_names_add(&pairs, ksv_percent_unescaped(archive->scope, word));
     return ksv_settings_new(archive->keep, &type->about, pairs.items);
+}
+
+static bool has_text(const ksv_archive *archive, const char *name) {
+    return ksv_find(archive, (ksv_entry){.name = name, .type = KSV_TEXTS, .is_attribute = true})
+        .count;
+}
+
+static void require_plugin(const ksv_archive *archive) {
+    if (!has_text(archive, "plugin"))
+        return;
+    const char *name = ksv_get_text(archive, "plugin"),
+               *checksum = ksv_get_text(archive, "plugin_checksum"),
+               *learner = ksv_get_text(archive, "learner"), *other = NULL;
+    for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
+        const ksv_component *about = &(*type)->about;
+        if (about->plugin && ksv_equal(about->checksum, checksum))
+            return;
+        other = ksv_equal(about->name, learner) ? about->plugin : other;
+    }
+    ksv_refuse_without_plugin(archive->scope, archive->source, name, checksum, other);
 }
 
 static ksv_entry sigma_entry(const double *sigma) {
@@ -118,7 +143,13 @@ void ksv_estimator_save(ksv_estimator *self, const ksv_archive *archive) {
         ksv_fail(archive->scope, KSV_BAD_INPUT,
                  "the estimator has seen no rows, so there is no model to save");
     ksv_require_model(archive->scope, learner, NULL);
-    ksv_put_text(archive, "learner", learner->type->about.name);
+    const ksv_component *about = &learner->type->about;
+    ksv_require_saving(archive->scope, about);
+    ksv_put_text(archive, "learner", about->name);
+    if (about->plugin) {
+        ksv_put_text(archive, "plugin", about->plugin);
+        ksv_put_text(archive, "plugin_checksum", about->checksum);
+    }
     ksv_put_text(archive, "settings", settings_text(archive->scope, &learner->settings));
     ksv_put_text(archive, "seed", ksv_format(archive->scope, "%" PRIu64, learner->seed.study));
     ksv_put(archive, sigma_entry(&learner->model.kernel.sigma));
@@ -135,6 +166,7 @@ void ksv_estimator_save(ksv_estimator *self, const ksv_archive *archive) {
 
 void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
     ksv_setup *setup = &self->setup;
+    require_plugin(archive);
     self->encoding = ksv_encoding_load(archive);
     load_request(self, archive);
     setup->learner = load_settings(archive);
@@ -150,8 +182,7 @@ void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
         ksv_learner_new(self->scope, &setup->learner, &kernel, &no_rows, setup->seed, NULL);
     self->geometry = ksv_geometry_load(archive, no_rows.inputs, no_rows.outputs);
     keep_state(self, archive);
-    if (ksv_find(archive, (ksv_entry){.name = "choice", .type = KSV_TEXTS, .is_attribute = true})
-            .count)
+    if (has_text(archive, "choice"))
         self->description.choice = ksv_get_text(archive, "choice");
     self->description.blas_core = ksv_get_text(archive, "blas_core");
 }

@@ -49,7 +49,8 @@ void ksv_estimator_describe(ksv_estimator *self) {
     about->outputs = encoding ? ksv_answer_width(encoding) : self->setup.outputs;
     if (!encoding || !self->learner)
         return;
-    *(self->learner->type->model == KSV_CENTRES ? &about->centres : &about->features) =
+    ksv_model_kind kind = self->learner->type->model;
+    *(kind == KSV_CENTRES || kind == KSV_OPAQUE ? &about->centres : &about->features) =
         ksv_model_size(&self->learner->model);
     if (about->input_names)
         return; /* the rest does not change as it learns */
@@ -120,7 +121,8 @@ const char *ksv_setting_text(const ksv_estimator *estimator, const char *key) {
         estimator->geometry ? &estimator->learner->settings : &setup->learner;
     if (ksv_has(learner, key))
         return ksv_setting(learner, key)->text;
-    return setup->table.component && ksv_has(&setup->table, key)
+    key = ksv_table_key_in(learner->component, key);
+    return key && setup->table.component && ksv_has(&setup->table, key)
                ? ksv_setting(&setup->table, key)->text
                : NULL;
 }

@@ -226,6 +226,7 @@ static void write_source(ksv_scope *scope, void *context) {
         ksv_fail(scope, KSV_BAD_INPUT,
                  "the estimator has seen no rows, so there is no model to export");
     ksv_require_model(scope, self->estimator->learner, NULL);
+    ksv_require_terms(scope, self->estimator->learner->type, "be exported");
     self->out = ksv_buffer_new(scope);
     for (const char *at = ksv_export_template; *at; at++)
         if (*at == '$')

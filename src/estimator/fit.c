@@ -30,10 +30,14 @@ static ksv_start start_of(ksv_estimator **self, size_t order) {
 }
 
 /* A pool learner's basis is far larger than its model, and borrows the rows, so it is brief. */
+static bool outlives_its_rows(const ksv_estimator *self) {
+    return ksv_is_stream(type_of(self)) || type_of(self)->keep;
+}
+
 static void train_on(ksv_estimator *self, ksv_scope *brief, ksv_samples *rows,
                      const ksv_start *how) {
     bool is_stream = ksv_is_stream(type_of(self));
-    ksv_estimator_start(self, is_stream ? self->scope : brief, brief, rows, how);
+    ksv_estimator_start(self, outlives_its_rows(self) ? self->scope : brief, brief, rows, how);
     ksv_learner *learner = self->learner;
     if (self->encoding->is_classification && !is_stream && !ksv_chooses(&learner->settings))
         ksv_calibrate_by_folds(self, brief, rows, &how->observer);
@@ -72,7 +76,7 @@ static void keep_model(ksv_estimator *self, const ksv_samples *rows) {
         size_t size = self->calibration.run_count * rows->inputs * sizeof(double);
         self->calibration.runs = memcpy(ksv_alloc(self->scope, 1, size), rows->x, size);
     }
-    if (!ksv_is_stream(type_of(self)))
+    if (!outlives_its_rows(self))
         self->learner = ksv_learner_copy_model(self->scope, self->learner);
 }
 

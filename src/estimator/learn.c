@@ -89,7 +89,7 @@ static ksv_encoding *first_encoding(ksv_estimator *fresh, ksv_scope *brief, cons
 
 static bool chooses_width(const ksv_estimator *estimator) {
     const ksv_settings *learner = &estimator->setup.learner;
-    return ksv_has(learner, "sigma") && !ksv_setting(learner, "sigma")->is_set;
+    return ksv_has_kernel(learner) && !ksv_setting(learner, "sigma")->is_set;
 }
 
 /* Whether a gap in its series is filled with its own prediction. */

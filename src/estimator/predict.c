@@ -61,6 +61,8 @@ static void refuse_what_it_lacks(ksv_scope *scope, const ksv_estimator *estimato
                  "%s cannot give error bars; auto, greedy, interpolation, window_krls and "
                  "budget_krls can",
                  type->about.name);
+    if (wanted->gradients)
+        ksv_require_terms(scope, type, "give gradients");
     if (wanted->gradients && ksv_highest_order(rows) > 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "gradients are of values, and some rows ask for derivatives");
@@ -227,6 +229,7 @@ static void suggest(ksv_scope *scope, void *context) {
     if ((!self->table && !self->matrix) || !self->picks)
         ksv_fail(scope, KSV_BAD_INPUT, "there are no candidates, or no room for the picks");
     ksv_encoded rows = encode(scope, self);
+    ksv_require_terms(scope, estimator->learner->type, "suggest runs");
     const ksv_model *model = ksv_part_of(&estimator->learner->model, 0);
     if (estimator->calibration.run_count > 0)
         model = model_of_runs(scope, estimator);

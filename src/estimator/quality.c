@@ -71,7 +71,8 @@ void ksv_require_use(ksv_scope *scope, const ksv_learner *learner, const ksv_qua
     ksv_fail(scope, KSV_FAILED,
              "%s fits its own rows worse than their mean, with an RMSE of %.3g against %.3g; %s",
              learner->type->about.name, own, trivial,
-             learner->outcome == KSV_SINGULAR
+             learner->type->about.plugin ? "try other settings, or scaled inputs"
+             : learner->outcome == KSV_SINGULAR
                  ? "rounding has ruined it, so try a smaller sigma, a rougher kernel, a ridge or "
                    "another rule"
                  : "try another rule, a rougher kernel, a ridge, a smaller sigma or epsilon, more "

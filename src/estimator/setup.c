@@ -51,6 +51,25 @@ static void by_default(assignments *self, const char *key, const char *value) {
     ksv_names_add(&self->values, value);
 }
 
+const char *ksv_table_key_in(const ksv_component *learner, const char *key) {
+    if (strncmp(key, "table.", strlen("table.")) == 0)
+        return key + strlen("table.");
+    return learner->params[ksv_param_index(learner, key)] ? NULL : key;
+}
+
+/* Those that are not the learner's. */
+static assignments others_of(const assignments *all, const ksv_component *learner) {
+    assignments others = split(all->scope, (const char *[]){NULL});
+    for (size_t i = 0; i < all->keys.count; i++) {
+        const char *key = ksv_table_key_in(learner, all->keys.items[i]);
+        if (!key || strncmp(key, "tune.", strlen("tune.")) == 0 || ksv_equal(key, "tune"))
+            continue;
+        ksv_names_add(&others.keys, key);
+        ksv_names_add(&others.values, all->values.items[i]);
+    }
+    return others;
+}
+
 static ksv_value read_value(const assignments *self, const ksv_component *component, size_t index) {
     const ksv_param *param = component->params[index];
     ksv_names given = values_of(self, param->name);
@@ -105,7 +124,9 @@ static void refuse_unknown_keys(const assignments *self, const ksv_component *le
         ksv_names_add(&known, (*param)->name);
     for (const ksv_param *const *param = ksv_table_params; *param; param++)
         if (is_for_tables ? (*param)->type != KSV_FILE : ksv_is_listed(matrix_keys, (*param)->name))
-            ksv_names_add(&known, (*param)->name);
+            ksv_names_add(&known, ksv_table_key_in(learner, (*param)->name)
+                                      ? (*param)->name
+                                      : ksv_format(self->scope, "table.%s", (*param)->name));
     ksv_names_add(&known, is_for_tables ? "labels" : outputs.name);
     for (size_t i = 0; i < self->keys.count; i++) {
         const char *key = self->keys.items[i], *value = self->values.items[i];
@@ -152,30 +173,37 @@ static void limit_size(const assignments *self, ksv_settings *learner) {
                             ksv_value_parse(self->scope, &ksv_max_size_param, limit));
 }
 
+static bool is_given_and_set(const assignments *self, const ksv_settings *learner,
+                             const char *key) {
+    return last_value(self, key) && ksv_has_ours(learner, key) && ksv_setting(learner, key)->is_set;
+}
+
 ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for_tables) {
     assignments self = split(scope, given);
     by_default(&self, "learner", "auto");
     const ksv_learner_type *type = ksv_learner_type_named(scope, last_value(&self, "learner"));
     refuse_unknown_keys(&self, &type->about, is_for_tables);
-    by_default(&self, "seed", "0");
-    by_default(&self, "file", "-");
-    by_default(&self, outputs.name, "1");
+    if (ksv_is_listed(values_of(&self, "tune").items, "true"))
+        ksv_require_ranges(scope, &type->about);
+    assignments others = others_of(&self, &type->about);
+    by_default(&others, "seed", "0");
+    by_default(&others, "file", "-");
+    by_default(&others, outputs.name, "1");
     if (!is_for_tables) {
-        by_default(&self, "scale", "none");
-        by_default(&self, "missing", "error");
+        by_default(&others, "scale", "none");
+        by_default(&others, "missing", "error");
     }
     ksv_setup setup = {
         .learner = read_settings(&self, &type->about),
-        .table = read_settings(&self, ksv_table_keys()),
-        .seed = {.study = ksv_seed_parse(scope, last_value(&self, "seed"))},
-        .outputs = (size_t)ksv_value_parse(scope, &outputs, last_value(&self, outputs.name)).number,
+        .table = read_settings(&others, ksv_table_keys()),
+        .seed = {.study = ksv_seed_parse(scope, last_value(&others, "seed"))},
+        .outputs =
+            (size_t)ksv_value_parse(scope, &outputs, last_value(&others, outputs.name)).number,
         .has_step_size = last_value(&self, "step_size") != NULL,
-        .has_train = last_value(&self, "train") != NULL};
-    setup.has_tolerance =
-        last_value(&self, "epsilon") && ksv_setting(&setup.learner, "epsilon")->is_set;
-    setup.has_step_limit =
-        last_value(&self, "max_steps") && ksv_setting(&setup.learner, "max_steps")->is_set;
+        .has_train = last_value(&others, "train") != NULL};
+    setup.has_tolerance = is_given_and_set(&self, &setup.learner, "epsilon");
+    setup.has_step_limit = is_given_and_set(&self, &setup.learner, "max_steps");
     limit_size(&self, &setup.learner);
-    setup.labels = read_labels(&self, &setup.table);
+    setup.labels = read_labels(&others, &setup.table);
     return setup;
 }

@@ -20,4 +20,8 @@ typedef struct {
  * defaults of `kernsieve fit`. Any other prepares nothing unasked, and takes fewer keys. */
 ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for_tables);
 
+/* The key as the table knows it. A plug-in's parameter takes the place of a table's key of that
+ * name, which is then written table.KEY; NULL for such a parameter. */
+const char *ksv_table_key_in(const ksv_component *learner, const char *key);
+
 #endif

@@ -100,6 +100,17 @@ bool ksv_is_searched(const ksv_component *learner, const ksv_param *param) {
     return ksv_has_range(param) && !((const ksv_learner_type *)learner)->chosen_steps;
 }
 
+void ksv_require_ranges(ksv_scope *scope, const ksv_component *learner) {
+    bool has_range = !learner->plugin;
+    for (const ksv_param *const *param = learner->params; *param; param++)
+        has_range |= ksv_has_range(*param);
+    if (!has_range)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s gives no parameter of %s a range to search; give some there, or list their "
+                 "values in tune",
+                 learner->plugin, learner->name);
+}
+
 /* One candidate that suits the rows is enough, and some kernel suits any derivatives. */
 static void check_tuned(ksv_scope *scope, const ksv_settings *settings, ksv_shape shape) {
     double size = ksv_grid_size(settings);
@@ -114,7 +125,11 @@ static void check_tuned(ksv_scope *scope, const ksv_settings *settings, ksv_shap
                  "tune needs at least %zu training rows at once, to validate on some of them, and "
                  "there are %zu",
                  KSV_LEAST_TUNING_ROWS, shape.train);
-    bool searches_kernel = ksv_has(settings, "kernel") &&
+    for (size_t i = 0; settings->component->params[i]; i++)
+        if (settings->values[i].most_terms > 0 && ksv_learner_type_of(settings)->hides_size)
+            ksv_fail(scope, KSV_BAD_INPUT, "%s does not tell its size, so max_size cannot limit it",
+                     settings->component->name);
+    bool searches_kernel = ksv_has_ours(settings, "kernel") &&
                            ksv_setting(settings, "kernel")->is_tuned &&
                            !*ksv_setting(settings, "kernel")->items;
     for (size_t index = (size_t)size, is_found = false; !is_found && index-- > 0;) {
@@ -135,6 +150,33 @@ void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape
         check_tuned(scope, settings, *shape);
     else
         inspect(scope, &(inspection){settings, shape});
+}
+
+void ksv_refuse_without_plugin(ksv_scope *scope, const char *stored, const char *plugin,
+                               const char *checksum, const char *other) {
+    if (other)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the plug-in %s is not the one that %s was made with, whose SHA-256 is %.64s",
+                 other, stored, checksum);
+    ksv_fail(
+        scope, KSV_BAD_INPUT,
+        "%s was made with the plug-in %.200s (SHA-256 %.64s). A stored file never loads code, so "
+        "name your copy of it with the command's --plugin",
+        stored, plugin, checksum);
+}
+
+void ksv_require_saving(ksv_scope *scope, const ksv_component *learner) {
+    if (((const ksv_learner_type *)learner)->cannot_save)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s cannot save itself; in %s, give it the methods get_state, which returns a "
+                 "dict of arrays, and set_state",
+                 learner->name, learner->plugin);
+}
+
+void ksv_require_terms(ksv_scope *scope, const ksv_learner_type *type, const char *work) {
+    if (type->answer)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s predicts by its own code in %s, so it cannot %s",
+                 type->about.name, type->about.plugin, work);
 }
 
 ksv_cost ksv_learner_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
@@ -164,24 +206,24 @@ size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows) {
     return type->takes_rows_once ? ksv_min(most, rows) : most;
 }
 
-static bool has_kernel(const ksv_settings *settings) {
-    return ksv_learner_type_of(settings)->model != KSV_INPUTS;
-}
-
 ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
                               const ksv_samples *train, ksv_seed seed) {
-    return has_kernel(settings) ? ksv_kernel_from(scope, settings, train, seed)
-                                : ksv_learner_kernel_of_width(scope, settings, NAN);
+    if (ksv_has_kernel(settings))
+        return ksv_kernel_from(scope, settings, train, seed);
+    return ksv_learner_kernel_of_width(
+        scope, settings, ksv_has(settings, "sigma") ? ksv_number(settings, "sigma") : NAN);
 }
 
 ksv_kernel ksv_learner_kernel_of_width(ksv_scope *scope, const ksv_settings *settings,
                                        double sigma) {
-    return (ksv_kernel){
-        .kind = ksv_kernel_kind_of(settings), .sigma = sigma, .loops = ksv_loops_select(scope)};
+    return (ksv_kernel){.kind =
+                            ksv_has_kernel(settings) ? ksv_kernel_kind_of(settings) : KSV_GAUSSIAN,
+                        .sigma = sigma,
+                        .loops = ksv_loops_select(scope)};
 }
 
 void ksv_require_width(ksv_scope *scope, const ksv_settings *settings, size_t rows) {
-    if (rows < 2 && has_kernel(settings) && !ksv_chooses(settings) &&
+    if (rows < 2 && ksv_has_kernel(settings) && !ksv_chooses(settings) &&
         !ksv_setting(settings, "sigma")->is_set)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "sigma cannot be chosen from one row; set it, or begin with a block of rows");
@@ -190,7 +232,8 @@ void ksv_require_width(ksv_scope *scope, const ksv_settings *settings, size_t ro
 static ksv_model empty_model(const ksv_learner *learner, const ksv_kernel *kernel) {
     ksv_scope *scope = learner->scope;
     size_t inputs = learner->train->inputs;
-    if (learner->type->model == KSV_CENTRES || ksv_outputs(learner->train) > 1)
+    if (learner->type->model == KSV_CENTRES || learner->type->model == KSV_OPAQUE ||
+        ksv_outputs(learner->train) > 1)
         return ksv_model_of_centres(scope, kernel, inputs);
     return ksv_model_of_features(
         scope, kernel,
@@ -223,6 +266,11 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                                  .state = ksv_alloc(scope, 1, type->state_size)};
     own->learner.model = empty_model(&own->learner, kernel);
     own->learner.model.outputs = ksv_outputs(train);
+    if (type->answer && ksv_outputs(train) == 1) {
+        own->learner.model.answer = type->answer;
+        own->learner.model.owner = &own->learner;
+        own->learner.largest_target = 1; /* it need not begin at 0, as a sum does */
+    }
     if (ksv_outputs(train) > 1 && !type->shares_centres)
         ksv_members_start(&own->learner);
     else if (type->start && (ksv_is_stream(type) || train->count > 0))

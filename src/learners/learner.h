@@ -20,8 +20,8 @@
 typedef struct ksv_learner ksv_learner;
 
 /* What the model is a weighted sum of. The first two need the parameters kernel and sigma, and
- * random features also need features and map. */
-typedef enum { KSV_CENTRES, KSV_RANDOM_FEATURES, KSV_INPUTS } ksv_model_kind;
+ * random features also need features and map. An opaque model has no terms that we can see. */
+typedef enum { KSV_CENTRES, KSV_RANDOM_FEATURES, KSV_INPUTS, KSV_OPAQUE } ksv_model_kind;
 
 typedef enum {
     KSV_STREAM,    /* a step is one row, in order */
@@ -40,6 +40,7 @@ typedef struct {
     bool shares_centres; /* among several outputs; any other learner gets a member for each */
     bool has_power; /* its model is a Gaussian process's mean, given its centres and its `ridge` */
     bool takes_rows_once; /* a pool learner that cannot take more steps than there are rows */
+    bool hides_size, cannot_save;
     size_t state_size;
     /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.
      */
@@ -70,7 +71,9 @@ typedef struct {
     void (*fitted)(ksv_learner *learner, double *out);
     /* Optional. In words, the setting that keeps it from meeting epsilon; NULL if none does. */
     const char *(*smoothing)(const ksv_learner *learner);
-    /* Optional, for a stream learner: saves or loads its state, beyond the model. */
+    /* Optional. Predicts in place of the model's sum. */
+    ksv_answerer *answer;
+    /* Optional. Saves or loads its state, beyond the model. */
     void (*keep)(ksv_learner *learner, ksv_archive *archive);
 } ksv_learner_type;
 
@@ -97,8 +100,8 @@ struct ksv_learner {
     ksv_learner **members; /* if it is not NULL, they do the learning, and there is no state */
 };
 
-/* Ends with NULL. */
-extern const ksv_learner_type *const ksv_learner_types[];
+/* Ends with NULL. Loading a plug-in replaces it with a longer list. */
+extern const ksv_learner_type *const *ksv_learner_types;
 
 static inline const ksv_learner_type *ksv_learner_type_of(const ksv_settings *settings) {
     return (const ksv_learner_type *)settings->component;
@@ -108,12 +111,18 @@ static inline bool ksv_is_stream(const ksv_learner_type *type) {
     return type->pace == KSV_STREAM;
 }
 
+static inline bool ksv_has_kernel(const ksv_settings *settings) {
+    return ksv_learner_type_of(settings)->model <= KSV_RANDOM_FEATURES;
+}
+
 static inline bool ksv_chooses(const ksv_settings *settings) {
     return ksv_learner_type_of(settings)->chosen_steps != NULL;
 }
 
 /* Whether `tune: true` searches this parameter of the learner. */
 bool ksv_is_searched(const ksv_component *learner, const ksv_param *param);
+/* Refuses `tune: true` for a plug-in that it would leave untuned. */
+void ksv_require_ranges(ksv_scope *scope, const ksv_component *learner);
 
 static inline bool ksv_has_failed(ksv_outcome outcome) {
     return outcome == KSV_DIVERGED || outcome == KSV_INFEASIBLE;
@@ -128,6 +137,13 @@ void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape
 bool ksv_learner_suits(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
 /* Refuses rows whose derivatives, of this order, the learner or its kernel cannot take. */
 void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, size_t order);
+/* `stored` was made with that plug-in. `other` is the loaded one that stands in its place, or NULL.
+ */
+_Noreturn void ksv_refuse_without_plugin(ksv_scope *scope, const char *stored, const char *plugin,
+                                         const char *checksum, const char *other);
+void ksv_require_saving(ksv_scope *scope, const ksv_component *learner);
+/* Refuses a learner whose model is not our sum, for work that reads its terms. */
+void ksv_require_terms(ksv_scope *scope, const ksv_learner_type *type, const char *work);
 /* Of all its outputs. */
 ksv_cost ksv_learner_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps);
 size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);

@@ -37,8 +37,8 @@ typedef struct {
     ksv_data (*generate)(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed);
 } ksv_problem_type;
 
-/* Ends with NULL. */
-extern const ksv_problem_type *const ksv_problem_types[];
+/* Ends with NULL. Loading a plug-in replaces it with a longer list. */
+extern const ksv_problem_type *const *ksv_problem_types;
 
 static inline const ksv_problem_type *ksv_problem_type_of(const ksv_problem *problem) {
     return (const ksv_problem_type *)problem->settings.component;

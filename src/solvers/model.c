@@ -40,8 +40,10 @@ double *ksv_model_all_weights(ksv_model *model) {
 
 size_t ksv_model_size(const ksv_model *model) {
     size_t size = 0;
-    for (size_t p = 0; p < ksv_part_count(model); p++)
-        size += ksv_part_of(model, p)->count / ksv_terms_a_centre(ksv_part_of(model, p));
+    for (size_t p = 0; p < ksv_part_count(model); p++) {
+        const ksv_model *part = ksv_part_of(model, p);
+        size += part->count / ksv_terms_a_centre(part) + part->hidden_terms;
+    }
     return size;
 }
 
@@ -154,6 +156,10 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
 
 /* Of a model without parts. `out` holds the trend, or zeros. */
 static void add_terms(const ksv_model *model, const ksv_samples *rows, double *out) {
+    if (model->answer) {
+        model->answer(model, rows, out);
+        return;
+    }
     for (size_t i = 0; i < rows->count && model->features; i++) {
         double value = ksv_model_value(model, ksv_model_features(model, rows, i));
         out[i] = rows->trend ? out[i] + value : value;
@@ -200,7 +206,8 @@ size_t ksv_model_support(const ksv_model *model) {
 
 bool ksv_model_supports(const ksv_model *model, size_t term) {
     size_t terms = ksv_terms_a_centre(model);
-    for (size_t k = 0; k < model->outputs && (terms == 1 || term % terms == 0); k++)
+    for (size_t k = 0; k < model->outputs && !model->answer && (terms == 1 || term % terms == 0);
+         k++)
         for (size_t j = term; j < term + terms; j++)
             if (ksv_model_weights(model, k)[j] != 0)
                 return true;

@@ -6,7 +6,12 @@
 #include "kernels/features.h"
 #include "solvers/link.h"
 
-typedef struct ksv_model {
+typedef struct ksv_model ksv_model;
+
+/* Adds its predictions to `out`, and fails on the model's scope. */
+typedef void ksv_answerer(const ksv_model *model, const ksv_samples *rows, double *out);
+
+struct ksv_model {
     ksv_scope *scope;
     ksv_kernel kernel;
     ksv_link link; /* between the sum, with its trend, and a prediction */
@@ -25,8 +30,12 @@ typedef struct ksv_model {
     /* Several outputs share the centres, or each has a model of its own and this one is empty. */
     size_t outputs;
     double *shared; /* once settled, [output][padded centre]; `weights` are then unused */
-    struct ksv_model **parts;
-} ksv_model;
+    ksv_model **parts;
+    /* A plug-in may answer in place of the sum, and hold terms of its own. */
+    ksv_answerer *answer;
+    void *owner;
+    size_t hidden_terms;
+};
 
 ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_t inputs);
 ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel, ksv_features *features);

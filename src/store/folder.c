@@ -1,43 +1,24 @@
 #include "store/folder.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include "system/locks.h"
 
 /* Two bytes of one file: the first guards the stored files, the second marks a job at work. */
 enum { STORE, ACTIVE };
 
-static void unlock(void *descriptor) {
-    if (*(int *)descriptor >= 0)
-        close(*(int *)descriptor);
-}
-
-static int *open_lock(ksv_scope *scope, const char *folder) {
-    const char *path = ksv_path(scope, folder, ".lock");
-    int *descriptor = ksv_resource(scope, sizeof *descriptor, unlock);
-    *descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    return descriptor;
-}
-
-static int *lock_byte(ksv_scope *scope, const char *folder, off_t byte, bool alone) {
-    int *descriptor = open_lock(scope, folder);
-    struct flock lock = {.l_type = alone ? F_WRLCK : F_RDLCK, .l_start = byte, .l_len = 1};
-    while (fcntl(*descriptor, F_OFD_SETLKW, &lock) != 0 && errno == EINTR)
-        continue;
-    return descriptor;
+static const char *lock_path(ksv_scope *scope, const char *folder) {
+    return ksv_path(scope, folder, ".lock");
 }
 
 void *ksv_folder_lock(ksv_scope *scope, const char *folder, bool alone) {
-    return lock_byte(scope, folder, STORE, alone);
+    return ksv_lock_byte(scope, lock_path(scope, folder), STORE, alone);
 }
 
 bool ksv_folder_is_active(ksv_scope *scope, const char *folder) {
-    struct flock lock = {.l_type = F_WRLCK, .l_start = ACTIVE, .l_len = 1};
-    return fcntl(*open_lock(scope, folder), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return ksv_is_byte_locked(scope, lock_path(scope, folder), ACTIVE);
 }
 
 void ksv_folder_mark_active(ksv_scope *scope, const char *folder) {
-    lock_byte(scope, folder, ACTIVE, false);
+    ksv_lock_byte(scope, lock_path(scope, folder), ACTIVE, false);
 }
 
 typedef struct {

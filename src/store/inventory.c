@@ -32,7 +32,7 @@ static void refuse_changed_data(const surveyor *self) {
         if (length > digits + 2 && !strstr(own, ksv_format(scope, "%.*s", digits, line)) &&
             strstr(own, ksv_format(scope, "%.*s\n", length - digits, line + digits)))
             ksv_fail(scope, KSV_BAD_INPUT,
-                     "the data file %.*s has changed since %s stored runs on it (its SHA-256 "
+                     "the file %.*s has changed since %s stored runs with it (its SHA-256 "
                      "differs). " WAY_ON,
                      length - digits - 2, line + digits + 2, self->found->folder);
         line += length + (line[length] != '\0');

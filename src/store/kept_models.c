@@ -1,7 +1,9 @@
 #include "store/kept_models.h"
 
 #include "kernsieve/kernsieve.h"
+#include "learners/learner.h"
 #include "system/files.h"
+#include "system/messages.h"
 
 #include <unistd.h>
 
@@ -36,21 +38,35 @@ static void publish(ksv_scope *scope, const void *bytes, size_t size, const char
         ksv_fail(scope, KSV_FAILED, "%s; the results are whole", error.message);
 }
 
+static bool is_known(const char *learner) {
+    const ksv_learner_type *const *type = ksv_learner_types;
+    while (*type && !ksv_equal((*type)->about.name, learner))
+        type++;
+    return *type != NULL;
+}
+
 /* A study that has changed numbers its configurations anew, so files without a model go. */
-void ksv_kept_models_publish(ksv_scope *scope, const char *path, size_t configs,
-                             const char *folder) {
+void ksv_kept_models_publish(ksv_scope *scope, const char *path, const ksv_catalog *catalog,
+                             const char *folder, bool is_new) {
     ksv_h5 file = ksv_h5_open(scope, path, KSV_H5_READ);
     bool goes_on = ksv_h5_has(&file, "models") || ksv_exists(ksv_path(scope, folder, "models"));
+    size_t unknown = 0;
     for (size_t config = 0; goes_on; config++) {
         ksv_scope *brief = ksv_scope_child(scope);
         const char *own = ksv_format(brief, "%s/models/config_%zu.h5", folder, config);
         size_t size;
         const void *bytes = ksv_kept_model_read(&file, brief, config, &size);
-        if (bytes)
+        bool needs_plugin =
+            bytes && config < catalog->configs && !is_known(catalog->learners[config]);
+        unknown += needs_plugin;
+        if (bytes && !needs_plugin)
             publish(brief, bytes, size, own);
-        else
-            goes_on = unlink(own) == 0 || config < configs;
+        else if (!bytes || is_new)
+            goes_on = unlink(own) == 0 || config < catalog->configs;
         ksv_scope_free(brief);
     }
     ksv_h5_close(&file);
+    if (unknown > 0)
+        ksv_say("The models of plug-ins are in %s; merge with --plugin to copy them to models/",
+                path);
 }

@@ -104,11 +104,12 @@ ksv_tally ksv_folder_merge(ksv_scope *parent, const char *folder, bool partial,
     if (partial) {
         gather(scope, folder, inventory, KSV_PARTIAL_NAME, listener);
     } else if (tally.stored == tally.runs) {
-        if (!ksv_is_merged(inventory))
+        bool is_new = !ksv_is_merged(inventory);
+        if (is_new)
             gather(scope, folder, inventory, KSV_RESULTS_NAME, listener);
         tidy(scope, folder, inventory);
-        ksv_kept_models_publish(scope, ksv_path(scope, folder, KSV_RESULTS_NAME), plan.configs,
-                                folder);
+        ksv_kept_models_publish(scope, ksv_path(scope, folder, KSV_RESULTS_NAME), &plan, folder,
+                                is_new);
     }
     ksv_scope_free(scope);
     return tally;

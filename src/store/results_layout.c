@@ -36,7 +36,10 @@ static void write_parameter(const ksv_h5 *file, const ksv_study *study, hid_t ax
         size_t index = ksv_param_index(settings->component, param->name);
         const ksv_param *own = settings->component->params[index];
         const ksv_value *value = own ? &settings->values[index] : NULL;
-        are_numbers &= !own || own->type <= KSV_FLAG;
+        are_numbers &=
+            !own || own->type <= KSV_FLAG ||
+            (own->type == KSV_ANY && !(value->is_tuned && ksv_used_words(settings, index)) &&
+             (value->is_tuned || !isnan(value->number) || ksv_equal(value->text, "none")));
         numbers[i] = value && !value->is_tuned ? value->number : NAN;
         texts[i] = value ? value->text : "";
     }
@@ -60,6 +63,14 @@ static void write_settings(const ksv_h5 *file, const ksv_study *study, hid_t axi
     for (size_t i = 0; i < study->catalog.configs; i++)
         names[i] = (of_problem ? ksv_problem_label : ksv_learner_label)(&study->configs[i]);
     ksv_h5_write_texts(file, of_problem ? "problem_label" : "learner_label", axis, names);
+    bool has_plugin = false;
+    for (size_t i = 0; i < study->catalog.configs; i++) {
+        const ksv_component *own = settings_of(&study->configs[i], of_problem)->component;
+        has_plugin |= own->plugin != NULL;
+        names[i] = own->plugin ? ksv_format(file->scope, "%s:%s", own->plugin, own->checksum) : "";
+    }
+    if (has_plugin)
+        ksv_h5_write_texts(file, of_problem ? "problem_plugin" : "plugin", axis, names);
     ksv_names written = ksv_names_new(file->scope);
     for (size_t i = 0; i < study->catalog.configs; i++)
         for (const ksv_param *const *param =
@@ -119,16 +130,37 @@ static void write_outputs(const ksv_h5 *file, const ksv_study *study, hid_t conf
                      NULL);
 }
 
+/* NULL if the choice is a number. */
+static const char *meanings_of(ksv_scope *scope, const ksv_settings *settings, size_t param) {
+    const char *const *words = ksv_used_words(settings, param);
+    ksv_buffer text = {.scope = scope};
+    for (; words && *words; words++) {
+        ksv_buffer_print(&text, "%s", text.length ? " " : "");
+        for (const char *c = *words; *c; c++)
+            ksv_buffer_add(&text, c, *c != ' ');
+    }
+    return text.data;
+}
+
 /* A choice is stored as its index, which the attributes explain. */
 static void write_choices(const ksv_h5 *file, const ksv_study *study, hid_t config, hid_t trial) {
-    ksv_names names = ksv_names_new(file->scope);
+    ksv_names names = ksv_names_new(file->scope), meanings = ksv_names_new(file->scope);
     for (size_t i = 0; i < study->catalog.configs; i++) {
         const ksv_settings *settings = &study->configs[i].learner;
         for (size_t k = 0; settings->component->params[k]; k++) {
-            const ksv_param *param = settings->component->params[k];
             const char *name = ksv_used_name(file->scope, settings, k);
-            if (!name || !ksv_names_add_new(&names, name))
+            if (!name)
                 continue;
+            const char *words = meanings_of(file->scope, settings, k);
+            if (!ksv_names_add_new(&names, name)) {
+                if (words && settings->component->plugin &&
+                    !ksv_equal(words, meanings.items[ksv_name_index(names.items, name)]))
+                    ksv_fail(file->scope, KSV_BAD_INPUT,
+                             "entries of %s tune %s among different words; give them one list",
+                             settings->component->name, settings->component->params[k]->name);
+                continue;
+            }
+            ksv_names_add(&meanings, words ? words : "");
             hid_t used = ksv_h5_write(file,
                                       &(ksv_h5_array){.name = name,
                                                       .meaning = "the value that tuning chose",
@@ -136,11 +168,8 @@ static void write_choices(const ksv_h5 *file, const ksv_study *study, hid_t conf
                                                       .axes = {config, trial},
                                                       .has_fill = true},
                                       NULL);
-            if (param->type == KSV_FLAG)
-                ksv_h5_set_text(file, used, "flag_meanings", "false true");
-            if (param->choices)
-                ksv_h5_set_text(file, used, "flag_meanings",
-                                ksv_join(file->scope, param->choices, " "));
+            if (words)
+                ksv_h5_set_text(file, used, "flag_meanings", words);
         }
     }
     ksv_h5_set_text(file, file->id, "tuned", ksv_join(file->scope, names.items, " "));

@@ -1,21 +1,36 @@
 #include "store/stored_study.h"
 
+#include "plugins/plugins.h"
 #include "store/results.h"
 #include "system/text_file.h"
 
 #define MOST_BYTES ((size_t)16 << 20)
 
 /* A study that was stored before identifiers were left out has no key `use`, and used them all. */
-static ksv_node with_stored_defaults(ksv_scope *scope, const char *path, const char *study,
+static ksv_node with_stored_defaults(ksv_scope *scope, const char *path, const ksv_node *root,
                                      const ksv_node *overrides) {
     ksv_node all = overrides ? *overrides : (ksv_node){.kind = KSV_MAPPING};
-    ksv_node root = ksv_yaml_parse(scope, path, study, strlen(study));
-    const ksv_node *problem = ksv_node_find(&root, "problem");
-    if (problem && ksv_node_find(problem, "file") && !ksv_node_find(problem, "use") &&
+    const ksv_node *problem = ksv_node_find(root, "problem"),
+                   *name = problem ? ksv_node_find(problem, "name") : NULL;
+    if (name && name->text && ksv_equal(name->text, "table") && !ksv_node_find(problem, "use") &&
         !ksv_node_find(&all, "problem") && !ksv_node_find(&all, "problem.use"))
         ksv_node_put(scope, &all, "problem.use",
                      (ksv_node){.kind = KSV_SCALAR, .place = path, .text = "*"});
     return all;
+}
+
+/* The checksums are lines of a digest, two spaces and a name. Each must be loaded already. */
+static void require_plugins(ksv_scope *scope, const char *path, const ksv_node *root,
+                            const char *checksums) {
+    const ksv_node *list = ksv_node_find(root, "plugins");
+    char *rest = ksv_copy(scope, checksums);
+    for (char *line; list && (line = strtok_r(rest, "\n", &rest));)
+        for (const ksv_node *item = list->items; item != ksv_node_end(list); item++) {
+            const char *checksum = ksv_format(scope, "%.*s", 2 * KSV_DIGEST_BYTES, line);
+            if (item->text && ksv_equal(line, ksv_format(scope, "%s  %s", checksum,
+                                                         ksv_yaml_scalar(scope, item->text))))
+                ksv_require_plugin(scope, path, item->text, checksum);
+        }
 }
 
 static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *folder,
@@ -25,10 +40,14 @@ static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *fo
     ksv_results_close(results);
     ksv_buffer text = {
         .scope = scope, .data = (char *)stored.study, .length = strlen(stored.study)};
-    ksv_node all = with_stored_defaults(scope, path, stored.study, overrides);
+    const char *checksums = stored.provenance.fields[KSV_DATA_CHECKSUMS];
+    ksv_node root = ksv_yaml_parse(scope, path, text.data, text.length);
+    require_plugins(scope, path, &root, checksums);
+    ksv_node all = with_stored_defaults(scope, path, &root, overrides);
+    /* A stored file never loads code. */
+    ksv_node_put(scope, &all, "plugins", (ksv_node){.kind = KSV_SEQUENCE, .place = path});
     ksv_study *study =
         ksv_study_parse(scope, path, text, (const char *[]){stored.folder, folder, NULL}, &all);
-    const char *checksums = stored.provenance.fields[KSV_DATA_CHECKSUMS];
     for (const ksv_source *source = study->sources; source < study->sources + study->source_count;
          source++) {
         const char *named = ksv_format(scope, "  %s\n", ksv_yaml_scalar(scope, source->name));

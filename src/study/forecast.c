@@ -60,8 +60,12 @@ static ksv_forecast forecast_one(ksv_scope *scope, const ksv_study *study, const
     bool is_affordable = allowance > SHORTEST_PILOT &&
                          config->cost.bytes + config->cost.sharded_bytes < LARGEST_PILOT;
     ksv_scope *brief = ksv_scope_child(scope);
-    bool has_ended = is_affordable && ksv_try(brief, run_pilot, &self, &(ksv_error){""}) == KSV_OK;
+    ksv_error error;
+    ksv_status status = is_affordable ? ksv_try(brief, run_pilot, &self, &error) : KSV_STOPPED;
+    bool has_ended = status == KSV_OK;
     ksv_scope_free(brief);
+    if (status == KSV_FAILED && config->learner.component->plugin) /* so would every job */
+        ksv_fail(scope, status, "%s", error.message);
     ksv_forecast forecast = {
         expected_cost(config, has_ended ? self.steps : ksv_guess_centres(&config->problem->shape)),
         ksv_now() - start};

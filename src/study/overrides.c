@@ -65,6 +65,8 @@ ksv_node ksv_overrides_read(ksv_scope *scope, const char *const *assignments,
     ksv_node all = {.kind = KSV_MAPPING, .place = "--set"};
     for (; *assignments; assignments++) {
         ksv_node value = read_assignment(scope, *assignments);
+        if (ksv_equal(value.key, "plugins"))
+            ksv_fail(scope, KSV_BAD_INPUT, "--set cannot load plug-ins; name each with --plugin");
         const ksv_node *earlier = ksv_node_find(&all, value.key);
         const ksv_param *list = find_list(value.key);
         if (earlier && !list && notice)

@@ -11,7 +11,7 @@
 /* Reads each file once in each way. NULL if the setting names none. */
 static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const char *const *folders,
                                      const ksv_settings *problem, const char *key) {
-    if (!ksv_has(problem, key) || !ksv_setting(problem, key)->is_set)
+    if (!ksv_has_ours(problem, key) || !ksv_setting(problem, key)->is_set)
         return NULL;
     const char *name = ksv_setting(problem, key)->text;
     const char *way = ksv_reading_text(scope, problem);
@@ -39,6 +39,9 @@ static bool is_in_key(const ksv_param *param, const ksv_value *value) {
 /* A file counts by its contents, wherever it is. */
 static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings *settings) {
     ksv_buffer_print(out, "%s\n", settings->component->name);
+    const char *checksum = settings->component->checksum;
+    if (checksum)
+        ksv_buffer_print(out, "plugin=%s\n", checksum);
     for (size_t i = 0; settings->component->params[i]; i++) {
         const ksv_param *param = settings->component->params[i];
         const char *text = settings->values[i].text;
@@ -46,22 +49,22 @@ static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings
             text = ksv_equal(study->sources[j].name, settings->values[i].text)
                        ? study->sources[j].checksum
                        : text;
-        if (is_in_key(param, &settings->values[i]))
+        if (checksum || is_in_key(param, &settings->values[i]))
             ksv_buffer_print(out, "%s=%s\n", param->name, text);
     }
 }
 
 static const char *key_of(ksv_scope *scope, const ksv_study *study, const ksv_config *config) {
     ksv_buffer text = ksv_buffer_new(scope);
-    unsigned char digest[KSV_DIGEST_BYTES];
     describe(&text, study, &config->problem->settings);
     const char *identifiers = config->problem->identifiers;
     if (identifiers && *identifiers)
         ksv_buffer_print(&text, "identifiers=%s\n", identifiers);
     describe(&text, study, &config->learner);
-    ksv_sha256(scope, text.data, text.length, digest);
+    char *key = ksv_text_checksum(scope, text.data);
     ksv_release(text.data);
-    return ksv_hex(scope, digest, KSV_KEY_LENGTH / 2);
+    key[KSV_KEY_LENGTH] = '\0';
+    return key;
 }
 
 static unsigned wanted_metrics(ksv_scope *scope, const ksv_settings *record) {
@@ -84,8 +87,14 @@ static ksv_recording plan_recording(const ksv_config *config, const ksv_settings
     }
     if (shape->test == 0)
         recording.metrics &= ~(KSV_TEST_METRICS | KSV_BIT(KSV_TEST_SECONDS));
-    if (!ksv_is_stream(ksv_learner_type_of(&config->learner)))
+    const ksv_learner_type *type = ksv_learner_type_of(&config->learner);
+    if (!ksv_is_stream(type))
         recording.metrics &= ~KSV_BIT(KSV_ONLINE_MSE);
+    if (type->answer)
+        recording.metrics &=
+            ~(KSV_BIT(KSV_STORED_SAMPLES) | KSV_BIT(KSV_UPDATES) | KSV_BIT(KSV_RKHS_NORM));
+    if (type->hides_size)
+        recording.metrics &= ~KSV_BIT(KSV_SUPPORT_VECTORS);
     if (!shape->is_classification)
         recording.metrics &= ~KSV_BIT(KSV_TEST_ERROR_RATE);
     return recording;
@@ -115,6 +124,7 @@ static void add_configs(ksv_scope *scope, ksv_study *study, const ksv_study_file
                                  .label = sweep->label,
                                  .takes_snapshot = ksv_integer(&file->record, "snapshot"),
                                  .keeps_model = ksv_integer(&file->record, "models")};
+            config.keeps_model &= !ksv_learner_type_of(&config.learner)->cannot_save;
             ksv_scope_place(scope, sweep->place);
             ksv_learner_check(scope, &config.learner, &problem->shape);
             config.recording = plan_recording(&config, &file->record, wanted);
@@ -206,7 +216,7 @@ ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text
                            const char *const *folders, const ksv_node *overrides) {
     ksv_study_file file =
         ksv_study_file_read(scope, ksv_yaml_parse(scope, source, text.data, text.length),
-                            overrides ? overrides : &(ksv_node){.kind = KSV_MAPPING});
+                            folders[0], overrides ? overrides : &(ksv_node){.kind = KSV_MAPPING});
     ksv_study *study = ksv_alloc(scope, 1, sizeof *study);
     study->seed = file.seed;
     study->sources = ksv_alloc(scope, 0, sizeof(ksv_source));
@@ -222,6 +232,9 @@ ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text
     for (size_t i = 0; i < study->source_count; i++)
         ksv_names_add_new(&checksums, ksv_format(scope, "%s  %s", study->sources[i].checksum,
                                                  ksv_yaml_scalar(scope, study->sources[i].name)));
+    for (const ksv_component *const *each = file.from_plugins; *each; each++)
+        ksv_names_add(&checksums, ksv_format(scope, "%s  %s", (*each)->checksum,
+                                             ksv_yaml_scalar(scope, (*each)->plugin)));
     const char **fields = study->catalog.provenance.fields;
     fields[KSV_SEED] = ksv_format(scope, "%" PRIu64, file.seed);
     fields[KSV_RECORD] = describe_record(scope, &file.record);

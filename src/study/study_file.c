@@ -1,6 +1,7 @@
 #include "study/study_file.h"
 
 #include "learners/learner.h"
+#include "plugins/plugins.h"
 #include "problems/problem.h"
 #include "system/files.h"
 
@@ -40,8 +41,8 @@ const ksv_component ksv_record_keys = {
     .paper = NULL,
     .params = KSV_PARAMS(&every, &metrics, &time_prediction, &snapshot, &models)};
 
-static const char *const study_keys[] = {"title",    "seed",     "trials", "problem",
-                                         "problems", "learners", "record", NULL};
+static const char *const study_keys[] = {"title",    "seed",   "trials",  "problem", "problems",
+                                         "learners", "record", "plugins", NULL};
 
 /* A bare name stands for a mapping with only that name. */
 static ksv_node as_entry(ksv_scope *scope, const ksv_node *node, const char *what) {
@@ -196,7 +197,7 @@ static size_t usual_trials(const ksv_sweeps *problems) {
     double trials = 1;
     for (const ksv_sweep *sweep = problems->items; sweep < problems->items + problems->count;
          sweep++)
-        for (size_t i = 0; sweep->component->params[i]; i++) {
+        for (size_t i = 0; sweep->component->params[i] && !sweep->component->plugin; i++) {
             const ksv_axis *axis = &sweep->axes[i];
             for (size_t k = 0;
                  k < axis->count && ksv_equal(sweep->component->params[axis->param]->name, "folds");
@@ -220,7 +221,35 @@ static const ksv_node *find_problems(ksv_scope *scope, const ksv_node *root,
     return NULL;
 }
 
-ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const ksv_node *overrides) {
+static void load_plugins(ksv_scope *scope, const ksv_node *node, const char *folder) {
+    ksv_node list = ksv_node_as_list(scope, node);
+    for (const ksv_node *item = list.items; item != ksv_node_end(&list); item++) {
+        const char *name = ksv_scalar_of(scope, item, "an item of plugins");
+        const char *path = ksv_path(scope, folder, name);
+        if (!ksv_exists(path))
+            ksv_fail_system(scope, KSV_BAD_INPUT, "open the plug-in", path);
+        ksv_scope_place(scope, NULL);
+        ksv_plugin_load(scope, path);
+    }
+}
+
+static const ksv_component **find_plugins(ksv_scope *scope, const ksv_study_file *file) {
+    const ksv_sweeps *problems = &file->problems, *learners = &file->learners;
+    size_t count = problems->count + learners->count;
+    const ksv_component **found = ksv_alloc(scope, count + 1, sizeof(ksv_component *));
+    ksv_names checksums = ksv_names_new(scope);
+    for (size_t i = 0; i < count; i++) {
+        const ksv_component *own = i < problems->count
+                                       ? problems->items[i].component
+                                       : learners->items[i - problems->count].component;
+        if (own->plugin && ksv_names_add_new(&checksums, own->checksum))
+            found[checksums.count - 1] = own;
+    }
+    return found;
+}
+
+ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const char *folder,
+                                   const ksv_node *overrides) {
     static const ksv_param trials = {
         .name = "trials", .type = KSV_INTEGER, .min = 1, .max = KSV_MOST_RUNS};
     ksv_require_mapping(scope, &root, "a study");
@@ -241,6 +270,8 @@ ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const ksv_no
             file.trials = (size_t)ksv_value_of(scope, &trials, node).number;
         else if (ksv_equal(node->key, "record") && !is_null)
             record = *node;
+        else if (ksv_equal(node->key, "plugins") && !is_null)
+            load_plugins(scope, node, folder);
     }
     ksv_scope_place(scope, NULL);
     const ksv_node *problem = find_problems(scope, &root, overrides),
@@ -255,6 +286,7 @@ ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const ksv_no
     file.record = ksv_settings_read(scope, &ksv_record_keys, &record);
     file.problems = read_section(scope, &of_problems, problem, overrides, 1);
     file.learners = read_section(scope, &of_learners, learners, overrides, file.problems.size);
+    file.from_plugins = find_plugins(scope, &file);
     file.trials = file.trials ? file.trials : usual_trials(&file.problems);
     size_t configs = file.problems.size * file.learners.size;
     if (configs * file.trials > KSV_MOST_RUNS)
@@ -268,6 +300,9 @@ const char *ksv_study_file_text(ksv_scope *scope, const ksv_study_file *file) {
     ksv_buffer out = ksv_buffer_new(scope);
     ksv_buffer_print(&out, "title: %s\nseed: %" PRIu64 "\ntrials: %zu\n",
                      ksv_yaml_scalar(scope, file->title), file->seed, file->trials);
+    for (const ksv_component *const *each = file->from_plugins; *each; each++)
+        ksv_buffer_print(&out, "%s%s%s", each == file->from_plugins ? "plugins: [" : "",
+                         ksv_yaml_scalar(scope, (*each)->plugin), each[1] ? ", " : "]\n");
     bool has_several = file->problems.count > 1;
     ksv_buffer_print(&out, "%s", has_several ? "problems:\n" : "");
     for (size_t i = 0; i < file->problems.count; i++)

@@ -20,12 +20,14 @@ typedef struct {
     size_t trials;
     ksv_settings record;
     ksv_sweeps problems, learners;
+    const ksv_component **from_plugins; /* one of each plug-in that it uses; ends with NULL */
 } ksv_study_file;
 
 extern const ksv_component ksv_record_keys;
 
-/* `overrides` is a mapping from keys such as trials or problem.samples. */
-ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const ksv_node *overrides);
+/* Loads its plug-ins from `folder`. `overrides` is a mapping from keys such as problem.samples. */
+ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const char *folder,
+                                   const ksv_node *overrides);
 /* As ASCII YAML, with every default written out. */
 const char *ksv_study_file_text(ksv_scope *scope, const ksv_study_file *file);
 

@@ -65,6 +65,8 @@ static ksv_node tuning_of(ksv_scope *scope, const ksv_component *component, cons
         ksv_node_put(scope, &all, ksv_scalar_of(scope, &tune->items[i], "an item of tune"), range);
     bool takes_all =
         tune && tune->kind == KSV_SCALAR && ksv_value_of(scope, &flag, tune).number > 0;
+    if (takes_all)
+        ksv_require_ranges(scope, component);
     for (const ksv_param *const *param = component->params; *param && takes_all; param++)
         if (ksv_is_searched(component, *param) && !ksv_node_find(entry, (*param)->name))
             ksv_node_put(scope, &all, (*param)->name, range);

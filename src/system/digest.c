@@ -38,6 +38,12 @@ char *ksv_checksum(ksv_scope *scope, const char *path) {
     return ksv_hex(scope, digest, sizeof digest);
 }
 
+char *ksv_text_checksum(ksv_scope *scope, const char *text) {
+    unsigned char digest[KSV_DIGEST_BYTES];
+    ksv_sha256(scope, text, strlen(text), digest);
+    return ksv_hex(scope, digest, sizeof digest);
+}
+
 char *ksv_hex(ksv_scope *scope, const unsigned char *bytes, size_t length) {
     char *text = ksv_alloc(scope, 2 * length + 1, 1);
     for (size_t i = 0; i < 2 * length; i++)

@@ -10,6 +10,7 @@ void ksv_sha256(ksv_scope *scope, const void *bytes, size_t length, unsigned cha
 /* Of `length` bytes from `offset`, or as many as there are. */
 void ksv_file_sha256(const ksv_file *file, size_t offset, size_t length, unsigned char *digest);
 char *ksv_checksum(ksv_scope *scope, const char *path);
+char *ksv_text_checksum(ksv_scope *scope, const char *text);
 char *ksv_hex(ksv_scope *scope, const unsigned char *bytes, size_t length);
 
 #endif

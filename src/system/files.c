@@ -134,12 +134,20 @@ void ksv_file_shed(const ksv_file *file) {
     (void)posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_DONTNEED); /* only advice */
 }
 
+static ksv_file *create_draft(ksv_scope *scope, const char *folder, uint64_t number) {
+    const char *name = ksv_format(scope, ".%0*" PRIx64 ".draft", DRAFT_DIGITS, number);
+    return open_file(scope, ksv_path(scope, folder, name), O_WRONLY | O_CREAT | O_EXCL);
+}
+
+bool ksv_is_first(ksv_scope *scope, const char *folder, uint64_t number) {
+    return create_draft(scope, folder, number)->descriptor >= 0 || errno != EEXIST;
+}
+
 ksv_file *ksv_draft_new(ksv_scope *scope, const char *folder) {
     uint64_t unique;
     if (getentropy(&unique, sizeof unique) != 0)
         ksv_fail_system(scope, KSV_FAILED, "name a file in", folder);
-    const char *name = ksv_format(scope, ".%0*" PRIx64 ".draft", DRAFT_DIGITS, unique);
-    ksv_file *draft = open_file(scope, ksv_path(scope, folder, name), O_WRONLY | O_CREAT | O_EXCL);
+    ksv_file *draft = create_draft(scope, folder, unique);
     if (draft->descriptor < 0)
         ksv_fail_system(scope, KSV_FAILED, "write in", folder);
     draft->is_draft = true;

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#include <stdint.h>
+
 /* Files are copied and hashed in blocks of this many bytes. */
 enum { KSV_FILE_BLOCK = 1 << 18 };
 
@@ -40,6 +42,8 @@ void ksv_file_shed(const ksv_file *file);
 
 /* A hidden file in `folder`, whose name ends in ".draft". It is removed unless it is published. */
 ksv_file *ksv_draft_new(ksv_scope *scope, const char *folder);
+/* Whether this process is the first to ask, in `folder` and with that number. Leaves a draft. */
+bool ksv_is_first(ksv_scope *scope, const char *folder, uint64_t number);
 /* Syncs, renames and releases the draft. */
 void ksv_draft_publish(ksv_file *draft, const char *path);
 void ksv_move(ksv_scope *scope, const char *from, const char *to);

@@ -1,25 +1,5 @@
 #include "system/hdf5_archive.h"
 
-#include <stdlib.h>
-
-static const char *escaped(ksv_scope *scope, const char *text) {
-    ksv_buffer out = ksv_buffer_new(scope);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        ksv_buffer_print(&out, *c > 127 || *c == '%' ? "%%%02X" : "%c", *c);
-    return out.data;
-}
-
-static const char *unescaped(ksv_scope *scope, const char *text) {
-    char *start = ksv_copy(scope, text), *out = start;
-    while (*text) {
-        bool is_code = text[0] == '%' && text[1] && text[2];
-        *out++ = (char)(is_code ? strtol((char[]){text[1], text[2], 0}, NULL, 16) : *text);
-        text += is_code ? 3 : 1;
-    }
-    *out = '\0';
-    return start;
-}
-
 static hid_t number_type(ksv_entry_type type) {
     return (hid_t[]){[KSV_DOUBLES] = H5T_NATIVE_DOUBLE,
                      [KSV_INT32S] = H5T_NATIVE_INT32,
@@ -45,7 +25,7 @@ static void put_dataset(const ksv_h5 *group, const ksv_entry *entry) {
     }
     const char **texts = ksv_alloc(group->scope, entry->count, sizeof *texts);
     for (size_t i = 0; i < entry->count; i++)
-        texts[i] = escaped(group->scope, ((const char *const *)entry->values)[i]);
+        texts[i] = ksv_percent_escaped(group->scope, ((const char *const *)entry->values)[i], "");
     ksv_h5_write_texts(group, entry->name, array.axes[0], texts);
 }
 
@@ -86,7 +66,7 @@ static bool get(const ksv_archive *archive, ksv_entry *entry) {
     } else if (entry->type == KSV_TEXTS) {
         const char **texts = ksv_h5_read_texts(&group, entry->name, &entry->count);
         for (size_t i = 0; i < entry->count; i++)
-            texts[i] = unescaped(group.keep, texts[i]);
+            texts[i] = ksv_percent_unescaped(group.keep, texts[i]);
         entry->values = texts;
     } else {
         entry->values = ksv_h5_read(&group, entry->name, number_type(entry->type), &entry->count);

@@ -5,10 +5,27 @@
 
 #include <stdio.h>
 
+const char *const *ksv_used_words(const ksv_settings *settings, size_t index) {
+    static const char *const flags[] = {"false", "true", NULL};
+    const ksv_param *param = settings->component->params[index];
+    const char *const *candidates = settings->values[index].items;
+    double number;
+    for (const char *const *each = candidates; param->type == KSV_ANY && *each; each++)
+        if (!ksv_parse_number(*each, '.', &number))
+            return candidates;
+    return param->type == KSV_FLAG ? flags : param->choices;
+}
+
+/* A plug-in's words are its own, so their dataset is too. */
 const char *ksv_used_name(ksv_scope *scope, const ksv_settings *settings, size_t param) {
     if (!settings->values[param].is_tuned)
         return NULL;
-    const char *name = ksv_format(scope, "%s_used", settings->component->params[param]->name);
+    const ksv_component *learner = settings->component;
+    const char *name = learner->params[param]->name, *const *words =
+                                                         ksv_used_words(settings, param);
+    if (learner->plugin && words && words != ksv_kernel_names)
+        name = ksv_format(scope, "%.14s_%s", learner->name, name);
+    name = ksv_format(scope, "%.*s_used", (int)(KSV_USED_NAME_BYTES - sizeof "_used"), name);
     return ksv_is_listed(ksv_fact_names, name) ? NULL : name;
 }
 
@@ -20,9 +37,11 @@ void ksv_keep_choices(ksv_scope *scope, ksv_run *run, const ksv_settings *tuned,
         const char *name = ksv_used_name(scope, tuned, i);
         if (!name)
             continue;
+        const char *const *words = ksv_used_words(tuned, i);
         ksv_used *used = &run->used[run->used_count++];
         (void)snprintf(used->name, sizeof used->name, "%s", name);
-        used->value = chosen->values[i].number;
+        used->value = words ? (double)ksv_name_index(words, chosen->values[i].text)
+                            : chosen->values[i].number;
     }
 }
 

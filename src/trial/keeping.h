@@ -7,6 +7,8 @@
 
 /* The name under which a tuned setting is stored; NULL if it is not tuned, or is a fact. */
 const char *ksv_used_name(ksv_scope *scope, const ksv_settings *settings, size_t param);
+/* Of a tuned parameter whose choice is stored as an index: the words. Else NULL. */
+const char *const *ksv_used_words(const ksv_settings *settings, size_t param);
 void ksv_keep_choices(ksv_scope *scope, ksv_run *run, const ksv_settings *tuned,
                       const ksv_settings *chosen);
 /* From the prepared training rows, and the same before any geometry. */

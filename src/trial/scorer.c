@@ -23,7 +23,7 @@ struct ksv_scorer {
 
 /* The batches of other models share the kernel values of a training row. */
 static bool is_predicted_whole(const ksv_model *model) {
-    return model->outputs > 1 || model->widths;
+    return model->outputs > 1 || model->widths || model->answer;
 }
 
 static size_t tile_count(const ksv_scorer *scorer) {
@@ -121,7 +121,7 @@ static void set_weights_aside(ksv_scorer *scorer) {
     } else {
         memset(weights, 0, scorer->room * sizeof *weights);
         for (size_t j = 0; j < model->count; j++)
-            weights[scorer->places[model->rows[j]] - 1] = model->weights[j];
+            weights[scorer->places[model->rows[j]] - 1] += model->weights[j];
     }
 }
 

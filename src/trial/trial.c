@@ -104,7 +104,10 @@ static void record(void *context) {
     ksv_curve(run, KSV_ONLINE_MSE)[index] = self->recent_squares / fmax(self->recent_rows, 1);
     self->recent_squares = self->recent_rows = 0;
     if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
-        ksv_curve(run, KSV_SUPPORT_VECTORS)[index] = (double)ksv_model_support(model);
+        ksv_curve(run, KSV_SUPPORT_VECTORS)[index] =
+            (double)(learner->type->answer && learner->type->model != KSV_RANDOM_FEATURES
+                         ? ksv_model_size(model)
+                         : ksv_model_support(model));
     ksv_curve(run, KSV_STORED_SAMPLES)[index] =
         learner->type->model == KSV_CENTRES
             ? (double)(ksv_model_size(model) + learner->idle_samples)

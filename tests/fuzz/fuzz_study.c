@@ -11,9 +11,10 @@ typedef struct {
 
 static void resolve(ksv_scope *scope, void *context) {
     input *self = context;
-    ksv_study_file file =
-        ksv_study_file_read(scope, ksv_yaml_parse(scope, "fuzz", self->text, self->length),
-                            &(ksv_node){.kind = KSV_MAPPING});
+    ksv_node overrides = {.kind = KSV_MAPPING};
+    ksv_node_put(scope, &overrides, "plugins", (ksv_node){.kind = KSV_SEQUENCE}); /* load no code */
+    ksv_study_file file = ksv_study_file_read(
+        scope, ksv_yaml_parse(scope, "fuzz", self->text, self->length), ".", &overrides);
     ksv_sweep_at(scope, &file.learners.items[0], file.learners.items[0].size - 1);
     self->text = ksv_study_file_text(scope, &file);
     self->length = strlen(self->text);

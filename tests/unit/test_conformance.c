@@ -1,11 +1,11 @@
 /* What every learner in the registry must do. */
 #include "check.h"
-#include "learners/learner.h"
+#include "estimator/training.h"
+#include "plugins/conformance.h"
 
 enum { ROWS = 700, TESTS = 50 };
 
-static ksv_learner *new_learner(ksv_scope *scope, const ksv_learner_type *type,
-                                const ksv_samples *train) {
+static ksv_settings small_settings(ksv_scope *scope, const ksv_learner_type *type) {
     static const char *const wishes[][2] = {{"epsilon", "0.5"},
                                             {"budget", "40"},
                                             {"window", "300"},
@@ -18,13 +18,15 @@ static ksv_learner *new_learner(ksv_scope *scope, const ksv_learner_type *type,
             *next++ = wishes[i][1];
         }
     ksv_settings settings = ksv_settings_new(scope, &type->about, pairs);
-    ksv_learner_check(
-        scope, &settings,
-        &(ksv_shape){.train = ROWS, .test = 0, .inputs = train->inputs, .is_classification = true});
-    ksv_team *team = ksv_alloc(scope, 1, sizeof *team);
-    *team = ksv_team_of_one();
+    ksv_learner_check(scope, &settings, &ksv_conformance_shape);
+    return settings;
+}
+
+static ksv_learner *new_learner(ksv_scope *scope, const ksv_learner_type *type,
+                                const ksv_samples *train) {
+    ksv_settings settings = small_settings(scope, type);
     ksv_kernel kernel = ksv_learner_kernel(scope, &settings, train, (ksv_seed){0});
-    return ksv_learner_new(scope, &settings, &kernel, train, (ksv_seed){.study = 1}, team);
+    return ksv_learner_new(scope, &settings, &kernel, train, (ksv_seed){.study = 1}, NULL);
 }
 
 static ksv_samples two_classes(ksv_scope *scope) {
@@ -45,46 +47,35 @@ static void an_empty_model_predicts_0(ksv_scope *scope) {
     }
 }
 
-/* The predictions made on the way, then those of the final model, then its norm. */
-static double *learn_in_blocks(ksv_scope *scope, const ksv_learner_type *type,
-                               size_t largest_block) {
-    ksv_samples rows = two_classes(scope), test = wavy_samples(scope, 2, TESTS, 3);
-    ksv_learner *learner = new_learner(scope, type, &rows);
-    ksv_random random = ksv_random_stream((ksv_seed){.study = 3}, KSV_FOR_SHUFFLING, 0);
-    double *values = ksv_alloc(scope, ROWS + TESTS + 1, sizeof *values), next = 0;
-    while (learner->steps < ROWS) {
-        size_t first = learner->steps;
-        ksv_samples block = ksv_slice(
-            &rows, first, ksv_min(ROWS - first, 1 + ksv_random_below(&random, largest_block)));
-        ksv_model_predict(
-            &learner->model,
-            &(ksv_samples){.count = 1, .inputs = block.inputs, .x = block.x, .y = block.y}, &next);
-        ksv_learner_learn(learner, &block, values + first);
-        ksv_learner_settle(learner);
-        assert_int_equal(learner->outcome, KSV_LIVE);
-        assert_near(values[first], next, 1e-7);
-    }
-    ksv_model_predict(&learner->model, &test, values + ROWS);
-    values[ROWS + TESTS] = ksv_learner_norm(learner);
-    assert_near(values[ROWS + TESTS] / sqrt(ksv_model_squared_norm(&learner->model)), 1, 1e-7);
-    return values;
-}
-
-static void any_split_into_blocks_gives_the_same_model(ksv_scope *scope) {
+static void a_tracked_norm_is_that_of_the_model(ksv_scope *scope) {
+    ksv_samples rows = two_classes(scope);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
         if (!ksv_is_stream(*type))
             continue;
-        const double *single = learn_in_blocks(scope, *type, 1);
-        for (size_t largest = 4; largest <= KSV_TILE; largest *= 8) {
-            const double *blocked = learn_in_blocks(scope, *type, largest);
-            for (size_t i = 0; i <= ROWS + TESTS; i++)
-                assert_near(blocked[i], single[i], 1e-11 * (1 + fabs(single[i])));
-        }
+        ksv_learner *learner = new_learner(scope, *type, &rows);
+        ksv_train(learner, &rows, ROWS, NULL);
+        assert_near(ksv_learner_norm(learner) / sqrt(ksv_model_squared_norm(&learner->model)), 1,
+                    1e-7);
+    }
+}
+
+/* `auto` needs an estimator to choose its settings. */
+static void the_rules_for_plug_ins_hold(ksv_scope *scope) {
+    for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
+        ksv_settings settings = small_settings(scope, *type);
+        for (const ksv_conformance_test *test = ksv_conformance_tests; test->rule; test++)
+            if (test->of_learner && !ksv_chooses(&settings)) {
+                ksv_scope *brief = ksv_scope_child(scope);
+                ksv_scope_place(brief, (*type)->about.name);
+                test->of_learner(brief, &settings);
+                ksv_scope_free(brief);
+            }
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {SCOPED(an_empty_model_predicts_0),
-                                       SCOPED(any_split_into_blocks_gives_the_same_model)};
+                                       SCOPED(a_tracked_norm_is_that_of_the_model),
+                                       SCOPED(the_rules_for_plug_ins_hold)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "cli/model_io.h"
 #include "cluster/site.h"
+#include "learners/learner.h"
 #include "store/model_file.h"
 
 #include <float.h>
@@ -46,10 +47,9 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
         report_inputs(scope, model);
     if (model->warning)
         ksv_say("kernsieve: warning: %s", model->warning);
-    ksv_say("Wrote %s: %s predicts %s from %zu inputs with %zu %s, trained on %zu rows", output,
+    ksv_say("Wrote %s: %s predicts %s from %zu inputs with %s, trained on %zu rows", output,
             model->learner->name, ksv_outputs_text(scope, model), model->prepared_inputs,
-            model->centres + model->features, model->features ? "features" : "centres",
-            model->training_rows);
+            ksv_size_text(scope, model), model->training_rows);
     if (model->held_out_rows == 0)
         return;
     printf(model->classes ? "Error rate on %zu held-out rows: %.4g\n"
@@ -71,13 +71,15 @@ static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
                *limit = ksv_option_text(arguments, "max-time");
     double deadline = limit ? ksv_now() + ksv_seconds_parse(scope, "--max-time", limit, 1) : 0;
     ksv_estimator *estimator = ksv_estimator_of_options(scope, arguments, (const char *[]){NULL});
+    ksv_require_saving(scope, ksv_describe(estimator)->learner);
     ksv_reading reading = ksv_reading_for(scope, arguments, estimator, false);
     ksv_reader *reader = ksv_reader_of_operand(scope, arguments->operands[0], &reading, KSV_WHOLE);
     const ksv_table *table = ksv_reader_all(reader);
     ksv_say_read(table);
     if (ksv_reader_has_decimal_commas(reader)) /* so that the model doubts 1.498 in later files */
-        estimator =
-            ksv_estimator_of_options(scope, arguments, (const char *[]){"decimal=comma", NULL});
+        estimator = ksv_estimator_of_options(
+            scope, arguments,
+            (const char *[]){ksv_table_default(scope, estimator, "decimal", "comma"), NULL});
     ksv_model_check_target(scope, output); /* before the work, not after it */
 
     ksv_progress progress = ksv_progress_start();

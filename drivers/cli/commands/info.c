@@ -43,11 +43,14 @@ static void print_settings(ksv_scope *scope, const ksv_estimator *estimator) {
         ksv_names_add(&settings, ksv_format(scope, "%s=%s", (*param)->name,
                                             ksv_setting_text(estimator, (*param)->name)));
     for (const ksv_param *const *param = ksv_table_keys()->params; *param; param++) {
-        const char *text = ksv_setting_text(estimator, (*param)->name);
+        const char *text =
+            ksv_setting_text(estimator, ksv_format(scope, "table.%s", (*param)->name));
         if (text && (*param)->type != KSV_FILE && !ksv_equal(text, (*param)->fallback))
-            ksv_names_add(&settings, ksv_format(scope, "%s=%s", (*param)->name, text));
+            ksv_names_add(&settings, ksv_table_default(scope, estimator, (*param)->name, text));
     }
     ksv_print_line("Learner: %s", learner->name);
+    if (learner->plugin)
+        ksv_print_line("Plug-in: %s, with SHA-256 %s", learner->plugin, learner->checksum);
     ksv_print_line("Settings: %s", ksv_join(scope, settings.items, " "));
     if (!isnan(ksv_summarise(estimator).sigma))
         ksv_print_line("Width in use: %.6g", ksv_summarise(estimator).sigma);
@@ -70,8 +73,8 @@ static void info(ksv_scope *scope, const ksv_arguments *arguments) {
     print_settings(scope, estimator);
     if (model->choice)
         ksv_print_line("Chose %s", model->choice);
-    ksv_print_line("Size: %zu %s on %zu prepared inputs%s", model->centres + model->features,
-                   model->features ? "features" : "centres", model->prepared_inputs,
+    ksv_print_line("Size: %s on %zu prepared inputs%s", ksv_size_text(scope, model),
+                   model->prepared_inputs,
                    rows ? ksv_format(scope, ", trained on %zu rows", rows) : "");
     print_errors(model);
     ksv_print_line("Outputs:");

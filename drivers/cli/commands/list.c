@@ -33,6 +33,8 @@ static void print_overview(void) {
 
 static void print_component(ksv_scope *scope, const ksv_component *component, bool is_learner) {
     printf("%s: %s\n", component->name, component->summary);
+    if (component->plugin)
+        printf("Plug-in: %s, with SHA-256 %s\n", component->plugin, component->checksum);
     if (component->paper)
         printf("Paper: %s\n", component->paper);
     for (const ksv_param *const *param = component->params; param && *param; param++) {
@@ -78,7 +80,7 @@ static void list(ksv_scope *scope, const ksv_arguments *arguments) {
     add(&all, ksv_site_keys);
     size_t index = ksv_name_require(scope, all.names.items, arguments->operands[0], "name");
     print_component(scope, &all.components[index], index < learners);
-    if (index < learners)
+    if (index < learners && !all.components[index].plugin)
         printf("\nNumerics version: %u\n", ksv_learner_types[index]->numerics_version);
 }
 

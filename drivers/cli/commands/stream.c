@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "cli/csv.h"
 #include "cli/model_io.h"
+#include "learners/learner.h"
 #include "store/model_file.h"
 #include "tables/standard_input.h"
 
@@ -24,38 +25,41 @@ static bool is_set_to(const ksv_estimator *estimator, const char *key, const cha
 
 /* The first of the table's keys that would need rows which have not arrived; else NULL. */
 static const char *looks_ahead(const ksv_estimator *estimator, bool adapts) {
-    if (!is_set_to(estimator, "categorical", "none"))
-        return "categorical";
-    if ((!adapts && is_set_to(estimator, "missing", "mean")) ||
-        is_set_to(estimator, "missing", "fill"))
-        return "missing";
-    if (!adapts && !is_set_to(estimator, "scale", "none"))
-        return "scale";
-    if (is_set_to(estimator, "shuffle", "true"))
-        return "shuffle";
-    return is_set_to(estimator, "train", "auto") ? NULL : "train";
+    if (!is_set_to(estimator, "table.categorical", "none"))
+        return "table.categorical";
+    if ((!adapts && is_set_to(estimator, "table.missing", "mean")) ||
+        is_set_to(estimator, "table.missing", "fill"))
+        return "table.missing";
+    if (!adapts && !is_set_to(estimator, "table.scale", "none"))
+        return "table.scale";
+    if (is_set_to(estimator, "table.shuffle", "true"))
+        return "table.shuffle";
+    return is_set_to(estimator, "table.train", "auto") ? NULL : "table.train";
 }
 
 /* It scales its rows only if it also chooses its width. */
 static ksv_estimator *new_estimator(ksv_scope *scope, const ksv_arguments *arguments) {
-    ksv_estimator *estimator = ksv_estimator_of_options(
-        scope, arguments, (const char *[]){"learner=rff_klms", "scale=none", NULL});
+    const char *defaults[] = {"learner=rff_klms", NULL, NULL};
+    ksv_estimator *estimator = ksv_estimator_of_options(scope, arguments, defaults);
     if (!ksv_describe(estimator)->is_stream)
         return estimator;
-    bool adapts = is_set_to(estimator, "sigma", "auto");
-    if (adapts && !is_set_to(estimator, "functional", "none"))
+    bool adapts = ksv_has_kernel(&(ksv_settings){.component = ksv_describe(estimator)->learner}) &&
+                  is_set_to(estimator, "sigma", "auto");
+    if (adapts && !is_set_to(estimator, "table.functional", "none"))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "stream cannot choose sigma from rows with derivatives, so give a number, as in "
                  "--set sigma=1");
+    if (!adapts) {
+        defaults[1] = ksv_table_default(scope, estimator, "scale", "none");
+        estimator = ksv_estimator_of_options(scope, arguments, defaults);
+    }
     const char *key = looks_ahead(estimator, adapts);
     if (key)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "stream cannot look ahead, so leave out %s=%s; or `kernsieve fit` on earlier rows "
                  "with shuffle=false, and give that --model",
-                 key, ksv_setting_text(estimator, key));
-    return adapts ? ksv_estimator_of_options(scope, arguments,
-                                             (const char *[]){"learner=rff_klms", NULL})
-                  : estimator;
+                 key + strlen("table."), ksv_setting_text(estimator, key));
+    return estimator;
 }
 
 /* A failure ends nothing: the last save may still succeed. */
@@ -129,8 +133,10 @@ static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
                  "%s needs all its rows at once, so it cannot stream; use `kernsieve fit` and "
                  "`kernsieve predict`",
                  model->learner->name);
-    if (output)
+    if (output) {
+        ksv_require_saving(scope, model->learner);
         ksv_model_check_target(scope, output);
+    }
 
     pipeline self = {.reading = ksv_reading_for(scope, arguments, estimator, input != NULL),
                      .estimator = estimator,

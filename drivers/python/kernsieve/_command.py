@@ -22,4 +22,5 @@ def main() -> int:
     if not os.path.exists(PROGRAM):
         sys.exit(f"kernsieve: {NOT_COMPILED}")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the program would too
+    os.environ.setdefault("KERNSIEVE_PYTHON", sys.executable)
     os.execv(PROGRAM, [PROGRAM, *sys.argv[1:]])

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 import numpy as np
@@ -46,6 +46,7 @@ def _relay(lines: IO[str]) -> str:
 
 def _call(words: list[str], feed: str) -> None:
     environment = {key: text for key, text in os.environ.items() if not key.startswith(_LAUNCHERS)}
+    environment.setdefault("KERNSIEVE_PYTHON", sys.executable)
     with tempfile.TemporaryFile() as standard_input:
         standard_input.write(feed.encode())
         standard_input.seek(0)
@@ -80,17 +81,21 @@ def run(
     overrides: Mapping[str, Any] | None = None,
     max_time: float | str | None = None,
     drop_stale: bool = False,
+    plugins: Sequence[Path] | Path = (),
 ) -> xr.Dataset:
     """Run or resume a study in `folder`, as `kernsieve run` does, and return its results.
 
     `study` is a study file, or a dict with the same keys, whose tables are found from the working
     folder. `overrides` are those of --set, such as {"trials": 5}. At `max_time`, in seconds, it
-    saves what is finished and raises TimeoutError. Ctrl-C also saves.
+    saves what is finished and raises TimeoutError. Ctrl-C also saves. `plugins` are the files of
+    --plugin.
     """
     if not os.path.exists(PROGRAM):
         raise ImportError(NOT_COMPILED)
     words = ["run", f"--output={os.fspath(folder)}"]
     words += [f"--set={key}={_as_yaml(value)}" for key, value in (overrides or {}).items()]
+    paths = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
+    words += [f"--plugin={os.fspath(path)}" for path in paths]
     if max_time is not None:
         words.append(f"--max-time={max_time}{'' if isinstance(max_time, str) else 's'}")
     if drop_stale:

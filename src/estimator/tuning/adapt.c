@@ -177,9 +177,10 @@ static candidate best_of_form(ksv_scope *scope, const adapter *self, ksv_form fo
     static const char *const step_sizes[] = {"0.01", "0.03", "0.3", "0.7"};
     const ksv_setup *setup = &self->estimator->setup;
     candidate start = {.choice = choice_of(scope, self, form, self->tuning.train->count / 2),
-                       .step_size = ksv_has(&setup->learner, "step_size") && !setup->has_step_size
-                                        ? "0.1"
-                                        : NULL,
+                       .step_size =
+                           ksv_has_ours(&setup->learner, "step_size") && !setup->has_step_size
+                               ? "0.1"
+                               : NULL,
                        .error = INFINITY},
               best = start;
     for (size_t i = 0; i < KSV_COUNT_OF(factors); i++) {

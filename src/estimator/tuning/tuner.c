@@ -54,6 +54,10 @@ static ksv_value value_at(ksv_scope *scope, const search *self, const axis *alon
     ksv_parse_number(digits, digits[1], &size);
     if (range->kind == KSV_RANGE_BELOW_ONE)
         size = round((1 - size) * 1e12) / 1e12;
+    if (param->type == KSV_INTEGER)
+        size = round(size);
+    if (range->kind == KSV_PLAIN_RANGE) /* which rounding must not leave */
+        size = fmin(fmax(size, range->from), range->to);
     return ksv_value_parse(scope, param, ksv_number_text(scope, size));
 }
 

@@ -44,7 +44,7 @@ static void watch(void *context, ksv_scope *scope, double done) {
     attempt *self = context;
     (void)done;
     ksv_report_progress(&self->given->observer, scope, self->given->done);
-    if (!ksv_has(self->settings, "prune") || !ksv_integer(self->settings, "prune"))
+    if (!ksv_has_ours(self->settings, "prune") || !ksv_integer(self->settings, "prune"))
         check_size(self, scope);
 }
 

@@ -10,7 +10,8 @@ typedef enum {
     KSV_CHOICE,
     KSV_TEXT,
     KSV_FILE,
-    KSV_LIST /* of texts; never a sweep axis */
+    KSV_LIST, /* of texts; never a sweep axis */
+    KSV_ANY   /* a number or a word, for a plug-in in Python to judge */
 } ksv_param_type;
 
 /* How `tune: true` treats a parameter. A range is searched on a logarithmic scale. */
@@ -48,6 +49,7 @@ typedef struct {
 typedef struct {
     const char *name, *summary, *paper;
     const ksv_param *const *params; /* ends with NULL */
+    const char *plugin, *checksum;  /* the file that adds it, and its SHA-256; NULL if built in */
 } ksv_component;
 
 #endif

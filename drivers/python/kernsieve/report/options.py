@@ -133,6 +133,7 @@ def parse(command: str, words: list[str]) -> argparse.Namespace:
         default=Over(),
         help="last, mean, or the steady state such as tail:500 (default: last)",
     )
+    add("--plugin", action="append", help=argparse.SUPPRESS)  # every command takes it
     add("--db", action="store_true", help="show mean squared errors in decibels")
     add = parser.add_argument_group("comparison").add_argument
     add(

@@ -28,6 +28,7 @@ class Problem:
     test_rows: int = field(compare=False)
     rows: int = field(compare=False)  # usable, in a table
     variance: float = field(compare=False)  # of the test targets
+    has_one_draw: bool = field(compare=False, default=False)  # every trial has the same data
 
     @property
     def is_classification(self) -> bool:
@@ -40,8 +41,11 @@ class Problem:
 
     @property
     def varies_by_noise_alone(self) -> bool:
-        has_noise = float(self.settings.get("noise_variance", 0)) > _FAINT * self.variance
-        return self.name == "table" and has_noise and self._shared_rows(True) == 1
+        return (
+            self.name == "table"
+            and float(self.settings.get("noise_variance", 0)) > _FAINT * self.variance
+            and self._shared_rows(True) == 1
+        )
 
     def _shared_rows(self, of_test: bool) -> float:
         scored = self.test_rows if of_test else self.train_rows
@@ -62,7 +66,7 @@ class Problem:
         if metric.endswith("_seconds") or self.varies_by_noise_alone:
             return 0
         if self.name != "table":
-            return float(self.name == "kernel_impulse")
+            return float(self.name == "kernel_impulse" or self.has_one_draw)
         return self._shared_rows(metric.startswith("test_") and self.test_rows > 0)
 
 
@@ -87,10 +91,14 @@ def of_file(file: ResultFile) -> list[Problem]:
 
     names = ["problem", "problem_label", "train_rows", "test_rows", "table_rows"]
     columns = (file.texts(name) for name in names + [f"problem_{key}" for key in keys])
-    variances = np.nan_to_num(file.fact("baseline_mse")).max(axis=1)
+    baselines = file.fact("baseline_mse")
+    variances = np.nan_to_num(baselines).max(axis=1)
+    # A plug-in's problem may ignore its seed.
+    are_same = (baselines == variances[:, None]).sum(axis=1) == np.isfinite(baselines).sum(axis=1)
+    are_same &= (variances > 0) & np.not_equal(file.texts("problem_plugin"), "")
     return [
-        replace(problem(*row), variance=variance)
-        for *row, variance in zip(*columns, variances, strict=True)
+        replace(problem(*row), variance=variance, has_one_draw=bool(is_same))
+        for *row, variance, is_same in zip(*columns, variances, are_same, strict=True)
     ]
 
 

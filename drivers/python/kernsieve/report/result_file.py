@@ -76,7 +76,7 @@ class ResultFile:
             self.configs, self.trials = self.status.shape
             # Only a stream learner takes exactly one step for each training row.
             self.is_stream = (self.planned == self._array("train_rows", "config")) & np.isnan(
-                self.parameter("max_steps")
+                self.count("max_steps")
             )
             self.is_stream &= [name != "auto" for name in self.texts("learner")]
             self._check_values()
@@ -139,12 +139,9 @@ class ResultFile:
         """The words that a fact's numbers stand for, if they stand for any."""
         return _text(self._data[name].attrs.get("flag_meanings", "")).split()
 
-    def parameter(self, name: str) -> Array:
-        """NaN for the configurations that lack it."""
-        with self._reading():
-            if name not in self._data:
-                return np.full(self.configs, np.nan)
-            return self._array(name, "config").astype(float)
+    def count(self, name: str) -> Array:
+        """NaN for the configurations that lack it, or where it is no whole number."""
+        return np.array([float(text) if text.isdecimal() else np.nan for text in self.texts(name)])
 
     def texts(self, name: str) -> list[str]:
         """Numbers too. Empty for the configurations that lack it."""

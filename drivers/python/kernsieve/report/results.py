@@ -56,7 +56,7 @@ class Results:
         self.planned = np.array(self.each(lambda file: file.planned))
         self.every = np.array(self.each(lambda file: file.every))
         self.is_stream = np.array(self.each(lambda file: file.is_stream))
-        self.features = np.array(self.each(lambda file: file.parameter("features")))
+        self.features = np.array(self.each(lambda file: file.count("features")))
         self.problems = self.each(problems.of_file)
         self.words = self._words()
         self.labels = [" ".join(words) for words in self.words]

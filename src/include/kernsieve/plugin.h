@@ -1,0 +1,115 @@
+/* Your own learners and problems in C. `kernsieve new mine.c` writes an example, and the manual's
+ * page on plug-ins explains it. A plug-in links no library: it reaches ours through `ksv`. */
+#ifndef KERNSIEVE_PLUGIN_H
+#define KERNSIEVE_PLUGIN_H
+
+#include "parameters.h"
+
+#include <stddef.h>
+
+/* Of these structs. A plug-in for another version is refused. The table of functions may grow at
+ * its end without a new version. */
+#define KSV_PLUGIN_VERSION 1
+#define KSV_PLUGIN_ARRAYS 16
+
+/* One run. Keep what must last in ksv->array, and never in a static variable. */
+typedef struct {
+    const double *params; /* yours, in order: a flag is 0 or 1, a choice its index, unset NaN */
+    size_t inputs;        /* of a row */
+    size_t step;          /* the rows that a stream learner has learnt */
+    double sigma;         /* the kernel's width */
+} ksv_context;
+
+/* The model is f(x) = sum of weights[j] * terms(x)[j]. An `x` is one row's inputs. A pointer that
+ * is returned holds until the next call that makes such values, or changes the centres. */
+typedef struct {
+    size_t (*size)(ksv_context *self);
+    double *(*weights)(ksv_context *self);
+    /* The kernel between x and each centre, or the random features of x. */
+    const double *(*terms)(ksv_context *self, const double *x);
+    double (*value)(ksv_context *self, const double *x);
+    /* weights += factor * terms(x) */
+    void (*move_weights)(ksv_context *self, const double *x, double factor);
+    /* weights *= 1 - loss */
+    void (*shrink)(ksv_context *self, double loss);
+
+    /* `x` points at a row that this call was given; with a `predict` of your own, anywhere. */
+    void (*add_centre)(ksv_context *self, const double *x, double weight);
+    /* The later centres move down. */
+    void (*remove_centre)(ksv_context *self, size_t index);
+    const double *(*centre)(ksv_context *self, size_t index);
+    /* The nearest centre's index. Without centres, the distance is infinite. */
+    size_t (*nearest)(ksv_context *self, const double *x, double *distance);
+    double (*kernel)(ksv_context *self, const double *a, const double *b);
+
+    /* The run's array of that number, below KSV_PLUGIN_ARRAYS, with at least `count` values. New
+     * values are 0. It may move when it grows, and it is saved with the model. */
+    double *(*array)(ksv_context *self, size_t number, size_t count);
+    /* Replaces b by the solution of A x = b. A is symmetric, and stored row by row; only its lower
+     * triangle is read. Returns 0, and leaves b, unless A is positive definite. */
+    int (*solve)(ksv_context *self, const double *a, size_t size, double *b);
+
+    /* From the run's own stream: in (0, 1), and standard normal. */
+    double (*uniform)(ksv_context *self);
+    double (*normal)(ksv_context *self);
+    /* Unlike the C library's, these give the same bits on every processor. */
+    double (*exp)(double x), (*log)(double x), (*sin)(double x), (*cos)(double x);
+
+    /* A long `fit` tells the share that is done. If the job must stop, this does not return. */
+    void (*report)(ksv_context *self, double done);
+    /* Ends the job with this message, and does not return. */
+    void (*fail)(ksv_context *self, const char *message);
+} ksv_functions;
+
+extern const ksv_functions *ksv __attribute__((visibility("hidden")));
+
+typedef enum {
+    KSV_SUM_OF_CENTRES,  /* gains the parameters kernel and sigma */
+    KSV_SUM_OF_FEATURES, /* gains those, and features and map */
+    KSV_OWN_MODEL        /* has no kernel, and needs `predict` */
+} ksv_plugin_model;
+
+typedef struct {
+    const char *name, *summary, *paper;
+    const ksv_param *params; /* reals, integers, flags and choices; ends with {0}, or is NULL */
+    ksv_plugin_model model;
+    int only_appends; /* a promise to change the model only by add_centre and shrink; faster */
+    int forgets;      /* old rows give way to new ones, so `fit` must keep their order */
+    /* Give one. A stream learner gets each row with what the model predicted for it. */
+    void (*learn)(ksv_context *self, const double *x, double y, double prediction);
+    void (*fit)(ksv_context *self, const double *x, const double *y, size_t rows);
+    /* Optional: */
+    const char *(*check)(const double *params); /* why they do not go together; else NULL */
+    void (*start)(ksv_context *self);           /* before the first row */
+    double (*predict)(ksv_context *self, const double *x); /* in place of f; changes nothing */
+} ksv_plugin_learner;
+
+/* Gains the parameters samples and test_samples. */
+typedef struct {
+    const char *name, *summary, *paper;
+    const ksv_param *params;
+    size_t inputs; /* with 0, it gains a parameter of that name */
+    int is_in_time_order;
+    /* Fills x and y with the training rows, and then the test rows. */
+    void (*make)(ksv_context *self, double *x, double *y, size_t train, size_t test);
+} ksv_plugin_problem;
+
+typedef struct {
+    int version;
+    size_t table_size;
+    const ksv_functions **table;
+    const ksv_plugin_learner *learners;
+    const ksv_plugin_problem *problems;
+} ksv_plugin;
+
+/* These lists end with a NULL name. */
+#define KSV_LEARNERS(...) .learners = ((const ksv_plugin_learner[]){__VA_ARGS__, {0}})
+#define KSV_PROBLEMS(...) .problems = ((const ksv_plugin_problem[]){__VA_ARGS__, {0}})
+
+/* Once, at the end of the file, with KSV_LEARNERS or KSV_PROBLEMS or both. */
+#define KSV_PLUGIN(...)                                                                            \
+    const ksv_functions *ksv;                                                                      \
+    __attribute__((visibility("default"))) const ksv_plugin kernsieve_plugin = {                   \
+        .version = KSV_PLUGIN_VERSION, .table_size = sizeof *ksv, .table = &ksv, __VA_ARGS__}
+
+#endif

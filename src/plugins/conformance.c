@@ -1,0 +1,176 @@
+#include "plugins/conformance.h"
+
+#include "base/byte_archive.h"
+#include "estimator/training.h"
+#include "numeric/elementary.h"
+#include "trial/run.h"
+
+enum { ROWS = 700, TESTS = 50, INPUTS = 3 };
+
+#define SAME_BITS 0.0
+#define BLOCK_ROUNDING 1e-11
+#define SOLVER_ROUNDING 1e-7
+
+const ksv_shape ksv_conformance_shape = {
+    .train = ROWS, .test = TESTS, .inputs = INPUTS, .is_classification = true};
+
+static ksv_samples rows_of(ksv_scope *scope, ksv_purpose purpose) {
+    ksv_samples rows = ksv_samples_new(scope, purpose == KSV_FOR_TESTING ? TESTS : ROWS, INPUTS);
+    ksv_draw_rows(&rows, (ksv_seed){0}, purpose, -1, 1, KSV_NO_NOISE);
+    for (size_t i = 0; i < rows.count; i++) {
+        const double *x = ksv_row(&rows, i);
+        rows.y[i] = ksv_sin(3 * x[0]) + x[1] * x[2] > 0 ? 1 : -1;
+    }
+    return rows;
+}
+
+typedef struct {
+    ksv_samples train, test;
+    ksv_learner *learner;
+    double *values; /* the predictions on the way, and then those for the test rows */
+} lesson;
+
+static lesson lesson_new(ksv_scope *scope, const ksv_settings *settings, uint64_t trial) {
+    lesson self = {.train = rows_of(scope, KSV_FOR_TRAINING),
+                   .test = rows_of(scope, KSV_FOR_TESTING),
+                   .values = ksv_alloc(scope, ROWS + TESTS, sizeof(double))};
+    ksv_kernel kernel = ksv_learner_kernel(scope, settings, &self.train, (ksv_seed){0});
+    self.learner =
+        ksv_learner_new(scope, settings, &kernel, &self.train, (ksv_seed){1, trial}, NULL);
+    return self;
+}
+
+/* A pool learner takes all its steps. */
+static void learn(lesson *self, size_t count) {
+    ksv_learner *learner = self->learner;
+    if (ksv_is_stream(learner->type)) {
+        ksv_samples block =
+            ksv_slice(&self->train, learner->steps, ksv_min(count, ROWS - learner->steps));
+        ksv_learner_learn(learner, &block, self->values + learner->steps);
+        ksv_learner_settle(learner);
+    } else if (learner->steps == 0) {
+        ksv_train(learner, &self->train, ksv_learner_planned_steps(&learner->settings, ROWS), NULL);
+    }
+    if (ksv_is_stream(learner->type) ? learner->outcome != KSV_LIVE
+                                     : ksv_has_failed(learner->outcome))
+        ksv_fail(learner->scope, KSV_FAILED, "the run is %s at step %zu",
+                 ksv_outcome_names[learner->outcome], learner->steps);
+}
+
+static lesson finished(lesson self) {
+    do
+        learn(&self, KSV_TILE);
+    while (ksv_is_stream(self.learner->type) && self.learner->steps < ROWS);
+    ksv_model_predict(&self.learner->model, &self.test, self.values + ROWS);
+    return self;
+}
+
+static void require_near(ksv_scope *scope, const double *values, const double *expected,
+                         size_t count, double tolerance, const char *advice) {
+    for (size_t i = 0; i < count; i++)
+        if (!(fabs(values[i] - expected[i]) <= tolerance * (1 + fabs(expected[i]))))
+            ksv_fail(scope, KSV_FAILED, "%.17g became %.17g; %s", expected[i], values[i], advice);
+}
+
+static const char *learns(ksv_scope *scope, const ksv_settings *settings) {
+    lesson self = finished(lesson_new(scope, settings, 0));
+    const ksv_samples train = rows_of(scope, KSV_FOR_TRAINING),
+                      test = rows_of(scope, KSV_FOR_TESTING);
+    const char *advice = "the rows must be left as they are";
+    require_near(scope, self.train.x, train.x, ROWS * INPUTS, SAME_BITS, advice);
+    require_near(scope, self.train.y, train.y, ROWS, SAME_BITS, advice);
+    require_near(scope, self.test.x, test.x, TESTS * INPUTS, SAME_BITS, advice);
+    size_t right = 0;
+    for (size_t i = 0; i < TESTS; i++) {
+        if (!isfinite(self.values[ROWS + i]))
+            ksv_fail(scope, KSV_FAILED, "it predicts %g", self.values[ROWS + i]);
+        right += self.values[ROWS + i] * test.y[i] > 0;
+    }
+    return ksv_format(scope, "%zu of %d new rows get the right sign", right, TESTS);
+}
+
+static const char *repeats(ksv_scope *scope, const ksv_settings *settings) {
+    const double *first = finished(lesson_new(scope, settings, 0)).values;
+    finished(lesson_new(scope, settings, 1));
+    require_near(scope, finished(lesson_new(scope, settings, 0)).values, first, ROWS + TESTS,
+                 SAME_BITS, "draw from the run's seed, and keep nothing between runs");
+    return NULL;
+}
+
+static const char *predicts_rows_apart(ksv_scope *scope, const ksv_settings *settings) {
+    lesson self = finished(lesson_new(scope, settings, 0));
+    for (size_t i = TESTS; i-- > 0;) {
+        ksv_samples row = ksv_slice(&self.test, i, 1);
+        double value;
+        ksv_model_predict(&self.learner->model, &row, &value);
+        require_near(scope, &value, self.values + ROWS + i, 1, SOLVER_ROUNDING,
+                     "predict must treat each row alone, and change nothing");
+    }
+    return NULL;
+}
+
+static const char *ignores_blocks(ksv_scope *scope, const ksv_settings *settings) {
+    if (!ksv_is_stream(ksv_learner_type_of(settings)))
+        return "it is no stream learner";
+    const double *whole = finished(lesson_new(scope, settings, 0)).values;
+    const char *advice = "predict must change nothing, and give what learning starts from";
+    ksv_random random = ksv_random_stream((ksv_seed){0}, KSV_FOR_SHUFFLING, 0);
+    for (size_t largest = 1; largest <= KSV_TILE; largest *= 16) {
+        lesson self = lesson_new(scope, settings, 0);
+        for (size_t first; (first = self.learner->steps) < ROWS;) {
+            ksv_samples row = ksv_slice(&self.train, first, 1);
+            double value;
+            ksv_model_predict(&self.learner->model, &row, &value);
+            learn(&self, 1 + ksv_random_below(&random, largest));
+            require_near(scope, self.values + first, &value, 1, SOLVER_ROUNDING, advice);
+        }
+        ksv_model_predict(&self.learner->model, &self.test, self.values + ROWS);
+        require_near(scope, self.values, whole, ROWS + TESTS, BLOCK_ROUNDING, advice);
+    }
+    return NULL;
+}
+
+static const char *survives_saving(ksv_scope *scope, const ksv_settings *settings) {
+    if (ksv_learner_type_of(settings)->cannot_save)
+        return "it has no get_state and set_state, so fit cannot use it";
+    const double *unbroken = finished(lesson_new(scope, settings, 0)).values;
+    lesson self = lesson_new(scope, settings, 0);
+    learn(&self, KSV_TILE);
+    ksv_archive archive = ksv_bytes_writer(scope, 0), state = ksv_archive_group(&archive, "state");
+    ksv_learner_keep(self.learner, &archive, &state);
+    ksv_buffer bytes = ksv_bytes_finish(&archive);
+    archive = ksv_bytes_reader(scope, scope, bytes.data, bytes.length, 0);
+    state = ksv_archive_group(&archive, "state");
+    self.learner = ksv_learner_new(scope, settings, &self.learner->model.kernel,
+                                   &(ksv_samples){.inputs = INPUTS}, self.learner->seed, NULL);
+    ksv_learner_keep(self.learner, &archive, &state);
+    require_near(scope, finished(self).values, unbroken, ROWS + TESTS, SAME_BITS,
+                 "the saved state must hold all that it needs to go on");
+    return NULL;
+}
+
+static bool are_same(const ksv_samples *a, const ksv_samples *b) {
+    return memcmp(a->x, b->x, a->count * a->inputs * sizeof(double)) == 0 &&
+           memcmp(a->y, b->y, a->count * sizeof(double)) == 0;
+}
+
+static const char *draws_by_seed(ksv_scope *scope, const ksv_problem *problem) {
+    ksv_data draws[3];
+    for (size_t i = 0; i < KSV_COUNT_OF(draws); i++)
+        draws[i] = ksv_problem_type_of(problem)->generate(scope, problem, (ksv_seed){1, i % 2});
+    if (!are_same(&draws[0].train, &draws[2].train) || !are_same(&draws[0].test, &draws[2].test))
+        ksv_fail(scope, KSV_FAILED,
+                 "the rows differ; draw from the run's seed, and keep nothing between runs");
+    return are_same(&draws[0].train, &draws[1].train)
+               ? "so does any other, so trials prove nothing new"
+               : NULL;
+}
+
+const ksv_conformance_test ksv_conformance_tests[] = {
+    {.rule = "learns, and predicts finite values", .of_learner = learns},
+    {.rule = "one seed gives the same bits again", .of_learner = repeats},
+    {.rule = "a prediction depends on its row alone", .of_learner = predicts_rows_apart},
+    {.rule = "any split into blocks gives the same model", .of_learner = ignores_blocks},
+    {.rule = "a save and a load change nothing", .of_learner = survives_saving},
+    {.rule = "one seed gives the same rows again", .of_problem = draws_by_seed},
+    {0}};

@@ -1,0 +1,21 @@
+/* What every learner and problem must do, for studies to be reproducible. */
+#ifndef KSV_CONFORMANCE_H
+#define KSV_CONFORMANCE_H
+
+#include "learners/learner.h"
+#include "problems/problem.h"
+
+/* Each fails if the rule is broken, and else returns a remark, or NULL. */
+typedef struct {
+    const char *rule;
+    const char *(*of_learner)(ksv_scope *scope, const ksv_settings *settings);
+    const char *(*of_problem)(ksv_scope *scope, const ksv_problem *problem);
+} ksv_conformance_test;
+
+/* Ends with a NULL rule. */
+extern const ksv_conformance_test ksv_conformance_tests[];
+
+/* Of the rows that learners are tested on. Their targets are two classes, which suit any. */
+extern const ksv_shape ksv_conformance_shape;
+
+#endif

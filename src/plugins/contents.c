@@ -1,0 +1,157 @@
+#include "plugins/contents.h"
+
+#include "base/tuned.h"
+#include "trial/run.h"
+
+#include <ctype.h>
+
+enum { LONGEST_NAME = 64 };
+
+void ksv_offer_learner(ksv_plugin_contents *self, ksv_learner_type *type) {
+    self->learners = ksv_grow(self->scope, self->learners, self->learner_count + 1, sizeof(void *));
+    self->learners[self->learner_count++] = type;
+}
+
+void ksv_offer_problem(ksv_plugin_contents *self, ksv_problem_type *type) {
+    self->problems = ksv_grow(self->scope, self->problems, self->problem_count + 1, sizeof(void *));
+    self->problems[self->problem_count++] = type;
+}
+
+bool ksv_is_reserved(const char *name, bool of_learner) {
+    static const char *const of_both[] = {"name", "label", "plugin", NULL};
+    static const char *const of_learners[] = {"tune",          "max_size",
+                                              "learner",       "learner_label",
+                                              "problem",       "study",
+                                              "config",        "config_key",
+                                              "trial",         "step",
+                                              "output",        "output_name",
+                                              "status",        "models",
+                                              "snapshots",     "source",
+                                              "planned_steps", "record_every",
+                                              "train_rows",    "test_rows",
+                                              "table_rows",    NULL};
+    return ksv_is_listed(of_both, name) ||
+           (of_learner &&
+            (ksv_is_listed(of_learners, name) || ksv_is_listed(ksv_metric_names, name) ||
+             ksv_is_listed(ksv_fact_names, name) || ksv_is_listed(ksv_output_fact_names, name)));
+}
+
+static void require_word(ksv_scope *scope, const char *word, const char *what) {
+    bool is_plain = isalpha((unsigned char)*word) && strlen(word) <= LONGEST_NAME;
+    for (const char *c = word; *c; c++)
+        is_plain &= isalnum((unsigned char)*c) || *c == '_' || *c == '-';
+    if (!is_plain)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s is '%.80s', but must be at most %d ASCII letters, digits, _ and -, and begin "
+                 "with a letter",
+                 what, word, LONGEST_NAME);
+}
+
+static void check_range(ksv_scope *scope, const ksv_param *param) {
+    const ksv_search *range = &param->search;
+    bool is_number = param->type != KSV_FLAG && param->type != KSV_CHOICE;
+    if (is_number ? range->kind == KSV_EVERY_VALUE || !(range->from > 0 && range->to > range->from)
+                  : range->kind != KSV_EVERY_VALUE)
+        ksv_fail(scope, KSV_BAD_INPUT, "the range to search for %s must be %s", param->name,
+                 is_number ? "from a number above 0 to a larger one, as its scale is logarithmic"
+                           : "KSV_EVERY_VALUE");
+    if (range->limit)
+        ksv_value_parse(scope, param, range->limit);
+    for (size_t end = 0; end < 2 && is_number; end++) {
+        double size = end ? range->to : range->from;
+        ksv_value_parse(
+            scope, param,
+            ksv_number_text(scope, range->kind == KSV_RANGE_BELOW_ONE ? 1 - size : size));
+    }
+}
+
+static void check_params(ksv_scope *scope, const ksv_component *about, bool of_learner) {
+    for (size_t i = 0; about->params[i]; i++) {
+        const ksv_param *param = about->params[i];
+        const char *name = param->name, *ending = strrchr(name, '_');
+        require_word(scope, name, "a parameter's name");
+        if (ksv_is_reserved(name, of_learner) || ksv_param_index(about, name) != i ||
+            (of_learner && (strncmp(name, "problem_", strlen("problem_")) == 0 ||
+                            (ending && ksv_equal(ending, "_used")))))
+            ksv_fail(scope, KSV_BAD_INPUT, "the parameter's name '%s' is taken; choose another",
+                     name);
+        for (const char *const *choice = param->choices; choice && *choice; choice++)
+            require_word(scope, *choice, "a choice");
+        if (param->fallback)
+            ksv_value_parse(scope, param, param->fallback);
+        if (ksv_has_range(param))
+            check_range(scope, param);
+    }
+}
+
+static void refuse_clash(ksv_scope *scope, const ksv_component *own, const ksv_component *other) {
+    if (ksv_equal(own->name, other->name))
+        ksv_fail(scope, KSV_BAD_INPUT, "the name is taken by %s; choose another",
+                 other->plugin ? other->plugin : "a built-in learner or problem");
+}
+
+static void admit(ksv_scope *scope, const ksv_plugin_file *file, ksv_component *about,
+                  bool of_learner) {
+    ksv_scope_place(scope, file->name);
+    require_word(scope, about->name, "a name");
+    ksv_scope_place(scope, ksv_format(scope, "%s, %s", file->name, about->name));
+    for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++)
+        refuse_clash(scope, about, &(*type)->about);
+    for (const ksv_problem_type *const *type = ksv_problem_types; *type; type++)
+        refuse_clash(scope, about, &(*type)->about);
+    check_params(scope, about, of_learner);
+    about->summary = about->summary ? about->summary : file->name;
+    about->plugin = file->name;
+    about->checksum = file->checksum;
+    ksv_scope_place(scope, NULL);
+}
+
+/* A copy of a list of pointers that ends with NULL, with one more. */
+static void *extended(ksv_scope *scope, const void *list, const void *item) {
+    size_t count = 0;
+    while (((const void *const *)list)[count])
+        count++;
+    const void **longer =
+        memcpy(ksv_alloc(scope, count + 2, sizeof item), list, count * sizeof item);
+    longer[count] = item;
+    return longer;
+}
+
+void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
+                         ksv_plugin_contents contents) {
+    if (contents.learner_count + contents.problem_count == 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s lists no learners or problems; `kernsieve new` writes an example", file->name);
+    for (size_t i = 0; i < contents.learner_count; i++) {
+        admit(scope, file, &contents.learners[i]->about, true);
+        contents.learners[i]->numerics_version = 1; /* the checksum tells versions apart */
+        ksv_learner_types = extended(scope, ksv_learner_types, contents.learners[i]);
+    }
+    for (size_t i = 0; i < contents.problem_count; i++) {
+        admit(scope, file, &contents.problems[i]->about, false);
+        ksv_problem_types = extended(scope, ksv_problem_types, contents.problems[i]);
+    }
+}
+
+void ksv_plugin_cover(ksv_scope *scope, ksv_plugin_file *file, const char *path) {
+    const char *both = ksv_format(scope, "%s%s", file->checksum, ksv_checksum(scope, path));
+    file->checksum = ksv_text_checksum(scope, both);
+}
+
+ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const ksv_samples *all,
+                            bool is_in_time_order) {
+    const ksv_component *about = problem->settings.component;
+    ksv_data data = ksv_data_new(scope, problem);
+    for (size_t i = 0; i < all->count; i++) {
+        bool is_finite = fabs(all->y[i]) <= KSV_LARGEST;
+        for (size_t k = 0; k < all->inputs; k++)
+            is_finite &= fabs(ksv_row(all, i)[k]) <= KSV_LARGEST;
+        if (!is_finite)
+            ksv_fail(scope, KSV_FAILED,
+                     "%s, %s: row %zu, from 0, has a value that is not finite or is beyond 1e100",
+                     about->plugin, about->name, i);
+        *ksv_row_in_time(&data, i, ksv_row(all, i)).y = all->y[i];
+    }
+    data.is_in_time_order = is_in_time_order;
+    return data;
+}

@@ -1,0 +1,31 @@
+/* What a plug-in in any language offers, and the rules that it must keep. */
+#ifndef KSV_CONTENTS_H
+#define KSV_CONTENTS_H
+
+#include "learners/learner.h"
+#include "plugins/plugins.h"
+#include "problems/problem.h"
+
+#define KSV_MOST_SOURCE_BYTES ((size_t)64 << 20)
+
+typedef struct {
+    ksv_scope *scope;
+    ksv_learner_type **learners;
+    ksv_problem_type **problems;
+    size_t learner_count, problem_count;
+} ksv_plugin_contents;
+
+void ksv_offer_learner(ksv_plugin_contents *contents, ksv_learner_type *type);
+void ksv_offer_problem(ksv_plugin_contents *contents, ksv_problem_type *type);
+/* Checks the names and the parameters, and adds the types to the lists. */
+void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
+                         ksv_plugin_contents contents);
+/* Whether studies or result files have another use for a parameter's name. */
+bool ksv_is_reserved(const char *name, bool of_learner);
+/* Makes the checksum depend on another file. */
+void ksv_plugin_cover(ksv_scope *scope, ksv_plugin_file *file, const char *path);
+/* A checked copy of the training rows and the test rows that follow them. */
+ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const ksv_samples *all,
+                            bool is_in_time_order);
+
+#endif

@@ -1,0 +1,31 @@
+/* The Python process that runs one plug-in; host.py is its side. Being a process, it leaves our
+ * program free of Python, and its libraries apart from ours. */
+#ifndef KSV_HOST_H
+#define KSV_HOST_H
+
+#include "learners/learner.h"
+#include "plugins/plugins.h"
+
+typedef struct ksv_host ksv_host;
+
+typedef struct {
+    const void *data;
+    size_t length;
+} ksv_bytes;
+
+typedef struct {
+    const char *const *words; /* the request's name, and its arguments; ends with NULL */
+    ksv_bytes blocks[2];
+    ksv_status on_error;
+    const ksv_learner *reporter; /* whose observer may stop the wait; may be NULL */
+} ksv_request_to_host;
+
+/* The process starts with the first request, and ends with the scope. One whose request is
+ * abandoned ends at once, and the next request starts another. */
+ksv_host *ksv_host_new(ksv_scope *scope, const ksv_plugin_file *file);
+/* The answer belongs to `scope`. An exception is a failure. */
+ksv_buffer ksv_host_ask(ksv_host *host, ksv_scope *scope, ksv_request_to_host request);
+/* A name for one of the host's objects, which is dropped when the scope ends. */
+const char *ksv_host_name(ksv_host *host, ksv_scope *scope);
+
+#endif

@@ -1,0 +1,414 @@
+"""Runs one plug-in for kernsieve, whose side is host.c. The program holds this text."""
+
+from __future__ import annotations
+
+import ast
+import ctypes
+import functools
+import inspect
+import io
+import json
+import linecache
+import numbers
+import os
+import random
+import re
+import signal
+import socket
+import struct
+import sys
+import traceback
+import types
+import zipfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+# Each rank has one core, and sums must not depend on a count of threads.
+for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR"):
+    os.environ[f"{library}_NUM_THREADS"] = "1"
+try:
+    import numpy as np
+except ImportError:
+    HAS_NUMPY = False
+else:
+    HAS_NUMPY = True
+
+SEED, REQUIRED = "random_state", inspect.Parameter.empty
+WORDS = {"none": None, "true": True, "false": False}
+NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)")
+
+
+class Refusal(Exception):
+    """The plug-in breaks a rule. `culprit` is the function or class that does."""
+
+    def __init__(self, message: str, culprit: object = None) -> None:
+        super().__init__(message)
+        self.culprit = culprit
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
+def as_text(default: object) -> str | None:
+    if default is REQUIRED:
+        return None
+    is_plain = default is None or isinstance(default, (str, numbers.Real, tuple, list))
+    return (
+        " ".join(str(default).split()) if is_plain and " at 0x" not in str(default) else "default"
+    )
+
+
+def as_value(text: str) -> Any:
+    if text in WORDS:
+        return WORDS[text]
+    if NUMBER.fullmatch(text):
+        return int(text) if text.lstrip("+-").isdigit() else float(text)
+    return ast.literal_eval(text) if text.startswith(("(", "[", "{")) else text
+
+
+class Maker:
+    """A class or function that the file lists."""
+
+    def __init__(self, name: object, call: Any, ranges: Mapping[str, Any]) -> None:
+        if not isinstance(name, str) or not callable(call):
+            raise Refusal(
+                f"{name!r} must be a name, with a class or function that is not yet called"
+            )
+        self.name, self.call, self.ranges = name, call, ranges
+        found = inspect.signature(call).parameters.values()
+        self.defaults = {
+            each.name: each.default
+            for each in found
+            if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) and each.name[0] != "_"
+        }
+        if any(each.kind == each.VAR_KEYWORD for each in found) and hasattr(call, "get_params"):
+            self.defaults = call().get_params(deep=False) | self.defaults
+        self.takes_seed = SEED in self.defaults
+        self.defaults.pop(SEED, None)
+        for key, ends in ranges.items():
+            if key not in self.defaults:
+                raise Refusal(f"RANGES names {key!r}, which is no keyword argument of {name}")
+            if not (
+                isinstance(ends, (tuple, list)) and len(ends) == 2 and all(map(is_number, ends))
+            ):
+                raise Refusal(
+                    f"the range of {name}'s {key} must be two numbers; list words in tune"
+                )
+
+    def is_whole(self, key: str) -> bool:
+        default = self.defaults[key]
+        if key not in self.ranges:
+            return key == "features" and type(default) is int
+        return not isinstance(default, float) and all(type(end) is int for end in self.ranges[key])
+
+    def describe(self) -> dict[str, object]:
+        params = [
+            {
+                "name": key,
+                "default": as_text(default),
+                "is_whole": self.is_whole(key),
+                "range": [float(end) for end in self.ranges.get(key, ())],
+            }
+            for key, default in self.defaults.items()
+        ]
+        lines = (getattr(self.call, "func", self.call).__doc__ or "").strip().splitlines()
+        return {"name": self.name, "summary": lines[0] if lines else None, "params": params}
+
+    def describe_learner(self) -> dict[str, object]:
+        inner = self.call.func if isinstance(self.call, functools.partial) else self.call
+        if isinstance(inner, type):
+            like = inner
+        elif any(default is REQUIRED for default in self.defaults.values()):
+            raise Refusal(f"{self.name} is no class, so all its arguments need defaults", inner)
+        else:
+            like = self.make("0")
+
+        def has(method: str) -> bool:
+            return callable(getattr(like, method, None))
+
+        if not has("predict") or not (has("fit") or has("partial_fit")):
+            raise Refusal(
+                f"{self.name} needs predict(X), and fit(X, y) or partial_fit(X, y)", inner
+            )
+        return self.describe() | {
+            "is_stream": has("partial_fit"),
+            "can_save": has("get_state") and has("set_state"),
+            "forgets": getattr(like, "forgets", False) is True,
+            "has_size": has("size"),
+        }
+
+    def describe_problem(self) -> dict[str, object]:
+        is_in_time_order = bool(getattr(self.call, "is_in_time_order", False))
+        return self.describe() | {"is_in_time_order": is_in_time_order}
+
+    def make(self, seed: str, *pairs: str) -> Any:
+        settings = {pairs[i]: as_value(pairs[i + 1]) for i in range(0, len(pairs), 2)}
+        # scikit-learn judges its own values, and often takes a word in place of a number.
+        is_judged = hasattr(getattr(self.call, "func", self.call), "get_params")
+        for key, value in settings.items():
+            if isinstance(value, str) and is_number(self.defaults[key]) and not is_judged:
+                raise Refusal(f"{key} is {value!r}, but {self.name} needs a number")
+            if key in self.ranges and is_number(value) and not self.is_whole(key):
+                settings[key] = float(value)
+        if self.takes_seed:
+            settings[SEED] = int(seed)
+        return self.call(**settings)
+
+
+def seed_shared_generators(seed: str) -> None:
+    random.seed(int(seed))
+    np.random.seed(int(seed))
+
+
+def as_numbers(values: object, what: str, culprit: object) -> Any:
+    try:
+        if values is None or np.iscomplexobj(np.asarray(values)):
+            raise TypeError
+        return np.asarray(values, float)
+    except (TypeError, ValueError):
+        raise Refusal(f"{what} must be real numbers, not {values!r:.80}", culprit) from None
+
+
+class Learner:
+    def __init__(self, model: Any) -> None:
+        self.model, self.has_learnt = model, False
+
+    def size(self) -> float:
+        method = getattr(self.model, "size", None)
+        size = method() if callable(method) else 0
+        if not (is_number(size) and 0 <= size < 2**53):
+            raise Refusal(f"size must return a count, not {size!r:.80}", method)
+        return float(size)
+
+    def predict(self, x: Any) -> Any:
+        """A classifier's confidence serves better than its label, to choose among many classes."""
+        model = self.model
+        classes = getattr(model, "classes_", None)
+        tells_signs = classes is not None and list(classes) == [-1, 1]
+        if tells_signs and hasattr(model, "predict_proba"):
+            values = 2 * np.asarray(model.predict_proba(x))[:, 1] - 1
+        elif tells_signs and hasattr(model, "decision_function"):
+            values = model.decision_function(x)
+        else:
+            values = model.predict(x)
+        values = as_numbers(values, "predictions", model.predict)
+        if values.size != len(x) or values.shape not in ((), (len(x),), (len(x), 1)):
+            raise Refusal(
+                f"predict returned the shape {values.shape}, and must return ({len(x)},): "
+                "one value for each row",
+                model.predict,
+            )
+        return values.reshape(-1)
+
+    def learn(self, x: Any, y: Any) -> Any:
+        """Predicts each row, and then learns it. It stops once it has diverged."""
+        predictions = np.full(len(y), np.nan)
+        for i in range(len(y)):
+            row, extras = slice(i, i + 1), {}
+            predictions[i] = self.predict(x[row].copy())[0] if self.has_learnt else 0
+            if not np.isfinite(predictions[i]):
+                break
+            if (
+                not self.has_learnt
+                and "classes" in inspect.signature(self.model.partial_fit).parameters
+            ):
+                extras["classes"] = np.array([-1.0, 1.0])
+            self.model.partial_fit(x[row], y[row], **extras)
+            self.has_learnt = True
+        return predictions
+
+    def save(self) -> bytes:
+        method, out = self.model.get_state, io.BytesIO()
+        state = method()
+        if not isinstance(state, Mapping):
+            raise Refusal("get_state must return a dict of arrays", method)
+        with zipfile.ZipFile(out, "w") as archive:
+            for key, value in state.items():
+                array = np.asarray(value)
+                if not isinstance(key, str) or array.dtype.hasobject:
+                    raise Refusal(
+                        f"get_state must name arrays of numbers or text, and {key!r} does not; "
+                        "nothing is saved by pickle",
+                        method,
+                    )
+                with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+        return out.getvalue()
+
+    def restore(self, saved: bytearray) -> None:
+        with np.load(io.BytesIO(saved), allow_pickle=False) as arrays:
+            self.model.set_state({key: arrays[key] for key in arrays.files})
+        self.has_learnt = True
+
+
+def drawn_rows(maker: Maker, drawn: Any) -> list[Any]:
+    if not isinstance(drawn, (tuple, list)) or len(drawn) != 4:
+        raise Refusal(f"{maker.name} must return X, y, X_test, y_test", maker.call)
+    x, y, test_x, test_y = (as_numbers(each, "rows", maker.call) for each in drawn)
+    shapes = ", ".join(str(each.shape) for each in (x, y, test_x, test_y))
+    x, test_x = (each[:, None] if each.ndim == 1 else each for each in (x, test_x))
+    if not (
+        x.ndim == test_x.ndim == 2
+        and x.size > 0
+        and (x.shape[1] == test_x.shape[1] or len(test_x) == 0)
+        and y.shape in ((len(x),), (len(x), 1))
+        and test_y.shape in ((len(test_x),), (len(test_x), 1))
+    ):
+        raise Refusal(
+            f"{maker.name} returned the shapes {shapes}, and must return X, y, X_test, y_test "
+            "with the shapes (n, d), (n,), (m, d), (m,)",
+            maker.call,
+        )
+    return [[len(x), len(test_x), x.shape[1]], x, test_x, y, test_y]
+
+
+def packed(*parts: Any) -> bytes:
+    return b"".join(np.asarray(part, float).tobytes() for part in parts)
+
+
+class Host:
+    """Each on_ method answers the request of that name."""
+
+    def __init__(self) -> None:
+        self.path = Path()
+        self.makers: dict[str, Maker] = {}
+        self.listed: dict[str, list[Maker]] = {}
+        self.helpers: list[str] = []
+        self.learners: dict[str, Learner] = {}
+        self.blocks: list[bytearray] = []
+
+    def own_files(self) -> list[str]:
+        """The modules that have come from the plug-in's folder."""
+        found = set()
+        for name, module in list(sys.modules.items()):
+            file, top = vars(module).get("__file__") if module else None, name.partition(".")[0]
+            if isinstance(file, str) and file.startswith(
+                (f"{self.path.parent / top}/", f"{self.path.parent / top}.")
+            ):
+                found.add(file)
+        return sorted(found - {str(self.path)})
+
+    def on_load(self, path: str) -> None:
+        self.path = Path(path)
+        if not HAS_NUMPY:
+            raise ImportError("No module named 'numpy'")
+        module = sys.modules["kernsieve_plugin"] = types.ModuleType("kernsieve_plugin")
+        module.__file__ = path
+        seed_shared_generators("0")
+        sys.path.append(str(self.path.parent))  # only for now, so that the checksum covers all
+        exec(compile(bytes(self.blocks[0]), path, "exec", dont_inherit=True), vars(module))
+        sys.path.remove(str(self.path.parent))
+        self.helpers = self.own_files()
+        tables = {key: vars(module).get(key, {}) for key in ("LEARNERS", "PROBLEMS", "RANGES")}
+        ranges = tables.pop("RANGES")
+        for key, table in tables.items():
+            if not isinstance(table, Mapping):
+                raise Refusal(f'{key} must be a dict, such as {{"name": Class}}')
+        if not isinstance(ranges, Mapping) or not all(
+            name in tables["LEARNERS"] and isinstance(own, Mapping) for name, own in ranges.items()
+        ):
+            raise Refusal('RANGES must name learners, as in {"name": {"keyword": (0.01, 10)}}')
+        for key, table in tables.items():
+            self.listed[key] = [Maker(name, table[name], ranges.get(name, {})) for name in table]
+            self.makers |= {maker.name: maker for maker in self.listed[key]}
+
+    def on_describe(self) -> bytes:
+        about = {
+            "python": sys.executable,
+            "helpers": [os.path.relpath(file, self.path.parent) for file in self.helpers],
+            "learners": [maker.describe_learner() for maker in self.listed["LEARNERS"]],
+            "problems": [maker.describe_problem() for maker in self.listed["PROBLEMS"]],
+        }
+        return json.dumps(about, ensure_ascii=False).encode(errors="replace")
+
+    def on_check(self, _: str, name: str, *settings: str) -> None:
+        model = self.makers[name].make(*settings)
+        if hasattr(model, "_parameter_constraints"):  # which scikit-learn would leave until fit
+            model._validate_params()
+
+    def on_make(self, key: str, name: str, seed: str, *pairs: str) -> None:
+        seed_shared_generators(seed)
+        self.learners[key] = Learner(self.makers[name].make(seed, *pairs))
+
+    def on_draw(self, _: str, name: str, seed: str, *pairs: str) -> bytes:
+        seed_shared_generators(seed)
+        return packed(*drawn_rows(self.makers[name], self.makers[name].make(seed, *pairs)))
+
+    def rows(self, inputs: str) -> tuple[Any, Any]:
+        x, y = (np.frombuffer(block, float) for block in self.blocks)
+        return x.reshape(-1, int(inputs)), y
+
+    def on_learn(self, key: str, inputs: str) -> bytes:
+        predictions = self.learners[key].learn(*self.rows(inputs))
+        return packed(self.learners[key].size(), predictions)
+
+    def on_fit(self, key: str, inputs: str) -> bytes:
+        self.learners[key].model.fit(*self.rows(inputs))
+        return packed(self.learners[key].size())
+
+    def on_predict(self, key: str, inputs: str) -> bytes:
+        return packed(self.learners[key].predict(self.rows(inputs)[0]))
+
+    def on_save(self, key: str, _: str) -> bytes:
+        return self.learners[key].save()
+
+    def on_restore(self, key: str, _: str) -> bytes:
+        self.learners[key].restore(self.blocks[0])
+        return packed(self.learners[key].size())
+
+    def explain(self, error: BaseException) -> str:
+        """One line, which names the plug-in's innermost line that was at work."""
+        places = [
+            (frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)
+        ]
+        text = f"{type(error).__name__}: {error}"
+        if isinstance(error, Refusal):
+            text = str(error)
+            if code := getattr(error.culprit, "__code__", None):
+                places.append((code.co_filename, code.co_firstlineno))
+        elif isinstance(error, SyntaxError):
+            text = f"{type(error).__name__}: {error.msg}"
+            places.append((error.filename or "", error.lineno))
+        elif isinstance(error, ImportError):
+            text += f" (in {sys.executable}; KERNSIEVE_PYTHON names another Python)"
+        own = {str(self.path), *self.helpers}
+        file, line = next((each for each in reversed(places) if each[0] in own), (self.path, None))
+        place = Path(file).name
+        if line:
+            place += f", line {line}, `{linecache.getline(str(file), line).strip():.120}`"
+        return " ".join(f"{place}: {text}".split())
+
+
+def serve(channel: socket.socket) -> None:
+    host, source = Host(), channel.makefile("rb")
+    while head := source.read(24):
+        text, *host.blocks = (
+            bytearray(source.read(length)) for length in struct.unpack("3Q", head)
+        )
+        what, *words = os.fsdecode(bytes(text[:-1])).split("\0")
+        if what == "drop":
+            host.learners.pop(words[0], None)
+            continue
+        respond: Callable[..., bytes | None] = getattr(host, f"on_{what}")
+        try:
+            has_failed, answer = False, respond(*words) or b""
+        except BaseException as error:
+            has_failed, answer = True, host.explain(error).encode(errors="replace")
+        channel.sendall(struct.pack("2Q", has_failed, len(answer)) + answer)
+
+
+def main() -> None:
+    """The program decides when to stop, and this process never outlives it."""
+    set_parent_death_signal = 1
+    ctypes.CDLL(None).prctl(set_parent_death_signal, int(signal.SIGKILL), 0, 0, 0)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+        signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    with socket.socket(fileno=os.dup(0)) as channel:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        serve(channel)
+
+
+main()

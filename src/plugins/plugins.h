@@ -1,0 +1,23 @@
+/* Users' own learners and problems. A plug-in's types join the lists of the built-in ones. */
+#ifndef KSV_PLUGINS_H
+#define KSV_PLUGINS_H
+
+#include "system/digest.h"
+
+typedef struct ksv_plugin_file {
+    const char *path, *name;
+    const char *checksum; /* of the file, and of any that it takes from its own folder */
+    const char *python;   /* that runs it; NULL for C */
+    const struct ksv_plugin_file *next;
+} ksv_plugin_file;
+
+/* Those that are loaded, from the latest. */
+extern const ksv_plugin_file *ksv_plugin_files;
+
+/* For as long as the scope lives. A file that is loaded already is returned as it is. */
+const ksv_plugin_file *ksv_plugin_load(ksv_scope *scope, const char *path);
+/* Refuses `stored`, a file that names this plug-in, unless it is loaded. */
+void ksv_require_plugin(ksv_scope *scope, const char *stored, const char *name,
+                        const char *checksum);
+
+#endif
