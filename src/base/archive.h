@@ -1,4 +1,4 @@
-/* Named arrays that are being saved or loaded. The back ends are bytes and HDF5. */
+/* Named arrays that are being saved or loaded. The back ends are bytes, HDF5 and checkpoints. */
 #ifndef KSV_ARCHIVE_H
 #define KSV_ARCHIVE_H
 
@@ -11,7 +11,8 @@ typedef enum {
     KSV_INT64S,
     KSV_UINT64S,
     KSV_TEXTS, /* the values are pointers to strings */
-    KSV_AXIS   /* has a count and no values, and comes before the entries that name it */
+    KSV_AXIS,  /* has a count and no values, and comes before the entries that name it */
+    KSV_BYTES  /* only in checkpoints */
 } ksv_entry_type;
 
 typedef struct {
@@ -22,6 +23,9 @@ typedef struct {
     const void *values;
     /* For people and programs that read a file: */
     const char *meaning, *axes[2];
+    /* Only in checkpoints: */
+    size_t rows, row_bytes; /* if above 0, the values are this member's padded shard of so many */
+    bool is_final;          /* it never changes, so one write serves all later checkpoints */
 } ksv_entry;
 
 typedef struct ksv_archive {
@@ -34,6 +38,11 @@ typedef struct ksv_archive {
     bool (*get)(const struct ksv_archive *archive, ksv_entry *entry);
     void *context;
 } ksv_archive;
+
+/* Of numbers and bytes. */
+static inline size_t ksv_value_size(ksv_entry_type type) {
+    return type == KSV_BYTES ? 1 : type == KSV_INT32S ? 4 : 8;
+}
 
 /* The same archive, in one of the root's groups. */
 ksv_archive ksv_archive_group(const ksv_archive *root, const char *name);

@@ -3,10 +3,6 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the bytes are little-endian");
 
 static const char magic[8] = {'K', 'S', 'V', 'M', 'O', 'D', 'E', 'L'};
-static const size_t value_sizes[] = {[KSV_DOUBLES] = sizeof(double),
-                                     [KSV_INT32S] = sizeof(int32_t),
-                                     [KSV_INT64S] = sizeof(int64_t),
-                                     [KSV_UINT64S] = sizeof(uint64_t)};
 
 typedef struct {
     char magic[8];
@@ -47,7 +43,7 @@ static void put(const ksv_archive *archive, const ksv_entry *entry) {
                          .path_bytes = strlen(path),
                          .value_bytes = entry->type == KSV_TEXTS
                                             ? texts.length
-                                            : entry->count * value_sizes[entry->type]};
+                                            : entry->count * ksv_value_size(entry->type)};
     ksv_buffer_add(out, &head, sizeof head);
     ksv_buffer_add(out, path, head.path_bytes);
     ksv_buffer_add(out, entry->type == KSV_TEXTS ? texts.data : entry->values, head.value_bytes);
@@ -78,7 +74,7 @@ static const char *take(const ksv_archive *archive, span *rest, size_t length) {
 static const void *read_values(const ksv_archive *archive, const ksv_entry *entry, span bytes) {
     size_t length = (size_t)(bytes.end - bytes.start);
     if (entry->count > length ||
-        (entry->type != KSV_TEXTS && entry->count * value_sizes[entry->type] != length))
+        (entry->type != KSV_TEXTS && entry->count * ksv_value_size(entry->type) != length))
         ksv_archive_damaged(archive, entry->name);
     if (entry->type != KSV_TEXTS)
         return memcpy(ksv_alloc(archive->scope, length, 1), bytes.start,
@@ -108,20 +104,20 @@ static bool get(const ksv_archive *archive, ksv_entry *entry) {
 }
 
 ksv_archive ksv_bytes_reader(ksv_scope *scope, ksv_scope *keep, const void *bytes, size_t length,
-                             uint64_t version) {
+                             uint64_t version, const char *source) {
     header head;
     uint64_t sum;
     if (!bytes || length < sizeof head + sizeof sum || memcmp(bytes, magic, sizeof magic) != 0)
-        ksv_fail(scope, KSV_BAD_INPUT, "these bytes are not a kernsieve model");
+        ksv_fail(scope, KSV_BAD_INPUT, "%s is damaged, or is not a kernsieve model", source);
     span *entries = ksv_alloc(scope, 1, sizeof *entries);
     *entries = (span){(const char *)bytes + sizeof head, (const char *)bytes + length - sizeof sum};
     memcpy(&head, bytes, sizeof head);
     memcpy(&sum, entries->end, sizeof sum);
     if (sum != checksum(bytes, length - sizeof sum))
-        ksv_fail(scope, KSV_BAD_INPUT, "the model is damaged: its bytes fail their checksum");
+        ksv_fail(scope, KSV_BAD_INPUT, "%s is damaged: its bytes fail their checksum", source);
     if (head.version > version)
         ksv_fail(scope, KSV_BAD_INPUT,
-                 "the model has a newer format than this kernsieve reads; upgrade kernsieve");
+                 "%s has a newer format than this kernsieve reads; upgrade kernsieve", source);
     return (ksv_archive){
-        .scope = scope, .keep = keep, .source = "the model", .get = get, .context = entries};
+        .scope = scope, .keep = keep, .source = source, .get = get, .context = entries};
 }

@@ -11,6 +11,6 @@ ksv_archive ksv_bytes_writer(ksv_scope *scope, uint64_t version);
 ksv_buffer ksv_bytes_finish(const ksv_archive *writer);
 /* Refuses bytes that are foreign, damaged or of a later version. */
 ksv_archive ksv_bytes_reader(ksv_scope *scope, ksv_scope *keep, const void *bytes, size_t length,
-                             uint64_t version);
+                             uint64_t version, const char *source);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct {
     size_t every;
     double deadline; /* by ksv_now, after which the model so far must serve */
     void *context;
+    struct ksv_checkpoint *checkpoint; /* which `progress` may save */
 } ksv_observer;
 
 /* `observer` may be NULL. */

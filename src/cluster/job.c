@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cluster/worker.h"
 #include "numeric/cores.h"
+#include "store/checkpoint_store.h"
 #include "store/stored_study.h"
 #include "system/messages.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     ksv_resources resources;
     bool *wanted;
     size_t team_size;
+    bool has_checkpoints;
     ksv_work_done done_so_far;
 } state;
 
@@ -149,6 +151,7 @@ static void work(ksv_scope *scope, void *context) {
                                  .provenance = self->study->catalog.provenance,
                                  .team = ksv_world_team(world, scope, self->team_size),
                                  .shows_progress = world->rank == 0,
+                                 .may_resume = self->has_checkpoints,
                                  .start = self->start,
                                  .deadline = self->start + self->job->max_seconds};
     assignment.share =
@@ -187,9 +190,14 @@ static void report_stop(ksv_scope *scope, void *context) {
     if (self->world->rank > 0)
         return;
     if (self->job->tasks > 0)
-        printf("Saved %s before %s\n", self->done_so_far.saved ? "runs" : "nothing", reason);
+        printf("Saved %s before %s\n",
+               self->done_so_far.saved         ? "runs"
+               : self->done_so_far.checkpoints ? "a checkpoint"
+                                               : "nothing",
+               reason);
     ksv_fail(scope, KSV_STOPPED,
-             "stopped by %s; the finished runs are saved, and the same command resumes", reason);
+             "stopped by %s; the finished runs %sare saved, and the same command resumes", reason,
+             self->done_so_far.checkpoints ? "and a checkpoint " : "");
 }
 
 static void merge(ksv_scope *scope, void *context) {
@@ -212,7 +220,7 @@ void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
                                      .on_node = ksv_world_most(world, world->on_node),
                                      .node_bytes = ksv_world_least(world, ksv_node_memory()),
                                      .process_bytes = ksv_world_least(world, ksv_process_memory())};
-    self.number = (uint64_t)(self.start * 1e9);
+    self.number = ksv_unique_number(scope);
     ksv_world_broadcast(world, &self.number, sizeof self.number);
     ksv_world_do(world, scope, find_core, &self);
     ksv_world_broadcast(world, self.core, sizeof self.core);
@@ -221,10 +229,14 @@ void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
     ksv_world_do(world, scope, check, &self);
     ksv_world_do(world, scope, claim, &self);
     ksv_world_broadcast(world, self.wanted, ksv_run_count(&self.study->catalog));
+    self.has_checkpoints =
+        ksv_world_most(world, ksv_exists(ksv_path(scope, job->folder, KSV_CHECKPOINTS_NAME)));
     ksv_world_do(world, scope, choose_team_size, &self);
     ksv_world_do(world, scope, work_or_abort, &self);
-    self.done_so_far = (ksv_work_done){ksv_world_most(world, self.done_so_far.saved),
-                                       (ksv_stop)ksv_world_most(world, self.done_so_far.stop)};
+    ksv_work_done *done = &self.done_so_far;
+    done->saved = ksv_world_most(world, done->saved);
+    done->checkpoints = ksv_world_most(world, done->checkpoints);
+    done->stop = (ksv_stop)ksv_world_most(world, done->stop);
     ksv_world_do(world, scope, self.done_so_far.stop == KSV_NOT_STOPPED ? merge : report_stop,
                  &self);
 }

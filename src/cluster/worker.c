@@ -1,6 +1,7 @@
 #include "cluster/worker.h"
 
 #include "base/clock.h"
+#include "cluster/pacing.h"
 #include "store/folder.h"
 #include "system/messages.h"
 
@@ -9,6 +10,7 @@
 
 #define FIRST_SAVE 1.0
 #define LONGEST_INTERVAL 180.0
+#define WORTH_KEEPING 0.05 /* seconds of a run, at a stop */
 
 static volatile sig_atomic_t stop_signal;
 
@@ -41,7 +43,10 @@ typedef struct {
     ksv_scope *scope;
     ksv_batch batch;
     ksv_progress progress;
-    ksv_team *team; /* of the run in hand */
+    /* Of the run in hand: */
+    ksv_team *team;
+    ksv_checkpoint_store *store;
+    ksv_pacing pacing;
     double next_save;
     double seconds_done, seconds_in_hand; /* as estimated */
     ksv_work_done done_so_far;
@@ -57,45 +62,70 @@ static void save(worker *self) {
     self->next_save = now + fmin(fmax(now - assignment->start, FIRST_SAVE), LONGEST_INTERVAL);
 }
 
-/* Saves when that is due, and has the team agree on whether to stop. */
-static void checkpoint(void *context, ksv_scope *scope, double done) {
+/* Saves what is due, and has the team agree on whether to stop. */
+static void look_up(void *context, ksv_scope *scope, double done) {
     worker *self = context;
     const ksv_assignment *assignment = self->assignment;
-    double now = ksv_now(), reason = stop_signal && stop_signal != SIGUSR1        ? KSV_TOLD_TO_END
-                                     : stop_signal || now >= assignment->deadline ? KSV_OUT_OF_TIME
-                                                                                  : KSV_NOT_STOPPED;
+    double now = ksv_now();
+    struct {
+        double stop, is_due, is_worth_keeping;
+    } agreed = {.stop = stop_signal && stop_signal != SIGUSR1        ? KSV_TOLD_TO_END
+                        : stop_signal || now >= assignment->deadline ? KSV_OUT_OF_TIME
+                                                                     : KSV_NOT_STOPPED,
+                .is_due = now >= self->pacing.next,
+                .is_worth_keeping = now >= self->pacing.start + WORTH_KEEPING};
     if (now >= self->next_save || self->batch.payload.length > KSV_LARGEST_BATCH)
         save(self);
     if (assignment->shows_progress)
         ksv_progress_show(&self->progress, (self->seconds_done + done * self->seconds_in_hand) /
                                                assignment->share.seconds);
-    ksv_team_max(self->team, &reason, 1);
-    self->done_so_far.stop = (ksv_stop)reason;
-    if (self->done_so_far.stop != KSV_NOT_STOPPED)
-        ksv_fail(scope, KSV_STOPPED, "stopped");
+    ksv_team_max(self->team, &agreed.stop, sizeof agreed / sizeof(double));
+    self->done_so_far.stop = (ksv_stop)agreed.stop;
+    bool has_news = ksv_checkpoint_has_news(ksv_checkpoint_in(self->store));
+    if (self->done_so_far.stop == KSV_NOT_STOPPED) {
+        if (has_news && agreed.is_due != 0)
+            ksv_pacing_consider(&self->pacing, self->store, self->team);
+        return;
+    }
+    save(self); /* first, as there may be little time */
+    if (has_news && agreed.is_worth_keeping != 0)
+        self->done_so_far.checkpoints += ksv_checkpoint_write(self->store);
+    ksv_fail(scope, KSV_STOPPED, "stopped");
+}
+
+static void compute_run(worker *self, ksv_scope *parent, size_t number) {
+    const ksv_assignment *assignment = self->assignment;
+    const ksv_catalog *catalog = &assignment->study->catalog;
+    size_t index = number / catalog->trials, trial = number % catalog->trials;
+    const ksv_config *config = &assignment->study->configs[index];
+    ksv_team alone = ksv_team_of_one();
+    ksv_team *team = self->team =
+        ksv_team_size_of(config, assignment->team->size) > 1 ? assignment->team : &alone;
+    self->seconds_in_hand = ksv_run_seconds(&config->cost, team->size);
+    ksv_scope *scope = ksv_scope_child(parent);
+    self->store = ksv_checkpoint_store_new(scope, assignment->folder, catalog, number, team);
+    ksv_pacing_begin(&self->pacing);
+    look_up(self, scope, 0);
+    if (assignment->may_resume && ksv_checkpoint_open(self->store) && team->rank == 0)
+        ksv_say("Resuming '%s', trial %zu, from its checkpoint", catalog->labels[index], trial);
+    ksv_run run = ksv_trial_run(scope, config, (ksv_seed){assignment->study->seed, trial}, team,
+                                &(ksv_observer){.progress = look_up,
+                                                .context = self,
+                                                .checkpoint = ksv_checkpoint_in(self->store)});
+    if (team->rank == 0)
+        ksv_batch_add(&self->batch, catalog->keys[index], trial, &run);
+    if (team->rank == 0 && ksv_checkpoint_has_files(self->store)) {
+        save(self);
+        ksv_checkpoint_remove(self->store);
+    }
+    ksv_scope_free(scope);
+    self->seconds_done += self->seconds_in_hand;
 }
 
 static void compute_share(ksv_scope *scope, void *context) {
     worker *self = context;
-    const ksv_assignment *assignment = self->assignment;
-    const ksv_study *study = assignment->study;
-    ksv_team alone = ksv_team_of_one();
-    const ksv_observer watcher = {.progress = checkpoint, .context = self};
-    for (size_t i = 0; i < assignment->share.count; i++) {
-        size_t index = assignment->share.runs[i] / study->catalog.trials,
-               trial = assignment->share.runs[i] % study->catalog.trials;
-        const ksv_config *config = &study->configs[index];
-        ksv_team *team = self->team =
-            ksv_team_size_of(config, assignment->team->size) > 1 ? assignment->team : &alone;
-        self->seconds_in_hand = ksv_run_seconds(&config->cost, team->size);
-        ksv_scope *brief = ksv_scope_child(scope);
-        checkpoint(self, brief, 0);
-        ksv_run run = ksv_trial_run(brief, config, (ksv_seed){study->seed, trial}, team, &watcher);
-        if (team->rank == 0)
-            ksv_batch_add(&self->batch, study->catalog.keys[index], trial, &run);
-        ksv_scope_free(brief);
-        self->seconds_done += self->seconds_in_hand;
-    }
+    for (size_t i = 0; i < self->assignment->share.count; i++)
+        compute_run(self, scope, self->assignment->share.runs[i]);
 }
 
 ksv_work_done ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment) {

@@ -12,18 +12,18 @@ typedef struct {
     ksv_provenance provenance;
     ksv_share share;
     ksv_team *team;
-    bool shows_progress;
-    double start, deadline; /* on the clock of ksv_now */
+    bool shows_progress, may_resume; /* the second: there are checkpoints */
+    double start, deadline;          /* on the clock of ksv_now */
 } ksv_assignment;
 
 typedef struct {
-    size_t saved;
+    size_t saved, checkpoints; /* runs; and those written at the stop */
     ksv_stop stop;
 } ksv_work_done;
 
 /* Short runs would otherwise hand their memory back to the system, and fault it in again. */
 void ksv_keep_freed_memory(void);
-/* From now on SIGUSR1, SIGTERM and SIGINT stop the work at its next checkpoint. The first
+/* From now on SIGUSR1, SIGTERM and SIGINT stop the work at its next report. The first
  * warns of a time limit. */
 void ksv_catch_stop_signals(void);
 bool ksv_has_stop_signal(void);

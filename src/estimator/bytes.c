@@ -32,8 +32,8 @@ ksv_status ksv_to_bytes(ksv_estimator *estimator, void **bytes, size_t *length, 
 
 static void read_bytes(ksv_estimator *fresh, ksv_scope *brief, void *context) {
     const image *self = context;
-    ksv_archive archive =
-        ksv_bytes_reader(brief, fresh->scope, self->bytes, self->length, KSV_MODEL_VERSION);
+    ksv_archive archive = ksv_bytes_reader(brief, fresh->scope, self->bytes, self->length,
+                                           KSV_MODEL_VERSION, "the model");
     ksv_estimator_load(fresh, &archive);
 }
 

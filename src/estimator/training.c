@@ -19,11 +19,25 @@ static void learn_block(ksv_learner *learner, ksv_samples block, const ksv_obser
         observer->predicted(observer->context, predictions, &block);
 }
 
+typedef struct {
+    ksv_learner *learner;
+    size_t first; /* its steps before this call */
+    size_t taken; /* without one that is under way */
+    size_t next_report;
+} course;
+
+static void keep(void *context, ksv_archive *archive) {
+    course *self = context;
+    KSV_KEEP(archive, self->first);
+    KSV_KEEP(archive, self->taken);
+    KSV_KEEP(archive, self->next_report);
+    ksv_learner_keep_work(self->learner, archive);
+}
+
 void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
                const ksv_observer *observer) {
     observer = observer ? observer : &(const ksv_observer){0};
     bool is_stream = ksv_is_stream(learner->type);
-    size_t first = learner->steps, taken = 0, next_report = 0;
     const double time_for_steps = 0.6; /* of a pool learner; a refit takes the rest */
     double deadline = ksv_chooses(&learner->settings)
                           ? 0
@@ -32,29 +46,35 @@ void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
     if (is_stream && !learner->room)
         learner->room =
             ksv_alloc(learner->scope, 2 * KSV_TILE * learner->model.outputs, sizeof(double));
+    course at = {.learner = learner, .first = learner->steps};
+    void *loop = ksv_can_resume(learner->type)
+                     ? ksv_keep_loop(observer->checkpoint, learner->scope, "training", keep, &at)
+                     : NULL;
     do {
-        size_t next_record = observer->every ? ksv_min(steps, taken + observer->every) : steps;
-        for (; taken < next_record && learner->outcome == KSV_LIVE;
-             taken = learner->steps - first) {
-            if (taken > 0 && ksv_has_passed(deadline)) {
+        size_t every = observer->every,
+               next_record = every ? ksv_min(steps, (at.taken / every + 1) * every) : steps;
+        for (; at.taken < next_record && learner->outcome == KSV_LIVE;
+             at.taken = learner->steps - at.first) {
+            if (at.taken > 0 && ksv_has_passed(deadline)) {
                 learner->is_hurried = true;
-                steps = taken;
+                steps = at.taken;
                 break;
             }
-            if (taken >= next_report) {
-                ksv_learner_report(learner, (double)taken / (double)steps);
-                next_report = taken + (is_stream ? KSV_TILE : POOL_STEPS_BETWEEN_REPORTS);
+            if (at.taken >= at.next_report) {
+                at.next_report = at.taken + (is_stream ? KSV_TILE : POOL_STEPS_BETWEEN_REPORTS);
+                ksv_learner_report(learner, (double)at.taken / (double)steps);
             }
-            if (is_stream) {
-                learn_block(learner, ksv_slice(rows, taken, ksv_min(KSV_TILE, next_record - taken)),
+            if (is_stream)
+                learn_block(learner,
+                            ksv_slice(rows, at.taken, ksv_min(KSV_TILE, next_record - at.taken)),
                             observer);
-            } else {
+            else
                 ksv_learner_step(learner);
-            }
         }
         if (!ksv_has_failed(learner->outcome))
             ksv_learner_settle(learner);
         if (!ksv_has_failed(learner->outcome) && observer->record)
             observer->record(observer->context);
-    } while (taken < steps && learner->outcome == KSV_LIVE);
+    } while (at.taken < steps && learner->outcome == KSV_LIVE);
+    ksv_release(loop);
 }

@@ -6,6 +6,7 @@
 #include "learners/greedy.h"
 #include "numeric/blas.h"
 #include "solvers/least_squares.h"
+#include "solvers/tour.h"
 
 enum { LEARNING, JUDGING, CHECKING, PARTS };
 enum {
@@ -30,7 +31,7 @@ typedef struct {
     ksv_newton *newton;
     ksv_least_squares *squares; /* NULL if it never refits */
     double ridge, refit_ridge, tolerance;
-    bool chooses_refit, is_offer_whole;
+    bool chooses_refit, is_offer_whole, is_in_outer_rows;
     size_t next_review; /* 0 if the number of centres is not to be chosen */
     double reviewed_errors[2];
     double last_pick_time, *coefficients;
@@ -167,28 +168,32 @@ static void choose_refit_ridge(const ksv_learner *learner) {
         }
 }
 
+static void keep_tour(void *tour, ksv_archive *archive) {
+    ksv_tour_keep(tour, archive);
+}
+
 static void learn_outer_rows(ksv_learner *learner) {
     teacher *self = learner->state;
     const size_t *rows = self->course.syllabus.rows + self->ends[LEARNING];
-    ksv_samples centres = ksv_points_rows(learner->scope, &learner->model.centres);
-    ksv_shard shard = ksv_team_shard(learner->team, self->outer);
-    size_t tiles = ksv_ceil_div(ksv_ceil_div(self->outer, KSV_TILE), learner->team->size);
+    ksv_scope *scope = ksv_scope_child(learner->scope);
+    ksv_samples centres = ksv_points_rows(scope, &learner->model.centres);
+    ksv_tour tour = ksv_tour_new(scope, learner->team, self->outer);
+    ksv_keep_loop(learner->observer.checkpoint, scope, "outer rows", keep_tour, &tour);
     learner->done_before += learner->share;
     learner->share = 1 - learner->done_before;
-    for (size_t tile = 0; tile < tiles; tile++) {
-        if (ksv_has_passed(learner->observer.deadline)) {
-            learner->is_hurried = true;
-            return;
-        }
-        if (tile % TILES_BETWEEN_REPORTS == 0)
-            ksv_learner_report(learner, (double)tile / (double)tiles);
-        ksv_scope *scope = ksv_scope_child(learner->scope);
-        size_t first = ksv_min(tile * KSV_TILE, shard.count);
-        ksv_samples block = pick_rows(scope, learner, rows + shard.first + first,
-                                      ksv_min(KSV_TILE, shard.count - first));
+    self->is_in_outer_rows = true;
+    while (tour.turn < tour.turns && !ksv_has_passed(learner->observer.deadline)) {
+        ksv_scope *brief = ksv_scope_child(scope);
+        ksv_shard tile = ksv_tour_take(&tour);
+        ksv_samples block = pick_rows(brief, learner, rows + tile.first, tile.count);
         ksv_least_squares_add_tile(self->squares, &block, &centres);
-        ksv_scope_free(scope);
+        ksv_scope_free(brief);
+        if (tour.turn % TILES_BETWEEN_REPORTS == 0)
+            ksv_learner_report(learner, (double)tour.turn / (double)tour.turns);
     }
+    learner->is_hurried |= tour.turn < tour.turns;
+    self->is_in_outer_rows = false;
+    ksv_scope_free(scope);
 }
 
 /* Each part gives its share of the centres. Outer rows need them all, and precede the check. */
@@ -230,8 +235,7 @@ static void open_next_part(ksv_learner *learner) {
         ksv_least_squares_add_part(self->squares, self->ends[self->part]);
 }
 
-/* Moves on through the parts until there is a row to pick, or the run has ended. */
-static void judge(ksv_learner *learner) {
+static void review(ksv_learner *learner) {
     teacher *self = learner->state;
     if (learner->steps >= ROUND && ksv_has_passed(self->last_pick_time)) {
         learner->is_hurried = true;
@@ -244,6 +248,13 @@ static void judge(ksv_learner *learner) {
     if (!self->is_offer_whole &&
         (self->newton->next.score < 0 || self->newton->next.largest <= self->tolerance))
         ksv_newton_offer(self->newton, 0, self->ends[self->part], 1);
+}
+
+/* Moves on through the parts until there is a row to pick, or the run has ended. */
+static void judge(ksv_learner *learner) {
+    teacher *self = learner->state;
+    if (!self->is_in_outer_rows)
+        review(learner);
     while (learner->outcome == KSV_LIVE) {
         ksv_outcome outcome =
             ksv_greedy_outcome(&self->newton->next, learner->steps == self->ends[self->part],
@@ -322,11 +333,31 @@ void ksv_auto_begin(ksv_learner *learner, const ksv_course *course) {
 
 static void step(ksv_learner *learner) {
     teacher *self = learner->state;
-    size_t row = self->newton->next.row;
-    ksv_model_add(&learner->model, &self->pool, row, self->origins[row], 0);
-    ksv_newton_step(self->newton);
-    learner->updates = ++learner->steps;
+    if (!self->is_in_outer_rows) {
+        size_t row = self->newton->next.row;
+        ksv_model_add(&learner->model, &self->pool, row, self->origins[row], 0);
+        ksv_newton_step(self->newton);
+        learner->updates = ++learner->steps;
+    }
     judge(learner);
+}
+
+static void keep_work(ksv_learner *learner, ksv_archive *archive) {
+    teacher *self = learner->state;
+    KSV_KEEP(archive, self->part);
+    KSV_KEEP(archive, self->centres);
+    KSV_KEEP(archive, self->refit_ridge);
+    KSV_KEEP(archive, self->is_offer_whole);
+    KSV_KEEP(archive, self->is_in_outer_rows);
+    KSV_KEEP(archive, self->next_review);
+    KSV_KEEP(archive, self->reviewed_errors);
+    size_t bytes =
+        (self->ends[CHECKING] - self->ends[LEARNING]) * self->pool.outputs * sizeof(double);
+    ksv_keep_bytes(archive, "held values", self->course.held.values, bytes);
+    ksv_keep_bytes(archive, "held scores", self->course.held.scores, bytes);
+    ksv_newton_keep(self->newton, archive);
+    if (self->squares)
+        ksv_least_squares_keep(self->squares, archive);
 }
 
 static void settle(ksv_learner *learner) {
@@ -427,4 +458,5 @@ const ksv_learner_type ksv_auto_learner = {
     .cost = cost,
     .step = step,
     .settle = settle,
-    .smoothing = smoothing};
+    .smoothing = smoothing,
+    .keep_work = keep_work};

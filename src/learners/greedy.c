@@ -10,7 +10,7 @@ typedef struct {
     ksv_newton *newton;
     ksv_refit *refit;
     double tolerance, ridge;
-    bool is_pruned;
+    bool is_pruned; /* or being so */
 } greedy;
 
 ksv_cost ksv_greedy_cost(const ksv_shape *shape, size_t steps, bool refits) {
@@ -93,13 +93,28 @@ static void start(ksv_learner *learner) {
 static void step(ksv_learner *learner) {
     greedy *self = learner->state;
     ksv_newton *newton = self->newton;
-    ksv_model_add(&learner->model, learner->train, newton->next.row, newton->next.row, 0);
-    ksv_newton_step(newton);
-    learner->updates = ++learner->steps;
-    judge(learner);
-    self->is_pruned = learner->outcome == KSV_CONVERGED && ksv_integer(&learner->settings, "prune");
-    if (self->is_pruned)
+    if (!self->is_pruned) {
+        ksv_model_add(&learner->model, learner->train, newton->next.row, newton->next.row, 0);
+        ksv_newton_step(newton);
+        learner->updates = ++learner->steps;
+        judge(learner);
+        self->is_pruned =
+            learner->outcome == KSV_CONVERGED && ksv_integer(&learner->settings, "prune");
+    }
+    if (self->is_pruned) {
+        learner->outcome = KSV_LIVE;
         ksv_prune(learner, &newton->factor, self->tolerance);
+        learner->outcome = KSV_CONVERGED;
+    }
+}
+
+static void keep_work(ksv_learner *learner, ksv_archive *archive) {
+    greedy *self = learner->state;
+    KSV_KEEP(archive, self->is_pruned);
+    if (!self->is_pruned)
+        ksv_newton_keep(self->newton, archive);
+    if (self->refit)
+        ksv_refit_keep(self->refit, archive);
 }
 
 /* α = L⁻ᵀc, and αᵀKα = |c|² − ridge·|α|². */
@@ -207,4 +222,5 @@ const ksv_learner_type ksv_greedy_learner = {
     .step = step,
     .settle = settle,
     .fitted = fitted,
-    .smoothing = smoothing};
+    .smoothing = smoothing,
+    .keep_work = keep_work};

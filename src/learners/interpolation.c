@@ -36,6 +36,10 @@ static bool is_accurate(const ksv_model *model, const ksv_samples *rows, double 
     return is_within;
 }
 
+static void keep_factor(void *factor, ksv_archive *archive) {
+    ksv_keep_factor(archive, "factor", factor, true);
+}
+
 static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ridge) {
     ksv_model *model = &learner->model;
     ksv_triangle factor = {.scope = learner->scope};
@@ -43,12 +47,15 @@ static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ri
     for (size_t i = 0; i < count; i++)
         ksv_model_add(model, &rows->samples, i, rows->origins[i], 0);
     ksv_triangle_reserve(&factor, count);
+    void *loop =
+        ksv_keep_loop(learner->observer.checkpoint, learner->scope, "direct", keep_factor, &factor);
     bool is_sound = true;
     while (is_sound && factor.size < count) {
         ksv_learner_report(learner, pow((double)factor.size / (double)count, 3));
         is_sound = ksv_gram_extend(&factor, model, &rows->samples,
                                    ksv_min(count, factor.size + ROWS_BETWEEN_REPORTS), ridge);
     }
+    ksv_release(loop);
     if (is_sound) {
         double *coefficients = ksv_alloc(learner->scope, count, outputs * sizeof(double));
         for (size_t i = 0; i < count * outputs; i++)
@@ -60,6 +67,17 @@ static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ri
     return is_sound && is_accurate(model, &rows->samples, 0);
 }
 
+typedef struct {
+    ksv_model *model;
+    ksv_newton *newton;
+} pivoting;
+
+static void keep_pivots(void *context, ksv_archive *archive) {
+    const pivoting *self = context;
+    ksv_model_keep(self->model, archive);
+    ksv_newton_keep(self->newton, archive);
+}
+
 /* The pivoted factor stops where rounding begins, and still gives a sound model. */
 static bool solve_with_pivots(ksv_learner *learner, const ksv_rows *rows, double ridge) {
     ksv_model *model = &learner->model;
@@ -69,11 +87,15 @@ static bool solve_with_pivots(ksv_learner *learner, const ksv_rows *rows, double
     ksv_newton *newton =
         ksv_newton_new(learner->scope, learner->team, &model->kernel, &rows->samples, KSV_RULE_P,
                        ridge, count, &ksv_usual_budgets);
+    pivoting self = {model, newton};
+    void *loop =
+        ksv_keep_loop(learner->observer.checkpoint, learner->scope, "pivots", keep_pivots, &self);
     while (newton->next.score >= 0) {
         ksv_learner_report(learner, (double)model->count / (double)count);
         ksv_model_add(model, &rows->samples, newton->next.row, rows->origins[newton->next.row], 0);
         ksv_newton_step(newton);
     }
+    ksv_release(loop);
     ksv_settle_coefficients(learner, &newton->factor, newton->coefficients, count, ridge);
     return is_accurate(model, &rows->samples, newton->next.largest);
 }
@@ -82,8 +104,8 @@ static void step(ksv_learner *learner) {
     const ksv_samples *train = learner->train;
     double ridge = ksv_number(&learner->settings, "ridge");
     bool *is_repeat = ksv_alloc(learner->scope, train->count, sizeof(bool));
-    learner->steps = 1;
     if (ridge == 0 && ksv_find_twins(learner->scope, train, 0, learner->conflict, is_repeat)) {
+        learner->steps = 1;
         learner->outcome = KSV_INFEASIBLE;
         return;
     }
@@ -91,10 +113,11 @@ static void step(ksv_learner *learner) {
     for (size_t i = 0; i < train->count; i++)
         if (!is_repeat[i])
             ksv_rows_add(&rows, train, i, i);
-    bool is_solved =
-        solve_directly(learner, &rows, ridge) || solve_with_pivots(learner, &rows, ridge);
+    bool is_solved = (!ksv_is_waiting_for(learner->observer.checkpoint, "pivots") &&
+                      solve_directly(learner, &rows, ridge)) ||
+                     solve_with_pivots(learner, &rows, ridge);
     learner->outcome = is_solved ? KSV_FINISHED : KSV_SINGULAR;
-    learner->updates = 1;
+    learner->updates = learner->steps = 1;
 }
 
 const ksv_learner_type ksv_interpolation_learner = {

@@ -322,10 +322,7 @@ void ksv_learner_report(const ksv_learner *learner, double done) {
 }
 
 static void keep_one(ksv_learner *learner, const ksv_archive *root, ksv_archive *archive) {
-    if (root->put)
-        ksv_model_save(&learner->model, root);
-    else if (!learner->members)
-        ksv_model_load(&learner->model, root);
+    ksv_model_keep(&learner->model, root);
     size_t is_singular = learner->outcome == KSV_SINGULAR,
            has_converged = learner->outcome == KSV_CONVERGED;
     ksv_keep_count(archive, "steps", &learner->steps);
@@ -382,6 +379,35 @@ void ksv_learner_step(ksv_learner *learner) {
 /* The learner itself, unless it has members. */
 static ksv_learner *worker(const ksv_learner *learner, size_t part) {
     return learner->members ? learner->members[part] : (ksv_learner *)learner;
+}
+
+static void keep_counts(ksv_learner *learner, ksv_archive *archive) {
+    KSV_KEEP(archive, learner->steps);
+    KSV_KEEP(archive, learner->updates);
+    KSV_KEEP(archive, learner->outcome);
+    KSV_KEEP(archive, learner->squared_norm);
+    KSV_KEEP(archive, learner->idle_samples);
+    KSV_KEEP(archive, learner->conflict);
+    KSV_KEEP(archive, learner->model.shrinkage);
+}
+
+void ksv_learner_keep_work(ksv_learner *learner, const ksv_archive *archive) {
+    ksv_archive root = *archive;
+    root.keep = learner->scope;
+    for (size_t p = 0; p < ksv_part_count(&learner->model); p++) {
+        ksv_learner *own = worker(learner, p);
+        const ksv_learner_type *type = own->type;
+        ksv_archive group = ksv_archive_group(&root, ksv_format(root.scope, "output_%zu", p));
+        if (ksv_is_stream(type))
+            keep_one(own, &group, &group);
+        keep_counts(own, &group);
+        if (ksv_is_stream(type) || (own->steps == 0 && !type->keep_work))
+            continue;
+        ksv_model_keep(&own->model, &group);
+        if (type->keep_work)
+            type->keep_work(own, &group);
+    }
+    keep_counts(learner, &root);
 }
 
 void ksv_learner_pass_over(ksv_learner *learner) {

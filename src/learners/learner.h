@@ -75,6 +75,9 @@ typedef struct {
     ksv_answerer *answer;
     /* Optional. Saves or loads its state, beyond the model. */
     void (*keep)(ksv_learner *learner, ksv_archive *archive);
+    /* Optional, for a pool learner: the same for a checkpoint. It may also keep the loops of its
+     * step. A step that a checkpoint has cut is called again. */
+    void (*keep_work)(ksv_learner *learner, ksv_archive *archive);
 } ksv_learner_type;
 
 struct ksv_learner {
@@ -167,6 +170,13 @@ ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from);
 void ksv_learner_report(const ksv_learner *learner, double done);
 /* Saves or loads its model at the root, and the rest in `state`. */
 void ksv_learner_keep(ksv_learner *learner, const ksv_archive *root, ksv_archive *state);
+/* A plug-in's `fit` is one call, which cannot be cut. */
+static inline bool ksv_can_resume(const ksv_learner_type *type) {
+    return ksv_is_stream(type) ? !type->cannot_save : !type->about.plugin;
+}
+
+/* All of it, for a checkpoint. Loads into a new learner on the same rows. */
+void ksv_learner_keep_work(ksv_learner *learner, const ksv_archive *archive);
 /* For a stream learner, and at most a tile of samples. Stops early if the run gets an outcome. */
 void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions);
 /* For a pool learner. */

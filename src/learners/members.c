@@ -65,7 +65,8 @@ void ksv_members_step(ksv_learner *learner) {
             member->share = learner->share / (double)outputs;
             member->done_before = learner->done_before + (double)k * member->share;
         }
-        if (member->outcome == KSV_LIVE)
+        if (member->outcome == KSV_LIVE &&
+            !(learner->type->pace == KSV_ONE_STEP && member->steps > 0))
             ksv_learner_step(member);
     }
     ksv_members_sum_up(learner);

@@ -9,10 +9,10 @@ typedef struct {
     ksv_triangle *factor, spare;
     ksv_samples rows; /* this member's */
     double tolerance;
-    size_t step;
-    double *cardinal;  /* U, row by row, `step` apart */
-    double *diagonal;  /* of K⁻¹; 0 for a centre that has failed its check */
-    double *residuals; /* laid out as the targets */
+    size_t step, before; /* the count of centres at the last fresh start */
+    double *cardinal;    /* U, row by row, `step` apart */
+    double *diagonal;    /* of K⁻¹; 0 for a centre that has failed its check */
+    double *residuals;   /* laid out as the targets */
     double *harms, *work;
 } pruner;
 
@@ -123,28 +123,53 @@ static bool try_removal(pruner *self) {
     return true;
 }
 
+static void make_room(pruner *self) {
+    ksv_scope *scope = self->spare.scope;
+    size_t padded = ksv_padded(self->rows.count);
+    self->cardinal = ksv_alloc(scope, padded, self->step * sizeof(double));
+    self->diagonal = ksv_alloc(scope, self->step, sizeof(double));
+    self->residuals = ksv_alloc(scope, padded, self->model->outputs * sizeof(double));
+    self->harms = ksv_alloc(scope, self->step, sizeof(double));
+    self->work = ksv_alloc(scope, self->step, sizeof(double));
+}
+
+static void keep(void *context, ksv_archive *archive) {
+    pruner *self = context;
+    ksv_shard shard = ksv_team_shard(self->learner->team, self->learner->train->count);
+    KSV_KEEP(archive, self->step);
+    KSV_KEEP(archive, self->before);
+    if (archive->get)
+        make_room(self);
+    ksv_keep_factor(archive, "factor", self->factor, false);
+    ksv_keep_shard(archive, "cardinal", self->cardinal, shard, self->step, false);
+    ksv_keep_shard(archive, "residuals", self->residuals, shard, self->model->outputs, false);
+    ksv_keep_bytes(archive, "diagonal", self->diagonal, self->step * sizeof(double));
+}
+
 void ksv_prune(ksv_learner *learner, ksv_triangle *factor, double tolerance) {
     ksv_scope *scope = ksv_scope_child(learner->scope);
     ksv_model *model = &learner->model;
     ksv_shard shard = ksv_team_shard(learner->team, learner->train->count);
-    size_t step = ksv_padded(model->count);
     pruner self = {.learner = learner,
                    .model = model,
                    .factor = factor,
                    .spare = {.scope = scope},
                    .rows = ksv_slice(learner->train, shard.first, shard.count),
                    .tolerance = tolerance,
-                   .step = step,
-                   .cardinal = ksv_alloc(scope, shard.count, step * sizeof(double)),
-                   .diagonal = ksv_alloc(scope, step, sizeof(double)),
-                   .residuals = ksv_alloc(scope, shard.count, model->outputs * sizeof(double)),
-                   .harms = ksv_alloc(scope, step, sizeof(double)),
-                   .work = ksv_alloc(scope, step, sizeof(double))};
+                   .step = ksv_padded(model->count),
+                   .before = SIZE_MAX};
     self.rows.trend = NULL;
-    interpolate(&self, factor, SIZE_MAX);
-    for (size_t before = SIZE_MAX; model->count < before && model->count > 1;) {
-        before = model->count;
-        start_afresh(&self);
+    ksv_keep_loop(learner->observer.checkpoint, scope, "pruning", keep, &self);
+    bool is_resumed = self.cardinal;
+    if (!is_resumed) {
+        make_room(&self);
+        interpolate(&self, factor, SIZE_MAX);
+    }
+    for (; is_resumed || (model->count < self.before && model->count > 1); is_resumed = false) {
+        if (!is_resumed) {
+            self.before = model->count;
+            start_afresh(&self);
+        }
         while (model->count > 1 && try_removal(&self))
             ksv_learner_report(learner, 1);
     }

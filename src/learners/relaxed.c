@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
     ksv_active solver;
+    size_t round;
     double first_violation, done;
 } relaxation;
 
@@ -72,18 +73,21 @@ static void solve(ksv_learner *learner) {
     double *work = ksv_alloc(learner->scope, learner->train->count, sizeof *work);
     solver->report = report;
     solver->context = learner;
-    for (size_t round = 0; solver->outcome == KSV_LIVE; round++) {
-        double worst = scan(learner, errors), violation = worst - solver->epsilon;
-
-        if (!ksv_student_is_wrong(learner, worst))
-            break;
-        self->first_violation = fmax(self->first_violation, violation);
-        self->done = fmax(self->done, 0.9 * pow(1 - violation / self->first_violation, 16));
+    for (; solver->outcome == KSV_LIVE; self->round++) {
+        double violation = 0;
         report(learner);
-        store_worst(learner, errors, work);
+        if (!ksv_active_is_solving(solver)) {
+            double worst = scan(learner, errors);
+            if (!ksv_student_is_wrong(learner, worst))
+                break;
+            violation = worst - solver->epsilon;
+            self->first_violation = fmax(self->first_violation, violation);
+            self->done = fmax(self->done, 0.9 * pow(1 - violation / self->first_violation, 16));
+            store_worst(learner, errors, work);
+        }
         ksv_active_solve(solver, violation > LEEWAY * solver->epsilon / 2 ? LEEWAY * violation : 0);
         ksv_active_forget(solver);
-        if (round == MOST_ROUNDS)
+        if (self->round == MOST_ROUNDS)
             solver->outcome = KSV_SINGULAR;
     }
 }
@@ -91,16 +95,24 @@ static void solve(ksv_learner *learner) {
 static void step(ksv_learner *learner) {
     ksv_active *solver = learner->state;
     solver->scale = ksv_largest_target(learner->train);
-
+    bool is_infeasible = learner->model.count == 0 &&
+                         ksv_find_twins(learner->scope, learner->train,
+                                        ksv_active_widest_gap(solver), learner->conflict, NULL);
+    if (!is_infeasible)
+        solve(learner);
     learner->steps = 1;
-    if (ksv_find_twins(learner->scope, learner->train, ksv_active_widest_gap(solver),
-                       learner->conflict, NULL)) {
-        learner->outcome = KSV_INFEASIBLE;
-        return;
-    }
-    solve(learner);
-    learner->outcome = solver->outcome == KSV_LIVE ? KSV_CONVERGED : solver->outcome;
+    learner->outcome = is_infeasible                 ? KSV_INFEASIBLE
+                       : solver->outcome == KSV_LIVE ? KSV_CONVERGED
+                                                     : solver->outcome;
     learner->updates = learner->model.count > 0;
+}
+
+static void keep_work(ksv_learner *learner, ksv_archive *archive) {
+    relaxation *self = learner->state;
+    ksv_active_keep_work(&self->solver, archive);
+    KSV_KEEP(archive, self->round);
+    KSV_KEEP(archive, self->first_violation);
+    KSV_KEEP(archive, self->done);
 }
 
 const ksv_learner_type ksv_relaxed_learner = {
@@ -117,4 +129,5 @@ const ksv_learner_type ksv_relaxed_learner = {
     .cost = cost,
     .start = start,
     .step = step,
-    .settle = ksv_student_settle};
+    .settle = ksv_student_settle,
+    .keep_work = keep_work};

@@ -56,6 +56,12 @@ static void step(ksv_learner *learner) {
     find_worst(learner);
 }
 
+static void keep_work(ksv_learner *learner, ksv_archive *archive) {
+    ksv_active_keep_work(learner->state, archive);
+    if (archive->get)
+        find_worst(learner);
+}
+
 static void fitted(ksv_learner *learner, double *out) {
     const ksv_columns *columns = &((teaching *)learner->state)->columns;
     memcpy(out, columns->values, columns->shard.count * sizeof *out);
@@ -78,4 +84,5 @@ const ksv_learner_type ksv_relaxed_greedy_learner = {
     .start = start,
     .step = step,
     .settle = ksv_student_settle,
-    .fitted = fitted};
+    .fitted = fitted,
+    .keep_work = keep_work};

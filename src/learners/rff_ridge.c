@@ -2,6 +2,7 @@
 #include "learners/learner.h"
 #include "numeric/blas.h"
 #include "solvers/normal.h"
+#include "solvers/tour.h"
 
 enum { TILES_BETWEEN_REPORTS = 16 };
 
@@ -33,6 +34,18 @@ static void add_tile(const ksv_model *model, const ksv_samples *rows, const doub
     }
 }
 
+typedef struct {
+    ksv_tour tour;
+    int64_t *sums;
+    size_t count;
+} summing;
+
+static void keep(void *context, ksv_archive *archive) {
+    summing *self = context;
+    ksv_tour_keep(&self->tour, archive);
+    ksv_keep_sums(archive, "sums", self->tour.team, self->sums, self->count);
+}
+
 static void step(ksv_learner *learner) {
     ksv_model *model = &learner->model;
     const ksv_samples *train = learner->train;
@@ -46,16 +59,17 @@ static void step(ksv_learner *learner) {
         scales[k] = ksv_fixed_scale(2 * (double)train->count / (double)size); /* ψ² ≤ 2/D */
     scales[size] = ksv_fixed_scale_of(train->y, train->count);
 
-    ksv_shard shard = ksv_team_shard(learner->team, train->count);
-    size_t most_tiles = ksv_ceil_div(ksv_ceil_div(train->count, KSV_TILE), learner->team->size);
-    for (size_t tile = 0; tile < most_tiles; tile++) {
-        if (tile % TILES_BETWEEN_REPORTS == 0)
-            ksv_learner_report(learner, (double)tile / (double)most_tiles);
-        size_t first = ksv_min(tile * KSV_TILE, shard.count);
-        ksv_samples rows =
-            ksv_slice(train, shard.first + first, ksv_min(KSV_TILE, shard.count - first));
+    summing self = {.tour = ksv_tour_new(scope, learner->team, train->count),
+                    .sums = sums,
+                    .count = (size + 1) * length};
+    ksv_keep_loop(learner->observer.checkpoint, scope, "tiles", keep, &self);
+    for (ksv_tour *tour = &self.tour; tour->turn < tour->turns;) {
+        ksv_shard tile = ksv_tour_take(tour);
+        ksv_samples rows = ksv_slice(train, tile.first, tile.count);
         if (rows.count > 0)
             add_tile(model, &rows, scales, psi, parts, sums);
+        if (tour->turn % TILES_BETWEEN_REPORTS == 0)
+            ksv_learner_report(learner, (double)tour->turn / (double)tour->turns);
     }
     ksv_release(parts);
     ksv_team_add(learner->team, sums, (size + 1) * length);

@@ -139,7 +139,7 @@ static const char *survives_saving(ksv_scope *scope, const ksv_settings *setting
     ksv_archive archive = ksv_bytes_writer(scope, 0), state = ksv_archive_group(&archive, "state");
     ksv_learner_keep(self.learner, &archive, &state);
     ksv_buffer bytes = ksv_bytes_finish(&archive);
-    archive = ksv_bytes_reader(scope, scope, bytes.data, bytes.length, 0);
+    archive = ksv_bytes_reader(scope, scope, bytes.data, bytes.length, 0, "the model");
     state = ksv_archive_group(&archive, "state");
     self.learner = ksv_learner_new(scope, settings, &self.learner->model.kernel,
                                    &(ksv_samples){.inputs = INPUTS}, self.learner->seed, NULL);

@@ -28,68 +28,72 @@ void ksv_active_store(ksv_active *self, const ksv_samples *samples, size_t row, 
     self->scale = fmax(self->scale, fabs(samples->y[row]));
 }
 
-typedef struct {
-    double violation;
-    size_t row;
-} suspect;
-
 static int worst_first(const void *a, const void *b) {
-    const suspect *x = a, *y = b;
+    const ksv_suspect *x = a, *y = b;
     if (x->violation != y->violation)
         return x->violation > y->violation ? -1 : 1;
     return (x->row > y->row) - (x->row < y->row);
 }
 
-static suspect *find_suspects(const ksv_active *self, ksv_scope *scope, double least,
-                              size_t *count) {
-    const ksv_samples *idle = &self->idle.samples;
-    double *values = ksv_alloc(scope, idle->count, sizeof *values);
-    suspect *suspects = ksv_alloc(scope, idle->count, sizeof *suspects);
-    ksv_model_predict(self->model, idle, values);
-    *count = 0;
-    for (size_t i = 0; i < idle->count; i++) {
-        suspects[*count] = (suspect){fabs(idle->y[i] - values[i]) - self->delta, i};
-        *count += suspects[*count].violation > least;
-    }
-    qsort(suspects, *count, sizeof *suspects, worst_first);
-    return suspects;
+static int last_first(const void *a, const void *b) {
+    const ksv_suspect *x = a, *y = b;
+    return (x->row < y->row) - (x->row > y->row);
 }
 
 /* False if no idle row is violated. */
-static bool sweep(ksv_active *self, double leeway, size_t *entries) {
-    ksv_scope *scope = ksv_scope_child(self->scope);
-    size_t count, idle_count = self->idle.samples.count;
-    double least = leeway + ksv_active_slack(self, self->delta);
-    const suspect *suspects = find_suspects(self, scope, least, &count);
-    bool *has_entered = ksv_alloc(scope, idle_count, sizeof(bool));
-    least = count ? fmax(least, STILL_VIOLATED * suspects->violation) : least;
-    for (const suspect *s = suspects;
-         s < suspects + count && s->violation >= least && self->outcome == KSV_LIVE; s++) {
+static bool begin_sweep(ksv_active *self) {
+    const ksv_samples *idle = &self->idle.samples;
+    ksv_active_work *work = &self->work;
+    double *values = ksv_alloc(self->scope, idle->count, sizeof *values),
+           least = work->leeway + ksv_active_slack(self, self->delta);
+    self->suspects = ksv_grow(self->scope, self->suspects, idle->count, sizeof *self->suspects);
+    ksv_model_predict(self->model, idle, values);
+    for (size_t i = 0; i < idle->count; i++) {
+        double violation = fabs(idle->y[i] - values[i]) - self->delta;
+        if (violation > least)
+            self->suspects[work->suspects++] = (ksv_suspect){.violation = violation, .row = i};
+    }
+    ksv_release(values);
+    qsort(self->suspects, work->suspects, sizeof *self->suspects, worst_first);
+    work->least = work->suspects ? fmax(least, STILL_VIOLATED * self->suspects->violation) : least;
+    return work->suspects > 0;
+}
+
+static void finish_sweep(ksv_active *self) {
+    ksv_active_work *work = &self->work;
+    while (work->next < work->suspects && self->suspects[work->next].violation >= work->least &&
+           self->outcome == KSV_LIVE) {
+        ksv_suspect *suspect = &self->suspects[work->next++];
         double residual =
-            self->idle.samples.y[s->row] -
+            self->idle.samples.y[suspect->row] -
             ksv_model_value(self->model,
-                            ksv_model_column(self->model, &self->idle.samples, s->row));
-        if (s > suspects && fabs(residual) - self->delta <= least)
+                            ksv_model_column(self->model, &self->idle.samples, suspect->row));
+        if (suspect > self->suspects && fabs(residual) - self->delta <= work->least)
             continue;
-        ksv_active_enter(self, s->row, residual);
-        has_entered[s->row] = true;
-        if (++*entries % ENTRIES_BETWEEN_REPORTS == 0 && self->report)
+        ksv_active_enter(self, suspect->row, residual);
+        suspect->has_entered = true;
+        if (++work->entries % ENTRIES_BETWEEN_REPORTS == 0 && self->report &&
+            self->outcome == KSV_LIVE)
             self->report(self->context);
     }
-    for (size_t i = idle_count; i-- > 0;)
-        if (has_entered[i])
-            ksv_rows_remove(&self->idle, i);
-    ksv_scope_free(scope);
-    return count > 0;
+    qsort(self->suspects, work->next, sizeof *self->suspects, last_first);
+    for (size_t i = 0; i < work->next; i++)
+        if (self->suspects[i].has_entered)
+            ksv_rows_remove(&self->idle, self->suspects[i].row);
+    work->suspects = work->next = 0;
 }
 
 /* In exact arithmetic the entries are few, so a great many mean that rounding has made a cycle. */
 void ksv_active_solve(ksv_active *self, double leeway) {
-    size_t entries = 0, most = ENTRIES_PER_ROW * (self->idle.samples.count + self->model->count);
-    while (self->outcome == KSV_LIVE && sweep(self, leeway, &entries)) {
+    if (!ksv_active_is_solving(self))
+        self->work = (ksv_active_work){
+            .leeway = leeway,
+            .most_entries = ENTRIES_PER_ROW * (self->idle.samples.count + self->model->count)};
+    while (self->outcome == KSV_LIVE && (ksv_active_is_solving(self) || begin_sweep(self))) {
+        finish_sweep(self);
         if (self->outcome == KSV_LIVE && 4 * self->drift > ksv_active_slack(self, self->delta))
             ksv_active_check(self);
-        if (entries > most)
+        if (self->work.entries > self->work.most_entries)
             self->outcome = KSV_SINGULAR;
     }
 }
@@ -135,4 +139,15 @@ void ksv_active_keep(ksv_active *self, ksv_archive *archive) {
     ksv_keep_number(archive, "scale", &self->scale);
     ksv_keep_number(archive, "noise", &self->noise);
     ksv_keep_number(archive, "drift", &self->drift);
+}
+
+void ksv_active_keep_work(ksv_active *self, ksv_archive *archive) {
+    KSV_KEEP(archive, self->outcome);
+    if (self->outcome != KSV_LIVE) /* its factor may be spoilt, and only its model matters */
+        return;
+    ksv_active_keep(self, archive);
+    KSV_KEEP(archive, self->work);
+    self->suspects =
+        ksv_grow(self->scope, self->suspects, self->work.suspects, sizeof(ksv_suspect));
+    ksv_keep_bytes(archive, "suspects", self->suspects, self->work.suspects * sizeof(ksv_suspect));
 }

@@ -17,7 +17,8 @@
 ksv_active ksv_active_new(ksv_model *model, double delta, double epsilon);
 /* Stores a row without solving. */
 void ksv_active_store(ksv_active *solver, const ksv_samples *samples, size_t row, size_t origin);
-/* Solves, from the last solution. Violations up to `leeway` may remain. */
+/* Solves, from the last solution. Violations up to `leeway` may remain. A solve that a
+ * checkpoint has cut goes on as it began. */
 void ksv_active_solve(ksv_active *solver, double leeway);
 /* How far apart the targets of rows with equal inputs may be. */
 double ksv_active_widest_gap(const ksv_active *solver);
@@ -28,6 +29,13 @@ bool ksv_active_contradicts(const ksv_active *solver, const ksv_samples *samples
 void ksv_active_forget(ksv_active *solver);
 double ksv_active_squared_norm(const ksv_active *solver);
 
+static inline bool ksv_active_is_solving(const ksv_active *solver) {
+    return solver->work.suspects > 0;
+}
+
+/* Between solves. */
 void ksv_active_keep(ksv_active *solver, ksv_archive *archive);
+/* For a checkpoint, which may fall within one. */
+void ksv_active_keep_work(ksv_active *solver, ksv_archive *archive);
 
 #endif

@@ -9,6 +9,20 @@
 /* Rows on a bound miss it by rounding, so bounds are tested with this relative slack. */
 #define KSV_TUBE_SLACK 1e-9
 
+/* An idle row that is violated. */
+typedef struct {
+    double violation;
+    size_t row;
+    bool has_entered;
+} ksv_suspect;
+
+/* Where a solve stands. */
+typedef struct {
+    double leeway, least;
+    size_t entries, most_entries;
+    size_t suspects, next; /* of the sweep in hand */
+} ksv_active_work;
+
 typedef struct {
     ksv_scope *scope;
     ksv_model *model;
@@ -22,6 +36,8 @@ typedef struct {
     double noise;        /* the rounding error of one value of the model */
     double drift;        /* rounding gathered since the active rows were last checked */
     ksv_outcome outcome; /* KSV_LIVE or KSV_SINGULAR */
+    ksv_active_work work;
+    ksv_suspect *suspects; /* the worst first */
     /* Optional; called now and then during a long solve. */
     void (*report)(void *context);
     void *context;

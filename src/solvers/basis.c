@@ -158,3 +158,21 @@ void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick,
         basis->floor[pick->index] = INFINITY;
     basis->columns++;
 }
+
+void ksv_basis_keep(ksv_basis *basis, ksv_shard shard, ksv_archive *archive) {
+    KSV_KEEP(archive, basis->columns);
+    ksv_basis_reserve(basis, basis->columns);
+    for (size_t first = 0; first < basis->columns; first += KSV_CHUNK) {
+        size_t width = ksv_min(KSV_CHUNK, basis->most_columns - first);
+        ksv_keep_shard(archive, ksv_format(archive->scope, "basis_%zu", first),
+                       basis->chunks[first / KSV_CHUNK], shard, width,
+                       first + width <= basis->columns);
+    }
+    ksv_keep_shard(archive, "residual", basis->residual, shard, 1, false);
+    ksv_keep_shard(archive, "power", basis->power, shard, 1, false);
+    ksv_keep_shard(archive, "floor", basis->floor, shard, 1, false);
+    if (basis->outputs == 1)
+        return;
+    ksv_keep_shard(archive, "residuals", basis->residuals, shard, basis->outputs, false);
+    ksv_keep_shard(archive, "largest", basis->largest, shard, 1, false);
+}

@@ -4,7 +4,7 @@
 #ifndef KSV_BASIS_H
 #define KSV_BASIS_H
 
-#include "base/team.h"
+#include "base/checkpoint.h"
 #include "kernels/kernel.h"
 
 /* Columns are allocated this many at a time. */
@@ -63,6 +63,7 @@ void ksv_basis_weigh(ksv_basis *basis);
  * have been taken out; `entries` is its shared row. */
 void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick, double *column,
                    size_t depth, const double *entries);
+void ksv_basis_keep(ksv_basis *basis, ksv_shard shard, ksv_archive *archive);
 
 static inline double *ksv_basis_at(const ksv_basis *basis, size_t index, size_t column) {
     size_t chunk = column / KSV_CHUNK;

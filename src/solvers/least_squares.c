@@ -78,6 +78,16 @@ static void add_part(ksv_least_squares *self, size_t part, size_t first_column) 
     }
 }
 
+static size_t block_size(const ksv_least_squares *self, size_t first) {
+    return (first + BLOCK + self->newton->basis.outputs) * BLOCK;
+}
+
+static void clear_block(ksv_least_squares *self, size_t first) {
+    ksv_release(self->sums[first / BLOCK]);
+    self->sums[first / BLOCK] =
+        ksv_alloc(self->newton->scope, block_size(self, first), sizeof(int64_t));
+}
+
 /* A block that was not whole is summed afresh. */
 static void take_in_columns(ksv_least_squares *self) {
     size_t first = self->columns / BLOCK * BLOCK;
@@ -85,12 +95,8 @@ static void take_in_columns(ksv_least_squares *self) {
         return;
     self->columns = self->newton->basis.columns;
     self->factor.size = ksv_min(self->factor.size, first);
-    for (size_t column = first; column < self->columns; column += BLOCK) {
-        ksv_release(self->sums[column / BLOCK]);
-        self->sums[column / BLOCK] =
-            ksv_alloc(self->newton->scope, (column + BLOCK + self->newton->basis.outputs) * BLOCK,
-                      sizeof(int64_t));
-    }
+    for (size_t column = first; column < self->columns; column += BLOCK)
+        clear_block(self, column);
     for (size_t part = 0; part < self->parts; part++)
         add_part(self, part, first);
 }
@@ -137,4 +143,17 @@ void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coef
     }
     ksv_release(totals);
     ksv_solve_outputs(&self->factor, self->moments, coefficients, outputs, most);
+}
+
+/* The next solve factors the sums again. */
+void ksv_least_squares_keep(ksv_least_squares *self, ksv_archive *archive) {
+    KSV_KEEP(archive, self->parts);
+    KSV_KEEP(archive, self->ends);
+    KSV_KEEP(archive, self->columns);
+    for (size_t first = 0; first < self->columns; first += BLOCK) {
+        if (archive->get)
+            clear_block(self, first);
+        ksv_keep_sums(archive, ksv_format(archive->scope, "sums_%zu", first), self->newton->team,
+                      self->sums[first / BLOCK], block_size(self, first));
+    }
 }

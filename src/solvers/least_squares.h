@@ -22,5 +22,6 @@ void ksv_least_squares_add_tile(ksv_least_squares *self, const ksv_samples *rows
                                 const ksv_samples *centres);
 /* Leaves c in `coefficients`, laid out as the solver's. */
 void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coefficients);
+void ksv_least_squares_keep(ksv_least_squares *self, ksv_archive *archive);
 
 #endif

@@ -78,6 +78,8 @@ ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows
 void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, size_t origin,
                    double weight) {
     size_t last = model->count;
+    ksv_release(model->shared);
+    model->shared = NULL;
     if (last % KSV_PANEL == 0) {
         model->weights = ksv_grow(model->scope, model->weights, last + KSV_PANEL, sizeof(double));
         model->rows = ksv_grow(model->scope, model->rows, last + KSV_PANEL, sizeof(size_t));

@@ -65,9 +65,8 @@ bool ksv_model_is_finite(const ksv_model *model);
 /* The same model with working room of its own, in which to predict so many rows. */
 ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows);
 
-void ksv_model_save(const ksv_model *model, const ksv_archive *archive);
-/* Into a new model of the same kind. */
-void ksv_model_load(ksv_model *model, const ksv_archive *archive);
+/* Saves, or loads into a new model of the same kind. */
+void ksv_model_keep(ksv_model *model, const ksv_archive *archive);
 
 /* Adds row `row` of `samples`, which is training row `origin`. */
 void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, size_t origin,

@@ -84,7 +84,7 @@ static ksv_entry link_entry(const ksv_link *link) {
                        .meaning = "anchor, softness, top and lift"};
 }
 
-void ksv_model_save(const ksv_model *model, const ksv_archive *archive) {
+static void save(const ksv_model *model, const ksv_archive *archive) {
     ksv_put_axis(archive, "input",
                  model->features ? model->features->inputs : model->centres.inputs);
     if (model->link.softness != 0)
@@ -144,9 +144,16 @@ static void load_centres(ksv_model *model, const ksv_archive *archive) {
                count * sizeof(double));
 }
 
-void ksv_model_load(ksv_model *model, const ksv_archive *archive) {
+static void load(ksv_model *model, const ksv_archive *archive) {
     const ksv_link *link = ksv_find(archive, link_entry(NULL)).values;
     if (link)
         memcpy(&model->link, link, sizeof *link);
     (model->features ? load_features : load_centres)(model, archive);
+}
+
+void ksv_model_keep(ksv_model *model, const ksv_archive *archive) {
+    if (archive->put)
+        save(model, archive);
+    else if (!model->parts)
+        load(model, archive);
 }

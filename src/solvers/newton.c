@@ -1,6 +1,7 @@
 #include "solvers/newton.h"
 
 #include "numeric/select.h"
+#include "solvers/state.h"
 
 #include <assert.h>
 
@@ -294,5 +295,25 @@ void ksv_newton_step(ksv_newton *newton) {
     ready->sweep = 0;
     if (pick->rank == newton->team->rank)
         newton->prepared->is_centre[pick->index] = true;
+    pick_next(newton);
+}
+
+/* Prepared columns change no bit, so they are not kept. */
+void ksv_newton_keep(ksv_newton *newton, ksv_archive *archive) {
+    ksv_basis *basis = &newton->basis;
+    ksv_shard shard = ksv_team_shard(newton->team, newton->train->count);
+    ksv_basis_keep(basis, shard, archive);
+    ksv_keep_factor(archive, "newton", &newton->factor, true);
+    ksv_keep_bytes(archive, "coefficients", newton->coefficients,
+                   basis->most_columns * basis->outputs * sizeof(double));
+    double *flags = newton->prepared->work;
+    for (size_t i = 0; i < basis->count; i++)
+        flags[i] = newton->prepared->is_centre[i];
+    ksv_keep_shard(archive, "is_centre", flags, shard, 1, false);
+    if (archive->put)
+        return;
+    for (size_t i = 0; i < basis->count; i++)
+        newton->prepared->is_centre[i] = flags[i] != 0;
+    newton->prepared->columns_at_sweep = basis->columns;
     pick_next(newton);
 }

@@ -10,6 +10,7 @@
 #ifndef KSV_NEWTON_H
 #define KSV_NEWTON_H
 
+#include "base/checkpoint.h"
 #include "numeric/cholesky.h"
 #include "solvers/basis.h"
 
@@ -52,5 +53,6 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
 void ksv_newton_offer(ksv_newton *newton, size_t first, size_t end, size_t stride);
 /* Adds `next`, whose score must not be negative, and picks its successor. */
 void ksv_newton_step(ksv_newton *newton);
+void ksv_newton_keep(ksv_newton *newton, ksv_archive *archive);
 
 #endif

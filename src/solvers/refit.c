@@ -1,6 +1,7 @@
 #include "solvers/refit.h"
 
 #include "solvers/normal.h"
+#include "solvers/state.h"
 
 ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge) {
     ksv_scope *scope = newton->scope;
@@ -109,4 +110,12 @@ bool ksv_refit_update(ksv_refit *refit) {
     ksv_solve_outputs(&refit->factor, refit->moments, refit->coefficients, basis->outputs,
                       basis->most_columns);
     return true;
+}
+
+void ksv_refit_keep(ksv_refit *refit, ksv_archive *archive) {
+    const ksv_basis *basis = &refit->newton->basis;
+    size_t bytes = basis->most_columns * sizeof(double);
+    ksv_keep_factor(archive, "refit", &refit->factor, true);
+    ksv_keep_bytes(archive, "scales", refit->scales, bytes);
+    ksv_keep_bytes(archive, "moments", refit->moments, basis->outputs * bytes);
 }

@@ -16,5 +16,6 @@ typedef struct {
 ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge);
 /* Takes in the columns added since the last call, and solves. False if the basis is not finite. */
 bool ksv_refit_update(ksv_refit *refit);
+void ksv_refit_keep(ksv_refit *refit, ksv_archive *archive);
 
 #endif

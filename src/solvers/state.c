@@ -52,6 +52,34 @@ void ksv_keep_triangle(ksv_archive *archive, const char *name, ksv_triangle *tri
     ksv_release(packed);
 }
 
+void ksv_keep_factor(ksv_archive *archive, const char *name, ksv_triangle *factor,
+                     bool only_grows) {
+    size_t size = factor->size;
+    ksv_keep_count(archive, name, &size);
+    ksv_triangle_reserve(factor, size);
+    factor->size = size;
+    for (size_t first = 0; first < size; first += KSV_TILE) {
+        size_t count = ksv_min(KSV_TILE, size - first), end = first + count;
+        double *block = ksv_alloc(archive->scope, end, count * sizeof *block);
+        ksv_entry entry = {.name = ksv_format(archive->scope, "%s_%zu", name, first),
+                           .count = end * count * sizeof *block,
+                           .values = block,
+                           .is_final = only_grows && count == KSV_TILE};
+        if (archive->get)
+            ksv_keep_entry(archive, entry);
+        for (size_t j = 0; j < end; j++) {
+            size_t top = ksv_max(first, j);
+            double *own = ksv_triangle_at(factor, top, j),
+                   *packed = block + j * count + top - first;
+            memcpy(archive->get ? own : packed, archive->get ? packed : own,
+                   (end - top) * sizeof *own);
+        }
+        if (archive->put)
+            ksv_keep_entry(archive, entry);
+        ksv_release(block);
+    }
+}
+
 /* Each row is its inputs, targets, functional and origin. */
 void ksv_keep_rows(ksv_archive *archive, const char *name, ksv_rows *rows) {
     size_t count = rows->samples.count, inputs = rows->samples.inputs,

@@ -2,7 +2,7 @@
 #ifndef KSV_STATE_H
 #define KSV_STATE_H
 
-#include "base/archive.h"
+#include "base/checkpoint.h"
 #include "numeric/triangle.h"
 #include "solvers/rows.h"
 
@@ -12,6 +12,8 @@ void ksv_keep_number(ksv_archive *archive, const char *name, double *number);
 void ksv_keep_count(ksv_archive *archive, const char *name, size_t *count);
 void ksv_keep_vector(ksv_archive *archive, const char *name, double **values, size_t count);
 void ksv_keep_triangle(ksv_archive *archive, const char *name, ksv_triangle *triangle, size_t size);
+/* For checkpoints: by blocks of rows, which are final if it only grows. */
+void ksv_keep_factor(ksv_archive *archive, const char *name, ksv_triangle *factor, bool only_grows);
 /* The list is empty before it is loaded. */
 void ksv_keep_rows(ksv_archive *archive, const char *name, ksv_rows *rows);
 

@@ -1,5 +1,6 @@
 /* Gathers the stored runs into a copy of the plan. */
 #include "store/aside.h"
+#include "store/checkpoint_store.h"
 #include "store/folder.h"
 #include "store/kept_models.h"
 #include "system/messages.h"
@@ -50,6 +51,7 @@ static void tidy(ksv_scope *scope, const char *folder, const ksv_inventory *inve
              ksv_list_own(scope, parts, KSV_PART_NAME_DIGITS, KSV_PART_SUFFIX KSV_DAMAGED_SUFFIX);
          *part; part++)
         unlink(*part);
+    ksv_remove_checkpoints(scope, folder);
     ksv_remove_drafts(scope, parts);
     ksv_remove_drafts(scope, folder);
     rmdir(parts);

@@ -143,11 +143,15 @@ bool ksv_is_first(ksv_scope *scope, const char *folder, uint64_t number) {
     return create_draft(scope, folder, number)->descriptor >= 0 || errno != EEXIST;
 }
 
+uint64_t ksv_unique_number(ksv_scope *scope) {
+    uint64_t number;
+    if (getentropy(&number, sizeof number) != 0)
+        ksv_fail_system(scope, KSV_FAILED, "draw", "a random name");
+    return number;
+}
+
 ksv_file *ksv_draft_new(ksv_scope *scope, const char *folder) {
-    uint64_t unique;
-    if (getentropy(&unique, sizeof unique) != 0)
-        ksv_fail_system(scope, KSV_FAILED, "name a file in", folder);
-    ksv_file *draft = create_draft(scope, folder, unique);
+    ksv_file *draft = create_draft(scope, folder, ksv_unique_number(scope));
     if (draft->descriptor < 0)
         ksv_fail_system(scope, KSV_FAILED, "write in", folder);
     draft->is_draft = true;

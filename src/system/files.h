@@ -40,6 +40,7 @@ void ksv_file_write(const ksv_file *file, const void *bytes, size_t length);
 /* Syncs the file and drops it from the page cache, so that a large one recycles a few pages. */
 void ksv_file_shed(const ksv_file *file);
 
+uint64_t ksv_unique_number(ksv_scope *scope);
 /* A hidden file in `folder`, whose name ends in ".draft". It is removed unless it is published. */
 ksv_file *ksv_draft_new(ksv_scope *scope, const char *folder);
 /* Whether this process is the first to ask, in `folder` and with that number. Leaves a draft. */

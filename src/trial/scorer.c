@@ -196,3 +196,30 @@ void ksv_scorer_flush(ksv_scorer *scorer) {
     memset(scorer->errors, 0, tile_count(scorer) * scorer->batch * sizeof(ksv_errors));
     scorer->pending = 0;
 }
+
+/* The batch is kept as it is: ending it early would change the order of its sums. A model that only
+ * appends has no team. */
+void ksv_scorer_keep(ksv_scorer *scorer, ksv_archive *archive) {
+    KSV_KEEP(archive, scorer->done);
+    KSV_KEEP(archive, scorer->pending);
+    KSV_KEEP(archive, scorer->steps);
+    KSV_KEEP(archive, scorer->terms);
+    KSV_KEEP(archive, scorer->room);
+    if (scorer->model->is_append_only) {
+        ksv_keep_bytes(archive, "predictions", scorer->predictions,
+                       scorer->shard.count * sizeof(double));
+        ksv_keep_bytes(archive, "errors", scorer->errors,
+                       tile_count(scorer) * scorer->batch * sizeof(ksv_errors));
+        return;
+    }
+    size_t rows = scorer->places ? scorer->terms : 0;
+    if (archive->get) {
+        scorer->weights = ksv_alloc(scorer->scope, scorer->batch * scorer->room, sizeof(double));
+        scorer->rows = ksv_alloc(scorer->scope, rows, sizeof(size_t));
+    }
+    ksv_keep_bytes(archive, "weights", scorer->weights,
+                   scorer->pending * scorer->room * sizeof(double));
+    ksv_keep_bytes(archive, "rows", scorer->rows, rows * sizeof(size_t));
+    for (size_t term = 0; term < rows; term++)
+        scorer->places[scorer->rows[term]] = term + 1;
+}

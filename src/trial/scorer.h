@@ -7,7 +7,7 @@
 #ifndef KSV_SCORER_H
 #define KSV_SCORER_H
 
-#include "base/team.h"
+#include "base/checkpoint.h"
 #include "problems/problem.h"
 #include "solvers/model.h"
 #include "trial/run.h"
@@ -25,5 +25,6 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *dat
 void ksv_scorer_record(ksv_scorer *scorer, size_t step);
 /* Completes every record so far. */
 void ksv_scorer_flush(ksv_scorer *scorer);
+void ksv_scorer_keep(ksv_scorer *scorer, ksv_archive *archive);
 
 #endif

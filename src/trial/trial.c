@@ -12,6 +12,7 @@ typedef struct {
     ksv_scope *scope;
     const ksv_config *config;
     const ksv_observer *watcher;
+    ksv_checkpoint *checkpoint; /* may be NULL */
     ksv_data data;
     ksv_learner *learner;
     ksv_scorer *scorer; /* NULL if no test metric is wanted */
@@ -30,6 +31,10 @@ static bool wants(const trial *self, unsigned metrics) {
 static void pass_on_progress(void *context, ksv_scope *scope, double done) {
     trial *self = context;
     self->seconds += ksv_now() - self->resumed;
+    if (self->checkpoint) {
+        self->checkpoint->seconds = self->seconds;
+        self->checkpoint->tune_seconds = self->run.facts[KSV_TUNE_SECONDS];
+    }
     ksv_report_progress(self->watcher, scope, done);
     self->resumed = ksv_now();
 }
@@ -122,6 +127,19 @@ static void record(void *context) {
     self->resumed = ksv_now();
 }
 
+static void keep_records(void *context, ksv_archive *archive) {
+    trial *self = context;
+    KSV_KEEP(archive, self->records);
+    KSV_KEEP(archive, self->stream_errors);
+    KSV_KEEP(archive, self->recent_squares);
+    KSV_KEEP(archive, self->recent_rows);
+    for (size_t metric = 0; metric < KSV_METRICS; metric++)
+        ksv_keep_bytes(archive, ksv_metric_names[metric], ksv_curve(&self->run, metric),
+                       self->records * sizeof(double));
+    if (self->scorer)
+        ksv_scorer_keep(self->scorer, archive);
+}
+
 /* The first record with a number that is not finite fails the run. After the last record, a failed
  * run has NaN and any other keeps its last values. */
 static void conclude(trial *self) {
@@ -189,8 +207,10 @@ static void score_outputs(trial *self) {
 static void tune(trial *self, ksv_scope *scope, ksv_estimator *estimator, const ksv_start *how) {
     self->resumed = ksv_now();
     ksv_estimator_tune(estimator, &self->data.train, how);
-    self->run.facts[KSV_TUNE_SECONDS] = self->seconds + ksv_now() - self->resumed;
-    self->seconds = 0;
+    if (isnan(self->run.facts[KSV_TUNE_SECONDS])) { /* else it was only recalled */
+        self->run.facts[KSV_TUNE_SECONDS] = self->seconds + ksv_now() - self->resumed;
+        self->seconds = 0;
+    }
     ksv_keep_choices(scope, &self->run, &self->config->learner, &estimator->setup.learner);
 }
 
@@ -199,8 +219,13 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     trial self = {.scope = ksv_scope_child(scope),
                   .config = config,
                   .watcher = watcher,
+                  .checkpoint = watcher ? watcher->checkpoint : NULL,
                   .run = ksv_run_new(scope, ksv_record_count(&config->recording),
                                      ksv_several_outputs(config->problem))};
+    if (self.checkpoint) {
+        self.seconds = self.checkpoint->seconds;
+        self.run.facts[KSV_TUNE_SECONDS] = self.checkpoint->tune_seconds;
+    }
     ksv_estimator estimator = {.scope = self.scope,
                                .setup = {.learner = config->learner, .seed = seed}};
     ksv_data *data = &self.data;
@@ -208,7 +233,7 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     const ksv_shape *shape = &config->problem->shape;
     ksv_start how = {
         .team = team,
-        .observer = {.progress = pass_on_progress, .context = &self},
+        .observer = {.progress = pass_on_progress, .context = &self, .checkpoint = self.checkpoint},
         .order = shape->order,
         .is_in_time_order = data->is_in_time_order,
         .series = data->is_series ? &(ksv_series){.last = shape->inputs - 1, .slope = 1} : NULL};
@@ -228,6 +253,8 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     score_baseline(&self);
     if (wants(&self, KSV_TEST_METRICS))
         self.scorer = ksv_scorer_new(self.scope, learner->team, data, &learner->model, &self.run);
+    if (ksv_can_resume(learner->type))
+        ksv_keep_loop(self.checkpoint, self.scope, "records", keep_records, &self);
 
     self.resumed = ksv_now();
     ksv_train(learner, &data->train, config->recording.planned,
@@ -235,7 +262,8 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
                               .predicted = add_stream_errors,
                               .record = record,
                               .every = config->recording.every,
-                              .context = &self});
+                              .context = &self,
+                              .checkpoint = self.checkpoint});
     if (self.scorer)
         ksv_scorer_flush(self.scorer);
     conclude(&self);

@@ -33,7 +33,9 @@ static ksv_script plan_array(const submission *self, bool of_sharded) {
                       ? ksv_integer(&self->site, "ranks_per_trial")
                       : script.ranks;
     size_t runs = 0, slowest = 0;
-    double seconds = 0, longest = 0, limit = ksv_working_seconds(self->scope, &self->site);
+    double seconds = 0, longest = 0, available = 0,
+           limit = ksv_working_seconds(self->scope, &self->site),
+           slices = 1 + ksv_number(&self->site, "max_requeues");
     for (size_t i = 0; i < catalog->configs; i++) {
         const ksv_config *config = &self->study->configs[i];
         size_t missing = 0;
@@ -44,14 +46,21 @@ static ksv_script plan_array(const submission *self, bool of_sharded) {
         double each = ksv_forecast_seconds(&self->forecasts[i], team);
         runs += missing;
         seconds += (double)missing * self->forecasts[i].seconds;
-        slowest = each > longest ? i : slowest;
-        longest = fmax(longest, each);
+        double allowed =
+            ksv_can_resume(ksv_learner_type_of(&config->learner)) ? slices * limit : limit;
+        if (each > allowed && each > longest) {
+            slowest = i;
+            longest = each;
+            available = allowed;
+        }
         script.bytes = fmax(script.bytes, ksv_run_bytes(self->study, &config->cost, team));
     }
-    if (longest > limit)
-        ksv_say("kernsieve: warning: a run of '%s' may take %s, and the time limit leaves %s; a "
-                "run in progress is abandoned at the limit, so raise `time`",
-                catalog->labels[slowest], ksv_duration(longest).text, ksv_duration(limit).text);
+    if (longest > 0)
+        ksv_say("kernsieve: warning: a run of '%s' may take %s, and the time limit leaves %s%s",
+                catalog->labels[slowest], ksv_duration(longest).text, ksv_duration(available).text,
+                ksv_can_resume(ksv_learner_type_of(&self->study->configs[slowest].learner))
+                    ? " with every requeue; raise `time` or `max_requeues`, or submit again later"
+                    : "; it has no checkpoints and is abandoned at the limit, so raise `time`");
     size_t automatic =
         (size_t)fmin(ceil(seconds / (double)script.ranks / SECONDS_A_TASK),
                      ceil(ksv_number(&self->site, "max_tasks") / (double)script.ranks));

@@ -36,7 +36,7 @@ static ksv_choice choice_at(ksv_scope *scope, const fitting *self, const double 
 }
 
 /* The targets are scaled with the widths, which adds the logarithms of those factors. */
-static double value_at(ksv_scope *parent, const fitting *self, const double *x) {
+static double computed_value(ksv_scope *parent, const fitting *self, const double *x) {
     ksv_scope *scope = ksv_scope_child(parent);
     ksv_choice choice = choice_at(scope, self, x);
     ksv_samples rows = ksv_geometry_apply(scope, choice.geometry, &self->rows);
@@ -62,6 +62,16 @@ static double value_at(ksv_scope *parent, const fitting *self, const double *x) 
         value = INFINITY;
     }
     ksv_scope_free(scope);
+    return value;
+}
+
+static double value_at(ksv_scope *scope, const fitting *self, const double *x) {
+    ksv_checkpoint *checkpoint = self->tuning->observer.checkpoint;
+    double value;
+    if (!ksv_recall(checkpoint, &value, 1)) {
+        value = computed_value(scope, self, x);
+        ksv_note(checkpoint, &value, 1);
+    }
     return value;
 }
 

@@ -7,13 +7,32 @@
 #define TOLERANCE_A_ROW 2e-4
 
 typedef struct {
+    ksv_scope *scope;
     const ksv_tuning *tuning;
-    ksv_criterion *criterion;
-    ksv_guess *best, trying;
+    ksv_blocking blocking;
+    ksv_criterion *criterion; /* NULL until it is needed */
+    ksv_guess first, *best, trying;
     size_t *places, count; /* of the numbers that move */
     double *units, *gradient;
     size_t evaluations, most_evaluations;
 } refiner;
+
+static void weigh(ksv_scope *scope, refiner *self) {
+    ksv_checkpoint *checkpoint = self->tuning->observer.checkpoint;
+    size_t size = ksv_layout_of(self->tuning).end, beta_size = ksv_beta_size(self->tuning);
+    if (ksv_recall(checkpoint, &self->trying.value, 1)) {
+        ksv_recall(checkpoint, self->gradient, size);
+        ksv_recall(checkpoint, self->trying.beta, beta_size);
+        return;
+    }
+    if (!self->criterion)
+        self->criterion =
+            ksv_criterion_new(self->scope, self->tuning, &self->blocking, &self->first);
+    ksv_criterion_weigh(scope, self->criterion, &self->trying, self->gradient);
+    ksv_note(checkpoint, &self->trying.value, 1);
+    ksv_note(checkpoint, self->gradient, size);
+    ksv_note(checkpoint, self->trying.beta, beta_size);
+}
 
 static double evaluate(ksv_scope *scope, void *context, const double *x, double *gradient) {
     refiner *self = context;
@@ -23,7 +42,7 @@ static double evaluate(ksv_scope *scope, void *context, const double *x, double 
                                                   (double)self->most_evaluations);
     for (size_t i = 0; i < self->count; i++)
         self->trying.numbers[self->places[i]] = x[i] * self->units[i];
-    ksv_criterion_weigh(scope, self->criterion, &self->trying, self->gradient);
+    weigh(scope, self);
     for (size_t i = 0; i < self->count; i++)
         gradient[i] = self->gradient[self->places[i]] * self->units[i];
     if (self->trying.value < self->best->value) {
@@ -39,14 +58,18 @@ void ksv_refine(ksv_scope *parent, const ksv_tuning *tuning, const ksv_blocking 
                 size_t evaluations, ksv_guess *guess) {
     ksv_scope *scope = ksv_scope_child(parent);
     size_t size = ksv_layout_of(tuning).end;
-    refiner self = {.tuning = tuning,
-                    .criterion = ksv_criterion_new(scope, tuning, blocking, guess),
-                    .best = guess,
-                    .trying = ksv_guess_copy(scope, tuning, guess),
-                    .places = ksv_alloc(scope, size, sizeof(size_t)),
-                    .units = ksv_alloc(scope, size, sizeof(double)),
-                    .gradient = ksv_alloc(scope, size, sizeof(double)),
-                    .most_evaluations = evaluations};
+    const ksv_guess neighbours = ksv_guess_copy(scope, tuning, blocking->guess);
+    refiner self = {
+        .scope = scope,
+        .tuning = tuning,
+        .blocking = {.sample = blocking->sample, .rows = blocking->rows, .guess = &neighbours},
+        .first = ksv_guess_copy(scope, tuning, guess),
+        .best = guess,
+        .trying = ksv_guess_copy(scope, tuning, guess),
+        .places = ksv_alloc(scope, size, sizeof(size_t)),
+        .units = ksv_alloc(scope, size, sizeof(double)),
+        .gradient = ksv_alloc(scope, size, sizeof(double)),
+        .most_evaluations = evaluations};
     double *x = ksv_alloc(scope, size, sizeof *x);
     for (size_t place = 0; place < size; place++)
         if (ksv_guess_is_free(tuning, guess, place)) {

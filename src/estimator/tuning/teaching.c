@@ -65,6 +65,9 @@ static ksv_learner *teach(ksv_scope *scope, const ksv_tuning *tuning, const ksv_
 ksv_held ksv_rehearse(ksv_scope *parent, const ksv_tuning *tuning, const ksv_choice *choice,
                       ksv_syllabus syllabus, size_t centres, size_t learning) {
     ksv_held held = ksv_held_new(parent, tuning, &syllabus);
+    size_t size = (size_t)(held.signals - held.values) + ksv_outputs(tuning->train);
+    if (ksv_recall(tuning->observer.checkpoint, held.values, size))
+        return held;
     ksv_scope *scope = ksv_scope_child(parent);
     teach(scope, tuning, choice,
           (ksv_course){.syllabus = syllabus,
@@ -73,11 +76,15 @@ ksv_held ksv_rehearse(ksv_scope *parent, const ksv_tuning *tuning, const ksv_cho
                        .held = held},
           learning, &(ksv_samples){0});
     ksv_scope_free(scope);
+    ksv_note(tuning->observer.checkpoint, held.values, size);
     return held;
 }
 
 bool ksv_is_too_smooth(ksv_scope *parent, const ksv_tuning *tuning, const ksv_choice *choice,
                        const ksv_syllabus *syllabus) {
+    double is_too_smooth;
+    if (ksv_recall(tuning->observer.checkpoint, &is_too_smooth, 1))
+        return is_too_smooth != 0;
     ksv_scope *scope = ksv_scope_child(parent);
     ksv_samples rows;
     const ksv_learner *learner =
@@ -87,7 +94,8 @@ bool ksv_is_too_smooth(ksv_scope *parent, const ksv_tuning *tuning, const ksv_ch
                            .held = ksv_held_new(scope, tuning, syllabus)},
               SIZE_MAX, &rows);
     ksv_quality quality = ksv_quality_of(scope, &learner->model, &rows, NULL);
-    bool is_too_smooth = learner->outcome != KSV_FINISHED && !ksv_meets_epsilon(learner, &quality);
+    is_too_smooth = learner->outcome != KSV_FINISHED && !ksv_meets_epsilon(learner, &quality);
     ksv_scope_free(scope);
-    return is_too_smooth;
+    ksv_note(tuning->observer.checkpoint, &is_too_smooth, 1);
+    return is_too_smooth != 0;
 }

@@ -72,12 +72,19 @@ static double error_at(search *self, const size_t *position) {
     self->is_hurried |= ksv_has_passed(self->deadline);
     if (self->is_hurried)
         return INFINITY;
-    ksv_scope *brief = ksv_scope_child(self->scope);
-    ksv_settings candidate = settings_at(brief, self, position);
-    double error = ksv_validation_error(brief, &self->validation, &candidate, self->least);
-    ksv_scope_free(brief);
+    ksv_checkpoint *checkpoint = self->validation.observer.checkpoint;
+    double found[2]; /* the error, and whether any candidate has been too large */
+    if (!ksv_recall(checkpoint, found, 2)) {
+        ksv_scope *brief = ksv_scope_child(self->scope);
+        ksv_settings candidate = settings_at(brief, self, position);
+        found[0] = ksv_validation_error(brief, &self->validation, &candidate, self->least);
+        found[1] = self->validation.has_outgrown;
+        ksv_scope_free(brief);
+        ksv_note(checkpoint, found, 2);
+    }
+    self->validation.has_outgrown = found[1] != 0;
     self->validation.done = fmin(self->validation.done + self->share_of_one, KSV_SEARCH_SHARE);
-    return error;
+    return found[0];
 }
 
 static void try_every_combination(search *self) {

@@ -25,6 +25,7 @@ typedef struct {
     ksv_kernel kernel;
     ksv_learner *learner;
     double most_terms, squares, bound;
+    size_t stage; /* the block, or the turn */
     bool has_lost;
 } attempt;
 
@@ -56,10 +57,10 @@ static void train(attempt *self, ksv_scope *scope, const ksv_samples *scaled) {
         self->learner =
             ksv_learner_new(scope, self->settings, &self->kernel, &rows, given->seed, given->team);
     ksv_train(self->learner, &rows, ksv_learner_planned_steps(self->settings, rows.count),
-              &(ksv_observer){.progress = watch, .context = self});
+              &(ksv_observer){
+                  .progress = watch, .context = self, .checkpoint = given->observer.checkpoint});
     ksv_outcome outcome = self->learner->outcome;
     lose_if(self, scope, is_stream ? outcome != KSV_LIVE : ksv_has_failed(outcome));
-    watch(self, scope, 1);
     check_size(self, scope);
 }
 
@@ -85,14 +86,14 @@ static void validate_stream(attempt *self, ksv_scope *scope) {
     const ksv_samples *rows = &self->given->rows;
     size_t unscored = (size_t)((double)rows->count *
                                (self->given->is_in_time_order ? UNSCORED_IN_TIME : UNSCORED));
-    for (size_t block = 0, first = 0; block <= BLOCKS; block++) {
-        size_t end = unscored + (rows->count - unscored) * block / BLOCKS;
-        ksv_samples part = ksv_slice(rows, first, end - first);
-        if (part.count > 0 && block > 0)
+    for (; self->stage <= BLOCKS; self->stage++) {
+        size_t block = self->stage, scored = rows->count - unscored,
+               first = block ? unscored + scored * (block - 1) / BLOCKS : 0;
+        ksv_samples part = ksv_slice(rows, first, unscored + scored * block / BLOCKS - first);
+        if (part.count > 0 && self->learner) /* a resumed block was scored before its checkpoint */
             score(self, scope, &part);
         if (part.count > 0)
             train(self, scope, &part);
-        first = end;
     }
 }
 
@@ -104,7 +105,8 @@ static size_t turns(size_t rows) {
 static void validate_pool(attempt *self, ksv_scope *parent) {
     const ksv_samples *rows = &self->given->rows;
     bool is_in_time_order = self->given->is_in_time_order;
-    for (size_t turn = 0; turn < (is_in_time_order ? TURNS_IN_TIME : turns(rows->count)); turn++) {
+    for (; self->stage < (is_in_time_order ? TURNS_IN_TIME : turns(rows->count)); self->stage++) {
+        size_t turn = self->stage;
         ksv_scope *scope = ksv_scope_child(parent);
         size_t count = is_in_time_order ? rows->count - turn * rows->count / FIFTHS : rows->count;
         size_t *order = ksv_alloc(scope, count, sizeof *order), open = 0, end = count;
@@ -121,8 +123,16 @@ static void validate_pool(attempt *self, ksv_scope *parent) {
     }
 }
 
+static void keep(void *context, ksv_archive *archive) {
+    attempt *self = context;
+    KSV_KEEP(archive, self->stage);
+    KSV_KEEP(archive, self->squares);
+}
+
 static void validate(ksv_scope *scope, void *context) {
     attempt *self = context;
+    if (ksv_can_resume(ksv_learner_type_of(self->settings)))
+        ksv_keep_loop(self->given->observer.checkpoint, scope, "validation", keep, self);
     (ksv_is_stream(ksv_learner_type_of(self->settings)) ? validate_stream : validate_pool)(self,
                                                                                            scope);
 }

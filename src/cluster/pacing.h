@@ -1,0 +1,17 @@
+/* When a run writes a checkpoint of its own accord: at doubling intervals, as long as all of them
+ * together stay within a small share of its time. */
+#ifndef KSV_PACING_H
+#define KSV_PACING_H
+
+#include "store/checkpoint_store.h"
+
+typedef struct {
+    double start, next, spent; /* of the run in hand */
+    double bytes_a_second;     /* as last measured; 0 before that */
+} ksv_pacing;
+
+void ksv_pacing_begin(ksv_pacing *pacing);
+/* By the whole team, once any member's `next` has passed. */
+void ksv_pacing_consider(ksv_pacing *pacing, ksv_checkpoint_store *store, ksv_team *team);
+
+#endif
