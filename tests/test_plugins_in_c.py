@@ -1,9 +1,11 @@
 """The table of functions, through plug-ins that are twins of built-in learners."""
 
+import subprocess
+
 import numpy as np
 import pytest
 import schema
-from harness import complaint, kernsieve, sets
+from harness import command, complaint, kernsieve, sets
 from plugin_files import KLMS_IN_C, write
 
 SOURCE = """#include <kernsieve/plugin.h>
@@ -192,6 +194,12 @@ def test_its_own_objections(lab, plugin):
         ("static int calls; y += calls++ > 700;", "keep nothing between runs"),
         ("*(double *)x = 0;", "left as they are"),
         ("y = 0.0 / 0.0;", "diverged"),
+        (
+            "if (self->step > 1"
+            " && ksv->kernel(self, ksv->centre(self, 0), ksv->centre(self, 1)) < 1)"
+            ' ksv->fail(self, "two centres differ");',
+            "two centres differ",
+        ),
         ("ksv->weights(self);", "only by add_centre and shrink"),
         ("ksv->remove_centre(self, 5);", "past the last"),
         ("ksv->centre(self, 5);", "past the last"),
@@ -203,3 +211,12 @@ def test_check_finds_a_fault(lab, line, cause):
     write(lab.folder, a_c=KLMS_IN_C.replace("    ksv->add", f"    {line}\n    ksv->add"))
     output = kernsieve("check", lab.folder / "a.c", status=1).stdout
     assert cause in output.partition("FAILED")[2]
+
+
+def test_a_crash_names_the_plug_in(lab):
+    write(
+        lab.folder,
+        a_c=KLMS_IN_C.replace("    ksv->add", "    *(volatile int *)8 = 0;\n    ksv->add"),
+    )
+    done = subprocess.run(command("check", lab.folder / "a.c"), capture_output=True, text=True)
+    assert done.returncode != 0 and "probably in a.c" in done.stderr

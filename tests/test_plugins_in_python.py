@@ -153,6 +153,42 @@ def test_a_stream_goes_on_from_its_arrays(lab):
         assert "get_state" in complaint(done) and not done.stdout
 
 
+def test_values_arrive_as_the_class_means_them(lab):
+    many = ", ".join(f"p{i}=None" for i in range(150))  # CatBoost has over a hundred
+    source = f"""class A:
+    def __init__(self, flag=False, code: str = "a", count=1, depth=None, {many},
+                 random_seed=None, random_state=None):
+        print(repr((flag, code, count, depth, random_seed, random_state is None)))
+    def fit(self, X, y): pass
+    def predict(self, X): return X[:, 0]
+LEARNERS, RANGES = {{"a": A}}, {{"a": {{"depth": (2, 8)}}}}
+"""
+    write(lab.folder, a_py=source)
+    study = "plugins: a.py\nproblem: peaks\nlearners: {name: a, depth: [none, 3], "
+    lab.run(study + "flag: off, code: '007', count: 1e2, random_seed: 4}")
+    assert "(False, '007', 100, None, 4, True)" in lab.done.stderr
+    kernsieve("verify", lab.out, "--plugin", lab.folder / "a.py")
+    assert "true or false" in lab.refusal(study + "flag: flase}")
+
+
+def test_the_users_other_modules_are_hashed_or_refused(lab):
+    (lab.folder / "lib").mkdir()
+    write(lab.folder / "lib", model_py=KLMS_IN_PYTHON, late_py="")
+    lead = f"import sys; sys.path.insert(0, {str(lab.folder / 'lib')!r})\n"
+    write(lab.folder, a_py=lead + "from model import LEARNERS")
+    study = lab.study({"plugins": "a.py", "problem": "dodd_series", "learners": "py_klms"})
+    words = ["run", study, "-o", lab.folder / "out", "--set=problem.samples=20"]
+    kernsieve(*words)
+    write(lab.folder / "lib", model_py=KLMS_IN_PYTHON + "1 / 0")
+    assert "model.py, line 16" in complaint(kernsieve(*words, status=2))
+    write(
+        lab.folder / "lib",
+        model_py=KLMS_IN_PYTHON.replace("self.x.append(", "import late; self.x.append("),
+    )
+    assert "a.py has changed" in complaint(kernsieve(*words, status=2))
+    assert "late.py at the top" in complaint(kernsieve(*words, "--drop-stale", status=1))
+
+
 def test_a_pickle_is_neither_saved_nor_loaded(lab):
     write(lab.folder, line_py=NAMESAKE, bad_py=NAMESAKE.replace('np.array(["text"])', "self"))
     path, model = lab.folder / lab.table(X, Y)["file"], lab.path(".h5")

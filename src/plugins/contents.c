@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-enum { LONGEST_NAME = 64 };
+enum { LONGEST_NAME = 64, MOST_PARAMS = 400 /* which a stored study must be able to list */ };
 
 void ksv_offer_learner(ksv_plugin_contents *self, ksv_learner_type *type) {
     self->learners = ksv_grow(self->scope, self->learners, self->learner_count + 1, sizeof(void *));
@@ -66,6 +66,8 @@ static void check_range(ksv_scope *scope, const ksv_param *param) {
 }
 
 static void check_params(ksv_scope *scope, const ksv_component *about, bool of_learner) {
+    if (ksv_param_count(about) > MOST_PARAMS)
+        ksv_fail(scope, KSV_BAD_INPUT, "it has more than %d parameters", MOST_PARAMS);
     for (size_t i = 0; about->params[i]; i++) {
         const ksv_param *param = about->params[i];
         const char *name = param->name, *ending = strrchr(name, '_');

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import ctypes
 import functools
+import importlib.util
 import inspect
 import io
 import json
@@ -35,6 +36,8 @@ else:
     HAS_NUMPY = True
 
 SEED, REQUIRED = "random_state", inspect.Parameter.empty
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+FLAGS = {"yes": True, "on": True, "no": False, "off": False}
 WORDS = {"none": None, "true": True, "false": False}
 NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)")
 
@@ -47,14 +50,25 @@ class Refusal(Exception):
         self.culprit = culprit
 
 
+def is_users(file: object) -> bool:
+    """Whether it is no installed library's."""
+    return (
+        isinstance(file, str)
+        and os.path.isabs(file)
+        and os.path.isfile(file)
+        and not file.startswith(STANDARD_LIBRARY)
+        and not {"site-packages", "dist-packages"} & set(Path(file).parts)
+    )
+
+
 def is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
 def as_text(default: object) -> str | None:
-    if default is REQUIRED:
-        return None
-    is_plain = default is None or isinstance(default, (str, numbers.Real, tuple, list))
+    if default is REQUIRED or default is None:
+        return None if default is REQUIRED else "none"
+    is_plain = isinstance(default, (str, numbers.Real, tuple, list))
     return (
         " ".join(str(default).split()) if is_plain and " at 0x" not in str(default) else "default"
     )
@@ -85,6 +99,7 @@ class Maker:
         }
         if any(each.kind == each.VAR_KEYWORD for each in found) and hasattr(call, "get_params"):
             self.defaults = call().get_params(deep=False) | self.defaults
+        self.texts = {each.name for each in found if each.annotation in (str, "str")}
         self.takes_seed = SEED in self.defaults
         self.defaults.pop(SEED, None)
         for key, ends in ranges.items():
@@ -143,16 +158,24 @@ class Maker:
         is_in_time_order = bool(getattr(self.call, "is_in_time_order", False))
         return self.describe() | {"is_in_time_order": is_in_time_order}
 
-    def make(self, seed: str, *pairs: str) -> Any:
-        settings = {pairs[i]: as_value(pairs[i + 1]) for i in range(0, len(pairs), 2)}
+    def value_of(self, key: str, text: str) -> Any:
+        default, value = self.defaults[key], text if key in self.texts else as_value(text)
+        if isinstance(value, str) and isinstance(default, bool):
+            value = FLAGS.get(value.lower(), value)
         # scikit-learn judges its own values, and often takes a word in place of a number.
-        is_judged = hasattr(getattr(self.call, "func", self.call), "get_params")
-        for key, value in settings.items():
-            if isinstance(value, str) and is_number(self.defaults[key]) and not is_judged:
-                raise Refusal(f"{key} is {value!r}, but {self.name} needs a number")
-            if key in self.ranges and is_number(value) and not self.is_whole(key):
-                settings[key] = float(value)
-        if self.takes_seed:
+        is_judged = hasattr(getattr(self.call, "func", self.call), "_parameter_constraints")
+        if isinstance(value, str) and isinstance(default, numbers.Real) and not is_judged:
+            wanted = "a number" if is_number(default) else "true or false"
+            raise Refusal(f"{key} is {value!r}, but {self.name} needs {wanted}")
+        if key in self.ranges and is_number(value) and not self.is_whole(key):
+            return float(value)
+        is_count = type(default) is int and type(value) is float and value > 1 and value % 1 == 0
+        return int(value) if is_count else value
+
+    def make(self, seed: str, *pairs: str) -> Any:
+        settings = {key: self.value_of(key, pairs[2 * i + 1]) for i, key in enumerate(pairs[::2])}
+        # CatBoost refuses a seed under both of its names.
+        if self.takes_seed and (self.defaults | settings).get("random_seed") is None:
             settings[SEED] = int(seed)
         return self.call(**settings)
 
@@ -276,31 +299,37 @@ class Host:
         self.makers: dict[str, Maker] = {}
         self.listed: dict[str, list[Maker]] = {}
         self.helpers: list[str] = []
+        self.modules = set(sys.modules)
         self.learners: dict[str, Learner] = {}
         self.blocks: list[bytearray] = []
 
-    def own_files(self) -> list[str]:
-        """The modules that have come from the plug-in's folder."""
-        found = set()
-        for name, module in list(sys.modules.items()):
-            file, top = vars(module).get("__file__") if module else None, name.partition(".")[0]
-            if isinstance(file, str) and file.startswith(
-                (f"{self.path.parent / top}/", f"{self.path.parent / top}.")
-            ):
-                found.add(file)
-        return sorted(found - {str(self.path)})
+    def find_helpers(self) -> list[str]:
+        """The user's own modules that have come since the last look."""
+        if len(sys.modules) == len(self.modules):
+            return []
+        fresh = [module for name, module in list(sys.modules.items()) if name not in self.modules]
+        self.modules = set(sys.modules)
+        files = {getattr(module, "__dict__", {}).get("__file__") for module in fresh}
+        return sorted(file for file in files - {str(self.path)} if is_users(file))
+
+    def refuse_late_helpers(self) -> None:
+        if late := self.find_helpers():
+            raise Refusal(f"import {late[0]} at the top of the file, so that its edits are noticed")
 
     def on_load(self, path: str) -> None:
         self.path = Path(path)
         if not HAS_NUMPY:
             raise ImportError("No module named 'numpy'")
-        module = sys.modules["kernsieve_plugin"] = types.ModuleType("kernsieve_plugin")
+        sys.path.append(str(self.path.parent))
+        # Under its own name where that is free, so that worker processes can import it.
+        name = self.path.stem
+        found = name.isidentifier() and name not in sys.modules and importlib.util.find_spec(name)
+        name = name if found and found.origin == path else "kernsieve_plugin"
+        module = sys.modules[name] = types.ModuleType(name)
         module.__file__ = path
         seed_shared_generators("0")
-        sys.path.append(str(self.path.parent))  # only for now, so that the checksum covers all
         exec(compile(bytes(self.blocks[0]), path, "exec", dont_inherit=True), vars(module))
-        sys.path.remove(str(self.path.parent))
-        self.helpers = self.own_files()
+        self.helpers = self.find_helpers()
         tables = {key: vars(module).get(key, {}) for key in ("LEARNERS", "PROBLEMS", "RANGES")}
         ranges = tables.pop("RANGES")
         for key, table in tables.items():
@@ -373,7 +402,7 @@ class Host:
             places.append((error.filename or "", error.lineno))
         elif isinstance(error, ImportError):
             text += f" (in {sys.executable}; KERNSIEVE_PYTHON names another Python)"
-        own = {str(self.path), *self.helpers}
+        own = {file for file, _ in places if is_users(file)} | {str(self.path)}
         file, line = next((each for each in reversed(places) if each[0] in own), (self.path, None))
         place = Path(file).name
         if line:
@@ -394,6 +423,7 @@ def serve(channel: socket.socket) -> None:
         respond: Callable[..., bytes | None] = getattr(host, f"on_{what}")
         try:
             has_failed, answer = False, respond(*words) or b""
+            host.refuse_late_helpers()
         except BaseException as error:
             has_failed, answer = True, host.explain(error).encode(errors="replace")
         channel.sendall(struct.pack("2Q", has_failed, len(answer)) + answer)

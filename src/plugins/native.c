@@ -4,6 +4,9 @@
 #include "plugins/compiler.h"
 
 #include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
 
 _Static_assert(sizeof(ksv_param) == 120, "plug-ins hold these, so raise KSV_PLUGIN_VERSION");
 
@@ -109,6 +112,25 @@ static ksv_problem_type *problem_of(ksv_scope *scope, const ksv_plugin_problem *
     return &own->type;
 }
 
+static char last_words[512];
+static struct sigaction earlier_action;
+
+/* On the return, the fault comes again, to whatever handled it before. */
+static void on_crash(int number) {
+    (void)!write(STDERR_FILENO, last_words, strlen(last_words));
+    sigaction(number, &earlier_action, NULL);
+}
+
+static void explain_crashes(const char *name) {
+    if (!*last_words)
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_crash}, &earlier_action);
+    (void)snprintf(
+        last_words, sizeof last_words,
+        "kernsieve: a memory fault, probably in %.200s or another plug-in; check its indices, "
+        "and that `params` ends with {0}. `gdb --args kernsieve ...` shows the line\n",
+        name);
+}
+
 /* The object stays loaded, since it may have registered work for the exit. */
 static const ksv_plugin *open_object(ksv_scope *scope, const char *path) {
     void *object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -133,6 +155,7 @@ ksv_plugin_contents ksv_native_open(ksv_scope *scope, ksv_plugin_file *file) {
     const char *path =
         ksv_equal(strrchr(file->name, '.'), ".c") ? ksv_compiled(scope, file) : file->path;
     ksv_scope_place(scope, file->name);
+    explain_crashes(file->name);
     const ksv_plugin *plugin = open_object(scope, path);
     ksv_plugin_contents contents = {.scope = scope};
     for (const ksv_plugin_learner *rule = plugin->learners; rule && rule->name; rule++)

@@ -28,7 +28,8 @@ typedef struct {
     size_t first_row; /* their place among the training rows */
     /* The terms and squared distances of the latest x, which is `known` if it is one of `rows`: */
     const double *known, *terms;
-    double *squares, *features, *point;
+    double *squares, *features;
+    double **points; /* a copy of each centre that has been asked for */
     /* In a model that only appends: its value at the row, and its shrinking within the block. */
     double value, shrinkage;
 } ksv_native_call;

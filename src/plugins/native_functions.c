@@ -128,10 +128,12 @@ static void remove_centre(ksv_context *self, size_t index) {
 static const double *centre(ksv_context *self, size_t index) {
     ksv_native_call *call = call_of(self);
     require(self, index < centres_of(self)->count, "centre was given an index past the last");
-    call->point = ksv_grow(call->scope, call->point, self->inputs, sizeof(double));
+    call->points = ksv_grow(call->scope, call->points, index + 1, sizeof(double *));
+    double *point = call->points[index] =
+        ksv_grow(call->scope, call->points[index], self->inputs, sizeof(double));
     for (size_t k = 0; k < self->inputs; k++)
-        call->point[k] = *ksv_points_at(&call->model->centres, index, k);
-    return call->point;
+        point[k] = *ksv_points_at(&call->model->centres, index, k);
+    return point;
 }
 
 static size_t nearest(ksv_context *self, const double *x, double *distance) {

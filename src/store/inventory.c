@@ -84,8 +84,9 @@ static const char *objection(surveyor *self, size_t config, size_t trial, const 
     if (self->conflict != KSV_FIELDS || config == catalog->configs || trial >= catalog->trials) {
         if (!self->rules.may_drop)
             refuse_unlisted(self, config, label);
-        return self->conflict == KSV_FIELDS ? "the study no longer lists them"
-                                            : "their seed, record, numerics or BLAS differ";
+        return self->conflict == KSV_FIELDS
+                   ? "the study no longer lists them, with those settings and files"
+                   : "their seed, record, numerics or BLAS differ";
     }
     if (is_outdated(self, catalog->learners[config]))
         return "the learner has another numerics version";

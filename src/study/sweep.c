@@ -126,6 +126,7 @@ ksv_sweep ksv_sweep_read(ksv_scope *scope, const ksv_component *component, const
     sweep.label = label_of(scope, mapping);
     ksv_node tuning = tuning_of(scope, component, mapping);
     const ksv_node *limit = ksv_node_find(mapping, ksv_max_size_param.name);
+    ksv_scope_place(scope, NULL);
     if (limit && tuning.count == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s: max_size limits what tune may choose, and nothing is tuned", limit->place);

@@ -5,7 +5,7 @@
 #include <yaml.h>
 
 /* libyaml is quadratic in the depth, and the look-ups here in the other two. */
-enum { DEEPEST = 8, MOST_KEYS = 100, MOST_ANCHORS = 1000 };
+enum { DEEPEST = 8, MOST_KEYS = 500, MOST_ANCHORS = 1000 };
 
 typedef struct {
     yaml_parser_t parser;

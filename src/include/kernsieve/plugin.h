@@ -21,7 +21,7 @@ typedef struct {
 } ksv_context;
 
 /* The model is f(x) = sum of weights[j] * terms(x)[j]. An `x` is one row's inputs. A pointer that
- * is returned holds until the next call that makes such values, or changes the centres. */
+ * is returned holds until the centres change, and that of `terms` until a call with another x. */
 typedef struct {
     size_t (*size)(ksv_context *self);
     double *(*weights)(ksv_context *self);
