@@ -122,10 +122,10 @@ static void probe(ksv_scope *scope, void *context) {
         ksv_table_read(scope, words[1], &(ksv_reading){0});
         printf("seconds %g\n", ksv_now() - start);
     } else if (ksv_equal(words[0], "compute")) {
-        compute_all(scope, ksv_study_load(scope, words[1], NULL));
+        compute_all(scope, ksv_study_load(scope, words[1], NULL, NULL));
     } else {
         counting_team counter = {.team = {.size = 2, .reduce = count_collective}};
-        ksv_trial_run(scope, ksv_study_load(scope, words[1], NULL)->configs, (ksv_seed){0},
+        ksv_trial_run(scope, ksv_study_load(scope, words[1], NULL, NULL)->configs, (ksv_seed){0},
                       &counter.team, NULL);
         printf("collectives %g\nbytes %g\n", counter.collectives, counter.bytes);
     }

@@ -12,7 +12,7 @@ typedef enum {
     KSV_UINT64S,
     KSV_TEXTS, /* the values are pointers to strings */
     KSV_AXIS,  /* has a count and no values, and comes before the entries that name it */
-    KSV_BYTES  /* only in checkpoints */
+    KSV_BYTES  /* only in files that one build writes and reads */
 } ksv_entry_type;
 
 typedef struct {

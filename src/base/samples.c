@@ -1,21 +1,10 @@
 #include "base/samples.h"
 
-ksv_samples ksv_pick_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
-                          size_t count) {
-    ksv_samples picked = ksv_samples_of(scope, count, from->inputs, ksv_outputs(from));
-    picked.weights = from->weights;
-    for (size_t i = 0; i < count; i++) {
-        memcpy(ksv_row(&picked, i), ksv_row(from, rows[i]), from->inputs * sizeof(double));
-        memcpy(ksv_targets(&picked, i), ksv_targets(from, rows[i]),
-               picked.outputs * sizeof(double));
-        ksv_set_functional(scope, &picked.functionals, count, i, ksv_functional_of(from, rows[i]));
-    }
-    return picked;
-}
-
 ksv_samples ksv_one_output(ksv_scope *scope, const ksv_samples *from, size_t output) {
     ksv_samples one = {.count = from->count,
                        .inputs = from->inputs,
+                       .team = from->team,
+                       .first_held = from->first_held,
                        .x = from->x,
                        .y = ksv_alloc(scope, from->count, sizeof(double)),
                        .functionals = from->functionals};

@@ -15,8 +15,12 @@
 #define KSV_PANEL ((size_t)32)
 #define KSV_TILE ((size_t)256)
 
+/* A team may hold the inputs, each member those of its shard. All else is whole on every member.
+ * See base/sharding.h. */
 typedef struct {
     size_t count, inputs;
+    struct ksv_team *team;       /* NULL if `x` is whole */
+    size_t first_held;           /* the row at which `x` begins */
     double *x;                   /* row by row */
     double *y;                   /* row by row too */
     ksv_functional *functionals; /* NULL if every row is a value */
@@ -66,7 +70,7 @@ static inline size_t ksv_outputs(const ksv_samples *samples) {
 }
 
 static inline double *ksv_row(const ksv_samples *samples, size_t row) {
-    return samples->x + row * samples->inputs;
+    return samples->x + (row - samples->first_held) * samples->inputs;
 }
 
 static inline double *ksv_targets(const ksv_samples *samples, size_t row) {
@@ -77,9 +81,12 @@ static inline double ksv_weight_of(const ksv_samples *samples, size_t output) {
     return samples->weights ? samples->weights[output] : 1;
 }
 
+/* Of rows that this member holds. */
 static inline ksv_samples ksv_slice(const ksv_samples *samples, size_t first, size_t count) {
     ksv_samples slice = *samples;
     slice.count = count;
+    slice.team = NULL;
+    slice.first_held = 0;
     slice.x = ksv_row(samples, first);
     slice.y = ksv_targets(samples, first);
     slice.functionals = samples->functionals ? samples->functionals + first : NULL;
@@ -100,9 +107,6 @@ ksv_samples ksv_one_output(ksv_scope *scope, const ksv_samples *from, size_t out
 /* For each of several outputs, 1 over its deviation; 1 for classes. NULL for a single output.
  * `is_wild` may be NULL. */
 const double *ksv_output_weights(ksv_scope *scope, const ksv_samples *rows, const bool *is_wild);
-/* A copy of the rows with these numbers. */
-ksv_samples ksv_pick_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
-                          size_t count);
 
 static inline bool ksv_is_functional(ksv_functional functional, size_t inputs) {
     return functional >= KSV_LAPLACIAN && functional <= (ksv_functional)inputs;

@@ -13,8 +13,8 @@ void ksv_team_reduce(ksv_team *team, void *items, size_t count, size_t size, ksv
 }
 
 static void merge_bits(void *into, const void *from, size_t count) {
-    unsigned char *a = into;
-    const unsigned char *b = from;
+    unsigned char *restrict a = into;
+    const unsigned char *restrict b = from;
     for (size_t i = 0; i < count * sizeof(double); i++)
         a[i] |= b[i];
 }

@@ -64,7 +64,9 @@ static void select_runs(ksv_scope *scope, state *self) {
 static void load(ksv_scope *scope, void *context) {
     state *self = context;
     ksv_blas_pin_core(scope, self->core);
-    self->study = ksv_study_load(scope, self->job->study, &self->job->overrides);
+    self->study = ksv_study_load(
+        scope, self->job->study, &self->job->overrides,
+        self->world->size > 1 ? ksv_path(scope, self->job->folder, KSV_WORK_NAME) : NULL);
     identify(scope, &self->study->catalog, self->identity);
     select_runs(scope, self);
 }

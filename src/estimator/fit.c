@@ -208,7 +208,8 @@ static void fit_table(ksv_estimator *self, ksv_scope *brief, void *given) {
     ksv_learner_check(self->scope, &setup->learner, &rows.shape);
     plan_memory(self, &rows.shape);
 
-    ksv_split split = ksv_split_table(brief, &setup->table, encoding, &table, NULL, setup->seed);
+    ksv_split split =
+        ksv_split_table(brief, &setup->table, encoding, &table, NULL, setup->seed, NULL);
     ksv_check check = {0};
     how.order = rows.shape.order;
     how.gives_inputs_up = split.test.count == 0 && !ksv_setting(&setup->table, "offset")->is_set;

@@ -257,7 +257,7 @@ static void learn_rows(ksv_scope *scope, lesson *self) {
     for (size_t i = 0; i < self->rows.samples.count; i++) {
         ksv_samples row = ksv_slice(&self->rows.samples, i, 1);
         if (!isnan(*row.y))
-            ksv_widen_ranges(estimator->encoding, &row, NULL);
+            ksv_widen_ranges(scope, estimator->encoding, &row);
     }
     ksv_estimator_prepare(estimator, scope, &self->rows.samples);
     if (self->matrix || estimator->request.inputs > 0)

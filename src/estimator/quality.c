@@ -42,7 +42,7 @@ ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_model *model, const ksv_s
     size_t outputs = model->outputs, size = rows->count * outputs;
     double *values = ksv_alloc(scope, size, sizeof *values);
     const double *means = ksv_mean_targets(scope, NULL, rows, NULL);
-    ksv_model_predict(model, rows, values);
+    ksv_model_predict_all(model, rows, values);
     ksv_quality quality = {.values = size,
                            .model = ksv_errors_of(model->kernel.loops, values, rows->y, size),
                            .noise = ksv_alloc(scope, outputs, sizeof(double)),

@@ -38,16 +38,17 @@ double ksv_median_distance(ksv_scope *parent, const ksv_samples *train, ksv_seed
     ksv_scope *scope = ksv_scope_child(parent);
     size_t count = ksv_min(train->count, WIDTH_SAMPLE), pairs = 0, zeros = 0;
     double *squares = ksv_alloc(scope, count * count / 2 + KSV_PANEL, sizeof *squares);
-    ksv_points points = ksv_points_new(scope, train, 0, 0);
+    size_t picks[WIDTH_SAMPLE];
     ksv_random random = ksv_random_stream(seed, KSV_FOR_WIDTH, 0);
     for (size_t i = 0; i < count; i++) {
         size_t first = i * train->count / count, end = (i + 1) * train->count / count;
-        size_t row = first + ksv_random_below(&random, end - first);
-        loops->distances(squares + pairs, points.panels, ksv_padded(i), train->inputs,
-                         ksv_row(train, row));
-        ksv_points_set(&points, i, train, row);
-        pairs += i;
+        picks[i] = first + ksv_random_below(&random, end - first);
     }
+    ksv_samples sample = ksv_pick_rows(scope, train, picks, count);
+    ksv_points points = ksv_points_new(scope, &sample, 0, count);
+    for (size_t i = 0; i < count; pairs += i++)
+        loops->distances(squares + pairs, points.panels, ksv_padded(i), train->inputs,
+                         ksv_row(&sample, i));
     for (size_t i = 0; i < pairs; i++)
         zeros += squares[i] == 0;
     double median = 1;

@@ -53,3 +53,12 @@ ksv_samples ksv_points_rows(ksv_scope *scope, const ksv_points *points) {
     rows.functionals = points->functionals;
     return rows;
 }
+
+ksv_samples ksv_points_row(const ksv_points *points, size_t index, double *room) {
+    for (size_t k = 0; k < points->inputs; k++)
+        room[k] = *ksv_points_at(points, index, k);
+    return (ksv_samples){.count = 1,
+                         .inputs = points->inputs,
+                         .x = room,
+                         .functionals = points->functionals ? points->functionals + index : NULL};
+}

@@ -2,7 +2,7 @@
 #ifndef KSV_POINTS_H
 #define KSV_POINTS_H
 
-#include "base/samples.h"
+#include "base/sharding.h"
 
 typedef struct {
     ksv_scope *scope;
@@ -28,6 +28,8 @@ static inline void ksv_points_narrow(const ksv_points *points, size_t first, siz
 
 /* A copy as rows, with targets of 0. It borrows the functionals. */
 ksv_samples ksv_points_rows(ksv_scope *scope, const ksv_points *points);
+/* One of them as a row, in `room`. It borrows the functional. */
+ksv_samples ksv_points_row(const ksv_points *points, size_t index, double *room);
 /* The later points move down. */
 void ksv_points_remove(ksv_points *points, size_t index);
 

@@ -58,10 +58,10 @@ static double target_of(const ksv_learner *learner, size_t row, size_t output) {
            ksv_trend_of(learner->train, row, output);
 }
 
-static ksv_samples pick_rows(ksv_scope *scope, const ksv_learner *learner, const size_t *rows,
-                             size_t count) {
-    ksv_samples picked = ksv_pick_rows(scope, learner->train, rows, count);
-    for (size_t i = 0; i < count; i++)
+/* Of rows that were picked by these numbers. */
+static ksv_samples with_targets(const ksv_learner *learner, ksv_samples picked,
+                                const size_t *rows) {
+    for (size_t i = 0; i < picked.count; i++)
         for (size_t k = 0; k < picked.outputs; k++)
             ksv_targets(&picked, i)[k] = target_of(learner, rows[i], k);
     return picked;
@@ -185,7 +185,9 @@ static void learn_outer_rows(ksv_learner *learner) {
     while (tour.turn < tour.turns && !ksv_has_passed(learner->observer.deadline)) {
         ksv_scope *brief = ksv_scope_child(scope);
         ksv_shard tile = ksv_tour_take(&tour);
-        ksv_samples block = pick_rows(brief, learner, rows + tile.first, tile.count);
+        ksv_samples block = with_targets(
+            learner, ksv_fetch_rows(brief, learner->train, rows + tile.first, tile.count),
+            rows + tile.first);
         ksv_least_squares_add_tile(self->squares, &block, &centres);
         ksv_scope_free(brief);
         if (tour.turn % TILES_BETWEEN_REPORTS == 0)
@@ -282,7 +284,9 @@ static void fill_pool(ksv_learner *learner, bool refits) {
     self->origins = ksv_alloc(learner->scope, first + held, sizeof *self->origins);
     for (size_t i = 0; i < first + held; i++)
         self->origins[i] = syllabus->rows[i < first ? i : i + self->outer];
-    self->pool = pick_rows(learner->scope, learner, self->origins, first + held);
+    self->pool = with_targets(
+        learner, ksv_deal_rows(learner->scope, learner->train, self->origins, first + held),
+        self->origins);
     self->centres = ksv_min(self->course.most_centres, self->pool.count);
     learner->share *= (double)self->pool.count / (double)ksv_syllabus_size(syllabus);
 }
@@ -334,8 +338,8 @@ void ksv_auto_begin(ksv_learner *learner, const ksv_course *course) {
 static void step(ksv_learner *learner) {
     teacher *self = learner->state;
     if (!self->is_in_outer_rows) {
-        size_t row = self->newton->next.row;
-        ksv_model_add(&learner->model, &self->pool, row, self->origins[row], 0);
+        ksv_samples centre = ksv_newton_next_row(self->newton);
+        ksv_model_add(&learner->model, &centre, 0, self->origins[self->newton->next.row], 0);
         ksv_newton_step(self->newton);
         learner->updates = ++learner->steps;
     }
@@ -383,7 +387,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     /* The search, in evaluations on blocks of its sample, and the rows that come by tiles. */
     const double evaluations = 100, block = 256, most_sampled = 12288, least_sampled = 3000,
                  flops_an_entry = 12 * block;
-    const double copies = 2,
+    const double row_vectors = 4, copies = 2,
                  sample_copies = 16; /* of the inputs: prepared and in the pool; with their bends */
     double n = (double)shape->train, d = (double)shape->inputs, m = cost.terms,
            outer = n - (double)pool.train, sampled = fmin(n, most_sampled);
@@ -391,8 +395,9 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     cost.evaluations += 2 * entries + outer * m;
     cost.flops += entries * (flops_an_entry + 8 * d) + 2 * outer * m * m;
     cost.collectives += 4 * evaluations;
-    cost.bytes += KSV_VALUE_BYTES *
-                  (n * (copies * d + 4) + sampled * (sample_copies * d + 2 * block) + m * m / 2);
+    cost.bytes +=
+        KSV_VALUE_BYTES * (row_vectors * n + sampled * (sample_copies * d + 2 * block) + m * m / 2);
+    cost.sharded_bytes += KSV_VALUE_BYTES * n * copies * d;
     return cost;
 }
 

@@ -10,7 +10,8 @@
 typedef struct {
     const size_t *rows;
     size_t learning, judging, checking;
-    bool has_twins_together; /* rows with equal inputs lie side by side, in one part */
+    /* If rows with equal inputs lie side by side, in one part: the digest of each training row. */
+    const uint64_t *digests;
 } ksv_syllabus;
 
 /* Each output of the judging and then the checking rows, just before they were taught. */

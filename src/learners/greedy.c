@@ -94,7 +94,8 @@ static void step(ksv_learner *learner) {
     greedy *self = learner->state;
     ksv_newton *newton = self->newton;
     if (!self->is_pruned) {
-        ksv_model_add(&learner->model, learner->train, newton->next.row, newton->next.row, 0);
+        ksv_samples centre = ksv_newton_next_row(newton);
+        ksv_model_add(&learner->model, &centre, 0, newton->next.row, 0);
         ksv_newton_step(newton);
         learner->updates = ++learner->steps;
         judge(learner);

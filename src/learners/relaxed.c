@@ -61,9 +61,15 @@ static void store_worst(ksv_learner *learner, const double *errors, double *work
     size_t count = learner->train->count,
            room = ksv_min(count, ksv_max(LEAST_CANDIDATES, learner->model.count));
     double least = ksv_select(memcpy(work, errors, count * sizeof *work), count, count - room);
+    ksv_scope *scope = ksv_scope_child(learner->scope);
+    size_t found = 0, *rows = ksv_alloc(scope, 2 * room, sizeof *rows);
     for (size_t i = 0, ties = 0; i < count; i++)
         if (errors[i] > least || (errors[i] == least && least > 0 && ties++ < room))
-            ksv_active_store(learner->state, learner->train, i, i);
+            rows[found++] = i;
+    ksv_samples worst = ksv_pick_rows(scope, learner->train, rows, found);
+    for (size_t i = 0; i < found; i++)
+        ksv_active_store(learner->state, &worst, i, rows[i]);
+    ksv_scope_free(scope);
 }
 
 static void solve(ksv_learner *learner) {

@@ -51,7 +51,10 @@ static void start(ksv_learner *learner) {
 
 static void step(ksv_learner *learner) {
     size_t worst = ((teaching *)learner->state)->worst;
-    ksv_student_correct(learner, learner->train, worst, worst);
+    ksv_scope *scope = ksv_scope_child(learner->scope);
+    ksv_samples row = ksv_pick_rows(scope, learner->train, &worst, 1);
+    ksv_student_correct(learner, &row, 0, worst);
+    ksv_scope_free(scope);
     learner->steps++;
     find_worst(learner);
 }

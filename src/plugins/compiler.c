@@ -98,8 +98,6 @@ typedef struct {
 
 static void compile_in_turn(ksv_scope *scope, void *context) {
     const order *self = context;
-    ksv_make_folders(scope, ksv_path(scope, self->folder, "kernsieve"));
-    ksv_lock_byte(scope, ksv_path(scope, self->folder, ".lock"), 0, true);
     if (!ksv_exists(self->object))
         compile(scope, self->file, ksv_absolute(scope, self->folder), self->object);
 }
@@ -122,12 +120,8 @@ const char *ksv_compiled(ksv_scope *scope, ksv_plugin_file *file) {
     const char *object = ksv_path(scope, folder, "plugin.so");
     if (ksv_exists(object))
         return object;
-    /* The lock must go even on a failure, or other ranks would wait for it for ever. */
-    ksv_scope *brief = ksv_scope_child(scope);
-    ksv_error error;
-    ksv_status status = ksv_try(brief, compile_in_turn, &(order){file, folder, object}, &error);
-    ksv_scope_free(brief);
-    if (status != KSV_OK)
-        ksv_fail(scope, status, "%s", error.message);
+    ksv_make_folders(scope, ksv_path(scope, folder, "kernsieve"));
+    ksv_do_locked(scope, ksv_path(scope, folder, ".lock"), compile_in_turn,
+                  &(order){file, folder, object});
     return object;
 }

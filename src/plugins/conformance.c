@@ -157,7 +157,8 @@ static bool are_same(const ksv_samples *a, const ksv_samples *b) {
 static const char *draws_by_seed(ksv_scope *scope, const ksv_problem *problem) {
     ksv_data draws[3];
     for (size_t i = 0; i < KSV_COUNT_OF(draws); i++)
-        draws[i] = ksv_problem_type_of(problem)->generate(scope, problem, (ksv_seed){1, i % 2});
+        draws[i] =
+            ksv_problem_type_of(problem)->generate(scope, problem, (ksv_seed){1, i % 2}, NULL);
     if (!are_same(&draws[0].train, &draws[2].train) || !are_same(&draws[0].test, &draws[2].test))
         ksv_fail(scope, KSV_FAILED,
                  "the rows differ; draw from the run's seed, and keep nothing between runs");

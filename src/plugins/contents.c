@@ -141,9 +141,9 @@ void ksv_plugin_cover(ksv_scope *scope, ksv_plugin_file *file, const char *path)
 }
 
 ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const ksv_samples *all,
-                            bool is_in_time_order) {
+                            bool is_in_time_order, ksv_team *team) {
     const ksv_component *about = problem->settings.component;
-    ksv_data data = ksv_data_new(scope, problem);
+    ksv_data data = ksv_data_new(scope, problem, team);
     for (size_t i = 0; i < all->count; i++) {
         bool is_finite = fabs(all->y[i]) <= KSV_LARGEST;
         for (size_t k = 0; k < all->inputs; k++)
@@ -152,7 +152,7 @@ ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const 
             ksv_fail(scope, KSV_FAILED,
                      "%s, %s: row %zu, from 0, has a value that is not finite or is beyond 1e100",
                      about->plugin, about->name, i);
-        *ksv_row_in_time(&data, i, ksv_row(all, i)).y = all->y[i];
+        *ksv_row_in_time(&data, i, ksv_row(all, i)) = all->y[i];
     }
     data.is_in_time_order = is_in_time_order;
     return data;

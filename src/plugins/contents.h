@@ -26,6 +26,6 @@ bool ksv_is_reserved(const char *name, bool of_learner);
 void ksv_plugin_cover(ksv_scope *scope, ksv_plugin_file *file, const char *path);
 /* A checked copy of the training rows and the test rows that follow them. */
 ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const ksv_samples *all,
-                            bool is_in_time_order);
+                            bool is_in_time_order, ksv_team *team);
 
 #endif

@@ -59,7 +59,8 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
         &problem->settings, inputs ? inputs : ksv_integer(&problem->settings, "inputs"));
 }
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
     const ksv_plugin_problem *rule = ((const native_problem *)ksv_problem_type_of(problem))->rule;
     const ksv_shape *shape = &problem->shape;
     ksv_samples all = ksv_samples_new(scope, shape->train + shape->test, shape->inputs);
@@ -75,7 +76,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
         .arrays = arrays,
         .random = ksv_random_stream(seed, KSV_FOR_PLUGIN_PROBLEM, 0)};
     rule->make(&call.shown, all.x, all.y, shape->train, shape->test);
-    ksv_data data = ksv_data_of_plugin(scope, problem, &all, rule->is_in_time_order);
+    ksv_data data = ksv_data_of_plugin(scope, problem, &all, rule->is_in_time_order, team);
     ksv_scope_free(brief);
     ksv_release(all.x);
     ksv_release(all.y);

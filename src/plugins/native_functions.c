@@ -131,9 +131,7 @@ static const double *centre(ksv_context *self, size_t index) {
     call->points = ksv_grow(call->scope, call->points, index + 1, sizeof(double *));
     double *point = call->points[index] =
         ksv_grow(call->scope, call->points[index], self->inputs, sizeof(double));
-    for (size_t k = 0; k < self->inputs; k++)
-        point[k] = *ksv_points_at(&call->model->centres, index, k);
-    return point;
+    return ksv_points_row(&call->model->centres, index, point).x;
 }
 
 static size_t nearest(ksv_context *self, const double *x, double *distance) {

@@ -103,7 +103,8 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_scope_free(brief);
 }
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
     const python_problem *own = (const python_problem *)ksv_problem_type_of(problem);
     const ksv_shape *first = &problem->shape;
     ksv_shape shape;
@@ -116,7 +117,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
             "inputs, and another %zu and %zu of %zu",
             own->type.about.plugin, own->type.about.name, first->train, first->test, first->inputs,
             shape.train, shape.test, shape.inputs);
-    ksv_data data = ksv_data_of_plugin(scope, problem, &all, own->is_in_time_order);
+    ksv_data data = ksv_data_of_plugin(scope, problem, &all, own->is_in_time_order, team);
     ksv_scope_free(brief);
     return data;
 }

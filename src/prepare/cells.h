@@ -7,8 +7,17 @@
 
 #define KSV_MOST_COLUMNS ((size_t)100000)
 
+/* A table whose cells are on disk has no `numbers`, and its `texts` only say whether it has any. It
+ * is never copied or sliced. Going down its columns is fast, one by one or together. */
+typedef struct ksv_paged_table {
+    ksv_table table;
+    ksv_cell (*cell)(const struct ksv_paged_table *self, size_t row, size_t column);
+} ksv_paged_table;
+
 /* An empty text is a missing cell. */
 static inline ksv_cell ksv_cell_at(const ksv_table *table, size_t row, size_t column) {
+    if (!table->numbers)
+        return ((const ksv_paged_table *)table)->cell((const ksv_paged_table *)table, row, column);
     size_t at = row * table->columns + column;
     const char *text = table->texts ? table->texts[at] : NULL;
     return (ksv_cell){text ? NAN : table->numbers[at], text && *text ? text : NULL};

@@ -1,4 +1,5 @@
 /* Turns the rows of a table into numbers. */
+#include "base/sharding.h"
 #include "numeric/elementary.h"
 #include "prepare/values.h"
 
@@ -171,6 +172,26 @@ ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv
         out.rows[i] += span;
     ksv_release(series);
     return out;
+}
+
+/* In the table's order, which a table on disk needs. */
+void ksv_encode_held(ksv_scope *parent, const ksv_encoding *encoding, const ksv_table *table,
+                     const size_t *rows, ksv_samples *samples) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    encoder self = encoder_for(scope, encoding, table,
+                               ksv_place_columns(scope, encoding, table, true), KSV_TO_LEARN);
+    size_t span = encoding->targets->offset, channels = ksv_channels(encoding);
+    const double *series = span ? encode_series(&self, true) : NULL;
+    double **places = ksv_alloc(scope, table->rows, sizeof *places);
+    ksv_shard held = ksv_held_shard(samples);
+    for (size_t i = held.first; i < held.first + held.count; i++)
+        places[rows[i]] = ksv_row(samples, i);
+    for (size_t row = 0; row < table->rows; row++)
+        if (places[row] && series)
+            ksv_embed_inputs(encoding, series, channels, row - span, places[row]);
+        else if (places[row])
+            encode_inputs(&self, row, places[row]);
+    ksv_scope_free(scope);
 }
 
 ksv_encoded ksv_encode_raw_inputs(ksv_scope *scope, const ksv_encoding *encoding,

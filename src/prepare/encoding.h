@@ -207,7 +207,7 @@ const bool *ksv_fence_wild_cells(ksv_scope *scope, ksv_encoding *encoding,
 void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train,
                      const bool *is_wild);
 /* Widens the ranges of the inputs to take in these unscaled rows. `is_wild` may be NULL. */
-void ksv_widen_ranges(ksv_encoding *encoding, const ksv_samples *rows, const bool *is_wild);
+void ksv_widen_ranges(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *rows);
 bool ksv_scaling_is_identity(const ksv_encoding *encoding);
 /* In place, but writes nothing if it would change nothing. The rows may lose inputs. */
 void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows);
@@ -242,5 +242,12 @@ void ksv_restore_targets(const ksv_encoding *encoding, const ksv_kernel *kernel,
 /* The cell, or a missing one if it holds a marker. */
 ksv_cell ksv_encoding_cell(const ksv_encoding *encoding, const ksv_table *table, size_t row,
                            size_t column);
+/* The inputs of the rows that this member holds, of those that were counted. `rows` has the
+ * table's row of each. */
+void ksv_encode_held(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                     const size_t *rows, ksv_samples *samples);
+/* Of a series: the inputs that precede a target at `row` + the span. */
+void ksv_embed_inputs(const ksv_encoding *encoding, const double *series, size_t channels,
+                      size_t row, double *x);
 
 #endif

@@ -1,5 +1,6 @@
 #include "prepare/geometry.h"
 
+#include "base/sharding.h"
 #include "numeric/blas.h"
 #include "numeric/elementary.h"
 
@@ -66,15 +67,18 @@ ksv_samples ksv_geometry_apply(ksv_scope *scope, const ksv_geometry *geometry,
                                const ksv_samples *rows) {
     size_t inputs = rows->inputs, outputs = geometry->outputs;
     ksv_samples mapped = *rows;
-    mapped.x = ksv_alloc(scope, rows->count, inputs * sizeof(double));
+    ksv_shard held = ksv_held_shard(rows);
+    mapped.x = ksv_alloc(scope, held.count, inputs * sizeof(double));
     mapped.trend = ksv_alloc(scope, rows->count, outputs * sizeof(double));
     if (rows->functionals)
         mapped.y = ksv_alloc(scope, rows->count, outputs * sizeof(double));
     double *room = ksv_alloc(scope, 2 * inputs, sizeof *room);
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = held.first; i < held.first + held.count; i++)
+        map_row(geometry, ksv_row(rows, i), room, ksv_row(&mapped, i), mapped.trend + i * outputs);
+    ksv_share_values(rows, mapped.trend, outputs);
+    for (size_t i = 0; i < rows->count && rows->functionals; i++) {
         double *trend = mapped.trend + i * outputs;
-        map_row(geometry, ksv_row(rows, i), room, ksv_row(&mapped, i), trend);
-        for (size_t k = 0; k < outputs && rows->functionals; k++) {
+        for (size_t k = 0; k < outputs; k++) {
             ksv_functional functional = rows->functionals[i];
             ksv_targets(&mapped, i)[k] =
                 ksv_targets(rows, i)[k] * ksv_geometry_factor(geometry, functional);

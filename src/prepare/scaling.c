@@ -1,5 +1,6 @@
 /* Standard scaling and mean imputation, learnt from the training rows alone.
  * A derivative's target is scaled with its input, so the equation that is solved stays the same. */
+#include "base/sharding.h"
 #include "prepare/encoding.h"
 
 static double fenced(const ksv_input *input, double value) {
@@ -38,14 +39,27 @@ static void share_scales(ksv_encoding *encoding) {
             encoding->inputs[k].scale = common;
 }
 
+static void widen(ksv_input *input, ksv_column_view column, const bool *is_wild) {
+    for (size_t i = 0; i < column.rows; i++) {
+        double value = is_wild && is_wild[i] ? NAN : ksv_cell_of(column, i);
+        input->least = value < input->least ? value : input->least;
+        input->greatest = value > input->greatest ? value : input->greatest;
+    }
+}
+
 void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *train,
                      const bool *is_wild) {
     bool standardise = encoding->standardises, has_varying_input = false;
     double *values = ksv_alloc(scope, train->count, sizeof *values);
     for (size_t k = 0; k < encoding->count; k++) {
         ksv_input *input = &encoding->inputs[k];
+        ksv_column_view column = ksv_view_column(scope, train, k);
         for (size_t i = 0; i < train->count; i++)
-            values[i] = is_wild && is_wild[i] ? NAN : fenced(input, ksv_row(train, i)[k]);
+            values[i] = ksv_cell_of(column, i);
+        ksv_release(column.copy);
+        widen(input, (ksv_column_view){.cells = values, .rows = train->count, .step = 1}, is_wild);
+        for (size_t i = 0; i < train->count; i++)
+            values[i] = is_wild && is_wild[i] ? NAN : fenced(input, values[i]);
         fit_input(input, values, train->count, standardise);
         if (input->scale == 0 && encoding->keeps_constants)
             input->scale = fmax(fabs(input->mean), 1);
@@ -65,17 +79,14 @@ void ksv_scaling_fit(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples
         encoding->targets[k].scale = 1;
     }
     ksv_release(values);
-    ksv_widen_ranges(encoding, train, is_wild);
 }
 
-void ksv_widen_ranges(ksv_encoding *encoding, const ksv_samples *rows, const bool *is_wild) {
-    for (size_t i = 0; i < rows->count; i++)
-        for (size_t k = 0; k < encoding->count && !(is_wild && is_wild[i]); k++) {
-            ksv_input *input = &encoding->inputs[k];
-            double value = ksv_row(rows, i)[k];
-            input->least = value < input->least ? value : input->least;
-            input->greatest = value > input->greatest ? value : input->greatest;
-        }
+void ksv_widen_ranges(ksv_scope *scope, ksv_encoding *encoding, const ksv_samples *rows) {
+    for (size_t k = 0; k < encoding->count; k++) {
+        ksv_column_view column = ksv_view_column(scope, rows, k);
+        widen(&encoding->inputs[k], column, NULL);
+        ksv_release(column.copy);
+    }
 }
 
 /* What a derivative gains from the scaling of the inputs. */
@@ -111,14 +122,16 @@ void ksv_scaling_apply(const ksv_encoding *encoding, ksv_samples *rows) {
     if (ksv_scaling_is_identity(encoding))
         return;
     double *out = rows->x;
-    for (size_t i = 0; i < rows->count; i++) {
+    ksv_samples held = ksv_held_rows(rows);
+    for (size_t i = 0; i < held.count; i++)
         for (size_t k = 0; k < encoding->count; k++) {
             const ksv_input *input = &encoding->inputs[k];
-            double value = ksv_row(rows, i)[k];
+            double value = ksv_row(&held, i)[k];
             if (input->scale != 0)
                 *out++ = ((isnan(value) ? input->mean : fenced(input, value)) - input->shift) /
                          input->scale;
         }
+    for (size_t i = 0; i < rows->count; i++) {
         ksv_functional functional = ksv_functional_of(rows, i);
         double *y = ksv_targets(rows, i);
         for (size_t k = 0; k < encoding->outputs; k++)

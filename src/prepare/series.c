@@ -39,6 +39,16 @@ static bool has_gap(window *self, const ksv_encoding *encoding, const double *se
     return row < self->clear_from;
 }
 
+void ksv_embed_inputs(const ksv_encoding *encoding, const double *series, size_t channels,
+                      size_t row, double *x) {
+    for (size_t k = 0, channel = 1 % channels; k < encoding->count; k++) {
+        const ksv_input *input = &encoding->inputs[k];
+        if (k > 0 && input->column != input[-1].column)
+            channel = (channel + 1) % channels;
+        x[k] = ksv_input_value(input, 0, series[(row + input->offset) * channels + channel]);
+    }
+}
+
 ksv_encoded ksv_embed(ksv_scope *scope, const ksv_encoding *encoding, const double *series,
                       size_t count, ksv_encoding_purpose purpose) {
     size_t channels = ksv_channels(encoding), kept = 0;
@@ -55,11 +65,8 @@ ksv_encoded ksv_embed(ksv_scope *scope, const ksv_encoding *encoding, const doub
         out.has_gaps |= lacks_input || isnan(target);
         if (isnan(target) || (lacks_input && !ksv_fills_gaps(encoding)))
             continue;
-        for (const window *own = windows; own < windows + channels && width > 0; own++)
-            for (size_t k = own->first; k < own->end; k++)
-                ksv_row(&out.samples, kept)[k] = ksv_input_value(
-                    &encoding->inputs[k], 0,
-                    series[(row + encoding->inputs[k].offset) * channels + own->channel]);
+        if (width > 0)
+            ksv_embed_inputs(encoding, series, channels, row, ksv_row(&out.samples, kept));
         out.samples.y[kept] = target;
         out.rows[kept++] = row;
     }

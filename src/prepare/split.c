@@ -115,7 +115,7 @@ static void add_noise(const ksv_encoding *encoding, ksv_samples *samples, const 
         ksv_random random = ksv_random_stream(seed, KSV_FOR_NOISE, 2 * rows[i] + table);
         for (size_t k = 0; k < encoding->outputs && to_targets; k++)
             ksv_targets(samples, i)[k] += ksv_noise_draw(noise, &random);
-        for (size_t k = 0; k < encoding->count && span > 0; k++) {
+        for (size_t k = 0; k < encoding->count && span > 0 && ksv_holds(samples, i); k++) {
             const ksv_input *input = &encoding->inputs[k];
             random = ksv_random_stream(seed, KSV_FOR_NOISE,
                                        2 * (rows[i] - span + input->offset) + table);
@@ -143,10 +143,23 @@ static ksv_encoded with_fold_last(ksv_scope *scope, const ksv_encoded *all, port
     return picked;
 }
 
+/* Rows that were only counted get their inputs. */
+static void fill_shard(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+                       const size_t *rows, ksv_samples *samples, ksv_team *team) {
+    samples->inputs = encoding->count;
+    samples->team = team;
+    ksv_shard held = ksv_held_shard(samples);
+    samples->first_held = held.first;
+    samples->x = ksv_alloc(scope, held.count, samples->inputs * sizeof(double));
+    ksv_encode_held(scope, encoding, table, rows, samples);
+}
+
 ksv_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                           const ksv_encoding *encoding, const ksv_table *table,
-                          const ksv_table *test_table, ksv_seed seed) {
-    ksv_encoded all = ksv_encode(scope, encoding, table, KSV_TO_LEARN);
+                          const ksv_table *test_table, ksv_seed seed, ksv_team *team) {
+    bool is_sharded = team && team->size > 1;
+    ksv_encoding_purpose purpose = is_sharded ? KSV_TO_COUNT : KSV_TO_LEARN;
+    ksv_encoded all = ksv_encode(scope, encoding, table, purpose);
     portions parts = divide(scope, settings, table, all.samples.count);
     size_t folds = ksv_integer(settings, "folds");
     if (ksv_integer(settings, "shuffle"))
@@ -157,12 +170,16 @@ ksv_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
     size_t first = parts.offset + ksv_random_below(&random, parts.spare + 1);
     ksv_encoded tests =
         test_table
-            ? ksv_encode(scope, encoding, test_table, KSV_TO_LEARN)
+            ? ksv_encode(scope, encoding, test_table, purpose)
             : (ksv_encoded){.samples = ksv_slice(&all.samples, first + parts.train, parts.test),
                             .rows = all.rows + first + parts.train};
     ksv_split split = {.train = ksv_slice(&all.samples, first, parts.train),
                        .test = tests.samples,
                        .rows = all.rows + first};
+    if (is_sharded) {
+        fill_shard(scope, encoding, table, split.rows, &split.train, team);
+        fill_shard(scope, encoding, test_table ? test_table : table, tests.rows, &split.test, team);
+    }
     add_noise(encoding, &split.train, split.rows, true, 0, ksv_noise_of(settings), seed);
     add_noise(encoding, &split.test, tests.rows, false, test_table != NULL, ksv_noise_of(settings),
               seed);

@@ -3,6 +3,7 @@
 #define KSV_SPLIT_H
 
 #include "base/random.h"
+#include "base/sharding.h"
 #include "prepare/encoding.h"
 
 typedef struct {
@@ -16,7 +17,8 @@ typedef struct {
     bool has_gaps;           /* in either table */
 } ksv_row_count;
 
-/* In both, the settings are settled. `test_table` may be NULL. */
+/* In both, the settings are settled. `test_table` may be NULL, and so may the team that is to hold
+ * the rows. */
 
 /* Checks every cell, without the memory that the expanded rows would take. */
 ksv_row_count ksv_count_rows(ksv_scope *scope, const ksv_settings *settings,
@@ -24,6 +26,6 @@ ksv_row_count ksv_count_rows(ksv_scope *scope, const ksv_settings *settings,
                              const ksv_table *test_table);
 ksv_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                           const ksv_encoding *encoding, const ksv_table *table,
-                          const ksv_table *test_table, ksv_seed seed);
+                          const ksv_table *test_table, ksv_seed seed, ksv_team *team);
 
 #endif

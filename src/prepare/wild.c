@@ -1,5 +1,6 @@
 /* Wild cells: one or two values on a side of a column, beyond a gap that dwarfs it. A value that
  * looks like a marker, as −9999 does, may come often. Any other that comes again is real. */
+#include "base/sharding.h"
 #include "numeric/select.h"
 #include "prepare/encoding.h"
 
@@ -82,30 +83,23 @@ static void add_marker(ksv_scope *scope, ksv_encoding *encoding, double value) {
     encoding->markers = markers;
 }
 
-/* The values of one column of some rows. */
-typedef struct {
-    const double *cells;
-    size_t rows, step;
-} column;
-
 /* Flags the rows of its wild cells. With `may_keep`, only if they are rare. */
-static extent flag_rows(ksv_scope *scope, column own, bool may_keep, bool *flags) {
+static extent flag_rows(ksv_scope *scope, ksv_column_view own, bool may_keep, bool *flags) {
     double *values = ksv_alloc(scope, own.rows, sizeof *values);
     size_t count = 0, wild = 0;
     for (size_t i = 0; i < own.rows; i++)
-        if (!isnan(own.cells[i * own.step]))
-            values[count++] = own.cells[i * own.step];
+        if (!isnan(ksv_cell_of(own, i)))
+            values[count++] = ksv_cell_of(own, i);
     extent tame = count > 0 ? extent_of(values, count) : (extent){.beyond = {INFINITY, INFINITY}};
     for (size_t i = 0; i < count; i++)
         wild += -values[i] > tame.edges[0] || values[i] > tame.edges[1];
     ksv_release(values);
     for (size_t i = 0; i < own.rows && (!may_keep || wild <= 1 + count / RARE); i++)
-        flags[i] |=
-            -own.cells[i * own.step] > tame.edges[0] || own.cells[i * own.step] > tame.edges[1];
+        flags[i] |= -ksv_cell_of(own, i) > tame.edges[0] || ksv_cell_of(own, i) > tame.edges[1];
     return tame;
 }
 
-static void fence(ksv_scope *scope, ksv_encoding *encoding, ksv_input *input, column own,
+static void fence(ksv_scope *scope, ksv_encoding *encoding, ksv_input *input, ksv_column_view own,
                   bool *flags) {
     bool is_target = ksv_is_target(encoding, input->column);
     extent tame = flag_rows(scope, own, !is_target, flags);
@@ -124,15 +118,18 @@ static void fence(ksv_scope *scope, ksv_encoding *encoding, ksv_input *input, co
     }
 }
 
-static bool singles_out(const ksv_samples *train, size_t input, const bool *flags, size_t example) {
-    for (size_t i = 0; i < train->count; i++)
-        if ((ksv_row(train, i)[input] == ksv_row(train, example)[input]) != flags[i])
-            return false;
-    return true;
+static bool singles_out(ksv_scope *scope, const ksv_samples *train, size_t input, const bool *flags,
+                        size_t example) {
+    ksv_column_view own = ksv_view_column(scope, train, input);
+    size_t i = 0;
+    while (i < own.rows && (ksv_cell_of(own, i) == ksv_cell_of(own, example)) == flags[i])
+        i++;
+    ksv_release(own.copy);
+    return i == own.rows;
 }
 
 /* 99 or 999 may be a price. It is real if its rows, and no others, share a value of some input. */
-static bool is_explained(ksv_scope *scope, const ksv_samples *train, column target) {
+static bool is_explained(ksv_scope *scope, const ksv_samples *train, ksv_column_view target) {
     const size_t least_rows = 3;
     const double greatest = 1000;
     bool *flags = ksv_alloc(scope, train->count, sizeof *flags), are_modest = true,
@@ -141,13 +138,13 @@ static bool is_explained(ksv_scope *scope, const ksv_samples *train, column targ
     size_t count = 0, example = 0;
     for (size_t i = 0; i < train->count; i++)
         if (flags[i]) {
-            double value = target.cells[i * target.step];
+            double value = ksv_cell_of(target, i);
             are_modest &= value > 0 && value < greatest;
             example = i;
             count++;
         }
     for (size_t k = 0; k < train->inputs && are_modest && count >= least_rows && !is_found; k++)
-        is_found = singles_out(train, k, flags, example);
+        is_found = singles_out(scope, train, k, flags, example);
     ksv_release(flags);
     return is_found;
 }
@@ -158,12 +155,14 @@ const bool *ksv_fence_wild_cells(ksv_scope *scope, ksv_encoding *encoding,
     encoding->wild_rows = 0;
     encoding->has_wild_cells = ksv_alloc(scope, ksv_name_count(encoding->columns), sizeof(bool));
     for (size_t k = 0; k < encoding->count; k++)
-        if (encoding->inputs[k].kind == KSV_NUMBER || encoding->inputs[k].kind == KSV_TIME)
-            fence(scope, encoding, &encoding->inputs[k],
-                  (column){.cells = train->x + k, .rows = train->count, .step = train->inputs},
-                  flags);
+        if (encoding->inputs[k].kind == KSV_NUMBER || encoding->inputs[k].kind == KSV_TIME) {
+            ksv_column_view own = ksv_view_column(scope, train, k);
+            fence(scope, encoding, &encoding->inputs[k], own, flags);
+            ksv_release(own.copy);
+        }
     for (size_t k = 0; k < encoding->outputs && !encoding->is_classification; k++) {
-        column target = {.cells = train->y + k, .rows = train->count, .step = encoding->outputs};
+        ksv_column_view target = {
+            .cells = train->y + k, .rows = train->count, .step = encoding->outputs};
         if (!is_explained(scope, train, target))
             fence(scope, encoding, &encoding->targets[k], target, flags);
     }

@@ -4,8 +4,9 @@
 
 enum { INPUTS = 5 };
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, team);
     size_t rows = data.train.count + data.test.count;
     size_t length = rows + INPUTS;
     double *symbols =
@@ -19,7 +20,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
         received[t] += z - 0.9 * z * z;
     }
     for (size_t t = 0; t < rows; t++)
-        *ksv_row_in_time(&data, t, received + t + 1).y = symbols[t + INPUTS - 3];
+        *ksv_row_in_time(&data, t, received + t + 1) = symbols[t + INPUTS - 3];
     return data;
 }
 

@@ -5,8 +5,9 @@
 
 enum { INPUTS = 2 };
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, team);
     size_t rows = data.train.count + data.test.count;
     data.is_series = true;
     double *clean = ksv_alloc(scope, rows + INPUTS, sizeof *clean);
@@ -21,8 +22,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     for (size_t t = 0; t < rows + INPUTS; t++)
         noisy[t] += clean[t];
     for (size_t t = 0; t < rows; t++)
-        *ksv_row_in_time(&data, t, noisy + t).y =
-            (t < data.train.count ? noisy : clean)[t + INPUTS];
+        *ksv_row_in_time(&data, t, noisy + t) = (t < data.train.count ? noisy : clean)[t + INPUTS];
     return data;
 }
 

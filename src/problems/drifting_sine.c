@@ -3,8 +3,9 @@
 #include "numeric/elementary.h"
 #include "problems/problem.h"
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, NULL);
     double *later = ksv_alloc(scope, data.test.count, sizeof *later);
     data.later_targets = later;
     data.is_in_time_order = true;
@@ -17,7 +18,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
         data.test.y[i] = ksv_sin(10 * data.test.x[i]);
         later[i] = ksv_sin(12 * data.test.x[i]);
     }
-    return data;
+    return ksv_data_sharded(scope, data, team);
 }
 
 static const ksv_param samples = KSV_SAMPLES_PARAM("500");

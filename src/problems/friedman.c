@@ -9,15 +9,18 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
 }
 
 static void add_function(ksv_samples *rows) {
-    for (size_t i = 0; i < rows->count; i++) {
+    ksv_shard held = ksv_held_shard(rows);
+    for (size_t i = held.first; i < held.first + held.count; i++) {
         const double *x = ksv_row(rows, i);
         rows->y[i] += 10 * ksv_sin(KSV_PI * x[0] * x[1]) + 20 * (x[2] - 0.5) * (x[2] - 0.5) +
                       10 * x[3] + 5 * x[4];
     }
+    ksv_share_values(rows, rows->y, 1);
 }
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, team);
     ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, ksv_noise_of(&problem->settings));
     ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, KSV_NO_NOISE);
     add_function(&data.train);

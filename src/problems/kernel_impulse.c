@@ -11,15 +11,16 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
         .train = 1, .test = ksv_integer(&problem->settings, "test_samples"), .inputs = 1};
 }
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, NULL);
     ksv_kernel kernel = ksv_kernel_from(scope, &problem->settings, &data.train, seed);
     data.train.y[0] = 1;
     ksv_fill_grid(&data.test, data.test.count, -REACH * kernel.sigma, REACH * kernel.sigma);
     ksv_points points = ksv_points_new(scope, &data.test, 0, data.test.count);
     data.test.y = ksv_alloc(scope, ksv_padded(data.test.count), sizeof(double));
     ksv_kernel_column(&kernel, &data.train, 0, &points, 0, data.test.count, data.test.y);
-    return data;
+    return ksv_data_sharded(scope, data, team);
 }
 
 static const ksv_param sigma = {

@@ -37,8 +37,9 @@ static void integrate(double *series, size_t count, ksv_seed seed) {
     }
 }
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, team);
     data.is_series = true;
     size_t embed = problem->shape.inputs,
            span = embed - 1 + ksv_integer(&problem->settings, "horizon");
@@ -50,7 +51,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     for (size_t t = 0; t < rows + span; t++)
         noisy[t] += clean[t];
     for (size_t t = 0; t < rows; t++)
-        *ksv_row_in_time(&data, t, noisy + t).y = (t < data.train.count ? noisy : clean)[t + span];
+        *ksv_row_in_time(&data, t, noisy + t) = (t < data.train.count ? noisy : clean)[t + span];
     return data;
 }
 

@@ -37,8 +37,9 @@ static void add_function(ksv_samples *rows) {
         rows->y[i] += evaluate(ksv_row(rows, i), ksv_functional_of(rows, i));
 }
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, NULL);
     ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, -3, 3, ksv_noise_of(&problem->settings));
     /* With gradients, each point of the plain problem takes three rows. */
     for (size_t i = data.train.count; data.train.functionals && i-- > 0;) {
@@ -48,7 +49,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     ksv_fill_grid(&data.test, GRID, -3, 3);
     add_function(&data.train);
     add_function(&data.test);
-    return data;
+    return ksv_data_sharded(scope, data, team);
 }
 
 static const ksv_param samples = KSV_SAMPLES_PARAM("5000");

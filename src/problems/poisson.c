@@ -84,12 +84,13 @@ static void draw(const ksv_settings *settings, ksv_samples *rows, size_t on_boun
     }
 }
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, NULL);
     draw(&problem->settings, &data.train, ksv_integer(&problem->settings, "boundary"), seed,
          KSV_FOR_TRAINING);
     draw(&problem->settings, &data.test, 0, seed, KSV_FOR_TESTING);
-    return data;
+    return ksv_data_sharded(scope, data, team);
 }
 
 static const ksv_param domain_param = {

@@ -18,18 +18,37 @@ void ksv_prepare_samples(ksv_scope *scope, ksv_problem *problem) {
     problem->shape = ksv_shape_of_samples(&problem->settings, ksv_problem_type_of(problem)->inputs);
 }
 
-ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem) {
+ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem, ksv_team *team) {
     const ksv_shape *shape = &problem->shape;
-    ksv_data data = {.train = ksv_samples_new(scope, shape->train, shape->inputs),
-                     .test = ksv_samples_new(scope, shape->test, shape->inputs)};
+    ksv_data data = {.train = ksv_sharded_samples(scope, team, shape->train, shape->inputs, 1),
+                     .test = ksv_sharded_samples(scope, team, shape->test, shape->inputs, 1)};
     if (shape->order > 0)
         data.train.functionals = ksv_alloc(scope, shape->train, sizeof(ksv_functional));
     return data;
 }
 
+static void keep_shard(ksv_scope *scope, ksv_samples *rows, ksv_team *team) {
+    ksv_shard own = ksv_team_shard(team, rows->count);
+    size_t bytes = own.count * rows->inputs * sizeof(double);
+    double *x = memcpy(ksv_alloc(scope, bytes, 1), ksv_row(rows, own.first), bytes);
+    ksv_release(rows->x);
+    rows->x = x;
+    rows->team = team;
+    rows->first_held = own.first;
+}
+
+ksv_data ksv_data_sharded(ksv_scope *scope, ksv_data data, ksv_team *team) {
+    if (team && team->size > 1) {
+        keep_shard(scope, &data.train, team);
+        keep_shard(scope, &data.test, team);
+    }
+    return data;
+}
+
 void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
                    ksv_noise noise) {
-    for (size_t i = 0; i < rows->count; i++) {
+    ksv_shard held = ksv_held_shard(rows);
+    for (size_t i = held.first; i < held.first + held.count; i++) {
         ksv_random random = ksv_random_stream(seed, purpose, i);
         for (size_t k = 0; k < rows->inputs; k++)
             ksv_row(rows, i)[k] = low + (high - low) * ksv_uniform(&random);
@@ -44,12 +63,13 @@ double *ksv_draw_noise(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpos
     return draws.y;
 }
 
-ksv_samples ksv_row_in_time(ksv_data *data, size_t t, const double *inputs) {
+double *ksv_row_in_time(ksv_data *data, size_t t, const double *inputs) {
     data->is_in_time_order = true;
-    ksv_samples row = t < data->train.count ? ksv_slice(&data->train, t, 1)
-                                            : ksv_slice(&data->test, t - data->train.count, 1);
-    memcpy(row.x, inputs, row.inputs * sizeof *inputs);
-    return row;
+    ksv_samples *rows = t < data->train.count ? &data->train : &data->test;
+    size_t row = t < data->train.count ? t : t - data->train.count;
+    if (ksv_holds(rows, row))
+        memcpy(ksv_row(rows, row), inputs, rows->inputs * sizeof *inputs);
+    return rows->y + row;
 }
 
 void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high) {

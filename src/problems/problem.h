@@ -4,6 +4,7 @@
 #define KSV_PROBLEM_H
 
 #include "base/random.h"
+#include "base/sharding.h"
 #include "prepare/encoding.h"
 #include "prepare/noise.h"
 
@@ -34,7 +35,9 @@ typedef struct {
     size_t inputs; /* for ksv_prepare_samples */
     /* Refuses bad settings and data, fills defaults that depend on others, and sets the shape. */
     void (*prepare)(ksv_scope *scope, ksv_problem *problem);
-    ksv_data (*generate)(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed);
+    /* By every member of the team, which then holds the inputs. It may be NULL. */
+    ksv_data (*generate)(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team);
 } ksv_problem_type;
 
 /* Ends with NULL. Loading a plug-in replaces it with a longer list. */
@@ -61,9 +64,12 @@ ksv_shape ksv_shape_of_samples(const ksv_settings *settings, size_t inputs);
 /* For `prepare`, where that is all, and the type fixes the inputs. */
 void ksv_prepare_samples(ksv_scope *scope, ksv_problem *problem);
 /* For generated problems: zeroed rows of the problem's shape. */
-ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem);
+ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem, ksv_team *team);
+/* Hands such rows to a team after they were made whole, which a problem of few inputs can afford.
+ */
+ksv_data ksv_data_sharded(ksv_scope *scope, ksv_data data, ksv_team *team);
 /* Draws each row's inputs uniformly from [low, high], from a stream of its own, and sets its target
- * to noise. */
+ * to noise. Of the rows that this member holds. */
 void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
                    ksv_noise noise);
 
@@ -72,8 +78,9 @@ void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double
 /* So many draws in time order, each from a stream of its own. */
 double *ksv_draw_noise(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpose purpose,
                        ksv_noise noise);
-/* Row t of the training rows, or of the test rows that follow them, with its inputs set. */
-ksv_samples ksv_row_in_time(ksv_data *data, size_t t, const double *inputs);
+/* Sets the inputs of row t of the training rows, or of the test rows that follow them. Returns the
+ * place of its target. */
+double *ksv_row_in_time(ksv_data *data, size_t t, const double *inputs);
 
 /* Sets the inputs to a grid with `side` points along each, the first input running fastest. */
 void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high);

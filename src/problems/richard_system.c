@@ -3,8 +3,9 @@
 #include "numeric/elementary.h"
 #include "problems/problem.h"
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, team);
     size_t rows = data.train.count + data.test.count;
     const double *drive =
         ksv_draw_noise(scope, rows, seed, KSV_FOR_TRAINING, (ksv_noise){.deviation = 0.25});
@@ -13,7 +14,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     double state = 0.5;
     for (size_t t = 0; t < rows; t++) {
         state = 1.1 * ksv_exp(-fabs(state)) + drive[t];
-        *ksv_row_in_time(&data, t, drive + t).y =
+        *ksv_row_in_time(&data, t, drive + t) =
             state * state + (t < data.train.count ? noise[t] : 0);
     }
     return data;

@@ -20,8 +20,9 @@ static double output(const double *inputs, bool is_later) {
     return 1 - 2 / (1 + ksv_exp(2 * sum));
 }
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
-    ksv_data data = ksv_data_new(scope, problem);
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
+    ksv_data data = ksv_data_new(scope, problem, team);
     size_t rows = data.train.count + data.test.count;
     const ksv_settings *settings = &problem->settings;
     bool is_uniform = ksv_integer(settings, "source");
@@ -36,10 +37,9 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
         signal[t] = is_uniform ? ksv_uniform(&random) : ksv_normal(&random);
     }
     for (size_t t = 0; t < data.train.count; t++)
-        *ksv_row_in_time(&data, t, signal + t).y =
-            output(signal + t, t >= data.switch_at) + noise[t];
+        *ksv_row_in_time(&data, t, signal + t) = output(signal + t, t >= data.switch_at) + noise[t];
     for (size_t t = data.train.count; t < rows; t++) {
-        *ksv_row_in_time(&data, t, signal + t).y = output(signal + t, false);
+        *ksv_row_in_time(&data, t, signal + t) = output(signal + t, false);
         later[t - data.train.count] = output(signal + t, true);
     }
     return data;

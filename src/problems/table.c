@@ -29,10 +29,11 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_scope_free(brief);
 }
 
-static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed) {
+static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
+                         ksv_team *team) {
     ksv_encoding *encoding = ksv_encoding_new(scope, &problem->settings, problem->table, NULL);
     ksv_split split = ksv_split_table(scope, &problem->settings, encoding, problem->table,
-                                      problem->test_table, seed);
+                                      problem->test_table, seed, team);
     return (ksv_data){
         .train = split.train, .test = split.test, .encoding = encoding, .rows = split.rows};
 }

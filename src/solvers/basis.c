@@ -17,7 +17,8 @@ ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_sa
         .chunks = ksv_alloc(scope, ksv_ceil_div(most_columns, KSV_CHUNK), sizeof(double *)),
         .most_columns = most_columns,
         .outputs = outputs,
-        .picked = ksv_alloc(scope, outputs, sizeof(double))};
+        .picked = ksv_alloc(scope, outputs, sizeof(double)),
+        .point = ksv_alloc(scope, train->inputs, sizeof(double))};
     if (outputs > 1) {
         basis.weights = ksv_alloc(scope, outputs, sizeof(double));
         basis.residuals = ksv_alloc(scope, padded, outputs * sizeof(double));
@@ -74,7 +75,8 @@ static double largest_of_outputs(const ksv_basis *basis) {
 ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t first,
                         double *entries) {
     size_t shared = basis->columns - first, residuals = basis->outputs > 1 ? basis->outputs : 0;
-    ksv_pick pick = {.score = -1, .rank = team->rank, .attached = shared + residuals};
+    ksv_pick pick = {
+        .score = -1, .rank = team->rank, .attached = shared + residuals + basis->points.inputs};
     for (size_t tile = 0; tile < basis->padded; tile += KSV_TILE) {
         double best = basis->loops->score(
             basis->scores + tile, basis->residual + tile, basis->power + tile, basis->floor + tile,
@@ -104,7 +106,10 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t 
         attached[k - first] = -*ksv_basis_at(basis, pick.index, k);
     for (size_t k = 0; k < residuals && pick.score >= 0; k++)
         attached[shared + k] = *ksv_basis_residual(basis, pick.index, k);
+    if (pick.score >= 0)
+        ksv_points_row(&basis->points, pick.index, attached + shared + residuals);
     ksv_pick_best(team, basis->message);
+    memcpy(basis->point, attached + shared + residuals, basis->points.inputs * sizeof(double));
     pick = *basis->message;
     memcpy(entries + first, attached, shared * sizeof(double));
     for (size_t k = 0; k < basis->outputs && pick.score >= 0; k++)

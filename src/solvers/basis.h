@@ -36,6 +36,7 @@ typedef struct {
     double *weights, *residuals,
         *largest;   /* [output]; [panel][output][row]; each row's largest residual */
     double *picked; /* for each output, the latest pick's residual over its power function */
+    double *point;  /* the latest pick's inputs */
 } ksv_basis;
 
 /* Leaves every member with the best of their picks, and with its attached values. */
@@ -46,8 +47,8 @@ ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_sa
                         ksv_shard shard, size_t most_columns);
 /* Makes room for this many columns. */
 void ksv_basis_reserve(ksv_basis *basis, size_t columns);
-/* One collective finds the best row, the lowest among equals, and shares its entries from column
- * `first` on. */
+/* One collective finds the best row, the lowest among equals, and shares its inputs, and its
+ * entries from column `first` on. */
 ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t first,
                         double *entries);
 /* entries[k] = −V[picked row][k] for first ≤ k < end, on every member. */

@@ -9,10 +9,10 @@ struct ksv_column {
 
 ksv_columns ksv_columns_new(ksv_scope *scope, const ksv_samples *train, ksv_shard shard) {
     return (ksv_columns){.scope = scope,
-                         .train = train,
                          .shard = shard,
                          .points = ksv_points_new(scope, train, shard.first, shard.count),
-                         .values = ksv_alloc(scope, ksv_padded(shard.count), sizeof(double))};
+                         .values = ksv_alloc(scope, ksv_padded(shard.count), sizeof(double)),
+                         .point = ksv_alloc(scope, train->inputs, sizeof(double))};
 }
 
 static void follow_centres(ksv_columns *self, const ksv_model *model) {
@@ -28,8 +28,9 @@ static void follow_centres(ksv_columns *self, const ksv_model *model) {
         struct ksv_column column = {
             model->rows[self->count],
             ksv_alloc(self->scope, ksv_padded(self->shard.count), sizeof(double))};
-        ksv_kernel_column(&model->kernel, self->train, column.row, &self->points, 0,
-                          self->shard.count, column.values);
+        ksv_samples centre = ksv_points_row(&model->centres, self->count, self->point);
+        ksv_kernel_column(&model->kernel, &centre, 0, &self->points, 0, self->shard.count,
+                          column.values);
         self->kept[self->count] = column;
     }
 }

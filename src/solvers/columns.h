@@ -8,12 +8,11 @@
 
 typedef struct {
     ksv_scope *scope;
-    const ksv_samples *train;
     ksv_shard shard;
     ksv_points points;
     size_t count;
     struct ksv_column *kept; /* in the order of the model's centres */
-    double *values;
+    double *values, *point;
 } ksv_columns;
 
 ksv_columns ksv_columns_new(ksv_scope *scope, const ksv_samples *train, ksv_shard shard);

@@ -124,10 +124,8 @@ double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t ro
 double *ksv_model_column_at(ksv_model *model, size_t centre) {
     size_t inputs = model->centres.inputs;
     model->point = ksv_grow(model->scope, model->point, inputs, sizeof(double));
-    for (size_t k = 0; k < inputs; k++)
-        model->point[k] = *ksv_points_at(&model->centres, centre, k);
-    return ksv_model_column(model, &(ksv_samples){.count = 1, .inputs = inputs, .x = model->point},
-                            0);
+    ksv_samples row = ksv_points_row(&model->centres, centre, model->point);
+    return ksv_model_column(model, &row, 0);
 }
 
 double *ksv_model_distances(ksv_model *model, const ksv_samples *samples, size_t row) {
@@ -194,6 +192,16 @@ void ksv_model_sum(const ksv_model *model, const ksv_samples *rows, double *out)
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out) {
     ksv_model_sum(model, rows, out);
     ksv_unlink(&model->link, out, rows->count);
+}
+
+void ksv_model_predict_all(const ksv_model *model, const ksv_samples *rows, double *out) {
+    ksv_shard held = ksv_held_shard(rows);
+    memset(out, 0, rows->count * model->outputs * sizeof *out);
+    for (size_t row = held.first, end = row + held.count; row < end; row += KSV_TILE) {
+        ksv_samples tile = ksv_slice(rows, row, ksv_min(KSV_TILE, end - row));
+        ksv_model_predict(model, &tile, out + row * model->outputs);
+    }
+    ksv_share_values(rows, out, model->outputs);
 }
 
 size_t ksv_model_support(const ksv_model *model) {

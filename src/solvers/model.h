@@ -90,7 +90,9 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
 const double *ksv_model_features(const ksv_model *model, const ksv_samples *block, size_t row);
 /* Of every output, row by row; with the rows' trend, and through the link. */
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out);
-/* The same, before the link. */
+/* The same, for rows that a team may hold. It goes by tiles, so that the team changes no bit. */
+void ksv_model_predict_all(const ksv_model *model, const ksv_samples *rows, double *out);
+/* As ksv_model_predict, before the link. */
 void ksv_model_sum(const ksv_model *model, const ksv_samples *rows, double *out);
 /* Of that sum without the trend, at one row of values: out[output][input]. Where matern12 has no
  * gradient, at a centre, that centre adds nothing, which is the mean of the slopes on either side.

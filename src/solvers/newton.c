@@ -21,7 +21,7 @@ enum {
 typedef struct {
     size_t row, depth;
     size_t sweep; /* the last in which it was wanted; 0 if the slot is free */
-    double *column, *entries;
+    double *column, *entries, *point;
 } slot;
 
 struct ksv_prepared {
@@ -42,6 +42,18 @@ static void pick_next(ksv_newton *newton) {
         newton->basis.columns - ksv_min(newton->basis.columns, prepared->budgets.attached);
     newton->next =
         ksv_basis_pick(&newton->basis, newton->team, newton->rule, prepared->known, prepared->row);
+}
+
+static ksv_samples as_row(const ksv_newton *newton, size_t row, double *point) {
+    const ksv_samples *train = newton->train;
+    return (ksv_samples){.count = 1,
+                         .inputs = train->inputs,
+                         .x = point,
+                         .functionals = train->functionals ? train->functionals + row : NULL};
+}
+
+ksv_samples ksv_newton_next_row(const ksv_newton *newton) {
+    return as_row(newton, newton->next.row, newton->basis.point);
 }
 
 /* A second collective, needed only for a sweep or a column prepared long ago. */
@@ -190,7 +202,8 @@ static size_t usable_slots(const ksv_newton *newton) {
 }
 
 /* Takes the slot that has gone unwanted longest. */
-static slot *claim_slot(ksv_newton *newton, size_t row, const double *entries) {
+static slot *claim_slot(ksv_newton *newton, size_t row, const double *point,
+                        const double *entries) {
     slot *slots = newton->prepared->slots, *oldest = slots;
     for (slot *s = slots; s < slots + usable_slots(newton); s++)
         oldest = s->sweep < oldest->sweep ? s : oldest;
@@ -198,7 +211,9 @@ static slot *claim_slot(ksv_newton *newton, size_t row, const double *entries) {
     if (!oldest->column) {
         oldest->column = ksv_alloc(newton->scope, newton->basis.padded, sizeof(double));
         oldest->entries = ksv_alloc(newton->scope, newton->basis.most_columns, sizeof(double));
+        oldest->point = ksv_alloc(newton->scope, newton->train->inputs, sizeof(double));
     }
+    memcpy(oldest->point, point, newton->train->inputs * sizeof *point);
     oldest->row = row;
     oldest->depth = newton->basis.columns;
     oldest->sweep = newton->prepared->sweep;
@@ -226,7 +241,7 @@ static size_t rehearse(ksv_newton *newton, size_t picks, size_t step, slot **cla
     ksv_basis *list = &prepared->shortlist;
     know_row_from(newton, 0);
     memcpy(prepared->entries, prepared->row, newton->basis.columns * sizeof(double));
-    claimed[0] = claim_slot(newton, newton->next.row, prepared->entries);
+    claimed[0] = claim_slot(newton, newton->next.row, newton->basis.point, prepared->entries);
     size_t count = 1;
     if (picks == 1)
         return count;
@@ -241,13 +256,14 @@ static size_t rehearse(ksv_newton *newton, size_t picks, size_t step, slot **cla
         if (kept)
             kept->sweep = prepared->sweep;
         else
-            claimed[count++] = claim_slot(newton, pick.row, entries);
+            claimed[count++] = claim_slot(newton, pick.row, list->point, entries);
         bool is_prepared = kept && kept != claimed[0]; /* the first is claimed, but still empty */
         for (size_t k = 0; k < list->padded && is_prepared; k++)
             prepared->work[k] = k < list->count ? kept->column[prepared->sources[k]] : 0;
+        ksv_samples centre = as_row(newton, pick.row, list->point);
         if (!is_prepared)
-            ksv_kernel_column(newton->kernel, newton->train, pick.row, &list->points, 0,
-                              list->count, prepared->work);
+            ksv_kernel_column(newton->kernel, &centre, 0, &list->points, 0, list->count,
+                              prepared->work);
         ksv_basis_add(list, newton->team, &pick, prepared->work, is_prepared ? kept->depth : 0,
                       entries);
     }
@@ -266,9 +282,11 @@ static slot *sweep(ksv_newton *newton) {
     size_t count = rehearse(newton, picks, step, claimed);
     for (size_t first = 0; first < basis->padded; first += KSV_TILE) {
         size_t rows = ksv_min(KSV_TILE, basis->padded - first);
-        for (size_t c = 0; c < count; c++)
-            ksv_kernel_column(newton->kernel, newton->train, claimed[c]->row, &basis->points, first,
-                              rows, prepared->tile + c * KSV_TILE);
+        for (size_t c = 0; c < count; c++) {
+            ksv_samples centre = as_row(newton, claimed[c]->row, claimed[c]->point);
+            ksv_kernel_column(newton->kernel, &centre, 0, &basis->points, first, rows,
+                              prepared->tile + c * KSV_TILE);
+        }
         ksv_basis_combine(basis, first, 0, prepared->entries, step, count, prepared->tile);
         for (size_t c = 0; c < count; c++)
             memcpy(claimed[c]->column + first, prepared->tile + c * KSV_TILE,

@@ -51,6 +51,8 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
                            const ksv_newton_budgets *budgets);
 /* From now on it picks only from the rows first, first + stride ... before `end`. */
 void ksv_newton_offer(ksv_newton *newton, size_t first, size_t end, size_t stride);
+/* The inputs and functional of `next`, as one row. */
+ksv_samples ksv_newton_next_row(const ksv_newton *newton);
 /* Adds `next`, whose score must not be negative, and picks its successor. */
 void ksv_newton_step(ksv_newton *newton);
 void ksv_newton_keep(ksv_newton *newton, ksv_archive *archive);

@@ -2,7 +2,7 @@
 #ifndef KSV_ROWS_H
 #define KSV_ROWS_H
 
-#include "base/samples.h"
+#include "base/sharding.h"
 
 typedef struct {
     ksv_scope *scope;
@@ -19,7 +19,8 @@ void ksv_rows_remove(ksv_rows *rows, size_t index);
 /* Orders two rows by their inputs and functionals. */
 int ksv_compare_inputs(const ksv_samples *a, size_t i, const ksv_samples *b, size_t j);
 /* Looks for rows with equal inputs. True, with their numbers in `conflict`, if two have targets
- * more than `gap` apart. If `is_repeat` is not NULL, flags all but one row of each such group. */
+ * more than `gap` apart. If the rows are whole and `is_repeat` is not NULL, flags all but one row
+ * of each such group. */
 bool ksv_find_twins(ksv_scope *scope, const ksv_samples *samples, double gap, size_t conflict[2],
                     bool *is_repeat);
 double ksv_largest_target(const ksv_samples *samples);

@@ -1,6 +1,9 @@
 #include "store/folder.h"
 
 #include "system/locks.h"
+#include "tables/pages.h"
+
+#include <unistd.h>
 
 /* Two bytes of one file: the first guards the stored files, the second marks a job at work. */
 enum { STORE, ACTIVE };
@@ -83,4 +86,17 @@ void ksv_folder_save(ksv_scope *scope, const char *folder, ksv_batch *batch,
     ksv_folder_lock(brief, folder, false);
     ksv_batch_save(batch, brief, ksv_path(brief, folder, KSV_PARTS_NAME), provenance);
     ksv_scope_free(brief);
+}
+
+void ksv_folder_clear_work(ksv_scope *scope, const char *folder, bool with_pages) {
+    const char *work = ksv_path(scope, folder, KSV_WORK_NAME);
+    const char *suffixes[] = {".deal", ".board", with_pages ? KSV_PAGES_SUFFIX : NULL, NULL};
+    for (const char *const *suffix = suffixes; *suffix; suffix++)
+        for (const char **path = ksv_list_own(scope, work, KSV_KEY_LENGTH, *suffix); *path; path++)
+            unlink(*path);
+    if (!with_pages)
+        return;
+    ksv_remove_drafts(scope, work);
+    unlink(ksv_path(scope, work, "lock"));
+    rmdir(work);
 }

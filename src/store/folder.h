@@ -10,6 +10,7 @@
 
 #define KSV_PLAN_NAME ".plan.h5"
 #define KSV_PARTIAL_NAME "partial.h5"
+#define KSV_WORK_NAME ".work" /* what jobs share while they run */
 
 /* It has no configurations if the plan is absent or damaged. */
 ksv_catalog ksv_folder_plan(ksv_scope *scope, const char *folder, bool thoroughly);
@@ -46,6 +47,8 @@ typedef struct ksv_run_listener {
 ksv_tally ksv_folder_merge(ksv_scope *scope, const char *folder, bool partial,
                            ksv_run_listener *listener);
 
+/* Removes the files of that folder, with or without the pages of tables. */
+void ksv_folder_clear_work(ksv_scope *scope, const char *folder, bool with_pages);
 /* Whether the result file holds the whole study as it now stands. */
 bool ksv_is_merged(const ksv_inventory *inventory);
 /* Whether a job is at work there. */

@@ -52,6 +52,7 @@ static void tidy(ksv_scope *scope, const char *folder, const ksv_inventory *inve
          *part; part++)
         unlink(*part);
     ksv_remove_checkpoints(scope, folder);
+    ksv_folder_clear_work(scope, folder, true);
     ksv_remove_drafts(scope, parts);
     ksv_remove_drafts(scope, folder);
     rmdir(parts);

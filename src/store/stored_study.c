@@ -34,7 +34,7 @@ static void require_plugins(ksv_scope *scope, const char *path, const ksv_node *
 }
 
 static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *folder,
-                              const ksv_node *overrides) {
+                              const ksv_node *overrides, const char *pages) {
     ksv_results *results = ksv_results_open(scope, path, false);
     ksv_catalog stored = *ksv_results_catalog(results);
     ksv_results_close(results);
@@ -46,8 +46,8 @@ static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *fo
     ksv_node all = with_stored_defaults(scope, path, &root, overrides);
     /* A stored file never loads code. */
     ksv_node_put(scope, &all, "plugins", (ksv_node){.kind = KSV_SEQUENCE, .place = path});
-    ksv_study *study =
-        ksv_study_parse(scope, path, text, (const char *[]){stored.folder, folder, NULL}, &all);
+    ksv_study *study = ksv_study_parse(scope, path, text,
+                                       (const char *[]){stored.folder, folder, NULL}, &all, pages);
     for (const ksv_source *source = study->sources; source < study->sources + study->source_count;
          source++) {
         const char *named = ksv_format(scope, "  %s\n", ksv_yaml_scalar(scope, source->name));
@@ -60,15 +60,16 @@ static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *fo
     return study;
 }
 
-ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const ksv_node *overrides) {
+ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const ksv_node *overrides,
+                          const char *pages) {
     if (ksv_equal(path, "-"))
         return ksv_study_parse(scope, "the study", ksv_read_all(scope, "/dev/stdin", MOST_BYTES),
-                               (const char *[]){ksv_absolute(scope, "."), NULL}, overrides);
+                               (const char *[]){ksv_absolute(scope, "."), NULL}, overrides, pages);
     if (!ksv_exists(path))
         ksv_fail_system(scope, KSV_BAD_INPUT, "open", path);
     const char *folder = ksv_absolute(scope, ksv_folder_of(scope, path));
     if (ksv_is_hdf5(path))
-        return load_stored(scope, path, folder, overrides);
+        return load_stored(scope, path, folder, overrides, pages);
     return ksv_study_parse(scope, path, ksv_read_all(scope, path, MOST_BYTES),
-                           (const char *[]){folder, NULL}, overrides);
+                           (const char *[]){folder, NULL}, overrides, pages);
 }

@@ -34,9 +34,13 @@ double ksv_run_bytes(const ksv_study *study, const ksv_cost *cost, size_t team_s
     double bytes = PROGRAM_BYTES + fmin(unsaved, KSV_LARGEST_BATCH) + cost->bytes +
                    cost->sharded_bytes / (double)team_size;
     for (const ksv_source *source = study->sources; source < study->sources + study->source_count;
-         source++)
-        bytes +=
-            KSV_VALUE_BYTES * (double)source->table->rows * (double)(source->table->columns + 1);
+         source++) {
+        const double vectors = 3; /* its lines, and what typing a column takes */
+        const ksv_table *table = source->table;
+        bool is_paged = !table->numbers || (source->is_large && team_size > 1 && !table->is_sparse);
+        bytes += KSV_VALUE_BYTES * (double)table->rows *
+                 (is_paged ? vectors : (double)table->columns + 1);
+    }
     return bytes;
 }
 

@@ -4,6 +4,7 @@
 #include "study/study_file.h"
 #include "system/digest.h"
 #include "tables/datasets.h"
+#include "tables/pages.h"
 #include "tables/reader.h"
 
 #include <inttypes.h>
@@ -22,10 +23,19 @@ static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const c
     ksv_reading reading = ksv_reading_of(scope, problem);
     ksv_scope *own = ksv_scope_child(scope); /* its messages name the data file, not the study */
     study->sources = ksv_grow(scope, study->sources, study->source_count + 1, sizeof(ksv_source));
-    study->sources[study->source_count] = (ksv_source){.name = name,
-                                                       .way = way,
-                                                       .table = ksv_table_read(own, path, &reading),
-                                                       .checksum = ksv_checksum(own, path)};
+    ksv_source *source = &study->sources[study->source_count];
+    *source = (ksv_source){.name = name,
+                           .way = way,
+                           .checksum = ksv_checksum(own, path),
+                           .is_large = ksv_is_worth_paging(path)};
+    const char *identity = ksv_format(own, "%s %s %s", source->checksum, way,
+                                      study->catalog.provenance.fields[KSV_SOURCE_DIGEST]);
+    source->table =
+        study->pages && source->is_large
+            ? ksv_table_read_paged(own, path, &reading,
+                                   ksv_format(own, "%s/%.32s" KSV_PAGES_SUFFIX, study->pages,
+                                              ksv_text_checksum(own, identity)))
+            : ksv_table_read(own, path, &reading);
     return &study->sources[study->source_count++];
 }
 
@@ -213,12 +223,14 @@ static const char *list_learner_versions(ksv_scope *scope, const ksv_study_file 
 }
 
 ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text,
-                           const char *const *folders, const ksv_node *overrides) {
+                           const char *const *folders, const ksv_node *overrides,
+                           const char *pages) {
     ksv_study_file file =
         ksv_study_file_read(scope, ksv_yaml_parse(scope, source, text.data, text.length),
                             folders[0], overrides ? overrides : &(ksv_node){.kind = KSV_MAPPING});
     ksv_study *study = ksv_alloc(scope, 1, sizeof *study);
     study->seed = file.seed;
+    study->pages = pages;
     study->sources = ksv_alloc(scope, 0, sizeof(ksv_source));
     study->catalog = (ksv_catalog){.title = file.title,
                                    .study = ksv_study_file_text(scope, &file),

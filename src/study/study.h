@@ -10,6 +10,7 @@ typedef struct {
     const char *name, *checksum;
     const char *way; /* the settings that it was read with */
     const ksv_table *table;
+    bool is_large; /* so that a job of several ranks leaves it on disk */
 } ksv_source;
 
 typedef struct {
@@ -18,11 +19,13 @@ typedef struct {
     ksv_config *configs;
     ksv_source *sources;
     size_t source_count;
+    const char *pages; /* the folder for large tables; NULL if all are read whole */
 } ksv_study;
 
 /* From YAML text. Data files are looked for in `folders`, which end with NULL. `overrides` is a
- * mapping, or NULL. */
+ * mapping, or NULL. `pages` may be NULL too. */
 ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text,
-                           const char *const *folders, const ksv_node *overrides);
+                           const char *const *folders, const ksv_node *overrides,
+                           const char *pages);
 
 #endif

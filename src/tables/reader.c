@@ -21,6 +21,7 @@ struct ksv_reader {
     ksv_reading_pace pace;
     ksv_table head; /* with the count of rows so far */
     bool has_ended;
+    size_t filled_rows;     /* of delimited text */
     ksv_hdf5_table *arrays; /* NULL for a text */
     ksv_window window;
     ksv_dialect dialect;
@@ -136,19 +137,20 @@ static ksv_table *next_delimited(ksv_reader *self, ksv_scope *scope, size_t most
     ksv_table *table = ksv_alloc(scope, 1, sizeof *table);
     *table = self->head;
     table->rows = 0;
-    size_t with_content = 0;
+    bool trims = self->pace == KSV_WHOLE || self->pace == KSV_FOR_PAGES;
     while (table->rows < most) {
         if (!ksv_split_row(rows)) {
             if (!refill(self))
                 break;
-        } else if (rows->filled > 0 || with_content > 0 || self->pace != KSV_WHOLE) {
+        } else if (rows->filled > 0 || self->filled_rows > 0 || !trims) {
             ksv_dialect_add_row(&self->dialect, scope, table);
-            with_content = rows->filled > 0 ? table->rows : with_content;
+            self->filled_rows =
+                rows->filled > 0 ? self->head.rows + table->rows : self->filled_rows;
             if (self->pace != KSV_WHOLE)
                 ksv_table_own_row(scope, table, table->rows - 1);
         }
     }
-    table->rows = self->pace == KSV_WHOLE ? with_content : table->rows;
+    table->rows = self->pace == KSV_WHOLE ? self->filled_rows : table->rows;
     return table;
 }
 
@@ -192,8 +194,24 @@ ksv_table ksv_reader_summary(const ksv_reader *self) {
     return summary;
 }
 
+size_t ksv_reader_filled_rows(const ksv_reader *self) {
+    return self->arrays || self->sparse ? self->head.rows : self->filled_rows;
+}
+
+bool ksv_reader_is_sparse(const ksv_reader *self) {
+    return self->sparse != NULL;
+}
+
 bool ksv_reader_has_decimal_commas(const ksv_reader *self) {
     return self->dialect.notation.mark == ',';
+}
+
+void ksv_table_finish(ksv_scope *scope, ksv_table *table, const ksv_table *plain, bool is_text) {
+    if (is_text && ksv_ends_with_totals(plain)) {
+        table->rows--;
+        table->form = ksv_format(scope, "%s, a line of totals left out", table->form);
+    }
+    ksv_refuse_repeated_names(scope, table);
 }
 
 ksv_table *ksv_reader_all(ksv_reader *self) {
@@ -201,11 +219,7 @@ ksv_table *ksv_reader_all(ksv_reader *self) {
     table->form = ksv_reader_summary(self).form;
     ksv_table plain =
         self->dialect.keeps_spellings ? ksv_without_spellings(self->scope, table) : *table;
-    if (!self->arrays && ksv_ends_with_totals(&plain)) {
-        table->rows--;
-        table->form = ksv_format(self->scope, "%s, a line of totals left out", table->form);
-    }
-    ksv_refuse_repeated_names(self->scope, table);
+    ksv_table_finish(self->scope, table, &plain, !self->arrays);
     if (!table->texts)
         ksv_release(self->window.held.data);
     return table;

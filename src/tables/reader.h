@@ -10,6 +10,7 @@ typedef struct ksv_reader ksv_reader;
 typedef enum {
     KSV_WHOLE,     /* for one call, which leaves out empty rows at either end */
     KSV_IN_BLOCKS, /* in flat memory */
+    KSV_FOR_PAGES, /* likewise, but without empty rows at the start */
     KSV_LIVE_ROWS  /* delimited text, with no look ahead past the first row of data */
 } ksv_reading_pace;
 
@@ -25,7 +26,13 @@ ksv_table *ksv_reader_next(ksv_reader *reader, ksv_scope *scope, size_t cells, s
 bool ksv_reader_has_ended(const ksv_reader *reader);
 /* The columns, the form and the count of rows so far; no cells. */
 ksv_table ksv_reader_summary(const ksv_reader *reader);
+/* Of the rows so far, those up to the last that is not empty. */
+size_t ksv_reader_filled_rows(const ksv_reader *reader);
+bool ksv_reader_is_sparse(const ksv_reader *reader);
 bool ksv_reader_has_decimal_commas(const ksv_reader *reader);
+
+/* Leaves out a last row of totals, and checks the names. For all the rows of a reader. */
+void ksv_table_finish(ksv_scope *scope, ksv_table *table, const ksv_table *plain, bool is_text);
 
 /* Of a reader whose pace is KSV_WHOLE. */
 ksv_table *ksv_reader_all(ksv_reader *reader);

@@ -51,7 +51,7 @@ static void encode_plainly(ksv_estimator *estimator, const ksv_samples *rows) {
         ksv_settings_new(estimator->scope, ksv_table_keys(),
                          (const char *[]){"file", "-", "scale", "none", "missing", "error", NULL});
     ksv_encoding *encoding = ksv_encoding_of_matrix(estimator->scope, &keys, rows);
-    ksv_widen_ranges(encoding, rows, NULL);
+    ksv_widen_ranges(estimator->scope, encoding, rows);
     ksv_estimator_take(estimator, encoding);
 }
 

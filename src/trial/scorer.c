@@ -137,7 +137,7 @@ void ksv_scorer_record(ksv_scorer *scorer, size_t step) {
         ksv_scorer_flush(scorer);
 }
 
-static void predict_tile(ksv_scorer *scorer, size_t first) {
+static void predict_tile(ksv_scorer *scorer, const ksv_samples *centres, size_t first) {
     const ksv_model *model = scorer->model;
     ksv_samples rows = ksv_slice(&scorer->data->test, scorer->shard.first + first,
                                  ksv_min(KSV_TILE, scorer->shard.count - first));
@@ -162,8 +162,8 @@ static void predict_tile(ksv_scorer *scorer, size_t first) {
             ksv_features_by_feature(model->features, &rows, term, product.depth, scorer->columns);
         else
             for (size_t j = 0; j < product.depth; j++)
-                ksv_kernel_column(&model->kernel, &scorer->data->train, scorer->rows[term + j],
-                                  &scorer->points, first, rows.count, scorer->columns + j * step);
+                ksv_kernel_column(&model->kernel, centres, term + j, &scorer->points, first,
+                                  rows.count, scorer->columns + j * step);
         for (size_t i = 0; i < step; i += KSV_PANEL) {
             product.out = scorer->predictions + i;
             product.terms = scorer->columns + i;
@@ -180,8 +180,12 @@ void ksv_scorer_flush(ksv_scorer *scorer) {
     if (scorer->pending == 0)
         return;
     if (!scorer->model->is_append_only) {
+        ksv_scope *scope = ksv_scope_child(scorer->scope);
+        ksv_samples centres = ksv_pick_rows(scope, &scorer->data->train, scorer->rows,
+                                            scorer->places ? scorer->terms : 0);
         for (size_t first = 0; first < scorer->shard.count; first += KSV_TILE)
-            predict_tile(scorer, first);
+            predict_tile(scorer, &centres, first);
+        ksv_scope_free(scope);
         for (size_t term = 0; scorer->places && term < scorer->terms; term++)
             scorer->places[scorer->rows[term]] = 0;
         scorer->terms = 0;

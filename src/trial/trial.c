@@ -22,6 +22,7 @@ typedef struct {
     double recent_squares, recent_rows; /* of a stream, since the last record */
     double seconds, resumed;            /* of training so far, and when that was last taken up */
     double *predictions;
+    ksv_samples timed; /* the whole test set, if its prediction is timed */
 } trial;
 
 static bool wants(const trial *self, unsigned metrics) {
@@ -83,7 +84,7 @@ static double time_prediction(trial *self) {
         ksv_grow(self->scope, self->predictions,
                  self->data.test.count * self->learner->model.outputs, sizeof(double));
     double start = ksv_now();
-    ksv_model_predict(&self->learner->model, &self->data.test, self->predictions);
+    ksv_model_predict(&self->learner->model, &self->timed, self->predictions);
     return ksv_now() - start;
 }
 
@@ -192,9 +193,10 @@ static void score_outputs(trial *self) {
     const ksv_samples *test = &self->data.test;
     size_t outputs = self->run.outputs;
     ksv_errors all = {0}, *by_output = ksv_alloc(self->scope, outputs, sizeof *by_output);
-    time_prediction(self);
+    double *values = ksv_alloc(self->scope, test->count, outputs * sizeof *values);
+    ksv_model_predict_all(&self->learner->model, test, values);
     for (size_t i = 0; i < test->count; i++)
-        ksv_errors_add_row(&all, by_output, self->data.encoding, self->predictions + i * outputs,
+        ksv_errors_add_row(&all, by_output, self->data.encoding, values + i * outputs,
                            ksv_targets(test, i));
     for (size_t k = 0; k < outputs; k++) {
         self->run.output_facts[KSV_OUTPUT_TEST_MSE * outputs + k] =
@@ -229,7 +231,7 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     ksv_estimator estimator = {.scope = self.scope,
                                .setup = {.learner = config->learner, .seed = seed}};
     ksv_data *data = &self.data;
-    *data = ksv_problem_type_of(config->problem)->generate(self.scope, config->problem, seed);
+    *data = ksv_problem_type_of(config->problem)->generate(self.scope, config->problem, seed, team);
     const ksv_shape *shape = &config->problem->shape;
     ksv_start how = {
         .team = team,
@@ -251,6 +253,8 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     ksv_estimator_prepare(&estimator, self.scope, &data->test);
     self.run.facts[KSV_SIGMA_USED] = learner->model.kernel.sigma;
     score_baseline(&self);
+    if (wants(&self, KSV_BIT(KSV_TEST_SECONDS)))
+        self.timed = ksv_whole_rows(self.scope, &data->test);
     if (wants(&self, KSV_TEST_METRICS))
         self.scorer = ksv_scorer_new(self.scope, learner->team, data, &learner->model, &self.run);
     if (ksv_can_resume(learner->type))
@@ -267,11 +271,10 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     if (self.scorer)
         ksv_scorer_flush(self.scorer);
     conclude(&self);
-    if (self.run.outputs > 0 && data->test.count > 0 && learner->team->rank == 0 &&
-        !ksv_has_failed(self.run.outcome))
+    if (self.run.outputs > 0 && data->test.count > 0 && !ksv_has_failed(self.run.outcome))
         score_outputs(&self);
 
-    bool is_kept = seed.trial == 0 && learner->team->rank == 0 && !ksv_has_failed(self.run.outcome);
+    bool is_kept = seed.trial == 0 && !ksv_has_failed(self.run.outcome);
     if (config->takes_snapshot && is_kept)
         self.run.snapshot = ksv_snapshot_take(scope, &estimator, data, &scaled,
                                               ksv_test_targets(data, rows_seen(&self)));
@@ -291,12 +294,14 @@ ksv_cost ksv_trial_cost(const ksv_config *config, size_t steps) {
     cost.inputs = shape->inputs;
     cost.records = ksv_record_count(&config->recording);
     double records = (double)cost.records, tests = (double)shape->test;
-    double cells = (double)(shape->train + shape->test) *
-                   (double)(shape->inputs + ksv_max(1, shape->outputs) + 1);
+    const double row_vectors = 3; /* beside the targets: the rows' places, and a column in hand */
+    double rows = (double)(shape->train + shape->test), inputs = rows * (double)shape->inputs,
+           others = rows * ((double)ksv_max(1, shape->outputs) + row_vectors);
     double batch = fmin(records, KSV_SCORER_BATCH);
-    cost.serial_seconds += a_cell * cells + a_record * records + a_run;
-    cost.bytes += KSV_VALUE_BYTES * (cells + copies * KSV_METRICS * records +
+    cost.serial_seconds += a_cell * (inputs + others) + a_record * records + a_run;
+    cost.bytes += KSV_VALUE_BYTES * (others + copies * KSV_METRICS * records +
                                      fmin(cost.terms * batch, KSV_SCORER_WEIGHTS));
+    cost.sharded_bytes += KSV_VALUE_BYTES * inputs;
     if (config->recording.metrics & KSV_TEST_METRICS) {
         cost.evaluations += tests * (cost.terms * ceil(records / batch) + records);
         cost.flops += 2 * tests * cost.terms * batch;

@@ -54,7 +54,7 @@ static void read_table(ksv_scope *scope, void *context) {
     if (problem.table->rows * problem.table->columns > 100000)
         return; /* legal, but slow */
     type->prepare(scope, &problem);
-    ksv_data data = type->generate(scope, &problem, (ksv_seed){0});
+    ksv_data data = type->generate(scope, &problem, (ksv_seed){0}, NULL);
     ksv_scaling_fit(scope, data.encoding, &data.train,
                     ksv_fence_wild_cells(scope, data.encoding, &data.train));
     ksv_scaling_apply(data.encoding, &data.train);

@@ -8,7 +8,7 @@
 static void plan(ksv_scope *scope, const ksv_arguments *arguments) {
     size_t team_size = ksv_max(1, ksv_option_count(scope, arguments, "ranks-per-trial"));
     ksv_node overrides = ksv_option_overrides(scope, arguments);
-    const ksv_study *study = ksv_study_load(scope, arguments->operands[0], &overrides);
+    const ksv_study *study = ksv_study_load(scope, arguments->operands[0], &overrides, NULL);
     const ksv_catalog *catalog = &study->catalog;
     double size = ksv_catalog_bytes(scope, catalog), seconds = 0, most = 0,
            bytes = ksv_merge_bytes(scope, catalog);

@@ -149,7 +149,7 @@ static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
     if (core)
         ksv_blas_pin_core(scope, core);
     ksv_node overrides = ksv_option_overrides(scope, arguments);
-    self.study = ksv_study_load(scope, arguments->operands[0], &overrides);
+    self.study = ksv_study_load(scope, arguments->operands[0], &overrides, NULL);
     self.outcomes = ksv_folder_claim(scope, self.folder, self.study,
                                      (ksv_claim){.thoroughly = true, .may_drop = drops_stale});
     self.forecasts = ksv_forecast_study(scope, self.study);

@@ -37,7 +37,7 @@ static void verify(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_results *results = ksv_results_open(scope, path, false);
     const ksv_catalog *catalog = ksv_results_catalog(results);
     ksv_blas_pin_core(scope, catalog->provenance.fields[KSV_BLAS_CORE]);
-    const ksv_study *study = ksv_study_load(scope, path, NULL);
+    const ksv_study *study = ksv_study_load(scope, path, NULL, NULL);
     require_same_study(scope, path, catalog, &study->catalog);
     const int8_t *outcomes = ksv_results_outcomes(results);
     for (size_t run = 0; run < ksv_run_count(catalog); run++)

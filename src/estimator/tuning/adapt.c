@@ -106,7 +106,7 @@ static ksv_samples scale_afresh(const ksv_estimator *self, ksv_scope *scope, ksv
 /* From so many first rows. Without centres, its sigma is the median distance. */
 static ksv_choice choice_of(ksv_scope *scope, const adapter *self, ksv_form form, size_t count) {
     const ksv_tuning *tuning = &self->tuning;
-    ksv_sample sample = ksv_sample_new(scope, tuning->train, self->order, count, count, false);
+    ksv_sample sample = ksv_sample_new(scope, tuning->train, self->order, count, count, NULL);
     ksv_guess guess = ksv_guess_new(
         scope, tuning, form, (ksv_kernel_kind)ksv_integer(tuning->settings, "kernel"),
         form >= KSV_LINEAR ? ksv_warps_of(scope, &sample.rows, tuning->train, false) : NULL);

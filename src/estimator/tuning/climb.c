@@ -48,11 +48,11 @@ static double work_of(const ksv_climb *self, const ksv_sample *sample) {
 }
 
 ksv_climb ksv_climb_new(ksv_scope *scope, const ksv_tuning *tuning, const ksv_syllabus *syllabus) {
-    ksv_climb self = {
-        .scope = scope,
-        .tuning = *tuning,
-        .full = ksv_sample_new(scope, tuning->train, syllabus->rows, syllabus->learning,
-                               ksv_sample_limit(tuning, KSV_WIDTHS), syllabus->has_twins_together)};
+    ksv_climb self = {.scope = scope,
+                      .tuning = *tuning,
+                      .full =
+                          ksv_sample_new(scope, tuning->train, syllabus->rows, syllabus->learning,
+                                         ksv_sample_limit(tuning, KSV_WIDTHS), syllabus->digests)};
     self.scout = self.full;
     self.scout.rows.count = ksv_min(self.full.rows.count, SCOUT_ROWS);
     self.work_left =

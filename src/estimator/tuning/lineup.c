@@ -22,29 +22,13 @@ static int by_key(const void *a, const void *b) {
     return (first->row > second->row) - (first->row < second->row);
 }
 
-static uint64_t mixed(uint64_t word) {
-    word *= 0x9e3779b97f4a7c15;
-    return word ^ word >> 32;
-}
-
-static uint64_t digest_of(const ksv_samples *train, size_t row) {
-    uint64_t digest = (uint64_t)ksv_functional_of(train, row);
-    for (size_t k = 0; k < train->inputs; k++) {
-        double value = ksv_row(train, row)[k] + 0.0;
-        uint64_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        digest = mixed(digest ^ bits) + 1;
-    }
-    return digest;
-}
-
+/* With digests, twins stay together. */
 static void shuffle(ksv_scope *scope, const ksv_tuning *tuning, size_t *rows, size_t count,
-                    bool joins_twins) {
+                    const uint64_t *digests) {
     ticket *tickets = ksv_alloc(scope, count, sizeof *tickets);
     for (size_t i = 0; i < count; i++) {
-        ksv_random random =
-            ksv_random_stream(tuning->seed, KSV_FOR_HOLDING_OUT,
-                              joins_twins ? digest_of(tuning->train, rows[i]) : rows[i]);
+        ksv_random random = ksv_random_stream(tuning->seed, KSV_FOR_HOLDING_OUT,
+                                              digests ? digests[rows[i]] : rows[i]);
         tickets[i] = (ticket){.key = ksv_random_below(&random, SIZE_MAX), .row = rows[i]};
     }
     qsort(tickets, count, sizeof *tickets, by_key);
@@ -54,36 +38,39 @@ static void shuffle(ksv_scope *scope, const ksv_tuning *tuning, size_t *rows, si
 }
 
 /* The end of the twins of rows[first]. */
-static size_t end_of_twins(const ksv_samples *train, const size_t *rows, size_t first,
+static size_t end_of_twins(const uint64_t *digests, const size_t *rows, size_t first,
                            size_t count) {
     size_t end = first + 1;
-    while (end < count && ksv_compare_inputs(train, rows[first], train, rows[end]) == 0)
+    while (end < count && digests[rows[first]] == digests[rows[end]])
         end++;
     return end;
 }
 
 /* At most one more than a few. */
-static size_t count_values(const ksv_samples *train, size_t input) {
+static size_t count_values(ksv_scope *scope, const ksv_samples *train, size_t input) {
+    ksv_column_view column = ksv_view_column(scope, train, input);
     double seen[FEW_VALUES + 1] = {0};
     size_t count = 0;
     for (size_t i = 0; i < train->count && count <= FEW_VALUES; i++) {
         size_t place = 0;
-        for (seen[count] = ksv_row(train, i)[input]; place < count && seen[place] != seen[count];)
+        for (seen[count] = ksv_cell_of(column, i); place < count && seen[place] != seen[count];)
             place++;
         count += place == count;
     }
+    ksv_release(column.copy);
     return count;
 }
 
 /* Whether the rows fill most of a small grid. Then new rows will be repeats too, and what is learnt
  * from one twin counts. */
-static bool is_design(const ksv_tuning *tuning, const ksv_lineup *lineup) {
+static bool is_design(ksv_scope *scope, const ksv_tuning *tuning, const ksv_lineup *lineup) {
     const ksv_samples *train = tuning->train;
     double points = 0, cells = 1;
-    for (size_t i = 0; i < lineup->count; i = end_of_twins(train, lineup->rows, i, lineup->count))
+    for (size_t i = 0; i < lineup->count;
+         i = end_of_twins(lineup->digests, lineup->rows, i, lineup->count))
         points++;
     for (size_t k = 0, levels = 1; k < train->inputs && cells <= 2 * points; k++, levels++) {
-        size_t values = count_values(train, k);
+        size_t values = count_values(scope, train, k);
         if (values > FEW_VALUES)
             return false;
         if (k + 1 == train->inputs || tuning->groups[k + 1] != tuning->groups[k]) {
@@ -97,7 +84,7 @@ static bool is_design(const ksv_tuning *tuning, const ksv_lineup *lineup) {
 static void drop_copies(const ksv_samples *train, ksv_lineup *lineup) {
     size_t kept = 0, *rows = lineup->rows;
     for (size_t first = 0, end; first < lineup->count; first = end) {
-        end = end_of_twins(train, rows, first, lineup->count);
+        end = end_of_twins(lineup->digests, rows, first, lineup->count);
         bool agree = true;
         for (size_t i = first; i < end; i++)
             for (size_t k = 0; k < ksv_outputs(train); k++)
@@ -116,59 +103,64 @@ ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning) {
             lineup.rows[lineup.count++] = i;
     if (tuning->series)
         return lineup;
-    shuffle(scope, tuning, lineup.rows, lineup.count, true);
-    lineup.merges = ksv_interpolates(tuning) || !is_design(tuning, &lineup);
+    lineup.digests = ksv_digests_of(scope, train);
+    shuffle(scope, tuning, lineup.rows, lineup.count, lineup.digests);
+    lineup.merges = ksv_interpolates(tuning) || !is_design(scope, tuning, &lineup);
     if (lineup.merges)
         drop_copies(train, &lineup);
     else
-        shuffle(scope, tuning, lineup.rows, lineup.count, false);
+        shuffle(scope, tuning, lineup.rows, lineup.count, NULL);
     return lineup;
 }
 
 /* The nearest place from `place` on that parts no twins. */
-static size_t boundary(const ksv_tuning *tuning, const ksv_lineup *lineup, const size_t *rows,
-                       size_t place) {
-    return lineup->merges && place > 0 ? end_of_twins(tuning->train, rows, place - 1, lineup->count)
-                                       : place;
+static size_t boundary(const ksv_lineup *lineup, const size_t *rows, size_t place) {
+    return lineup->merges && place > 0
+               ? end_of_twins(lineup->digests, rows, place - 1, lineup->count)
+               : place;
 }
 
 ksv_syllabus ksv_lineup_divide(ksv_scope *scope, const ksv_tuning *tuning, const ksv_lineup *lineup,
                                size_t checking, size_t turn) {
     size_t count = lineup->count, *rows = ksv_alloc(scope, count, sizeof *rows);
-    size_t start = boundary(tuning, lineup, lineup->rows, count - turn * checking);
+    size_t start = boundary(lineup, lineup->rows, count - turn * checking);
     for (size_t i = 0; i < count; i++)
         rows[i] = lineup->rows[(start + i) % count];
-    size_t open = boundary(tuning, lineup, rows, count - checking),
+    size_t open = boundary(lineup, rows, count - checking),
            judging = ksv_min(open / JUDGING_PART, MOST_JUDGING);
     if (judging < (tuning->series ? LEAST_JUDGING_A_SERIES : LEAST_JUDGING) ||
         ksv_interpolates(tuning))
         judging = 0;
-    size_t learning = boundary(tuning, lineup, rows, open - judging);
+    size_t learning = boundary(lineup, rows, open - judging);
     if (tuning->series) /* so that the first rows are a fair sample */
-        shuffle(scope, tuning, rows, learning, false);
+        shuffle(scope, tuning, rows, learning, NULL);
     return (ksv_syllabus){.rows = rows,
                           .learning = learning,
                           .judging = open - learning,
                           .checking = count - open,
-                          .has_twins_together = lineup->merges};
+                          .digests = lineup->merges ? lineup->digests : NULL};
 }
 
 ksv_sample ksv_sample_new(ksv_scope *scope, const ksv_samples *train, const size_t *rows,
-                          size_t count, size_t most, bool merges) {
+                          size_t count, size_t most, const uint64_t *digests) {
     most = ksv_min(most, count);
-    ksv_sample sample = {.rows = ksv_samples_of(scope, most, train->inputs, ksv_outputs(train)),
-                         .noise = ksv_alloc(scope, most, sizeof(double))};
-    size_t taken = 0;
+    size_t outputs = ksv_outputs(train), taken = 0,
+           *firsts = ksv_alloc(scope, most, sizeof *firsts);
+    double *noise = ksv_alloc(scope, most, sizeof *noise),
+           *means = ksv_alloc(scope, most, outputs * sizeof *means);
     for (size_t first = 0, end; first < count && taken < most; first = end, taken++) {
-        end = merges ? end_of_twins(train, rows, first, count) : first + 1;
-        memcpy(ksv_row(&sample.rows, taken), ksv_row(train, rows[first]),
-               train->inputs * sizeof(double));
-        sample.noise[taken] = 1 / (double)(end - first);
+        end = digests ? end_of_twins(digests, rows, first, count) : first + 1;
+        firsts[taken] = rows[first];
+        noise[taken] = 1 / (double)(end - first);
         for (size_t i = first; i < end; i++)
-            for (size_t k = 0; k < sample.rows.outputs; k++)
-                ksv_targets(&sample.rows, taken)[k] +=
-                    ksv_targets(train, rows[i])[k] * ksv_weight_of(train, k) * sample.noise[taken];
+            for (size_t k = 0; k < outputs; k++)
+                means[taken * outputs + k] +=
+                    ksv_targets(train, rows[i])[k] * ksv_weight_of(train, k) * noise[taken];
     }
-    sample.rows.count = taken;
-    return sample;
+    return (ksv_sample){.rows = {.count = taken,
+                                 .inputs = train->inputs,
+                                 .x = ksv_pick_rows(scope, train, firsts, taken).x,
+                                 .y = means,
+                                 .outputs = outputs},
+                        .noise = noise};
 }

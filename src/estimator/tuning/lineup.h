@@ -8,7 +8,8 @@
  * twins, whose inputs are equal, lie side by side. Twins that agree in their target count once. */
 typedef struct {
     size_t *rows, count;
-    bool merges; /* twins are never parted; false where they are the table's nature */
+    uint64_t *digests; /* equal ones stand for equal inputs; NULL in a series */
+    bool merges;       /* twins are never parted; false where they are the table's nature */
 } ksv_lineup;
 
 ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning);
@@ -23,8 +24,9 @@ typedef struct {
     double *noise; /* each row's share of the ridge */
 } ksv_sample;
 
-/* At most `most` from the first `count` of `rows`. Twins become one row with their mean target. */
+/* At most `most` from the first `count` of `rows`. With digests, twins become one row with their
+ * mean target. */
 ksv_sample ksv_sample_new(ksv_scope *scope, const ksv_samples *train, const size_t *rows,
-                          size_t count, size_t most, bool merges);
+                          size_t count, size_t most, const uint64_t *digests);
 
 #endif

@@ -129,7 +129,7 @@ static void refine_at_last(search *self) {
         (climb->full.rows.count == most && (self->best.has_bends || self->best.has_map)))
         return;
     ksv_sample all = ksv_sample_new(climb->scope, climb->tuning.train, syllabus->rows, rows, most,
-                                    syllabus->has_twins_together);
+                                    syllabus->digests);
     ksv_guess last = ksv_guess_copy(climb->scope, &climb->tuning, &self->best);
     ksv_climb_on(climb, &last, &all, LAST_EVALUATIONS);
     self->best = isfinite(last.value) ? last : self->best;
@@ -141,9 +141,8 @@ static ksv_geometry *trend_of_all_rows(ksv_scope *scope, search *self) {
     const ksv_syllabus *syllabus = self->judge.syllabus;
     size_t all = ksv_syllabus_size(syllabus),
            rows = ksv_min(all, ksv_sample_limit(&climb->tuning, self->best.form));
-    ksv_sample sample =
-        ksv_sample_new(climb->scope, climb->tuning.train, syllabus->rows + all - rows, rows, rows,
-                       syllabus->has_twins_together);
+    ksv_sample sample = ksv_sample_new(climb->scope, climb->tuning.train,
+                                       syllabus->rows + all - rows, rows, rows, syllabus->digests);
     ksv_guess guess = ksv_guess_copy(climb->scope, &climb->tuning, &self->best);
     ksv_climb_on(climb, &guess, &sample, LAST_EVALUATIONS);
     return ksv_guess_choice(scope, &climb->tuning, &guess).geometry;

@@ -53,7 +53,7 @@ static ksv_learner *teach(ksv_scope *scope, const ksv_tuning *tuning, const ksv_
     size_t count = ksv_syllabus_size(syllabus), *order = ksv_alloc(scope, count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] = syllabus->rows[i < syllabus->learning ? i : i + skipped];
-    *rows = ksv_pick_rows(scope, tuning->train, order, count);
+    *rows = ksv_deal_rows(scope, tuning->train, order, count);
     for (size_t i = 0; i < count; i++)
         order[i] = i;
     syllabus->rows = order;

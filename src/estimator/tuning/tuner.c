@@ -348,5 +348,5 @@ void ksv_add_search_cost(ksv_cost *cost, const ksv_settings *settings, const ksv
     sample.train = ksv_min(shape->train, SCAN_ROWS);
     add_runs(cost, settings, sample, on_sample);
     add_runs(cost, settings, *shape, on_all);
-    cost->bytes += ksv_rows_bytes(shape);
+    cost->sharded_bytes += ksv_rows_bytes(shape);
 }

@@ -68,7 +68,7 @@ static void train(attempt *self, ksv_scope *scope, const ksv_samples *scaled) {
 static void score(attempt *self, ksv_scope *scope, const ksv_samples *rows) {
     size_t size = rows->count * ksv_outputs(rows);
     double *values = ksv_alloc(scope, size, sizeof *values);
-    ksv_model_predict(&self->learner->model, rows, values);
+    ksv_model_predict_all(&self->learner->model, rows, values);
     ksv_restore_targets(NULL, &self->kernel, rows, values);
     for (size_t i = 0; i < size && self->given->shape.is_classification; i++)
         values[i] = values[i] > 1 ? 1 : values[i] < -1 ? -1 : values[i];
@@ -115,8 +115,8 @@ static void validate_pool(attempt *self, ksv_scope *parent) {
                 is_in_time_order ? (count - i) * FIFTHS <= rows->count : i % FIFTHS == turn;
             order[is_held ? --end : open++] = i;
         }
-        ksv_samples all = ksv_pick_rows(scope, rows, order, count), seen = ksv_slice(&all, 0, open),
-                    unseen = ksv_slice(&all, open, count - open);
+        ksv_samples seen = ksv_deal_rows(scope, rows, order, open),
+                    unseen = ksv_deal_rows(scope, rows, order + open, count - open);
         train(self, scope, &seen);
         score(self, scope, &unseen);
         ksv_scope_free(scope);

@@ -1,5 +1,6 @@
 #include "estimator/tuning/warps.h"
 
+#include "base/sharding.h"
 #include "numeric/elementary.h"
 #include "numeric/select.h"
 
@@ -68,12 +69,14 @@ static void place_bends(ksv_warp *warp, double *sorted, size_t count) {
 }
 
 /* Its second value may be too rare to be in the sample. */
-static ksv_warp warp_of_switch(const ksv_samples *train, size_t input) {
+static ksv_warp warp_of_switch(ksv_scope *scope, const ksv_samples *train, size_t input) {
+    ksv_column_view column = ksv_view_column(scope, train, input);
     double least = INFINITY, greatest = -INFINITY;
     for (size_t i = 0; i < train->count; i++) {
-        least = fmin(least, ksv_row(train, i)[input]);
-        greatest = fmax(greatest, ksv_row(train, i)[input]);
+        least = fmin(least, ksv_cell_of(column, i));
+        greatest = fmax(greatest, ksv_cell_of(column, i));
     }
+    ksv_release(column.copy);
     return (ksv_warp){.centre = least,
                       .scale = greatest > least ? (greatest - least) / SWITCH_GAP : 1};
 }
@@ -92,7 +95,7 @@ ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_sa
         if (warps[k].scale > 0)
             place_bends(&warps[k], values, count);
         else
-            warps[k] = warp_of_switch(train, k);
+            warps[k] = warp_of_switch(scope, train, k);
     }
     ksv_release(values);
     return warps;
