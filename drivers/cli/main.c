@@ -7,6 +7,7 @@
 #include "system/provenance.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -91,7 +92,24 @@ static void dispatch(ksv_scope *scope, void *context) {
         ksv_fail(scope, KSV_FAILED, "cannot write to standard output: %s", strerror(errno));
 }
 
+/* As it is loaded, OpenBLAS starts a thread with a large buffer for each processor, and under
+ * `ulimit -v` waits for those for ever. No variable can be set so early, but it can be shown one.
+ */
+static cpu_set_t processors;
+
+static void hide_processors(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    if (sched_getaffinity(0, sizeof processors, &processors) == 0)
+        sched_setaffinity(0, sizeof one, &one);
+}
+
+__attribute__((used, section(".preinit_array"))) static void (*const before_libraries)(void) =
+    hide_processors;
+
 int main(int count, char **words) {
+    sched_setaffinity(0, sizeof processors, &processors);
     if (count < 2) {
         print_usage(stderr);
         return KSV_BAD_INPUT;

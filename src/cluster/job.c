@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cluster/deal.h"
 #include "cluster/worker.h"
 #include "numeric/cores.h"
 #include "store/checkpoint_store.h"
@@ -20,7 +21,10 @@ typedef struct {
     ksv_study *study;
     unsigned char identity[KSV_DIGEST_BYTES]; /* of rank 0's study */
     ksv_resources resources;
-    bool *wanted;
+    bool *missing, *dealt; /* of the selected runs */
+    ksv_lots lots, own_lots;
+    ksv_schedule of_tasks;
+    ksv_board *board;
     size_t team_size;
     bool has_checkpoints;
     ksv_work_done done_so_far;
@@ -41,23 +45,15 @@ static void identify(ksv_scope *scope, const ksv_catalog *catalog, unsigned char
     ksv_sha256(scope, text.data, text.length, digest);
 }
 
-/* Tasks start at different times, so they divide all selected runs, stored or not. */
 static void select_runs(ksv_scope *scope, state *self) {
-    const ksv_job *job = self->job;
     const ksv_catalog *catalog = &self->study->catalog;
-    size_t runs = ksv_run_count(catalog);
-    self->wanted = ksv_alloc(scope, runs, sizeof(bool));
+    self->missing = ksv_alloc(scope, ksv_run_count(catalog), sizeof(bool));
+    self->dealt = ksv_alloc(scope, ksv_run_count(catalog), sizeof(bool));
     for (size_t i = 0; i < catalog->configs; i++) {
         bool is_sharded = ksv_learner_type_of(&self->study->configs[i].learner)->is_sharded;
-        memset(self->wanted + i * catalog->trials,
-               job->selection != (is_sharded ? KSV_SINGLE_RUNS : KSV_SHARDED_RUNS),
+        memset(self->missing + i * catalog->trials,
+               self->job->selection != (is_sharded ? KSV_SINGLE_RUNS : KSV_SHARDED_RUNS),
                catalog->trials);
-    }
-    if (job->tasks > 1) {
-        ksv_share share = ksv_deal(scope, self->study, self->wanted, job->task, job->tasks, 1);
-        memset(self->wanted, false, runs);
-        for (size_t i = 0; i < share.count; i++)
-            self->wanted[share.runs[i]] = true;
     }
 }
 
@@ -71,10 +67,43 @@ static void load(ksv_scope *scope, void *context) {
     select_runs(scope, self);
 }
 
-static void choose_team_size(ksv_scope *scope, void *context) {
-    state *self = context;
-    self->team_size = ksv_choose_team_size(scope, self->study, self->wanted, &self->resources,
+static ksv_deal_request deal_of(const state *self) {
+    return (ksv_deal_request){.folder = self->job->folder,
+                              .catalog = &self->study->catalog,
+                              .selection = self->job->selection,
+                              .task = self->job->task,
+                              .tasks = ksv_max(1, self->job->tasks),
+                              .missing = self->missing,
+                              .dealt = self->dealt};
+}
+
+static void divide(ksv_scope *scope, state *self, const bool *dealt) {
+    ksv_lots lots = ksv_lots_of(scope, self->study, dealt);
+    self->of_tasks = ksv_deal(scope, self->study, lots, deal_of(self).tasks, 1);
+    self->lots = ksv_lots_within(scope, lots, self->missing);
+    self->own_lots = ksv_lots_within(scope, lots, self->missing);
+    for (size_t i = 0; i < lots.count; i++)
+        if (self->of_tasks.owners[i] != self->job->task)
+            self->own_lots.items[i].wanted = 0;
+    self->team_size = ksv_choose_team_size(scope, self->study, self->own_lots, &self->resources,
                                            self->job->ranks_per_trial);
+}
+
+static bool shares_work(const state *self) {
+    return self->job->tasks > 1 || self->world->size > 1;
+}
+
+/* Every rank sees the board before any claims a lot. */
+static void open_board(ksv_scope *scope, void *context) {
+    state *self = context;
+    ksv_deal_request deal = deal_of(self);
+    divide(scope, self, self->dealt);
+    self->board = ksv_board_open(
+        scope,
+        shares_work(self) ? ksv_board_path(scope, &deal, deal.tasks > 1 ? 0 : self->number) : NULL,
+        deal.tasks, self->lots.count);
+    if (self->world->rank == 0)
+        ksv_board_attend(self->board, deal.task);
 }
 
 static void check(ksv_scope *scope, void *context) {
@@ -85,7 +114,7 @@ static void check(ksv_scope *scope, void *context) {
         ksv_fail(scope, KSV_BAD_INPUT,
                  "rank %zu sees another study file, data file, build or OpenBLAS than rank 0",
                  self->world->rank);
-    choose_team_size(scope, self);
+    divide(scope, self, self->missing); /* which refuses what does not fit in memory */
     (void)ksv_catalog_bytes(scope, &self->study->catalog); /* which refuses too many records */
 }
 
@@ -108,7 +137,11 @@ static void claim(ksv_scope *scope, void *context) {
                                                           .may_drop = self->job->drops_stale,
                                                           .watcher = &watcher});
     for (size_t run = 0; run < ksv_run_count(&self->study->catalog); run++)
-        self->wanted[run] &= outcomes[run] == KSV_LIVE;
+        self->dealt[run] = self->missing[run] &= outcomes[run] == KSV_LIVE;
+    if (shares_work(self))
+        ksv_make_folders(scope, ksv_path(scope, self->job->folder, KSV_WORK_NAME));
+    if (self->job->tasks > 1)
+        ksv_join_deal(scope, deal_of(self));
 }
 
 static void introduce(const ksv_problem *problem) {
@@ -134,8 +167,8 @@ static void announce(const state *self) {
         last = problem;
     }
     size_t runs = ksv_run_count(&study->catalog), wanted = 0, ranks = self->world->size;
-    for (size_t run = 0; run < runs; run++)
-        wanted += self->wanted[run];
+    for (size_t i = 0; i < self->own_lots.count; i++)
+        wanted += self->own_lots.items[i].wanted;
     if (self->team_size > 1)
         ksv_say(
             "Computing %zu of %zu runs on %zu ranks; pool learners are sharded over teams of %zu",
@@ -148,16 +181,23 @@ static void announce(const state *self) {
 static void work(ksv_scope *scope, void *context) {
     state *self = context;
     const ksv_world *world = self->world;
-    ksv_assignment assignment = {.study = self->study,
-                                 .folder = self->job->folder,
-                                 .provenance = self->study->catalog.provenance,
-                                 .team = ksv_world_team(world, scope, self->team_size),
-                                 .shows_progress = world->rank == 0,
-                                 .may_resume = self->has_checkpoints,
-                                 .start = self->start,
-                                 .deadline = self->start + self->job->max_seconds};
-    assignment.share =
-        ksv_deal(scope, self->study, self->wanted, world->rank, world->size, self->team_size);
+    ksv_assignment assignment = {
+        .study = self->study,
+        .folder = self->job->folder,
+        .provenance = self->study->catalog.provenance,
+        .missing = self->missing,
+        .lots = self->lots,
+        .of_tasks = self->of_tasks,
+        .of_ranks = ksv_deal(scope, self->study, self->own_lots, world->size, self->team_size),
+        .board = self->board,
+        .task = self->job->task,
+        .rank = world->rank,
+        .resources = self->resources,
+        .team = ksv_world_team(world, scope, self->team_size),
+        .shows_progress = world->rank == 0,
+        .may_resume = self->has_checkpoints,
+        .start = self->start,
+        .deadline = self->start + self->job->max_seconds};
     const char **fields = assignment.provenance.fields;
     fields[KSV_LIBRARY_VERSIONS] =
         ksv_format(scope, "%s, %s", fields[KSV_LIBRARY_VERSIONS], ksv_mpi_version(scope));
@@ -204,6 +244,8 @@ static void report_stop(ksv_scope *scope, void *context) {
 
 static void merge(ksv_scope *scope, void *context) {
     const state *self = context;
+    if (self->world->rank == 0)
+        ksv_board_sign_off(self->board, self->job->task);
     if (self->world->rank > 0 || self->job->tasks > 0)
         return;
     ksv_tally tally = ksv_folder_merge(scope, self->job->folder, false, self->job->listener);
@@ -218,10 +260,11 @@ static void merge(ksv_scope *scope, void *context) {
 
 void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
     state self = {.world = world, .job = job, .start = ksv_now()};
-    self.resources = (ksv_resources){.ranks = world->size,
-                                     .on_node = ksv_world_most(world, world->on_node),
-                                     .node_bytes = ksv_world_least(world, ksv_node_memory()),
-                                     .process_bytes = ksv_world_least(world, ksv_process_memory())};
+    self.resources = (ksv_resources){
+        .ranks = world->size,
+        .node_bytes = ksv_world_least(world, ksv_node_memory()),
+        .share_bytes = ksv_world_least(world, ksv_node_memory() / (double)world->on_node),
+        .process_bytes = ksv_world_least(world, ksv_process_memory())};
     self.number = ksv_unique_number(scope);
     ksv_world_broadcast(world, &self.number, sizeof self.number);
     ksv_world_do(world, scope, find_core, &self);
@@ -230,10 +273,11 @@ void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
     ksv_world_broadcast(world, self.identity, sizeof self.identity);
     ksv_world_do(world, scope, check, &self);
     ksv_world_do(world, scope, claim, &self);
-    ksv_world_broadcast(world, self.wanted, ksv_run_count(&self.study->catalog));
+    ksv_world_broadcast(world, self.missing, ksv_run_count(&self.study->catalog));
+    ksv_world_broadcast(world, self.dealt, ksv_run_count(&self.study->catalog));
     self.has_checkpoints =
         ksv_world_most(world, ksv_exists(ksv_path(scope, job->folder, KSV_CHECKPOINTS_NAME)));
-    ksv_world_do(world, scope, choose_team_size, &self);
+    ksv_world_do(world, scope, open_board, &self);
     ksv_world_do(world, scope, work_or_abort, &self);
     ksv_work_done *done = &self.done_so_far;
     done->saved = ksv_world_most(world, done->saved);

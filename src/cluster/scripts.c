@@ -53,30 +53,58 @@ const char *ksv_log_option(ksv_scope *scope, const ksv_script *script, const cha
     return option.data;
 }
 
-static const char *directives(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
-                              const char *folder) {
-    ksv_buffer out = ksv_buffer_new(scope);
-    ksv_buffer_print(&out, "#SBATCH --job-name=%s\n", ksv_job_name(scope, folder));
+/* NULL if there is none to make, or the site's own options make it. */
+static const char *memory_request(ksv_scope *scope, const ksv_script *script,
+                                  const ksv_settings *site) {
+    const ksv_value *memory = ksv_setting(site, "memory");
+    bool is_wanted = !ksv_equal(memory->text, "none");
+    for (const char *const *option = ksv_setting(site, "sbatch_options")->items; *option; option++)
+        is_wanted &= strncmp(*option, "--mem=", strlen("--mem=")) != 0 &&
+                     strncmp(*option, "--mem-per-", strlen("--mem-per-")) != 0;
+    if (!is_wanted)
+        return NULL;
+    const char *each = memory->is_set
+                           ? memory->text
+                           : ksv_format(scope, "%.0fM", fmax(500, 2 * script->bytes / 1e6));
+    if (ksv_integer(site, "memory_option") == 0)
+        return ksv_format(scope, "--mem-per-cpu=%s", each);
+    char *unit;
+    size_t amount = strtoull(each, &unit, 10);
+    return ksv_format(scope, "--mem=%zu%s", amount * script->ranks, unit);
+}
+
+ksv_names ksv_script_options(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
+                             const char *folder) {
+    ksv_names options = ksv_names_new(scope);
+    ksv_names_add(&options, ksv_format(scope, "--job-name=%s", ksv_job_name(scope, folder)));
     for (const char *const *name =
              (const char *[]){"partition", "account", "qos", "constraint", NULL};
          *name; name++)
         if (ksv_setting(site, *name)->is_set)
-            ksv_buffer_print(&out, "#SBATCH --%s=%s\n", *name, ksv_setting(site, *name)->text);
-    const ksv_value *memory = ksv_setting(site, "memory");
-    ksv_buffer_print(&out, "#SBATCH --time=%.0f\n#SBATCH --ntasks=%zu\n#SBATCH --mem-per-cpu=%s\n",
-                     limit_minutes(scope, site), script->ranks,
-                     memory->is_set
-                         ? memory->text
-                         : ksv_format(scope, "%.0fM", fmax(500, 2 * script->bytes / 1e6)));
+            ksv_names_add(&options,
+                          ksv_format(scope, "--%s=%s", *name, ksv_setting(site, *name)->text));
+    ksv_names_add(&options, ksv_format(scope, "--time=%.0f", limit_minutes(scope, site)));
+    ksv_names_add(&options, ksv_format(scope, "--ntasks=%zu", script->ranks));
+    const char *memory = memory_request(scope, script, site);
+    if (memory)
+        ksv_names_add(&options, memory);
     if (script->runs)
-        ksv_buffer_print(&out, "#SBATCH --array=0-%zu\n", script->tasks - 1);
+        ksv_names_add(&options, ksv_format(scope, "--array=0-%zu", script->tasks - 1));
     if (script->runs && limit_minutes(scope, site) >= SIGNAL_FROM_MINUTES)
-        ksv_buffer_print(&out, "#SBATCH --signal=B:USR1@%d\n", SIGNAL_LEAD);
-    ksv_buffer_print(&out, "#SBATCH %s\n#SBATCH --open-mode=append\n#SBATCH --requeue",
-                     ksv_log_option(scope, script, NULL));
+        ksv_names_add(&options, ksv_format(scope, "--signal=B:USR1@%d", SIGNAL_LEAD));
+    ksv_names_add(&options, ksv_log_option(scope, script, NULL));
+    ksv_names_add(&options, "--open-mode=append");
+    ksv_names_add(&options, "--requeue");
     for (const char *const *option = ksv_setting(site, "sbatch_options")->items; *option; option++)
-        ksv_buffer_print(&out, "\n#SBATCH %s", *option);
-    return out.data;
+        ksv_names_add(&options, *option);
+    return options;
+}
+
+static const char *directives(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
+                              const char *folder) {
+    return ksv_format(
+        scope, "#SBATCH %s",
+        ksv_join(scope, ksv_script_options(scope, script, site, folder).items, "\n#SBATCH "));
 }
 
 static void add_worker_settings(ksv_buffer *out, const ksv_script *script,

@@ -13,6 +13,9 @@ typedef struct {
 
 const char *ksv_script_text(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
                             const char *folder, const char *title);
+/* Those of its directives. Given to sbatch too, they win over the user's SBATCH_ variables. */
+ksv_names ksv_script_options(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
+                             const char *folder);
 /* The --output option. With a `folder`, the path is absolute, and escaped as Slurm needs. */
 const char *ksv_log_option(ksv_scope *scope, const ksv_script *script, const char *folder);
 /* How long a task computes before it stops to save. */

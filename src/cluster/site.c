@@ -17,12 +17,18 @@ static const ksv_param time_limit = {
     .type = KSV_TEXT,
     .fallback = "1:00:00",
     .help = "each job's time limit, as Slurm writes it or as 30m or 2h"};
-static const ksv_param memory = {
-    .name = "memory",
-    .type = KSV_TEXT,
-    .fallback = "auto",
-    .help = "for each rank, such as 4G; auto is twice the estimate, and at least 500M",
-    .unset = "auto"};
+static const ksv_param memory = {.name = "memory",
+                                 .type = KSV_TEXT,
+                                 .fallback = "auto",
+                                 .help = "for each rank, such as 4G; auto is twice the estimate, "
+                                         "and at least 500M; none asks for nothing",
+                                 .unset = "auto"};
+static const ksv_param memory_option = {
+    .name = "memory_option",
+    .type = KSV_CHOICE,
+    .fallback = "mem-per-cpu",
+    .help = "how to ask for it; mem asks each node for the memory of all the job's ranks",
+    KSV_CHOICES("mem-per-cpu", "mem")};
 static const ksv_param tasks = {
     .name = "tasks",
     .type = KSV_INTEGER,
@@ -79,9 +85,9 @@ const ksv_component ksv_site_keys = {
     .name = "site",
     .summary = "A cluster's settings, for `kernsieve submit --site`",
     .paper = NULL,
-    .params = KSV_PARAMS(&partition, &account, &qos, &constraint, &time_limit, &memory, &tasks,
-                         &max_tasks, &ranks, &ranks_per_trial, &max_requeues, &modules, &launcher,
-                         &blas_core, &options)};
+    .params = KSV_PARAMS(&partition, &account, &qos, &constraint, &time_limit, &memory,
+                         &memory_option, &tasks, &max_tasks, &ranks, &ranks_per_trial,
+                         &max_requeues, &modules, &launcher, &blas_core, &options)};
 
 double ksv_seconds_parse(ksv_scope *scope, const char *name, const char *text,
                          double bare_seconds) {

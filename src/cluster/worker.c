@@ -54,10 +54,13 @@ typedef struct {
 
 static void save(worker *self) {
     const ksv_assignment *assignment = self->assignment;
-    if (self->batch.index.length == 0)
+    if (self->batch.index.length == 0) {
+        ksv_board_note_save(assignment->board);
         return;
+    }
     self->done_so_far.saved += self->batch.index.length / sizeof(ksv_part_entry);
     ksv_folder_save(self->scope, assignment->folder, &self->batch, &assignment->provenance);
+    ksv_board_note_save(assignment->board);
     double now = ksv_now();
     self->next_save = now + fmin(fmax(now - assignment->start, FIRST_SAVE), LONGEST_INTERVAL);
 }
@@ -78,7 +81,7 @@ static void look_up(void *context, ksv_scope *scope, double done) {
         save(self);
     if (assignment->shows_progress)
         ksv_progress_show(&self->progress, (self->seconds_done + done * self->seconds_in_hand) /
-                                               assignment->share.seconds);
+                                               assignment->of_ranks.seconds[assignment->rank]);
     ksv_team_max(self->team, &agreed.stop, sizeof agreed / sizeof(double));
     self->done_so_far.stop = (ksv_stop)agreed.stop;
     bool has_news = ksv_checkpoint_has_news(ksv_checkpoint_in(self->store));
@@ -98,9 +101,7 @@ static void compute_run(worker *self, ksv_scope *parent, size_t number) {
     const ksv_catalog *catalog = &assignment->study->catalog;
     size_t index = number / catalog->trials, trial = number % catalog->trials;
     const ksv_config *config = &assignment->study->configs[index];
-    ksv_team alone = ksv_team_of_one();
-    ksv_team *team = self->team =
-        ksv_team_size_of(config, assignment->team->size) > 1 ? assignment->team : &alone;
+    ksv_team *team = self->team;
     self->seconds_in_hand = ksv_run_seconds(&config->cost, team->size);
     ksv_scope *scope = ksv_scope_child(parent);
     self->store = ksv_checkpoint_store_new(scope, assignment->folder, catalog, number, team);
@@ -122,10 +123,67 @@ static void compute_run(worker *self, ksv_scope *parent, size_t number) {
     self->seconds_done += self->seconds_in_hand;
 }
 
+/* A task that has not started, or waits to start again, will do its own. */
+static bool may_take_over(const worker *self, size_t lot) {
+    const ksv_assignment *assignment = self->assignment;
+    const ksv_config *config = &assignment->study->configs[assignment->lots.items[lot].config];
+    size_t task = assignment->of_tasks.owners[lot];
+    return task == assignment->task ||
+           (ksv_run_bytes(assignment->study, &config->cost, self->team->size) <=
+                fmin(assignment->resources.share_bytes, assignment->resources.process_bytes) &&
+            (ksv_board_has_signed_off(assignment->board, task) ||
+             ksv_board_is_at_work(assignment->board, task)));
+}
+
+/* The place in the schedule, from `place` on, of a lot that is now this team's; else the count. */
+static size_t claim_next(const worker *self, const ksv_schedule *schedule, size_t place) {
+    const ksv_assignment *assignment = self->assignment;
+    for (; place < schedule->count; place++) {
+        size_t index = schedule->order[place];
+        const ksv_lot *lot = &assignment->lots.items[index];
+        if (lot->wanted > 0 &&
+            ksv_team_size_of(&assignment->study->configs[lot->config], assignment->team->size) ==
+                self->team->size &&
+            (schedule == &assignment->of_ranks ? schedule->owners[index] == assignment->rank
+                                               : may_take_over(self, index)) &&
+            ksv_board_claim(assignment->board, index))
+            break;
+    }
+    return place;
+}
+
+static void go_through(worker *self, ksv_scope *scope, const ksv_schedule *schedule) {
+    const ksv_assignment *assignment = self->assignment;
+    bool leads = self->team->rank == 0;
+    if (leads)
+        ksv_board_look(assignment->board);
+    for (size_t place = 0;; place++) {
+        double claimed = leads ? (double)claim_next(self, schedule, place) : 0;
+        ksv_team_max(self->team, &claimed, 1);
+        place = (size_t)claimed;
+        if (place == schedule->count)
+            return;
+        const ksv_lot *lot = &assignment->lots.items[schedule->order[place]];
+        for (size_t run = lot->first; run < lot->end; run++)
+            if (assignment->missing[run])
+                compute_run(self, scope, run);
+        if (leads)
+            ksv_board_finish(assignment->board, schedule->order[place]);
+    }
+}
+
+/* In its team, unless it is left over, and then alone. */
 static void compute_share(ksv_scope *scope, void *context) {
     worker *self = context;
-    for (size_t i = 0; i < self->assignment->share.count; i++)
-        compute_run(self, scope, self->assignment->share.runs[i]);
+    const ksv_assignment *assignment = self->assignment;
+    size_t size = assignment->team->size;
+    bool has_team = size > 1 && assignment->rank / size < assignment->resources.ranks / size;
+    ksv_team alone = ksv_team_of_one(), *teams[] = {assignment->team, &alone};
+    for (size_t phase = !has_team; phase < KSV_COUNT_OF(teams); phase++) {
+        self->team = teams[phase];
+        go_through(self, scope, &assignment->of_ranks);
+        go_through(self, scope, &assignment->of_tasks);
+    }
 }
 
 ksv_work_done ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment) {

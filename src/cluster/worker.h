@@ -1,7 +1,9 @@
-/* Computes one rank's share of the runs, and saves them as it goes. */
+/* Computes one rank's share of the runs and then what others have not begun, and saves as it goes.
+ */
 #ifndef KSV_WORKER_H
 #define KSV_WORKER_H
 
+#include "cluster/board.h"
 #include "study/schedule.h"
 
 typedef enum { KSV_NOT_STOPPED, KSV_OUT_OF_TIME, KSV_TOLD_TO_END } ksv_stop;
@@ -10,7 +12,12 @@ typedef struct {
     const ksv_study *study;
     const char *folder;
     ksv_provenance provenance;
-    ksv_share share;
+    const bool *missing;             /* for each run */
+    ksv_lots lots;                   /* of the whole array, with their missing runs */
+    ksv_schedule of_tasks, of_ranks; /* the second has only this task's lots */
+    ksv_board *board;
+    size_t task, rank;
+    ksv_resources resources;
     ksv_team *team;
     bool shows_progress, may_resume; /* the second: there are checkpoints */
     double start, deadline;          /* on the clock of ksv_now */

@@ -1,4 +1,4 @@
-/* The ranks of a job. world_mpi.c is the only user of MPI, and starts it only under a launcher. A
+/* The ranks of a job. world_mpi.c is the only user of MPI, and starts it only for several. A
  * build without MPI has world_alone.c. */
 #ifndef KSV_WORLD_H
 #define KSV_WORLD_H

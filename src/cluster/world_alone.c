@@ -2,6 +2,7 @@
 #include "cluster/world.h"
 
 #include "base/text.h"
+#include "cluster/launcher.h"
 #include "system/messages.h"
 
 #include <stdlib.h>
@@ -10,25 +11,14 @@ const bool ksv_is_built_with_mpi = false;
 
 /* Each copy that a launcher starts would run the whole study, so all but the first end here. */
 ksv_world ksv_world_start(ksv_scope *scope) {
-    static const struct {
-        const char *rank, *size;
-    } launchers[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                     {"PMI_RANK", "PMI_SIZE"},
-                     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
     (void)scope;
-    for (size_t i = 0; i < KSV_COUNT_OF(launchers); i++) {
-        const char *rank = getenv(launchers[i].rank), *size = getenv(launchers[i].size);
-        if (!rank || !size)
-            continue;
-        if (!ksv_equal(rank, "0"))
-            exit(EXIT_SUCCESS);
-        if (!ksv_equal(size, "1"))
-            ksv_say(
-                "kernsieve: warning: this build has no MPI, so one of the %s ranks does all the "
+    ksv_launch launch = ksv_launch_of_this_process();
+    if (launch.rank > 0)
+        exit(EXIT_SUCCESS);
+    if (launch.size > 1)
+        ksv_say("kernsieve: warning: this build has no MPI, so one of the %zu ranks does all the "
                 "work; to use them all, install from the source where there is MPI",
-                size);
-        break;
-    }
+                launch.size);
     return (ksv_world){.rank = 0, .size = 1, .on_node = 1, .has_mpi = false};
 }
 

@@ -1,31 +1,49 @@
 #include "cluster/world.h"
 
 #include "base/text.h"
+#include "cluster/launcher.h"
 
 #include <limits.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 const bool ksv_is_built_with_mpi = true;
 
 /* MPI ends the job itself on an error, so no call's result is checked. */
 
-ksv_world ksv_world_start(ksv_scope *scope) {
-    if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK") && !getenv("PMI_RANK")) {
-        const char *tasks = getenv("SLURM_STEP_NUM_TASKS"), *task = getenv("SLURM_PROCID");
-        if (tasks && task && !ksv_equal(tasks, "1"))
-            ksv_fail(scope, KSV_BAD_INPUT, "%s",
-                     ksv_equal(task, "0") ? "srun started several tasks without MPI, and each "
-                                            "would run the whole study; use srun --mpi=pmix"
-                                          : "");
-        return (ksv_world){.rank = 0, .size = 1, .on_node = 1, .has_mpi = false};
+/* The others wait, since a launcher may end all copies when one fails. */
+static _Noreturn void refuse_launch(ksv_scope *scope, ksv_launch launch) {
+    if (launch.rank > 0) {
+        sleep(1);
+        ksv_fail(scope, KSV_BAD_INPUT, "%s", "");
     }
+    if (launch.is_srun)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "srun started several tasks without MPI, and each would run the whole study; use "
+                 "srun --mpi=pmix");
+    ksv_fail(scope, KSV_BAD_INPUT,
+             "the launcher is of another MPI, so each of its %zu copies would run the whole study; "
+             "use the mpirun of %s",
+             launch.size, ksv_mpi_version(scope));
+}
+
+ksv_world ksv_world_start(ksv_scope *scope) {
+    ksv_launch launch = ksv_launch_of_this_process();
+    if (launch.size == 1)
+        return (ksv_world){.rank = 0, .size = 1, .on_node = 1, .has_mpi = false};
+    if (!launch.offers_mpi)
+        refuse_launch(scope, launch);
     int rank, size, on_node;
     MPI_Comm node;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size == 1 && launch.size > 1) {
+        MPI_Finalize();
+        refuse_launch(scope, launch);
+    }
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &on_node);
     MPI_Comm_free(&node);

@@ -2,6 +2,7 @@
 
 #include "base/tuned.h"
 #include "learners/members.h"
+#include "numeric/blas.h"
 
 /* A stream learner has diverged once it predicts this many times the largest target so far. */
 #define BLOW_UP 1e6
@@ -246,6 +247,7 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                              const ksv_kernel *kernel, const ksv_samples *train, ksv_seed seed,
                              ksv_team *team) {
     const ksv_learner_type *type = ksv_learner_type_of(settings);
+    ksv_blas_reserve(scope);
     struct {
         ksv_learner learner;
         ksv_team alone;

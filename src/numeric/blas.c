@@ -4,6 +4,8 @@
 
 #include <cblas.h>
 #include <limits.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 
 /* In threaded builds, this ends the idle threads, which would otherwise spin for a while. */
 extern int blas_thread_shutdown_(void) __attribute__((weak));
@@ -19,6 +21,25 @@ int ksv_blas_swap_threads(int count) {
     if (count != earlier)
         openblas_set_num_threads(count);
     return earlier;
+}
+
+void ksv_blas_reserve(ksv_scope *scope) {
+    const size_t buffer_bytes = (size_t)129 << 20;
+    static atomic_bool is_reserved;
+    if (is_reserved)
+        return;
+    void *room = mmap(NULL, buffer_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        ksv_fail(
+            scope, KSV_FAILED,
+            "out of memory: OpenBLAS needs %zu MB more of address space; raise `ulimit -v`, or "
+            "use a compute node",
+            buffer_bytes >> 20);
+    munmap(room, buffer_bytes);
+    double one = 1, product;
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, 1, 1, 1, &one, 1, 0, &product,
+                1); /* takes it */
+    is_reserved = true;
 }
 
 const char *ksv_blas_version(ksv_scope *scope) {

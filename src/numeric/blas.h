@@ -11,6 +11,8 @@
 void ksv_blas_use_one_thread(void);
 /* For a process whose other code may use this OpenBLAS too. Returns the earlier count. */
 int ksv_blas_swap_threads(int count);
+/* Before the first product. OpenBLAS would try for ever to get its buffer. */
+void ksv_blas_reserve(ksv_scope *scope);
 const char *ksv_blas_version(ksv_scope *scope);
 
 /* BLAS takes 32-bit sizes, and returns silently from a call with a bad one. */

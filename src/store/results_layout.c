@@ -194,6 +194,7 @@ void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *stu
     ksv_h5_write_texts(&file, "label", config, catalog->labels);
     write_status(&file, config, trial);
     ksv_results_chunk(catalog, step_count, chunk);
+    bool is_packed = ksv_catalog_is_sparse(catalog, step_count);
     for (size_t i = 0; i < KSV_METRICS; i++)
         if (ksv_catalog_metrics(catalog) & KSV_BIT(i))
             ksv_h5_write(&file,
@@ -202,6 +203,7 @@ void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *stu
                                          .type = H5T_NATIVE_DOUBLE,
                                          .axes = {config, trial, step},
                                          .chunk = {chunk[0], chunk[1], chunk[2]},
+                                         .is_packed = is_packed,
                                          .has_fill = true},
                          NULL);
     for (size_t i = 0; i < KSV_FACTS; i++)

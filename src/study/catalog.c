@@ -76,10 +76,25 @@ unsigned ksv_catalog_metrics(const ksv_catalog *catalog) {
     return metrics;
 }
 
+static double mean_records(const ksv_catalog *catalog) {
+    double records = 0;
+    for (size_t i = 0; i < catalog->configs; i++)
+        records += (double)ksv_record_count(&catalog->recordings[i]);
+    return records / (double)catalog->configs;
+}
+
+bool ksv_catalog_is_sparse(const ksv_catalog *catalog, size_t steps) {
+    return (double)steps > 2 * mean_records(catalog);
+}
+
 double ksv_catalog_bytes(ksv_scope *scope, const ksv_catalog *catalog) {
     size_t steps;
     ksv_release(ksv_catalog_steps(scope, catalog, &steps));
-    double numbers = (double)steps * __builtin_popcount(ksv_catalog_metrics(catalog)) + KSV_FACTS +
+    const double packing = 400; /* of what is not recorded */
+    double curve = ksv_catalog_is_sparse(catalog, steps)
+                       ? mean_records(catalog) + (double)steps / packing
+                       : (double)steps;
+    double numbers = curve * __builtin_popcount(ksv_catalog_metrics(catalog)) + KSV_FACTS +
                      KSV_OUTPUT_FACTS * (double)catalog->outputs;
     const double a_config = 300, metadata = 6e4; /* bytes */
     return sizeof(double) * numbers * (double)ksv_run_count(catalog) +

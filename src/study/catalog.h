@@ -32,6 +32,9 @@ size_t ksv_catalog_find(const ksv_catalog *catalog, const size_t *order, const c
 int64_t *ksv_catalog_steps(ksv_scope *scope, const ksv_catalog *catalog, size_t *count);
 /* The metrics that any configuration records. */
 unsigned ksv_catalog_metrics(const ksv_catalog *catalog);
+/* Whether most of so many steps are not recorded, but NaN or held values. Metrics are then packed.
+ */
+bool ksv_catalog_is_sparse(const ksv_catalog *catalog, size_t steps);
 /* The size of the result file, near enough. */
 double ksv_catalog_bytes(ksv_scope *scope, const ksv_catalog *catalog);
 

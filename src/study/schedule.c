@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* A rank or team with its work so far; also a configuration with the cost of one run. */
+/* A rank or team with its work so far; also a lot with the cost of one run. */
 typedef struct {
     double seconds;
     size_t index;
@@ -29,73 +29,104 @@ static void sink(load *heap, size_t count) {
     }
 }
 
-/* Deals the runs whose teams have `size` members. `seconds` holds each rank's work. */
-static void deal_phase(ksv_scope *scope, const ksv_study *study, const bool *wanted, size_t rank,
-                       size_t ranks, size_t team_size, size_t size, double *seconds,
-                       ksv_share *share) {
-    size_t teams = ranks / size, trials = study->catalog.trials, count = 0;
-    load *heap = ksv_alloc(scope, teams, sizeof *heap),
-         *configs = ksv_alloc(scope, study->catalog.configs, sizeof *configs);
-    for (size_t i = 0; i < teams; i++)
-        heap[i] = (load){seconds[i * size], i};
-    for (size_t i = 0; i < study->catalog.configs; i++)
-        if (ksv_team_size_of(&study->configs[i], team_size) == size)
-            configs[count++] = (load){-ksv_run_seconds(&study->configs[i].cost, size), i};
-    qsort(heap, teams, sizeof *heap, lighter_first);
-    qsort(configs, count, sizeof *configs, lighter_first);
-    for (const load *config = configs; config < configs + count; config++)
-        for (size_t run = config->index * trials; run < (config->index + 1) * trials; run++) {
-            if (!wanted[run])
-                continue;
-            if (heap->index == rank / size) {
-                share->runs = ksv_grow(scope, share->runs, share->count + 1, sizeof *share->runs);
-                share->runs[share->count++] = (uint32_t)run;
-            }
-            heap->seconds -= config->seconds;
-            sink(heap, teams);
+/* A claim may cost milliseconds on a network's disk, and each rank reads the marks of all lots. */
+static double seconds_a_lot(const ksv_study *study, const bool *wanted) {
+    const double most_lots = 65536, enough_lots = 1024, long_enough = 0.25;
+    double total = 0;
+    for (size_t config = 0, run = 0; config < study->catalog.configs; config++) {
+        size_t count = 0;
+        for (size_t trial = 0; trial < study->catalog.trials; trial++)
+            count += wanted[run++];
+        total += (double)count * ksv_run_seconds(&study->configs[config].cost, 1);
+    }
+    return fmax(total / most_lots, fmin(long_enough, total / enough_lots));
+}
+
+ksv_lots ksv_lots_of(ksv_scope *scope, const ksv_study *study, const bool *wanted) {
+    ksv_lots lots = {.items = ksv_alloc(scope, 0, sizeof(ksv_lot))};
+    double target = seconds_a_lot(study, wanted);
+    for (size_t config = 0, run = 0; config < study->catalog.configs; config++) {
+        double most = fmax(1, floor(target / ksv_run_seconds(&study->configs[config].cost, 1)));
+        for (size_t end = run + study->catalog.trials; run < end;) {
+            ksv_lot lot = {.config = config, .first = run};
+            while (run < end && (double)lot.wanted < most)
+                lot.wanted += wanted[run++];
+            lot.end = run;
+            lots.items = ksv_grow(scope, lots.items, lots.count + 1, sizeof lot);
+            lots.items[lots.count] = lot;
+            lots.count += lot.wanted > 0;
         }
+    }
+    return lots;
+}
+
+ksv_lots ksv_lots_within(ksv_scope *scope, ksv_lots lots, const bool *wanted) {
+    ksv_lots fewer = {ksv_alloc(scope, lots.count, sizeof(ksv_lot)), lots.count};
+    for (size_t i = 0; i < lots.count; i++) {
+        ksv_lot *lot = memcpy(&fewer.items[i], &lots.items[i], sizeof *lot);
+        lot->wanted = 0;
+        for (size_t run = lot->first; run < lot->end; run++)
+            lot->wanted += wanted[run];
+    }
+    return fewer;
+}
+
+/* Deals the lots whose teams have `size` members. */
+static void deal_phase(ksv_scope *scope, const ksv_study *study, ksv_lots lots, size_t ranks,
+                       size_t team_size, size_t size, ksv_schedule *schedule) {
+    size_t teams = ranks / size, count = 0;
+    load *heap = ksv_alloc(scope, teams, sizeof *heap),
+         *queue = ksv_alloc(scope, lots.count, sizeof *queue);
+    for (size_t i = 0; i < teams; i++)
+        heap[i] = (load){schedule->seconds[i * size], i};
+    for (size_t i = 0; i < lots.count; i++) {
+        const ksv_config *config = &study->configs[lots.items[i].config];
+        if (lots.items[i].wanted > 0 && ksv_team_size_of(config, team_size) == size)
+            queue[count++] = (load){-ksv_run_seconds(&config->cost, size), i};
+    }
+    qsort(heap, teams, sizeof *heap, lighter_first);
+    qsort(queue, count, sizeof *queue, lighter_first);
+    for (const load *next = queue; next < queue + count; next++) {
+        schedule->order[schedule->count++] = next->index;
+        schedule->owners[next->index] = heap->index * size;
+        heap->seconds -= next->seconds * (double)lots.items[next->index].wanted;
+        sink(heap, teams);
+    }
     for (size_t i = 0; i < teams * size; i++)
-        seconds[heap[i / size].index * size + i % size] = heap[i / size].seconds;
+        schedule->seconds[heap[i / size].index * size + i % size] = heap[i / size].seconds;
     ksv_release(heap);
-    ksv_release(configs);
+    ksv_release(queue);
 }
 
-ksv_share ksv_deal(ksv_scope *scope, const ksv_study *study, const bool *wanted, size_t rank,
-                   size_t ranks, size_t team_size) {
-    ksv_share share = {0};
-    double *seconds = ksv_alloc(scope, ranks, sizeof *seconds);
+ksv_schedule ksv_deal(ksv_scope *scope, const ksv_study *study, ksv_lots lots, size_t ranks,
+                      size_t team_size) {
+    ksv_schedule schedule = {.order = ksv_alloc(scope, lots.count, sizeof(size_t)),
+                             .owners = ksv_alloc(scope, lots.count, sizeof(size_t)),
+                             .seconds = ksv_alloc(scope, ranks, sizeof(double))};
     if (team_size > 1)
-        deal_phase(scope, study, wanted, rank, ranks, team_size, team_size, seconds, &share);
-    deal_phase(scope, study, wanted, rank, ranks, team_size, 1, seconds, &share);
-    share.seconds = seconds[rank];
+        deal_phase(scope, study, lots, ranks, team_size, team_size, &schedule);
+    deal_phase(scope, study, lots, ranks, team_size, 1, &schedule);
     for (size_t i = 0; i < ranks; i++)
-        share.most_seconds = fmax(share.most_seconds, seconds[i]);
-    ksv_release(seconds);
-    return share;
+        schedule.most_seconds = fmax(schedule.most_seconds, schedule.seconds[i]);
+    return schedule;
 }
 
-static size_t count_wanted(const ksv_study *study, const bool *wanted, size_t config) {
-    size_t count = 0;
-    for (size_t trial = 0; trial < study->catalog.trials; trial++)
-        count += wanted[config * study->catalog.trials + trial];
-    return count;
-}
-
-/* NULL if the runs fit. Those that need more than an even share of a node may all coincide. */
-static const char *memory_shortage(ksv_scope *scope, const ksv_study *study, const bool *wanted,
+/* NULL if the runs fit. Those that need more than a rank's share of its node may all coincide, and
+ * on any node. */
+static const char *memory_shortage(ksv_scope *scope, const ksv_study *study, ksv_lots lots,
                                    const ksv_resources *resources, size_t team_size) {
     double most = 0;
     size_t largest = 0, heavy = 0;
-    for (size_t i = 0; i < study->catalog.configs; i++) {
-        size_t size = ksv_team_size_of(&study->configs[i], team_size),
-               runs = count_wanted(study, wanted, i);
-        double bytes = runs ? ksv_run_bytes(study, &study->configs[i].cost, size) : 0;
-        heavy += bytes > resources->node_bytes / (double)resources->on_node ? runs * size : 0;
-        largest = bytes > most ? i : largest;
+    for (const ksv_lot *lot = lots.items; lot < lots.items + lots.count; lot++) {
+        const ksv_config *config = &study->configs[lot->config];
+        size_t size = ksv_team_size_of(config, team_size);
+        double bytes = lot->wanted ? ksv_run_bytes(study, &config->cost, size) : 0;
+        heavy += bytes > resources->share_bytes ? lot->wanted * size : 0;
+        largest = bytes > most ? lot->config : largest;
         most = fmax(most, bytes);
     }
     double available =
-        fmin(resources->node_bytes / (double)ksv_max(1, ksv_min(heavy, resources->on_node)),
+        fmin(fmax(resources->share_bytes, resources->node_bytes / (double)ksv_max(1, heavy)),
              resources->process_bytes);
     if (most <= available)
         return NULL;
@@ -107,29 +138,29 @@ static const char *memory_shortage(ksv_scope *scope, const ksv_study *study, con
         is_sharded ? "shard it over more nodes" : "give each rank more memory");
 }
 
-size_t ksv_choose_team_size(ksv_scope *scope, const ksv_study *study, const bool *wanted,
+size_t ksv_choose_team_size(ksv_scope *scope, const ksv_study *study, ksv_lots lots,
                             const ksv_resources *resources, size_t asked) {
     size_t ranks = resources->ranks, sharded_runs = 0, best = 0;
     if (asked > ranks)
         ksv_fail(scope, KSV_BAD_INPUT, "--ranks-per-trial is %zu, but the job has %zu rank%s",
                  asked, ranks, ranks > 1 ? "s" : "");
-    for (size_t i = 0; i < study->catalog.configs; i++)
-        sharded_runs +=
-            ksv_team_size_of(&study->configs[i], 2) > 1 ? count_wanted(study, wanted, i) : 0;
+    for (const ksv_lot *lot = lots.items; lot < lots.items + lots.count; lot++)
+        sharded_runs += ksv_team_size_of(&study->configs[lot->config], 2) > 1 ? lot->wanted : 0;
     const char *shortage = NULL;
     double shortest = INFINITY;
     for (size_t size = 1; size <= ranks; size++) {
         if (asked ? size != asked : ranks % size != 0)
             continue;
-        shortage = memory_shortage(scope, study, wanted, resources, size);
+        shortage = memory_shortage(scope, study, lots, resources, size);
         if (shortage)
             continue;
         if (sharded_runs == 0 || sharded_runs > 16 * ranks)
             return sharded_runs ? size : 1; /* nothing to share out, or enough to keep all busy */
-        ksv_share share = ksv_deal(scope, study, wanted, 0, ranks, size);
-        ksv_release(share.runs);
-        best = share.most_seconds < 0.95 * shortest ? size : best;
-        shortest = best == size ? share.most_seconds : shortest;
+        ksv_scope *brief = ksv_scope_child(scope);
+        double seconds = ksv_deal(brief, study, lots, ranks, size).most_seconds;
+        ksv_scope_free(brief);
+        best = seconds < 0.95 * shortest ? size : best;
+        shortest = best == size ? seconds : shortest;
     }
     if (!best)
         ksv_fail(scope, KSV_BAD_INPUT, "%s", shortage);

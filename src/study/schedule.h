@@ -1,31 +1,44 @@
-/* A static schedule, which every rank works out alike, so there is no coordinator. Runs of pool
- * learners go to teams first, then the other runs to single ranks. Within each phase the costliest
- * run goes to whoever has the least work so far. */
+/* The schedule that ranks and tasks begin with, which each works out alike, so there is no
+ * coordinator. Runs go in lots. Those of pool learners go to teams first, then the others to single
+ * ranks. Within each phase the costliest goes to whoever has the least work so far. */
 #ifndef KSV_SCHEDULE_H
 #define KSV_SCHEDULE_H
 
 #include "study/estimate.h"
 
 typedef struct {
-    size_t ranks, on_node;
-    double node_bytes, process_bytes;
+    size_t ranks;
+    double node_bytes;    /* of the smallest node */
+    double share_bytes;   /* the least of a node's memory over its ranks */
+    double process_bytes; /* the least limit of one rank */
 } ksv_resources;
 
-/* One rank's runs, by number, in the order to compute them. */
+/* Some runs of one configuration: those that are wanted, from `first` to before `end`. */
 typedef struct {
-    uint32_t *runs;
+    size_t config, first, end, wanted;
+} ksv_lot;
+
+typedef struct {
+    ksv_lot *items;
     size_t count;
-    double seconds;      /* estimated, for this rank */
-    double most_seconds; /* and for the busiest */
-} ksv_share;
+} ksv_lots;
 
-/* Throughout, `wanted` has a flag for each run of the study. */
+typedef struct {
+    size_t *order, count; /* the lots with wanted runs, in the order to compute them */
+    size_t *owners;       /* of each lot: its rank, or its team's first */
+    double *seconds;      /* estimated, for each rank */
+    double most_seconds;
+} ksv_schedule;
 
+/* `wanted` has a flag for each run of the study. Short runs are bundled, to be claimed together. */
+ksv_lots ksv_lots_of(ksv_scope *scope, const ksv_study *study, const bool *wanted);
+/* The same lots, of which only these runs are wanted. */
+ksv_lots ksv_lots_within(ksv_scope *scope, ksv_lots lots, const bool *wanted);
+ksv_schedule ksv_deal(ksv_scope *scope, const ksv_study *study, ksv_lots lots, size_t ranks,
+                      size_t team_size);
 /* The team size with the shortest schedule that fits in memory, or `asked` if that is not 0.
  * Refuses a study that does not fit. */
-size_t ksv_choose_team_size(ksv_scope *scope, const ksv_study *study, const bool *wanted,
+size_t ksv_choose_team_size(ksv_scope *scope, const ksv_study *study, ksv_lots lots,
                             const ksv_resources *resources, size_t asked);
-ksv_share ksv_deal(ksv_scope *scope, const ksv_study *study, const bool *wanted, size_t rank,
-                   size_t ranks, size_t team_size);
 
 #endif

@@ -69,6 +69,7 @@ typedef struct {
     hid_t axes[3];    /* as many as are not 0 */
     hsize_t chunk[3]; /* 0 leaves the choice to this module */
     bool has_fill;    /* NaN, for doubles */
+    bool is_packed;   /* by deflate */
     hsize_t length;   /* of a vector that has no axis */
 } ksv_h5_array;
 

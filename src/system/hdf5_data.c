@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum { CHUNK_VALUES = 65536, MOST_COMPACT_BYTES = 60000 };
+enum { PACKING_LEVEL = 4 }; /* the least at which zlib shrinks repeats some hundred times */
 
 size_t ksv_h5_shape(const ksv_h5 *file, hid_t dataset, hsize_t shape[3]) {
     ksv_h5 brief = ksv_h5_brief(file);
@@ -27,6 +28,8 @@ static hid_t create(const ksv_h5 *group, const ksv_h5_array *array, int rank, co
                                    : ksv_ceil_div(shape[i], ksv_ceil_div(shape[i], room));
     if (rank > 0) {
         ksv_h5_check(group, H5Pset_chunk(list, rank, chunk));
+        if (array->is_packed)
+            ksv_h5_check(group, H5Pset_deflate(list, PACKING_LEVEL));
         ksv_h5_check(group, H5Pset_fletcher32(list));
     } else if (H5Tget_size(array->type) < MOST_COMPACT_BYTES) {
         ksv_h5_check(group, H5Pset_layout(list, H5D_COMPACT)); /* under its header's checksum */

@@ -1,7 +1,6 @@
 #include "cli/options.h"
 #include "cluster/queue.h"
 #include "store/folder.h"
-#include "system/process.h"
 
 static void cancel(ksv_scope *scope, const ksv_arguments *arguments) {
     const char *folder = arguments->operands[0], *trouble;
@@ -14,12 +13,7 @@ static void cancel(ksv_scope *scope, const ksv_arguments *arguments) {
         return;
     }
     ksv_publish_text(scope, ksv_path(scope, folder, KSV_CANCELLED_NAME), "");
-    ksv_buffer output = ksv_buffer_new(scope);
-    const char *name = ksv_job_name(scope, folder);
-    /* Waiting jobs first, so that none starts as a running one ends. */
-    if (ksv_process_run((const char *[]){"scancel", "--name", name, "--state", "PENDING", NULL},
-                        &output, false) != 0 ||
-        ksv_process_run((const char *[]){"scancel", "--name", name, NULL}, &output, false) != 0)
+    if (!ksv_cancel_jobs(scope, folder, jobs))
         ksv_fail(scope, KSV_FAILED, "scancel failed");
     ksv_say("Cancelled the jobs of %s; the saved runs remain, and `kernsieve submit` resumes",
             folder);

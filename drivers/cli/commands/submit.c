@@ -70,30 +70,49 @@ static ksv_script plan_array(const submission *self, bool of_sharded) {
     return script;
 }
 
-/* Returns the job's id, and adds it to the folder's list. */
-static const char *start_job(const submission *self, const char *const *words, ksv_buffer *jobs) {
+/* Returns the job's line, and adds it to the folder's list. */
+static char *start_job(const submission *self, const char *const *words, ksv_buffer *jobs) {
     ksv_buffer output = ksv_buffer_new(self->scope);
-    int status = ksv_process_run(words, &output, false);
-    size_t digits = strspn(output.data, "0123456789");
-    if (status != 0 || digits == 0) {
+    if (ksv_process_run(words, &output, false) != 0 || !strspn(output.data, "0123456789")) {
         if (jobs->length)
-            ksv_process_run((const char *[]){"scancel", "--name",
-                                             ksv_job_name(self->scope, self->folder), NULL},
-                            &output, false);
+            ksv_cancel_jobs(self->scope, self->folder, jobs->data);
         ksv_fail(self->scope, KSV_FAILED,
                  "sbatch refused %s, so nothing is submitted; check the site file",
                  words[ksv_name_count(words) - 1]);
     }
-    output.data[digits] = '\0';
+    output.data[strcspn(output.data, " \n")] = '\0';
     ksv_buffer_print(jobs, "%s\n", output.data);
-    ksv_publish_text(self->scope, ksv_path(self->scope, self->folder, "slurm/jobs"), jobs->data);
+    ksv_publish_text(self->scope, ksv_path(self->scope, self->folder, KSV_JOBS_NAME), jobs->data);
     return output.data;
+}
+
+/* `after` lists the earlier jobs, which are on `cluster` if that is not NULL. */
+static const char *const *command_for(const submission *self, const ksv_script *script,
+                                      const char *path, const char *after, const char *cluster) {
+    ksv_scope *scope = self->scope;
+    const char *folder = ksv_absolute(scope, self->folder);
+    ksv_names words = ksv_names_new(scope);
+    ksv_names_add(&words, "sbatch");
+    ksv_names_add(&words, "--parsable");
+    for (const char **option = ksv_script_options(scope, script, &self->site, folder).items;
+         *option; option++)
+        ksv_names_add(&words, *option);
+    ksv_names_add(&words, "--chdir");
+    ksv_names_add(&words, folder);
+    if (cluster)
+        ksv_names_add(&words, ksv_format(scope, "--clusters=%s", cluster));
+    if (!script->runs && *after) /* not afterok, which waits for ever once a task has failed */
+        ksv_names_add(&words, ksv_format(scope, "--dependency=afterany%s", after));
+    if (strpbrk(folder, "%\\")) /* Slurm reads patterns in the working directory too */
+        ksv_names_add(&words, ksv_log_option(scope, script, folder));
+    ksv_names_add(&words, path);
+    return words.items;
 }
 
 static void submit_scripts(const submission *self, const ksv_script *scripts, size_t count,
                            bool is_dry) {
     ksv_scope *scope = self->scope;
-    const char *folder = ksv_absolute(scope, self->folder);
+    const char *folder = ksv_absolute(scope, self->folder), *cluster = NULL;
     ksv_buffer jobs = ksv_buffer_new(scope), after = ksv_buffer_new(scope);
     for (const ksv_script *script = scripts; script < scripts + count; script++) {
         if (script->tasks == 0)
@@ -102,15 +121,11 @@ static void submit_scripts(const submission *self, const ksv_script *scripts, si
         ksv_publish_text(
             scope, path,
             ksv_script_text(scope, script, &self->site, folder, self->study->catalog.title));
-        const char *words[8] = {"sbatch", "--parsable", "--chdir", folder};
-        /* Not afterok, which waits for ever once a task has failed. */
-        if (!script->runs && after.length)
-            words[4] = ksv_format(scope, "--dependency=afterany%s", after.data);
-        if (strpbrk(folder, "%\\")) /* Slurm reads patterns in the working directory too */
-            words[ksv_name_count(words)] = ksv_log_option(scope, script, folder);
-        words[ksv_name_count(words)] = path;
-        const char *id =
+        const char *const *words = command_for(self, script, path, after.data, cluster);
+        char *rest =
             is_dry ? ksv_format(scope, "%s_ID", script->name) : start_job(self, words, &jobs);
+        const char *id = strsep(&rest, ";");
+        cluster = rest;
         ksv_buffer_print(&after, ":%s", id);
         for (size_t i = 0; is_dry && words[i]; i++)
             printf("%s%c", ksv_shell_word(scope, words[i]), words[i + 1] ? ' ' : '\n');
@@ -143,6 +158,7 @@ static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
     if (is_dry && drops_stale)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "--drop-stale moves stored runs, so it cannot go with --dry-run");
+    ksv_clean_environment(scope);
     require_idle_slurm(scope, self.folder, is_dry);
     const ksv_value *chosen = ksv_setting(&self.site, "blas_core");
     const char *core = chosen->is_set ? chosen->text : ksv_folder_core(scope, self.folder);
@@ -164,6 +180,8 @@ static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
                                    .ranks = 1,
                                    .bytes = ksv_merge_bytes(scope, &self.study->catalog)}};
     ksv_make_folders(scope, ksv_path(scope, self.folder, "slurm/logs"));
+    ksv_folder_clear_work(scope, self.folder,
+                          false); /* so that the missing runs are dealt afresh */
     if (!is_dry)
         unlink(ksv_path(scope, self.folder, KSV_CANCELLED_NAME));
     submit_scripts(&self, scripts, KSV_COUNT_OF(scripts), is_dry);

@@ -4,6 +4,7 @@
 #include "estimator/quality.h"
 #include "estimator/tuning/guess.h"
 #include "estimator/tuning/teaching.h"
+#include "numeric/blas.h"
 
 enum {
     SMALL_TABLE = 1000, /* rows, below which the final choice needs them all */
@@ -60,6 +61,7 @@ static size_t folds_for(const ksv_tuning *tuning, size_t rows) {
 
 void ksv_start_with_choice(ksv_estimator *self, ksv_scope *scope, ksv_samples *train,
                            const ksv_start *how) {
+    ksv_blas_reserve(scope);
     const ksv_samples scaled = *train;
     const ksv_team alone = ksv_team_of_one();
     ksv_tuning tuning = {

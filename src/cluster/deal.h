@@ -1,0 +1,22 @@
+/* The runs that the tasks of an array divide. Tasks start at different times, so the first writes
+ * down which runs were missing, and the others take its word. */
+#ifndef KSV_DEAL_H
+#define KSV_DEAL_H
+
+#include "study/study.h"
+
+typedef struct {
+    const char *folder; /* the study's */
+    const ksv_catalog *catalog;
+    unsigned selection;
+    size_t task, tasks;
+    const bool *missing; /* of the selected runs */
+    bool *dealt;         /* gets those to divide */
+} ksv_deal_request;
+
+/* The missing runs are dealt afresh when the array is started again after most of it had ended. */
+void ksv_join_deal(ksv_scope *scope, ksv_deal_request request);
+/* `job` tells apart jobs that share no work, and is 0 for the tasks of an array. */
+const char *ksv_board_path(ksv_scope *scope, const ksv_deal_request *request, uint64_t job);
+
+#endif
