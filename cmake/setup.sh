@@ -33,6 +33,11 @@ install_python() {
     "$VENV/bin/pip" install --quiet "$@"
 }
 
+install_test_packages() {
+    install_packages libcmocka-dev hdf5-tools git strace time shellcheck gfortran
+    install_python --requirement "$ROOT/tests/requirements.txt"
+}
+
 # build PRESET [CMAKE OPTION]... leaves the folder's path in BUILD.
 build() {
     local preset=$1

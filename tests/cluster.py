@@ -1,12 +1,15 @@
 """A private Slurm, and pairs of hosts, in network namespaces of their own."""
 
 import contextlib
+import json
 import os
 import socket
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+from harness import PROGRAM
 
 CONFIGURATION = """
 ClusterName=test
@@ -69,13 +72,14 @@ class Host:
         self.stack.callback(process.terminate)
         return process
 
-    def run(self, *words, status=0):
+    def run(self, *words, status=0, **options):
         done = subprocess.run(
             [*self.prefix, *map(str, words)],
             env=self.env,
             capture_output=True,
             text=True,
             timeout=300,
+            **options,
         )
         assert done.returncode == status, done.stderr
         return done
@@ -86,7 +90,8 @@ def private_slurm(env):
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))  # short, for the socket
         host, name = Host(stack), socket.gethostname().split(".")[0]
-        host.env |= {**env, "SLURM_CONF": str(folder / "slurm.conf")}
+        host.settings = {**env, "SLURM_CONF": str(folder / "slurm.conf")}
+        host.env |= host.settings
         (folder / "slurm.conf").write_text(CONFIGURATION.format(host=name, folder=folder))
         (folder / "key").write_bytes(os.urandom(128))
         host.run("ip", "address", "add", "127.0.0.2/8", "dev", "lo")
@@ -108,3 +113,39 @@ def private_slurm(env):
         finally:
             host.run("scancel", "--me")
             wait_for(lambda: not host.run("squeue", "-h").stdout)
+
+
+class Submitted:
+    def __init__(self, slurm, lab, study, out=None, program=PROGRAM, within=(), **site):
+        self.slurm, self.out = slurm, out or lab.path()
+        self.words = [
+            program,
+            "submit",
+            lab.study(study),
+            "-o",
+            self.out,
+            "--site",
+            lab.study({"ranks": 3, **site}),
+        ]
+        slurm.run(*within, *self.words)
+        self.ids = wait_for(self.stored_ids)
+
+    def stored_ids(self):
+        path = self.out / "slurm" / "jobs"
+        return path.exists() and path.read_text().split()
+
+    def status(self):
+        return json.loads(self.slurm.run(PROGRAM, "status", self.out, "--json").stdout)
+
+    def logs(self):
+        return "".join(path.read_text() for path in self.out.glob("slurm/logs/*.log"))
+
+    def wait_until_complete(self):
+        self.wait_until_ended()
+        assert self.status()["state"] == "complete", self.logs()
+
+    def wait_until_computing(self):
+        wait_for(lambda: "Computing" in self.logs())
+
+    def wait_until_ended(self):
+        wait_for(lambda: not self.slurm.run("squeue", "-h").stdout)

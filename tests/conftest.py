@@ -1,9 +1,11 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, HASWELL, Lab, kernsieve
+from cluster import private_slurm
+from harness import BUILD, HASWELL, LOCAL_MPI, Lab, kernsieve
 
 sys.path.insert(0, str(BUILD / "python"))
 
@@ -42,3 +44,13 @@ def recorded_blas(require):
     """Stored bits hold for the OpenBLAS that computed them."""
     described = kernsieve("--version", env=HASWELL).stdout
     require("blas_version: 0.3.21\nblas_core: Haswell" in described, "OpenBLAS 0.3.21 on Haswell")
+
+
+@pytest.fixture(scope="module")
+def slurm(require):
+    require(
+        os.geteuid() == 0 and all(map(shutil.which, ["slurmctld", "slurmd", "munged", "ip"])),
+        "root, Slurm, munge and iproute2",
+    )
+    with private_slurm(LOCAL_MPI) as host:
+        yield host

@@ -8,7 +8,6 @@ if [[ -n ${KERNSIEVE_DATA:-} ]]; then
     KERNSIEVE_DATA=$(realpath "$KERNSIEVE_DATA")
 fi
 
-install_packages libcmocka-dev hdf5-tools git strace shellcheck gfortran
-install_python --requirement "$ROOT/tests/requirements.txt"
+install_test_packages
 build "${1:-release}" "${@:2}" "-DPython3_EXECUTABLE=$VENV/bin/python"
 ctest --test-dir "$BUILD" --parallel "$(nproc)" --output-on-failure --no-tests=error

@@ -1,18 +1,14 @@
 """Job scripts, and studies on a real Slurm."""
 
-import contextlib
-import json
-import os
-import shutil
 import subprocess
+import time
 
 import h5py
 import pytest
-from cluster import Host, private_slurm, wait_for
+from cluster import Submitted, wait_for
 from harness import (
     BUILD,
     IS_SANITIZED,
-    LOCAL_MPI,
     PROGRAM,
     ROOT,
     assert_same_bits,
@@ -36,6 +32,16 @@ LONG = {
     "learners": "klms",
 }
 UNENDING = {"problem": {"name": "friedman", "samples": 2000000}, "learners": "klms"}
+UNSAVABLE = """
+class Unsavable:
+    def partial_fit(self, X, y):
+        __import__("time").sleep(0.001 * len(y))
+
+    def predict(self, X):
+        return 0 * X[:, 0]
+
+LEARNERS = {"unsavable": Unsavable}
+"""
 
 
 def test_a_dry_run_needs_no_slurm(lab):
@@ -58,9 +64,15 @@ def test_a_dry_run_needs_no_slurm(lab):
 
 def test_a_run_too_long_for_the_limit_is_warned_of(lab):
     done = kernsieve(
-        "submit", lab.study(UNENDING), "-o", lab.path(), "--dry-run", "--site", lab.study("time: 5")
+        "submit",
+        lab.study(UNENDING),
+        "-o",
+        lab.path(),
+        "--dry-run",
+        "--site",
+        lab.study("{time: 5, max_requeues: 1}"),
     )
-    assert "abandoned" in complaint(done)
+    assert "with every requeue" in complaint(done)
 
 
 @pytest.mark.parametrize(
@@ -88,48 +100,10 @@ def test_a_bad_site_file(lab, site, cause):
     )
 
 
-@pytest.fixture(scope="module")
-def slurm(require):
-    require(
-        os.geteuid() == 0 and all(map(shutil.which, ["slurmctld", "slurmd", "munged", "ip"])),
-        "root, Slurm, munge and iproute2",
-    )
-    with private_slurm(LOCAL_MPI) as host:
-        yield host
-
-
-class Submitted:
-    def __init__(self, slurm, lab, study, out=None, program=PROGRAM, **site):
-        self.slurm, self.out = slurm, out or lab.path()
-        self.words = [
-            program,
-            "submit",
-            lab.study(study),
-            "-o",
-            self.out,
-            "--site",
-            lab.study({"ranks": 3, **site}),
-        ]
-        self.ids = [line.split()[0] for line in slurm.run(*self.words).stdout.splitlines()]
-
-    def status(self):
-        return json.loads(self.slurm.run(PROGRAM, "status", self.out, "--json").stdout)
-
-    def logs(self):
-        return "".join(path.read_text() for path in self.out.glob("slurm/logs/*.log"))
-
-    def wait_until_computing(self):
-        wait_for(lambda: "Computing" in self.logs())
-
-    def wait_until_ended(self):
-        wait_for(lambda: not self.slurm.run("squeue", "-h").stdout)
-
-
 @pytest.mark.parametrize("folder", [HOSTILE, "a\\b %j"], ids=["hostile", "backslash"])
 def test_an_array_and_shards_equal_a_plain_run(slurm, lab, folder):
     job = Submitted(slurm, lab, MIXED, lab.folder / folder, tasks=3, ranks_per_trial=3)
-    job.wait_until_ended()
-    assert job.status()["state"] == "complete", job.logs()
+    job.wait_until_complete()
     assert HOSTILE in job.logs()
     assert not list(lab.folder.rglob("pwned"))
     with h5py.File(job.out / "results.h5") as file:
@@ -143,8 +117,7 @@ def test_plug_ins_of_an_installed_program_under_slurm_and_mpirun(slurm, lab):
     program = lab.folder / "usr" / "bin" / "kernsieve"
     write_twins(lab.folder)
     job = Submitted(slurm, lab, TWINS, program=program, tasks=3)
-    job.wait_until_ended()
-    assert job.status()["state"] == "complete", job.logs()
+    job.wait_until_complete()
     assert_twins(read(job.out))
     slurm.run(*launcher(3), program, "run", lab.study(TWINS), "-o", lab.folder / "ranks")
     assert_same_bits(read(job.out), read(lab.folder / "ranks"))
@@ -177,11 +150,29 @@ def test_time_outs_requeue_a_bounded_number_of_times(slurm, lab):
 
 
 def test_a_time_out_that_saved_nothing_is_not_requeued(slurm, lab):
-    job = Submitted(slurm, lab, UNENDING)
+    (lab.folder / "mine.py").write_text(UNSAVABLE)
+    job = Submitted(slurm, lab, {**UNENDING, "plugins": ["mine.py"], "learners": "unsavable"})
     job.wait_until_computing()
     slurm.run("scancel", "--signal", "USR1", job.ids[0])
     job.wait_until_ended()
-    assert "no run finished" in job.logs()
+    assert "nothing could be saved" in job.logs()
+
+
+def test_a_sharded_run_outlasts_three_slices(slurm, lab):
+    study = {
+        "problem": {"name": "friedman", "samples": 12000 if IS_SANITIZED else 60000},
+        "learners": {"name": "greedy", "max_steps": 1500},
+    }
+    job = Submitted(slurm, lab, study, ranks=2, ranks_per_trial=2)
+    for attempt in (1, 2, 3):
+        wait_for(lambda a=attempt: job.logs().count("Computing") == a)
+        wait_for(lambda a=attempt: job.logs().count("Resuming") == a - 1)
+        time.sleep(0.3)
+        slurm.run("scancel", "--batch", "--signal", "USR1", job.ids[0])
+        wait_for(lambda a=attempt: job.logs().count("and a checkpoint are saved") == a)
+    job.wait_until_complete()
+    assert job.logs().count("Resuming") == 3
+    assert_same_bits(read(job.out), lab.run(study))
 
 
 @pytest.mark.parametrize("by", ["kernsieve", "scancel"])
@@ -194,46 +185,3 @@ def test_a_cancelled_job_stays_cancelled(slurm, lab, by):
     job.wait_until_ended()
     assert job.logs().count("Computing") == 2
     assert job.status()["state"] == "stopped"
-
-
-def test_shards_over_tcp_between_two_hosts(require, lab):
-    require(os.geteuid() == 0 and shutil.which("ip"), "root and iproute2")
-    study, out = lab.study(MIXED), lab.path()
-    with contextlib.ExitStack() as stack:
-        hosts = {"10.77.0.1": Host(stack), "10.77.0.2": Host(stack)}
-        near, far = hosts.values()
-        near.run(
-            "ip", "link", "add", "wire", "type", "veth", "peer", "name", "wire", "netns", far.pid
-        )
-        for address, host in hosts.items():
-            host.run("ip", "address", "add", f"{address}/24", "dev", "wire")
-            host.run("ip", "link", "set", "wire", "up")
-        agent = lab.path()  # stands in for ssh
-        agent.write_text(
-            '#!/bin/sh\nwhile [ "$1" != 10.77.0.2 ]; do shift; done\nshift\n'
-            f'exec {" ".join(far.prefix)} unshare --uts sh -c "hostname far; $*"\n'
-        )
-        agent.chmod(0o755)
-        near.env |= {
-            **LOCAL_MPI,
-            "OMPI_MCA_btl": "self,tcp",
-            "OMPI_MCA_btl_tcp_if_include": "wire",
-            "OMPI_MCA_oob_tcp_if_include": "wire",
-            "OMPI_MCA_plm_rsh_agent": str(agent),
-            "PRTE_MCA_plm_ssh_agent": str(agent),  # the same, in Open MPI 5
-        }
-        near.run(
-            *launcher(3),
-            "--host",
-            "10.77.0.1:1,10.77.0.2:2",
-            PROGRAM,
-            "run",
-            study,
-            "-o",
-            out,
-            "--ranks-per-trial",
-            3,
-        )
-        (link,) = json.loads(far.run("ip", "-json", "-stats", "link", "show", "wire").stdout)
-    assert link["stats64"]["rx"]["packets"] > 3 * 120
-    assert_same_bits(read(out), lab.run(study))

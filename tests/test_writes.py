@@ -1,11 +1,10 @@
 """Whichever write fails, a published file is whole and nothing stored is lost."""
 
-import itertools
 import shutil
-import subprocess
 
 import pytest
-from harness import assert_same_bits, command, environment, kernsieve, read, status
+from harness import assert_same_bits, kernsieve, read, status
+from write_failures import each_failure
 
 STUDY = """
 trials: 2
@@ -13,38 +12,11 @@ problem: {name: friedman, samples: 40, test_samples: 9}
 learners: [{name: greedy, max_steps: 9}, rff_ridge]
 record: {snapshot: true, metrics: [test_mse]}
 """
-CALLS = ["write", "pwrite64", "ftruncate", "fsync", "rename", "mkdir"]
 
 
 @pytest.fixture(autouse=True)
 def _strace(require):
     require(shutil.which("strace"), "strace")
-
-
-def each_failure(lab, prepare, words_for, **options):
-    """Runs a command on a fresh folder with each of its writes failing in turn."""
-    count = 0
-    for call in CALLS:
-        for nth in itertools.count(1):
-            folder, log = lab.path(), lab.folder / "trace"
-            prepare(folder)
-            injection = ["-e", f"trace={call}", "-e", f"inject={call}:error=ENOSPC:when={nth}"]
-            done = subprocess.run(
-                ["strace", "-o", log, *injection, *command(*words_for(folder))],
-                env=environment(env={"ASAN_OPTIONS": "detect_leaks=0"}),  # it cannot be traced
-                capture_output=True,
-                text=True,
-                **options,
-            )
-            if "(INJECTED)" not in log.read_text():
-                break
-            assert done.returncode in (0, 1, 2), (call, nth, done.stderr)
-            assert done.returncode == 0 or "No space left" in done.stderr, (call, nth, done.stderr)
-            assert not list(folder.rglob("*.draft"))
-            count += done.returncode != 0
-            yield folder, done
-            shutil.rmtree(folder, ignore_errors=True)
-    assert count >= 3
 
 
 def test_plans_parts_and_results(lab):

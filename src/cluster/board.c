@@ -49,7 +49,8 @@ void ksv_board_attend(ksv_board *self, size_t task) {
 }
 
 void ksv_board_sign_off(ksv_board *self, size_t task) {
-    mark(self, task);
+    if (self->descriptor >= 0)
+        mark(self, task);
 }
 
 bool ksv_board_is_at_work(const ksv_board *self, size_t task) {
@@ -62,6 +63,8 @@ bool ksv_board_has_signed_off(const ksv_board *self, size_t task) {
 
 bool ksv_board_claim(ksv_board *self, size_t lot) {
     size_t slot = self->tasks + lot;
+    if (self->descriptor < 0) /* nobody else claims, so only our own marks count */
+        return self->seen[slot]++ == 0;
     if (self->seen[slot] != self->first[slot])
         return false;
     bool is_locked = ksv_try_lock(self->descriptor, (long)slot);
@@ -76,7 +79,8 @@ bool ksv_board_claim(ksv_board *self, size_t lot) {
 }
 
 void ksv_board_finish(ksv_board *self, size_t lot) {
-    self->unsaved[self->unsaved_count++] = self->tasks + lot;
+    if (self->descriptor >= 0)
+        self->unsaved[self->unsaved_count++] = self->tasks + lot;
 }
 
 void ksv_board_note_save(ksv_board *self) {

@@ -12,7 +12,7 @@
 
 typedef struct ksv_board ksv_board;
 
-/* With no path, every claim is granted. */
+/* With no path, it is this process's alone. */
 ksv_board *ksv_board_open(ksv_scope *scope, const char *path, size_t tasks, size_t lots);
 
 /* Until the scope ends, the task counts as at work. */

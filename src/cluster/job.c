@@ -26,12 +26,13 @@ typedef struct {
     ksv_schedule of_tasks;
     ksv_board *board;
     size_t team_size;
-    bool has_checkpoints;
+    bool is_folder_new, has_checkpoints;
     ksv_work_done done_so_far;
 } state;
 
-static void find_core(ksv_scope *scope, void *context) {
+static void look_at_folder(ksv_scope *scope, void *context) {
     state *self = context;
+    self->is_folder_new = self->world->rank == 0 && !ksv_exists(self->job->folder);
     const char *core = self->world->rank == 0 ? ksv_folder_core(scope, self->job->folder) : NULL;
     strncpy(self->core, core ? core : ksv_blas_core(), sizeof self->core - 1);
 }
@@ -116,6 +117,27 @@ static void check(ksv_scope *scope, void *context) {
                  self->world->rank);
     divide(scope, self, self->missing); /* which refuses what does not fit in memory */
     (void)ksv_catalog_bytes(scope, &self->study->catalog); /* which refuses too many records */
+}
+
+static void read_together(ksv_scope *scope, void *context) {
+    state *self = context;
+    ksv_world_do(self->world, scope, load, self);
+    ksv_world_broadcast(self->world, self->identity, sizeof self->identity);
+    ksv_world_do(self->world, scope, check, self);
+}
+
+/* The pages of tables may have made the folder. */
+static void read_or_leave_no_trace(ksv_scope *scope, state *self) {
+    const char *folder = self->job->folder;
+    ksv_error error;
+    ksv_status status = ksv_try(scope, read_together, self, &error);
+    if (status == KSV_OK)
+        return;
+    if (self->is_folder_new && !ksv_exists(ksv_path(scope, folder, KSV_PLAN_NAME))) {
+        ksv_folder_clear_work(scope, folder, true);
+        rmdir(folder);
+    }
+    ksv_fail(scope, status, "%s", error.message);
 }
 
 static void stop_when_told(void *context, ksv_scope *scope, double done) {
@@ -267,11 +289,9 @@ void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
         .process_bytes = ksv_world_least(world, ksv_process_memory())};
     self.number = ksv_unique_number(scope);
     ksv_world_broadcast(world, &self.number, sizeof self.number);
-    ksv_world_do(world, scope, find_core, &self);
+    ksv_world_do(world, scope, look_at_folder, &self);
     ksv_world_broadcast(world, self.core, sizeof self.core);
-    ksv_world_do(world, scope, load, &self);
-    ksv_world_broadcast(world, self.identity, sizeof self.identity);
-    ksv_world_do(world, scope, check, &self);
+    read_or_leave_no_trace(scope, &self);
     ksv_world_do(world, scope, claim, &self);
     ksv_world_broadcast(world, self.missing, ksv_run_count(&self.study->catalog));
     ksv_world_broadcast(world, self.dealt, ksv_run_count(&self.study->catalog));

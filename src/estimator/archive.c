@@ -3,6 +3,7 @@
 #include "estimator/tuning/adapt.h"
 #include "numeric/blas.h"
 #include "numeric/cores.h"
+#include "numeric/elementary.h"
 
 #include <inttypes.h>
 
@@ -66,7 +67,7 @@ static void save_provenance(const ksv_estimator *self, const ksv_archive *archiv
         {"kernsieve_version", KSV_VERSION},
         {"commit", KSV_BUILD_COMMIT},
         {"source_digest", KSV_SOURCES},
-        {"numerics_version", KSV_NUMERICS_VERSION_TEXT},
+        {"numerics_version", ksv_numerics_version()},
         {"learner_versions", ksv_versioned_name(archive->scope, &self->learner->type->about)},
         {"blas_version", ksv_blas_version(archive->scope)},
         {"blas_core", ksv_blas_core()}};

@@ -1,38 +1,49 @@
 #include "numeric/elementary.h"
 
+#include "build_info.h"
+
 #include <math.h>
 #include <sleef.h>
 
 #define QUOTE(text) #text
 #define VERSION(major, minor, patch) QUOTE(major) "." QUOTE(minor) "." QUOTE(patch)
 
+/* SLEEF 4 has only functions with FMA, which give other last bits than those without. */
+#if SLEEF_VERSION_MAJOR < 4
+#define SCALAR(name, ulp) Sleef_cinz_##name##d1_##ulp##purec
+#define FAMILY ""
+#else
+#define SCALAR(name, ulp) Sleef_##name##d1_##ulp
+#define FAMILY "-fma"
+#endif
+
 double ksv_log(double x) {
-    return Sleef_cinz_logd1_u10purec(x);
+    return SCALAR(log, u10)(x);
 }
 
 double ksv_exp(double x) {
-    return Sleef_cinz_expd1_u10purec(x);
+    return SCALAR(exp, u10)(x);
 }
 
 double ksv_asinh(double x) {
-    return Sleef_cinz_asinhd1_u10purec(x);
+    return SCALAR(asinh, u10)(x);
 }
 
 double ksv_sin(double x) {
-    return Sleef_cinz_sind1_u35purec(x);
+    return SCALAR(sin, u35)(x);
 }
 
 double ksv_cos(double x) {
-    return Sleef_cinz_cosd1_u35purec(x);
+    return SCALAR(cos, u35)(x);
 }
 
 double ksv_atan2(double y, double x) {
-    return Sleef_cinz_atan2d1_u10purec(y, x);
+    return SCALAR(atan2, u10)(y, x);
 }
 
 /* Box and Muller. */
 double ksv_normal(ksv_random *random) {
-    double radius = sqrt(-2 * Sleef_cinz_logd1_u35purec(ksv_uniform(random)));
+    double radius = sqrt(-2 * SCALAR(log, u35)(ksv_uniform(random)));
     return radius * ksv_cos(2 * KSV_PI * ksv_uniform(random));
 }
 
@@ -40,7 +51,7 @@ double ksv_normal(ksv_random *random) {
 double ksv_normal_quantile(double p) {
     double target = ksv_log(fmax(fmin(p, 1 - p), 1e-300)), x = sqrt(-2 * target);
     for (int i = 0; i < 6; i++) {
-        double tail = Sleef_cinz_erfcd1_u15purec(x / sqrt(2)) / 2;
+        double tail = SCALAR(erfc, u15)(x / sqrt(2)) / 2;
         x += (ksv_log(tail) - target) * tail * sqrt(2 * KSV_PI) * ksv_exp(x * x / 2);
     }
     return p < 0.5 ? -x : x;
@@ -48,4 +59,8 @@ double ksv_normal_quantile(double p) {
 
 const char *ksv_sleef_version(void) {
     return VERSION(SLEEF_VERSION_MAJOR, SLEEF_VERSION_MINOR, SLEEF_VERSION_PATCHLEVEL);
+}
+
+const char *ksv_numerics_version(void) {
+    return KSV_NUMERICS_VERSION_TEXT FAMILY;
 }

@@ -17,5 +17,7 @@ double ksv_normal(ksv_random *random);
 /* The inverse of the standard normal distribution function. */
 double ksv_normal_quantile(double p);
 const char *ksv_sleef_version(void);
+/* Of the data and the scores. */
+const char *ksv_numerics_version(void);
 
 #endif

@@ -40,7 +40,7 @@ const char *ksv_field_default(ksv_field field) {
 ksv_provenance ksv_provenance_here(ksv_scope *scope) {
     const char *job = getenv(getenv("SLURM_ARRAY_JOB_ID") ? "SLURM_ARRAY_JOB_ID" : "SLURM_JOB_ID");
     ksv_provenance here = {{
-        [KSV_NUMERICS_VERSION] = KSV_NUMERICS_VERSION_TEXT,
+        [KSV_NUMERICS_VERSION] = ksv_numerics_version(),
         [KSV_BLAS_VERSION] = ksv_blas_version(scope),
         [KSV_BLAS_CORE] = ksv_blas_core(),
         [KSV_PROGRAM_VERSION] = KSV_VERSION,

@@ -1,0 +1,135 @@
+"""A rank holds only its own rows, and that changes no bit."""
+
+import subprocess
+
+import h5py
+import numpy as np
+import oracles
+import pytest
+from harness import IS_SANITIZED, PROGRAM, assert_same_bits, environment, launcher
+
+SHARDED = [
+    {"name": "greedy", "max_steps": 60, "refit_ridge": ["none", 0.1]},
+    {"name": "rff_ridge", "features": 300},
+    {"name": "relaxed_greedy", "epsilon": 0.3, "max_steps": 40},
+]
+PAGED_BYTES = 16 << 20
+
+
+def assert_same_in_a_team(lab, problem, learners, ranks=3, **record):
+    study = {"problem": problem, "learners": learners, "record": {"snapshot": True, **record}}
+    assert_same_bits(lab.run(study), lab.run(study, "--ranks-per-trial", ranks, ranks=ranks))
+    assert f"teams of {ranks}" in lab.done.stderr
+    assert sorted(path.name for path in lab.out.iterdir()) == [".lock", ".plan.h5", "results.h5"]
+
+
+def write_untidy(path, rows, padding=""):
+    """Numbers with gaps and a wild value, a category, a constant, two targets and a class."""
+    x, y = oracles.wavy(1, rows)
+    x[rows // 2, 0] = 1e9
+    lines = ["a,b,c,kind,same,y,z,class"]
+    for i, ((a, b, c), target) in enumerate(zip(x.tolist(), y.tolist(), strict=True)):
+        cells = [a, "" if i % 97 == 5 else b, c, "uvw"[i % 3], f"7.{padding}", target, target * c]
+        lines.append(",".join(map(str, [*cells, "pqr"[int(abs(target) * 4) % 3]])))
+    path.write_text("\n".join(lines) + "\n")
+    return path.name
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        {"name": "peaks", "samples": 1500},
+        {"name": "mackey_glass", "samples": 1500},
+        {"name": "channel_equalization", "samples": 1500},
+    ],
+    ids=lambda problem: problem["name"],
+)
+def test_generated_problems(lab, problem):
+    assert_same_in_a_team(lab, problem, SHARDED)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"target": "y", "ignore": ["z"]},
+        {"target": "y", "missing": "drop", "scale": "none", "shuffle": False, "ignore": ["a"]},
+        {"targets": ["y", "z"]},
+        {"target": "class"},
+        {"target": "y", "embed": 4, "exogenous": ["c"], "noise_variance": 0.01},
+    ],
+    ids=["plain", "unscaled", "outputs", "classes", "series"],
+)
+def test_tables(lab, settings):
+    problem = {"name": "table", "file": write_untidy(lab.path(".csv"), 2000), **settings}
+    assert_same_in_a_team(lab, problem, SHARDED[:2])
+
+
+def test_a_test_file_and_timed_predictions(lab):
+    files = {key: write_untidy(lab.path(".csv"), 1300) for key in ("file", "test_file")}
+    problem = {"name": "table", "target": "y", **files}
+    assert_same_in_a_team(lab, problem, SHARDED, metrics=["test_mse", "test_seconds"])
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        {"name": "auto", "max_steps": 200},
+        {"name": "greedy", "max_steps": 40, "tune": True},
+        {"name": "greedy", "epsilon": 0.4, "prune": True},
+        {"name": "relaxed", "epsilon": 0.4},
+    ],
+    ids=["auto", "tuned", "pruned", "relaxed"],
+)
+def test_learners_that_look_at_all_rows(lab, learner):
+    x, y = oracles.wavy(2, 1200)
+    problem = lab.table(np.vstack([x, x[:90]]), np.append(y, y[:90] + 0.01), shuffle=True)
+    assert_same_in_a_team(lab, problem | {"scale": "standard"}, learner)
+
+
+def test_a_large_text_table_stays_on_disk(lab):
+    path = lab.path(".csv")
+    problem = {"name": "table", "file": write_untidy(path, 70000, "0" * 150), "target": "y"}
+    assert path.stat().st_size > PAGED_BYTES
+    assert_same_in_a_team(lab, problem, [SHARDED[0] | {"max_steps": 20}, "lms"], ranks=2)
+
+
+def test_a_fault_in_a_large_table_is_named_once(lab):
+    path = lab.path(".csv")
+    write_untidy(path, 70000, "0" * 150)
+    path.write_text(path.read_text() + "1,2,3,u,7,1,1,p,extra,cells\n1,2,3,u,7,1,1,p\n")
+    study = {"problem": {"name": "table", "file": path.name}, "learners": SHARDED[1]}
+    assert lab.refusal(study, ranks=3) == lab.refusal(study)
+
+
+def peak_bytes(lab, study, ranks):
+    """Of the rank that takes the most."""
+    log, lab.out = lab.path(), lab.path()
+    timed = ["time", "--append", "--output", log, "--format", "%M", PROGRAM]
+    words = [*launcher(ranks), *timed, "run", study, "-o", lab.out, "--ranks-per-trial", ranks]
+    subprocess.run(list(map(str, words)), env=environment(ranks), check=True)
+    return 1024 * max(map(int, log.read_text().split()))
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer holds freed memory")
+@pytest.mark.parametrize("source", ["generated", "hdf5"])
+def test_a_rank_holds_its_share(lab, source):
+    rows, inputs = 300_000, 64
+    problem = {"name": "friedman", "samples": rows, "inputs": inputs}
+    if source == "hdf5":
+        with h5py.File(path := lab.path(".h5"), "w") as file:
+            file["rows"] = np.random.default_rng(0).random((rows, inputs + 1))
+        problem = {"name": "table", "file": path.name}
+    study = lab.study({"problem": problem, "learners": {"name": "greedy", "max_steps": 5}})
+    alone = peak_bytes(lab, study, 1)
+    expected = lab.run(study, out=lab.out)
+    assert alone > 2 * 0.75 * 8 * rows * inputs
+    assert peak_bytes(lab, study, 8) < min(0.35 * alone, 0.8 * 8 * rows * inputs)
+    assert_same_bits(expected, lab.run(study, out=lab.out))
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="64 sanitized ranks take too much memory")
+def test_64_ranks(lab):
+    problem = {"name": "friedman", "samples": 20000}
+    study = {"trials": 2, "problem": problem, "learners": [*SHARDED[1:], "rff_klms", "lms"]}
+    study["learners"].append({"name": "greedy", "max_steps": 30, "refit_ridge": 0.1})
+    assert_same_bits(lab.run(study), lab.run(study, "--ranks-per-trial", 64, ranks=64))
