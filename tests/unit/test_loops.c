@@ -19,7 +19,7 @@ static void exponential_is_within_an_ulp_of_sleef(ksv_scope *scope) {
         double *x = uniform_values(scope, 1, COUNT, 0, range), *y = copy_of(scope, x);
         ksv_loops_portable.gaussian(y, COUNT, 1);
         for (size_t i = 0; i < COUNT; i++) {
-            double expected = Sleef_cinz_expd1_u10purec(-x[i]);
+            double expected = Sleef_exp_u10(-x[i]);
             assert_near(y[i], expected, nextafter(expected, 2) - expected);
         }
     }
@@ -34,7 +34,7 @@ static void cosine_agrees_with_sleef(ksv_scope *scope) {
                *y = copy_of(scope, x);
         ksv_loops_portable.cosine(y, COUNT, 1);
         for (size_t i = 0; i < COUNT; i++)
-            assert_near(y[i], Sleef_cinz_cosd1_u10purec(x[i]), 4e-16);
+            assert_near(y[i], Sleef_cos_u10(x[i]), 4e-16);
     }
     double *huge = uniform_values(scope, 3, COUNT, 1e17, 1e200);
     ksv_loops_portable.cosine(huge, COUNT, 1);
