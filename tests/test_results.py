@@ -118,3 +118,13 @@ def test_it_is_never_replaced(lab, path, contents):
     )
     assert str(path.parent) in complaint(done)
     assert path.read_bytes() == before
+
+
+def test_a_sweep_of_sizes_takes_the_room_of_its_values(lab):
+    sizes = list(range(1, 601))
+    problem = {"name": "friedman", "samples": sizes, "test_samples": 5}
+    found = lab.run({"trials": 8, "problem": problem, "learners": "lms", "record": {"every": 600}})
+    assert found["test_mse"].shape == (600, 8, 600)
+    assert (lab.out / "results.h5").stat().st_size < 0.1 * found["test_mse"].nbytes
+    alone = lab.run({"trials": 8, "problem": problem | {"samples": 300}, "learners": "lms"})
+    assert found["test_mse"][299, :, -1].tobytes() == alone["test_mse"][0, :, -1].tobytes()

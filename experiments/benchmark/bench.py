@@ -81,7 +81,7 @@ class Measured:
 def measure(words: Sequence[object], ranks: int = 0, feed: Any = None) -> Measured:
     peaks = FOLDER / "peaks"
     peaks.unlink(missing_ok=True)
-    launcher = ["mpirun", "-n", ranks] if ranks else []
+    launcher = ["mpirun", "--oversubscribe", "-n", ranks] if ranks else []
     command = [*launcher, "time", "--format=%M", "--append", f"--output={peaks}", PROGRAM, *words]
     start = time.perf_counter()
     subprocess.run(

@@ -17,12 +17,14 @@ import answers
 import bench
 import exchange
 import from_python
+import long_runs
 import numpy as np
 import plugins
 import races
 import report_scale
 import tuning
 from bench import CENSUS, CENSUS_GREEDY, FOLDER, OUT, PROGRAM, Measured, Study, row, run, table
+from long_runs import friedman
 
 UNITS = {"ms": 1e-3, "s": 1, "min": 60, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 
@@ -66,10 +68,6 @@ def ranks() -> None:
             run({"problem": CENSUS, "learners": CENSUS_GREEDY}, count, count).peak_bytes / 1e6,
             bound,
         )
-
-
-def friedman(samples: int, learner: Study) -> Study:
-    return {"problem": {"name": "friedman", "samples": samples, "inputs": 16}, "learners": learner}
 
 
 def stream_peak(rows: int, *settings: str) -> float:
@@ -228,6 +226,8 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "exchange": exchange.main,
     "plugins": plugins.main,
     "ranks": ranks,
+    "checkpoints": long_runs.checkpoints,
+    "shares": long_runs.shares,
     "scaling": scaling,
     "saving": saving,
     "files": files,
