@@ -90,3 +90,17 @@ def test_idle_workers_take_over(lab, workers):
         work[line.split()[0]] += float(line.split()[1])
     assert work.total() == pytest.approx(16 * sum(seconds))
     assert max(work.values()) <= 1.3 * work.total() / 4
+
+
+def test_a_dry_run_leaves_the_deal(lab):
+    study, out = lab.study(EVEN), lab.path()
+    kernsieve("run", study, "-o", out, "--task", "1/2")
+    kernsieve("submit", study, "-o", out, "--dry-run")
+    kernsieve("run", study, "-o", out, "--task", "2/2")
+    assert status(out)["state"] == "unmerged"
+
+
+def test_a_task_without_runs_is_ready_to_take_over_a_sharded_one(lab):
+    study = lab.study("{problem: {name: friedman, samples: 50000}, learners: greedy}")
+    said = kernsieve("run", study, "-o", lab.path(), "--task", "2/2", ranks=2).stderr
+    assert "Computing 0 of 1 runs on 2 ranks; pool learners are sharded over teams of 2" in said

@@ -6,7 +6,17 @@ import h5py
 import numpy as np
 import oracles
 import pytest
-from harness import IS_SANITIZED, PROGRAM, assert_same_bits, environment, launcher
+from harness import (
+    IS_SANITIZED,
+    PROGRAM,
+    assert_same_bits,
+    command,
+    complaint,
+    environment,
+    kernsieve,
+    launcher,
+    read,
+)
 
 SHARDED = [
     {"name": "greedy", "max_steps": 60, "refit_ridge": ["none", 0.1]},
@@ -91,6 +101,48 @@ def test_a_large_text_table_stays_on_disk(lab):
     problem = {"name": "table", "file": write_untidy(path, 70000, "0" * 150), "target": "y"}
     assert path.stat().st_size > PAGED_BYTES
     assert_same_in_a_team(lab, problem, [SHARDED[0] | {"max_steps": 20}, "lms"], ranks=2)
+
+
+@pytest.mark.parametrize(("early", "late"), [("1,{}", "3,5"), ("1.{}", "3,5"), ("{}.5", "3,5")])
+def test_the_decimal_mark_of_a_large_table_is_that_of_the_whole(lab, early, late):
+    path, padding = lab.path(".tsv"), "z" * 900
+    cells = [early.format(100 + i % 800) if i < 19990 else late for i in range(20000)]
+    path.write_text(
+        "a\tb\tp\ty\n"
+        + "".join(f"{a}\t{i % 11}\t{padding}\t{i % 50}\n" for i, a in enumerate(cells))
+    )
+    study = lab.study(
+        {"problem": {"name": "table", "file": path.name, "ignore": ["p"]}, "learners": "lms"}
+    )
+    alone, shared = (
+        subprocess.run(
+            command("run", study, "-o", out, ranks=ranks),
+            env=environment(ranks),
+            capture_output=True,
+            text=True,
+        )
+        for out, ranks in [(lab.folder / "alone", 0), (lab.folder / "shared", 2)]
+    )
+    assert alone.returncode == shared.returncode
+    assert alone.stderr.splitlines()[0] == shared.stderr.splitlines()[0]
+    if alone.returncode == 0:
+        assert_same_bits(read(lab.folder / "alone"), read(lab.folder / "shared"))
+
+
+def test_damaged_pages_are_named_and_made_again(lab):
+    problem = {
+        "name": "table",
+        "file": write_untidy(lab.path(".csv"), 70000, "0" * 150),
+        "target": "y",
+    }
+    study, out = lab.study({"trials": 2, "problem": problem, "learners": "lms"}), lab.path()
+    kernsieve("run", study, "-o", out, "--task", "1/2", ranks=2)
+    (pages,) = out.glob(".work/*.pages")
+    with pages.open("r+b") as file:
+        file.seek(4096)
+        file.write(bytes(8))
+    assert pages.name in complaint(kernsieve("run", study, "-o", out, ranks=2, status=1))
+    assert_same_bits(lab.run(study, out=out, ranks=2), lab.run(study))
 
 
 def test_a_fault_in_a_large_table_is_named_once(lab):

@@ -71,7 +71,7 @@ def test_the_launcher_of_another_mpi_is_refused(lab, require):
     [
         ({"memory": "2G"}, ["--mem-per-cpu=2G"]),
         ({"memory": "none"}, []),
-        ({"memory": "2G", "memory_option": "mem"}, ["--mem=6G"]),
+        ({"memory": "2.0G", "memory_option": "mem"}, ["--mem=6G"]),
         ({"sbatch_options": ["--mem=3G"]}, ["--mem=3G"]),
     ],
 )
@@ -129,6 +129,9 @@ def test_jobs_on_another_cluster(lab):
     for line in later:
         assert [word for word in line.split() if "--clusters" in word][-1] == "--clusters=far"
         assert "7;far" not in line
+    (lab.folder / "squeue").write_text("#!/bin/sh\nexit 1\n")
+    done = kernsieve("submit", lab.study(SMALL), "-o", out, env=env, status=1)
+    assert "squeue failed" in complaint(done)
 
 
 def test_the_site_file_wins_over_variables(slurm, lab):

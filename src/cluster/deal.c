@@ -40,8 +40,7 @@ static bool is_spent(ksv_scope *scope, const ksv_deal_request *self) {
     return 2 * ended > self->tasks;
 }
 
-static void join(ksv_scope *scope, void *context) {
-    const ksv_deal_request *self = context;
+static void read_or_deal(ksv_scope *scope, const ksv_deal_request *self) {
     const char *path = path_of(scope, self, "", ".deal");
     size_t runs = ksv_run_count(self->catalog);
     bool holds = ksv_exists(path) && ksv_file_read(ksv_file_open(scope, path, KSV_FAILED), 0,
@@ -56,7 +55,22 @@ static void join(ksv_scope *scope, void *context) {
     ksv_draft_publish(draft, path);
 }
 
+typedef struct {
+    ksv_deal_request request;
+    ksv_scope *scope; /* of the job */
+} joining;
+
+/* The task is seen at work before the next one looks. */
+static void join(ksv_scope *scope, void *context) {
+    const joining *self = context;
+    const ksv_deal_request *request = &self->request;
+    read_or_deal(scope, request);
+    ksv_board_attend(
+        ksv_board_open(self->scope, ksv_board_path(scope, request, 0), request->tasks, 0),
+        request->task);
+}
+
 void ksv_join_deal(ksv_scope *scope, ksv_deal_request request) {
     ksv_do_locked(scope, ksv_format(scope, "%s/" KSV_WORK_NAME "/lock", request.folder), join,
-                  &request);
+                  &(joining){request, scope});
 }

@@ -14,7 +14,8 @@ typedef struct {
     bool *dealt;         /* gets those to divide */
 } ksv_deal_request;
 
-/* The missing runs are dealt afresh when the array is started again after most of it had ended. */
+/* The missing runs are dealt afresh when the array is started again after most of it had ended.
+ * The task counts as at work until the scope ends. */
 void ksv_join_deal(ksv_scope *scope, ksv_deal_request request);
 /* `job` tells apart jobs that share no work, and is 0 for the tasks of an array. */
 const char *ksv_board_path(ksv_scope *scope, const ksv_deal_request *request, uint64_t job);

@@ -78,6 +78,24 @@ static ksv_deal_request deal_of(const state *self) {
                               .dealt = self->dealt};
 }
 
+/* A task with no sharded run of its own may take one over, or have done so before a requeue. */
+static ksv_lots lots_to_plan_for(ksv_scope *scope, const state *self) {
+    ksv_lots lots = ksv_lots_within(scope, self->lots, self->missing);
+    ksv_lot *costliest = NULL;
+    bool has_own = false;
+    for (size_t place = 0; place < self->of_tasks.count; place++) {
+        size_t i = self->of_tasks.order[place];
+        bool is_sharded = ksv_team_size_of(&self->study->configs[lots.items[i].config], 2) > 1;
+        costliest =
+            !costliest && is_sharded && lots.items[i].wanted > 0 ? &lots.items[i] : costliest;
+        lots.items[i].wanted = self->own_lots.items[i].wanted;
+        has_own |= is_sharded && lots.items[i].wanted > 0;
+    }
+    if (costliest && !has_own && self->world->size > 1)
+        costliest->wanted = 1;
+    return lots;
+}
+
 static void divide(ksv_scope *scope, state *self, const bool *dealt) {
     ksv_lots lots = ksv_lots_of(scope, self->study, dealt);
     self->of_tasks = ksv_deal(scope, self->study, lots, deal_of(self).tasks, 1);
@@ -86,8 +104,8 @@ static void divide(ksv_scope *scope, state *self, const bool *dealt) {
     for (size_t i = 0; i < lots.count; i++)
         if (self->of_tasks.owners[i] != self->job->task)
             self->own_lots.items[i].wanted = 0;
-    self->team_size = ksv_choose_team_size(scope, self->study, self->own_lots, &self->resources,
-                                           self->job->ranks_per_trial);
+    self->team_size = ksv_choose_team_size(scope, self->study, lots_to_plan_for(scope, self),
+                                           &self->resources, self->job->ranks_per_trial);
 }
 
 static bool shares_work(const state *self) {
@@ -103,8 +121,6 @@ static void open_board(ksv_scope *scope, void *context) {
         scope,
         shares_work(self) ? ksv_board_path(scope, &deal, deal.tasks > 1 ? 0 : self->number) : NULL,
         deal.tasks, self->lots.count);
-    if (self->world->rank == 0)
-        ksv_board_attend(self->board, deal.task);
 }
 
 static void check(ksv_scope *scope, void *context) {

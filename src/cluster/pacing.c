@@ -17,14 +17,16 @@ void ksv_pacing_begin(ksv_pacing *self) {
     self->bytes_a_second = self->bytes_a_second > 0 ? self->bytes_a_second : BYTES_A_SECOND;
 }
 
-void ksv_pacing_consider(ksv_pacing *self, ksv_checkpoint_store *store, ksv_team *team) {
+bool ksv_pacing_consider(ksv_pacing *self, ksv_checkpoint_store *store, ksv_team *team) {
     double before = ksv_now(), elapsed = before - self->start, bytes = ksv_checkpoint_bytes(store),
            counted = ksv_now();
     double excess = self->spent + counted - before + LATENCY + bytes / self->bytes_a_second -
                     MOST_SHARE * elapsed;
     ksv_team_max(team, &excess, 1);
-    if (excess <= 0 && ksv_checkpoint_write(store) && bytes > ENOUGH_TO_MEASURE)
+    bool is_written = excess <= 0 && ksv_checkpoint_write(store);
+    if (is_written && bytes > ENOUGH_TO_MEASURE)
         self->bytes_a_second = bytes / (ksv_now() - counted);
     self->spent += ksv_now() - before;
     self->next = ksv_now() + (excess <= 0 ? fmin(elapsed, LONGEST_INTERVAL) : elapsed / 2);
+    return is_written;
 }

@@ -69,8 +69,8 @@ static const char *memory_request(ksv_scope *scope, const ksv_script *script,
     if (ksv_integer(site, "memory_option") == 0)
         return ksv_format(scope, "--mem-per-cpu=%s", each);
     char *unit;
-    size_t amount = strtoull(each, &unit, 10);
-    return ksv_format(scope, "--mem=%zu%s", amount * script->ranks, unit);
+    double amount = strtod(each, &unit);
+    return ksv_format(scope, "--mem=%.15g%s", amount * (double)script->ranks, unit);
 }
 
 ksv_names ksv_script_options(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,

@@ -87,7 +87,8 @@ static void look_up(void *context, ksv_scope *scope, double done) {
     bool has_news = ksv_checkpoint_has_news(ksv_checkpoint_in(self->store));
     if (self->done_so_far.stop == KSV_NOT_STOPPED) {
         if (has_news && agreed.is_due != 0)
-            ksv_pacing_consider(&self->pacing, self->store, self->team);
+            self->done_so_far.checkpoints +=
+                ksv_pacing_consider(&self->pacing, self->store, self->team);
         return;
     }
     save(self); /* first, as there may be little time */

@@ -63,8 +63,23 @@ static bool votes_for(ksv_span cell, char mark) {
 }
 
 /* A cell with the losing mark is read as text. */
+bool ksv_notation_poll(ksv_notation *self, ksv_votes *votes, ksv_splitter *rows) {
+    rows->is_lenient = true;
+    while (votes->points + votes->commas < MOST_VOTES && ksv_split_row(rows))
+        for (size_t i = 0; i < ksv_min(rows->filled, rows->width); i++)
+            for (const char *mark = ".,"; *mark; mark++)
+                if (votes_for(rows->cells[i], *mark)) {
+                    ++*(*mark == '.' ? &votes->points : &votes->commas);
+                    self->shown[i] = *mark;
+                }
+    if (votes->points + votes->commas > 0) {
+        self->mark = (char)(votes->commas > votes->points ? ',' : '.');
+        self->is_settled = !votes->points || !votes->commas;
+    }
+    return votes->points + votes->commas < MOST_VOTES;
+}
+
 void ksv_notation_learn(ksv_notation *self, ksv_splitter rows) {
-    size_t points = 0, commas = 0;
     bool has_no_commas = !strchr(rows.at, ',') || (rows.delimiter == ',' && !strchr(rows.at, '"'));
     if (self->is_given || rows.is_arff ||
         (self->mark == '.' && has_no_commas && (self->is_settled || rows.delimiter == ',')))
@@ -72,17 +87,6 @@ void ksv_notation_learn(ksv_notation *self, ksv_splitter rows) {
     self->shown = ksv_grow(rows.scope, self->shown, rows.width, 1);
     rows.scope = ksv_scope_child(rows.scope);
     rows.cells = NULL;
-    rows.is_lenient = true;
-    while (points + commas < MOST_VOTES && ksv_split_row(&rows))
-        for (size_t i = 0; i < ksv_min(rows.filled, rows.width); i++)
-            for (const char *mark = ".,"; *mark; mark++)
-                if (votes_for(rows.cells[i], *mark)) {
-                    ++*(*mark == '.' ? &points : &commas);
-                    self->shown[i] = *mark;
-                }
+    ksv_notation_poll(self, &(ksv_votes){0}, &rows);
     ksv_scope_free(rows.scope);
-    if (points + commas == 0)
-        return;
-    self->mark = (char)(commas > points ? ',' : '.');
-    self->is_settled = !points || !commas;
 }

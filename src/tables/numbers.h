@@ -10,6 +10,13 @@ typedef struct {
     char *shown; /* for each cell of a row, the mark that its column has shown; may be NULL */
 } ksv_notation;
 
+typedef struct {
+    size_t points, commas;
+} ksv_votes;
+
+/* Consumes rows, and goes by their votes with the earlier ones. False once it has enough. `shown`
+ * must have room. */
+bool ksv_notation_poll(ksv_notation *notation, ksv_votes *votes, ksv_splitter *rows);
 /* Takes in what the rows from here on show. */
 void ksv_notation_learn(ksv_notation *notation, ksv_splitter rows);
 /* The other mark groups thousands only on the user's word, or on that of the cell's own column. */

@@ -13,6 +13,8 @@
 
 #include <search.h>
 #include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 enum { LEAST_BYTES = 16 << 20, PAGE_CELLS = 1 << 18, LEAST_PAGE_ROWS = 16, VERSION = 1 };
 #define GAP UINT64_C(0x7ff8000000000000)
@@ -33,6 +35,8 @@ typedef struct {
     ksv_archive archive;
     ksv_names words; /* each once */
     void **tree;
+    uint32_t *sums; /* of each column of each page */
+    size_t sum_count;
 } writer;
 
 typedef struct {
@@ -77,6 +81,18 @@ static void put_texts(const ksv_archive *archive, const char *name, const char *
                 (ksv_entry){.name = name, .type = KSV_TEXTS, .count = count, .values = texts});
 }
 
+static uint32_t sum_of(const uint64_t *cells, size_t height, size_t place) {
+    return (uint32_t)crc32_z(place, (const Bytef *)cells, height * sizeof *cells);
+}
+
+static void write_page(ksv_scope *scope, writer *self, const uint64_t *page, size_t columns) {
+    size_t height = page_rows(columns);
+    self->sums = ksv_grow(scope, self->sums, self->sum_count + columns, sizeof *self->sums);
+    for (size_t k = 0; k < columns; k++, self->sum_count++)
+        self->sums[self->sum_count] = sum_of(page + k * height, height, self->sum_count);
+    ksv_file_write(self->draft, page, height * columns * sizeof *page);
+}
+
 /* The reader's blocks need not end where pages do. */
 static void write_pages(ksv_scope *scope, void *context) {
     writer *self = context;
@@ -97,11 +113,12 @@ static void write_pages(ksv_scope *scope, void *context) {
                 page[k * height + rows % height] = bits_of(self, ksv_cell_at(block, i, k));
             lines[rows++] = ksv_line_of(block, i);
             if (rows % height == 0)
-                ksv_file_write(self->draft, page, height * columns * sizeof *page);
+                write_page(scope, self, page, columns);
         }
         ksv_scope_free(brief);
     }
-    ksv_file_write(self->draft, page, height * columns * sizeof *page);
+    write_page(scope, self, page, columns);
+    ksv_keep_bytes(&self->archive, "sums", self->sums, self->sum_count * sizeof *self->sums);
     ksv_table head = ksv_reader_summary(reader);
     size_t shape[] = {ksv_reader_filled_rows(reader), columns};
     ksv_keep_bytes(&self->archive, "shape", shape, sizeof shape);
@@ -139,16 +156,26 @@ typedef struct {
     uint64_t *cells;
     size_t *ends; /* for each column, the end of the rows in memory */
     const char *const *words;
+    const uint32_t *sums;
 } pager;
+
+static void turn_to(const pager *self, size_t page, size_t column, uint64_t *cells) {
+    size_t place = page * self->paged.table.columns + column, bytes = self->height * sizeof *cells;
+    if (ksv_file_read(self->file, place * bytes, cells, bytes) == bytes &&
+        sum_of(cells, self->height, place) == self->sums[place])
+        return;
+    unlink(self->file->path);
+    ksv_fail(self->file->scope, KSV_FAILED,
+             "%s, a copy of %s, was damaged; the same command makes it again", self->file->path,
+             self->paged.table.source);
+}
 
 static ksv_cell cell_of(const ksv_paged_table *paged, size_t row, size_t column) {
     const pager *self = (const pager *)paged;
-    size_t height = self->height, first = row & ~(height - 1), bytes = height * sizeof(uint64_t);
+    size_t height = self->height, first = row & ~(height - 1);
     uint64_t *cells = self->cells + column * height;
-    if (self->ends[column] != first + height &&
-        ksv_file_read(self->file, (first / height * paged->table.columns + column) * bytes, cells,
-                      bytes) != bytes)
-        ksv_fail(self->file->scope, KSV_FAILED, "%s is cut short; remove it", self->file->path);
+    if (self->ends[column] != first + height)
+        turn_to(self, first / height, column, cells);
     self->ends[column] = first + height;
     ksv_cell cell = {0};
     memcpy(&cell.number, &cells[row - first], sizeof cell.number);
@@ -204,7 +231,8 @@ ksv_table *ksv_table_read_paged(ksv_scope *scope, const char *path, const ksv_re
         .word_count = words.count,
         .cells = ksv_alloc(scope, page_rows(shape[1]) * shape[1], sizeof(uint64_t)),
         .ends = ksv_alloc(scope, shape[1], sizeof(size_t)),
-        .words = words.values};
+        .words = words.values,
+        .sums = ksv_get(&rest, (ksv_entry){.name = "sums", .type = KSV_BYTES}).values};
     ksv_table_finish(scope, &self->paged.table, &self->paged.table, !ksv_is_hdf5(path));
     return &self->paged.table;
 }

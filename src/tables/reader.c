@@ -109,11 +109,38 @@ static bool fetch_from_file(void *file, ksv_buffer *text) {
     return ksv_text_file_read(file, text);
 }
 
+static ksv_reader *open_text(ksv_scope *scope, const char *path, const ksv_reading *reading,
+                             ksv_reading_pace pace) {
+    return ksv_reader_of_text(scope, path, fetch_from_file, ksv_text_file_open(scope, path),
+                              reading, pace);
+}
+
+/* A pass of its own finds the notation that reading the file whole would. */
+static void settle_notation(ksv_reader *self, const char *path) {
+    ksv_notation *notation = &self->dialect.notation;
+    if (self->sparse || notation->is_given || self->dialect.body.is_arff)
+        return;
+    *notation =
+        (ksv_notation){.mark = '.', .shown = ksv_alloc(self->scope, self->dialect.body.width, 1)};
+    ksv_scope *scope = ksv_scope_child(self->scope);
+    ksv_reader *scout = open_text(scope, path, &self->reading, KSV_IN_BLOCKS);
+    ksv_votes votes = {0};
+    while (ksv_notation_poll(notation, &votes, &scout->dialect.body) &&
+           !ksv_window_is_last(&scout->window))
+        slide(scout, BLOCK_BYTES);
+    ksv_scope_free(scope);
+    self->dialect.watches_mark = false;
+    self->head = ksv_dialect_head(self->scope, &self->dialect);
+}
+
 ksv_reader *ksv_reader_open(ksv_scope *scope, const char *path, const ksv_reading *reading,
                             ksv_reading_pace pace) {
-    if (!ksv_is_hdf5(path))
-        return ksv_reader_of_text(scope, path, fetch_from_file, ksv_text_file_open(scope, path),
-                                  reading, pace);
+    if (!ksv_is_hdf5(path)) {
+        ksv_reader *text = open_text(scope, path, reading, pace);
+        if (pace == KSV_FOR_PAGES)
+            settle_notation(text, path);
+        return text;
+    }
     ksv_reader *self = new_reader(scope, reading, pace);
     self->arrays = ksv_hdf5_table_open(ksv_scope_child(scope), path, reading->dataset);
     self->head = *ksv_hdf5_table_head(self->arrays);
@@ -127,7 +154,7 @@ static bool refill(ksv_reader *self) {
     if (self->has_ended)
         return false;
     slide(self, self->pace == KSV_LIVE_ROWS ? 0 : BLOCK_BYTES);
-    if (!self->sparse)
+    if (!self->sparse && self->pace != KSV_FOR_PAGES)
         ksv_notation_learn(&self->dialect.notation, self->dialect.body);
     return true;
 }

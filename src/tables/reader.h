@@ -10,7 +10,7 @@ typedef struct ksv_reader ksv_reader;
 typedef enum {
     KSV_WHOLE,     /* for one call, which leaves out empty rows at either end */
     KSV_IN_BLOCKS, /* in flat memory */
-    KSV_FOR_PAGES, /* likewise, but without empty rows at the start */
+    KSV_FOR_PAGES, /* likewise, but with the cells of KSV_WHOLE, and any empty rows at the end */
     KSV_LIVE_ROWS  /* delimited text, with no look ahead past the first row of data */
 } ksv_reading_pace;
 

@@ -142,6 +142,11 @@ static void require_idle_slurm(ksv_scope *scope, const char *folder, bool is_dry
                  "there is no sbatch on this machine; submit from a login node, see the scripts "
                  "with --dry-run, or use `kernsieve run`");
     const char *trouble, *jobs = ksv_queued_jobs(scope, folder, &trouble);
+    if (!jobs && !is_dry)
+        ksv_fail(scope, KSV_FAILED,
+                 "%s, so the earlier jobs may still be there; try again or, if they have ended, "
+                 "remove %s",
+                 trouble, ksv_path(scope, folder, KSV_JOBS_NAME));
     if (jobs && *jobs)
         ksv_fail(
             scope, KSV_BAD_INPUT,
@@ -180,8 +185,9 @@ static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
                                    .ranks = 1,
                                    .bytes = ksv_merge_bytes(scope, &self.study->catalog)}};
     ksv_make_folders(scope, ksv_path(scope, self.folder, "slurm/logs"));
-    ksv_folder_clear_work(scope, self.folder,
-                          false); /* so that the missing runs are dealt afresh */
+    if (!is_dry)
+        ksv_folder_clear_work(scope, self.folder,
+                              false); /* so that the missing runs are dealt afresh */
     if (!is_dry)
         unlink(ksv_path(scope, self.folder, KSV_CANCELLED_NAME));
     submit_scripts(&self, scripts, KSV_COUNT_OF(scripts), is_dry);
