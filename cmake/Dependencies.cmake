@@ -16,7 +16,7 @@ if(PKG_CONFIG_FOUND)
 endif()
 if(NOT OPENBLAS_FOUND) # Fedora and its kin ship no openblas.pc
     find_path(OPENBLAS_HEADERS openblas_config.h PATH_SUFFIXES openblas openblas-pthread)
-    find_library(OPENBLAS_LIBRARY openblas PATH_SUFFIXES openblas-pthread)
+    find_library(OPENBLAS_LIBRARY NAMES openblasp openblas PATH_SUFFIXES openblas-pthread)
     if(OPENBLAS_HEADERS AND OPENBLAS_LIBRARY)
         set(OPENBLAS_FOUND TRUE)
         set(OPENBLAS_INCLUDE_DIRS ${OPENBLAS_HEADERS})

@@ -54,7 +54,7 @@ foreach(kind IN ITEMS static shared)
     target_include_directories(kernsieve_${kind} INTERFACE
         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-    target_link_libraries(kernsieve_${kind} PRIVATE ${KERNSIEVE_LIBRARIES} m)
+    target_link_libraries(kernsieve_${kind} PRIVATE ${KERNSIEVE_LIBRARIES} m pthread)
 endforeach()
 
 if(NOT KERNSIEVE_PROGRAM)

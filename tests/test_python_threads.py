@@ -45,3 +45,13 @@ def test_threads_share_a_model_and_leave_blas_alone():
         list(pool.map(use, range(1, 1201, 300)))
     assert model.size_ == 1201
     assert threadpool_info() == before
+
+
+def test_n_jobs_changes_no_bit_and_leaves_no_thread():
+    before = len(os.listdir("/proc/self/task"))
+    models = [Regressor("greedy", max_steps=99, n_jobs=count) for count in (1, 3, -1, None)]
+    answers = {model.fit(X[:20000], Y[:20000]).predict(X[:5000]).tobytes() for model in models}
+    assert len(answers) == 1
+    assert len(os.listdir("/proc/self/task")) <= before
+    with pytest.raises(ValueError, match="n_jobs"):
+        Regressor(n_jobs=0).fit(X[:9], Y[:9])

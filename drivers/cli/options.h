@@ -44,6 +44,11 @@ struct ksv_command {
         .name = "drop-stale",                                                                      \
         .help = "set aside the stored runs that are stale or that the study no longer lists"       \
     }
+#define KSV_THREADS_OPTION                                                                         \
+    {                                                                                              \
+        .name = "threads", .value = "N",                                                           \
+        .help = "use N threads (default: OMP_NUM_THREADS, or else every processor)"                \
+    }
 #define KSV_FOLDER_OPTION                                                                          \
     {                                                                                              \
         .name = "output", .letter = 'o', .value = "DIR", .help = "the study's folder",             \

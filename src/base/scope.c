@@ -28,7 +28,8 @@ typedef struct {
 struct ksv_scope {
     header ring;
     ksv_scope *root;
-    handler *handler; /* kept by the root */
+    handler *handler; /* kept by the root, as is the crew */
+    void *crew;
     const char *place;
 };
 
@@ -67,6 +68,10 @@ void ksv_scope_free(ksv_scope *scope) {
 
 void ksv_scope_place(ksv_scope *scope, const char *place) {
     scope->place = place;
+}
+
+void **ksv_scope_crew(ksv_scope *scope) {
+    return &scope->root->crew;
 }
 
 ksv_status ksv_try(ksv_scope *scope, ksv_work *work, void *context, ksv_error *error) {

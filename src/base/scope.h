@@ -20,6 +20,8 @@ ksv_scope *ksv_scope_child(ksv_scope *parent);
 void ksv_scope_free(ksv_scope *scope);
 /* Failures raised on this scope begin with `place`, such as "study.yaml:4". NULL clears it. */
 void ksv_scope_place(ksv_scope *scope, const char *place);
+/* A place that all scopes of one root share, for numeric/threads.h. */
+void **ksv_scope_crew(ksv_scope *scope);
 
 ksv_status ksv_try(ksv_scope *scope, ksv_work *work, void *context, ksv_error *error);
 _Noreturn void ksv_fail(ksv_scope *scope, ksv_status status, const char *format, ...) KSV_PRINTF(3);

@@ -67,6 +67,7 @@ static void renew(ksv_scope *brief, void *context) {
         ksv_fail(brief, KSV_BAD_INPUT,
                  "this model's file does not hold the settings that prepared its table, so it "
                  "cannot be fitted afresh; make a new estimator");
+    ksv_allow_threads(brief, fresh->request.helpers + 1);
     fresh->scope = ksv_scope_child(fresh->request.root);
     fresh->setup = ksv_setup_read(fresh->scope, fresh->request.given, fresh->request.inputs == 0);
     self->fill(fresh, brief, self->context);

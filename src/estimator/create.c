@@ -48,6 +48,10 @@ void ksv_limit_time(ksv_estimator *estimator, double seconds) {
     estimator->request.most_seconds = seconds;
 }
 
+void ksv_use_threads(ksv_estimator *estimator, size_t count) {
+    estimator->request.helpers = count - 1;
+}
+
 void ksv_on_progress(ksv_estimator *estimator, ksv_callback *callback, void *context) {
     estimator->request.callback = callback;
     estimator->request.context = context;

@@ -22,7 +22,8 @@ typedef struct {
     size_t inputs;            /* of a matrix; 0 in an estimator for tables */
     ksv_callback *callback;
     void *context;
-    double most_seconds; /* for a fit; 0 means no limit */
+    _Atomic size_t helpers; /* threads beside the caller's; SIZE_MAX takes what there is */
+    double most_seconds;    /* for a fit; 0 means no limit */
 } ksv_request;
 
 /* Over rows that were predicted before they were learnt, if at all. */

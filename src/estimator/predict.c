@@ -181,6 +181,7 @@ static void answer_all(ksv_scope *scope, void *context) {
         answer_untrained(scope, self);
         return;
     }
+    ksv_allow_threads(scope, self->estimator->request.helpers + 1);
     answer(scope, self, encode(scope, self), row_count(self));
     if (self->table && self->estimator->encoding->targets->offset > 0)
         forecast_gaps(scope, self);
@@ -228,6 +229,7 @@ static void suggest(ksv_scope *scope, void *context) {
     const ksv_estimator *estimator = self->estimator;
     if ((!self->table && !self->matrix) || !self->picks)
         ksv_fail(scope, KSV_BAD_INPUT, "there are no candidates, or no room for the picks");
+    ksv_allow_threads(scope, estimator->request.helpers + 1);
     ksv_encoded rows = encode(scope, self);
     ksv_require_terms(scope, estimator->learner->type, "suggest runs");
     const ksv_model *model = ksv_part_of(&estimator->learner->model, 0);

@@ -31,6 +31,13 @@ ksv_features *ksv_features_linear(ksv_scope *scope, size_t inputs) {
     return features;
 }
 
+ksv_features ksv_features_borrow(ksv_scope *scope, const ksv_features *features, size_t rows) {
+    ksv_features own = *features;
+    own.scope = scope;
+    own.extended = ksv_alloc(scope, rows * (features->inputs + 1), sizeof(double));
+    return own;
+}
+
 /* With a 1 after each row, one dgemm gives ωᵀx + b. */
 static void extend(const ksv_features *features, const ksv_samples *rows) {
     for (size_t i = 0; i < rows->count; i++) {

@@ -29,5 +29,7 @@ void ksv_features_by_row(const ksv_features *features, const ksv_samples *rows, 
 /* out[feature − first][row] for at most a tile of rows, padded to whole panels. */
 void ksv_features_by_feature(const ksv_features *features, const ksv_samples *rows, size_t first,
                              size_t count, double *out);
+/* The same map with working room of its own, for so many rows at once. */
+ksv_features ksv_features_borrow(ksv_scope *scope, const ksv_features *features, size_t rows);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "kernels/points.h"
 #include "numeric/loops.h"
+#include "numeric/threads.h"
 
 /* A power function P² of at most this many times the diagonal is rounding error. */
 #define KSV_POWER_FLOOR 1e-13
@@ -73,5 +74,10 @@ void ksv_differentiate_panel(const ksv_kernel *kernel, const ksv_samples *sample
 /* The factor s is a function of a chi-squared variable with this many degrees of freedom. */
 size_t ksv_kernel_mixing_degrees(const ksv_kernel *kernel);
 double ksv_kernel_mixing_factor(const ksv_kernel *kernel, double chi_squared);
+
+/* For a chore: one kernel value takes as long as so many flops of a product. */
+static inline double ksv_kernel_flops(size_t inputs) {
+    return 60 + 4 * (double)inputs;
+}
 
 #endif

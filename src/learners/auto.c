@@ -184,14 +184,16 @@ static void learn_outer_rows(ksv_learner *learner) {
     self->is_in_outer_rows = true;
     while (tour.turn < tour.turns && !ksv_has_passed(learner->observer.deadline)) {
         ksv_scope *brief = ksv_scope_child(scope);
-        ksv_shard tile = ksv_tour_take(&tour);
-        ksv_samples block = with_targets(
-            learner, ksv_fetch_rows(brief, learner->train, rows + tile.first, tile.count),
-            rows + tile.first);
-        ksv_least_squares_add_tile(self->squares, &block, &centres);
+        size_t turns, count = 0;
+        const ksv_shard *tiles = ksv_tour_take_some(brief, &tour, TILES_BETWEEN_REPORTS, &turns);
+        ksv_samples *blocks = ksv_alloc(brief, turns, sizeof *blocks);
+        for (const ksv_shard *tile = tiles; tile<tiles + turns; count += tile++->count> 0)
+            blocks[count] = with_targets(
+                learner, ksv_fetch_rows(brief, learner->train, rows + tile->first, tile->count),
+                rows + tile->first);
+        ksv_least_squares_add_tiles(self->squares, blocks, count, &centres);
         ksv_scope_free(brief);
-        if (tour.turn % TILES_BETWEEN_REPORTS == 0)
-            ksv_learner_report(learner, (double)tour.turn / (double)tour.turns);
+        ksv_learner_report(learner, (double)tour.turn / (double)tour.turns);
     }
     learner->is_hurried |= tour.turn < tour.turns;
     self->is_in_outer_rows = false;

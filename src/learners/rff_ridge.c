@@ -4,6 +4,8 @@
 #include "solvers/normal.h"
 #include "solvers/tour.h"
 
+#include <pthread.h>
+
 enum { TILES_BETWEEN_REPORTS = 16 };
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
@@ -19,26 +21,42 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
                       .terms = d};
 }
 
-/* Adds a tile's part of ΨᵀΨ, and as a further column its part of Ψᵀy. */
-static void add_tile(const ksv_model *model, const ksv_samples *rows, const double *scales,
-                     double *psi, double *parts, int64_t *sums) {
-    size_t size = model->count, step = ksv_padded(size);
-    ksv_features_by_row(model->features, rows, psi);
-    ksv_outer_product(model->scope, parts, size, rows->count, psi, step);
-    ksv_matrix_product(model->scope, parts + size * step, step, size, 1, rows->count,
-                       (ksv_operand){.values = psi, .step = step},
-                       (ksv_operand){.values = rows->y, .step = rows->count});
-    for (size_t k = 0; k <= size; k++) {
-        size_t top = k < size ? k : 0;
-        ksv_fixed_add(sums + k * step + top, parts + k * step + top, scales, scales[k], size - top);
-    }
-}
-
 typedef struct {
+    const ksv_learner *learner;
+    const double *scales;
     ksv_tour tour;
+    const ksv_shard *tiles; /* in hand */
     int64_t *sums;
     size_t count;
+    pthread_mutex_t lock; /* of the sums */
 } summing;
+
+/* Adds each tile's part of ΨᵀΨ, and as a further column its part of Ψᵀy. */
+static void add_tiles(ksv_scope *scope, void *context, size_t first, size_t end) {
+    summing *self = context;
+    const ksv_model *model = &self->learner->model;
+    size_t size = model->count, step = ksv_padded(size);
+    ksv_features features = ksv_features_borrow(scope, model->features, KSV_TILE);
+    double *psi = ksv_alloc(scope, KSV_TILE * step, sizeof *psi),
+           *parts = ksv_alloc(scope, self->count, sizeof *parts);
+    for (const ksv_shard *tile = self->tiles + first; tile < self->tiles + end; tile++) {
+        if (tile->count == 0)
+            continue;
+        ksv_samples rows = ksv_slice(self->learner->train, tile->first, tile->count);
+        ksv_features_by_row(&features, &rows, psi);
+        ksv_outer_product(scope, parts, size, rows.count, psi, step);
+        ksv_matrix_product(scope, parts + size * step, step, size, 1, rows.count,
+                           (ksv_operand){.values = psi, .step = step},
+                           (ksv_operand){.values = rows.y, .step = rows.count});
+        pthread_mutex_lock(&self->lock);
+        for (size_t k = 0; k <= size; k++) {
+            size_t top = k < size ? k : 0;
+            ksv_fixed_add(self->sums + k * step + top, parts + k * step + top, self->scales,
+                          self->scales[k], size - top);
+        }
+        pthread_mutex_unlock(&self->lock);
+    }
+}
 
 static void keep(void *context, ksv_archive *archive) {
     summing *self = context;
@@ -51,27 +69,29 @@ static void step(ksv_learner *learner) {
     const ksv_samples *train = learner->train;
     ksv_scope *scope = ksv_scope_child(learner->scope);
     size_t size = model->count, length = ksv_padded(size);
-    double *scales = ksv_alloc(scope, size + 1, sizeof *scales),
-           *psi = ksv_alloc(scope, KSV_TILE * length, sizeof *psi);
-    double *parts = ksv_alloc(scope, (size + 1) * length, sizeof *parts);
+    double *scales = ksv_alloc(scope, size + 1, sizeof *scales);
     int64_t *sums = ksv_alloc(scope, (size + 1) * length, sizeof *sums);
     for (size_t k = 0; k < size; k++)
         scales[k] = ksv_fixed_scale(2 * (double)train->count / (double)size); /* ψ² ≤ 2/D */
     scales[size] = ksv_fixed_scale_of(train->y, train->count);
 
-    summing self = {.tour = ksv_tour_new(scope, learner->team, train->count),
+    summing self = {.learner = learner,
+                    .scales = scales,
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .tour = ksv_tour_new(scope, learner->team, train->count),
                     .sums = sums,
                     .count = (size + 1) * length};
     ksv_keep_loop(learner->observer.checkpoint, scope, "tiles", keep, &self);
     for (ksv_tour *tour = &self.tour; tour->turn < tour->turns;) {
-        ksv_shard tile = ksv_tour_take(tour);
-        ksv_samples rows = ksv_slice(train, tile.first, tile.count);
-        if (rows.count > 0)
-            add_tile(model, &rows, scales, psi, parts, sums);
-        if (tour->turn % TILES_BETWEEN_REPORTS == 0)
-            ksv_learner_report(learner, (double)tour->turn / (double)tour->turns);
+        ksv_chore chore = {.task = add_tiles,
+                           .context = &self,
+                           .flops = (double)(KSV_TILE * self.count),
+                           .bytes = (double)((self.count + KSV_TILE * length) * sizeof(double))};
+        self.tiles = ksv_tour_take_some(scope, tour, TILES_BETWEEN_REPORTS, &chore.items);
+        ksv_share_out(scope, chore);
+        ksv_release((void *)self.tiles);
+        ksv_learner_report(learner, (double)tour->turn / (double)tour->turns);
     }
-    ksv_release(parts);
     ksv_team_add(learner->team, sums, (size + 1) * length);
 
     ksv_triangle factor = {.scope = scope};

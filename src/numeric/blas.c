@@ -23,6 +23,15 @@ int ksv_blas_swap_threads(int count) {
     return earlier;
 }
 
+bool ksv_blas_allows_threads(void) {
+    return openblas_get_parallel() != OPENBLAS_SEQUENTIAL;
+}
+
+void ksv_blas_enter_thread(void) {
+    if (openblas_get_parallel() == OPENBLAS_OPENMP)
+        openblas_set_num_threads(1);
+}
+
 void ksv_blas_reserve(ksv_scope *scope) {
     const size_t buffer_bytes = (size_t)129 << 20;
     static atomic_bool is_reserved;

@@ -3,6 +3,7 @@
 #include "base/sharding.h"
 #include "numeric/blas.h"
 #include "numeric/elementary.h"
+#include "numeric/threads.h"
 
 ksv_geometry *ksv_geometry_new(ksv_scope *scope, size_t inputs, size_t outputs) {
     ksv_geometry *geometry = ksv_alloc(scope, 1, sizeof *geometry);
@@ -63,6 +64,19 @@ static void map_row(const ksv_geometry *geometry, const double *x, double *room,
         trend[k] = geometry->constants[k] + ksv_dot(geometry->slopes + k * inputs, u, inputs);
 }
 
+typedef struct {
+    const ksv_geometry *geometry;
+    ksv_samples from, to;
+} mapping;
+
+static void map_rows(ksv_scope *scope, void *context, size_t first, size_t end) {
+    const mapping *self = context;
+    double *room = ksv_alloc(scope, 2 * self->from.inputs, sizeof *room);
+    for (size_t i = first; i < end; i++)
+        map_row(self->geometry, ksv_row(&self->from, i), room, ksv_row(&self->to, i),
+                self->to.trend + i * self->geometry->outputs);
+}
+
 ksv_samples ksv_geometry_apply(ksv_scope *scope, const ksv_geometry *geometry,
                                const ksv_samples *rows) {
     size_t inputs = rows->inputs, outputs = geometry->outputs;
@@ -72,9 +86,15 @@ ksv_samples ksv_geometry_apply(ksv_scope *scope, const ksv_geometry *geometry,
     mapped.trend = ksv_alloc(scope, rows->count, outputs * sizeof(double));
     if (rows->functionals)
         mapped.y = ksv_alloc(scope, rows->count, outputs * sizeof(double));
-    double *room = ksv_alloc(scope, 2 * inputs, sizeof *room);
-    for (size_t i = held.first; i < held.first + held.count; i++)
-        map_row(geometry, ksv_row(rows, i), room, ksv_row(&mapped, i), mapped.trend + i * outputs);
+    const double a_warp = 500; /* flops */
+    ksv_samples own = ksv_held_rows(rows), to = own;
+    to.x = mapped.x;
+    to.trend = mapped.trend + held.first * outputs;
+    ksv_share_out(scope,
+                  (ksv_chore){.task = map_rows,
+                              .context = &(mapping){.geometry = geometry, .from = own, .to = to},
+                              .items = held.count,
+                              .flops = a_warp * (double)inputs});
     ksv_share_values(rows, mapped.trend, outputs);
     for (size_t i = 0; i < rows->count && rows->functionals; i++) {
         double *trend = mapped.trend + i * outputs;
@@ -89,7 +109,6 @@ ksv_samples ksv_geometry_apply(ksv_scope *scope, const ksv_geometry *geometry,
                                      geometry->stretches[functional - 1];
         }
     }
-    ksv_release(room);
     return mapped;
 }
 

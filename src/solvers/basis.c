@@ -144,21 +144,47 @@ void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const d
     }
 }
 
-void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick, double *column,
-                   size_t depth, const double *entries) {
-    double pivot = sqrt(pick->power), coefficient = pick->residual / pivot;
-    ksv_basis_reserve(basis, basis->columns + 1);
-    for (size_t i = 0; i < basis->padded; i += KSV_PANEL) {
+typedef struct {
+    ksv_basis *basis;
+    const ksv_pick *pick;
+    double *column;
+    size_t depth;
+    const double *entries;
+} addition;
+
+static void add_to_tiles(ksv_scope *scope, void *context, size_t first, size_t end) {
+    (void)scope;
+    const addition *self = context;
+    const ksv_basis *basis = self->basis;
+    double pivot = sqrt(self->pick->power), coefficient = self->pick->residual / pivot;
+    for (size_t i = first * KSV_TILE; i < ksv_min(end * KSV_TILE, basis->padded); i += KSV_PANEL) {
         if (i % KSV_TILE == 0)
-            ksv_basis_combine(basis, i, depth, entries, 0, 1, column + i);
+            ksv_basis_combine(basis, i, self->depth, self->entries, 0, 1, self->column + i);
         basis->loops->eliminate(ksv_basis_at(basis, i, basis->columns), basis->residual + i,
-                                basis->power + i, column + i, pivot, coefficient);
+                                basis->power + i, self->column + i, pivot, coefficient);
         if (basis->outputs > 1)
             basis->loops->deflate(ksv_basis_residual(basis, i, 0),
                                   ksv_basis_at(basis, i, basis->columns), basis->picked,
                                   basis->weights, basis->outputs, basis->residual + i,
                                   basis->largest + i);
     }
+}
+
+void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick, double *column,
+                   size_t depth, const double *entries) {
+    const size_t row_vectors = 4;
+    ksv_basis_reserve(basis, basis->columns + 1);
+    ksv_share_out(basis->scope,
+                  (ksv_chore){.task = add_to_tiles,
+                              .context = &(addition){.basis = basis,
+                                                     .pick = pick,
+                                                     .column = column,
+                                                     .depth = depth,
+                                                     .entries = entries},
+                              .items = ksv_ceil_div(basis->padded, KSV_TILE),
+                              .flops = KSV_FLOPS_A_READ *
+                                       (double)(KSV_TILE * (basis->columns - depth +
+                                                            basis->outputs + row_vectors))});
     if (pick->rank == team->rank)
         basis->floor[pick->index] = INFINITY;
     basis->columns++;

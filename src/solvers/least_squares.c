@@ -3,6 +3,8 @@
 #include "numeric/blas.h"
 #include "solvers/normal.h"
 
+#include <pthread.h>
+
 #define BLOCK ((size_t)128)
 enum { MOST_PARTS = 3 };
 
@@ -14,7 +16,7 @@ struct ksv_least_squares {
      * stand for the outputs. */
     int64_t **sums;
     double *scales, *target_scales;
-    double *tile, *products; /* [column][row]; a tile's part of a block's sums */
+    pthread_mutex_t lock; /* of the sums */
     ksv_triangle factor;
     double ridge, *moments;
 };
@@ -29,8 +31,7 @@ ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, size_t rows,
                             .sums = ksv_alloc(scope, ksv_ceil_div(most, BLOCK), sizeof(int64_t *)),
                             .scales = ksv_alloc(scope, most, sizeof(double)),
                             .target_scales = ksv_alloc(scope, outputs, sizeof(double)),
-                            .tile = ksv_alloc(scope, most * KSV_TILE, sizeof(double)),
-                            .products = ksv_alloc(scope, (most + outputs) * BLOCK, sizeof(double)),
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
                             .factor = {.scope = scope},
                             .moments = ksv_alloc(scope, most, outputs * sizeof(double))};
     for (size_t k = 0; k < outputs; k++)
@@ -40,42 +41,94 @@ ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, size_t rows,
     return self;
 }
 
-/* Adds the rows in `tile` to the sums of the blocks from column `first` on. */
-static void add_products(ksv_least_squares *self, size_t rows, const double *y, size_t first) {
-    ksv_scope *scope = self->newton->scope;
+/* Tiles to add to the sums of the blocks from `first_column` on. */
+typedef struct {
+    ksv_least_squares *squares;
+    size_t first_column;
+    size_t first_row, end_row;          /* of the basis */
+    const ksv_samples *tiles, *centres; /* or else of other rows */
+} intake;
+
+/* `tile` is [column][row]. */
+static void add_products(ksv_scope *scope, const intake *job, const double *tile, size_t rows,
+                         const double *y, double *products) {
+    ksv_least_squares *self = job->squares;
     size_t outputs = self->newton->basis.outputs;
-    for (; first < self->columns; first += BLOCK) {
+    for (size_t first = job->first_column; first < self->columns; first += BLOCK) {
         size_t end = ksv_min(first + BLOCK, self->columns);
         ksv_operand block = {
-            .values = self->tile + first * KSV_TILE, .step = KSV_TILE, .is_transposed = true};
-        ksv_matrix_product(scope, self->products, BLOCK, end - first, end, rows, block,
-                           (ksv_operand){.values = self->tile, .step = KSV_TILE});
-        ksv_matrix_product(scope, self->products + end * BLOCK, BLOCK, end - first, outputs, rows,
-                           block,
+            .values = tile + first * KSV_TILE, .step = KSV_TILE, .is_transposed = true};
+        ksv_matrix_product(scope, products, BLOCK, end - first, end, rows, block,
+                           (ksv_operand){.values = tile, .step = KSV_TILE});
+        ksv_matrix_product(scope, products + end * BLOCK, BLOCK, end - first, outputs, rows, block,
                            (ksv_operand){.values = y, .step = outputs, .is_transposed = true});
+        pthread_mutex_lock(&self->lock);
         for (size_t k = 0; k < end + outputs; k++)
-            ksv_fixed_add(self->sums[first / BLOCK] + k * BLOCK, self->products + k * BLOCK,
+            ksv_fixed_add(self->sums[first / BLOCK] + k * BLOCK, products + k * BLOCK,
                           self->scales + first,
                           k < end ? self->scales[k] : self->target_scales[k - end], end - first);
+        pthread_mutex_unlock(&self->lock);
     }
 }
 
-/* Of those rows that this member holds, tile by tile. */
-static void add_part(ksv_least_squares *self, size_t part, size_t first_column) {
-    const ksv_basis *basis = &self->newton->basis;
-    ksv_shard shard = ksv_team_shard(self->newton->team, self->newton->train->count);
-    size_t end = ksv_min(self->ends[part], shard.first + shard.count);
-    for (size_t row = ksv_max(part ? self->ends[part - 1] : 0, shard.first), next; row < end;
-         row = next) {
-        next = ksv_min(end, (row / KSV_TILE + 1) * KSV_TILE);
-        for (size_t from = row, to; from < next; from = to) {
-            to = ksv_min(next, (from / KSV_PANEL + 1) * KSV_PANEL);
-            for (size_t k = 0; k < self->columns; k++)
-                memcpy(self->tile + k * KSV_TILE + from - row,
-                       ksv_basis_at(basis, from - shard.first, k), (to - from) * sizeof(double));
-        }
-        add_products(self, next - row, ksv_targets(self->newton->train, row), first_column);
+static ksv_samples copy_tile(const intake *job, size_t index, double *tile) {
+    const ksv_newton *newton = job->squares->newton;
+    size_t start = (job->first_row / KSV_TILE + index) * KSV_TILE,
+           row = ksv_max(start, job->first_row), end = ksv_min(start + KSV_TILE, job->end_row),
+           held = newton->basis.rows[0];
+    for (size_t from = row, to; from < end; from = to) {
+        to = ksv_min(end, (from / KSV_PANEL + 1) * KSV_PANEL);
+        for (size_t k = 0; k < job->squares->columns; k++)
+            memcpy(tile + k * KSV_TILE + from - row, ksv_basis_at(&newton->basis, from - held, k),
+                   (to - from) * sizeof(double));
     }
+    return ksv_slice(newton->train, row, end - row);
+}
+
+static ksv_samples compute_tile(ksv_scope *scope, const intake *job, size_t index, double *tile) {
+    const ksv_newton *newton = job->squares->newton;
+    const ksv_samples *rows = &job->tiles[index];
+    ksv_points points = ksv_points_new(scope, rows, 0, rows->count);
+    for (size_t k = 0; k < job->squares->columns; k++)
+        ksv_kernel_column(newton->kernel, job->centres, k, &points, 0, rows->count,
+                          tile + k * KSV_TILE);
+    ksv_cholesky_forward_rows(&newton->factor, tile, rows->count, KSV_TILE);
+    return *rows;
+}
+
+static void add_tiles(ksv_scope *scope, void *context, size_t first, size_t end) {
+    const intake *job = context;
+    size_t columns = job->squares->columns, outputs = job->squares->newton->basis.outputs;
+    double *tile = ksv_alloc(scope, columns * KSV_TILE, sizeof *tile),
+           *products = ksv_alloc(scope, (columns + outputs) * BLOCK, sizeof *products);
+    for (size_t index = first; index < end; index++) {
+        ksv_samples rows =
+            job->tiles ? compute_tile(scope, job, index, tile) : copy_tile(job, index, tile);
+        add_products(scope, job, tile, rows.count, rows.y, products);
+    }
+}
+
+static void take_in(intake job, size_t tiles) {
+    double columns = (double)job.squares->columns;
+    ksv_share_out(
+        job.squares->newton->scope,
+        (ksv_chore){.task = add_tiles,
+                    .context = &job,
+                    .items = tiles,
+                    .flops = (double)KSV_TILE * columns * (columns - (double)job.first_column),
+                    .bytes = (double)((KSV_TILE + BLOCK) * sizeof(double)) * columns});
+}
+
+/* Of those rows that this member holds. */
+static void add_part(ksv_least_squares *self, size_t part, size_t first_column) {
+    ksv_shard shard = ksv_team_shard(self->newton->team, self->newton->train->count);
+    size_t first = ksv_max(part ? self->ends[part - 1] : 0, shard.first),
+           end = ksv_min(self->ends[part], shard.first + shard.count);
+    if (first < end)
+        take_in(
+            (intake){
+                .squares = self, .first_column = first_column, .first_row = first, .end_row = end},
+            ksv_ceil_div(end, KSV_TILE) - first / KSV_TILE);
 }
 
 static size_t block_size(const ksv_least_squares *self, size_t first) {
@@ -107,20 +160,11 @@ void ksv_least_squares_add_part(ksv_least_squares *self, size_t end) {
     self->factor.size = 0;
 }
 
-void ksv_least_squares_add_tile(ksv_least_squares *self, const ksv_samples *rows,
-                                const ksv_samples *centres) {
-    ksv_scope *scope = ksv_scope_child(self->newton->scope);
+void ksv_least_squares_add_tiles(ksv_least_squares *self, const ksv_samples *tiles, size_t count,
+                                 const ksv_samples *centres) {
     take_in_columns(self);
     self->factor.size = 0;
-    if (rows->count > 0) {
-        ksv_points points = ksv_points_new(scope, rows, 0, rows->count);
-        for (size_t k = 0; k < self->columns; k++)
-            ksv_kernel_column(self->newton->kernel, centres, k, &points, 0, rows->count,
-                              self->tile + k * KSV_TILE);
-        ksv_cholesky_forward_rows(&self->newton->factor, self->tile, rows->count, KSV_TILE);
-        add_products(self, rows->count, rows->y, 0);
-    }
-    ksv_scope_free(scope);
+    take_in((intake){.squares = self, .tiles = tiles, .centres = centres}, count);
 }
 
 void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coefficients) {

@@ -66,11 +66,8 @@ ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows
                                             : ksv_min(KSV_TILE, ksv_padded(model->count)),
                             sizeof(double));
     if (model->features) {
-        own.features = memcpy(ksv_alloc(scope, 1, sizeof *own.features), model->features,
-                              sizeof *own.features);
-        own.features->scope = scope;
-        own.features->extended =
-            ksv_alloc(scope, batch * (own.features->inputs + 1), sizeof(double));
+        own.features = ksv_alloc(scope, 1, sizeof *own.features);
+        *own.features = ksv_features_borrow(scope, model->features, batch);
     }
     return own;
 }
@@ -154,20 +151,44 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
     }
 }
 
+typedef struct {
+    const ksv_model *model;
+    const ksv_samples *rows;
+    double *out;
+    size_t batch; /* rows, which are an item */
+} summing;
+
+/* The first items use the model's own working room. */
+static void sum_batches(ksv_scope *scope, void *context, size_t first, size_t end) {
+    const summing *self = context;
+    first *= self->batch;
+    ksv_samples rows =
+        ksv_slice(self->rows, first, ksv_min(end * self->batch, self->rows->count) - first);
+    ksv_model model = first == 0 ? *self->model : ksv_model_borrow(scope, self->model, rows.count);
+    double *out = self->out + first * model.outputs;
+    for (size_t i = 0; i < rows.count && model.features; i++) {
+        double value = ksv_model_value(&model, ksv_model_features(&model, &rows, i));
+        out[i] = rows.trend ? out[i] + value : value;
+    }
+    for (size_t row = 0; row < rows.count && !model.features; row += KSV_TILE) {
+        ksv_samples block = ksv_slice(&rows, row, ksv_min(KSV_TILE, rows.count - row));
+        ksv_model_accumulate(&model, 0, model.count, &block, out + row * model.outputs);
+    }
+}
+
 /* Of a model without parts. `out` holds the trend, or zeros. */
 static void add_terms(const ksv_model *model, const ksv_samples *rows, double *out) {
     if (model->answer) {
         model->answer(model, rows, out);
         return;
     }
-    for (size_t i = 0; i < rows->count && model->features; i++) {
-        double value = ksv_model_value(model, ksv_model_features(model, rows, i));
-        out[i] = rows->trend ? out[i] + value : value;
-    }
-    for (size_t first = 0; first < rows->count && !model->features; first += KSV_TILE) {
-        ksv_samples block = ksv_slice(rows, first, ksv_min(KSV_TILE, rows->count - first));
-        ksv_model_accumulate(model, 0, model->count, &block, out + first * model->outputs);
-    }
+    size_t batch = model->features ? feature_rows(model) : KSV_PANEL;
+    ksv_share_out(
+        model->scope,
+        (ksv_chore){.task = sum_batches,
+                    .context = &(summing){.model = model, .rows = rows, .out = out, .batch = batch},
+                    .items = ksv_ceil_div(rows->count, batch),
+                    .flops = (double)(batch * model->count) * ksv_kernel_flops(rows->inputs)});
 }
 
 static void add_part(const ksv_model *model, size_t output, const ksv_samples *rows, double *out) {

@@ -31,7 +31,7 @@ struct ksv_prepared {
     ksv_basis shortlist;
     size_t *sources, *copied; /* for each shortlisted row: its index, and its columns up to date */
     bool *is_centre, *is_listed; /* for each index of the shard */
-    double *work, *tile, *entries;
+    double *work, *entries;
     double *row; /* of the next pick, known from column `known` on */
     size_t known;
 };
@@ -93,7 +93,6 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
     prepared->is_listed = ksv_alloc(scope, shard.count, sizeof(bool));
     prepared->is_centre = ksv_alloc(scope, shard.count, sizeof(bool));
     prepared->work = ksv_alloc(scope, newton->basis.padded, sizeof(double));
-    prepared->tile = ksv_alloc(scope, budgets->tile_columns * KSV_TILE, sizeof(double));
     for (size_t i = 0; i < listed.count; i++)
         prepared->sources[i] = i;
     for (size_t i = 0; i < shard.count; i++) {
@@ -136,11 +135,16 @@ static void flag_best_rows(const ksv_basis *basis, ksv_prepared *prepared) {
         }
 }
 
-/* Chunk by chunk, so that the shortlist's side stays in the cache. */
-static void copy_new_entries(const ksv_basis *basis, ksv_prepared *prepared) {
-    const ksv_basis *list = &prepared->shortlist;
+/* For panels of the shortlist. Chunk by chunk, so that its side stays in the cache. */
+static void copy_new_entries(ksv_scope *scope, void *context, size_t first_panel,
+                             size_t end_panel) {
+    (void)scope;
+    const ksv_newton *newton = context;
+    ksv_prepared *prepared = newton->prepared;
+    const ksv_basis *basis = &newton->basis, *list = &prepared->shortlist;
     for (size_t chunk = 0; chunk < list->columns; chunk += KSV_CHUNK)
-        for (size_t i = 0, end = ksv_min(chunk + KSV_CHUNK, list->columns); i < list->count; i++) {
+        for (size_t i = first_panel * KSV_PANEL, end = ksv_min(chunk + KSV_CHUNK, list->columns);
+             i < ksv_min(end_panel * KSV_PANEL, list->count); i++) {
             if (prepared->copied[i] >= end)
                 continue;
             const double *from = ksv_basis_at(basis, prepared->sources[i], prepared->copied[i]);
@@ -182,7 +186,11 @@ static void refresh_shortlist(ksv_newton *newton) {
         list->floor[i] = basis->floor[source];
         ksv_points_set(&list->points, i, newton->train, list->rows[i]);
     }
-    copy_new_entries(basis, prepared);
+    ksv_share_out(newton->scope,
+                  (ksv_chore){.task = copy_new_entries,
+                              .context = newton,
+                              .items = list->padded / KSV_PANEL,
+                              .flops = KSV_FLOPS_A_READ * (double)(KSV_PANEL * list->columns)});
 }
 
 static slot *find_slot(ksv_prepared *prepared, size_t row) {
@@ -270,6 +278,31 @@ static size_t rehearse(ksv_newton *newton, size_t picks, size_t step, slot **cla
     return count;
 }
 
+typedef struct {
+    const ksv_newton *newton;
+    size_t count, step; /* of the claimed slots; between their entries */
+} preparation;
+
+static void prepare_tiles(ksv_scope *scope, void *context, size_t first_tile, size_t end_tile) {
+    const preparation *self = context;
+    const ksv_newton *newton = self->newton;
+    const ksv_basis *basis = &newton->basis;
+    slot **claimed = newton->prepared->claimed;
+    double *tile = ksv_alloc(scope, self->count * KSV_TILE, sizeof *tile);
+    for (size_t first = first_tile * KSV_TILE; first < end_tile * KSV_TILE; first += KSV_TILE) {
+        size_t rows = ksv_min(KSV_TILE, basis->padded - first);
+        for (size_t c = 0; c < self->count; c++) {
+            ksv_samples centre = as_row(newton, claimed[c]->row, claimed[c]->point);
+            ksv_kernel_column(newton->kernel, &centre, 0, &basis->points, first, rows,
+                              tile + c * KSV_TILE);
+        }
+        ksv_basis_combine(basis, first, 0, newton->prepared->entries, self->step, self->count,
+                          tile);
+        for (size_t c = 0; c < self->count; c++)
+            memcpy(claimed[c]->column + first, tile + c * KSV_TILE, rows * sizeof(double));
+    }
+}
+
 static slot *sweep(ksv_newton *newton) {
     ksv_prepared *prepared = newton->prepared;
     const ksv_basis *basis = &newton->basis;
@@ -278,21 +311,15 @@ static slot *sweep(ksv_newton *newton) {
     prepared->entries = ksv_grow(newton->scope, prepared->entries, picks * step, sizeof(double));
     prepared->sweep++;
     prepared->columns_at_sweep = basis->columns;
-    slot **claimed = prepared->claimed;
-    size_t count = rehearse(newton, picks, step, claimed);
-    for (size_t first = 0; first < basis->padded; first += KSV_TILE) {
-        size_t rows = ksv_min(KSV_TILE, basis->padded - first);
-        for (size_t c = 0; c < count; c++) {
-            ksv_samples centre = as_row(newton, claimed[c]->row, claimed[c]->point);
-            ksv_kernel_column(newton->kernel, &centre, 0, &basis->points, first, rows,
-                              prepared->tile + c * KSV_TILE);
-        }
-        ksv_basis_combine(basis, first, 0, prepared->entries, step, count, prepared->tile);
-        for (size_t c = 0; c < count; c++)
-            memcpy(claimed[c]->column + first, prepared->tile + c * KSV_TILE,
-                   rows * sizeof(double));
-    }
-    return claimed[0];
+    size_t count = rehearse(newton, picks, step, prepared->claimed);
+    double each = ksv_kernel_flops(basis->points.inputs) + 2 * (double)basis->columns;
+    ksv_share_out(
+        newton->scope,
+        (ksv_chore){.task = prepare_tiles,
+                    .context = &(preparation){.newton = newton, .count = count, .step = step},
+                    .items = ksv_ceil_div(basis->padded, KSV_TILE),
+                    .flops = each * (double)(KSV_TILE * count)});
+    return prepared->claimed[0];
 }
 
 void ksv_newton_step(ksv_newton *newton) {

@@ -30,27 +30,45 @@ double ksv_posterior_signal(const ksv_posterior *self, size_t output) {
     return count ? sqrt(squares / (double)count) : 0;
 }
 
-void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *rows,
-                          double *powers) {
+typedef struct {
+    const ksv_posterior *posterior;
+    const ksv_samples *rows;
+    double *powers;
+} question;
+
+static void lower_powers(ksv_scope *scope, void *context, size_t first_tile, size_t end_tile) {
+    const question *asked = context;
+    const ksv_posterior *self = asked->posterior;
     size_t centres = self->model->count;
     double *tile = ksv_alloc(scope, centres * KSV_TILE, sizeof *tile);
-    for (size_t i = 0; i < rows->count; i++)
-        powers[i] = 1;
-    for (size_t first = 0; first < rows->count && centres > 0; first += KSV_TILE) {
-        size_t count = ksv_min(KSV_TILE, rows->count - first);
-        ksv_points points = ksv_points_new(scope, rows, first, count);
+    for (size_t first = first_tile * KSV_TILE; first < end_tile * KSV_TILE; first += KSV_TILE) {
+        size_t count = ksv_min(KSV_TILE, asked->rows->count - first);
+        ksv_points points = ksv_points_new(scope, asked->rows, first, count);
         for (size_t j = 0; j < centres; j++)
             ksv_kernel_column(&self->model->kernel, &self->centres, j, &points, 0, count,
                               tile + j * KSV_TILE);
         ksv_cholesky_forward_rows(&self->factor, tile, count, KSV_TILE);
         for (size_t j = 0; j < centres; j++)
             for (size_t i = 0; i < count; i++)
-                powers[first + i] -= tile[j * KSV_TILE + i] * tile[j * KSV_TILE + i];
+                asked->powers[first + i] -= tile[j * KSV_TILE + i] * tile[j * KSV_TILE + i];
         ksv_release(points.panels);
     }
+}
+
+void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *rows,
+                          double *powers) {
+    size_t centres = self->model->count;
+    for (size_t i = 0; i < rows->count; i++)
+        powers[i] = 1;
+    ksv_share_out(
+        scope,
+        (ksv_chore){.task = lower_powers,
+                    .context = &(question){.posterior = self, .rows = rows, .powers = powers},
+                    .items = centres ? ksv_ceil_div(rows->count, KSV_TILE) : 0,
+                    .flops = (double)(KSV_TILE * centres * centres),
+                    .bytes = (double)(KSV_TILE * centres * sizeof(double))});
     for (size_t i = 0; i < rows->count; i++)
         powers[i] = fmax(powers[i], 0);
-    ksv_release(tile);
 }
 
 typedef struct {

@@ -1,7 +1,10 @@
 #include "solvers/refit.h"
 
+#include "numeric/blas.h"
 #include "solvers/normal.h"
 #include "solvers/state.h"
+
+#include <pthread.h>
 
 ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge) {
     ksv_scope *scope = newton->scope;
@@ -23,17 +26,40 @@ ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge) {
     return refit;
 }
 
-/* A column's squared norm is at most the number of tiles times that of its greatest tile. */
-static bool choose_scales(ksv_refit *refit, size_t first, size_t count) {
-    const ksv_basis *basis = &refit->newton->basis;
-    double *bounds = refit->scales + first;
-    for (size_t c = 0; c < count; c++)
-        for (size_t tile = 0; tile < basis->count; tile += KSV_TILE) {
-            double square = 0;
-            for (size_t i = tile; i < ksv_min(tile + KSV_TILE, basis->count); i++)
-                square += *ksv_basis_at(basis, i, first + c) * *ksv_basis_at(basis, i, first + c);
-            bounds[c] = fmax(bounds[c], isnan(square) ? INFINITY : square);
+/* At most a panel of new columns. */
+typedef struct {
+    const ksv_refit *refit;
+    size_t first, count;
+    int64_t *sums;
+    pthread_mutex_t lock; /* of the sums */
+} intake;
+
+static void bound_columns(ksv_scope *scope, void *context, size_t first, size_t end) {
+    (void)scope;
+    const intake *self = context;
+    const ksv_basis *basis = &self->refit->newton->basis;
+    for (size_t tile = 0; tile < basis->count; tile += KSV_TILE)
+        for (size_t k = self->first + first; k < self->first + end; k++) {
+            double square = 0, *bound = self->refit->scales + k;
+            for (size_t row = tile; row < ksv_min(tile + KSV_TILE, basis->count);
+                 row += KSV_PANEL) {
+                const double *column = ksv_basis_at(basis, row, k);
+                square += ksv_dot(column, column, ksv_min(KSV_PANEL, basis->count - row));
+            }
+            *bound = fmax(*bound, isnan(square) ? INFINITY : square);
         }
+}
+
+/* A column's squared norm is at most the number of tiles times that of its greatest tile. */
+static bool choose_scales(intake *self) {
+    const ksv_refit *refit = self->refit;
+    size_t count = self->count;
+    double *bounds = refit->scales + self->first;
+    ksv_share_out(refit->newton->scope,
+                  (ksv_chore){.task = bound_columns,
+                              .context = self,
+                              .items = count,
+                              .flops = KSV_FLOPS_A_READ * (double)refit->newton->basis.count});
     ksv_team_max(refit->newton->team, bounds, count);
     for (size_t c = 0; c < count; c++) {
         if (!(bounds[c] < KSV_LARGEST))
@@ -75,18 +101,34 @@ static void sum_tile(const ksv_newton *newton, size_t tile, size_t first, size_t
     }
 }
 
-/* At most a panel of new columns. */
-static void take_in(ksv_refit *refit, size_t first, size_t count) {
-    const ksv_newton *newton = refit->newton;
-    size_t end = first + count, outputs = newton->basis.outputs, size = (end + outputs) * KSV_PANEL;
-    double *parts = ksv_alloc(newton->scope, size, sizeof *parts);
-    int64_t *sums = ksv_alloc(newton->scope, size, sizeof *sums);
-    for (size_t tile = 0; tile < newton->basis.count; tile += KSV_TILE) {
-        sum_tile(newton, tile, first, count, parts);
+static void sum_tiles(ksv_scope *scope, void *context, size_t first_tile, size_t end_tile) {
+    intake *self = context;
+    const ksv_refit *refit = self->refit;
+    size_t end = self->first + self->count, outputs = refit->newton->basis.outputs,
+           size = (end + outputs) * KSV_PANEL;
+    double *parts = ksv_alloc(scope, size, sizeof *parts);
+    int64_t *sums = ksv_alloc(scope, size, sizeof *sums);
+    for (size_t tile = first_tile; tile < end_tile; tile++) {
+        sum_tile(refit->newton, tile * KSV_TILE, self->first, self->count, parts);
         for (size_t k = 0; k < end + outputs; k++)
-            ksv_fixed_add(sums + k * KSV_PANEL, parts + k * KSV_PANEL, refit->scales + first,
-                          k < end ? refit->scales[k] : refit->target_scales[k - end], count);
+            ksv_fixed_add(sums + k * KSV_PANEL, parts + k * KSV_PANEL, refit->scales + self->first,
+                          k < end ? refit->scales[k] : refit->target_scales[k - end], self->count);
     }
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < size; i++)
+        self->sums[i] += sums[i];
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void take_in(ksv_refit *refit, intake *self) {
+    const ksv_newton *newton = refit->newton;
+    size_t first = self->first, count = self->count, end = first + count,
+           outputs = newton->basis.outputs, size = (end + outputs) * KSV_PANEL;
+    int64_t *sums = self->sums = ksv_alloc(newton->scope, size, sizeof *sums);
+    ksv_share_out(newton->scope, (ksv_chore){.task = sum_tiles,
+                                             .context = self,
+                                             .items = ksv_ceil_div(newton->basis.count, KSV_TILE),
+                                             .flops = 2 * (double)(KSV_TILE * size)});
     ksv_team_add(newton->team, sums, size);
     for (size_t k = 0; k < outputs; k++)
         for (size_t c = 0; c < count; c++)
@@ -94,17 +136,19 @@ static void take_in(ksv_refit *refit, size_t first, size_t count) {
                 (double)sums[(end + k) * KSV_PANEL + c] / refit->scales[first + c] /
                 refit->target_scales[k];
     ksv_normal_extend(&refit->factor, count, sums, KSV_PANEL, refit->scales, refit->ridge);
-    ksv_release(parts);
     ksv_release(sums);
 }
 
 bool ksv_refit_update(ksv_refit *refit) {
     size_t columns = refit->newton->basis.columns;
     while (refit->factor.size < columns) {
-        size_t first = refit->factor.size, count = ksv_min(KSV_PANEL, columns - first);
-        if (!choose_scales(refit, first, count))
+        intake next = {.refit = refit,
+                       .first = refit->factor.size,
+                       .count = ksv_min(KSV_PANEL, columns - refit->factor.size),
+                       .lock = PTHREAD_MUTEX_INITIALIZER};
+        if (!choose_scales(&next))
             return false;
-        take_in(refit, first, count);
+        take_in(refit, &next);
     }
     const ksv_basis *basis = &refit->newton->basis;
     ksv_solve_outputs(&refit->factor, refit->moments, refit->coefficients, basis->outputs,

@@ -1,5 +1,7 @@
 #include "solvers/tour.h"
 
+#include "numeric/threads.h"
+
 ksv_tour ksv_tour_new(ksv_scope *scope, ksv_team *team, size_t rows) {
     size_t tiles = ksv_ceil_div(rows, KSV_TILE);
     return (ksv_tour){.team = team,
@@ -21,6 +23,17 @@ ksv_shard ksv_tour_take(ksv_tour *self) {
     *flag_of(self, self->next) = 1;
     return (ksv_shard){.first = self->shard.first + self->next,
                        .count = ksv_min(KSV_TILE, self->shard.count - self->next)};
+}
+
+ksv_shard *ksv_tour_take_some(ksv_scope *scope, ksv_tour *tour, size_t least, size_t *count) {
+    size_t threads = ksv_thread_count(scope);
+    double turns = (double)(ksv_ceil_div(least, threads) * threads);
+    ksv_team_max(tour->team, &turns, 1);
+    *count = ksv_min((size_t)turns, tour->turns - tour->turn);
+    ksv_shard *tiles = ksv_alloc(scope, *count, sizeof *tiles);
+    for (size_t i = 0; i < *count; i++)
+        tiles[i] = ksv_tour_take(tour);
+    return tiles;
 }
 
 void ksv_tour_keep(ksv_tour *self, ksv_archive *archive) {

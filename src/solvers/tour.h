@@ -15,6 +15,9 @@ typedef struct {
 ksv_tour ksv_tour_new(ksv_scope *scope, ksv_team *team, size_t rows);
 /* This turn's rows, which count as done from now on. */
 ksv_shard ksv_tour_take(ksv_tour *tour);
+/* Takes some turns at once, as many on every member: at least `least`, or one for each thread.
+ * Returns the tiles, of which some may be empty. */
+ksv_shard *ksv_tour_take_some(ksv_scope *scope, ksv_tour *tour, size_t least, size_t *count);
 void ksv_tour_keep(ksv_tour *tour, ksv_archive *archive);
 
 #endif

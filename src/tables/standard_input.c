@@ -22,12 +22,12 @@ void ksv_heed_signals(ksv_scope *scope) {
 }
 
 static bool fetch(void *context, ksv_buffer *text) {
-    const ksv_chore *chore = context;
+    const ksv_errand *errand = context;
     char block[65536];
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     if (fflush(stdout) != 0)
         ksv_fail_system(text->scope, KSV_FAILED, "write to", "standard output");
-    chore->run(chore->context);
+    errand->run(errand->context);
     bool is_ready = !is_told_to_stop && poll(&input, 1, PAUSE_MILLISECONDS) > 0;
     ksv_heed_signals(text->scope);
     ssize_t count = is_ready ? read(STDIN_FILENO, block, sizeof block) : 0;
@@ -38,10 +38,10 @@ static bool fetch(void *context, ksv_buffer *text) {
 }
 
 ksv_reader *ksv_read_standard_input(ksv_scope *scope, const ksv_reading *reading,
-                                    ksv_chore *chore) {
+                                    ksv_errand *errand) {
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     for (const int *number = (const int[]){SIGINT, SIGTERM, SIGUSR1, SIGHUP, 0}; *number; number++)
         sigaction(*number, &action, NULL);
     (void)signal(SIGPIPE, SIG_IGN); /* the model is saved even if the reader has gone */
-    return ksv_reader_of_text(scope, SOURCE, fetch, chore, reading, KSV_LIVE_ROWS);
+    return ksv_reader_of_text(scope, SOURCE, fetch, errand, reading, KSV_LIVE_ROWS);
 }

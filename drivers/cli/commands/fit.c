@@ -69,6 +69,7 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
 static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
     const char *output = ksv_option_text(arguments, "output"),
                *limit = ksv_option_text(arguments, "max-time");
+    size_t threads = ksv_option_count(scope, arguments, "threads");
     double deadline = limit ? ksv_now() + ksv_seconds_parse(scope, "--max-time", limit, 1) : 0;
     ksv_estimator *estimator = ksv_estimator_of_options(scope, arguments, (const char *[]){NULL});
     ksv_require_saving(scope, ksv_describe(estimator)->learner);
@@ -84,6 +85,7 @@ static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
 
     ksv_progress progress = ksv_progress_start();
     ksv_on_progress(estimator, show_progress, &progress);
+    ksv_use_threads(estimator, threads);
     if (limit)
         ksv_limit_time(estimator, fmax(deadline - ksv_now(), DBL_MIN));
     ksv_error error;
@@ -112,5 +114,6 @@ const ksv_command ksv_fit_command = {
              "learner (default: auto), seed, tune, or a parameter of the learner or of `table`"},
         {.name = "max-time",
          .value = "TIME",
-         .help = "save the best model so far after about this long, such as 90s or 30m"}),
+         .help = "save the best model so far after about this long, such as 90s or 30m"},
+        KSV_THREADS_OPTION),
     .run = fit};

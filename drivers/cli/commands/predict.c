@@ -26,12 +26,14 @@ static predictor predictor_of(ksv_scope *scope, const ksv_arguments *arguments) 
     const char *level = ksv_option_text(arguments, "interval");
     const ksv_param share = {
         .name = "--interval", .type = KSV_REAL, .above_min = true, .max = 1, .below_max = true};
+    ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
+    ksv_use_threads(estimator, ksv_option_count(scope, arguments, "threads"));
     predictor self = {.wants_deviations = ksv_option_text(arguments, "std"),
                       .wants_interval = level,
                       .level = level ? ksv_value_parse(scope, &share, level).number : 0,
                       .wants_probabilities = ksv_option_text(arguments, "probabilities"),
                       .wants_gradients = ksv_option_text(arguments, "gradient"),
-                      .estimator = ksv_estimator_of_file(scope, arguments->operands[0])};
+                      .estimator = estimator};
     self.model = ksv_describe(self.estimator);
     self.is_numeric = ksv_alloc(scope, self.model->inputs, sizeof(bool));
     for (size_t k = 0; k < self.model->inputs && self.wants_gradients; k++)
@@ -170,5 +172,6 @@ const ksv_command ksv_predict_command = {
          .help = "add low and high, which hold this share of new rows, such as 0.9"},
         {.name = "std", .help = "add the deviation of the prediction, without the noise"},
         {.name = "gradient", .help = "add d:NAME, the derivative by each numeric input"},
-        {.name = "probabilities", .help = "add the probability of each class"}, KSV_READING_OPTION),
+        {.name = "probabilities", .help = "add the probability of each class"}, KSV_READING_OPTION,
+        KSV_THREADS_OPTION),
     .run = predict};

@@ -7,6 +7,7 @@
 typedef struct {
     const ksv_arguments *arguments;
     ksv_job job;
+    size_t threads;
 } request;
 
 static void read_task(ksv_scope *scope, const char *text, ksv_job *job) {
@@ -39,6 +40,7 @@ static void read_request(ksv_scope *scope, void *context) {
     const char *limit = ksv_option_text(arguments, "max-time"),
                *task = ksv_option_text(arguments, "task"),
                *runs = ksv_option_text(arguments, "runs");
+    self->threads = ksv_max(1, ksv_option_count(scope, arguments, "threads"));
     self->job.drops_stale = ksv_option_text(arguments, "drop-stale");
     if (limit)
         self->job.max_seconds = ksv_seconds_parse(scope, "--max-time", limit, 1);
@@ -54,6 +56,7 @@ static void read_request(ksv_scope *scope, void *context) {
 static void run(ksv_scope *scope, const ksv_arguments *arguments) {
     request self = {.arguments = arguments};
     ksv_world_do(arguments->world, scope, read_request, &self);
+    ksv_allow_threads(scope, self.threads);
     self.job.listener = ksv_summary_new(scope);
     ksv_job_run(scope, arguments->world, &self.job);
     if (arguments->world->rank == 0 && self.job.tasks == 0)
@@ -72,6 +75,9 @@ const ksv_command ksv_run_command = {
          .value = "N",
          .help =
              "shard each pool learner's rows over N ranks (default: chosen for speed and memory)"},
+        {.name = "threads",
+         .value = "N",
+         .help = "give each rank N threads, for its pool learners (default: 1)"},
         {.name = "max-time",
          .value = "TIME",
          .help = "stop after this long, such as 90s, 30m or 2h, and exit with 75"},

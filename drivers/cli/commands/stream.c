@@ -99,7 +99,7 @@ static void introduce(ksv_scope *scope, const ksv_table *row, const ksv_descript
 static void answer_all(ksv_scope *scope, void *context) {
     pipeline *self = context;
     ksv_reader *input =
-        ksv_read_standard_input(scope, &self->reading, &(ksv_chore){save_when_due, self});
+        ksv_read_standard_input(scope, &self->reading, &(ksv_errand){save_when_due, self});
     for (bool is_first = true; !ksv_reader_has_ended(input); is_first = false) {
         ksv_scope *brief = ksv_scope_child(scope);
         ksv_heed_signals(brief);

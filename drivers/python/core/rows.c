@@ -5,7 +5,7 @@
 typedef struct {
     double seconds, level;
     int wants_deviations, wants_interval, wants_probabilities, wants_gradients;
-    Py_ssize_t count;
+    Py_ssize_t count, threads;
 } options;
 
 typedef PyObject *table_work(ksv_estimator *estimator, const ksv_table *table, const options *how);
@@ -16,6 +16,8 @@ static PyObject *with_table(PyObject *self, PyObject *given, table_work *work, c
     if (!ksv_py_table_open(&rows, given))
         return NULL;
     ksv_estimator *estimator = ksv_py_hold(self, to_change);
+    if (estimator && how)
+        ksv_use_threads(estimator, (size_t)how->threads);
     PyObject *result = estimator ? work(estimator, &rows.table, how) : NULL;
     if (estimator)
         ksv_py_let_go(self);
@@ -38,7 +40,7 @@ static PyObject *train(ksv_estimator *estimator, const ksv_table *table, const o
 PyObject *ksv_py_fit(PyObject *self, PyObject *arguments) {
     PyObject *table;
     options how = {0};
-    return PyArg_ParseTuple(arguments, "Od", &table, &how.seconds)
+    return PyArg_ParseTuple(arguments, "Odn", &table, &how.seconds, &how.threads)
                ? with_table(self, table, train, &how, true)
                : NULL;
 }
@@ -95,8 +97,8 @@ static PyObject *answer(ksv_estimator *estimator, const ksv_table *table, const 
 PyObject *ksv_py_answer(PyObject *self, PyObject *arguments) {
     PyObject *table, *level;
     options how = {0};
-    if (!PyArg_ParseTuple(arguments, "OpOpp", &table, &how.wants_deviations, &level,
-                          &how.wants_probabilities, &how.wants_gradients))
+    if (!PyArg_ParseTuple(arguments, "OpOppn", &table, &how.wants_deviations, &level,
+                          &how.wants_probabilities, &how.wants_gradients, &how.threads))
         return NULL;
     how.wants_interval = level != Py_None;
     how.level = how.wants_interval ? PyFloat_AsDouble(level) : 0;
@@ -121,7 +123,7 @@ static PyObject *suggest(ksv_estimator *estimator, const ksv_table *table, const
 PyObject *ksv_py_suggest(PyObject *self, PyObject *arguments) {
     PyObject *table;
     options how = {0};
-    return PyArg_ParseTuple(arguments, "On", &table, &how.count)
+    return PyArg_ParseTuple(arguments, "Onn", &table, &how.count, &how.threads)
                ? with_table(self, table, suggest, &how, false)
                : NULL;
 }

@@ -33,11 +33,13 @@ class Estimator(BaseEstimator):
         *,
         random_state: int | np.random.RandomState | None = None,
         max_time: float | None = None,
+        n_jobs: int | None = None,
         **settings: Any,
     ) -> None:
         self.learner = learner
         self.random_state = random_state
         self.max_time = max_time
+        self.n_jobs = n_jobs
         self._settings = settings
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -71,6 +73,15 @@ class Estimator(BaseEstimator):
         if "_model" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
         return self._model
+
+    def _threads(self) -> int:
+        """0 leaves the choice to the library."""
+        if self.n_jobs is None:
+            return 0
+        if not isinstance(self.n_jobs, numbers.Integral) or self.n_jobs == 0:
+            raise ValueError(f"n_jobs is {self.n_jobs!r}, but must be a whole number other than 0")
+        count = int(self.n_jobs)
+        return count if count > 0 else max(1, len(os.sched_getaffinity(0)) + 1 + count)
 
     # Training
 
@@ -138,7 +149,7 @@ class Estimator(BaseEstimator):
         _, table, settings = self._first_rows(X, targets)
         model = _core.Model(tuple(settings))
         try:
-            model.fit(table, self.max_time or 0)
+            model.fit(table, self.max_time or 0, self._threads())
         except ValueError as error:
             if len(table.numbers) == 1:
                 raise ValueError(f"X has 1 sample: {error}") from None
@@ -233,7 +244,9 @@ class Estimator(BaseEstimator):
     ) -> list[Array]:
         """The flat values, and then what else is wanted."""
         table = self._inputs(X)
-        answers = self._model.answer(table, deviations, level, probabilities, gradients)
+        answers = self._model.answer(
+            table, deviations, level, probabilities, gradients, self._threads()
+        )
         self._warn_of_unknown_categories(table)
         return [np.frombuffer(answer) for answer in answers]
 
@@ -302,7 +315,7 @@ class Estimator(BaseEstimator):
 
     def suggest(self, X: Any, count: int = 1) -> Array:
         """The positions of the rows of X that are best to learn next, the best first."""
-        return np.frombuffer(self._fitted.suggest(self._inputs(X), count), np.intp)
+        return np.frombuffer(self._fitted.suggest(self._inputs(X), count, self._threads()), np.intp)
 
     def export(self, name: str = "model") -> str:
         """The model as C source, whose names begin with `name`."""

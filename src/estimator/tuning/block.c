@@ -1,5 +1,15 @@
 #include "estimator/tuning/block.h"
 
+void ksv_for_own_blocks(ksv_scope *scope, const ksv_hypothesis *hypothesis, ksv_task *task,
+                        void *context) {
+    double rows = (double)hypothesis->terms.count / (double)hypothesis->blocks,
+           width = hypothesis->kernel ? rows : (double)hypothesis->terms.inputs;
+    ksv_share_out(scope, (ksv_chore){.task = task,
+                                     .context = context,
+                                     .items = ksv_own_blocks(hypothesis),
+                                     .flops = rows * width * width});
+}
+
 ksv_block ksv_block_new(ksv_scope *scope) {
     return (ksv_block){.matrix = {.scope = scope}, .slopes = {.scope = scope}};
 }
@@ -8,17 +18,19 @@ void ksv_block_place(ksv_block *block, const ksv_hypothesis *hypothesis, size_t 
     block->first = ksv_block_start(index, hypothesis->blocks, hypothesis->terms.count);
     block->count =
         ksv_block_start(index + 1, hypothesis->blocks, hypothesis->terms.count) - block->first;
+    block->matrix.size = 0;
+    if (hypothesis->kernel) {
+        ksv_triangle_reserve(&block->matrix, ksv_padded(block->count));
+        ksv_triangle_reserve(&block->slopes, ksv_padded(block->count));
+    }
 }
 
 /* Whole panels reach a little above the diagonal, where nothing reads. */
-bool ksv_block_factor(ksv_block *block, const ksv_hypothesis *hypothesis) {
+bool ksv_block_factor(ksv_scope *scope, ksv_block *block, const ksv_hypothesis *hypothesis) {
     const ksv_kernel *kernel = hypothesis->kernel;
-    ksv_points points =
-        ksv_points_new(block->matrix.scope, &hypothesis->rows, block->first, block->count);
+    ksv_points points = ksv_points_new(scope, &hypothesis->rows, block->first, block->count);
     size_t padded = ksv_padded(block->count);
     block->matrix.size = 0;
-    ksv_triangle_reserve(&block->matrix, padded);
-    ksv_triangle_reserve(&block->slopes, padded);
     for (size_t j = 0; j < block->count; j++) {
         size_t top = j / KSV_PANEL * KSV_PANEL, length = padded - top;
         double *values = ksv_triangle_at(&block->matrix, top, j),
@@ -34,11 +46,10 @@ bool ksv_block_factor(ksv_block *block, const ksv_hypothesis *hypothesis) {
 }
 
 /* With W that matrix, the derivative by row zᵢ is Σⱼ Wᵢⱼ·∂κ/∂r²·2(zᵢ − zⱼ)/σ². */
-double ksv_block_differentiate(ksv_block *block, const ksv_hypothesis *hypothesis,
+double ksv_block_differentiate(ksv_scope *scope, ksv_block *block, const ksv_hypothesis *hypothesis,
                                double *by_inputs) {
     size_t count = block->count, inputs = hypothesis->rows.inputs;
-    double by_ridge = 0, *ones = ksv_alloc(block->matrix.scope, 2 * count, sizeof *ones),
-           *totals = ones + count;
+    double by_ridge = 0, *ones = ksv_alloc(scope, 2 * count, sizeof *ones), *totals = ones + count;
     for (size_t j = 0; j < count; j++) {
         double *restrict column = ksv_triangle_at(&block->matrix, 0, j);
         const double *restrict slopes = ksv_triangle_at(&block->slopes, 0, j);

@@ -37,13 +37,28 @@ static inline size_t ksv_block_start(size_t block, size_t blocks, size_t rows) {
 /* An order of the rows in which each block holds neighbours. */
 size_t *ksv_order_in_blocks(ksv_scope *scope, const ksv_samples *rows, size_t blocks);
 
+/* The number of this member's block `own`. */
+static inline size_t ksv_own_block(const ksv_hypothesis *hypothesis, size_t own) {
+    return hypothesis->team->rank + own * hypothesis->team->size;
+}
+
+static inline size_t ksv_own_blocks(const ksv_hypothesis *hypothesis) {
+    const ksv_team *team = hypothesis->team;
+    return (hypothesis->blocks + team->size - 1 - team->rank) / team->size;
+}
+
+/* The task's items are this member's blocks. */
+void ksv_for_own_blocks(ksv_scope *scope, const ksv_hypothesis *hypothesis, ksv_task *task,
+                        void *context);
+
 ksv_block ksv_block_new(ksv_scope *scope);
+/* With room for its matrices. */
 void ksv_block_place(ksv_block *block, const ksv_hypothesis *hypothesis, size_t index);
 /* Leaves the factor of D in the matrix. False if rounding defeats it. */
-bool ksv_block_factor(ksv_block *block, const ksv_hypothesis *hypothesis);
+bool ksv_block_factor(ksv_scope *scope, ksv_block *block, const ksv_hypothesis *hypothesis);
 /* From twice a criterion's derivative by D, which it finds in the matrix and spoils. Fills the
  * block's part of `by_inputs`, and returns the derivative by the ridge. */
-double ksv_block_differentiate(ksv_block *block, const ksv_hypothesis *hypothesis,
+double ksv_block_differentiate(ksv_scope *scope, ksv_block *block, const ksv_hypothesis *hypothesis,
                                double *by_inputs);
 /* Each member has set the values of its own blocks, and zeroed the others. */
 double ksv_sum_over_blocks(const ksv_hypothesis *hypothesis, double *values);

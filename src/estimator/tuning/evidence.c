@@ -14,6 +14,7 @@ struct ksv_evidence {
     double *solved;    /* for each block S and then E, column by column */
     double *products;  /* for each block SᵀS */
     double *parts;     /* a number for each block */
+    double *by_inputs; /* of the gradient in hand */
     ksv_triangle joint;
 };
 
@@ -31,7 +32,8 @@ ksv_evidence *ksv_evidence_new(ksv_scope *scope, const ksv_hypothesis *hypothesi
                        .parts = ksv_alloc(scope, blocks, sizeof(double)),
                        .joint = {.scope = scope}};
     ksv_triangle_reserve(&self->joint, width);
-    for (size_t b = 0; b < blocks; b++) {
+    for (size_t own = 0; own < ksv_own_blocks(hypothesis); own++) {
+        size_t b = ksv_own_block(hypothesis, own);
         self->blocks[b] = ksv_block_new(scope);
         ksv_block_place(&self->blocks[b], hypothesis, b);
     }
@@ -39,7 +41,7 @@ ksv_evidence *ksv_evidence_new(ksv_scope *scope, const ksv_hypothesis *hypothesi
 }
 
 /* Forms SᵀS, and returns log|D|. */
-static double sum_block(const ksv_evidence *self, size_t index) {
+static double sum_block(ksv_scope *scope, const ksv_evidence *self, size_t index) {
     const ksv_hypothesis *hypothesis = self->hypothesis;
     const ksv_samples *terms = &hypothesis->terms;
     ksv_block *block = &self->blocks[index];
@@ -53,17 +55,25 @@ static double sum_block(const ksv_evidence *self, size_t index) {
                                             : ksv_targets(terms, row)[k - terms->inputs]);
         log_determinant -= weight == 1 ? 0 : 2 * ksv_log(weight);
     }
-    if (hypothesis->kernel && !ksv_block_factor(block, hypothesis))
+    if (hypothesis->kernel && !ksv_block_factor(scope, block, hypothesis))
         return INFINITY;
     if (hypothesis->kernel) {
         ksv_cholesky_forward_columns(&block->matrix, solved, width, block->count);
         log_determinant = ksv_cholesky_log_determinant(&block->matrix);
     }
-    ksv_matrix_product(self->scope, self->products + index * width * width, width, width, width,
+    ksv_matrix_product(scope, self->products + index * width * width, width, width, width,
                        block->count,
                        (ksv_operand){.values = solved, .step = block->count, .is_transposed = true},
                        (ksv_operand){.values = solved, .step = block->count});
     return log_determinant;
+}
+
+static void sum_blocks(ksv_scope *scope, void *context, size_t first, size_t end) {
+    const ksv_evidence *self = context;
+    for (size_t own = first; own < end; own++) {
+        size_t b = ksv_own_block(self->hypothesis, own);
+        self->parts[b] = sum_block(scope, self, b);
+    }
 }
 
 /* Returns q, or infinity. A perfect fit is held off singularity. */
@@ -92,20 +102,26 @@ static double factor_joint(ksv_evidence *self, const double *precisions) {
     return square > 0 ? square : INFINITY;
 }
 
-static void differentiate_kernel(ksv_evidence *self, ksv_kernel_gradient *gradient) {
-    const ksv_hypothesis *hypothesis = self->hypothesis;
-    size_t size = hypothesis->rows.count * hypothesis->rows.inputs;
-    memset(gradient->by_inputs, 0, size * sizeof(double));
-    memset(self->parts, 0, hypothesis->blocks * sizeof(double));
-    for (size_t b = hypothesis->team->rank; b < hypothesis->blocks; b += hypothesis->team->size) {
+static void differentiate_blocks(ksv_scope *scope, void *context, size_t first, size_t end) {
+    const ksv_evidence *self = context;
+    for (size_t own = first; own < end; own++) {
+        size_t b = ksv_own_block(self->hypothesis, own);
         ksv_block *block = &self->blocks[b];
         double *solved = self->solved + block->first * self->width;
         ksv_cholesky_forward_rows(&self->joint, solved, block->count, block->count);
         ksv_cholesky_backward_columns(&block->matrix, solved, self->width, block->count);
         ksv_cholesky_invert(&block->matrix);
         ksv_symmetric_subtract_outers(&block->matrix, solved, self->width);
-        self->parts[b] = ksv_block_differentiate(block, hypothesis, gradient->by_inputs);
+        self->parts[b] = ksv_block_differentiate(scope, block, self->hypothesis, self->by_inputs);
     }
+}
+
+static void differentiate_kernel(ksv_evidence *self, ksv_kernel_gradient *gradient) {
+    const ksv_hypothesis *hypothesis = self->hypothesis;
+    size_t size = hypothesis->rows.count * hypothesis->rows.inputs;
+    self->by_inputs = memset(gradient->by_inputs, 0, size * sizeof(double));
+    memset(self->parts, 0, hypothesis->blocks * sizeof(double));
+    ksv_for_own_blocks(self->scope, hypothesis, differentiate_blocks, self);
     ksv_team_gather(hypothesis->team, gradient->by_inputs, size);
     gradient->by_ridge = ksv_sum_over_blocks(hypothesis, self->parts);
 }
@@ -129,8 +145,7 @@ double ksv_evidence_of(ksv_evidence *self, const ksv_trend *trend, ksv_kernel_gr
     const ksv_hypothesis *hypothesis = self->hypothesis;
     memset(self->products, 0, hypothesis->blocks * self->width * self->width * sizeof(double));
     memset(self->parts, 0, hypothesis->blocks * sizeof(double));
-    for (size_t b = hypothesis->team->rank; b < hypothesis->blocks; b += hypothesis->team->size)
-        self->parts[b] = sum_block(self, b);
+    ksv_for_own_blocks(self->scope, hypothesis, sum_blocks, self);
     double log_determinant = ksv_sum_over_blocks(hypothesis, self->parts),
            freedom = (double)hypothesis->terms.count;
     double square = isfinite(log_determinant) ? factor_joint(self, trend->precisions) : INFINITY;

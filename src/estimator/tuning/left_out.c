@@ -42,23 +42,42 @@ static double sum_block(ksv_block *block, const ksv_hypothesis *hypothesis, cons
     return sum;
 }
 
-double ksv_left_out_error(ksv_scope *scope, const ksv_hypothesis *hypothesis, const double *beta,
-                          ksv_kernel_gradient *gradient) {
+typedef struct {
+    const ksv_hypothesis *hypothesis;
+    const double *beta;
+    double *sums, *by_ridge, *by_inputs;
+} summing;
+
+static void sum_blocks(ksv_scope *scope, void *context, size_t first, size_t end) {
+    const summing *self = context;
+    const ksv_hypothesis *hypothesis = self->hypothesis;
     const size_t vectors = 3 * ksv_outputs(&hypothesis->terms) + 1;
-    size_t rows = hypothesis->rows.count, size = rows * hypothesis->rows.inputs,
-           largest = ksv_ceil_div(rows, hypothesis->blocks);
-    double *sums = ksv_alloc(scope, hypothesis->blocks, sizeof *sums),
-           *by_ridge = ksv_alloc(scope, hypothesis->blocks, sizeof *by_ridge);
+    size_t largest = ksv_ceil_div(hypothesis->rows.count, hypothesis->blocks);
     double *room = ksv_alloc(scope, largest * (largest + vectors), sizeof *room);
     ksv_block block = ksv_block_new(scope);
-    memset(gradient->by_inputs, 0, size * sizeof(double));
-    for (size_t b = hypothesis->team->rank; b < hypothesis->blocks; b += hypothesis->team->size) {
+    for (size_t own = first; own < end; own++) {
+        size_t b = ksv_own_block(hypothesis, own);
         ksv_block_place(&block, hypothesis, b);
-        sums[b] = ksv_block_factor(&block, hypothesis) ? sum_block(&block, hypothesis, beta, room)
-                                                       : INFINITY;
-        if (isfinite(sums[b]))
-            by_ridge[b] = ksv_block_differentiate(&block, hypothesis, gradient->by_inputs);
+        self->sums[b] = ksv_block_factor(scope, &block, hypothesis)
+                            ? sum_block(&block, hypothesis, self->beta, room)
+                            : INFINITY;
+        if (isfinite(self->sums[b]))
+            self->by_ridge[b] = ksv_block_differentiate(scope, &block, hypothesis, self->by_inputs);
     }
+}
+
+double ksv_left_out_error(ksv_scope *scope, const ksv_hypothesis *hypothesis, const double *beta,
+                          ksv_kernel_gradient *gradient) {
+    size_t rows = hypothesis->rows.count, size = rows * hypothesis->rows.inputs;
+    double *sums = ksv_alloc(scope, hypothesis->blocks, sizeof *sums),
+           *by_ridge = ksv_alloc(scope, hypothesis->blocks, sizeof *by_ridge);
+    ksv_for_own_blocks(
+        scope, hypothesis, sum_blocks,
+        &(summing){.hypothesis = hypothesis,
+                   .beta = beta,
+                   .sums = sums,
+                   .by_ridge = by_ridge,
+                   .by_inputs = memset(gradient->by_inputs, 0, size * sizeof(double))});
     double sum = ksv_sum_over_blocks(hypothesis, sums), factor = -(double)rows / sum;
     ksv_team_gather(hypothesis->team, gradient->by_inputs, size);
     for (size_t i = 0; i < size; i++)

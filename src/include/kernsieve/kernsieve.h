@@ -127,7 +127,7 @@ KSV_API ksv_status ksv_suggest_table(const ksv_estimator *estimator, const ksv_t
 KSV_API ksv_status ksv_export(const ksv_estimator *estimator, const char *name, char **source,
                               ksv_error *error);
 
-/* ---- Progress ---- */
+/* ---- Progress, time and threads ---- */
 
 /* Is told the fraction of a training call that is done, and must not use the estimator. Returning
  * other than 0 ends that call with KSV_STOPPED: a fit keeps the earlier model, and a stream learner
@@ -139,6 +139,11 @@ KSV_API void ksv_on_progress(ksv_estimator *estimator, ksv_callback *callback, v
 /* After about so many seconds, a fit ends with the best model so far, whose bits then depend on the
  * machine's speed. A learner that takes one step refuses it. 0 removes the limit. */
 KSV_API void ksv_limit_time(ksv_estimator *estimator, double seconds);
+
+/* Later fits and answers may use so many threads, which end with each call, and change no bit. The
+ * default is 1. With 0, it is OMP_NUM_THREADS, or else the processors that the process may run on.
+ * This call alone may overlap those that take the estimator as const. */
+KSV_API void ksv_use_threads(ksv_estimator *estimator, size_t count);
 
 /* ---- Saving and loading an estimator that has seen rows, without its callback ---- */
 

@@ -1,0 +1,163 @@
+#include "numeric/threads.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "numeric/blas.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define LEAST_FLOPS 1e5  /* in a share; handing it over takes about a tenth as long */
+#define MANY_BYTES 1.6e7 /* for which it is worth asking what is spare */
+#define PATIENCE 1e-3    /* seconds before a waiting thread sleeps; waking it costs far more */
+/* Addresses for a stack, a heap and OpenBLAS's buffer, twice over. OpenBLAS hangs without them. */
+#define ADDRESSES_A_THREAD 4e8
+
+typedef struct {
+    ksv_scope *scope;
+    void *earlier;
+    size_t count, started;
+    bool is_settled, is_ending;
+    pthread_t helpers[KSV_MOST_THREADS];
+    sem_t waiting, done; /* shares */
+    ksv_chore chore;
+    size_t shares;
+    atomic_size_t next;
+    _Atomic ksv_status status;
+    ksv_error error; /* of the first share that failed */
+} crew;
+
+static void take(sem_t *semaphore) {
+    for (double end = ksv_now() + PATIENCE; ksv_now() < end; sched_yield())
+        if (sem_trywait(semaphore) == 0)
+            return;
+    while (sem_wait(semaphore) != 0) /* a signal came */
+        continue;
+}
+
+static void call_task(ksv_scope *scope, void *context) {
+    crew *self = context;
+    size_t share = self->next++, items = self->chore.items;
+    self->chore.task(scope, self->chore.context, items * share / self->shares,
+                     items * (share + 1) / self->shares);
+}
+
+static void do_share(crew *self) {
+    ksv_scope *scope = ksv_scope_new();
+    ksv_error error;
+    ksv_status status = scope ? ksv_try(scope, call_task, self, &error) : KSV_FAILED, none = KSV_OK;
+    if (status != KSV_OK && atomic_compare_exchange_strong(&self->status, &none, status))
+        self->error = scope ? error : (ksv_error){"out of memory"};
+    ksv_scope_free(scope);
+    sem_post(&self->done);
+}
+
+static void *help(void *context) {
+    crew *self = context;
+    ksv_blas_enter_thread();
+    for (take(&self->waiting); !self->is_ending; take(&self->waiting))
+        do_share(self);
+    return NULL;
+}
+
+/* Signals stay with the caller. If no thread can be had, it does the shares itself. */
+static void start_helpers(crew *self, size_t count) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    while (self->started < count &&
+           pthread_create(&self->helpers[self->started], NULL, help, self) == 0)
+        self->started++;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void dismiss(void *context) {
+    crew *self = context;
+    self->is_ending = true;
+    for (size_t i = 0; i < self->started; i++)
+        sem_post(&self->waiting);
+    for (size_t i = 0; i < self->started; i++)
+        pthread_join(self->helpers[i], NULL);
+    sem_destroy(&self->waiting);
+    sem_destroy(&self->done);
+    *ksv_scope_crew(self->scope) = self->earlier;
+}
+
+void ksv_allow_threads(ksv_scope *scope, size_t count) {
+    if (count == 1)
+        return;
+    crew *self = ksv_resource(scope, sizeof *self, dismiss);
+    self->scope = scope;
+    self->earlier = *ksv_scope_crew(scope);
+    self->count = count;
+    sem_init(&self->waiting, 0, 0);
+    sem_init(&self->done, 0, 0);
+    *ksv_scope_crew(scope) = self;
+}
+
+static size_t usual_count(void) {
+    const char *text = getenv("OMP_NUM_THREADS");
+    long asked = text ? strtol(text, NULL, 10) : 0;
+    cpu_set_t processors;
+    if (asked > 0)
+        return (size_t)asked;
+    return sched_getaffinity(0, sizeof processors, &processors) == 0
+               ? (size_t)CPU_COUNT(&processors)
+               : 1;
+}
+
+size_t ksv_thread_count(ksv_scope *scope) {
+    crew *self = *ksv_scope_crew(scope);
+    if (!self)
+        return 1;
+    if (!self->is_settled) {
+        double room =
+            isinf(ksv_process_memory()) ? INFINITY : ksv_spare_memory() / ADDRESSES_A_THREAD;
+        size_t most = ksv_blas_allows_threads() ? (size_t)fmax(1, fmin(room, KSV_MOST_THREADS)) : 1;
+        self->count = ksv_min(self->count ? self->count : usual_count(), most);
+        self->is_settled = true;
+    }
+    return self->count;
+}
+
+static size_t shares_of(ksv_scope *scope, const ksv_chore *chore) {
+    const double of_spare_memory = 0.25;
+    double shares = (double)chore->items * fmin(1, chore->flops / LEAST_FLOPS);
+    if (shares >= 2)
+        shares = fmin(shares, (double)ksv_thread_count(scope));
+    if (shares >= 2 && shares * chore->bytes > MANY_BYTES)
+        shares = fmin(shares, of_spare_memory * ksv_spare_memory() / chore->bytes);
+    return (size_t)fmax(1, shares);
+}
+
+void ksv_share_out(ksv_scope *scope, ksv_chore chore) {
+    size_t shares = shares_of(scope, &chore);
+    if (shares == 1) {
+        ksv_scope *brief = ksv_scope_child(scope);
+        if (chore.items > 0)
+            chore.task(brief, chore.context, 0, chore.items);
+        ksv_scope_free(brief);
+        return;
+    }
+    crew *self = *ksv_scope_crew(scope);
+    if (self->started < shares - 1)
+        start_helpers(self, shares - 1);
+    self->chore = chore;
+    self->shares = shares;
+    self->next = 0;
+    self->status = KSV_OK;
+    for (size_t i = 1; i < shares; i++)
+        sem_post(&self->waiting);
+    do
+        do_share(self);
+    while (sem_trywait(&self->waiting) == 0);
+    for (size_t i = 0; i < shares; i++)
+        take(&self->done);
+    if (self->status != KSV_OK)
+        ksv_fail(scope, self->status, "%s", self->error.message);
+}

@@ -1,0 +1,29 @@
+/* Threads that help one member of a team with its loops. The items of a loop are independent, and
+ * each is computed by the same calls whoever takes it, so the thread count changes no bit. */
+#ifndef KSV_THREADS_H
+#define KSV_THREADS_H
+
+#include "base/scope.h"
+
+enum { KSV_MOST_THREADS = 64 }; /* that common builds of OpenBLAS have buffers for */
+#define KSV_FLOPS_A_READ 10.0   /* of a value that is not in the cache */
+
+/* Computes items first to end − 1. It may allocate and fail only on `scope`, which ends with it. */
+typedef void ksv_task(ksv_scope *scope, void *context, size_t first, size_t end);
+
+typedef struct {
+    ksv_task *task;
+    void *context;
+    size_t items;
+    double flops; /* for an item, or as many as take as long */
+    double bytes; /* that a call of the task allocates, if they may be many */
+} ksv_chore;
+
+/* Until `scope` ends, so many threads serve every scope of its root. 0 takes OMP_NUM_THREADS, or
+ * else the processors that the process may run on. They start when a chore first needs them. */
+void ksv_allow_threads(ksv_scope *scope, size_t count);
+size_t ksv_thread_count(ksv_scope *scope);
+/* Returns when every item is done. */
+void ksv_share_out(ksv_scope *scope, ksv_chore chore);
+
+#endif
