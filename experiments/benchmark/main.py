@@ -15,6 +15,7 @@ from functools import partial
 import accuracy
 import answers
 import bench
+import cores
 import exchange
 import from_python
 import long_runs
@@ -225,6 +226,8 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "tuning": tuning.main,
     "exchange": exchange.main,
     "plugins": plugins.main,
+    "release": cores.release,
+    "threads": cores.threads,
     "ranks": ranks,
     "checkpoints": long_runs.checkpoints,
     "shares": long_runs.shares,

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about 45 minutes.
-# The sections are peers, accuracy, sizes, answers, python, tuning, exchange, plugins, ranks, scaling,
-# saving, files, plans and model.
+# Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about an hour.
+# The sections are peers, accuracy, sizes, answers, python, tuning, exchange, plugins, release,
+# threads, ranks, checkpoints, shares, scaling, saving, files, plans and model.
 # Leave the machine idle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=cmake/setup.sh
 source "$here/../../cmake/setup.sh"
 
-install_packages libdlib-dev time
+install_packages libdlib-dev time git
 install_python catboost river --requirement "$ROOT/tests/requirements.txt"
 build release
 cmake --build "$BUILD" --target probe >/dev/null

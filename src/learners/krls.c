@@ -4,46 +4,73 @@
  * In the Newton basis those are z = L⁻¹k, followed by P for a new centre and by zeros for later
  * ones. So this is plain recursive least squares on z, and α is needed only to settle. */
 #include "learners/learner.h"
-#include "numeric/blas.h"
-#include "solvers/belief.h"
 #include "solvers/dictionary.h"
+#include "solvers/recursion.h"
 
 typedef struct {
     ksv_dictionary dictionary;
-    ksv_belief belief;
+    ksv_recursion belief;
     double threshold;
 } krls;
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
     (void)settings, (void)steps;
     return ksv_stream_cost(
-        shape, (ksv_row_work){.terms = ksv_guess_centres(shape), .sweeps = 3, .triangles = 2});
+        shape, (ksv_row_work){.terms = ksv_guess_centres(shape), .sweeps = 1.5, .triangles = 3});
 }
 
 static void start(ksv_learner *learner) {
-    *(krls *)learner->state = (krls){.dictionary = ksv_dictionary_new(&learner->model, 0, false),
-                                     .belief = ksv_belief_new(learner->scope, 0),
-                                     .threshold = ksv_number(&learner->settings, "threshold")};
+    *(krls *)learner->state =
+        (krls){.dictionary = ksv_dictionary_new(&learner->model, 0, false),
+               .belief = ksv_recursion_new(learner->scope, learner->model.kernel.loops, 0),
+               .threshold = ksv_number(&learner->settings, "threshold")};
 }
 
-static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
+/* A new centre spoils the rows after it, and few rows make a slow product. The best count grows as
+ * the root of the rows between centres. */
+static size_t foresee(ksv_learner *learner, const ksv_samples *block, size_t first) {
     krls *self = learner->state;
-    size_t size = learner->model.count;
-    ksv_projection seen = ksv_dictionary_project(&self->dictionary, sample, 0);
-    double value = ksv_dot(seen.coordinates, self->belief.mean, size), error = sample->y[0] - value;
-    double variance = 1 + ksv_belief_variance(&self->belief, seen.coordinates);
-    if (seen.power > self->threshold) {
+    ksv_recursion *belief = &self->belief;
+    size_t size = learner->model.count,
+           count = (size_t)fmax(1, 2 * sqrt((double)learner->steps / (double)(size + 1)) - 1);
+    count = ksv_min(count, ksv_min(block->count - first, ksv_recursion_horizon(belief)));
+    for (size_t i = 0; i < count; i++)
+        memcpy(ksv_recursion_row(belief, i), ksv_model_column(&learner->model, block, first + i),
+               size * sizeof(double));
+    ksv_cholesky_forward_each(belief->loops, &self->dictionary.factor, belief->rows, count,
+                              belief->room);
+    ksv_recursion_foresee(belief, count);
+    return count;
+}
+
+/* `foreseen` is its place among those rows. Returns what it predicted. */
+static double learn_row(ksv_learner *learner, const ksv_samples *block, size_t row,
+                        size_t foreseen) {
+    krls *self = learner->state;
+    ksv_recursion *belief = &self->belief;
+    size_t padded = ksv_padded(belief->size);
+    double *z = ksv_recursion_row(belief, foreseen), power = 1 - belief->loops->dot(z, z, padded);
+    double value = belief->loops->dot(z, belief->mean, padded), error = block->y[row] - value;
+    double variance = 1 + ksv_recursion_variance(belief, foreseen);
+    if (power > fmax(self->threshold, KSV_POWER_FLOOR)) {
         /* No other sample has the new coordinate, so it absorbs this one's whole error. */
-        double pivot = sqrt(seen.power);
-        for (size_t i = 0; i < size; i++)
-            self->belief.gain[i] /= -pivot;
-        ksv_belief_extend(&self->belief, error / pivot, variance / seen.power);
-        ksv_dictionary_add(&self->dictionary, &seen, sample, 0, learner->steps);
+        ksv_dictionary_add(&self->dictionary, &(ksv_projection){.coordinates = z, .power = power},
+                           block, row, learner->steps);
+        ksv_recursion_extend(belief, -1 / sqrt(power), error / sqrt(power), variance / power);
     } else {
-        ksv_belief_condition(&self->belief, error, variance);
+        ksv_recursion_condition(belief, error, variance);
     }
     learner->updates += error != 0;
+    learner->steps++;
     return value;
+}
+
+static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    for (size_t row = 0; row < block->count;) {
+        size_t size = learner->model.count, count = foresee(learner, block, row);
+        for (size_t i = 0; i < count && learner->model.count == size; i++, row++)
+            predictions[row] = learn_row(learner, block, row, i);
+    }
 }
 
 static void settle(ksv_learner *learner) {
@@ -54,7 +81,7 @@ static void settle(ksv_learner *learner) {
 static void keep(ksv_learner *learner, ksv_archive *archive) {
     krls *self = learner->state;
     ksv_dictionary_keep(&self->dictionary, archive);
-    ksv_belief_keep(&self->belief, archive, learner->model.count);
+    ksv_recursion_keep(&self->belief, archive, learner->model.count);
 }
 
 static const ksv_param threshold = {
@@ -73,10 +100,10 @@ const ksv_learner_type ksv_krls_learner = {
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &threshold)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
-    .numerics_version = 1,
+    .numerics_version = 2,
     .state_size = sizeof(krls),
     .keep = keep,
     .cost = cost,
     .start = start,
-    .learn_one = learn_one,
+    .learn = learn,
     .settle = settle};

@@ -27,7 +27,7 @@ static void start(ksv_learner *learner) {
     const ksv_settings *settings = &learner->settings;
     *(tracker *)learner->state = (tracker){
         .dictionary = ksv_dictionary_new(&learner->model, ksv_number(settings, "jitter"), true),
-        .belief = ksv_belief_new(learner->scope, 0),
+        .belief = ksv_belief_new(learner->scope),
         .prior = {.scope = learner->scope},
         .forgetting = ksv_number(settings, "forgetting"),
         .ridge = ksv_number(settings, "ridge"),

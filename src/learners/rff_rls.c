@@ -1,23 +1,23 @@
 /* Recursive least squares on random Fourier features: a belief (w, S) that starts at (0, I). */
 #include "learners/learner.h"
-#include "solvers/belief.h"
+#include "solvers/recursion.h"
 
 typedef struct {
-    ksv_belief belief;
+    ksv_recursion belief;
     double ridge, forgetting;
 } rls;
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
     (void)steps;
-    return ksv_stream_cost(shape,
-                           (ksv_row_work){.terms = ksv_number(settings, "features"),
-                                          .sweeps = ksv_number(settings, "forgetting") < 1 ? 3 : 2,
-                                          .triangles = 1});
+    return ksv_stream_cost(
+        shape,
+        (ksv_row_work){.terms = ksv_number(settings, "features"), .sweeps = 1, .triangles = 2});
 }
 
 static void start(ksv_learner *learner) {
     rls *self = learner->state;
-    *self = (rls){.belief = ksv_belief_new(learner->scope, learner->model.count),
+    *self = (rls){.belief = ksv_recursion_new(learner->scope, learner->model.kernel.loops,
+                                              learner->model.count),
                   .ridge = ksv_number(&learner->settings, "ridge"),
                   .forgetting = ksv_number(&learner->settings, "forgetting")};
     self->belief.mean = learner->model.weights;
@@ -26,19 +26,27 @@ static void start(ksv_learner *learner) {
 static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
     const ksv_model *model = &learner->model;
     rls *self = learner->state;
-    for (size_t i = 0; i < block->count; i++) {
-        const double *psi = ksv_model_features(model, block, i);
-        predictions[i] = ksv_model_value(model, psi);
-        ksv_belief_forget(&self->belief, self->forgetting, NULL);
-        double variance = ksv_belief_variance(&self->belief, psi);
-        ksv_belief_condition(&self->belief, block->y[i] - sqrt(self->forgetting) * predictions[i],
-                             variance + self->ridge);
-        learner->updates = ++learner->steps;
+    ksv_recursion *belief = &self->belief;
+    for (size_t first = 0, count; first < block->count; first += count) {
+        count = ksv_min(block->count - first, ksv_recursion_horizon(belief));
+        for (size_t i = 0; i < count; i++)
+            memcpy(ksv_recursion_row(belief, i), ksv_model_features(model, block, first + i),
+                   model->count * sizeof(double));
+        ksv_recursion_foresee(belief, count);
+        for (size_t i = 0; i < count; i++) {
+            double value = predictions[first + i] =
+                ksv_model_value(model, ksv_recursion_row(belief, i));
+            ksv_recursion_forget(belief, self->forgetting);
+            double variance = ksv_recursion_variance(belief, i);
+            ksv_recursion_condition(belief, block->y[first + i] - sqrt(self->forgetting) * value,
+                                    variance + self->ridge);
+            learner->updates = ++learner->steps;
+        }
     }
 }
 
 static void keep(ksv_learner *learner, ksv_archive *archive) {
-    ksv_belief_keep(&((rls *)learner->state)->belief, archive, learner->model.count);
+    ksv_recursion_keep(&((rls *)learner->state)->belief, archive, learner->model.count);
 }
 
 const ksv_learner_type ksv_rff_rls_learner = {
@@ -50,7 +58,7 @@ const ksv_learner_type ksv_rff_rls_learner = {
                              &ksv_forgetting_param, &ksv_features_param, &ksv_map_param)},
     .model = KSV_RANDOM_FEATURES,
     .pace = KSV_STREAM,
-    .numerics_version = 1,
+    .numerics_version = 2,
     .state_size = sizeof(rls),
     .keep = keep,
     .cost = cost,

@@ -3,6 +3,7 @@
 #ifndef KSV_CHOLESKY_H
 #define KSV_CHOLESKY_H
 
+#include "numeric/loops.h"
 #include "numeric/triangle.h"
 
 #include <stdbool.h>
@@ -20,6 +21,10 @@ void ksv_cholesky_forward_columns(const ksv_triangle *factor, double *columns, s
                                   size_t step);
 void ksv_cholesky_backward_columns(const ksv_triangle *factor, double *columns, size_t count,
                                    size_t step);
+/* As ksv_cholesky_forward_columns, but `count` changes no bit. The columns are padded with zeros,
+ * and the factor has never lost a row. */
+void ksv_cholesky_forward_each(const ksv_loops *loops, ksv_triangle *factor, double *columns,
+                               size_t count, size_t step);
 /* Turns the factor into the symmetric matrix A⁻¹. */
 void ksv_cholesky_invert(ksv_triangle *factor);
 double ksv_cholesky_log_determinant(const ksv_triangle *factor);

@@ -8,6 +8,7 @@
 
 #define VECTORS (KSV_PANEL / WIDTH)
 enum { GROUP = 6 }; /* columns of a product that share one load of the terms */
+enum { LONGEST_STRIP = 8 };
 
 typedef lanes loose_lanes __attribute__((aligned(8), may_alias));
 
@@ -97,41 +98,44 @@ static void add_scaled(double *y, const double *x, size_t count, double factor) 
         store(y + i, fused(load(x + i), spread(factor), load(y + i)));
 }
 
-/* `columns` is a constant at each call, so the sums stay in registers. */
-INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns) {
+/* `columns` and `strip` are constants at each call, so the sums stay in registers. */
+INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, size_t strip) {
     double *out = p->out + first * p->out_step;
     const size_t out_step = p->out_step, column_step = p->column_step;
     /* Successive groups fetch successive cache lines of what the caller needs next. */
     const double *ahead = p->next ? p->next + first / GROUP * p->depth * 8 : p->terms;
-    for (size_t row = 0; row < KSV_PANEL; row += STRIP * WIDTH) {
-        lanes sums[GROUP][STRIP];
+    for (size_t row = 0; row < KSV_PANEL; row += strip * WIDTH) {
+        lanes sums[GROUP][LONGEST_STRIP];
         UNROLL for (size_t c = 0; c < columns; c++) {
-            EACH_VECTOR sums[c][v] = load(out + c * out_step + row + v * WIDTH);
+            UNROLL for (size_t v = 0; v < strip; v++) sums[c][v] =
+                load(out + c * out_step + row + v * WIDTH);
         }
         const double *terms = p->terms + row, *factors = p->factors + first * column_step;
         for (size_t k = 0; k < p->depth; k++) {
             __builtin_prefetch(ahead + k * 8, 0, 2);
             UNROLL for (size_t c = 0; c < columns; c++) {
                 lanes factor = spread(factors[k * p->factor_step + c * column_step]);
-                EACH_VECTOR
-                sums[c][v] = fused(load(terms + k * p->term_step + v * WIDTH), factor, sums[c][v]);
+                UNROLL for (size_t v = 0; v < strip; v++) sums[c][v] =
+                    fused(load(terms + k * p->term_step + v * WIDTH), factor, sums[c][v]);
             }
         }
         UNROLL for (size_t c = 0; c < columns; c++) {
-            EACH_VECTOR store(out + c * out_step + row + v * WIDTH, sums[c][v]);
+            UNROLL for (size_t v = 0; v < strip; v++)
+                store(out + c * out_step + row + v * WIDTH, sums[c][v]);
         }
     }
 }
 
+/* Fewer columns take longer strips, so that there are enough sums to hide each one's latency. */
 static void multiply(const ksv_product *product) {
     const ksv_product p = *product;
     size_t c = 0;
     for (; c + GROUP <= p.columns; c += GROUP)
-        multiply_group(&p, c, GROUP);
+        multiply_group(&p, c, GROUP, STRIP);
     for (; c + 2 <= p.columns; c += 2)
-        multiply_group(&p, c, 2);
+        multiply_group(&p, c, 2, LONGEST_STRIP / 2);
     if (c < p.columns)
-        multiply_group(&p, c, 1);
+        multiply_group(&p, c, 1, ksv_min(VECTORS, LONGEST_STRIP));
 }
 
 static void eliminate(double *basis, double *residual, double *power, const double *schur,

@@ -84,10 +84,6 @@ void ksv_symmetric_blend(ksv_triangle *matrix, double share, const ksv_triangle 
     for (size_t j = 0; j < matrix->size; j++) {
         double *column = ksv_triangle_at(matrix, j, j);
         cblas_dscal((int)(matrix->size - j), share, column, 1);
-        if (other)
-            cblas_daxpy((int)(matrix->size - j), 1 - share, ksv_triangle_at(other, j, j), 1, column,
-                        1);
-        else
-            *column += 1 - share;
+        cblas_daxpy((int)(matrix->size - j), 1 - share, ksv_triangle_at(other, j, j), 1, column, 1);
     }
 }

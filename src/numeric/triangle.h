@@ -35,7 +35,7 @@ void ksv_symmetric_add_pairs(ksv_triangle *matrix, const double *a, const double
 /* out = S·X, where both are stored row by row, and have `width` columns. */
 void ksv_symmetric_times_rows(const ksv_triangle *matrix, const double *x, size_t width,
                               double *out);
-/* S ← share·S + (1 − share)·other, where NULL stands for the identity. */
+/* S ← share·S + (1 − share)·other */
 void ksv_symmetric_blend(ksv_triangle *matrix, double share, const ksv_triangle *other);
 
 #endif

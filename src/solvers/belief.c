@@ -4,14 +4,10 @@
 
 #include <math.h>
 
-ksv_belief ksv_belief_new(ksv_scope *scope, size_t size) {
-    ksv_belief belief = {.covariance = {.scope = scope},
-                         .mean = ksv_alloc(scope, size, sizeof(double)),
-                         .gain = ksv_alloc(scope, size, sizeof(double))};
-    ksv_triangle_reserve(&belief.covariance, size);
-    for (; belief.covariance.size < size; belief.covariance.size++)
-        *ksv_triangle_at(&belief.covariance, belief.covariance.size, belief.covariance.size) = 1;
-    return belief;
+ksv_belief ksv_belief_new(ksv_scope *scope) {
+    return (ksv_belief){.covariance = {.scope = scope},
+                        .mean = ksv_alloc(scope, 0, sizeof(double)),
+                        .gain = ksv_alloc(scope, 0, sizeof(double))};
 }
 
 double ksv_belief_variance(ksv_belief *belief, const double *z) {

@@ -1,6 +1,5 @@
 #include "solvers/refit.h"
 
-#include "numeric/blas.h"
 #include "solvers/normal.h"
 #include "solvers/state.h"
 
@@ -44,7 +43,8 @@ static void bound_columns(ksv_scope *scope, void *context, size_t first, size_t 
             for (size_t row = tile; row < ksv_min(tile + KSV_TILE, basis->count);
                  row += KSV_PANEL) {
                 const double *column = ksv_basis_at(basis, row, k);
-                square += ksv_dot(column, column, ksv_min(KSV_PANEL, basis->count - row));
+                for (size_t i = 0; i < ksv_min(KSV_PANEL, basis->count - row); i++)
+                    square += column[i] * column[i];
             }
             *bound = fmax(*bound, isnan(square) ? INFINITY : square);
         }

@@ -40,4 +40,6 @@ PKG_CONFIG_SYSROOT_DIR=$system PKG_CONFIG_LIBDIR=$libraries/pkgconfig \
     -DHDF5_C_COMPILER_EXECUTABLE=false "-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link,$search" \
     "-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64;-cpu;cortex-a72;-L;$system;-E;LD_LIBRARY_PATH=$search"
 cmake --build "$BUILD" --parallel "$(nproc)" >/dev/null
-ctest --test-dir "$BUILD" --parallel "$(nproc)" --output-on-failure --no-tests=error -R '^unit/' "$@"
+# The checkpoints are not the library's, and their test is too long to emulate.
+ctest --test-dir "$BUILD" --parallel "$(nproc)" --output-on-failure --no-tests=error \
+    -R '^unit/' -E checkpoints "$@"

@@ -1,0 +1,174 @@
+#include "solvers/recursion.h"
+
+enum { DEPTH = 128 }; /* of a product, whose factors then stay in the first cache */
+
+static double *entry(const ksv_recursion *self, size_t row, size_t column) {
+    return self->base + (row / KSV_PANEL * self->room + column) * KSV_PANEL + row % KSV_PANEL;
+}
+
+static double *gain(const ksv_recursion *self, size_t index) {
+    return self->gains + index * self->room;
+}
+
+/* The spare cache line keeps vectors in different cache sets. */
+static void reserve(ksv_recursion *self, size_t size) {
+    const size_t line = 8;
+    if (self->base && ksv_padded(size) <= self->room)
+        return;
+    ksv_recursion old = *self;
+    size_t rows = ksv_padded(ksv_max(size, old.size + old.size / 2));
+    self->room = rows + line;
+    self->base = ksv_alloc(self->scope, rows, self->room * sizeof(double));
+    self->gains = ksv_alloc(self->scope, 3 * KSV_DELAY, self->room * sizeof(double));
+    self->rows = gain(self, KSV_DELAY);
+    self->products = gain(self, 2 * KSV_DELAY);
+    self->mean = ksv_grow(self->scope, self->mean, rows, sizeof(double));
+    for (size_t row = 0; row < old.size; row += KSV_PANEL)
+        memcpy(entry(self, row, 0), entry(&old, row, 0), old.size * KSV_PANEL * sizeof(double));
+    for (size_t j = 0; j <= old.pending && old.base; j++)
+        memcpy(gain(self, j), gain(&old, j), old.size * sizeof(double));
+    ksv_release(old.base);
+    ksv_release(old.gains);
+}
+
+ksv_recursion ksv_recursion_new(ksv_scope *scope, const ksv_loops *loops, size_t size) {
+    ksv_recursion self = {.scope = scope,
+                          .loops = loops,
+                          .kept = 1,
+                          .factors = ksv_alloc(scope, KSV_DELAY, sizeof(double))};
+    reserve(&self, size);
+    for (; self.size < size; self.size++)
+        *entry(&self, self.size, self.size) = 1;
+    return self;
+}
+
+void ksv_recursion_foresee(ksv_recursion *self, size_t count) {
+    memset(self->products, 0, count * self->room * sizeof(double));
+    ksv_product product = {.columns = count,
+                           .out_step = self->room,
+                           .term_step = KSV_PANEL,
+                           .factor_step = 1,
+                           .column_step = self->room};
+    for (size_t row = 0; row < self->size; row += KSV_PANEL)
+        for (size_t first = 0; first < self->size; first += DEPTH) {
+            product.out = self->products + row;
+            product.terms = entry(self, row, first);
+            product.factors = self->rows + first;
+            product.depth = ksv_min(DEPTH, self->size - first);
+            self->loops->multiply(&product);
+        }
+}
+
+double ksv_recursion_variance(ksv_recursion *self, size_t row) {
+    const ksv_loops *loops = self->loops;
+    size_t count = ksv_padded(self->size);
+    const double *z = ksv_recursion_row(self, row), *foreseen = self->products + row * self->room;
+    double *next = gain(self, self->pending);
+    for (size_t i = 0; i < count; i++)
+        next[i] = self->kept * foreseen[i] + (1 - self->kept) * z[i];
+    for (size_t j = 0; j < self->pending; j++)
+        loops->add_scaled(next, gain(self, j), count,
+                          self->factors[j] * loops->dot(gain(self, j), z, count));
+    return fmax(0, loops->dot(z, next, count));
+}
+
+/* The upper triangle from the lower. */
+static void mirror(const ksv_recursion *self) {
+    for (size_t row = 0; row < self->size; row += KSV_PANEL)
+        for (size_t column = 0; column <= row; column += KSV_PANEL) {
+            const double *from = entry(self, row, column);
+            double *to = entry(self, column, row);
+            for (size_t i = 0; i < KSV_PANEL; i++)
+                for (size_t j = 0; j < (column < row ? KSV_PANEL : i); j++)
+                    to[i * KSV_PANEL + j] = from[j * KSV_PANEL + i];
+        }
+}
+
+static void fold(ksv_recursion *self) {
+    _Alignas(64) double terms[KSV_DELAY][KSV_PANEL];
+    for (size_t row = 0; row < self->size; row += KSV_PANEL) {
+        size_t end = ksv_min(row + KSV_PANEL, self->size);
+        double *panel = entry(self, row, 0);
+        for (size_t i = 0; i < end * KSV_PANEL && self->kept != 1; i++)
+            panel[i] *= self->kept;
+        for (size_t i = row; i < end; i++)
+            *entry(self, i, i) += 1 - self->kept;
+        for (size_t j = 0; j < KSV_DELAY; j++)
+            for (size_t i = 0; i < KSV_PANEL; i++)
+                terms[j][i] = self->factors[j] * gain(self, j)[row + i];
+        self->loops->multiply(&(ksv_product){.out = panel,
+                                             .terms = *terms,
+                                             .factors = self->gains,
+                                             .depth = KSV_DELAY,
+                                             .columns = end,
+                                             .out_step = KSV_PANEL,
+                                             .term_step = KSV_PANEL,
+                                             .factor_step = self->room,
+                                             .column_step = 1});
+    }
+    mirror(self);
+    self->kept = 1;
+    self->pending = 0;
+}
+
+void ksv_recursion_condition(ksv_recursion *self, double error, double variance) {
+    self->loops->add_scaled(self->mean, gain(self, self->pending), ksv_padded(self->size),
+                            error / variance);
+    self->factors[self->pending++] = -1 / variance;
+    if (self->pending == KSV_DELAY)
+        fold(self);
+}
+
+/* The pending gains have no such component, so S₀ takes its covariances as they are. */
+void ksv_recursion_extend(ksv_recursion *self, double factor, double mean, double variance) {
+    size_t last = self->size;
+    reserve(self, last + 1);
+    for (size_t i = 0; i < last; i++)
+        *entry(self, last, i) = *entry(self, i, last) = factor * gain(self, self->pending)[i];
+    *entry(self, last, last) = variance;
+    self->mean[self->size++] = mean;
+}
+
+void ksv_recursion_forget(ksv_recursion *self, double kept) {
+    if (kept == 1)
+        return;
+    for (size_t i = 0; i < self->size; i++)
+        self->mean[i] *= sqrt(kept);
+    for (size_t j = 0; j < self->pending; j++)
+        self->factors[j] *= kept;
+    self->kept *= kept;
+}
+
+static void keep_pending(ksv_recursion *self, ksv_archive *archive) {
+    ksv_keep_count(archive, "pending", &self->pending);
+    if (self->pending >= KSV_DELAY)
+        ksv_fail(self->scope, KSV_BAD_INPUT, "the model is damaged: it has too many pending gains");
+    double *packed = ksv_alloc(archive->scope, self->pending, self->size * sizeof *packed);
+    for (size_t j = 0; j < self->pending; j++)
+        memcpy(packed + j * self->size, gain(self, j), self->size * sizeof *packed);
+    ksv_keep_vector(archive, "gains", &packed, self->pending * self->size);
+    for (size_t j = 0; j < self->pending; j++)
+        memcpy(gain(self, j), packed + j * self->size, self->size * sizeof *packed);
+    ksv_release(packed);
+    ksv_keep_vector(archive, "gain_factors", &self->factors, self->pending);
+    ksv_keep_number(archive, "kept", &self->kept);
+}
+
+/* Files of format version 1 have nothing pending. */
+void ksv_recursion_keep(ksv_recursion *self, ksv_archive *archive, size_t size) {
+    ksv_triangle lower = {.scope = archive->scope};
+    ksv_triangle_reserve(&lower, size);
+    for (size_t j = 0; j < size && archive->put; j++)
+        for (size_t i = j; i < size; i++)
+            *ksv_triangle_at(&lower, i, j) = *entry(self, j, i);
+    ksv_keep_triangle(archive, "covariance", &lower, size);
+    reserve(self, size);
+    self->size = size;
+    for (size_t j = 0; j < size && archive->get; j++)
+        for (size_t i = j; i < size; i++)
+            *entry(self, i, j) = *entry(self, j, i) = *ksv_triangle_at(&lower, i, j);
+    ksv_release(lower.lower);
+    ksv_keep_vector(archive, "mean", &self->mean, size);
+    if (archive->put || ksv_is_kept(archive, "pending"))
+        keep_pending(self, archive);
+}

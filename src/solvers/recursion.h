@@ -1,0 +1,52 @@
+/* The belief of solvers/belief.h, by blocks. Its covariance is held as
+ *
+ *     S = kept·S₀ + (1 − kept)·I + Σ cⱼ·gⱼ·gⱼᵀ,
+ *
+ * and the latest gains g are folded into S₀ only when there are KSV_DELAY of them. Until then S₀z
+ * can be had for the coming rows in one product. Each of its entries is one chain of multiply-adds,
+ * so how many rows come at once changes no bit. */
+#ifndef KSV_RECURSION_H
+#define KSV_RECURSION_H
+
+#include "numeric/loops.h"
+#include "solvers/state.h"
+
+#define KSV_DELAY ((size_t)30)
+
+/* Vectors are padded with zeros, and lie `room` apart. */
+typedef struct {
+    ksv_scope *scope;
+    const ksv_loops *loops;
+    size_t size, room, pending;
+    double *base; /* S₀, as [panel][column][row] */
+    double kept, *factors, *gains;
+    double *mean;
+    double *rows, *products; /* the coming z, which the caller sets; and S₀z */
+} ksv_recursion;
+
+/* Mean 0, and the identity as covariance. */
+ksv_recursion ksv_recursion_new(ksv_scope *scope, const ksv_loops *loops, size_t size);
+
+/* How many rows may be foreseen. */
+static inline size_t ksv_recursion_horizon(const ksv_recursion *recursion) {
+    return KSV_DELAY - recursion->pending;
+}
+
+static inline double *ksv_recursion_row(const ksv_recursion *recursion, size_t row) {
+    return recursion->rows + row * recursion->room;
+}
+
+void ksv_recursion_foresee(ksv_recursion *recursion, size_t count);
+/* The variance of zᵀv, for one of those rows. One of the next two calls follows. */
+double ksv_recursion_variance(ksv_recursion *recursion, size_t row);
+/* `error` is the value seen less the mean's, and `variance` includes the noise. */
+void ksv_recursion_condition(ksv_recursion *recursion, double error, double variance);
+/* Adds a component whose covariance with the others is `factor` times that of zᵀv. The rest of
+ * what was foreseen is then spoilt. Not after forgetting. */
+void ksv_recursion_extend(ksv_recursion *recursion, double factor, double mean, double variance);
+/* Moves towards the identity, so the covariance cannot wind up. */
+void ksv_recursion_forget(ksv_recursion *recursion, double kept);
+
+void ksv_recursion_keep(ksv_recursion *recursion, ksv_archive *archive, size_t size);
+
+#endif
