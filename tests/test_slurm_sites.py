@@ -174,4 +174,4 @@ def test_a_small_address_space(lab, kilobytes):
     for words in (["--version"], ["plan", study], ["submit", study, "-o", lab.path(), "--dry-run"]):
         assert limited(*words).returncode == 0
     done = limited("run", study, "-o", lab.path())
-    assert done.returncode == 0 or (kilobytes < 400_000 and "ulimit -v" in complaint(done))
+    assert done.returncode == 0 or (kilobytes < 400_000 and "out of memory" in complaint(done))

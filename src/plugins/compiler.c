@@ -60,7 +60,7 @@ static void compile(ksv_scope *scope, const ksv_plugin_file *file, const char *f
     ksv_publish_text(scope, ksv_path(scope, folder, "kernsieve/plugin.h"), ksv_plugin_header);
     ksv_publish_text(scope, ksv_path(scope, folder, "kernsieve/parameters.h"),
                      ksv_parameters_header);
-    const char *compiler = getenv("CC") && *getenv("CC") ? getenv("CC") : "cc";
+    const char *named = getenv("CC"), *compiler = named && *named ? named : "cc";
     ksv_file *draft = ksv_draft_new(scope, folder);
     ksv_names words = ksv_names_new(scope);
     add_words(&words, ksv_format(scope, "%s " FLAGS, compiler));

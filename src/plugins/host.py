@@ -310,7 +310,7 @@ class Host:
         fresh = [module for name, module in list(sys.modules.items()) if name not in self.modules]
         self.modules = set(sys.modules)
         files = {getattr(module, "__dict__", {}).get("__file__") for module in fresh}
-        return sorted(file for file in files - {str(self.path)} if is_users(file))
+        return sorted(str(file) for file in files - {str(self.path)} if is_users(file))
 
     def refuse_late_helpers(self) -> None:
         if late := self.find_helpers():
