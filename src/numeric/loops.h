@@ -12,6 +12,7 @@ typedef struct {
     double *out;
     const double *terms, *factors;
     size_t depth, columns, out_step, term_step, factor_step, column_step;
+    size_t spare_rows;  /* at the panel's end, which may be left out */
     const double *next; /* memory to fetch meanwhile, or NULL */
 } ksv_product;
 

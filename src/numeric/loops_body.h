@@ -99,12 +99,13 @@ static void add_scaled(double *y, const double *x, size_t count, double factor) 
 }
 
 /* `columns` and `strip` are constants at each call, so the sums stay in registers. */
-INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, size_t strip) {
+INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, size_t strip,
+                           size_t row, size_t end) {
     double *out = p->out + first * p->out_step;
     const size_t out_step = p->out_step, column_step = p->column_step;
     /* Successive groups fetch successive cache lines of what the caller needs next. */
     const double *ahead = p->next ? p->next + first / GROUP * p->depth * 8 : p->terms;
-    for (size_t row = 0; row < KSV_PANEL; row += strip * WIDTH) {
+    for (; row < end; row += strip * WIDTH) {
         lanes sums[GROUP][LONGEST_STRIP];
         UNROLL for (size_t c = 0; c < columns; c++) {
             UNROLL for (size_t v = 0; v < strip; v++) sums[c][v] =
@@ -130,12 +131,17 @@ INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, s
 static void multiply(const ksv_product *product) {
     const ksv_product p = *product;
     size_t c = 0;
-    for (; c + GROUP <= p.columns; c += GROUP)
-        multiply_group(&p, c, GROUP, STRIP);
+    size_t end = KSV_PANEL - p.spare_rows / WIDTH * WIDTH, in_strips = end - end % (STRIP * WIDTH),
+           in_pairs = end - end % (2 * WIDTH);
+    for (; c + GROUP <= p.columns; c += GROUP) {
+        multiply_group(&p, c, GROUP, STRIP, 0, in_strips);
+        multiply_group(&p, c, GROUP, 2, in_strips, in_pairs);
+        multiply_group(&p, c, GROUP, 1, in_pairs, end);
+    }
     for (; c + 2 <= p.columns; c += 2)
-        multiply_group(&p, c, 2, LONGEST_STRIP / 2);
+        multiply_group(&p, c, 2, LONGEST_STRIP / 2, 0, KSV_PANEL);
     if (c < p.columns)
-        multiply_group(&p, c, 1, ksv_min(VECTORS, LONGEST_STRIP));
+        multiply_group(&p, c, 1, ksv_min(VECTORS, LONGEST_STRIP), 0, KSV_PANEL);
 }
 
 static void eliminate(double *basis, double *residual, double *power, const double *schur,

@@ -84,7 +84,8 @@ static void sum_tile(const ksv_newton *newton, size_t tile, size_t first, size_t
                 transposed[row + i][c] = column[i];
         }
     memset(parts, 0, (end + basis->outputs) * KSV_PANEL * sizeof *parts);
-    ksv_product product = {.out_step = KSV_PANEL, .term_step = KSV_PANEL};
+    ksv_product product = {
+        .out_step = KSV_PANEL, .term_step = KSV_PANEL, .spare_rows = KSV_PANEL - count};
     for (size_t k = 0; k <= end; k += product.columns) {
         product.out = parts + k * KSV_PANEL;
         product.columns = k < end ? ksv_min(KSV_CHUNK, end - k) : basis->outputs;

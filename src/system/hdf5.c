@@ -48,25 +48,39 @@ bool ksv_is_hdf5(const char *path) {
     return matches;
 }
 
+typedef struct {
+    char text[200];
+    int number; /* errno, which HDF5 2 overwrites as it writes its message */
+} failure;
+
 static herr_t note_first_cause(unsigned depth, const H5E_error2_t *error, void *out) {
-    if (depth == 0)
-        (void)snprintf(out, 200, "%s", error->desc ? error->desc : "");
+    failure *cause = out;
+    if (depth > 0 || !error->desc)
+        return 0;
+    const char *number = strstr(error->desc, "errno = ");
+    cause->number = number ? (int)strtol(number + strlen("errno = "), NULL, 10) : cause->number;
+    (void)snprintf(cause->text, sizeof cause->text, "%.*s", (int)strcspn(error->desc, ":\n"),
+                   error->desc);
     return 0;
+}
+
+static failure last_failure(void) {
+    failure cause = {"unknown HDF5 error", errno};
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_first_cause, &cause);
+    return cause;
 }
 
 int64_t ksv_h5_check(const ksv_h5 *file, int64_t result) {
     if (result >= 0 && !*file->lost_write)
         return result;
-    int reason = *file->lost_write ? *file->lost_write : errno;
-    char cause[200] = "unknown HDF5 error";
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_first_cause, cause);
-    cause[strcspn(cause, ":\n")] = '\0';
+    failure cause = last_failure();
+    int reason = *file->lost_write ? *file->lost_write : cause.number;
     if (!file->is_writing)
         ksv_fail(file->scope, KSV_BAD_INPUT, "%s is damaged or cannot be read (%s)", file->path,
-                 cause);
+                 cause.text);
     bool is_system = reason == ENOSPC || reason == EFBIG || reason == EDQUOT || reason == EIO;
     ksv_fail(file->scope, KSV_FAILED, "cannot write %s: %s", file->path,
-             is_system ? strerror(reason) : cause);
+             is_system ? strerror(reason) : cause.text);
 }
 
 void ksv_h5_damaged(const ksv_h5 *file, const char *name) {
@@ -83,8 +97,10 @@ typedef struct {
  */
 static void close_identifier(void *context) {
     const identifier *self = context;
-    if (self->id > 0 && H5Iis_valid(self->id) > 0 && H5Idec_ref(self->id) < 0 && self->lost_write)
-        *self->lost_write = errno ? errno : EIO;
+    if (self->id > 0 && H5Iis_valid(self->id) > 0 && H5Idec_ref(self->id) < 0 && self->lost_write) {
+        int number = last_failure().number;
+        *self->lost_write = number ? number : EIO;
+    }
 }
 
 hid_t ksv_h5_own(const ksv_h5 *file, hid_t id) {
