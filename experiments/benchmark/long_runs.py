@@ -74,7 +74,6 @@ def shares() -> None:
         greedy,
         {"name": "rff_ridge", "features": 50},
         {"name": "relaxed_greedy", "epsilon": 1, "max_steps": 10},
-        {"name": "relaxed", "epsilon": 12},
         {"name": "auto", "max_steps": 10},
     ]
     cases = [("Generated", friedman(ROWS, learner, INPUTS)) for learner in learners]
