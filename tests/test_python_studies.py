@@ -36,7 +36,7 @@ def folder(tmp_path_factory):
 
 def test_run_gives_the_commands_bits_and_resumes(folder, lab, capsys):
     run(STUDY, out := lab.path(), overrides={"trials": 2})
-    results = run(lab.study(STUDY), out)
+    results = run(lab.study(STUDY), out, threads=2)
     assert "Computing 7 of 21 runs" in capsys.readouterr().err
     harness.assert_same_bits(harness.read(out), harness.read(folder))
     assert np.array_equal(results.test_mse, harness.read(folder)["test_mse"], equal_nan=True)
@@ -51,6 +51,8 @@ def test_a_dict_takes_numpy_values_and_finds_tables_from_here(lab, monkeypatch):
     learner = {"name": "greedy", "sigma": np.array([1.0, 2.0]), "max_steps": range(2, 4)}
     results = run({"problem": problem, "learners": [learner]}, "-out")
     assert results.sel(problem_target="höhe", problem_shuffle=False).sizes["config"] == 4
+    with pytest.raises(ValueError, match="--threads"):
+        run({"problem": problem, "learners": [learner]}, "bad", threads=0)
     with pytest.raises(ValueError, match="'sigma'"):
         run({"problem": problem, "learners": [{"name": "klms", "sigam": 1}]}, "bad")
 

@@ -25,6 +25,7 @@ FORMS = {
     "semicolons": written([NAMES, *ROWS], delimiter=";"),
     "spaces": written([NAMES, *ROWS], delimiter=" "),
     "aligned": "".join(f"{a:>12} {b:>12}\t{y} \n" for a, b, y in [["a", "b", "y"], *ROWS]),
+    "typeset minus signs": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "padded": CLEAN.replace(",", " , "),
     "decimal commas": written([NAMES, *COMMAS], delimiter=";"),
     "decimal commas and spaces": written(COMMAS, delimiter=" "),

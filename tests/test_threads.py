@@ -37,6 +37,20 @@ def test_fit_and_predict(lab, rows, settings, options):
     assert len(seen) == 1
 
 
+@pytest.mark.parametrize("settings", [{}, {"embed": 3}], ids=["table", "series"])
+def test_reading_ahead_changes_no_answer(lab, settings):
+    model, path = lab.path(".h5"), table(lab, 300000)
+    fit = {"learner": "greedy", "max_steps": 20, "target": "y", "refit_ridge": 0.1, **settings}
+    kernsieve("fit", table(lab, 500), "-o", model, *sets(fit))
+    one, two = (kernsieve("predict", model, path, "--threads", n).stdout for n in (1, 2))
+    assert one == two and one.count("\n") == 300001
+    with path.open("a") as file:
+        file.write("1,2\n")
+    cut = kernsieve("predict", model, path, "--threads", 2, status=2)
+    assert "line 300002 is ragged" in cut.stderr
+    assert one.startswith(cut.stdout) and cut.stdout.count("\n") > 150000
+
+
 def test_threads_within_ranks(lab):
     study = """
 problem: {name: friedman, samples: 9000}

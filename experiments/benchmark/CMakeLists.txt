@@ -1,3 +1,5 @@
 # Built by run.sh, not by default.
-add_executable(probe probe.c)
-target_link_libraries(probe PRIVATE kernsieve_program)
+foreach(name IN ITEMS probe replay)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE kernsieve_program)
+endforeach()

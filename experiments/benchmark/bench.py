@@ -29,6 +29,7 @@ CENSUS = {
     "log": ["P1"],
 }
 CENSUS_GREEDY = {"name": "greedy", "kernel": "matern12", "sigma": 8, "max_steps": 2000}
+CENSUS_KRLS = {"name": "krls", "sigma": 4, "threshold": 0.5}
 
 Study = dict[str, Any]
 

@@ -3,11 +3,25 @@
 import gzip
 import shutil
 import subprocess
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import bench
-from bench import CENSUS, CENSUS_GREEDY, FOLDER, OUT, PROGRAM, Measured, Study, row, table
+import races
+from bench import (
+    CENSUS,
+    CENSUS_GREEDY,
+    CENSUS_KRLS,
+    CENSUS_ROWS,
+    FOLDER,
+    OUT,
+    PROGRAM,
+    Measured,
+    Study,
+    row,
+    table,
+)
 
 RELEASE = "640428f"
 
@@ -17,7 +31,7 @@ def seconds_on(threads: int, words: list[object]) -> float:
 
 
 def threads() -> None:
-    table("Whole process, on the census", "One thread, s", "Two, s", "Ratio")
+    table("Whole process, on the census", "One thread, s", "Two, s", "Ratio", "Share of 2×")
     census, model, copies = bench.census_path(), FOLDER / "model.h5", FOLDER / "copies.tsv"
     header, rows = gzip.decompress(census.read_bytes()).split(b"\n", 1)
     copies.write_bytes(header + b"\n" + rows * 10)
@@ -29,7 +43,7 @@ def threads() -> None:
     }
     for name, words in cases.items():
         one, two = bench.alternate(partial(seconds_on, 1, words), partial(seconds_on, 2, words))
-        row(name, one, two, f"{one / two:.2f}×")
+        row(name, one, two, f"{one / two:.2f}×", f"{one / two / 2:.0%}")
 
 
 def released_program() -> Path:
@@ -55,17 +69,23 @@ def training_seconds(program: Path, learner: Study, errors: list[float]) -> floa
 
 
 def release() -> None:
-    table("Training on the census", "This build, s", "The release, s", "Ratio")
-    cases: dict[str, Study] = {
-        "`krls`, 274 centres": {"name": "krls", "sigma": 4, "threshold": 0.5},
-        "`rff_rls`, 500 features": {"name": "rff_rls", "sigma": 4, "features": 500},
-        "`greedy`, 2000 centres": CENSUS_GREEDY,
+    table(
+        "Training on the census", "This build, s", "The release, s", "Ratio", "Share of the limit"
+    )
+    rate = bench.probe("loops")
+    cases: dict[str, tuple[Study, Callable[[], float]]] = {
+        "`krls`, 274 centres": (CENSUS_KRLS, lambda: races.krls_limit(rate)),
+        "`rff_rls`, 500 features": (
+            {"name": "rff_rls", "sigma": 4, "features": 500},
+            lambda: CENSUS_ROWS * 500 * ((3 * 500 + 32) * rate["flop"] + rate["cos"]),
+        ),
+        "`greedy`, 2000 centres": (CENSUS_GREEDY, lambda: races.greedy_limit(rate)),
     }
-    for name, learner in cases.items():
+    for name, (learner, limit) in cases.items():
         errors: list[float] = []
         sides = [
             partial(training_seconds, p, learner, errors) for p in (PROGRAM, released_program())
         ]
-        ours, theirs = bench.alternate(*sides)
+        ours, theirs = bench.alternate(*sides, rounds=5)
         bench.require_same(f"The test MSE of {name}", errors[0], errors[1], 1e-9)
-        row(name, ours, theirs, f"{theirs / ours:.2f}×")
+        row(name, ours, theirs, f"{theirs / ours:.2f}×", f"{limit() / ours:.0%}")

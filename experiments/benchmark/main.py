@@ -1,7 +1,6 @@
 """The benchmark's sections. Each prints a Markdown table; run.sh starts this."""
 
 import gzip
-import math
 import re
 import shutil
 import subprocess
@@ -18,6 +17,7 @@ import bench
 import cores
 import exchange
 import from_python
+import large_teams
 import long_runs
 import numpy as np
 import plugins
@@ -47,20 +47,19 @@ def two_copies(study: Study) -> float:
 
 
 def ranks() -> None:
-    table("Whole process", "One rank, s", "Two ranks, s", "Ratio", "Ceiling")
-    sine = bench.shipped("drifting-sine", trials=3000)
-    census = bench.shipped("census-greedy")
-    census["learners"].remove("auto")
+    table("Whole process", "One rank, s", "Two ranks, s", "Ratio", "Share of 2×", "Ceiling")
+    sine = bench.shipped("drifting-sine", trials=4000)
+    census = {"problem": CENSUS, "learners": CENSUS_GREEDY | {"max_steps": 3000}}
     for name, study, team in [
-        ("Trials: drifting sine, 3000", sine, 1),
-        ("Shards: `greedy` in `census-greedy.yaml`", census, 2),
+        ("Trials: drifting sine, 4000", sine, 1),
+        ("Shards: `greedy`, census, 3000 centres", census, 2),
     ]:
         one, two, both = bench.alternate(
             partial(wall_seconds, study, 1, 1),
             partial(wall_seconds, study, 2, team),
             partial(two_copies, study),
         )
-        row(name, one, two, f"{one / two:.2f}×", f"{2 * one / both:.2f}×")
+        row(name, one, two, f"{one / two:.2f}×", f"{one / two / 2:.0%}", f"{2 * one / both:.2f}×")
     table("`greedy`, census, 2000 centres", "Peak of a rank, MB", "Bound, MB")
     bound = (1.2 * 8 * 2000 * (22784 + 2000) + 1e8) / 1e6
     for count in (1, 2):
@@ -190,33 +189,6 @@ def plans() -> None:
             )
 
 
-def model() -> None:
-    """A model, not a measurement: each collective takes log2(ranks) stages."""
-    latency, bandwidth, steps, rows = 2e-6, 10e9, 2000, 68352
-    counts = bench.probe("count", bench.written({"problem": CENSUS, "learners": CENSUS_GREEDY}))
-    # What every rank repeats is at most the time of a fit with hardly more rows than centres.
-    replicated, large = (
-        run(friedman(count, CENSUS_GREEDY)).last("train_seconds") for count in (2048, rows)
-    )
-    each_row = large / rows
-    print(
-        f"\n`greedy` makes {counts['collectives'] / steps:.1f} collectives"
-        f" and sends {counts['bytes'] / steps / 1e3:.1f} kB a step;",
-        f"it takes {each_row * 1e6:.0f} µs a row and every rank repeats {replicated:.2f} s.",
-    )
-    table("Modelled efficiency, 2000 centres", "64 ranks", "1024 ranks")
-    stage = counts["collectives"] * latency + counts["bytes"] / bandwidth
-    for count in (10**5, 10**6, 10**7):
-        work = count * each_row
-        row(
-            f"{count:,} rows",
-            *(
-                f"{(work + replicated) / p / (work / p + replicated + stage * math.log2(p)):.0%}"
-                for p in (64, 1024)
-            ),
-        )
-
-
 SECTIONS: dict[str, Callable[[], None]] = {
     "peers": races.main,
     "accuracy": accuracy.main,
@@ -235,7 +207,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "saving": saving,
     "files": files,
     "plans": plans,
-    "model": model,
+    "teams": large_teams.main,
 }
 
 if __name__ == "__main__":

@@ -79,6 +79,14 @@ def greedy(data: Split, sigma: float, steps: int) -> tuple[float, float]:
     )
 
 
+def dsyrk_seconds(rows: int, columns: int) -> float:
+    """NumPy hands this product to dsyrk."""
+    basis = np.random.default_rng(0).uniform(size=(rows, columns))
+    start = time.perf_counter()
+    np.matmul(basis.T, basis)
+    return time.perf_counter() - start
+
+
 def libsvm(data: Split, sigma: float, epsilon: float) -> tuple[float, float]:
     start = time.perf_counter()
     machine = SVR(gamma=0.5 / sigma**2, C=1e6, epsilon=epsilon, cache_size=4000).fit(data.x, data.y)

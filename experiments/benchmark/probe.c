@@ -3,8 +3,7 @@
  *     probe loops          seconds a value in the inner loops, and a flop in products
  *     probe factor         seconds to add a row, to remove one, and to refactor, at 1000 rows
  *     probe read TABLE     seconds to read it
- *     probe compute STUDY  seconds to compute every run without saving any
- *     probe count STUDY    collectives and their bytes in the first run, on one rank of two */
+ *     probe compute STUDY  seconds to compute every run without saving any */
 #include "base/clock.h"
 #include "cluster/worker.h"
 #include "numeric/blas.h"
@@ -97,20 +96,6 @@ static void compute_all(ksv_scope *scope, const ksv_study *study) {
     printf("seconds %g\n", ksv_now() - start);
 }
 
-typedef struct {
-    ksv_team team;
-    double collectives, bytes;
-} counting_team;
-
-/* The other rank is imagined to have nothing to add. */
-static void count_collective(ksv_team *team, void *items, size_t count, size_t size,
-                             ksv_combine *combine) {
-    (void)items, (void)combine;
-    counting_team *self = (counting_team *)team;
-    self->collectives += 1;
-    self->bytes += (double)(count * size);
-}
-
 static void probe(ksv_scope *scope, void *context) {
     char **words = context;
     if (ksv_equal(words[0], "loops")) {
@@ -121,13 +106,8 @@ static void probe(ksv_scope *scope, void *context) {
         double start = ksv_now();
         ksv_table_read(scope, words[1], &(ksv_reading){0});
         printf("seconds %g\n", ksv_now() - start);
-    } else if (ksv_equal(words[0], "compute")) {
-        compute_all(scope, ksv_study_load(scope, words[1], NULL, NULL));
     } else {
-        counting_team counter = {.team = {.size = 2, .reduce = count_collective}};
-        ksv_trial_run(scope, ksv_study_load(scope, words[1], NULL, NULL)->configs, (ksv_seed){0},
-                      &counter.team, NULL);
-        printf("collectives %g\nbytes %g\n", counter.collectives, counter.bytes);
+        compute_all(scope, ksv_study_load(scope, words[1], NULL, NULL));
     }
 }
 

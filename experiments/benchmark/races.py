@@ -1,13 +1,15 @@
 """kernsieve beside its peers, on one core."""
 
 from collections.abc import Callable
+from functools import partial
 
 import bench
 import h5py
 import numpy as np
 import peers
-from bench import CENSUS, CENSUS_GREEDY, CENSUS_ROWS, FOLDER, Measured, Study, row
+from bench import CENSUS, CENSUS_GREEDY, CENSUS_KRLS, CENSUS_ROWS, FOLDER, Measured, Study, row
 
+Rates = dict[str, float]  # seconds for a flop, an exp and a cos
 Side = Callable[[], tuple[float, float]]
 
 
@@ -82,9 +84,48 @@ def dlib(data: peers.Split, sigma: float, threshold: float) -> tuple[float, floa
     return seconds, mse
 
 
+def kernel_seconds(rate: Rates) -> float:
+    return 48 * rate["flop"] + rate["exp"]  # 16 differences and multiply-adds
+
+
+def greedy_limit(rate: Rates) -> float:
+    return CENSUS_ROWS * 2000 * (2000 * rate["flop"] + kernel_seconds(rate))
+
+
+def krls_limit(rate: Rates) -> float:
+    """Of the last run: a row takes 4·m² operations, with the m centres that there are by then."""
+    with h5py.File(bench.OUT / "results.h5") as file:
+        m = file["support_vectors"][0, 0]
+    return CENSUS_ROWS * float(np.mean(4 * m**2 * rate["flop"] + m * kernel_seconds(rate)))
+
+
+def refit(flop: float) -> None:
+    bench.table(
+        "What `refit_ridge` adds to `greedy`",
+        "Seconds",
+        "One `dsyrk`, s",
+        "Ratio",
+        "Share of the limit",
+    )
+
+    def seconds(every: int, **more: float) -> float:
+        study = {"problem": CENSUS, "learners": CENSUS_GREEDY | more, "record": {"every": every}}
+        return bench.run(study).last("train_seconds")
+
+    for name, every in [("Solved once, as in `fit`", 2000), ("Solved at 100 records", 20)]:
+        plain, refitted, theirs = bench.alternate(
+            partial(seconds, every),
+            partial(seconds, every, refit_ridge=0.1),
+            partial(peers.dsyrk_seconds, CENSUS_ROWS, 2000),
+            rounds=5,
+        )
+        added = refitted - plain
+        row(name, added, theirs, added / theirs, f"{CENSUS_ROWS * 2000**2 * flop / added:.0%}")
+
+
 def main() -> None:
     data, n, rate = census(), CENSUS_ROWS, bench.probe("loops")
-    flop, kernel = rate["flop"], 48 * rate["flop"] + rate["exp"]  # 16 differences and multiply-adds
+    flop, kernel = rate["flop"], kernel_seconds(rate)
     bench.table("Work", "Peer", "kernsieve, s", "Peer, s", "Ratio", "Share of the arithmetic limit")
 
     learner = {"name": "rff_klms", "sigma": 4, "features": 1024, "step_size": 0.05}
@@ -111,7 +152,7 @@ def main() -> None:
         "NumPy",
         (ours(CENSUS, CENSUS_GREEDY), lambda: peers.greedy(data, 8, 2000)),
         1e-6,
-        lambda: n * 2000 * (2000 * flop + kernel),
+        lambda: greedy_limit(rate),
     )
 
     points, problem = smooth()
@@ -139,10 +180,11 @@ def main() -> None:
     race(
         "`krls`, census",
         "dlib",
-        (ours(CENSUS, {"name": "krls", "sigma": 4, "threshold": 0.5}), lambda: dlib(data, 4, 0.5)),
+        (ours(CENSUS, CENSUS_KRLS), lambda: dlib(data, 4, 0.5)),
         0.02,
-        lambda: n * (4 * centres() ** 2 * flop + centres() * kernel) / 2,
+        lambda: krls_limit(rate),
     )
+    refit(flop)
 
     bench.table("Active set", "Seconds", "Against", "Seconds", "Ratio")
     factor = bench.probe("factor")

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about an hour.
 # The sections are peers, accuracy, sizes, answers, python, tuning, exchange, plugins, release,
-# threads, ranks, checkpoints, shares, scaling, saving, files, plans and model.
+# threads, ranks, checkpoints, shares, scaling, saving, files, plans and teams.
 # Leave the machine idle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -11,7 +11,7 @@ source "$here/../../cmake/setup.sh"
 install_packages libdlib-dev time git
 install_python catboost river --requirement "$ROOT/tests/requirements.txt"
 build release
-cmake --build "$BUILD" --target probe >/dev/null
+cmake --build "$BUILD" --target probe replay >/dev/null
 # The peer gets every advantage: this processor's instructions, and OpenBLAS.
 c++ -O3 -march=native -DNDEBUG -DDLIB_USE_BLAS -DDLIB_NO_GUI_SUPPORT "$here/dlib_krls.cpp" \
     -ldlib -lopenblas -o "$BUILD/dlib_krls"

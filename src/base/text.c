@@ -158,28 +158,46 @@ static const char *skip_digits(const char *text) {
     return text;
 }
 
-static const char *skip_sign(const char *text) {
-    return text + (*text == '+' || *text == '-');
+#define MINUS_SIGN "\xE2\x88\x92" /* U+2212, which some locales and typeset tables write */
+
+static bool has_minus_sign(const char *text) {
+    return *text == *MINUS_SIGN && strncmp(text, MINUS_SIGN, strlen(MINUS_SIGN)) == 0;
+}
+
+const char *ksv_after_sign(const char *text) {
+    return text + (has_minus_sign(text) ? strlen(MINUS_SIGN) : *text == '+' || *text == '-');
+}
+
+/* False if there is no room. */
+static bool copy_with_plain_minus(char *copy, size_t room, const char *text) {
+    for (; *text && room > 1; room--) {
+        bool is_minus = has_minus_sign(text);
+        *copy++ = (char)(is_minus ? '-' : *text);
+        text += is_minus ? strlen(MINUS_SIGN) : 1;
+    }
+    *copy = '\0';
+    return !*text;
 }
 
 bool ksv_parse_number(const char *text, char mark, double *number) {
-    const char *whole = skip_sign(text), *point = skip_digits(whole);
+    char copy[400];
+    if (!copy_with_plain_minus(copy, sizeof copy, text))
+        return false;
+    const char *whole = ksv_after_sign(copy), *point = skip_digits(whole);
     bool has_mark = *point == mark;
     const char *end = has_mark ? skip_digits(point + 1) : point;
     if (end - whole == has_mark)
         return false;
     if (*end == 'e' || *end == 'E') {
-        const char *exponent = skip_sign(end + 1);
+        const char *exponent = ksv_after_sign(end + 1);
         end = skip_digits(exponent);
         if (end == exponent)
             return false;
     }
-    char copy[400];
-    if (*end || (size_t)(end - text) >= sizeof copy)
+    if (*end)
         return false;
-    memcpy(copy, text, (size_t)(end - text) + 1);
     if (has_mark)
-        copy[point - text] = '.';
+        copy[point - copy] = '.';
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     *number = strtod_l(copy, NULL, plain);
     freelocale(plain);

@@ -454,7 +454,7 @@ const ksv_learner_type ksv_auto_learner = {
                                    &refit_ridge)},
     .model = KSV_CENTRES,
     .pace = KSV_MANY_STEPS,
-    .numerics_version = 1,
+    .numerics_version = 2,
     .is_sharded = true,
     .shares_centres = true,
     .has_power = true,

@@ -6,7 +6,7 @@
 
 /* An early round is solved only to this share of its worst violation: later rows undo finer work.
  */
-#define LEEWAY 0.1
+#define LEEWAY 0.2
 enum {
     LEAST_CANDIDATES = 256,
     MOST_ROUNDS = 500 /* some tens do, unless rounding makes a cycle */
@@ -21,7 +21,7 @@ typedef struct {
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
     (void)settings, (void)steps;
     const double rounds = 10, collectives = 50;
-    const double a_cube = 3e-10;                /* seconds for each m³ of the active set's moves */
+    const double a_cube = 1e-10;                /* seconds for each m³ of the active set's moves */
     const double squares = 12, row_vectors = 3; /* it may need some times the centres guessed */
     double n = (double)shape->train, m = ksv_guess_centres(shape);
     return (ksv_cost){.evaluations = rounds * n * m,
@@ -33,7 +33,9 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
 
 static void start(ksv_learner *learner) {
     double epsilon = ksv_number(&learner->settings, "epsilon");
-    *(ksv_active *)learner->state = ksv_active_new(&learner->model, epsilon, epsilon);
+    ksv_active *solver = learner->state;
+    *solver = ksv_active_new(&learner->model, epsilon, epsilon);
+    solver->entry = (ksv_entry_rule){.block = 128, .still_violated = 0.1};
 }
 
 static void report(void *context) {
@@ -128,7 +130,7 @@ const ksv_learner_type ksv_relaxed_learner = {
               .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param)},
     .model = KSV_CENTRES,
     .pace = KSV_ONE_STEP,
-    .numerics_version = 1,
+    .numerics_version = 2,
     .is_sharded = true,
     .state_size = sizeof(relaxation),
     .takes_functionals = true,

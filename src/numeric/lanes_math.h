@@ -9,6 +9,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 12")
+#define STRIP ((size_t)4) /* vectors that are worked on side by side */
 #define EACH_VECTOR UNROLL for (size_t v = 0; v < STRIP; v++)
 
 /* Adding this rounds a number to an integer, which is then the low bits of the sum. */

@@ -13,7 +13,8 @@ typedef struct {
     const double *terms, *factors;
     size_t depth, columns, out_step, term_step, factor_step, column_step;
     size_t spare_rows;  /* at the panel's end, which may be left out */
-    const double *next; /* memory to fetch meanwhile, or NULL */
+    const double *next; /* values to fetch meanwhile */
+    size_t next_count;
 } ksv_product;
 
 typedef enum { KSV_RULE_F, KSV_RULE_P, KSV_RULE_F_TIMES_P, KSV_RULE_F_OVER_P } ksv_rule;

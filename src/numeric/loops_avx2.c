@@ -5,7 +5,7 @@
 #define ISA_NAME "avx2"
 #define ISA_TABLE ksv_loops_avx2
 #define WIDTH ((size_t)4)
-#define STRIP ((size_t)2)
+#define PRODUCT_STRIP ((size_t)2)
 
 typedef __m256d lanes;
 typedef uint64_t words __attribute__((vector_size(32)));

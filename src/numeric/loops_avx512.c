@@ -5,7 +5,7 @@
 #define ISA_NAME "avx512"
 #define ISA_TABLE ksv_loops_avx512
 #define WIDTH ((size_t)8)
-#define STRIP ((size_t)4)
+#define PRODUCT_STRIP ((size_t)4)
 
 typedef __m512d lanes;
 typedef uint64_t words __attribute__((vector_size(64)));

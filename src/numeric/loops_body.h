@@ -1,6 +1,7 @@
 /* The loops of loops.h, written once over the type `lanes`. The file that includes this one defines
- * that type, the integers `words` of the same width, their operations, WIDTH (values in it), STRIP
- * (how many are worked on side by side), ISA_NAME and ISA_TABLE. */
+ * that type, the integers `words` of the same width, their operations, WIDTH (values in it),
+ * PRODUCT_STRIP (vectors of sums that the registers hold for each of a group's columns), ISA_NAME
+ * and ISA_TABLE. */
 #include "numeric/lanes_math.h"
 #include "numeric/loops.h"
 
@@ -8,7 +9,7 @@
 
 #define VECTORS (KSV_PANEL / WIDTH)
 enum { GROUP = 6 }; /* columns of a product that share one load of the terms */
-enum { LONGEST_STRIP = 8 };
+enum { LONGEST_STRIP = 8, PACE_TERMS = 1024 };
 
 typedef lanes loose_lanes __attribute__((aligned(8), may_alias));
 
@@ -98,13 +99,19 @@ static void add_scaled(double *y, const double *x, size_t count, double factor) 
         store(y + i, fused(load(x + i), spread(factor), load(y + i)));
 }
 
+/* What the caller needs next is fetched at an even pace, so that memory is never waited for. */
+typedef struct {
+    const char *at;
+    size_t pace; /* bytes, in PACE_TERMS terms of the sums */
+} lookout;
+
 /* `columns` and `strip` are constants at each call, so the sums stay in registers. */
 INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, size_t strip,
-                           size_t row, size_t end) {
+                           size_t row, size_t end, lookout *next) {
     double *out = p->out + first * p->out_step;
     const size_t out_step = p->out_step, column_step = p->column_step;
-    /* Successive groups fetch successive cache lines of what the caller needs next. */
-    const double *ahead = p->next ? p->next + first / GROUP * p->depth * 8 : p->terms;
+    const char *ahead = next->at;
+    size_t pace = ksv_ceil_div(next->pace * columns * strip * WIDTH, PACE_TERMS);
     for (; row < end; row += strip * WIDTH) {
         lanes sums[GROUP][LONGEST_STRIP];
         UNROLL for (size_t c = 0; c < columns; c++) {
@@ -112,8 +119,8 @@ INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, s
                 load(out + c * out_step + row + v * WIDTH);
         }
         const double *terms = p->terms + row, *factors = p->factors + first * column_step;
-        for (size_t k = 0; k < p->depth; k++) {
-            __builtin_prefetch(ahead + k * 8, 0, 2);
+        for (size_t k = 0; k < p->depth; k++, ahead += pace) {
+            __builtin_prefetch(ahead, 0, 2);
             UNROLL for (size_t c = 0; c < columns; c++) {
                 lanes factor = spread(factors[k * p->factor_step + c * column_step]);
                 UNROLL for (size_t v = 0; v < strip; v++) sums[c][v] =
@@ -125,23 +132,27 @@ INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, s
                 store(out + c * out_step + row + v * WIDTH, sums[c][v]);
         }
     }
+    next->at = ahead;
 }
 
 /* Fewer columns take longer strips, so that there are enough sums to hide each one's latency. */
 static void multiply(const ksv_product *product) {
     const ksv_product p = *product;
     size_t c = 0;
-    size_t end = KSV_PANEL - p.spare_rows / WIDTH * WIDTH, in_strips = end - end % (STRIP * WIDTH),
-           in_pairs = end - end % (2 * WIDTH);
+    size_t end = KSV_PANEL - p.spare_rows / WIDTH * WIDTH,
+           in_strips = end - end % (PRODUCT_STRIP * WIDTH), in_pairs = end - end % (2 * WIDTH);
+    lookout next = {.at = (const char *)(p.next_count ? p.next : p.terms)};
+    if (p.next_count)
+        next.pace = PACE_TERMS * p.next_count * sizeof(double) / (p.depth * p.columns * end);
     for (; c + GROUP <= p.columns; c += GROUP) {
-        multiply_group(&p, c, GROUP, STRIP, 0, in_strips);
-        multiply_group(&p, c, GROUP, 2, in_strips, in_pairs);
-        multiply_group(&p, c, GROUP, 1, in_pairs, end);
+        multiply_group(&p, c, GROUP, PRODUCT_STRIP, 0, in_strips, &next);
+        multiply_group(&p, c, GROUP, 2, in_strips, in_pairs, &next);
+        multiply_group(&p, c, GROUP, 1, in_pairs, end, &next);
     }
     for (; c + 2 <= p.columns; c += 2)
-        multiply_group(&p, c, 2, LONGEST_STRIP / 2, 0, KSV_PANEL);
+        multiply_group(&p, c, 2, LONGEST_STRIP / 2, 0, KSV_PANEL, &next);
     if (c < p.columns)
-        multiply_group(&p, c, 1, ksv_min(VECTORS, LONGEST_STRIP), 0, KSV_PANEL);
+        multiply_group(&p, c, 1, ksv_min(VECTORS, LONGEST_STRIP), 0, KSV_PANEL, &next);
 }
 
 static void eliminate(double *basis, double *residual, double *power, const double *schur,

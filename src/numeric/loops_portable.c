@@ -5,7 +5,7 @@
 #define ISA_NAME "portable"
 #define ISA_TABLE ksv_loops_portable
 #define WIDTH ((size_t)1)
-#define STRIP ((size_t)4)
+#define PRODUCT_STRIP ((size_t)4)
 
 typedef double lanes;
 typedef uint64_t words;

@@ -67,6 +67,8 @@ static void *help(void *context) {
 
 /* Signals stay with the caller. If no thread can be had, it does the shares itself. */
 static void start_helpers(crew *self, size_t count) {
+    if (self->started >= count)
+        return;
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -135,29 +137,58 @@ static size_t shares_of(ksv_scope *scope, const ksv_chore *chore) {
     return (size_t)fmax(1, shares);
 }
 
-void ksv_share_out(ksv_scope *scope, ksv_chore chore) {
-    size_t shares = shares_of(scope, &chore);
-    if (shares == 1) {
-        ksv_scope *brief = ksv_scope_child(scope);
-        if (chore.items > 0)
-            chore.task(brief, chore.context, 0, chore.items);
-        ksv_scope_free(brief);
-        return;
-    }
-    crew *self = *ksv_scope_crew(scope);
-    if (self->started < shares - 1)
-        start_helpers(self, shares - 1);
+static void do_alone(ksv_scope *scope, ksv_chore chore) {
+    ksv_scope *brief = ksv_scope_child(scope);
+    if (chore.items > 0)
+        chore.task(brief, chore.context, 0, chore.items);
+    ksv_scope_free(brief);
+}
+
+static void offer(crew *self, ksv_chore chore, size_t shares, size_t offered) {
+    start_helpers(self, offered);
     self->chore = chore;
     self->shares = shares;
     self->next = 0;
     self->status = KSV_OK;
-    for (size_t i = 1; i < shares; i++)
+    for (size_t i = 0; i < offered; i++)
         sem_post(&self->waiting);
-    do
+}
+
+static void finish(ksv_scope *scope, crew *self) {
+    while (sem_trywait(&self->waiting) == 0)
         do_share(self);
-    while (sem_trywait(&self->waiting) == 0);
-    for (size_t i = 0; i < shares; i++)
+    for (size_t i = 0; i < self->shares; i++)
         take(&self->done);
     if (self->status != KSV_OK)
         ksv_fail(scope, self->status, "%s", self->error.message);
+}
+
+void ksv_share_out(ksv_scope *scope, ksv_chore chore) {
+    size_t shares = shares_of(scope, &chore);
+    if (shares == 1) {
+        do_alone(scope, chore);
+        return;
+    }
+    crew *self = *ksv_scope_crew(scope);
+    offer(self, chore, shares, shares - 1);
+    do_share(self);
+    finish(scope, self);
+}
+
+void ksv_do_both(ksv_scope *scope, ksv_work *here, ksv_task *aside, void *context) {
+    ksv_chore chore = {.task = aside, .context = context, .items = 1};
+    if (ksv_thread_count(scope) == 1) {
+        do_alone(scope, chore);
+        here(scope, context);
+        return;
+    }
+    crew *self = *ksv_scope_crew(scope);
+    offer(self, chore, 1, 1);
+    *ksv_scope_crew(scope) = NULL; /* it is busy */
+    ksv_error error;
+    ksv_status status = ksv_try(scope, here, context, &error);
+    *ksv_scope_crew(scope) = self;
+    finish(scope, self);
+    if (status != KSV_OK)
+        ksv_fail(scope, status, "%s", error.message);
 }

@@ -25,5 +25,7 @@ void ksv_allow_threads(ksv_scope *scope, size_t count);
 size_t ksv_thread_count(ksv_scope *scope);
 /* Returns when every item is done. */
 void ksv_share_out(ksv_scope *scope, ksv_chore chore);
+/* Does `here` itself, and meanwhile lets another thread do the task's one item. */
+void ksv_do_both(ksv_scope *scope, ksv_work *here, ksv_task *aside, void *context);
 
 #endif

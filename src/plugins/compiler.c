@@ -87,7 +87,7 @@ static void compile(ksv_scope *scope, const ksv_plugin_file *file, const char *f
         ksv_fail(scope, KSV_BAD_INPUT, "%s changed while it was compiled; try again", file->name);
     ksv_say_lines(
         lines_with(scope, output.data, own_folder, (const char *[]){"warning:", NULL}).items);
-    ksv_file_shed(ksv_file_open(scope, draft->path, KSV_FAILED)); /* the linker made a new file */
+    ksv_file_sync(ksv_file_open(scope, draft->path, KSV_FAILED)); /* the linker made a new file */
     ksv_draft_publish(draft, object);
 }
 

@@ -6,11 +6,11 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* One sweep over the idle rows serves many entries: each row, worst first, enters if it is still
- * violated by this share of the sweep's worst violation. */
-#define STILL_VIOLATED 0.5
-
-enum { ENTRIES_PER_ROW = 50, ENTRIES_BETWEEN_REPORTS = 64 };
+enum {
+    ENTRIES_PER_ROW = 50,
+    ENTRIES_BETWEEN_REPORTS = 64,
+    CENTRES_AN_ENTRANT = 8 /* of a block, at least; a larger one would mostly leave again */
+};
 
 ksv_active ksv_active_new(ksv_model *model, double delta, double epsilon) {
     ksv_scope *scope = model->scope;
@@ -18,6 +18,7 @@ ksv_active ksv_active_new(ksv_model *model, double delta, double epsilon) {
                         .model = model,
                         .delta = delta,
                         .epsilon = epsilon,
+                        .entry = {.block = 1, .still_violated = 0.5},
                         .active = ksv_rows_new(scope, model->centres.inputs),
                         .idle = ksv_rows_new(scope, model->centres.inputs),
                         .factor = {.scope = scope}};
@@ -55,24 +56,49 @@ static bool begin_sweep(ksv_active *self) {
     }
     ksv_release(values);
     qsort(self->suspects, work->suspects, sizeof *self->suspects, worst_first);
-    work->least = work->suspects ? fmax(least, STILL_VIOLATED * self->suspects->violation) : least;
+    work->least = work->suspects
+                      ? fmax(least, self->entry.still_violated * self->suspects->violation)
+                      : least;
     return work->suspects > 0;
+}
+
+static void enter_alone(ksv_active *self, ksv_suspect *suspect) {
+    double residual =
+        self->idle.samples.y[suspect->row] -
+        ksv_model_value(self->model,
+                        ksv_model_column(self->model, &self->idle.samples, suspect->row));
+    if (suspect > self->suspects && fabs(residual) - self->delta <= self->work.least)
+        return;
+    ksv_active_enter(self, suspect->row, residual);
+    suspect->has_entered = true;
+}
+
+/* The sweep's worst row enters alone, so that every sweep gains something. */
+static size_t next_block(const ksv_active *self) {
+    const ksv_active_work *work = &self->work;
+    size_t count = 0, most = work->next == 0 ? 1
+                                             : ksv_min(self->entry.block,
+                                                       1 + self->model->count / CENTRES_AN_ENTRANT);
+    while (count < ksv_min(most, work->suspects - work->next) &&
+           self->suspects[work->next + count].violation >= work->least)
+        count++;
+    return count;
 }
 
 static void finish_sweep(ksv_active *self) {
     ksv_active_work *work = &self->work;
-    while (work->next < work->suspects && self->suspects[work->next].violation >= work->least &&
-           self->outcome == KSV_LIVE) {
-        ksv_suspect *suspect = &self->suspects[work->next++];
-        double residual =
-            self->idle.samples.y[suspect->row] -
-            ksv_model_value(self->model,
-                            ksv_model_column(self->model, &self->idle.samples, suspect->row));
-        if (suspect > self->suspects && fabs(residual) - self->delta <= work->least)
-            continue;
-        ksv_active_enter(self, suspect->row, residual);
-        suspect->has_entered = true;
-        if (++work->entries % ENTRIES_BETWEEN_REPORTS == 0 && self->report &&
+    for (size_t count; self->outcome == KSV_LIVE && (count = next_block(self)) > 0;) {
+        ksv_suspect *block = self->suspects + work->next;
+        size_t reports = work->entries / ENTRIES_BETWEEN_REPORTS;
+        work->next += count;
+        if (count > 1)
+            ksv_active_enter_block(self, block, count, work->least);
+        for (ksv_suspect *suspect = block; suspect < block + count; suspect++) {
+            if (!suspect->has_entered && !suspect->is_passed_over && self->outcome == KSV_LIVE)
+                enter_alone(self, suspect);
+            work->entries += suspect->has_entered;
+        }
+        if (work->entries / ENTRIES_BETWEEN_REPORTS > reports && self->report &&
             self->outcome == KSV_LIVE)
             self->report(self->context);
     }

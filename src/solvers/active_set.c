@@ -60,7 +60,7 @@ static bool move(ksv_active *self, const double *direction, double length) {
     return true;
 }
 
-static void approach_goal(ksv_active *self) {
+void ksv_active_approach_goal(ksv_active *self) {
     for (;;) {
         size_t count = self->model->count;
         double length = 1;
@@ -91,15 +91,19 @@ static void make_way(ksv_active *self, const double *row) {
         leave(self, blocker);
 }
 
-void ksv_active_enter(ksv_active *self, size_t idle_row, double residual) {
-    ksv_model *model = self->model;
-    size_t count = model->count + 1;
+void ksv_active_admit(ksv_active *self, size_t idle_row, double sign) {
+    size_t count = self->model->count + 1;
     self->signs = ksv_grow(self->scope, self->signs, count, sizeof(double));
     self->solved = ksv_grow(self->scope, self->solved, count, sizeof(double));
     self->goal = ksv_grow(self->scope, self->goal, count, sizeof(double));
-    self->signs[count - 1] = residual > 0 ? 1 : -1;
+    self->signs[count - 1] = sign;
     ksv_rows_add(&self->active, &self->idle.samples, idle_row, self->idle.origins[idle_row]);
-    ksv_model_add(model, &self->idle.samples, idle_row, self->idle.origins[idle_row], 0);
+    ksv_model_add(self->model, &self->idle.samples, idle_row, self->idle.origins[idle_row], 0);
+}
+
+void ksv_active_enter(ksv_active *self, size_t idle_row, double residual) {
+    ksv_model *model = self->model;
+    ksv_active_admit(self, idle_row, residual > 0 ? 1 : -1);
     while (self->outcome == KSV_LIVE) {
         size_t last = self->factor.size;
         double *row = ksv_model_column(model, &self->active.samples, last), diagonal = row[last];
@@ -109,7 +113,7 @@ void ksv_active_enter(ksv_active *self, size_t idle_row, double residual) {
             self->solved[last] =
                 (bound_of(self, last) - ksv_dot(row, self->solved, last)) / sqrt(power);
             ksv_triangle_append(&self->factor, row, sqrt(power));
-            approach_goal(self);
+            ksv_active_approach_goal(self);
             return;
         }
         make_way(self, row);
@@ -133,7 +137,7 @@ void ksv_active_check(ksv_active *self) {
             for (size_t i = 0; i < self->model->count; i++)
                 self->solved[i] = bound_of(self, i);
             ksv_cholesky_forward(&self->factor, self->solved);
-            approach_goal(self);
+            ksv_active_approach_goal(self);
         }
         if (self->factor.size < self->model->count || !is_on_bounds(self))
             self->outcome = KSV_SINGULAR;

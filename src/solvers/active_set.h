@@ -13,8 +13,15 @@
 typedef struct {
     double violation;
     size_t row;
-    bool has_entered;
+    bool has_entered, is_passed_over;
 } ksv_suspect;
+
+/* One sweep over the idle rows serves many entries. Worst first, and up to `block` at once, a row
+ * enters if it is still violated by this share of the sweep's worst violation. */
+typedef struct {
+    size_t block;
+    double still_violated;
+} ksv_entry_rule;
 
 /* Where a solve stands. */
 typedef struct {
@@ -36,6 +43,7 @@ typedef struct {
     double noise;        /* the rounding error of one value of the model */
     double drift;        /* rounding gathered since the active rows were last checked */
     ksv_outcome outcome; /* KSV_LIVE or KSV_SINGULAR */
+    ksv_entry_rule entry;
     ksv_active_work work;
     ksv_suspect *suspects; /* the worst first */
     /* Optional; called now and then during a long solve. */
@@ -45,8 +53,15 @@ typedef struct {
 
 /* How far beyond `width` a residual may be and still count as within it. */
 double ksv_active_slack(const ksv_active *solver, double width);
+/* Makes an idle row the last centre, with no weight, and not yet in the factor. */
+void ksv_active_admit(ksv_active *solver, size_t idle_row, double sign);
+/* Moves the weights to the interpolant of the bounds. Rows may leave on the way. */
+void ksv_active_approach_goal(ksv_active *solver);
 /* Keeps `outcome` live unless rounding forbids it. */
 void ksv_active_enter(ksv_active *solver, size_t idle_row, double residual);
+/* Lets many suspects enter in one move, and passes over those that are then violated by at most
+ * `least`. It may leave some undecided. */
+void ksv_active_enter_block(ksv_active *solver, ksv_suspect *suspects, size_t count, double least);
 /* Checks the active rows against their bounds, and refactors if they have drifted off. */
 void ksv_active_check(ksv_active *solver);
 

@@ -135,6 +135,7 @@ void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const d
     for (; first < basis->columns; first += product.depth) {
         product.depth = ksv_min(KSV_CHUNK - first % KSV_CHUNK, basis->columns - first);
         product.factors = factors + first;
+        product.next_count = product.depth * KSV_PANEL;
         for (size_t i = 0; i < rows; i += KSV_PANEL) {
             product.out = out + i;
             product.terms = ksv_basis_at(basis, row + i, first);

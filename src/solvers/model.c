@@ -2,6 +2,8 @@
 
 #include "numeric/blas.h"
 
+enum { FEW_ROWS = 8 };
+
 /* So many rows are mapped to features at once, to stay in the second-level cache. */
 static size_t feature_rows(const ksv_model *model) {
     return ksv_max(4, ksv_min(64, 32768 / ksv_max(1, ksv_padded(model->count))));
@@ -13,8 +15,7 @@ ksv_model ksv_model_of_centres(ksv_scope *scope, const ksv_kernel *kernel, size_
                        .shrinkage = 1,
                        .outputs = 1,
                        .weights = ksv_alloc(scope, KSV_PANEL, sizeof(double)),
-                       .centres = ksv_points_new(scope, &(ksv_samples){.inputs = inputs}, 0, 0),
-                       .scratch = ksv_alloc(scope, KSV_TILE, sizeof(double))};
+                       .centres = ksv_points_new(scope, &(ksv_samples){.inputs = inputs}, 0, 0)};
 }
 
 ksv_model ksv_model_of_features(ksv_scope *scope, const ksv_kernel *kernel,
@@ -61,11 +62,8 @@ ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows
     size_t batch = ksv_min(rows, feature_rows(model));
     own.scope = scope;
     own.column = own.point = NULL;
-    own.scratch = ksv_alloc(scope,
-                            model->features ? batch * ksv_padded(model->count)
-                                            : ksv_min(KSV_TILE, ksv_padded(model->count)),
-                            sizeof(double));
     if (model->features) {
+        own.scratch = ksv_alloc(scope, batch * ksv_padded(model->count), sizeof(double));
         own.features = ksv_alloc(scope, 1, sizeof *own.features);
         *own.features = ksv_features_borrow(scope, model->features, batch);
     }
@@ -137,18 +135,30 @@ double ksv_model_value(const ksv_model *model, const double *column) {
     return model->kernel.loops->dot(model->weights, column, ksv_padded(model->count));
 }
 
+/* For a few rows and at most a tile of centres, which go by parts that fit the first cache. */
+static void accumulate_few(const ksv_model *model, size_t first, size_t count,
+                           const ksv_samples *rows, double *out) {
+    const size_t cached_values = 2048;
+    size_t part = KSV_PANEL * ksv_max(1, cached_values / KSV_PANEL / ksv_max(1, rows->inputs));
+    _Alignas(64) double columns[FEW_ROWS][KSV_TILE];
+    for (size_t j = 0; j < count; j += part)
+        for (size_t i = 0; i < rows->count; i++)
+            ksv_kernel_column(&model->kernel, rows, i, &model->centres, first + j,
+                              ksv_min(part, count - j), columns[i] + j);
+    for (size_t i = 0; i < rows->count; i++)
+        for (size_t k = 0; k < model->outputs; k++)
+            out[i * model->outputs + k] += model->kernel.loops->dot(
+                columns[i], ksv_model_weights(model, k) + first, ksv_padded(count));
+}
+
 void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, const ksv_samples *rows,
                           double *out) {
-    for (; first < end; first += KSV_TILE) {
-        size_t count = ksv_min(KSV_TILE, end - first);
-        for (size_t i = 0; i < rows->count; i++) {
-            ksv_kernel_column(&model->kernel, rows, i, &model->centres, first, count,
-                              model->scratch);
-            for (size_t k = 0; k < model->outputs; k++)
-                out[i * model->outputs + k] += model->kernel.loops->dot(
-                    model->scratch, ksv_model_weights(model, k) + first, ksv_padded(count));
+    for (; first < end; first += KSV_TILE)
+        for (size_t i = 0; i < rows->count; i += FEW_ROWS) {
+            ksv_samples few = ksv_slice(rows, i, ksv_min(FEW_ROWS, rows->count - i));
+            accumulate_few(model, first, ksv_min(KSV_TILE, end - first), &few,
+                           out + i * model->outputs);
         }
-    }
 }
 
 typedef struct {

@@ -13,8 +13,9 @@ const ksv_newton_budgets ksv_usual_budgets = {.slots = 96,
                                               .cached_values = 200000};
 
 enum {
+    ROWS_A_LISTED = 12,   /* at least; a longer shortlist costs more than the sweeps it saves */
     LEAST_REHEARSED = 12, /* picks; fewer would not repay the copying of the shortlist */
-    LEAST_SHARE = 8 /* however large the team, a member lists this fraction of the shortlist */
+    LEAST_SHARE = 24 /* however large the team, a member lists this fraction of the shortlist */
 };
 
 /* A prepared column, with the first `depth` basis columns taken out. */
@@ -69,8 +70,8 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
                            const ksv_samples *train, ksv_rule rule, double ridge, size_t most_steps,
                            const ksv_newton_budgets *budgets) {
     ksv_shard shard = ksv_team_shard(team, train->count), listed = shard;
-    listed.count =
-        ksv_min(shard.count, ksv_ceil_div(budgets->shortlist, ksv_min(team->size, LEAST_SHARE)));
+    size_t shortlist = ksv_min(budgets->shortlist, ksv_padded(1 + train->count / ROWS_A_LISTED));
+    listed.count = ksv_min(shard.count, ksv_ceil_div(shortlist, ksv_min(team->size, LEAST_SHARE)));
     ksv_newton *newton = ksv_alloc(scope, 1, sizeof *newton);
     ksv_prepared *prepared = ksv_alloc(scope, 1, sizeof *prepared);
     *newton = (ksv_newton){.scope = scope,
@@ -233,8 +234,7 @@ static slot *claim_slot(ksv_newton *newton, size_t row, const double *point,
 static size_t picks_to_rehearse(const ksv_newton *newton) {
     const ksv_basis *basis = &newton->basis;
     const ksv_newton_budgets *budgets = &newton->prepared->budgets;
-    if (newton->train->count < 2 * budgets->shortlist ||
-        newton->train->count * basis->columns < budgets->cached_values)
+    if (newton->train->count * basis->columns < budgets->cached_values)
         return 1;
     size_t wanted =
         ksv_max(LEAST_REHEARSED, 2 * (basis->columns - newton->prepared->columns_at_sweep));
@@ -261,10 +261,12 @@ static size_t rehearse(ksv_newton *newton, size_t picks, size_t step, slot **cla
             break;
         slot *kept = find_slot(prepared, pick.row);
         wanted += kept != claimed[0];
-        if (kept)
+        if (kept) {
             kept->sweep = prepared->sweep;
-        else
+            memcpy(kept->entries, entries, newton->basis.columns * sizeof *entries);
+        } else {
             claimed[count++] = claim_slot(newton, pick.row, list->point, entries);
+        }
         bool is_prepared = kept && kept != claimed[0]; /* the first is claimed, but still empty */
         for (size_t k = 0; k < list->padded && is_prepared; k++)
             prepared->work[k] = k < list->count ? kept->column[prepared->sources[k]] : 0;
@@ -283,11 +285,13 @@ typedef struct {
     size_t count, step; /* of the claimed slots; between their entries */
 } preparation;
 
+/* Wanted slots of earlier sweeps catch up too, while the tile is in the cache. */
 static void prepare_tiles(ksv_scope *scope, void *context, size_t first_tile, size_t end_tile) {
     const preparation *self = context;
     const ksv_newton *newton = self->newton;
     const ksv_basis *basis = &newton->basis;
-    slot **claimed = newton->prepared->claimed;
+    const ksv_prepared *prepared = newton->prepared;
+    slot **claimed = prepared->claimed;
     double *tile = ksv_alloc(scope, self->count * KSV_TILE, sizeof *tile);
     for (size_t first = first_tile * KSV_TILE; first < end_tile * KSV_TILE; first += KSV_TILE) {
         size_t rows = ksv_min(KSV_TILE, basis->padded - first);
@@ -296,10 +300,12 @@ static void prepare_tiles(ksv_scope *scope, void *context, size_t first_tile, si
             ksv_kernel_column(newton->kernel, &centre, 0, &basis->points, first, rows,
                               tile + c * KSV_TILE);
         }
-        ksv_basis_combine(basis, first, 0, newton->prepared->entries, self->step, self->count,
-                          tile);
+        ksv_basis_combine(basis, first, 0, prepared->entries, self->step, self->count, tile);
         for (size_t c = 0; c < self->count; c++)
             memcpy(claimed[c]->column + first, tile + c * KSV_TILE, rows * sizeof(double));
+        for (const slot *s = prepared->slots; s < prepared->slots + prepared->budgets.slots; s++)
+            if (s->sweep == prepared->sweep)
+                ksv_basis_combine(basis, first, s->depth, s->entries, 0, 1, s->column + first);
     }
 }
 
@@ -319,6 +325,8 @@ static slot *sweep(ksv_newton *newton) {
                     .context = &(preparation){.newton = newton, .count = count, .step = step},
                     .items = ksv_ceil_div(basis->padded, KSV_TILE),
                     .flops = each * (double)(KSV_TILE * count)});
+    for (slot *s = prepared->slots; s < prepared->slots + prepared->budgets.slots; s++)
+        s->depth = s->sweep == prepared->sweep ? basis->columns : s->depth;
     return prepared->claimed[0];
 }
 

@@ -18,7 +18,7 @@
 typedef struct {
     size_t slots;         /* prepared columns that are kept; at least 1 */
     size_t slot_values;   /* that they may take beyond an eighth of the basis */
-    size_t shortlist;     /* rows in a rehearsal, over the whole team; at least 1 */
+    size_t shortlist;     /* most rows in a rehearsal, over the whole team; at least 1 */
     size_t tile_columns;  /* prepared in one sweep; at least 1 */
     size_t attached;      /* entries of its row that come with a pick */
     size_t cached_values; /* a smaller basis fits in the cache, and needs no rehearsal */

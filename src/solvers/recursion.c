@@ -55,6 +55,9 @@ void ksv_recursion_foresee(ksv_recursion *self, size_t count) {
             product.terms = entry(self, row, first);
             product.factors = self->rows + first;
             product.depth = ksv_min(DEPTH, self->size - first);
+            product.spare_rows = row + KSV_PANEL - ksv_min(row + KSV_PANEL, self->size);
+            product.next = product.terms + product.depth * KSV_PANEL;
+            product.next_count = DEPTH * KSV_PANEL;
             self->loops->multiply(&product);
         }
 }
@@ -72,16 +75,21 @@ double ksv_recursion_variance(ksv_recursion *self, size_t row) {
     return fmax(0, loops->dot(z, next, count));
 }
 
-/* The upper triangle from the lower. */
-static void mirror(const ksv_recursion *self) {
-    for (size_t row = 0; row < self->size; row += KSV_PANEL)
-        for (size_t column = 0; column <= row; column += KSV_PANEL) {
-            const double *from = entry(self, row, column);
-            double *to = entry(self, column, row);
-            for (size_t i = 0; i < KSV_PANEL; i++)
-                for (size_t j = 0; j < (column < row ? KSV_PANEL : i); j++)
-                    to[i * KSV_PANEL + j] = from[j * KSV_PANEL + i];
-        }
+/* Copies a panel's rows into the columns above it, by squares that fill a cache line each way. */
+static void mirror(const ksv_recursion *self, size_t row) {
+    enum { SIDE = 8 };
+    for (size_t column = 0; column < row; column += KSV_PANEL) {
+        const double *restrict from = entry(self, row, column);
+        double *restrict to = entry(self, column, row);
+        for (size_t i = 0; i < KSV_PANEL; i += SIDE)
+            for (size_t j = 0; j < KSV_PANEL; j++)
+                for (size_t k = i; k < i + SIDE; k++)
+                    to[k * KSV_PANEL + j] = from[j * KSV_PANEL + k];
+    }
+    double *corner = entry(self, row, row);
+    for (size_t i = 0; i < KSV_PANEL; i++)
+        for (size_t j = 0; j < i; j++)
+            corner[i * KSV_PANEL + j] = corner[j * KSV_PANEL + i];
 }
 
 static void fold(ksv_recursion *self) {
@@ -104,9 +112,10 @@ static void fold(ksv_recursion *self) {
                                              .out_step = KSV_PANEL,
                                              .term_step = KSV_PANEL,
                                              .factor_step = self->room,
-                                             .column_step = 1});
+                                             .column_step = 1,
+                                             .spare_rows = row + KSV_PANEL - end});
+        mirror(self, row);
     }
-    mirror(self);
     self->kept = 1;
     self->pending = 0;
 }

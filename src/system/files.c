@@ -128,9 +128,12 @@ void ksv_file_write(const ksv_file *file, const void *bytes, size_t length) {
     }
 }
 
-void ksv_file_shed(const ksv_file *file) {
+void ksv_file_sync(const ksv_file *file) {
     if (fdatasync(file->descriptor) != 0)
         ksv_fail_system(file->scope, KSV_FAILED, "write", file->path);
+}
+
+void ksv_file_shed(const ksv_file *file) {
     (void)posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_DONTNEED); /* only advice */
 }
 

@@ -37,7 +37,9 @@ size_t ksv_file_size(const ksv_file *file);
 size_t ksv_file_read(const ksv_file *file, size_t offset, void *bytes, size_t length);
 void ksv_file_write(const ksv_file *file, const void *bytes, size_t length);
 
-/* Syncs the file and drops it from the page cache, so that a large one recycles a few pages. */
+void ksv_file_sync(const ksv_file *file);
+/* Starts writing to the disk, without waiting, and drops from the page cache what is there already.
+ * So a large file recycles a few pages. */
 void ksv_file_shed(const ksv_file *file);
 
 uint64_t ksv_unique_number(ksv_scope *scope);

@@ -6,7 +6,7 @@
 typedef ksv_sample_row row;
 
 bool ksv_is_word(ksv_span cell) {
-    const char *start = cell.start + (*cell.start == '-' || *cell.start == '+');
+    const char *start = ksv_after_sign(cell.start);
     if (!ksv_is_text(cell) || (cell.end - start <= 8 && cell.end - start >= 3 &&
                                strncasecmp(start, "infinity", (size_t)(cell.end - start)) == 0))
         return false;

@@ -9,7 +9,7 @@ static char other_mark(char mark) {
 
 /* The end of 1,234,567 at the start of the cell; NULL if it does not begin so. */
 static const char *after_groups(ksv_span cell, char between) {
-    const char *at = cell.start + (*cell.start == '-' || *cell.start == '+');
+    const char *at = ksv_after_sign(cell.start);
     size_t leading = strspn(at, DIGITS);
     if (leading < 1 || leading > 3 || *at == '0')
         return NULL;

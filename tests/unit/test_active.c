@@ -79,9 +79,42 @@ static void a_spoilt_factor_is_rebuilt(ksv_scope *scope) {
     assert_kuhn_tucker(scope, solver);
 }
 
+static ksv_active *solved_at_once(ksv_scope *scope, const ksv_kernel *kernel,
+                                  const ksv_samples *rows, double delta, size_t block) {
+    ksv_model *model = ksv_alloc(scope, 1, sizeof *model);
+    ksv_active *solver = ksv_alloc(scope, 1, sizeof *solver);
+    *model = ksv_model_of_centres(scope, kernel, rows->inputs);
+    *solver = ksv_active_new(model, delta, delta);
+    solver->entry = (ksv_entry_rule){.block = block, .still_violated = 0.1};
+    for (size_t i = 0; i < rows->count; i++)
+        ksv_active_store(solver, rows, i, i);
+    ksv_active_solve(solver, 0);
+    assert_int_equal(solver->outcome, KSV_LIVE);
+    return solver;
+}
+
+/* Twins are in each other's span, so they test the rows that a block leaves undecided. */
+static void blocks_of_entrants_reach_the_same_optimum(ksv_scope *scope) {
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        ksv_samples rows = wavy_samples(scope, seed, 500, 3 + seed % 2);
+        double delta = seed % 3 ? 0.02 : 0;
+        for (size_t i = 400; i < 500; i++) {
+            memcpy(ksv_row(&rows, i), ksv_row(&rows, i - 400), rows.inputs * sizeof(double));
+            rows.y[i] = rows.y[i - 400] + 1.9 * delta * sin((double)i);
+        }
+        ksv_kernel kernel = {
+            .kind = (ksv_kernel_kind)(seed % 5), .sigma = 0.4, .loops = ksv_loops_select(scope)};
+        const ksv_active *solver = solved_at_once(scope, &kernel, &rows, delta, seed % 4 ? 128 : 3);
+        assert_true(solver->model->count > 200);
+        assert_kuhn_tucker(scope, solver);
+        double norm = ksv_active_squared_norm(solved_at_once(scope, &kernel, &rows, delta, 1));
+        assert_near(ksv_active_squared_norm(solver), norm, 1e-9 * norm);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCOPED(every_update_is_optimal_gains_knowledge_and_learning_ends),
-        SCOPED(a_spoilt_factor_is_rebuilt)};
+        SCOPED(a_spoilt_factor_is_rebuilt), SCOPED(blocks_of_entrants_reach_the_same_optimum)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

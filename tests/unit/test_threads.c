@@ -56,8 +56,48 @@ static void a_failure_reaches_the_caller_and_spoils_nothing(ksv_scope *scope) {
     pthread_barrier_destroy(&meeting);
 }
 
+typedef struct {
+    pthread_barrier_t meeting;
+    const char *failing;
+} pair;
+
+static void meet_as(ksv_scope *scope, pair *self, const char *name) {
+    pthread_barrier_wait(&self->meeting);
+    if (self->failing == name)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s", name);
+}
+
+static const char *const sides[] = {"here", "aside", NULL};
+
+static void meet_here(ksv_scope *scope, void *self) {
+    share_out(scope, &(job){.failing = SIZE_MAX}, 100);
+    meet_as(scope, self, sides[0]);
+}
+
+static void meet_aside(ksv_scope *scope, void *self, size_t first, size_t end) {
+    meet_as(scope, self, sides[end - first]);
+}
+
+static void meet(ksv_scope *scope, void *self) {
+    ksv_do_both(scope, meet_here, meet_aside, self);
+}
+
+static void two_jobs_run_at_once_and_either_may_fail(ksv_scope *scope) {
+    pair self;
+    pthread_barrier_init(&self.meeting, NULL, 2);
+    ksv_allow_threads(scope, 2);
+    for (size_t i = 0; i < KSV_COUNT_OF(sides); i++) {
+        ksv_error error = {""};
+        self.failing = sides[i];
+        assert_int_equal(ksv_try(scope, meet, &self, &error), sides[i] ? KSV_BAD_INPUT : KSV_OK);
+        assert_string_equal(error.message, sides[i] ? sides[i] : "");
+    }
+    pthread_barrier_destroy(&self.meeting);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {SCOPED(each_item_is_done_once),
-                                       SCOPED(a_failure_reaches_the_caller_and_spoils_nothing)};
+                                       SCOPED(a_failure_reaches_the_caller_and_spoils_nothing),
+                                       SCOPED(two_jobs_run_at_once_and_either_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

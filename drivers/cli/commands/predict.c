@@ -1,5 +1,6 @@
 #include "cli/csv.h"
 #include "cli/model_io.h"
+#include "numeric/threads.h"
 #include "prepare/names.h"
 #include "tables/builder.h"
 
@@ -14,12 +15,26 @@ static bool lacks_functionals(ksv_scope *scope, const ksv_table *table,
 }
 
 typedef struct {
+    ksv_scope *scope;
+    const ksv_table *rows; /* NULL after the last block */
+    size_t earlier;        /* rows that are there only as the past of a series */
+    bool is_first;
+    ksv_answers answers;
+} block;
+
+typedef struct {
     const ksv_estimator *estimator;
     const ksv_description *model;
     bool wants_deviations, wants_interval, wants_probabilities, wants_gradients;
     double level;
     bool *is_numeric; /* each input */
     size_t outside;   /* rows so far */
+    size_t *gaps;     /* so far, in each column */
+    ksv_reader *reader;
+    ksv_table past;
+    block in_hand, next;
+    ksv_status status; /* of reading the next */
+    ksv_error error;
 } predictor;
 
 static predictor predictor_of(ksv_scope *scope, const ksv_arguments *arguments) {
@@ -27,7 +42,9 @@ static predictor predictor_of(ksv_scope *scope, const ksv_arguments *arguments) 
     const ksv_param share = {
         .name = "--interval", .type = KSV_REAL, .above_min = true, .max = 1, .below_max = true};
     ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
-    ksv_use_threads(estimator, ksv_option_count(scope, arguments, "threads"));
+    size_t threads = ksv_option_count(scope, arguments, "threads");
+    ksv_use_threads(estimator, threads);
+    ksv_allow_threads(scope, threads);
     predictor self = {.wants_deviations = ksv_option_text(arguments, "std"),
                       .wants_interval = level,
                       .level = level ? ksv_value_parse(scope, &share, level).number : 0,
@@ -38,6 +55,7 @@ static predictor predictor_of(ksv_scope *scope, const ksv_arguments *arguments) 
     self.is_numeric = ksv_alloc(scope, self.model->inputs, sizeof(bool));
     for (size_t k = 0; k < self.model->inputs && self.wants_gradients; k++)
         self.is_numeric[k] = ksv_describe_input(self.estimator, k).type == KSV_NUMBER_INPUT;
+    self.gaps = ksv_alloc(scope, self.model->columns, sizeof(size_t));
     return self;
 }
 
@@ -83,31 +101,41 @@ static double *room_if(ksv_scope *scope, bool is_wanted, size_t count) {
     return is_wanted ? ksv_alloc(scope, count, sizeof(double)) : NULL;
 }
 
-/* The first rows may be there only as the past of a series. */
-static void answer(ksv_scope *scope, predictor *self, const ksv_table *rows, size_t earlier,
-                   bool is_first) {
+static ksv_answers room_for_answers(ksv_scope *scope, const predictor *self, size_t rows) {
     const ksv_description *model = self->model;
-    size_t size = rows->rows * model->outputs;
-    ksv_answers answers = {.values = room_if(scope, true, size),
-                           .deviations = room_if(scope, self->wants_deviations, size),
-                           .level = self->level,
-                           .lows = room_if(scope, self->wants_interval, size),
-                           .highs = room_if(scope, self->wants_interval, size),
-                           .probabilities =
-                               room_if(scope, self->wants_probabilities, size * model->classes),
-                           .gradients = room_if(scope, self->wants_gradients, size * model->inputs),
-                           .is_outside = ksv_alloc(scope, rows->rows, 1)};
+    size_t size = rows * model->outputs;
+    return (ksv_answers){.values = room_if(scope, true, size),
+                         .deviations = room_if(scope, self->wants_deviations, size),
+                         .level = self->level,
+                         .lows = room_if(scope, self->wants_interval, size),
+                         .highs = room_if(scope, self->wants_interval, size),
+                         .probabilities =
+                             room_if(scope, self->wants_probabilities, size * model->classes),
+                         .gradients = room_if(scope, self->wants_gradients, size * model->inputs),
+                         .is_outside = ksv_alloc(scope, rows, 1)};
+}
+
+static void answer(ksv_scope *scope, void *context, size_t first, size_t end) {
+    (void)first, (void)end;
+    predictor *self = context;
+    const block *asked = &self->in_hand;
     ksv_error error;
-    ksv_require_ok(scope, ksv_answer_table(self->estimator, rows, &answers, &error), &error);
-    if (is_first && lacks_functionals(scope, rows, model))
+    if (asked->rows->rows > asked->earlier)
+        ksv_require_ok(
+            scope, ksv_answer_table(self->estimator, asked->rows, &asked->answers, &error), &error);
+}
+
+static void print_block(predictor *self, const block *done) {
+    ksv_csv out = {.scope = done->scope};
+    bool has_header = done->is_first && done->rows->rows > done->earlier;
+    if (has_header && lacks_functionals(done->scope, done->rows, self->model))
         ksv_say("There is no column '%s', so every prediction is a value",
-                model->functional_column);
-    ksv_csv out = {.scope = scope};
-    if (is_first)
+                self->model->functional_column);
+    if (has_header)
         print_header(&out, self);
-    for (size_t row = earlier; row < rows->rows; row++) {
-        print_row(&out, self, &answers, row);
-        self->outside += answers.is_outside[row];
+    for (size_t row = done->earlier; row < done->rows->rows; row++) {
+        print_row(&out, self, &done->answers, row);
+        self->outside += done->answers.is_outside[row];
     }
 }
 
@@ -126,38 +154,54 @@ static ksv_table past_of(ksv_scope *scope, const ksv_estimator *estimator, const
     return ksv_table_slice(rows, first, rows->rows - first);
 }
 
+static void read_next(ksv_scope *parent, void *context) {
+    predictor *self = context;
+    const ksv_description *model = self->model;
+    ksv_scope *scope = ksv_scope_child(parent);
+    size_t earlier = self->past.rows,
+           width = model->prepared_inputs + model->classes +
+                   model->outputs * (self->wants_gradients ? model->inputs : 1);
+    const ksv_table *rows =
+        ksv_reader_next(self->reader, scope, ksv_max(BLOCK_CELLS, earlier * width), width);
+    ksv_table so_far = ksv_reader_summary(self->reader);
+    if (ksv_reader_has_ended(self->reader))
+        ksv_say_read(&so_far);
+    ksv_error error;
+    ksv_require_ok(scope, ksv_count_gaps(self->estimator, rows, self->gaps, &error), &error);
+    if (earlier > 0)
+        rows = ksv_table_join(scope, &self->past, rows);
+    self->past = past_of(scope, self->estimator, rows);
+    self->next = (block){.scope = scope,
+                         .rows = rows,
+                         .earlier = earlier,
+                         .is_first = so_far.rows == rows->rows - earlier,
+                         .answers = room_for_answers(scope, self, rows->rows)};
+}
+
+/* A bad row ends the command only once the block before has been printed. */
+static void read_ahead(ksv_scope *scope, void *context) {
+    predictor *self = context;
+    self->status = ksv_try(scope, read_next, self, &self->error);
+}
+
 static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
     predictor self = predictor_of(scope, arguments);
-    const ksv_estimator *estimator = self.estimator;
-    const ksv_description *model = self.model;
-    size_t width = model->prepared_inputs + model->classes +
-                   model->outputs * (self.wants_gradients ? model->inputs : 1);
-    ksv_reading reading = ksv_reading_for(scope, arguments, estimator, true);
-    ksv_reader *reader =
-        ksv_reader_of_operand(scope, arguments->operands[1], &reading, KSV_IN_BLOCKS);
-    ksv_table past = {0};
-    size_t *gaps = ksv_alloc(scope, model->columns, sizeof *gaps);
-    for (ksv_scope *previous = NULL; !ksv_reader_has_ended(reader);) {
-        ksv_scope *brief = ksv_scope_child(scope);
-        const ksv_table *rows =
-            ksv_reader_next(reader, brief, ksv_max(BLOCK_CELLS, past.rows * width), width);
-        ksv_table so_far = ksv_reader_summary(reader);
-        if (ksv_reader_has_ended(reader))
-            ksv_say_read(&so_far);
-        ksv_error error;
-        ksv_require_ok(scope, ksv_count_gaps(estimator, rows, gaps, &error), &error);
-        if (past.rows > 0)
-            rows = ksv_table_join(brief, &past, rows);
-        if (rows->rows > past.rows)
-            answer(brief, &self, rows, past.rows, so_far.rows == rows->rows - past.rows);
-        past = past_of(brief, estimator, rows);
-        ksv_scope_free(previous);
-        previous = brief;
+    ksv_reading reading = ksv_reading_for(scope, arguments, self.estimator, true);
+    self.reader = ksv_reader_of_operand(scope, arguments->operands[1], &reading, KSV_IN_BLOCKS);
+    for (read_next(scope, &self); self.next.rows; ksv_scope_free(self.in_hand.scope)) {
+        self.in_hand = self.next;
+        self.next.rows = NULL;
+        if (ksv_reader_has_ended(self.reader))
+            answer(scope, &self, 0, 1);
+        else
+            ksv_do_both(scope, read_ahead, answer, &self);
+        print_block(&self, &self.in_hand);
+        ksv_require_ok(scope, self.status, &self.error);
     }
     if (self.outside > 0)
         ksv_say("Rows outside the ranges that the model learnt: %zu of %zu", self.outside,
-                ksv_reader_summary(reader).rows);
-    ksv_say_gaps(scope, model, gaps);
+                ksv_reader_summary(self.reader).rows);
+    ksv_say_gaps(scope, self.model, self.gaps);
 }
 
 const ksv_command ksv_predict_command = {

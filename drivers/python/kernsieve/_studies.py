@@ -82,17 +82,18 @@ def run(
     max_time: float | str | None = None,
     drop_stale: bool = False,
     plugins: Sequence[Path] | Path = (),
+    threads: int = 1,
 ) -> xr.Dataset:
     """Run or resume a study in `folder`, as `kernsieve run` does, and return its results.
 
     `study` is a study file, or a dict with the same keys, whose tables are found from the working
     folder. `overrides` are those of --set, such as {"trials": 5}. At `max_time`, in seconds, it
     saves what is finished and raises TimeoutError. Ctrl-C also saves. `plugins` are the files of
-    --plugin.
+    --plugin, and `threads` is --threads.
     """
     if not os.path.exists(PROGRAM):
         raise ImportError(NOT_COMPILED)
-    words = ["run", f"--output={os.fspath(folder)}"]
+    words = ["run", f"--output={os.fspath(folder)}", f"--threads={threads}"]
     words += [f"--set={key}={_as_yaml(value)}" for key, value in (overrides or {}).items()]
     paths = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
     words += [f"--plugin={os.fspath(path)}" for path in paths]

@@ -5,6 +5,7 @@
 
 #include "numeric/blas.h"
 #include "numeric/elementary.h"
+#include "numeric/inverse.h"
 
 struct ksv_evidence {
     ksv_scope *scope;
@@ -110,7 +111,7 @@ static void differentiate_blocks(ksv_scope *scope, void *context, size_t first, 
         double *solved = self->solved + block->first * self->width;
         ksv_cholesky_forward_rows(&self->joint, solved, block->count, block->count);
         ksv_cholesky_backward_columns(&block->matrix, solved, self->width, block->count);
-        ksv_cholesky_invert(&block->matrix);
+        ksv_invert_by_panels(scope, self->hypothesis->kernel->loops, &block->matrix);
         ksv_symmetric_subtract_outers(&block->matrix, solved, self->width);
         self->parts[b] = ksv_block_differentiate(scope, block, self->hypothesis, self->by_inputs);
     }

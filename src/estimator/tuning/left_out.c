@@ -4,10 +4,11 @@
 
 #include "numeric/blas.h"
 #include "numeric/elementary.h"
+#include "numeric/inverse.h"
 
 /* Returns the block's sum, and leaves minus that derivative in its matrix. */
-static double sum_block(ksv_block *block, const ksv_hypothesis *hypothesis, const double *beta,
-                        double *room) {
+static double sum_block(ksv_scope *scope, ksv_block *block, const ksv_hypothesis *hypothesis,
+                        const double *beta, double *room) {
     const ksv_samples *terms = &hypothesis->terms;
     ksv_triangle *matrix = &block->matrix;
     size_t count = block->count, outputs = ksv_outputs(terms), size = count * outputs;
@@ -18,7 +19,7 @@ static double sum_block(ksv_block *block, const ksv_hypothesis *hypothesis, cons
             v[i * outputs + k] =
                 ksv_targets(terms, block->first + i)[k] -
                 ksv_dot(ksv_row(terms, block->first + i), beta + k * terms->inputs, terms->inputs);
-    ksv_cholesky_invert(matrix);
+    ksv_invert_by_panels(scope, hypothesis->kernel->loops, matrix);
     ksv_symmetric_times_rows(matrix, v, outputs, alpha);
     for (size_t i = 0; i < count; i++) {
         double diagonal = *ksv_triangle_at(matrix, i, i), own = 0;
@@ -59,7 +60,7 @@ static void sum_blocks(ksv_scope *scope, void *context, size_t first, size_t end
         size_t b = ksv_own_block(hypothesis, own);
         ksv_block_place(&block, hypothesis, b);
         self->sums[b] = ksv_block_factor(scope, &block, hypothesis)
-                            ? sum_block(&block, hypothesis, self->beta, room)
+                            ? sum_block(scope, &block, hypothesis, self->beta, room)
                             : INFINITY;
         if (isfinite(self->sums[b]))
             self->by_ridge[b] = ksv_block_differentiate(scope, &block, hypothesis, self->by_inputs);

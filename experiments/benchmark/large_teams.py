@@ -1,0 +1,111 @@
+"""A sharded `greedy` on more ranks than there are: their work is measured, the network is not."""
+
+import math
+import shutil
+from dataclasses import astuple, dataclass
+
+import bench
+import matplotlib.pyplot as plt
+import numpy as np
+from bench import BUILD, CENSUS_GREEDY, FOLDER, OUT, row, table
+from long_runs import friedman
+
+ROWS, RANKS = 10**6, 1024
+MEASURED = (4, 16, 64, 256)  # ranks, each with as many rows; more do not fit in 24 GB
+TIMED_MEMBERS, REPEATS = 4, 5
+LATENCY, BANDWIDTH = 2e-6, 10e9  # of each of a collective's log2(ranks) stages
+
+
+@dataclass
+class Team:
+    ranks: float
+    alone: float  # the seconds that one rank takes for all of the rows
+    work: float  # the slowest member's seconds in each stretch between collectives, summed
+    collectives: float
+    bytes: float
+    merge: float
+
+    @property
+    def network(self) -> float:
+        return math.log2(self.ranks) * (self.collectives * LATENCY + self.bytes / BANDWIDTH)
+
+    @property
+    def efficiency(self) -> float:
+        return (self.alone + self.merge) / self.ranks / (self.work + self.network + self.merge)
+
+
+def measured(ranks: int) -> Team:
+    study = bench.written(friedman(ROWS * ranks // RANKS, CENSUS_GREEDY))
+    replay = [BUILD / "replay", study, ranks, FOLDER / "collectives"]
+    bench.output_of(*replay)
+    stretches = np.array(
+        [
+            [np.loadtxt(bench.output_of(*replay, rank).splitlines()) for _ in range(REPEATS)]
+            for rank in np.linspace(0, ranks - 1, TIMED_MEMBERS, dtype=int)
+        ]
+    )
+    shutil.rmtree(OUT, ignore_errors=True)
+    alone = bench.measure(["run", study, "-o", OUT, "--task", "1/1"]).seconds
+    return Team(
+        ranks=ranks,
+        alone=alone,
+        work=np.median(stretches[..., 0], 1).max(0).sum(),
+        collectives=stretches.shape[2] - 1,
+        bytes=stretches[0, 0, :, 1].sum(),
+        merge=bench.measure(["merge", OUT]).seconds,
+    )
+
+
+def extended(smaller: Team, larger: Team) -> Team:
+    """Along the line through both. What fell between them is taken to fall no further."""
+    first, last = np.array(astuple(smaller)), np.array(astuple(larger))
+    reach = (RANKS - larger.ranks) / (larger.ranks - smaller.ranks)
+    team = Team(*(last + reach * np.maximum(last - first, 0)))
+    team.alone, team.merge = larger.alone * RANKS / larger.ranks, larger.merge
+    return team
+
+
+def plot(teams: list[Team]) -> None:
+    figure, axes = plt.subplots(figsize=(6.4, 3.4), layout="constrained")
+    names, top = [f"{team.ranks:.0f}" for team in teams], np.zeros(len(teams))
+    names[-1] += "\n(extrapolated)"
+    for label, seconds in {
+        "Work, measured": [team.work for team in teams],
+        "Network, simulated": [team.network for team in teams],
+        "Merge, measured": [team.merge for team in teams],
+    }.items():
+        bars = axes.bar(names, seconds, bottom=top, label=label)
+        top += seconds
+    axes.bar_label(bars, [f"{team.efficiency:.0%}" for team in teams])
+    axes.plot(names, [team.alone / team.ranks for team in teams], "k_", ms=40, label="Ideal")
+    axes.set(xlabel=f"Ranks, with {ROWS / RANKS:.0f} rows each", ylabel="Seconds")
+    axes.margins(y=0.1)
+    figure.legend(loc="outside right upper", markerscale=0.4)
+    figure.savefig(BUILD / "large-teams.png", dpi=110)
+
+
+def main() -> None:
+    teams = [measured(ranks) for ranks in MEASURED]
+    teams.append(extended(*teams[-2:]))
+    table(
+        "Ranks",
+        "Rows",
+        "One rank, s",
+        "Work, s",
+        "Collectives",
+        "Network, s",
+        "Merge, s",
+        "Efficiency",
+    )
+    for team in teams:
+        row(
+            round(team.ranks),
+            round(ROWS * team.ranks / RANKS),
+            team.alone,
+            team.work,
+            round(team.collectives),
+            team.network,
+            team.merge,
+            f"{team.efficiency:.0%}",
+        )
+    plot(teams)
