@@ -17,6 +17,9 @@ if(Python3_FOUND)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
         OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
     set(cxx_library libstdc++.so.6)
+    set(long_suites test_checkpoints test_extending test_install test_large test_plugins
+        test_plugins_in_python test_ranks test_reference test_sharding test_slurm test_slurm_sites
+        test_stale test_tune test_writes)
     file(GLOB suites CONFIGURE_DEPENDS test_*.py)
     foreach(suite IN LISTS suites)
         get_filename_component(name ${suite} NAME_WE)
@@ -24,6 +27,9 @@ if(Python3_FOUND)
             --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${suite})
         set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
             "KERNSIEVE_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
+        if(name IN_LIST long_suites)
+            set_property(TEST ${name} PROPERTY LABELS long)
+        endif()
         file(STRINGS ${suite} loads_the_library REGEX "^(from|import) kernsieve( |$)")
         if(KERNSIEVE_SANITIZE AND loads_the_library)
             set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT

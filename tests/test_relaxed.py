@@ -162,3 +162,12 @@ def test_refusals(lab, settings, cause):
     assert cause in lab.refusal(
         {"problem": "peaks", "learners": {"name": "relaxed_online", **settings}}
     )
+
+
+def test_a_solve_that_rounding_cuts_short_leaves_a_useful_model(lab):
+    x = np.random.default_rng(5).uniform(-1, 1, 600)
+    y = np.sin(6 * x) + abs(x)
+    problem = lab.table(x[:, None], y, train=600, scale="standard", shuffle=True)
+    learner = {"name": "relaxed", "kernel": "gaussian", "epsilon": 0.01}
+    results = lab.run({"problem": problem, "learners": learner})
+    assert results["status"][0, 0] == 4 and results["train_max_error"][0, 0, -1] < 0.2

@@ -9,10 +9,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 from bench import BUILD, CENSUS_GREEDY, FOLDER, OUT, row, table
 from long_runs import friedman
+from peers import Array
 
+REPLAY = BUILD / "replay"
 ROWS, RANKS = 10**6, 1024
 MEASURED = (4, 16, 64, 256)  # ranks, each with as many rows; more do not fit in 24 GB
-TIMED_MEMBERS, REPEATS = 4, 5
+TIMED_MEMBERS, REPEATS = 8, 3
 LATENCY, BANDWIDTH = 2e-6, 10e9  # of each of a collective's log2(ranks) stages
 
 
@@ -20,7 +22,7 @@ LATENCY, BANDWIDTH = 2e-6, 10e9  # of each of a collective's log2(ranks) stages
 class Team:
     ranks: float
     alone: float  # the seconds that one rank takes for all of the rows
-    work: float  # the slowest member's seconds in each stretch between collectives, summed
+    work: float  # the slowest timed member's seconds in each stretch between collectives, summed
     collectives: float
     bytes: float
     merge: float
@@ -34,25 +36,32 @@ class Team:
         return (self.alone + self.merge) / self.ranks / (self.work + self.network + self.merge)
 
 
-def measured(ranks: int) -> Team:
-    study = bench.written(friedman(ROWS * ranks // RANKS, CENSUS_GREEDY))
-    replay = [BUILD / "replay", study, ranks, FOLDER / "collectives"]
-    bench.output_of(*replay)
-    stretches = np.array(
-        [
-            [np.loadtxt(bench.output_of(*replay, rank).splitlines()) for _ in range(REPEATS)]
-            for rank in np.linspace(0, ranks - 1, TIMED_MEMBERS, dtype=int)
-        ]
-    )
+def merge_seconds() -> float:
+    """Of one run with as many records; its rows do not matter."""
     shutil.rmtree(OUT, ignore_errors=True)
-    alone = bench.measure(["run", study, "-o", OUT, "--task", "1/1"]).seconds
+    study = bench.written(friedman(2048, CENSUS_GREEDY))
+    bench.measure(["run", study, "-o", OUT, "--task", "1/1"])
+    return bench.measure(["merge", OUT]).seconds
+
+
+def measured(ranks: int, merge: float) -> Team:
+    study, log = bench.written(friedman(ROWS * ranks // RANKS, CENSUS_GREEDY)), FOLDER / "log"
+
+    def stretches(size: int, rank: int) -> Array:
+        return np.loadtxt(bench.output_of(REPLAY, study, size, log, rank).splitlines(), ndmin=2)
+
+    log.write_bytes(b"")
+    alone = stretches(1, 0)[0, 0]
+    bench.output_of(REPLAY, study, ranks, log)
+    members = np.unique(np.linspace(0, ranks - 1, TIMED_MEMBERS, dtype=int))
+    timed = np.array([[stretches(ranks, rank) for _ in range(REPEATS)] for rank in members])
     return Team(
         ranks=ranks,
         alone=alone,
-        work=np.median(stretches[..., 0], 1).max(0).sum(),
-        collectives=stretches.shape[2] - 1,
-        bytes=stretches[0, 0, :, 1].sum(),
-        merge=bench.measure(["merge", OUT]).seconds,
+        work=np.median(timed[..., 0], 1).max(0).sum(),
+        collectives=timed.shape[2] - 1,
+        bytes=timed[0, 0, :, 1].sum(),
+        merge=merge,
     )
 
 
@@ -61,7 +70,7 @@ def extended(smaller: Team, larger: Team) -> Team:
     first, last = np.array(astuple(smaller)), np.array(astuple(larger))
     reach = (RANKS - larger.ranks) / (larger.ranks - smaller.ranks)
     team = Team(*(last + reach * np.maximum(last - first, 0)))
-    team.alone, team.merge = larger.alone * RANKS / larger.ranks, larger.merge
+    team.alone = larger.alone * RANKS / larger.ranks
     return team
 
 
@@ -70,11 +79,12 @@ def plot(teams: list[Team]) -> None:
     names, top = [f"{team.ranks:.0f}" for team in teams], np.zeros(len(teams))
     names[-1] += "\n(extrapolated)"
     for label, seconds in {
-        "Work, measured": [team.work for team in teams],
+        "Work": [team.work for team in teams],
         "Network, simulated": [team.network for team in teams],
-        "Merge, measured": [team.merge for team in teams],
+        "Merge": [team.merge for team in teams],
     }.items():
         bars = axes.bar(names, seconds, bottom=top, label=label)
+        bars[-1].set_alpha(0.5)
         top += seconds
     axes.bar_label(bars, [f"{team.efficiency:.0%}" for team in teams])
     axes.plot(names, [team.alone / team.ranks for team in teams], "k_", ms=40, label="Ideal")
@@ -85,7 +95,8 @@ def plot(teams: list[Team]) -> None:
 
 
 def main() -> None:
-    teams = [measured(ranks) for ranks in MEASURED]
+    (merge,) = bench.alternate(merge_seconds)
+    teams = [measured(ranks, merge) for ranks in MEASURED]
     teams.append(extended(*teams[-2:]))
     table(
         "Ranks",
@@ -93,13 +104,13 @@ def main() -> None:
         "One rank, s",
         "Work, s",
         "Collectives",
-        "Network, s",
+        "Simulated network, s",
         "Merge, s",
         "Efficiency",
     )
     for team in teams:
         row(
-            round(team.ranks),
+            round(team.ranks) if team.ranks in MEASURED else f"{RANKS}, extrapolated",
             round(ROWS * team.ranks / RANKS),
             team.alone,
             team.work,

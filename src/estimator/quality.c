@@ -68,15 +68,16 @@ void ksv_require_use(ksv_scope *scope, const ksv_learner *learner, const ksv_qua
     if (own <= trivial + quality->rounding ||
         (is_classification && quality->model.wrong <= quality->mean.wrong))
         return;
-    ksv_fail(scope, KSV_FAILED,
-             "%s fits its own rows worse than their mean, with an RMSE of %.3g against %.3g; %s",
-             learner->type->about.name, own, trivial,
-             learner->type->about.plugin ? "try other settings, or scaled inputs"
-             : learner->outcome == KSV_SINGULAR
-                 ? "rounding has ruined it, so try a smaller sigma, a rougher kernel, a ridge or "
-                   "another rule"
-                 : "try another rule, a rougher kernel, a ridge, a smaller sigma or epsilon, more "
-                   "steps or scaled inputs");
+    ksv_fail(
+        scope, KSV_FAILED,
+        "%s fits its own rows worse than their mean, with an RMSE of %.3g against %.3g; %s",
+        learner->type->about.name, own, trivial,
+        learner->type->about.plugin ? "try other settings, or scaled inputs"
+        : learner->outcome == KSV_SINGULAR
+            ? "rounding has ruined it, so try a smaller sigma, a rougher kernel, a larger epsilon, "
+              "or a ridge or another rule if it has one"
+            : "try another rule, a rougher kernel, a ridge, a smaller sigma or epsilon, more "
+              "steps or scaled inputs");
 }
 
 bool ksv_uses_every_row(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows) {

@@ -6,7 +6,7 @@
 
 /* An early round is solved only to this share of its worst violation: later rows undo finer work.
  */
-#define LEEWAY 0.2
+#define LEEWAY 0.1
 enum {
     LEAST_CANDIDATES = 256,
     MOST_ROUNDS = 500 /* some tens do, unless rounding makes a cycle */
@@ -35,7 +35,7 @@ static void start(ksv_learner *learner) {
     double epsilon = ksv_number(&learner->settings, "epsilon");
     ksv_active *solver = learner->state;
     *solver = ksv_active_new(&learner->model, epsilon, epsilon);
-    solver->entry = (ksv_entry_rule){.block = 128, .still_violated = 0.1};
+    solver->takes_blocks = true;
 }
 
 static void report(void *context) {

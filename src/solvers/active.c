@@ -6,7 +6,15 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* One sweep over the idle rows serves many entries. Worst first, and up to `block` at once, a row
+ * enters if it is still violated by this share of the sweep's worst violation. */
+typedef struct {
+    size_t block;
+    double still_violated;
+} entry_rule;
+
 enum {
+    LEAST_CENTRES_FOR_BLOCKS = 128,
     ENTRIES_PER_ROW = 50,
     ENTRIES_BETWEEN_REPORTS = 64,
     CENTRES_AN_ENTRANT = 8 /* of a block, at least; a larger one would mostly leave again */
@@ -18,7 +26,7 @@ ksv_active ksv_active_new(ksv_model *model, double delta, double epsilon) {
                         .model = model,
                         .delta = delta,
                         .epsilon = epsilon,
-                        .entry = {.block = 1, .still_violated = 0.5},
+
                         .active = ksv_rows_new(scope, model->centres.inputs),
                         .idle = ksv_rows_new(scope, model->centres.inputs),
                         .factor = {.scope = scope}};
@@ -27,6 +35,16 @@ ksv_active ksv_active_new(ksv_model *model, double delta, double epsilon) {
 void ksv_active_store(ksv_active *self, const ksv_samples *samples, size_t row, size_t origin) {
     ksv_rows_add(&self->idle, samples, row, origin);
     self->scale = fmax(self->scale, fabs(samples->y[row]));
+}
+
+/* Near the end of the precision, the worst rows must come first: a solve that rounding cuts short
+ * then leaves a useful model. */
+static entry_rule rule_of(const ksv_active *self) {
+    const double safe_share = 1e-3;
+    bool is_brisk = self->takes_blocks && self->model->count >= LEAST_CENTRES_FOR_BLOCKS &&
+                    self->noise < safe_share * ksv_active_most_noise(self);
+    return is_brisk ? (entry_rule){.block = 128, .still_violated = 0.1}
+                    : (entry_rule){.block = 1, .still_violated = 0.5};
 }
 
 static int worst_first(const void *a, const void *b) {
@@ -57,7 +75,7 @@ static bool begin_sweep(ksv_active *self) {
     ksv_release(values);
     qsort(self->suspects, work->suspects, sizeof *self->suspects, worst_first);
     work->least = work->suspects
-                      ? fmax(least, self->entry.still_violated * self->suspects->violation)
+                      ? fmax(least, rule_of(self).still_violated * self->suspects->violation)
                       : least;
     return work->suspects > 0;
 }
@@ -77,7 +95,7 @@ static void enter_alone(ksv_active *self, ksv_suspect *suspect) {
 static size_t next_block(const ksv_active *self) {
     const ksv_active_work *work = &self->work;
     size_t count = 0, most = work->next == 0 ? 1
-                                             : ksv_min(self->entry.block,
+                                             : ksv_min(rule_of(self).block,
                                                        1 + self->model->count / CENTRES_AN_ENTRANT);
     while (count < ksv_min(most, work->suspects - work->next) &&
            self->suspects[work->next + count].violation >= work->least)

@@ -9,8 +9,7 @@ double ksv_active_slack(const ksv_active *self, double width) {
     return KSV_TUBE_SLACK * width + 1e-13 * self->scale + 2 * self->noise;
 }
 
-/* Beyond this, rounding alone could break the promised tube. */
-static double most_noise(const ksv_active *self) {
+double ksv_active_most_noise(const ksv_active *self) {
     if (self->epsilon == 0)
         return 1e-8 * self->scale;
     return fmax(1e-6 * self->epsilon, (self->epsilon - self->delta) / 4) / 4 + 1e-13 * self->scale;
@@ -49,7 +48,7 @@ static bool move(ksv_active *self, const double *direction, double length) {
     double *weights = self->model->weights, sum = 0;
     for (size_t i = 0; i < self->model->count; i++)
         sum += fabs(weights[i] + length * direction[i]);
-    if (!(DBL_EPSILON * sum <= most_noise(self))) {
+    if (!(DBL_EPSILON * sum <= ksv_active_most_noise(self))) {
         self->outcome = KSV_SINGULAR;
         return false;
     }

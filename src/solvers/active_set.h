@@ -16,13 +16,6 @@ typedef struct {
     bool has_entered, is_passed_over;
 } ksv_suspect;
 
-/* One sweep over the idle rows serves many entries. Worst first, and up to `block` at once, a row
- * enters if it is still violated by this share of the sweep's worst violation. */
-typedef struct {
-    size_t block;
-    double still_violated;
-} ksv_entry_rule;
-
 /* Where a solve stands. */
 typedef struct {
     double leeway, least;
@@ -43,7 +36,7 @@ typedef struct {
     double noise;        /* the rounding error of one value of the model */
     double drift;        /* rounding gathered since the active rows were last checked */
     ksv_outcome outcome; /* KSV_LIVE or KSV_SINGULAR */
-    ksv_entry_rule entry;
+    bool takes_blocks;   /* of entrants, where that is safe */
     ksv_active_work work;
     ksv_suspect *suspects; /* the worst first */
     /* Optional; called now and then during a long solve. */
@@ -53,6 +46,8 @@ typedef struct {
 
 /* How far beyond `width` a residual may be and still count as within it. */
 double ksv_active_slack(const ksv_active *solver, double width);
+/* Beyond this, rounding alone could break the promised tube. */
+double ksv_active_most_noise(const ksv_active *solver);
 /* Makes an idle row the last centre, with no weight, and not yet in the factor. */
 void ksv_active_admit(ksv_active *solver, size_t idle_row, double sign);
 /* Moves the weights to the interpolant of the bounds. Rows may leave on the way. */

@@ -80,12 +80,12 @@ static void a_spoilt_factor_is_rebuilt(ksv_scope *scope) {
 }
 
 static ksv_active *solved_at_once(ksv_scope *scope, const ksv_kernel *kernel,
-                                  const ksv_samples *rows, double delta, size_t block) {
+                                  const ksv_samples *rows, double delta, bool takes_blocks) {
     ksv_model *model = ksv_alloc(scope, 1, sizeof *model);
     ksv_active *solver = ksv_alloc(scope, 1, sizeof *solver);
     *model = ksv_model_of_centres(scope, kernel, rows->inputs);
     *solver = ksv_active_new(model, delta, delta);
-    solver->entry = (ksv_entry_rule){.block = block, .still_violated = 0.1};
+    solver->takes_blocks = takes_blocks;
     for (size_t i = 0; i < rows->count; i++)
         ksv_active_store(solver, rows, i, i);
     ksv_active_solve(solver, 0);
@@ -104,10 +104,10 @@ static void blocks_of_entrants_reach_the_same_optimum(ksv_scope *scope) {
         }
         ksv_kernel kernel = {
             .kind = (ksv_kernel_kind)(seed % 5), .sigma = 0.4, .loops = ksv_loops_select(scope)};
-        const ksv_active *solver = solved_at_once(scope, &kernel, &rows, delta, seed % 4 ? 128 : 3);
+        const ksv_active *solver = solved_at_once(scope, &kernel, &rows, delta, true);
         assert_true(solver->model->count > 200);
         assert_kuhn_tucker(scope, solver);
-        double norm = ksv_active_squared_norm(solved_at_once(scope, &kernel, &rows, delta, 1));
+        double norm = ksv_active_squared_norm(solved_at_once(scope, &kernel, &rows, delta, false));
         assert_near(ksv_active_squared_norm(solver), norm, 1e-9 * norm);
     }
 }
