@@ -170,4 +170,4 @@ def test_a_solve_that_rounding_cuts_short_leaves_a_useful_model(lab):
     problem = lab.table(x[:, None], y, train=600, scale="standard", shuffle=True)
     learner = {"name": "relaxed", "kernel": "gaussian", "epsilon": 0.01}
     results = lab.run({"problem": problem, "learners": learner})
-    assert results["status"][0, 0] == 4 and results["train_max_error"][0, 0, -1] < 0.2
+    assert results["status"][0, 0] == SINGULAR and results["train_max_error"][0, 0, -1] < 0.2
