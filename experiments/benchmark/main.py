@@ -139,7 +139,6 @@ def saving() -> None:
         (10000, 500, 7),
         (100000, 500, 3),
         (10000, 3000, 3),
-        (100000, 3000, 1),
     ]:
         study = bench.shipped("drifting-sine", trials=runs // 5, record={})
         study["problem"]["samples"] = samples

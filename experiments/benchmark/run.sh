@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes about an hour.
+# Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes over an hour.
 # The sections are peers, accuracy, sizes, answers, python, tuning, exchange, plugins, release,
 # threads, ranks, checkpoints, shares, scaling, saving, files, plans and teams.
 # Leave the machine idle.
