@@ -91,6 +91,13 @@ def ours(train: pd.DataFrame, test: pd.DataFrame) -> Outcome:
     return error_of(pd.read_csv(io.StringIO(output))["prediction"], test["target"]), seconds
 
 
+def least_flops(rows: int) -> float:
+    """For the last model, without its search: a basis and its normal equations, or one factor."""
+    with h5py.File(FOLDER / "model.h5") as file:
+        centres = len(file.get("centres", []))
+    return 2 * rows * centres**2 if centres < rows else rows**3 / 3
+
+
 def boosting(train: pd.DataFrame, test: pd.DataFrame) -> Outcome:
     """It gets a date as a number, and text as categories."""
     x = pd.concat([train, test]).drop(columns="target")
@@ -124,17 +131,18 @@ def gaussian_process(train: pd.DataFrame, test: pd.DataFrame) -> Outcome:
 def compare(
     title: str, tasks: Iterator[Task], peer: Callable[[pd.DataFrame, pd.DataFrame], Outcome]
 ) -> None:
-    table(title, "Error", "The peer's", "Ratio", "Seconds", "The peer's")
-    results = []
+    table(title, "Error", "The peer's", "Ratio", "Seconds", "The peer's", "Share of the limit")
+    results, flop = [], bench.probe("loops")["flop"]
     for name, train, test in tasks:
         (own, seconds), (other, other_seconds) = ours(train, test), peer(train, test)
-        results.append([np.log(own / other), seconds, other_seconds])
-        row(name, f"{own:.5g}", f"{other:.5g}", own / other, seconds, other_seconds)
-    logs, seconds, other_seconds = np.sum(results, 0)
+        limit = least_flops(len(train)) * flop
+        results.append([np.log(own / other), seconds, other_seconds, limit])
+        share = f"{limit / seconds:.0%}"
+        row(name, f"{own:.5g}", f"{other:.5g}", own / other, seconds, other_seconds, share)
+    logs, seconds, other_seconds, limit = np.sum(results, 0)
     if len(results) > 1:
-        row(
-            "Geometric mean, and total", "", "", np.exp(logs / len(results)), seconds, other_seconds
-        )
+        mean, share = np.exp(logs / len(results)), f"{limit / seconds:.0%}"
+        row("Geometric mean, and total", "", "", mean, seconds, other_seconds, share)
 
 
 def main() -> None:
