@@ -108,5 +108,7 @@ def test_reading_results_needs_no_compiler(tools, results, tmp_path, words, env)
 
 
 def test_missing_libraries_are_named(tools, tmp_path):
-    done = install(tools, ROOT, status=1, env={"PKG_CONFIG_LIBDIR": str(tmp_path)})
-    assert "apt-get install libopenblas-dev libyaml-dev" in done.stderr
+    """OpenBLAS is found without pkg-config's files, and libyaml is not."""
+    env = {"PKG_CONFIG_LIBDIR": str(tmp_path), "CMAKE_ARGS": "-DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON"}
+    done = install(tools, ROOT, status=1, env=env)
+    assert "apt-get install libyaml-dev zlib1g-dev" in done.stderr
