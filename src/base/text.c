@@ -153,6 +153,7 @@ size_t ksv_name_require(ksv_scope *scope, const char *const *names, const char *
 }
 
 static const char *skip_digits(const char *text) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the text ends with a NUL
     while (*text >= '0' && *text <= '9')
         text++;
     return text;
