@@ -26,7 +26,6 @@ ksv_active ksv_active_new(ksv_model *model, double delta, double epsilon) {
                         .model = model,
                         .delta = delta,
                         .epsilon = epsilon,
-
                         .active = ksv_rows_new(scope, model->centres.inputs),
                         .idle = ksv_rows_new(scope, model->centres.inputs),
                         .factor = {.scope = scope}};
@@ -110,7 +109,7 @@ static void finish_sweep(ksv_active *self) {
         size_t reports = work->entries / ENTRIES_BETWEEN_REPORTS;
         work->next += count;
         if (count > 1)
-            ksv_active_enter_block(self, block, count, work->least);
+            ksv_active_enter_block(self, block, count);
         for (ksv_suspect *suspect = block; suspect < block + count; suspect++) {
             if (!suspect->has_entered && !suspect->is_passed_over && self->outcome == KSV_LIVE)
                 enter_alone(self, suspect);

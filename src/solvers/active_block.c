@@ -17,7 +17,6 @@ typedef struct {
 typedef struct {
     ksv_scope *scope;
     ksv_active *solver;
-    double least;
     candidate *candidates;
     size_t count, step;
     double *columns;  /* W, with room for a row of C under each column */
@@ -31,7 +30,7 @@ static void add_candidate(block *self, ksv_suspect *suspect) {
     const double *column = ksv_model_column(solver->model, &solver->idle.samples, suspect->row);
     double residual = solver->idle.samples.y[suspect->row] - ksv_model_value(solver->model, column),
            sign = residual > 0 ? 1 : -1;
-    suspect->is_passed_over = fabs(residual) - solver->delta <= self->least;
+    suspect->is_passed_over = fabs(residual) - solver->delta <= solver->work.least;
     if (suspect->is_passed_over)
         return;
     memcpy(self->columns + self->count * self->step, column, solver->factor.size * sizeof *column);
@@ -72,7 +71,7 @@ static void choose_entrants(block *self, const double *schur) {
         ksv_cholesky_forward(&self->corner, row);
         double power = schur[j * self->count + j] - ksv_dot(row, row, size),
                gap = next->gap - ksv_dot(row, self->solved, size);
-        next->suspect->is_passed_over = next->sign * gap <= self->least;
+        next->suspect->is_passed_over = next->sign * gap <= self->solver->work.least;
         if (next->suspect->is_passed_over || !(power > LEAST_POWER))
             continue;
         self->entrants[size] = j;
@@ -114,11 +113,10 @@ static void admit_entrants(const block *self) {
     }
 }
 
-void ksv_active_enter_block(ksv_active *solver, ksv_suspect *suspects, size_t count, double least) {
+void ksv_active_enter_block(ksv_active *solver, ksv_suspect *suspects, size_t count) {
     ksv_scope *scope = ksv_scope_child(solver->scope);
     block self = {.scope = scope,
                   .solver = solver,
-                  .least = least,
                   .candidates = ksv_alloc(scope, count, sizeof(candidate)),
                   .step = ksv_padded(solver->factor.size + count),
                   .entrants = ksv_alloc(scope, count, sizeof(size_t)),

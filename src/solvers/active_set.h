@@ -55,8 +55,8 @@ void ksv_active_approach_goal(ksv_active *solver);
 /* Keeps `outcome` live unless rounding forbids it. */
 void ksv_active_enter(ksv_active *solver, size_t idle_row, double residual);
 /* Lets many suspects enter in one move, and passes over those that are then violated by at most
- * `least`. It may leave some undecided. */
-void ksv_active_enter_block(ksv_active *solver, ksv_suspect *suspects, size_t count, double least);
+ * the sweep's `least`. It may leave some undecided. */
+void ksv_active_enter_block(ksv_active *solver, ksv_suspect *suspects, size_t count);
 /* Checks the active rows against their bounds, and refactors if they have drifted off. */
 void ksv_active_check(ksv_active *solver);
 
