@@ -98,6 +98,7 @@ static const double *predict_part(const ksv_learner *learner, size_t part) {
     size_t before = (first - self->ends[LEARNING]) * outputs;
     double *values = memset(self->course.held.values + before, 0, size * sizeof(double)),
            *scores = memset(self->course.held.scores + before, 0, size * sizeof(double));
+    ksv_newton_catch_up(newton);
     double *tile = ksv_alloc(newton->scope, outputs * KSV_TILE, sizeof *tile);
     ksv_shard shard = ksv_team_shard(newton->team, self->pool.count);
     for (size_t row = ksv_max(first / KSV_TILE * KSV_TILE, shard.first);

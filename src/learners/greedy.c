@@ -157,6 +157,7 @@ static void fitted(ksv_learner *learner, double *out) {
         for (size_t row = 0; row < basis->count; row += KSV_TILE)
             ksv_basis_combine(basis, row, 0, self->refit->coefficients, 0, 1, out + row);
     } else {
+        ksv_newton_catch_up(self->newton);
         for (size_t i = 0; i < basis->count; i++)
             out[i] = learner->train->y[basis->rows[i]] - basis->residual[i];
     }

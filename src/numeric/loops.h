@@ -5,6 +5,8 @@
 
 #include "base/samples.h"
 
+#define KSV_GROUP ((size_t)6) /* columns of a product that share one load of the terms */
+
 /* For one panel of rows i, and each c < columns:
  *     out[c·out_step + i] += Σ_k terms[k·term_step + i] · factors[k·factor_step + c·column_step]
  * The sum is one chain in the order of k, so splitting it over calls changes no bit. */
@@ -39,7 +41,8 @@ typedef struct {
     /* y += factor·x */
     void (*add_scaled)(double *y, const double *x, size_t count, double factor);
     void (*multiply)(const ksv_product *product);
-    /* One panel of a Newton basis function: v = schur / pivot, r −= coefficient·v, P² −= v². */
+    /* One panel of a Newton basis function: v = schur / pivot, r −= coefficient·v, P² −= v².
+     * Without `schur`, v is there already. */
     void (*eliminate)(double *basis, double *residual, double *power, const double *schur,
                       double pivot, double coefficient);
     /* The same for several outputs, whose residuals are [output][row]. Leaves the norm of each

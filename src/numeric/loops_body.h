@@ -8,7 +8,6 @@
 #include <math.h>
 
 #define VECTORS (KSV_PANEL / WIDTH)
-enum { GROUP = 6 }; /* columns of a product that share one load of the terms */
 enum { LONGEST_STRIP = 8, PACE_TERMS = 1024 };
 
 typedef lanes loose_lanes __attribute__((aligned(8), may_alias));
@@ -113,7 +112,7 @@ INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, s
     const char *ahead = next->at;
     size_t pace = ksv_ceil_div(next->pace * columns * strip * WIDTH, PACE_TERMS);
     for (; row < end; row += strip * WIDTH) {
-        lanes sums[GROUP][LONGEST_STRIP];
+        lanes sums[KSV_GROUP][LONGEST_STRIP];
         UNROLL for (size_t c = 0; c < columns; c++) {
             UNROLL for (size_t v = 0; v < strip; v++) sums[c][v] =
                 load(out + c * out_step + row + v * WIDTH);
@@ -144,10 +143,10 @@ static void multiply(const ksv_product *product) {
     lookout next = {.at = (const char *)(p.next_count ? p.next : p.terms)};
     if (p.next_count)
         next.pace = PACE_TERMS * p.next_count * sizeof(double) / (p.depth * p.columns * end);
-    for (; c + GROUP <= p.columns; c += GROUP) {
-        multiply_group(&p, c, GROUP, PRODUCT_STRIP, 0, in_strips, &next);
-        multiply_group(&p, c, GROUP, 2, in_strips, in_pairs, &next);
-        multiply_group(&p, c, GROUP, 1, in_pairs, end, &next);
+    for (; c + KSV_GROUP <= p.columns; c += KSV_GROUP) {
+        multiply_group(&p, c, KSV_GROUP, PRODUCT_STRIP, 0, in_strips, &next);
+        multiply_group(&p, c, KSV_GROUP, 2, in_strips, in_pairs, &next);
+        multiply_group(&p, c, KSV_GROUP, 1, in_pairs, end, &next);
     }
     for (; c + 2 <= p.columns; c += 2)
         multiply_group(&p, c, 2, LONGEST_STRIP / 2, 0, KSV_PANEL, &next);
@@ -158,8 +157,9 @@ static void multiply(const ksv_product *product) {
 static void eliminate(double *basis, double *residual, double *power, const double *schur,
                       double pivot, double coefficient) {
     for (size_t i = 0; i < KSV_PANEL; i += WIDTH) {
-        lanes v = load(schur + i) / pivot;
-        store(basis + i, v);
+        if (schur)
+            store(basis + i, load(schur + i) / pivot);
+        lanes v = load(basis + i);
         store(residual + i, fused(v, spread(-coefficient), load(residual + i)));
         store(power + i, fused(v, -v, load(power + i)));
     }

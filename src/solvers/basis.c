@@ -41,13 +41,42 @@ void ksv_basis_reserve(ksv_basis *basis, size_t columns) {
                 sizeof(double));
 }
 
-/* Ties go to the lowest row. A message is always one item. */
+static double *copy_of(ksv_scope *scope, const double *values, size_t first, size_t count) {
+    return memcpy(ksv_alloc(scope, count, sizeof *values), values + first, count * sizeof *values);
+}
+
+ksv_basis ksv_basis_tile(ksv_scope *scope, const ksv_basis *basis, size_t row) {
+    size_t rows = ksv_min(KSV_TILE, basis->padded - row), outputs = basis->outputs,
+           chunks = ksv_ceil_div(basis->most_columns, KSV_CHUNK);
+    ksv_basis tile = {.loops = basis->loops,
+                      .count = ksv_min(KSV_TILE, basis->count - row),
+                      .padded = rows,
+                      .rows = basis->rows + row,
+                      .residual = copy_of(scope, basis->residual, row, rows),
+                      .power = copy_of(scope, basis->power, row, rows),
+                      .floor = copy_of(scope, basis->floor, row, rows),
+                      .scores = ksv_alloc(scope, rows, sizeof(double)),
+                      .chunks = ksv_alloc(scope, chunks, sizeof(double *)),
+                      .columns = basis->columns,
+                      .most_columns = basis->most_columns,
+                      .outputs = outputs,
+                      .weights = basis->weights};
+    for (size_t k = 0; k < chunks && basis->chunks[k]; k++)
+        tile.chunks[k] = ksv_basis_at(basis, row, k * KSV_CHUNK);
+    if (outputs > 1) {
+        tile.residuals = copy_of(scope, basis->residuals, row * outputs, rows * outputs);
+        tile.largest = copy_of(scope, basis->largest, row, rows);
+    }
+    return tile;
+}
+
+/* A message is always one item. */
 static void keep_better(void *into, const void *from, size_t count) {
     (void)count;
     ksv_pick *kept = into;
     const ksv_pick *other = from;
     double largest = fmax(kept->largest, other->largest);
-    if (other->score > kept->score || (other->score == kept->score && other->row < kept->row))
+    if (ksv_pick_beats(other, kept))
         memcpy(kept, other, sizeof *kept + other->attached * sizeof(double));
     kept->largest = largest;
 }
@@ -72,11 +101,8 @@ static double largest_of_outputs(const ksv_basis *basis) {
     return largest;
 }
 
-ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t first,
-                        double *entries) {
-    size_t shared = basis->columns - first, residuals = basis->outputs > 1 ? basis->outputs : 0;
-    ksv_pick pick = {
-        .score = -1, .rank = team->rank, .attached = shared + residuals + basis->points.inputs};
+ksv_pick ksv_basis_best(const ksv_basis *basis, ksv_rule rule, double least) {
+    ksv_pick pick = {.score = -1};
     for (size_t tile = 0; tile < basis->padded; tile += KSV_TILE) {
         double best = basis->loops->score(
             basis->scores + tile, basis->residual + tile, basis->power + tile, basis->floor + tile,
@@ -86,9 +112,9 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t 
             pick.index = tile;
         }
     }
-    if (residuals && isfinite(pick.largest))
+    if (basis->outputs > 1 && isfinite(pick.largest))
         pick.largest = largest_of_outputs(basis);
-    if (pick.score >= 0) {
+    if (pick.score >= least) {
         while (basis->scores[pick.index] != pick.score)
             pick.index++;
         for (size_t i = pick.index + 1; basis->is_unordered && i < basis->count; i++)
@@ -98,16 +124,36 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t 
         pick.residual = basis->residual[pick.index];
         pick.power = basis->power[pick.index];
     }
+    return pick;
+}
+
+void ksv_basis_entries(const ksv_basis *basis, size_t index, size_t first, size_t end,
+                       double *out) {
+    while (first < end) {
+        const double *from = ksv_basis_at(basis, index, first);
+        size_t count = ksv_min(KSV_CHUNK - first % KSV_CHUNK, end - first);
+        for (size_t k = 0; k < count; k++)
+            *out++ = -from[k * KSV_PANEL];
+        first += count;
+    }
+}
+
+ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t first,
+                        double *entries) {
+    size_t shared = basis->columns - first, residuals = basis->outputs > 1 ? basis->outputs : 0;
+    ksv_pick pick = ksv_basis_best(basis, rule, 0);
+    pick.rank = team->rank;
+    pick.attached = shared + residuals + basis->points.inputs;
     basis->message =
         ksv_grow(basis->scope, basis->message, sizeof pick + pick.attached * sizeof(double), 1);
     *basis->message = pick;
     double *attached = (double *)(basis->message + 1);
-    for (size_t k = first; k < basis->columns && pick.score >= 0; k++)
-        attached[k - first] = -*ksv_basis_at(basis, pick.index, k);
-    for (size_t k = 0; k < residuals && pick.score >= 0; k++)
-        attached[shared + k] = *ksv_basis_residual(basis, pick.index, k);
-    if (pick.score >= 0)
+    if (pick.score >= 0) {
+        ksv_basis_entries(basis, pick.index, first, basis->columns, attached);
+        for (size_t k = 0; k < residuals; k++)
+            attached[shared + k] = *ksv_basis_residual(basis, pick.index, k);
         ksv_points_row(&basis->points, pick.index, attached + shared + residuals);
+    }
     ksv_pick_best(team, basis->message);
     memcpy(basis->point, attached + shared + residuals, basis->points.inputs * sizeof(double));
     pick = *basis->message;
@@ -119,8 +165,10 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t 
 
 void ksv_basis_share_row(const ksv_basis *basis, ksv_team *team, const ksv_pick *pick, size_t first,
                          size_t end, double *entries) {
-    for (size_t k = first; k < end; k++)
-        entries[k] = pick->rank == team->rank ? -*ksv_basis_at(basis, pick->index, k) : 0;
+    if (pick->rank == team->rank)
+        ksv_basis_entries(basis, pick->index, first, end, entries + first);
+    else
+        memset(entries + first, 0, (end - first) * sizeof *entries);
     ksv_team_gather(team, entries + first, end - first);
 }
 
@@ -130,11 +178,11 @@ void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const d
                            .out_step = KSV_TILE,
                            .term_step = KSV_PANEL,
                            .factor_step = 1,
-                           .column_step = step};
+                           .column_step = step,
+                           .factors = factors};
     size_t rows = ksv_min(KSV_TILE, basis->padded - row);
-    for (; first < basis->columns; first += product.depth) {
+    for (; first < basis->columns; first += product.depth, product.factors += product.depth) {
         product.depth = ksv_min(KSV_CHUNK - first % KSV_CHUNK, basis->columns - first);
-        product.factors = factors + first;
         product.next_count = product.depth * KSV_PANEL;
         for (size_t i = 0; i < rows; i += KSV_PANEL) {
             product.out = out + i;
@@ -143,6 +191,21 @@ void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const d
             basis->loops->multiply(&product);
         }
     }
+}
+
+void ksv_basis_eliminate(const ksv_basis *basis, size_t index, size_t column, const ksv_pick *pick,
+                         const double *picked, const double *schur) {
+    double pivot = sqrt(pick->power), *values = ksv_basis_at(basis, index, column);
+    basis->loops->eliminate(values, basis->residual + index, basis->power + index, schur, pivot,
+                            pick->residual / pivot);
+    if (basis->outputs > 1)
+        basis->loops->deflate(ksv_basis_residual(basis, index, 0), values, picked, basis->weights,
+                              basis->outputs, basis->residual + index, basis->largest + index);
+}
+
+void ksv_basis_close(ksv_basis *basis, size_t row) {
+    if (basis->count && row - basis->rows[0] < basis->count)
+        basis->floor[row - basis->rows[0]] = INFINITY;
 }
 
 typedef struct {
@@ -157,17 +220,11 @@ static void add_to_tiles(ksv_scope *scope, void *context, size_t first, size_t e
     (void)scope;
     const addition *self = context;
     const ksv_basis *basis = self->basis;
-    double pivot = sqrt(self->pick->power), coefficient = self->pick->residual / pivot;
     for (size_t i = first * KSV_TILE; i < ksv_min(end * KSV_TILE, basis->padded); i += KSV_PANEL) {
         if (i % KSV_TILE == 0)
-            ksv_basis_combine(basis, i, self->depth, self->entries, 0, 1, self->column + i);
-        basis->loops->eliminate(ksv_basis_at(basis, i, basis->columns), basis->residual + i,
-                                basis->power + i, self->column + i, pivot, coefficient);
-        if (basis->outputs > 1)
-            basis->loops->deflate(ksv_basis_residual(basis, i, 0),
-                                  ksv_basis_at(basis, i, basis->columns), basis->picked,
-                                  basis->weights, basis->outputs, basis->residual + i,
-                                  basis->largest + i);
+            ksv_basis_combine(basis, i, self->depth, self->entries + self->depth, 0, 1,
+                              self->column + i);
+        ksv_basis_eliminate(basis, i, basis->columns, self->pick, basis->picked, self->column + i);
     }
 }
 

@@ -39,6 +39,11 @@ typedef struct {
     double *point;  /* the latest pick's inputs */
 } ksv_basis;
 
+/* Ties go to the lowest row. */
+static inline bool ksv_pick_beats(const ksv_pick *pick, const ksv_pick *other) {
+    return pick->score > other->score || (pick->score == other->score && pick->row < other->row);
+}
+
 /* Leaves every member with the best of their picks, and with its attached values. */
 void ksv_pick_best(ksv_team *team, ksv_pick *pick);
 
@@ -47,19 +52,33 @@ ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_sa
                         ksv_shard shard, size_t most_columns);
 /* Makes room for this many columns. */
 void ksv_basis_reserve(ksv_basis *basis, size_t columns);
+/* The tile that starts at `row`. It shares the basis's columns, and has its own residuals, powers,
+ * floors and scores. */
+ksv_basis ksv_basis_tile(ksv_scope *scope, const ksv_basis *basis, size_t row);
+/* Scores this member's rows. Only a best score of at least `least` is traced to its row. */
+ksv_pick ksv_basis_best(const ksv_basis *basis, ksv_rule rule, double least);
 /* One collective finds the best row, the lowest among equals, and shares its inputs, and its
  * entries from column `first` on. */
 ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t first,
                         double *entries);
-/* entries[k] = −V[picked row][k] for first ≤ k < end, on every member. */
+/* A row's entries, as a pick shares them: out[k − first] = −V[index][k] for first ≤ k < end. */
+void ksv_basis_entries(const ksv_basis *basis, size_t index, size_t first, size_t end, double *out);
+/* Leaves those of the picked row with every member, each at its own column's place. */
 void ksv_basis_share_row(const ksv_basis *basis, ksv_team *team, const ksv_pick *pick, size_t first,
                          size_t end, double *entries);
 /* For the tile of rows that starts at `row`, and each c < count:
- *     out[c·KSV_TILE + i] += Σ V[row + i][k]·factors[c·step + k] over first ≤ k < columns */
+ *     out[c·KSV_TILE + i] += Σ V[row + i][k]·factors[c·step + k − first] over first ≤ k < columns
+ */
 void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const double *factors,
                        size_t step, size_t count, double *out);
 /* After the residuals of several outputs have been set, brings their norms up to date. */
 void ksv_basis_weigh(ksv_basis *basis);
+/* For the panel at `index`, makes a column from a pick's Schur complement, and takes it out of the
+ * residuals and powers. Without `schur`, the column is already made. */
+void ksv_basis_eliminate(const ksv_basis *basis, size_t index, size_t column, const ksv_pick *pick,
+                         const double *picked, const double *schur);
+/* Keeps a training row from being picked, if this basis, whose rows are in order, holds it. */
+void ksv_basis_close(ksv_basis *basis, size_t row);
 /* Adds its latest pick. `column` is its kernel column, from which the first `depth` basis columns
  * have been taken out; `entries` is its shared row. */
 void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick, double *column,

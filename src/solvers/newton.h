@@ -1,12 +1,9 @@
 /* Blocked greedy interpolation in the Newton basis, sharded over a team.
  *
- * Adding a row needs its kernel column less the basis so far, which is one sweep of the whole basis
- * and bound by memory. So the next picks are rehearsed on a shortlist of the best-scoring rows, and
- * their columns are prepared in one sweep. The true pick is always made over all rows; the
- * rehearsal decides only how soon the next sweep is due, and changes no bit.
- *
- * Prepared columns wait in slots. The invariant: a sweep never evicts a slot that it wants itself,
- * because it wants no more slots than are usable, and evicts the one unwanted longest. */
+ * Adding a row takes one sweep of the whole basis. So the next picks are rehearsed on a shortlist
+ * of the best-scoring rows (shortlist.h), and one sweep prepares all their columns (slots.h) and
+ * checks them against every row (plan.h). The rehearsal decides only how soon the next sweep is
+ * due, and changes no bit. */
 #ifndef KSV_NEWTON_H
 #define KSV_NEWTON_H
 
@@ -22,6 +19,7 @@ typedef struct {
     size_t tile_columns;  /* prepared in one sweep; at least 1 */
     size_t attached;      /* entries of its row that come with a pick */
     size_t cached_values; /* a smaller basis fits in the cache, and needs no rehearsal */
+    size_t near_values;   /* a smaller shortlist fits in the core's own, and needs no runners-up */
 } ksv_newton_budgets;
 
 extern const ksv_newton_budgets ksv_usual_budgets;
@@ -55,6 +53,8 @@ void ksv_newton_offer(ksv_newton *newton, size_t first, size_t end, size_t strid
 ksv_samples ksv_newton_next_row(const ksv_newton *newton);
 /* Adds `next`, whose score must not be negative, and picks its successor. */
 void ksv_newton_step(ksv_newton *newton);
+/* Call it before reading the basis's residuals or powers, which may lag behind its columns. */
+void ksv_newton_catch_up(const ksv_newton *newton);
 void ksv_newton_keep(ksv_newton *newton, ksv_archive *archive);
 
 #endif
