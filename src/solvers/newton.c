@@ -199,13 +199,23 @@ static void follow_plan(ksv_newton *newton) {
            newton->train->inputs * sizeof(double));
 }
 
+/* Every member repeats this work, and growing a factor by steps would double it. So a run that
+ * proves not to be small takes much room at once, which costs nothing until it is touched. */
+static void extend_factor(ksv_newton *newton, double *entries) {
+    const size_t small = 128, roomy = 2048;
+    ksv_triangle *factor = &newton->factor;
+    if (factor->size == small)
+        ksv_triangle_reserve(factor, ksv_min(newton->basis.most_columns, roomy));
+    for (size_t k = 0; k < factor->size; k++)
+        entries[k] = -entries[k];
+    ksv_triangle_append(factor, entries, sqrt(newton->next.power));
+}
+
 void ksv_newton_step(ksv_newton *newton) {
     const ksv_basis *basis = &newton->basis;
     size_t last = basis->columns;
     ksv_slot *used = add_column(newton);
-    for (size_t k = 0; k < last; k++)
-        used->entries[k] = -used->entries[k];
-    ksv_triangle_append(&newton->factor, used->entries, sqrt(newton->next.power));
+    extend_factor(newton, used->entries);
     for (size_t k = 0; k < basis->outputs; k++)
         newton->coefficients[k * basis->most_columns + last] = basis->picked[k];
     used->sweep = 0;
