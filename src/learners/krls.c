@@ -26,32 +26,31 @@ static void start(ksv_learner *learner) {
                .threshold = ksv_number(&learner->settings, "threshold")};
 }
 
-/* A new centre spoils the rows after it, and few rows make a slow product. The best count grows as
- * the root of the rows between centres. */
-static size_t foresee(ksv_learner *learner, const ksv_samples *block, size_t first) {
+/* The coordinates of the rows from `first` on, which were last found with `known` centres. */
+static void foresee(ksv_learner *learner, const ksv_samples *rows, size_t first, size_t known) {
     krls *self = learner->state;
+    const ksv_model *model = &learner->model;
     ksv_recursion *belief = &self->belief;
-    size_t size = learner->model.count,
-           count = (size_t)fmax(1, 2 * sqrt((double)learner->steps / (double)(size + 1)) - 1);
-    count = ksv_min(count, ksv_min(block->count - first, ksv_recursion_horizon(belief)));
-    for (size_t i = 0; i < count; i++)
-        memcpy(ksv_recursion_row(belief, i), ksv_model_column(&learner->model, block, first + i),
-               size * sizeof(double));
-    ksv_cholesky_forward_each(belief->loops, &self->dictionary.factor, belief->rows, count,
-                              belief->room);
-    ksv_recursion_foresee(belief, count);
-    return count;
+    size_t size = model->count, top = known - known % KSV_PANEL;
+    for (size_t i = first; i < rows->count; i++) {
+        double *z = ksv_recursion_row(belief, i);
+        ksv_kernel_column(&model->kernel, rows, i, &model->centres, top, size - top, z + top);
+        memset(z + size, 0, (ksv_padded(size) - size) * sizeof *z);
+    }
+    ksv_cholesky_forward_each(belief->loops, &self->dictionary.factor,
+                              ksv_recursion_row(belief, first), rows->count - first, belief->room,
+                              top);
+    ksv_recursion_foresee(belief, first, rows->count, known);
 }
 
-/* `foreseen` is its place among those rows. Returns what it predicted. */
-static double learn_row(ksv_learner *learner, const ksv_samples *block, size_t row,
-                        size_t foreseen) {
+/* Returns what it predicted. */
+static double learn_row(ksv_learner *learner, const ksv_samples *block, size_t row) {
     krls *self = learner->state;
     ksv_recursion *belief = &self->belief;
     size_t padded = ksv_padded(belief->size);
-    double *z = ksv_recursion_row(belief, foreseen), power = 1 - belief->loops->dot(z, z, padded);
+    double *z = ksv_recursion_row(belief, row), power = 1 - belief->loops->dot(z, z, padded);
     double value = belief->loops->dot(z, belief->mean, padded), error = block->y[row] - value;
-    double variance = 1 + ksv_recursion_variance(belief, foreseen);
+    double variance = 1 + ksv_recursion_variance(belief, row);
     if (power > fmax(self->threshold, KSV_POWER_FLOOR)) {
         /* No other sample has the new coordinate, so it absorbs this one's whole error. */
         ksv_dictionary_add(&self->dictionary, &(ksv_projection){.coordinates = z, .power = power},
@@ -66,10 +65,16 @@ static double learn_row(ksv_learner *learner, const ksv_samples *block, size_t r
 }
 
 static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
-    for (size_t row = 0; row < block->count;) {
-        size_t size = learner->model.count, count = foresee(learner, block, row);
-        for (size_t i = 0; i < count && learner->model.count == size; i++, row++)
-            predictions[row] = learn_row(learner, block, row, i);
+    const krls *self = learner->state;
+    for (size_t first = 0; first < block->count;) {
+        ksv_samples rows = ksv_slice(
+            block, first, ksv_min(block->count - first, ksv_recursion_horizon(&self->belief)));
+        for (size_t i = 0, known = 0; i < rows.count; i++, first++) {
+            if (known < learner->model.count)
+                foresee(learner, &rows, i, known);
+            known = learner->model.count;
+            predictions[first] = learn_row(learner, &rows, i);
+        }
     }
 }
 

@@ -32,7 +32,7 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
         for (size_t i = 0; i < count; i++)
             memcpy(ksv_recursion_row(belief, i), ksv_model_features(model, block, first + i),
                    model->count * sizeof(double));
-        ksv_recursion_foresee(belief, count);
+        ksv_recursion_foresee(belief, 0, count, 0);
         for (size_t i = 0; i < count; i++) {
             double value = predictions[first + i] =
                 ksv_model_value(model, ksv_recursion_row(belief, i));

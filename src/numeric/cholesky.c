@@ -52,11 +52,15 @@ void ksv_cholesky_backward_columns(const ksv_triangle *factor, double *columns, 
     substitute_columns(factor, CblasTrans, columns, count, step);
 }
 
-/* It finds −x, so that every step is a multiply-add. Outside the triangle the factor is 0. */
+/* It starts from −x, so that every step is a multiply-add. Outside the triangle the factor is 0. */
 void ksv_cholesky_forward_each(const ksv_loops *loops, ksv_triangle *factor, double *columns,
-                               size_t count, size_t step) {
+                               size_t count, size_t step, size_t solved) {
     ksv_triangle_reserve(factor, ksv_padded(factor->size));
-    for (size_t top = 0; top < factor->size; top += KSV_PANEL) {
+    for (size_t top = solved; top < factor->size; top += KSV_PANEL) {
+        size_t rows = ksv_min(KSV_PANEL, factor->size - top);
+        for (double *x = columns + top; x < columns + count * step; x += step)
+            for (size_t i = 0; i < KSV_PANEL; i++)
+                x[i] = 0 - x[i];
         loops->multiply(&(ksv_product){.out = columns + top,
                                        .terms = ksv_triangle_at(factor, top, 0),
                                        .factors = columns,
@@ -65,17 +69,11 @@ void ksv_cholesky_forward_each(const ksv_loops *loops, ksv_triangle *factor, dou
                                        .out_step = step,
                                        .term_step = factor->step,
                                        .factor_step = 1,
-                                       .column_step = step});
-        for (size_t j = top; j < ksv_min(top + KSV_PANEL, factor->size); j++)
-            for (double *x = columns; x < columns + count * step; x += step) {
-                double solved = -x[j] / *ksv_triangle_at(factor, j, j);
-                loops->add_scaled(x + top, ksv_triangle_at(factor, top, j), KSV_PANEL, solved);
-                x[j] = solved;
-            }
+                                       .column_step = step,
+                                       .spare_rows = KSV_PANEL - rows});
+        loops->substitute(columns + top, count, step, ksv_triangle_at(factor, top, top),
+                          factor->step, rows);
     }
-    for (double *x = columns; x < columns + count * step; x += step)
-        for (size_t i = 0; i < factor->size; i++)
-            x[i] = -x[i];
 }
 
 void ksv_cholesky_invert(ksv_triangle *factor) {

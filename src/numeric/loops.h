@@ -41,6 +41,12 @@ typedef struct {
     /* y += factor·x */
     void (*add_scaled)(double *y, const double *x, size_t count, double factor);
     void (*multiply)(const ksv_product *product);
+    /* x ← −L⁻¹x for the first `size` values of a panel, in each of `count` columns that lie `step`
+     * apart. L's lie `lower_step` apart, and hold 0 outside the triangle. */
+    void (*substitute)(double *columns, size_t count, size_t step, const double *lower,
+                       size_t lower_step, size_t size);
+    /* Of a square with KSV_PANEL values a side. The two must not overlap. */
+    void (*transpose)(double *to, const double *from);
     /* One panel of a Newton basis function: v = schur / pivot, r −= coefficient·v, P² −= v².
      * Without `schur`, v is there already. */
     void (*eliminate)(double *basis, double *residual, double *power, const double *schur,

@@ -94,8 +94,9 @@ static double dot(const double *a, const double *b, size_t count) {
 }
 
 static void add_scaled(double *y, const double *x, size_t count, double factor) {
-    for (size_t i = 0; i < count; i += WIDTH)
-        store(y + i, fused(load(x + i), spread(factor), load(y + i)));
+    for (; count > 0; count -= STRIP * WIDTH, x += STRIP * WIDTH, y += STRIP * WIDTH)
+        EACH_VECTOR store(y + v * WIDTH,
+                          fused(load(x + v * WIDTH), spread(factor), load(y + v * WIDTH)));
 }
 
 /* What the caller needs next is fetched at an even pace, so that memory is never waited for. */
@@ -134,24 +135,86 @@ INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, s
     next->at = ahead;
 }
 
-/* Fewer columns take longer strips, so that there are enough sums to hide each one's latency. */
-static void multiply(const ksv_product *product) {
-    const ksv_product p = *product;
-    size_t c = 0;
-    size_t end = KSV_PANEL - p.spare_rows / WIDTH * WIDTH,
-           in_strips = end - end % (PRODUCT_STRIP * WIDTH), in_pairs = end - end % (2 * WIDTH);
+/* Fewer columns take longer strips, so that there are enough sums to hide each one's latency. A
+ * lone vector at the end would have too few, so it joins the last two, by halves of the group. */
+INLINE void multiply_groups(const ksv_product p) {
+    size_t c = 0, end = KSV_PANEL - p.spare_rows / WIDTH * WIDTH;
+    size_t in_pairs = end % (2 * WIDTH) ? end - ksv_min(end, 3 * WIDTH) : end,
+           in_strips = in_pairs - in_pairs % (PRODUCT_STRIP * WIDTH);
     lookout next = {.at = (const char *)(p.next_count ? p.next : p.terms)};
     if (p.next_count)
         next.pace = PACE_TERMS * p.next_count * sizeof(double) / (p.depth * p.columns * end);
     for (; c + KSV_GROUP <= p.columns; c += KSV_GROUP) {
         multiply_group(&p, c, KSV_GROUP, PRODUCT_STRIP, 0, in_strips, &next);
         multiply_group(&p, c, KSV_GROUP, 2, in_strips, in_pairs, &next);
-        multiply_group(&p, c, KSV_GROUP, 1, in_pairs, end, &next);
+        if (end == WIDTH)
+            multiply_group(&p, c, KSV_GROUP, 1, 0, end, &next);
+        else
+            for (size_t half = c; half < c + KSV_GROUP && in_pairs < end; half += KSV_GROUP / 2)
+                multiply_group(&p, half, KSV_GROUP / 2, 3, in_pairs, end, &next);
     }
     for (; c + 2 <= p.columns; c += 2)
         multiply_group(&p, c, 2, LONGEST_STRIP / 2, 0, KSV_PANEL, &next);
     if (c < p.columns)
         multiply_group(&p, c, 1, ksv_min(VECTORS, LONGEST_STRIP), 0, KSV_PANEL, &next);
+}
+
+/* Factors that lie side by side get a loop of their own, whose addresses fit in the registers. */
+static void multiply(const ksv_product *product) {
+    ksv_product adjacent = *product;
+    adjacent.column_step = 1;
+    if (product->column_step == 1)
+        multiply_groups(adjacent);
+    else
+        multiply_groups(*product);
+}
+
+/* A cache line of values is solved, and then taken out of the lines below it at once. */
+static void substitute(double *columns, size_t count, size_t step, const double *lower,
+                       size_t lower_step, size_t size) {
+    enum { LINE = 8 };
+    const double *end = columns + count * step;
+    UNROLL for (size_t top = 0; top < KSV_PANEL; top += LINE) {
+        size_t stop = ksv_min(top + LINE, size), below = (top + LINE) / WIDTH;
+        for (size_t j = top; j < stop; j++) {
+            const double *terms = lower + j * lower_step;
+            for (double *x = columns, pivot = -terms[j]; x < end; x += step) {
+                double solved = x[j] / pivot;
+                UNROLL for (size_t i = top; i < top + LINE; i += WIDTH)
+                    store(x + i, fused(load(terms + i), spread(solved), load(x + i)));
+                x[j] = solved;
+            }
+        }
+        for (double *x = columns; x < end && stop < size; x += step) {
+            lanes sums[VECTORS];
+            UNROLL for (size_t v = below; v < VECTORS; v++) sums[v] = load(x + v * WIDTH);
+            for (size_t j = top; j < top + LINE; j++) {
+                UNROLL for (size_t v = below; v < VECTORS; v++) sums[v] =
+                    fused(load(lower + j * lower_step + v * WIDTH), spread(x[j]), sums[v]);
+            }
+            UNROLL for (size_t v = below; v < VECTORS; v++) store(x + v * WIDTH, sums[v]);
+        }
+    }
+}
+
+/* By squares of four, each in two rounds of shuffles. */
+static void transpose(double *to, const double *from) {
+    typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
+    for (size_t i = 0; i < KSV_PANEL; i += 4)
+        for (size_t j = 0; j < KSV_PANEL; j += 4) {
+            four pairs[4];
+            UNROLL for (size_t k = 0; k < 4; k += 2) {
+                four a = *(const four *)(from + (j + k) * KSV_PANEL + i),
+                     b = *(const four *)(from + (j + k + 1) * KSV_PANEL + i);
+                pairs[k] = (four){a[0], b[0], a[2], b[2]};
+                pairs[k + 1] = (four){a[1], b[1], a[3], b[3]};
+            }
+            UNROLL for (size_t k = 0; k < 2; k++) {
+                four a = pairs[k], b = pairs[k + 2];
+                *(four *)(to + (i + k) * KSV_PANEL + j) = (four){a[0], a[1], b[0], b[1]};
+                *(four *)(to + (i + k + 2) * KSV_PANEL + j) = (four){a[2], a[3], b[2], b[3]};
+            }
+        }
 }
 
 static void eliminate(double *basis, double *residual, double *power, const double *schur,
@@ -241,6 +304,8 @@ const ksv_loops ISA_TABLE = {.name = ISA_NAME,
                              .errors = errors,
                              .add_scaled = add_scaled,
                              .multiply = multiply,
+                             .substitute = substitute,
+                             .transpose = transpose,
                              .eliminate = eliminate,
                              .deflate = deflate,
                              .score = score};

@@ -187,7 +187,7 @@ void ksv_basis_combine(const ksv_basis *basis, size_t row, size_t first, const d
         for (size_t i = 0; i < rows; i += KSV_PANEL) {
             product.out = out + i;
             product.terms = ksv_basis_at(basis, row + i, first);
-            product.next = product.terms + KSV_CHUNK * KSV_PANEL;
+            product.next = ksv_basis_after(basis, row + i, first, basis->columns);
             basis->loops->multiply(&product);
         }
     }

@@ -92,6 +92,15 @@ static inline double *ksv_basis_at(const ksv_basis *basis, size_t index, size_t 
            index % KSV_PANEL;
 }
 
+/* Where a pass over a tile, chunk by chunk, goes from a panel's chunk. It ends at column `end`. */
+static inline const double *ksv_basis_after(const ksv_basis *basis, size_t index, size_t column,
+                                            size_t end) {
+    size_t next = index + KSV_PANEL, chunk_end = column - column % KSV_CHUNK + KSV_CHUNK;
+    if (next % KSV_TILE && next < basis->padded)
+        return ksv_basis_at(basis, next, column);
+    return ksv_basis_at(basis, index - index % KSV_TILE, chunk_end < end ? chunk_end : column);
+}
+
 static inline double *ksv_basis_residual(const ksv_basis *basis, size_t index, size_t output) {
     return basis->outputs == 1
                ? basis->residual + index

@@ -25,7 +25,7 @@ static void reserve(ksv_recursion *self, size_t size) {
     self->mean = ksv_grow(self->scope, self->mean, rows, sizeof(double));
     for (size_t row = 0; row < old.size; row += KSV_PANEL)
         memcpy(entry(self, row, 0), entry(&old, row, 0), old.size * KSV_PANEL * sizeof(double));
-    for (size_t j = 0; j <= old.pending && old.base; j++)
+    for (size_t j = 0; j < 3 * KSV_DELAY && old.base; j++)
         memcpy(gain(self, j), gain(&old, j), old.size * sizeof(double));
     ksv_release(old.base);
     ksv_release(old.gains);
@@ -42,24 +42,30 @@ ksv_recursion ksv_recursion_new(ksv_scope *scope, const ksv_loops *loops, size_t
     return self;
 }
 
-void ksv_recursion_foresee(ksv_recursion *self, size_t count) {
-    memset(self->products, 0, count * self->room * sizeof(double));
-    ksv_product product = {.columns = count,
+/* A panel that has gained a row starts afresh. The others go on with their chains. */
+void ksv_recursion_foresee(ksv_recursion *self, size_t first, size_t end, size_t known) {
+    size_t top = known - known % KSV_PANEL;
+    for (size_t i = first; i < end; i++)
+        memset(self->products + i * self->room + top, 0,
+               (ksv_padded(self->size) - top) * sizeof(double));
+    ksv_product product = {.columns = end - first,
                            .out_step = self->room,
                            .term_step = KSV_PANEL,
                            .factor_step = 1,
                            .column_step = self->room};
-    for (size_t row = 0; row < self->size; row += KSV_PANEL)
-        for (size_t first = 0; first < self->size; first += DEPTH) {
-            product.out = self->products + row;
-            product.terms = entry(self, row, first);
-            product.factors = self->rows + first;
-            product.depth = ksv_min(DEPTH, self->size - first);
-            product.spare_rows = row + KSV_PANEL - ksv_min(row + KSV_PANEL, self->size);
+    for (size_t row = 0; row < self->size; row += KSV_PANEL) {
+        size_t column = row < top ? known : 0;
+        product.out = self->products + first * self->room + row;
+        product.spare_rows = row + KSV_PANEL - ksv_min(row + KSV_PANEL, self->size);
+        for (; column < self->size; column += DEPTH) {
+            product.terms = entry(self, row, column);
+            product.factors = ksv_recursion_row(self, first) + column;
+            product.depth = ksv_min(DEPTH, self->size - column);
             product.next = product.terms + product.depth * KSV_PANEL;
-            product.next_count = DEPTH * KSV_PANEL;
+            product.next_count = known ? 0 : DEPTH * KSV_PANEL;
             self->loops->multiply(&product);
         }
+    }
 }
 
 double ksv_recursion_variance(ksv_recursion *self, size_t row) {
@@ -75,17 +81,10 @@ double ksv_recursion_variance(ksv_recursion *self, size_t row) {
     return fmax(0, loops->dot(z, next, count));
 }
 
-/* Copies a panel's rows into the columns above it, by squares that fill a cache line each way. */
+/* Copies a panel's rows into the columns above it. */
 static void mirror(const ksv_recursion *self, size_t row) {
-    enum { SIDE = 8 };
-    for (size_t column = 0; column < row; column += KSV_PANEL) {
-        const double *restrict from = entry(self, row, column);
-        double *restrict to = entry(self, column, row);
-        for (size_t i = 0; i < KSV_PANEL; i += SIDE)
-            for (size_t j = 0; j < KSV_PANEL; j++)
-                for (size_t k = i; k < i + SIDE; k++)
-                    to[k * KSV_PANEL + j] = from[j * KSV_PANEL + k];
-    }
+    for (size_t column = 0; column < row; column += KSV_PANEL)
+        self->loops->transpose(entry(self, column, row), entry(self, row, column));
     double *corner = entry(self, row, row);
     for (size_t i = 0; i < KSV_PANEL; i++)
         for (size_t j = 0; j < i; j++)

@@ -36,13 +36,14 @@ static inline double *ksv_recursion_row(const ksv_recursion *recursion, size_t r
     return recursion->rows + row * recursion->room;
 }
 
-void ksv_recursion_foresee(ksv_recursion *recursion, size_t count);
+/* Rows first to end − 1. They were last foreseen with `known` components, or 0 if they are new. */
+void ksv_recursion_foresee(ksv_recursion *recursion, size_t first, size_t end, size_t known);
 /* The variance of zᵀv, for one of those rows. One of the next two calls follows. */
 double ksv_recursion_variance(ksv_recursion *recursion, size_t row);
 /* `error` is the value seen less the mean's, and `variance` includes the noise. */
 void ksv_recursion_condition(ksv_recursion *recursion, double error, double variance);
-/* Adds a component whose covariance with the others is `factor` times that of zᵀv. The rest of
- * what was foreseen is then spoilt. Not after forgetting. */
+/* Adds a component whose covariance with the others is `factor` times that of zᵀv. The other rows
+ * must then be foreseen again. Not after forgetting. */
 void ksv_recursion_extend(ksv_recursion *recursion, double factor, double mean, double variance);
 /* Moves towards the identity, so the covariance cannot wind up. */
 void ksv_recursion_forget(ksv_recursion *recursion, double kept);

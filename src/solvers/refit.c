@@ -96,7 +96,7 @@ static void sum_tile(const ksv_newton *newton, size_t tile, size_t first, size_t
             product.depth = ksv_min(KSV_PANEL, rows - row);
             product.factors = k < end ? ksv_basis_at(basis, tile + row, k)
                                       : ksv_targets(newton->train, basis->rows[tile + row]);
-            product.next = product.factors + KSV_CHUNK * KSV_PANEL;
+            product.next = ksv_basis_after(basis, tile + row, ksv_min(k, end - 1), end);
             product.next_count = product.columns * KSV_PANEL;
             basis->loops->multiply(&product);
         }
