@@ -278,3 +278,30 @@ def test_the_shipped_studies_run(lab, data, name):
         "record.every=100",
     )
     assert np.isfinite(results["test_mse"][:, 0, -1]).all()
+
+
+@pytest.mark.parametrize("threshold", [0.02, 0.5])
+def test_krls_is_least_squares_on_the_coordinates_at_arrival_in_blocks_of_any_size(lab, threshold):
+    """New centres come in the midst of blocks, and fill several panels."""
+    x, y = oracles.wavy(0, 900, inputs=4)
+    train, sigma = 800, 0.8
+    gram = np.exp(-(((x[:, None] - x[None]) / sigma) ** 2).sum(2) / 2)
+    centres, factor, rows = [], np.zeros((train, train)), np.zeros((train, train))
+    for i in range(train):
+        m = len(centres)
+        z = rows[i, :m] = np.linalg.solve(factor[:m, :m], gram[centres, i])
+        if 1 - z @ z > threshold:
+            rows[i, m] = np.sqrt(1 - z @ z)
+            factor[m] = rows[i]
+            centres.append(i)
+    m = len(centres)
+    weights = np.linalg.solve(factor[:m, :m].T, np.linalg.lstsq(rows[:, :m], y[:train])[0])
+    expected = np.mean((gram[train:, centres] @ weights - y[train:]) ** 2)
+
+    problem = lab.table(x, y, train=train)
+    learner = {"name": "krls", "sigma": sigma, "threshold": threshold}
+    found = [lab.learn(problem, learner, every=every) for every in (1, 7, train)]
+    assert found[0]["support_vectors"][0, 0, -1] == m > 64
+    assert_allclose(found[0]["test_mse"][0, 0, -1], expected, rtol=1e-8)
+    for metric in ("test_mse", "train_mse"):
+        assert len({results[metric][0, 0, -1] for results in found}) == 1

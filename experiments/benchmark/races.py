@@ -113,7 +113,9 @@ def refit(flop: float) -> None:
         return bench.run(study).last("train_seconds")
 
     for name, every in [("Solved once, as in `fit`", 2000), ("Solved at 100 records", 20)]:
-        plain, refitted, theirs = bench.alternate(
+        # The first run after the peer pays for fresh memory, which would shrink the difference.
+        _, plain, refitted, theirs = bench.alternate(
+            partial(seconds, every),
             partial(seconds, every),
             partial(seconds, every, refit_ridge=0.1),
             partial(peers.dsyrk_seconds, CENSUS_ROWS, 2000),

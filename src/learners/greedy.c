@@ -19,9 +19,9 @@ ksv_cost ksv_greedy_cost(const ksv_shape *shape, size_t steps, bool refits) {
     const double least_refit_width = 3200; /* a panel of 32 columns at each of 100 records */
     const double sweeps = 150;             /* of the basis, by the steps and again by a refit */
     const double a_pair = 2e-8;            /* seconds for each entry of the centres' factor */
-    const double collectives_a_step = 3, refit_solves = 3;
+    const double collectives_a_step = 1.5, refit_solves = 3;
     const double factor_share = 0.75, refit_share = 0.5; /* of m² values, with room to grow */
-    const double shortlist_and_slots = 900, vectors = 7;
+    const double shortlist_and_slots = 1000, vectors = 7;
     double n = (double)shape->train, m = fmin(n, (double)steps);
     double slots = (double)ksv_usable_slots(&ksv_usual_budgets, shape->train, (size_t)m);
     return (ksv_cost){.evaluations = evaluations_a_use * n * m,

@@ -80,10 +80,7 @@ static bool begin_sweep(ksv_active *self) {
 }
 
 static void enter_alone(ksv_active *self, ksv_suspect *suspect) {
-    double residual =
-        self->idle.samples.y[suspect->row] -
-        ksv_model_value(self->model,
-                        ksv_model_column(self->model, &self->idle.samples, suspect->row));
+    double residual = ksv_active_residual(self, suspect->row);
     if (suspect > self->suspects && fabs(residual) - self->delta <= self->work.least)
         return;
     ksv_active_enter(self, suspect->row, residual);

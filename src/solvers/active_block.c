@@ -27,13 +27,12 @@ typedef struct {
 
 static void add_candidate(block *self, ksv_suspect *suspect) {
     ksv_active *solver = self->solver;
-    const double *column = ksv_model_column(solver->model, &solver->idle.samples, suspect->row);
-    double residual = solver->idle.samples.y[suspect->row] - ksv_model_value(solver->model, column),
-           sign = residual > 0 ? 1 : -1;
+    double residual = ksv_active_residual(solver, suspect->row), sign = residual > 0 ? 1 : -1;
     suspect->is_passed_over = fabs(residual) - solver->delta <= solver->work.least;
     if (suspect->is_passed_over)
         return;
-    memcpy(self->columns + self->count * self->step, column, solver->factor.size * sizeof *column);
+    memcpy(self->columns + self->count * self->step, solver->model->column,
+           solver->factor.size * sizeof(double));
     self->candidates[self->count++] =
         (candidate){.suspect = suspect, .sign = sign, .gap = residual - sign * solver->delta};
 }

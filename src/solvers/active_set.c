@@ -90,6 +90,11 @@ static void make_way(ksv_active *self, const double *row) {
         leave(self, blocker);
 }
 
+double ksv_active_residual(ksv_active *self, size_t idle_row) {
+    const double *column = ksv_model_column(self->model, &self->idle.samples, idle_row);
+    return self->idle.samples.y[idle_row] - ksv_model_value(self->model, column);
+}
+
 void ksv_active_admit(ksv_active *self, size_t idle_row, double sign) {
     size_t count = self->model->count + 1;
     self->signs = ksv_grow(self->scope, self->signs, count, sizeof(double));

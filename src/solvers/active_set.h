@@ -48,6 +48,8 @@ typedef struct {
 double ksv_active_slack(const ksv_active *solver, double width);
 /* Beyond this, rounding alone could break the promised tube. */
 double ksv_active_most_noise(const ksv_active *solver);
+/* Also leaves the row's kernel values in the model's column. */
+double ksv_active_residual(ksv_active *solver, size_t idle_row);
 /* Makes an idle row the last centre, with no weight, and not yet in the factor. */
 void ksv_active_admit(ksv_active *solver, size_t idle_row, double sign);
 /* Moves the weights to the interpolant of the bounds. Rows may leave on the way. */

@@ -2,10 +2,8 @@
 #include "numeric/loops.h"
 #include "numeric/select.h"
 
-#include "numeric/select.h"
-#include <stdlib.h>
-
 #include <sleef.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define COUNT ((size_t)32768)
@@ -54,6 +52,8 @@ static double *exercise(ksv_scope *scope, const ksv_loops *loops) {
     loops->cosine(out + 4 * n, n, 0.7);
     loops->add_scaled(out + 5 * n, in, n, 0.1);
     loops->eliminate(out + 6 * n, out + 7 * n, out + 8 * n, in, 0.3, 1.7);
+    loops->eliminate(out + 6 * n, out + 7 * n, out + 8 * n, NULL, 0.3, -0.4);
+    loops->substitute(out + 40 * n, 3, 40, in, 48, 29);
     loops->deflate(out + 14 * n, in, in + n, in + 2 * n, 2, out + 15 * n, out + 16 * n);
     for (size_t rule = 0; rule < 4; rule++)
         out[9 * n + rule] = loops->score(out + (10 + rule) * n, in, in + n, out + n, n,
@@ -76,6 +76,47 @@ static void every_instruction_set_gives_the_same_bits(ksv_scope *scope) {
     const double *expected = exercise(scope, &ksv_loops_portable);
     for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++)
         assert_memory_equal(exercise(scope, *loops), expected, COUNT * sizeof(double));
+}
+
+/* Every mix of strips and groups, with the factors side by side and apart. */
+static void products_are_one_chain_in_any_shape(ksv_scope *scope) {
+    const size_t depth = 5, most = 15;
+    const double *in = uniform_values(scope, 6, COUNT, -3, 3), *start = in + 3000;
+    double *out = ksv_alloc(scope, most * KSV_PANEL, sizeof *out);
+    for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++)
+        for (size_t shape = 0; shape < most * KSV_PANEL; shape++) {
+            size_t rows = 1 + shape % KSV_PANEL, columns = 1 + shape / KSV_PANEL;
+            ksv_product p = {.out = memcpy(out, start, most * KSV_PANEL * sizeof *out),
+                             .terms = in,
+                             .factors = in + 1000,
+                             .depth = depth,
+                             .columns = columns,
+                             .out_step = KSV_PANEL,
+                             .term_step = 40,
+                             .factor_step = columns % 2 ? 1 : most,
+                             .column_step = columns % 2 ? depth : 1,
+                             .spare_rows = KSV_PANEL - rows};
+            (*loops)->multiply(&p);
+            for (size_t c = 0; c < most; c++)
+                for (size_t i = 0; i < rows; i++) {
+                    double sum = start[c * KSV_PANEL + i];
+                    for (size_t k = 0; k < depth && c < columns; k++)
+                        sum = fma(p.terms[k * p.term_step + i],
+                                  p.factors[k * p.factor_step + c * p.column_step], sum);
+                    assert_near(out[c * KSV_PANEL + i], sum, 0);
+                }
+        }
+}
+
+static void a_square_is_transposed(ksv_scope *scope) {
+    const size_t size = KSV_PANEL * KSV_PANEL;
+    const double *from = uniform_values(scope, 7, size, -1, 1);
+    for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++) {
+        double *to = ksv_alloc(scope, size, sizeof *to);
+        (*loops)->transpose(to, from);
+        for (size_t i = 0; i < size; i++)
+            assert_near(to[i], from[i % KSV_PANEL * KSV_PANEL + i / KSV_PANEL], 0);
+    }
 }
 
 static void selection_splits_the_values(ksv_scope *scope) {
@@ -113,7 +154,8 @@ static void selection_agrees_with_sorting(ksv_scope *scope) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCOPED(selection_agrees_with_sorting), SCOPED(exponential_is_within_an_ulp_of_sleef),
-        SCOPED(cosine_agrees_with_sleef), SCOPED(every_instruction_set_gives_the_same_bits),
-        SCOPED(selection_splits_the_values)};
+        SCOPED(cosine_agrees_with_sleef),      SCOPED(every_instruction_set_gives_the_same_bits),
+        SCOPED(selection_splits_the_values),   SCOPED(products_are_one_chain_in_any_shape),
+        SCOPED(a_square_is_transposed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

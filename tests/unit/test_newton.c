@@ -2,21 +2,22 @@
  * is scarce. */
 #include "check.h"
 #include "solvers/newton.h"
+#include "thread_team.h"
 
-#include <pthread.h>
-
-enum { SIDE = 25, ROWS = SIDE * SIDE, STEPS = 90, MOST_MEMBERS = 4 };
+enum { SIDE = 25, ROWS = SIDE * SIDE, STEPS = 90, MOST_MEMBERS = 5, GLANCE = 37 };
 
 typedef struct {
     ksv_kernel kernel;
     ksv_samples rows;
     ksv_rule rule;
     double ridge;
+    size_t offer_at; /* the step from which only every other row may be picked; 0 for none */
 } task;
 
 typedef struct {
     size_t count, rows[STEPS];
-    double coefficients[STEPS];
+    double coefficients[STEPS], largest[STEPS];
+    double residual[ROWS], power[ROWS]; /* after GLANCE steps */
 } picks;
 
 /* Whole heights on a raster. Under a narrow kernel, most scores stay exactly equal. */
@@ -45,12 +46,23 @@ static picks plain_picks(ksv_scope *scope, const task *job) {
         power[i] = 1 + job->ridge;
     }
     picks made = {0};
+    bool is_centre[ROWS] = {0};
     for (; made.count < STEPS; made.count++) {
-        size_t best = 0;
-        for (size_t i = 1; i < ROWS; i++)
-            if (score(job->rule, residual[i], power[i]) >
-                score(job->rule, residual[best], power[best]))
+        if (made.count == GLANCE) {
+            memcpy(made.residual, residual, sizeof residual);
+            memcpy(made.power, power, sizeof power);
+        }
+        size_t best = 0, stride = job->offer_at && made.count >= job->offer_at ? 2 : 1;
+        double highest = -1;
+        for (size_t i = 0; i < ROWS; i += stride) {
+            if (is_centre[i])
+                continue;
+            made.largest[made.count] = fmax(made.largest[made.count], fabs(residual[i]));
+            if (score(job->rule, residual[i], power[i]) > highest) {
+                highest = score(job->rule, residual[i], power[i]);
                 best = i;
+            }
+        }
         double pivot = sqrt(power[best]), coefficient = residual[best] / pivot;
         double *column = basis[made.count] = ksv_alloc(scope, ksv_padded(ROWS), sizeof(double));
         ksv_kernel_column(&job->kernel, &job->rows, best, &points, 0, ROWS, column);
@@ -61,75 +73,64 @@ static picks plain_picks(ksv_scope *scope, const task *job) {
             residual[i] = fma(column[i], -coefficient, residual[i]);
             power[i] = fma(column[i], -column[i], power[i]);
         }
-        power[best] = 0;
+        is_centre[best] = true;
         made.rows[made.count] = best;
         made.coefficients[made.count] = coefficient;
     }
     return made;
 }
 
-/* A team whose members are threads. */
 typedef struct {
-    pthread_barrier_t barrier;
-    void *items[MOST_MEMBERS];
     const task *job;
     ksv_newton_budgets budgets;
+    picks made[MOST_MEMBERS];
+    size_t collectives;
 } meeting;
 
-typedef struct {
-    ksv_team team;
-    meeting *shared;
-    picks made;
-} member;
-
-static void reduce(ksv_team *team, void *items, size_t count, size_t size, ksv_combine *combine) {
-    meeting *shared = ((member *)team)->shared;
-    shared->items[team->rank] = items;
-    if (pthread_barrier_wait(&shared->barrier) != 0) {
-        for (size_t i = 1; i < team->size; i++)
-            combine(shared->items[0], shared->items[i], count);
-        for (size_t i = 1; i < team->size; i++)
-            memcpy(shared->items[i], shared->items[0], count * size);
+static void glance(const ksv_newton *newton, picks *made) {
+    const ksv_basis *basis = &newton->basis;
+    ksv_newton_catch_up(newton);
+    for (size_t i = 0; i < basis->count; i++) {
+        made->residual[basis->rows[i]] = basis->residual[i];
+        made->power[basis->rows[i]] = basis->power[i];
     }
-    pthread_barrier_wait(&shared->barrier);
+    ksv_team_gather(newton->team, made->residual, ROWS);
+    ksv_team_gather(newton->team, made->power, ROWS);
 }
 
-static void pick_in_blocks(ksv_scope *scope, void *context) {
-    member *self = context;
-    const task *job = self->shared->job;
-    ksv_newton *newton = ksv_newton_new(scope, &self->team, &job->kernel, &job->rows, job->rule,
-                                        job->ridge, STEPS, &self->shared->budgets);
-    for (; self->made.count < STEPS && newton->next.score >= 0; self->made.count++) {
-        self->made.rows[self->made.count] = newton->next.row;
+static void pick_in_blocks(ksv_scope *scope, ksv_team *team, void *context) {
+    meeting *shared = context;
+    const task *job = shared->job;
+    picks *made = &shared->made[team->rank];
+    ksv_newton *newton = ksv_newton_new(scope, team, &job->kernel, &job->rows, job->rule,
+                                        job->ridge, STEPS, &shared->budgets);
+    for (; made->count < STEPS && newton->next.score >= 0; made->count++) {
+        if (made->count == GLANCE)
+            glance(newton, made);
+        if (job->offer_at && made->count == job->offer_at)
+            ksv_newton_offer(newton, 0, ROWS, 2);
+        made->rows[made->count] = newton->next.row;
+        made->largest[made->count] = newton->next.largest;
         ksv_newton_step(newton);
     }
-    memcpy(self->made.coefficients, newton->coefficients, sizeof self->made.coefficients);
+    memcpy(made->coefficients, newton->coefficients + (ksv_outputs(&job->rows) - 1) * STEPS,
+           sizeof made->coefficients);
 }
 
-static void *take_part(void *self) {
-    ksv_scope *scope = ksv_scope_new();
-    ksv_error error;
-    (void)ksv_try(scope, pick_in_blocks, self, &error); /* the picks then differ */
-    ksv_scope_free(scope);
-    return NULL;
+static void count_collective(void *context, const void *result, size_t bytes) {
+    (void)result, (void)bytes;
+    ((meeting *)context)->collectives++;
 }
 
-static void assert_picks(const picks *expected, const task *job, ksv_newton_budgets budgets,
-                         size_t size) {
-    meeting shared = {.job = job, .budgets = budgets};
-    member members[MOST_MEMBERS];
-    pthread_t threads[MOST_MEMBERS];
-    pthread_barrier_init(&shared.barrier, NULL, (unsigned)size);
-    for (size_t i = 0; i < size; i++) {
-        members[i] =
-            (member){.team = {.rank = i, .size = size, .reduce = reduce}, .shared = &shared};
-        assert_int_equal(pthread_create(&threads[i], NULL, take_part, &members[i]), 0);
-    }
-    for (size_t i = 0; i < size; i++)
-        pthread_join(threads[i], NULL);
-    pthread_barrier_destroy(&shared.barrier);
-    for (size_t i = 0; i < size; i++)
-        assert_memory_equal(&members[i].made, expected, sizeof *expected);
+static meeting *meet(ksv_scope *scope, const task *job, ksv_newton_budgets budgets, size_t size) {
+    meeting *shared = ksv_alloc(scope, 1, sizeof *shared);
+    shared->job = job;
+    shared->budgets = budgets;
+    run_thread_team(scope, (thread_team){.size = size,
+                                         .work = pick_in_blocks,
+                                         .witness = count_collective,
+                                         .context = shared});
+    return shared;
 }
 
 /* Each budget is 1 or 0 in some case, and just enough for a rehearsal in others. */
@@ -140,27 +141,70 @@ static ksv_newton_budgets scarce_budgets(size_t index) {
                                 .shortlist = shortlists[index / 4 % 3],
                                 .tile_columns = columns[index / 12 % 3],
                                 .attached = index % 7 * 3,
-                                .cached_values = 0};
+                                .cached_values = 0,
+                                .near_values = index / 2 % 3 * 150};
 }
 
-static void blocking_changes_no_bit(ksv_scope *scope) {
+static task task_of(ksv_scope *scope, size_t seed) {
     static const double widths[] = {0.02, 0.2, 1.5};
-    for (size_t seed = 0; seed < 12; seed++) {
-        task job = {.kernel = {.kind = seed % 2 ? KSV_GAUSSIAN : KSV_MATERN32,
-                               .sigma = widths[seed % 3],
-                               .loops = ksv_loops_select(scope)},
-                    .rows = raster(scope, seed),
-                    .rule = (ksv_rule)(seed / 3),
-                    .ridge = seed % 5 ? 0 : 0.25};
-        picks expected = plain_picks(scope, &job);
-        assert_picks(&expected, &job, ksv_usual_budgets, 1);
-        for (size_t index = 0; index < 36; index++)
-            assert_picks(&expected, &job, scarce_budgets(index),
-                         1 + (seed + index) % 11 / 7 * (1 + index % 3));
+    return (task){.kernel = {.kind = seed % 2 ? KSV_GAUSSIAN : KSV_MATERN32,
+                             .sigma = widths[seed % 3],
+                             .loops = ksv_loops_select(scope)},
+                  .rows = raster(scope, seed),
+                  .rule = (ksv_rule)(seed / 3),
+                  .ridge = seed % 5 ? 0 : 0.25,
+                  .offer_at = seed % 4 / 3 * 50};
+}
+
+/* The usual ones, as a large table meets them. */
+static ksv_newton_budgets ample_budgets(void) {
+    ksv_newton_budgets budgets = ksv_usual_budgets;
+    budgets.cached_values = budgets.near_values = 0;
+    return budgets;
+}
+
+static void assert_picks(ksv_scope *scope, const picks *expected, const task *job, size_t seed) {
+    for (size_t index = 0; index < 40; index++) {
+        size_t size = 1 + (seed + index) % 11 / 6 * (1 + (seed + index) % 4);
+        meeting *shared =
+            meet(scope, job, index < 36 ? scarce_budgets(index) : ample_budgets(), size);
+        for (size_t i = 0; i < size; i++)
+            assert_memory_equal(&shared->made[i], expected, sizeof *expected);
+        ksv_release(shared);
     }
 }
 
+static void blocking_changes_no_bit(ksv_scope *scope) {
+    for (size_t seed = 0; seed < 12; seed++) {
+        task job = task_of(scope, seed);
+        picks expected = plain_picks(scope, &job);
+        assert_memory_equal(meet(scope, &job, ksv_usual_budgets, 1)->made, &expected,
+                            sizeof expected);
+        assert_picks(scope, &expected, &job, seed);
+    }
+}
+
+/* With the usual budgets, so small a table is never rehearsed. */
+static void rehearsing_changes_no_bit_of_several_outputs(ksv_scope *scope) {
+    for (size_t seed = 2; seed < 12; seed += 3) {
+        task job = task_of(scope, seed);
+        job.rows.outputs = 3;
+        job.rows.y = uniform_values(scope, seed, ROWS * job.rows.outputs, -1, 1);
+        assert_picks(scope, meet(scope, &job, ksv_usual_budgets, 1)->made, &job, seed);
+    }
+}
+
+/* Rows that hardly see each other are picked in the order of their targets, as rehearsed. */
+static void a_pick_that_goes_to_plan_takes_one_collective(ksv_scope *scope) {
+    task job = task_of(scope, 1);
+    job.rows.y = uniform_values(scope, 1, ROWS, -1, 1);
+    size_t collectives = meet(scope, &job, ample_budgets(), MOST_MEMBERS)->collectives;
+    assert_in_range(collectives, STEPS, STEPS * 4 / 3);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {SCOPED(blocking_changes_no_bit)};
+    const struct CMUnitTest tests[] = {SCOPED(blocking_changes_no_bit),
+                                       SCOPED(rehearsing_changes_no_bit_of_several_outputs),
+                                       SCOPED(a_pick_that_goes_to_plan_takes_one_collective)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

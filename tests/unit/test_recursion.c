@@ -13,7 +13,7 @@ static double *mean_by_blocks(ksv_scope *scope, const ksv_loops *loops, const ks
         for (size_t i = 0; i < count; i++)
             memcpy(ksv_recursion_row(&belief, i), ksv_row(rows, first + i),
                    rows->inputs * sizeof(double));
-        ksv_recursion_foresee(&belief, count);
+        ksv_recursion_foresee(&belief, 0, count, 0);
         for (size_t i = 0; i < count; i++) {
             ksv_recursion_forget(&belief, kept);
             double error =
@@ -60,10 +60,13 @@ static void columns_are_solved_as_by_blas_and_alike_in_any_company(ksv_scope *sc
         for (size_t c = 0; c < 3 * count; c++)
             memcpy(together + c * step, uniform_values(scope, c % count, size, -1, 1),
                    size * sizeof(double));
-        ksv_cholesky_forward_each(loops, &factor, together, count, step);
+        ksv_cholesky_forward_each(loops, &factor, together, count, step, 0);
         ksv_cholesky_forward_columns(&factor, expected, count, step);
-        for (size_t c = 0; c < count; c++)
-            ksv_cholesky_forward_each(loops, &factor, apart + c * step, 1, step);
+        for (size_t c = 0; c < count; c++) {
+            size_t solved = c * KSV_PANEL % ksv_padded(size);
+            memcpy(apart + c * step, together + c * step, solved * sizeof(double));
+            ksv_cholesky_forward_each(loops, &factor, apart + c * step, 1, step, solved);
+        }
         assert_memory_equal(together, apart, count * step * sizeof(double));
         for (size_t i = 0; i < count * step; i++)
             assert_near(together[i], expected[i], 1e-14);
