@@ -74,12 +74,16 @@ def helpers_started(lab, words, before=(), **env):
     return log.read_text().count("CLONE_THREAD")
 
 
+def pinned(processors):
+    return ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:processors]))]
+
+
 def test_the_count_is_as_asked(lab, require):
     require(shutil.which("strace"), "strace")
     path = table(lab, 20000)
     fit = ["fit", path, "-o", lab.path(".h5"), *sets({"learner": "greedy", "max_steps": 60})]
-    assert helpers_started(lab, fit) == min(len(os.sched_getaffinity(0)), 64) - 1
-    assert helpers_started(lab, fit, ["taskset", "-c", str(min(os.sched_getaffinity(0)))]) == 0
+    assert helpers_started(lab, fit, pinned(2)) == min(len(os.sched_getaffinity(0)), 2) - 1
+    assert helpers_started(lab, fit, pinned(1)) == 0
     assert helpers_started(lab, fit, OMP_NUM_THREADS="3,1") == 2
     assert helpers_started(lab, [*fit, "--threads", 4], OMP_NUM_THREADS="2") == 3
     assert helpers_started(lab, ["predict", fit[3], path, "--threads", 3]) == 2
@@ -87,3 +91,20 @@ def test_the_count_is_as_asked(lab, require):
     study = lab.study("{problem: {name: friedman, samples: 20000}, learners: rff_ridge}")
     assert helpers_started(lab, ["run", study, "-o", lab.path()], OMP_NUM_THREADS="3") == 0
     assert helpers_started(lab, ["run", study, "-o", lab.path(), "--threads", 3]) == 2
+
+
+@pytest.mark.parametrize(
+    ("quota", "period", "helpers"), [(50000, 50000, 0), (75000, 50000, 1), (-1, 50000, 1)]
+)
+def test_a_quota_of_processor_time_lowers_the_default(lab, require, quota, period, helpers):
+    require(os.geteuid() == 0 and shutil.which("strace"), "root and strace")
+    require(len(os.sched_getaffinity(0)) > 1, "two processors")
+    groups = (  # of both versions, in mounts of its own
+        "mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir cpu;"
+        f"echo {quota if quota > 0 else 'max'} {period} >cpu.max;"
+        f"echo {quota} >cpu/cpu.cfs_quota_us; echo {period} >cpu/cpu.cfs_period_us;"
+    )
+    before = [*pinned(2), "unshare", "--mount", "sh", "-ec", groups + 'exec "$@"', "-"]
+    words = ["fit", table(lab, 6000), "-o", lab.path(".h5"), *sets({"learner": "rff_ridge"})]
+    alone = helpers_started(lab, [*words, "--threads", 1], before)
+    assert helpers_started(lab, words, before) == alone + helpers

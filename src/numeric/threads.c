@@ -1,6 +1,7 @@
 #include "numeric/threads.h"
 
 #include "base/clock.h"
+#include "base/control_group.h"
 #include "base/memory.h"
 #include "numeric/blas.h"
 
@@ -108,9 +109,9 @@ static size_t usual_count(void) {
     cpu_set_t processors;
     if (asked > 0)
         return (size_t)asked;
-    return sched_getaffinity(0, sizeof processors, &processors) == 0
-               ? (size_t)CPU_COUNT(&processors)
-               : 1;
+    if (sched_getaffinity(0, sizeof processors, &processors) != 0)
+        return 1;
+    return (size_t)fmin(CPU_COUNT(&processors), ceil(ksv_group_processors()));
 }
 
 size_t ksv_thread_count(ksv_scope *scope) {

@@ -20,7 +20,8 @@ typedef struct {
 } ksv_chore;
 
 /* Until `scope` ends, so many threads serve every scope of its root. 0 takes OMP_NUM_THREADS, or
- * else the processors that the process may run on. They start when a chore first needs them. */
+ * else the processors that the process may run on, within its quota. They start when a chore first
+ * needs them. */
 void ksv_allow_threads(ksv_scope *scope, size_t count);
 size_t ksv_thread_count(ksv_scope *scope);
 /* Returns when every item is done. */
