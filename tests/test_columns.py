@@ -30,6 +30,46 @@ def test_text_with_few_values_is_categorical(lab):
     assert "Categories: tree" in lab.done.stderr
 
 
+def arff(declaration, values, target="real", y=Y):
+    head = f"@relation r\n@attribute a real\n@attribute {declaration}\n@attribute y {target}\n"
+    return head + "@data\n" + table(a=X[:, 0], k=values, y=y).partition("\n")[2]
+
+
+@pytest.mark.parametrize("name", ["k ", "k", "'k {'\t", "'k'"])
+@pytest.mark.parametrize("last", ["7", "more"])
+def test_nominal_numbers_are_categories(lab, name, last):
+    values = np.array(["2", "3", last] * 16)
+    text = arff(f"{name}{{2, 3, {last}}}", values)
+    assert_reads(lab, text, X[:, 0], values[:, None] == np.unique(values), Y)
+
+
+def test_only_a_declaration_makes_them_so_and_use_overrules_it(lab):
+    values = np.arange(COUNT) % 3
+    assert_reads(lab, arff("'k {' real % {0,1,2}", values), X[:, 0], values, Y)
+    text = arff("k {0,1,2}", values)
+    assert_reads(lab, text, X[:, 0], values, Y, use=["k"])
+    keys = [lab.run(study(lab, text, **more))["config_key"][0] for more in ({}, {"use": ["*"]})]
+    assert keys[0] != keys[1]
+
+
+def test_nominal_numbers_that_never_repeat_are_identifiers(lab):
+    values = np.arange(COUNT)
+    assert_reads(lab, arff(f"k {{{','.join(map(str, values))}}}", values), X[:, 0], Y)
+
+
+def test_a_nominal_target_of_numbers_is_classes(lab):
+    classes = np.digitize(X[:, 0], [-0.3, 0.3]) + 1
+    text = arff("k real", X[:, 1], "{1,2,3}", classes)
+
+    def answers(**settings):
+        return set(
+            kernsieve("predict", fit(lab, text, **settings), write(lab, text)).stdout.split()
+        )
+
+    assert answers() == {"prediction", "1", "2", "3"}
+    assert len(answers(task="regression")) > 4
+
+
 def test_versions_are_no_prices(lab):
     assert rows_after_the_first(lab, table(port=["USB 2.0", "USB 3.0"] * 24, y=Y)).shape[1] == 3
 

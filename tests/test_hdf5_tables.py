@@ -249,7 +249,13 @@ def test_text_and_categories_in_a_frame(lab, kind):
     trees = pd.Series(WORDS).mask(COUNTS == 5).astype(kind)
     frame = pd.DataFrame({"tree": trees, "size": pd.Categorical(10 * COUNTS), "y": Y})
     kept = np.column_stack([ONE_HOT, 10 * COUNTS, Y])[COUNTS != 5]
-    assert_reads(lab, saved(lab, frame, "table"), kept, categorical="tree", missing="drop")
+    assert_reads(lab, saved(lab, frame, "table"), kept, use="size", missing="drop")
+
+
+def test_a_category_of_numbers_is_no_magnitude(lab):
+    stores = COUNTS % 3 * 100
+    frame = pd.DataFrame({"a": COUNTS, "store": pd.Categorical(stores), "y": Y})
+    assert_reads(lab, saved(lab, frame, "table"), COUNTS, stores[:, None] == [0, 100, 200], Y)
 
 
 @pytest.mark.filterwarnings("ignore::pandas.errors.PerformanceWarning")

@@ -304,6 +304,21 @@ def test_arrow_and_polars_give_pandas_answers():
         assert np.array_equal(model.predict(other), model.predict(frame))
 
 
+@pytest.mark.parametrize("train", ["fit", "partial_fit"])
+def test_a_categorical_type_makes_numbers_categories(train):
+    x, y = numbers(90)
+    plain = pd.DataFrame({"a": x[:, 0], "store": np.arange(90) % 3 * 100})
+    typed = plain.astype({"store": "category"})
+
+    def answers(frame, **settings):
+        return getattr(Regressor("krls", **settings), train)(frame, y).predict(plain)
+
+    expected = answers(plain, categorical=["store"])
+    assert not np.array_equal(answers(plain), expected)
+    assert np.array_equal(answers(typed), expected)
+    assert np.array_equal(answers(pa.Table.from_pandas(typed)), expected)
+
+
 def test_a_stream_keeps_columns_that_begin_constant():
     x, _ = numbers(600)
     frame = pd.DataFrame({"late": x[:, 0] * (np.arange(600) >= 100), "k": ["u", "v"] * 300})

@@ -129,6 +129,16 @@ def test_the_decimal_mark_of_a_large_table_is_that_of_the_whole(lab, early, late
         assert_same_bits(read(lab.folder / "alone"), read(lab.folder / "shared"))
 
 
+def test_a_large_table_keeps_its_declared_categories(lab):
+    path = lab.path(".arff")
+    head = "@relation r\n@attribute k {0,1,2}\n@attribute a real\n@attribute y real\n@data\n"
+    rows = (f"{i % 3},{i % 101},{i % 3 % 2} % {'z' * 900}\n" for i in range(20000))
+    path.write_text(head + "".join(rows))
+    problem = {"name": "table", "file": path.name}
+    assert_same_in_a_team(lab, problem, [{"name": "greedy", "max_steps": 5}])
+    assert read(lab.out)["snapshots/config_0/centres"].shape == (5, 4)
+
+
 def test_damaged_pages_are_named_and_made_again(lab):
     problem = {
         "name": "table",

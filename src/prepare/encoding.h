@@ -76,8 +76,9 @@ typedef struct {
     const ksv_cell *markers; /* further signs of a missing cell */
     size_t marker_count;
     /* These are not saved. */
-    ksv_role *roles;     /* of each column */
-    const char **faults; /* likewise, why it cannot be encoded; else NULL */
+    bool has_declared_inputs; /* numbers that are categories only because the table says so */
+    ksv_role *roles;          /* of each column */
+    const char **faults;      /* likewise, why it cannot be encoded; else NULL */
     bool standardises, fences;
     bool keeps_constants; /* later rows of a stream may vary where its first ones do not */
     bool *has_wild_cells; /* for each column; NULL unless they were looked for */

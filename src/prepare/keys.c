@@ -102,7 +102,8 @@ static const ksv_param functional = {
 static const ksv_param use = {.name = "use",
                               .type = KSV_LIST,
                               .fallback = "none",
-                              .help = "columns to keep although they look like identifiers",
+                              .help = "columns to keep although they look like identifiers, or to "
+                                      "take as numbers although the file declares them categorical",
                               .unset = "none"};
 static const ksv_param missing_values = {.name = "missing_values",
                                          .type = KSV_LIST,

@@ -184,6 +184,11 @@ static const ksv_cell *find_labels(const chooser *self) {
     return labels;
 }
 
+static bool holds_classes(const ksv_column *target) {
+    return ksv_declared_type(target) == KSV_CATEGORICAL ||
+           (target->table->texts && ksv_column_type(target, true) == KSV_CATEGORICAL);
+}
+
 static void take_targets(const chooser *self, const ksv_cell *labels) {
     ksv_encoding *encoding = self->encoding;
     if (is_given(self, "targets"))
@@ -193,8 +198,7 @@ static void take_targets(const chooser *self, const ksv_cell *labels) {
     ksv_column target = column_at(self, encoding->targets->column);
     encoding->is_classification = encoding->keeps_targets =
         is_given(self, "task") ? ksv_integer(self->settings, "task")
-                               : labels || (encoding->outputs == 1 && self->table->texts &&
-                                            ksv_column_type(&target, true) == KSV_CATEGORICAL);
+                               : labels || (encoding->outputs == 1 && holds_classes(&target));
     if (encoding->is_classification && encoding->outputs > 1)
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "several targets must be numbers; classes take one target");
@@ -262,8 +266,13 @@ static void type_the_rest(const chooser *self) {
     for (size_t index = 0; index < self->table->columns; index++) {
         ksv_role *role = &self->encoding->roles[index];
         ksv_column column = column_at(self, index);
-        if (*role == KSV_UNDECIDED || *role == KSV_WANTED)
-            *role = ksv_column_type(&column, *role == KSV_WANTED);
+        bool is_undecided = *role == KSV_UNDECIDED;
+        if (is_undecided || *role == KSV_WANTED)
+            *role = ksv_column_type(&column, !is_undecided);
+        if (is_undecided && *role == KSV_NUMERIC && !self->encoding->functional_column) {
+            *role = ksv_declared_type(&column);
+            self->encoding->has_declared_inputs |= *role == KSV_CATEGORICAL;
+        }
         if (self->encoding->functional_column && (*role == KSV_CATEGORICAL || *role == KSV_DATED))
             *role = KSV_NUMERIC;
     }

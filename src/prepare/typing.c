@@ -106,6 +106,13 @@ static bool holds_times(const ksv_column *column) {
     return 2 * times > tried;
 }
 
+/* Levels that are many, or that hardly repeat, are free text. */
+static bool are_categories(size_t distinct, size_t present, size_t rows) {
+    bool is_free = distinct == present ? distinct > 2 && 2 * distinct > rows
+                                       : distinct > FEW_LEVELS && 2 * distinct > present;
+    return !is_free && distinct <= MOST_USUAL_LEVELS;
+}
+
 /* Of a column that has text, or an identifier's name. */
 static ksv_role type_by_levels(const ksv_column *column, tally found, bool has_id_name) {
     size_t distinct, distinct_numbers = 0, rows = column->table->rows;
@@ -118,10 +125,7 @@ static ksv_role type_by_levels(const ksv_column *column, tally found, bool has_i
     if (rows < 2 || 2 * (found.numbers + found.kinds[DRESSED_NUMBER]) >= found.present ||
         2 * distinct_numbers >= distinct)
         return KSV_NUMERIC;
-    bool is_free = distinct == found.present
-                       ? distinct > 2 && 2 * distinct > rows
-                       : distinct > FEW_LEVELS && 2 * distinct > found.present;
-    if (!is_free && distinct <= MOST_USUAL_LEVELS)
+    if (are_categories(distinct, found.present, rows))
         return KSV_CATEGORICAL;
     return 2 * found.kinds[MEASURE] > found.present ? KSV_NUMERIC : KSV_IDENTIFIER;
 }
@@ -140,6 +144,18 @@ ksv_role ksv_column_type(const ksv_column *column, bool is_wanted) {
         return KSV_DATED;
     ksv_role type = type_by_levels(column, found, has_id_name);
     return type == KSV_IDENTIFIER && is_wanted ? KSV_CATEGORICAL : type;
+}
+
+ksv_role ksv_declared_type(const ksv_column *column) {
+    const ksv_table *table = column->table;
+    if (!table->is_categorical || !table->is_categorical[column->index] || table->rows < 2)
+        return KSV_NUMERIC;
+    size_t distinct;
+    ksv_release(ksv_column_levels(column, &distinct));
+    if (distinct == 0)
+        return KSV_NUMERIC;
+    return are_categories(distinct, tally_of(column).present, table->rows) ? KSV_CATEGORICAL
+                                                                           : KSV_IDENTIFIER;
 }
 
 ksv_date_order ksv_column_date_order(const ksv_column *column, ksv_date_order given) {

@@ -6,7 +6,8 @@
 
 #define MOST_BYTES ((size_t)16 << 20)
 
-/* A study that was stored before identifiers were left out has no key `use`, and used them all. */
+/* A study of format version 1 has no key `use`. It used identifiers, and took declared categories
+ * for numbers. */
 static ksv_node with_stored_defaults(ksv_scope *scope, const char *path, const ksv_node *root,
                                      const ksv_node *overrides) {
     ksv_node all = overrides ? *overrides : (ksv_node){.kind = KSV_MAPPING};

@@ -70,6 +70,8 @@ static const char *key_of(ksv_scope *scope, const ksv_study *study, const ksv_co
     const char *identifiers = config->problem->identifiers;
     if (identifiers && *identifiers)
         ksv_buffer_print(&text, "identifiers=%s\n", identifiers);
+    if (config->problem->has_declared_inputs)
+        ksv_buffer_print(&text, "declared inputs\n");
     describe(&text, study, &config->learner);
     char *key = ksv_text_checksum(scope, text.data);
     ksv_release(text.data);

@@ -64,6 +64,7 @@ ksv_table *ksv_table_join(ksv_scope *scope, const ksv_table *first, const ksv_ta
     ksv_table *table = ksv_alloc(scope, 1, sizeof *table);
     *table = (ksv_table){.columns = second->columns,
                          .names = second->names,
+                         .is_categorical = second->is_categorical,
                          .is_sparse = second->is_sparse,
                          .source = second->source,
                          .form = second->form};

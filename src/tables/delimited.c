@@ -28,6 +28,7 @@ ksv_table ksv_dialect_head(ksv_scope *scope, const ksv_dialect *dialect) {
             *dialect->names[i] ? ksv_unguarded(dialect->names[i]) : ksv_format(scope, "%zu", i + 1);
     return (ksv_table){.columns = columns,
                        .names = names,
+                       .is_categorical = dialect->is_categorical,
                        .source = dialect->body.path,
                        .form = dialect->body.is_arff ? "ARFF" : describe(scope, dialect)};
 }

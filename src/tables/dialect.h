@@ -10,6 +10,7 @@ typedef struct {
     size_t width;         /* cells in a row, without empty columns at the end */
     size_t indices;       /* cells at the start of a row that are its name or number, not data */
     const char **names;   /* of the data columns; NULL without a header */
+    char *is_categorical; /* likewise, if the file declares such things */
     size_t titles, units; /* rows above the header, and below it */
     ksv_notation notation;
     bool doubts_points, keeps_spellings;

@@ -147,6 +147,7 @@ ksv_table *ksv_hdf5_layout_read(const ksv_hdf5_layout *layout, ksv_scope *scope,
                                 size_t count) {
     ksv_table *table = ksv_numeric_table(scope, layout->head.source, count, layout->head.columns);
     table->names = layout->head.names;
+    table->is_categorical = layout->head.is_categorical;
     table->form = layout->head.form;
     for (size_t i = 0; i < count; i++)
         ((size_t *)table->lines)[i] = first + i + 1;

@@ -64,6 +64,7 @@ static void put_in_order(frame *self, const char *const *names) {
     if (count == 0 || count != self->stored.count)
         ksv_h5_damaged(&self->group->object, self->group->path);
     bool *is_taken = ksv_alloc(self->scope, count, sizeof *is_taken);
+    char *is_categorical = ksv_alloc(self->scope, count, 1);
     for (size_t i = 0; i < self->layout.count; i++) {
         const ksv_hdf5_columns *block = &self->layout.parts[i];
         for (size_t j = 0; j < block->width; j++) {
@@ -75,10 +76,12 @@ static void put_in_order(frame *self, const char *const *names) {
                 place = (place + 1) % count;
             }
             is_taken[place] = true;
+            is_categorical[place] = (char)(block->categories != NULL);
             block->places[j] = place;
         }
     }
     self->layout.head.names = names;
+    self->layout.head.is_categorical = is_categorical;
 }
 
 static const char **fixed_names(const frame *self, const char *path) {

@@ -123,6 +123,8 @@ static void write_pages(ksv_scope *scope, void *context) {
     size_t shape[] = {ksv_reader_filled_rows(reader), columns};
     ksv_keep_bytes(&self->archive, "shape", shape, sizeof shape);
     ksv_keep_bytes(&self->archive, "lines", lines, shape[0] * sizeof *lines);
+    if (head.is_categorical)
+        ksv_keep_bytes(&self->archive, "is_categorical", (char *)head.is_categorical, columns);
     put_texts(&self->archive, "form", &head.form, 1);
     put_texts(&self->archive, "names", head.names, columns);
     put_texts(&self->archive, "words", self->words.items, self->words.count);
@@ -221,6 +223,9 @@ ksv_table *ksv_table_read_paged(ksv_scope *scope, const char *path, const ksv_re
                             .columns = shape[1],
                             .texts = words.values,
                             .names = find_texts(&rest, "names").values,
+                            .is_categorical = ksv_find(&rest, (ksv_entry){.name = "is_categorical",
+                                                                          .type = KSV_BYTES})
+                                                  .values,
                             .source = path,
                             .form = *form,
                             .lines = ksv_get(&rest, (ksv_entry){.name = "lines", .type = KSV_BYTES})

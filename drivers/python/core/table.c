@@ -51,13 +51,19 @@ static bool take_texts(ksv_table *table, PyObject *columns) {
     return texts != NULL;
 }
 
-static bool take_parts(ksv_py_table *self, PyObject *texts, PyObject *names) {
+static bool take_parts(ksv_py_table *self, PyObject *texts, PyObject *names,
+                       PyObject *is_categorical) {
     const Py_buffer *numbers = &self->numbers;
     if (numbers->ndim != 2 || strcmp(numbers->format, "d") != 0)
         return refuse();
     self->table = (ksv_table){.rows = (size_t)numbers->shape[0],
                               .columns = (size_t)numbers->shape[1],
                               .numbers = numbers->buf};
+    if (PyBytes_Size(is_categorical) > 0) {
+        self->table.is_categorical = PyBytes_AsString(is_categorical);
+        if ((size_t)PyBytes_Size(is_categorical) != self->table.columns)
+            return refuse();
+    }
     if (names != Py_None) {
         self->table.names = ksv_py_texts(names);
         if (!self->table.names)
@@ -69,12 +75,13 @@ static bool take_parts(ksv_py_table *self, PyObject *texts, PyObject *names) {
 }
 
 bool ksv_py_table_open(ksv_py_table *self, PyObject *given) {
-    PyObject *numbers, *texts, *names;
+    PyObject *numbers, *texts, *names, *is_categorical;
     *self = (ksv_py_table){0};
-    if (!PyArg_ParseTuple(given, "OO!O", &numbers, &PyTuple_Type, &texts, &names) ||
+    if (!PyArg_ParseTuple(given, "OO!OS", &numbers, &PyTuple_Type, &texts, &names,
+                          &is_categorical) ||
         PyObject_GetBuffer(numbers, &self->numbers, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0)
         return false;
-    if (take_parts(self, texts, names))
+    if (take_parts(self, texts, names, is_categorical))
         return true;
     ksv_py_table_close(self);
     return false;

@@ -165,6 +165,7 @@ class Estimator(BaseEstimator):
         adapts = model.setting("sigma") == "auto"
         looks_ahead = (
             (bool(inputs.texts) and targets is not None)
+            or bool(inputs.is_categorical)
             or bool(self._settings.get("tune"))
             or model.setting("categorical") != "none"
             or model.setting("missing") in ("fill", *["mean"] * (not adapts))

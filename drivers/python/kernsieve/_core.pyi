@@ -2,7 +2,8 @@ from typing import Any, TypedDict
 
 from numpy.typing import NDArray
 
-_Table = tuple[NDArray[Any], tuple[tuple[int, tuple[str | None, ...]], ...], tuple[str, ...] | None]
+_Texts = tuple[tuple[int, tuple[str | None, ...]], ...]
+_Table = tuple[NDArray[Any], _Texts, tuple[str, ...] | None, bytes]
 
 class _Description(TypedDict):
     learner: str

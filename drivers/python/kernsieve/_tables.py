@@ -24,10 +24,11 @@ class Table(NamedTuple):
     numbers: Array  # float64 in C order, with NaN for gaps and under texts
     texts: tuple[tuple[int, Texts], ...] = ()  # of the columns that have any
     names: tuple[str, ...] | None = None
+    is_categorical: bytes = b""  # a flag for each column of a frame that has such a type
 
     def rows(self, part: slice) -> "Table":
         texts = tuple((column, cells[part]) for column, cells in self.texts)
-        return Table(self.numbers[part], texts, self.names)
+        return self._replace(numbers=self.numbers[part], texts=texts)
 
 
 def cell_of(value: object) -> Cell:
@@ -98,15 +99,24 @@ def _values(column: Any) -> Array:
     return np.asarray(column) if is_plain else np.asarray(column.to_numpy(object))
 
 
+def _is_categorical(column: Any) -> bool:
+    """Polars' categories are always text."""
+    if isinstance(column, pd.Series):
+        return isinstance(column.dtype, pd.CategoricalDtype)
+    return hasattr(getattr(column, "type", None), "index_type")
+
+
 def _of_frame(frame: Any, read: Callable[[object], Cell]) -> Table:
     """Of pandas, Polars or Arrow."""
     if isinstance(frame, pd.DataFrame):
-        labels, columns = list(frame.columns), (column for _, column in frame.items())
+        labels, columns = list(frame.columns), [column for _, column in frame.items()]
     else:
         labels = list(getattr(frame, "column_names", frame.columns))
-        columns = (frame[label] for label in labels)
+        columns = [frame[label] for label in labels]
     names = tuple(str(label).strip() for label in labels)
-    return _of_columns(map(_values, columns), (len(frame), len(names)), names, read)
+    table = _of_columns(map(_values, columns), (len(frame), len(names)), names, read)
+    flags = bytes(map(_is_categorical, columns))
+    return table._replace(is_categorical=flags) if any(flags) else table
 
 
 def as_array(data: Any) -> Array:
@@ -156,7 +166,8 @@ def joined(inputs: Table, targets: Table, places: Sequence[int], names: Sequence
     plain = np.concatenate((inputs.numbers, targets.numbers), axis=1)
     texts = inputs.texts + tuple((width + column, cells) for column, cells in targets.texts)
     if inputs.names is not None:
-        return Table(plain, texts, (*inputs.names, *names))
+        flags = inputs.is_categorical and inputs.is_categorical + bytes(added)
+        return Table(plain, texts, (*inputs.names, *names), flags)
     if list(places) == list(range(width, width + added)):
         return Table(plain, texts)
     new_places = [column for column in range(width + added) if column not in places] + list(places)

@@ -13,10 +13,11 @@ typedef struct {
 /* Borrowed only during a call. Only the first three fields are required. */
 typedef struct {
     size_t rows, columns;
-    const double *numbers;    /* rows × columns, row by row; NaN where a cell is missing */
-    const char *const *texts; /* likewise; a cell whose text is not NULL has no number */
-    const char *const *names; /* of the columns; without them, they are "1", "2", ... */
-    int is_sparse;            /* the names are indices, and a column that it lacks is all zeros */
+    const double *numbers;      /* rows × columns, row by row; NaN where a cell is missing */
+    const char *const *texts;   /* likewise; a cell whose text is not NULL has no number */
+    const char *const *names;   /* of the columns; without them, they are "1", "2", ... */
+    int is_sparse;              /* the names are indices, and a column that it lacks is all zeros */
+    const char *is_categorical; /* for each column, not 0 if even its numbers are categories */
     /* For messages: */
     const char *source;  /* such as a file's path */
     const char *form;    /* how it was read, in words */
