@@ -257,6 +257,23 @@ def test_a_rare_level_that_comes_again_is_real(lab):
     assert_allclose(predictions(lab, fitted(lab, x, x.sum(1)), x), x.sum(1), atol=0.01)
 
 
+def test_a_far_value_that_comes_again_is_named(lab):
+    x = np.column_stack(
+        [np.linspace(0, 3, 300), np.where(np.arange(300) % 9, normal(0, 300) + 99, 0)]
+    )
+    fitted(lab, x, np.where(np.arange(300) % 20, np.sin(x[:, 0]), -200))
+    assert "set missing_value if they mark gaps: -200 in y\n" in lab.said
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_crowd_of_equal_rows_is_not_held_out_whole(lab, seed):
+    x = np.random.default_rng(seed).uniform(0, 6, 600)
+    y = np.sin(x)
+    x[:30] = -200
+    fitted(lab, x, y)
+    assert 0.05 < claimed_errors(lab)[0] < 0.3  # the crowd's noise alone gives 0.16
+
+
 def test_repeated_switches_are_no_design(lab):
     x, y = normal(0, 100, 20) > 0, normal(1, 100)
     fitted(lab, np.tile(x, (4, 1)), np.tile(y, 4))

@@ -48,8 +48,19 @@ def test_only_a_declaration_makes_them_so_and_use_overrules_it(lab):
     assert_reads(lab, arff("'k {' real % {0,1,2}", values), X[:, 0], values, Y)
     text = arff("k {0,1,2}", values)
     assert_reads(lab, text, X[:, 0], values, Y, use=["k"])
-    keys = [lab.run(study(lab, text, **more))["config_key"][0] for more in ({}, {"use": ["*"]})]
-    assert keys[0] != keys[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [("{0,1,2}", np.arange(COUNT) % 3), ("string", [f"t{i}" for i in range(COUNT)])],
+)
+def test_each_choice_of_use_has_its_own_key(lab, kind, values):
+    names = ["a long name that differs only at its end " + end for end in "12"]
+    text = "@relation r\n" + "".join(f"@attribute '{name}' {kind}\n" for name in names)
+    text += "@attribute a real\n@attribute y real\n@data\n"
+    text += table(j=values, k=values[::-1], a=X[:, 0], y=Y).partition("\n")[2]
+    choices = [{}, {"use": names[:1]}, {"use": names[1:]}, {"use": names}]
+    assert len({lab.run(study(lab, text, **more))["config_key"][0] for more in choices}) == 4
 
 
 def test_nominal_numbers_that_never_repeat_are_identifiers(lab):

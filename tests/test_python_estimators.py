@@ -319,6 +319,14 @@ def test_a_categorical_type_makes_numbers_categories(train):
     assert np.array_equal(answers(pa.Table.from_pandas(typed)), expected)
 
 
+def test_a_first_block_must_show_categories():
+    frame = pd.DataFrame({"a": np.arange(9.0) % 2, "store": pd.Categorical(range(9))})
+    with pytest.raises(ValueError, match="begin with more"):
+        Regressor("krls").partial_fit(frame[:1], [0])
+    model = Regressor("krls", sigma=1).partial_fit(frame, np.arange(9))
+    assert model.predict(frame) == pytest.approx(range(9))
+
+
 def test_a_stream_keeps_columns_that_begin_constant():
     x, _ = numbers(600)
     frame = pd.DataFrame({"late": x[:, 0] * (np.arange(600) >= 100), "k": ["u", "v"] * 300})

@@ -171,3 +171,24 @@ def test_a_solve_that_rounding_cuts_short_leaves_a_useful_model(lab):
     learner = {"name": "relaxed", "kernel": "gaussian", "epsilon": 0.01}
     results = lab.run({"problem": problem, "learners": learner})
     assert results["status"][0, 0] == SINGULAR and results["train_max_error"][0, 0, -1] < 0.2
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        {"name": "relaxed", "epsilon": 0.15},
+        {"name": "relaxed_greedy", "epsilon": 0.05, "delta": 0.04},
+    ],
+    ids=lambda learner: learner["name"],
+)
+def test_rounding_far_within_the_tolerance_ends_no_run(lab, learner):
+    """Weights in the millions round by a little more than the solver's estimate."""
+    results = lab.run(
+        {
+            "trials": 14,
+            "problem": {"name": "peaks", "samples": 600, "noise_variance": 0.09},
+            "learners": {"kernel": "matern32", "sigma": 2, **learner},
+            "record": {"every": 10000},
+        }
+    )
+    assert results["train_max_error"][..., -1].max() <= learner["epsilon"] * (1 + 1e-6)

@@ -107,3 +107,13 @@ def test_a_stopped_study_resumes(lab, release):
     if is_current:
         assert f"Computing {before['missing']} of" in lab.done.stderr
     kernsieve("verify", out)
+
+
+def test_nominal_numbers_stay_as_the_first_release_read_them(lab):
+    release = ROOT / "tests" / "released" / "0.1.0"
+    env = {**HASWELL, "KERNSIEVE_DATA": str(release)}
+    stored, study = release / "nominal" / "results.h5", release / "nominal.yaml"
+    kernsieve("verify", stored, env=env)
+    upgrade = ["--set", "problem.use=k", "--set", "problem.task=regression"]
+    old, upgraded, new = read(stored.parent), lab.run(study, *upgrade), lab.run(study)
+    assert old["config_key"] == upgraded["config_key"] != new["config_key"]

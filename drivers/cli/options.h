@@ -47,7 +47,7 @@ struct ksv_command {
 #define KSV_THREADS_OPTION                                                                         \
     {                                                                                              \
         .name = "threads", .value = "N",                                                           \
-        .help = "use N threads (default: OMP_NUM_THREADS, or else every processor)"                \
+        .help = "use N threads (default: OMP_NUM_THREADS, or else all that it may use)"            \
     }
 #define KSV_FOLDER_OPTION                                                                          \
     {                                                                                              \

@@ -51,7 +51,7 @@ def measured(ranks: int, merge: float) -> Team:
         return np.loadtxt(bench.output_of(REPLAY, study, size, log, rank).splitlines(), ndmin=2)
 
     log.write_bytes(b"")
-    alone = stretches(1, 0)[0, 0]
+    alone = float(np.median([stretches(1, 0)[0, 0] for _ in range(REPEATS)]))
     bench.output_of(REPLAY, study, ranks, log)
     members = np.unique(np.linspace(0, ranks - 1, TIMED_MEMBERS, dtype=int))
     timed = np.array([[stretches(ranks, rank) for _ in range(REPEATS)] for rank in members])

@@ -47,6 +47,8 @@ static void reduce_from_log(ksv_team *team, void *items, size_t count, size_t si
     (void)combine;
     member *self = (member *)team;
     end_stretch(self, count * size);
+    if (count * size > self->log.length - self->read)
+        ksv_fail(self->log.scope, KSV_FAILED, "the log is too short");
     memcpy(items, self->log.data + self->read, count * size);
     self->read += count * size;
     self->resumed = ksv_now();
@@ -54,7 +56,7 @@ static void reduce_from_log(ksv_team *team, void *items, size_t count, size_t si
 
 static void replay(ksv_scope *scope, member self, const char *path) {
     const ksv_file *file = ksv_file_open(scope, path, KSV_BAD_INPUT);
-    size_t bytes = ksv_file_size(file);
+    size_t bytes = self.log.length = ksv_file_size(file);
     self.log.data = ksv_alloc(scope, bytes, 1);
     ksv_file_read(file, 0, self.log.data, bytes);
     self.team.reduce = reduce_from_log;

@@ -48,8 +48,9 @@ double ksv_group_memory(void) {
 }
 
 double ksv_group_processors(void) {
+    static const char *const first_version[] = {":cpu:", ":cpu,cpuacct:", ":cpuacct,cpu:", NULL};
     double least = least_limit("0::", "", "cpu.max", NULL);
-    for (const char *const *old = (const char *[]){":cpu:", ":cpu,cpuacct:", NULL}; *old; old++)
+    for (const char *const *old = first_version; *old; old++)
         least = fmin(least, least_limit(*old, "/cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"));
     return least;
 }

@@ -455,7 +455,7 @@ const ksv_learner_type ksv_auto_learner = {
                                    &refit_ridge)},
     .model = KSV_CENTRES,
     .pace = KSV_MANY_STEPS,
-    .numerics_version = 2,
+    .numerics_version = 3,
     .is_sharded = true,
     .shares_centres = true,
     .has_power = true,

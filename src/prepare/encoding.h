@@ -76,14 +76,15 @@ typedef struct {
     const ksv_cell *markers; /* further signs of a missing cell */
     size_t marker_count;
     /* These are not saved. */
-    bool has_declared_inputs; /* numbers that are categories only because the table says so */
-    ksv_role *roles;          /* of each column */
-    const char **faults;      /* likewise, why it cannot be encoded; else NULL */
+    ksv_role *roles;     /* of each column */
+    const char **faults; /* likewise, why it cannot be encoded; else NULL */
     bool standardises, fences;
-    bool keeps_constants; /* later rows of a stream may vary where its first ones do not */
-    bool *has_wild_cells; /* for each column; NULL unless they were looked for */
-    size_t wild_rows;     /* that are left out */
-    bool keeps_targets;   /* they are classes, or may be, so they are not centred */
+    bool keeps_constants;     /* later rows of a stream may vary where its first ones do not */
+    bool keeps_targets;       /* they are classes, or may be, so they are not centred */
+    bool has_declared_inputs; /* numbers that are categories only because the table says so */
+    bool *has_wild_cells;     /* for each column; NULL unless they were looked for */
+    double *strays;           /* likewise: a value that may be a marker, but is learnt; else 0 */
+    size_t wild_rows;         /* that are left out */
 } ksv_encoding;
 
 #define KSV_LAPLACIAN_NEEDS                                                                        \
@@ -146,6 +147,8 @@ ksv_encoding *ksv_encoding_of_matrix(ksv_scope *scope, const ksv_settings *setti
                                      const ksv_samples *raw);
 /* Of a new encoding: the names of those columns, for a message; "" if there are none. */
 const char *ksv_columns_in_role(ksv_scope *scope, const ksv_encoding *encoding, ksv_role role);
+/* For each column, i if it is left out as an identifier, c if it is categorical, and else a dot. */
+const char *ksv_role_letters(ksv_scope *scope, const ksv_encoding *encoding);
 /* Likewise, lines that say what was done with which columns. Ends with NULL. */
 const char *const *ksv_encoding_notes(ksv_scope *scope, const ksv_encoding *encoding,
                                       size_t rows_left_out);

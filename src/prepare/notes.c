@@ -26,6 +26,28 @@ const char *ksv_columns_in_role(ksv_scope *scope, const ksv_encoding *encoding, 
     return join_marked(scope, encoding, is_marked);
 }
 
+const char *ksv_role_letters(ksv_scope *scope, const ksv_encoding *encoding) {
+    ksv_buffer letters = ksv_buffer_new(scope);
+    for (size_t column = 0; encoding->columns[column]; column++) {
+        ksv_role role = encoding->roles[column];
+        ksv_buffer_add(&letters,
+                       role == KSV_IDENTIFIER    ? "i"
+                       : role == KSV_CATEGORICAL ? "c"
+                                                 : ".",
+                       1);
+    }
+    return letters.data;
+}
+
+static const char *join_strays(ksv_scope *scope, const ksv_encoding *encoding) {
+    ksv_buffer text = ksv_buffer_new(scope);
+    for (size_t column = 0, count = 0; encoding->columns[column] && count < MOST_NAMED; column++)
+        if (encoding->strays[column] != 0)
+            ksv_buffer_print(&text, "%s%g in %.30s", count++ ? ", " : "", encoding->strays[column],
+                             encoding->columns[column]);
+    return text.data;
+}
+
 static void note(ksv_names *notes, const char *heading, const char *columns) {
     if (*columns)
         ksv_names_add(notes, ksv_format(notes->scope, "%s: %s", heading, columns));
@@ -75,6 +97,10 @@ const char *const *ksv_encoding_notes(ksv_scope *scope, const ksv_encoding *enco
     if (encoding->has_wild_cells)
         note(&notes, "Wild cells, far beyond all others",
              join_marked(scope, encoding, encoding->has_wild_cells));
+    if (encoding->strays)
+        note(&notes,
+             "Learnt although far from all other values; set missing_value if they mark gaps",
+             join_strays(scope, encoding));
     if (encoding->wild_rows)
         note(&notes, "Rows left out for a wild cell, also from the held-out error",
              ksv_format(scope, "%zu", encoding->wild_rows));

@@ -210,7 +210,8 @@ static void take_targets(const chooser *self, const ksv_cell *labels) {
         add_output(self, target.index);
     if (encoding->outputs > 1 && is_given(self, "embed"))
         ksv_fail(self->scope, KSV_BAD_INPUT,
-                 "embed takes one series, of numbers or of two classes");
+                 "embed takes one series, of numbers or of two classes; if its classes are "
+                 "numbers, set task to regression");
 }
 
 static void take_functionals(const chooser *self) {

@@ -154,8 +154,9 @@ ksv_role ksv_declared_type(const ksv_column *column) {
     ksv_release(ksv_column_levels(column, &distinct));
     if (distinct == 0)
         return KSV_NUMERIC;
-    return are_categories(distinct, tally_of(column).present, table->rows) ? KSV_CATEGORICAL
-                                                                           : KSV_IDENTIFIER;
+    return distinct <= FEW_LEVELS || are_categories(distinct, tally_of(column).present, table->rows)
+               ? KSV_CATEGORICAL
+               : KSV_IDENTIFIER;
 }
 
 ksv_date_order ksv_column_date_order(const ksv_column *column, ksv_date_order given) {

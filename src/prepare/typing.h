@@ -21,7 +21,8 @@ ksv_cell *ksv_column_levels(const ksv_column *column, size_t *count);
 /* One of KSV_NUMERIC, KSV_CATEGORICAL, KSV_DATED, KSV_IDENTIFIER and KSV_EMPTY. A numeric column
  * may hold stray text, which the encoding then refuses. With `is_wanted`, never an identifier. */
 ksv_role ksv_column_type(const ksv_column *column, bool is_wanted);
-/* Of a column that seems numeric. If its table declares it categorical, it is typed as text is. */
+/* Of a column that seems numeric. If its table declares it categorical, it is typed as text is, but
+ * that a few levels need not repeat. */
 ksv_role ksv_declared_type(const ksv_column *column);
 /* The order that reads the most cells: `given`, or a time of day, if that is not KSV_ANY_ORDER; and
  * KSV_ANY_ORDER if several read as many. */

@@ -1,5 +1,6 @@
 /* Wild cells: one or two values on a side of a column, beyond a gap that dwarfs it. A value that
- * looks like a marker, as −9999 does, may come often. Any other that comes again is real. */
+ * looks like a marker, as −9999 does, may come often. Any other that comes again is real, but
+ * might be a marker, so the user is told of that *stray*. */
 #include "base/sharding.h"
 #include "numeric/select.h"
 #include "prepare/encoding.h"
@@ -18,6 +19,7 @@ enum { LEAST_ROWS = 20, OUTERMOST = 2, RARE = 100 /* one row in so many */ };
 typedef struct {
     double edges[2];
     double beyond[2]; /* the next values; infinite if there are none */
+    double stray;     /* 0 if there is none, since many zeros are no marker */
 } extent;
 
 /* Such as −99, 9999 or −999.9; or a fill value, such as 1e36. */
@@ -37,12 +39,17 @@ static double next_above(const double *values, size_t count, double sign, double
     return least;
 }
 
-static bool is_wild(const double *values, size_t count, double value, double gap) {
+static size_t times_of(const double *values, size_t count, double value) {
     size_t times = 0;
     for (size_t i = 0; i < count; i++)
         times += values[i] == value;
-    return looks_like_a_marker(value) ? gap > GAP_OF_MARKER
-                                      : gap > GAP_OF_OTHERS && times == 1 && count >= LEAST_ROWS;
+    return times;
+}
+
+static bool is_wild(const double *values, size_t count, double value, double gap) {
+    return looks_like_a_marker(value)
+               ? gap > GAP_OF_MARKER
+               : gap > GAP_OF_OTHERS && count >= LEAST_ROWS && times_of(values, count, value) == 1;
 }
 
 /* Grows from the bulk, to the nearer of the next values first. */
@@ -66,9 +73,11 @@ static extent extent_of(double *values, size_t count) {
         }
         grows = false;
         for (size_t turn = 0, side = gaps[1] < gaps[0]; turn < 2 && !grows; turn++, side = !side) {
-            grows = isfinite(gaps[side]) &&
-                    (span == 0 || !is_wild(values, count, signs[side] * self.beyond[side],
-                                           gaps[side] / span / length));
+            double value = signs[side] * self.beyond[side],
+                   gap = span > 0 ? gaps[side] / span / length : 0;
+            grows = isfinite(value) && !is_wild(values, count, value, gap);
+            if (grows && gap > GAP_OF_MARKER && times_of(values, count, value) > 1)
+                self.stray = value;
             edges[side] = grows ? self.beyond[side] : edges[side];
         }
     }
@@ -104,6 +113,8 @@ static void fence(ksv_scope *scope, ksv_encoding *encoding, ksv_input *input, ks
     bool is_target = ksv_is_target(encoding, input->column);
     extent tame = flag_rows(scope, own, !is_target, flags);
     double span = tame.edges[0] + tame.edges[1], limits[2];
+    if (!input->is_logged && input->kind == KSV_NUMBER)
+        encoding->strays[input->column] = tame.stray;
     for (size_t side = 0; side < 2; side++) {
         bool has_wild = isfinite(tame.beyond[side]);
         encoding->has_wild_cells[input->column] |= has_wild;
@@ -154,6 +165,7 @@ const bool *ksv_fence_wild_cells(ksv_scope *scope, ksv_encoding *encoding,
     bool *flags = ksv_alloc(scope, train->count, sizeof *flags);
     encoding->wild_rows = 0;
     encoding->has_wild_cells = ksv_alloc(scope, ksv_name_count(encoding->columns), sizeof(bool));
+    encoding->strays = ksv_alloc(scope, ksv_name_count(encoding->columns), sizeof(double));
     for (size_t k = 0; k < encoding->count; k++)
         if (encoding->inputs[k].kind == KSV_NUMBER || encoding->inputs[k].kind == KSV_TIME) {
             ksv_column_view own = ksv_view_column(scope, train, k);

@@ -27,8 +27,8 @@ typedef struct {
     ksv_shape shape;
     const char *const *targets; /* the columns that are learnt; NULL for a generated problem */
     const char *const *notes;   /* what was done with the others; NULL for a generated problem */
-    bool has_declared_inputs;   /* as an encoding's */
-    const char *identifiers;    /* the columns that were left out as such; may be NULL */
+    const char
+        *roles; /* a letter for each column, if the settings alone do not give them; or NULL */
 } ksv_problem;
 
 typedef struct {

@@ -17,8 +17,8 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
         ksv_names_add(&targets, ksv_copy(scope, encoding->columns[encoding->targets[k].column]));
     problem->targets = targets.items;
     problem->notes = ksv_copy_names(scope, ksv_encoding_notes(brief, encoding, rows.left_out));
-    problem->identifiers = ksv_copy(scope, ksv_columns_in_role(brief, encoding, KSV_IDENTIFIER));
-    problem->has_declared_inputs = encoding->has_declared_inputs;
+    if (encoding->has_declared_inputs || *ksv_columns_in_role(brief, encoding, KSV_IDENTIFIER))
+        problem->roles = ksv_role_letters(scope, encoding);
     /* Where no cell is missing, every way gives the same rows, and so the runs have one key. */
     bool has_gaps = rows.has_gaps || *ksv_columns_in_role(brief, encoding, KSV_EMPTY);
     ksv_setting_fill(scope, settings, "missing",

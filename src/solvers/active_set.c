@@ -124,17 +124,18 @@ void ksv_active_enter(ksv_active *self, size_t idle_row, double residual) {
     }
 }
 
-static bool is_on_bounds(ksv_active *self) {
+static bool is_on_bounds(ksv_active *self, double slack) {
     ksv_model_predict(self->model, &self->active.samples, self->goal);
-    double slack = ksv_active_slack(self, self->delta);
     for (size_t i = 0; i < self->model->count; i++)
         if (!(fabs(self->goal[i] - bound_of(self, i)) <= slack))
             return false;
     return true;
 }
 
+/* The noise is only an estimate, which even a fresh factor may exceed. So that is held to what the
+ * tube can bear. */
 void ksv_active_check(ksv_active *self) {
-    if (self->model->count > 0 && !is_on_bounds(self)) {
+    if (self->model->count > 0 && !is_on_bounds(self, ksv_active_slack(self, self->delta))) {
         self->factor.size = 0;
         if (ksv_gram_extend(&self->factor, self->model, &self->active.samples, self->model->count,
                             0)) {
@@ -143,7 +144,9 @@ void ksv_active_check(ksv_active *self) {
             ksv_cholesky_forward(&self->factor, self->solved);
             ksv_active_approach_goal(self);
         }
-        if (self->factor.size < self->model->count || !is_on_bounds(self))
+        double bearable =
+            ksv_active_slack(self, self->delta) + 2 * (ksv_active_most_noise(self) - self->noise);
+        if (self->factor.size < self->model->count || !is_on_bounds(self, bearable))
             self->outcome = KSV_SINGULAR;
     }
     self->drift = 0;

@@ -102,7 +102,7 @@ void ksv_slots_sweep(ksv_slots *slots, ksv_plan *plan) {
     const ksv_basis *basis = slots->basis;
     size_t count = slots->wanted_count,
            step = ksv_padded(basis->columns) + 8; /* rows fall in different cache sets */
-    qsort((void *)slots->wanted, count, sizeof *slots->wanted, by_depth);
+    qsort((void *)slots->wanted, count, sizeof(ksv_slot *), by_depth);
     slots->factors = ksv_grow(basis->scope, slots->factors, count * step, sizeof(double));
     double flops = 0;
     for (size_t c = 0; c < count; c++) {

@@ -67,11 +67,8 @@ static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings
 static const char *key_of(ksv_scope *scope, const ksv_study *study, const ksv_config *config) {
     ksv_buffer text = ksv_buffer_new(scope);
     describe(&text, study, &config->problem->settings);
-    const char *identifiers = config->problem->identifiers;
-    if (identifiers && *identifiers)
-        ksv_buffer_print(&text, "identifiers=%s\n", identifiers);
-    if (config->problem->has_declared_inputs)
-        ksv_buffer_print(&text, "declared inputs\n");
+    if (config->problem->roles)
+        ksv_buffer_print(&text, "roles=%s\n", config->problem->roles);
     describe(&text, study, &config->learner);
     char *key = ksv_text_checksum(scope, text.data);
     ksv_release(text.data);

@@ -104,6 +104,17 @@ def write_studies():
         lock.unlink()
 
 
+def write_nominal_study():
+    """Of an ARFF file whose nominal input and target are numbers."""
+    rows = [f"{i % 3},{np.sin(i):.4f},{i % 2}" for i in range(40)]
+    head = ["@relation r", "@attribute k {0,1,2}", "@attribute a real", "@attribute y {0,1}"]
+    Path("nominal.arff").write_text("\n".join([*head, "@data", *rows, ""]))
+    Path("nominal.yaml").write_text("problem: {name: table, file: nominal.arff}\nlearners: klms\n")
+    kernsieve("run", "nominal.yaml", "-o", "nominal")
+    for name in (".plan.h5", ".lock"):
+        Path("nominal", name).unlink()
+
+
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     os.environ.update(HASWELL)
@@ -112,3 +123,4 @@ if __name__ == "__main__":
         Path(f"{name}-more.csv").write_text("\n".join([header, *rows[60:], ""]))
     write_models()
     write_studies()
+    write_nominal_study()

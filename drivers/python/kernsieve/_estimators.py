@@ -24,7 +24,7 @@ class Regressor(RegressorMixin, Estimator):
     learner : any that `kernsieve list` shows. "auto" chooses its own settings.
     random_state : the seed. None is the command's default, 0.
     max_time : the seconds after which `fit` keeps the best model so far.
-    n_jobs : threads, with -1 for every processor. None takes OMP_NUM_THREADS, or else all too.
+    n_jobs : threads, with -1 for every processor. None takes OMP_NUM_THREADS, or all it may use.
     **settings : as `kernsieve fit --set` takes them, such as sigma=2 or log=["price"].
     """
 

@@ -4,6 +4,7 @@
 
 enum {
     FEW_VALUES = 12, /* of an input in a design */
+    CROWD = 10,      /* times the mean count of twins */
     JUDGING_PART = 5,
     MOST_JUDGING = 4000,
     LEAST_JUDGING = 8,
@@ -46,6 +47,14 @@ static size_t end_of_twins(const uint64_t *digests, const size_t *rows, size_t f
     return end;
 }
 
+static size_t count_points(const ksv_lineup *lineup) {
+    size_t points = 0;
+    for (size_t i = 0; i < lineup->count;
+         i = end_of_twins(lineup->digests, lineup->rows, i, lineup->count))
+        points++;
+    return points;
+}
+
 /* At most one more than a few. */
 static size_t count_values(ksv_scope *scope, const ksv_samples *train, size_t input) {
     ksv_column_view column = ksv_view_column(scope, train, input);
@@ -65,10 +74,7 @@ static size_t count_values(ksv_scope *scope, const ksv_samples *train, size_t in
  * from one twin counts. */
 static bool is_design(ksv_scope *scope, const ksv_tuning *tuning, const ksv_lineup *lineup) {
     const ksv_samples *train = tuning->train;
-    double points = 0, cells = 1;
-    for (size_t i = 0; i < lineup->count;
-         i = end_of_twins(lineup->digests, lineup->rows, i, lineup->count))
-        points++;
+    double points = (double)count_points(lineup), cells = 1;
     for (size_t k = 0, levels = 1; k < train->inputs && cells <= 2 * points; k++, levels++) {
         size_t values = count_values(scope, train, k);
         if (values > FEW_VALUES)
@@ -95,6 +101,19 @@ static void drop_copies(const ksv_samples *train, ksv_lineup *lineup) {
     lineup->count = kept;
 }
 
+/* Where far more rows share their inputs than is usual in the table, as when every sensor is off,
+ * new rows will come too. So those are twins only if their targets are equal as well. */
+static void part_crowds(const ksv_samples *train, ksv_lineup *lineup) {
+    size_t least = CROWD * lineup->count / ksv_max(1, count_points(lineup));
+    for (size_t first = 0, end; first < lineup->count; first = end) {
+        end = end_of_twins(lineup->digests, lineup->rows, first, lineup->count);
+        for (const size_t *row = lineup->rows + first;
+             end - first >= least && row < lineup->rows + end; row++)
+            lineup->digests[*row] = ksv_digest_with(lineup->digests[*row], ksv_targets(train, *row),
+                                                    ksv_outputs(train));
+    }
+}
+
 ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning) {
     const ksv_samples *train = tuning->train;
     ksv_lineup lineup = {.rows = ksv_alloc(scope, train->count, sizeof(size_t))};
@@ -106,10 +125,11 @@ ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning) {
     lineup.digests = ksv_digests_of(scope, train);
     shuffle(scope, tuning, lineup.rows, lineup.count, lineup.digests);
     lineup.merges = ksv_interpolates(tuning) || !is_design(scope, tuning, &lineup);
+    if (lineup.merges && !ksv_interpolates(tuning))
+        part_crowds(train, &lineup);
+    shuffle(scope, tuning, lineup.rows, lineup.count, lineup.merges ? lineup.digests : NULL);
     if (lineup.merges)
         drop_copies(train, &lineup);
-    else
-        shuffle(scope, tuning, lineup.rows, lineup.count, NULL);
     return lineup;
 }
 

@@ -8,7 +8,7 @@
  * twins, whose inputs are equal, lie side by side. Twins that agree in their target count once. */
 typedef struct {
     size_t *rows, count;
-    uint64_t *digests; /* equal ones stand for equal inputs; NULL in a series */
+    uint64_t *digests; /* equal ones stand for twins; NULL in a series */
     bool merges;       /* twins are never parted; false where they are the table's nature */
 } ksv_lineup;
 

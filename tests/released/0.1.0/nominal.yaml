@@ -1,0 +1,2 @@
+problem: {name: table, file: nominal.arff}
+learners: klms
