@@ -257,12 +257,13 @@ def test_a_rare_level_that_comes_again_is_real(lab):
     assert_allclose(predictions(lab, fitted(lab, x, x.sum(1)), x), x.sum(1), atol=0.01)
 
 
-def test_a_far_value_that_comes_again_is_named(lab):
+@pytest.mark.parametrize("value", [-200, -2147483648])
+def test_a_far_value_that_comes_again_is_named(lab, value):
     x = np.column_stack(
         [np.linspace(0, 3, 300), np.where(np.arange(300) % 9, normal(0, 300) + 99, 0)]
     )
-    fitted(lab, x, np.where(np.arange(300) % 20, np.sin(x[:, 0]), -200))
-    assert "set missing_value if they mark gaps: -200 in y\n" in lab.said
+    fitted(lab, x, np.where(np.arange(300) % 20, np.sin(x[:, 0]), value))
+    assert f"set missing_value if they mark gaps: {value} in y\n" in lab.said
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -272,6 +273,12 @@ def test_a_crowd_of_equal_rows_is_not_held_out_whole(lab, seed):
     x[:30] = -200
     fitted(lab, x, y)
     assert 0.05 < claimed_errors(lab)[0] < 0.3  # the crowd's noise alone gives 0.16
+
+
+def test_each_row_of_a_crowd_counts(lab):
+    x, y = oracles.wavy(0, 400, inputs=2)
+    x[:100], y[:100] = 0, [8, 10, 12] + [0] * 97
+    assert_allclose(predictions(lab, fitted(lab, x, y), x[:1]), 0.3, atol=0.15)
 
 
 def test_repeated_switches_are_no_design(lab):

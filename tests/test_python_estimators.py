@@ -323,6 +323,8 @@ def test_a_first_block_must_show_categories():
     frame = pd.DataFrame({"a": np.arange(9.0) % 2, "store": pd.Categorical(range(9))})
     with pytest.raises(ValueError, match="begin with more"):
         Regressor("krls").partial_fit(frame[:1], [0])
+    for key in ("use", "ignore"):
+        assert Regressor("krls", sigma=1, **{key: ["store"]}).partial_fit(frame[:1], [1]).size_ == 1
     model = Regressor("krls", sigma=1).partial_fit(frame, np.arange(9))
     assert model.predict(frame) == pytest.approx(range(9))
 

@@ -125,21 +125,17 @@ static uint64_t mixed(uint64_t word) {
     return word ^ word >> 32;
 }
 
-uint64_t ksv_digest_with(uint64_t digest, const double *values, size_t count) {
-    for (size_t k = 0; k < count; k++) {
-        uint64_t bits;
-        memcpy(&bits, &(double){values[k] + 0.0}, sizeof bits);
-        digest = mixed(digest ^ bits) + 1;
-    }
-    return digest;
-}
-
 uint64_t *ksv_digests_of(ksv_scope *scope, const ksv_samples *samples) {
     uint64_t *digests = ksv_alloc(scope, samples->count, sizeof *digests);
     ksv_shard held = ksv_held_shard(samples);
-    for (size_t row = held.first; row < held.first + held.count; row++)
-        digests[row] = ksv_digest_with((uint64_t)ksv_functional_of(samples, row),
-                                       ksv_row(samples, row), samples->inputs);
+    for (size_t row = held.first; row < held.first + held.count; row++) {
+        uint64_t digest = (uint64_t)ksv_functional_of(samples, row), bits;
+        for (size_t k = 0; k < samples->inputs; k++) {
+            memcpy(&bits, &(double){ksv_row(samples, row)[k] + 0.0}, sizeof bits);
+            digest = mixed(digest ^ bits) + 1;
+        }
+        digests[row] = digest;
+    }
     ksv_share_values(samples, (double *)digests, 1);
     return digests;
 }

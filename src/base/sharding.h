@@ -56,6 +56,5 @@ static inline double ksv_cell_of(ksv_column_view column, size_t row) {
 
 /* A hash of each row's inputs and functional. */
 uint64_t *ksv_digests_of(ksv_scope *scope, const ksv_samples *samples);
-uint64_t ksv_digest_with(uint64_t digest, const double *values, size_t count);
 
 #endif

@@ -41,10 +41,14 @@ const char *ksv_role_letters(ksv_scope *scope, const ksv_encoding *encoding) {
 
 static const char *join_strays(ksv_scope *scope, const ksv_encoding *encoding) {
     ksv_buffer text = ksv_buffer_new(scope);
-    for (size_t column = 0, count = 0; encoding->columns[column] && count < MOST_NAMED; column++)
-        if (encoding->strays[column] != 0)
-            ksv_buffer_print(&text, "%s%g in %.30s", count++ ? ", " : "", encoding->strays[column],
+    size_t count = 0;
+    for (size_t column = 0; encoding->columns[column]; column++)
+        if (encoding->strays[column] != 0 && count++ < MOST_NAMED)
+            ksv_buffer_print(&text, "%s%s in %.30s", count > 1 ? ", " : "",
+                             ksv_cell_text(scope, (ksv_cell){encoding->strays[column], NULL}),
                              encoding->columns[column]);
+    if (count > MOST_NAMED)
+        ksv_buffer_print(&text, " and %zu more", count - MOST_NAMED);
     return text.data;
 }
 

@@ -148,8 +148,14 @@ ksv_role ksv_column_type(const ksv_column *column, bool is_wanted) {
 
 ksv_role ksv_declared_type(const ksv_column *column) {
     const ksv_table *table = column->table;
-    if (!table->is_categorical || !table->is_categorical[column->index] || table->rows < 2)
+    if (!table->is_categorical || !table->is_categorical[column->index])
         return KSV_NUMERIC;
+    if (table->rows < 2)
+        ksv_fail(
+            column->scope, KSV_BAD_INPUT,
+            "the column '%.80s' is declared categorical, and one row shows no categories, so begin "
+            "with more; or take it as numbers, with use for an input or task for a target",
+            column->encoding->columns[column->index]);
     size_t distinct;
     ksv_release(ksv_column_levels(column, &distinct));
     if (distinct == 0)

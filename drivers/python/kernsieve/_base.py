@@ -174,8 +174,6 @@ class Estimator(BaseEstimator):
         if not adapts and (not looks_ahead or len(table.numbers) == 1):
             model = _core.Model(("scale=none", *settings, *labels))
         first = len(table.numbers) if looks_ahead else 1
-        if first == 1 and inputs.is_categorical:
-            raise ValueError("one row shows no categories, so begin with more")
         try:
             model.learn(table.rows(slice(first)))
         except ValueError as error:

@@ -102,15 +102,13 @@ static void drop_copies(const ksv_samples *train, ksv_lineup *lineup) {
 }
 
 /* Where far more rows share their inputs than is usual in the table, as when every sensor is off,
- * new rows will come too. So those are twins only if their targets are equal as well. */
-static void part_crowds(const ksv_samples *train, ksv_lineup *lineup) {
+ * new rows will come too. So those rows cease to be twins. */
+static void part_crowds(ksv_lineup *lineup) {
     size_t least = CROWD * lineup->count / ksv_max(1, count_points(lineup));
     for (size_t first = 0, end; first < lineup->count; first = end) {
         end = end_of_twins(lineup->digests, lineup->rows, first, lineup->count);
-        for (const size_t *row = lineup->rows + first;
-             end - first >= least && row < lineup->rows + end; row++)
-            lineup->digests[*row] = ksv_digest_with(lineup->digests[*row], ksv_targets(train, *row),
-                                                    ksv_outputs(train));
+        for (size_t i = first; i < end && end - first >= least; i++)
+            lineup->digests[lineup->rows[i]] += lineup->rows[i];
     }
 }
 
@@ -125,11 +123,11 @@ ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning) {
     lineup.digests = ksv_digests_of(scope, train);
     shuffle(scope, tuning, lineup.rows, lineup.count, lineup.digests);
     lineup.merges = ksv_interpolates(tuning) || !is_design(scope, tuning, &lineup);
-    if (lineup.merges && !ksv_interpolates(tuning))
-        part_crowds(train, &lineup);
-    shuffle(scope, tuning, lineup.rows, lineup.count, lineup.merges ? lineup.digests : NULL);
     if (lineup.merges)
         drop_copies(train, &lineup);
+    if (lineup.merges && !ksv_interpolates(tuning))
+        part_crowds(&lineup);
+    shuffle(scope, tuning, lineup.rows, lineup.count, lineup.merges ? lineup.digests : NULL);
     return lineup;
 }
 
