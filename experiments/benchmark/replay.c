@@ -56,14 +56,14 @@ static void reduce_from_log(ksv_team *team, void *items, size_t count, size_t si
 
 static void replay(ksv_scope *scope, member self, const char *path) {
     const ksv_file *file = ksv_file_open(scope, path, KSV_BAD_INPUT);
-    size_t bytes = self.log.length = ksv_file_size(file);
-    self.log.data = ksv_alloc(scope, bytes, 1);
-    ksv_file_read(file, 0, self.log.data, bytes);
+    self.log.length = ksv_file_size(file);
+    self.log.data = ksv_alloc(scope, self.log.length, 1);
+    ksv_file_read(file, 0, self.log.data, self.log.length);
     self.team.reduce = reduce_from_log;
     self.resumed = ksv_now();
     run_trial(scope, &self.team, &self);
     end_stretch(&self, 0);
-    if (self.read != bytes)
+    if (self.read != self.log.length)
         ksv_fail(scope, KSV_FAILED, "the member did not follow the log");
     printf("%s", self.stretches.data);
 }

@@ -3,16 +3,28 @@
 
 enum { MOST_NAMED = 50 };
 
-static const char *join_marked(ksv_scope *scope, const ksv_encoding *encoding,
-                               const bool *is_marked) {
+/* With `values`, each column's comes before its name. */
+static const char *join_with(ksv_scope *scope, const ksv_encoding *encoding, const bool *is_marked,
+                             const double *values) {
     ksv_buffer text = ksv_buffer_new(scope);
     size_t count = 0;
-    for (size_t column = 0; encoding->columns[column]; column++)
-        if (is_marked[column] && count++ < MOST_NAMED)
-            ksv_buffer_print(&text, "%s%.30s", count > 1 ? ", " : "", encoding->columns[column]);
+    for (size_t column = 0; encoding->columns[column]; column++) {
+        if (!is_marked[column] || count++ >= MOST_NAMED)
+            continue;
+        ksv_buffer_print(&text, "%s", count > 1 ? ", " : "");
+        if (values)
+            ksv_buffer_print(&text, "%s in ",
+                             ksv_cell_text(scope, (ksv_cell){values[column], NULL}));
+        ksv_buffer_print(&text, "%.30s", encoding->columns[column]);
+    }
     if (count > MOST_NAMED)
         ksv_buffer_print(&text, " and %zu more", count - MOST_NAMED);
     return text.data;
+}
+
+static const char *join_marked(ksv_scope *scope, const ksv_encoding *encoding,
+                               const bool *is_marked) {
+    return join_with(scope, encoding, is_marked, NULL);
 }
 
 static bool *no_marks(ksv_scope *scope, const ksv_encoding *encoding) {
@@ -40,16 +52,10 @@ const char *ksv_role_letters(ksv_scope *scope, const ksv_encoding *encoding) {
 }
 
 static const char *join_strays(ksv_scope *scope, const ksv_encoding *encoding) {
-    ksv_buffer text = ksv_buffer_new(scope);
-    size_t count = 0;
+    bool *has_stray = no_marks(scope, encoding);
     for (size_t column = 0; encoding->columns[column]; column++)
-        if (encoding->strays[column] != 0 && count++ < MOST_NAMED)
-            ksv_buffer_print(&text, "%s%s in %.30s", count > 1 ? ", " : "",
-                             ksv_cell_text(scope, (ksv_cell){encoding->strays[column], NULL}),
-                             encoding->columns[column]);
-    if (count > MOST_NAMED)
-        ksv_buffer_print(&text, " and %zu more", count - MOST_NAMED);
-    return text.data;
+        has_stray[column] = encoding->strays[column] != 0;
+    return join_with(scope, encoding, has_stray, encoding->strays);
 }
 
 static void note(ksv_names *notes, const char *heading, const char *columns) {

@@ -58,14 +58,15 @@ void ksv_plan_play(ksv_scope *parent, ksv_plan *plan, const ksv_basis *basis, si
                 break;
             findings[j] = rival.largest;
         }
-        size_t place = j % KSV_GROUP, leader = j - place,
-               members = ksv_min(KSV_GROUP, count - leader);
-        for (size_t c = 0; c < members && place == 0; c++)
-            memcpy(group[c], plan->columns[j + c] + row, tile.padded * sizeof(double));
-        if (place == 0)
+        size_t place = j % KSV_GROUP, leader = j - place;
+        if (place == 0) {
+            size_t members = ksv_min(KSV_GROUP, count - j);
+            for (size_t c = 0; c < members; c++)
+                memcpy(group[c], plan->columns[j + c] + row, tile.padded * sizeof(double));
             ksv_basis_combine(&tile, 0, plan->first, entries, plan->most, members, *group);
-        else
+        } else {
             ksv_basis_combine(&tile, 0, plan->first + leader, entries + leader, 0, 1, group[place]);
+        }
         for (size_t i = 0; i < tile.padded; i += KSV_PANEL)
             ksv_basis_eliminate(&tile, i, tile.columns, pick, plan->picked + j * plan->outputs,
                                 group[place] + i);

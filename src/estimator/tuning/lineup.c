@@ -102,14 +102,19 @@ static void drop_copies(const ksv_samples *train, ksv_lineup *lineup) {
 }
 
 /* Where far more rows share their inputs than is usual in the table, as when every sensor is off,
- * new rows will come too. So those rows cease to be twins. */
-static void part_crowds(ksv_lineup *lineup) {
+ * new rows will come too. So those rows cease to be twins. False if there are none. */
+static bool part_crowds(ksv_lineup *lineup) {
     size_t least = CROWD * lineup->count / ksv_max(1, count_points(lineup));
+    bool has_crowd = false;
     for (size_t first = 0, end; first < lineup->count; first = end) {
         end = end_of_twins(lineup->digests, lineup->rows, first, lineup->count);
-        for (size_t i = first; i < end && end - first >= least; i++)
+        if (end - first < least)
+            continue;
+        has_crowd = true;
+        for (size_t i = first; i < end; i++)
             lineup->digests[lineup->rows[i]] += lineup->rows[i];
     }
+    return has_crowd;
 }
 
 ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning) {
@@ -123,11 +128,13 @@ ksv_lineup ksv_lineup_new(ksv_scope *scope, const ksv_tuning *tuning) {
     lineup.digests = ksv_digests_of(scope, train);
     shuffle(scope, tuning, lineup.rows, lineup.count, lineup.digests);
     lineup.merges = ksv_interpolates(tuning) || !is_design(scope, tuning, &lineup);
-    if (lineup.merges)
-        drop_copies(train, &lineup);
-    if (lineup.merges && !ksv_interpolates(tuning))
-        part_crowds(&lineup);
-    shuffle(scope, tuning, lineup.rows, lineup.count, lineup.merges ? lineup.digests : NULL);
+    if (!lineup.merges) {
+        shuffle(scope, tuning, lineup.rows, lineup.count, NULL);
+        return lineup;
+    }
+    drop_copies(train, &lineup);
+    if (!ksv_interpolates(tuning) && part_crowds(&lineup))
+        shuffle(scope, tuning, lineup.rows, lineup.count, lineup.digests);
     return lineup;
 }
 
