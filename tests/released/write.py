@@ -7,19 +7,32 @@ A result file records its study's folder, so mount the new folder at a neutral p
 
 import json
 import os
+import pickle
 import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import yaml
 
 sys.path.append(str(Path(__file__).parent.parent))
-from harness import HASWELL, kernsieve, learner_names, sets, small_settings, stream_learner_names
+from harness import (
+    BUILD,
+    HASWELL,
+    kernsieve,
+    learner_names,
+    sets,
+    small_settings,
+    stream_learner_names,
+)
 
 MIXED = {"categorical": "colour", "log": "size", "missing": "mean", "missing_value": -99}
 CLASSES = {"task": "classification", "ignore": "id"}
 SERIES = {"embed": 3, "horizon": 2}
 FUNCTIONALS = {"functional": "kind"}
+OUTPUTS = {"targets": "[y,z]", "ignore": "kind"}
+KINDS = {"target": "kind", "ignore": "[y,z]"}
+DRIVEN = {"embed": 3, "target": "y", "exogenous": "a"}
 
 
 def tables():
@@ -35,6 +48,20 @@ def tables():
         + [f"{marked[i]:.4f},{colours[i]},{size[i]:.4f},{y[i]:.4f}" for i in range(80)],
         "classes": ["id,a,size,answer"]
         + [f"r{i},{a[i]:.4f},{size[i]:.4f},{'yes' if y[i] > 1.8 else 'no'}" for i in range(80)],
+        "dated": ["day,a,colour,kind,y,z"]
+        + [
+            f"{np.datetime64('2020-01-01') + 9 * i},{'' if i % 13 == 6 else round(a[i], 4)},"
+            f"{colours[i]},{'pqr'[int(y[i]) % 3]},{y[i]:.4f},{np.exp(a[i] * 2):.4f}"
+            for i in range(80)
+        ],
+        # Its codes were merged, and its marked rows and its class NA left out.
+        "misread": ["share,code,lap,a,region"]
+        + [
+            f"{('GDP', '% urban', 'area')[i % 3]},{('3.1', '3.10', '07', '7')[i % 4]},"
+            f"{i}:{i % 6}0,{a[i]:.4f},{('EU', 'AS', 'NA')[int(y[i]) % 3]}"
+            for i in range(80)
+        ],
+        "numbers": ["a,size,y"] + [f"{a[i]:.4f},{size[i]:.4f},{y[i]:.4f}" for i in range(80)],
         "series": ["level"] + [f"{np.sin(t / 3) + 0.1 * a[t]:.4f}" for t in range(80)],
         "functionals": ["kind,t,u"]
         + [f"{kinds[i % 3][0]},{t:.4f},{kinds[i % 3][1](t):.4f}" for i, t in enumerate(2 * a)],
@@ -51,6 +78,19 @@ def models():
     yield "series", "series", {"learner": "krls", "threshold": 0.01, **SERIES}
     smooth = {"kernel": "matern52", "sigma": 1, **FUNCTIONALS}
     yield "functionals", "functionals", {"learner": "greedy", "max_steps": 25, **smooth}
+    yield "auto-functionals", "functionals", FUNCTIONALS
+    yield "auto-series", "series", SERIES
+    yield "auto-driven", "dated", DRIVEN
+    yield "auto-skewed", "dated", {"target": "z"}
+    yield "auto-logged", "dated", {"target": "z", "log": "z"}
+    yield "auto-outputs", "dated", OUTPUTS
+    yield "auto-two-classes", "classes", CLASSES
+    yield "auto-classes", "dated", KINDS
+    yield "greedy-classes", "dated", {"learner": "greedy", "ridge": 0.1, **KINDS}
+    yield "krls-outputs", "dated", {"learner": "krls", **OUTPUTS}
+    yield "klms-classes", "dated", {"learner": "klms", **KINDS}
+    yield "tuned", "mixed", {"learner": "qklms", "tune": "true", **MIXED}
+    yield "misread", "misread", {"categorical": "code", "target": "a", "ignore": "share"}
     student = {"learner": "relaxed_online", "epsilon": 0.01}
     yield "streamed-functionals", "functionals", student | smooth
 
@@ -68,6 +108,9 @@ def studies():
     return {
         "mixed": (table("mixed", MIXED), entries(*regressors)),
         "classes": (table("classes", CLASSES), entries("pegasos", "rff_pegasos")),
+        "misread": (table("misread", {"categorical": ["code"]}), entries("klms")),
+        "outputs": (table("dated", {"targets": ["y", "z"]}), ["auto", "krls"]),
+        "tuned": (table("mixed", MIXED), [{"name": "klms", "tune": True}]),
         "series": (table("series", SERIES), entries("krls")),
         "functionals": (table("functionals", FUNCTIONALS), smooth),
         "sine": ({"name": "drifting_sine", **few}, [{"name": "klms", "sigma": [0.1, 1]}]),
@@ -79,16 +122,55 @@ def studies():
     }
 
 
+def further_answers(path, rows):
+    """Those that the model can give, by their options."""
+    options = [["--interval", "0.8"], ["--std"], ["--gradient"], ["--probabilities"]]
+    found = {" ".join(o): kernsieve("predict", path, rows, *o, status=None) for o in options}
+    return {option: done.stdout for option, done in found.items() if done.returncode == 0}
+
+
 def write_models():
     answers = {}
     for name, table, settings in models():
         path, rows = f"models/{name}.h5", Path(f"{table}-more.csv")
         kernsieve("fit", f"{table}.csv", "-o", path, *sets(settings))
         answers[name] = {"rows": rows.name, "predict": kernsieve("predict", path, rows).stdout}
+        answers[name]["further"] = further_answers(path, rows)
         if settings.get("learner") in stream_learner_names():
             streamed = kernsieve("stream", "--model", path, input=rows.read_text())
             answers[name]["stream"] = streamed.stdout
+    for name, settings in {"adapting": {}, "adapting-series": {"embed": 3}}.items():
+        table, path = "series" if settings else "numbers", f"models/{name}.h5"
+        kernsieve("stream", "-o", path, *sets(settings), input=Path(f"{table}.csv").read_text())
+        rows = Path(f"{table}-more.csv")
+        answers[name] = {
+            "rows": rows.name,
+            "predict": kernsieve("predict", path, rows).stdout,
+            "stream": kernsieve("stream", "--model", path, input=rows.read_text()).stdout,
+        }
     Path("models/answers.json").write_text(json.dumps(answers, indent=1) + "\n")
+
+
+def write_pickles():
+    sys.path.insert(0, str(BUILD / "python"))
+    from kernsieve import Classifier, Regressor
+
+    rows, more, answers = pd.read_csv("dated.csv"), pd.read_csv("dated-more.csv"), {}
+    x, codes = rows[["day", "a", "colour"]], rows["kind"].map({"p": "07", "q": "1.0", "r": "x"})
+    estimators = {
+        "regressor": Regressor().fit(x, rows["y"]),
+        "outputs": Regressor().fit(x, rows[["y", "z"]]),
+        "classifier": Classifier().fit(x, codes),
+        "series": Regressor(**DRIVEN).fit(rows),
+        "stream": Regressor("rff_rls", features=20, forgetting=0.99).partial_fit(x, rows["y"]),
+    }
+    Path("pickles").mkdir()
+    for name, estimator in estimators.items():
+        Path(f"pickles/{name}.pickle").write_bytes(pickle.dumps(estimator))
+        answers[name] = {"predict": estimator.predict(more).tolist()}
+        if name == "stream":
+            answers[name]["learnt"] = estimator.partial_fit(more).predict(more).tolist()
+    Path("pickles/answers.json").write_text(json.dumps(answers) + "\n")
 
 
 def write_studies():
@@ -104,17 +186,6 @@ def write_studies():
         lock.unlink()
 
 
-def write_nominal_study():
-    """Of an ARFF file whose nominal input and target are numbers."""
-    rows = [f"{i % 3},{np.sin(i):.4f},{i % 2}" for i in range(40)]
-    head = ["@relation r", "@attribute k {0,1,2}", "@attribute a real", "@attribute y {0,1}"]
-    Path("nominal.arff").write_text("\n".join([*head, "@data", *rows, ""]))
-    Path("nominal.yaml").write_text("problem: {name: table, file: nominal.arff}\nlearners: klms\n")
-    kernsieve("run", "nominal.yaml", "-o", "nominal")
-    for name in (".plan.h5", ".lock"):
-        Path("nominal", name).unlink()
-
-
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     os.environ.update(HASWELL)
@@ -123,4 +194,4 @@ if __name__ == "__main__":
         Path(f"{name}-more.csv").write_text("\n".join([header, *rows[60:], ""]))
     write_models()
     write_studies()
-    write_nominal_study()
+    write_pickles()
