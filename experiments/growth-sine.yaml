@@ -14,4 +14,4 @@ learners:
   - {name: budget_krls, sigma: 0.1, ridge: 0.5, budget: [10, 30, 100]}
   - {name: krls_tracker, sigma: 0.1, ridge: 0.5, forgetting: 0.999, budget: [6, 10, 30]}
   - {name: rff_klms, sigma: 0.1, step_size: 0.1, features: [10, 30, 100]}
-  - {name: rff_rls, sigma: 0.1, ridge: 0.5, forgetting: 0.999, features: [10, 30, 100]}
+  - {name: rff_rls, sigma: 0.1, ridge: 0.5, forgetting: 0.999, forgetting_rule: to_prior, features: [10, 30, 100]}

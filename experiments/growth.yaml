@@ -17,7 +17,8 @@ learners:
   - {name: extended_krls, kernel: gaussian, tune: [sigma, ridge]}
   - {name: [lms, rls], tune: true}
   # These have 50 features, or at most 50 centres.
-  - {name: [rff_klms, rff_rls], kernel: gaussian, map: phase, features: 50, tune: true}
+  - {name: rff_klms, kernel: gaussian, map: phase, features: 50, tune: true}
+  - {name: rff_rls, kernel: gaussian, map: phase, features: 50, forgetting_rule: to_prior, tune: true}
   - {name: [norma, kapsm], kernel: gaussian, loss: squared, window: 50, tune: true}
   - {name: window_krls, kernel: gaussian, window: 50, tune: true}
   - {name: multikernel_l2, window: 50, tune: true}

@@ -20,14 +20,16 @@ file(GLOB library_sources CONFIGURE_DEPENDS
     base/*.c numeric/*.c kernels/*.c solvers/*.c learners/*.c prepare/*.c estimator/*.c
     estimator/tuning/*.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    set_source_files_properties(numeric/loops_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-    set_source_files_properties(numeric/loops_avx512.c PROPERTIES COMPILE_OPTIONS "-mavx512f;-mfma")
+    set_source_files_properties(numeric/loops_avx2.c PROPERTIES COMPILE_OPTIONS
+        "-mavx2;-mfma;${KERNSIEVE_LOOP_FLAGS}")
+    set_source_files_properties(numeric/loops_avx512.c PROPERTIES COMPILE_OPTIONS
+        "-mavx512f;-mfma;${KERNSIEVE_LOOP_FLAGS}")
 else()
     list(FILTER library_sources EXCLUDE REGEX "loops_avx")
 endif()
 # OpenBLAS comes first, so that LAPACKE calls its routines and no other LAPACK's.
 set(KERNSIEVE_LIBRARIES ${OPENBLAS_LINK_LIBRARIES} ${LAPACKE_LIBRARY} ${SLEEF_LIBRARY}
-    ${UTF8PROC_LIBRARY} ${LBFGS_LIBRARY})
+    ${UTF8PROC_LIBRARY} ${LBFGS_LIBRARY} -l${CMAKE_DL_LIBS})
 file(GLOB model_file_sources system/files.c system/hdf5*.c store/model_file.c)
 file(GLOB no_hdf5_sources store/no_hdf5.c)
 if(HDF5_FOUND)
@@ -79,4 +81,4 @@ kernsieve_embed(kernsieve_program ksv_parameters_header
     ${CMAKE_CURRENT_SOURCE_DIR}/include/kernsieve/parameters.h)
 kernsieve_embed(kernsieve_program ksv_host_script ${CMAKE_CURRENT_SOURCE_DIR}/plugins/host.py)
 target_link_libraries(kernsieve_program PUBLIC kernsieve_static kernsieve_internals
-    PkgConfig::YAML ZLIB::ZLIB OpenSSL::Crypto ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:MPI::MPI_C>)
+    PkgConfig::YAML ZLIB::ZLIB OpenSSL::Crypto $<TARGET_NAME_IF_EXISTS:MPI::MPI_C>)

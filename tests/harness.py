@@ -45,7 +45,7 @@ def environment(ranks=0, env=None):
 
 
 def kernsieve(*words, ranks=0, status=0, env=None, **options):
-    """Runs one command, and holds it to its exit status."""
+    """Runs one command, and holds it to its exit status unless that is None."""
     done = subprocess.run(
         command(*words, ranks=ranks),
         env=environment(ranks, env),
@@ -55,7 +55,7 @@ def kernsieve(*words, ranks=0, status=0, env=None, **options):
         timeout=600,
         **options,
     )
-    assert done.returncode == status, done.stderr
+    assert status in (None, done.returncode), done.stderr
     return done
 
 

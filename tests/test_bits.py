@@ -45,6 +45,8 @@ def digest_of(lab, name):
     base |= {"max_steps": 150} if "max_steps" in keys else {}
     base |= {"epsilon": 0.9} if "epsilon" in base else {}
     variations = [{k: OWN.get(name, {}).get(k, v) for k, v in each.items()} for each in VARIATIONS]
+    if "forgetting_rule" in keys:  # the default has its own test, against a direct solve
+        base["forgetting_rule"] = "to_prior"
     study = {
         "problem": lab.table(x, y, task="classification", train=1700),
         "learners": [base | variation for variation in variations if variation.keys() <= keys],

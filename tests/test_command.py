@@ -118,3 +118,12 @@ def test_fetch_keeps_nothing_wrong(tmp_path, mirror):
     (folder / CENSUS).write_text("something else")
     assert "SHA-256" in complaint(kernsieve("fetch", "census", env=env, status=1))
     assert not list((tmp_path / "cache" / "kernsieve").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("setting", "nearest"),
+    [("simga=1", "sigma"), ("kernel=matern", "matern12"), ("gamma=1", None), ("kernel=rbf", None)],
+)
+def test_only_what_is_near_is_offered(lab, setting, nearest):
+    said = complaint(kernsieve("stream", "--set", "learner=klms", "--set", setting, status=2))
+    assert f"the nearest is '{nearest}'" in said if nearest else "nearest" not in said

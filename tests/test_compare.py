@@ -67,6 +67,19 @@ def test_heavy_tails_do_not_hide_a_clear_win():
     assert ratio.paired_difference(values, baseline, 0.05, 0.95).verdict(0.05) == "inconclusive"
 
 
+@pytest.mark.parametrize(
+    ("trials", "wins", "test", "interval_test"),
+    [(8, 8, "t", "sign-flip"), (8, 7, "sign-flip", "sign-flip"), (4, 3, "sign-flip", "t")],
+)
+def test_each_test_is_named(trials, wins, test, interval_test):
+    baseline = FIRST[:trials]
+    values = baseline * np.where(np.arange(trials) < wins, np.linspace(0.7, 0.8, trials), 1.1)
+    found = ratio.paired_difference(values, baseline, 0.05, 0.95)
+    assert (found.test, found.interval_test) == (test, interval_test)
+    flipping = flipping_p(values - baseline, "two-sided")
+    assert found.p < flipping if test == "t" else found.p == pytest.approx(flipping)
+
+
 def test_overlap_gives_nadeau_and_bengios_interval():
     random = np.random.default_rng(2)
     values, baseline = 100 + random.normal(size=(2, 60))
@@ -306,6 +319,7 @@ def test_the_table(sine):
     )
     assert done.stdout.splitlines()[-4].split()[:3] == ["rff_klms", "features=10", "30"]
     assert done.stdout.splitlines()[-4].endswith("worse")
+    assert " t " in done.stdout.splitlines()[-4] and " Test " in done.stdout
     assert "--baseline" in complaint(kernsieve("compare", sine, status=2))
 
 
@@ -320,6 +334,7 @@ def test_the_table(sine):
         (["--only", "klms"], "no configuration to compare"),
         (["--over", "median"], "last"),
         (["--over", "tail:0"], "tail:500"),
+        (["--over", "tail:501"], "longer than the 500 steps"),
     ],
 )
 def test_bad_usage(sine, capsys, words, hint):

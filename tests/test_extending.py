@@ -45,7 +45,8 @@ def checkout(tmp_path):
 def build(checkout, target, *options):
     if options:
         run("cmake", "-S", checkout, "-B", checkout / "build", "-DCMAKE_BUILD_TYPE=None", *options)
-    run("cmake", "--build", checkout / "build", "--parallel", os.cpu_count(), "--target", *target)
+    words = "--build", checkout / "build", "--parallel", os.cpu_count(), "--target", *target
+    run("cmake", *words, env=os.environ | {"CCACHE_BASEDIR": str(checkout)})
     return checkout / "build"
 
 
@@ -93,8 +94,8 @@ def test_a_changed_build_finds_new_learners_and_metrics_and_refuses_to_mix(check
         file.write(MORE_LEARNERS)
     edit("learners/filter.c", "sigma / 4", "sigma / 5")
     edit("trial/run.h", "    KSV_METRICS\n", "    KSV_ANSWER,\n    KSV_METRICS\n")
-    edit("trial/run.c", '"online_mse",', '"online_mse", "answer",')
-    edit("trial/run.c", 'since the last record"', 'since the last record", "42"')
+    edit("trial/run.c", '"test_cpu_seconds",', '"test_cpu_seconds", "answer",')
+    edit("trial/run.c", 'over all threads"', 'over all threads", "42"')
     edit(
         "trial/trial.c",
         "    ksv_curve(run, KSV_UPDATES)",

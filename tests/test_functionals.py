@@ -3,8 +3,9 @@
 import numpy as np
 import oracles
 import pytest
-from harness import EXPERIMENTS
+from harness import EXPERIMENTS, complaint, kernsieve
 from numpy.testing import assert_allclose
+from table_files import fit, predict
 
 GREEDY = {"name": "greedy", "kernel": "gaussian", "sigma": 0.3}
 
@@ -167,3 +168,20 @@ def test_refusals(lab, kind, learner, settings, causes):
     problem = cloud(lab, [(1, 2, 3, "value"), (2, 3, 4, kind)], **settings)
     message = lab.refusal({"problem": problem, "learners": learner})
     assert all(cause in message for cause in causes), message
+
+
+def test_rows_without_functionals_are_predicted_as_values_but_not_learnt(lab):
+    t = np.linspace(0, 3, 12)
+    rows = [f"value,{a},{np.sin(a)}\nd:t,{a},{np.cos(a)}\n" for a in t]
+    model = fit(
+        lab,
+        "kind,t,u\n" + "".join(rows),
+        functional="kind",
+        kernel="gaussian",
+        learner="relaxed_online",
+        epsilon=1e-4,
+        sigma=1,
+    )
+    text = "t,u\n" + "".join(f"{a},0\n" for a in t + 0.05)
+    assert np.abs(np.array(predict(lab, model, text), float) - np.sin(t + 0.05)).max() < 0.01
+    assert "'kind'" in complaint(kernsieve("stream", "--model", model, input=text, status=2))

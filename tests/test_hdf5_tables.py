@@ -336,3 +336,35 @@ def test_damage_is_an_error(lab):
         del file["frame/block1_values"]
         file["frame/block1_values"] = Y[1:, None]
     assert "damaged" in refusal(lab, path)
+
+
+def test_a_coordinate_is_never_the_target(lab):
+    path, place = lab.path(".nc"), {"lat": ("i", COUNTS)}
+    xr.Dataset({"x": ("i", X[:, 0]), "y": ("i", Y)}, place).to_netcdf(path, engine="h5netcdf")
+    assert_reads(lab, path, X[:, 0], COUNTS, Y)
+    xr.Dataset({"v": (("i", "j"), VALUES)}, place).to_netcdf(path, engine="h5netcdf")
+    assert_reads(lab, path, VALUES)
+    assert "leaving out 'lat'" in lab.done.stderr
+
+
+@pytest.mark.parametrize(
+    ("target", "attributes"),
+    [
+        (Y.reshape(48, 1, 1), {}),
+        (h5py.ExternalLink("other.h5", "y"), {}),
+        (np.ones((1, 48)), {"MATLAB_class": np.bytes_("cell")}),
+        (np.ones((1, 6), "u4"), {"MATLAB_class": np.bytes_("string"), "MATLAB_object_decode": 3}),
+    ],
+    ids=["three axes", "link", "cell", "object"],
+)
+def test_an_array_that_could_be_the_target_is_not_passed_over(lab, target, attributes):
+    path = arrays(lab, {"X": VALUES, "y": target}, {"y": attributes} if attributes else None)
+    assert "'y' may belong to the table" in refusal(lab, path)
+    assert_reads(lab, path, VALUES, dataset="/")
+    assert "leaving out 'y'" in lab.done.stderr
+
+
+def test_any_other_array_is_named(lab):
+    path = arrays(lab, {"X": VALUES, "cube": np.ones((2, 3, 4)), "units": [b"m", b"s"], "n": 3})
+    assert_reads(lab, path, VALUES)
+    assert "leaving out 'cube', 'units'\n" in lab.done.stderr

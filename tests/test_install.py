@@ -5,9 +5,7 @@ import re
 import subprocess
 
 import pytest
-from harness import BUILD, IS_SANITIZED, ROOT, kernsieve
-
-FLAGS = ["-fsanitize=address,undefined"] if IS_SANITIZED else []
+from harness import BUILD, ROOT, kernsieve
 
 
 def run(*words, **options):
@@ -61,7 +59,6 @@ def test_the_examples_build_with_find_package(prefix, tmp_path):
         "-B",
         tmp_path,
         f"-DCMAKE_PREFIX_PATH={prefix}",
-        f"-DCMAKE_C_FLAGS={' '.join(FLAGS)}",
     )
     run("cmake", "--build", tmp_path)
     check_examples(run(tmp_path / "online_filter"), run(tmp_path / "greedy_surrogate"))
@@ -76,7 +73,6 @@ def test_the_examples_build_with_pkg_config(prefix, tmp_path):
         run(
             os.environ.get("CC", "cc"),
             prefix / f"share/kernsieve/examples/{name}.c",
-            *FLAGS,
             *flags,
             f"-Wl,-rpath,{libraries}",
             "-lm",

@@ -3,10 +3,11 @@
 import numpy as np
 import oracles
 import pytest
-from harness import DIVERGED, EXPERIMENTS, FINISHED, SINGULAR, kernsieve, learner_names
+from harness import DIVERGED, EXPERIMENTS, FINISHED, SINGULAR, kernsieve, learner_names, read
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_ivp
 from scipy.interpolate import make_interp_spline
+from table_files import answers, columns_file, fit, named
 
 
 def predictions(results, config):
@@ -72,13 +73,57 @@ def test_norma_with_every_loss(lab, loss):
     assert abs(rates[1] - rates[0]) < 0.05
 
 
+def features_of(model, x):
+    stored = read(model)
+    return np.sqrt(2 / len(stored["phases"])) * np.cos(x @ stored["frequencies"] + stored["phases"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "forgetting", "sigma", "ridge"),
+    [(3000, 0.9995, 5, 1e-4), (2500, 0.99, 2, 0.1), (400, 0.5, 1, 0.1), (11020, 0.9, 2, 0.1)],
+)
+def test_rff_rls_weighs_its_rows_exponentially(lab, rows, forgetting, sigma, ridge):
+    """The prior fades too, and is raised to a tenth whenever it falls below a thousandth. Without
+    that, 8000 equal rows would wind the covariance up by 0.9⁻⁸⁰⁰⁰, which is over 1e360."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows, 5))
+    x[3000:11000] = x[0]
+    y = x[:, 0] + 0.1 * x.sum(axis=1) ** 2 + 0.05 * random.normal(size=rows)
+    table = columns_file(lab, **named("x", x), y=y)
+    settings = {"sigma": sigma, "ridge": ridge, "forgetting": forgetting, "features": 150}
+    model = fit(lab, table, learner="rff_rls", scale="none", **settings)
+    prior = 1
+    for _ in range(rows):
+        prior = prior * forgetting if prior * forgetting >= 1e-3 else 0.1
+    z, ages = features_of(model, x), forgetting ** np.arange(rows)[::-1]
+    weights = np.linalg.solve((z.T * ages) @ z + prior * ridge * np.eye(150), (z.T * ages) @ y)
+    assert_allclose(answers(lab, model, table)["prediction"], z @ weights, atol=1e-6)
+
+
+def test_the_rule_of_forgetting_is_in_a_key_only_where_it_acts(lab):
+    def key(**settings):
+        learner = {"name": "rff_rls", "features": 10, **settings}
+        return lab.learn({"name": "peaks", "samples": 20}, learner)["config_key"][0]
+
+    assert key() == key(forgetting_rule="to_prior")
+    assert key(forgetting=0.9) == key(forgetting=0.9, forgetting_rule="exponential")
+    assert key(forgetting=0.9) != key(forgetting=0.9, forgetting_rule="to_prior")
+    assert key(tune=["forgetting"]) != key(tune=["forgetting"], forgetting_rule="to_prior")
+
+
 def test_rff_rls_forgets_towards_its_prior(lab):
     """With many features it nears the exact Gaussian process that forgets in the same way."""
     x, y = oracles.wavy(3, 150, inputs=1)
     shared = {"sigma": 0.5, "forgetting": 0.9}
     results = lab.learn(
         lab.table(x, y),
-        {"name": "rff_rls", "map": "quasi", "features": 1000, **shared},
+        {
+            "name": "rff_rls",
+            "map": "quasi",
+            "features": 1000,
+            "forgetting_rule": "to_prior",
+            **shared,
+        },
         snapshot=True,
     )
     age = np.arange(112)

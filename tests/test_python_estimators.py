@@ -5,6 +5,7 @@ import pickle
 
 import harness
 import numpy as np
+import oracles
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -381,3 +382,12 @@ def test_damaged_pickles_and_files_are_exceptions(lab):
 def test_released_models_load_and_pickle(path):
     model = load(path)
     assert pickle.loads(pickle.dumps(model)).size_ == model.size_
+
+
+def test_rff_rls_has_the_same_bits_however_its_rows_come():
+    x, y = oracles.wavy(0, 1500)
+    whole, singly = (Regressor("rff_rls", sigma=1, features=40, forgetting=0.97) for _ in "ab")
+    for row in range(len(y)):
+        singly.partial_fit(x[row : row + 1], y[row : row + 1])
+        singly = pickle.loads(pickle.dumps(singly)) if row % 100 == 0 else singly
+    assert np.array_equal(whole.partial_fit(x, y).predict(x), singly.predict(x))

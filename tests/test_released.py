@@ -1,17 +1,22 @@
 """The files that each release wrote open whole, and go on as they would have."""
 
 import json
+import pickle
 import shutil
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 import schema
+import yaml
 from harness import HASWELL, ROOT, assert_same_bits, kernsieve, numerics_version, read
 
 RELEASES = sorted(path.parent for path in (ROOT / "tests" / "released").glob("*/models"))
 MODELS = [path for release in RELEASES for path in sorted(release.glob("models/*.h5"))]
 FOLDERS = [path for release in RELEASES for path in sorted(release.glob("merged/*"))]
+
+PICKLES = [path for release in RELEASES for path in sorted(release.glob("pickles/*.pickle"))]
 
 pytestmark = pytest.mark.usefixtures("recorded_blas")
 
@@ -28,6 +33,21 @@ def has_changed(path, learner):
     return int(stored.get(learner, 1)) != numerics_version(learner)
 
 
+def upgraded(lab, study):
+    """The study file, after the steps that the changelog gives."""
+    contents = yaml.safe_load(study.read_text())
+    for learner in contents["learners"]:
+        if isinstance(learner, dict) and learner["name"] == "rff_rls":
+            learner["forgetting_rule"] = "to_prior"
+    if study.stem == "misread":
+        contents["problem"]["read_as"] = 2
+    return lab.study(contents)
+
+
+def with_data(release):
+    return {**HASWELL, "KERNSIEVE_DATA": str(release)}
+
+
 def unchanged_configs(folder):
     learners = read(folder)["learner"].astype(str)
     return np.array([not has_changed(folder / "results.h5", name) for name in learners])
@@ -38,7 +58,12 @@ def test_a_model_predicts_and_streams_on(lab, model):
     schema.check(model, "model")
     answers = json.loads((model.parent / "answers.json").read_text())[model.stem]
     rows = model.parent.parent / answers["rows"]
-    assert kernsieve("predict", model, rows).stdout == answers["predict"]
+    as_then = ["--set", "comments=true"] * (model.stem == "misread")
+    assert kernsieve("predict", model, rows, *as_then).stdout == answers["predict"]
+    for options, expected in answers.get("further", {}).items():
+        assert kernsieve("predict", model, rows, *as_then, *options.split()).stdout == expected, (
+            options
+        )
     if "stream" not in answers:
         return
     copy = lab.path(".h5")
@@ -59,9 +84,12 @@ def test_a_model_predicts_and_streams_on(lab, model):
 @pytest.mark.parametrize("folder", FOLDERS, ids=name_of)
 def test_a_stored_study_resolves_to_the_same_runs(lab, folder):
     schema.check(folder / "results.h5", "results")
-    env = {**HASWELL, "KERNSIEVE_DATA": str(folder.parent.parent)}
+    env = with_data(folder.parent.parent)
     stored, kept = read(folder), unchanged_configs(folder)
-    for study in (folder / "results.h5", folder.parent.parent / f"{folder.name}.yaml"):
+    for study in (
+        folder / "results.h5",
+        upgraded(lab, folder.parent.parent / f"{folder.name}.yaml"),
+    ):
         again = lab.run(study, env=env)
         for name in ("config_key", "label"):
             assert again[name].tolist() == stored[name].tolist()
@@ -77,8 +105,9 @@ def test_a_stored_study_resolves_to_the_same_runs(lab, folder):
 def test_a_study_grows_without_recomputing(lab, folder):
     out, stored, kept = shutil.copytree(folder, lab.path()), read(folder), unchanged_configs(folder)
     assert json.loads(kernsieve("status", out, "--json").stdout)["state"] == "complete"
-    study = folder.parent.parent / f"{folder.name}.yaml"
-    grown = lab.run(study, "--set", "trials=3", *["--drop-stale"] * (not kept.all()), out=out)
+    study = upgraded(lab, folder.parent.parent / f"{folder.name}.yaml")
+    words = "--set", "trials=3", *["--drop-stale"] * (not kept.all())
+    grown = lab.run(study, *words, out=out, env=with_data(folder.parent.parent))
     assert f"Computing {len(kept) + 2 * np.sum(~kept)} of {3 * len(kept)} runs" in lab.done.stderr
     assert stored.keys() <= grown.keys()
     for name in stored:
@@ -103,17 +132,47 @@ def test_a_stopped_study_resumes(lab, release):
     before = json.loads(kernsieve("status", out, "--json").stdout)
     assert 0 < before["missing"] < before["runs"]
     is_current = unchanged_configs(release / "merged" / "mixed").all()
-    lab.run(release / "mixed.yaml", *["--drop-stale"] * (not is_current), out=out)
+    study, env = upgraded(lab, release / "mixed.yaml"), with_data(release)
+    lab.run(study, *["--drop-stale"] * (not is_current), out=out, env=env)
     if is_current:
         assert f"Computing {before['missing']} of" in lab.done.stderr
-    kernsieve("verify", out)
+    kernsieve("verify", out, env=env)
 
 
 def test_nominal_numbers_stay_as_the_first_release_read_them(lab):
     release = ROOT / "tests" / "released" / "0.1.0"
-    env = {**HASWELL, "KERNSIEVE_DATA": str(release)}
+    env = with_data(release)
     stored, study = release / "nominal" / "results.h5", release / "nominal.yaml"
     kernsieve("verify", stored, env=env)
     upgrade = ["--set", "problem.use=k", "--set", "problem.task=regression"]
-    old, upgraded, new = read(stored.parent), lab.run(study, *upgrade), lab.run(study)
-    assert old["config_key"] == upgraded["config_key"] != new["config_key"]
+    old, kept, new = read(stored.parent), lab.run(study, *upgrade), lab.run(study)
+    assert old["config_key"] == kept["config_key"] != new["config_key"]
+
+
+def test_runs_on_a_misread_table_do_not_mix_with_new_ones(lab):
+    release = ROOT / "tests" / "released" / "format-2"
+    env = with_data(release)
+    same_key = lab.study(
+        {
+            "problem": {
+                "name": "table",
+                "file": "misread.csv",
+                "target": "a",
+                "ignore": ["lap"],
+                "categorical": ["code"],
+            },
+            "learners": "klms",
+        }
+    )
+    lab.run(same_key, "--set", "problem.read_as=2", env=env)
+    assert "stale runs" in kernsieve("run", same_key, "-o", lab.out, env=env, status=2).stderr
+
+
+@pytest.mark.parametrize("path", PICKLES, ids=name_of)
+def test_a_pickled_estimator_predicts_and_learns_on(path):
+    estimator = pickle.loads(path.read_bytes())
+    answers = json.loads((path.parent / "answers.json").read_text())[path.stem]
+    rows = pd.read_csv(path.parent.parent / "dated-more.csv")
+    np.testing.assert_array_equal(estimator.predict(rows), answers["predict"])
+    if "learnt" in answers:
+        np.testing.assert_array_equal(estimator.partial_fit(rows).predict(rows), answers["learnt"])

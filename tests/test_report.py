@@ -311,7 +311,7 @@ def test_files_that_are_not_ours(sine, tmp_path, refusal, out):
     h5py.File(other, "w").close()
     assert "is not a kernsieve results file" in refusal(other)
     with h5py.File(sine, "r+") as file:
-        file.attrs["format_version"] = 3
+        file.attrs["format_version"] += 1
     assert "newer" in refusal(sine)
     assert not out.exists()
 

@@ -47,8 +47,43 @@ def test_an_empty_row_gets_its_line(lab, model, expected, header, place):
 )
 def test_an_id_may_begin_like_a_comment(lab, model, expected, ids):
     rows = [[name, *row] for name, row in zip(ids, NEW, strict=True)]
-    text = written([["order", "a", "b"], *rows[:2], ["# checked", 1, 2], *rows[2:]])
+    text = written([["order", "a", "b"], *rows[:2], ["# checked", " by Ann", " twice"], *rows[2:]])
     assert both_answers(lab, model, text) == expected
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["% urban", "% of all the people", "GDP", "% GDP"],
+        ["GDP", "# of rooms"],
+        ["# 1", "# 2", "# 3"],
+        ["% urban", "% rural"],
+    ],
+)
+def test_a_mark_and_a_space_begin_a_row_too(lab, cells):
+    rows = [[cells[i % len(cells)], *row] for i, row in enumerate(ROWS)]
+    text = "# by Ann, in May\n" + written([["k", "a", "b", "y"], *rows, ["% the end"]])
+    found = rows_after_the_first(lab, text)
+    assert found.shape[1] == len(cells) + 3
+    assert_array_equal(found[:, -3:], VALUES[1:])
+    model = fit(lab, text, learner="krls")
+    assert len(both_answers(lab, model, written(row[:3] for row in rows[:7]))) == 7
+
+
+@pytest.mark.parametrize("first", ["S{}", "{}", "red"])
+def test_a_row_that_was_commented_out_with_a_space(lab, first):
+    lines = [written([[first.format(i), *row]]) for i, row in enumerate(ROWS)]
+    text = "".join(["id,a,b,y\n", *lines[:9], "# ", *lines[9:]])
+    found = rows_after_the_first(lab, text, ignore=["id"])
+    assert_array_equal(found, np.delete(VALUES, [0, 9], 0))
+    assert_array_equal(rows_after_the_first(lab, text, ignore=["id"], comments=False), VALUES[1:])
+
+
+def test_every_marked_line_is_a_comment_on_request(lab):
+    rows = [["% urban" if i == 9 else "GDP", *row] for i, row in enumerate(ROWS)]
+    text = written([["k", "a", "b", "y"], *rows])
+    found = rows_after_the_first(lab, text, ignore=["k"], comments=True)
+    assert_array_equal(found, np.delete(VALUES, [0, 9], 0))
 
 
 def test_ids_like_comments_are_learnt_too(lab):

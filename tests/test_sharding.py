@@ -129,6 +129,17 @@ def test_the_decimal_mark_of_a_large_table_is_that_of_the_whole(lab, early, late
         assert_same_bits(read(lab.folder / "alone"), read(lab.folder / "shared"))
 
 
+def test_a_large_table_keeps_its_spellings(lab):
+    """`k` shows that it is text only after many numbers, so the file is read twice."""
+    path = lab.path(".csv")
+    kinds = ["3.1", "3.10"] * 3000 + ["a", "b", "c"] * 4700
+    rows = (f"{k},{('07', '7')[i % 2]},{'z' * 900},{i % 5}\n" for i, k in enumerate(kinds))
+    path.write_text("k,j,p,y\n" + "".join(rows))
+    problem = {"name": "table", "file": path.name, "ignore": ["p"], "categorical": ["j"]}
+    assert_same_in_a_team(lab, problem, [{"name": "greedy", "max_steps": 5}])
+    assert read(lab.out)["snapshots/config_0/centres"].shape == (5, 7)
+
+
 def test_a_large_table_keeps_its_declared_categories(lab):
     path = lab.path(".arff")
     head = "@relation r\n@attribute k {0,1,2}\n@attribute a real\n@attribute y real\n@data\n"

@@ -8,7 +8,6 @@ import pytest
 from cluster import Submitted, wait_for
 from harness import (
     BUILD,
-    IS_SANITIZED,
     PROGRAM,
     ROOT,
     assert_same_bits,
@@ -27,7 +26,7 @@ MIXED = {
     "learners": ["klms", "rff_klms", {"name": "greedy", "max_steps": 120}],
 }
 LONG = {
-    "trials": 40 if IS_SANITIZED else 350,  # about ten seconds
+    "trials": 350,  # about ten seconds
     "problem": {"name": "friedman", "samples": 8000, "test_samples": 10},
     "learners": "klms",
 }
@@ -160,7 +159,7 @@ def test_a_time_out_that_saved_nothing_is_not_requeued(slurm, lab):
 
 def test_a_sharded_run_outlasts_three_slices(slurm, lab):
     study = {
-        "problem": {"name": "friedman", "samples": 12000 if IS_SANITIZED else 60000},
+        "problem": {"name": "friedman", "samples": 60000},
         "learners": {"name": "greedy", "max_steps": 1500},
     }
     job = Submitted(slurm, lab, study, ranks=2, ranks_per_trial=2)

@@ -115,10 +115,7 @@ def test_jobs_on_another_cluster(lab):
     """Stand-ins, since several clusters need a database."""
     out, log = lab.path(), lab.folder / "log"
     answers = {"sbatch": "7;far", "squeue": f"CLUSTER: far\n7_0 RUNNING {out}", "scancel": ""}
-    for name, answer in answers.items():
-        (lab.folder / name).write_text(f'#!/bin/sh\necho {name} "$@" >>{log}\necho "{answer}"\n')
-        (lab.folder / name).chmod(0o755)
-    env = {"PATH": f"{lab.folder}:{os.environ['PATH']}"}
+    env = stand_ins(lab, **{name: f'echo "{answer}"' for name, answer in answers.items()})
     site = lab.study({"sbatch_options": ["--clusters=far,farther"]})
     kernsieve("submit", lab.study(SMALL), "-o", out, "--site", site, env=env)
     assert "7_0 RUNNING" in kernsieve("status", out, env=env).stdout
@@ -132,6 +129,75 @@ def test_jobs_on_another_cluster(lab):
     (lab.folder / "squeue").write_text("#!/bin/sh\nexit 1\n")
     done = kernsieve("submit", lab.study(SMALL), "-o", out, env=env, status=1)
     assert "squeue failed" in complaint(done)
+
+
+def stand_ins(lab, **scripts):
+    """Each notes its call in the file `log`."""
+    for name, script in scripts.items():
+        (lab.folder / name).write_text(
+            f'#!/bin/sh\necho {name} "$@" >>{lab.folder}/log\n{script}\n'
+        )
+        (lab.folder / name).chmod(0o755)
+    return {"PATH": f"{lab.folder}:{os.environ['PATH']}"}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["Welcome!\n2027 is here\n77", "77\n12 hours are left", "sbatch: ok\nSubmitted batch job 77"],
+)
+def test_a_banner_beside_the_id(lab, answer):
+    out = lab.path()
+    env = stand_ins(lab, sbatch=f"echo '{answer}'", squeue=f"echo 77_0 PENDING {out}")
+    kernsieve("submit", lab.study(SMALL), "-o", out, env=env)
+    assert (out / "slurm" / "jobs").read_text() == "77\n" * 3
+    assert "still has jobs" in complaint(
+        kernsieve("submit", lab.study(SMALL), "-o", out, env=env, status=2)
+    )
+
+
+def test_no_id_is_not_called_a_refusal(lab):
+    env = stand_ins(lab, sbatch="echo Welcome")
+    done = kernsieve("submit", lab.study(SMALL), "-o", lab.path(), env=env, status=1)
+    assert "may be in the queue" in complaint(done)
+
+
+@pytest.mark.parametrize(
+    ("answer", "requeues"),
+    [("echo RUNNING", 2), ("echo COMPLETING", 0), ("echo Invalid job id specified; exit 1", 0)],
+)
+def test_a_task_asks_again_until_slurm_answers(lab, answer, requeues):
+    def after_a_time_out(name, script):
+        mark = lab.folder / f"{name}.failed"
+        return f"[ -e {mark} ] || {{ : >{mark}; echo Socket timed out >&2; exit 1; }}\n{script}"
+
+    out = lab.path()
+    kernsieve("submit", lab.study(SMALL), "-o", out, "--dry-run")
+    env = stand_ins(
+        lab,
+        srun="exit 75",
+        sleep="",
+        squeue=after_a_time_out("squeue", answer),
+        scontrol=after_a_time_out("scontrol", ""),
+    )
+    job = {"SLURM_ARRAY_JOB_ID": "7", "SLURM_ARRAY_TASK_ID": "0"}
+    done = subprocess.run(["bash", out / "slurm/array.sh"], env=os.environ | env | job, timeout=60)
+    log = (lab.folder / "log").read_text()
+    assert (done.returncode, log.count("squeue"), log.count("requeue 7_0")) == (75, 2, requeues)
+
+
+@pytest.mark.parametrize(
+    ("site", "env", "learners", "status"),
+    [
+        ({"sbatch_options": ["--exclusive"], "tasks": 128}, {}, "klms", 2),
+        ({}, {"SBATCH_EXCLUSIVE": "exclusive"}, "klms", 2),
+        ({"sbatch_options": ["--exclusive=user"]}, {}, "klms", 0),
+        ({"sbatch_options": ["--exclusive"], "ranks": 128}, {}, "greedy", 0),
+    ],
+)
+def test_one_core_tasks_do_not_take_whole_nodes(lab, site, env, learners, status):
+    words = lab.study(SMALL | {"learners": learners}), "--site", lab.study(site), "--dry-run"
+    done = kernsieve("submit", *words, "-o", out := lab.path(), env=env, status=status)
+    assert ("--exclusive, each" in done.stderr) == (not out.exists()) == (status == 2)
 
 
 def test_the_site_file_wins_over_variables(slurm, lab):

@@ -3,10 +3,20 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import oracles
 import pytest
-from harness import assert_same_bits, command, complaint, environment, kernsieve, sets
+from harness import (
+    BUILD,
+    IS_SANITIZED,
+    assert_same_bits,
+    command,
+    complaint,
+    environment,
+    kernsieve,
+    sets,
+)
 from table_files import columns_file, named
 
 
@@ -108,3 +118,40 @@ def test_a_quota_of_processor_time_lowers_the_default(lab, require, quota, perio
     words = ["fit", table(lab, 6000), "-o", lab.path(".h5"), *sets({"learner": "rff_ridge"})]
     alone = helpers_started(lab, [*words, "--threads", 1], before)
     assert helpers_started(lab, words, before) == alone + helpers
+
+
+@pytest.mark.parametrize(("binding", "warnings"), [("hwthread:overload-allowed", 1), ("none", 0)])
+def test_ranks_that_are_bound_to_fewer_processors_are_warned(lab, require, binding, warnings):
+    require(len(os.sched_getaffinity(0)) > 1, "two processors")
+    study = lab.study({"problem": "peaks", "learners": "klms"})
+    words = command("run", study, "-o", lab.path(), "--threads", 2, ranks=2)
+    words[words.index("none")] = binding
+    done = subprocess.run(words, env=environment(2), capture_output=True, text=True, check=True)
+    assert done.stderr.count("a rank is bound to 1 processor") == warnings
+
+
+IN_PYTHON = """
+import ctypes, sys, threading, numpy, kernsieve
+x = numpy.random.default_rng(0).normal(size=(3000, 4))
+def work():
+    before = ctypes.CDLL(None).omp_get_max_threads()
+    model = kernsieve.Regressor("rff_ridge", features=300, n_jobs=1).fit(x, x[:, 0] ** 2)
+    print(model.predict(x[:5]).tolist(), ctypes.CDLL(None).omp_get_max_threads() == before)
+work()
+threading.Thread(target=work).start()
+"""
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer must be the first library")
+def test_an_openblas_that_heeds_only_openmp(lab, require):
+    library = os.environ.get("KERNSIEVE_OPENMP_BLAS")
+    require(library, "an OpenMP build of OpenBLAS 0.3.22 to 0.3.28 as KERNSIEVE_OPENMP_BLAS")
+    study = {"problem": {"name": "friedman", "samples": 3000}, "learners": "rff_ridge"}
+    results, lines = [], []
+    for count in "12":
+        env = {"LD_PRELOAD": library, "OMP_NUM_THREADS": count, "PYTHONPATH": str(BUILD / "python")}
+        results.append(lab.run(study, "--set", "learners.features=300", env=env))
+        words = [sys.executable, "-c", IN_PYTHON]
+        lines += subprocess.check_output(words, env=environment(0, env), text=True).splitlines()
+    assert_same_bits(*results)
+    assert lines == lines[:1] * 4 and lines[0].endswith("True")

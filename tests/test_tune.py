@@ -191,6 +191,26 @@ def test_plan_counts_the_search(lab):
     assert 9 < seconds(tune=GRID) / seconds() < 20
 
 
+def test_plan_says_what_is_searched(lab):
+    learners = [{"name": "klms", "tune": True}, {"name": "qklms", "tune": {"radius": [0.1, 1]}}]
+    said = kernsieve("plan", lab.study({"problem": PEAKS, "learners": learners})).stdout
+    first, second = (text.split("\n\n")[0] for text in said.split("Tuning ")[1:])
+    assert re.findall(r"^  (\w+):", first, re.M) == ["kernel", "sigma", "step_size", "correntropy"]
+    assert "step_size: 0.001 to 1.8" in first and "correntropy: not searched" in first
+    assert "radius: 0.1, 1" in second and "sigma" not in second
+
+
+def test_correntropy_is_searched_when_it_is_named(lab):
+    problem = {"name": "peaks", "samples": 2000, "noise": "impulsive", "noise_variance": 4}
+    plain = {"name": "klms", "kernel": "gaussian"}
+    learners = [plain | {"tune": True}, plain | {"tune": ["sigma", "step_size", "correntropy"]}]
+    results = lab.run({"trials": 3, "problem": problem, "learners": learners})
+    assert np.isnan(results["correntropy_used"][0]).all()
+    assert np.isfinite(results["correntropy_used"][1]).all()
+    errors = results["test_mse"][:, :, -1].mean(axis=1)
+    assert errors[1] < 0.8 * errors[0]
+
+
 def test_fit_and_python_take_it(lab):
     x, y = rows()
     table = columns_file(lab, **named("x", x), y=y)

@@ -8,7 +8,7 @@
 #define KSV_READING_OPTION                                                                         \
     {                                                                                              \
         .name = "set", .value = "KEY=VALUE",                                                       \
-        .help = "how the table is written: header, delimiter, decimal, skip or dataset"            \
+        .help = "how the table is written: header, delimiter, decimal, skip, comments or dataset"  \
     }
 
 /* Fails as a public call has. */

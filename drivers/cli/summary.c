@@ -94,7 +94,10 @@ static void print_row(const tally *self, ksv_metric metric, double features) {
     print_number(8, 6,
                  isnan(features) ? round(10 * mean_of(&self->metrics[KSV_SUPPORT_VECTORS])) / 10
                                  : features);
-    const average *seconds = &self->metrics[KSV_TRAIN_SECONDS];
+    const average *wall = &self->metrics[KSV_TRAIN_SECONDS],
+                  *processor = &self->metrics[KSV_TRAIN_CPU_SECONDS],
+                  *seconds =
+                      processor->count == wall->count ? processor : wall; /* older runs lack it */
     printf("  %8s ", seconds->count > 0 ? ksv_duration(seconds->mean).text : "-");
     for (size_t i = 0, shown = 0; i < KSV_COUNT_OF(self->outcomes); i++)
         if (self->outcomes[i])

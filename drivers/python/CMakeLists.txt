@@ -29,11 +29,14 @@ add_dependencies(kernsieve_python kernsieve)
 target_include_directories(kernsieve_python PRIVATE ..)
 target_link_libraries(kernsieve_python PRIVATE kernsieve_static kernsieve_internals Python3::Module)
 target_link_options(kernsieve_python PRIVATE LINKER:--exclude-libs,ALL)
-if(Python3_VERSION VERSION_GREATER_EQUAL 3.11) # whose stable interface has buffers
+# The stable interface has buffers from 3.11, and free-threaded builds such as 313t lack it.
+set(module_tag ${Python3_SOABI})
+if(Python3_VERSION VERSION_GREATER_EQUAL 3.11 AND NOT Python3_SOABI MATCHES "^cpython-[0-9]+t")
     target_compile_definitions(kernsieve_python PRIVATE Py_LIMITED_API=0x030B0000)
+    set(module_tag abi3)
 endif()
 set(built_package ${PROJECT_BINARY_DIR}/python/kernsieve)
-set_target_properties(kernsieve_python PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so
+set_target_properties(kernsieve_python PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .${module_tag}.so
     LIBRARY_OUTPUT_DIRECTORY ${built_package} C_VISIBILITY_PRESET hidden)
 install(TARGETS kernsieve_python DESTINATION kernsieve COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS kernsieve DESTINATION kernsieve/bin COMPONENT python EXCLUDE_FROM_ALL)

@@ -44,7 +44,7 @@ def grids(deviation: float) -> list[tuple[Study, Study]]:
         ({"name": "krls_tracker", "budget": 100}, {"ridge": ridges}),
         ({"name": "rff_klms"}, {"step_size": steps}),
         ({"name": "rff_norma"}, shrinking),
-        ({"name": "rff_rls", "features": 100}, {"ridge": ridges}),
+        ({"name": "rff_rls", "features": 100, "forgetting_rule": "to_prior"}, {"ridge": ridges}),
         ({"name": "rff_ridge", "features": 300}, {"ridge": ridges}),
         ({"name": "interpolation"}, {"ridge": [0, *ridges]}),
         ({"name": "greedy", "max_steps": 200}, {"ridge": ridges[::2], "refit_ridge": ridges[::3]}),

@@ -9,7 +9,7 @@ typedef struct ksv_kept_loop {
 } loop;
 
 ksv_checkpoint ksv_checkpoint_new(ksv_scope *scope) {
-    return (ksv_checkpoint){.scope = scope, .tune_seconds = NAN};
+    return (ksv_checkpoint){.scope = scope, .tune_seconds = {NAN, NAN}};
 }
 
 static void keep_journal(ksv_checkpoint *self, ksv_archive *archive) {

@@ -10,6 +10,7 @@
 #define KSV_CHECKPOINT_H
 
 #include "base/archive.h"
+#include "base/clock.h"
 #include "base/team.h"
 
 /* Saves or loads, on every member of the team. */
@@ -21,9 +22,9 @@ typedef struct ksv_checkpoint {
     double *journal;
     size_t noted, recalled, saved; /* of the journal's numbers */
     const ksv_archive *stored;
-    size_t waiting;               /* loops in it that have not been reached yet */
-    bool has_new_loop;            /* since the last save, whose final entries are then void */
-    double seconds, tune_seconds; /* of the trial, so far */
+    size_t waiting;                    /* loops in it that have not been reached yet */
+    bool has_new_loop;                 /* since the last save, whose final entries are then void */
+    ksv_seconds seconds, tune_seconds; /* of the trial, so far */
 } ksv_checkpoint;
 
 ksv_checkpoint ksv_checkpoint_new(ksv_scope *scope);

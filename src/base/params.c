@@ -29,6 +29,16 @@ size_t ksv_param_require(ksv_scope *scope, const ksv_component *component, const
     return ksv_name_require(scope, names, name, ksv_format(scope, "%s key", component->name));
 }
 
+const char *ksv_former_value(const ksv_component *component, const ksv_param *param) {
+    static const char *const values[][3] = {{"table", "use", "*"},
+                                            {"table", "read_as", "2"},
+                                            {"rff_rls", "forgetting_rule", "to_prior"}};
+    for (size_t i = 0; i < KSV_COUNT_OF(values); i++)
+        if (ksv_equal(component->name, values[i][0]) && ksv_equal(param->name, values[i][1]))
+            return values[i][2];
+    return NULL;
+}
+
 static const char *number_range(ksv_scope *scope, const ksv_param *param) {
     ksv_buffer text = ksv_buffer_new(scope);
     ksv_buffer_print(&text, "%s",

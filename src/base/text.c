@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -70,6 +71,26 @@ char *ksv_percent_unescaped(ksv_scope *scope, const char *text) {
     return start;
 }
 
+const char *ksv_shell_word(ksv_scope *scope, const char *text) {
+    if (*text &&
+        !text[strspn(text,
+                     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-=./:,")])
+        return text;
+    ksv_buffer word = ksv_buffer_new(scope);
+    ksv_buffer_print(&word, "'");
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c == '\'')
+            ksv_buffer_print(&word, "'\\''");
+        else if (*c < ' ')
+            ksv_buffer_print(&word, "'$'\\x%02x''",
+                             *c); /* a line break would let Slurm see a new line */
+        else
+            ksv_buffer_add(&word, c, 1);
+    }
+    ksv_buffer_print(&word, "'");
+    return word.data;
+}
+
 ksv_names ksv_names_new(ksv_scope *scope) {
     return (ksv_names){.scope = scope, .items = ksv_alloc(scope, 1, sizeof(char *))};
 }
@@ -118,22 +139,41 @@ size_t ksv_name_index(const char *const *names, const char *name) {
     return i;
 }
 
-/* Levenshtein distance between the first 63 letters, ignoring case. */
+static bool are_alike(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* The letters to add, drop, change or swap with a neighbour, among the first 63 and in any case. */
 static size_t edit_distance(const char *a, const char *b) {
-    size_t row[64];
-    size_t a_length = strnlen(a, 63), b_length = strnlen(b, 63);
-    for (size_t j = 0; j <= b_length; j++)
-        row[j] = j;
-    for (size_t i = 0; i < a_length; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < b_length; j++) {
-            size_t change =
-                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
-            diagonal = row[j + 1];
-            row[j + 1] = ksv_min(change, 1 + ksv_min(row[j], row[j + 1]));
+    size_t edits[64][64], rows = strnlen(a, 63), columns = strnlen(b, 63);
+    for (size_t i = 0; i <= rows; i++)
+        for (size_t j = 0; j <= columns; j++) {
+            edits[i][j] = i + j;
+            if (i > 0 && j > 0)
+                edits[i][j] = ksv_min(edits[i - 1][j - 1] + !are_alike(a[i - 1], b[j - 1]),
+                                      1 + ksv_min(edits[i - 1][j], edits[i][j - 1]));
+            if (i > 1 && j > 1 && are_alike(a[i - 1], b[j - 2]) && are_alike(a[i - 2], b[j - 1]))
+                edits[i][j] = ksv_min(edits[i][j], 1 + edits[i - 2][j - 2]);
+        }
+    return edits[rows][columns];
+}
+
+static bool is_part_of(const char *part, const char *whole) {
+    return strlen(part) > 2 && strcasestr(whole, part);
+}
+
+/* Near is within one slip in three letters, or a part of the other. NULL if none is. */
+static const char *nearest_name(const char *const *names, const char *name) {
+    const char *nearest = NULL;
+    for (size_t least = SIZE_MAX; *names; names++) {
+        size_t distance = edit_distance(name, *names);
+        if (distance < least && (distance <= (strlen(name) + 1) / 3 || is_part_of(name, *names) ||
+                                 is_part_of(*names, name))) {
+            least = distance;
+            nearest = *names;
         }
     }
-    return row[b_length];
+    return nearest;
 }
 
 size_t ksv_name_require(ksv_scope *scope, const char *const *names, const char *name,
@@ -143,11 +183,9 @@ size_t ksv_name_require(ksv_scope *scope, const char *const *names, const char *
         return index;
     if (!names[0])
         ksv_fail(scope, KSV_BAD_INPUT, "unknown %s '%.80s'; there are none", what, name);
-    const char *nearest = names[0];
-    for (size_t i = 1; names[i]; i++)
-        if (edit_distance(name, names[i]) < edit_distance(name, nearest))
-            nearest = names[i];
-    ksv_fail(scope, KSV_BAD_INPUT, "unknown %s '%.80s'; the nearest is '%s'%s", what, name, nearest,
+    const char *nearest = nearest_name(names, name);
+    ksv_fail(scope, KSV_BAD_INPUT, "unknown %s '%.80s'%s%s", what, name,
+             nearest ? ksv_format(scope, "; the nearest is '%s'", nearest) : "",
              index <= 24 ? ksv_format(scope, " (choose from %s)", ksv_join(scope, names, ", "))
                          : "");
 }

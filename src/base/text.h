@@ -25,6 +25,9 @@ char *ksv_copy(ksv_scope *scope, const char *text);
 char *ksv_percent_escaped(ksv_scope *scope, const char *text, const char *also);
 char *ksv_percent_unescaped(ksv_scope *scope, const char *text);
 
+/* The text as one word of a Bash command. */
+const char *ksv_shell_word(ksv_scope *scope, const char *text);
+
 /* Lists of names end with NULL. This one grows, and borrows its texts. */
 typedef struct {
     ksv_scope *scope;
@@ -46,7 +49,8 @@ int ksv_compare_names(const void *a, const void *b);
 const char *ksv_repeated_name(ksv_scope *scope, const char *const *names, size_t count);
 /* The index of `name`, or the count of names if it is absent. */
 size_t ksv_name_index(const char *const *names, const char *name);
-/* The same, but an absent name is bad input, reported as an unknown `what` with the nearest. */
+/* The same, but an absent name is bad input, reported as an unknown `what` with any that is near.
+ */
 size_t ksv_name_require(ksv_scope *scope, const char *const *names, const char *name,
                         const char *what);
 

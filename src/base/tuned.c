@@ -84,8 +84,9 @@ const char *ksv_search_text(ksv_scope *scope, const ksv_param *param) {
     if (search->kind == KSV_EVERY_VALUE)
         return "each of those";
     bool is_below_one = search->kind == KSV_RANGE_BELOW_ONE;
-    return ksv_format(scope, "%g to %g%s%s%s", is_below_one ? 1 - search->to : search->from,
-                      is_below_one ? 1 - search->from : search->to,
+    double from = is_below_one ? 1 - search->from : search->from,
+           to = is_below_one ? 1 - search->to : search->to;
+    return ksv_format(scope, "%g to %g%s%s%s", fmin(from, to), fmax(from, to),
                       search->kind == KSV_DISTANCE_RANGE ? " times the median distance"
                       : search->kind == KSV_TARGET_RANGE ? " times the targets' deviation"
                                                          : "",

@@ -33,6 +33,21 @@ const char *ksv_job_name(ksv_scope *scope, const char *folder) {
     return ksv_format(scope, "kernsieve-%s", ksv_hex(scope, digest, 6));
 }
 
+/* A site's wrapper may print more, and may drop --parsable. */
+char *ksv_submitted_job(ksv_scope *scope, const char *output) {
+    static const char sentence[] = "Submitted batch job ", on_cluster[] = " on cluster ";
+    char *job = NULL;
+    for (char *rest = ksv_copy(scope, output), *line; (line = strtok_r(rest, "\r\n", &rest));) {
+        line += strncmp(line, sentence, strlen(sentence)) == 0 ? strlen(sentence) : 0;
+        char *end = line + strspn(line, "0123456789");
+        if (end > line && strncmp(end, on_cluster, strlen(on_cluster)) == 0)
+            job = ksv_format(scope, "%.*s;%s", (int)(end - line), line, end + strlen(on_cluster));
+        else if (end > line && (!*end || (*end == ';' && !strchr(end, ' '))))
+            job = line;
+    }
+    return job;
+}
+
 /* The command for the jobs' cluster. Adds their ids. */
 static ksv_names command_for(ksv_scope *scope, const char *folder, const char *name,
                              ksv_names *ids) {

@@ -12,26 +12,6 @@ extern const char ksv_worker_template[], ksv_merge_template[];
 /* Slurm's warning signal may come a minute early, which only a longer job can spare. */
 enum { SIGNAL_FROM_MINUTES = 20, SIGNAL_LEAD = 60 };
 
-const char *ksv_shell_word(ksv_scope *scope, const char *text) {
-    if (*text &&
-        !text[strspn(text,
-                     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-=./:,")])
-        return text;
-    ksv_buffer word = ksv_buffer_new(scope);
-    ksv_buffer_print(&word, "'");
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c == '\'')
-            ksv_buffer_print(&word, "'\\''");
-        else if (*c < ' ')
-            ksv_buffer_print(&word, "'$'\\x%02x''",
-                             *c); /* a line break would let Slurm see a new line */
-        else
-            ksv_buffer_add(&word, c, 1);
-    }
-    ksv_buffer_print(&word, "'");
-    return word.data;
-}
-
 static double limit_minutes(ksv_scope *scope, const ksv_settings *site) {
     return ceil(ksv_seconds_parse(scope, "time", ksv_setting(site, "time")->text, 60) / 60);
 }

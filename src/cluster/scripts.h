@@ -20,6 +20,5 @@ ksv_names ksv_script_options(ksv_scope *scope, const ksv_script *script, const k
 const char *ksv_log_option(ksv_scope *scope, const ksv_script *script, const char *folder);
 /* How long a task computes before it stops to save. */
 double ksv_working_seconds(ksv_scope *scope, const ksv_settings *site);
-const char *ksv_shell_word(ksv_scope *scope, const char *text);
 
 #endif

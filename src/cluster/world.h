@@ -9,6 +9,7 @@ typedef struct {
     size_t rank, size;
     size_t on_node; /* ranks that share this one's memory */
     bool has_mpi;
+    bool forbids_threads; /* as some builds of MPI do */
 } ksv_world;
 
 extern const bool ksv_is_built_with_mpi;

@@ -35,9 +35,9 @@ ksv_world ksv_world_start(ksv_scope *scope) {
         return (ksv_world){.rank = 0, .size = 1, .on_node = 1, .has_mpi = false};
     if (!launch.offers_mpi)
         refuse_launch(scope, launch);
-    int rank, size, on_node;
+    int rank, size, on_node, threading;
     MPI_Comm node;
-    MPI_Init(NULL, NULL);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading); /* helpers never call MPI */
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (size == 1 && launch.size > 1) {
@@ -47,8 +47,11 @@ ksv_world ksv_world_start(ksv_scope *scope) {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &on_node);
     MPI_Comm_free(&node);
-    return (ksv_world){
-        .rank = (size_t)rank, .size = (size_t)size, .on_node = (size_t)on_node, .has_mpi = true};
+    return (ksv_world){.rank = (size_t)rank,
+                       .size = (size_t)size,
+                       .on_node = (size_t)on_node,
+                       .has_mpi = true,
+                       .forbids_threads = threading < MPI_THREAD_FUNNELED};
 }
 
 const char *ksv_mpi_version(ksv_scope *scope) {

@@ -1,4 +1,4 @@
-/* The whole of an estimator in an archive, as hdf5_schemas/model-2.json lays it out. */
+/* The whole of an estimator in an archive, as hdf5_schemas/model-3.json lays it out. */
 #include "build_info.h"
 #include "estimator/tuning/adapt.h"
 #include "numeric/blas.h"
@@ -29,6 +29,11 @@ static ksv_settings load_settings(const ksv_archive *archive) {
         ksv_learner_type_named(archive->scope, ksv_get_text(archive, "learner"));
     char *rest = ksv_copy(archive->scope, ksv_get_text(archive, "settings"));
     ksv_names pairs = ksv_names_new(archive->scope);
+    for (const ksv_param *const *param = type->about.params; *param; param++)
+        if (ksv_former_value(&type->about, *param)) { /* unless the file has a later word */
+            ksv_names_add(&pairs, (*param)->name);
+            ksv_names_add(&pairs, ksv_former_value(&type->about, *param));
+        }
     for (char *word; (word = strtok_r(rest, strncmp(rest, " [", 2) ? PUNCTUATION : "]", &rest));)
         ksv_names_add(&pairs, ksv_percent_unescaped(archive->scope, word));
     return ksv_settings_new(archive->keep, &type->about, pairs.items);

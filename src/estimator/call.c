@@ -1,5 +1,7 @@
 #include "estimator/call.h"
 
+#include "numeric/blas.h"
+
 #include <stdio.h>
 
 typedef struct {
@@ -22,8 +24,10 @@ static ksv_status call_within(ksv_scope *root, ksv_work *work, void *context, ks
         return KSV_FAILED;
     }
     brief_work self = {.work = work, .context = context};
+    int callers_threads = ksv_blas_swap_own_threads(1);
     ksv_status status = ksv_try(root, work_briefly, &self, error);
     ksv_scope_free(self.brief);
+    ksv_blas_swap_own_threads(callers_threads);
     return status;
 }
 

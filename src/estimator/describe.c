@@ -6,30 +6,35 @@
 
 #include <stdlib.h>
 
+static ksv_column_kind kind_of(const ksv_input *input) {
+    return input->kind == KSV_NUMBER && input->form != KSV_DURATIONS ? KSV_NUMBER_COLUMN
+                                                                     : KSV_TEXT_COLUMN;
+}
+
 static void describe_columns(ksv_scope *scope, const ksv_encoding *encoding,
                              ksv_description *about) {
     ksv_column_kind *kinds = ksv_alloc(scope, about->columns, sizeof *kinds);
     ksv_names categories = ksv_names_new(scope);
     for (size_t k = 0; k < encoding->count; k++) {
         const ksv_input *input = &encoding->inputs[k];
-        if (input->level.text)
+        if (input->level.text && isnan(input->level.number))
             ksv_names_add(&categories, input->level.text);
         if (!ksv_begins_source(encoding, k))
             continue;
-        kinds[input->column] = input->kind == KSV_NUMBER ? KSV_NUMBER_COLUMN : KSV_TEXT_COLUMN;
-        about->text_inputs += input->kind != KSV_NUMBER;
+        kinds[input->column] = kind_of(input);
+        about->text_inputs += kinds[input->column] == KSV_TEXT_COLUMN;
     }
     about->target_column = encoding->targets->column;
     size_t *targets = ksv_alloc(scope, about->outputs, sizeof *targets);
     ksv_names names = ksv_names_new(scope);
     for (size_t k = 0; k < about->outputs; k++) {
-        kinds[targets[k] = encoding->targets[k].column] = KSV_NUMBER_COLUMN;
+        kinds[targets[k] = encoding->targets[k].column] = kind_of(&encoding->targets[k]);
         ksv_names_add(&names, encoding->columns[targets[k]]);
     }
     about->target_columns = targets;
     about->output_names = names.items;
     for (size_t i = 0; i < about->classes; i++)
-        if (about->labels[i].text) {
+        if (isnan(about->labels[i].number)) {
             ksv_names_add(&categories, about->labels[i].text);
             kinds[about->target_column] = KSV_TEXT_COLUMN;
         }

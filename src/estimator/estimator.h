@@ -13,7 +13,7 @@
 #include "estimator/training.h"
 #include "estimator/tuning/tuning.h"
 #include "kernsieve/kernsieve.h"
-#include "prepare/encoding.h"
+#include "prepare/date_trend.h"
 
 /* What the caller of the library has asked for. A fresh fit keeps this, and replaces the rest. */
 typedef struct {
@@ -56,6 +56,7 @@ struct ksv_estimator {
 
     ksv_learner *learner; /* NULL before any rows */
     double *history; /* of a series: its latest target.offset rows, encoded; NaN where unknown */
+    ksv_date_trend dates; /* beside the series, since it was fitted or loaded */
     ksv_rows *first_rows; /* encoded, while a stream still adapts to them; else NULL */
     ksv_scope *adapted;   /* owns the latest such geometry and learner; may be NULL */
     ksv_calibration calibration;
@@ -126,7 +127,7 @@ void ksv_require_all_learnt(ksv_scope *scope, const ksv_learner *learner);
 /* Fills the description from the setup and, if there is one, the learner. */
 void ksv_estimator_describe(ksv_estimator *estimator);
 
-enum { KSV_MODEL_VERSION = 2 };
+enum { KSV_MODEL_VERSION = 3 };
 
 /* An estimator that has seen rows, and has not failed. */
 void ksv_estimator_save(ksv_estimator *estimator, const ksv_archive *archive);

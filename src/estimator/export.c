@@ -62,23 +62,34 @@ static void put_names(exporter *self) {
     }
 }
 
+/* Whether the levels from input `first` on are numbers that differ, and so can be their own codes.
+ */
+static bool are_own_codes(const ksv_encoding *encoding, size_t first) {
+    const ksv_input *inputs = encoding->inputs;
+    for (size_t k = first; k < encoding->count && inputs[k].kind == KSV_LEVEL &&
+                           inputs[k].column == inputs[first].column;
+         k++)
+        if (isnan(inputs[k].level.number) ||
+            (k > first && inputs[k].level.number == inputs[k - 1].level.number))
+            return false;
+    return true;
+}
+
 static void put_entries(ksv_buffer *out, const ksv_encoding *encoding) {
     begin_array(out, "struct entry", "entries");
-    bool has_text = false;
+    bool is_own_code = false;
     for (size_t k = 0, source = 0, first = 0; k < encoding->count; k++) {
         const ksv_input *input = &encoding->inputs[k];
         if (ksv_begins_source(encoding, k)) {
             source += k > 0;
             first = k;
-            has_text = false;
-            for (size_t j = k; j < encoding->count && (j == k || !ksv_begins_source(encoding, j));
-                 j++)
-                has_text |= encoding->inputs[j].level.text != NULL;
+            is_own_code = are_own_codes(encoding, k);
         }
         bool is_level = input->kind == KSV_LEVEL;
         ksv_buffer_print(out, "{%zu, %d, %d, ", source, (int)input->kind, input->is_logged);
-        put_text(out, is_level && has_text ? ksv_cell_text(out->scope, input->level) : NULL);
-        const double numbers[] = {is_level && !has_text ? input->level.number : (double)(k - first),
+        put_text(out, is_level ? ksv_cell_text(out->scope, input->level) : NULL);
+        const double numbers[] = {is_level && is_own_code ? input->level.number
+                                                          : (double)(k - first),
                                   input->period,
                                   input->low,
                                   input->high,

@@ -339,6 +339,10 @@ static void learn(ksv_scope *scope, void *context) {
         encode(scope, self, estimator, estimator->encoding);
     if (ksv_adapts(estimator) && self->matrix && self->matrix->functionals)
         ksv_fail(scope, KSV_BAD_INPUT, "a stream that adapts takes only values");
+    if (self->table && estimator->encoding->time_column) {
+        ksv_table table = ksv_checked_table(scope, self->table);
+        ksv_require_rising_dates(scope, estimator->encoding, &table, &estimator->dates);
+    }
     if (!goes_singly)
         learn_rows(scope, self);
     for (size_t row = 0; goes_singly && row < row_count(self); row++) {

@@ -4,8 +4,7 @@
 #include "kernsieve/kernsieve.h"
 #include "learners/learner.h"
 #include "prepare/keys.h"
-
-#include <stdlib.h>
+#include "prepare/levels.h"
 
 static const char *const matrix_keys[] = {"scale", "log", "categorical", "missing", NULL};
 
@@ -150,13 +149,10 @@ static const ksv_cell *read_labels(const assignments *self, const ksv_settings *
                  "labels name classes, so they need task=classification");
     ksv_cell *labels = ksv_alloc(self->scope, given.count + 1, sizeof *labels);
     for (size_t i = 0; i < given.count; i++)
-        labels[i] = ksv_cell_parse(self->scope, given.items[i], '.');
+        labels[i] = (ksv_cell){ksv_cell_of_text(given.items[i]).number,
+                               ksv_copy(self->scope, given.items[i])};
     labels[given.count].number = NAN;
-    qsort(labels, given.count, sizeof *labels, ksv_cell_compare);
-    bool are_distinct = given.count >= 2;
-    for (size_t i = 1; i < given.count; i++)
-        are_distinct &= ksv_cell_compare(&labels[i - 1], &labels[i]) != 0;
-    if (!are_distinct)
+    if (given.count < 2 || ksv_distinct_levels(self->scope, labels, given.count) < given.count)
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "labels must be a list of two or more that differ, such as [0,1]");
     return labels;

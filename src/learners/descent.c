@@ -40,7 +40,9 @@ const ksv_param ksv_correntropy_param = {
     .fallback = "none",
     .help = "errors much larger than this, in the target's units, are ignored as outliers",
     .unset = "none",
-    .min = KSV_NARROWEST};
+    .min = KSV_NARROWEST,
+    .search = {.kind = KSV_TARGET_RANGE, .from = 10, .to = 0.03, .limit = "none"},
+    .needs_naming = true};
 
 double ksv_tempered(double error, double width) {
     return width > 0 ? error * ksv_exp(-(error / width) * (error / width) / 2) : error;

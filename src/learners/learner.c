@@ -98,7 +98,8 @@ bool ksv_learner_suits(ksv_scope *scope, ksv_settings *settings, const ksv_shape
 }
 
 bool ksv_is_searched(const ksv_component *learner, const ksv_param *param) {
-    return ksv_has_range(param) && !((const ksv_learner_type *)learner)->chosen_steps;
+    return ksv_has_range(param) && !param->needs_naming &&
+           !((const ksv_learner_type *)learner)->chosen_steps;
 }
 
 void ksv_require_ranges(ksv_scope *scope, const ksv_component *learner) {
@@ -147,6 +148,8 @@ static void check_tuned(ksv_scope *scope, const ksv_settings *settings, ksv_shap
 }
 
 void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    if (ksv_learner_type_of(settings)->fill_defaults)
+        ksv_learner_type_of(settings)->fill_defaults(scope, settings);
     if (ksv_tuned_count(settings) > 0)
         check_tuned(scope, settings, *shape);
     else

@@ -45,6 +45,8 @@ typedef struct {
     /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.
      */
     void (*check)(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
+    /* Optional. Fills defaults that must be known even while other settings are tuned. */
+    void (*fill_defaults)(ksv_scope *scope, ksv_settings *settings);
     /* Only in a learner whose settings the estimator chooses from the rows: what a max_steps of
      * auto allows. */
     size_t (*chosen_steps)(size_t rows);
@@ -73,6 +75,8 @@ typedef struct {
     const char *(*smoothing)(const ksv_learner *learner);
     /* Optional. Predicts in place of the model's sum. */
     ksv_answerer *answer;
+    /* Optional. The processor time so far of another process that does its work. */
+    double (*outside_seconds)(const void *rule);
     /* Optional. Saves or loads its state, beyond the model. */
     void (*keep)(ksv_learner *learner, ksv_archive *archive);
     /* Optional, for a pool learner: the same for a checkpoint. It may also keep the loops of its

@@ -1,11 +1,34 @@
-/* Recursive least squares on random Fourier features: a belief (w, S) that starts at (0, I). */
+/* Recursive least squares on random Fourier features: a belief (w, S) that starts at (0, I).
+ *
+ * With exponential forgetting, w minimises Σ λᵗ⁻ⁱ(yᵢ − w·zᵢ)² + ρ·ridge·|w|². The prior's weight ρ
+ * starts at 1 and fades too, so S would grow without bound along directions that the rows do not
+ * excite. To prevent that wind-up, ρ is raised again whenever it has nearly gone. */
 #include "learners/learner.h"
 #include "solvers/recursion.h"
+
+#define LEAST_PRIOR 1e-3
+#define RESTORED_PRIOR 0.1
+
+static const ksv_param forgetting_rule = {
+    .name = "forgetting_rule",
+    .type = KSV_CHOICE,
+    .fallback = "auto",
+    .help = "exponential lets old rows fade, as in rls, and to_prior shrinks the model towards 0, "
+            "as in krls_tracker; auto is exponential",
+    .unset = "auto",
+    KSV_CHOICES("exponential", "to_prior")};
 
 typedef struct {
     ksv_recursion belief;
     double ridge, forgetting;
+    double prior; /* ρ */
 } rls;
+
+/* Where nothing is forgotten, the rule stays out of the run's key. */
+static void fill_defaults(ksv_scope *scope, ksv_settings *settings) {
+    if (ksv_setting(settings, "forgetting")->is_tuned || ksv_has_forgetting(settings))
+        ksv_setting_fill(scope, settings, "forgetting_rule", "exponential");
+}
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
     (void)steps;
@@ -19,48 +42,82 @@ static void start(ksv_learner *learner) {
     *self = (rls){.belief = ksv_recursion_new(learner->scope, learner->model.kernel.loops,
                                               learner->model.count),
                   .ridge = ksv_number(&learner->settings, "ridge"),
-                  .forgetting = ksv_number(&learner->settings, "forgetting")};
+                  .forgetting = ksv_number(&learner->settings, "forgetting"),
+                  .prior = 1};
     self->belief.mean = learner->model.weights;
+    self->belief.fades =
+        self->forgetting < 1 && !ksv_integer(&learner->settings, "forgetting_rule");
+}
+
+/* Takes a row that has been foreseen, and returns what it predicted. */
+static double learn_row(rls *self, const ksv_model *model, size_t row, double target) {
+    ksv_recursion *belief = &self->belief;
+    double value = ksv_model_value(model, ksv_recursion_row(belief, row)), expected = value;
+    if (belief->fades) {
+        ksv_recursion_fade(belief, self->forgetting);
+        self->prior *= self->forgetting;
+    } else {
+        ksv_recursion_forget(belief, self->forgetting);
+        expected *= sqrt(self->forgetting);
+    }
+    double variance = ksv_recursion_variance(belief, row);
+    ksv_recursion_condition(belief, target - expected, variance + self->ridge);
+    return value;
+}
+
+/* The rows that can be foreseen, up to the one after which the prior must be raised. */
+static size_t horizon(const rls *self) {
+    size_t most = ksv_recursion_horizon(&self->belief), rows = self->belief.fades ? 1 : most;
+    for (double prior = self->prior * self->forgetting; rows < most && prior >= LEAST_PRIOR; rows++)
+        prior *= self->forgetting;
+    return rows;
+}
+
+static void restore_prior(ksv_learner *learner, rls *self) {
+    if (!ksv_recursion_add_prior(&self->belief, RESTORED_PRIOR - self->prior))
+        learner->outcome = KSV_DIVERGED;
+    self->prior = RESTORED_PRIOR;
 }
 
 static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
     const ksv_model *model = &learner->model;
     rls *self = learner->state;
     ksv_recursion *belief = &self->belief;
-    for (size_t first = 0, count; first < block->count; first += count) {
-        count = ksv_min(block->count - first, ksv_recursion_horizon(belief));
+    for (size_t done = 0; done < block->count && learner->outcome == KSV_LIVE;) {
+        size_t count = ksv_min(block->count - done, horizon(self));
         for (size_t i = 0; i < count; i++)
-            memcpy(ksv_recursion_row(belief, i), ksv_model_features(model, block, first + i),
+            memcpy(ksv_recursion_row(belief, i), ksv_model_features(model, block, done + i),
                    model->count * sizeof(double));
         ksv_recursion_foresee(belief, 0, count, 0);
-        for (size_t i = 0; i < count; i++) {
-            double value = predictions[first + i] =
-                ksv_model_value(model, ksv_recursion_row(belief, i));
-            ksv_recursion_forget(belief, self->forgetting);
-            double variance = ksv_recursion_variance(belief, i);
-            ksv_recursion_condition(belief, block->y[first + i] - sqrt(self->forgetting) * value,
-                                    variance + self->ridge);
+        for (size_t i = 0; i < count; i++, done++) {
+            predictions[done] = learn_row(self, model, i, block->y[done]);
             learner->updates = ++learner->steps;
         }
+        if (self->prior < LEAST_PRIOR)
+            restore_prior(learner, self);
     }
 }
 
 static void keep(ksv_learner *learner, ksv_archive *archive) {
-    ksv_recursion_keep(&((rls *)learner->state)->belief, archive, learner->model.count);
+    rls *self = learner->state;
+    ksv_recursion_keep(&self->belief, archive, learner->model.count);
+    if (self->belief.fades)
+        ksv_keep_number(archive, "prior", &self->prior);
 }
 
 const ksv_learner_type ksv_rff_rls_learner = {
     .about = {.name = "rff_rls",
               .summary = "Recursive least squares on random Fourier features, which can forget",
               .paper = KSV_RAHIMI,
-              .params =
-                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_noise_ridge_param,
-                             &ksv_forgetting_param, &ksv_features_param, &ksv_map_param)},
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param,
+                                   &ksv_noise_ridge_param, &ksv_forgetting_param,
+                                   &ksv_features_param, &ksv_map_param, &forgetting_rule)},
     .model = KSV_RANDOM_FEATURES,
     .pace = KSV_STREAM,
     .numerics_version = 2,
     .state_size = sizeof(rls),
     .keep = keep,
+    .fill_defaults = fill_defaults,
     .cost = cost,
     .forgets = ksv_has_forgetting,
     .start = start,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <cblas.h>
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -10,7 +11,12 @@
 /* In threaded builds, this ends the idle threads, which would otherwise spin for a while. */
 extern int blas_thread_shutdown_(void) __attribute__((weak));
 
+static bool is_on_openmp(void) {
+    return openblas_get_parallel() == OPENBLAS_OPENMP;
+}
+
 void ksv_blas_use_one_thread(void) {
+    ksv_blas_swap_own_threads(1);
     openblas_set_num_threads(1);
     if (blas_thread_shutdown_)
         blas_thread_shutdown_();
@@ -18,18 +24,26 @@ void ksv_blas_use_one_thread(void) {
 
 int ksv_blas_swap_threads(int count) {
     int earlier = openblas_get_num_threads();
-    if (count != earlier)
+    if (count != earlier && !is_on_openmp())
         openblas_set_num_threads(count);
+    return earlier;
+}
+
+/* Versions 0.3.22 to 0.3.28 heed only OpenMP's own count. Its library came with OpenBLAS. */
+int ksv_blas_swap_own_threads(int count) {
+    if (!is_on_openmp())
+        return count;
+    int (*get_count)(void) = dlsym(RTLD_DEFAULT, "omp_get_max_threads");
+    void (*set_count)(int) = dlsym(RTLD_DEFAULT, "omp_set_num_threads");
+    if (!get_count || !set_count)
+        return count;
+    int earlier = get_count();
+    set_count(count);
     return earlier;
 }
 
 bool ksv_blas_allows_threads(void) {
     return openblas_get_parallel() != OPENBLAS_SEQUENTIAL;
-}
-
-void ksv_blas_enter_thread(void) {
-    if (openblas_get_parallel() == OPENBLAS_OPENMP)
-        openblas_set_num_threads(1);
 }
 
 void ksv_blas_reserve(ksv_scope *scope) {

@@ -11,10 +11,10 @@
 void ksv_blas_use_one_thread(void);
 /* For a process whose other code may use this OpenBLAS too. Returns the earlier count. */
 int ksv_blas_swap_threads(int count);
+/* A build on OpenMP has a count for each calling thread instead. This swaps the caller's. */
+int ksv_blas_swap_own_threads(int count);
 /* A build without threads of its own may have no locks. */
 bool ksv_blas_allows_threads(void);
-/* For each of ours, since a build on OpenMP keeps a count for each. */
-void ksv_blas_enter_thread(void);
 /* Before the first product. OpenBLAS would try for ever to get its buffer. */
 void ksv_blas_reserve(ksv_scope *scope);
 const char *ksv_blas_version(ksv_scope *scope);

@@ -60,7 +60,7 @@ static void do_share(crew *self) {
 
 static void *help(void *context) {
     crew *self = context;
-    ksv_blas_enter_thread();
+    ksv_blas_swap_own_threads(1);
     for (take(&self->waiting); !self->is_ending; take(&self->waiting))
         do_share(self);
     return NULL;
@@ -103,15 +103,18 @@ void ksv_allow_threads(ksv_scope *scope, size_t count) {
     *ksv_scope_crew(scope) = self;
 }
 
+size_t ksv_bound_processors(void) {
+    cpu_set_t processors;
+    return sched_getaffinity(0, sizeof processors, &processors) == 0
+               ? (size_t)CPU_COUNT(&processors)
+               : 1;
+}
+
 static size_t usual_count(void) {
     const char *text = getenv("OMP_NUM_THREADS");
     long asked = text ? strtol(text, NULL, 10) : 0;
-    cpu_set_t processors;
-    if (asked > 0)
-        return (size_t)asked;
-    if (sched_getaffinity(0, sizeof processors, &processors) != 0)
-        return 1;
-    return (size_t)fmin(CPU_COUNT(&processors), ceil(ksv_group_processors()));
+    return asked > 0 ? (size_t)asked
+                     : (size_t)fmin((double)ksv_bound_processors(), ceil(ksv_group_processors()));
 }
 
 size_t ksv_thread_count(ksv_scope *scope) {

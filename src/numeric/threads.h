@@ -19,6 +19,8 @@ typedef struct {
     double bytes; /* that a call of the task allocates, if they may be many */
 } ksv_chore;
 
+/* That this process may run on. */
+size_t ksv_bound_processors(void);
 /* Until `scope` ends, so many threads serve every scope of its root. 0 takes OMP_NUM_THREADS, or
  * else the processors that the process may run on, within its quota. They start when a chore first
  * needs them. */

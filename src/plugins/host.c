@@ -1,5 +1,6 @@
 #include "plugins/host.h"
 
+#include "base/clock.h"
 #include "plugins/contents.h"
 #include "system/text_file.h"
 
@@ -60,6 +61,12 @@ ksv_host *ksv_host_new(ksv_scope *scope, const ksv_plugin_file *file) {
     ksv_host *host = ksv_resource(scope, sizeof *host, close_host);
     *host = (ksv_host){.file = file, .source = source};
     return host;
+}
+
+double ksv_host_seconds(const ksv_host *host) {
+    clockid_t clock;
+    return host->process && clock_getcpuclockid(host->process, &clock) == 0 ? ksv_seconds_on(clock)
+                                                                            : 0;
 }
 
 static const char *python(void) {

@@ -25,6 +25,8 @@ typedef struct {
 ksv_host *ksv_host_new(ksv_scope *scope, const ksv_plugin_file *file);
 /* The answer belongs to `scope`. An exception is a failure. */
 ksv_buffer ksv_host_ask(ksv_host *host, ksv_scope *scope, ksv_request_to_host request);
+/* The processor time that its process has taken; 0 if none runs. */
+double ksv_host_seconds(const ksv_host *host);
 /* A name for one of the host's objects, which is dropped when the scope ends. */
 const char *ksv_host_name(ksv_host *host, ksv_scope *scope);
 

@@ -124,6 +124,10 @@ static void keep(ksv_learner *learner, ksv_archive *archive) {
                            (ksv_bytes){0}));
 }
 
+static double outside_seconds(const void *callable) {
+    return ksv_host_seconds(((const ksv_callable *)callable)->host);
+}
+
 void ksv_python_learner(ksv_learner_type *type) {
     type->state_size = sizeof(const char *);
     type->check = check;
@@ -133,4 +137,5 @@ void ksv_python_learner(ksv_learner_type *type) {
     type->step = step;
     type->answer = answer;
     type->keep = keep;
+    type->outside_seconds = outside_seconds;
 }

@@ -27,11 +27,11 @@ void ksv_refuse_repeated_names(ksv_scope *scope, const ksv_table *table) {
 
 int ksv_cell_compare(const void *a, const void *b) {
     const ksv_cell *first = a, *second = b;
-    if (first->text && second->text)
-        return strcmp(first->text, second->text);
-    if (first->text || second->text)
-        return first->text ? 1 : -1;
-    return (first->number > second->number) - (first->number < second->number);
+    if (!isnan(first->number) != !isnan(second->number))
+        return isnan(first->number) ? 1 : -1;
+    if (first->number < second->number || first->number > second->number)
+        return first->number < second->number ? -1 : 1;
+    return strcmp(first->text ? first->text : "", second->text ? second->text : "");
 }
 
 const char *ksv_cell_text(ksv_scope *scope, ksv_cell cell) {
@@ -48,13 +48,12 @@ ksv_cell ksv_cell_parse(ksv_scope *scope, const char *text, char mark) {
                                                  : (ksv_cell){NAN, ksv_copy(scope, text)};
 }
 
-bool ksv_spells_gap(const char *text, size_t length) {
-    static const char *const markers[] = {"",     "?",   "NA",   "N/A", "#N/A",
-                                          "<NA>", "NaN", "-NaN", "null"};
-    for (size_t i = 0; i < KSV_COUNT_OF(markers); i++)
+unsigned ksv_marker_bit(const char *text, size_t length) {
+    static const char *const markers[] = {"NA", "?", "N/A", "#N/A", "<NA>", "NaN", "-NaN", "null"};
+    for (size_t i = 0; length <= strlen("null") && i < KSV_COUNT_OF(markers); i++)
         if (strlen(markers[i]) == length && strncasecmp(text, markers[i], length) == 0)
-            return true;
-    return false;
+            return 1u << i;
+    return 0;
 }
 
 ksv_cell ksv_cell_of_text(const char *text) {

@@ -1,6 +1,7 @@
 /* Turns the rows of a table into numbers. */
 #include "base/sharding.h"
 #include "numeric/elementary.h"
+#include "prepare/date_trend.h"
 #include "prepare/values.h"
 
 typedef struct {
@@ -165,6 +166,7 @@ ksv_encoded ksv_encode(ksv_scope *scope, const ksv_encoding *encoding, const ksv
     if (span == 0)
         return encode_rows(&self,
                            !predicts || !ksv_fills_gaps(encoding) || encoding->functional_column);
+    ksv_require_rising_dates(scope, encoding, table, &(ksv_date_trend){0});
     double *series = encode_series(&self, predicts || encoding->missing != KSV_MISSING_ERROR);
     ksv_encoded out =
         ksv_embed(scope, encoding, series, table->rows - ksv_min(span, table->rows), purpose);
@@ -203,6 +205,10 @@ ksv_encoded ksv_encode_raw_inputs(ksv_scope *scope, const ksv_encoding *encoding
 double *ksv_encode_targets(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table) {
     encoder self = encoder_for(scope, encoding, table,
                                ksv_place_columns(scope, encoding, table, false), KSV_TO_PREDICT);
+    if (encoding->functional_column && self.functional_place == KSV_ABSENT &&
+        self.targets->place != KSV_ABSENT)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s lacks the column '%s', which rows to learn from need",
+                 table->source, encoding->columns[encoding->functional_column - 1]);
     double *targets = ksv_alloc(scope, table->rows, encoding->outputs * sizeof *targets);
     for (size_t row = 0; row < table->rows; row++)
         encode_row_targets(&self, row, true, targets + row * encoding->outputs);
@@ -219,8 +225,7 @@ void ksv_add_gaps(ksv_scope *scope, const ksv_encoding *encoding, const ksv_tabl
         for (size_t row = 0; row < table->rows && begins_column(&self, source); row++) {
             bool is_gap = isnan(ksv_cell_value(&self.faults, encoding, source, row, true));
             if (is_gap && only_unknown && source->place != KSV_ABSENT)
-                is_gap =
-                    !ksv_cell_is_missing(ksv_encoding_cell(encoding, table, row, source->place));
+                is_gap = !ksv_is_gap(ksv_encoding_cell(encoding, table, row, source->place));
             counts[source->inputs->column] += is_gap;
         }
     ksv_refuse_faults(&self.faults);

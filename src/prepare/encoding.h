@@ -9,7 +9,7 @@
 #include "prepare/cells.h"
 #include "prepare/times.h"
 
-/* The values of the next two are stored in model files: add to the end only. */
+/* The values of the next three are stored in model files: add to the end only. */
 typedef enum {
     KSV_MISSING_ERROR,
     KSV_MISSING_DROP,
@@ -25,6 +25,9 @@ typedef enum {
     KSV_SINE,  /* of the time's phase in a cycle */
     KSV_COSINE
 } ksv_input_kind;
+
+/* What the texts of a column were like in the training table. */
+typedef enum { KSV_ANY_FORM, KSV_NAIVE_TIMES, KSV_ZONED_TIMES, KSV_DURATIONS } ksv_text_form;
 
 typedef enum {
     KSV_UNDECIDED,
@@ -51,6 +54,7 @@ typedef struct {
     ksv_cell level;
     bool is_logged;
     ksv_date_order date_order;
+    ksv_text_form form;
     double period;       /* of a cycle, in seconds */
     double mean;         /* stands in for a missing cell */
     double shift, scale; /* the learner sees (value − shift) / scale; a scale of 0 leaves it out */
@@ -71,14 +75,16 @@ typedef struct {
     size_t classes;
     const ksv_cell *labels;   /* in order */
     size_t functional_column; /* counted from 1; 0 if every row is a value */
-    bool is_isotropic;        /* all inputs share one scale, as Laplacians need */
+    size_t time_column;       /* likewise, the dates beside a series; else 0 */
+    ksv_date_order time_order;
+    bool is_isotropic; /* all inputs share one scale, as Laplacians need */
     ksv_missing missing;
     const ksv_cell *markers; /* further signs of a missing cell */
     size_t marker_count;
     /* These are not saved. */
     ksv_role *roles;     /* of each column */
     const char **faults; /* likewise, why it cannot be encoded; else NULL */
-    bool standardises, fences;
+    bool standardises, fences, reads_as_format_2;
     bool keeps_constants;     /* later rows of a stream may vary where its first ones do not */
     bool keeps_targets;       /* they are classes, or may be, so they are not centred */
     bool has_declared_inputs; /* numbers that are categories only because the table says so */
@@ -142,7 +148,10 @@ static inline void ksv_set_class(double *values, size_t outputs, double index) {
  * missing cell, come from the table if they are NULL. The encoding borrows only them. */
 ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
                                const ksv_table *table, const ksv_cell *labels);
-/* The same for a matrix, whose inputs are named by their numbers from 1. */
+/* The roles that the settings give to the columns, whatever their cells. */
+const ksv_role *ksv_named_roles(ksv_scope *scope, const ksv_settings *settings,
+                                const ksv_table *head);
+/* The encoding of a matrix, whose inputs are named by their numbers from 1. */
 ksv_encoding *ksv_encoding_of_matrix(ksv_scope *scope, const ksv_settings *settings,
                                      const ksv_samples *raw);
 /* Of a new encoding: the names of those columns, for a message; "" if there are none. */

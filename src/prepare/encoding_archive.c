@@ -3,7 +3,7 @@
 
 /* The entries are the inputs, then the outputs. The special cells are the labels, at least two, and
  * then the markers or a missing cell. Format 1 lacks the fields from KIND on, and the options from
- * OUTPUTS on. */
+ * OUTPUTS on. Format 2 lacks FORM, and the options from TIME_COLUMN on. */
 enum {
     COLUMN,
     OFFSET,
@@ -18,16 +18,28 @@ enum {
     HIGH,
     LEAST,
     GREATEST,
+    FORM,
     FIELDS,
     LABELS = 2
 };
 static const char *const field_names[FIELDS] = {
-    "source_column", "offset", "is_logged", "mean", "shift", "scale",   "kind",
-    "date_order",    "period", "low",       "high", "least", "greatest"};
+    "source_column", "offset", "is_logged", "mean", "shift", "scale",    "kind",
+    "date_order",    "period", "low",       "high", "least", "greatest", "form"};
 
-enum { HAS_HEADER, IS_CLASSIFICATION, FUNCTIONAL_COLUMN, IS_ISOTROPIC, MISSING, OUTPUTS, OPTIONS };
+enum {
+    HAS_HEADER,
+    IS_CLASSIFICATION,
+    FUNCTIONAL_COLUMN,
+    IS_ISOTROPIC,
+    MISSING,
+    OUTPUTS,
+    TIME_COLUMN,
+    TIME_ORDER,
+    OPTIONS
+};
 static const char *const option_names[OPTIONS] = {
-    "has_header", "is_classification", "functional_column", "is_isotropic", "missing", "outputs"};
+    "has_header", "is_classification", "functional_column", "is_isotropic",
+    "missing",    "outputs",           "time_column",       "time_order"};
 
 #define LONGEST_SPAN 2e9 /* above any embed and horizon */
 
@@ -73,9 +85,14 @@ static ksv_cell *load_cells(const ksv_archive *group, const char *name, size_t c
 
 void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "encoding");
-    const int64_t options[OPTIONS] = {
-        encoding->has_header,   encoding->is_classification, (int64_t)encoding->functional_column,
-        encoding->is_isotropic, encoding->missing,           (int64_t)encoding->outputs};
+    const int64_t options[OPTIONS] = {encoding->has_header,
+                                      encoding->is_classification,
+                                      (int64_t)encoding->functional_column,
+                                      encoding->is_isotropic,
+                                      encoding->missing,
+                                      (int64_t)encoding->outputs,
+                                      (int64_t)encoding->time_column,
+                                      encoding->time_order};
     for (size_t i = 0; i < OPTIONS; i++)
         ksv_put(&group, option(i, &options[i]));
     size_t columns = ksv_name_count(encoding->columns),
@@ -94,7 +111,7 @@ void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive)
                                        input->kind,           input->date_order,
                                        input->period,         input->low,
                                        input->high,           input->least,
-                                       input->greatest};
+                                       input->greatest,       input->form};
         for (size_t field = 0; field < FIELDS; field++)
             table[field * entries + i] = fields[field];
         levels[i] = input->level;
@@ -116,15 +133,18 @@ void ksv_encoding_save(const ksv_encoding *encoding, const ksv_archive *archive)
     save_cells(&group, "special", "special", special, cells);
 }
 
+static bool has_field(const ksv_archive *group, size_t field) {
+    return ksv_find(group, (ksv_entry){.name = field_names[field], .type = KSV_DOUBLES}).count;
+}
+
 /* Returns the count of entries. */
 static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input **inputs) {
     size_t entries =
         ksv_get(group, (ksv_entry){.name = field_names[COLUMN], .type = KSV_DOUBLES}).count;
-    bool has_kinds =
-        ksv_find(group, (ksv_entry){.name = field_names[KIND], .type = KSV_DOUBLES}).count;
+    bool has_kinds = has_field(group, KIND);
     const double *fields[FIELDS];
     for (size_t field = 0; field < FIELDS; field++)
-        fields[field] = field < KIND || has_kinds
+        fields[field] = field < KIND || (field < FORM ? has_kinds : has_field(group, FORM))
                             ? ksv_get_doubles(group, field_names[field], entries)
                             : ksv_alloc(group->scope, entries, sizeof(double));
     const ksv_cell *levels = load_cells(group, "level", entries);
@@ -139,6 +159,7 @@ static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input *
                         : KSV_LEVEL,
             .date_order = (ksv_date_order)ksv_as_count(group, "date_order", fields[DATE_ORDER][i],
                                                        KSV_ANY_ORDER),
+            .form = (ksv_text_form)ksv_as_count(group, "form", fields[FORM][i], KSV_DURATIONS),
             .period = fields[PERIOD][i],
             .level = levels[i],
             .is_logged = fields[IS_LOGGED][i] != 0,
@@ -156,7 +177,14 @@ ksv_encoding *ksv_encoding_load(const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "encoding");
     ksv_entry names = ksv_get(&group, (ksv_entry){.name = "column_names", .type = KSV_TEXTS});
     size_t options[OPTIONS] = {[OUTPUTS] = 1};
-    const double most[OPTIONS] = {1, 1, (double)names.count, 1, KSV_MISSING_FILL, KSV_MOST_OUTPUTS};
+    const double most[OPTIONS] = {1,
+                                  1,
+                                  (double)names.count,
+                                  1,
+                                  KSV_MISSING_FILL,
+                                  KSV_MOST_OUTPUTS,
+                                  (double)names.count,
+                                  KSV_ANY_ORDER};
     for (size_t i = 0; i < OPTIONS; i++) {
         const int64_t *value = (i < OUTPUTS ? ksv_get : ksv_find)(&group, option(i, NULL)).values;
         options[i] =
@@ -183,6 +211,8 @@ ksv_encoding *ksv_encoding_load(const ksv_archive *archive) {
                        .classes = classes,
                        .labels = special,
                        .functional_column = options[FUNCTIONAL_COLUMN],
+                       .time_column = options[TIME_COLUMN],
+                       .time_order = (ksv_date_order)options[TIME_ORDER],
                        .is_isotropic = options[IS_ISOTROPIC],
                        .missing = (ksv_missing)options[MISSING],
                        .markers = special + labels,

@@ -2,6 +2,7 @@
 
 #include "numeric/elementary.h"
 #include "numeric/select.h"
+#include "prepare/date_trend.h"
 #include "prepare/typing.h"
 
 #include <strings.h>
@@ -33,7 +34,7 @@ static size_t length_without_stop(const char *text) {
 /* Shorter texts, such as the genotypes Aa and AA, differ by case on purpose. */
 static const char *find_respelling(ksv_scope *scope, const ksv_cell *levels, size_t count) {
     for (const ksv_cell *a = levels; a < levels + count; a++)
-        for (const ksv_cell *b = a + 1; a->text && b < levels + count; b++) {
+        for (const ksv_cell *b = a + 1; isnan(a->number) && b < levels + count; b++) {
             size_t length = length_without_stop(a->text);
             if (length > 2 && length == length_without_stop(b->text) &&
                 strncasecmp(a->text, b->text, length) == 0)
@@ -78,18 +79,23 @@ static bool is_monthly(double *times, size_t count) {
     return true;
 }
 
-static void add_time(const ksv_column *column, ksv_encoding *encoding, const ksv_value *setting) {
+static void add_time(const ksv_column *column, ksv_encoding *encoding,
+                     const ksv_settings *settings) {
     static const double day = KSV_DAY, week = 7 * KSV_DAY, year = 365.2425 * KSV_DAY;
-    ksv_date_order order = ksv_column_date_order(
-        column, setting->is_set ? (ksv_date_order)setting->number : KSV_ANY_ORDER);
+    ksv_date_order order = ksv_column_date_order(column, settings);
+    ksv_text_form form = KSV_ANY_FORM;
     double *times = ksv_alloc(column->scope, column->table->rows, sizeof *times);
     size_t count = 0;
     for (size_t row = 0; row < column->table->rows; row++) {
         const char *text = ksv_column_cell(column, row).text;
         times[count] = text ? ksv_time_parse(text, order) : NAN;
+        if (count == 0 && isfinite(times[count]) && !encoding->reads_as_format_2)
+            form = ksv_time_has_zone(text) ? KSV_ZONED_TIMES : KSV_NAIVE_TIMES;
         count += isfinite(times[count]) != 0;
     }
-    add_input(column->scope, encoding, column->index, KSV_TIME)->date_order = order;
+    ksv_input *input = add_input(column->scope, encoding, column->index, KSV_TIME);
+    input->date_order = order;
+    input->form = form;
     for (const double *period = (const double[]){day, week, year, 0}; *period > 0; period++)
         if (goes_round(times, count, *period) && !(*period == week && is_monthly(times, count))) {
             add_input(column->scope, encoding, column->index, KSV_SINE)->period = *period;
@@ -112,13 +118,25 @@ static bool needs_indicator(const ksv_column *column) {
     return false;
 }
 
+static ksv_text_form form_of_numbers(const ksv_column *column) {
+    return ksv_holds_durations(column) ? KSV_DURATIONS : KSV_ANY_FORM;
+}
+
+static void add_number(const ksv_column *column, ksv_encoding *encoding, bool is_logged) {
+    ksv_input *input = add_input(column->scope, encoding, column->index, KSV_NUMBER);
+    input->is_logged = is_logged;
+    input->form = form_of_numbers(column);
+}
+
 /* `delay` is the steps from the last of them to the target. */
 static void add_lags(const ksv_column *column, ksv_encoding *encoding, size_t count, size_t delay) {
     bool has_gaps = needs_indicator(column), is_target = column->index == encoding->targets->column;
+    ksv_text_form form = form_of_numbers(column);
     for (size_t lag = count; lag-- > 0;) {
         size_t offset = encoding->targets->offset - delay - lag;
         ksv_input *input = add_input(column->scope, encoding, column->index, KSV_NUMBER);
         input->offset = offset;
+        input->form = form;
         input->is_logged = is_target && encoding->targets->is_logged;
         if (has_gaps)
             add_input(column->scope, encoding, column->index, KSV_GAP)->offset = offset;
@@ -139,12 +157,17 @@ static void add_series(ksv_column column, ksv_encoding *encoding, const ksv_sett
             add_lags(&column, encoding, lags, delay);
     column.index = encoding->targets->column;
     add_lags(&column, encoding, embed, horizon);
+    if (!encoding->reads_as_format_2)
+        ksv_choose_time_column(column.scope, encoding, settings, column.table);
 }
 
 void ksv_add_inputs(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
                     const ksv_table *table) {
-    ksv_column column = {
-        .scope = scope, .encoding = encoding, .table = table, .index = encoding->targets->column};
+    ksv_column column = {.scope = scope, .encoding = encoding, .table = table};
+    for (size_t k = 0; k < encoding->outputs && !encoding->is_classification; k++) {
+        column.index = encoding->targets[k].column;
+        encoding->targets[k].form = form_of_numbers(&column);
+    }
     if (ksv_setting(settings, "embed")->is_set) {
         add_series(column, encoding, settings);
         return;
@@ -155,9 +178,9 @@ void ksv_add_inputs(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings
         if (role == KSV_CATEGORICAL)
             add_levels(&column, encoding);
         else if (role == KSV_DATED)
-            add_time(&column, encoding, ksv_setting(settings, "date_order"));
+            add_time(&column, encoding, settings);
         else if (role == KSV_NUMERIC || role == KSV_LOGGED)
-            add_input(scope, encoding, column.index, KSV_NUMBER)->is_logged = role == KSV_LOGGED;
+            add_number(&column, encoding, role == KSV_LOGGED);
         if (encoding->count > before && needs_indicator(&column))
             add_input(scope, encoding, column.index, KSV_GAP);
     }

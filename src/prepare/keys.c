@@ -205,6 +205,28 @@ static const ksv_param noise_variance = {
     .help = "of fresh noise in each trial, on the training targets and a series' inputs",
     .unset = "none"};
 
+static const ksv_param na = {
+    .name = "na",
+    .type = KSV_CHOICE,
+    .fallback = "auto",
+    .help = "what NA is in a column of text; auto goes by the file's quotes and its other columns",
+    .unset = "auto",
+    KSV_CHOICES("gap", "text")};
+static const ksv_param comments = {
+    .name = "comments",
+    .type = KSV_FLAG,
+    .fallback = "auto",
+    .help = "whether lines that begin with # or % are comments; auto takes those that look like "
+            "rows as rows",
+    .unset = "auto"};
+static const ksv_param read_as = {.name = "read_as",
+                                  .type = KSV_CHOICE,
+                                  .fallback = "auto",
+                                  .help =
+                                      "2 reads the table as studies stored in format version 2 did",
+                                  .unset = "auto",
+                                  KSV_CHOICES("2")};
+
 const ksv_param *const ksv_table_params[] = {&file,
                                              &target,
                                              &task,
@@ -237,6 +259,9 @@ const ksv_param *const ksv_table_params[] = {&file,
                                              &exogenous_delay,
                                              &noise_variance,
                                              &ksv_noise_param,
+                                             &na,
+                                             &comments,
+                                             &read_as,
                                              NULL};
 
 const ksv_component *ksv_table_keys(void) {

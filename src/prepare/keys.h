@@ -15,6 +15,11 @@ void ksv_table_settle(ksv_scope *scope, ksv_settings *settings, const char *usua
 /* The first key that is set and needs all the rows at once; NULL if there is none. */
 const char *ksv_table_split_key(const ksv_settings *settings);
 
+/* A stored study must resolve as its release read it, faults and all. */
+static inline bool ksv_reads_as_format_2(const ksv_settings *settings) {
+    return ksv_setting(settings, "read_as")->is_set;
+}
+
 /* What `missing_values` and `missing_value` name. */
 const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count);
 

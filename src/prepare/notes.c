@@ -95,13 +95,18 @@ const char *const *ksv_encoding_notes(ksv_scope *scope, const ksv_encoding *enco
     for (ksv_role role = 0; role < KSV_COUNT_OF(headings); role++)
         if (headings[role])
             note(&notes, headings[role], ksv_columns_in_role(scope, encoding, role));
-    bool *has_gaps = no_marks(scope, encoding), *is_constant = no_marks(scope, encoding);
+    bool *has_gaps = no_marks(scope, encoding), *is_constant = no_marks(scope, encoding),
+         *is_duration = no_marks(scope, encoding);
+    for (size_t k = 0; k < encoding->outputs; k++)
+        is_duration[encoding->targets[k].column] = encoding->targets[k].form == KSV_DURATIONS;
     for (size_t k = 0; k < encoding->count; k++) {
         const ksv_input *input = &encoding->inputs[k];
         bool is_first = k == 0 || input[-1].column != input->column;
+        is_duration[input->column] |= input->form == KSV_DURATIONS;
         has_gaps[input->column] |= input->kind == KSV_GAP;
         is_constant[input->column] = (is_first || is_constant[input->column]) && input->scale == 0;
     }
+    note(&notes, "Durations, in seconds", join_marked(scope, encoding, is_duration));
     note(&notes, "Gaps filled", join_marked(scope, encoding, has_gaps));
     note(&notes, "Left out as constant", join_marked(scope, encoding, is_constant));
     if (encoding->has_wild_cells)

@@ -83,7 +83,6 @@ static void place_by_name(ksv_scope *scope, const ksv_encoding *encoding, const 
 /* Rows to predict are values unless they say otherwise; rows to learn from must say. */
 static void require_columns(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
                             const size_t *places, bool needs_target) {
-    size_t target = encoding->targets->column;
     ksv_names lacking = ksv_names_new(scope);
     for (size_t k = 0; k < encoding->count; k++)
         if (places[encoding->inputs[k].column] == KSV_ABSENT)
@@ -91,7 +90,7 @@ static void require_columns(ksv_scope *scope, const ksv_encoding *encoding, cons
     for (size_t k = 0; k < encoding->outputs && needs_target; k++)
         if (places[encoding->targets[k].column] == KSV_ABSENT)
             ksv_names_add_new(&lacking, encoding->columns[encoding->targets[k].column]);
-    if (encoding->functional_column && places[target] != KSV_ABSENT &&
+    if (encoding->functional_column && needs_target &&
         places[encoding->functional_column - 1] == KSV_ABSENT)
         ksv_names_add_new(&lacking, encoding->columns[encoding->functional_column - 1]);
     if (lacking.count > 0)

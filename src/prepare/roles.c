@@ -189,12 +189,8 @@ static bool holds_classes(const ksv_column *target) {
            (target->table->texts && ksv_column_type(target, true) == KSV_CATEGORICAL);
 }
 
-static void take_targets(const chooser *self, const ksv_cell *labels) {
+static void take_task(const chooser *self, const ksv_cell *labels) {
     ksv_encoding *encoding = self->encoding;
-    if (is_given(self, "targets"))
-        add_listed_targets(self);
-    else
-        add_target(self, find_target(self));
     ksv_column target = column_at(self, encoding->targets->column);
     encoding->is_classification = encoding->keeps_targets =
         is_given(self, "task") ? ksv_integer(self->settings, "task")
@@ -279,7 +275,18 @@ static void type_the_rest(const chooser *self) {
     }
 }
 
-static void assign_roles(const chooser *self, const ksv_cell *labels) {
+static void find_targets(const chooser *self) {
+    assign_names(self, "ignore", KSV_IGNORED);
+    assign_names(self, "exogenous", KSV_EXOGENOUS);
+    if (is_given(self, "functional"))
+        take_functionals(self);
+    if (is_given(self, "targets"))
+        add_listed_targets(self);
+    else
+        add_target(self, find_target(self));
+}
+
+static void assign_lists(const chooser *self) {
     static const struct {
         const char *key;
         ksv_role role;
@@ -288,16 +295,17 @@ static void assign_roles(const chooser *self, const ksv_cell *labels) {
                  {"categorical", KSV_CATEGORICAL},
                  {"exogenous", KSV_EXOGENOUS},
                  {"use", KSV_WANTED}};
-    const ksv_encoding *encoding = self->encoding;
-    assign_names(self, "ignore", KSV_IGNORED);
-    assign_names(self, "exogenous", KSV_EXOGENOUS);
-    if (is_given(self, "functional"))
-        take_functionals(self);
-    take_targets(self, labels);
     for (size_t i = 0; i < KSV_COUNT_OF(lists); i++)
         assign_names(self, lists[i].key, lists[i].role);
     for (size_t i = 0; i < KSV_COUNT_OF(lists); i++)
         assign_patterns(self, lists[i].key, lists[i].role);
+}
+
+static void assign_roles(const chooser *self, const ksv_cell *labels) {
+    const ksv_encoding *encoding = self->encoding;
+    find_targets(self);
+    take_task(self, labels);
+    assign_lists(self);
     if (encoding->is_classification &&
         (encoding->functional_column || encoding->targets->is_logged))
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s needs a regression task",
@@ -313,21 +321,39 @@ static ksv_missing choose_missing(const ksv_settings *settings, const ksv_table 
                                                                      : KSV_MISSING_FILL;
 }
 
-ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
-                               const ksv_table *table, const ksv_cell *labels) {
+static chooser chooser_of(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table) {
     bool standardises = ksv_equal(ksv_setting(settings, "scale")->text, "standard");
     ksv_encoding *encoding = ksv_alloc(scope, 1, sizeof *encoding);
     *encoding = (ksv_encoding){.columns = ksv_column_names(scope, table),
                                .has_header = table->names != NULL,
-
                                .is_isotropic = !standardises,
                                .missing = choose_missing(settings, table),
                                .roles = ksv_alloc(scope, table->columns, sizeof(ksv_role)),
                                .faults = ksv_alloc(scope, table->columns, sizeof(char *)),
-                               .standardises = standardises};
-    const chooser self = {
-        .scope = scope, .settings = settings, .table = table, .encoding = encoding};
+                               .standardises = standardises,
+                               .reads_as_format_2 = ksv_reads_as_format_2(settings)};
     encoding->markers = ksv_table_markers(scope, settings, &encoding->marker_count);
+    return (chooser){.scope = scope, .settings = settings, .table = table, .encoding = encoding};
+}
+
+static void assign_named_roles(ksv_scope *scope, void *self) {
+    (void)scope;
+    find_targets(self);
+    assign_lists(self);
+}
+
+/* A setting that does not suit the columns is refused when the table is encoded. */
+const ksv_role *ksv_named_roles(ksv_scope *scope, const ksv_settings *settings,
+                                const ksv_table *head) {
+    chooser self = chooser_of(scope, settings, head);
+    (void)ksv_try(scope, assign_named_roles, &self, &(ksv_error){""});
+    return self.encoding->roles;
+}
+
+ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
+                               const ksv_table *table, const ksv_cell *labels) {
+    const chooser self = chooser_of(scope, settings, table);
+    ksv_encoding *encoding = self.encoding;
     assign_roles(&self, labels);
     ksv_add_inputs(scope, encoding, settings, table);
     bool has_faults = false;

@@ -50,6 +50,14 @@ static bool take_sixtieths(const char **at, char separator, field *out) {
     return take_number(at, out) && out->digits == 2 && out->value <= 60;
 }
 
+static double take_fraction(const char **at) {
+    double fraction = 0, unit = 1;
+    if (**at == '.' || **at == ',')
+        for (++*at; **at >= '0' && **at <= '9'; ++*at)
+            fraction += (**at - '0') * (unit /= 10);
+    return fraction;
+}
+
 /* Seconds east of UTC. */
 static double zone_of(const char *at) {
     if (!*at || strcasecmp(at, "Z") == 0 || strcasecmp(at, "UTC") == 0)
@@ -73,10 +81,7 @@ static double clock_of(const char *at, bool takes_points) {
     if (!take_sixtieths(&at, separator, &minutes) ||
         ((*at == separator || separator == '.') && !take_sixtieths(&at, separator, &seconds)))
         return NAN;
-    double fraction = 0, unit = 1;
-    if (seconds.digits && (*at == '.' || *at == ','))
-        for (at++; *at >= '0' && *at <= '9'; at++)
-            fraction += (*at - '0') * (unit /= 10);
+    double fraction = seconds.digits ? take_fraction(&at) : 0;
     at += *at == ' ';
     bool is_late = take_word(&at, "pm", 2);
     if (is_late || take_word(&at, "am", 2))
@@ -137,4 +142,42 @@ double ksv_time_parse(const char *text, ksv_date_order order) {
             agreed = isnan(agreed) || agreed == found ? found : INFINITY;
     }
     return agreed;
+}
+
+bool ksv_time_has_zone(const char *text) {
+    for (const char *at = text + strlen(text); at > text; at--)
+        if ((at - 1 == text || strchr("T ,", at[-2])) && !isnan(clock_of(at - 1, true)))
+            return strpbrk(at, "+-ZzUu") != NULL;
+    return false;
+}
+
+static bool take_count(const char **at, double *count) {
+    const char *start = *at;
+    for (*count = 0; **at >= '0' && **at <= '9'; ++*at)
+        *count = 10 * *count + (**at - '0');
+    return *at > start;
+}
+
+double ksv_duration_parse(const char *text) {
+    const char *at = ksv_after_sign(text);
+    double sign = at > text && *text != '+' ? -1 : 1, days = 0, seconds;
+    if (!take_count(&at, &seconds))
+        return NAN;
+    if (take_word(&at, " days", 5) || take_word(&at, " day", 4)) { /* the sign is theirs alone */
+        days = sign * seconds;
+        sign = 1;
+        at += strspn(at, ", +");
+        if (!*at)
+            return days * KSV_DAY;
+        if (!take_count(&at, &seconds))
+            return NAN;
+    }
+    size_t parts = 1;
+    for (field part; *at == ':'; parts++) {
+        if (!take_sixtieths(&at, ':', &part) || part.value == 60)
+            return NAN;
+        seconds = 60 * seconds + part.value;
+    }
+    seconds += take_fraction(&at);
+    return *at || parts < 2 || parts > 3 ? NAN : days * KSV_DAY + sign * seconds;
 }

@@ -1,9 +1,9 @@
 #include "prepare/typing.h"
 
+#include "prepare/levels.h"
 #include "prepare/names.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 enum {
     FEW_LEVELS = 20,         /* so many are categories, unless no row repeats one */
@@ -12,48 +12,13 @@ enum {
     DATES_TRIED = 50
 };
 
-typedef struct {
-    const char *composed;
-    size_t level;
-} spelling;
-
-static int by_spelling(const void *a, const void *b) {
-    const spelling *x = a, *y = b;
-    int order = strcmp(x->composed, y->composed);
-    return order ? order : (x->level > y->level) - (x->level < y->level);
-}
-
-/* The levels keep the order of their own bytes, on which the bits of a run depend. */
-static size_t merge_spellings(ksv_scope *parent, ksv_cell *levels, size_t count) {
-    ksv_scope *scope = ksv_scope_child(parent);
-    spelling *spellings = ksv_alloc(scope, count, sizeof *spellings);
-    size_t foreign = 0, kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (levels[i].text && !ksv_is_ascii(levels[i].text))
-            spellings[foreign++] = (spelling){ksv_composed(scope, levels[i].text), i};
-    qsort(spellings, foreign, sizeof *spellings, by_spelling);
-    for (size_t i = 1; i < foreign; i++)
-        if (ksv_equal(spellings[i].composed, spellings[i - 1].composed))
-            levels[spellings[i].level].text = NULL;
-    for (size_t i = 0; i < count; i++)
-        if (!ksv_cell_is_missing(levels[i]))
-            levels[kept++] = levels[i];
-    ksv_scope_free(scope);
-    return kept;
-}
-
 ksv_cell *ksv_column_levels(const ksv_column *column, size_t *count) {
     ksv_cell *levels = ksv_alloc(column->scope, column->table->rows, sizeof *levels);
-    size_t present = 0, distinct = 0;
-    for (size_t row = 0; row < column->table->rows; row++) {
-        levels[present] = ksv_column_cell(column, row);
-        present += !ksv_cell_is_missing(levels[present]);
-    }
-    qsort(levels, present, sizeof *levels, ksv_cell_compare);
-    for (size_t i = 0; i < present; i++)
-        if (i == 0 || ksv_cell_compare(&levels[i], &levels[distinct - 1]) != 0)
-            levels[distinct++] = levels[i];
-    *count = merge_spellings(column->scope, levels, distinct);
+    size_t present = 0;
+    for (size_t row = 0; row < column->table->rows; row++)
+        if (!ksv_cell_is_missing(ksv_column_cell(column, row)))
+            levels[present++] = ksv_spelt_cell_at(column->table, row, column->index);
+    *count = ksv_distinct_levels(column->scope, levels, present);
     return levels;
 }
 
@@ -79,6 +44,21 @@ static text_kind kind_of(const char *text) {
     return at[strspn(at, "%$)-")] || strchr("<>", *text) || has_currency ? MEASURE : DRESSED_NUMBER;
 }
 
+static bool is_duration(const ksv_column *column, const char *text) {
+    return !column->encoding->reads_as_format_2 && !isnan(ksv_duration_parse(text));
+}
+
+bool ksv_holds_durations(const ksv_column *column) {
+    bool leaves_the_clock = false;
+    for (size_t row = 0; column->table->texts && row < column->table->rows; row++) {
+        const char *text = ksv_column_cell(column, row).text;
+        if (text && !is_duration(column, text))
+            return false;
+        leaves_the_clock = leaves_the_clock || (text && isnan(ksv_time_parse(text, KSV_HMS)));
+    }
+    return leaves_the_clock;
+}
+
 typedef struct {
     size_t present, numbers, whole_numbers, kinds[MEASURE + 1];
 } tally;
@@ -91,12 +71,12 @@ static tally tally_of(const ksv_column *column) {
         found.numbers += isnan(cell.number) ? 0 : 1;
         found.whole_numbers += cell.number == floor(cell.number);
         if (cell.text)
-            found.kinds[kind_of(cell.text)]++;
+            found.kinds[is_duration(column, cell.text) ? MEASURE : kind_of(cell.text)]++;
     }
     return found;
 }
 
-static bool holds_times(const ksv_column *column) {
+bool ksv_holds_times(const ksv_column *column) {
     size_t tried = 0, times = 0;
     for (size_t row = 0; row < column->table->rows && tried < DATES_TRIED; row++) {
         ksv_cell cell = ksv_column_cell(column, row);
@@ -117,7 +97,7 @@ static bool are_categories(size_t distinct, size_t present, size_t rows) {
 static ksv_role type_by_levels(const ksv_column *column, tally found, bool has_id_name) {
     size_t distinct, distinct_numbers = 0, rows = column->table->rows;
     ksv_cell *levels = ksv_column_levels(column, &distinct);
-    while (distinct_numbers < distinct && !levels[distinct_numbers].text)
+    while (distinct_numbers < distinct && !isnan(levels[distinct_numbers].number))
         distinct_numbers++;
     ksv_release(levels);
     if (has_id_name && distinct == found.present && found.whole_numbers == found.numbers)
@@ -138,9 +118,9 @@ ksv_role ksv_column_type(const ksv_column *column, bool is_wanted) {
     tally found = tally_of(column);
     if (found.present == 0)
         return column->encoding->missing == KSV_MISSING_FILL ? KSV_EMPTY : KSV_NUMERIC;
-    if (found.numbers == found.present && !has_id_name)
+    if ((found.numbers == found.present && !has_id_name) || ksv_holds_durations(column))
         return KSV_NUMERIC;
-    if (column->table->rows > 1 && holds_times(column))
+    if (column->table->rows > 1 && ksv_holds_times(column))
         return KSV_DATED;
     ksv_role type = type_by_levels(column, found, has_id_name);
     return type == KSV_IDENTIFIER && is_wanted ? KSV_CATEGORICAL : type;
@@ -165,8 +145,10 @@ ksv_role ksv_declared_type(const ksv_column *column) {
                : KSV_IDENTIFIER;
 }
 
-ksv_date_order ksv_column_date_order(const ksv_column *column, ksv_date_order given) {
-    ksv_date_order best = given;
+ksv_date_order ksv_column_date_order(const ksv_column *column, const ksv_settings *settings) {
+    const ksv_value *setting = ksv_setting(settings, "date_order");
+    ksv_date_order given = setting->is_set ? (ksv_date_order)setting->number : KSV_ANY_ORDER,
+                   best = given;
     size_t most = 0;
     for (ksv_date_order order = KSV_DMY; order < KSV_ANY_ORDER; order++) {
         if (given != KSV_ANY_ORDER && order != given && order != KSV_HMS)

@@ -16,7 +16,7 @@ static inline ksv_cell ksv_column_cell(const ksv_column *column, size_t row) {
     return ksv_encoding_cell(column->encoding, column->table, row, column->index);
 }
 
-/* The distinct values, in order. Two spellings of one text in Unicode count once. */
+/* See prepare/levels.h. */
 ksv_cell *ksv_column_levels(const ksv_column *column, size_t *count);
 /* One of KSV_NUMERIC, KSV_CATEGORICAL, KSV_DATED, KSV_IDENTIFIER and KSV_EMPTY. A numeric column
  * may hold stray text, which the encoding then refuses. With `is_wanted`, never an identifier. */
@@ -24,8 +24,11 @@ ksv_role ksv_column_type(const ksv_column *column, bool is_wanted);
 /* Of a column that seems numeric. If its table declares it categorical, it is typed as text is, but
  * that a few levels need not repeat. */
 ksv_role ksv_declared_type(const ksv_column *column);
-/* The order that reads the most cells: `given`, or a time of day, if that is not KSV_ANY_ORDER; and
+bool ksv_holds_times(const ksv_column *column);
+/* Whether all its texts are durations, and some cannot be times of day. */
+bool ksv_holds_durations(const ksv_column *column);
+/* The order that reads the most cells: that of the settings or a time of day, if they give one; and
  * KSV_ANY_ORDER if several read as many. */
-ksv_date_order ksv_column_date_order(const ksv_column *column, ksv_date_order given);
+ksv_date_order ksv_column_date_order(const ksv_column *column, const ksv_settings *settings);
 
 #endif

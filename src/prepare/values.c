@@ -1,11 +1,10 @@
 #include "prepare/values.h"
 
 #include "numeric/elementary.h"
-#include "prepare/names.h"
+#include "prepare/levels.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
 typedef struct {
@@ -37,31 +36,8 @@ ksv_cell ksv_encoding_cell(const ksv_encoding *encoding, const ksv_table *table,
     return cell;
 }
 
-/* Among `count` cells in order, `step` bytes apart; `count` if it is none of them. */
-static size_t find_level(ksv_scope *parent, ksv_cell cell, const ksv_cell *first, size_t count,
-                         size_t step) {
-    const char *found = bsearch(&cell, first, count, step, ksv_cell_compare);
-    if (found)
-        return (size_t)(found - (const char *)first) / step;
-    if (!cell.text || ksv_is_ascii(cell.text))
-        return count;
-    ksv_scope *scope = ksv_scope_child(parent);
-    const char *composed = ksv_composed(scope, cell.text);
-    size_t index = 0;
-    for (; index < count; index++) {
-        const char *text = ((const ksv_cell *)((const char *)first + index * step))->text;
-        if (text && !ksv_is_ascii(text) && ksv_equal(ksv_composed(scope, text), composed))
-            break;
-    }
-    ksv_scope_free(scope);
-    return index;
-}
-
-static double class_of(cell_place at, const ksv_encoding *encoding, ksv_cell cell) {
+static double refuse_label(cell_place at, const ksv_encoding *encoding, ksv_cell cell) {
     ksv_scope *scope = at.faults->scope;
-    size_t index = find_level(scope, cell, encoding->labels, encoding->classes, sizeof cell);
-    if (index < encoding->classes)
-        return (double)index;
     return ksv_has_fault(at.faults, at.column)
                ? NAN
                : fault(at,
@@ -79,7 +55,7 @@ static double time_of(cell_place at, const ksv_input *input, ksv_cell cell) {
                                          [KSV_YMD] = " with the year first",
                                          [KSV_HMS] = "",
                                          [KSV_ANY_ORDER] = ""};
-    if (!cell.text)
+    if (!isnan(cell.number))
         return fault(at,
                      "%g is not a date or time; list the column under ignore or categorical, or "
                      "set missing_value to it",
@@ -95,6 +71,12 @@ static double time_of(cell_place at, const ksv_input *input, ksv_cell cell) {
                      "'%.40s' is not a date or time%s; list the column under ignore or "
                      "categorical, or set missing_value to it",
                      cell.text, orders[input->date_order]);
+    if (input->form != KSV_ANY_FORM &&
+        ksv_time_has_zone(cell.text) != (input->form == KSV_ZONED_TIMES))
+        return fault(at,
+                     "'%.40s' has %s offset from UTC, unlike the first time of the training "
+                     "table; write every time with its offset, or none",
+                     cell.text, input->form == KSV_ZONED_TIMES ? "no" : "an");
     return time;
 }
 
@@ -117,7 +99,9 @@ static double refuse_text(cell_place at, const char *text, bool is_target) {
 }
 
 static double number_of(cell_place at, const ksv_input *input, ksv_cell cell, bool is_target) {
-    if (cell.text)
+    if (isnan(cell.number) && input->form == KSV_DURATIONS)
+        cell.number = ksv_duration_parse(cell.text);
+    if (isnan(cell.number))
         return refuse_text(at, cell.text, is_target);
     if (fabs(cell.number) > KSV_LARGEST)
         return fault(
@@ -155,6 +139,23 @@ static ksv_cell in_learnt_form(const ksv_source_cell *source, ksv_cell cell) {
     return cell;
 }
 
+/* NaN if the cell is none of the levels. */
+static double level_of(ksv_scope *scope, const ksv_encoding *encoding,
+                       const ksv_source_cell *source, ksv_cell cell) {
+    const ksv_input *input = source->inputs;
+    ksv_levels levels = input->kind == KSV_LEVEL
+                            ? (ksv_levels){&input->level, source->levels, sizeof *input}
+                            : (ksv_levels){encoding->labels, encoding->classes, sizeof cell};
+    size_t index = ksv_find_level(scope, levels, cell);
+    if (index == levels.count && input->kind == KSV_LEVEL && encoding->missing == KSV_MISSING_FILL)
+        index = find_in_any_case(source, cell.text);
+    return index < levels.count ? (double)index : NAN;
+}
+
+bool ksv_is_gap(ksv_cell cell) {
+    return cell.text ? ksv_spells_gap(cell.text, strlen(cell.text)) : isnan(cell.number);
+}
+
 double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
                       const ksv_source_cell *source, size_t row, bool allows_gap) {
     const ksv_input *input = source->inputs;
@@ -162,28 +163,28 @@ double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
     ksv_cell cell = source->place == KSV_ABSENT
                         ? (ksv_cell){0, NULL}
                         : ksv_encoding_cell(encoding, faults->table, row, source->place);
-    if (ksv_cell_is_missing(cell))
+    bool is_class = source->is_target && encoding->is_classification;
+    if ((is_class || input->kind == KSV_LEVEL) && !ksv_cell_is_missing(cell)) {
+        cell = source->place == KSV_ABSENT ? cell
+                                           : ksv_spelt_cell_at(faults->table, row, source->place);
+        double index = level_of(faults->scope, encoding, source,
+                                is_class ? cell : in_learnt_form(source, cell));
+        if (!isnan(index))
+            return index;
+    }
+    if (ksv_is_gap(cell))
         return allows_gap ? NAN
                           : fault(at, "the cell is missing; set missing to fill, drop or mean, or "
                                       "list the column under ignore");
-    if (input->kind == KSV_TIME)
-        return time_of(at, input, cell);
-    if (!source->is_target || !encoding->is_classification)
-        cell = in_learnt_form(source, cell);
-    if (input->kind == KSV_LEVEL) {
-        size_t index =
-            find_level(faults->scope, cell, &input->level, source->levels, sizeof *input);
-        if (index == source->levels && encoding->missing == KSV_MISSING_FILL)
-            index = find_in_any_case(source, cell.text);
-        if (index < source->levels)
-            return (double)index;
+    if (is_class)
+        return refuse_label(at, encoding, cell);
+    if (input->kind == KSV_LEVEL)
         return allows_gap ? NAN
                           : fault(at, "the training table has no such value in this column; set "
                                       "missing to fill, drop or mean");
-    }
-    bool is_target = source->is_target;
-    return is_target && encoding->is_classification ? class_of(at, encoding, cell)
-                                                    : number_of(at, input, cell, is_target);
+    return input->kind == KSV_TIME
+               ? time_of(at, input, cell)
+               : number_of(at, input, in_learnt_form(source, cell), source->is_target);
 }
 
 ksv_functional ksv_cell_functional(ksv_faults *faults, const ksv_encoding *encoding, size_t row,

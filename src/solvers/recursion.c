@@ -1,5 +1,7 @@
 #include "solvers/recursion.h"
 
+#include "numeric/cholesky.h"
+
 enum { DEPTH = 128 }; /* of a product, whose factors then stay in the first cache */
 
 static double *entry(const ksv_recursion *self, size_t row, size_t column) {
@@ -8,6 +10,10 @@ static double *entry(const ksv_recursion *self, size_t row, size_t column) {
 
 static double *gain(const ksv_recursion *self, size_t index) {
     return self->gains + index * self->room;
+}
+
+static double share_of_identity(const ksv_recursion *self) {
+    return self->fades ? 0 : 1 - self->kept;
 }
 
 /* The spare cache line keeps vectors in different cache sets. */
@@ -74,7 +80,7 @@ double ksv_recursion_variance(ksv_recursion *self, size_t row) {
     const double *z = ksv_recursion_row(self, row), *foreseen = self->products + row * self->room;
     double *next = gain(self, self->pending);
     for (size_t i = 0; i < count; i++)
-        next[i] = self->kept * foreseen[i] + (1 - self->kept) * z[i];
+        next[i] = self->kept * foreseen[i] + share_of_identity(self) * z[i];
     for (size_t j = 0; j < self->pending; j++)
         loops->add_scaled(next, gain(self, j), count,
                           self->factors[j] * loops->dot(gain(self, j), z, count));
@@ -99,14 +105,14 @@ static void fold(ksv_recursion *self) {
         for (size_t i = 0; i < end * KSV_PANEL && self->kept != 1; i++)
             panel[i] *= self->kept;
         for (size_t i = row; i < end; i++)
-            *entry(self, i, i) += 1 - self->kept;
-        for (size_t j = 0; j < KSV_DELAY; j++)
+            *entry(self, i, i) += share_of_identity(self);
+        for (size_t j = 0; j < self->pending; j++)
             for (size_t i = 0; i < KSV_PANEL; i++)
                 terms[j][i] = self->factors[j] * gain(self, j)[row + i];
         self->loops->multiply(&(ksv_product){.out = panel,
                                              .terms = *terms,
                                              .factors = self->gains,
-                                             .depth = KSV_DELAY,
+                                             .depth = self->pending,
                                              .columns = end,
                                              .out_step = KSV_PANEL,
                                              .term_step = KSV_PANEL,
@@ -145,6 +151,40 @@ void ksv_recursion_forget(ksv_recursion *self, double kept) {
     for (size_t j = 0; j < self->pending; j++)
         self->factors[j] *= kept;
     self->kept *= kept;
+}
+
+void ksv_recursion_fade(ksv_recursion *self, double kept) {
+    for (size_t j = 0; j < self->pending; j++)
+        self->factors[j] /= kept;
+    self->kept /= kept;
+}
+
+/* S ← (I + weight·S)⁻¹S, and likewise the mean. */
+bool ksv_recursion_add_prior(ksv_recursion *self, double weight) {
+    size_t size = self->size;
+    if (self->pending > 0)
+        fold(self);
+    ksv_scope *scope = ksv_scope_child(self->scope);
+    ksv_triangle factor = {.scope = scope};
+    ksv_triangle_reserve(&factor, size);
+    double *columns = ksv_alloc(scope, size, size * sizeof *columns);
+    for (size_t j = 0; j < size; j++)
+        for (size_t i = j; i < size; i++) {
+            columns[j * size + i] = columns[i * size + j] = *entry(self, i, j);
+            *ksv_triangle_at(&factor, i, j) = weight * *entry(self, i, j) + (i == j);
+        }
+    bool is_sound = ksv_cholesky_extend(&factor, size);
+    if (is_sound) {
+        ksv_cholesky_forward_columns(&factor, columns, size, size);
+        ksv_cholesky_backward_columns(&factor, columns, size, size);
+        ksv_cholesky_solve(&factor, self->mean);
+    }
+    for (size_t j = 0; j < size; j++)
+        for (size_t i = j; i < size; i++)
+            *entry(self, i, j) = *entry(self, j, i) =
+                (columns[j * size + i] + columns[i * size + j]) / 2;
+    ksv_scope_free(scope);
+    return is_sound;
 }
 
 static void keep_pending(ksv_recursion *self, ksv_archive *archive) {

@@ -2,9 +2,9 @@
  *
  *     S = kept·S₀ + (1 − kept)·I + Σ cⱼ·gⱼ·gⱼᵀ,
  *
- * and the latest gains g are folded into S₀ only when there are KSV_DELAY of them. Until then S₀z
- * can be had for the coming rows in one product. Each of its entries is one chain of multiply-adds,
- * so how many rows come at once changes no bit. */
+ * without the second term if old rows fade. The latest gains g are folded into S₀ only when there
+ * are KSV_DELAY of them. Until then S₀z can be had for the coming rows in one product. Each of its
+ * entries is one chain of multiply-adds, so how many rows come at once changes no bit. */
 #ifndef KSV_RECURSION_H
 #define KSV_RECURSION_H
 
@@ -19,6 +19,7 @@ typedef struct {
     const ksv_loops *loops;
     size_t size, room, pending;
     double *base; /* S₀, as [panel][column][row] */
+    bool fades;   /* by ksv_recursion_fade, and not ksv_recursion_forget */
     double kept, *factors, *gains;
     double *mean;
     double *rows, *products; /* the coming z, which the caller sets; and S₀z */
@@ -47,6 +48,11 @@ void ksv_recursion_condition(ksv_recursion *recursion, double error, double vari
 void ksv_recursion_extend(ksv_recursion *recursion, double factor, double mean, double variance);
 /* Moves towards the identity, so the covariance cannot wind up. */
 void ksv_recursion_forget(ksv_recursion *recursion, double kept);
+/* S ← S/kept, which weighs all that is known by `kept`, the prior too. */
+void ksv_recursion_fade(ksv_recursion *recursion, double kept);
+/* S⁻¹ += weight·I, as if 0 had been seen for each component. The rows must then be foreseen again.
+ * False if rounding has spoilt S. */
+bool ksv_recursion_add_prior(ksv_recursion *recursion, double weight);
 
 void ksv_recursion_keep(ksv_recursion *recursion, ksv_archive *archive, size_t size);
 

@@ -59,7 +59,8 @@ const char *ksv_run_difference(ksv_scope *scope, ksv_results *results, size_t co
             return found;
     }
     for (size_t i = 0; i < KSV_FACTS; i++)
-        if (i != KSV_TUNE_SECONDS && ksv_bits_differ(run.facts[i], other->facts[i]))
+        if (i != KSV_TUNE_SECONDS && i != KSV_TUNE_CPU_SECONDS &&
+            ksv_bits_differ(run.facts[i], other->facts[i]))
             return ksv_format(scope, "%s is %.17g against %.17g", ksv_fact_names[i], run.facts[i],
                               other->facts[i]);
     for (size_t i = 0; i < KSV_OUTPUT_FACTS * run.outputs; i++)

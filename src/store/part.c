@@ -4,7 +4,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "parts are little-endian");
 
-enum { VERSION = 2 };
+enum { VERSION = 3 };
 static const char magic[8] = "KSVPART";
 
 /* This, and the digest after the provenance and the index, keep their places in every version. */

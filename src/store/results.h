@@ -7,7 +7,7 @@
 #include "system/hdf5.h"
 
 #define KSV_RESULTS_FORMAT "kernsieve results"
-enum { KSV_RESULTS_VERSION = 2 };
+enum { KSV_RESULTS_VERSION = 3 };
 
 typedef struct ksv_results ksv_results;
 

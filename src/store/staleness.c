@@ -132,9 +132,11 @@ static const char *check_start(const checker *self, size_t number, size_t record
                            : NULL;
 }
 
-/* The settings that choose a path through the learner's code. */
-static const char *choices_of(ksv_scope *scope, const ksv_settings *settings) {
+/* The table that is read, and the settings that choose a path through the learner's code. */
+static const char *choices_of(ksv_scope *scope, const ksv_config *config) {
+    const ksv_settings *settings = &config->learner;
     ksv_buffer text = ksv_buffer_new(scope);
+    ksv_buffer_print(&text, "%p,", (const void *)config->problem->table);
     for (size_t i = 0; settings->component->params[i]; i++) {
         ksv_param_type type = settings->component->params[i]->type;
         const ksv_value *value = &settings->values[i];
@@ -161,7 +163,7 @@ static const char *find_difference(const checker *self, const char *learner) {
                a_record = samples[i].seconds / all;
         size_t least = ksv_ceil_div(samples[i].least_steps, config->recording.every);
         double records = fmin(all, fmax((double)ksv_max(1, least), floor(allowed / a_record)));
-        bool is_new = ksv_names_add_new(&choices, choices_of(choices.scope, &config->learner));
+        bool is_new = ksv_names_add_new(&choices, choices_of(choices.scope, config));
         if (i > 0 && !least &&
             (a_record > SECONDS_A_LEARNER || (spent >= SECONDS_A_LEARNER && !is_new)))
             continue;

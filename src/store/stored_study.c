@@ -6,18 +6,42 @@
 
 #define MOST_BYTES ((size_t)16 << 20)
 
-/* A study of format version 1 has no key `use`. It used identifiers, and took declared categories
- * for numbers. */
-static ksv_node with_stored_defaults(ksv_scope *scope, const char *path, const ksv_node *root,
-                                     const ksv_node *overrides) {
-    ksv_node all = overrides ? *overrides : (ksv_node){.kind = KSV_MAPPING};
-    const ksv_node *problem = ksv_node_find(root, "problem"),
-                   *name = problem ? ksv_node_find(problem, "name") : NULL;
-    if (name && name->text && ksv_equal(name->text, "table") && !ksv_node_find(problem, "use") &&
-        !ksv_node_find(&all, "problem") && !ksv_node_find(&all, "problem.use"))
-        ksv_node_put(scope, &all, "problem.use",
-                     (ksv_node){.kind = KSV_SCALAR, .place = path, .text = "*"});
-    return all;
+/* A stored study names every parameter that its release had. */
+static void add_former_values(ksv_scope *scope, ksv_node *entry, bool is_learner) {
+    const ksv_node *name = ksv_node_find(entry, "name");
+    if (!name || !name->text)
+        return;
+    const ksv_component *component = is_learner ? &ksv_learner_type_named(scope, name->text)->about
+                                                : &ksv_problem_type_named(scope, name->text)->about;
+    const ksv_node *tuned = ksv_node_find(entry, "tune");
+    for (const ksv_param *const *param = component->params; *param; param++) {
+        ksv_node former = {.place = entry->place, .text = ksv_former_value(component, *param)};
+        if (former.text && !ksv_node_find(entry, (*param)->name) &&
+            !(tuned && ksv_node_find(tuned, (*param)->name)))
+            ksv_node_put(scope, entry, (*param)->name, former);
+    }
+}
+
+static ksv_node as_its_release_read_it(ksv_scope *scope, ksv_node root) {
+    for (const char *const *key = (const char *[]){"problem", "problems", "learners", NULL}; *key;
+         key++) {
+        const ksv_node *stored = ksv_node_find(&root, *key);
+        if (!stored)
+            continue;
+        ksv_node list = ksv_node_as_list(scope, stored),
+                 entries = {.kind = KSV_SEQUENCE, .place = stored->place};
+        for (size_t i = 0; i < list.count; i++) {
+            ksv_node_append(scope, &entries, list.items[i]);
+            add_former_values(scope, &entries.items[i], ksv_equal(*key, "learners"));
+        }
+        ksv_node_put(scope, &root, *key, entries);
+    }
+    return root;
+}
+
+static ksv_node yaml_of(ksv_scope *scope, const char *source, const char *path) {
+    ksv_buffer text = ksv_read_all(scope, path, MOST_BYTES);
+    return ksv_yaml_parse(scope, source, text.data, text.length);
 }
 
 /* The checksums are lines of a digest, two spaces and a name. Each must be loaded already. */
@@ -39,16 +63,14 @@ static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *fo
     ksv_results *results = ksv_results_open(scope, path, false);
     ksv_catalog stored = *ksv_results_catalog(results);
     ksv_results_close(results);
-    ksv_buffer text = {
-        .scope = scope, .data = (char *)stored.study, .length = strlen(stored.study)};
     const char *checksums = stored.provenance.fields[KSV_DATA_CHECKSUMS];
-    ksv_node root = ksv_yaml_parse(scope, path, text.data, text.length);
+    ksv_node root = ksv_yaml_parse(scope, path, stored.study, strlen(stored.study));
     require_plugins(scope, path, &root, checksums);
-    ksv_node all = with_stored_defaults(scope, path, &root, overrides);
+    ksv_node all = overrides ? *overrides : (ksv_node){.kind = KSV_MAPPING};
     /* A stored file never loads code. */
     ksv_node_put(scope, &all, "plugins", (ksv_node){.kind = KSV_SEQUENCE, .place = path});
-    ksv_study *study = ksv_study_parse(scope, path, text,
-                                       (const char *[]){stored.folder, folder, NULL}, &all, pages);
+    ksv_study *study = ksv_study_of(scope, as_its_release_read_it(scope, root),
+                                    (const char *[]){stored.folder, folder, NULL}, &all, pages);
     for (const ksv_source *source = study->sources; source < study->sources + study->source_count;
          source++) {
         const char *named = ksv_format(scope, "  %s\n", ksv_yaml_scalar(scope, source->name));
@@ -64,13 +86,13 @@ static ksv_study *load_stored(ksv_scope *scope, const char *path, const char *fo
 ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const ksv_node *overrides,
                           const char *pages) {
     if (ksv_equal(path, "-"))
-        return ksv_study_parse(scope, "the study", ksv_read_all(scope, "/dev/stdin", MOST_BYTES),
-                               (const char *[]){ksv_absolute(scope, "."), NULL}, overrides, pages);
+        return ksv_study_of(scope, yaml_of(scope, "the study", "/dev/stdin"),
+                            (const char *[]){ksv_absolute(scope, "."), NULL}, overrides, pages);
     if (!ksv_exists(path))
         ksv_fail_system(scope, KSV_BAD_INPUT, "open", path);
     const char *folder = ksv_absolute(scope, ksv_folder_of(scope, path));
     if (ksv_is_hdf5(path))
         return load_stored(scope, path, folder, overrides, pages);
-    return ksv_study_parse(scope, path, ksv_read_all(scope, path, MOST_BYTES),
-                           (const char *[]){folder, NULL}, overrides, pages);
+    return ksv_study_of(scope, yaml_of(scope, path, path), (const char *[]){folder, NULL},
+                        overrides, pages);
 }

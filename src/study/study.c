@@ -1,5 +1,6 @@
 #include "study/study.h"
 
+#include "prepare/keys.h"
 #include "study/labels.h"
 #include "study/study_file.h"
 #include "system/digest.h"
@@ -15,20 +16,26 @@ static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const c
     if (!ksv_has_ours(problem, key) || !ksv_setting(problem, key)->is_set)
         return NULL;
     const char *name = ksv_setting(problem, key)->text;
-    const char *way = ksv_reading_text(scope, problem);
-    for (size_t i = 0; i < study->source_count; i++)
-        if (ksv_equal(study->sources[i].name, name) && ksv_equal(study->sources[i].way, way))
-            return &study->sources[i];
-    const char *path = ksv_find_data(scope, folders, name);
+    const char *way = ksv_format(scope, "%s\n%s", key, ksv_reading_text(scope, problem));
+    const char *target = ksv_target_text(scope, problem);
     ksv_reading reading = ksv_reading_of(scope, problem);
+    for (const ksv_source *known = study->sources; known < study->sources + study->source_count;
+         known++) /* the target bears only on how classes are read */
+        if (ksv_equal(known->name, name) && ksv_equal(known->way, way) &&
+            (ksv_equal(known->target, target) || (!known->table->texts && !reading.has_classes)))
+            return known;
+    const char *path = ksv_find_data(scope, folders, name);
     ksv_scope *own = ksv_scope_child(scope); /* its messages name the data file, not the study */
     study->sources = ksv_grow(scope, study->sources, study->source_count + 1, sizeof(ksv_source));
     ksv_source *source = &study->sources[study->source_count];
     *source = (ksv_source){.name = name,
                            .way = way,
+                           .target = target,
                            .checksum = ksv_checksum(own, path),
                            .is_large = ksv_is_worth_paging(path)};
-    const char *identity = ksv_format(own, "%s %s %s", source->checksum, way,
+    /* Which of its columns are categories is for the training table to say. */
+    reading.keeps_spellings = ksv_equal(key, "test_file") && !source->is_large;
+    const char *identity = ksv_format(own, "%s %s %s %s", source->checksum, way, target,
                                       study->catalog.provenance.fields[KSV_SOURCE_DIGEST]);
     source->table =
         study->pages && source->is_large
@@ -41,9 +48,14 @@ static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const c
 
 /* An unset setting is left out, so that a new one changes no key. These were in keys from the
  * start. `use` counts through the columns that it keeps. */
-static bool is_in_key(const ksv_param *param, const ksv_value *value) {
+static bool is_in_key(const ksv_settings *settings, size_t index) {
     static const char *const always[] = {"target", "horizon", "sigma", "radius", NULL};
-    return value->is_set ? !ksv_equal(param->name, "use") : ksv_is_listed(always, param->name);
+    const ksv_param *param = settings->component->params[index];
+    const ksv_value *value = &settings->values[index];
+    const char *former = ksv_former_value(settings->component, param);
+    if (!value->is_set)
+        return ksv_is_listed(always, param->name);
+    return !ksv_equal(param->name, "use") && !(former && ksv_equal(value->text, former));
 }
 
 /* A file counts by its contents, wherever it is. */
@@ -59,7 +71,7 @@ static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings
             text = ksv_equal(study->sources[j].name, settings->values[i].text)
                        ? study->sources[j].checksum
                        : text;
-        if (checksum || is_in_key(param, &settings->values[i]))
+        if (checksum || is_in_key(settings, i))
             ksv_buffer_print(out, "%s=%s\n", param->name, text);
     }
 }
@@ -94,8 +106,10 @@ static ksv_recording plan_recording(const ksv_config *config, const ksv_settings
         size_t every = decade * (size_t[]){1, 2, 5}[i % 3];
         recording.every = recording.planned <= 100 * every ? every : 0;
     }
+    recording.metrics |= wanted & KSV_TRAIN_TIMINGS ? KSV_TRAIN_TIMINGS : 0;
+    recording.metrics |= wanted & KSV_TEST_TIMINGS ? KSV_TEST_TIMINGS : 0;
     if (shape->test == 0)
-        recording.metrics &= ~(KSV_TEST_METRICS | KSV_BIT(KSV_TEST_SECONDS));
+        recording.metrics &= ~(KSV_TEST_METRICS | KSV_TEST_TIMINGS);
     const ksv_learner_type *type = ksv_learner_type_of(&config->learner);
     if (!ksv_is_stream(type))
         recording.metrics &= ~KSV_BIT(KSV_ONLINE_MSE);
@@ -221,12 +235,21 @@ static const char *list_learner_versions(ksv_scope *scope, const ksv_study_file 
     return list;
 }
 
-ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text,
-                           const char *const *folders, const ksv_node *overrides,
-                           const char *pages) {
-    ksv_study_file file =
-        ksv_study_file_read(scope, ksv_yaml_parse(scope, source, text.data, text.length),
-                            folders[0], overrides ? overrides : &(ksv_node){.kind = KSV_MAPPING});
+/* Other rules for reading may give other rows under one key, so their runs are checked as those of
+ * another build are. */
+static const char *build_of(ksv_scope *scope, const ksv_study *study) {
+    const char *digest = study->catalog.provenance.fields[KSV_SOURCE_DIGEST];
+    for (size_t i = 0; i < study->catalog.configs; i++)
+        if (study->configs[i].problem->table &&
+            ksv_reads_as_format_2(&study->configs[i].problem->settings))
+            return ksv_format(scope, "2-%s", digest);
+    return digest;
+}
+
+ksv_study *ksv_study_of(ksv_scope *scope, ksv_node yaml, const char *const *folders,
+                        const ksv_node *overrides, const char *pages) {
+    ksv_study_file file = ksv_study_file_read(
+        scope, yaml, folders[0], overrides ? overrides : &(ksv_node){.kind = KSV_MAPPING});
     ksv_study *study = ksv_alloc(scope, 1, sizeof *study);
     study->seed = file.seed;
     study->pages = pages;
@@ -247,6 +270,7 @@ ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text
         ksv_names_add(&checksums, ksv_format(scope, "%s  %s", (*each)->checksum,
                                              ksv_yaml_scalar(scope, (*each)->plugin)));
     const char **fields = study->catalog.provenance.fields;
+    fields[KSV_SOURCE_DIGEST] = build_of(scope, study);
     fields[KSV_SEED] = ksv_format(scope, "%" PRIu64, file.seed);
     fields[KSV_RECORD] = describe_record(scope, &file.record);
     fields[KSV_DATA_CHECKSUMS] = ksv_join(scope, checksums.items, "\n");

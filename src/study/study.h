@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *name, *checksum;
-    const char *way; /* the settings that it was read with */
+    const char *way, *target; /* the settings that it was read with */
     const ksv_table *table;
     bool is_large; /* so that a job of several ranks leaves it on disk */
 } ksv_source;
@@ -22,10 +22,9 @@ typedef struct {
     const char *pages; /* the folder for large tables; NULL if all are read whole */
 } ksv_study;
 
-/* From YAML text. Data files are looked for in `folders`, which end with NULL. `overrides` is a
- * mapping, or NULL. `pages` may be NULL too. */
-ksv_study *ksv_study_parse(ksv_scope *scope, const char *source, ksv_buffer text,
-                           const char *const *folders, const ksv_node *overrides,
-                           const char *pages);
+/* Data files are looked for in `folders`, which end with NULL. `overrides` is a mapping, or NULL.
+ * `pages` may be NULL too. */
+ksv_study *ksv_study_of(ksv_scope *scope, ksv_node yaml, const char *const *folders,
+                        const ksv_node *overrides, const char *pages);
 
 #endif

@@ -1,38 +1,119 @@
 #include "tables/arff.h"
 
 #include <strings.h>
+#include <time.h>
 
-static bool starts_with(const ksv_splitter *line, const char *keyword) {
-    return (size_t)(line->cells[0].end - line->cells[0].start) == strlen(keyword) &&
-           strncasecmp(line->cells[0].start, keyword, strlen(keyword)) == 0;
+static bool spells(ksv_span cell, const char *keyword) {
+    return (size_t)(cell.end - cell.start) == strlen(keyword) &&
+           strncasecmp(cell.start, keyword, strlen(keyword)) == 0;
 }
 
-/* Its values follow in braces, perhaps with no space after its name. */
-static bool is_nominal(const ksv_splitter *line) {
+/* The braces that list a nominal attribute's values, perhaps with no space after its name; else
+ * NULL. */
+static char *find_values(const ksv_splitter *line) {
     ksv_span name = line->cells[1];
-    const char *type = name.quote ? name.end + 1 : name.start + strcspn(name.start, "{ \t\r\n");
-    return type[strspn(type, " \t")] == '{';
+    char *type = name.quote ? name.end + 1 : name.start + strcspn(name.start, "{ \t\r\n");
+    type += strspn(type, " \t");
+    return *type == '{' ? type : NULL;
 }
 
-bool ksv_arff_dialect(ksv_splitter lines, ksv_dialect *out) {
+static unsigned markers_among(const char *values) {
+    unsigned markers = 0;
+    for (const char *at = values; *at == '{' || *at == ',';) {
+        const char *start = at + 1 + strspn(at + 1, " \t'\""),
+                   *end = at = start + strcspn(start, ",}\r\n");
+        while (end > start && strchr(" \t'\"", end[-1]))
+            end--;
+        markers |= ksv_marker_bit(start, (size_t)(end - start));
+    }
+    return markers;
+}
+
+/* From the pattern of Java's SimpleDateFormat. A letter that strptime lacks stays, and then matches
+ * no cell. */
+static const char *strptime_format(ksv_scope *scope, const char *pattern) {
+    static const char letters[] = "yMdHhmsaEDZXz", codes[] = "YmdHIMSpajzzz";
+    ksv_buffer format = ksv_buffer_new(scope);
+    for (bool is_quoted = false; *pattern;) {
+        const char *letter = is_quoted ? NULL : strchr(letters, *pattern);
+        size_t count = letter ? strspn(pattern, (char[]){*letter, 0}) : 1;
+        if (letter)
+            ksv_buffer_print(&format, "%%%c",
+                             *letter == 'y' && count == 2  ? 'y'
+                             : *letter == 'M' && count > 2 ? 'b'
+                                                           : codes[letter - letters]);
+        else if (*pattern == '\'')
+            is_quoted = !is_quoted;
+        else
+            ksv_buffer_print(&format, *pattern == '%' ? "%%%c" : "%c", *pattern);
+        pattern += count;
+    }
+    return format.data;
+}
+
+static void add_attribute(ksv_dialect *self, const ksv_splitter *line, const ksv_reading *reading) {
+    ksv_scope *scope = line->scope;
+    size_t column = self->width++;
+    self->names = ksv_grow(scope, self->names, self->width + 1, sizeof(char *));
+    self->is_categorical = ksv_grow(scope, self->is_categorical, self->width, 1);
+    self->declared_markers = ksv_grow(scope, self->declared_markers, self->width, sizeof(unsigned));
+    self->date_formats = ksv_grow(scope, self->date_formats, self->width, sizeof(char *));
+    char *name = ksv_span_copy(scope, line->cells[1]);
+    name[line->cells[1].quote ? strlen(name) : strcspn(name, "{")] = '\0';
+    self->names[column] = name;
+    const char *values = find_values(line);
+    self->is_categorical[column] = (char)(values != NULL);
+    self->declared_markers[column] = values ? markers_among(values) : 0;
+    if (line->filled > 3 && spells(line->cells[2], "date") &&
+        !ksv_keeps_as_numbers(scope, reading, name))
+        self->date_formats[column] = strptime_format(scope, ksv_span_copy(scope, line->cells[3]));
+}
+
+void ksv_set_arff_date(ksv_builder *builder, const ksv_splitter *row, size_t column,
+                       const char *format) {
+    char *text = ksv_span_copy(builder->scope, row->cells[column]), iso[64];
+    struct tm date = {.tm_year = 70, .tm_mday = 1};
+    const char *end = strptime(text, format, &date);
+    bool fits = end && !*end &&
+                strftime(iso, sizeof iso, strstr(format, "%z") ? "%F %T%z" : "%F %T", &date);
+    if (!fits && !isnan(ksv_number_in(row->cells[column])))
+        ksv_fail(row->scope, KSV_BAD_INPUT,
+                 "%s, line %zu: cannot read '%.40s' in the date format that attribute %zu "
+                 "declares; write dates as 2001-12-31",
+                 row->path, row->line, text, column + 1);
+    ksv_set_cell(builder, builder->table->rows - 1, column, (ksv_cell){NAN, fits ? iso : text});
+    ksv_release(text);
+}
+
+static bool is_in_braces(ksv_span cell) {
+    return *cell.start == '{' && !cell.quote;
+}
+
+void ksv_require_plain_arff_row(const ksv_splitter *row) {
+    if (is_in_braces(row->cells[0]))
+        ksv_fail(row->scope, KSV_BAD_INPUT,
+                 "%s, line %zu is a sparse ARFF row; save the file dense, or as LIBSVM", row->path,
+                 row->line);
+    if (row->filled == row->width + 1 && is_in_braces(row->cells[row->width]))
+        ksv_fail(row->scope, KSV_BAD_INPUT,
+                 "%s, line %zu ends with a weight, and no learner takes weights; repeat the row "
+                 "instead",
+                 row->path, row->line);
+}
+
+bool ksv_arff_dialect(ksv_splitter lines, const ksv_reading *reading, ksv_dialect *out) {
     ksv_scope *scope = lines.scope;
     char *first = lines.at + strspn(lines.at, " \t\r\n");
     if (*first != '@' && *first != '%')
         return false;
     lines.is_arff = lines.is_lenient = true;
-    if (!ksv_split_row(&lines) || !starts_with(&lines, "@relation"))
+    if (!ksv_split_row(&lines) || !spells(lines.cells[0], "@relation"))
         return false;
     ksv_dialect dialect = {.notation = {.mark = '.'}};
-    while (ksv_split_row(&lines) && starts_with(&lines, "@attribute") && lines.filled > 1 &&
-           dialect.width < KSV_MOST_COLUMNS) {
-        dialect.is_categorical = ksv_grow(scope, dialect.is_categorical, dialect.width + 1, 1);
-        dialect.is_categorical[dialect.width] = (char)is_nominal(&lines);
-        char *name = ksv_span_text(lines.cells[1]);
-        name[lines.cells[1].quote ? strlen(name) : strcspn(name, "{")] = '\0';
-        dialect.names = ksv_grow(scope, dialect.names, dialect.width + 2, sizeof(char *));
-        dialect.names[dialect.width++] = ksv_format(scope, "%s", name);
-    }
-    if (lines.filled == 0 || !starts_with(&lines, "@data") || dialect.width == 0)
+    while (ksv_split_row(&lines) && spells(lines.cells[0], "@attribute") && lines.filled > 1 &&
+           dialect.width < KSV_MOST_COLUMNS)
+        add_attribute(&dialect, &lines, reading);
+    if (lines.filled == 0 || !spells(lines.cells[0], "@data") || dialect.width == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s, line %zu: expected one of at most %zu @attribute lines, or @data", lines.path,
                  lines.line, KSV_MOST_COLUMNS);

@@ -5,6 +5,11 @@
 #include "tables/dialect.h"
 
 /* False, and no change, if the lines are not ARFF. */
-bool ksv_arff_dialect(ksv_splitter lines, ksv_dialect *dialect);
+bool ksv_arff_dialect(ksv_splitter lines, const ksv_reading *reading, ksv_dialect *dialect);
+/* Refuses a sparse or weighted row. */
+void ksv_require_plain_arff_row(const ksv_splitter *row);
+/* Sets a cell of the last row to the ISO form of the date that the split row has there. */
+void ksv_set_arff_date(ksv_builder *builder, const ksv_splitter *row, size_t column,
+                       const char *format);
 
 #endif

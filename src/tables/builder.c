@@ -36,28 +36,36 @@ void ksv_table_add_row(ksv_scope *scope, ksv_table *table, size_t line) {
         grow_texts(scope, table);
 }
 
-void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span,
-                   double number) {
-    ksv_table_row(table, table->rows - 1)[column] = number;
-    if (isnan(number) && !ksv_span_is_missing(span))
-        grow_texts(scope, table)[(table->rows - 1) * table->columns + column] =
-            ksv_unguarded(ksv_span_text(span));
+static char *copy_of(ksv_builder *self, const char *text, size_t length) {
+    const size_t largest_page = 64 << 10;
+    if (length >= self->room) {
+        self->page_bytes = ksv_max(length + 1, ksv_min(2 * self->page_bytes + 64, largest_page));
+        self->room = self->page_bytes;
+        self->page = ksv_alloc(self->scope, self->room, 1);
+    }
+    self->room -= length + 1;
+    return memcpy(self->page + self->room, text, length);
 }
 
-void ksv_table_own_row(ksv_scope *scope, ksv_table *table, size_t row) {
-    for (size_t at = row * table->columns; table->texts && at < (row + 1) * table->columns; at++)
-        if (table->texts[at])
-            ((const char **)table->texts)[at] = ksv_copy(scope, table->texts[at]);
+static void put(ksv_builder *self, size_t row, size_t column, ksv_cell cell) {
+    ksv_table_row(self->table, row)[column] = cell.number;
+    if (!cell.text)
+        return;
+    grow_texts(self->scope, self->table)[row * self->table->columns + column] = cell.text;
+    self->table->has_spellings = true;
 }
 
-ksv_table ksv_without_spellings(ksv_scope *scope, const ksv_table *table) {
-    size_t cells = table->texts ? table->rows * table->columns : 0;
-    const char **texts = ksv_alloc(scope, cells, sizeof *texts);
-    for (size_t i = 0; i < cells; i++)
-        texts[i] = isnan(table->numbers[i]) ? table->texts[i] : NULL;
-    ksv_table plain = *table;
-    plain.texts = cells ? texts : NULL;
-    return plain;
+void ksv_set_cell(ksv_builder *self, size_t row, size_t column, ksv_cell cell) {
+    cell.text = cell.text && *cell.text ? copy_of(self, cell.text, strlen(cell.text)) : NULL;
+    put(self, row, column, cell);
+}
+
+void ksv_set_span(ksv_builder *self, size_t row, size_t column, double number, ksv_span span) {
+    span = isnan(number) ? span : ksv_span_trimmed(span);
+    size_t length = (size_t)(span.end - span.start);
+    span.start = copy_of(self, span.start, length);
+    span.end = span.start + length;
+    put(self, row, column, (ksv_cell){number, ksv_unguarded(ksv_span_text(span))});
 }
 
 ksv_table *ksv_table_join(ksv_scope *scope, const ksv_table *first, const ksv_table *second) {
@@ -68,17 +76,14 @@ ksv_table *ksv_table_join(ksv_scope *scope, const ksv_table *first, const ksv_ta
                          .is_sparse = second->is_sparse,
                          .source = second->source,
                          .form = second->form};
+    ksv_builder builder = {.scope = scope, .table = table};
     for (size_t row = 0; row < first->rows + second->rows; row++) {
         const ksv_table *from = row < first->rows ? first : second;
         size_t own = row < first->rows ? row : row - first->rows;
         ksv_table_add_row(scope, table, from->lines[own]);
-        for (size_t column = 0; column < table->columns; column++) {
-            ksv_cell cell = ksv_cell_at(from, own, ksv_min(column, from->columns - 1));
-            ksv_table_row(table, row)[column] = cell.number;
-            if (cell.text)
-                grow_texts(scope, table)[row * table->columns + column] =
-                    ksv_copy(scope, cell.text);
-        }
+        for (size_t column = 0; column < table->columns; column++)
+            ksv_set_cell(&builder, row, column,
+                         ksv_spelt_cell_at(from, own, ksv_min(column, from->columns - 1)));
     }
     return table;
 }

@@ -11,12 +11,20 @@
 ksv_table *ksv_numeric_table(ksv_scope *scope, const char *path, size_t rows, size_t columns);
 /* Adds a row of zeros. */
 void ksv_table_add_row(ksv_scope *scope, ksv_table *table, size_t line);
-/* Sets a cell of the last row. If the number is NaN, any text is borrowed from the span. */
-void ksv_table_set(ksv_scope *scope, ksv_table *table, size_t column, ksv_span span, double number);
-/* Replaces the row's texts with copies. */
-void ksv_table_own_row(ksv_scope *scope, ksv_table *table, size_t row);
-/* A view of a table that was read with `keeps_spellings`, as it would be without. */
-ksv_table ksv_without_spellings(ksv_scope *scope, const ksv_table *table);
+
+/* Sets cells, with copies of their texts. Those share pages, since a block of its own would dwarf
+ * each. */
+typedef struct {
+    ksv_scope *scope;
+    ksv_table *table;
+    char *page;
+    size_t page_bytes, room;
+} ksv_builder;
+
+void ksv_set_cell(ksv_builder *builder, size_t row, size_t column, ksv_cell cell);
+/* The text, or the number's spelling, is that of the span. */
+void ksv_set_span(ksv_builder *builder, size_t row, size_t column, double number, ksv_span span);
+
 /* A copy of the rows of both, which know their lines. If the first is narrower, as an earlier block
  * of LIBSVM may be, its last column repeats. */
 ksv_table *ksv_table_join(ksv_scope *scope, const ksv_table *first, const ksv_table *second);

@@ -1,5 +1,5 @@
 /* Makes a table of the rows that a dialect splits. */
-#include "tables/dialect.h"
+#include "tables/arff.h"
 #include "tables/formulas.h"
 
 static void count_lines(ksv_buffer *text, size_t count, const char *kind) {
@@ -63,18 +63,29 @@ static void watch_mark(ksv_dialect *self, ksv_span cell) {
         self->doubtful_mark = self->notation.mark;
 }
 
-static bool reads_alike_with_points(const ksv_notation *notation, ksv_span cell) {
-    size_t length = (size_t)(cell.end - cell.start);
-    return !memchr(cell.start, ',', length) &&
-           (notation->mark == '.' || !memchr(cell.start, '.', length));
+static void set_cell(ksv_dialect *self, ksv_builder *builder, size_t column, ksv_span cell,
+                     double number) {
+    const ksv_verbatim *kept = &self->verbatim[column];
+    size_t row = builder->table->rows - 1, length = (size_t)(cell.end - cell.start);
+    unsigned marker = isnan(number) ? ksv_marker_bit(cell.start, length) : 0;
+    if (self->counts)
+        ksv_count_cell(&self->counts[column], cell, number);
+    if (self->date_formats && self->date_formats[column] && length > 0 && !marker)
+        ksv_set_arff_date(builder, &self->body, column, self->date_formats[column]);
+    else if (marker          ? marker & (cell.quote ? kept->quoted : kept->bare)
+             : isnan(number) ? length > 0
+                             : kept->numbers && !ksv_is_plain_number(cell))
+        ksv_set_span(builder, row, column, number, cell);
+    else
+        ksv_table_row(builder->table, row)[column] = number;
 }
 
-void ksv_dialect_add_row(ksv_dialect *self, ksv_scope *scope, ksv_table *table) {
+void ksv_dialect_add_row(ksv_dialect *self, ksv_builder *builder) {
     const ksv_splitter *row = &self->body;
-    if (row->is_arff && *row->cells[0].start == '{' && !row->cells[0].quote)
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "%s, line %zu is a sparse ARFF row; save the file dense, or as LIBSVM", row->path,
-                 row->line);
+    ksv_scope *scope = builder->scope;
+    ksv_table *table = builder->table;
+    if (row->is_arff)
+        ksv_require_plain_arff_row(row);
     if (row->filled > 0 && (row->count < self->width || row->filled > self->width))
         ksv_fail(scope, KSV_BAD_INPUT, "%s, line %zu is ragged: it has %zu cells, and the %s %zu",
                  row->path, row->line, row->count < self->width ? row->count : row->filled,
@@ -93,8 +104,6 @@ void ksv_dialect_add_row(ksv_dialect *self, ksv_scope *scope, ksv_table *table) 
             watch_mark(self, cell);
         if (has_doubts)
             refuse_doubtful_point(self, column, cell, number);
-        bool is_spelt = self->keeps_spellings && reads_alike_with_points(notation, cell);
-        ksv_table_set(scope, table, column, cell, is_spelt ? NAN : number);
-        ksv_table_row(table, table->rows - 1)[column] = number;
+        set_cell(self, builder, column, cell, number);
     }
 }

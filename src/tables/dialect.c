@@ -1,5 +1,6 @@
 #include "tables/dialect.h"
 
+#include "tables/clues.h"
 #include "tables/marked_rows.h"
 
 /* R, and at times pandas, write row names with no header cell above them. They are text, quoted, or
@@ -39,11 +40,14 @@ static void take_names(ksv_scope *scope, ksv_dialect *dialect, const ksv_sample 
 
 /* If only a header is found, the rows may all begin with ids such as #1001. */
 static ksv_sample take_sample(ksv_splitter lines, const ksv_reading *reading) {
+    lines.has_no_comments = reading->comments == KSV_NO_COMMENTS;
     ksv_sample plain = ksv_sample_take(lines, reading);
     bool may_be_bare = plain.count == 0 && reading->model && reading->model->text_inputs > 0;
-    if (!may_be_bare && (plain.count != 1 || plain.rows->numbers > 0))
+    if (reading->comments != KSV_GUESS_COMMENTS ||
+        (!may_be_bare && (plain.count != 1 || plain.rows->numbers > 0)))
         return plain;
     lines.has_marked_rows = true;
+    lines.spaced_marks = reading->as_format_2 ? NULL : "%#";
     lines.most_texts = SIZE_MAX;
     ksv_sample marked = ksv_sample_take(lines, reading);
     const ksv_sample_row *first = marked.rows;
@@ -118,6 +122,18 @@ static size_t width_without_header(const ksv_sample *self, bool is_live) {
     return self->filled;
 }
 
+static bool quotes_texts(const ksv_sample *self, const ksv_sample_row *data) {
+    size_t quoted = 0, bare_texts = 0, bare = 0;
+    for (const ksv_sample_row *r = data; r < self->rows + self->count; r++)
+        for (const ksv_span *cell = r->split.cells; cell < r->split.cells + r->split.filled;
+             cell++) {
+            quoted += cell->quote != 0;
+            bare += !cell->quote;
+            bare_texts += !cell->quote && ksv_is_word(*cell);
+        }
+    return quoted > 0 && bare > 0 && bare_texts == 0;
+}
+
 ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool is_live) {
     ksv_scope *scope = lines.scope, *brief = lines.scope = ksv_scope_child(scope);
     ksv_sample self = take_sample(lines, reading);
@@ -147,6 +163,7 @@ ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool 
            strchr("\r\n", body->at[strspn(body->at, " \t")]))
         ksv_skip_line(body); /* blank lines above a bare column are no gaps */
     ksv_expect_marked_rows(&dialect, &self, data);
+    dialect.quotes_texts = quotes_texts(&self, data);
     body->width = dialect.width;
     body->scope = scope;
     body->is_lenient = false;

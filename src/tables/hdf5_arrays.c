@@ -119,6 +119,18 @@ static ksv_hdf5_layout target_layout(ksv_hdf5_entries arrays, const ksv_hdf5_ent
     return matrix_layout(matrix, !axis, target);
 }
 
+/* The last column is the usual target, which a coordinate is not. */
+static void end_with_data(ksv_hdf5_entries vectors) {
+    size_t last = vectors.count;
+    while (last > 0 && vectors.items[last - 1]->is_coordinate)
+        last--;
+    for (; last > 0 && last < vectors.count; last++) {
+        const ksv_hdf5_entry *data = vectors.items[last - 1];
+        vectors.items[last - 1] = vectors.items[last];
+        vectors.items[last] = data;
+    }
+}
+
 /* The vectors that run along `model`. Others may only be text, such as a list of units. */
 static ksv_hdf5_layout vectors_layout(ksv_hdf5_entries arrays, const ksv_hdf5_entry *model,
                                       bool is_confirmed) {
@@ -135,6 +147,7 @@ static ksv_hdf5_layout vectors_layout(ksv_hdf5_entries arrays, const ksv_hdf5_en
     }
     if (vectors.count == 1)
         return lone_layout(model, is_confirmed);
+    end_with_data(vectors);
     ksv_hdf5_layout layout = {
         .head.form = ksv_format(scope, "HDF5, the vectors in '/%s'", model->parent->path)};
     ksv_names names = ksv_names_new(scope);
@@ -169,19 +182,23 @@ static ksv_hdf5_layout annotated_layout(ksv_hdf5_entries arrays, const ksv_hdf5_
     return matrix_layout(matrix, first_axis(matrix), target);
 }
 
-/* MATLAB has no scalars, only matrices of one value. */
-static ksv_hdf5_entries without_scalars(ksv_hdf5_entries arrays) {
+/* MATLAB's scalars are matrices of one value. Coordinates can be columns only among vectors. */
+static ksv_hdf5_entries possible_columns(ksv_hdf5_entries arrays) {
+    bool has_matrix = false;
+    for (size_t i = 0; i < arrays.count; i++)
+        has_matrix |= arrays.items[i]->kind == KSV_HDF5_NUMBERS && !is_vector(arrays.items[i]);
     ksv_hdf5_entries rest = {0};
     for (size_t i = 0; i < arrays.count; i++) {
         const ksv_hdf5_entry *array = arrays.items[i];
-        if (!array->is_matlab || array->shape[0] != 1 || array->shape[1] != 1)
+        bool is_scalar = array->is_matlab && array->shape[0] == 1 && array->shape[1] == 1;
+        if (!is_scalar && !(has_matrix && array->is_coordinate))
             ksv_hdf5_entries_add(array->object.keep, &rest, array);
     }
     return rest.count ? rest : arrays;
 }
 
 ksv_hdf5_layout ksv_hdf5_arrays_layout(ksv_hdf5_entries arrays, bool is_confirmed) {
-    arrays = without_scalars(arrays);
+    arrays = possible_columns(arrays);
     const ksv_hdf5_entry *first = arrays.items[0], *matrix = NULL, *vector = NULL;
     if (arrays.count == 1)
         return first->kind == KSV_HDF5_RECORDS ? records_layout(first)

@@ -4,57 +4,17 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
-enum { SLAB_BYTES = 4 << 20, TEXT_PAGE_BYTES = 64 << 10, NANOSECONDS = 1000000000 };
+enum { SLAB_BYTES = 4 << 20 };
 #define NOT_A_TIME INT64_MIN
-
-typedef struct {
-    ksv_scope *scope;
-    ksv_table *table;
-    const char **texts;
-    char *page; /* texts share pages, since a block of its own would dwarf each */
-    size_t room;
-} block;
-
-static void set_cell(block *self, size_t at, ksv_cell cell) {
-    ((double *)self->table->numbers)[at] = cell.number;
-    if (!cell.text || !*cell.text)
-        return;
-    if (!self->texts)
-        self->table->texts = self->texts =
-            ksv_alloc(self->scope, self->table->rows * self->table->columns, sizeof *self->texts);
-    size_t size = strlen(cell.text) + 1;
-    if (!self->page || size > self->room) {
-        self->room = ksv_max(size, TEXT_PAGE_BYTES);
-        self->page = ksv_alloc(self->scope, self->room, 1);
-    }
-    self->room -= size;
-    self->texts[at] = memcpy(self->page + self->room, cell.text, size);
-}
 
 typedef struct {
     ksv_h5 file;
     const ksv_hdf5_columns *columns;
     hid_t space;
     char *values;
-    char time[96]; /* the latest, as text */
+    char text[KSV_TIME_TEXT_BYTES]; /* of the latest time or long number */
 } slab;
-
-static const char *time_text(slab *self, int64_t ticks) {
-    int64_t rate = self->columns->ticks_per_second, rest = ticks % rate;
-    time_t seconds = ticks / rate - (rest < 0);
-    struct tm date;
-    if (!gmtime_r(&seconds, &date))
-        ksv_h5_damaged(&self->file, self->columns->entry->path);
-    int end = snprintf(self->time, sizeof self->time, "%04ld-%02d-%02d %02d:%02d:%02d.%09" PRId64,
-                       date.tm_year + 1900L, date.tm_mon + 1, date.tm_mday, date.tm_hour,
-                       date.tm_min, date.tm_sec, (rest + rate) % rate * (NANOSECONDS / rate));
-    while (self->time[end - 1] == '0')
-        end--;
-    self->time[end - (rest == 0)] = '\0';
-    return self->time;
-}
 
 static ksv_cell number_cell(const slab *self, double stored) {
     const ksv_table *categories = self->columns->categories;
@@ -64,7 +24,21 @@ static ksv_cell number_cell(const slab *self, double stored) {
         return (ksv_cell){NAN, NULL};
     if (!(stored < (double)categories->rows))
         ksv_h5_damaged(&self->file, self->columns->entry->path);
-    return ksv_cell_at(categories, (size_t)stored, 0);
+    return ksv_spelt_cell_at(categories, (size_t)stored, 0);
+}
+
+/* With its digits, from where a double would be printed with an exponent. */
+static ksv_cell long_cell(slab *self, const void *value, bool is_spelt) {
+    bool is_signed = self->columns->form == KSV_HDF5_AS_LONG;
+    double stored = is_signed ? (double)*(const int64_t *)value : (double)*(const uint64_t *)value;
+    ksv_cell cell = number_cell(self, stored);
+    if (!is_spelt || cell.number != stored || fabs(stored) < 1e15)
+        return cell;
+    if (is_signed)
+        (void)snprintf(self->text, sizeof self->text, "%" PRId64, *(const int64_t *)value);
+    else
+        (void)snprintf(self->text, sizeof self->text, "%" PRIu64, *(const uint64_t *)value);
+    return (ksv_cell){stored, self->text};
 }
 
 static ksv_cell text_cell(const slab *self, const char *text) {
@@ -80,13 +54,16 @@ static const char *joined(char *characters, size_t count) {
     return characters;
 }
 
-static ksv_cell cell_of(slab *self, size_t index) {
+static ksv_cell cell_of(slab *self, size_t index, bool is_spelt) {
     void *value = self->values + index * self->columns->cell_size;
     switch (self->columns->form) {
     case KSV_HDF5_AS_DOUBLE:
         return number_cell(self, *(const double *)value);
     case KSV_HDF5_AS_BYTE:
         return number_cell(self, *(const uint8_t *)value);
+    case KSV_HDF5_AS_LONG:
+    case KSV_HDF5_AS_UNSIGNED_LONG:
+        return long_cell(self, value, is_spelt);
     case KSV_HDF5_AS_STRING:
         return text_cell(self, value);
     case KSV_HDF5_AS_CHARACTERS:
@@ -99,9 +76,11 @@ static ksv_cell cell_of(slab *self, size_t index) {
     int64_t ticks = *(const int64_t *)value;
     if (ticks == NOT_A_TIME)
         return (ksv_cell){NAN, NULL};
-    if (self->columns->form == KSV_HDF5_AS_TIME)
-        return (ksv_cell){NAN, time_text(self, ticks)};
-    return (ksv_cell){(double)ticks / (double)self->columns->ticks_per_second, NULL};
+    if (self->columns->form == KSV_HDF5_AS_DURATION)
+        return (ksv_cell){(double)ticks / (double)self->columns->clock.per_second, NULL};
+    if (!ksv_hdf5_time_text(&self->columns->clock, ticks, self->text))
+        ksv_h5_damaged(&self->file, self->columns->entry->path);
+    return (ksv_cell){NAN, self->text};
 }
 
 static void free_strings(void *context) {
@@ -126,7 +105,8 @@ static slab *read_slab(const ksv_h5 *file, const ksv_hdf5_columns *columns, size
     return self;
 }
 
-static void read_columns(block *self, const ksv_hdf5_columns *columns, size_t first) {
+static void read_columns(ksv_builder *self, const ksv_hdf5_columns *columns,
+                         const ksv_verbatim *verbatim, size_t first) {
     size_t width = columns->width, chunk = columns->chunk_rows;
     /* Slabs end where chunks do, so that none is decompressed twice. */
     size_t step = ksv_max(SLAB_BYTES / (width * columns->cell_size) / chunk, 1) * chunk;
@@ -136,9 +116,13 @@ static void read_columns(block *self, const ksv_hdf5_columns *columns, size_t fi
         file.scope = ksv_scope_child(self->scope);
         slab *stored = read_slab(&file, columns, first + done, count);
         for (size_t i = 0; i < count; i++)
-            for (size_t j = 0; j < width; j++)
-                set_cell(self, (done + i) * self->table->columns + columns->places[j],
-                         cell_of(stored, columns->row_axis ? j * count + i : i * width + j));
+            for (size_t j = 0; j < width; j++) {
+                bool is_spelt = verbatim[columns->places[j]].numbers;
+                ksv_cell cell =
+                    cell_of(stored, columns->row_axis ? j * count + i : i * width + j, is_spelt);
+                ksv_set_cell(self, done + i, columns->places[j],
+                             is_spelt ? cell : ksv_without_spelling(cell));
+            }
         ksv_scope_free(file.scope);
     }
 }
@@ -151,8 +135,8 @@ ksv_table *ksv_hdf5_layout_read(const ksv_hdf5_layout *layout, ksv_scope *scope,
     table->form = layout->head.form;
     for (size_t i = 0; i < count; i++)
         ((size_t *)table->lines)[i] = first + i + 1;
-    block filling = {.scope = scope, .table = table};
+    ksv_builder filling = {.scope = scope, .table = table};
     for (size_t i = 0; i < layout->count; i++)
-        read_columns(&filling, &layout->parts[i], first);
+        read_columns(&filling, &layout->parts[i], layout->verbatim, first);
     return table;
 }

@@ -61,8 +61,13 @@ static hid_t choose_form(ksv_hdf5_columns *self, hid_t stored) {
     }
     if ((kind != KSV_HDF5_NUMBERS && kind != KSV_HDF5_FLAGS) || !is_sound_number(stored))
         return 0;
-    if (self->ticks_per_second)
+    if (self->form == KSV_HDF5_AS_TIME || self->form == KSV_HDF5_AS_DURATION)
         return H5T_NATIVE_INT64;
+    if (H5Tget_class(stored) == H5T_INTEGER && H5Tget_size(stored) == sizeof(int64_t)) {
+        self->form =
+            H5Tget_sign(stored) == H5T_SGN_2 ? KSV_HDF5_AS_LONG : KSV_HDF5_AS_UNSIGNED_LONG;
+        return self->form == KSV_HDF5_AS_LONG ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
+    }
     self->form = H5Tget_class(stored) == H5T_BITFIELD ? KSV_HDF5_AS_BYTE : KSV_HDF5_AS_DOUBLE;
     return self->form == KSV_HDF5_AS_BYTE ? H5T_NATIVE_B8 : H5T_NATIVE_DOUBLE;
 }
@@ -124,10 +129,8 @@ ksv_hdf5_columns ksv_hdf5_columns_of(const ksv_hdf5_entry *entry, int field, int
 }
 
 ksv_hdf5_columns ksv_hdf5_ticks_of(const ksv_hdf5_entry *entry, int field, ksv_hdf5_cell_form form,
-                                   int64_t ticks_per_second) {
-    return completed(
-        (ksv_hdf5_columns){.entry = entry, .form = form, .ticks_per_second = ticks_per_second},
-        field);
+                                   ksv_hdf5_clock clock) {
+    return completed((ksv_hdf5_columns){.entry = entry, .form = form, .clock = clock}, field);
 }
 
 ksv_hdf5_columns ksv_hdf5_characters_of(const ksv_hdf5_entry *entry) {

@@ -2,12 +2,15 @@
 #ifndef KSV_HDF5_COLUMNS_H
 #define KSV_HDF5_COLUMNS_H
 
-#include "prepare/cells.h"
 #include "tables/hdf5_cf.h"
+#include "tables/hdf5_times.h"
+#include "tables/verbatim.h"
 
 typedef enum {
     KSV_HDF5_AS_DOUBLE,
     KSV_HDF5_AS_BYTE,
+    KSV_HDF5_AS_LONG, /* 64 bits, which a double may not hold */
+    KSV_HDF5_AS_UNSIGNED_LONG,
     KSV_HDF5_AS_STRING,
     KSV_HDF5_AS_CHARACTERS, /* each with a NUL of its own */
     KSV_HDF5_AS_POINTER,
@@ -26,7 +29,7 @@ typedef struct {
     size_t cell_size;
     /* What the stored values mean: */
     ksv_hdf5_packing packing;
-    int64_t ticks_per_second;
+    ksv_hdf5_clock clock;
     const char *missing_text;    /* or NULL */
     const ksv_table *categories; /* one column, into which the values point; or NULL */
 } ksv_hdf5_columns;
@@ -36,6 +39,7 @@ typedef struct {
     ksv_table head;
     ksv_hdf5_columns *parts;
     size_t count;
+    const ksv_verbatim *verbatim; /* of each column */
 } ksv_hdf5_layout;
 
 /* The index of a field of `entry`'s records, or this for the dataset as it is. */
@@ -45,7 +49,7 @@ const char *ksv_hdf5_field_name(const ksv_hdf5_entry *entry, int field);
 ksv_hdf5_columns ksv_hdf5_columns_of(const ksv_hdf5_entry *entry, int field, int row_axis);
 /* The same for 64-bit ticks, whose `form` is a time or a duration. */
 ksv_hdf5_columns ksv_hdf5_ticks_of(const ksv_hdf5_entry *entry, int field, ksv_hdf5_cell_form form,
-                                   int64_t ticks_per_second);
+                                   ksv_hdf5_clock clock);
 /* The one column of a matrix of single characters, a string a row. */
 ksv_hdf5_columns ksv_hdf5_characters_of(const ksv_hdf5_entry *entry);
 /* Places them after the layout's other columns. */

@@ -71,7 +71,7 @@ static bool is_auxiliary(const ksv_hdf5_entry *entry) {
            (entry->is_matlab && !is_matlab_data(entry));
 }
 
-static bool is_within(const ksv_hdf5_entry *group, const char *path) {
+bool ksv_hdf5_is_within(const ksv_hdf5_entry *group, const char *path) {
     size_t length = strlen(group->path);
     return length == 0 || (strncmp(path, group->path, length) == 0 && path[length] == '/');
 }
@@ -97,6 +97,7 @@ static ksv_hdf5_entry *open_entry(const ksv_h5 *file, const char *path,
 }
 
 typedef struct {
+    H5L_type_t wanted;
     ksv_names paths;
     const char *latest;
     ksv_status status;
@@ -113,7 +114,7 @@ static herr_t note_link(hid_t group, const char *path, const H5L_info_t *link, v
     (void)group;
     visit *self = context;
     self->latest = path;
-    if (link->type == H5L_TYPE_HARD)
+    if (link->type == self->wanted)
         self->status = ksv_try(self->paths.scope, keep_path, self, &self->error);
     return self->status != KSV_OK;
 }
@@ -129,18 +130,41 @@ static void set_bounds_aside(ksv_hdf5_entries contents) {
     }
 }
 
-ksv_hdf5_entries ksv_hdf5_contents(const ksv_h5 *file) {
-    visit found = {.paths = ksv_names_new(file->keep), .status = KSV_OK};
+/* In CF, a variable or its group lists the other variables that say where its values lie. */
+void ksv_hdf5_mark_coordinates(ksv_hdf5_entries contents) {
+    for (size_t i = 0; i < contents.count; i++) {
+        const ksv_hdf5_entry *entry = contents.items[i];
+        char *rest = (char *)ksv_hdf5_text(&entry->object, "coordinates");
+        for (const char *name; rest && (name = strtok_r(rest, " ", &rest));) {
+            const ksv_hdf5_entry *found =
+                ksv_hdf5_find(contents, entry->rank > 0 ? entry->parent : entry, name);
+            if (found && found != entry)
+                ((ksv_hdf5_entry *)found)->is_coordinate = true;
+        }
+    }
+}
+
+static ksv_names links_in(const ksv_h5 *file, H5L_type_t type) {
+    visit found = {.wanted = type, .paths = ksv_names_new(file->keep), .status = KSV_OK};
     ksv_h5_check(file, H5Lvisit(file->id, H5_INDEX_CRT_ORDER, H5_ITER_INC, note_link, &found));
     if (found.status != KSV_OK)
         ksv_fail(file->scope, found.status, "%s", found.error.message);
+    return found.paths;
+}
+
+const char *const *ksv_hdf5_external_links(const ksv_hdf5_entry *group) {
+    return links_in(&group->object, H5L_TYPE_EXTERNAL).items;
+}
+
+ksv_hdf5_entries ksv_hdf5_contents(const ksv_h5 *file) {
+    ksv_names paths = links_in(file, H5L_TYPE_HARD);
     ksv_hdf5_entries contents = {0};
     ksv_hdf5_entries_add(file->keep, &contents, open_entry(file, "", NULL));
-    for (size_t i = 0; i < found.paths.count; i++) {
+    for (size_t i = 0; i < paths.count; i++) {
         const ksv_hdf5_entry *parent = contents.items[i]; /* a group comes before what it holds */
-        while (!is_within(parent, found.paths.items[i]))
+        while (!ksv_hdf5_is_within(parent, paths.items[i]))
             parent = parent->parent;
-        ksv_hdf5_entries_add(file->keep, &contents, open_entry(file, found.paths.items[i], parent));
+        ksv_hdf5_entries_add(file->keep, &contents, open_entry(file, paths.items[i], parent));
     }
     set_bounds_aside(contents);
     return contents;
@@ -150,7 +174,7 @@ const ksv_hdf5_entry *ksv_hdf5_find(ksv_hdf5_entries contents, const ksv_hdf5_en
                                     const char *path) {
     size_t start = strlen(group->path) + (group->parent != NULL);
     for (size_t i = 0; i < contents.count; i++)
-        if (is_within(group, contents.items[i]->path) &&
+        if (ksv_hdf5_is_within(group, contents.items[i]->path) &&
             ksv_equal(contents.items[i]->path + start, path))
             return contents.items[i];
     return NULL;
@@ -160,7 +184,7 @@ static bool may_be_named(const ksv_hdf5_entry *entry) {
     return !entry->is_auxiliary && entry->kind != KSV_HDF5_OTHER;
 }
 
-static const ksv_hdf5_entry *named_entry(ksv_hdf5_entries contents, const char *dataset) {
+const ksv_hdf5_entry *ksv_hdf5_named(ksv_hdf5_entries contents, const char *dataset) {
     const ksv_hdf5_entry *root = contents.items[0];
     ksv_scope *scope = root->object.keep;
     char *path = ksv_copy(scope, dataset + strspn(dataset, "/"));
@@ -176,13 +200,12 @@ static const ksv_hdf5_entry *named_entry(ksv_hdf5_entries contents, const char *
     return ksv_hdf5_find(contents, root, path);
 }
 
-ksv_hdf5_entries ksv_hdf5_candidates(ksv_hdf5_entries contents, const char *dataset) {
-    const ksv_hdf5_entry *named = named_entry(contents, dataset ? dataset : "/");
+ksv_hdf5_entries ksv_hdf5_candidates(ksv_hdf5_entries contents, const ksv_hdf5_entry *named) {
     ksv_hdf5_entries candidates = {0};
     for (size_t i = 0; i < contents.count; i++) {
         const ksv_hdf5_entry *entry = contents.items[i];
         bool is_meant =
-            named->kind == KSV_HDF5_GROUP ? is_within(named, entry->path) : entry == named;
+            named->kind == KSV_HDF5_GROUP ? ksv_hdf5_is_within(named, entry->path) : entry == named;
         if (is_meant && may_be_named(entry) && entry->kind != KSV_HDF5_GROUP)
             ksv_hdf5_entries_add(named->object.keep, &candidates, entry);
     }

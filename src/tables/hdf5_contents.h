@@ -20,7 +20,7 @@ typedef struct ksv_hdf5_entry {
     const struct ksv_hdf5_entry *parent;
     ksv_hdf5_kind kind;
     bool is_auxiliary; /* such as a dimension scale, or a part of a frame */
-    bool is_matlab;
+    bool is_matlab, is_coordinate;
     /* Of a dataset: */
     hid_t type;
     int rank;
@@ -41,8 +41,14 @@ ksv_hdf5_entries ksv_hdf5_contents(const ksv_h5 *file);
 /* By its path from `group`; NULL if there is none. */
 const ksv_hdf5_entry *ksv_hdf5_find(ksv_hdf5_entries contents, const ksv_hdf5_entry *group,
                                     const char *path);
-/* The frames and arrays that `dataset` stands for: all of them if it is NULL. */
-ksv_hdf5_entries ksv_hdf5_candidates(ksv_hdf5_entries contents, const char *dataset);
+bool ksv_hdf5_is_within(const ksv_hdf5_entry *group, const char *path);
+/* Their paths from the group, and then NULL. They are never followed. */
+const char *const *ksv_hdf5_external_links(const ksv_hdf5_entry *group);
+void ksv_hdf5_mark_coordinates(ksv_hdf5_entries contents);
+/* What the setting `dataset` names. */
+const ksv_hdf5_entry *ksv_hdf5_named(ksv_hdf5_entries contents, const char *dataset);
+/* The frames and arrays that it stands for. */
+ksv_hdf5_entries ksv_hdf5_candidates(ksv_hdf5_entries contents, const ksv_hdf5_entry *named);
 _Noreturn void ksv_hdf5_refuse_ambiguous(ksv_hdf5_entries candidates);
 
 #endif

@@ -5,6 +5,7 @@
 
 typedef struct {
     ksv_scope *scope;
+    const ksv_reading *reading;
     ksv_hdf5_entries contents;
     const ksv_hdf5_entry *group;
     ksv_hdf5_layout layout;
@@ -32,20 +33,34 @@ static bool starts_with(const char *text, const char *start) {
     return text && strncmp(text, start, strlen(start)) == 0;
 }
 
-/* `type` is NumPy's name for it, such as "datetime64[us]", and may be NULL. */
-static ksv_hdf5_columns typed_columns(const ksv_hdf5_entry *entry, int field, const char *type) {
-    bool is_time = starts_with(type, "datetime64");
-    if (!is_time && !starts_with(type, "timedelta64"))
+/* `type` is pandas' name for it, such as "datetime64[us]", and may be NULL. */
+static ksv_hdf5_columns typed_columns(const ksv_hdf5_entry *entry, int field, const char *type,
+                                      bool has_zone) {
+    bool is_duration = starts_with(type, "timedelta64");
+    if (!is_duration && !starts_with(type, "datetime64") && !starts_with(type, "period["))
         return ksv_hdf5_columns_of(entry, field, 0);
-    int64_t rate = strstr(type, "[s")    ? 1
-                   : strstr(type, "[ms") ? 1000
-                   : strstr(type, "[us") ? 1000000
-                                         : 1000000000;
-    return ksv_hdf5_ticks_of(entry, field, is_time ? KSV_HDF5_AS_TIME : KSV_HDF5_AS_DURATION, rate);
+    ksv_hdf5_clock clock;
+    if (!ksv_hdf5_clock_of(type, &clock) || (is_duration && !clock.per_second))
+        ksv_fail(entry->object.scope, KSV_BAD_INPUT,
+                 "%s: '%.80s' has the unknown type %.40s; save the table with to_csv",
+                 entry->object.path, entry->path, type);
+    clock.is_utc = has_zone;
+    return ksv_hdf5_ticks_of(entry, field, is_duration ? KSV_HDF5_AS_DURATION : KSV_HDF5_AS_TIME,
+                             clock);
+}
+
+/* The type of a block with these names, as it is to be read. */
+static const char *type_to_read(const frame *self, const char *type, const char *const *names) {
+    return starts_with(type, "period[") && *names &&
+                   ksv_keeps_as_numbers(self->scope, self->reading, *names)
+               ? NULL
+               : type;
 }
 
 static const ksv_table *read_whole(const frame *self, ksv_hdf5_columns columns) {
-    ksv_hdf5_layout layout = {0};
+    ksv_verbatim *verbatim = ksv_alloc(self->scope, columns.width, sizeof *verbatim);
+    verbatim->numbers = true;
+    ksv_hdf5_layout layout = {.verbatim = verbatim};
     ksv_hdf5_layout_add(&layout, columns);
     return ksv_hdf5_layout_read(&layout, self->scope, 0, columns.rows);
 }
@@ -96,7 +111,7 @@ static const char **fixed_names(const frame *self, const char *path) {
         is_plain |= starts_with(kind, kinds[i]);
     if (!is_plain || entry->kind == KSV_HDF5_OTHER)
         refuse_names(self);
-    const ksv_table *cells = read_whole(self, typed_columns(entry, KSV_HDF5_WHOLE, kind));
+    const ksv_table *cells = read_whole(self, typed_columns(entry, KSV_HDF5_WHOLE, kind, false));
     ksv_names names = ksv_names_new(self->scope);
     for (size_t i = 0; i < cells->rows; i++) {
         ksv_cell cell = ksv_cell_at(cells, i, 0);
@@ -112,11 +127,12 @@ static bool is_pickled(const ksv_hdf5_entry *values) {
 static void add_fixed_block(frame *self, const char *path, const char *const *names,
                             ksv_names *pickled) {
     const ksv_hdf5_entry *values = part(self, path);
+    const char *type = type_to_read(self, ksv_hdf5_text(&values->object, "value_type"), names);
     if (!is_pickled(values))
-        add_block(
-            self,
-            typed_columns(values, KSV_HDF5_WHOLE, ksv_hdf5_text(&values->object, "value_type")),
-            names);
+        add_block(self,
+                  typed_columns(values, KSV_HDF5_WHOLE, type,
+                                ksv_h5_has_attribute(&values->object, "tz")),
+                  names);
     else
         for (; *names; names++)
             ksv_names_add(pickled, *names);
@@ -160,11 +176,22 @@ static const char *field_text(const ksv_hdf5_entry *table, const char *field, co
     return ksv_hdf5_text(&table->object, ksv_format(table->object.keep, "%s_%s", field, what));
 }
 
-static ksv_hdf5_columns field_columns(const ksv_hdf5_entry *table, const char *field) {
+/* The frame's pickled `info` has a dict for each field, which for times is empty or holds a zone.
+ */
+static bool has_zone(const ksv_hdf5_entry *table, const char *field) {
+    const char *info = ksv_hdf5_text(&table->parent->object, "info"),
+               *entry = info ? strstr(info, ksv_format(table->object.keep, "V%s\n", field)) : NULL,
+               *dict = entry ? strstr(entry, "(dp") : NULL, *end = dict ? strchr(dict, '\n') : NULL;
+    return end && end[1] != 's';
+}
+
+static ksv_hdf5_columns field_columns(const ksv_hdf5_entry *table, const char *field,
+                                      const char *type) {
     int index = table->kind == KSV_HDF5_RECORDS ? H5Tget_member_index(table->type, field) : -1;
     if (index < 0)
         ksv_h5_damaged(&table->object, table->path);
-    ksv_hdf5_columns columns = typed_columns(table, index, field_text(table, field, "dtype"));
+    ksv_hdf5_columns columns = typed_columns(
+        table, index, type, starts_with(type, "datetime64") && has_zone(table, field));
     /* Newer pandas marks missing text for each field, and older for the whole frame. */
     columns.missing_text = field_text(table, field, "nan_rep");
     const char *shared = ksv_hdf5_text(&table->parent->object, "nan_rep");
@@ -177,7 +204,9 @@ static const ksv_table *categories_of(const frame *self, const char *field) {
     static const ksv_table none = {.columns = 1};
     const ksv_hdf5_entry *table = ksv_hdf5_find(
         self->contents, self->group, ksv_format(self->scope, "meta/%s/meta/table", field));
-    return table ? read_whole(self, field_columns(table, "values")) : &none;
+    return table ? read_whole(self,
+                              field_columns(table, "values", field_text(table, "values", "dtype")))
+                 : &none;
 }
 
 static const char **add_table_blocks(frame *self) {
@@ -198,10 +227,12 @@ static const char **add_table_blocks(frame *self) {
          field++) {
         if (ksv_is_listed(levels, *field))
             continue;
-        ksv_hdf5_columns columns = field_columns(table, *field);
+        const char **names = pickled_names(self, field_text(table, *field, "kind"));
+        ksv_hdf5_columns columns = field_columns(
+            table, *field, type_to_read(self, field_text(table, *field, "dtype"), names));
         if (starts_with(field_text(table, *field, "meta"), "category"))
             columns.categories = categories_of(self, *field);
-        add_block(self, columns, pickled_names(self, field_text(table, *field, "kind")));
+        add_block(self, columns, names);
     }
     ksv_names names = ksv_names_new(self->scope);
     for (const char **name = axis + 1; *name; name++)
@@ -210,7 +241,8 @@ static const char **add_table_blocks(frame *self) {
     return names.items;
 }
 
-ksv_hdf5_layout ksv_hdf5_pandas_layout(ksv_hdf5_entries contents, const ksv_hdf5_entry *group) {
+ksv_hdf5_layout ksv_hdf5_pandas_layout(ksv_hdf5_entries contents, const ksv_hdf5_entry *group,
+                                       const ksv_reading *reading) {
     static const char *const types[] = {"frame", "series", "frame_table", "series_table", NULL};
     ksv_scope *scope = group->object.keep;
     const char *type = ksv_hdf5_text(&group->object, "pandas_type");
@@ -220,8 +252,11 @@ ksv_hdf5_layout ksv_hdf5_pandas_layout(ksv_hdf5_entries contents, const ksv_hdf5
                  "setting dataset",
                  group->object.path, group->path);
     bool is_series = starts_with(type, "series");
-    frame self = {
-        .scope = scope, .contents = contents, .group = group, .stored = ksv_names_new(scope)};
+    frame self = {.scope = scope,
+                  .reading = reading,
+                  .contents = contents,
+                  .group = group,
+                  .stored = ksv_names_new(scope)};
     put_in_order(&self, strstr(type, "_table") ? add_table_blocks(&self)
                                                : add_fixed_blocks(&self, is_series));
     self.layout.head.form =

@@ -2,13 +2,12 @@
 #ifndef KSV_HDF5_TABLE_H
 #define KSV_HDF5_TABLE_H
 
-#include "prepare/cells.h"
+#include "tables/reading.h"
 
 typedef struct ksv_hdf5_table ksv_hdf5_table;
 
-/* `dataset` names one array, group or frame among several, and may be NULL. Refuses a file whose
- * meaning cannot be known. The file stays open while the scope lives. */
-ksv_hdf5_table *ksv_hdf5_table_open(ksv_scope *scope, const char *path, const char *dataset);
+/* Refuses a file whose meaning cannot be known. The file stays open while the scope lives. */
+ksv_hdf5_table *ksv_hdf5_table_open(ksv_scope *scope, const char *path, const ksv_reading *reading);
 /* The count of rows, the columns and their names, the source and the form; no cells. */
 const ksv_table *ksv_hdf5_table_head(const ksv_hdf5_table *table);
 /* So many rows from `first`, in `scope`. Their lines are their numbers from 1. */

@@ -11,6 +11,8 @@ struct ksv_libsvm {
     const char *path, *form;
     size_t least, most; /* of the indices so far */
     const char **names;
+    const ksv_reading *reading;
+    const ksv_verbatim *verbatim;
 };
 
 /* A ranking file has the query's id after the target. It groups rows, and is no input. */
@@ -59,14 +61,15 @@ static bool is_libsvm(ksv_splitter lines) {
     return pairs > 0;
 }
 
-ksv_libsvm *ksv_libsvm_recognise(ksv_splitter *lines) {
+ksv_libsvm *ksv_libsvm_recognise(ksv_splitter *lines, const ksv_reading *reading) {
     ksv_splitter trial = *lines;
     trial.is_lenient = true;
     if (!is_libsvm(trial))
         return NULL;
     *lines = trial;
     ksv_libsvm *self = ksv_alloc(lines->scope, 1, sizeof *self);
-    *self = (ksv_libsvm){.scope = lines->scope, .path = lines->path, .least = 1};
+    *self =
+        (ksv_libsvm){.scope = lines->scope, .path = lines->path, .least = 1, .reading = reading};
     return self;
 }
 
@@ -107,6 +110,8 @@ static void name_columns(ksv_libsvm *self) {
     for (size_t i = 0; i < columns; i++)
         self->names[i] =
             i + 1 < columns ? ksv_format(self->scope, "%zu", self->least + i) : "target";
+    ksv_table head = ksv_libsvm_head(self);
+    self->verbatim = ksv_verbatim_of(self->scope, self->reading, &head);
 }
 
 ksv_table ksv_libsvm_head(const ksv_libsvm *self) {
@@ -115,6 +120,19 @@ ksv_table ksv_libsvm_head(const ksv_libsvm *self) {
                        .is_sparse = true,
                        .source = self->path,
                        .form = self->form};
+}
+
+/* The number is the whole cell, or follows its colon. */
+static void set_number(const ksv_libsvm *self, ksv_builder *builder, size_t row, size_t column,
+                       ksv_span cell, double number) {
+    char *colon = self->verbatim[column].numbers
+                      ? memchr(cell.start, ':', (size_t)(cell.end - cell.start))
+                      : NULL;
+    cell.start = colon ? colon + 1 : cell.start;
+    if (self->verbatim[column].numbers && !ksv_is_plain_number(cell))
+        ksv_set_span(builder, row, column, number, cell);
+    else
+        ksv_table_row(builder->table, row)[column] = number;
 }
 
 ksv_table *ksv_libsvm_read(ksv_libsvm *self, ksv_splitter *lines, ksv_scope *scope, size_t cells,
@@ -130,13 +148,15 @@ ksv_table *ksv_libsvm_read(ksv_libsvm *self, ksv_splitter *lines, ksv_scope *sco
     table->names = self->names;
     table->form = self->form;
     table->is_sparse = true;
+    ksv_builder builder = {.scope = scope, .table = table};
     for (size_t row = 0; (row < rows || rows == 0) && ksv_split_row(lines); row++) {
-        double *numbers = ksv_table_row(table, row), number;
+        double number;
         ((size_t *)table->lines)[row] = lines->line;
-        ksv_span_number(lines->cells[0], '.', &numbers[columns - 1]);
+        ksv_span_number(lines->cells[0], '.', &number);
+        set_number(self, &builder, row, columns - 1, lines->cells[0], number);
         for (size_t i = first_pair(lines), count = cell_count(lines);
              i < count && read_pair(lines->cells[i], &index, &number); i++)
-            numbers[index - self->least] = number;
+            set_number(self, &builder, row, index - self->least, lines->cells[i], number);
     }
     return table;
 }

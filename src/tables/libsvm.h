@@ -3,12 +3,12 @@
 #ifndef KSV_LIBSVM_H
 #define KSV_LIBSVM_H
 
-#include "tables/splitter.h"
+#include "tables/verbatim.h"
 
 typedef struct ksv_libsvm ksv_libsvm;
 
-/* NULL, and no change, if the lines are not LIBSVM. */
-ksv_libsvm *ksv_libsvm_recognise(ksv_splitter *lines);
+/* NULL, and no change, if the lines are not LIBSVM. It borrows the reading. */
+ksv_libsvm *ksv_libsvm_recognise(ksv_splitter *lines, const ksv_reading *reading);
 /* The next rows, as ksv_reader_next counts them, with every column that has occurred so far. */
 ksv_table *ksv_libsvm_read(ksv_libsvm *self, ksv_splitter *lines, ksv_scope *scope, size_t cells,
                            size_t width);

@@ -5,25 +5,38 @@
 
 enum { MOST_LINES_TRIED = 1000 };
 
-/* Such as #red where rows begin with red, or a model knows red and not #red. */
+/* As S3 and S12 do. */
+static bool differ_in_digits_alone(const char *text, ksv_span cell) {
+    for (const char *at = cell.start;; at++, text++) {
+        text += strspn(text, "0123456789");
+        while (at < cell.end && *at >= '0' && *at <= '9')
+            at++;
+        if (at == cell.end || *at != *text)
+            return at == cell.end && !*text;
+    }
+}
+
+/* Such as #red where rows begin with red, or a model knows red and not #red. A space after the mark
+ * also sets an id apart from those like it. */
 static bool was_a_row(const ksv_sample *self, const ksv_sample_row *data, const char *cell) {
     const ksv_description *model = self->reading->model;
-    if (model)
-        return ksv_is_category(model, cell + 1) && !ksv_is_category(model, cell);
+    const char *rest = cell + 1 + strspn(cell + 1, " ");
+    bool is_spaced = rest > cell + 1;
+    if (model && (!is_spaced || ksv_is_category(model, cell) || ksv_is_category(model, rest)))
+        return ksv_is_category(model, rest) && !ksv_is_category(model, cell);
     for (const ksv_sample_row *r = data; r < self->rows + self->count; r++) {
         ksv_span first = r->split.cells[0];
-        if (ksv_span_spells(first, cell + 1, strlen(cell + 1)) && ksv_is_text(first))
+        if (is_spaced ? !ksv_span_is_missing(first) && differ_in_digits_alone(rest, first)
+                      : ksv_span_spells(first, rest, strlen(rest)) && ksv_is_text(first))
             return true;
     }
     return false;
 }
 
-/* Dates are no ids, so a marked one was a row too. */
-static bool has_rows_commented_out(const ksv_sample *self, const ksv_sample_row *data) {
+/* Of the lines that begin with # and a space, or else of those with a mark and no space. */
+static bool has_rows_commented_out(const ksv_sample *self, const ksv_sample_row *data,
+                                   bool are_spaced) {
     ksv_splitter lines = data->before;
-    if (data < self->rows + self->count &&
-        !isnan(ksv_time_parse(ksv_span_copy(lines.scope, data->split.cells[0]), KSV_ANY_ORDER)))
-        return true;
     for (size_t tried = 0; *lines.at && tried < MOST_LINES_TRIED; ksv_skip_line(&lines)) {
         if (*lines.at != '#' && *lines.at != '%')
             continue;
@@ -31,10 +44,20 @@ static bool has_rows_commented_out(const ksv_sample *self, const ksv_sample_row 
         ksv_span cell = {.start = lines.at,
                          .end = lines.at +
                                 strcspn(lines.at, (char[]){lines.delimiter, '\r', '\n', 0})};
-        if (cell.end > cell.start && was_a_row(self, data, ksv_span_copy(lines.scope, cell)))
+        bool is_meant = are_spaced ? strncmp(lines.at, "# ", 2) == 0 && *cell.end == lines.delimiter
+                                   : lines.at[1] != ' ';
+        if (is_meant && cell.end > cell.start &&
+            was_a_row(self, data, ksv_span_copy(lines.scope, cell)))
             return true;
     }
     return false;
+}
+
+/* Dates are no ids, so a marked one was a row. */
+static bool begins_with_dates(const ksv_sample *self, const ksv_sample_row *data) {
+    return data < self->rows + self->count &&
+           !isnan(ksv_time_parse(ksv_span_copy(data->before.scope, data->split.cells[0]),
+                                 KSV_ANY_ORDER));
 }
 
 /* Whether the first column may hold an id that begins as a comment does. */
@@ -65,7 +88,11 @@ static size_t count_most_texts(const ksv_sample *self, const ksv_sample_row *dat
 
 void ksv_expect_marked_rows(ksv_dialect *dialect, const ksv_sample *self,
                             const ksv_sample_row *data) {
-    dialect->body.has_marked_rows =
-        begins_with_ids(self, dialect, data) && !has_rows_commented_out(self, data);
+    bool may_have = self->reading->comments == KSV_GUESS_COMMENTS &&
+                    begins_with_ids(self, dialect, data) && !begins_with_dates(self, data);
+    dialect->body.has_marked_rows = may_have && !has_rows_commented_out(self, data, false);
+    dialect->body.spaced_marks = !may_have || self->reading->as_format_2    ? NULL
+                                 : has_rows_commented_out(self, data, true) ? "%"
+                                                                            : "%#";
     dialect->body.most_texts = count_most_texts(self, data);
 }

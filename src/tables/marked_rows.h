@@ -1,4 +1,4 @@
-/* Lines such as #2,1.5,3, which may be rows or comments. */
+/* Lines such as #2,1.5,3 or % urban,1.5,3, which may be rows or comments. */
 #ifndef KSV_MARKED_ROWS_H
 #define KSV_MARKED_ROWS_H
 

@@ -1,6 +1,6 @@
 /* The file is the pages, then an archive of all else, then the archive's offset. A page is some
- * rows, column by column. A text is a NaN whose last bits give its place among the words, plus 1.
- */
+ * rows, column by column. A text, or a number with its spelling, is a NaN whose last bits give its
+ * place among the words, plus 1. */
 #include "tables/pages.h"
 
 #include "base/byte_archive.h"
@@ -34,19 +34,17 @@ typedef struct {
     ksv_file *draft;
     ksv_archive archive;
     ksv_names words; /* each once */
+    double *word_numbers;
+    const ksv_verbatim *again; /* if the file must be read once more */
     void **tree;
     uint32_t *sums; /* of each column of each page */
     size_t sum_count;
 } writer;
 
 typedef struct {
-    const char *text;
+    ksv_cell cell; /* first, for ksv_cell_compare */
     uint64_t place;
 } word;
-
-static int by_text(const void *a, const void *b) {
-    return strcmp(((const word *)a)->text, ((const word *)b)->text);
-}
 
 static void leave_alone(void *node) {
     (void)node;
@@ -61,15 +59,18 @@ static uint64_t bits_of(writer *self, ksv_cell cell) {
     memcpy(&bits, &cell.number, sizeof bits);
     if (!cell.text)
         return isnan(cell.number) ? GAP : bits;
-    word **found = tfind(&(word){.text = cell.text}, self->tree, by_text);
+    word **found = tfind(&cell, self->tree, ksv_cell_compare);
     if (found)
         return GAP | (*found)->place;
     ksv_scope *scope = self->words.scope;
     size_t size = strlen(cell.text) + 1;
     word *fresh = ksv_alloc(scope, 1, sizeof *fresh + size);
-    *fresh = (word){.text = memcpy(fresh + 1, cell.text, size), .place = self->words.count + 1};
-    ksv_names_add(&self->words, fresh->text);
-    if (!tsearch(fresh, self->tree, by_text))
+    *fresh = (word){.cell = {cell.number, memcpy(fresh + 1, cell.text, size)},
+                    .place = self->words.count + 1};
+    self->word_numbers = ksv_grow(scope, self->word_numbers, fresh->place, sizeof(double));
+    self->word_numbers[self->words.count] = cell.number;
+    ksv_names_add(&self->words, fresh->cell.text);
+    if (!tsearch(fresh, self->tree, ksv_cell_compare))
         ksv_fail(scope, KSV_FAILED, "out of memory");
     return GAP | fresh->place;
 }
@@ -110,13 +111,14 @@ static void write_pages(ksv_scope *scope, void *context) {
         lines = ksv_grow(scope, lines, rows + block->rows, sizeof *lines);
         for (size_t i = 0; i < block->rows; i++) {
             for (size_t k = 0; k < columns; k++)
-                page[k * height + rows % height] = bits_of(self, ksv_cell_at(block, i, k));
+                page[k * height + rows % height] = bits_of(self, ksv_spelt_cell_at(block, i, k));
             lines[rows++] = ksv_line_of(block, i);
             if (rows % height == 0)
                 write_page(scope, self, page, columns);
         }
         ksv_scope_free(brief);
     }
+    self->again = ksv_reader_review(reader);
     write_page(scope, self, page, columns);
     ksv_keep_bytes(&self->archive, "sums", self->sums, self->sum_count * sizeof *self->sums);
     ksv_table head = ksv_reader_summary(reader);
@@ -128,13 +130,13 @@ static void write_pages(ksv_scope *scope, void *context) {
     put_texts(&self->archive, "form", &head.form, 1);
     put_texts(&self->archive, "names", head.names, columns);
     put_texts(&self->archive, "words", self->words.items, self->words.count);
+    if (self->words.count > 0)
+        ksv_keep_bytes(&self->archive, "word_numbers", self->word_numbers,
+                       self->words.count * sizeof(double));
 }
 
 /* A refusal is stored too, or every rank in turn would read the file to find it. */
-static void write_in_turn(ksv_scope *scope, void *context) {
-    writer *self = context;
-    if (ksv_exists(self->pages))
-        return;
+static void write_draft(ksv_scope *scope, writer *self) {
     self->draft = ksv_draft_new(scope, ksv_folder_of(scope, self->pages));
     self->archive = ksv_bytes_writer(scope, VERSION);
     ksv_error error;
@@ -143,6 +145,20 @@ static void write_in_turn(ksv_scope *scope, void *context) {
         put_texts(&self->archive, "refusal", &(const char *){error.message}, 1);
     else if (status != KSV_OK)
         ksv_fail(scope, status, "%s", error.message);
+}
+
+static void write_in_turn(ksv_scope *scope, void *context) {
+    writer *self = context;
+    if (ksv_exists(self->pages))
+        return;
+    write_draft(scope, self);
+    ksv_reading reading = *self->reading;
+    if (self->again) {
+        reading.verbatim = self->again;
+        ksv_release(self->draft);
+        *self = (writer){.path = self->path, .pages = self->pages, .reading = &reading};
+        write_draft(scope, self);
+    }
     uint64_t offset = ksv_file_size(self->draft);
     ksv_buffer rest = ksv_bytes_finish(&self->archive);
     ksv_file_write(self->draft, rest.data, rest.length);
@@ -158,6 +174,7 @@ typedef struct {
     uint64_t *cells;
     size_t *ends; /* for each column, the end of the rows in memory */
     const char *const *words;
+    const double *word_numbers;
     const uint32_t *sums;
 } pager;
 
@@ -182,7 +199,8 @@ static ksv_cell cell_of(const ksv_paged_table *paged, size_t row, size_t column)
     ksv_cell cell = {0};
     memcpy(&cell.number, &cells[row - first], sizeof cell.number);
     uint64_t place = cells[row - first] - GAP - 1;
-    return place < self->word_count ? (ksv_cell){NAN, self->words[place]} : cell;
+    return place < self->word_count ? (ksv_cell){self->word_numbers[place], self->words[place]}
+                                    : cell;
 }
 
 static ksv_entry find_texts(const ksv_archive *archive, const char *name) {
@@ -237,7 +255,9 @@ ksv_table *ksv_table_read_paged(ksv_scope *scope, const char *path, const ksv_re
         .cells = ksv_alloc(scope, page_rows(shape[1]) * shape[1], sizeof(uint64_t)),
         .ends = ksv_alloc(scope, shape[1], sizeof(size_t)),
         .words = words.values,
+        .word_numbers =
+            ksv_find(&rest, (ksv_entry){.name = "word_numbers", .type = KSV_BYTES}).values,
         .sums = ksv_get(&rest, (ksv_entry){.name = "sums", .type = KSV_BYTES}).values};
-    ksv_table_finish(scope, &self->paged.table, &self->paged.table, !ksv_is_hdf5(path));
+    ksv_table_finish(scope, &self->paged.table, !ksv_is_hdf5(path));
     return &self->paged.table;
 }

@@ -73,12 +73,33 @@ static void recognise_format(ksv_reader *self) {
     if (self->pace == KSV_WHOLE && !ksv_window_is_last(&self->window))
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s is larger than the limit of %zu MB", lines.path,
                  MOST_BYTES >> 20);
-    bool is_arff = ksv_arff_dialect(lines, &self->dialect);
+    bool is_arff = ksv_arff_dialect(lines, &self->reading, &self->dialect);
     if (!is_arff && !self->reading.delimiter && self->reading.header != KSV_HAS_HEADER)
-        self->sparse = ksv_libsvm_recognise(&self->dialect.body);
+        self->sparse = ksv_libsvm_recognise(&self->dialect.body, &self->reading);
     if (!is_arff && !self->sparse)
         self->dialect = ksv_dialect_of(lines, &self->reading, false);
-    self->dialect.keeps_spellings = self->reading.keeps_spellings;
+}
+
+static void choose_verbatim(ksv_reader *self) {
+    const ksv_reading *reading = &self->reading;
+    ksv_dialect *dialect = &self->dialect;
+    dialect->verbatim = ksv_verbatim_of(self->scope, reading, &self->head);
+    if (reading->as_format_2 || reading->verbatim)
+        return;
+    bool sees_all = self->pace == KSV_WHOLE || self->pace == KSV_FOR_PAGES;
+    if (sees_all && !reading->model)
+        dialect->counts = ksv_alloc(self->scope, self->head.columns, sizeof *dialect->counts);
+    for (size_t i = 0; i < self->head.columns; i++) {
+        ksv_verbatim *kept = &dialect->verbatim[i];
+        unsigned markers =
+            dialect->declared_markers && !reading->model ? dialect->declared_markers[i] : 0;
+        markers |= !sees_all && reading->na == KSV_NA_IS_TEXT ? KSV_NA : 0;
+        markers &= reading->na == KSV_NA_IS_GAP ? ~(unsigned)KSV_NA : KSV_ALL_MARKERS;
+        kept->quoted |= markers;
+        kept->bare = dialect->quotes_texts && !dialect->declared_markers
+                         ? markers
+                         : (kept->bare | markers) & ~(unsigned)KSV_QUESTION_MARK;
+    }
 }
 
 static ksv_reader *new_reader(ksv_scope *scope, const ksv_reading *reading, ksv_reading_pace pace) {
@@ -100,8 +121,10 @@ ksv_reader *ksv_reader_of_text(ksv_scope *scope, const char *name, ksv_fetch *fe
     else
         self->has_ended = true;
     self->dialect.watches_mark = pace != KSV_WHOLE && !reading->mark;
-    if (!self->sparse && !self->has_ended)
-        self->head = ksv_dialect_head(scope, &self->dialect);
+    if (self->sparse || self->has_ended)
+        return self;
+    self->head = ksv_dialect_head(scope, &self->dialect);
+    choose_verbatim(self);
     return self;
 }
 
@@ -142,7 +165,7 @@ ksv_reader *ksv_reader_open(ksv_scope *scope, const char *path, const ksv_readin
         return text;
     }
     ksv_reader *self = new_reader(scope, reading, pace);
-    self->arrays = ksv_hdf5_table_open(ksv_scope_child(scope), path, reading->dataset);
+    self->arrays = ksv_hdf5_table_open(ksv_scope_child(scope), path, &self->reading);
     self->head = *ksv_hdf5_table_head(self->arrays);
     self->head.rows = 0;
     return self;
@@ -164,17 +187,16 @@ static ksv_table *next_delimited(ksv_reader *self, ksv_scope *scope, size_t most
     ksv_table *table = ksv_alloc(scope, 1, sizeof *table);
     *table = self->head;
     table->rows = 0;
+    ksv_builder builder = {.scope = scope, .table = table};
     bool trims = self->pace == KSV_WHOLE || self->pace == KSV_FOR_PAGES;
     while (table->rows < most) {
         if (!ksv_split_row(rows)) {
             if (!refill(self))
                 break;
         } else if (rows->filled > 0 || self->filled_rows > 0 || !trims) {
-            ksv_dialect_add_row(&self->dialect, scope, table);
+            ksv_dialect_add_row(&self->dialect, &builder);
             self->filled_rows =
                 rows->filled > 0 ? self->head.rows + table->rows : self->filled_rows;
-            if (self->pace != KSV_WHOLE)
-                ksv_table_own_row(scope, table, table->rows - 1);
         }
     }
     table->rows = self->pace == KSV_WHOLE ? self->filled_rows : table->rows;
@@ -214,10 +236,15 @@ bool ksv_reader_has_ended(const ksv_reader *self) {
 
 ksv_table ksv_reader_summary(const ksv_reader *self) {
     ksv_table summary = self->head;
-    size_t comments = self->dialect.body.comments;
-    if (comments && !self->sparse && !self->dialect.body.is_arff)
+    size_t comments = self->dialect.body.comments, marked = self->dialect.body.marked_rows;
+    if (self->sparse || self->dialect.body.is_arff)
+        return summary;
+    if (comments)
         summary.form = ksv_format(self->scope, "%s, %zu comment line%s", summary.form, comments,
                                   comments > 1 ? "s" : "");
+    if (marked)
+        summary.form = ksv_format(self->scope, "%s, %zu row%s with # or %% in front", summary.form,
+                                  marked, marked > 1 ? "s" : "");
     return summary;
 }
 
@@ -233,8 +260,17 @@ bool ksv_reader_has_decimal_commas(const ksv_reader *self) {
     return self->dialect.notation.mark == ',';
 }
 
-void ksv_table_finish(ksv_scope *scope, ksv_table *table, const ksv_table *plain, bool is_text) {
-    if (is_text && ksv_ends_with_totals(plain)) {
+const ksv_verbatim *ksv_reader_review(ksv_reader *self) {
+    const ksv_cell_counts *counts = self->dialect.counts;
+    self->dialect.counts = NULL;
+    return counts && ksv_review_verbatim(self->scope, &self->reading, &self->head, counts,
+                                         self->dialect.verbatim)
+               ? self->dialect.verbatim
+               : NULL;
+}
+
+void ksv_table_finish(ksv_scope *scope, ksv_table *table, bool is_text) {
+    if (is_text && ksv_ends_with_totals(table)) {
         table->rows--;
         table->form = ksv_format(scope, "%s, a line of totals left out", table->form);
     }
@@ -242,13 +278,19 @@ void ksv_table_finish(ksv_scope *scope, ksv_table *table, const ksv_table *plain
 }
 
 ksv_table *ksv_reader_all(ksv_reader *self) {
-    ksv_table *table = ksv_reader_next(self, self->scope, SIZE_MAX, 0);
+    ksv_splitter start = self->dialect.body;
+    start.cells = NULL;
+    ksv_scope *own = ksv_scope_child(self->scope);
+    ksv_table *table = ksv_reader_next(self, own, SIZE_MAX, 0);
+    if (ksv_reader_review(self)) {
+        ksv_scope_free(own);
+        self->dialect.body = start;
+        self->head.rows = self->filled_rows = 0;
+        table = ksv_reader_next(self, self->scope, SIZE_MAX, 0);
+    }
     table->form = ksv_reader_summary(self).form;
-    ksv_table plain =
-        self->dialect.keeps_spellings ? ksv_without_spellings(self->scope, table) : *table;
-    ksv_table_finish(self->scope, table, &plain, !self->arrays);
-    if (!table->texts)
-        ksv_release(self->window.held.data);
+    ksv_table_finish(self->scope, table, !self->arrays);
+    ksv_release(self->window.held.data);
     return table;
 }
 

@@ -2,7 +2,7 @@
 #ifndef KSV_READER_H
 #define KSV_READER_H
 
-#include "tables/reading.h"
+#include "tables/verbatim.h"
 #include "tables/window.h"
 
 typedef struct ksv_reader ksv_reader;
@@ -31,8 +31,11 @@ size_t ksv_reader_filled_rows(const ksv_reader *reader);
 bool ksv_reader_is_sparse(const ksv_reader *reader);
 bool ksv_reader_has_decimal_commas(const ksv_reader *reader);
 
+/* After the last row: what a second pass must keep verbatim, if the first kept too little; else
+ * NULL. */
+const ksv_verbatim *ksv_reader_review(ksv_reader *reader);
 /* Leaves out a last row of totals, and checks the names. For all the rows of a reader. */
-void ksv_table_finish(ksv_scope *scope, ksv_table *table, const ksv_table *plain, bool is_text);
+void ksv_table_finish(ksv_scope *scope, ksv_table *table, bool is_text);
 
 /* Of a reader whose pace is KSV_WHOLE. */
 ksv_table *ksv_reader_all(ksv_reader *reader);

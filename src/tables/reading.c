@@ -1,12 +1,12 @@
 #include "tables/reading.h"
 
 #include "prepare/keys.h"
+#include "tables/hints.h"
 
 #include <ctype.h>
 
-const char *const ksv_reading_keys[] = {"header", "delimiter", "decimal", "skip", "dataset", NULL};
-
-const char *const ksv_cell_keys[] = {"missing_value", "missing_values", "ignore", NULL};
+const char *const ksv_reading_keys[] = {"header",  "delimiter", "decimal", "skip",
+                                        "dataset", "comments",  NULL};
 
 static const char delimiters[] = ",;\t| ";
 static const char *const delimiter_words[] = {"comma", "semicolon", "tab", "bar", "space", NULL};
@@ -34,7 +34,14 @@ static char read_mark(ksv_scope *scope, const char *text) {
 ksv_reading ksv_reading_of(ksv_scope *scope, const ksv_settings *table) {
     ksv_reading reading = {.has_skip = given(table, "skip") != NULL,
                            .skip = ksv_integer(table, "skip"),
-                           .dataset = given(table, "dataset")};
+                           .dataset = given(table, "dataset"),
+                           .as_format_2 = ksv_reads_as_format_2(table),
+                           .settings = table,
+                           .has_classes = ksv_integer(table, "task")};
+    if (given(table, "comments"))
+        reading.comments = ksv_integer(table, "comments") ? KSV_ALL_COMMENTS : KSV_NO_COMMENTS;
+    if (given(table, "na"))
+        reading.na = ksv_integer(table, "na") ? KSV_NA_IS_TEXT : KSV_NA_IS_GAP;
     if (given(table, "header"))
         reading.header = ksv_integer(table, "header") ? KSV_HAS_HEADER : KSV_NO_HEADER;
     if (given(table, "delimiter"))
@@ -46,14 +53,29 @@ ksv_reading ksv_reading_of(ksv_scope *scope, const ksv_settings *table) {
     return reading;
 }
 
-const char *ksv_reading_text(ksv_scope *scope, const ksv_settings *table) {
+static const char *values_of(ksv_scope *scope, const ksv_settings *table, const char *const *keys) {
     ksv_buffer text = ksv_buffer_new(scope);
-    for (const char *const *const *list =
-             (const char *const *const[]){ksv_reading_keys, ksv_cell_keys, NULL};
-         *list; list++)
-        for (const char *const *key = *list; *key; key++)
-            ksv_buffer_print(&text, "%s\n", ksv_setting(table, *key)->text);
+    for (; *keys; keys++)
+        ksv_buffer_print(&text, "%s\n", ksv_setting(table, *keys)->text);
     return text.data;
+}
+
+const char *ksv_reading_text(ksv_scope *scope, const ksv_settings *table) {
+    static const char *const of_cells[] = {"missing_value", "missing_values", "ignore",  "na",
+                                           "categorical",   "task",           "read_as", NULL};
+    return ksv_format(scope, "%s%s", values_of(scope, table, ksv_reading_keys),
+                      values_of(scope, table, of_cells));
+}
+
+const char *ksv_target_text(ksv_scope *scope, const ksv_settings *table) {
+    return values_of(scope, table,
+                     (const char *[]){"target", "targets", "functional", "exogenous", NULL});
+}
+
+bool ksv_keeps_as_numbers(ksv_scope *scope, const ksv_reading *reading, const char *name) {
+    return reading->as_format_2 ||
+           (reading->model && reading->model->column_names &&
+            ksv_kind_of_column(scope, reading->model, name) == KSV_NUMBER_COLUMN);
 }
 
 const char *ksv_delimiter_text(ksv_scope *scope, char delimiter) {

@@ -113,10 +113,19 @@ static bool take_cells(ksv_splitter *self) {
     return true;
 }
 
-/* An id such as #2 or %a7 begins a row of the usual width and kind. #1.5 is a row that
+/* A sentence has a space after each comma, where a row of text seldom has. */
+static bool has_words_alone(const ksv_splitter *row, size_t numbers) {
+    return numbers == 0 && (row->count < 2 || row->most_texts != row->width ||
+                            is_padding(row, row->cells[1].start[-1]));
+}
+
+/* A cell such as #2, %a7 or % urban begins a row of the usual width and kind. #1.5 is a row that
  * was commented out. */
 static bool is_marked_row(ksv_splitter *self, const char *start) {
-    if (!self->has_marked_rows || is_padding(self, start[1]) || begins_remark(self, start))
+    bool is_spaced = is_padding(self, start[1]);
+    if (begins_remark(self, start) ||
+        !(is_spaced ? self->spaced_marks && strchr(self->spaced_marks, *start)
+                    : self->has_marked_rows))
         return false;
     ksv_splitter trial = *self;
     trial.is_lenient = true;
@@ -133,6 +142,8 @@ static bool is_marked_row(ksv_splitter *self, const char *start) {
     if (rest.start >= rest.end || (ksv_span_number(rest, '.', &number) && number != floor(number)))
         return false;
     bool has_width = !self->width || (trial.count >= self->width && trial.filled <= self->width);
+    if (is_spaced)
+        return has_width && texts <= self->most_texts && !has_words_alone(&trial, numbers);
     const char *space = memchr(rest.start, ' ', (size_t)(rest.end - rest.start));
     bool is_prose = space && memchr(space + 1, ' ', (size_t)(rest.end - space - 1));
     return has_width && !is_prose &&
@@ -145,7 +156,8 @@ bool ksv_split_row(ksv_splitter *self) {
         char *line = self->at, *start = skip_padding(self, line);
         self->line = self->next_line;
         self->count = self->filled = 0;
-        if (is_comment(start) && !is_marked_row(self, start)) {
+        bool is_marked = !self->has_no_comments && is_comment(start);
+        if (is_marked && !is_marked_row(self, start)) {
             self->comment = start + 1;
             self->comments++;
         } else if (!take_cells(self)) {
@@ -153,6 +165,7 @@ bool ksv_split_row(ksv_splitter *self) {
             self->next_line = self->line;
             return false;
         }
+        self->marked_rows += is_marked && self->filled > 0;
         ksv_skip_line(self);
         if (self->filled > 0 ||
             (self->width > 0 && self->count >= ksv_min(self->width + self->is_arff, 2)))
@@ -180,11 +193,16 @@ char *ksv_span_copy(ksv_scope *scope, ksv_span span) {
     return ksv_span_text(span);
 }
 
-bool ksv_span_number(ksv_span span, char mark, double *number) {
+ksv_span ksv_span_trimmed(ksv_span span) {
     while (span.start < span.end && *span.start == ' ')
         span.start++;
     while (span.start < span.end && span.end[-1] == ' ')
         span.end--;
+    return span;
+}
+
+bool ksv_span_number(ksv_span span, char mark, double *number) {
+    span = ksv_span_trimmed(span);
     char held = *span.end;
     *span.end = '\0';
     bool is_number = ksv_parse_number(span.start, mark, number);

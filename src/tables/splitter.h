@@ -21,15 +21,17 @@ typedef struct {
     bool goes_on;    /* more text follows, so a row with an open quote waits for it */
     size_t width; /* of the table, once known. Rows with no content then count, and in one column so
                      do blank lines */
-    bool has_marked_rows; /* such as #2,1.5,3, which are then not comments */
-    size_t most_texts;    /* in such a row, if it has no number or is split at spaces */
-                          /* The latest row: */
+    bool has_no_comments;
+    bool has_marked_rows;     /* such as #2,1.5,3, which are then not comments */
+    const char *spaced_marks; /* that begin such rows even with a space after them; may be NULL */
+    size_t most_texts;        /* in such a row, if it has no number or is split at spaces */
+                              /* The latest row: */
     ksv_span *cells;
     size_t count, filled; /* `filled` leaves out empty cells at the end */
     size_t line;
     bool follows_gap;
-    char *comment;   /* the text of the comment line just before it, or NULL */
-    size_t comments; /* so far */
+    char *comment;                /* the text of the comment line just before it, or NULL */
+    size_t comments, marked_rows; /* so far */
 } ksv_splitter;
 
 ksv_splitter ksv_splitter_new(ksv_scope *scope, const char *path, char *text, char delimiter);
@@ -40,6 +42,7 @@ void ksv_skip_line(ksv_splitter *splitter);
 char *ksv_span_text(ksv_span span);
 /* The same text, with no change to the span. */
 char *ksv_span_copy(ksv_scope *scope, ksv_span span);
+ksv_span ksv_span_trimmed(ksv_span span);
 bool ksv_span_number(ksv_span span, char mark, double *number);
 /* Empty, or one of the usual markers such as NA. */
 bool ksv_span_is_missing(ksv_span span);

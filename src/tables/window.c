@@ -1,15 +1,14 @@
 #include "tables/window.h"
 
+#include "tables/other_formats.h"
+
 #define LONGEST_LINE ((size_t)8 << 20)
 #define BLANKS " \r\n"
 
 /* A run of blank lines counts as one line, since it is held until something follows. */
 static void check_new_bytes(ksv_window *self, const char *bytes, size_t count) {
     if (memchr(bytes, 0, count))
-        ksv_fail(self->held.scope, KSV_BAD_INPUT,
-                 "%s has NUL bytes, as UTF-16 text and spreadsheet workbooks do; save it as CSV in "
-                 "UTF-8, or pass it through iconv or zcat",
-                 self->path);
+        ksv_refuse_other_format(self->held.scope, self->path, self->held.data, self->held.length);
     size_t tail = strspn(bytes, BLANKS) == count ? count : 0;
     while (tail < count && !strchr("\r\n", bytes[count - 1 - tail]))
         tail++;

@@ -2,19 +2,10 @@
 
 #include <math.h>
 
-const char *const ksv_metric_names[] = {"test_mse",
-                                        "test_max_error",
-                                        "test_error_rate",
-                                        "train_mse",
-                                        "train_max_error",
-                                        "support_vectors",
-                                        "stored_samples",
-                                        "updates",
-                                        "rkhs_norm",
-                                        "train_seconds",
-                                        "test_seconds",
-                                        "online_mse",
-                                        NULL};
+const char *const ksv_metric_names[] = {
+    "test_mse",        "test_max_error", "test_error_rate",   "train_mse",        "train_max_error",
+    "support_vectors", "stored_samples", "updates",           "rkhs_norm",        "train_seconds",
+    "test_seconds",    "online_mse",     "train_cpu_seconds", "test_cpu_seconds", NULL};
 const char *const ksv_metric_meanings[] = {
     "mean squared error on the test set",
     "largest absolute error on the test set",
@@ -27,10 +18,13 @@ const char *const ksv_metric_meanings[] = {
     "norm of the model in the kernel's space",
     "cumulative training time without scoring",
     "time of one plain prediction of the test set",
-    "mean squared error, before learning, of the samples since the last record"};
+    "mean squared error, before learning, of the samples since the last record",
+    "processor time of train_seconds, over all threads and ranks",
+    "processor time of test_seconds, over all threads"};
 const char *const ksv_fact_names[] = {
-    "sigma_used",   "last_step",          "baseline_mse", "baseline_error_rate",
-    "conflict_row", "conflict_other_row", "tune_seconds", NULL};
+    "sigma_used",          "last_step",        "baseline_mse",
+    "baseline_error_rate", "conflict_row",     "conflict_other_row",
+    "tune_seconds",        "tune_cpu_seconds", NULL};
 const char *const ksv_fact_meanings[] = {
     "kernel width with auto resolved",
     "step at which the run ended or failed",
@@ -38,7 +32,8 @@ const char *const ksv_fact_meanings[] = {
     "test error rate of predicting the larger training class",
     "a row that made the run infeasible: its line in the table, or its number from 1",
     "the row that it contradicts",
-    "time of tuning, which train_seconds leaves out"};
+    "time of tuning, which train_seconds leaves out",
+    "processor time of tune_seconds, over all threads and ranks"};
 const char *const ksv_output_fact_names[] = {"output_test_mse", "output_test_max_error",
                                              "output_baseline_mse", NULL};
 const char *const ksv_output_fact_meanings[] = {

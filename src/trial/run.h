@@ -21,6 +21,8 @@ typedef enum {
     KSV_TRAIN_SECONDS,
     KSV_TEST_SECONDS,
     KSV_ONLINE_MSE,
+    KSV_TRAIN_CPU_SECONDS,
+    KSV_TEST_CPU_SECONDS,
     KSV_METRICS
 } ksv_metric;
 
@@ -33,6 +35,7 @@ typedef enum {
     KSV_CONFLICT_ROW,
     KSV_CONFLICT_OTHER_ROW,
     KSV_TUNE_SECONDS,
+    KSV_TUNE_CPU_SECONDS,
     KSV_FACTS
 } ksv_fact;
 
@@ -47,9 +50,11 @@ typedef enum {
 #define KSV_BIT(metric) (1u << (unsigned)(metric))
 #define KSV_TEST_METRICS                                                                           \
     (KSV_BIT(KSV_TEST_MSE) | KSV_BIT(KSV_TEST_MAX_ERROR) | KSV_BIT(KSV_TEST_ERROR_RATE))
-/* What "all" means in a study: every metric but the one that costs a prediction of its own. */
-#define KSV_USUAL_METRICS ((KSV_BIT(KSV_METRICS) - 1) & ~KSV_BIT(KSV_TEST_SECONDS))
-#define KSV_TIMINGS (KSV_BIT(KSV_TRAIN_SECONDS) | KSV_BIT(KSV_TEST_SECONDS))
+#define KSV_TRAIN_TIMINGS (KSV_BIT(KSV_TRAIN_SECONDS) | KSV_BIT(KSV_TRAIN_CPU_SECONDS))
+#define KSV_TEST_TIMINGS (KSV_BIT(KSV_TEST_SECONDS) | KSV_BIT(KSV_TEST_CPU_SECONDS))
+#define KSV_TIMINGS (KSV_TRAIN_TIMINGS | KSV_TEST_TIMINGS)
+/* What "all" means in a study: every metric but those that cost a prediction of their own. */
+#define KSV_USUAL_METRICS ((KSV_BIT(KSV_METRICS) - 1) & ~KSV_TEST_TIMINGS)
 
 _Static_assert(KSV_METRICS < 8 * sizeof(unsigned), "a mask has a bit for each metric");
 

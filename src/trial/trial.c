@@ -1,12 +1,12 @@
 #include "trial/trial.h"
 
-#include "base/clock.h"
 #include "base/tuned.h"
 #include "estimator/quality.h"
 #include "estimator/tuning/tuner.h"
 #include "trial/keeping.h"
 #include "trial/scorer.h"
 #include "trial/snapshot.h"
+#include "trial/stopwatch.h"
 
 typedef struct {
     ksv_scope *scope;
@@ -20,7 +20,9 @@ typedef struct {
     size_t records; /* so far */
     ksv_errors stream_errors;
     double recent_squares, recent_rows; /* of a stream, since the last record */
-    double seconds, resumed;            /* of training so far, and when that was last taken up */
+    ksv_stopwatch watch;
+    ksv_seconds training, tuning; /* so far; tuning is NaN until it has ended */
+    double ranks;
     double *predictions;
     ksv_samples timed; /* the whole test set, if its prediction is timed */
 } trial;
@@ -29,15 +31,26 @@ static bool wants(const trial *self, unsigned metrics) {
     return (self->config->recording.metrics & metrics) != 0;
 }
 
+/* The ranks of a team work in step, so each takes as much processor time as this one. */
+static void pause_training(trial *self) {
+    ksv_seconds lap = ksv_lap(&self->watch);
+    self->training.wall += lap.wall;
+    self->training.processor += self->ranks * lap.processor;
+}
+
+static void resume_training(trial *self) {
+    ksv_lap(&self->watch);
+}
+
 static void pass_on_progress(void *context, ksv_scope *scope, double done) {
     trial *self = context;
-    self->seconds += ksv_now() - self->resumed;
+    pause_training(self);
     if (self->checkpoint) {
-        self->checkpoint->seconds = self->seconds;
-        self->checkpoint->tune_seconds = self->run.facts[KSV_TUNE_SECONDS];
+        self->checkpoint->seconds = self->training;
+        self->checkpoint->tune_seconds = self->tuning;
     }
     ksv_report_progress(self->watcher, scope, done);
-    self->resumed = ksv_now();
+    resume_training(self);
 }
 
 static void add_stream_errors(void *context, const double *predictions, const ksv_samples *rows) {
@@ -79,13 +92,13 @@ static ksv_errors pool_errors(trial *self) {
     return total;
 }
 
-static double time_prediction(trial *self) {
+static ksv_seconds time_prediction(trial *self) {
     self->predictions =
         ksv_grow(self->scope, self->predictions,
                  self->data.test.count * self->learner->model.outputs, sizeof(double));
-    double start = ksv_now();
+    ksv_lap(&self->watch);
     ksv_model_predict(&self->learner->model, &self->timed, self->predictions);
-    return ksv_now() - start;
+    return ksv_lap(&self->watch);
 }
 
 /* A pool learner has seen every row, so its test targets are those of the last. */
@@ -95,7 +108,7 @@ static size_t rows_seen(const trial *self) {
 
 static void record(void *context) {
     trial *self = context;
-    self->seconds += ksv_now() - self->resumed;
+    pause_training(self);
     size_t index = self->records++;
     const ksv_learner *learner = self->learner;
     const ksv_model *model = &learner->model;
@@ -121,11 +134,14 @@ static void record(void *context) {
     ksv_curve(run, KSV_UPDATES)[index] = (double)learner->updates;
     if (wants(self, KSV_BIT(KSV_RKHS_NORM)))
         ksv_curve(run, KSV_RKHS_NORM)[index] = ksv_learner_norm(learner);
-    ksv_curve(run, KSV_TRAIN_SECONDS)[index] = self->seconds;
-    if (wants(self, KSV_BIT(KSV_TEST_SECONDS)))
-        ksv_curve(run, KSV_TEST_SECONDS)[index] =
-            learner->team->rank == 0 ? time_prediction(self) : 0;
-    self->resumed = ksv_now();
+    ksv_curve(run, KSV_TRAIN_SECONDS)[index] = self->training.wall;
+    ksv_curve(run, KSV_TRAIN_CPU_SECONDS)[index] = self->training.processor;
+    ksv_seconds predicting = wants(self, KSV_TEST_TIMINGS) && learner->team->rank == 0
+                                 ? time_prediction(self)
+                                 : (ksv_seconds){0};
+    ksv_curve(run, KSV_TEST_SECONDS)[index] = predicting.wall;
+    ksv_curve(run, KSV_TEST_CPU_SECONDS)[index] = predicting.processor;
+    resume_training(self);
 }
 
 static void keep_records(void *context, ksv_archive *archive) {
@@ -207,12 +223,15 @@ static void score_outputs(trial *self) {
 
 /* `scope` owns the run. */
 static void tune(trial *self, ksv_scope *scope, ksv_estimator *estimator, const ksv_start *how) {
-    self->resumed = ksv_now();
+    resume_training(self);
     ksv_estimator_tune(estimator, &self->data.train, how);
-    if (isnan(self->run.facts[KSV_TUNE_SECONDS])) { /* else it was only recalled */
-        self->run.facts[KSV_TUNE_SECONDS] = self->seconds + ksv_now() - self->resumed;
-        self->seconds = 0;
+    if (isnan(self->tuning.wall)) { /* else it was only recalled */
+        pause_training(self);
+        self->tuning = self->training;
+        self->training = (ksv_seconds){0};
     }
+    self->run.facts[KSV_TUNE_SECONDS] = self->tuning.wall;
+    self->run.facts[KSV_TUNE_CPU_SECONDS] = self->tuning.processor;
     ksv_keep_choices(scope, &self->run, &self->config->learner, &estimator->setup.learner);
 }
 
@@ -221,12 +240,15 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     trial self = {.scope = ksv_scope_child(scope),
                   .config = config,
                   .watcher = watcher,
+                  .watch = ksv_stopwatch_start(ksv_learner_type_of(&config->learner)),
+                  .tuning = {NAN, NAN},
+                  .ranks = team ? (double)team->size : 1,
                   .checkpoint = watcher ? watcher->checkpoint : NULL,
                   .run = ksv_run_new(scope, ksv_record_count(&config->recording),
                                      ksv_several_outputs(config->problem))};
     if (self.checkpoint) {
-        self.seconds = self.checkpoint->seconds;
-        self.run.facts[KSV_TUNE_SECONDS] = self.checkpoint->tune_seconds;
+        self.training = self.checkpoint->seconds;
+        self.tuning = self.checkpoint->tune_seconds;
     }
     ksv_estimator estimator = {.scope = self.scope,
                                .setup = {.learner = config->learner, .seed = seed}};
@@ -246,9 +268,9 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
 
     if (ksv_tuned_count(&config->learner) > 0)
         tune(&self, scope, &estimator, &how);
-    self.resumed = ksv_now();
+    resume_training(&self);
     ksv_estimator_start(&estimator, self.scope, self.scope, &data->train, &how);
-    self.seconds += ksv_now() - self.resumed;
+    pause_training(&self);
     ksv_learner *learner = self.learner = estimator.learner;
     ksv_estimator_prepare(&estimator, self.scope, &data->test);
     self.run.facts[KSV_SIGMA_USED] = learner->model.kernel.sigma;
@@ -260,7 +282,7 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     if (ksv_can_resume(learner->type))
         ksv_keep_loop(self.checkpoint, self.scope, "records", keep_records, &self);
 
-    self.resumed = ksv_now();
+    resume_training(&self);
     ksv_train(learner, &data->train, config->recording.planned,
               &(ksv_observer){.progress = pass_on_progress,
                               .predicted = add_stream_errors,

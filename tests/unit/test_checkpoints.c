@@ -93,7 +93,8 @@ static void check_study(ksv_scope *scope, const char *problem, const char *learn
     ksv_buffer_print(&text, "problem: %s\nlearners: [%s]\nrecord: {every: 150, models: true}\n",
                      problem, learners);
     const ksv_study *study =
-        ksv_study_parse(scope, "study", text, (const char *[]){folder, NULL}, NULL, NULL);
+        ksv_study_of(scope, ksv_yaml_parse(scope, "study", text.data, text.length),
+                     (const char *[]){folder, NULL}, NULL, NULL);
     for (size_t i = 0; i < study->catalog.configs; i++) {
         ksv_scope *brief = ksv_scope_child(scope);
         ksv_run whole, resumed;

@@ -5,7 +5,8 @@ static ksv_study *parse(ksv_scope *scope, const char *text, bool **wanted) {
     ksv_buffer buffer = ksv_buffer_new(scope);
     ksv_buffer_print(&buffer, "%s", text);
     ksv_study *study =
-        ksv_study_parse(scope, "study", buffer, (const char *[]){".", NULL}, NULL, NULL);
+        ksv_study_of(scope, ksv_yaml_parse(scope, "study", buffer.data, buffer.length),
+                     (const char *[]){".", NULL}, NULL, NULL);
     *wanted = memset(ksv_alloc(scope, ksv_run_count(&study->catalog), 1), true,
                      ksv_run_count(&study->catalog));
     return study;

@@ -43,7 +43,8 @@ static void print_component(ksv_scope *scope, const ksv_component *component, bo
                (*param)->fallback ? (*param)->fallback : "", (*param)->help,
                ksv_param_range(scope, *param));
         if (is_learner && ksv_has_range(*param))
-            printf("      tune searches %s\n", ksv_search_text(scope, *param));
+            printf("      tune searches %s%s\n", ksv_search_text(scope, *param),
+                   (*param)->needs_naming ? ", if it names this parameter" : "");
     }
 }
 

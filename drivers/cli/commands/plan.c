@@ -1,9 +1,41 @@
 #include "base/memory.h"
+#include "base/tuned.h"
 #include "cli/options.h"
 #include "store/stored_study.h"
 #include "study/forecast.h"
 
 #include <stdio.h>
+
+/* "" if nothing is tuned. */
+static const char *search_text(ksv_scope *scope, const ksv_settings *learner) {
+    ksv_buffer text = ksv_buffer_new(scope);
+    for (size_t i = 0; ksv_tuned_count(learner) > 0 && learner->component->params[i]; i++) {
+        const ksv_param *param = learner->component->params[i];
+        const ksv_value *value = &learner->values[i];
+        if (value->is_tuned)
+            ksv_buffer_print(&text, "  %s: %s\n", param->name,
+                             *value->items ? ksv_join(scope, value->items, ", ")
+                             : param->search.kind == KSV_EVERY_VALUE
+                                 ? ksv_param_range(scope, param)
+                                 : ksv_search_text(scope, param));
+        else if (param->needs_naming && !value->is_set)
+            ksv_buffer_print(&text, "  %s: not searched, unless tune names it\n", param->name);
+    }
+    return text.data;
+}
+
+/* Configurations of one learner that search alike are shown once. */
+static void print_searches(ksv_scope *scope, const ksv_study *study) {
+    ksv_names shown = ksv_names_new(scope);
+    for (size_t i = 0; i < study->catalog.configs; i++) {
+        const ksv_config *config = &study->configs[i];
+        const char *search = search_text(scope, &config->learner),
+                   *name = config->label ? config->label : config->learner.component->name;
+        if (*search &&
+            ksv_names_add_new(&shown, ksv_format(scope, "Tuning %s searches:\n%s", name, search)))
+            printf("\n%s", shown.items[shown.count - 1]);
+    }
+}
 
 static void plan(ksv_scope *scope, const ksv_arguments *arguments) {
     size_t team_size = ksv_max(1, ksv_option_count(scope, arguments, "ranks-per-trial"));
@@ -27,6 +59,7 @@ static void plan(ksv_scope *scope, const ksv_arguments *arguments) {
         seconds += each * (double)(team * catalog->trials);
         bytes = fmax(bytes, peak);
     }
+    print_searches(scope, study);
     printf("\nconfigurations: %zu\ntrials: %zu\nruns: %zu\nmemory per rank: %s\nresult size: "
            "%s\nestimated core time: %s\n",
            catalog->configs, catalog->trials, ksv_run_count(catalog), ksv_size(bytes).text,

@@ -2,6 +2,7 @@
 #include "cli/summary.h"
 #include "cluster/job.h"
 #include "cluster/site.h"
+#include "numeric/threads.h"
 #include "store/folder.h"
 
 typedef struct {
@@ -42,6 +43,10 @@ static void read_request(ksv_scope *scope, void *context) {
                *runs = ksv_option_text(arguments, "runs");
     self->threads = ksv_max(1, ksv_option_count(scope, arguments, "threads"));
     self->job.drops_stale = ksv_option_text(arguments, "drop-stale");
+    if (self->threads > 1 && arguments->world->forbids_threads)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s was built without support for threads; leave out --threads",
+                 ksv_mpi_version(scope));
     if (limit)
         self->job.max_seconds = ksv_seconds_parse(scope, "--max-time", limit, 1);
     if (task)
@@ -53,9 +58,20 @@ static void read_request(ksv_scope *scope, void *context) {
         self->job.tasks = 1;
 }
 
+static void warn_of_binding(const ksv_world *world, size_t threads) {
+    size_t processors = (size_t)ksv_world_least(world, (double)ksv_bound_processors());
+    if (processors < threads && world->rank == 0)
+        ksv_say(
+            "kernsieve: warning: a rank is bound to %zu processor%s, which its %zu threads must "
+            "share; give mpirun --map-by slot:PE=%zu, or srun --cpus-per-task=%zu",
+            processors, processors > 1 ? "s" : "", threads, threads, threads);
+}
+
 static void run(ksv_scope *scope, const ksv_arguments *arguments) {
     request self = {.arguments = arguments};
     ksv_world_do(arguments->world, scope, read_request, &self);
+    if (self.threads > 1)
+        warn_of_binding(arguments->world, self.threads);
     ksv_allow_threads(scope, self.threads);
     self.job.listener = ksv_summary_new(scope);
     ksv_job_run(scope, arguments->world, &self.job);

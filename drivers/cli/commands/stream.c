@@ -143,6 +143,7 @@ static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
                      .output = output,
                      .start = ksv_now(),
                      .next_save = ksv_now() + FIRST_INTERVAL};
+    self.reading.keeps_spellings |= model->classes > 0;
     ksv_error error, saving;
     ksv_status status = ksv_try(scope, answer_all, &self, &error);
     bool has_seen_rows = ksv_describe(estimator)->columns > 0;

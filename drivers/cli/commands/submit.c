@@ -9,6 +9,7 @@
 #include "system/process.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define SECONDS_A_TASK 300.0
@@ -72,18 +73,23 @@ static ksv_script plan_array(const submission *self, bool of_sharded) {
 
 /* Returns the job's line, and adds it to the folder's list. */
 static char *start_job(const submission *self, const char *const *words, ksv_buffer *jobs) {
+    const char *script = words[ksv_name_count(words) - 1];
     ksv_buffer output = ksv_buffer_new(self->scope);
-    if (ksv_process_run(words, &output, false) != 0 || !strspn(output.data, "0123456789")) {
+    if (ksv_process_run(words, &output, false) != 0) {
         if (jobs->length)
             ksv_cancel_jobs(self->scope, self->folder, jobs->data);
         ksv_fail(self->scope, KSV_FAILED,
-                 "sbatch refused %s, so nothing is submitted; check the site file",
-                 words[ksv_name_count(words) - 1]);
+                 "sbatch refused %s, so nothing is submitted; check the site file", script);
     }
-    output.data[strcspn(output.data, " \n")] = '\0';
-    ksv_buffer_print(jobs, "%s\n", output.data);
+    char *job = ksv_submitted_job(self->scope, output.data);
+    if (!job)
+        ksv_fail(self->scope, KSV_FAILED,
+                 "sbatch took %s, but printed no job id. The job may be in the queue, so end it "
+                 "with `scancel --name=%s` before you submit again",
+                 script, ksv_job_name(self->scope, self->folder));
+    ksv_buffer_print(jobs, "%s\n", job);
     ksv_publish_text(self->scope, ksv_path(self->scope, self->folder, KSV_JOBS_NAME), jobs->data);
-    return output.data;
+    return job;
 }
 
 /* `after` lists the earlier jobs, which are on `cluster` if that is not NULL. */
@@ -154,6 +160,29 @@ static void require_idle_slurm(ksv_scope *scope, const char *folder, bool is_dry
             folder);
 }
 
+/* With a value, as in --exclusive=user, a user's tasks still share a node. */
+static bool takes_whole_nodes(const ksv_settings *site) {
+    const char *variable = getenv("SBATCH_EXCLUSIVE");
+    bool takes =
+        variable && !ksv_is_listed((const char *[]){"user", "mcs", "topo", NULL}, variable);
+    for (const char *const *option = ksv_setting(site, "sbatch_options")->items; *option; option++)
+        if (strncmp(*option, "--exclus", strlen("--exclus")) == 0)
+            takes = !strchr(*option, '=');
+    return takes;
+}
+
+static void refuse_idle_nodes(const submission *self) {
+    bool has_one_core_tasks = !ksv_is_built_with_mpi || ksv_integer(&self->site, "ranks") == 1;
+    for (size_t i = 0; i < self->study->catalog.configs; i++)
+        has_one_core_tasks |= !ksv_learner_type_of(&self->study->configs[i].learner)->is_sharded &&
+                              ksv_integer(&self->site, "tasks") != 1;
+    if (has_one_core_tasks && takes_whole_nodes(&self->site))
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "with --exclusive, each one-core task of the array would take a whole node; "
+                 "remove it from sbatch_options, and unset SBATCH_EXCLUSIVE, or use "
+                 "--exclusive=user");
+}
+
 static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
     submission self = {.scope = scope,
                        .folder = ksv_option_text(arguments, "output"),
@@ -171,6 +200,7 @@ static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
         ksv_blas_pin_core(scope, core);
     ksv_node overrides = ksv_option_overrides(scope, arguments);
     self.study = ksv_study_load(scope, arguments->operands[0], &overrides, NULL);
+    refuse_idle_nodes(&self);
     self.outcomes = ksv_folder_claim(scope, self.folder, self.study,
                                      (ksv_claim){.thoroughly = true, .may_drop = drops_stale});
     self.forecasts = ksv_forecast_study(scope, self.study);

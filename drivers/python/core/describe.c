@@ -55,8 +55,11 @@ static PyObject *key_names(const ksv_component *component) {
 }
 
 static bool has_categories(const ksv_estimator *estimator) {
-    const char *listed = ksv_setting_text(estimator, "categorical");
-    return ksv_describe(estimator)->categories > 0 || (listed && !ksv_equal(listed, "none"));
+    const ksv_description *about = ksv_describe(estimator);
+    for (size_t i = 0; i < about->inputs && about->text_inputs > 0; i++)
+        if (ksv_describe_input(estimator, i).type == KSV_CATEGORY_INPUT)
+            return true;
+    return false;
 }
 
 PyObject *ksv_py_describe(PyObject *self, PyObject *nothing) {

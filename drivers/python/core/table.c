@@ -58,7 +58,8 @@ static bool take_parts(ksv_py_table *self, PyObject *texts, PyObject *names,
         return refuse();
     self->table = (ksv_table){.rows = (size_t)numbers->shape[0],
                               .columns = (size_t)numbers->shape[1],
-                              .numbers = numbers->buf};
+                              .numbers = numbers->buf,
+                              .has_spellings = true};
     if (PyBytes_Size(is_categorical) > 0) {
         self->table.is_categorical = PyBytes_AsString(is_categorical);
         if ((size_t)PyBytes_Size(is_categorical) != self->table.columns)

@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 
 from . import _core
 from ._settings import KEYS, LEARNER_KEYS, POOL_LEARNERS, as_texts, value_of
-from ._tables import Array, Table, joined, table_of, target_names
+from ._tables import EVERY_TEXT, Array, Table, joined, table_of, target_names
 
 Self = TypeVar("Self", bound="Estimator")
 Path = str | os.PathLike[str]
@@ -112,7 +112,8 @@ class Estimator(BaseEstimator):
             raise ValueError("with embed, target or targets, X holds the targets, so leave out y")
         if targets is not None and targets.numbers.shape[1] == 0:
             raise ValueError("y has no columns")
-        inputs = table_of(X, takes_vector=self._is_set("embed"))
+        known = ["NA"] if self._settings.get("na") == "text" else []
+        inputs = table_of(X, self._is_set("embed"), known)
         if 0 in inputs.numbers.shape:
             raise ValueError(
                 f"X has 0 {'feature' if len(inputs.numbers) else 'sample'}(s) "
@@ -164,7 +165,7 @@ class Estimator(BaseEstimator):
         model = _core.Model((*settings, *labels))
         adapts = model.setting("sigma") == "auto"
         looks_ahead = (
-            (bool(inputs.texts) and targets is not None)
+            (inputs.has_words and targets is not None)
             or bool(inputs.is_categorical)
             or bool(self._settings.get("tune"))
             or model.setting("categorical") != "none"
@@ -177,7 +178,7 @@ class Estimator(BaseEstimator):
         try:
             model.learn(table.rows(slice(first)))
         except ValueError as error:
-            if first == 1 and inputs.texts:
+            if first == 1 and inputs.has_words:
                 raise ValueError(
                     f"one row shows no categories, so begin with more: {error}"
                 ) from None
@@ -223,7 +224,7 @@ class Estimator(BaseEstimator):
         """Columns are matched by name if both sides have names, and else by position."""
         self._fitted  # noqa: B018
         about = self._about
-        table = table_of(X, takes_vector=about["earlier_rows"] > 0)
+        table = table_of(X, about["earlier_rows"] > 0, EVERY_TEXT)  # the model knows its gaps
         if table.names is not None and about["column_names"]:
             return table
         width = table.numbers.shape[1]

@@ -5,15 +5,15 @@ import warnings
 from typing import Any, Literal, overload
 
 import numpy as np
-import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.metaestimators import available_if
 
 from . import _core
 from ._base import Estimator, Path, streams
+from ._classes import classes_among, classes_of_labels, find_label, label_text
 from ._settings import as_keywords, as_texts
-from ._tables import Array, Cell, Table, as_array, label_of, table_of
+from ._tables import EVERY_TEXT, Array, Table, as_array, table_of
 
 
 class Regressor(RegressorMixin, Estimator):
@@ -84,35 +84,13 @@ class Regressor(RegressorMixin, Estimator):
         return self._by_feature(self._shaped(gradients, len(self._about["input_names"])))
 
 
-def _distinct(values: Any) -> Array:
-    """The classes among the values, in scikit-learn's order."""
-    found = pd.unique(as_array(values).ravel())
-    found = found[[label_of(value) == label_of(value) for value in found]]
-    if any(isinstance(value, float | np.floating) and value % 1 != 0 for value in found):
-        raise ValueError("Unknown label type: continuous; for such numbers, use a Regressor")
-    if len({label_of(value) for value in found}) < len(found):
-        raise ValueError("some classes differ only in their spelling, as '1' and '1.0' do")
-    if found.dtype == object and not any(isinstance(value, str) for value in found):
-        found = np.array(found.tolist())  # numbers or flags, from a column that may have gaps
-    is_mixed = found.dtype == object and not all(isinstance(value, str) for value in found)
-    return np.array(sorted(found, key=str), object) if is_mixed else np.sort(found)
-
-
-def _as_classes(labels: list[Cell]) -> Array:
-    """For a model that knows them only as cells."""
-    if labels == ["False", "True"]:
-        return np.array([False, True])
-    plain = [int(x) if isinstance(x, float) and x.is_integer() else x for x in labels]
-    return np.array(plain, object if any(isinstance(x, str) for x in labels) else None)
-
-
 class Classifier(ClassifierMixin, Estimator):
     """Predicts one of two or more classes from a table. Its parameters are the Regressor's."""
 
     _TASK = "classification"
 
     def _targets(self, y: Any) -> Table:
-        targets = table_of(y, takes_vector=True, read=label_of)
+        targets = table_of(y, takes_vector=True, known=EVERY_TEXT)
         if targets.numbers.shape[1] != 1:
             raise ValueError(f"y has {targets.numbers.shape[1]} columns, but classes take one")
         if hasattr(y, "columns") or as_array(y).ndim == 2:
@@ -126,17 +104,16 @@ class Classifier(ClassifierMixin, Estimator):
     def _name_classes(self, classes: Array | None) -> None:
         labels = self._about["labels"]
         if classes is None:
-            self.classes_, cells = _as_classes(labels), labels
-        else:
-            self.classes_ = classes[[label_of(value) in labels for value in classes]]
-            cells = [label_of(value) for value in self.classes_]
-        self._label_of_class = np.array([labels.index(cell) for cell in cells])
+            self.classes_, self._label_of_class = classes_of_labels(labels), np.arange(len(labels))
+            return
+        places = np.array([find_label(labels, value) for value in classes])
+        self.classes_, self._label_of_class = classes[places >= 0], places[places >= 0]
 
     def fit(self, X: Any, y: Any = None) -> "Classifier":
         """Learn afresh. With the setting target or embed, X holds y."""
-        targets, classes = (None, None) if y is None else (self._targets(y), _distinct(y))
+        targets, classes = (None, None) if y is None else (self._targets(y), classes_among(y))
         if classes is not None and self._is_set("labels"):
-            classes = _distinct(list(self._settings["labels"]))
+            classes = classes_among(list(self._settings["labels"]))
         self._fit(X, targets)
         self._name_classes(classes)
         return self
@@ -146,7 +123,10 @@ class Classifier(ClassifierMixin, Estimator):
         """Learn further rows, in order. The first call needs all the `classes`."""
         targets = None if y is None else self._targets(y)
         if self.__sklearn_is_fitted__():
-            if classes is not None and set(map(label_of, classes)) != set(self._about["labels"]):
+            labels = self._about["labels"]
+            if classes is not None and {find_label(labels, c) for c in classes} != set(
+                range(len(labels))
+            ):
                 raise ValueError(f"the classes are {self.classes_}, and cannot change")
             self._continue_stream(X, targets)
             return self
@@ -154,9 +134,9 @@ class Classifier(ClassifierMixin, Estimator):
             classes = self._settings["labels"]
         if classes is None:
             raise ValueError("classes must be passed on the first call to partial_fit")
-        classes = _distinct(list(classes) if isinstance(classes, set | range) else classes)
-        labels = [] if self._is_set("labels") else as_texts({"labels": map(label_of, classes)})
-        self._start_stream(X, targets, labels)
+        classes = classes_among(list(classes) if isinstance(classes, set | range) else classes)
+        texts = [] if self._is_set("labels") else as_texts({"labels": map(label_text, classes)})
+        self._start_stream(X, targets, texts)
         self._name_classes(classes)
         return self
 

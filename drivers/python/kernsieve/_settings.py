@@ -24,7 +24,7 @@ _LISTS = (
     "tune",
 )
 # A loaded model's y names its targets, and a data frame is not read from text.
-_OF_THE_FILE = ("labels", "task", "header", "delimiter", "decimal", "skip", "dataset")
+_OF_THE_FILE = ("labels", "task", "header", "delimiter", "decimal", "skip", "dataset", "comments")
 
 
 def text_of(value: object) -> str:

@@ -4,7 +4,7 @@ import datetime
 import functools
 import math
 import numbers
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -16,97 +16,138 @@ from scipy import sparse
 from . import _core
 
 Array = NDArray[Any]
-Cell = float | str  # NaN is a gap
 Texts = tuple[str | None, ...]
+Cell = tuple[float, str | None]  # a number with any spelling, or NaN and a text; neither is a gap
+GAP: Cell = (math.nan, None)
+LONG = 10**15  # from here on, a float no longer shows every digit of a whole number
 
 
 class Table(NamedTuple):
-    numbers: Array  # float64 in C order, with NaN for gaps and under texts
+    numbers: Array  # float64 in C order, with NaN for gaps and under texts that spell no number
     texts: tuple[tuple[int, Texts], ...] = ()  # of the columns that have any
     names: tuple[str, ...] | None = None
     is_categorical: bytes = b""  # a flag for each column of a frame that has such a type
+
+    @property
+    def has_words(self) -> bool:
+        """Whether any text is no number."""
+        return any(
+            text and math.isnan(number)
+            for column, cells in self.texts
+            for text, number in zip(cells, self.numbers[:, column], strict=True)
+        )
 
     def rows(self, part: slice) -> "Table":
         texts = tuple((column, cells[part]) for column, cells in self.texts)
         return self._replace(numbers=self.numbers[part], texts=texts)
 
 
-def cell_of(value: object) -> Cell:
+class _Everything:
+    def __contains__(self, text: object) -> bool:
+        return bool(text)
+
+
+# For `known`, the texts that stay text even if they look like gaps: a class may be called NA.
+EVERY_TEXT: Container[str] = _Everything()
+
+
+def cell_of(value: object, known: Container[str] = ()) -> Cell:
     """What the command would read, had the value been written to a CSV file."""
     if isinstance(value, str):
-        return _core.cell(value.strip())
-    if isinstance(value, bool | np.bool_):
-        return str(value)
+        text = value.strip()
+        read = _core.cell(text)
+        if isinstance(read, str) or text in known or not math.isnan(read):
+            return (math.nan if isinstance(read, str) else read), text
+        return GAP
+    if isinstance(value, bool | np.bool_ | pd.Interval):
+        return math.nan, str(value)
     if value is None or value is pd.NA or value is pd.NaT or value is np.ma.masked:
-        return math.nan
+        return GAP
     if isinstance(value, np.timedelta64 | datetime.timedelta):
-        return float(pd.Timedelta(value).total_seconds())
+        return float(pd.Timedelta(value).total_seconds()), None
     if isinstance(value, numbers.Real | Decimal):
-        return float(value)
+        is_long = isinstance(value, numbers.Integral | Decimal) and abs(float(value)) >= LONG
+        return float(value), str(value) if is_long else None
     if isinstance(value, bytes):
-        return cell_of(value.decode())
+        return cell_of(value.decode(), known)
     if isinstance(value, np.datetime64):
         return cell_of(pd.Timestamp(value))
     if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
+        return math.nan, value.isoformat()
     if isinstance(value, pd.Period):
         return cell_of(value.start_time)
-    if isinstance(value, pd.Interval):
-        return str(value)
     raise TypeError(
         "each cell of an argument must be a string, a date or a real number, "
         f"not {type(value).__name__}"
     )
 
 
-def label_of(value: object) -> Cell:
-    """As cell_of, but a class may be called NA."""
-    cell = cell_of(value)
-    return value.strip() if isinstance(value, str) and value.strip() and cell != cell else cell
+def _has_long_numbers(values: Array) -> bool:
+    is_wide = values.dtype.kind in "iu" and values.itemsize == 8 and values.size > 0
+    return is_wide and bool(values.max() >= LONG or values.min() <= -LONG)
 
 
-def _read_column(values: Array, read: Callable[[object], Cell]) -> tuple[Array, Texts | None]:
+def _read_column(values: Array, known: Container[str]) -> tuple[Array, Texts | None]:
+    if _has_long_numbers(values):
+        return values, tuple(map(str, values.tolist()))
     if values.dtype.kind in "fiu":
         return values, None
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported")
-    read_text = functools.cache(read)
-    cells = [read_text(value) if isinstance(value, str) else read(value) for value in values]
-    texts = tuple(cell if isinstance(cell, str) else None for cell in cells)
-    plain = np.array([math.nan if isinstance(cell, str) else cell for cell in cells], float)
-    return plain, texts if any(texts) else None
+    read_text = functools.cache(lambda text: cell_of(text, known))
+    cells = [read_text(v) if isinstance(v, str) else cell_of(v, known) for v in values]
+    texts = tuple(text for _, text in cells)
+    return np.array([number for number, _ in cells], float), texts if any(texts) else None
 
 
 def _of_columns(
     columns: Iterable[Array],
     shape: tuple[int, ...],
     names: tuple[str, ...] | None,
-    read: Callable[[object], Cell],
+    known: Container[str],
+    is_categorical: bytes = b"",
 ) -> Table:
     plain, all_texts = np.empty(shape), []
     for index, column in enumerate(columns):
-        plain[:, index], texts = _read_column(column, read)
+        is_declared = is_categorical and is_categorical[index]
+        plain[:, index], texts = _read_column(column, EVERY_TEXT if is_declared else known)
         if texts:
             all_texts.append((index, texts))
-    return Table(plain, tuple(all_texts), names)
+    return Table(plain, tuple(all_texts), names, is_categorical)
 
 
-def _values(column: Any) -> Array:
-    """pandas would turn a column of times with a zone, or of flags with gaps, into other types."""
-    if hasattr(column, "to_pylist") and hasattr(column.type, "value_type"):
-        return np.array(column.to_pylist(), object)  # Arrow would fill a category's gaps
-    is_plain = not isinstance(column, pd.Series) or isinstance(column.dtype, np.dtype)
-    return np.asarray(column) if is_plain else np.asarray(column.to_numpy(object))
+def _type_of(column: Any) -> Any:
+    """In pandas, Polars or Arrow, or in pandas on Arrow."""
+    kind = column.dtype if hasattr(column, "dtype") else getattr(column, "type", None)
+    return getattr(kind, "pyarrow_dtype", kind)
 
 
 def _is_categorical(column: Any) -> bool:
-    """Polars' categories are always text."""
-    if isinstance(column, pd.Series):
-        return isinstance(column.dtype, pd.CategoricalDtype)
-    return hasattr(getattr(column, "type", None), "index_type")
+    kind = type(_type_of(column)).__name__
+    return kind in ("CategoricalDtype", "Categorical", "Enum", "DictionaryType")
 
 
-def _of_frame(frame: Any, read: Callable[[object], Cell]) -> Table:
+def _values(column: Any) -> Array:
+    """NumPy would lose a time's zone, and the digits of whole numbers beside gaps."""
+    if isinstance(column, pd.Series | pd.Index | pd.Categorical):
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            coded = pd.Categorical(column)
+            return np.append(coded.categories.to_numpy(object), np.array([None]))[coded.codes]
+        is_plain = isinstance(column.dtype, np.dtype)
+        return np.asarray(column) if is_plain else np.array(column.tolist(), object)
+    to_list = getattr(column, "to_pylist", None) or getattr(column, "to_list", None)
+    if not to_list:
+        return np.asarray(column)
+    if _is_categorical(column):
+        return np.array(to_list(), object)  # Arrow would fill its gaps
+    array = np.asarray(column)
+    kind = _type_of(column)
+    has_zone = getattr(kind, "tz", None) or getattr(kind, "time_zone", None)
+    is_inexact = has_zone or (array.dtype.kind == "f" and (abs(array) >= LONG).any())
+    return np.array(to_list(), object) if is_inexact else array
+
+
+def _of_frame(frame: Any, known: Container[str]) -> Table:
     """Of pandas, Polars or Arrow."""
     if isinstance(frame, pd.DataFrame):
         labels, columns = list(frame.columns), [column for _, column in frame.items()]
@@ -114,9 +155,9 @@ def _of_frame(frame: Any, read: Callable[[object], Cell]) -> Table:
         labels = list(getattr(frame, "column_names", frame.columns))
         columns = [frame[label] for label in labels]
     names = tuple(str(label).strip() for label in labels)
-    table = _of_columns(map(_values, columns), (len(frame), len(names)), names, read)
     flags = bytes(map(_is_categorical, columns))
-    return table._replace(is_categorical=flags) if any(flags) else table
+    shape = len(frame), len(names)
+    return _of_columns(map(_values, columns), shape, names, known, flags if any(flags) else b"")
 
 
 def as_array(data: Any) -> Array:
@@ -131,17 +172,17 @@ def as_array(data: Any) -> Array:
     return np.asarray(data, object) if is_mixed else array
 
 
-def table_of(data: Any, takes_vector: bool, read: Callable[[object], Cell] = cell_of) -> Table:
+def table_of(data: Any, takes_vector: bool, known: Container[str] = ()) -> Table:
     if type(data) is np.ndarray:
         array = data
     elif hasattr(data, "columns"):
-        return _of_frame(data, read)
+        return _of_frame(data, known)
     else:
         array = as_array(data)
     names = None
     if array.dtype.names and array.ndim == 1:
         names = array.dtype.names
-        return _of_columns((array[name] for name in names), (len(array), len(names)), names, read)
+        return _of_columns((array[name] for name in names), (len(array), len(names)), names, known)
     if array.ndim == 1 and takes_vector:
         name = getattr(data, "name", None)
         array, names = array[:, None], (name.strip(),) if isinstance(name, str) and name else None
@@ -150,8 +191,8 @@ def table_of(data: Any, takes_vector: bool, read: Callable[[object], Cell] = cel
             f"Expected a 2D array, of rows and columns, but got one of shape {array.shape}. "
             "Reshape your data with reshape(-1, 1) for one column, or reshape(1, -1) for one row"
         )
-    if array.dtype.kind not in "fiu":
-        return _of_columns(array.T, array.shape, names, read)
+    if array.dtype.kind not in "fiu" or _has_long_numbers(array):
+        return _of_columns(array.T, array.shape, names, known)
     plain = np.ascontiguousarray(array, float)
     return Table(plain if plain.flags.aligned else plain.copy(), (), names)
 

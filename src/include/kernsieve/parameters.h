@@ -43,6 +43,7 @@ typedef struct {
     int takes_none;             /* whether "none" is a value too, where `unset` is "auto" */
     ksv_search search;
     int most_numbers; /* if above 0, the list is one of numbers within the bounds */
+    int needs_naming; /* `tune: true` leaves it alone, although it has a range */
 } ksv_param;
 
 /* A learner or a problem. */

@@ -4,7 +4,8 @@
 
 #include <stddef.h>
 
-/* A text, or else a number. It is missing if it has neither: a NULL text and NaN. */
+/* A text or a number. It is missing if it has neither: a NULL text and NaN. A category or a label
+ * has both if it is a number that was not written in its shortest form, such as 07 or 3.10. */
 typedef struct {
     double number;
     const char *text;
@@ -14,7 +15,7 @@ typedef struct {
 typedef struct {
     size_t rows, columns;
     const double *numbers;      /* rows × columns, row by row; NaN where a cell is missing */
-    const char *const *texts;   /* likewise; a cell whose text is not NULL has no number */
+    const char *const *texts;   /* likewise; NULL where a cell is a number */
     const char *const *names;   /* of the columns; without them, they are "1", "2", ... */
     int is_sparse;              /* the names are indices, and a column that it lacks is all zeros */
     const char *is_categorical; /* for each column, not 0 if even its numbers are categories */
@@ -22,6 +23,9 @@ typedef struct {
     const char *source;  /* such as a file's path */
     const char *form;    /* how it was read, in words */
     const size_t *lines; /* where each row is in the source */
+    /* If not 0, a cell with a text may have a number too, which that text spells. Categories and
+     * classes then go by their spelling. Otherwise the number of such a cell is not read. */
+    int has_spellings;
 } ksv_table;
 
 #endif

@@ -13,7 +13,7 @@ from .options import Over
 from .ratio import Difference, paired_difference
 from .result_file import SINGULAR, Array
 from .results import Results
-from .scores import ONLINE, Scorer, shared_steps, splits_a_record
+from .scores import ONLINE, Scorer, require_steps, shared_steps, splits_a_record
 from .tables import Column, Table
 from .text import counted, decibels, in_decibels, number, percent, signed_percent
 
@@ -36,6 +36,9 @@ class Row:
     p_holm: float
     p_equivalence: float
     p_equivalence_holm: float
+    test: str
+    equivalence_test: str
+    interval_test: str
     verdict: str
     notes: list[str]
 
@@ -81,8 +84,11 @@ class Comparison:
             Column("high", "To", change),
             Column("p"),
             Column("p_holm", "p (Holm)", _p_value, is_minor=True),
+            Column("test", "Test", is_minor=True),
             Column("p_equivalence"),
             Column("p_equivalence_holm", "p equiv. (Holm)", _p_value, is_minor=True),
+            Column("equivalence_test"),
+            Column("interval_test"),
             Column("verdict", "Verdict"),
         ]
         if any(row.notes for row in self.comparisons):
@@ -179,6 +185,7 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
     chosen, margin = results.select(options.only), options.margin
     metric = results.choose_metric(options.metric, chosen)
     pairings = _pairings(results, options.baseline, chosen)
+    require_steps(results, (side for pair in pairings for side in pair), options.over)
     level = 1 - (1 - options.confidence) / (len(pairings) if options.simultaneous else 1)
     score = Scorer(results, metric, options.over)
     trivial = results.fact(TRIVIAL[metric][0]) if metric in TRIVIAL else None
@@ -233,6 +240,9 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
                 p_holm=float(p_holm[i]),
                 p_equivalence=difference.p_equivalence,
                 p_equivalence_holm=float(p_equivalence_holm[i]),
+                test=difference.test,
+                equivalence_test=difference.equivalence_test,
+                interval_test=difference.interval_test,
                 verdict=verdict,
                 notes=notes,
             )

@@ -7,8 +7,10 @@ TITLES = {
     "online_mse": "Online MSE",
     "test_max_error": "Largest test error",
     "train_max_error": "Largest training error",
+    "test_cpu_seconds": "Prediction CPU time (s)",
     "test_seconds": "Prediction time (s)",
     "support_vectors": "Support vectors",
+    "train_cpu_seconds": "Training CPU time (s)",
     "train_seconds": "Training time (s)",
     "stored_samples": "Stored samples",
     "updates": "Updates",
@@ -20,6 +22,11 @@ TRIVIAL = {
     "test_mse": ("baseline_mse", "predicting the mean"),
     "test_error_rate": ("baseline_error_rate", "predicting the larger class"),
 }
+
+
+def on_processor(timing: str) -> str:
+    """The name of the processor time that goes with a wall time."""
+    return timing.removesuffix("seconds") + "cpu_seconds"
 
 
 def is_error(metric: str) -> bool:

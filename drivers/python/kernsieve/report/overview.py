@@ -87,7 +87,9 @@ def _last_value_columns(summary: Summary, values: dict[str, Any]) -> Iterator[Co
                 has_features & (name == "support_vectors"), 0, last.mean
             ).tolist()
             values[f"{name}_radius"] = last.radius.tolist()
-            is_cost = name.endswith("_seconds") and name != summary.metric and summary.has(name)
+            is_cost = (
+                name in summary.costs.values() and name != summary.metric and summary.has(name)
+            )
             yield Column(
                 name, TITLES[name] if is_cost else "", lambda x: number(x, 3), is_minor=True
             )
@@ -147,7 +149,8 @@ def _usual_choice(values: Array, words: list[str]) -> str:
 def choices(summary: Summary) -> Table | None:
     results = summary.results
     seconds = results.fact("tune_seconds")
-    is_tuned = np.isfinite(seconds)
+    is_tuned, processor = np.isfinite(seconds), results.fact("tune_cpu_seconds")
+    has_processor = np.isfinite(processor[summary.configs][is_tuned[summary.configs]]).all()
     configs = [i for i in summary.configs if is_tuned[i].any()]
     if not configs:
         return None
@@ -162,12 +165,18 @@ def choices(summary: Summary) -> Table | None:
     cells = {
         "choice": {i: ", ".join(words) for i, words in texts.items()},
         "tune_seconds": {i: float(np.nanmean(seconds[i])) for i in configs},
+        "tune_cpu_seconds": {i: float(np.mean(processor[i, is_tuned[i]])) for i in configs},
     }
     columns = [
         Column("config", "#", str),
         Column("label", "Configuration"),
         Column("choice", "Usual choice"),
-        Column("tune_seconds", "Tuning time (s)", lambda x: number(x, 3)),
+        Column("tune_seconds", "" if has_processor else "Tuning time (s)", lambda x: number(x, 3)),
+        Column(
+            "tune_cpu_seconds",
+            "Tuning CPU time (s)" if has_processor else "",
+            lambda x: number(x, 3),
+        ),
     ]
     caption = "What tuning chose on the training rows: each setting's median or commonest value."
     return Table("tuning", caption, columns, rows_of(summary, cells, configs))

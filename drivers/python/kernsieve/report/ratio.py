@@ -6,7 +6,8 @@ that flips the signs of those differences accepts r unless too few subsets of th
 (Hartigan's typical values). One huge trial moves only the half of the subsets that hold it, and
 cannot push an end past the ratios of the single pairs.
 
-Beyond the most extreme subset, as with five trials or fewer, Student's t for log r takes over.
+The subsets say nothing beyond the most extreme of them, and there Student's t for log r takes over:
+for p if one side wins every trial, and for the interval if the trials are too few for its level.
 """
 
 import math
@@ -20,6 +21,7 @@ from .statistics import Array
 
 ALL_SUBSETS_OF = 15  # more trials get a fixed sample of as many subsets
 MOST_GROUPS = 64  # and yet more are first summed in so many groups
+SIGN_FLIP, STUDENT = "sign-flip", "t"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Difference:
     high: float = math.nan
     p: float = math.nan
     p_equivalence: float = math.nan
+    test: str = ""  # that gave p
+    equivalence_test: str = ""
+    interval_test: str = ""
 
     def verdict(self, margin: float) -> str:
         if self.high < -margin:
@@ -72,13 +77,21 @@ class _Evidence:
         has_scale = self.estimate > 0
         return float(special.stdtr(self.count - 1, -abs(shift) / self.error)) if has_scale else 1
 
-    def p_beyond(self, shift: float, side: int) -> float:
-        """That the ratio lies at `shift`, or further to that side."""
+    def p_beyond(self, shift: float, side: int) -> tuple[float, str]:
+        """That the ratio lies at `shift`, or further to that side; and the test that says so."""
         beyond = int((side * self.shifts >= side * shift).sum())
-        return (beyond + 1) * self.least_p if beyond else min(self.least_p, self._t_tail(shift))
+        if beyond == 0 and (tail := self._t_tail(shift)) < self.least_p:
+            return tail, STUDENT
+        return (beyond + 1) * self.least_p, SIGN_FLIP
+
+    def _subsets_beyond(self, tail: float) -> int:
+        return math.floor(tail / self.least_p + 1e-9)
+
+    def interval_test(self, tail: float) -> str:
+        return SIGN_FLIP if self._subsets_beyond(tail) else STUDENT
 
     def end(self, tail: float, side: int) -> float:
-        outwards, beyond = self.shifts[::-side], math.floor(tail / self.least_p + 1e-9)
+        outwards, beyond = self.shifts[::-side], self._subsets_beyond(tail)
         if beyond > 0:
             return float(outwards[beyond - 1])
         reach = special.stdtrit(self.count - 1, 1 - tail) * self.error
@@ -108,13 +121,18 @@ def paired_difference(
             factor = np.exp(stretch * evidence.end((1 - confidence) / 2, side))
             return float(evidence.estimate * factor - 1 if factor < math.inf else math.inf)
 
-        def p(ratio: float, side: int) -> float:
+        def p(ratio: float, side: int) -> tuple[float, str]:
             return evidence.p_beyond(float(evidence.shift(ratio)) / stretch, side)
 
+        one_sided, test = min(p(1, -1), p(1, 1))
+        p_equivalence, equivalence_test = max(p(1 - margin, -1), p(1 + margin, 1))
         return Difference(
             float(evidence.estimate - 1),
             end(-1),
             end(1),
-            min(1.0, 2 * min(p(1, -1), p(1, 1))),
-            max(p(1 - margin, -1), p(1 + margin, 1)),
+            min(1.0, 2 * one_sided),
+            p_equivalence,
+            test,
+            equivalence_test,
+            evidence.interval_test((1 - confidence) / 2),
         )

@@ -4,7 +4,7 @@ import numpy as np
 
 from . import labels
 from .figures.panels import group
-from .metrics import in_sentence, is_error
+from .metrics import TITLES, in_sentence, is_error
 from .overview import rows_of
 from .summary import Summary
 from .tables import Column, Table
@@ -32,7 +32,8 @@ def _arrival(summary: Summary, config: int, level: float) -> tuple[float, float]
     reached = np.flatnonzero((curve.mean <= level) & (onward <= 0))
     if not len(reached):
         return np.nan, np.nan
-    return int(steps[reached[0]]), float(summary.curve("train_seconds", config)[1].mean[reached[0]])
+    _, seconds = summary.curve(summary.costs["train_seconds"], config)
+    return int(steps[reached[0]]), float(seconds.mean[reached[0]])
 
 
 def table(summary: Summary, given: float | None) -> Table | None:
@@ -46,14 +47,13 @@ def table(summary: Summary, given: float | None) -> Table | None:
         "steps": {i: steps for i, (steps, _) in arrivals.items()},
         "seconds": {i: seconds for i, (_, seconds) in arrivals.items()},
     }
+    cost = summary.costs["train_seconds"]
     columns = [
         Column("config", "#", str),
         Column("label", "Configuration"),
         Column("level", "Level (dB)" if in_db else "Level", in_decibels if in_db else number),
         Column("steps", "Steps", lambda x: "never" if x != x else str(x)),
-        Column(
-            "seconds", "Training time (s)" * summary.has("train_seconds"), lambda x: number(x, 3)
-        ),
+        Column("seconds", TITLES[cost] * summary.has(cost), lambda x: number(x, 3)),
     ]
     caption = f"Where the mean {in_sentence(summary.metric)} comes down to the level to stay."
     if given is None:

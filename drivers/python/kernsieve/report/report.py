@@ -22,7 +22,8 @@ MOST_IN_FULL = 21
 def _sections(summary: Summary, options: argparse.Namespace) -> dict[str, list[page.Item]]:
     comparison = None if options.baseline is None else compare(summary.results, options)
     standings = across.standings(summary)
-    costs = [name for name in ("test_seconds", "support_vectors") if name != summary.metric]
+    growing = summary.costs["test_seconds"], "support_vectors"
+    costs = [name for name in growing if name != summary.metric]
     others = [name for name in summary.results.metrics if name not in (summary.metric, *costs)]
     minor: list[page.Item] = [
         f"With over {MOST_IN_FULL} configurations, only the main curves are drawn. "

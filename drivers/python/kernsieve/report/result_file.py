@@ -19,7 +19,7 @@ from .text import one_line
 
 Array = NDArray[Any]
 
-FORMAT, VERSION = "kernsieve results", 2
+FORMAT, VERSION = "kernsieve results", 3
 OUTCOMES = ("missing", "finished", "converged", "diverged", "singular", "infeasible")
 MISSING, FINISHED, CONVERGED, DIVERGED, SINGULAR, INFEASIBLE = range(len(OUTCOMES))
 

@@ -1,9 +1,11 @@
 """One number for each run: its last value, or its mean over some steps."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 
+from .errors import BadInput
 from .options import Over
 from .result_file import Array
 from .results import Results
@@ -17,6 +19,15 @@ def shared_steps(results: Results, *pair: int) -> Array:
     return np.asarray(
         known[0] & known[1] & (results.own_steps(pair[0]) | results.own_steps(pair[1]))
     )
+
+
+def require_steps(results: Results, configs: Iterable[int], over: Over) -> None:
+    for config in configs:
+        if results.is_stream[config] and over.tail > results.planned[config]:
+            raise BadInput(
+                f"--over {over.text} is longer than the {results.planned[config]} steps of "
+                f"'{results.labels[config]}'; take a shorter tail, or --over mean"
+            )
 
 
 def _start(results: Results, config: int, over: Over) -> int:

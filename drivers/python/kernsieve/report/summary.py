@@ -9,7 +9,7 @@ from operator import add
 import numpy as np
 
 from . import scores
-from .metrics import TITLES, TRIVIAL, in_sentence, is_power
+from .metrics import TITLES, TRIVIAL, in_sentence, is_power, on_processor
 from .options import Over
 from .result_file import Array
 from .results import Results
@@ -27,10 +27,16 @@ class Summary:
         self.metric = results.choose_metric(options.metric, self.configs)
         self.confidence: float = options.confidence
         self.over: Over = options.over
+        scores.require_steps(results, self.configs, self.over)
         self._wants_db: bool = options.db
         lasts = {name: scores.of_all(results, name, Over()) for name in results.metrics}
         self.lasts = {name: self._over_trials(values) for name, values in lasts.items()}
         self.unscored = (np.isnan(lasts[self.metric]) & results.usable).sum(axis=1)
+        # Wall time depends on what else the machine does, but older runs have no other.
+        self.costs = {
+            name: on_processor(name) if self._has_processor_time(lasts, name) else name
+            for name in ("train_seconds", "test_seconds")
+        }
         self.finals = dict(self.lasts)
         if not self.over.is_last:
             self.finals[self.metric] = self._over_trials(
@@ -44,6 +50,12 @@ class Summary:
         centres = self.lasts.get("support_vectors")
         self.size = centres.mean if centres else results.features
         self.is_useless = self.finals[self.metric].mean > self.trivial.get(self.metric, np.inf)
+
+    def _has_processor_time(self, lasts: dict[str, Array], timing: str) -> bool:
+        if on_processor(timing) not in lasts:
+            return False
+        lacks = np.isnan(lasts[on_processor(timing)]) & ~np.isnan(lasts[timing])
+        return not lacks[self.configs].any()
 
     def _over_trials(self, values: Array) -> Estimate:
         return Moments.of(values, axis=1).estimate(self.confidence)

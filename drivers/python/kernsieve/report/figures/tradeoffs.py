@@ -89,10 +89,11 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> Iterator[ca
                 canvas.bars(axes, x, y, **look, lw=0.8)
         if not is_few:
             _number_front(axes, [i for i in part if is_known[i]], cost, error.mean)
+    noun = title[0].lower() + title[1:].removesuffix(" (s)")
     yield from canvas.finish_all(
         figures,
         f"cost-{name}",
-        f"{summary.score_name(summary.metric)} against {title.lower().removesuffix(' (s)')}.",
+        f"{summary.score_name(summary.metric)} against {noun}.",
         summary.spread("any bars"),
         f"Not shown: {free:,} at 0." if free else "",
         f"Off the scale: {wild:,} with over {WILD} times the error of learning nothing."
@@ -106,9 +107,9 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> Iterator[ca
 
 def draw(summary: Summary) -> Iterator[canvas.Picture]:
     costs = [
-        (name, TITLES[name], summary.finals[name].mean)
-        for name in ("train_seconds", "test_seconds")
-        if summary.has(name)
+        (name, TITLES[metric], summary.finals[metric].mean)
+        for name, metric in summary.costs.items()
+        if summary.has(metric)
     ]
     costs.append(("size", "Model size (centres or features)", summary.size))
     for cost in costs:

@@ -1,0 +1,67 @@
+#include "prepare/date_trend.h"
+
+#include "prepare/typing.h"
+
+/* A time of day is no date. Dates that read in two ways mostly keep their order in either. */
+static ksv_date_trend followed(ksv_date_trend trend, const ksv_column *column,
+                               ksv_date_order order) {
+    for (size_t row = 0; row < column->table->rows; row++) {
+        const char *text = ksv_column_cell(column, row).text;
+        double time = text ? ksv_time_parse(text, order) : NAN;
+        time = isinf(time) ? ksv_time_parse(text, KSV_DMY) : time;
+        if (!(fabs(time) > 2 * KSV_DAY))
+            continue;
+        trend.rises += trend.dates > 0 && time > trend.latest;
+        trend.falls += trend.dates > 0 && time < trend.latest;
+        trend.latest = time;
+        trend.dates++;
+    }
+    return trend;
+}
+
+static double share_of_falls(ksv_date_trend trend) {
+    return (double)trend.falls / (double)ksv_max(1, trend.rises + trend.falls);
+}
+
+void ksv_choose_time_column(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
+                            const ksv_table *table) {
+    ksv_column column = {.scope = scope, .encoding = encoding, .table = table};
+    double least = INFINITY;
+    for (; column.index < table->columns && table->texts; column.index++) {
+        if (encoding->roles[column.index] != KSV_BESIDE_SERIES || !ksv_holds_times(&column))
+            continue;
+        ksv_date_order order = ksv_column_date_order(&column, settings);
+        ksv_date_trend trend = followed((ksv_date_trend){0}, &column, order);
+        bool moves = trend.rises + trend.falls > 0 || (trend.dates > 0 && table->rows == 1);
+        if (moves && share_of_falls(trend) < least) {
+            least = share_of_falls(trend);
+            encoding->time_column = column.index + 1;
+            encoding->time_order = order;
+        }
+    }
+}
+
+/* Shuffled dates fall at half their steps. A few falls are ordinary: clocks go back in autumn, and
+ * one series may follow another. */
+void ksv_require_rising_dates(ksv_scope *scope, const ksv_encoding *encoding,
+                              const ksv_table *table, ksv_date_trend *trend) {
+    const double most_falls = 1.0 / 3;
+    if (!encoding->time_column)
+        return;
+    ksv_column column = {
+        .scope = scope,
+        .encoding = encoding,
+        .table = table,
+        .index = ksv_place_columns(scope, encoding, table, false)[encoding->time_column - 1]};
+    if (column.index == KSV_ABSENT)
+        return;
+    ksv_date_trend next = followed(*trend, &column, encoding->time_order);
+    if (next.falls > 1 && share_of_falls(next) > most_falls)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the dates in the column '%.80s' of %s fall at %zu of %zu steps, but a series "
+                 "must run from oldest to newest; sort the rows or, if their order is meant, list "
+                 "the column under ignore",
+                 encoding->columns[encoding->time_column - 1], table->source, next.falls,
+                 next.rises + next.falls);
+    *trend = next;
+}

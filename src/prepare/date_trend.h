@@ -1,0 +1,20 @@
+/* A series must run from its oldest row to its newest, which dates beside it can show. */
+#ifndef KSV_DATE_TREND_H
+#define KSV_DATE_TREND_H
+
+#include "prepare/encoding.h"
+
+/* The steps from one date to the next, so far. */
+typedef struct {
+    double latest;
+    size_t dates, rises, falls;
+} ksv_date_trend;
+
+/* Sets the encoding's time_column: of the unused columns of dates, the one that falls least. */
+void ksv_choose_time_column(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
+                            const ksv_table *table);
+/* Adds the table's dates to the trend, or fails and leaves it as it was. */
+void ksv_require_rising_dates(ksv_scope *scope, const ksv_encoding *encoding,
+                              const ksv_table *table, ksv_date_trend *trend);
+
+#endif

@@ -1,0 +1,21 @@
+/* The values of a categorical column, or the labels of classes. Each is its text, so 3.1 and 3.10
+ * are two. */
+#ifndef KSV_LEVELS_H
+#define KSV_LEVELS_H
+
+#include "prepare/cells.h"
+
+/* Sorts cells that are not missing, and keeps each once, in place. Two spellings of one text in
+ * Unicode count once, and a number in its shortest form loses its text. Returns their count. */
+size_t ksv_distinct_levels(ksv_scope *scope, ksv_cell *cells, size_t count);
+
+/* Such levels, `step` bytes apart. */
+typedef struct {
+    const ksv_cell *first;
+    size_t count, step;
+} ksv_levels;
+
+/* The level with the cell's text, or else the only one with its value; else their count. */
+size_t ksv_find_level(ksv_scope *scope, ksv_levels levels, ksv_cell cell);
+
+#endif
