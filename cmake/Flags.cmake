@@ -14,4 +14,10 @@ if(KERNSIEVE_SANITIZE)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
     add_compile_options(${sanitizers} -g -fno-omit-frame-pointer)
     add_link_options(${sanitizers})
+    # With every check the vector loops run ten times slower, so they keep only those of the heap.
+    # The portable loops have the same source, and keep them all.
+    if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+        set(KERNSIEVE_LOOP_FLAGS -fno-sanitize=undefined,float-cast-overflow --param=asan-stack=0
+            -fno-sanitize-address-use-after-scope)
+    endif()
 endif()
