@@ -42,7 +42,7 @@ if(Python3_FOUND)
         test_plugins_in_python test_ranks test_reference test_sharding test_slurm test_slurm_sites
         test_stale test_tune test_writes)
     # These test scripts and other programs, or statistics on code that the others run too.
-    set(unsanitized_suites test_avx512 test_compare test_docs_examples test_install test_monte_carlo
+    set(unsanitized_suites test_avx512 test_compare test_docs_examples test_install
         test_paper test_processor_time test_python_studies test_report test_report_install test_slurm)
     file(GLOB suites CONFIGURE_DEPENDS test_*.py)
     foreach(suite IN LISTS suites)

@@ -35,8 +35,17 @@ VARIATIONS = [
 OWN = {"kapa": {"normalized": True}, "kapsm": {"loss": ["huber", "epsilon_insensitive"]}}
 
 
-def digest_of(lab, name):
+# A case is a learner, and perhaps a setting that selects other arithmetic.
+CASES = [*learner_names(), "rff_rls forgetting_rule=exponential"]
+
+
+def key_of(case):
+    return f"{case} {numerics_version(case.split()[0])}"
+
+
+def digest_of(lab, case):
     """Over 1700 rows, which reach the blocked paths, and every choice that the learner has."""
+    name, *settings = case.split()
     i = np.arange(1800)
     x = np.column_stack([i * step % 1801 for step in (701, 1021, 313)]) / 600 - 1.5
     y = np.where(x[:, 0] * x[:, 1] > x[:, 2] / 3, 1, -1)
@@ -45,8 +54,8 @@ def digest_of(lab, name):
     base |= {"max_steps": 150} if "max_steps" in keys else {}
     base |= {"epsilon": 0.9} if "epsilon" in base else {}
     variations = [{k: OWN.get(name, {}).get(k, v) for k, v in each.items()} for each in VARIATIONS]
-    if "forgetting_rule" in keys:  # the default has its own test, against a direct solve
-        base["forgetting_rule"] = "to_prior"
+    base |= {"forgetting_rule": "to_prior"} if "forgetting_rule" in keys else {}
+    base |= dict(setting.split("=") for setting in settings)
     study = {
         "problem": lab.table(x, y, task="classification", train=1700),
         "learners": [base | variation for variation in variations if variation.keys() <= keys],
@@ -57,12 +66,13 @@ def digest_of(lab, name):
 
 
 @pytest.mark.usefixtures("recorded_blas")
-@pytest.mark.parametrize("name", learner_names())
-def test_a_change_of_bits_is_announced(lab, name):
+@pytest.mark.parametrize("case", CASES)
+def test_a_change_of_bits_is_announced(lab, case):
+    name = case.split()[0]
     version = numerics_version(name)
-    recorded = json.loads(DIGESTS.read_text()).get(f"{name} {version}")
+    recorded = json.loads(DIGESTS.read_text()).get(key_of(case))
     assert recorded, "run `python tests/test_bits.py` to record this version"
-    assert digest_of(lab, name) == recorded, "raise the learner's numerics_version, or undo it"
+    assert digest_of(lab, case) == recorded, "raise the learner's numerics_version, or undo it"
     if version > 1:
         assert f"`{name}` has numerics version {version}" in (ROOT / "CHANGELOG.md").read_text()
 
@@ -71,7 +81,6 @@ if __name__ == "__main__":
     digests = json.loads(DIGESTS.read_text())
     with tempfile.TemporaryDirectory() as folder:
         own = Lab(Path(folder))
-        for learner in learner_names():
-            key = f"{learner} {numerics_version(learner)}"
-            digests[key] = digests.get(key) or digest_of(own, learner)
+        for each in CASES:
+            digests[key_of(each)] = digests.get(key_of(each)) or digest_of(own, each)
     DIGESTS.write_text(json.dumps(digests, indent=1, sort_keys=True) + "\n")

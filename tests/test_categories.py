@@ -155,8 +155,19 @@ def test_a_class_called_na(lab, text, settings):
         (as_csv([*KINDS, "NA"], [*REGIONS, "EU"]), {}, 61),
         (as_csv([*KINDS, 1, 1], [*["AS", "EU", "EU"] * 30, "NA", "NA"]), {}, 90),
         (as_arff(["k real", "y {AS, EU}"], KINDS, REGIONS), {}, 60),
+        (as_r_writes(["NaN" if cell == "NA" else cell for cell in REGIONS]), {}, 60),
+        (as_r_writes(REGIONS), {"na": "gap"}, 60),
     ],
-    ids=["setting", "marker", "bare among quotes", "among numbers too", "few", "not declared"],
+    ids=[
+        "setting",
+        "marker",
+        "bare among quotes",
+        "among numbers too",
+        "few",
+        "not declared",
+        "quoted NaN",
+        "setting over quotes",
+    ],
 )
 def test_na_as_a_gap(lab, text, settings, rows):
     fit(lab, text, **CLASSES, **settings)
@@ -176,9 +187,30 @@ def test_a_category_called_na_is_a_gap_in_other_columns(lab):
     model = fit(lab, text, na="text", missing="drop", **EXACT)
     found = predict(lab, model, "k,a\nNA,0\nEU,NA\n")
     assert_allclose(numbers(found), [20, np.nan], atol=1e-6)
-    assert_allclose(
-        numbers(predict(lab, model, '"k","a"\n"NA",0\nNA,0\n')), [20, np.nan], atol=1e-6
-    )
+    quoted = '"k","a"\n"NA",0\nNA,0\n'
+    assert_allclose(numbers(predict(lab, model, quoted)), [20, 20], atol=1e-6)
+    text = as_csv(REGIONS, KINDS % 2, 10 * KINDS, names=["k", "a", "y"], quoting=2)
+    model = fit(lab, text, missing="drop", **EXACT)
+    assert_allclose(numbers(predict(lab, model, quoted)), [20, np.nan], atol=1e-6)
+
+
+def test_a_cell_that_needs_its_quotes_says_nothing_of_na(lab):
+    model = fit(lab, as_csv(REGIONS, 10 * KINDS), na="text", **EXACT)
+    assert_allclose(numbers(predict(lab, model, 'who,k\n"Doe, J",NA\n')), [20], atol=1e-6)
+
+
+def test_a_test_file_has_the_categories_of_the_training_table(lab):
+    quoted = write(lab, as_csv(REGIONS, 10 * KINDS, quoting=2))
+    problem = {"name": "table", "file": str(quoted)}
+    problem["test_file"] = str(write(lab, as_csv(REGIONS, 10 * KINDS)))
+    results = lab.learn(problem, {"name": "greedy", "sigma": 1})
+    assert results["test_mse"][0, 0, -1] < 1e-12
+
+
+def test_na_among_dates_is_a_gap_like_any_other(lab):
+    days = pd.date_range("2020-01-01", periods=90).astype(str).to_numpy()
+    fit(lab, as_csv(np.where(KINDS == 2, "NA", days), KINDS), na="text", learner="rff_ridge")
+    assert "Gaps filled: k" in lab.done.stderr
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -343,7 +343,12 @@ def test_a_coordinate_is_never_the_target(lab):
     xr.Dataset({"x": ("i", X[:, 0]), "y": ("i", Y)}, place).to_netcdf(path, engine="h5netcdf")
     assert_reads(lab, path, X[:, 0], COUNTS, Y)
     xr.Dataset({"v": (("i", "j"), VALUES)}, place).to_netcdf(path, engine="h5netcdf")
-    assert_reads(lab, path, VALUES)
+    assert "the coordinate 'lat' may or may not" in refusal(lab, path)
+    assert_reads(lab, path, VALUES, dataset="v")
+    assert_reads(lab, path, VALUES, COUNTS, dataset="/")
+    variables = {"x": (("i", "j"), X), "y": ("i", Y)}
+    xr.Dataset(variables, place).to_netcdf(path, engine="h5netcdf")
+    assert_reads(lab, path, X, Y)
     assert "leaving out 'lat'" in lab.done.stderr
 
 

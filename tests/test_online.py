@@ -105,10 +105,16 @@ def test_the_rule_of_forgetting_is_in_a_key_only_where_it_acts(lab):
         learner = {"name": "rff_rls", "features": 10, **settings}
         return lab.learn({"name": "peaks", "samples": 20}, learner)["config_key"][0]
 
-    assert key() == key(forgetting_rule="to_prior")
+    assert key() == key(forgetting_rule="to_prior") == key(forgetting_rule="exponential")
     assert key(forgetting=0.9) == key(forgetting=0.9, forgetting_rule="exponential")
     assert key(forgetting=0.9) != key(forgetting=0.9, forgetting_rule="to_prior")
     assert key(tune=["forgetting"]) != key(tune=["forgetting"], forgetting_rule="to_prior")
+
+
+def test_a_sweep_of_forgetting_varies_nothing_else(lab):
+    learner = {"name": "rff_rls", "features": 10, "forgetting": [0.9, 1]}
+    labels = lab.learn({"name": "peaks", "samples": 20}, learner)["label"]
+    assert list(labels.astype(str)) == ["rff_rls forgetting=0.9", "rff_rls forgetting=1"]
 
 
 def test_rff_rls_forgets_towards_its_prior(lab):

@@ -87,3 +87,20 @@ def test_zoned_and_naive_times_do_not_mix(convert):
         assert np.isfinite(model.predict(own)).all()
         with pytest.raises(ValueError, match="offset from UTC"):
             model.predict(other)
+
+
+@pytest.mark.parametrize("kind", [object, "category"])
+def test_a_class_called_na_in_a_frame(kind):
+    frame = pd.DataFrame(
+        {"x": KINDS, "c": pd.Series(np.array(["a", "b", "NA"])[KINDS], dtype=kind)}
+    )
+    assert list(Classifier(target="c", **EXACT).fit(frame).classes_) == ["NA", "a", "b"]
+    assert list(Classifier(target="c", na="gap", **EXACT).fit(frame).classes_) == ["a", "b"]
+
+
+def test_the_index_of_a_series_must_rise():
+    rising = pd.Series(np.sin(np.arange(60)), pd.date_range("2022-01-01", periods=60))
+    model = Regressor("krls", embed=3, sigma=1).fit(rising)
+    for call in model.predict, model.partial_fit, model.fit:
+        with pytest.raises(ValueError, match="oldest to newest"):
+            call(rising[::-1])

@@ -11,6 +11,7 @@ import pytest
 import schema
 import yaml
 from harness import HASWELL, ROOT, assert_same_bits, kernsieve, numerics_version, read
+from kernsieve import load
 
 RELEASES = sorted(path.parent for path in (ROOT / "tests" / "released").glob("*/models"))
 MODELS = [path for release in RELEASES for path in sorted(release.glob("models/*.h5"))]
@@ -69,6 +70,8 @@ def test_a_model_predicts_and_streams_on(lab, model):
     copy = lab.path(".h5")
     kernsieve("stream", "--model", model, "-o", copy, input="")
     stored, rewritten = read(model), read(copy)
+    request = list(stored.pop("request", []))  # which may gain a setting whose default has changed
+    assert list(rewritten.get("request", []))[: len(request)] == request
     assert_same_bits(stored, {name: rewritten[name] for name in stored})
     found = kernsieve("stream", "--model", copy, input=rows.read_text()).stdout
     with h5py.File(model) as file:
@@ -176,3 +179,8 @@ def test_a_pickled_estimator_predicts_and_learns_on(path):
     np.testing.assert_array_equal(estimator.predict(rows), answers["predict"])
     if "learnt" in answers:
         np.testing.assert_array_equal(estimator.partial_fit(rows).predict(rows), answers["learnt"])
+
+
+def test_a_loaded_model_has_the_settings_that_it_was_fitted_with():
+    [path] = (path for path in MODELS if name_of(path).endswith("format-2/rff_rls"))
+    assert load(path).get_params()["forgetting_rule"] == "to_prior"

@@ -86,6 +86,23 @@ def test_every_marked_line_is_a_comment_on_request(lab):
     assert_array_equal(found, np.delete(VALUES, [0, 9], 0))
 
 
+@pytest.mark.parametrize(
+    ("place", "lines"),
+    [
+        (0, ["# Generated on 3 May, 2021, at 9, 15"]),
+        (len(ROWS), ["# mean,1,2,3", "# count,60,60,60"]),
+        (5, ["% S10,1,2,999"]),
+    ],
+    ids=["a sentence with numbers", "footers", "an id"],
+)
+def test_comments_as_wide_as_rows(lab, place, lines):
+    rows = [[f"S{i}", *row] for i, row in enumerate(ROWS)]
+    rows[place:place] = [line.split(",") for line in lines]
+    assert_array_equal(
+        rows_after_the_first(lab, written([["k", "a", "b", "y"], *rows])), VALUES[1:]
+    )
+
+
 def test_ids_like_comments_are_learnt_too(lab):
     rows = [[f"#{i}" if i % 2 else f"A{i}", *row] for i, row in enumerate(ROWS)]
     text = written([["order", "a", "b", "y"], *rows])

@@ -143,7 +143,14 @@ def stand_ins(lab, **scripts):
 
 @pytest.mark.parametrize(
     "answer",
-    ["Welcome!\n2027 is here\n77", "77\n12 hours are left", "sbatch: ok\nSubmitted batch job 77"],
+    [
+        "Welcome!\n2027 is here\n77",
+        "77\n12 hours are left",
+        "sbatch: ok\nSubmitted batch job 77 ",
+        " 77 ",
+        "77\nHours left:\n5000",
+        "\033[1mWelcome\n\033[0m77",
+    ],
 )
 def test_a_banner_beside_the_id(lab, answer):
     out = lab.path()
@@ -156,7 +163,7 @@ def test_a_banner_beside_the_id(lab, answer):
 
 
 def test_no_id_is_not_called_a_refusal(lab):
-    env = stand_ins(lab, sbatch="echo Welcome")
+    env = stand_ins(lab, sbatch="echo Welcome", squeue="")
     done = kernsieve("submit", lab.study(SMALL), "-o", lab.path(), env=env, status=1)
     assert "may be in the queue" in complaint(done)
 
@@ -165,10 +172,11 @@ def test_no_id_is_not_called_a_refusal(lab):
     ("answer", "requeues"),
     [("echo RUNNING", 2), ("echo COMPLETING", 0), ("echo Invalid job id specified; exit 1", 0)],
 )
-def test_a_task_asks_again_until_slurm_answers(lab, answer, requeues):
-    def after_a_time_out(name, script):
+@pytest.mark.parametrize("failure", ["Socket timed out", "Munge encode failed: Permission denied"])
+def test_a_task_asks_again_until_slurm_answers(lab, failure, answer, requeues):
+    def after_a_failure(name, script):
         mark = lab.folder / f"{name}.failed"
-        return f"[ -e {mark} ] || {{ : >{mark}; echo Socket timed out >&2; exit 1; }}\n{script}"
+        return f"[ -e {mark} ] || {{ : >{mark}; echo {failure} >&2; exit 1; }}\n{script}"
 
     out = lab.path()
     kernsieve("submit", lab.study(SMALL), "-o", out, "--dry-run")
@@ -176,8 +184,8 @@ def test_a_task_asks_again_until_slurm_answers(lab, answer, requeues):
         lab,
         srun="exit 75",
         sleep="",
-        squeue=after_a_time_out("squeue", answer),
-        scontrol=after_a_time_out("scontrol", ""),
+        squeue=after_a_failure("squeue", answer),
+        scontrol=after_a_failure("scontrol", ""),
     )
     job = {"SLURM_ARRAY_JOB_ID": "7", "SLURM_ARRAY_TASK_ID": "0"}
     done = subprocess.run(["bash", out / "slurm/array.sh"], env=os.environ | env | job, timeout=60)
@@ -190,6 +198,7 @@ def test_a_task_asks_again_until_slurm_answers(lab, answer, requeues):
     [
         ({"sbatch_options": ["--exclusive"], "tasks": 128}, {}, "klms", 2),
         ({}, {"SBATCH_EXCLUSIVE": "exclusive"}, "klms", 2),
+        ({"sbatch_options": ["--exclusive"], "tasks": 1, "ranks": 1}, {}, "klms", 0),
         ({"sbatch_options": ["--exclusive=user"]}, {}, "klms", 0),
         ({"sbatch_options": ["--exclusive"], "ranks": 128}, {}, "greedy", 0),
     ],

@@ -37,6 +37,16 @@ def test_durations_are_seconds(lab, spell):
     assert "Durations, in seconds: a, y" in lab.done.stderr
 
 
+def test_a_target_is_no_time_of_day(lab):
+    found = rows_after_the_first(lab, table(x=[0, 1, 2], y=["19:31", "2:15:25", "20:00"]))
+    assert_array_equal(found[:, -1], [8125, 1200])
+
+
+def test_a_word_among_durations_is_the_cell_at_fault(lab):
+    text = table(a=["41:33", "38:13", "DNF", "N/A", "39:00"], y=range(5))
+    assert "'DNF' is not a number" in refusal("fit", write(lab, text), "-o", lab.path())
+
+
 def test_signs_and_fractions(lab):
     cells = ["0:00", "-1:30", "1:23.25", "-1 days +23:59:00", "2 days"]
     assert rows_after_the_first(lab, table(a=cells, y=0))[:, 0].tolist() == [
@@ -88,6 +98,7 @@ def test_nor_within_one_column(lab):
         ("yyMMddHH", "%y%m%d%H"),
         ("dd/MM/yyyy", "%d/%m/%Y"),
         ("MM/dd/yyyy", "%m/%d/%Y"),
+        ("yyyy-MM-dd'T'HH:mm:ss'Z'", "%Y-%m-%dT%H:%M:%SZ"),
         ("EEE d MMM yyyy 'at' hh.mm a", "%a %d %b %Y at %I.%M %p"),
     ],
 )
@@ -129,6 +140,17 @@ def test_a_series_must_run_from_oldest_to_newest(lab, order, form):
     ):
         assert "'date'" in said and "oldest to newest" in said
     fit(lab, path, ignore="date", **SERIES)
+
+
+def test_so_must_its_index(lab):
+    rising = pd.Series(Y, DAYS, name="y")
+    path = write(lab, rising[::-1].to_csv())
+    model = fit(lab, rising.to_csv(), **SERIES)
+    for said in (
+        refusal("fit", path, "-o", lab.path(), *sets(SERIES)),
+        refusal("predict", model, path),
+    ):
+        assert "the index" in said and "oldest to newest" in said
 
 
 @pytest.mark.parametrize(

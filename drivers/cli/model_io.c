@@ -133,6 +133,9 @@ ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
     if (!is_from_file)
         return reading;
     const char *decimal = ksv_setting_text(estimator, "table.decimal");
+    const char *na = ksv_setting_text(estimator, "table.na");
+    reading.na = na && ksv_equal(na, "text") ? KSV_NA_IS_TEXT : KSV_GUESS_NA;
+    reading.is_series = model->earlier_rows > 0;
     reading.settings = NULL;
     reading.model = model;
     reading.markers = model->missing_markers;

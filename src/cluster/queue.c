@@ -4,6 +4,7 @@
 #include "system/process.h"
 #include "system/text_file.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -33,19 +34,29 @@ const char *ksv_job_name(ksv_scope *scope, const char *folder) {
     return ksv_format(scope, "kernsieve-%s", ksv_hex(scope, digest, 6));
 }
 
+/* Ids rise, so of the study's jobs in the queue the greatest is the latest. */
+static char *latest_job(ksv_scope *scope, const char *folder) {
+    ksv_buffer output = ksv_buffer_new(scope);
+    ksv_process_run((const char *[]){"squeue", "--noheader", "--all", "--format=%F", "--name",
+                                     ksv_job_name(scope, folder), NULL},
+                    &output, true);
+    unsigned long latest = 0;
+    for (char *rest = output.data, *line; (line = strtok_r(rest, "\n", &rest));)
+        latest = ksv_max(latest, strtoul(line, NULL, 10));
+    return latest ? ksv_format(scope, "%lu", latest) : NULL;
+}
+
 /* A site's wrapper may print more, and may drop --parsable. */
-char *ksv_submitted_job(ksv_scope *scope, const char *output) {
-    static const char sentence[] = "Submitted batch job ", on_cluster[] = " on cluster ";
-    char *job = NULL;
+char *ksv_submitted_job(ksv_scope *scope, const char *folder, const char *output) {
+    ksv_names jobs = ksv_names_new(scope);
     for (char *rest = ksv_copy(scope, output), *line; (line = strtok_r(rest, "\r\n", &rest));) {
-        line += strncmp(line, sentence, strlen(sentence)) == 0 ? strlen(sentence) : 0;
-        char *end = line + strspn(line, "0123456789");
-        if (end > line && strncmp(end, on_cluster, strlen(on_cluster)) == 0)
-            job = ksv_format(scope, "%.*s;%s", (int)(end - line), line, end + strlen(on_cluster));
-        else if (end > line && (!*end || (*end == ';' && !strchr(end, ' '))))
-            job = line;
+        char id[21], cluster[129] = "", more[2];
+        if (sscanf(line, " Submitted batch job %20[0-9] on cluster %128s", id, cluster) > 0 ||
+            sscanf(line, " %20[0-9] %1s", id, more) == 1 ||
+            sscanf(line, " %20[0-9];%128s %1s", id, cluster, more) == 2)
+            ksv_names_add_new(&jobs, ksv_format(scope, "%s%s%s", id, *cluster ? ";" : "", cluster));
     }
-    return job;
+    return jobs.count == 1 ? (char *)jobs.items[0] : latest_job(scope, folder);
 }
 
 /* The command for the jobs' cluster. Adds their ids. */

@@ -20,7 +20,8 @@ const char *ksv_job_name(ksv_scope *scope, const char *folder);
 const char *ksv_queued_jobs(ksv_scope *scope, const char *folder, const char **trouble);
 /* Those of such lines. False if scancel fails. */
 bool ksv_cancel_jobs(ksv_scope *scope, const char *folder, const char *lines);
-/* The last ID or ID;CLUSTER that sbatch has printed; NULL if there is none. */
-char *ksv_submitted_job(ksv_scope *scope, const char *output);
+/* The ID or ID;CLUSTER that sbatch has printed. If that is unclear, squeue is asked. NULL if
+ * neither tells. */
+char *ksv_submitted_job(ksv_scope *scope, const char *folder, const char *output);
 
 #endif

@@ -94,13 +94,23 @@ static void save_request(const ksv_request *request, const ksv_archive *archive)
                                  .axes = {"request_item"}});
 }
 
-static void load_request(ksv_estimator *self, const ksv_archive *archive) {
+static void load_request(ksv_estimator *self, const ksv_settings *learner,
+                         const ksv_archive *archive) {
     const char *const *texts =
         ksv_find(archive, (ksv_entry){.name = "request", .type = KSV_TEXTS}).values;
     if (!texts)
         return;
     bool is_for_tables = ksv_equal(texts[0], "tables");
-    self->request.given = ksv_copy_names(self->request.root, texts + 1);
+    ksv_names given = ksv_names_new(self->request.root);
+    while (*++texts)
+        ksv_names_add(&given, ksv_copy(given.scope, *texts));
+    for (const ksv_param *const *param = learner->component->params; *param; param++) {
+        const char *former = ksv_former_value(learner->component, *param);
+        if (former && ksv_equal(ksv_setting(learner, (*param)->name)->text, former) &&
+            !ksv_ignores(learner, *param)) /* so that a new fit gives the same model */
+            ksv_names_add_new(&given, ksv_format(given.scope, "%s=%s", (*param)->name, former));
+    }
+    self->request.given = given.items;
     self->request.inputs =
         is_for_tables ? 0 : ksv_name_count(self->encoding->columns) - self->encoding->outputs;
     self->setup = ksv_setup_read(self->scope, self->request.given, is_for_tables);
@@ -174,8 +184,9 @@ void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
     ksv_setup *setup = &self->setup;
     require_plugin(archive);
     self->encoding = ksv_encoding_load(archive);
-    load_request(self, archive);
-    setup->learner = load_settings(archive);
+    ksv_settings learner = load_settings(archive);
+    load_request(self, &learner, archive);
+    setup->learner = learner;
     setup->seed =
         (ksv_seed){.study = ksv_seed_parse(archive->scope, ksv_get_text(archive, "seed"))};
     ksv_samples no_rows = {.inputs = ksv_encoding_width(self->encoding),

@@ -148,8 +148,6 @@ static void check_tuned(ksv_scope *scope, const ksv_settings *settings, ksv_shap
 }
 
 void ksv_learner_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
-    if (ksv_learner_type_of(settings)->fill_defaults)
-        ksv_learner_type_of(settings)->fill_defaults(scope, settings);
     if (ksv_tuned_count(settings) > 0)
         check_tuned(scope, settings, *shape);
     else

@@ -45,8 +45,8 @@ typedef struct {
     /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.
      */
     void (*check)(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
-    /* Optional. Fills defaults that must be known even while other settings are tuned. */
-    void (*fill_defaults)(ksv_scope *scope, ksv_settings *settings);
+    /* Optional. Whether the other settings leave this one no effect, so that run keys omit it. */
+    bool (*ignores)(const ksv_settings *settings, const ksv_param *param);
     /* Only in a learner whose settings the estimator chooses from the rows: what a max_steps of
      * auto allows. */
     size_t (*chosen_steps)(size_t rows);
@@ -120,6 +120,11 @@ static inline bool ksv_is_stream(const ksv_learner_type *type) {
 
 static inline bool ksv_has_kernel(const ksv_settings *settings) {
     return ksv_learner_type_of(settings)->model <= KSV_RANDOM_FEATURES;
+}
+
+static inline bool ksv_ignores(const ksv_settings *settings, const ksv_param *param) {
+    const ksv_learner_type *type = ksv_learner_type_of(settings);
+    return type->ignores && type->ignores(settings, param);
 }
 
 static inline bool ksv_chooses(const ksv_settings *settings) {

@@ -12,10 +12,9 @@
 static const ksv_param forgetting_rule = {
     .name = "forgetting_rule",
     .type = KSV_CHOICE,
-    .fallback = "auto",
+    .fallback = "exponential",
     .help = "exponential lets old rows fade, as in rls, and to_prior shrinks the model towards 0, "
-            "as in krls_tracker; auto is exponential",
-    .unset = "auto",
+            "as in krls_tracker",
     KSV_CHOICES("exponential", "to_prior")};
 
 typedef struct {
@@ -24,10 +23,9 @@ typedef struct {
     double prior; /* ρ */
 } rls;
 
-/* Where nothing is forgotten, the rule stays out of the run's key. */
-static void fill_defaults(ksv_scope *scope, ksv_settings *settings) {
-    if (ksv_setting(settings, "forgetting")->is_tuned || ksv_has_forgetting(settings))
-        ksv_setting_fill(scope, settings, "forgetting_rule", "exponential");
+static bool ignores(const ksv_settings *settings, const ksv_param *param) {
+    return param == &forgetting_rule && !ksv_setting(settings, "forgetting")->is_tuned &&
+           !ksv_has_forgetting(settings);
 }
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
@@ -117,7 +115,7 @@ const ksv_learner_type ksv_rff_rls_learner = {
     .numerics_version = 2,
     .state_size = sizeof(rls),
     .keep = keep,
-    .fill_defaults = fill_defaults,
+    .ignores = ignores,
     .cost = cost,
     .forgets = ksv_has_forgetting,
     .start = start,

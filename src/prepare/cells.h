@@ -74,6 +74,11 @@ static inline bool ksv_spells_gap(const char *text, size_t length) {
     return length == 0 || ksv_marker_bit(text, length);
 }
 
+/* Unless it is a category or class of its column. */
+static inline bool ksv_is_gap(ksv_cell cell) {
+    return cell.text ? ksv_spells_gap(cell.text, strlen(cell.text)) : isnan(cell.number);
+}
+
 /* A number if the text spells one, with this decimal mark; else a copy of the text. */
 ksv_cell ksv_cell_parse(ksv_scope *scope, const char *text, char mark);
 

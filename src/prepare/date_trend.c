@@ -3,19 +3,21 @@
 #include "prepare/typing.h"
 
 /* A time of day is no date. Dates that read in two ways mostly keep their order in either. */
+void ksv_date_trend_add(ksv_date_trend *trend, const char *text, ksv_date_order order) {
+    double time = text ? ksv_time_parse(text, order) : NAN;
+    time = isinf(time) ? ksv_time_parse(text, KSV_DMY) : time;
+    if (!(fabs(time) > 2 * KSV_DAY))
+        return;
+    trend->rises += trend->dates > 0 && time > trend->latest;
+    trend->falls += trend->dates > 0 && time < trend->latest;
+    trend->latest = time;
+    trend->dates++;
+}
+
 static ksv_date_trend followed(ksv_date_trend trend, const ksv_column *column,
                                ksv_date_order order) {
-    for (size_t row = 0; row < column->table->rows; row++) {
-        const char *text = ksv_column_cell(column, row).text;
-        double time = text ? ksv_time_parse(text, order) : NAN;
-        time = isinf(time) ? ksv_time_parse(text, KSV_DMY) : time;
-        if (!(fabs(time) > 2 * KSV_DAY))
-            continue;
-        trend.rises += trend.dates > 0 && time > trend.latest;
-        trend.falls += trend.dates > 0 && time < trend.latest;
-        trend.latest = time;
-        trend.dates++;
-    }
+    for (size_t row = 0; row < column->table->rows; row++)
+        ksv_date_trend_add(&trend, ksv_column_cell(column, row).text, order);
     return trend;
 }
 
@@ -43,9 +45,20 @@ void ksv_choose_time_column(ksv_scope *scope, ksv_encoding *encoding, const ksv_
 
 /* Shuffled dates fall at half their steps. A few falls are ordinary: clocks go back in autumn, and
  * one series may follow another. */
+void ksv_refuse_falling_dates(ksv_scope *scope, ksv_date_trend trend, const char *source,
+                              const char *column) {
+    const double most_falls = 1.0 / 3;
+    if (trend.falls > 1 && share_of_falls(trend) > most_falls)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the dates in the %s of %s fall at %zu of %zu steps, but a series must run from "
+                 "oldest to newest; sort the rows or, if their order is meant, %s",
+                 column ? ksv_format(scope, "column '%.80s'", column) : "index", source,
+                 trend.falls, trend.rises + trend.falls,
+                 column ? "train with the column under ignore" : "remove the index");
+}
+
 void ksv_require_rising_dates(ksv_scope *scope, const ksv_encoding *encoding,
                               const ksv_table *table, ksv_date_trend *trend) {
-    const double most_falls = 1.0 / 3;
     if (!encoding->time_column)
         return;
     ksv_column column = {
@@ -56,12 +69,7 @@ void ksv_require_rising_dates(ksv_scope *scope, const ksv_encoding *encoding,
     if (column.index == KSV_ABSENT)
         return;
     ksv_date_trend next = followed(*trend, &column, encoding->time_order);
-    if (next.falls > 1 && share_of_falls(next) > most_falls)
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "the dates in the column '%.80s' of %s fall at %zu of %zu steps, but a series "
-                 "must run from oldest to newest; sort the rows or, if their order is meant, list "
-                 "the column under ignore",
-                 encoding->columns[encoding->time_column - 1], table->source, next.falls,
-                 next.rises + next.falls);
+    ksv_refuse_falling_dates(scope, next, table->source,
+                             encoding->columns[encoding->time_column - 1]);
     *trend = next;
 }

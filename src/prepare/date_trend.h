@@ -10,6 +10,11 @@ typedef struct {
     size_t dates, rises, falls;
 } ksv_date_trend;
 
+/* Passes over a text that is no date, or NULL. */
+void ksv_date_trend_add(ksv_date_trend *trend, const char *text, ksv_date_order order);
+/* `column` is NULL for a table's index. */
+void ksv_refuse_falling_dates(ksv_scope *scope, ksv_date_trend trend, const char *source,
+                              const char *column);
 /* Sets the encoding's time_column: of the unused columns of dates, the one that falls least. */
 void ksv_choose_time_column(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
                             const ksv_table *table);

@@ -109,8 +109,9 @@ static bool needs_indicator(const ksv_column *column) {
     const ksv_encoding *encoding = column->encoding;
     if (encoding->missing != KSV_MISSING_FILL || encoding->functional_column)
         return false;
+    bool has_levels = encoding->roles[column->index] == KSV_CATEGORICAL;
     for (size_t row = 0; row < column->table->rows; row++)
-        if (ksv_cell_is_missing(ksv_column_cell(column, row)) &&
+        if ((has_levels ? ksv_cell_is_missing : ksv_is_gap)(ksv_column_cell(column, row)) &&
             (encoding->targets->offset > 0 ||
              !ksv_cell_is_missing(
                  ksv_encoding_cell(encoding, column->table, row, encoding->targets->column))))

@@ -322,14 +322,15 @@ const char *ksv_table_split_key(const ksv_settings *settings) {
 }
 
 const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count) {
-    const char *const *several = ksv_setting(settings, "missing_values")->items;
-    const ksv_value *one = ksv_setting(settings, "missing_value");
-    size_t listed = ksv_name_count(several);
-    *count = listed + one->is_set;
-    ksv_cell *markers = ksv_alloc(scope, *count, sizeof *markers);
-    for (size_t i = 0; i < *count; i++) {
-        const char *text = i < listed ? several[i] : one->text;
-        markers[i] = ksv_cell_parse(scope, text, strchr(text, ',') ? ',' : '.');
-    }
+    ksv_names texts = ksv_names_new(scope);
+    for (const char *const *text = ksv_setting(settings, "missing_values")->items; *text; text++)
+        ksv_names_add(&texts, *text);
+    if (ksv_setting(settings, "missing_value")->is_set)
+        ksv_names_add(&texts, ksv_setting(settings, "missing_value")->text);
+    if (ksv_equal(ksv_setting(settings, "na")->text, "gap"))
+        ksv_names_add(&texts, "NA");
+    ksv_cell *markers = ksv_alloc(scope, *count = texts.count, sizeof *markers);
+    for (size_t i = 0; i < *count; i++)
+        markers[i] = ksv_cell_parse(scope, texts.items[i], strchr(texts.items[i], ',') ? ',' : '.');
     return markers;
 }

@@ -20,7 +20,7 @@ static inline bool ksv_reads_as_format_2(const ksv_settings *settings) {
     return ksv_setting(settings, "read_as")->is_set;
 }
 
-/* What `missing_values` and `missing_value` name. */
+/* What `missing_values`, `missing_value` and `na` name. */
 const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count);
 
 #endif

@@ -49,14 +49,17 @@ static bool is_duration(const ksv_column *column, const char *text) {
 }
 
 bool ksv_holds_durations(const ksv_column *column) {
-    bool leaves_the_clock = false;
+    bool are_no_times = column->encoding->roles[column->index] == KSV_TARGET;
+    size_t durations = 0, others = 0;
     for (size_t row = 0; column->table->texts && row < column->table->rows; row++) {
-        const char *text = ksv_column_cell(column, row).text;
-        if (text && !is_duration(column, text))
-            return false;
-        leaves_the_clock = leaves_the_clock || (text && isnan(ksv_time_parse(text, KSV_HMS)));
+        ksv_cell cell = ksv_column_cell(column, row);
+        if (!cell.text || ksv_is_gap(cell))
+            continue;
+        bool is_one = is_duration(column, cell.text);
+        ++*(is_one ? &durations : &others);
+        are_no_times = are_no_times || (is_one && isnan(ksv_time_parse(cell.text, KSV_HMS)));
     }
-    return leaves_the_clock;
+    return are_no_times && durations > others;
 }
 
 typedef struct {
@@ -80,7 +83,7 @@ bool ksv_holds_times(const ksv_column *column) {
     size_t tried = 0, times = 0;
     for (size_t row = 0; row < column->table->rows && tried < DATES_TRIED; row++) {
         ksv_cell cell = ksv_column_cell(column, row);
-        tried += !ksv_cell_is_missing(cell);
+        tried += !ksv_is_gap(cell);
         times += cell.text && !isnan(ksv_time_parse(cell.text, KSV_ANY_ORDER));
     }
     return 2 * times > tried;

@@ -25,7 +25,7 @@ ksv_role ksv_column_type(const ksv_column *column, bool is_wanted);
  * that a few levels need not repeat. */
 ksv_role ksv_declared_type(const ksv_column *column);
 bool ksv_holds_times(const ksv_column *column);
-/* Whether all its texts are durations, and some cannot be times of day. */
+/* Whether most of its texts are durations, and not times of day, which a target never is. */
 bool ksv_holds_durations(const ksv_column *column);
 /* The order that reads the most cells: that of the settings or a time of day, if they give one; and
  * KSV_ANY_ORDER if several read as many. */

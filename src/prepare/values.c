@@ -152,10 +152,6 @@ static double level_of(ksv_scope *scope, const ksv_encoding *encoding,
     return index < levels.count ? (double)index : NAN;
 }
 
-bool ksv_is_gap(ksv_cell cell) {
-    return cell.text ? ksv_spells_gap(cell.text, strlen(cell.text)) : isnan(cell.number);
-}
-
 double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
                       const ksv_source_cell *source, size_t row, bool allows_gap) {
     const ksv_input *input = source->inputs;

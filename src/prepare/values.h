@@ -13,8 +13,6 @@ typedef struct {
     size_t place;   /* the table's column; KSV_ABSENT if a sparse table leaves it out */
 } ksv_source_cell;
 
-/* Of a cell that is no level. It may be a marker such as NA, which is a level of another column. */
-bool ksv_is_gap(ksv_cell cell);
 /* NaN for a gap, which is a missing cell or an unknown level, and for a fault, which is noted. A
  * gap is a fault unless `allows_gap`. */
 double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,

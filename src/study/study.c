@@ -34,7 +34,8 @@ static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const c
                            .checksum = ksv_checksum(own, path),
                            .is_large = ksv_is_worth_paging(path)};
     /* Which of its columns are categories is for the training table to say. */
-    reading.keeps_spellings = ksv_equal(key, "test_file") && !source->is_large;
+    reading.is_test_file = ksv_equal(key, "test_file");
+    reading.keeps_spellings = reading.is_test_file && !source->is_large;
     const char *identity = ksv_format(own, "%s %s %s %s", source->checksum, way, target,
                                       study->catalog.provenance.fields[KSV_SOURCE_DIGEST]);
     source->table =
@@ -59,7 +60,8 @@ static bool is_in_key(const ksv_settings *settings, size_t index) {
 }
 
 /* A file counts by its contents, wherever it is. */
-static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings *settings) {
+static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings *settings,
+                     bool is_learner) {
     ksv_buffer_print(out, "%s\n", settings->component->name);
     const char *checksum = settings->component->checksum;
     if (checksum)
@@ -71,17 +73,17 @@ static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings
             text = ksv_equal(study->sources[j].name, settings->values[i].text)
                        ? study->sources[j].checksum
                        : text;
-        if (checksum || is_in_key(settings, i))
+        if (checksum || (is_in_key(settings, i) && !(is_learner && ksv_ignores(settings, param))))
             ksv_buffer_print(out, "%s=%s\n", param->name, text);
     }
 }
 
 static const char *key_of(ksv_scope *scope, const ksv_study *study, const ksv_config *config) {
     ksv_buffer text = ksv_buffer_new(scope);
-    describe(&text, study, &config->problem->settings);
+    describe(&text, study, &config->problem->settings, false);
     if (config->problem->roles)
         ksv_buffer_print(&text, "roles=%s\n", config->problem->roles);
-    describe(&text, study, &config->learner);
+    describe(&text, study, &config->learner, true);
     char *key = ksv_text_checksum(scope, text.data);
     ksv_release(text.data);
     key[KSV_KEY_LENGTH] = '\0';

@@ -34,14 +34,16 @@ static unsigned markers_among(const char *values) {
 static const char *strptime_format(ksv_scope *scope, const char *pattern) {
     static const char letters[] = "yMdHhmsaEDZXz", codes[] = "YmdHIMSpajzzz";
     ksv_buffer format = ksv_buffer_new(scope);
+    bool has_halves = strchr(pattern, 'a'); /* without which hh is a slip for HH */
     for (bool is_quoted = false; *pattern;) {
         const char *letter = is_quoted ? NULL : strchr(letters, *pattern);
         size_t count = letter ? strspn(pattern, (char[]){*letter, 0}) : 1;
         if (letter)
             ksv_buffer_print(&format, "%%%c",
-                             *letter == 'y' && count == 2  ? 'y'
-                             : *letter == 'M' && count > 2 ? 'b'
-                                                           : codes[letter - letters]);
+                             *letter == 'y' && count == 2    ? 'y'
+                             : *letter == 'M' && count > 2   ? 'b'
+                             : *letter == 'h' && !has_halves ? 'H'
+                                                             : codes[letter - letters]);
         else if (*pattern == '\'')
             is_quoted = !is_quoted;
         else
@@ -74,8 +76,8 @@ void ksv_set_arff_date(ksv_builder *builder, const ksv_splitter *row, size_t col
     char *text = ksv_span_copy(builder->scope, row->cells[column]), iso[64];
     struct tm date = {.tm_year = 70, .tm_mday = 1};
     const char *end = strptime(text, format, &date);
-    bool fits = end && !*end &&
-                strftime(iso, sizeof iso, strstr(format, "%z") ? "%F %T%z" : "%F %T", &date);
+    bool has_zone = strstr(format, "%z") || strchr(format, 'Z'),
+         fits = end && !*end && strftime(iso, sizeof iso, has_zone ? "%F %T%z" : "%F %T", &date);
     if (!fits && !isnan(ksv_number_in(row->cells[column])))
         ksv_fail(row->scope, KSV_BAD_INPUT,
                  "%s, line %zu: cannot read '%.40s' in the date format that attribute %zu "

@@ -127,7 +127,10 @@ static bool quotes_texts(const ksv_sample *self, const ksv_sample_row *data) {
     for (const ksv_sample_row *r = data; r < self->rows + self->count; r++)
         for (const ksv_span *cell = r->split.cells; cell < r->split.cells + r->split.filled;
              cell++) {
-            quoted += cell->quote != 0;
+            quoted +=
+                cell->quote && /* and not because it must be */
+                cell->start + strcspn(cell->start, (char[]){r->split.delimiter, '"', '\n', 0}) ==
+                    cell->end;
             bare += !cell->quote;
             bare_texts += !cell->quote && ksv_is_word(*cell);
         }

@@ -182,16 +182,19 @@ static ksv_hdf5_layout annotated_layout(ksv_hdf5_entries arrays, const ksv_hdf5_
     return matrix_layout(matrix, first_axis(matrix), target);
 }
 
-/* MATLAB's scalars are matrices of one value. Coordinates can be columns only among vectors. */
+/* MATLAB's scalars are matrices of one value. Beside a matrix, a coordinate can only be the target.
+ */
 static ksv_hdf5_entries possible_columns(ksv_hdf5_entries arrays) {
-    bool has_matrix = false;
-    for (size_t i = 0; i < arrays.count; i++)
+    bool has_matrix = false, has_target = false;
+    for (size_t i = 0; i < arrays.count; i++) {
         has_matrix |= arrays.items[i]->kind == KSV_HDF5_NUMBERS && !is_vector(arrays.items[i]);
+        has_target |= is_vector(arrays.items[i]) && !arrays.items[i]->is_coordinate;
+    }
     ksv_hdf5_entries rest = {0};
     for (size_t i = 0; i < arrays.count; i++) {
         const ksv_hdf5_entry *array = arrays.items[i];
         bool is_scalar = array->is_matlab && array->shape[0] == 1 && array->shape[1] == 1;
-        if (!is_scalar && !(has_matrix && array->is_coordinate))
+        if (!is_scalar && !(has_matrix && has_target && array->is_coordinate))
             ksv_hdf5_entries_add(array->object.keep, &rest, array);
     }
     return rest.count ? rest : arrays;
@@ -211,6 +214,12 @@ ksv_hdf5_layout ksv_hdf5_arrays_layout(ksv_hdf5_entries arrays, bool is_confirme
         else if (array->kind == KSV_HDF5_NUMBERS)
             matrix = array, matrices++;
     }
+    if (matrix && vectors == 1 && vector->is_coordinate && !is_confirmed)
+        ksv_fail(matrix->object.scope, KSV_BAD_INPUT,
+                 "%s is ambiguous: the coordinate '%.80s' may or may not be the target of '%.80s'; "
+                 "with the setting dataset, name the matrix to read it alone, or their group (such "
+                 "as /) to read both",
+                 matrix->object.path, vector->path, matrix->path);
     if (matrices > 1 || (matrix && vectors > 1))
         ksv_hdf5_refuse_ambiguous(arrays);
     if (matrix)

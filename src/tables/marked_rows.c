@@ -3,6 +3,8 @@
 #include "prepare/names.h"
 #include "prepare/times.h"
 
+#include <ctype.h>
+
 enum { MOST_LINES_TRIED = 1000 };
 
 /* As S3 and S12 do. */
@@ -33,24 +35,48 @@ static bool was_a_row(const ksv_sample *self, const ksv_sample_row *data, const 
     return false;
 }
 
-/* Of the lines that begin with # and a space, or else of those with a mark and no space. */
-static bool has_rows_commented_out(const ksv_sample *self, const ksv_sample_row *data,
-                                   bool are_spaced) {
+static ksv_span first_cell(const ksv_splitter *lines) {
+    return (ksv_span){.start = lines->at,
+                      .end = lines->at +
+                             strcspn(lines->at, (char[]){lines->delimiter, '\r', '\n', 0})};
+}
+
+/* Of the lines that begin with this mark and a space, or with 0 of those with a mark and no space.
+ * % GDP beside GDP is a name of its own, so after a percent sign only an id counts. */
+static bool has_rows_commented_out(const ksv_sample *self, const ksv_sample_row *data, char mark) {
     ksv_splitter lines = data->before;
     for (size_t tried = 0; *lines.at && tried < MOST_LINES_TRIED; ksv_skip_line(&lines)) {
         if (*lines.at != '#' && *lines.at != '%')
             continue;
         tried++;
-        ksv_span cell = {.start = lines.at,
-                         .end = lines.at +
-                                strcspn(lines.at, (char[]){lines.delimiter, '\r', '\n', 0})};
-        bool is_meant = are_spaced ? strncmp(lines.at, "# ", 2) == 0 && *cell.end == lines.delimiter
-                                   : lines.at[1] != ' ';
+        ksv_span cell = first_cell(&lines);
+        bool is_meant = !mark ? lines.at[1] != ' '
+                              : *lines.at == mark && lines.at[1] == ' ' &&
+                                    *cell.end == lines.delimiter &&
+                                    (mark == '#' || isdigit((unsigned char)cell.end[-1]));
         if (is_meant && cell.end > cell.start &&
             was_a_row(self, data, ksv_span_copy(lines.scope, cell)))
             return true;
     }
     return false;
+}
+
+/* Such as "# mean" and "# count": they come last, and neither repeats nor is a known category. */
+static bool has_only_footers(const ksv_sample *self, const ksv_sample_row *data) {
+    const char *before = NULL;
+    for (ksv_splitter lines = data->before; *lines.at; ksv_skip_line(&lines)) {
+        if (strncmp(lines.at, "# ", 2) != 0) {
+            if (before && !strchr("#%\r\n", *lines.at))
+                return false;
+            continue;
+        }
+        if (before && differ_in_digits_alone(before, first_cell(&lines)))
+            return false;
+        before = ksv_span_copy(lines.scope, first_cell(&lines));
+        if (self->reading->model && ksv_is_category(self->reading->model, before))
+            return false;
+    }
+    return before != NULL;
 }
 
 /* Dates are no ids, so a marked one was a row. */
@@ -90,9 +116,13 @@ void ksv_expect_marked_rows(ksv_dialect *dialect, const ksv_sample *self,
                             const ksv_sample_row *data) {
     bool may_have = self->reading->comments == KSV_GUESS_COMMENTS &&
                     begins_with_ids(self, dialect, data) && !begins_with_dates(self, data);
-    dialect->body.has_marked_rows = may_have && !has_rows_commented_out(self, data, false);
-    dialect->body.spaced_marks = !may_have || self->reading->as_format_2    ? NULL
-                                 : has_rows_commented_out(self, data, true) ? "%"
-                                                                            : "%#";
+    static const char *const marks[2][2] = {{NULL, "#"}, {"%", "%#"}};
+    dialect->body.has_marked_rows = may_have && !has_rows_commented_out(self, data, 0);
+    dialect->body.spaced_marks =
+        !may_have || self->reading->as_format_2
+            ? NULL
+            : marks[!has_rows_commented_out(self, data, '%')]
+                   [!has_rows_commented_out(self, data, '#') && !has_only_footers(self, data)];
+    dialect->body.pads_cells = data < self->rows + self->count && ksv_is_padded(&data->split);
     dialect->body.most_texts = count_most_texts(self, data);
 }

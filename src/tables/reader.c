@@ -1,5 +1,6 @@
 #include "tables/reader.h"
 
+#include "prepare/date_trend.h"
 #include "system/hdf5.h"
 #include "system/text_file.h"
 #include "tables/arff.h"
@@ -25,6 +26,7 @@ struct ksv_reader {
     ksv_hdf5_table *arrays; /* NULL for a text */
     ksv_window window;
     ksv_dialect dialect;
+    ksv_date_trend index;
     ksv_libsvm *sparse; /* NULL unless the text is LIBSVM */
 };
 
@@ -93,8 +95,8 @@ static void choose_verbatim(ksv_reader *self) {
         ksv_verbatim *kept = &dialect->verbatim[i];
         unsigned markers =
             dialect->declared_markers && !reading->model ? dialect->declared_markers[i] : 0;
-        markers |= !sees_all && reading->na == KSV_NA_IS_TEXT ? KSV_NA : 0;
-        markers &= reading->na == KSV_NA_IS_GAP ? ~(unsigned)KSV_NA : KSV_ALL_MARKERS;
+        if (reading->na == KSV_NA_IS_TEXT && (!dialect->counts || reading->is_test_file))
+            markers |= KSV_NA;
         kept->quoted |= markers;
         kept->bare = dialect->quotes_texts && !dialect->declared_markers
                          ? markers
@@ -182,6 +184,12 @@ static bool refill(ksv_reader *self) {
     return true;
 }
 
+static void follow_index(ksv_reader *self) {
+    char *text = ksv_span_copy(self->scope, self->dialect.body.cells[0]);
+    ksv_date_trend_add(&self->index, text, KSV_ANY_ORDER);
+    ksv_release(text);
+}
+
 static ksv_table *next_delimited(ksv_reader *self, ksv_scope *scope, size_t most) {
     ksv_splitter *rows = &self->dialect.body;
     ksv_table *table = ksv_alloc(scope, 1, sizeof *table);
@@ -194,12 +202,15 @@ static ksv_table *next_delimited(ksv_reader *self, ksv_scope *scope, size_t most
             if (!refill(self))
                 break;
         } else if (rows->filled > 0 || self->filled_rows > 0 || !trims) {
+            if (self->reading.is_series && self->dialect.indices > 0 && rows->filled > 0)
+                follow_index(self);
             ksv_dialect_add_row(&self->dialect, &builder);
             self->filled_rows =
                 rows->filled > 0 ? self->head.rows + table->rows : self->filled_rows;
         }
     }
     table->rows = self->pace == KSV_WHOLE ? self->filled_rows : table->rows;
+    ksv_refuse_falling_dates(scope, self->index, rows->path, NULL);
     return table;
 }
 

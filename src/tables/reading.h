@@ -16,6 +16,7 @@ typedef struct {
     ksv_comment_wish comments;
     ksv_na_wish na;
     bool as_format_2;
+    bool is_series;               /* so that dates in its index must rise */
     const ksv_settings *settings; /* that give the columns their roles; may be NULL */
     bool has_classes;             /* in its target, by those settings */
     char delimiter, mark;
@@ -27,6 +28,7 @@ typedef struct {
     const char *const *ignored;          /* the setting `ignore` */
     const ksv_description *model;        /* that the rows are for, once it knows its columns */
     bool doubts_points;                  /* its training table had decimal commas */
+    bool is_test_file;                   /* whose categories are those of another table */
     bool keeps_spellings;                /* of the numbers in every column */
     const struct ksv_verbatim *verbatim; /* from an earlier pass over the file; else NULL */
 } ksv_reading;

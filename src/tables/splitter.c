@@ -113,10 +113,10 @@ static bool take_cells(ksv_splitter *self) {
     return true;
 }
 
-/* A sentence has a space after each comma, where a row of text seldom has. */
-static bool has_words_alone(const ksv_splitter *row, size_t numbers) {
-    return numbers == 0 && (row->count < 2 || row->most_texts != row->width ||
-                            is_padding(row, row->cells[1].start[-1]));
+/* A sentence has a space after each comma, where a row seldom has. */
+static bool is_sentence(const ksv_splitter *row, size_t numbers) {
+    return (numbers == 0 && (row->count < 2 || row->most_texts != row->width)) ||
+           (row->count > 1 && ksv_is_padded(row) && (numbers == 0 || !row->pads_cells));
 }
 
 /* A cell such as #2, %a7 or % urban begins a row of the usual width and kind. #1.5 is a row that
@@ -143,7 +143,7 @@ static bool is_marked_row(ksv_splitter *self, const char *start) {
         return false;
     bool has_width = !self->width || (trial.count >= self->width && trial.filled <= self->width);
     if (is_spaced)
-        return has_width && texts <= self->most_texts && !has_words_alone(&trial, numbers);
+        return has_width && texts <= self->most_texts && !is_sentence(&trial, numbers);
     const char *space = memchr(rest.start, ' ', (size_t)(rest.end - rest.start));
     bool is_prose = space && memchr(space + 1, ' ', (size_t)(rest.end - space - 1));
     return has_width && !is_prose &&

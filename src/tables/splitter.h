@@ -22,6 +22,7 @@ typedef struct {
     size_t width; /* of the table, once known. Rows with no content then count, and in one column so
                      do blank lines */
     bool has_no_comments;
+    bool pads_cells;          /* its rows have a space after each delimiter */
     bool has_marked_rows;     /* such as #2,1.5,3, which are then not comments */
     const char *spaced_marks; /* that begin such rows even with a space after them; may be NULL */
     size_t most_texts;        /* in such a row, if it has no number or is split at spaces */
@@ -46,6 +47,11 @@ ksv_span ksv_span_trimmed(ksv_span span);
 bool ksv_span_number(ksv_span span, char mark, double *number);
 /* Empty, or one of the usual markers such as NA. */
 bool ksv_span_is_missing(ksv_span span);
+
+/* Of the latest row. */
+static inline bool ksv_is_padded(const ksv_splitter *row) {
+    return row->count > 1 && row->cells[1].start[row->cells[1].quote ? -2 : -1] == ' ';
+}
 
 static inline bool ksv_span_spells(ksv_span cell, const char *text, size_t length) {
     return (size_t)(cell.end - cell.start) == length && memcmp(cell.start, text, length) == 0;

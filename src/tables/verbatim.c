@@ -23,7 +23,7 @@ ksv_verbatim *ksv_verbatim_of(ksv_scope *scope, const ksv_reading *reading, cons
         return memcpy(columns, reading->verbatim, head->columns * sizeof *columns);
     ksv_scope *brief = ksv_scope_child(scope);
     const ksv_role *roles = roles_of(brief, reading, *head);
-    unsigned known = markers_among(reading->model);
+    unsigned known = reading->is_test_file ? KSV_ALL_MARKERS : markers_among(reading->model);
     for (size_t i = 0; i < head->columns && !reading->as_format_2; i++) {
         bool is_named =
             roles &&
@@ -115,9 +115,8 @@ bool ksv_review_verbatim(ksv_scope *scope, const ksv_reading *reading, const ksv
             after->bare |= KSV_NA;
             after->quoted |= KSV_NA;
         }
-        if (file.quotes_mark_text && own->quoted_markers > 0)
-            after->quoted |=
-                reading->na == KSV_NA_IS_GAP ? KSV_ALL_MARKERS & ~KSV_NA : KSV_ALL_MARKERS;
+        if (file.quotes_mark_text && own->quoted_na > 0)
+            after->quoted |= KSV_NA;
         if (reading->na == KSV_GUESS_NA && !(after->bare & KSV_NA) &&
             !(head->is_categorical && head->is_categorical[i]))
             refuse_doubtful_class(scope, reading, head, i, doubtful_na(own, file));

@@ -5,6 +5,8 @@
 #include "numeric/threads.h"
 #include "store/folder.h"
 
+#include <unistd.h>
+
 typedef struct {
     const ksv_arguments *arguments;
     ksv_job job;
@@ -60,7 +62,7 @@ static void read_request(ksv_scope *scope, void *context) {
 
 static void warn_of_binding(const ksv_world *world, size_t threads) {
     size_t processors = (size_t)ksv_world_least(world, (double)ksv_bound_processors());
-    if (processors < threads && world->rank == 0)
+    if (processors < ksv_min(threads, (size_t)sysconf(_SC_NPROCESSORS_ONLN)) && world->rank == 0)
         ksv_say(
             "kernsieve: warning: a rank is bound to %zu processor%s, which its %zu threads must "
             "share; give mpirun --map-by slot:PE=%zu, or srun --cpus-per-task=%zu",

@@ -81,7 +81,7 @@ static char *start_job(const submission *self, const char *const *words, ksv_buf
         ksv_fail(self->scope, KSV_FAILED,
                  "sbatch refused %s, so nothing is submitted; check the site file", script);
     }
-    char *job = ksv_submitted_job(self->scope, output.data);
+    char *job = ksv_submitted_job(self->scope, self->folder, output.data);
     if (!job)
         ksv_fail(self->scope, KSV_FAILED,
                  "sbatch took %s, but printed no job id. The job may be in the queue, so end it "
@@ -172,10 +172,12 @@ static bool takes_whole_nodes(const ksv_settings *site) {
 }
 
 static void refuse_idle_nodes(const submission *self) {
-    bool has_one_core_tasks = !ksv_is_built_with_mpi || ksv_integer(&self->site, "ranks") == 1;
+    bool has_teams = ksv_is_built_with_mpi && ksv_integer(&self->site, "ranks") != 1,
+         has_one_core_tasks = false;
     for (size_t i = 0; i < self->study->catalog.configs; i++)
-        has_one_core_tasks |= !ksv_learner_type_of(&self->study->configs[i].learner)->is_sharded &&
-                              ksv_integer(&self->site, "tasks") != 1;
+        has_one_core_tasks |= ksv_learner_type_of(&self->study->configs[i].learner)->is_sharded
+                                  ? !has_teams
+                                  : ksv_integer(&self->site, "tasks") != 1;
     if (has_one_core_tasks && takes_whole_nodes(&self->site))
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "with --exclusive, each one-core task of the array would take a whole node; "

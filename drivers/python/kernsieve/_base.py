@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 
 from . import _core
 from ._settings import KEYS, LEARNER_KEYS, POOL_LEARNERS, as_texts, value_of
-from ._tables import EVERY_TEXT, Array, Table, joined, table_of, target_names
+from ._tables import EVERY_TEXT, Array, Table, joined, require_rising_index, table_of, target_names
 
 Self = TypeVar("Self", bound="Estimator")
 Path = str | os.PathLike[str]
@@ -112,8 +112,11 @@ class Estimator(BaseEstimator):
             raise ValueError("with embed, target or targets, X holds the targets, so leave out y")
         if targets is not None and targets.numbers.shape[1] == 0:
             raise ValueError("y has no columns")
-        known = ["NA"] if self._settings.get("na") == "text" else []
+        has_classes = targets is None and self._TASK == "classification"
+        known = ["NA"] if has_classes or self._settings.get("na") == "text" else []
         inputs = table_of(X, self._is_set("embed"), known)
+        if self._is_set("embed"):
+            require_rising_index(X)
         if 0 in inputs.numbers.shape:
             raise ValueError(
                 f"X has 0 {'feature' if len(inputs.numbers) else 'sample'}(s) "
@@ -225,6 +228,8 @@ class Estimator(BaseEstimator):
         self._fitted  # noqa: B018
         about = self._about
         table = table_of(X, about["earlier_rows"] > 0, EVERY_TEXT)  # the model knows its gaps
+        if about["earlier_rows"] > 0:
+            require_rising_index(X)
         if table.names is not None and about["column_names"]:
             return table
         width = table.numbers.shape[1]

@@ -172,6 +172,18 @@ def as_array(data: Any) -> Array:
     return np.asarray(data, object) if is_mixed else array
 
 
+def require_rising_index(data: Any) -> None:
+    """The library checks columns of dates in the same way, but never sees an index."""
+    is_frame = isinstance(data, pd.Series | pd.DataFrame)
+    if is_frame and isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex):
+        steps = np.diff(data.index.dropna().asi8)
+        if (steps < 0).sum() > max(1, np.count_nonzero(steps) / 3):
+            raise ValueError(
+                "the dates in the index fall, but a series must run from oldest to newest; "
+                "call sort_index or, if the order is meant, reset_index(drop=True)"
+            )
+
+
 def table_of(data: Any, takes_vector: bool, known: Container[str] = ()) -> Table:
     if type(data) is np.ndarray:
         array = data

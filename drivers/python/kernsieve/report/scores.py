@@ -22,8 +22,10 @@ def shared_steps(results: Results, *pair: int) -> Array:
 
 
 def require_steps(results: Results, configs: Iterable[int], over: Over) -> None:
-    for config in configs:
-        if results.is_stream[config] and over.tail > results.planned[config]:
+    """Beside a stream learner, a pool learner is scored by its last value."""
+    configs = list(configs)
+    for config in [config for config in configs if results.is_stream[config]] or configs:
+        if over.tail > results.planned[config]:
             raise BadInput(
                 f"--over {over.text} is longer than the {results.planned[config]} steps of "
                 f"'{results.labels[config]}'; take a shorter tail, or --over mean"
