@@ -11,8 +11,18 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from harness import HASWELL, ROOT, Lab, kernsieve, learner_names, numerics_version, small_settings
+from harness import (
+    HASWELL,
+    ROOT,
+    Lab,
+    kernsieve,
+    learner_names,
+    numerics_version,
+    sets,
+    small_settings,
+)
 
 DIGESTS = ROOT / "tests" / "bits.json"
 STORED = ["status", "last_step", "sigma_used", "test_mse", "test_max_error", "train_mse"]
@@ -37,6 +47,9 @@ OWN = {"kapa": {"normalized": True}, "kapsm": {"loss": ["huber", "epsilon_insens
 
 # A case is a learner, and perhaps a setting that selects other arithmetic.
 CASES = [*learner_names(), "rff_rls forgetting_rule=exponential"]
+
+
+AUTO_TABLES = ["regression", "series", "large"]
 
 
 def key_of(case):
@@ -77,10 +90,43 @@ def test_a_change_of_bits_is_announced(lab, case):
         assert f"`{name}` has numerics version {version}" in (ROOT / "CHANGELOG.md").read_text()
 
 
+def table_for_auto(kind):
+    """From whole numbers, so that it is the same on every machine."""
+    i = np.arange({"regression": 1500, "series": 700, "large": 36000}[kind])
+    a, b, c, noise = (i * step % 36007 / 36007 for step in (7919, 104729, 1299709, 15485863))
+    if kind == "series":
+        return {"y": abs(i % 29 - 14) + abs(i % 11 - 5) * (i % 29) / 20 + noise}, {"embed": 4}
+    y = (1 + a * b + abs(c - 0.4) + noise / 5) * (1 + 9 * a * a * a * a)
+    return {"a": a, "b": 1 / (b + 0.05), "c": c, "y": y}, {
+        "max_steps": 200
+    } if kind == "large" else {}
+
+
+def digest_of_auto(lab, kind):
+    columns, settings = table_for_auto(kind)
+    table, model = lab.path(".csv"), lab.path(".h5")
+    pd.DataFrame(columns).to_csv(table, index=False)
+    texts = [kernsieve("fit", table, "-o", model, *sets(settings), env=HASWELL).stdout]
+    pd.DataFrame(columns)[:100].to_csv(table, index=False)
+    texts += [
+        kernsieve("predict", model, table, "--interval", 0.9, "--gradient", env=HASWELL).stdout
+    ]
+    return hashlib.sha256("".join(texts).encode()).hexdigest()[:32]
+
+
+@pytest.mark.usefixtures("recorded_blas")
+@pytest.mark.parametrize("kind", AUTO_TABLES)
+def test_so_is_a_change_in_what_auto_fits(lab, kind):
+    assert digest_of_auto(lab, kind) == json.loads(DIGESTS.read_text())[key_of(f"auto {kind}")]
+
+
 if __name__ == "__main__":
     digests = json.loads(DIGESTS.read_text())
     with tempfile.TemporaryDirectory() as folder:
         own = Lab(Path(folder))
         for each in CASES:
             digests[key_of(each)] = digests.get(key_of(each)) or digest_of(own, each)
+        for table in AUTO_TABLES:
+            key = key_of(f"auto {table}")
+            digests[key] = digests.get(key) or digest_of_auto(own, table)
     DIGESTS.write_text(json.dumps(digests, indent=1, sort_keys=True) + "\n")

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import schema
-from harness import IS_SANITIZED, EXPERIMENTS, ROOT, assert_same_bits, complaint, kernsieve, read
+from harness import EXPERIMENTS, IS_SANITIZED, ROOT, assert_same_bits, complaint, kernsieve, read
 from kernsieve import load
 from scipy import stats
 from table_files import answers, columns_file, fit

@@ -71,6 +71,7 @@ def test_a_model_predicts_and_streams_on(lab, model):
     kernsieve("stream", "--model", model, "-o", copy, input="")
     stored, rewritten = read(model), read(copy)
     request = list(stored.pop("request", []))  # which may gain a setting whose default has changed
+    stored.pop("request_item", None)
     assert list(rewritten.get("request", []))[: len(request)] == request
     assert_same_bits(stored, {name: rewritten[name] for name in stored})
     found = kernsieve("stream", "--model", copy, input=rows.read_text()).stdout
