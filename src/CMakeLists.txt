@@ -17,8 +17,8 @@ target_include_directories(kernsieve_internals SYSTEM INTERFACE ${OPENBLAS_INCLU
 
 # libkernsieve: no MPI, printing or exit.
 file(GLOB library_sources CONFIGURE_DEPENDS
-    base/*.c numeric/*.c kernels/*.c solvers/*.c learners/*.c prepare/*.c estimator/*.c
-    estimator/tuning/*.c)
+    base/*.c numeric/*.c kernels/*.c solvers/*.c learners/*.c prepare/*.c pipeline/*.c training/*.c
+    selection/*.c selection/auto/*.c estimator/*.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set_source_files_properties(numeric/loops_avx2.c PROPERTIES COMPILE_OPTIONS
         "-mavx2;-mfma;${KERNSIEVE_LOOP_FLAGS}")
@@ -40,9 +40,12 @@ else()
 endif()
 set(KERNSIEVE_LIBRARIES ${KERNSIEVE_LIBRARIES} PARENT_SCOPE)
 
-kernsieve_registry(learner learner_registry)
-add_library(kernsieve_objects OBJECT ${library_sources} ${learner_registry})
-kernsieve_embed(kernsieve_objects ksv_export_template ${CMAKE_CURRENT_SOURCE_DIR}/estimator/exported.c.in)
+kernsieve_registry(learner learners/learner.h learner_registry)
+kernsieve_registry(transform pipeline/stage.h transform_registry)
+kernsieve_registry(predictor pipeline/stage.h predictor_registry)
+add_library(kernsieve_objects OBJECT ${library_sources} ${learner_registry} ${transform_registry}
+    ${predictor_registry})
+kernsieve_embed(kernsieve_objects ksv_export_template ${CMAKE_CURRENT_SOURCE_DIR}/pipeline/exported.c.in)
 set_target_properties(kernsieve_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_link_libraries(kernsieve_objects PRIVATE kernsieve_internals)
@@ -72,7 +75,7 @@ if(MPI_FOUND)
 else()
     list(FILTER program_sources EXCLUDE REGEX "world_mpi.c$")
 endif()
-kernsieve_registry(problem problem_registry)
+kernsieve_registry(problem problems/problem.h problem_registry)
 add_library(kernsieve_program STATIC ${program_sources} ${problem_registry})
 kernsieve_embed(kernsieve_program ksv_worker_template ${PROJECT_SOURCE_DIR}/slurm/worker.sh.in)
 kernsieve_embed(kernsieve_program ksv_merge_template ${PROJECT_SOURCE_DIR}/slurm/merge.sh.in)

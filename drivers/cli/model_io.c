@@ -176,7 +176,7 @@ const char *ksv_size_text(ksv_scope *scope, const ksv_description *model) {
                       model->features ? "features" : "centres");
 }
 
-const char *ksv_trivial_name(const ksv_description *model) {
+const char *ksv_baseline_name(const ksv_description *model) {
     return model->earlier_rows ? "the last value"
            : model->classes    ? "the larger class"
                                : "the mean";
@@ -185,4 +185,13 @@ const char *ksv_trivial_name(const ksv_description *model) {
 const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model) {
     return model->outputs > 1 ? ksv_format(scope, "%zu outputs", model->outputs)
                               : ksv_format(scope, "'%s'", *model->output_names);
+}
+
+const char *ksv_cells_text(ksv_scope *scope, const ksv_cell *cells, size_t count) {
+    ksv_names texts = ksv_names_new(scope);
+    for (size_t i = 0; i < ksv_min(count, KSV_MOST_LISTED); i++)
+        ksv_names_add(&texts, ksv_cell_text(scope, cells[i]));
+    if (count > KSV_MOST_LISTED)
+        ksv_names_add(&texts, ksv_format(scope, "and %zu more", count - KSV_MOST_LISTED));
+    return ksv_join(scope, texts.items, ", ");
 }

@@ -34,10 +34,13 @@ void ksv_say_gaps(ksv_scope *scope, const ksv_description *model, const size_t *
 /* Such as 'price', or 3 outputs. */
 const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model);
 /* Such as "the mean". */
-const char *ksv_trivial_name(const ksv_description *model);
+const char *ksv_baseline_name(const ksv_description *model);
 /* A setting of the table, spelt so that the estimator's learner does not take it. */
 const char *ksv_table_default(ksv_scope *scope, const ksv_estimator *estimator, const char *key,
                               const char *value);
+enum { KSV_MOST_LISTED = 12 };
+/* Such as "a, b, and 3 more". Only the first few cells need exist. */
+const char *ksv_cells_text(ksv_scope *scope, const ksv_cell *cells, size_t count);
 /* Such as "120 centres". */
 const char *ksv_size_text(ksv_scope *scope, const ksv_description *model);
 

@@ -1,7 +1,7 @@
-/* Times a member of a team that is larger than the machine, in a study's first run.
+/* Times a rank of a team that is larger than the machine, in a study's first run.
  *
  *     replay STUDY SIZE LOG       runs the whole team as threads, and logs each collective's result
- *     replay STUDY SIZE LOG RANK  runs that member alone, and answers its collectives from the log
+ *     replay STUDY SIZE LOG RANK  runs that rank alone, and answers its collectives from the log
  *
  * The second prints a line for each stretch of work: its seconds, and the bytes of the collective
  * that ends it. */

@@ -2,8 +2,14 @@
 
 ksv_archive ksv_archive_group(const ksv_archive *root, const char *name) {
     ksv_archive group = *root;
-    group.group = name;
+    group.group = root->prefix ? ksv_format(root->scope, "%s.%s", root->prefix, name) : name;
     return group;
+}
+
+ksv_archive ksv_archive_within(const ksv_archive *outer, const char *name) {
+    ksv_archive inner = ksv_archive_group(outer, name);
+    inner.prefix = inner.group;
+    return inner;
 }
 
 void ksv_archive_damaged(const ksv_archive *archive, const char *name) {
@@ -16,7 +22,8 @@ void ksv_put(const ksv_archive *archive, ksv_entry entry) {
 }
 
 void ksv_put_axis(const ksv_archive *archive, const char *name, size_t count) {
-    ksv_put(archive, (ksv_entry){.name = name, .type = KSV_AXIS, .count = count});
+    if (archive->put)
+        ksv_put(archive, (ksv_entry){.name = name, .type = KSV_AXIS, .count = count});
 }
 
 static ksv_entry text_attribute(const char *name, const char *const *text) {
@@ -50,7 +57,20 @@ const double *ksv_get_doubles(const ksv_archive *archive, const char *name, size
 
 const char *ksv_get_text(const ksv_archive *archive, const char *name) {
     const char *const *text = ksv_get(archive, text_attribute(name, NULL)).values;
-    return ksv_copy(archive->keep, *text);
+    return ksv_copy(archive->owner, *text);
+}
+
+const char *ksv_find_text(const ksv_archive *archive, const char *name, const char *usual) {
+    return ksv_find(archive, text_attribute(name, NULL)).values ? ksv_get_text(archive, name)
+                                                                : usual;
+}
+
+void ksv_serialise_array(const ksv_archive *archive, ksv_entry entry) {
+    if (archive->put)
+        ksv_put(archive, entry);
+    else
+        memcpy((void *)entry.values, ksv_get(archive, entry).values,
+               entry.count * ksv_value_size(entry.type));
 }
 
 size_t ksv_as_count(const ksv_archive *archive, const char *name, double number, double most) {

@@ -24,15 +24,16 @@ typedef struct {
     /* For people and programs that read a file: */
     const char *meaning, *axes[2];
     /* Only in checkpoints: */
-    size_t rows, row_bytes; /* if above 0, the values are this member's padded shard of so many */
+    size_t rows, row_bytes; /* if above 0, the values are this rank's padded shard of so many */
     bool is_final;          /* it never changes, so one write serves all later checkpoints */
 } ksv_entry;
 
 typedef struct ksv_archive {
     ksv_scope *scope;   /* lasts for the saving or loading, and holds the values that are read */
-    ksv_scope *keep;    /* owns what is loaded */
+    ksv_scope *owner;   /* owns what is loaded */
     const char *source; /* for messages */
     const char *group;  /* of the entries in hand; NULL for the root */
+    const char *prefix; /* of the groups of a nested model; else NULL */
     /* One of these is set. `get` fills the count and the values, or returns false. */
     void (*put)(const struct ksv_archive *archive, const ksv_entry *entry);
     bool (*get)(const struct ksv_archive *archive, ksv_entry *entry);
@@ -46,9 +47,12 @@ static inline size_t ksv_value_size(ksv_entry_type type) {
 
 /* The same archive, in one of the root's groups. */
 ksv_archive ksv_archive_group(const ksv_archive *root, const char *name);
+/* The same archive, for a model within the one in hand. */
+ksv_archive ksv_archive_within(const ksv_archive *outer, const char *name);
 _Noreturn void ksv_archive_damaged(const ksv_archive *archive, const char *name);
 
 void ksv_put(const ksv_archive *archive, ksv_entry entry);
+/* Does nothing while it loads. */
 void ksv_put_axis(const ksv_archive *archive, const char *name, size_t count);
 void ksv_put_text(const ksv_archive *archive, const char *name, const char *text);
 
@@ -58,8 +62,12 @@ ksv_entry ksv_find(const ksv_archive *archive, ksv_entry wanted);
 /* The same, but it must be present. */
 ksv_entry ksv_get(const ksv_archive *archive, ksv_entry wanted);
 const double *ksv_get_doubles(const ksv_archive *archive, const char *name, size_t count);
-/* An attribute, copied to `keep`. */
+/* An attribute, copied to `owner`. */
 const char *ksv_get_text(const ksv_archive *archive, const char *name);
+/* The same, or `usual` if it is absent. */
+const char *ksv_find_text(const ksv_archive *archive, const char *name, const char *usual);
+/* Saves the entry's numbers, or loads as many into their place. */
+void ksv_serialise_array(const ksv_archive *archive, ksv_entry entry);
 /* A loaded number as a count, which must be at most `most`. */
 size_t ksv_as_count(const ksv_archive *archive, const char *name, double number, double most);
 

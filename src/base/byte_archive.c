@@ -103,7 +103,7 @@ static bool get(const ksv_archive *archive, ksv_entry *entry) {
     return false;
 }
 
-ksv_archive ksv_bytes_reader(ksv_scope *scope, ksv_scope *keep, const void *bytes, size_t length,
+ksv_archive ksv_bytes_reader(ksv_scope *scope, ksv_scope *owner, const void *bytes, size_t length,
                              uint64_t version, const char *source) {
     header head;
     uint64_t sum;
@@ -119,5 +119,5 @@ ksv_archive ksv_bytes_reader(ksv_scope *scope, ksv_scope *keep, const void *byte
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s has a newer format than this kernsieve reads; upgrade kernsieve", source);
     return (ksv_archive){
-        .scope = scope, .keep = keep, .source = source, .get = get, .context = entries};
+        .scope = scope, .owner = owner, .source = source, .get = get, .context = entries};
 }

@@ -1,10 +1,10 @@
 #include "base/checkpoint.h"
 
-typedef struct ksv_kept_loop {
+typedef struct ksv_saved_loop {
     ksv_checkpoint *checkpoint;
-    struct ksv_kept_loop *outer;
+    struct ksv_saved_loop *outer;
     const char *name;
-    ksv_keeper *keeper;
+    ksv_serialiser *serialiser;
     void *context;
 } loop;
 
@@ -12,19 +12,19 @@ ksv_checkpoint ksv_checkpoint_new(ksv_scope *scope) {
     return (ksv_checkpoint){.scope = scope, .tune_seconds = {NAN, NAN}};
 }
 
-static void keep_journal(ksv_checkpoint *self, ksv_archive *archive) {
-    KSV_KEEP(archive, self->noted);
-    KSV_KEEP(archive, self->waiting);
-    KSV_KEEP(archive, self->seconds);
-    KSV_KEEP(archive, self->tune_seconds);
+static void serialise_journal(ksv_checkpoint *self, ksv_archive *archive) {
+    KSV_SERIALISE(archive, self->noted);
+    KSV_SERIALISE(archive, self->waiting);
+    KSV_SERIALISE(archive, self->seconds);
+    KSV_SERIALISE(archive, self->tune_seconds);
     if (archive->get)
         self->journal = ksv_alloc(self->scope, self->noted, sizeof(double));
-    ksv_keep_bytes(archive, "journal", self->journal, self->noted * sizeof(double));
+    ksv_serialise_bytes(archive, "journal", self->journal, self->noted * sizeof(double));
 }
 
 void ksv_checkpoint_resume(ksv_checkpoint *self, const ksv_archive *stored) {
     ksv_archive root = *stored;
-    keep_journal(self, &root);
+    serialise_journal(self, &root);
     self->stored = stored;
     self->saved = self->noted;
 }
@@ -37,21 +37,21 @@ bool ksv_checkpoint_has_news(const ksv_checkpoint *self) {
     return has_caught_up(self) && (self->innermost || self->noted > self->saved);
 }
 
-static void keep_loop(const loop *own, const ksv_archive *root, ksv_scope *parent) {
+static void serialise_loop(const loop *own, const ksv_archive *root, ksv_scope *parent) {
     ksv_archive group = ksv_archive_group(root, own->name);
-    group.keep = parent;
+    group.owner = parent;
     group.scope = ksv_scope_child(parent);
-    ksv_keep_bytes(&group, "is_kept", &(bool){true}, sizeof(bool));
-    own->keeper(own->context, &group);
+    ksv_serialise_bytes(&group, "is_kept", &(bool){true}, sizeof(bool));
+    own->serialiser(own->context, &group);
     ksv_scope_free(group.scope);
 }
 
 void ksv_checkpoint_save(const ksv_checkpoint *self, const ksv_archive *archive) {
     ksv_checkpoint copy = *self;
     for (const loop *each = self->innermost; each; each = each->outer, copy.waiting++)
-        keep_loop(each, archive, archive->scope);
+        serialise_loop(each, archive, archive->scope);
     ksv_archive root = *archive;
-    keep_journal(&copy, &root);
+    serialise_journal(&copy, &root);
 }
 
 bool ksv_recall(ksv_checkpoint *self, double *values, size_t count) {
@@ -82,19 +82,19 @@ static void end_loop(void *context) {
     own->checkpoint->innermost = own->outer;
 }
 
-void *ksv_keep_loop(ksv_checkpoint *self, ksv_scope *scope, const char *name, ksv_keeper *keeper,
-                    void *context) {
+void *ksv_checkpoint_loop(ksv_checkpoint *self, ksv_scope *scope, const char *name,
+                          ksv_serialiser *serialiser, void *context) {
     if (!self)
         return NULL;
     loop *own = ksv_resource(scope, sizeof *own, end_loop);
     *own = (loop){.checkpoint = self,
                   .outer = self->innermost,
                   .name = name,
-                  .keeper = keeper,
+                  .serialiser = serialiser,
                   .context = context};
     self->innermost = own;
     if (ksv_is_waiting_for(self, name)) {
-        keep_loop(own, self->stored, scope);
+        serialise_loop(own, self->stored, scope);
         self->waiting--;
     } else {
         self->has_new_loop = true;
@@ -102,7 +102,7 @@ void *ksv_keep_loop(ksv_checkpoint *self, ksv_scope *scope, const char *name, ks
     return own;
 }
 
-void ksv_keep_entry(ksv_archive *archive, ksv_entry entry) {
+void ksv_serialise_entry(ksv_archive *archive, ksv_entry entry) {
     void *place = (void *)entry.values;
     entry.type = KSV_BYTES;
     if (archive->put && (entry.count > 0 || entry.rows > 0))
@@ -114,26 +114,27 @@ void ksv_keep_entry(ksv_archive *archive, ksv_entry entry) {
     ksv_release(stored);
 }
 
-void ksv_keep_bytes(ksv_archive *archive, const char *name, void *bytes, size_t length) {
-    ksv_keep_entry(archive, (ksv_entry){.name = name, .count = length, .values = bytes});
+void ksv_serialise_bytes(ksv_archive *archive, const char *name, void *bytes, size_t length) {
+    ksv_serialise_entry(archive, (ksv_entry){.name = name, .count = length, .values = bytes});
 }
 
-void ksv_keep_shard(ksv_archive *archive, const char *name, double *values, ksv_shard shard,
-                    size_t width, bool is_final) {
-    ksv_keep_entry(archive, (ksv_entry){.name = name,
-                                        .count = ksv_padded(shard.count) * width * sizeof *values,
-                                        .values = values,
-                                        .rows = shard.total,
-                                        .row_bytes = width * sizeof *values,
-                                        .is_final = is_final});
+void ksv_serialise_shard(ksv_archive *archive, const char *name, double *values, ksv_shard shard,
+                         size_t width, bool is_final) {
+    ksv_serialise_entry(archive,
+                        (ksv_entry){.name = name,
+                                    .count = ksv_padded(shard.count) * width * sizeof *values,
+                                    .values = values,
+                                    .rows = shard.total,
+                                    .row_bytes = width * sizeof *values,
+                                    .is_final = is_final});
 }
 
-void ksv_keep_sums(ksv_archive *archive, const char *name, ksv_team *team, int64_t *sums,
-                   size_t count) {
+void ksv_serialise_sums(ksv_archive *archive, const char *name, ksv_team *team, int64_t *sums,
+                        size_t count) {
     if (archive->put)
         ksv_team_add(team, sums, count);
     if (archive->put || team->rank == 0)
-        ksv_keep_bytes(archive, name, sums, count * sizeof *sums);
+        ksv_serialise_bytes(archive, name, sums, count * sizeof *sums);
     if (team->rank > 0)
         memset(sums, 0, count * sizeof *sums);
 }

@@ -4,8 +4,9 @@
  * A search notes what each costly piece gave in a journal. Run again, it recalls those numbers, and
  * so reaches the piece that was under way.
  *
- * Each loop of that piece has a keeper, which lists its state. A checkpoint may be saved whenever
- * progress is reported, so the state must then be whole. It must not depend on the team. */
+ * Each loop of that piece has a serialiser, which lists its state. A checkpoint may be saved
+ * whenever progress is reported, so the state must then be whole. It must not depend on the team.
+ */
 #ifndef KSV_CHECKPOINT_H
 #define KSV_CHECKPOINT_H
 
@@ -13,12 +14,12 @@
 #include "base/clock.h"
 #include "base/team.h"
 
-/* Saves or loads, on every member of the team. */
-typedef void ksv_keeper(void *context, ksv_archive *archive);
+/* Saves or loads, on every rank of the team. */
+typedef void ksv_serialiser(void *context, ksv_archive *archive);
 
 typedef struct ksv_checkpoint {
     ksv_scope *scope;
-    struct ksv_kept_loop *innermost;
+    struct ksv_saved_loop *innermost;
     double *journal;
     size_t noted, recalled, saved; /* of the journal's numbers */
     const ksv_archive *stored;
@@ -44,19 +45,19 @@ void ksv_note(ksv_checkpoint *self, const double *values, size_t count);
 bool ksv_is_waiting_for(const ksv_checkpoint *self, const char *name);
 /* Until the scope ends, or the result is released, checkpoints hold this loop. Loads it first if
  * it is waited for. Loops end in the reverse order. */
-void *ksv_keep_loop(ksv_checkpoint *self, ksv_scope *scope, const char *name, ksv_keeper *keeper,
-                    void *context);
+void *ksv_checkpoint_loop(ksv_checkpoint *self, ksv_scope *scope, const char *name,
+                          ksv_serialiser *serialiser, void *context);
 
-/* For keepers. Only the build that wrote a checkpoint reads it, so plain bytes serve. */
-void ksv_keep_bytes(ksv_archive *archive, const char *name, void *bytes, size_t length);
-#define KSV_KEEP(archive, place) ksv_keep_bytes(archive, #place, &(place), sizeof(place))
+/* For serialisers. Only the build that wrote a checkpoint reads it, so plain bytes serve. */
+void ksv_serialise_bytes(ksv_archive *archive, const char *name, void *bytes, size_t length);
+#define KSV_SERIALISE(archive, place) ksv_serialise_bytes(archive, #place, &(place), sizeof(place))
 /* The same, for an entry of bytes that says more. */
-void ksv_keep_entry(ksv_archive *archive, ksv_entry entry);
-/* So many values for each padded row of this member's shard, in runs of whole panels. */
-void ksv_keep_shard(ksv_archive *archive, const char *name, double *values, ksv_shard shard,
-                    size_t width, bool is_final);
-/* Each member's part of sums over the team. Either way, the first member ends with them all. */
-void ksv_keep_sums(ksv_archive *archive, const char *name, ksv_team *team, int64_t *sums,
-                   size_t count);
+void ksv_serialise_entry(ksv_archive *archive, ksv_entry entry);
+/* So many values for each padded row of this rank's shard, in runs of whole panels. */
+void ksv_serialise_shard(ksv_archive *archive, const char *name, double *values, ksv_shard shard,
+                         size_t width, bool is_final);
+/* Each rank's part of sums over the team. Either way, the first rank ends with them all. */
+void ksv_serialise_sums(ksv_archive *archive, const char *name, ksv_team *team, int64_t *sums,
+                        size_t count);
 
 #endif

@@ -12,8 +12,8 @@ typedef struct {
     double traffic;        /* bytes swept by loops that are bound by the cache or memory */
     double serial_seconds; /* work that sharding does not divide, on a typical core */
     double collectives;
-    double bytes;         /* held by every member of a team */
-    double sharded_bytes; /* divided among the members */
+    double bytes;         /* held by every rank of a team */
+    double sharded_bytes; /* divided among the ranks */
     double terms;         /* centres or features in the final model */
     /* Of the trial, not the learner: */
     size_t rows, inputs, records;

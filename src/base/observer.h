@@ -5,12 +5,12 @@
 #include "base/samples.h"
 
 typedef struct {
-    /* Gets the fraction that is done, at the same points on every member of a team. It stops the
+    /* Gets the fraction that is done, at the same points on every rank of a team. It stops the
      * work by failing with KSV_STOPPED, and must then do so on all of them. */
     void (*progress)(void *context, ksv_scope *scope, double done);
     /* Gets what a stream learner predicted for some rows, each before it learnt that row. */
     void (*predicted)(void *context, const double *predictions, const ksv_samples *rows);
-    /* Is called with the model settled, after each `every` steps and after the last. */
+    /* Is called with the model finalised, after each `every` steps and after the last. */
     void (*record)(void *context);
     size_t every;
     double deadline; /* by ksv_now, after which the model so far must serve */

@@ -15,7 +15,7 @@
 #define KSV_PANEL ((size_t)32)
 #define KSV_TILE ((size_t)256)
 
-/* A team may hold the inputs, each member those of its shard. All else is whole on every member.
+/* A team may hold the inputs, each rank those of its shard. All else is whole on every rank.
  * See base/sharding.h. */
 typedef struct {
     size_t count, inputs;
@@ -81,7 +81,7 @@ static inline double ksv_weight_of(const ksv_samples *samples, size_t output) {
     return samples->weights ? samples->weights[output] : 1;
 }
 
-/* Of rows that this member holds. */
+/* Of rows that this rank holds. */
 static inline ksv_samples ksv_slice(const ksv_samples *samples, size_t first, size_t count) {
     ksv_samples slice = *samples;
     slice.count = count;

@@ -38,7 +38,7 @@ static ksv_samples pick_targets(ksv_scope *scope, const ksv_samples *from, const
     return picked;
 }
 
-/* Every member gives the same rows. Those that do not want them give no room. */
+/* Every rank gives the same rows. Those that do not want them give no room. */
 static void gather_inputs(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
                           size_t count, double *out) {
     size_t inputs = from->inputs, most = ksv_max(1, VALUES_IN_A_MESSAGE / ksv_max(1, inputs));
@@ -77,24 +77,24 @@ ksv_samples ksv_fetch_rows(ksv_scope *scope, const ksv_samples *from, const size
     wishes[team->rank * step] = count;
     memcpy(wishes + team->rank * step + 1, rows, count * sizeof *rows);
     ksv_team_add(team, (int64_t *)wishes, team->size * step);
-    for (size_t member = 0; member < team->size; member++)
-        gather_inputs(scope, from, wishes + member * step + 1, wishes[member * step],
-                      member == team->rank ? picked.x : NULL);
+    for (size_t rank = 0; rank < team->size; rank++)
+        gather_inputs(scope, from, wishes + rank * step + 1, wishes[rank * step],
+                      rank == team->rank ? picked.x : NULL);
     ksv_release(wishes);
     return picked;
 }
 
-ksv_samples ksv_deal_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
-                          size_t count) {
-    ksv_samples dealt = pick_targets(scope, from, rows, count, from->team);
+ksv_samples ksv_shard_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
+                           size_t count) {
+    ksv_samples sharded = pick_targets(scope, from, rows, count, from->team);
     ksv_team each = from->team ? *from->team : ksv_team_of_one();
     size_t own = each.rank;
     for (each.rank = 0; each.rank < each.size; each.rank++) {
         ksv_shard shard = ksv_team_shard(&each, count);
         gather_inputs(scope, from, rows + shard.first, shard.count,
-                      each.rank == own ? dealt.x : NULL);
+                      each.rank == own ? sharded.x : NULL);
     }
-    return dealt;
+    return sharded;
 }
 
 ksv_samples ksv_whole_rows(ksv_scope *scope, const ksv_samples *from) {

@@ -1,4 +1,4 @@
-/* Rows whose inputs a team holds. Every member makes these calls together. They serve whole rows
+/* Rows whose inputs a team holds. Every rank makes these calls together. They serve whole rows
  * too, and give the same values either way. */
 #ifndef KSV_SHARDING_H
 #define KSV_SHARDING_H
@@ -9,7 +9,7 @@
 ksv_samples ksv_sharded_samples(ksv_scope *scope, ksv_team *team, size_t count, size_t inputs,
                                 size_t outputs);
 
-/* The rows whose inputs this member holds. */
+/* The rows whose inputs this rank holds. */
 static inline ksv_shard ksv_held_shard(const ksv_samples *samples) {
     return samples->team ? ksv_team_shard(samples->team, samples->count)
                          : (ksv_shard){.count = samples->count, .total = samples->count};
@@ -25,19 +25,19 @@ static inline ksv_samples ksv_held_rows(const ksv_samples *samples) {
     return ksv_slice(samples, held.first, held.count);
 }
 
-/* `width` values for each row, which each member has set for those that it holds, and left 0 for
+/* `width` values for each row, which each rank has set for those that it holds, and left 0 for
  * the rest. */
 void ksv_share_values(const ksv_samples *samples, double *values, size_t width);
 
 /* A whole copy of the rows with these numbers, or with NULL of the first ones. */
 ksv_samples ksv_pick_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
                           size_t count);
-/* The same, but each member asks for rows of its own choice. */
+/* The same, but each rank asks for rows of its own choice. */
 ksv_samples ksv_fetch_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
                            size_t count);
-/* The same rows on every member, and sharded if `from` is. */
-ksv_samples ksv_deal_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
-                          size_t count);
+/* The same rows on every rank, and sharded if `from` is. */
+ksv_samples ksv_shard_rows(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
+                           size_t count);
 /* The rows themselves if they are whole, and else a copy. */
 ksv_samples ksv_whole_rows(ksv_scope *scope, const ksv_samples *from);
 

@@ -1,5 +1,5 @@
 /* The ranks that share one run. Every reduction is exact, so its result does not depend on the
- * order of the ranks or on their number. All members make the same calls in the same order. */
+ * order of the ranks or on their number. All ranks make the same calls in the same order. */
 #ifndef KSV_TEAM_H
 #define KSV_TEAM_H
 
@@ -12,12 +12,12 @@ typedef void ksv_combine(void *into, const void *from, size_t count);
 
 typedef struct ksv_team {
     size_t rank, size;
-    /* Leaves the combined items with every member. Not called in a team of one. */
+    /* Leaves the combined items with every rank. Not called in a team of one. */
     void (*reduce)(struct ksv_team *team, void *items, size_t count, size_t size,
                    ksv_combine *combine);
 } ksv_team;
 
-/* A member's rows: a run of whole tiles, possibly none. */
+/* A rank's rows: a run of whole tiles, possibly none. */
 typedef struct {
     size_t first, count, total;
 } ksv_shard;
@@ -28,7 +28,7 @@ static inline ksv_team ksv_team_of_one(void) {
 
 ksv_shard ksv_team_shard(const ksv_team *team, size_t rows);
 void ksv_team_reduce(ksv_team *team, void *items, size_t count, size_t size, ksv_combine *combine);
-/* Each value is set by one member and is all zero bits with the others. */
+/* Each value is set by one rank and is all zero bits with the others. */
 void ksv_team_gather(ksv_team *team, double *values, size_t count);
 void ksv_team_max(ksv_team *team, double *values, size_t count);
 void ksv_team_add(ksv_team *team, int64_t *values, size_t count);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cluster/deal.h"
+#include "cluster/assignment.h"
 #include "cluster/worker.h"
 #include "numeric/cores.h"
 #include "store/checkpoint_store.h"
@@ -21,10 +21,10 @@ typedef struct {
     ksv_study *study;
     unsigned char identity[KSV_DIGEST_BYTES]; /* of rank 0's study */
     ksv_resources resources;
-    bool *missing, *dealt; /* of the selected runs */
-    ksv_lots lots, own_lots;
+    bool *missing, *assigned; /* of the selected runs */
+    ksv_chunks chunks, own_chunks;
     ksv_schedule of_tasks;
-    ksv_board *board;
+    ksv_claim_file *claims;
     size_t team_size;
     bool is_folder_new, has_checkpoints;
     ksv_work_done done_so_far;
@@ -49,7 +49,7 @@ static void identify(ksv_scope *scope, const ksv_catalog *catalog, unsigned char
 static void select_runs(ksv_scope *scope, state *self) {
     const ksv_catalog *catalog = &self->study->catalog;
     self->missing = ksv_alloc(scope, ksv_run_count(catalog), sizeof(bool));
-    self->dealt = ksv_alloc(scope, ksv_run_count(catalog), sizeof(bool));
+    self->assigned = ksv_alloc(scope, ksv_run_count(catalog), sizeof(bool));
     for (size_t i = 0; i < catalog->configs; i++) {
         bool is_sharded = ksv_learner_type_of(&self->study->configs[i].learner)->is_sharded;
         memset(self->missing + i * catalog->trials,
@@ -68,43 +68,43 @@ static void load(ksv_scope *scope, void *context) {
     select_runs(scope, self);
 }
 
-static ksv_deal_request deal_of(const state *self) {
-    return (ksv_deal_request){.folder = self->job->folder,
-                              .catalog = &self->study->catalog,
-                              .selection = self->job->selection,
-                              .task = self->job->task,
-                              .tasks = ksv_max(1, self->job->tasks),
-                              .missing = self->missing,
-                              .dealt = self->dealt};
+static ksv_assignment_request assignment_of(const state *self) {
+    return (ksv_assignment_request){.folder = self->job->folder,
+                                    .catalog = &self->study->catalog,
+                                    .selection = self->job->selection,
+                                    .task = self->job->task,
+                                    .tasks = ksv_max(1, self->job->tasks),
+                                    .missing = self->missing,
+                                    .assigned = self->assigned};
 }
 
 /* A task with no sharded run of its own may take one over, or have done so before a requeue. */
-static ksv_lots lots_to_plan_for(ksv_scope *scope, const state *self) {
-    ksv_lots lots = ksv_lots_within(scope, self->lots, self->missing);
-    ksv_lot *costliest = NULL;
+static ksv_chunks chunks_to_plan_for(ksv_scope *scope, const state *self) {
+    ksv_chunks chunks = ksv_chunks_within(scope, self->chunks, self->missing);
+    ksv_chunk *costliest = NULL;
     bool has_own = false;
     for (size_t place = 0; place < self->of_tasks.count; place++) {
         size_t i = self->of_tasks.order[place];
-        bool is_sharded = ksv_team_size_of(&self->study->configs[lots.items[i].config], 2) > 1;
+        bool is_sharded = ksv_team_size_of(&self->study->configs[chunks.items[i].config], 2) > 1;
         costliest =
-            !costliest && is_sharded && lots.items[i].wanted > 0 ? &lots.items[i] : costliest;
-        lots.items[i].wanted = self->own_lots.items[i].wanted;
-        has_own |= is_sharded && lots.items[i].wanted > 0;
+            !costliest && is_sharded && chunks.items[i].wanted > 0 ? &chunks.items[i] : costliest;
+        chunks.items[i].wanted = self->own_chunks.items[i].wanted;
+        has_own |= is_sharded && chunks.items[i].wanted > 0;
     }
     if (costliest && !has_own && self->world->size > 1)
         costliest->wanted = 1;
-    return lots;
+    return chunks;
 }
 
-static void divide(ksv_scope *scope, state *self, const bool *dealt) {
-    ksv_lots lots = ksv_lots_of(scope, self->study, dealt);
-    self->of_tasks = ksv_deal(scope, self->study, lots, deal_of(self).tasks, 1);
-    self->lots = ksv_lots_within(scope, lots, self->missing);
-    self->own_lots = ksv_lots_within(scope, lots, self->missing);
-    for (size_t i = 0; i < lots.count; i++)
+static void divide(ksv_scope *scope, state *self, const bool *assigned) {
+    ksv_chunks chunks = ksv_chunks_of(scope, self->study, assigned);
+    self->of_tasks = ksv_assign(scope, self->study, chunks, assignment_of(self).tasks, 1);
+    self->chunks = ksv_chunks_within(scope, chunks, self->missing);
+    self->own_chunks = ksv_chunks_within(scope, chunks, self->missing);
+    for (size_t i = 0; i < chunks.count; i++)
         if (self->of_tasks.owners[i] != self->job->task)
-            self->own_lots.items[i].wanted = 0;
-    self->team_size = ksv_choose_team_size(scope, self->study, lots_to_plan_for(scope, self),
+            self->own_chunks.items[i].wanted = 0;
+    self->team_size = ksv_choose_team_size(scope, self->study, chunks_to_plan_for(scope, self),
                                            &self->resources, self->job->ranks_per_trial);
 }
 
@@ -112,15 +112,17 @@ static bool shares_work(const state *self) {
     return self->job->tasks > 1 || self->world->size > 1;
 }
 
-/* Every rank sees the board before any claims a lot. */
-static void open_board(ksv_scope *scope, void *context) {
+/* Every rank sees the claim file before any claims a chunk. */
+static void open_claims(ksv_scope *scope, void *context) {
     state *self = context;
-    ksv_deal_request deal = deal_of(self);
-    divide(scope, self, self->dealt);
-    self->board = ksv_board_open(
-        scope,
-        shares_work(self) ? ksv_board_path(scope, &deal, deal.tasks > 1 ? 0 : self->number) : NULL,
-        deal.tasks, self->lots.count);
+    ksv_assignment_request assignment = assignment_of(self);
+    divide(scope, self, self->assigned);
+    self->claims =
+        ksv_claims_open(scope,
+                        shares_work(self) ? ksv_claims_path(scope, &assignment,
+                                                            assignment.tasks > 1 ? 0 : self->number)
+                                          : NULL,
+                        assignment.tasks, self->chunks.count);
 }
 
 static void check(ksv_scope *scope, void *context) {
@@ -175,11 +177,11 @@ static void claim(ksv_scope *scope, void *context) {
                                                           .may_drop = self->job->drops_stale,
                                                           .watcher = &watcher});
     for (size_t run = 0; run < ksv_run_count(&self->study->catalog); run++)
-        self->dealt[run] = self->missing[run] &= outcomes[run] == KSV_LIVE;
+        self->assigned[run] = self->missing[run] &= outcomes[run] == KSV_LIVE;
     if (shares_work(self))
         ksv_make_folders(scope, ksv_path(scope, self->job->folder, KSV_WORK_NAME));
     if (self->job->tasks > 1)
-        ksv_join_deal(scope, deal_of(self));
+        ksv_join_assignment(scope, assignment_of(self));
 }
 
 static void introduce(const ksv_problem *problem) {
@@ -205,11 +207,11 @@ static void announce(const state *self) {
         last = problem;
     }
     size_t runs = ksv_run_count(&study->catalog), wanted = 0, ranks = self->world->size;
-    for (size_t i = 0; i < self->own_lots.count; i++)
-        wanted += self->own_lots.items[i].wanted;
+    for (size_t i = 0; i < self->own_chunks.count; i++)
+        wanted += self->own_chunks.items[i].wanted;
     if (self->team_size > 1)
         ksv_say(
-            "Computing %zu of %zu runs on %zu ranks; pool learners are sharded over teams of %zu",
+            "Computing %zu of %zu runs on %zu ranks; batch learners are sharded over teams of %zu",
             wanted, runs, ranks, self->team_size);
     else
         ksv_say("Computing %zu of %zu runs on %zu rank%s", wanted, runs, ranks,
@@ -224,10 +226,10 @@ static void work(ksv_scope *scope, void *context) {
         .folder = self->job->folder,
         .provenance = self->study->catalog.provenance,
         .missing = self->missing,
-        .lots = self->lots,
+        .chunks = self->chunks,
         .of_tasks = self->of_tasks,
-        .of_ranks = ksv_deal(scope, self->study, self->own_lots, world->size, self->team_size),
-        .board = self->board,
+        .of_ranks = ksv_assign(scope, self->study, self->own_chunks, world->size, self->team_size),
+        .claims = self->claims,
         .task = self->job->task,
         .rank = world->rank,
         .resources = self->resources,
@@ -283,7 +285,7 @@ static void report_stop(ksv_scope *scope, void *context) {
 static void merge(ksv_scope *scope, void *context) {
     const state *self = context;
     if (self->world->rank == 0)
-        ksv_board_sign_off(self->board, self->job->task);
+        ksv_claims_sign_off(self->claims, self->job->task);
     if (self->world->rank > 0 || self->job->tasks > 0)
         return;
     ksv_tally tally = ksv_folder_merge(scope, self->job->folder, false, self->job->listener);
@@ -310,10 +312,10 @@ void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job) {
     read_or_leave_no_trace(scope, &self);
     ksv_world_do(world, scope, claim, &self);
     ksv_world_broadcast(world, self.missing, ksv_run_count(&self.study->catalog));
-    ksv_world_broadcast(world, self.dealt, ksv_run_count(&self.study->catalog));
+    ksv_world_broadcast(world, self.assigned, ksv_run_count(&self.study->catalog));
     self.has_checkpoints =
         ksv_world_most(world, ksv_exists(ksv_path(scope, job->folder, KSV_CHECKPOINTS_NAME)));
-    ksv_world_do(world, scope, open_board, &self);
+    ksv_world_do(world, scope, open_claims, &self);
     ksv_world_do(world, scope, work_or_abort, &self);
     ksv_work_done *done = &self.done_so_far;
     done->saved = ksv_world_most(world, done->saved);

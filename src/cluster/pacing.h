@@ -11,7 +11,7 @@ typedef struct {
 } ksv_pacing;
 
 void ksv_pacing_begin(ksv_pacing *pacing);
-/* By the whole team, once any member's `next` has passed. True if it wrote one. */
+/* By the whole team, once any rank's `next` has passed. True if it wrote one. */
 bool ksv_pacing_consider(ksv_pacing *pacing, ksv_checkpoint_store *store, ksv_team *team);
 
 #endif

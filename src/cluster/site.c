@@ -46,7 +46,7 @@ static const ksv_param max_tasks = {.name = "max_tasks",
 static const ksv_param ranks = {.name = "ranks",
                                 .type = KSV_INTEGER,
                                 .fallback = "4",
-                                .help = "ranks in each job of pool learners",
+                                .help = "ranks in each job of batch learners",
                                 .min = 1,
                                 .max = 1e6};
 static const ksv_param ranks_per_trial = {.name = "ranks_per_trial",

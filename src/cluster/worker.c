@@ -55,12 +55,12 @@ typedef struct {
 static void save(worker *self) {
     const ksv_assignment *assignment = self->assignment;
     if (self->batch.index.length == 0) {
-        ksv_board_note_save(assignment->board);
+        ksv_claims_note_save(assignment->claims);
         return;
     }
     self->done_so_far.saved += self->batch.index.length / sizeof(ksv_part_entry);
     ksv_folder_save(self->scope, assignment->folder, &self->batch, &assignment->provenance);
-    ksv_board_note_save(assignment->board);
+    ksv_claims_note_save(assignment->claims);
     double now = ksv_now();
     self->next_save = now + fmin(fmax(now - assignment->start, FIRST_SAVE), LONGEST_INTERVAL);
 }
@@ -125,29 +125,30 @@ static void compute_run(worker *self, ksv_scope *parent, size_t number) {
 }
 
 /* A task that has not started, or waits to start again, will do its own. */
-static bool may_take_over(const worker *self, size_t lot) {
+static bool may_take_over(const worker *self, size_t chunk) {
     const ksv_assignment *assignment = self->assignment;
-    const ksv_config *config = &assignment->study->configs[assignment->lots.items[lot].config];
-    size_t task = assignment->of_tasks.owners[lot];
+    const ksv_config *config = &assignment->study->configs[assignment->chunks.items[chunk].config];
+    size_t task = assignment->of_tasks.owners[chunk];
     return task == assignment->task ||
            (ksv_run_bytes(assignment->study, &config->cost, self->team->size) <=
                 fmin(assignment->resources.share_bytes, assignment->resources.process_bytes) &&
-            (ksv_board_has_signed_off(assignment->board, task) ||
-             ksv_board_is_at_work(assignment->board, task)));
+            (ksv_claims_has_signed_off(assignment->claims, task) ||
+             ksv_claims_is_at_work(assignment->claims, task)));
 }
 
-/* The place in the schedule, from `place` on, of a lot that is now this team's; else the count. */
+/* The place in the schedule, from `place` on, of a chunk that is now this team's; else the count.
+ */
 static size_t claim_next(const worker *self, const ksv_schedule *schedule, size_t place) {
     const ksv_assignment *assignment = self->assignment;
     for (; place < schedule->count; place++) {
         size_t index = schedule->order[place];
-        const ksv_lot *lot = &assignment->lots.items[index];
-        if (lot->wanted > 0 &&
-            ksv_team_size_of(&assignment->study->configs[lot->config], assignment->team->size) ==
+        const ksv_chunk *chunk = &assignment->chunks.items[index];
+        if (chunk->wanted > 0 &&
+            ksv_team_size_of(&assignment->study->configs[chunk->config], assignment->team->size) ==
                 self->team->size &&
             (schedule == &assignment->of_ranks ? schedule->owners[index] == assignment->rank
                                                : may_take_over(self, index)) &&
-            ksv_board_claim(assignment->board, index))
+            ksv_claim_chunk(assignment->claims, index))
             break;
     }
     return place;
@@ -157,19 +158,19 @@ static void go_through(worker *self, ksv_scope *scope, const ksv_schedule *sched
     const ksv_assignment *assignment = self->assignment;
     bool leads = self->team->rank == 0;
     if (leads)
-        ksv_board_look(assignment->board);
+        ksv_claims_look(assignment->claims);
     for (size_t place = 0;; place++) {
         double claimed = leads ? (double)claim_next(self, schedule, place) : 0;
         ksv_team_max(self->team, &claimed, 1);
         place = (size_t)claimed;
         if (place == schedule->count)
             return;
-        const ksv_lot *lot = &assignment->lots.items[schedule->order[place]];
-        for (size_t run = lot->first; run < lot->end; run++)
+        const ksv_chunk *chunk = &assignment->chunks.items[schedule->order[place]];
+        for (size_t run = chunk->first; run < chunk->end; run++)
             if (assignment->missing[run])
                 compute_run(self, scope, run);
         if (leads)
-            ksv_board_finish(assignment->board, schedule->order[place]);
+            ksv_claims_finish(assignment->claims, schedule->order[place]);
     }
 }
 

@@ -3,7 +3,7 @@
 #ifndef KSV_WORKER_H
 #define KSV_WORKER_H
 
-#include "cluster/board.h"
+#include "cluster/claim_file.h"
 #include "study/schedule.h"
 
 typedef enum { KSV_NOT_STOPPED, KSV_OUT_OF_TIME, KSV_TOLD_TO_END } ksv_stop;
@@ -13,9 +13,9 @@ typedef struct {
     const char *folder;
     ksv_provenance provenance;
     const bool *missing;             /* for each run */
-    ksv_lots lots;                   /* of the whole array, with their missing runs */
-    ksv_schedule of_tasks, of_ranks; /* the second has only this task's lots */
-    ksv_board *board;
+    ksv_chunks chunks;               /* of the whole array, with their missing runs */
+    ksv_schedule of_tasks, of_ranks; /* the second has only this task's chunks */
+    ksv_claim_file *claims;
     size_t task, rank;
     ksv_resources resources;
     ksv_team *team;

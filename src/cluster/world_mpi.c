@@ -114,7 +114,7 @@ size_t ksv_world_most(const ksv_world *world, size_t value) {
 
 typedef struct {
     ksv_team team;
-    MPI_Comm members;
+    MPI_Comm ranks;
     MPI_Op operation;
 } mpi_team;
 
@@ -136,7 +136,7 @@ static void reduce(ksv_team *team, void *items, size_t count, size_t size, ksv_c
     current_combine = combine;
     for (size_t first = 0; first < count; first += INT_MAX)
         MPI_Allreduce(MPI_IN_PLACE, (char *)items + first * size,
-                      (int)ksv_min(count - first, INT_MAX), item, self->operation, self->members);
+                      (int)ksv_min(count - first, INT_MAX), item, self->operation, self->ranks);
     if (size != sizeof(uint64_t))
         MPI_Type_free(&item);
 }
@@ -146,7 +146,7 @@ ksv_team *ksv_world_team(const ksv_world *world, ksv_scope *scope, size_t size) 
     self->team = (ksv_team){.rank = world->rank % size, .size = size, .reduce = reduce};
     if (size > 1) {
         /* Both are freed by MPI_Finalize. */
-        MPI_Comm_split(MPI_COMM_WORLD, (int)(world->rank / size), 0, &self->members);
+        MPI_Comm_split(MPI_COMM_WORLD, (int)(world->rank / size), 0, &self->ranks);
         MPI_Op_create(apply_combine, true, &self->operation);
     }
     return &self->team;

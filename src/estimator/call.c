@@ -109,14 +109,13 @@ ksv_table ksv_checked_table(ksv_scope *scope, const ksv_table *given) {
 
 ksv_samples ksv_checked_matrix(ksv_scope *scope, const ksv_estimator *estimator,
                                const ksv_dataset *given, bool with_targets) {
-    ksv_samples rows = {.count = given->count,
-                        .inputs = estimator->encoding ? estimator->description.inputs
-                                                      : estimator->request.inputs,
-                        .x = (double *)given->x,
-                        .y = with_targets ? (double *)given->y : NULL,
-                        .functionals = (ksv_functional *)given->functionals,
-                        .outputs = estimator->encoding ? ksv_answer_width(estimator->encoding)
-                                                       : estimator->setup.outputs};
+    ksv_samples rows = {
+        .count = given->count,
+        .inputs = estimator->pipeline ? estimator->description.inputs : estimator->request.inputs,
+        .x = (double *)given->x,
+        .y = with_targets ? (double *)given->y : NULL,
+        .functionals = (ksv_functional *)given->functionals,
+        .outputs = estimator->pipeline ? estimator->description.outputs : estimator->setup.outputs};
     if (rows.inputs == 0)
         ksv_fail(scope, KSV_BAD_INPUT, "an estimator for tables learns its columns from a table");
     if (rows.count > 0 && (!rows.x || (with_targets && !rows.y)))
@@ -135,14 +134,18 @@ ksv_samples ksv_checked_matrix(ksv_scope *scope, const ksv_estimator *estimator,
     return rows;
 }
 
-void ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ksv_samples *rows) {
-    const ksv_encoding *encoding = estimator->encoding;
-    bool has_signs = estimator->request.inputs > 0 && encoding->targets->shift == 0;
+ksv_shape ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ksv_schema *schema,
+                            const ksv_samples *rows) {
+    bool has_signs =
+        estimator->request.inputs > 0 &&
+        (!estimator->pipeline || ksv_target_shift(estimator->pipeline->scaling, 0) == 0);
     for (size_t i = 0; i < rows->count * ksv_outputs(rows) && has_signs; i++)
         has_signs = fabs(rows->y[i]) == 1 || isnan(rows->y[i]);
-    ksv_learner_check(scope, &estimator->setup.learner,
-                      &(ksv_shape){.train = rows->count,
-                                   .inputs = encoding->count,
-                                   .is_classification = encoding->is_classification || has_signs,
-                                   .order = ksv_highest_order(rows)});
+    ksv_shape shape = {.train = rows->count,
+                       .inputs = schema->count,
+                       .outputs = schema->outputs,
+                       .is_classification = schema->is_classification || has_signs,
+                       .order = ksv_highest_order(rows)};
+    ksv_learner_check(scope, &estimator->setup.learner, &shape);
+    return shape;
 }

@@ -24,6 +24,7 @@ ksv_table ksv_checked_table(ksv_scope *scope, const ksv_table *table);
 ksv_samples ksv_checked_matrix(ksv_scope *scope, const ksv_estimator *estimator,
                                const ksv_dataset *rows, bool with_targets);
 /* Refuses settings that do not suit these encoded rows. Targets of ±1 may be classes. */
-void ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ksv_samples *rows);
+ksv_shape ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ksv_schema *schema,
+                            const ksv_samples *rows);
 
 #endif

@@ -1,120 +1,132 @@
+/* An estimator takes its pipeline from a fit, or from an archive that hdf5_schemas/model-3.json
+ * lays out. */
 #include "estimator/estimator.h"
 
-#include "base/tuned.h"
-#include "estimator/tuning/start.h"
-#include "estimator/tuning/tuner.h"
+#include "build_info.h"
+#include "numeric/blas.h"
+#include "numeric/cores.h"
 
-bool ksv_estimator_fences(const ksv_estimator *self, size_t order) {
-    const ksv_settings *settings = &self->setup.learner;
-    return ksv_chooses(settings) && order == 0 && !ksv_setting(settings, "sigma")->is_set &&
-           !ksv_setting(settings, "epsilon")->is_set;
+ksv_fitting ksv_fitting_for(const ksv_estimator *self, ksv_scope *brief) {
+    return (ksv_fitting){.scope = self->scope,
+                         .brief = brief,
+                         .settings = self->setup.learner,
+                         .seed = self->setup.seed,
+                         .has_step_size = self->setup.has_step_size};
 }
 
-const ksv_series *ksv_series_of(ksv_scope *scope, const ksv_encoding *encoding) {
-    const ksv_input *last = &encoding->inputs[encoding->count - 1];
-    size_t place = ksv_encoding_width(encoding) - 1;
-    if (encoding->targets->offset > 0 && last->kind == KSV_GAP)
-        place -= (last--)->scale != 0;
-    if (encoding->targets->offset == 0 || last->scale == 0)
-        return NULL;
-    ksv_series *series = ksv_alloc(scope, 1, sizeof *series);
-    *series = (ksv_series){
-        .last = place, .intercept = last->shift - encoding->targets->shift, .slope = last->scale};
-    return series;
+void ksv_estimator_adopt(ksv_estimator *self, const ksv_fitting *fit) {
+    size_t size = ksv_history_size(fit->pipeline->schema);
+    self->pipeline = fit->pipeline;
+    self->setup.learner = fit->settings;
+    self->description.choice = fit->choice;
+    self->description.training_rows = fit->pipeline->calibration.training_rows;
+    self->online = fit->online;
+    self->scores = ksv_scores_new(self->scope, fit->pipeline->scaling);
+    self->history = ksv_alloc(self->scope, size, sizeof *self->history);
+    ksv_fill_nan(self->history, size);
 }
 
-void ksv_estimator_take(ksv_estimator *self, ksv_encoding *encoding) {
-    self->encoding = encoding;
-    self->history = ksv_alloc(self->scope, ksv_history_size(encoding), sizeof *self->history);
-    ksv_fill_nan(self->history, ksv_history_size(encoding));
+static void save_provenance(const ksv_learner *learner, const ksv_archive *archive) {
+    const char *const attributes[][2] = {
+        {"kernsieve_version", KSV_VERSION},
+        {"commit", KSV_BUILD_COMMIT},
+        {"source_digest", KSV_SOURCES},
+        {"numerics_version", ksv_numerics_version()},
+        {"learner_versions", ksv_versioned_name(archive->scope, &learner->type->about)},
+        {"blas_version", ksv_blas_version(archive->scope)},
+        {"blas_core", ksv_blas_core()}};
+    for (size_t i = 0; i < KSV_COUNT_OF(attributes); i++)
+        ksv_put_text(archive, attributes[i][0], attributes[i][1]);
 }
 
-void ksv_estimator_scale(ksv_estimator *self, ksv_encoding *encoding, ksv_samples *train,
-                         ksv_start *how) {
-    ksv_estimator_take(self, encoding);
-    if (encoding->functional_column || how->order > 0)
-        how->order =
-            ksv_max(how->order, ksv_functional_order(encoding->is_isotropic ? KSV_LAPLACIAN
-                                                                            : KSV_DERIVATIVE(0)));
-    if (ksv_estimator_fences(self, how->order))
-        how->is_wild = ksv_fence_wild_cells(self->scope, encoding, train);
-    ksv_scaling_fit(self->scope, encoding, train, how->is_wild);
-    ksv_scaling_apply(encoding, train);
-    train->weights = ksv_output_weights(self->scope, train, how->is_wild);
-    how->is_in_time_order = encoding->targets->offset > 0;
-    how->series = ksv_series_of(self->scope, encoding);
+/* The first text says what the estimator is for, so that there is always one. */
+static void save_request(const ksv_request *request, const ksv_archive *archive) {
+    ksv_names texts = ksv_names_new(archive->scope);
+    ksv_names_add(&texts, request->inputs ? "matrices" : "tables");
+    for (const char *const *given = request->given; *given; given++)
+        ksv_names_add(&texts, *given);
+    ksv_put_axis(archive, "request_item", texts.count);
+    ksv_put(archive, (ksv_entry){.name = "request",
+                                 .type = KSV_TEXTS,
+                                 .count = texts.count,
+                                 .values = texts.items,
+                                 .axes = {"request_item"}});
 }
 
-void ksv_estimator_start(ksv_estimator *self, ksv_scope *scope, ksv_scope *row_scope,
-                         ksv_samples *train, const ksv_start *how) {
-    const ksv_setup *setup = &self->setup;
-    if (ksv_chooses(&setup->learner)) {
-        ksv_start_with_choice(self, scope, train, how);
+static void load_request(ksv_estimator *self, const ksv_settings *learner,
+                         const ksv_archive *archive) {
+    const char *const *texts =
+        ksv_find(archive, (ksv_entry){.name = "request", .type = KSV_TEXTS}).values;
+    if (!texts)
         return;
+    bool is_for_tables = ksv_equal(texts[0], "tables");
+    ksv_names given = ksv_names_new(self->request.root);
+    while (*++texts)
+        ksv_names_add(&given, ksv_copy(given.scope, *texts));
+    for (const ksv_param *const *param = learner->component->params; *param; param++) {
+        const char *former = ksv_former_value(learner->component, *param);
+        if (former && ksv_equal(ksv_setting(learner, (*param)->name)->text, former) &&
+            !ksv_ignores(learner, *param)) /* so that a new fit gives the same model */
+            ksv_names_add_new(&given, ksv_format(given.scope, "%s=%s", (*param)->name, former));
     }
-    if (ksv_tuned_count(&setup->learner) > 0)
-        ksv_estimator_tune(self, train, how);
-    ksv_kernel kernel = ksv_learner_kernel(scope, &setup->learner, train, setup->seed);
-    *train = ksv_normalised(row_scope, &kernel, train);
-    self->learner = ksv_learner_new(scope, &setup->learner, &kernel, train, setup->seed, how->team);
-    if (self->tuning != KSV_UNTUNED) {
-        self->learner->done_before = KSV_SEARCH_SHARE;
-        self->learner->share = 1 - KSV_SEARCH_SHARE;
-        self->learner->is_hurried = self->tuning == KSV_TUNED_IN_HASTE;
-    }
+    self->request.given = given.items;
+    self->request.inputs = is_for_tables ? 0
+                                         : ksv_name_count(self->pipeline->schema->columns) -
+                                               self->pipeline->schema->outputs;
+    self->setup = ksv_setup_read(self->scope, self->request.given, is_for_tables);
 }
 
-void ksv_estimator_prepare(const ksv_estimator *self, ksv_scope *scope, ksv_samples *rows) {
-    size_t order = ksv_highest_order(rows);
-    ksv_learner_check_order(scope, &self->learner->settings, order);
-    if (self->geometry && !ksv_geometry_keeps_order(self->geometry, order))
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "this model has chosen warps or widths that such derivatives cannot pass; train "
-                 "it on some, or with a sigma");
-    if (self->encoding)
-        ksv_scaling_apply(self->encoding, rows);
-    if (self->geometry)
-        *rows = ksv_geometry_apply(scope, self->geometry, rows);
-    *rows = ksv_normalised(scope, &self->learner->model.kernel, rows);
-}
-
-void ksv_estimator_restore(const ksv_estimator *self, const ksv_samples *rows, double *values) {
-    size_t outputs = ksv_outputs(rows);
-    for (size_t i = 0; i < rows->count * outputs && rows->functionals && self->geometry; i++)
-        values[i] /= ksv_geometry_factor(self->geometry, rows->functionals[i / outputs]);
-    ksv_restore_targets(self->encoding, &self->learner->model.kernel, rows, values);
-}
-
-void ksv_estimator_predict(const ksv_estimator *self, ksv_scope *scope, const ksv_samples *rows,
-                           double *values) {
-    ksv_scope *brief = ksv_scope_child(scope);
-    ksv_model model = ksv_model_borrow(brief, &self->learner->model, rows->count);
-    ksv_model_predict(&model, rows, values);
-    ksv_estimator_restore(self, rows, values);
-    ksv_scope_free(brief);
-}
-
-void ksv_require_model(ksv_scope *scope, const ksv_learner *learner, const size_t *lines) {
-    const char *name = learner->type->about.name;
-    if (learner->outcome == KSV_DIVERGED)
-        ksv_fail(
-            scope, KSV_FAILED,
-            "%s diverged at step %zu; try a smaller step_size, a larger ridge or scaled inputs",
-            name, learner->steps);
-    if (learner->outcome != KSV_INFEASIBLE)
+/* The errors of the latest fit or stream, which format 1 lacks, and a series' history. */
+static void serialise_state(ksv_estimator *self, const ksv_archive *archive) {
+    ksv_archive group = ksv_archive_group(archive, "state");
+    ksv_description *about = &self->description;
+    size_t width = ksv_answer_width(self->pipeline->schema);
+    ksv_serialise_vector(&group, "history", &self->history,
+                         ksv_history_size(self->pipeline->schema));
+    if (archive->get && !ksv_is_stored(&group, "held_out_rows"))
         return;
-    size_t a = lines ? lines[0] : learner->conflict[0] + 1,
-           b = lines ? lines[1] : learner->conflict[1] + 1;
-    ksv_fail(scope, KSV_FAILED,
-             "%s is infeasible: %s %zu and %zu have equal inputs, and targets too far apart for "
-             "one function",
-             name, lines ? "lines" : "samples", ksv_min(a, b), ksv_max(a, b));
+    ksv_serialise_count(&group, "held_out_rows", &about->held_out_rows);
+    ksv_serialise_number(&group, "held_out_error", &about->held_out_error);
+    ksv_serialise_number(&group, "trivial_error", &about->trivial_error);
+    if (width == 1 || about->held_out_rows == 0)
+        return;
+    ksv_serialise_vector(&group, "output_errors", (double **)&about->output_errors, 2 * width);
+    about->trivial_output_errors = about->output_errors + width;
 }
 
-void ksv_require_all_learnt(ksv_scope *scope, const ksv_learner *learner) {
-    if (ksv_is_stream(learner->type) && learner->outcome == KSV_SINGULAR)
-        ksv_fail(scope, KSV_FAILED,
-                 "%s is singular at step %zu: rounding allows it no more rows; try a ridge or a "
-                 "smaller sigma",
-                 learner->type->about.name, learner->steps);
+void ksv_estimator_save(ksv_estimator *self, const ksv_archive *archive) {
+    if (!self->pipeline)
+        ksv_fail(archive->scope, KSV_BAD_INPUT,
+                 "the estimator has seen no rows, so there is no model to save");
+    ksv_require_model(archive->scope, ksv_learner_of(self->pipeline), NULL);
+    ksv_pipeline_save(self->pipeline, archive);
+    save_provenance(ksv_learner_of(self->pipeline), archive);
+    if (self->description.choice)
+        ksv_put_text(archive, "choice", self->description.choice);
+    if (self->request.given)
+        save_request(&self->request, archive);
+    serialise_state(self, archive);
+    if (self->online)
+        ksv_online_serialise(self->online, archive);
+}
+
+void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
+    ksv_pipeline *pipeline = self->pipeline = ksv_pipeline_load(archive, 0, 0);
+    const ksv_learner *learner = ksv_learner_of(pipeline);
+    load_request(self, &learner->settings, archive);
+    self->setup.learner = learner->settings;
+    self->setup.seed = learner->seed;
+    ksv_fitting fit = ksv_fitting_for(self, archive->scope);
+    fit.pipeline = pipeline;
+    fit.choice = ksv_find_text(archive, "choice", NULL);
+    if (ksv_is_stream(learner->type) && pipeline->count > ksv_after_scaling(pipeline)) {
+        if (!self->request.given)
+            ksv_archive_damaged(archive, "request");
+        pipeline->schema->standardises =
+            ksv_equal(ksv_setting(&self->setup.table, "scale")->text, "standard");
+        fit.online = ksv_online_load(&fit, archive);
+    }
+    ksv_estimator_adopt(self, &fit);
+    serialise_state(self, archive);
+    self->description.blas_core = ksv_get_text(archive, "blas_core");
 }

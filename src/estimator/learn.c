@@ -1,9 +1,9 @@
 /* The public calls that take a stream learner through further rows. */
 #include "base/tuned.h"
 #include "estimator/call.h"
-#include "estimator/tuning/adapt.h"
-#include "estimator/verdict.h"
 #include "prepare/keys.h"
+#include "selection/fitting.h"
+#include "training/training.h"
 
 typedef struct {
     ksv_estimator *estimator; /* first, for ksv_call_back */
@@ -19,9 +19,9 @@ typedef struct {
     size_t stretch_start, stretch; /* the rows that are being learnt */
     bool has_refused_row;          /* the next one, which was predicted but not taken in */
     bool is_under_way; /* a failure would leave the learner in the middle of an update */
-} lesson;
+} update;
 
-static size_t row_count(const lesson *self) {
+static size_t row_count(const update *self) {
     return self->table ? self->table->rows : self->matrix ? self->matrix->count : 0;
 }
 
@@ -31,47 +31,49 @@ static void require_stream(ksv_scope *scope, const ksv_estimator *estimator) {
                  estimator->setup.learner.component->name);
 }
 
-static void encode(ksv_scope *scope, lesson *self, const ksv_estimator *estimator,
-                   const ksv_encoding *encoding) {
+static void encode(ksv_scope *scope, update *self, const ksv_estimator *estimator,
+                   const ksv_schema *schema) {
     if (self->matrix) {
         ksv_samples raw = ksv_checked_matrix(scope, estimator, self->matrix, true);
-        for (size_t i = 0; encoding->is_classification && i < raw.count; i++)
-            if (encoding->classes == 2 ? fabs(raw.y[i]) != 1
-                                       : raw.y[i] < 0 || raw.y[i] >= (double)encoding->classes ||
-                                             raw.y[i] != floor(raw.y[i]))
+        for (size_t i = 0; schema->is_classification && i < raw.count; i++)
+            if (schema->classes == 2 ? fabs(raw.y[i]) != 1
+                                     : raw.y[i] < 0 || raw.y[i] >= (double)schema->classes ||
+                                           raw.y[i] != floor(raw.y[i]))
                 ksv_fail(scope, KSV_BAD_INPUT,
                          "row %zu, from 0, has a target other than %s; give a classifier its "
                          "labels through ksv_learn_table",
-                         i, encoding->classes == 2 ? "-1 and 1" : "the index of a label");
-        self->rows = ksv_encode_matrix(scope, encoding, &raw);
+                         i, schema->classes == 2 ? "-1 and 1" : "the index of a label");
+        self->rows = ksv_encode_matrix(
+            scope, schema, &raw,
+            !schema->standardises &&
+                (!estimator->pipeline || ksv_scaling_is_identity(estimator->pipeline->scaling)));
         return;
     }
     ksv_table table = ksv_checked_table(scope, self->table);
-    size_t span = encoding->targets->offset;
+    size_t span = ksv_span_of(schema);
     if (span == 0)
-        self->rows = ksv_encode(scope, encoding, &table, KSV_TO_PREDICT);
-    const double *targets = ksv_encode_targets(scope, encoding, &table);
+        self->rows = ksv_encode(scope, schema, &table, KSV_TO_PREDICT);
+    const double *targets = ksv_encode_targets(scope, schema, &table);
     if (span > 0) {
-        size_t past = ksv_history_size(encoding), present = table.rows * ksv_channels(encoding);
+        size_t past = ksv_history_size(schema), present = table.rows * ksv_channels(schema);
         self->series = ksv_alloc(scope, past + present, sizeof(double));
         for (size_t i = 0; i < past; i++)
             self->series[i] = estimator->history ? estimator->history[i] : NAN;
-        memcpy(self->series + past, ksv_encode_series(scope, encoding, &table),
+        memcpy(self->series + past, ksv_encode_series(scope, schema, &table),
                present * sizeof(double));
-        self->rows = ksv_embed(scope, encoding, self->series, table.rows, KSV_TO_PREDICT);
+        self->rows = ksv_embed(scope, schema, self->series, table.rows, KSV_TO_PREDICT);
     }
     for (size_t i = 0; i < self->rows.samples.count; i++)
-        memcpy(ksv_targets(&self->rows.samples, i),
-               targets + self->rows.rows[i] * encoding->outputs,
-               encoding->outputs * sizeof *targets);
+        memcpy(ksv_targets(&self->rows.samples, i), targets + self->rows.rows[i] * schema->outputs,
+               schema->outputs * sizeof *targets);
 }
 
-static ksv_encoding *first_encoding(ksv_estimator *fresh, ksv_scope *brief, const lesson *self) {
+static ksv_schema *first_schema(ksv_estimator *fresh, ksv_scope *brief, const update *self) {
     static const ksv_cell signs[] = {{-1, NULL}, {1, NULL}, {NAN, NULL}};
     ksv_setup *setup = &fresh->setup;
     if (self->matrix) {
         ksv_samples raw = ksv_checked_matrix(brief, fresh, self->matrix, true);
-        return ksv_encoding_of_matrix(fresh->scope, &setup->table, &raw);
+        return ksv_schema_of_matrix(fresh->scope, &setup->table, &raw);
     }
     if (fresh->request.inputs > 0)
         ksv_fail(brief, KSV_BAD_INPUT,
@@ -80,14 +82,14 @@ static ksv_encoding *first_encoding(ksv_estimator *fresh, ksv_scope *brief, cons
     if (split_key)
         ksv_fail(brief, KSV_BAD_INPUT, "rows are learnt as they come, so leave out %s", split_key);
     ksv_table table = ksv_checked_table(brief, self->table);
-    ksv_table_settle(fresh->scope, &setup->table, "auto");
-    return ksv_encoding_new(fresh->scope, &setup->table, &table,
-                            setup->labels || table.rows > 1 || !ksv_integer(&setup->table, "task")
-                                ? setup->labels
-                                : signs);
+    ksv_table_resolve(fresh->scope, &setup->table, "auto");
+    return ksv_schema_new(fresh->scope, &setup->table, &table,
+                          setup->labels || table.rows > 1 || !ksv_integer(&setup->table, "task")
+                              ? setup->labels
+                              : signs);
 }
 
-static bool chooses_width(const ksv_estimator *estimator) {
+static bool chooses_sigma(const ksv_estimator *estimator) {
     const ksv_settings *learner = &estimator->setup.learner;
     return ksv_has_kernel(learner) && !ksv_setting(learner, "sigma")->is_set;
 }
@@ -95,63 +97,72 @@ static bool chooses_width(const ksv_estimator *estimator) {
 /* Whether a gap in its series is filled with its own prediction. */
 static bool rides_through_gaps(const ksv_estimator *estimator) {
     const ksv_settings *table = &estimator->setup.table;
-    return estimator->encoding->targets->offset > 0 && chooses_width(estimator) &&
+    return ksv_is_series(estimator->pipeline->schema) && chooses_sigma(estimator) &&
            table->component && !ksv_setting(table, "missing")->is_set;
 }
 
-/* The first rows give the preparation and sigma. They are learnt afterwards, like any others. */
+static void require_first_rows(ksv_scope *scope, const ksv_fitting *fit) {
+    const ksv_samples *rows = &fit->train;
+    size_t targets = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        targets += isnan(*ksv_targets(rows, i)) ? 0 : 1;
+    if (rows->count < 2 && fit->schema->standardises)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "one row gives no scale; set scale=none, or begin with a block of rows");
+    if (targets == 0 && fit->schema->standardises && !fit->schema->is_classification)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "rows without targets give the target no centre; set scale=none, or begin with "
+                 "rows that have them");
+    if (targets < rows->count && ksv_tuned_count(&fit->settings) > 0)
+        ksv_fail(scope, KSV_BAD_INPUT, "tune needs a target in each of the first rows");
+    ksv_require_sigma(scope, &fit->settings, rows->count);
+}
+
+/* The first rows give the scaling and sigma, or one row begins a stream that adapts. They are
+ * learnt afterwards, like any others. */
 static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
-    lesson first = *(const lesson *)context;
+    update first = *(const update *)context;
     require_stream(brief, fresh);
-    ksv_encoding *encoding = first_encoding(fresh, brief, &first);
-    encode(brief, &first, fresh, encoding);
-    if (ksv_tuned_count(&fresh->setup.learner) > 0 &&
-        first.rows.samples.count < KSV_LEAST_TUNING_ROWS)
+    ksv_fitting fit = ksv_fitting_for(fresh, brief);
+    ksv_schema *schema = fit.schema = first_schema(fresh, brief, &first);
+    encode(brief, &first, fresh, schema);
+    fit.train = first.rows.samples;
+    fit.observer = (ksv_observer){.progress = ksv_call_back, .context = &fresh};
+    if (ksv_tuned_count(&fit.settings) > 0 && fit.train.count < KSV_LEAST_TUNING_ROWS)
         ksv_fail(brief, KSV_BAD_INPUT,
                  "tune needs at least %zu training rows at once; fit a model on the first rows, "
                  "and go on from it",
                  KSV_LEAST_TUNING_ROWS);
-    if (first.table && first.table->rows == 1 && chooses_width(fresh) &&
-        !encoding->functional_column) {
-        fresh->description.notes = ksv_encoding_notes(fresh->scope, encoding, 0);
-        ksv_adapt_begin(fresh, encoding);
-        return;
+    if (first.table && first.table->rows == 1 && chooses_sigma(fresh) &&
+        !schema->functional_column) {
+        fit.selector = &ksv_online_selector;
+        fit.train.count = 0;
+        if (!ksv_setting(&fresh->setup.table, "missing")->is_set && !ksv_is_series(schema))
+            schema->missing = KSV_MISSING_MEAN;
+    } else {
+        require_first_rows(brief, &fit);
+        schema->keeps_constants = !schema->functional_column && !fit.train.functionals;
     }
-    ksv_samples *rows = &first.rows.samples;
-    if (rows->count < 2 && encoding->standardises)
-        ksv_fail(brief, KSV_BAD_INPUT,
-                 "one row gives no scale; set scale=none, or begin with a block of rows");
-    size_t targets = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        targets += isnan(*ksv_targets(rows, i)) ? 0 : 1;
-    if (targets == 0 && encoding->standardises && !encoding->is_classification)
-        ksv_fail(brief, KSV_BAD_INPUT,
-                 "rows without targets give the target no centre; set scale=none, or begin with "
-                 "rows that have them");
-    if (targets < rows->count && ksv_tuned_count(&fresh->setup.learner) > 0)
-        ksv_fail(brief, KSV_BAD_INPUT, "tune needs a target in each of the first rows");
-    ksv_require_width(brief, &fresh->setup.learner, rows->count);
-    ksv_start how = {.observer = {.progress = ksv_call_back, .context = &fresh}};
-    encoding->keeps_constants = !encoding->functional_column && !rows->functionals;
-    ksv_estimator_scale(fresh, encoding, rows, &how);
-    fresh->description.notes = ksv_encoding_notes(fresh->scope, encoding, 0);
-    ksv_check_learner(fresh->scope, fresh, rows);
-    ksv_estimator_start(fresh, fresh->scope, brief, rows, &how);
-    fresh->learner->done_before = 0; /* each call reports its own progress */
-    fresh->learner->share = 1;
+    ksv_check_learner(fresh->scope, fresh, schema, &fit.train);
+    ksv_fitting_scale(&fit);
+    ksv_fitting_search(&fit);
+    fit.searched = 0; /* each call reports its own progress */
+    ksv_fitting_start(&fit);
+    ksv_estimator_adopt(fresh, &fit);
+    fresh->description.notes = ksv_scaling_notes(fresh->scope, fit.pipeline->scaling, 0);
 }
 
 static void take_predictions(void *context, const double *predictions, const ksv_samples *rows) {
-    lesson *self = context;
+    update *self = context;
     size_t outputs = ksv_outputs(rows);
     memcpy(self->values + self->answered * outputs, predictions,
            rows->count * outputs * sizeof *predictions);
     self->answered += rows->count;
-    ksv_note_classes(self->estimator, predictions, rows);
+    ksv_calibrate_classes(&self->estimator->pipeline->calibration, predictions, rows);
 }
 
 static void report_progress(void *context, ksv_scope *scope, double done) {
-    const lesson *self = context;
+    const update *self = context;
     ksv_call_back(context, scope,
                   self->all_rows ? (double)self->done_rows / (double)self->all_rows
                                  : ((double)self->stretch_start + done * (double)self->stretch) /
@@ -160,15 +171,16 @@ static void report_progress(void *context, ksv_scope *scope, double done) {
 
 /* Learns, or only predicts, the next rows that are alike in having a target or not. */
 static void take_stretch(ksv_scope *scope, void *context) {
-    lesson *self = context;
-    ksv_learner *learner = self->estimator->learner;
+    update *self = context;
+    ksv_learner *learner = ksv_learner_of(self->estimator->pipeline);
     const ksv_samples *all = &self->rows.samples;
     size_t first = self->answered, end = first;
     while (end < all->count && isnan(*ksv_targets(all, end)) == isnan(*ksv_targets(all, first)))
         end++;
     ksv_samples rows = ksv_slice(all, first, end - first);
-    if (isnan(rows.y[0]) || ksv_is_waiting(self->estimator)) {
-        ksv_model_predict(&learner->model, &rows, self->values + first * ksv_outputs(all));
+    if (isnan(rows.y[0]) || ksv_is_waiting(self->estimator->online)) {
+        ksv_pipeline_values(scope, self->estimator->pipeline, &rows,
+                            self->values + first * ksv_outputs(all));
         self->answered = end;
         return;
     }
@@ -187,13 +199,12 @@ static void take_stretch(ksv_scope *scope, void *context) {
         ksv_table table = ksv_checked_table(scope, self->table);
         ksv_scope_place(scope, ksv_row_place(scope, &table, self->rows.rows[self->answered]));
     }
-    ksv_require_model(scope, learner, NULL);
-    ksv_require_all_learnt(scope, learner);
+    ksv_require_all_learnt(scope, learner, NULL);
 }
 
 /* Leaves the learner able to go on from the last row that it took in, if it can. */
-static void recover(const lesson *self, ksv_status status) {
-    ksv_learner *learner = self->estimator->learner;
+static void recover(const update *self, ksv_status status) {
+    ksv_learner *learner = ksv_learner_of(self->estimator->pipeline);
     if (self->is_under_way && status != KSV_STOPPED) { /* memory ran out */
         learner->outcome = KSV_DIVERGED;
         return;
@@ -201,69 +212,56 @@ static void recover(const lesson *self, ksv_status status) {
     if (learner->outcome == KSV_INFEASIBLE)
         ksv_learner_pass_over(learner);
     if (learner->outcome == KSV_LIVE)
-        ksv_learner_settle(learner);
+        ksv_learner_finalise(learner);
 }
 
 /* The given rows that come before this one of `rows`. */
-static size_t rows_before(const lesson *self, size_t index) {
+static size_t rows_before(const update *self, size_t index) {
     return index == self->rows.samples.count ? row_count(self)
            : self->rows.rows                 ? self->rows.rows[index]
                                              : index;
 }
 
 /* A matrix need not go on from where the series stood, so it leaves no history. */
-static void move_history(const lesson *self) {
-    const ksv_encoding *encoding = self->estimator->encoding;
-    size_t passed = rows_before(self, self->answered) * ksv_channels(encoding);
-    for (size_t i = 0, size = ksv_history_size(encoding); i < size; i++)
+static void move_history(const update *self) {
+    const ksv_schema *schema = self->estimator->pipeline->schema;
+    size_t passed = rows_before(self, self->answered) * ksv_channels(schema);
+    for (size_t i = 0, size = ksv_history_size(schema); i < size; i++)
         self->estimator->history[i] = self->series ? self->series[passed + i] : NAN;
 }
 
-static void tally(ksv_scope *scope, const lesson *self) {
-    const ksv_samples *rows = &self->rows.samples;
-    size_t outputs = ksv_outputs(rows), span = self->estimator->encoding->targets->offset;
-    size_t channels = ksv_channels(self->estimator->encoding);
-    double *trivial = ksv_alloc(scope, outputs, sizeof *trivial);
-    for (size_t row = 0, i = 0, end = rows_before(self, self->answered); row < end; row++) {
-        bool has_answer = i < self->answered && self->rows.rows[i] == row;
-        const double *targets =
-            has_answer && !isnan(*ksv_targets(rows, i)) ? ksv_targets(rows, i) : NULL;
-        if (self->series)
-            *trivial = ksv_pass_reading(self->estimator, self->series,
-                                        self->series[(span + row) * channels]);
-        else if (targets)
-            ksv_pass_targets(self->estimator, targets, trivial);
-        if (targets && !isnan(*trivial))
-            ksv_tally_row(self->estimator, self->values + i * outputs, trivial, targets);
-        i += has_answer;
-    }
+/* The first so many of `rows`. */
+static ksv_encoded first_rows(const update *self, size_t count) {
+    return (ksv_encoded){.samples = ksv_slice(&self->rows.samples, 0, count),
+                         .rows = self->rows.rows};
 }
 
-static void hand_over_answers(const lesson *self) {
+static void hand_over_answers(const update *self) {
     size_t count = self->answered + self->has_refused_row, given = rows_before(self, count);
-    ksv_encoded answered = {.samples = ksv_slice(&self->rows.samples, 0, count),
-                            .rows = self->rows.rows};
-    ksv_estimator_restore(self->estimator, &answered.samples, self->values);
-    const ksv_encoding *encoding = self->estimator->encoding;
-    if (self->table || encoding->classes > 2)
-        ksv_choose_labels(encoding, self->values, count);
-    ksv_spread_answers(&answered, self->values, given, ksv_answer_width(encoding));
-    memcpy(self->predictions, self->values, given * ksv_answer_width(encoding) * sizeof(double));
+    ksv_encoded answered = first_rows(self, count);
+    const ksv_schema *schema = self->estimator->pipeline->schema;
+    ksv_pipeline_restore(self->estimator->pipeline, &answered.samples, self->values);
+    if (self->table || schema->classes > 2)
+        ksv_choose_labels(schema, self->values, count);
+    ksv_spread_answers(&answered, self->values, given, ksv_answer_width(schema));
+    memcpy(self->predictions, self->values, given * ksv_answer_width(schema) * sizeof(double));
 }
 
 /* The rows are encoded. */
-static void learn_rows(ksv_scope *scope, lesson *self) {
+static void learn_rows(ksv_scope *scope, update *self) {
     ksv_estimator *estimator = self->estimator;
     for (size_t i = 0; i < self->rows.samples.count; i++) {
         ksv_samples row = ksv_slice(&self->rows.samples, i, 1);
         if (!isnan(*row.y))
-            ksv_widen_ranges(scope, estimator->encoding, &row);
+            ksv_widen_ranges(scope, estimator->pipeline->scaling, &row);
     }
-    ksv_estimator_prepare(estimator, scope, &self->rows.samples);
+    self->rows.samples =
+        ksv_pipeline_prepare(scope, estimator->pipeline, 0, self->rows.samples, NULL);
     if (self->matrix || estimator->request.inputs > 0)
-        ksv_check_learner(scope, estimator, &self->rows.samples);
-    ksv_require_model(scope, estimator->learner, NULL);
-    self->values = ksv_alloc(scope, row_count(self), estimator->encoding->outputs * sizeof(double));
+        ksv_check_learner(scope, estimator, estimator->pipeline->schema, &self->rows.samples);
+    ksv_require_model(scope, ksv_learner_of(estimator->pipeline), NULL);
+    self->values =
+        ksv_alloc(scope, row_count(self), estimator->pipeline->schema->outputs * sizeof(double));
     ksv_error error;
     ksv_status status = KSV_OK;
     while (status == KSV_OK && self->answered < self->rows.samples.count)
@@ -271,8 +269,10 @@ static void learn_rows(ksv_scope *scope, lesson *self) {
     if (status != KSV_OK)
         recover(self, status);
     move_history(self);
+    ksv_encoded answered = first_rows(self, self->answered);
     if (self->table)
-        tally(scope, self);
+        ksv_score_stream(estimator->scores, rows_before(self, self->answered), &answered,
+                         self->values, self->series, &estimator->description);
     if (self->predictions)
         hand_over_answers(self);
     ksv_estimator_describe(estimator);
@@ -282,22 +282,22 @@ static void learn_rows(ksv_scope *scope, lesson *self) {
 }
 
 /* A row with too short a past gets the last value. A gap is then filled with its answer. */
-static void ride(const lesson *self) {
-    const ksv_encoding *encoding = self->estimator->encoding;
-    size_t channels = ksv_channels(encoding), last = encoding->inputs[encoding->count - 1].offset;
+static void ride(const update *self) {
+    const ksv_schema *schema = self->estimator->pipeline->schema;
+    size_t channels = ksv_channels(schema), last = schema->inputs[schema->count - 1].offset;
     double *answer = self->predictions,
-           *own = &self->estimator->history[(encoding->targets->offset - 1) * channels];
+           *own = &self->estimator->history[(ksv_span_of(schema) - 1) * channels];
     if (isnan(*answer))
-        *answer = ksv_answer_of(encoding, self->series[last * channels]);
+        *answer = ksv_answer_of(schema, self->series[last * channels]);
     if (isnan(*own))
-        *own = ksv_encoded_answer(encoding, *answer);
+        *own = ksv_encoded_answer(schema, *answer);
 }
 
 /* Where each answer or row may change what follows. */
-static void learn_one_row(ksv_scope *scope, const lesson *whole, size_t row) {
+static void learn_one_row(ksv_scope *scope, const update *whole, size_t row) {
     ksv_estimator *estimator = whole->estimator;
     size_t width = estimator->description.outputs;
-    lesson self = {.estimator = estimator,
+    update self = {.estimator = estimator,
                    .predictions = whole->predictions ? whole->predictions + row * width
                                                      : ksv_alloc(scope, width, sizeof(double)),
                    .done_rows = row,
@@ -313,35 +313,36 @@ static void learn_one_row(ksv_scope *scope, const lesson *whole, size_t row) {
                                .y = whole->matrix->y + row * width};
         self.matrix = &matrix;
     }
-    encode(scope, &self, estimator, estimator->encoding);
+    encode(scope, &self, estimator, estimator->pipeline->schema);
     bool is_kept =
-        ksv_adapts(estimator) && self.rows.samples.count > 0 && !isnan(self.rows.samples.y[0]);
+        estimator->online && self.rows.samples.count > 0 && !isnan(self.rows.samples.y[0]);
     ksv_samples raw = ksv_pick_rows(scope, &self.rows.samples, &(size_t){0}, is_kept);
     learn_rows(scope, &self);
     if (self.series && rides_through_gaps(estimator))
         ride(&self);
     if (!is_kept)
         return;
-    ksv_adapt(estimator, scope, &raw, self.predictions);
+    ksv_online_update(scope, estimator->online, &raw, self.predictions,
+                      &estimator->description.choice);
     ksv_estimator_describe(estimator);
 }
 
 static void learn(ksv_scope *scope, void *context) {
-    lesson *self = context;
+    update *self = context;
     ksv_estimator *estimator = self->estimator;
     require_stream(scope, estimator);
     if (!self->table && !self->matrix)
         ksv_fail(scope, KSV_BAD_INPUT, "there are no rows to learn from");
     if (row_count(self) == 0)
         return;
-    bool goes_singly = ksv_adapts(estimator) || (self->table && rides_through_gaps(estimator));
+    bool goes_singly = estimator->online || (self->table && rides_through_gaps(estimator));
     if (!goes_singly || row_count(self) > 1) /* so that bad input changes nothing */
-        encode(scope, self, estimator, estimator->encoding);
-    if (ksv_adapts(estimator) && self->matrix && self->matrix->functionals)
+        encode(scope, self, estimator, estimator->pipeline->schema);
+    if (estimator->online && self->matrix && self->matrix->functionals)
         ksv_fail(scope, KSV_BAD_INPUT, "a stream that adapts takes only values");
-    if (self->table && estimator->encoding->time_column) {
+    if (self->table && estimator->pipeline->schema->time_column) {
         ksv_table table = ksv_checked_table(scope, self->table);
-        ksv_require_rising_dates(scope, estimator->encoding, &table, &estimator->dates);
+        ksv_require_rising_dates(scope, estimator->pipeline->schema, &table, &estimator->dates);
     }
     if (!goes_singly)
         learn_rows(scope, self);
@@ -352,21 +353,21 @@ static void learn(ksv_scope *scope, void *context) {
     }
 }
 
-static ksv_status teach(lesson self, ksv_error *error) {
+static ksv_status take_rows(update self, ksv_error *error) {
     ksv_status status = KSV_OK;
-    if (!self.estimator->learner && row_count(&self) > 0)
+    if (!self.estimator->pipeline && row_count(&self) > 0)
         status = ksv_renew(self.estimator, start, &self, error);
     return status == KSV_OK ? ksv_call(self.estimator, learn, &self, error) : status;
 }
 
 ksv_status ksv_learn(ksv_estimator *estimator, const ksv_dataset *rows, double *predictions,
                      ksv_error *error) {
-    return teach((lesson){.estimator = estimator, .matrix = rows, .predictions = predictions},
-                 error);
+    return take_rows((update){.estimator = estimator, .matrix = rows, .predictions = predictions},
+                     error);
 }
 
 ksv_status ksv_learn_table(ksv_estimator *estimator, const ksv_table *table, double *predictions,
                            ksv_error *error) {
-    return teach((lesson){.estimator = estimator, .table = table, .predictions = predictions},
-                 error);
+    return take_rows((update){.estimator = estimator, .table = table, .predictions = predictions},
+                     error);
 }

@@ -26,7 +26,7 @@ const ksv_param ksv_sigma_param = {
     .name = "sigma",
     .type = KSV_REAL,
     .fallback = "auto",
-    .help = "the kernel's width; auto is the median distance between training inputs",
+    .help = "the kernel's length scale; auto is the median distance between training inputs",
     .unset = "auto",
     .min = KSV_NARROWEST,
     .search = {.kind = KSV_DISTANCE_RANGE, .from = 0.01, .to = 30}};

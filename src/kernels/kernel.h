@@ -75,7 +75,7 @@ void ksv_differentiate_panel(const ksv_kernel *kernel, const ksv_samples *sample
 size_t ksv_kernel_mixing_degrees(const ksv_kernel *kernel);
 double ksv_kernel_mixing_factor(const ksv_kernel *kernel, double chi_squared);
 
-/* For a chore: one kernel value takes as long as so many flops of a product. */
+/* For a loop: one kernel value takes as long as so many flops of a product. */
 static inline double ksv_kernel_flops(size_t inputs) {
     return 60 + 4 * (double)inputs;
 }

@@ -6,26 +6,26 @@
 #include "learners/greedy.h"
 #include "numeric/blas.h"
 #include "solvers/least_squares.h"
-#include "solvers/tour.h"
+#include "solvers/tile_iterator.h"
 
-enum { LEARNING, JUDGING, CHECKING, PARTS };
+enum { TRAINING, VALIDATION, TEST, PARTS };
 enum {
     USUAL_CENTRES = 2000,
-    POOL_ROWS = 25600,  /* that the basis holds of the first part; the others come by tiles */
+    BASIS_ROWS = 25600, /* that the basis holds of the first part; the others come by tiles */
     ALL_CENTRES = 4000, /* rows up to which the exact solve is cheap */
     FIRST_REVIEW = 128,
     OFFERED = 768, /* rows, for a round of picks */
     ROUND = 48,
     TILES_BETWEEN_REPORTS = 4
 };
-/* Twice the centres must take this share off the judging rows' squared error. */
+/* Twice the centres must take this share off the validation rows' squared error. */
 #define WORTHWHILE_GAIN 0.01
 
 typedef struct {
-    ksv_course course;
-    ksv_samples pool; /* the rows of the basis, less their trend */
+    ksv_auto_options options;
+    ksv_samples basis_rows; /* the rows of the basis, less their trend */
     size_t *origins, ends[PARTS];
-    size_t outer;   /* learning rows beyond the pool */
+    size_t outer;   /* training rows beyond the basis */
     size_t part;    /* the last that may be picked from */
     size_t centres; /* that it aims at */
     ksv_newton *newton;
@@ -35,10 +35,10 @@ typedef struct {
     size_t next_review; /* 0 if the number of centres is not to be chosen */
     double reviewed_errors[2];
     double last_pick_time, *coefficients;
-} teacher;
+} solver;
 
 /* The work is rows × centres², and fewer rows may have as much as the largest exact solve. */
-static size_t chosen_steps(size_t rows) {
+static size_t usual_steps(size_t rows) {
     return ksv_max(USUAL_CENTRES,
                    (size_t)(ALL_CENTRES * sqrt(ALL_CENTRES / (double)ksv_max(rows, 1))));
 }
@@ -48,13 +48,14 @@ static bool never_refits(const ksv_settings *settings, bool interpolates) {
     return given->is_set ? isnan(given->number) : interpolates;
 }
 
-static size_t rows_in_pool(size_t rows, size_t centres, bool refits) {
-    return refits ? ksv_min(rows, ksv_max(POOL_ROWS, 2 * centres)) : rows;
+static size_t rows_in_basis(size_t rows, size_t centres, bool refits) {
+    return refits ? ksv_min(rows, ksv_max(BASIS_ROWS, 2 * centres)) : rows;
 }
 
 /* What the centres must add up to at a training row. */
 static double target_of(const ksv_learner *learner, size_t row, size_t output) {
-    return ksv_linked(&learner->model.link, ksv_targets(learner->train, row)[output]) -
+    const solver *self = learner->state;
+    return ksv_warp_target(&self->options.target_warp, ksv_targets(learner->train, row)[output]) -
            ksv_trend_of(learner->train, row, output);
 }
 
@@ -68,7 +69,7 @@ static ksv_samples with_targets(const ksv_learner *learner, ksv_samples picked,
 }
 
 /* Where every row is a centre, the interpolant is the exact solution. */
-static const double *solve(teacher *self) {
+static const double *solve(solver *self) {
     if (!self->squares ||
         (self->chooses_refit && self->newton->basis.columns == self->ends[self->part]))
         return self->newton->coefficients;
@@ -78,29 +79,30 @@ static const double *solve(teacher *self) {
 
 /* What the model expects of an output's errors, for a power function of 1: the root mean square of
  * its coefficients or, without any, of the targets. */
-static double signal_of(const teacher *self, const double *coefficients, size_t output) {
+static double signal_of(const solver *self, const double *coefficients, size_t output) {
     const ksv_basis *basis = &self->newton->basis;
     const double *own = coefficients + output * basis->most_columns;
     double squares = ksv_dot(own, own, basis->columns);
-    for (size_t i = 0; i < self->ends[LEARNING] && basis->columns == 0; i++)
-        squares += ksv_targets(&self->pool, i)[output] * ksv_targets(&self->pool, i)[output];
-    return sqrt(squares / (double)(basis->columns ? basis->columns : self->ends[LEARNING]));
+    for (size_t i = 0; i < self->ends[TRAINING] && basis->columns == 0; i++)
+        squares +=
+            ksv_targets(&self->basis_rows, i)[output] * ksv_targets(&self->basis_rows, i)[output];
+    return sqrt(squares / (double)(basis->columns ? basis->columns : self->ends[TRAINING]));
 }
 
-/* Of a part that is still held out. Returns the place of its values among the course's. */
+/* Of a part that is still held out. Returns the place of its values among the options'. */
 static const double *predict_part(const ksv_learner *learner, size_t part) {
-    teacher *self = learner->state;
+    solver *self = learner->state;
     const ksv_newton *newton = self->newton;
     const ksv_basis *basis = &newton->basis;
     const double *coefficients = solve(self);
     size_t first = self->ends[part - 1], end = self->ends[part], outputs = basis->outputs,
            size = (end - first) * outputs;
-    size_t before = (first - self->ends[LEARNING]) * outputs;
-    double *values = memset(self->course.held.values + before, 0, size * sizeof(double)),
-           *scores = memset(self->course.held.scores + before, 0, size * sizeof(double));
+    size_t before = (first - self->ends[TRAINING]) * outputs;
+    double *values = memset(self->options.held.values + before, 0, size * sizeof(double)),
+           *scores = memset(self->options.held.scores + before, 0, size * sizeof(double));
     ksv_newton_catch_up(newton);
     double *tile = ksv_alloc(newton->scope, outputs * KSV_TILE, sizeof *tile);
-    ksv_shard shard = ksv_team_shard(newton->team, self->pool.count);
+    ksv_shard shard = ksv_team_shard(newton->team, self->basis_rows.count);
     for (size_t row = ksv_max(first / KSV_TILE * KSV_TILE, shard.first);
          row < ksv_min(end, shard.first + shard.count); row += KSV_TILE) {
         ksv_basis_combine(basis, row - shard.first, 0, coefficients, basis->most_columns, outputs,
@@ -113,25 +115,26 @@ static const double *predict_part(const ksv_learner *learner, size_t part) {
                 values[(i - first) * outputs + k] =
                     sum + ksv_trend_of(learner->train, self->origins[i], k);
                 scores[(i - first) * outputs + k] =
-                    fabs(ksv_targets(&self->pool, i)[k] - sum) / sqrt(power);
+                    fabs(ksv_targets(&self->basis_rows, i)[k] - sum) / sqrt(power);
             }
         }
     }
     ksv_release(tile);
     ksv_team_gather(newton->team, values, size);
     ksv_team_gather(newton->team, scores, size);
-    ksv_unlink(&learner->model.link, values, end - first);
+    for (size_t i = 0; i < size; i++)
+        values[i] = ksv_unwarp(&self->options.target_warp, values[i]);
     return values;
 }
 
-static double judging_error(const ksv_learner *learner) {
-    const teacher *self = learner->state;
-    const double *values = predict_part(learner, JUDGING);
+static double validation_error(const ksv_learner *learner) {
+    const solver *self = learner->state;
+    const double *values = predict_part(learner, VALIDATION);
     double squares = 0;
-    for (size_t i = self->ends[LEARNING]; i < self->ends[JUDGING]; i++)
-        for (size_t k = 0; k < self->pool.outputs; k++) {
+    for (size_t i = self->ends[TRAINING]; i < self->ends[VALIDATION]; i++)
+        for (size_t k = 0; k < self->basis_rows.outputs; k++) {
             double error = (*values++ - ksv_targets(learner->train, self->origins[i])[k]) *
-                           ksv_weight_of(&self->pool, k);
+                           ksv_weight_of(&self->basis_rows, k);
             squares += error * error;
         }
     return squares;
@@ -139,12 +142,12 @@ static double judging_error(const ksv_learner *learner) {
 
 /* Reviews come at 128, 192, 256, 384 ... centres, so each has twice those of the last but one. */
 static bool has_enough_centres(const ksv_learner *learner) {
-    teacher *self = learner->state;
+    solver *self = learner->state;
     size_t centres = self->newton->basis.columns;
-    if (self->part != LEARNING || centres != self->next_review || centres == 0)
+    if (self->part != TRAINING || centres != self->next_review || centres == 0)
         return false;
     size_t turn = centres % 3 == 0;
-    double error = judging_error(learner), at_half = self->reviewed_errors[turn];
+    double error = validation_error(learner), at_half = self->reviewed_errors[turn];
     self->reviewed_errors[turn] = error;
     self->next_review += centres / (turn ? 3 : 2);
     return error > (1 - WORTHWHILE_GAIN) * at_half;
@@ -152,15 +155,15 @@ static bool has_enough_centres(const ksv_learner *learner) {
 
 /* Goes by factors while that helps. */
 static void choose_refit_ridge(const ksv_learner *learner) {
-    teacher *self = learner->state;
+    solver *self = learner->state;
     const double factor = 4, least_gain = 0.002;
     const size_t most_moves = 4;
-    double best = judging_error(learner), start = self->refit_ridge;
+    double best = validation_error(learner), start = self->refit_ridge;
     for (size_t way = 0; way < 2 && self->refit_ridge == start; way++)
         for (size_t move = 0; move < most_moves; move++) {
             double before = self->refit_ridge;
             self->refit_ridge *= way ? 1 / factor : factor;
-            double error = judging_error(learner);
+            double error = validation_error(learner);
             if (!(error < (1 - least_gain) * best)) {
                 self->refit_ridge = before;
                 break;
@@ -169,24 +172,26 @@ static void choose_refit_ridge(const ksv_learner *learner) {
         }
 }
 
-static void keep_tour(void *tour, ksv_archive *archive) {
-    ksv_tour_keep(tour, archive);
+static void serialise_iterator(void *iterator, ksv_archive *archive) {
+    ksv_tiles_serialise(iterator, archive);
 }
 
 static void learn_outer_rows(ksv_learner *learner) {
-    teacher *self = learner->state;
-    const size_t *rows = self->course.syllabus.rows + self->ends[LEARNING];
+    solver *self = learner->state;
+    const size_t *rows = self->options.split.rows + self->ends[TRAINING];
     ksv_scope *scope = ksv_scope_child(learner->scope);
     ksv_samples centres = ksv_points_rows(scope, &learner->model.centres);
-    ksv_tour tour = ksv_tour_new(scope, learner->team, self->outer);
-    ksv_keep_loop(learner->observer.checkpoint, scope, "outer rows", keep_tour, &tour);
+    ksv_tile_iterator iterator = ksv_tiles_new(scope, learner->team, self->outer);
+    ksv_checkpoint_loop(learner->observer.checkpoint, scope, "outer rows", serialise_iterator,
+                        &iterator);
     learner->done_before += learner->share;
     learner->share = 1 - learner->done_before;
     self->is_in_outer_rows = true;
-    while (tour.turn < tour.turns && !ksv_has_passed(learner->observer.deadline)) {
+    while (iterator.turn < iterator.turns && !ksv_has_passed(learner->observer.deadline)) {
         ksv_scope *brief = ksv_scope_child(scope);
         size_t turns, count = 0;
-        const ksv_shard *tiles = ksv_tour_take_some(brief, &tour, TILES_BETWEEN_REPORTS, &turns);
+        const ksv_shard *tiles =
+            ksv_tiles_take_some(brief, &iterator, TILES_BETWEEN_REPORTS, &turns);
         ksv_samples *blocks = ksv_alloc(brief, turns, sizeof *blocks);
         for (const ksv_shard *tile = tiles; tile<tiles + turns; count += tile++->count> 0)
             blocks[count] = with_targets(
@@ -194,43 +199,44 @@ static void learn_outer_rows(ksv_learner *learner) {
                 rows + tile->first);
         ksv_least_squares_add_tiles(self->squares, blocks, count, &centres);
         ksv_scope_free(brief);
-        ksv_learner_report(learner, (double)tour.turn / (double)tour.turns);
+        ksv_learner_report(learner, (double)iterator.turn / (double)iterator.turns);
     }
-    learner->is_hurried |= tour.turn < tour.turns;
+    learner->has_timed_out |= iterator.turn < iterator.turns;
     self->is_in_outer_rows = false;
     ksv_scope_free(scope);
 }
 
 /* Each part gives its share of the centres. Outer rows need them all, and precede the check. */
-static size_t centres_by_part(const teacher *self) {
-    size_t all = self->ends[self->outer || self->course.ends_at_the_check ? JUDGING : CHECKING];
+static size_t centres_by_part(const solver *self) {
+    size_t all = self->ends[self->outer || self->options.ends_before_test ? VALIDATION : TEST];
     return self->centres * ksv_min(self->ends[self->part], all) / all;
 }
 
 /* A refit does not need the very worst rows. Among a few, the solver foresees its picks, and so
  * prepares many in each sweep of the basis. */
-static void offer_rows(teacher *self) {
+static void offer_rows(solver *self) {
     size_t end = self->ends[self->part], round = self->newton->basis.columns / ROUND;
-    size_t stride =
-        self->chooses_refit && self->centres < self->pool.count ? ksv_max(1, end / OFFERED) : 1;
+    size_t stride = self->chooses_refit && self->centres < self->basis_rows.count
+                        ? ksv_max(1, end / OFFERED)
+                        : 1;
     ksv_newton_offer(self->newton, round % stride, end, stride);
     self->is_offer_whole = stride == 1;
 }
 
 static void open_next_part(ksv_learner *learner) {
-    teacher *self = learner->state;
-    if (self->part == LEARNING && self->chooses_refit && self->course.syllabus.judging > 0 &&
-        learner->steps < self->ends[LEARNING] && learner->steps > 0 &&
+    solver *self = learner->state;
+    if (self->part == TRAINING && self->chooses_refit && self->options.split.validation > 0 &&
+        learner->steps < self->ends[TRAINING] && learner->steps > 0 &&
         !ksv_has_passed(self->last_pick_time))
         choose_refit_ridge(learner);
-    if (self->part == JUDGING && self->outer > 0) {
+    if (self->part == VALIDATION && self->outer > 0) {
         self->centres = learner->steps;
         if (learner->steps > 0)
             learn_outer_rows(learner);
     }
     if (self->ends[self->part + 1] > self->ends[self->part])
         predict_part(learner, self->part + 1);
-    if (self->part == JUDGING && self->course.ends_at_the_check) {
+    if (self->part == VALIDATION && self->options.ends_before_test) {
         learner->outcome = KSV_FINISHED;
         return;
     }
@@ -241,9 +247,9 @@ static void open_next_part(ksv_learner *learner) {
 }
 
 static void review(ksv_learner *learner) {
-    teacher *self = learner->state;
+    solver *self = learner->state;
     if (learner->steps >= ROUND && ksv_has_passed(self->last_pick_time)) {
-        learner->is_hurried = true;
+        learner->has_timed_out = true;
         self->centres = 0;
     }
     if (has_enough_centres(learner))
@@ -256,8 +262,8 @@ static void review(ksv_learner *learner) {
 }
 
 /* Moves on through the parts until there is a row to pick, or the run has ended. */
-static void judge(ksv_learner *learner) {
-    teacher *self = learner->state;
+static void find_outcome(ksv_learner *learner) {
+    solver *self = learner->state;
     if (!self->is_in_outer_rows)
         review(learner);
     while (learner->outcome == KSV_LIVE) {
@@ -268,132 +274,133 @@ static void judge(ksv_learner *learner) {
             return;
         if (outcome == KSV_DIVERGED)
             learner->outcome = outcome;
-        else if (self->part < CHECKING)
+        else if (self->part < TEST)
             open_next_part(learner);
         else
             learner->outcome = outcome != KSV_LIVE && !self->chooses_refit ? outcome : KSV_FINISHED;
     }
 }
 
-static void fill_pool(ksv_learner *learner, bool refits) {
-    teacher *self = learner->state;
-    const ksv_syllabus *syllabus = &self->course.syllabus;
-    size_t held = syllabus->judging + syllabus->checking,
-           first = rows_in_pool(syllabus->learning, self->course.most_centres, refits);
-    self->outer = syllabus->learning - first;
-    self->ends[LEARNING] = first;
-    self->ends[JUDGING] = first + syllabus->judging;
-    self->ends[CHECKING] = first + held;
+static void fill_basis_rows(ksv_learner *learner, bool refits) {
+    solver *self = learner->state;
+    const ksv_split *split = &self->options.split;
+    size_t held = split->validation + split->test,
+           first = rows_in_basis(split->training, self->options.most_centres, refits);
+    self->outer = split->training - first;
+    self->ends[TRAINING] = first;
+    self->ends[VALIDATION] = first + split->validation;
+    self->ends[TEST] = first + held;
     self->origins = ksv_alloc(learner->scope, first + held, sizeof *self->origins);
     for (size_t i = 0; i < first + held; i++)
-        self->origins[i] = syllabus->rows[i < first ? i : i + self->outer];
-    self->pool = with_targets(
-        learner, ksv_deal_rows(learner->scope, learner->train, self->origins, first + held),
+        self->origins[i] = split->rows[i < first ? i : i + self->outer];
+    self->basis_rows = with_targets(
+        learner, ksv_shard_rows(learner->scope, learner->train, self->origins, first + held),
         self->origins);
-    self->centres = ksv_min(self->course.most_centres, self->pool.count);
-    learner->share *= (double)self->pool.count / (double)ksv_syllabus_size(syllabus);
+    self->centres = ksv_min(self->options.most_centres, self->basis_rows.count);
+    learner->share *= (double)self->basis_rows.count / (double)ksv_split_size(split);
 }
 
-static const double *target_squares(const ksv_learner *learner, const ksv_syllabus *syllabus) {
+static const double *target_squares(const ksv_learner *learner, const ksv_split *split) {
     double *squares = ksv_alloc(learner->scope, learner->model.outputs, sizeof *squares);
-    for (size_t i = 0; i < ksv_syllabus_size(syllabus); i++)
+    for (size_t i = 0; i < ksv_split_size(split); i++)
         for (size_t k = 0; k < learner->model.outputs; k++) {
-            double target = target_of(learner, syllabus->rows[i], k);
+            double target = target_of(learner, split->rows[i], k);
             squares[k] += target * target;
         }
     return squares;
 }
 
-void ksv_auto_begin(ksv_learner *learner, const ksv_course *course) {
+void ksv_auto_begin(ksv_learner *learner, const ksv_auto_options *options) {
     const double time_for_picks = 0.6; /* the refit takes the rest */
-    teacher *self = learner->state;
+    solver *self = learner->state;
     const ksv_settings *settings = &learner->settings;
-    const ksv_syllabus *syllabus = &course->syllabus;
+    const ksv_split *split = &options->split;
     const ksv_value *refit = ksv_setting(settings, "refit_ridge");
-    bool refits = !never_refits(settings, course->interpolates);
+    bool refits = !never_refits(settings, options->interpolates);
     *self =
-        (teacher){.course = *course,
-                  .ridge = ksv_number(settings, "ridge"),
-                  .chooses_refit = refits && !refit->is_set,
-                  .reviewed_errors = {INFINITY, INFINITY},
-                  .last_pick_time = ksv_share_of_time(learner->observer.deadline, time_for_picks)};
+        (solver){.options = *options,
+                 .ridge = ksv_number(settings, "ridge"),
+                 .chooses_refit = refits && !refit->is_set,
+                 .reviewed_errors = {INFINITY, INFINITY},
+                 .last_pick_time = ksv_share_of_time(learner->observer.deadline, time_for_picks)};
     self->refit_ridge = refit->is_set ? refit->number : self->ridge;
-    fill_pool(learner, refits);
-    if (!course->interpolates && !ksv_setting(settings, "max_steps")->is_set &&
-        syllabus->judging > 0 && self->centres < self->pool.count)
+    fill_basis_rows(learner, refits);
+    if (!options->interpolates && !ksv_setting(settings, "max_steps")->is_set &&
+        split->validation > 0 && self->centres < self->basis_rows.count)
         self->next_review = FIRST_REVIEW;
     self->coefficients =
-        ksv_alloc(learner->scope, self->centres, self->pool.outputs * sizeof(double));
+        ksv_alloc(learner->scope, self->centres, self->basis_rows.outputs * sizeof(double));
     self->newton = ksv_newton_new(learner->scope, learner->team, &learner->model.kernel,
-                                  &self->pool, (ksv_rule)ksv_integer(settings, "rule"), self->ridge,
-                                  self->centres, &ksv_usual_budgets);
+                                  &self->basis_rows, (ksv_rule)ksv_integer(settings, "rule"),
+                                  self->ridge, self->centres, &ksv_usual_budgets);
     self->tolerance =
         fmax(ksv_number(settings, "epsilon"), KSV_RESIDUAL_FLOOR * self->newton->next.largest);
     offer_rows(self);
     if (refits) {
-        self->squares = ksv_least_squares_new(self->newton, ksv_syllabus_size(syllabus),
-                                              target_squares(learner, syllabus));
-        ksv_least_squares_add_part(self->squares, self->ends[LEARNING]);
+        self->squares = ksv_least_squares_new(self->newton, ksv_split_size(split),
+                                              target_squares(learner, split));
+        ksv_least_squares_add_part(self->squares, self->ends[TRAINING]);
     }
-    judge(learner);
+    find_outcome(learner);
 }
 
 static void step(ksv_learner *learner) {
-    teacher *self = learner->state;
+    solver *self = learner->state;
     if (!self->is_in_outer_rows) {
         ksv_samples centre = ksv_newton_next_row(self->newton);
         ksv_model_add(&learner->model, &centre, 0, self->origins[self->newton->next.row], 0);
         ksv_newton_step(self->newton);
         learner->updates = ++learner->steps;
     }
-    judge(learner);
+    find_outcome(learner);
 }
 
-static void keep_work(ksv_learner *learner, ksv_archive *archive) {
-    teacher *self = learner->state;
-    KSV_KEEP(archive, self->part);
-    KSV_KEEP(archive, self->centres);
-    KSV_KEEP(archive, self->refit_ridge);
-    KSV_KEEP(archive, self->is_offer_whole);
-    KSV_KEEP(archive, self->is_in_outer_rows);
-    KSV_KEEP(archive, self->next_review);
-    KSV_KEEP(archive, self->reviewed_errors);
+static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
+    solver *self = learner->state;
+    KSV_SERIALISE(archive, self->part);
+    KSV_SERIALISE(archive, self->centres);
+    KSV_SERIALISE(archive, self->refit_ridge);
+    KSV_SERIALISE(archive, self->is_offer_whole);
+    KSV_SERIALISE(archive, self->is_in_outer_rows);
+    KSV_SERIALISE(archive, self->next_review);
+    KSV_SERIALISE(archive, self->reviewed_errors);
     size_t bytes =
-        (self->ends[CHECKING] - self->ends[LEARNING]) * self->pool.outputs * sizeof(double);
-    ksv_keep_bytes(archive, "held values", self->course.held.values, bytes);
-    ksv_keep_bytes(archive, "held scores", self->course.held.scores, bytes);
-    ksv_newton_keep(self->newton, archive);
+        (self->ends[TEST] - self->ends[TRAINING]) * self->basis_rows.outputs * sizeof(double);
+    ksv_serialise_bytes(archive, "held values", self->options.held.values, bytes);
+    ksv_serialise_bytes(archive, "held scores", self->options.held.scores, bytes);
+    ksv_newton_serialise(self->newton, archive);
     if (self->squares)
-        ksv_least_squares_keep(self->squares, archive);
+        ksv_least_squares_serialise(self->squares, archive);
 }
 
-static void settle(ksv_learner *learner) {
-    teacher *self = learner->state;
+static void finalise(ksv_learner *learner) {
+    solver *self = learner->state;
     const double *coefficients = solve(self);
-    for (size_t k = 0; k < self->pool.outputs; k++)
-        self->course.held.signals[k] = signal_of(self, coefficients, k);
-    ksv_settle_coefficients(learner, &self->newton->factor, coefficients,
-                            self->newton->basis.most_columns, self->ridge);
+    for (size_t k = 0; k < self->basis_rows.outputs; k++)
+        self->options.held.signals[k] = signal_of(self, coefficients, k);
+    ksv_finalise_coefficients(learner, &self->newton->factor, coefficients,
+                              self->newton->basis.most_columns, self->ridge);
 }
 
 static const char *smoothing(const ksv_learner *learner) {
-    const teacher *self = learner->state;
+    const solver *self = learner->state;
     return ksv_greedy_smoothing(self->squares, self->ridge);
 }
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
     bool refits =
         !never_refits(settings, ksv_setting(settings, "epsilon")->is_set || shape->order > 0);
-    ksv_shape pool = *shape;
-    pool.train = rows_in_pool(shape->train, steps, refits);
-    ksv_cost cost = ksv_greedy_cost(&pool, steps, refits);
+    ksv_shape basis_rows = *shape;
+    basis_rows.train = rows_in_basis(shape->train, steps, refits);
+    ksv_cost cost = ksv_greedy_cost(&basis_rows, steps, refits);
     /* The search, in evaluations on blocks of its sample, and the rows that come by tiles. */
     const double evaluations = 100, block = 256, most_sampled = 12288, least_sampled = 3000,
                  flops_an_entry = 12 * block;
     const double row_vectors = 4, copies = 2,
-                 sample_copies = 16; /* of the inputs: prepared and in the pool; with their bends */
+                 sample_copies =
+                     16; /* of the inputs: prepared and in the basis; with their warp bases */
     double n = (double)shape->train, d = (double)shape->inputs, m = cost.terms,
-           outer = n - (double)pool.train, sampled = fmin(n, most_sampled);
+           outer = n - (double)basis_rows.train, sampled = fmin(n, most_sampled);
     double entries = evaluations * fmax(sampled, fmin(least_sampled, n * n / block)) * block / 2;
     cost.evaluations += 2 * entries + outer * m;
     cost.flops += entries * (flops_an_entry + 8 * d) + 2 * outer * m * m;
@@ -410,13 +417,14 @@ static const ksv_param kernel = {.name = "kernel",
                                  .help = "the kernel",
                                  .unset = "auto",
                                  .choices = ksv_kernel_names};
-static const ksv_param sigma = {.name = "sigma",
-                                .type = KSV_REAL,
-                                .fallback = "auto",
-                                .help = "one width for all inputs; auto chooses a warp and a width "
-                                        "for each, and perhaps a linear map",
-                                .unset = "auto",
-                                .min = KSV_NARROWEST};
+static const ksv_param sigma = {
+    .name = "sigma",
+    .type = KSV_REAL,
+    .fallback = "auto",
+    .help = "one length scale for all inputs; auto chooses a warp and a length scale "
+            "for each, and perhaps a linear map",
+    .unset = "auto",
+    .min = KSV_NARROWEST};
 static const ksv_param epsilon = {
     .name = "epsilon",
     .type = KSV_REAL,
@@ -448,8 +456,8 @@ static const ksv_param refit_ridge = {
 
 const ksv_learner_type ksv_auto_learner = {
     .about = {.name = "auto",
-              .summary =
-                  "Greedy interpolation that chooses its own kernel, widths, ridge, trend and size",
+              .summary = "Greedy interpolation that chooses its own kernel, length scales, ridge, "
+                         "trend and size",
               .paper = KSV_SCHABACK,
               .params = KSV_PARAMS(&kernel, &sigma, &epsilon, &max_steps, &ksv_rule_param, &ridge,
                                    &refit_ridge)},
@@ -461,10 +469,12 @@ const ksv_learner_type ksv_auto_learner = {
     .has_power = true,
     .takes_functionals = true,
     .takes_rows_once = true,
-    .chosen_steps = chosen_steps,
-    .state_size = sizeof(teacher),
+    .keeps_deadline = true,
+    .cannot_be_tuned = true,
+    .usual_steps = usual_steps,
+    .state_size = sizeof(solver),
     .cost = cost,
     .step = step,
-    .settle = settle,
+    .finalise = finalise,
     .smoothing = smoothing,
-    .keep_work = keep_work};
+    .serialise_work = serialise_work};

@@ -8,7 +8,7 @@ typedef struct {
     const char *bound; /* the parameter */
     bool drops_weakest;
     double sweeps; /* of the factor, at each row */
-} member;
+} variant;
 
 typedef struct {
     ksv_dictionary dictionary; /* first, so that the state is one */
@@ -16,7 +16,7 @@ typedef struct {
 } bounded;
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
-    const member *rule = ksv_learner_type_of(settings)->rule;
+    const variant *rule = ksv_learner_type_of(settings)->rule;
     return ksv_stream_cost(
         shape, (ksv_row_work){.terms = (double)ksv_min(ksv_integer(settings, rule->bound), steps),
                               .sweeps = rule->sweeps,
@@ -24,14 +24,14 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
 }
 
 static void start(ksv_learner *learner) {
-    const member *rule = learner->type->rule;
+    const variant *rule = learner->type->rule;
     *(bounded *)learner->state =
         (bounded){ksv_dictionary_new(&learner->model, ksv_number(&learner->settings, "ridge"),
                                      rule->drops_weakest),
                   ksv_integer(&learner->settings, rule->bound)};
 }
 
-static void settle(ksv_learner *learner) {
+static void finalise(ksv_learner *learner) {
     const ksv_dictionary *dictionary = learner->state;
     learner->squared_norm = ksv_dictionary_weigh(dictionary, dictionary->solved);
 }
@@ -50,7 +50,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_dictionary_add(dictionary, &seen, sample, 0, learner->steps);
     if (size == ((bounded *)learner->state)->bound) {
         if (dictionary->prunes)
-            settle(learner);
+            finalise(learner);
         dropped = dictionary->prunes ? ksv_dictionary_weakest(dictionary) : 0;
         ksv_dictionary_remove(dictionary, dropped);
     }
@@ -58,8 +58,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
-    ksv_dictionary_keep(learner->state, archive);
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
+    ksv_dictionary_serialise(learner->state, archive);
 }
 
 static const ksv_param window = {.name = "window",
@@ -90,18 +90,18 @@ const ksv_learner_type ksv_window_krls_learner = {
          .paper =
              "Van Vaerenbergh, Via and Santamaria, A sliding-window kernel RLS algorithm, 2006",
          .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &window, &ridge)},
-    .rule = &(const member){.bound = "window", .drops_weakest = false, .sweeps = 4},
+    .rule = &(const variant){.bound = "window", .drops_weakest = false, .sweeps = 4},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .has_power = true,
     .forgets = ksv_always_forgets,
     .state_size = sizeof(bounded),
-    .keep = keep,
+    .serialise = serialise,
     .cost = cost,
     .start = start,
     .learn_one = learn_one,
-    .settle = settle};
+    .finalise = finalise};
 
 const ksv_learner_type ksv_budget_krls_learner = {
     .about = {.name = "budget_krls",
@@ -110,14 +110,14 @@ const ksv_learner_type ksv_budget_krls_learner = {
                        "recursive least-squares, "
                        "2010",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ridge)},
-    .rule = &(const member){.bound = "budget", .drops_weakest = true, .sweeps = 7},
+    .rule = &(const variant){.bound = "budget", .drops_weakest = true, .sweeps = 7},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .has_power = true,
     .state_size = sizeof(bounded),
-    .keep = keep,
+    .serialise = serialise,
     .cost = cost,
     .start = start,
     .learn_one = learn_one,
-    .settle = settle};
+    .finalise = finalise};

@@ -65,10 +65,10 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
     budgeted *self = learner->state;
-    ksv_keep_vector(archive, "usage", &self->usage, learner->model.count);
-    ksv_keep_vector(archive, "demand", &self->demand, learner->model.count);
+    ksv_serialise_vector(archive, "usage", &self->usage, learner->model.count);
+    ksv_serialise_vector(archive, "demand", &self->demand, learner->model.count);
 }
 
 const ksv_learner_type ksv_budget_qklms_learner = {
@@ -87,4 +87,4 @@ const ksv_learner_type ksv_budget_qklms_learner = {
     .forgets = ksv_has_forgetting,
     .start = start,
     .learn_one = learn_one,
-    .keep = keep};
+    .serialise = serialise};

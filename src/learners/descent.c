@@ -68,7 +68,7 @@ ksv_descent ksv_pegasos_rule(const ksv_settings *settings) {
 }
 
 static ksv_descent rule_of(const ksv_settings *settings) {
-    return ((const ksv_descent_member *)ksv_learner_type_of(settings)->rule)->read(settings);
+    return ((const ksv_descent_variant *)ksv_learner_type_of(settings)->rule)->read(settings);
 }
 
 void ksv_descent_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {

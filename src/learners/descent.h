@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     ksv_descent (*read)(const ksv_settings *settings);
-} ksv_descent_member;
+} ksv_descent_variant;
 
 /* The rules that a sum of centres and a sum of features share. */
 ksv_descent ksv_lms_rule(const ksv_settings *settings);
@@ -41,7 +41,7 @@ void ksv_descent_learn(ksv_learner *learner, const ksv_samples *block, double *p
 
 /* The rest of a type table. */
 #define KSV_BY_DESCENT(rule_of)                                                                    \
-    .rule = &(const ksv_descent_member){rule_of}, .state_size = sizeof(ksv_descent),               \
+    .rule = &(const ksv_descent_variant){rule_of}, .state_size = sizeof(ksv_descent),              \
     .check = ksv_descent_check, .cost = ksv_descent_cost, .start = ksv_descent_start,              \
     .learn = ksv_descent_learn
 

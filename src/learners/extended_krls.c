@@ -49,10 +49,10 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
     extended *self = learner->state;
-    ksv_keep_triangle(archive, "inverse", &self->inverse, learner->model.count);
-    ksv_keep_number(archive, "noise", &self->noise);
+    ksv_serialise_triangle(archive, "inverse", &self->inverse, learner->model.count);
+    ksv_serialise_number(archive, "noise", &self->noise);
 }
 
 static bool forgets(const ksv_settings *settings) {
@@ -92,4 +92,4 @@ const ksv_learner_type ksv_extended_krls_learner = {
     .forgets = forgets,
     .start = start,
     .learn_one = learn_one,
-    .keep = keep};
+    .serialise = serialise};

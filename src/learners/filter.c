@@ -177,7 +177,7 @@ const ksv_param ksv_window_param = {.name = "window",
 const ksv_param ksv_widths_param = {.name = "widths",
                                     .type = KSV_LIST,
                                     .fallback = "1, 0.5, 0.25",
-                                    .help = "each kernel's width, as a multiple of sigma",
+                                    .help = "each kernel's length scale, as a multiple of sigma",
                                     .min = 1e-6,
                                     .max = 1e6,
                                     .most_numbers = 100};

@@ -69,7 +69,7 @@ ksv_outcome ksv_greedy_outcome(const ksv_pick *next, bool has_every_row, double 
     return next->score < 0 ? KSV_SINGULAR : KSV_LIVE;
 }
 
-static void judge(ksv_learner *learner) {
+static void find_outcome(ksv_learner *learner) {
     const greedy *self = learner->state;
     learner->outcome = ksv_greedy_outcome(
         &self->newton->next, learner->steps == learner->train->count, self->ridge, self->tolerance);
@@ -87,7 +87,7 @@ static void start(ksv_learner *learner) {
         fmax(ksv_number(settings, "epsilon"), KSV_RESIDUAL_FLOOR * self->newton->next.largest);
     if (ksv_setting(settings, "refit_ridge")->is_set)
         self->refit = ksv_refit_new(self->newton, ksv_number(settings, "refit_ridge"));
-    judge(learner);
+    find_outcome(learner);
 }
 
 static void step(ksv_learner *learner) {
@@ -98,7 +98,7 @@ static void step(ksv_learner *learner) {
         ksv_model_add(&learner->model, &centre, 0, newton->next.row, 0);
         ksv_newton_step(newton);
         learner->updates = ++learner->steps;
-        judge(learner);
+        find_outcome(learner);
         self->is_pruned =
             learner->outcome == KSV_CONVERGED && ksv_integer(&learner->settings, "prune");
     }
@@ -109,18 +109,18 @@ static void step(ksv_learner *learner) {
     }
 }
 
-static void keep_work(ksv_learner *learner, ksv_archive *archive) {
+static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
     greedy *self = learner->state;
-    KSV_KEEP(archive, self->is_pruned);
+    KSV_SERIALISE(archive, self->is_pruned);
     if (!self->is_pruned)
-        ksv_newton_keep(self->newton, archive);
+        ksv_newton_serialise(self->newton, archive);
     if (self->refit)
-        ksv_refit_keep(self->refit, archive);
+        ksv_refit_serialise(self->refit, archive);
 }
 
 /* α = L⁻ᵀc, and αᵀKα = |c|² − ridge·|α|². */
-void ksv_settle_coefficients(ksv_learner *learner, const ksv_triangle *factor,
-                             const double *coefficients, size_t step, double ridge) {
+void ksv_finalise_coefficients(ksv_learner *learner, const ksv_triangle *factor,
+                               const double *coefficients, size_t step, double ridge) {
     ksv_model *model = &learner->model;
     size_t m = model->count;
     double *weights = ksv_model_all_weights(model);
@@ -134,15 +134,15 @@ void ksv_settle_coefficients(ksv_learner *learner, const ksv_triangle *factor,
     }
 }
 
-static void settle(ksv_learner *learner) {
+static void finalise(ksv_learner *learner) {
     const greedy *self = learner->state;
     if (self->is_pruned)
         return;
     if (self->refit && !ksv_refit_update(self->refit))
         learner->outcome = KSV_DIVERGED;
-    ksv_settle_coefficients(learner, &self->newton->factor,
-                            self->refit ? self->refit->coefficients : self->newton->coefficients,
-                            self->newton->basis.most_columns, self->ridge);
+    ksv_finalise_coefficients(learner, &self->newton->factor,
+                              self->refit ? self->refit->coefficients : self->newton->coefficients,
+                              self->newton->basis.most_columns, self->ridge);
 }
 
 static void fitted(ksv_learner *learner, double *out) {
@@ -222,7 +222,7 @@ const ksv_learner_type ksv_greedy_learner = {
     .cost = cost,
     .start = start,
     .step = step,
-    .settle = settle,
+    .finalise = finalise,
     .fitted = fitted,
     .smoothing = smoothing,
-    .keep_work = keep_work};
+    .serialise_work = serialise_work};

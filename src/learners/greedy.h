@@ -16,8 +16,8 @@ ksv_outcome ksv_greedy_outcome(const ksv_pick *next, bool has_every_row, double 
                                double tolerance);
 /* Gives the model the function with these coefficients in the Newton basis; those of each output
  * lie `step` apart. */
-void ksv_settle_coefficients(ksv_learner *learner, const ksv_triangle *factor,
-                             const double *coefficients, size_t step, double ridge);
+void ksv_finalise_coefficients(ksv_learner *learner, const ksv_triangle *factor,
+                               const double *coefficients, size_t step, double ridge);
 const char *ksv_greedy_smoothing(bool refits, double ridge);
 
 #endif

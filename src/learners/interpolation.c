@@ -36,8 +36,8 @@ static bool is_accurate(const ksv_model *model, const ksv_samples *rows, double 
     return is_within;
 }
 
-static void keep_factor(void *factor, ksv_archive *archive) {
-    ksv_keep_factor(archive, "factor", factor, true);
+static void serialise_factor(void *factor, ksv_archive *archive) {
+    ksv_serialise_factor(archive, "factor", factor, true);
 }
 
 static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ridge) {
@@ -47,8 +47,8 @@ static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ri
     for (size_t i = 0; i < count; i++)
         ksv_model_add(model, &rows->samples, i, rows->origins[i], 0);
     ksv_triangle_reserve(&factor, count);
-    void *loop =
-        ksv_keep_loop(learner->observer.checkpoint, learner->scope, "direct", keep_factor, &factor);
+    void *loop = ksv_checkpoint_loop(learner->observer.checkpoint, learner->scope, "direct",
+                                     serialise_factor, &factor);
     bool is_sound = true;
     while (is_sound && factor.size < count) {
         ksv_learner_report(learner, pow((double)factor.size / (double)count, 3));
@@ -61,7 +61,7 @@ static bool solve_directly(ksv_learner *learner, const ksv_rows *rows, double ri
         for (size_t i = 0; i < count * outputs; i++)
             coefficients[i % outputs * count + i / outputs] = rows->samples.y[i];
         ksv_cholesky_forward_columns(&factor, coefficients, outputs, count);
-        ksv_settle_coefficients(learner, &factor, coefficients, count, ridge);
+        ksv_finalise_coefficients(learner, &factor, coefficients, count, ridge);
     }
     ksv_release(factor.lower);
     return is_sound && is_accurate(model, &rows->samples, 0);
@@ -72,10 +72,10 @@ typedef struct {
     ksv_newton *newton;
 } pivoting;
 
-static void keep_pivots(void *context, ksv_archive *archive) {
+static void serialise_pivots(void *context, ksv_archive *archive) {
     const pivoting *self = context;
-    ksv_model_keep(self->model, archive);
-    ksv_newton_keep(self->newton, archive);
+    ksv_model_serialise(self->model, archive);
+    ksv_newton_serialise(self->newton, archive);
 }
 
 /* The pivoted factor stops where rounding begins, and still gives a sound model. */
@@ -88,15 +88,15 @@ static bool solve_with_pivots(ksv_learner *learner, const ksv_rows *rows, double
         ksv_newton_new(learner->scope, learner->team, &model->kernel, &rows->samples, KSV_RULE_P,
                        ridge, count, &ksv_usual_budgets);
     pivoting self = {model, newton};
-    void *loop =
-        ksv_keep_loop(learner->observer.checkpoint, learner->scope, "pivots", keep_pivots, &self);
+    void *loop = ksv_checkpoint_loop(learner->observer.checkpoint, learner->scope, "pivots",
+                                     serialise_pivots, &self);
     while (newton->next.score >= 0) {
         ksv_learner_report(learner, (double)model->count / (double)count);
         ksv_model_add(model, &rows->samples, newton->next.row, rows->origins[newton->next.row], 0);
         ksv_newton_step(newton);
     }
     ksv_release(loop);
-    ksv_settle_coefficients(learner, &newton->factor, newton->coefficients, count, ridge);
+    ksv_finalise_coefficients(learner, &newton->factor, newton->coefficients, count, ridge);
     return is_accurate(model, &rows->samples, newton->next.largest);
 }
 
@@ -104,7 +104,7 @@ static void step(ksv_learner *learner) {
     const ksv_samples *train = learner->train;
     double ridge = ksv_number(&learner->settings, "ridge");
     bool *is_repeat = ksv_alloc(learner->scope, train->count, sizeof(bool));
-    if (ridge == 0 && ksv_find_twins(learner->scope, train, 0, learner->conflict, is_repeat)) {
+    if (ridge == 0 && ksv_find_duplicates(learner->scope, train, 0, learner->conflict, is_repeat)) {
         learner->steps = 1;
         learner->outcome = KSV_INFEASIBLE;
         return;

@@ -56,4 +56,4 @@ const ksv_learner_type ksv_kap_learner = {
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,
-    .keep = ksv_recent_keep};
+    .serialise = ksv_recent_serialise};

@@ -95,4 +95,4 @@ const ksv_learner_type ksv_kapa_learner = {
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,
-    .keep = ksv_recent_keep};
+    .serialise = ksv_recent_serialise};

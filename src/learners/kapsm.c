@@ -94,4 +94,4 @@ const ksv_learner_type ksv_kapsm_learner = {
     .forgets = ksv_always_forgets,
     .start = start,
     .learn_one = learn_one,
-    .keep = ksv_recent_keep};
+    .serialise = ksv_recent_serialise};

@@ -78,15 +78,15 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
     }
 }
 
-static void settle(ksv_learner *learner) {
+static void finalise(ksv_learner *learner) {
     const krls *self = learner->state;
     learner->squared_norm = ksv_dictionary_weigh(&self->dictionary, self->belief.mean);
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
     krls *self = learner->state;
-    ksv_dictionary_keep(&self->dictionary, archive);
-    ksv_recursion_keep(&self->belief, archive, learner->model.count);
+    ksv_dictionary_serialise(&self->dictionary, archive);
+    ksv_recursion_serialise(&self->belief, archive, learner->model.count);
 }
 
 static const ksv_param threshold = {
@@ -107,8 +107,8 @@ const ksv_learner_type ksv_krls_learner = {
     .pace = KSV_STREAM,
     .numerics_version = 2,
     .state_size = sizeof(krls),
-    .keep = keep,
+    .serialise = serialise,
     .cost = cost,
     .start = start,
     .learn = learn,
-    .settle = settle};
+    .finalise = finalise};

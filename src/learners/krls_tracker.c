@@ -34,7 +34,7 @@ static void start(ksv_learner *learner) {
         .budget = ksv_integer(settings, "budget")};
 }
 
-static void settle(ksv_learner *learner) {
+static void finalise(ksv_learner *learner) {
     const tracker *self = learner->state;
     double *weights =
         memcpy(learner->model.weights, self->belief.mean, learner->model.count * sizeof(double));
@@ -44,7 +44,7 @@ static void settle(ksv_learner *learner) {
 
 static void prune(ksv_learner *learner) {
     tracker *self = learner->state;
-    settle(learner);
+    finalise(learner);
     size_t weakest = ksv_dictionary_weakest(&self->dictionary);
     ksv_dictionary_remove(&self->dictionary, weakest);
     ksv_belief_marginalise(&self->belief, weakest);
@@ -76,11 +76,11 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
     tracker *self = learner->state;
-    ksv_dictionary_keep(&self->dictionary, archive);
-    ksv_belief_keep(&self->belief, archive, learner->model.count);
-    ksv_keep_triangle(archive, "prior", &self->prior, learner->model.count);
+    ksv_dictionary_serialise(&self->dictionary, archive);
+    ksv_belief_serialise(&self->belief, archive, learner->model.count);
+    ksv_serialise_triangle(archive, "prior", &self->prior, learner->model.count);
 }
 
 static const ksv_param budget = {.name = "budget",
@@ -108,9 +108,9 @@ const ksv_learner_type ksv_krls_tracker_learner = {
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .state_size = sizeof(tracker),
-    .keep = keep,
+    .serialise = serialise,
     .cost = cost,
     .forgets = ksv_has_forgetting,
     .start = start,
     .learn_one = learn_one,
-    .settle = settle};
+    .finalise = finalise};

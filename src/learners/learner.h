@@ -25,31 +25,31 @@ typedef enum { KSV_CENTRES, KSV_RANDOM_FEATURES, KSV_INPUTS, KSV_OPAQUE } ksv_mo
 
 typedef enum {
     KSV_STREAM,    /* a step is one row, in order */
-    KSV_ONE_STEP,  /* a pool learner, which sees all rows */
-    KSV_MANY_STEPS /* a pool learner that goes on until its parameter epsilon or max_steps */
+    KSV_ONE_STEP,  /* a batch learner, which sees all rows */
+    KSV_MANY_STEPS /* a batch learner that goes on until its parameter epsilon or max_steps */
 } ksv_pace;
 
 typedef struct {
     ksv_component about;
     ksv_model_kind model;
     ksv_pace pace;
-    const void *rule; /* in a family that shares its code, tells that code which member this is */
+    const void *rule; /* in a family that shares its code, tells that code which variant this is */
     /* Raised, and announced in the changelog, with any change to the bits of its runs. */
     unsigned numerics_version;
     bool is_sharded, takes_functionals;
-    bool shares_centres; /* among several outputs; any other learner gets a member for each */
+    bool shares_centres; /* among several outputs; any other learner gets a learner for each */
     bool has_power; /* its model is a Gaussian process's mean, given its centres and its `ridge` */
-    bool takes_rows_once; /* a pool learner that cannot take more steps than there are rows */
-    bool hides_size, cannot_save;
+    bool takes_rows_once; /* a batch learner that cannot take more steps than there are rows */
+    bool keeps_deadline;  /* its steps watch the observer's, so the training loop need not */
+    bool hides_size, cannot_save, cannot_be_tuned;
     size_t state_size;
     /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.
      */
     void (*check)(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
     /* Optional. Whether the other settings leave this one no effect, so that run keys omit it. */
     bool (*ignores)(const ksv_settings *settings, const ksv_param *param);
-    /* Only in a learner whose settings the estimator chooses from the rows: what a max_steps of
-     * auto allows. */
-    size_t (*chosen_steps)(size_t rows);
+    /* What a max_steps of auto allows, if it takes that. */
+    size_t (*usual_steps)(size_t rows);
     /* Of a run that takes so many steps. */
     ksv_cost (*cost)(const ksv_settings *settings, const ksv_shape *shape, size_t steps);
     /* Optional. Whether its old rows give way to new ones, so that their order is meant. */
@@ -62,14 +62,14 @@ typedef struct {
     void (*learn)(ksv_learner *learner, const ksv_samples *block, double *predictions);
     /* Or it takes one sample, and returns what it predicted before learning. */
     double (*learn_one)(ksv_learner *learner, const ksv_samples *sample);
-    /* A pool learner takes one step on `train`, counts it, and sets an outcome if no other can
+    /* A batch learner takes one step on `train`, counts it, and sets an outcome if no other can
      * follow. */
     void (*step)(ksv_learner *learner);
 
     /* Optional. Brings the model's weights and `squared_norm` up to date. */
-    void (*settle)(ksv_learner *learner);
-    /* Optional, for a pool learner that knows them: the settled model's values on its shard, if it
-     * has one output. */
+    void (*finalise)(ksv_learner *learner);
+    /* Optional, for a batch learner that knows them: the finalised model's values on its shard, if
+     * it has one output. */
     void (*fitted)(ksv_learner *learner, double *out);
     /* Optional. In words, the setting that keeps it from meeting epsilon; NULL if none does. */
     const char *(*smoothing)(const ksv_learner *learner);
@@ -78,10 +78,10 @@ typedef struct {
     /* Optional. The processor time so far of another process that does its work. */
     double (*outside_seconds)(const void *rule);
     /* Optional. Saves or loads its state, beyond the model. */
-    void (*keep)(ksv_learner *learner, ksv_archive *archive);
-    /* Optional, for a pool learner: the same for a checkpoint. It may also keep the loops of its
+    void (*serialise)(ksv_learner *learner, ksv_archive *archive);
+    /* Optional, for a batch learner: the same for a checkpoint. It may also keep the loops of its
      * step. A step that a checkpoint has cut is called again. */
-    void (*keep_work)(ksv_learner *learner, ksv_archive *archive);
+    void (*serialise_work)(ksv_learner *learner, ksv_archive *archive);
 } ksv_learner_type;
 
 struct ksv_learner {
@@ -100,11 +100,11 @@ struct ksv_learner {
     size_t conflict[2];     /* the training rows that made the run infeasible */
     double squared_norm;    /* NaN if the learner does not keep track of it */
     double largest_target;  /* that a stream learner has seen */
-    bool is_hurried;        /* a deadline has cut its training short */
+    bool has_timed_out;     /* a deadline has cut its training short */
     bool has_bounded_steps; /* it cannot diverge, however large it predicts */
     void *state;
-    double *room;          /* for the training loop: two values for each target of a tile */
-    ksv_learner **members; /* if it is not NULL, they do the learning, and there is no state */
+    double *room;             /* for the training loop: two values for each target of a tile */
+    ksv_learner **per_output; /* if it is not NULL, they do the learning, and there is no state */
 };
 
 /* Ends with NULL. Loading a plug-in replaces it with a longer list. */
@@ -127,8 +127,18 @@ static inline bool ksv_ignores(const ksv_settings *settings, const ksv_param *pa
     return type->ignores && type->ignores(settings, param);
 }
 
-static inline bool ksv_chooses(const ksv_settings *settings) {
-    return ksv_learner_type_of(settings)->chosen_steps != NULL;
+/* Of those that do its work: one for each output, or else itself. */
+static inline size_t ksv_learner_count(const ksv_learner *learner) {
+    return learner->per_output ? learner->model.outputs : 1;
+}
+
+static inline ksv_learner *ksv_output_learner(const ksv_learner *learner, size_t index) {
+    return learner->per_output ? learner->per_output[index] : (ksv_learner *)learner;
+}
+
+/* The `ridge` of a learner whose model is a Gaussian process's mean; else 0. */
+static inline double ksv_noise_ridge(const ksv_learner *learner) {
+    return learner->type->has_power ? ksv_number(&learner->settings, "ridge") : 0;
 }
 
 /* Whether `tune: true` searches this parameter of the learner. */
@@ -163,38 +173,47 @@ size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);
 /* With a sigma of auto chosen from `train`, which may otherwise have no rows. */
 ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
                               const ksv_samples *train, ksv_seed seed);
-ksv_kernel ksv_learner_kernel_of_width(ksv_scope *scope, const ksv_settings *settings,
-                                       double sigma);
+ksv_kernel ksv_learner_kernel_with_sigma(ksv_scope *scope, const ksv_settings *settings,
+                                         double sigma);
 /* Refuses a sigma of auto with too few rows to choose it from. */
-void ksv_require_width(ksv_scope *scope, const ksv_settings *settings, size_t rows);
+void ksv_require_sigma(ksv_scope *scope, const ksv_settings *settings, size_t rows);
 /* The scope owns the learner. `settings` have been checked; they, `team` and the rows of `train`
  * must outlive it. `team` is NULL for one that works alone. A stream learner reads only the width
- * of `train`, and a pool learner with no rows can only predict. Targets are always normalised. */
+ * of `train`, and a batch learner with no rows can only predict. Targets are always normalised. */
 ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
                              const ksv_kernel *kernel, const ksv_samples *train, ksv_seed seed,
                              ksv_team *team);
-/* A pool learner's model alone, without its rows or its state. */
+/* A batch learner's model alone, without its rows or its state. */
 ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from);
 /* Tells the observer the fraction that is done, which may stop the work. */
 void ksv_learner_report(const ksv_learner *learner, double done);
-/* Saves or loads its model at the root, and the rest in `state`. */
-void ksv_learner_keep(ksv_learner *learner, const ksv_archive *root, ksv_archive *state);
+/* Saves or loads its model at the root, and the rest in the group `state`. */
+void ksv_learner_serialise(ksv_learner *learner, const ksv_archive *root);
 /* A plug-in's `fit` is one call, which cannot be cut. */
 static inline bool ksv_can_resume(const ksv_learner_type *type) {
     return ksv_is_stream(type) ? !type->cannot_save : !type->about.plugin;
 }
 
 /* All of it, for a checkpoint. Loads into a new learner on the same rows. */
-void ksv_learner_keep_work(ksv_learner *learner, const ksv_archive *archive);
+void ksv_learner_serialise_work(ksv_learner *learner, const ksv_archive *archive);
 /* For a stream learner, and at most a tile of samples. Stops early if the run gets an outcome. */
 void ksv_learner_learn(ksv_learner *learner, const ksv_samples *block, double *predictions);
-/* For a pool learner. */
+/* For a batch learner. */
 void ksv_learner_step(ksv_learner *learner);
 /* Lets a stream learner go on after the row that was infeasible. */
 void ksv_learner_pass_over(ksv_learner *learner);
-void ksv_learner_settle(ksv_learner *learner);
-/* Of the settled model. */
+void ksv_learner_finalise(ksv_learner *learner);
+/* Of the finalised model. */
 double ksv_learner_norm(const ksv_learner *learner);
+bool ksv_learner_is_finite(const ksv_learner *learner);
+/* Its centres or features; and its centres with a weight other than 0. */
+size_t ksv_learner_size(const ksv_learner *learner);
+size_t ksv_learner_support(const ksv_learner *learner);
+/* Fails if the run has diverged or is infeasible. `lines`, if not NULL, has the lines of the two
+ * rows in conflict. */
+void ksv_require_model(ksv_scope *scope, const ksv_learner *learner, const size_t *lines);
+/* Also fails if a stream learner has had to stop, though its model still predicts. */
+void ksv_require_all_learnt(ksv_scope *scope, const ksv_learner *learner, const size_t *lines);
 
 /* For the cost of a learner whose size depends on the data. */
 static inline double ksv_guess_centres(const ksv_shape *shape) {

@@ -54,10 +54,10 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
     mixture *self = learner->state;
-    ksv_keep_vector(archive, "gates", &self->gates, learner->model.width_count);
-    ksv_keep_vector(archive, "own_weights", &self->own, learner->model.count);
+    ksv_serialise_vector(archive, "gates", &self->gates, learner->model.width_count);
+    ksv_serialise_vector(archive, "own_weights", &self->own, learner->model.count);
     share_out(self, learner->model.width_count);
 }
 
@@ -65,12 +65,13 @@ static const ksv_param gate_step = {
     .name = "gate_step",
     .type = KSV_REAL,
     .fallback = "0.1",
-    .help = "the length of the gradient steps that share the model out among the widths",
+    .help = "the length of the gradient steps that share the model out among the length scales",
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-6, .to = 100, .limit = "0"}};
 
 const ksv_learner_type ksv_mixture_klms_learner = {
     .about = {.name = "mixture_klms",
-              .summary = "A mixture of klms filters of several widths, which learns their shares",
+              .summary =
+                  "A mixture of klms filters of several length scales, which learns their shares",
               .paper = "Pokharel, Seth and Principe, Mixture kernel least mean square, 2013",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
                                    &ksv_step_size_param, &gate_step)},
@@ -81,4 +82,4 @@ const ksv_learner_type ksv_mixture_klms_learner = {
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,
-    .keep = keep};
+    .serialise = serialise};

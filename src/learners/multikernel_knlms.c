@@ -8,7 +8,7 @@ static void start(ksv_learner *learner) {
 
 const ksv_learner_type ksv_multikernel_knlms_learner = {
     .about = {.name = "multikernel_knlms",
-              .summary = "Kernel normalised LMS with several widths at each centre",
+              .summary = "Kernel normalised LMS with several length scales at each centre",
               .paper = "Yukawa, Multikernel adaptive filtering, 2012",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
                                    &ksv_small_step_param, &ksv_coherence_param,

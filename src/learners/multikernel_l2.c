@@ -1,6 +1,6 @@
-/* Projections in L², where each centre is a normal density N(x − cᵢ, sᵢ²) of one of several widths,
- * so that Gᵢⱼ = N(cᵢ − cⱼ, sᵢ² + sⱼ²). The model's weight is αᵢ·N(0, sᵢ²), as its kernels peak
- * at 1. */
+/* Projections in L², where each centre is a normal density N(x − cᵢ, sᵢ²) of one of several length
+ * scales, so that Gᵢⱼ = N(cᵢ − cⱼ, sᵢ² + sⱼ²). The model's weight is αᵢ·N(0, sᵢ²), as its kernels
+ * peak at 1. */
 #include "learners/filter.h"
 #include "numeric/elementary.h"
 
@@ -141,7 +141,8 @@ static const ksv_param novelty = {
     .name = "novelty",
     .type = KSV_REAL,
     .fallback = "0.1",
-    .help = "any width but the first needs a squared error above this times the squared value",
+    .help =
+        "any length scale but the first needs a squared error above this times the squared value",
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-4, .to = 100}};
 static const ksv_param ridge = {
     .name = "ridge",
@@ -160,7 +161,7 @@ static const ksv_param jitter = {
 const ksv_learner_type ksv_multikernel_l2_learner = {
     .about =
         {.name = "multikernel_l2",
-         .summary = "Gaussians of several widths, learnt by projections in L2",
+         .summary = "Gaussians of several length scales, learnt by projections in L2",
          .paper =
              "Ohnishi and Yukawa, Online learning in L2 space with multiple Gaussian kernels, 2017",
          .params = KSV_PARAMS(&ksv_sigma_param, &widths, &ksv_step_size_param, &coherence, &novelty,

@@ -7,7 +7,7 @@ typedef struct {
     ksv_learner *learner;
     ksv_model *model;
     ksv_triangle *factor, spare;
-    ksv_samples rows; /* this member's */
+    ksv_samples rows; /* this rank's */
     double tolerance;
     size_t step, before; /* the count of centres at the last fresh start */
     double *cardinal;    /* U, row by row, `step` apart */
@@ -34,7 +34,7 @@ static double interpolate(pruner *self, const ksv_triangle *factor, size_t skipp
             weights[j] = j == skipped ? 0 : self->work[j - (j > skipped)];
     }
     double largest = 0;
-    ksv_model_sum(model, &self->rows, self->residuals);
+    ksv_model_predict(model, &self->rows, self->residuals);
     for (size_t i = 0; i < self->rows.count * model->outputs; i++) {
         self->residuals[i] = self->rows.y[i] - self->residuals[i];
         largest = isnan(self->residuals[i]) ? INFINITY : fmax(largest, fabs(self->residuals[i]));
@@ -133,17 +133,17 @@ static void make_room(pruner *self) {
     self->work = ksv_alloc(scope, self->step, sizeof(double));
 }
 
-static void keep(void *context, ksv_archive *archive) {
+static void serialise(void *context, ksv_archive *archive) {
     pruner *self = context;
     ksv_shard shard = ksv_team_shard(self->learner->team, self->learner->train->count);
-    KSV_KEEP(archive, self->step);
-    KSV_KEEP(archive, self->before);
+    KSV_SERIALISE(archive, self->step);
+    KSV_SERIALISE(archive, self->before);
     if (archive->get)
         make_room(self);
-    ksv_keep_factor(archive, "factor", self->factor, false);
-    ksv_keep_shard(archive, "cardinal", self->cardinal, shard, self->step, false);
-    ksv_keep_shard(archive, "residuals", self->residuals, shard, self->model->outputs, false);
-    ksv_keep_bytes(archive, "diagonal", self->diagonal, self->step * sizeof(double));
+    ksv_serialise_factor(archive, "factor", self->factor, false);
+    ksv_serialise_shard(archive, "cardinal", self->cardinal, shard, self->step, false);
+    ksv_serialise_shard(archive, "residuals", self->residuals, shard, self->model->outputs, false);
+    ksv_serialise_bytes(archive, "diagonal", self->diagonal, self->step * sizeof(double));
 }
 
 void ksv_prune(ksv_learner *learner, ksv_triangle *factor, double tolerance) {
@@ -159,7 +159,7 @@ void ksv_prune(ksv_learner *learner, ksv_triangle *factor, double tolerance) {
                    .step = ksv_padded(model->count),
                    .before = SIZE_MAX};
     self.rows.trend = NULL;
-    ksv_keep_loop(learner->observer.checkpoint, scope, "pruning", keep, &self);
+    ksv_checkpoint_loop(learner->observer.checkpoint, scope, "pruning", serialise, &self);
     bool is_resumed = self.cardinal;
     if (!is_resumed) {
         make_room(&self);

@@ -6,7 +6,7 @@
 #include "learners/learner.h"
 #include "numeric/cholesky.h"
 
-/* `factor` is of the centres' kernel matrix, and stays so. Leaves the model settled. */
+/* `factor` is of the centres' kernel matrix, and stays so. Leaves the model finalised. */
 void ksv_prune(ksv_learner *learner, ksv_triangle *factor, double tolerance);
 
 #endif

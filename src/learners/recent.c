@@ -38,9 +38,9 @@ double ksv_recent_take(ksv_recent *recent, ksv_learner *learner, const ksv_sampl
     return recent->values[rows->count - 1];
 }
 
-void ksv_recent_keep(ksv_learner *learner, ksv_archive *archive) {
+void ksv_recent_serialise(ksv_learner *learner, ksv_archive *archive) {
     ksv_recent *recent = learner->state;
-    ksv_keep_rows(archive, "recent", &recent->rows);
+    ksv_serialise_rows(archive, "recent", &recent->rows);
     size_t count = recent->rows.samples.count;
     if (count > recent->most ||
         (count > learner->model.count && !ksv_has(&learner->settings, "coherence")))

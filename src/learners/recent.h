@@ -17,8 +17,8 @@ typedef struct {
 ksv_recent ksv_recent_new(const ksv_learner *learner);
 /* Takes in the sample, and looks at all afresh. Returns the model's value at the newest. */
 double ksv_recent_take(ksv_recent *recent, ksv_learner *learner, const ksv_samples *sample);
-/* For `keep`, in a state that begins with a ksv_recent. */
-void ksv_recent_keep(ksv_learner *learner, ksv_archive *archive);
+/* For `serialise`, in a state that begins with a ksv_recent. */
+void ksv_recent_serialise(ksv_learner *learner, ksv_archive *archive);
 
 static inline const double *ksv_recent_column(const ksv_recent *recent, size_t index) {
     return recent->columns + index * recent->step;

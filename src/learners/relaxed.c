@@ -103,9 +103,10 @@ static void solve(ksv_learner *learner) {
 static void step(ksv_learner *learner) {
     ksv_active *solver = learner->state;
     solver->scale = ksv_largest_target(learner->train);
-    bool is_infeasible = learner->model.count == 0 &&
-                         ksv_find_twins(learner->scope, learner->train,
-                                        ksv_active_widest_gap(solver), learner->conflict, NULL);
+    bool is_infeasible =
+        learner->model.count == 0 &&
+        ksv_find_duplicates(learner->scope, learner->train, ksv_active_widest_gap(solver),
+                            learner->conflict, NULL);
     if (!is_infeasible)
         solve(learner);
     learner->steps = 1;
@@ -115,12 +116,12 @@ static void step(ksv_learner *learner) {
     learner->updates = learner->model.count > 0;
 }
 
-static void keep_work(ksv_learner *learner, ksv_archive *archive) {
+static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
     relaxation *self = learner->state;
-    ksv_active_keep_work(&self->solver, archive);
-    KSV_KEEP(archive, self->round);
-    KSV_KEEP(archive, self->first_violation);
-    KSV_KEEP(archive, self->done);
+    ksv_active_serialise_work(&self->solver, archive);
+    KSV_SERIALISE(archive, self->round);
+    KSV_SERIALISE(archive, self->first_violation);
+    KSV_SERIALISE(archive, self->done);
 }
 
 const ksv_learner_type ksv_relaxed_learner = {
@@ -137,5 +138,5 @@ const ksv_learner_type ksv_relaxed_learner = {
     .cost = cost,
     .start = start,
     .step = step,
-    .settle = ksv_student_settle,
-    .keep_work = keep_work};
+    .finalise = ksv_student_finalise,
+    .serialise_work = serialise_work};

@@ -59,8 +59,8 @@ static void step(ksv_learner *learner) {
     find_worst(learner);
 }
 
-static void keep_work(ksv_learner *learner, ksv_archive *archive) {
-    ksv_active_keep_work(learner->state, archive);
+static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
+    ksv_active_serialise_work(learner->state, archive);
     if (archive->get)
         find_worst(learner);
 }
@@ -86,6 +86,6 @@ const ksv_learner_type ksv_relaxed_greedy_learner = {
     .cost = cost,
     .start = start,
     .step = step,
-    .settle = ksv_student_settle,
+    .finalise = ksv_student_finalise,
     .fitted = fitted,
-    .keep_work = keep_work};
+    .serialise_work = serialise_work};

@@ -20,8 +20,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
-    ksv_active_keep(learner->state, archive);
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
+    ksv_active_serialise(learner->state, archive);
 }
 
 static bool forgets(const ksv_settings *settings) {
@@ -41,9 +41,9 @@ const ksv_learner_type ksv_relaxed_online_learner = {
     .state_size = sizeof(ksv_student),
     .check = ksv_student_check,
     .takes_functionals = true,
-    .keep = keep,
+    .serialise = serialise,
     .cost = cost,
     .forgets = forgets,
     .start = ksv_student_start,
     .learn_one = learn_one,
-    .settle = ksv_student_settle};
+    .finalise = ksv_student_finalise};

@@ -2,9 +2,7 @@
 #include "learners/learner.h"
 #include "numeric/blas.h"
 #include "solvers/normal.h"
-#include "solvers/tour.h"
-
-#include <pthread.h>
+#include "solvers/tile_iterator.h"
 
 enum { TILES_BETWEEN_REPORTS = 16 };
 
@@ -23,12 +21,10 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
 
 typedef struct {
     const ksv_learner *learner;
-    const double *scales;
-    ksv_tour tour;
+    ksv_normal *normal;
+    ksv_normal_block block;
+    ksv_tile_iterator iterator;
     const ksv_shard *tiles; /* in hand */
-    int64_t *sums;
-    size_t count;
-    pthread_mutex_t lock; /* of the sums */
 } summing;
 
 /* Adds each tile's part of ΨᵀΨ, and as a further column its part of Ψᵀy. */
@@ -38,7 +34,7 @@ static void add_tiles(ksv_scope *scope, void *context, size_t first, size_t end)
     size_t size = model->count, step = ksv_padded(size);
     ksv_features features = ksv_features_borrow(scope, model->features, KSV_TILE);
     double *psi = ksv_alloc(scope, KSV_TILE * step, sizeof *psi),
-           *parts = ksv_alloc(scope, self->count, sizeof *parts);
+           *parts = ksv_alloc(scope, self->block.size, sizeof *parts);
     for (const ksv_shard *tile = self->tiles + first; tile < self->tiles + end; tile++) {
         if (tile->count == 0)
             continue;
@@ -48,20 +44,14 @@ static void add_tiles(ksv_scope *scope, void *context, size_t first, size_t end)
         ksv_matrix_product(scope, parts + size * step, step, size, 1, rows.count,
                            (ksv_operand){.values = psi, .step = step},
                            (ksv_operand){.values = rows.y, .step = rows.count});
-        pthread_mutex_lock(&self->lock);
-        for (size_t k = 0; k <= size; k++) {
-            size_t top = k < size ? k : 0;
-            ksv_fixed_add(self->sums + k * step + top, parts + k * step + top, self->scales,
-                          self->scales[k], size - top);
-        }
-        pthread_mutex_unlock(&self->lock);
+        ksv_normal_add(self->normal, &self->block, parts);
     }
 }
 
-static void keep(void *context, ksv_archive *archive) {
+static void serialise(void *context, ksv_archive *archive) {
     summing *self = context;
-    ksv_tour_keep(&self->tour, archive);
-    ksv_keep_sums(archive, "sums", self->tour.team, self->sums, self->count);
+    ksv_tiles_serialise(&self->iterator, archive);
+    ksv_serialise_sums(archive, "sums", self->iterator.team, self->block.sums, self->block.size);
 }
 
 static void step(ksv_learner *learner) {
@@ -69,36 +59,27 @@ static void step(ksv_learner *learner) {
     const ksv_samples *train = learner->train;
     ksv_scope *scope = ksv_scope_child(learner->scope);
     size_t size = model->count, length = ksv_padded(size);
-    double *scales = ksv_alloc(scope, size + 1, sizeof *scales);
-    int64_t *sums = ksv_alloc(scope, (size + 1) * length, sizeof *sums);
-    for (size_t k = 0; k < size; k++)
-        scales[k] = ksv_fixed_scale(2 * (double)train->count / (double)size); /* ψ² ≤ 2/D */
-    scales[size] = ksv_fixed_scale_of(train->y, train->count);
-
+    double column_square = 2 * (double)train->count / (double)size; /* ψ² ≤ 2/D */
+    ksv_normal *normal = ksv_normal_new(scope, learner->team, size, column_square, 1,
+                                        &(double){ksv_dot(train->y, train->y, train->count)});
     summing self = {.learner = learner,
-                    .scales = scales,
-                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                    .tour = ksv_tour_new(scope, learner->team, train->count),
-                    .sums = sums,
-                    .count = (size + 1) * length};
-    ksv_keep_loop(learner->observer.checkpoint, scope, "tiles", keep, &self);
-    for (ksv_tour *tour = &self.tour; tour->turn < tour->turns;) {
-        ksv_chore chore = {.task = add_tiles,
-                           .context = &self,
-                           .flops = (double)(KSV_TILE * self.count),
-                           .bytes = (double)((self.count + KSV_TILE * length) * sizeof(double))};
-        self.tiles = ksv_tour_take_some(scope, tour, TILES_BETWEEN_REPORTS, &chore.items);
-        ksv_share_out(scope, chore);
+                    .normal = normal,
+                    .block = ksv_normal_block_new(normal, 0, size, length),
+                    .iterator = ksv_tiles_new(scope, learner->team, train->count)};
+    ksv_checkpoint_loop(learner->observer.checkpoint, scope, "tiles", serialise, &self);
+    for (ksv_tile_iterator *iterator = &self.iterator; iterator->turn < iterator->turns;) {
+        ksv_loop loop = {.task = add_tiles,
+                         .context = &self,
+                         .flops = (double)(KSV_TILE * self.block.size),
+                         .bytes = (double)((self.block.size + KSV_TILE * length) * sizeof(double))};
+        self.tiles = ksv_tiles_take_some(scope, iterator, TILES_BETWEEN_REPORTS, &loop.items);
+        ksv_parallel_for(scope, loop);
         ksv_release((void *)self.tiles);
-        ksv_learner_report(learner, (double)tour->turn / (double)tour->turns);
+        ksv_learner_report(learner, (double)iterator->turn / (double)iterator->turns);
     }
-    ksv_team_add(learner->team, sums, (size + 1) * length);
-
-    ksv_triangle factor = {.scope = scope};
-    ksv_normal_extend(&factor, size, sums, length, scales, ksv_number(&learner->settings, "ridge"));
-    for (size_t i = 0; i < size; i++)
-        model->weights[i] = (double)sums[size * length + i] / scales[i] / scales[size];
-    ksv_cholesky_solve(&factor, model->weights);
+    ksv_normal_extend(normal, &self.block, ksv_number(&learner->settings, "ridge"));
+    ksv_cholesky_solve(&normal->factor,
+                       memcpy(model->weights, normal->moments, size * sizeof(double)));
     learner->updates = learner->steps = 1;
     ksv_scope_free(scope);
 }

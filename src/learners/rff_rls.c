@@ -96,11 +96,11 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
     }
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
     rls *self = learner->state;
-    ksv_recursion_keep(&self->belief, archive, learner->model.count);
+    ksv_recursion_serialise(&self->belief, archive, learner->model.count);
     if (self->belief.fades)
-        ksv_keep_number(archive, "prior", &self->prior);
+        ksv_serialise_number(archive, "prior", &self->prior);
 }
 
 const ksv_learner_type ksv_rff_rls_learner = {
@@ -114,7 +114,7 @@ const ksv_learner_type ksv_rff_rls_learner = {
     .pace = KSV_STREAM,
     .numerics_version = 2,
     .state_size = sizeof(rls),
-    .keep = keep,
+    .serialise = serialise,
     .ignores = ignores,
     .cost = cost,
     .forgets = ksv_has_forgetting,

@@ -39,8 +39,9 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
-    ksv_keep_triangle(archive, "spread", &((rls *)learner->state)->spread, learner->model.count);
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
+    ksv_serialise_triangle(archive, "spread", &((rls *)learner->state)->spread,
+                           learner->model.count);
 }
 
 const ksv_learner_type ksv_rls_learner = {
@@ -56,4 +57,4 @@ const ksv_learner_type ksv_rls_learner = {
     .forgets = ksv_has_forgetting,
     .start = start,
     .learn_one = learn_one,
-    .keep = keep};
+    .serialise = serialise};

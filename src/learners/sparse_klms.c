@@ -41,8 +41,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return seen.value;
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
-    ksv_dictionary_keep(&((sparse *)learner->state)->dictionary, archive);
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
+    ksv_dictionary_serialise(&((sparse *)learner->state)->dictionary, archive);
 }
 
 static const ksv_param threshold = {
@@ -68,7 +68,7 @@ const ksv_learner_type ksv_sparse_klms_learner = {
     .numerics_version = 1,
     .state_size = sizeof(sparse),
     .check = check,
-    .keep = keep,
+    .serialise = serialise,
     .cost = cost,
     .start = start,
     .learn_one = learn_one};

@@ -65,7 +65,7 @@ void ksv_student_correct(ksv_learner *learner, const ksv_samples *samples, size_
     learner->updates++;
 }
 
-void ksv_student_settle(ksv_learner *learner) {
+void ksv_student_finalise(ksv_learner *learner) {
     const ksv_active *solver = learner->state;
     learner->idle_samples = solver->idle.samples.count;
     learner->squared_norm = ksv_active_squared_norm(solver);

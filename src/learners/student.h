@@ -20,6 +20,6 @@ void ksv_student_correct(ksv_learner *learner, const ksv_samples *samples, size_
                          size_t origin);
 /* For these, a ksv_active is enough. */
 bool ksv_student_is_wrong(const ksv_learner *learner, double residual);
-void ksv_student_settle(ksv_learner *learner);
+void ksv_student_finalise(ksv_learner *learner);
 
 #endif

@@ -21,9 +21,9 @@ void ksv_cholesky_forward_columns(const ksv_triangle *factor, double *columns, s
                                   size_t step);
 void ksv_cholesky_backward_columns(const ksv_triangle *factor, double *columns, size_t count,
                                    size_t step);
-/* As ksv_cholesky_forward_columns, but `count` changes no bit. The columns are padded with zeros,
- * and the factor has never lost a row. Their first `solved` values, which fill whole panels, are
- * done already. */
+/* As ksv_cholesky_forward_columns, but `count` changes no result. The columns are padded with
+ * zeros, and the factor has never lost a row. Their first `solved` values, which fill whole panels,
+ * are done already. */
 void ksv_cholesky_forward_each(const ksv_loops *loops, ksv_triangle *factor, double *columns,
                                size_t count, size_t step, size_t solved);
 /* Turns the factor into the symmetric matrix A⁻¹. */

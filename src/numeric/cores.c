@@ -73,16 +73,18 @@ void ksv_blas_pin_core(ksv_scope *scope, const char *name) {
     if (strcasecmp(core.name, before) == 0)
         return;
     if (!can_run(core))
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "the study's bits come from the BLAS core %s, which this processor cannot run%s; "
-                 "use a node that can, or a new folder with OPENBLAS_CORETYPE set to a core that "
-                 "all nodes share",
-                 core.name, core.needs == UNKNOWN ? " as far as kernsieve knows" : "");
+        ksv_fail(
+            scope, KSV_BAD_INPUT,
+            "the study's results come from the BLAS core %s, which this processor cannot run%s; "
+            "use a node that can, or a new folder with OPENBLAS_CORETYPE set to a core that "
+            "all nodes share",
+            core.name, core.needs == UNKNOWN ? " as far as kernsieve knows" : "");
     if (select_core(core.name))
         return;
     select_core(before);
-    ksv_fail(scope, KSV_BAD_INPUT,
-             "the study's bits come from the BLAS core %s, which this OpenBLAS will not select (it "
-             "uses %s)",
-             core.name, ksv_blas_core());
+    ksv_fail(
+        scope, KSV_BAD_INPUT,
+        "the study's results come from the BLAS core %s, which this OpenBLAS will not select (it "
+        "uses %s)",
+        core.name, ksv_blas_core());
 }

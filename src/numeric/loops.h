@@ -9,7 +9,7 @@
 
 /* For one panel of rows i, and each c < columns:
  *     out[c·out_step + i] += Σ_k terms[k·term_step + i] · factors[k·factor_step + c·column_step]
- * The sum is one chain in the order of k, so splitting it over calls changes no bit. */
+ * The sum is one chain in the order of k, so splitting it over calls changes no result. */
 typedef struct {
     double *out;
     const double *terms, *factors;

@@ -26,7 +26,7 @@ typedef struct {
     bool is_settled, is_ending;
     pthread_t helpers[KSV_MOST_THREADS];
     sem_t waiting, done; /* shares */
-    ksv_chore chore;
+    ksv_loop loop;
     size_t shares;
     atomic_size_t next;
     _Atomic ksv_status status;
@@ -43,9 +43,9 @@ static void take(sem_t *semaphore) {
 
 static void call_task(ksv_scope *scope, void *context) {
     crew *self = context;
-    size_t share = self->next++, items = self->chore.items;
-    self->chore.task(scope, self->chore.context, items * share / self->shares,
-                     items * (share + 1) / self->shares);
+    size_t share = self->next++, items = self->loop.items;
+    self->loop.task(scope, self->loop.context, items * share / self->shares,
+                    items * (share + 1) / self->shares);
 }
 
 static void do_share(crew *self) {
@@ -131,26 +131,26 @@ size_t ksv_thread_count(ksv_scope *scope) {
     return self->count;
 }
 
-static size_t shares_of(ksv_scope *scope, const ksv_chore *chore) {
+static size_t shares_of(ksv_scope *scope, const ksv_loop *loop) {
     const double of_spare_memory = 0.25;
-    double shares = (double)chore->items * fmin(1, chore->flops / LEAST_FLOPS);
+    double shares = (double)loop->items * fmin(1, loop->flops / LEAST_FLOPS);
     if (shares >= 2)
         shares = fmin(shares, (double)ksv_thread_count(scope));
-    if (shares >= 2 && shares * chore->bytes > MANY_BYTES)
-        shares = fmin(shares, of_spare_memory * ksv_spare_memory() / chore->bytes);
+    if (shares >= 2 && shares * loop->bytes > MANY_BYTES)
+        shares = fmin(shares, of_spare_memory * ksv_spare_memory() / loop->bytes);
     return (size_t)fmax(1, shares);
 }
 
-static void do_alone(ksv_scope *scope, ksv_chore chore) {
+static void do_alone(ksv_scope *scope, ksv_loop loop) {
     ksv_scope *brief = ksv_scope_child(scope);
-    if (chore.items > 0)
-        chore.task(brief, chore.context, 0, chore.items);
+    if (loop.items > 0)
+        loop.task(brief, loop.context, 0, loop.items);
     ksv_scope_free(brief);
 }
 
-static void offer(crew *self, ksv_chore chore, size_t shares, size_t offered) {
+static void offer(crew *self, ksv_loop loop, size_t shares, size_t offered) {
     start_helpers(self, offered);
-    self->chore = chore;
+    self->loop = loop;
     self->shares = shares;
     self->next = 0;
     self->status = KSV_OK;
@@ -167,27 +167,27 @@ static void finish(ksv_scope *scope, crew *self) {
         ksv_fail(scope, self->status, "%s", self->error.message);
 }
 
-void ksv_share_out(ksv_scope *scope, ksv_chore chore) {
-    size_t shares = shares_of(scope, &chore);
+void ksv_parallel_for(ksv_scope *scope, ksv_loop loop) {
+    size_t shares = shares_of(scope, &loop);
     if (shares == 1) {
-        do_alone(scope, chore);
+        do_alone(scope, loop);
         return;
     }
     crew *self = *ksv_scope_crew(scope);
-    offer(self, chore, shares, shares - 1);
+    offer(self, loop, shares, shares - 1);
     do_share(self);
     finish(scope, self);
 }
 
 void ksv_do_both(ksv_scope *scope, ksv_work *here, ksv_task *aside, void *context) {
-    ksv_chore chore = {.task = aside, .context = context, .items = 1};
+    ksv_loop loop = {.task = aside, .context = context, .items = 1};
     if (ksv_thread_count(scope) == 1) {
-        do_alone(scope, chore);
+        do_alone(scope, loop);
         here(scope, context);
         return;
     }
     crew *self = *ksv_scope_crew(scope);
-    offer(self, chore, 1, 1);
+    offer(self, loop, 1, 1);
     *ksv_scope_crew(scope) = NULL; /* it is busy */
     ksv_error error;
     ksv_status status = ksv_try(scope, here, context, &error);

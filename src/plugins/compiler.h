@@ -1,7 +1,7 @@
 #ifndef KSV_COMPILER_H
 #define KSV_COMPILER_H
 
-#include "plugins/plugins.h"
+#include "plugins/file.h"
 
 /* The path of the source's shared object in the cache, compiled if it is not there. Makes the
  * file's checksum cover the headers that lie beside it. */

@@ -1,8 +1,8 @@
 #include "plugins/conformance.h"
 
 #include "base/byte_archive.h"
-#include "estimator/training.h"
 #include "numeric/elementary.h"
+#include "training/training.h"
 #include "trial/run.h"
 
 enum { ROWS = 700, TESTS = 50, INPUTS = 3 };
@@ -28,26 +28,26 @@ typedef struct {
     ksv_samples train, test;
     ksv_learner *learner;
     double *values; /* the predictions on the way, and then those for the test rows */
-} lesson;
+} exercise;
 
-static lesson lesson_new(ksv_scope *scope, const ksv_settings *settings, uint64_t trial) {
-    lesson self = {.train = rows_of(scope, KSV_FOR_TRAINING),
-                   .test = rows_of(scope, KSV_FOR_TESTING),
-                   .values = ksv_alloc(scope, ROWS + TESTS, sizeof(double))};
+static exercise exercise_new(ksv_scope *scope, const ksv_settings *settings, uint64_t trial) {
+    exercise self = {.train = rows_of(scope, KSV_FOR_TRAINING),
+                     .test = rows_of(scope, KSV_FOR_TESTING),
+                     .values = ksv_alloc(scope, ROWS + TESTS, sizeof(double))};
     ksv_kernel kernel = ksv_learner_kernel(scope, settings, &self.train, (ksv_seed){0});
     self.learner =
         ksv_learner_new(scope, settings, &kernel, &self.train, (ksv_seed){1, trial}, NULL);
     return self;
 }
 
-/* A pool learner takes all its steps. */
-static void learn(lesson *self, size_t count) {
+/* A batch learner takes all its steps. */
+static void learn(exercise *self, size_t count) {
     ksv_learner *learner = self->learner;
     if (ksv_is_stream(learner->type)) {
         ksv_samples block =
             ksv_slice(&self->train, learner->steps, ksv_min(count, ROWS - learner->steps));
         ksv_learner_learn(learner, &block, self->values + learner->steps);
-        ksv_learner_settle(learner);
+        ksv_learner_finalise(learner);
     } else if (learner->steps == 0) {
         ksv_train(learner, &self->train, ksv_learner_planned_steps(&learner->settings, ROWS), NULL);
     }
@@ -57,7 +57,7 @@ static void learn(lesson *self, size_t count) {
                  ksv_outcome_names[learner->outcome], learner->steps);
 }
 
-static lesson finished(lesson self) {
+static exercise finished(exercise self) {
     do
         learn(&self, KSV_TILE);
     while (ksv_is_stream(self.learner->type) && self.learner->steps < ROWS);
@@ -73,7 +73,7 @@ static void require_near(ksv_scope *scope, const double *values, const double *e
 }
 
 static const char *learns(ksv_scope *scope, const ksv_settings *settings) {
-    lesson self = finished(lesson_new(scope, settings, 0));
+    exercise self = finished(exercise_new(scope, settings, 0));
     const ksv_samples train = rows_of(scope, KSV_FOR_TRAINING),
                       test = rows_of(scope, KSV_FOR_TESTING);
     const char *advice = "the rows must be left as they are";
@@ -90,15 +90,15 @@ static const char *learns(ksv_scope *scope, const ksv_settings *settings) {
 }
 
 static const char *repeats(ksv_scope *scope, const ksv_settings *settings) {
-    const double *first = finished(lesson_new(scope, settings, 0)).values;
-    finished(lesson_new(scope, settings, 1));
-    require_near(scope, finished(lesson_new(scope, settings, 0)).values, first, ROWS + TESTS,
+    const double *first = finished(exercise_new(scope, settings, 0)).values;
+    finished(exercise_new(scope, settings, 1));
+    require_near(scope, finished(exercise_new(scope, settings, 0)).values, first, ROWS + TESTS,
                  SAME_BITS, "draw from the run's seed, and keep nothing between runs");
     return NULL;
 }
 
 static const char *predicts_rows_apart(ksv_scope *scope, const ksv_settings *settings) {
-    lesson self = finished(lesson_new(scope, settings, 0));
+    exercise self = finished(exercise_new(scope, settings, 0));
     for (size_t i = TESTS; i-- > 0;) {
         ksv_samples row = ksv_slice(&self.test, i, 1);
         double value;
@@ -112,11 +112,11 @@ static const char *predicts_rows_apart(ksv_scope *scope, const ksv_settings *set
 static const char *ignores_blocks(ksv_scope *scope, const ksv_settings *settings) {
     if (!ksv_is_stream(ksv_learner_type_of(settings)))
         return "it is no stream learner";
-    const double *whole = finished(lesson_new(scope, settings, 0)).values;
+    const double *whole = finished(exercise_new(scope, settings, 0)).values;
     const char *advice = "predict must change nothing, and give what learning starts from";
     ksv_random random = ksv_random_stream((ksv_seed){0}, KSV_FOR_SHUFFLING, 0);
     for (size_t largest = 1; largest <= KSV_TILE; largest *= 16) {
-        lesson self = lesson_new(scope, settings, 0);
+        exercise self = exercise_new(scope, settings, 0);
         for (size_t first; (first = self.learner->steps) < ROWS;) {
             ksv_samples row = ksv_slice(&self.train, first, 1);
             double value;
@@ -133,17 +133,16 @@ static const char *ignores_blocks(ksv_scope *scope, const ksv_settings *settings
 static const char *survives_saving(ksv_scope *scope, const ksv_settings *settings) {
     if (ksv_learner_type_of(settings)->cannot_save)
         return "it has no get_state and set_state, so fit cannot use it";
-    const double *unbroken = finished(lesson_new(scope, settings, 0)).values;
-    lesson self = lesson_new(scope, settings, 0);
+    const double *unbroken = finished(exercise_new(scope, settings, 0)).values;
+    exercise self = exercise_new(scope, settings, 0);
     learn(&self, KSV_TILE);
-    ksv_archive archive = ksv_bytes_writer(scope, 0), state = ksv_archive_group(&archive, "state");
-    ksv_learner_keep(self.learner, &archive, &state);
+    ksv_archive archive = ksv_bytes_writer(scope, 0);
+    ksv_learner_serialise(self.learner, &archive);
     ksv_buffer bytes = ksv_bytes_finish(&archive);
     archive = ksv_bytes_reader(scope, scope, bytes.data, bytes.length, 0, "the model");
-    state = ksv_archive_group(&archive, "state");
     self.learner = ksv_learner_new(scope, settings, &self.learner->model.kernel,
                                    &(ksv_samples){.inputs = INPUTS}, self.learner->seed, NULL);
-    ksv_learner_keep(self.learner, &archive, &state);
+    ksv_learner_serialise(self.learner, &archive);
     require_near(scope, finished(self).values, unbroken, ROWS + TESTS, SAME_BITS,
                  "the saved state must hold all that it needs to go on");
     return NULL;
@@ -169,7 +168,7 @@ static const char *draws_by_seed(ksv_scope *scope, const ksv_problem *problem) {
 
 const ksv_conformance_test ksv_conformance_tests[] = {
     {.rule = "learns, and predicts finite values", .of_learner = learns},
-    {.rule = "one seed gives the same bits again", .of_learner = repeats},
+    {.rule = "one seed gives identical results again", .of_learner = repeats},
     {.rule = "a prediction depends on its row alone", .of_learner = predicts_rows_apart},
     {.rule = "any split into blocks gives the same model", .of_learner = ignores_blocks},
     {.rule = "a save and a load change nothing", .of_learner = survives_saving},

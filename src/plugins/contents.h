@@ -3,7 +3,7 @@
 #define KSV_CONTENTS_H
 
 #include "learners/learner.h"
-#include "plugins/plugins.h"
+#include "plugins/file.h"
 #include "problems/problem.h"
 
 #define KSV_MOST_SOURCE_BYTES ((size_t)64 << 20)

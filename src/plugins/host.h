@@ -4,7 +4,7 @@
 #define KSV_HOST_H
 
 #include "learners/learner.h"
-#include "plugins/plugins.h"
+#include "plugins/file.h"
 
 typedef struct ksv_host ksv_host;
 

@@ -72,7 +72,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
                   .sigma = NAN},
         .scope = brief,
         .about = problem->settings.component,
-        .keep = brief,
+        .owner = brief,
         .arrays = arrays,
         .random = ksv_random_stream(seed, KSV_FOR_PLUGIN_PROBLEM, 0)};
     rule->make(&call.shown, all.x, all.y, shape->train, shape->test);

@@ -18,7 +18,7 @@ typedef struct {
     ksv_context shown; /* first */
     ksv_scope *scope;
     const ksv_component *about;
-    ksv_scope *keep; /* owns the arrays */
+    ksv_scope *owner; /* owns the arrays */
     ksv_native_array *arrays;
     ksv_random random;
     ksv_learner *learner; /* NULL in a problem */

@@ -160,7 +160,7 @@ static double *array(ksv_context *self, size_t number, size_t count) {
     ksv_native_call *call = call_of(self);
     require(self, number < KSV_PLUGIN_ARRAYS, "an array's number must be below KSV_PLUGIN_ARRAYS");
     ksv_native_array *own = &call->arrays[number];
-    own->values = ksv_grow(call->keep, own->values, count, sizeof(double));
+    own->values = ksv_grow(call->owner, own->values, count, sizeof(double));
     own->count = ksv_max(own->count, count);
     return own->values;
 }

@@ -40,7 +40,7 @@ static ksv_native_call call_on(ksv_learner *learner, ksv_scope *parent) {
                   .sigma = learner->model.kernel.sigma},
         .scope = scope,
         .about = &learner->type->about,
-        .keep = learner->scope,
+        .owner = learner->scope,
         .arrays = learner->state,
         .random = ksv_random_stream(learner->seed, KSV_FOR_PLUGIN_LEARNER, AT_THE_START),
         .learner = learner,
@@ -116,7 +116,7 @@ static void step(ksv_learner *learner) {
     ksv_scope_free(call.scope);
 }
 
-static void keep(ksv_learner *learner, ksv_archive *archive) {
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
     ksv_native_array *arrays = learner->state;
     for (size_t i = 0; i < KSV_PLUGIN_ARRAYS; i++) {
         const char *name = ksv_format(archive->scope, "array_%zu", i);
@@ -126,7 +126,7 @@ static void keep(ksv_learner *learner, ksv_archive *archive) {
                 .count = ksv_find(archive, (ksv_entry){.name = name, .type = KSV_DOUBLES}).count};
         }
         if (arrays[i].count > 0)
-            ksv_keep_vector(archive, name, &arrays[i].values, arrays[i].count);
+            ksv_serialise_vector(archive, name, &arrays[i].values, arrays[i].count);
     }
 }
 
@@ -167,6 +167,6 @@ ksv_learner_type *ksv_native_learner(ksv_scope *scope, const ksv_plugin_learner 
                                .learn = learn,
                                .step = step,
                                .answer = rule->predict ? answer : NULL,
-                               .keep = keep};
+                               .serialise = serialise};
     return type;
 }

@@ -2,14 +2,7 @@
 #ifndef KSV_PLUGINS_H
 #define KSV_PLUGINS_H
 
-#include "system/digest.h"
-
-typedef struct ksv_plugin_file {
-    const char *path, *name;
-    const char *checksum; /* of the file, and of any that it takes from its own folder */
-    const char *python;   /* that runs it; NULL for C */
-    const struct ksv_plugin_file *next;
-} ksv_plugin_file;
+#include "plugins/file.h"
 
 /* Those that are loaded, from the latest. */
 extern const ksv_plugin_file *ksv_plugin_files;

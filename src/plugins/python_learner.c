@@ -99,7 +99,7 @@ static void answer(const ksv_model *model, const ksv_samples *rows, double *out)
 }
 
 /* The arrays are in NumPy's npz format, which is stored in words after its length in bytes. */
-static void keep(ksv_learner *learner, ksv_archive *archive) {
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
     ksv_entry entry = {
         .name = "npz", .type = KSV_UINT64S, .meaning = "a length in bytes, and then the arrays"};
     if (learner->steps == 0)
@@ -136,6 +136,6 @@ void ksv_python_learner(ksv_learner_type *type) {
     type->learn = learn;
     type->step = step;
     type->answer = answer;
-    type->keep = keep;
+    type->serialise = serialise;
     type->outside_seconds = outside_seconds;
 }

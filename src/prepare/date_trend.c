@@ -25,20 +25,20 @@ static double share_of_falls(ksv_date_trend trend) {
     return (double)trend.falls / (double)ksv_max(1, trend.rises + trend.falls);
 }
 
-void ksv_choose_time_column(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
+void ksv_choose_time_column(ksv_scope *scope, ksv_schema *schema, const ksv_settings *settings,
                             const ksv_table *table) {
-    ksv_column column = {.scope = scope, .encoding = encoding, .table = table};
+    ksv_column column = {.scope = scope, .schema = schema, .table = table};
     double least = INFINITY;
     for (; column.index < table->columns && table->texts; column.index++) {
-        if (encoding->roles[column.index] != KSV_BESIDE_SERIES || !ksv_holds_times(&column))
+        if (schema->roles[column.index] != KSV_BESIDE_SERIES || !ksv_holds_times(&column))
             continue;
         ksv_date_order order = ksv_column_date_order(&column, settings);
         ksv_date_trend trend = followed((ksv_date_trend){0}, &column, order);
         bool moves = trend.rises + trend.falls > 0 || (trend.dates > 0 && table->rows == 1);
         if (moves && share_of_falls(trend) < least) {
             least = share_of_falls(trend);
-            encoding->time_column = column.index + 1;
-            encoding->time_order = order;
+            schema->time_column = column.index + 1;
+            schema->time_order = order;
         }
     }
 }
@@ -57,19 +57,18 @@ void ksv_refuse_falling_dates(ksv_scope *scope, ksv_date_trend trend, const char
                  column ? "train with the column under ignore" : "remove the index");
 }
 
-void ksv_require_rising_dates(ksv_scope *scope, const ksv_encoding *encoding,
-                              const ksv_table *table, ksv_date_trend *trend) {
-    if (!encoding->time_column)
+void ksv_require_rising_dates(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
+                              ksv_date_trend *trend) {
+    if (!schema->time_column)
         return;
     ksv_column column = {
         .scope = scope,
-        .encoding = encoding,
+        .schema = schema,
         .table = table,
-        .index = ksv_place_columns(scope, encoding, table, false)[encoding->time_column - 1]};
+        .index = ksv_place_columns(scope, schema, table, false)[schema->time_column - 1]};
     if (column.index == KSV_ABSENT)
         return;
-    ksv_date_trend next = followed(*trend, &column, encoding->time_order);
-    ksv_refuse_falling_dates(scope, next, table->source,
-                             encoding->columns[encoding->time_column - 1]);
+    ksv_date_trend next = followed(*trend, &column, schema->time_order);
+    ksv_refuse_falling_dates(scope, next, table->source, schema->columns[schema->time_column - 1]);
     *trend = next;
 }

@@ -2,7 +2,7 @@
 #ifndef KSV_DATE_TREND_H
 #define KSV_DATE_TREND_H
 
-#include "prepare/encoding.h"
+#include "prepare/schema.h"
 
 /* The steps from one date to the next, so far. */
 typedef struct {
@@ -15,11 +15,11 @@ void ksv_date_trend_add(ksv_date_trend *trend, const char *text, ksv_date_order 
 /* `column` is NULL for a table's index. */
 void ksv_refuse_falling_dates(ksv_scope *scope, ksv_date_trend trend, const char *source,
                               const char *column);
-/* Sets the encoding's time_column: of the unused columns of dates, the one that falls least. */
-void ksv_choose_time_column(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
+/* Sets the schema's time_column: of the unused columns of dates, the one that falls least. */
+void ksv_choose_time_column(ksv_scope *scope, ksv_schema *schema, const ksv_settings *settings,
                             const ksv_table *table);
 /* Adds the table's dates to the trend, or fails and leaves it as it was. */
-void ksv_require_rising_dates(ksv_scope *scope, const ksv_encoding *encoding,
-                              const ksv_table *table, ksv_date_trend *trend);
+void ksv_require_rising_dates(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
+                              ksv_date_trend *trend);
 
 #endif

@@ -12,19 +12,15 @@ enum { MOST_LEVELS = 2000 };
 /* Phases whose mean on the unit circle is longer than this cover too little of it to be a cycle. */
 #define BUNCHED 0.9
 
-static ksv_input *add_input(ksv_scope *scope, ksv_encoding *encoding, size_t column,
+static ksv_input *add_input(ksv_scope *scope, ksv_schema *schema, size_t column,
                             ksv_input_kind kind) {
-    if (encoding->count == KSV_MOST_COLUMNS)
+    if (schema->count == KSV_MOST_COLUMNS)
         ksv_fail(scope, KSV_BAD_INPUT, "the rows would have more than %zu inputs",
                  KSV_MOST_COLUMNS);
-    encoding->inputs = ksv_grow(scope, encoding->inputs, encoding->count + 1, sizeof(ksv_input));
-    encoding->inputs[encoding->count] = (ksv_input){.column = column,
-                                                    .kind = kind,
-                                                    .level = {NAN, NULL},
-                                                    .scale = 1,
-                                                    .least = INFINITY,
-                                                    .greatest = -INFINITY};
-    return &encoding->inputs[encoding->count++];
+    schema->inputs = ksv_grow(scope, schema->inputs, schema->count + 1, sizeof(ksv_input));
+    schema->inputs[schema->count] =
+        (ksv_input){.column = column, .kind = kind, .level = {NAN, NULL}};
+    return &schema->inputs[schema->count++];
 }
 
 static size_t length_without_stop(const char *text) {
@@ -46,18 +42,17 @@ static const char *find_respelling(ksv_scope *scope, const ksv_cell *levels, siz
     return NULL;
 }
 
-static void add_levels(const ksv_column *column, ksv_encoding *encoding) {
+static void add_levels(const ksv_column *column, ksv_schema *schema) {
     ksv_scope *scope = column->scope;
     size_t count;
     ksv_cell *levels = ksv_column_levels(column, &count);
-    encoding->faults[column->index] =
+    schema->faults[column->index] =
         count > MOST_LEVELS
             ? ksv_format(scope, "it has %zu categories, and the limit is %d; list it under ignore",
                          count, MOST_LEVELS)
             : find_respelling(scope, levels, count);
-    for (size_t i = 0; i < count && !encoding->faults[column->index]; i++)
-        add_input(scope, encoding, column->index, KSV_LEVEL)->level =
-            ksv_cell_copy(scope, levels[i]);
+    for (size_t i = 0; i < count && !schema->faults[column->index]; i++)
+        add_input(scope, schema, column->index, KSV_LEVEL)->level = ksv_cell_copy(scope, levels[i]);
     ksv_release(levels);
 }
 
@@ -79,8 +74,7 @@ static bool is_monthly(double *times, size_t count) {
     return true;
 }
 
-static void add_time(const ksv_column *column, ksv_encoding *encoding,
-                     const ksv_settings *settings) {
+static void add_time(const ksv_column *column, ksv_schema *schema, const ksv_settings *settings) {
     static const double day = KSV_DAY, week = 7 * KSV_DAY, year = 365.2425 * KSV_DAY;
     ksv_date_order order = ksv_column_date_order(column, settings);
     ksv_text_form form = KSV_ANY_FORM;
@@ -89,32 +83,31 @@ static void add_time(const ksv_column *column, ksv_encoding *encoding,
     for (size_t row = 0; row < column->table->rows; row++) {
         const char *text = ksv_column_cell(column, row).text;
         times[count] = text ? ksv_time_parse(text, order) : NAN;
-        if (count == 0 && isfinite(times[count]) && !encoding->reads_as_format_2)
+        if (count == 0 && isfinite(times[count]) && !schema->reads_as_format_2)
             form = ksv_time_has_zone(text) ? KSV_ZONED_TIMES : KSV_NAIVE_TIMES;
         count += isfinite(times[count]) != 0;
     }
-    ksv_input *input = add_input(column->scope, encoding, column->index, KSV_TIME);
+    ksv_input *input = add_input(column->scope, schema, column->index, KSV_TIME);
     input->date_order = order;
     input->form = form;
     for (const double *period = (const double[]){day, week, year, 0}; *period > 0; period++)
         if (goes_round(times, count, *period) && !(*period == week && is_monthly(times, count))) {
-            add_input(column->scope, encoding, column->index, KSV_SINE)->period = *period;
-            add_input(column->scope, encoding, column->index, KSV_COSINE)->period = *period;
+            add_input(column->scope, schema, column->index, KSV_SINE)->period = *period;
+            add_input(column->scope, schema, column->index, KSV_COSINE)->period = *period;
         }
     ksv_release(times);
 }
 
 /* Among the rows that can be learnt. An indicator would change what derivatives mean. */
 static bool needs_indicator(const ksv_column *column) {
-    const ksv_encoding *encoding = column->encoding;
-    if (encoding->missing != KSV_MISSING_FILL || encoding->functional_column)
+    const ksv_schema *schema = column->schema;
+    if (schema->missing != KSV_MISSING_FILL || schema->functional_column)
         return false;
-    bool has_levels = encoding->roles[column->index] == KSV_CATEGORICAL;
+    bool has_levels = schema->roles[column->index] == KSV_CATEGORICAL;
     for (size_t row = 0; row < column->table->rows; row++)
         if ((has_levels ? ksv_cell_is_missing : ksv_is_gap)(ksv_column_cell(column, row)) &&
-            (encoding->targets->offset > 0 ||
-             !ksv_cell_is_missing(
-                 ksv_encoding_cell(encoding, column->table, row, encoding->targets->column))))
+            (ksv_is_series(schema) || !ksv_cell_is_missing(ksv_schema_cell(
+                                          schema, column->table, row, schema->targets->column))))
             return true;
     return false;
 }
@@ -123,24 +116,24 @@ static ksv_text_form form_of_numbers(const ksv_column *column) {
     return ksv_holds_durations(column) ? KSV_DURATIONS : KSV_ANY_FORM;
 }
 
-static void add_number(const ksv_column *column, ksv_encoding *encoding, bool is_logged) {
-    ksv_input *input = add_input(column->scope, encoding, column->index, KSV_NUMBER);
+static void add_number(const ksv_column *column, ksv_schema *schema, bool is_logged) {
+    ksv_input *input = add_input(column->scope, schema, column->index, KSV_NUMBER);
     input->is_logged = is_logged;
     input->form = form_of_numbers(column);
 }
 
 /* `delay` is the steps from the last of them to the target. */
-static void add_lags(const ksv_column *column, ksv_encoding *encoding, size_t count, size_t delay) {
-    bool has_gaps = needs_indicator(column), is_target = column->index == encoding->targets->column;
+static void add_lags(const ksv_column *column, ksv_schema *schema, size_t count, size_t delay) {
+    bool has_gaps = needs_indicator(column), is_target = column->index == schema->targets->column;
     ksv_text_form form = form_of_numbers(column);
     for (size_t lag = count; lag-- > 0;) {
-        size_t offset = encoding->targets->offset - delay - lag;
-        ksv_input *input = add_input(column->scope, encoding, column->index, KSV_NUMBER);
+        size_t offset = ksv_span_of(schema) - delay - lag;
+        ksv_input *input = add_input(column->scope, schema, column->index, KSV_NUMBER);
         input->offset = offset;
         input->form = form;
-        input->is_logged = is_target && encoding->targets->is_logged;
+        input->is_logged = is_target && schema->targets->is_logged;
         if (has_gaps)
-            add_input(column->scope, encoding, column->index, KSV_GAP)->offset = offset;
+            add_input(column->scope, schema, column->index, KSV_GAP)->offset = offset;
     }
 }
 
@@ -148,41 +141,41 @@ static size_t integer_or(const ksv_settings *settings, const char *key, size_t u
     return ksv_setting(settings, key)->is_set ? ksv_integer(settings, key) : usual;
 }
 
-static void add_series(ksv_column column, ksv_encoding *encoding, const ksv_settings *settings) {
+static void add_series(ksv_column column, ksv_schema *schema, const ksv_settings *settings) {
     size_t embed = ksv_integer(settings, "embed"), horizon = ksv_integer(settings, "horizon"),
            lags = integer_or(settings, "exogenous_lags", embed),
            delay = integer_or(settings, "exogenous_delay", horizon);
-    encoding->targets->offset = ksv_max(embed + horizon, lags + delay) - 1;
+    schema->targets->offset = ksv_max(embed + horizon, lags + delay) - 1;
     for (column.index = 0; column.index < column.table->columns; column.index++)
-        if (encoding->roles[column.index] == KSV_EXOGENOUS)
-            add_lags(&column, encoding, lags, delay);
-    column.index = encoding->targets->column;
-    add_lags(&column, encoding, embed, horizon);
-    if (!encoding->reads_as_format_2)
-        ksv_choose_time_column(column.scope, encoding, settings, column.table);
+        if (schema->roles[column.index] == KSV_EXOGENOUS)
+            add_lags(&column, schema, lags, delay);
+    column.index = schema->targets->column;
+    add_lags(&column, schema, embed, horizon);
+    if (!schema->reads_as_format_2)
+        ksv_choose_time_column(column.scope, schema, settings, column.table);
 }
 
-void ksv_add_inputs(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
+void ksv_add_inputs(ksv_scope *scope, ksv_schema *schema, const ksv_settings *settings,
                     const ksv_table *table) {
-    ksv_column column = {.scope = scope, .encoding = encoding, .table = table};
-    for (size_t k = 0; k < encoding->outputs && !encoding->is_classification; k++) {
-        column.index = encoding->targets[k].column;
-        encoding->targets[k].form = form_of_numbers(&column);
+    ksv_column column = {.scope = scope, .schema = schema, .table = table};
+    for (size_t k = 0; k < schema->outputs && !schema->is_classification; k++) {
+        column.index = schema->targets[k].column;
+        schema->targets[k].form = form_of_numbers(&column);
     }
     if (ksv_setting(settings, "embed")->is_set) {
-        add_series(column, encoding, settings);
+        add_series(column, schema, settings);
         return;
     }
     for (column.index = 0; column.index < table->columns; column.index++) {
-        ksv_role role = encoding->roles[column.index];
-        size_t before = encoding->count;
+        ksv_role role = schema->roles[column.index];
+        size_t before = schema->count;
         if (role == KSV_CATEGORICAL)
-            add_levels(&column, encoding);
+            add_levels(&column, schema);
         else if (role == KSV_DATED)
-            add_time(&column, encoding, settings);
+            add_time(&column, schema, settings);
         else if (role == KSV_NUMERIC || role == KSV_LOGGED)
-            add_number(&column, encoding, role == KSV_LOGGED);
-        if (encoding->count > before && needs_indicator(&column))
-            add_input(scope, encoding, column.index, KSV_GAP);
+            add_number(&column, schema, role == KSV_LOGGED);
+        if (schema->count > before && needs_indicator(&column))
+            add_input(scope, schema, column.index, KSV_GAP);
     }
 }

@@ -2,10 +2,10 @@
 #ifndef KSV_INPUTS_H
 #define KSV_INPUTS_H
 
-#include "prepare/encoding.h"
+#include "prepare/schema.h"
 
 /* Adds those of every column, by its role, or the lags of a series. */
-void ksv_add_inputs(ksv_scope *scope, ksv_encoding *encoding, const ksv_settings *settings,
+void ksv_add_inputs(ksv_scope *scope, ksv_schema *schema, const ksv_settings *settings,
                     const ksv_table *table);
 
 #endif

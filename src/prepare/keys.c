@@ -294,7 +294,7 @@ static void require_partners(ksv_scope *scope, const ksv_settings *settings) {
                      clashes[i][2]);
 }
 
-void ksv_table_settle(ksv_scope *scope, ksv_settings *settings, const char *usual_train) {
+void ksv_table_resolve(ksv_scope *scope, ksv_settings *settings, const char *usual_train) {
     bool is_series = ksv_setting(settings, "embed")->is_set,
          has_offset = ksv_setting(settings, "offset")->is_set;
     require_partners(scope, settings);

@@ -11,7 +11,7 @@ extern const ksv_param *const ksv_table_params[];
     { .name = "table", .summary = "Rows of a file", .params = ksv_table_params }
 
 /* Refuses keys that do not go together, and fills the defaults that depend on others. */
-void ksv_table_settle(ksv_scope *scope, ksv_settings *settings, const char *usual_train);
+void ksv_table_resolve(ksv_scope *scope, ksv_settings *settings, const char *usual_train);
 /* The first key that is set and needs all the rows at once; NULL if there is none. */
 const char *ksv_table_split_key(const ksv_settings *settings);
 

@@ -1,13 +1,13 @@
 /* Encodes rows that are numbers already: a matrix of raw inputs. */
-#include "prepare/encoding.h"
+#include "prepare/schema.h"
 
-const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_encoding *encoding) {
+const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_schema *schema) {
     ksv_names names = ksv_names_new(scope);
-    size_t now = encoding->targets->offset;
-    for (size_t k = 0; k < encoding->count; k++) {
-        const ksv_input *input = &encoding->inputs[k];
-        const char *name = encoding->columns[input->column];
-        if (ksv_begins_source(encoding, k))
+    size_t now = ksv_span_of(schema);
+    for (size_t k = 0; k < schema->count; k++) {
+        const ksv_input *input = &schema->inputs[k];
+        const char *name = schema->columns[input->column];
+        if (ksv_begins_source(schema, k))
             ksv_names_add(&names, now > input->offset
                                       ? ksv_format(scope, "%s[t-%zu]", name, now - input->offset)
                                   : now ? ksv_format(scope, "%s[t]", name)
@@ -16,8 +16,8 @@ const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_encoding *enc
     return names.items;
 }
 
-ksv_encoding *ksv_encoding_of_matrix(ksv_scope *scope, const ksv_settings *settings,
-                                     const ksv_samples *raw) {
+ksv_schema *ksv_schema_of_matrix(ksv_scope *scope, const ksv_settings *settings,
+                                 const ksv_samples *raw) {
     /* Only categories need the cells. The targets come as further columns. */
     size_t rows = ksv_setting(settings, "categorical")->is_set ? raw->count : 0,
            columns = raw->inputs + ksv_outputs(raw);
@@ -32,57 +32,54 @@ ksv_encoding *ksv_encoding_of_matrix(ksv_scope *scope, const ksv_settings *setti
         ksv_names_add(&targets, ksv_format(scope, "%zu", column + 1));
     *ksv_setting(&own, "targets") = ksv_value_list(
         scope, own.component->params[ksv_param_index(own.component, "targets")], targets.items);
-    ksv_encoding *encoding = ksv_encoding_new(scope, &own, &table, NULL);
+    ksv_schema *schema = ksv_schema_new(scope, &own, &table, NULL);
     ksv_release(numbers);
-    if (ksv_name_count(ksv_raw_input_names(scope, encoding)) != raw->inputs && raw->count > 0)
+    if (ksv_name_count(ksv_raw_input_names(scope, schema)) != raw->inputs && raw->count > 0)
         ksv_fail(scope, KSV_BAD_INPUT, "a categorical column has no values, or too many");
-    encoding->is_isotropic |= ksv_highest_order(raw) == ksv_functional_order(KSV_LAPLACIAN);
+    schema->is_isotropic |= ksv_highest_order(raw) == ksv_functional_order(KSV_LAPLACIAN);
     bool has_signs = raw->y != NULL;
     for (size_t i = 0; i < raw->count * ksv_outputs(raw) && has_signs; i++)
         has_signs = fabs(raw->y[i]) == 1;
-    encoding->keeps_targets = has_signs;
-    return encoding;
+    schema->keeps_targets = has_signs;
+    return schema;
 }
 
 static bool is_plain(const ksv_input *input) {
     return !input->is_logged && input->kind == KSV_NUMBER;
 }
 
-static void check_functionals(ksv_scope *scope, const ksv_encoding *encoding, size_t order) {
-    for (size_t k = 0; k < encoding->count && order > 0; k++)
-        if (!is_plain(&encoding->inputs[k]) || encoding->inputs[k].scale == 0)
+static void check_functionals(ksv_scope *scope, const ksv_schema *schema, size_t order) {
+    for (size_t k = 0; k < schema->count && order > 0; k++)
+        if (!is_plain(&schema->inputs[k]))
             ksv_fail(scope, KSV_BAD_INPUT,
-                     "derivatives need a model with no logged, categorical or constant input");
-    if (order == ksv_functional_order(KSV_LAPLACIAN) && !encoding->is_isotropic)
+                     "derivatives need a model with no logged or categorical input");
+    if (order == ksv_functional_order(KSV_LAPLACIAN) && !schema->is_isotropic)
         ksv_fail(scope, KSV_BAD_INPUT, KSV_LAPLACIAN_NEEDS);
 }
 
-/* Whether the caller's own rows can serve: nothing would change them, now or when they are scaled.
- */
-static bool needs_no_copy(const ksv_encoding *encoding, const ksv_samples *raw) {
-    bool is_ready = !encoding->standardises && !encoding->fences &&
-                    ksv_scaling_is_identity(encoding) && encoding->missing == KSV_MISSING_ERROR &&
-                    encoding->marker_count == 0;
-    for (size_t k = 0; k < encoding->count; k++)
-        is_ready &= is_plain(&encoding->inputs[k]);
+/* Whether the caller's own rows are encoded already. */
+static bool needs_no_copy(const ksv_schema *schema, const ksv_samples *raw) {
+    bool is_ready = schema->missing == KSV_MISSING_ERROR && schema->marker_count == 0;
+    for (size_t k = 0; k < schema->count; k++)
+        is_ready &= is_plain(&schema->inputs[k]);
     for (size_t i = 0; is_ready && i < raw->count * raw->inputs; i++)
         is_ready = fabs(raw->x[i]) <= KSV_LARGEST;
     return is_ready;
 }
 
-ksv_encoded ksv_encode_matrix(ksv_scope *scope, const ksv_encoding *encoding,
-                              const ksv_samples *given) {
+ksv_encoded ksv_encode_matrix(ksv_scope *scope, const ksv_schema *schema, const ksv_samples *given,
+                              bool only_read) {
     ksv_samples raw = *given;
-    raw.outputs = encoding->outputs;
-    if (!given->y || encoding->classes > 2)
+    raw.outputs = schema->outputs;
+    if (!given->y || schema->classes > 2)
         raw.y = ksv_alloc(scope, raw.count, raw.outputs * sizeof(double));
-    for (size_t i = 0; i < raw.count && given->y && encoding->classes > 2; i++)
+    for (size_t i = 0; i < raw.count && given->y && schema->classes > 2; i++)
         ksv_set_class(ksv_targets(&raw, i), raw.outputs, given->y[i]);
-    check_functionals(scope, encoding, ksv_highest_order(&raw));
-    if (needs_no_copy(encoding, &raw))
+    check_functionals(scope, schema, ksv_highest_order(&raw));
+    if (only_read && needs_no_copy(schema, &raw))
         return (ksv_encoded){.samples = raw};
-    bool allows_gaps = encoding->missing != KSV_MISSING_ERROR;
-    for (size_t i = 0; encoding->marker_count == 0 && i < raw.count * raw.inputs; i++)
+    bool allows_gaps = schema->missing != KSV_MISSING_ERROR;
+    for (size_t i = 0; schema->marker_count == 0 && i < raw.count * raw.inputs; i++)
         if (isnan(raw.x[i]) ? !allows_gaps : fabs(raw.x[i]) > KSV_LARGEST)
             ksv_fail(scope, KSV_BAD_INPUT,
                      "row %zu, from 0, has an input that is not finite or is beyond 1e100%s",
@@ -91,7 +88,7 @@ ksv_encoded ksv_encode_matrix(ksv_scope *scope, const ksv_encoding *encoding,
                                      : "");
     ksv_table table = {
         .rows = raw.count, .columns = raw.inputs, .numbers = raw.x, .source = "the matrix"};
-    ksv_encoded out = ksv_encode_raw_inputs(scope, encoding, &table);
+    ksv_encoded out = ksv_encode_raw_inputs(scope, schema, &table);
     for (size_t i = 0; i < out.samples.count; i++) {
         memcpy(ksv_targets(&out.samples, i), ksv_targets(&raw, out.rows[i]),
                raw.outputs * sizeof(double));

@@ -1,6 +1,6 @@
-/* Matches a table's columns to those that an encoding was made from. */
-#include "prepare/encoding.h"
+/* Matches a table's columns to those that a schema was made from. */
 #include "prepare/names.h"
+#include "prepare/schema.h"
 
 #include <stdlib.h>
 
@@ -9,18 +9,18 @@ static bool is_index(const char *name) {
 }
 
 /* A table for prediction may lack its targets. */
-static void place_by_position(ksv_scope *scope, const ksv_encoding *encoding,
-                              const ksv_table *table, bool needs_target, size_t *places) {
-    size_t columns = ksv_name_count(encoding->columns);
-    bool lacks_target = !needs_target && table->columns + ksv_answer_width(encoding) == columns &&
-                        encoding->targets->offset == 0 && !table->is_sparse;
+static void place_by_position(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
+                              bool needs_target, size_t *places) {
+    size_t columns = ksv_name_count(schema->columns);
+    bool lacks_target = !needs_target && table->columns + ksv_answer_width(schema) == columns &&
+                        schema->targets->offset == 0 && !table->is_sparse;
     if (table->columns != columns && !lacks_target)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s has %zu columns and the training table %zu, and they cannot be matched by "
                  "name unless both have a header",
                  table->source, table->columns, columns);
     for (size_t column = 0, next = 0; column < columns; column++)
-        places[column] = lacks_target && ksv_is_target(encoding, column) ? KSV_ABSENT : next++;
+        places[column] = lacks_target && ksv_is_target(schema, column) ? KSV_ABSENT : next++;
 }
 
 typedef struct {
@@ -63,9 +63,9 @@ static void match_names(ksv_scope *scope, const char *const *names, const ksv_ta
 }
 
 /* Exact names come first, so that a and A stay two columns. */
-static void place_by_name(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+static void place_by_name(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
                           size_t *places) {
-    const char *const *names = encoding->columns;
+    const char *const *names = schema->columns;
     bool is_in_order = true;
     for (size_t column = 0; names[column]; column++) {
         places[column] = column < table->columns && ksv_equal(table->names[column], names[column])
@@ -81,26 +81,26 @@ static void place_by_name(ksv_scope *scope, const ksv_encoding *encoding, const 
 }
 
 /* Rows to predict are values unless they say otherwise; rows to learn from must say. */
-static void require_columns(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+static void require_columns(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
                             const size_t *places, bool needs_target) {
     ksv_names lacking = ksv_names_new(scope);
-    for (size_t k = 0; k < encoding->count; k++)
-        if (places[encoding->inputs[k].column] == KSV_ABSENT)
-            ksv_names_add_new(&lacking, encoding->columns[encoding->inputs[k].column]);
-    for (size_t k = 0; k < encoding->outputs && needs_target; k++)
-        if (places[encoding->targets[k].column] == KSV_ABSENT)
-            ksv_names_add_new(&lacking, encoding->columns[encoding->targets[k].column]);
-    if (encoding->functional_column && needs_target &&
-        places[encoding->functional_column - 1] == KSV_ABSENT)
-        ksv_names_add_new(&lacking, encoding->columns[encoding->functional_column - 1]);
+    for (size_t k = 0; k < schema->count; k++)
+        if (places[schema->inputs[k].column] == KSV_ABSENT)
+            ksv_names_add_new(&lacking, schema->columns[schema->inputs[k].column]);
+    for (size_t k = 0; k < schema->outputs && needs_target; k++)
+        if (places[schema->targets[k].column] == KSV_ABSENT)
+            ksv_names_add_new(&lacking, schema->columns[schema->targets[k].column]);
+    if (schema->functional_column && needs_target &&
+        places[schema->functional_column - 1] == KSV_ABSENT)
+        ksv_names_add_new(&lacking, schema->columns[schema->functional_column - 1]);
     if (lacking.count > 0)
         ksv_fail(scope, KSV_BAD_INPUT, "%s lacks the column%s '%s'", table->source,
                  lacking.count > 1 ? "s" : "", ksv_join(scope, lacking.items, "', '"));
 }
 
 /* A model without a header calls its columns "1", "2", ..., and a table may do so too. */
-static bool uses_column_numbers(ksv_scope *scope, const ksv_encoding *encoding,
-                                const ksv_table *table, size_t columns) {
+static bool uses_column_numbers(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
+                                size_t columns) {
     bool *is_named = ksv_alloc(scope, columns, sizeof *is_named);
     for (size_t i = 0; i < table->columns; i++) {
         size_t number = is_index(table->names[i]) ? strtoull(table->names[i], NULL, 10) : 0;
@@ -108,32 +108,31 @@ static bool uses_column_numbers(ksv_scope *scope, const ksv_encoding *encoding,
             return false;
         is_named[number - 1] = true;
     }
-    for (size_t k = 0; k < encoding->count; k++)
-        if (!is_named[encoding->inputs[k].column])
+    for (size_t k = 0; k < schema->count; k++)
+        if (!is_named[schema->inputs[k].column])
             return false;
     return true;
 }
 
-size_t *ksv_place_columns(ksv_scope *scope, const ksv_encoding *encoding, const ksv_table *table,
+size_t *ksv_place_columns(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
                           bool needs_target) {
-    const char *const *names = encoding->columns;
+    const char *const *names = schema->columns;
     size_t columns = ksv_name_count(names), *places = ksv_alloc(scope, columns, sizeof *places);
     bool shares_names =
-        table->names &&
-        (encoding->has_header ||
-         (!table->is_sparse && uses_column_numbers(scope, encoding, table, columns)));
+        table->names && (schema->has_header ||
+                         (!table->is_sparse && uses_column_numbers(scope, schema, table, columns)));
     for (size_t column = 0; table->is_sparse && column < columns; column++)
         shares_names &=
             column + 1 < columns ? is_index(names[column]) : ksv_equal(names[column], "target");
     if (!shares_names || !table->names) {
-        place_by_position(scope, encoding, table, needs_target, places);
+        place_by_position(scope, schema, table, needs_target, places);
         return places;
     }
     if (table->is_sparse && ksv_equal(table->names[0], "0") && !ksv_equal(names[0], "0"))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s counts its indices from 0, and the training table from 1", table->source);
-    place_by_name(scope, encoding, table, places);
+    place_by_name(scope, schema, table, places);
     if (!table->is_sparse)
-        require_columns(scope, encoding, table, places, needs_target);
+        require_columns(scope, schema, table, places, needs_target);
     return places;
 }

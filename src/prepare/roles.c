@@ -2,6 +2,7 @@
 #include "prepare/inputs.h"
 #include "prepare/keys.h"
 #include "prepare/names.h"
+#include "prepare/notes.h"
 #include "prepare/typing.h"
 
 #include <strings.h>
@@ -10,7 +11,7 @@ typedef struct {
     ksv_scope *scope;
     const ksv_settings *settings;
     const ksv_table *table;
-    ksv_encoding *encoding;
+    ksv_schema *schema;
 } chooser;
 
 static bool is_given(const chooser *self, const char *key) {
@@ -18,13 +19,12 @@ static bool is_given(const chooser *self, const char *key) {
 }
 
 static bool is_pattern(const chooser *self, const char *name) {
-    return strchr(name, '*') &&
-           ksv_name_index(self->encoding->columns, name) == self->table->columns;
+    return strchr(name, '*') && ksv_name_index(self->schema->columns, name) == self->table->columns;
 }
 
 /* By its name, else by its number, else by its name in another spelling. */
 static size_t find_column(const chooser *self, const char *key, const char *name) {
-    const char *const *names = self->encoding->columns;
+    const char *const *names = self->schema->columns;
     size_t columns = self->table->columns, column = ksv_name_index(names, name);
     double number;
     if (column < columns)
@@ -41,45 +41,45 @@ static size_t find_column(const chooser *self, const char *key, const char *name
                                                ksv_format(self->scope, "%s column", key));
 }
 
-static void take_logarithm(ksv_encoding *encoding, size_t column) {
-    for (size_t k = 0; k < encoding->outputs; k++)
-        encoding->targets[k].is_logged |= encoding->targets[k].column == column;
+static void take_logarithm(ksv_schema *schema, size_t column) {
+    for (size_t k = 0; k < schema->outputs; k++)
+        schema->targets[k].is_logged |= schema->targets[k].column == column;
 }
 
 static void assign_names(const chooser *self, const char *key, ksv_role wanted) {
-    ksv_encoding *encoding = self->encoding;
+    ksv_schema *schema = self->schema;
     for (const char *const *name = ksv_setting(self->settings, key)->items; *name; name++) {
         if (is_pattern(self, *name))
             continue;
         size_t column = find_column(self, key, *name);
-        ksv_role *role = &encoding->roles[column];
+        ksv_role *role = &schema->roles[column];
         if (*role == KSV_TARGET && wanted == KSV_LOGGED)
-            take_logarithm(encoding, column);
+            take_logarithm(schema, column);
         else if (*role == KSV_UNDECIDED || *role == wanted)
             *role = wanted;
         else if (wanted != KSV_WANTED || *role == KSV_IGNORED)
             ksv_fail(self->scope, KSV_BAD_INPUT, "%s names the column '%s', which %s", key,
-                     encoding->columns[column],
+                     schema->columns[column],
                      *role == KSV_TARGET ? "is the target" : "already has another role");
     }
 }
 
 /* A pattern takes only the columns that no name has taken. */
 static void assign_patterns(const chooser *self, const char *key, ksv_role wanted) {
-    ksv_encoding *encoding = self->encoding;
+    ksv_schema *schema = self->schema;
     for (const char *const *name = ksv_setting(self->settings, key)->items; *name; name++) {
         if (!is_pattern(self, *name))
             continue;
         bool has_match = false;
         for (size_t column = 0; column < self->table->columns; column++) {
-            if (!ksv_name_matches(self->scope, *name, encoding->columns[column]))
+            if (!ksv_name_matches(self->scope, *name, schema->columns[column]))
                 continue;
             has_match = true;
-            if (encoding->roles[column] == KSV_UNDECIDED)
-                encoding->roles[column] = wanted;
-            if (encoding->roles[column] == KSV_TARGET && wanted == KSV_LOGGED &&
-                !encoding->is_classification)
-                take_logarithm(encoding, column);
+            if (schema->roles[column] == KSV_UNDECIDED)
+                schema->roles[column] = wanted;
+            if (schema->roles[column] == KSV_TARGET && wanted == KSV_LOGGED &&
+                !schema->is_classification)
+                take_logarithm(schema, column);
         }
         if (!has_match)
             ksv_fail(self->scope, KSV_BAD_INPUT,
@@ -91,13 +91,13 @@ static void assign_patterns(const chooser *self, const char *key, ksv_role wante
 static bool is_ignored_by_pattern(const chooser *self, size_t column) {
     for (const char *const *name = ksv_setting(self->settings, "ignore")->items; *name; name++)
         if (is_pattern(self, *name) &&
-            ksv_name_matches(self->scope, *name, self->encoding->columns[column]))
+            ksv_name_matches(self->scope, *name, self->schema->columns[column]))
             return true;
     return false;
 }
 
 static size_t find_target(const chooser *self) {
-    const char *const *names = self->encoding->columns;
+    const char *const *names = self->schema->columns;
     if (is_given(self, "target"))
         return find_column(self, "target", ksv_setting(self->settings, "target")->text);
     size_t columns = self->table->columns, column = ksv_name_index(names, "target");
@@ -105,7 +105,7 @@ static size_t find_target(const chooser *self) {
         column = strcasecmp(names[i], "target") == 0 ? i : column;
     if (column < columns)
         return column;
-    while (column > 1 && (self->encoding->roles[column - 1] != KSV_UNDECIDED ||
+    while (column > 1 && (self->schema->roles[column - 1] != KSV_UNDECIDED ||
                           is_ignored_by_pattern(self, column - 1)))
         column--;
     return column - 1;
@@ -113,26 +113,25 @@ static size_t find_target(const chooser *self) {
 
 static ksv_column column_at(const chooser *self, size_t index) {
     return (ksv_column){
-        .scope = self->scope, .encoding = self->encoding, .table = self->table, .index = index};
+        .scope = self->scope, .schema = self->schema, .table = self->table, .index = index};
 }
 
 static void add_output(const chooser *self, size_t column) {
-    ksv_encoding *encoding = self->encoding;
-    if (encoding->outputs == KSV_MOST_OUTPUTS)
+    ksv_schema *schema = self->schema;
+    if (schema->outputs == KSV_MOST_OUTPUTS)
         ksv_fail(self->scope, KSV_BAD_INPUT, "there would be more than %zu outputs",
                  KSV_MOST_OUTPUTS);
-    encoding->targets =
-        ksv_grow(self->scope, encoding->targets, encoding->outputs + 1, sizeof(ksv_input));
-    encoding->targets[encoding->outputs++] =
-        (ksv_input){.column = column, .level = {NAN, NULL}, .scale = 1};
+    schema->targets =
+        ksv_grow(self->scope, schema->targets, schema->outputs + 1, sizeof(ksv_input));
+    schema->targets[schema->outputs++] = (ksv_input){.column = column, .level = {NAN, NULL}};
 }
 
 static void add_target(const chooser *self, size_t column) {
-    ksv_role *role = &self->encoding->roles[column];
+    ksv_role *role = &self->schema->roles[column];
     if (*role == KSV_FUNCTIONAL)
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "the column '%s' cannot be both the target and the functional",
-                 self->encoding->columns[column]);
+                 self->schema->columns[column]);
     if (*role != KSV_TARGET)
         add_output(self, column);
     *role = KSV_TARGET;
@@ -147,9 +146,8 @@ static void add_listed_targets(const chooser *self) {
         if (has_match)
             add_target(self, find_column(self, "targets", *name));
         for (size_t column = 0; column < self->table->columns && is_pattern(self, *name); column++)
-            if (ksv_name_matches(self->scope, *name, self->encoding->columns[column]) &&
-                !is_ignored_by_pattern(self, column) &&
-                self->encoding->roles[column] <= KSV_TARGET) {
+            if (ksv_name_matches(self->scope, *name, self->schema->columns[column]) &&
+                !is_ignored_by_pattern(self, column) && self->schema->roles[column] <= KSV_TARGET) {
                 add_target(self, column);
                 has_match = true;
             }
@@ -163,7 +161,7 @@ static void add_listed_targets(const chooser *self) {
 /* Text that hardly repeats is more likely the wrong column than so many classes. */
 static const ksv_cell *find_labels(const chooser *self) {
     const size_t few = 10;
-    ksv_column target = column_at(self, self->encoding->targets->column);
+    ksv_column target = column_at(self, self->schema->targets->column);
     size_t count;
     ksv_cell *levels = ksv_column_levels(&target, &count);
     if (count < 2 || count > KSV_MOST_OUTPUTS || (count > few && 2 * count > self->table->rows)) {
@@ -174,8 +172,8 @@ static const ksv_cell *find_labels(const chooser *self) {
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "classification needs from two labels to %zu, most of which come again, but "
                  "column '%s' of %s has %zu (%s%s); set target if that is the wrong column",
-                 KSV_MOST_OUTPUTS, self->encoding->columns[target.index], self->table->source,
-                 count, shown.data, count > 4 ? ", ..." : "");
+                 KSV_MOST_OUTPUTS, self->schema->columns[target.index], self->table->source, count,
+                 shown.data, count > 4 ? ", ..." : "");
     }
     ksv_cell *labels = ksv_alloc(self->scope, count + 1, sizeof *labels);
     for (size_t i = 0; i <= count; i++)
@@ -190,28 +188,28 @@ static bool holds_classes(const ksv_column *target) {
 }
 
 static void take_task(const chooser *self, const ksv_cell *labels) {
-    ksv_encoding *encoding = self->encoding;
-    ksv_column target = column_at(self, encoding->targets->column);
-    encoding->is_classification = encoding->keeps_targets =
+    ksv_schema *schema = self->schema;
+    ksv_column target = column_at(self, schema->targets->column);
+    schema->is_classification = schema->keeps_targets =
         is_given(self, "task") ? ksv_integer(self->settings, "task")
-                               : labels || (encoding->outputs == 1 && holds_classes(&target));
-    if (encoding->is_classification && encoding->outputs > 1)
+                               : labels || (schema->outputs == 1 && holds_classes(&target));
+    if (schema->is_classification && schema->outputs > 1)
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "several targets must be numbers; classes take one target");
-    if (encoding->is_classification)
-        encoding->labels = labels ? labels : find_labels(self);
-    while (encoding->labels && !ksv_cell_is_missing(encoding->labels[encoding->classes]))
-        encoding->classes++;
-    while (encoding->classes > 2 && encoding->outputs < encoding->classes)
+    if (schema->is_classification)
+        schema->labels = labels ? labels : find_labels(self);
+    while (schema->labels && !ksv_cell_is_missing(schema->labels[schema->classes]))
+        schema->classes++;
+    while (schema->classes > 2 && schema->outputs < schema->classes)
         add_output(self, target.index);
-    if (encoding->outputs > 1 && is_given(self, "embed"))
+    if (schema->outputs > 1 && is_given(self, "embed"))
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "embed takes one series, of numbers or of two classes; if its classes are "
                  "numbers, set task to regression");
 }
 
 static void take_functionals(const chooser *self) {
-    ksv_encoding *encoding = self->encoding;
+    ksv_schema *schema = self->schema;
     for (const char *const *key = (const char *[]){"log", "categorical", "embed", NULL}; *key;
          key++)
         if (is_given(self, *key))
@@ -221,11 +219,11 @@ static void take_functionals(const chooser *self) {
                 *key);
     size_t column =
         find_column(self, "functional", ksv_setting(self->settings, "functional")->text);
-    encoding->roles[column] = KSV_FUNCTIONAL;
-    encoding->functional_column = column + 1;
+    schema->roles[column] = KSV_FUNCTIONAL;
+    schema->functional_column = column + 1;
     for (size_t row = 0; row < self->table->rows; row++) {
         const char *text = ksv_cell_at(self->table, row, column).text;
-        encoding->is_isotropic |= text && strcasecmp(text, "laplacian") == 0;
+        schema->is_isotropic |= text && strcasecmp(text, "laplacian") == 0;
     }
 }
 
@@ -248,12 +246,12 @@ static void take_series(const chooser *self) {
                  "set delimiter or decimal to comma",
                  self->table->source);
     for (size_t column = 0; column < self->table->columns; column++) {
-        ksv_role *role = &self->encoding->roles[column];
+        ksv_role *role = &self->schema->roles[column];
         if (*role == KSV_LOGGED || *role == KSV_CATEGORICAL)
             ksv_fail(self->scope, KSV_BAD_INPUT,
                      "with embed the inputs are past values of the target, so log and categorical "
                      "cannot act on '%s'",
-                     self->encoding->columns[column]);
+                     self->schema->columns[column]);
         *role = *role == KSV_UNDECIDED || *role == KSV_WANTED ? KSV_BESIDE_SERIES : *role;
     }
 }
@@ -261,16 +259,16 @@ static void take_series(const chooser *self) {
 /* Derivatives run along numbers, so with them any other input is refused as text. */
 static void type_the_rest(const chooser *self) {
     for (size_t index = 0; index < self->table->columns; index++) {
-        ksv_role *role = &self->encoding->roles[index];
+        ksv_role *role = &self->schema->roles[index];
         ksv_column column = column_at(self, index);
         bool is_undecided = *role == KSV_UNDECIDED;
         if (is_undecided || *role == KSV_WANTED)
             *role = ksv_column_type(&column, !is_undecided);
-        if (is_undecided && *role == KSV_NUMERIC && !self->encoding->functional_column) {
+        if (is_undecided && *role == KSV_NUMERIC && !self->schema->functional_column) {
             *role = ksv_declared_type(&column);
-            self->encoding->has_declared_inputs |= *role == KSV_CATEGORICAL;
+            self->schema->has_declared_inputs |= *role == KSV_CATEGORICAL;
         }
-        if (self->encoding->functional_column && (*role == KSV_CATEGORICAL || *role == KSV_DATED))
+        if (self->schema->functional_column && (*role == KSV_CATEGORICAL || *role == KSV_DATED))
             *role = KSV_NUMERIC;
     }
 }
@@ -302,14 +300,13 @@ static void assign_lists(const chooser *self) {
 }
 
 static void assign_roles(const chooser *self, const ksv_cell *labels) {
-    const ksv_encoding *encoding = self->encoding;
+    const ksv_schema *schema = self->schema;
     find_targets(self);
     take_task(self, labels);
     assign_lists(self);
-    if (encoding->is_classification &&
-        (encoding->functional_column || encoding->targets->is_logged))
+    if (schema->is_classification && (schema->functional_column || schema->targets->is_logged))
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s needs a regression task",
-                 encoding->functional_column ? "functional" : "the logarithm of the target");
+                 schema->functional_column ? "functional" : "the logarithm of the target");
     (is_given(self, "embed") ? take_series : type_the_rest)(self);
 }
 
@@ -323,17 +320,17 @@ static ksv_missing choose_missing(const ksv_settings *settings, const ksv_table 
 
 static chooser chooser_of(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table) {
     bool standardises = ksv_equal(ksv_setting(settings, "scale")->text, "standard");
-    ksv_encoding *encoding = ksv_alloc(scope, 1, sizeof *encoding);
-    *encoding = (ksv_encoding){.columns = ksv_column_names(scope, table),
-                               .has_header = table->names != NULL,
-                               .is_isotropic = !standardises,
-                               .missing = choose_missing(settings, table),
-                               .roles = ksv_alloc(scope, table->columns, sizeof(ksv_role)),
-                               .faults = ksv_alloc(scope, table->columns, sizeof(char *)),
-                               .standardises = standardises,
-                               .reads_as_format_2 = ksv_reads_as_format_2(settings)};
-    encoding->markers = ksv_table_markers(scope, settings, &encoding->marker_count);
-    return (chooser){.scope = scope, .settings = settings, .table = table, .encoding = encoding};
+    ksv_schema *schema = ksv_alloc(scope, 1, sizeof *schema);
+    *schema = (ksv_schema){.columns = ksv_column_names(scope, table),
+                           .has_header = table->names != NULL,
+                           .is_isotropic = !standardises,
+                           .missing = choose_missing(settings, table),
+                           .roles = ksv_alloc(scope, table->columns, sizeof(ksv_role)),
+                           .faults = ksv_alloc(scope, table->columns, sizeof(char *)),
+                           .standardises = standardises,
+                           .reads_as_format_2 = ksv_reads_as_format_2(settings)};
+    schema->markers = ksv_table_markers(scope, settings, &schema->marker_count);
+    return (chooser){.scope = scope, .settings = settings, .table = table, .schema = schema};
 }
 
 static void assign_named_roles(ksv_scope *scope, void *self) {
@@ -347,21 +344,21 @@ const ksv_role *ksv_named_roles(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_table *head) {
     chooser self = chooser_of(scope, settings, head);
     (void)ksv_try(scope, assign_named_roles, &self, &(ksv_error){""});
-    return self.encoding->roles;
+    return self.schema->roles;
 }
 
-ksv_encoding *ksv_encoding_new(ksv_scope *scope, const ksv_settings *settings,
-                               const ksv_table *table, const ksv_cell *labels) {
+ksv_schema *ksv_schema_new(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
+                           const ksv_cell *labels) {
     const chooser self = chooser_of(scope, settings, table);
-    ksv_encoding *encoding = self.encoding;
+    ksv_schema *schema = self.schema;
     assign_roles(&self, labels);
-    ksv_add_inputs(scope, encoding, settings, table);
+    ksv_add_inputs(scope, schema, settings, table);
     bool has_faults = false;
     for (size_t column = 0; column < table->columns; column++)
-        has_faults |= encoding->faults[column] != NULL;
-    if (encoding->count > 0 || has_faults)
-        return encoding;
-    const char *left_out = ksv_columns_in_role(scope, encoding, KSV_IDENTIFIER);
+        has_faults |= schema->faults[column] != NULL;
+    if (schema->count > 0 || has_faults)
+        return schema;
+    const char *left_out = ksv_columns_in_role(scope, schema, KSV_IDENTIFIER);
     ksv_fail(scope, KSV_BAD_INPUT, "%s has no input column beside the target (read as %s); %s",
              table->source, table->form ? table->form : "given",
              *left_out

@@ -45,11 +45,11 @@ static text_kind kind_of(const char *text) {
 }
 
 static bool is_duration(const ksv_column *column, const char *text) {
-    return !column->encoding->reads_as_format_2 && !isnan(ksv_duration_parse(text));
+    return !column->schema->reads_as_format_2 && !isnan(ksv_duration_parse(text));
 }
 
 bool ksv_holds_durations(const ksv_column *column) {
-    bool are_no_times = column->encoding->roles[column->index] == KSV_TARGET;
+    bool are_no_times = column->schema->roles[column->index] == KSV_TARGET;
     size_t durations = 0, others = 0;
     for (size_t row = 0; column->table->texts && row < column->table->rows; row++) {
         ksv_cell cell = ksv_column_cell(column, row);
@@ -114,13 +114,12 @@ static ksv_role type_by_levels(const ksv_column *column, tally found, bool has_i
 }
 
 ksv_role ksv_column_type(const ksv_column *column, bool is_wanted) {
-    bool has_id_name =
-        !is_wanted && ksv_is_identifier_name(column->encoding->columns[column->index]);
-    if (!column->table->texts && !has_id_name && column->encoding->missing != KSV_MISSING_FILL)
+    bool has_id_name = !is_wanted && ksv_is_identifier_name(column->schema->columns[column->index]);
+    if (!column->table->texts && !has_id_name && column->schema->missing != KSV_MISSING_FILL)
         return KSV_NUMERIC;
     tally found = tally_of(column);
     if (found.present == 0)
-        return column->encoding->missing == KSV_MISSING_FILL ? KSV_EMPTY : KSV_NUMERIC;
+        return column->schema->missing == KSV_MISSING_FILL ? KSV_EMPTY : KSV_NUMERIC;
     if ((found.numbers == found.present && !has_id_name) || ksv_holds_durations(column))
         return KSV_NUMERIC;
     if (column->table->rows > 1 && ksv_holds_times(column))
@@ -138,7 +137,7 @@ ksv_role ksv_declared_type(const ksv_column *column) {
             column->scope, KSV_BAD_INPUT,
             "the column '%.80s' is declared categorical, and one row shows no categories, so begin "
             "with more; or take it as numbers, with use for an input or task for a target",
-            column->encoding->columns[column->index]);
+            column->schema->columns[column->index]);
     size_t distinct;
     ksv_release(ksv_column_levels(column, &distinct));
     if (distinct == 0)

@@ -2,24 +2,24 @@
 #ifndef KSV_TYPING_H
 #define KSV_TYPING_H
 
-#include "prepare/encoding.h"
+#include "prepare/schema.h"
 
-/* One column of a table, seen through the encoding's markers. */
+/* One column of a table, seen through the schema's markers. */
 typedef struct {
     ksv_scope *scope;
-    const ksv_encoding *encoding;
+    const ksv_schema *schema;
     const ksv_table *table;
     size_t index;
 } ksv_column;
 
 static inline ksv_cell ksv_column_cell(const ksv_column *column, size_t row) {
-    return ksv_encoding_cell(column->encoding, column->table, row, column->index);
+    return ksv_schema_cell(column->schema, column->table, row, column->index);
 }
 
 /* See prepare/levels.h. */
 ksv_cell *ksv_column_levels(const ksv_column *column, size_t *count);
 /* One of KSV_NUMERIC, KSV_CATEGORICAL, KSV_DATED, KSV_IDENTIFIER and KSV_EMPTY. A numeric column
- * may hold stray text, which the encoding then refuses. With `is_wanted`, never an identifier. */
+ * may hold stray text, which the schema then refuses. With `is_wanted`, never an identifier. */
 ksv_role ksv_column_type(const ksv_column *column, bool is_wanted);
 /* Of a column that seems numeric. If its table declares it categorical, it is typed as text is, but
  * that a few levels need not repeat. */

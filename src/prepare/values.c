@@ -24,11 +24,11 @@ static KSV_PRINTF(2) double fault(cell_place at, const char *format, ...) {
     return NAN;
 }
 
-ksv_cell ksv_encoding_cell(const ksv_encoding *encoding, const ksv_table *table, size_t row,
-                           size_t column) {
+ksv_cell ksv_schema_cell(const ksv_schema *schema, const ksv_table *table, size_t row,
+                         size_t column) {
     ksv_cell cell = ksv_cell_at(table, row, column);
-    for (size_t i = 0; i < encoding->marker_count; i++) {
-        ksv_cell marker = encoding->markers[i];
+    for (size_t i = 0; i < schema->marker_count; i++) {
+        ksv_cell marker = schema->markers[i];
         if (cell.text ? marker.text && ksv_equal(cell.text, marker.text)
                       : cell.number == marker.number)
             return (ksv_cell){NAN, NULL};
@@ -36,17 +36,16 @@ ksv_cell ksv_encoding_cell(const ksv_encoding *encoding, const ksv_table *table,
     return cell;
 }
 
-static double refuse_label(cell_place at, const ksv_encoding *encoding, ksv_cell cell) {
+static double refuse_label(cell_place at, const ksv_schema *schema, ksv_cell cell) {
     ksv_scope *scope = at.faults->scope;
     return ksv_has_fault(at.faults, at.column)
                ? NAN
                : fault(at,
                        "'%.40s' is %s of the labels %.40s %s %.40s; a new stream takes "
                        "others from --set 'labels=[A,B]'",
-                       ksv_cell_text(scope, cell), encoding->classes == 2 ? "neither" : "none",
-                       ksv_cell_text(scope, encoding->labels[0]),
-                       encoding->classes == 2 ? "and" : "to",
-                       ksv_cell_text(scope, encoding->labels[encoding->classes - 1]));
+                       ksv_cell_text(scope, cell), schema->classes == 2 ? "neither" : "none",
+                       ksv_cell_text(scope, schema->labels[0]), schema->classes == 2 ? "and" : "to",
+                       ksv_cell_text(scope, schema->labels[schema->classes - 1]));
 }
 
 static double time_of(cell_place at, const ksv_input *input, ksv_cell cell) {
@@ -140,31 +139,31 @@ static ksv_cell in_learnt_form(const ksv_source_cell *source, ksv_cell cell) {
 }
 
 /* NaN if the cell is none of the levels. */
-static double level_of(ksv_scope *scope, const ksv_encoding *encoding,
-                       const ksv_source_cell *source, ksv_cell cell) {
+static double level_of(ksv_scope *scope, const ksv_schema *schema, const ksv_source_cell *source,
+                       ksv_cell cell) {
     const ksv_input *input = source->inputs;
     ksv_levels levels = input->kind == KSV_LEVEL
                             ? (ksv_levels){&input->level, source->levels, sizeof *input}
-                            : (ksv_levels){encoding->labels, encoding->classes, sizeof cell};
+                            : (ksv_levels){schema->labels, schema->classes, sizeof cell};
     size_t index = ksv_find_level(scope, levels, cell);
-    if (index == levels.count && input->kind == KSV_LEVEL && encoding->missing == KSV_MISSING_FILL)
+    if (index == levels.count && input->kind == KSV_LEVEL && schema->missing == KSV_MISSING_FILL)
         index = find_in_any_case(source, cell.text);
     return index < levels.count ? (double)index : NAN;
 }
 
-double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
-                      const ksv_source_cell *source, size_t row, bool allows_gap) {
+double ksv_cell_value(ksv_faults *faults, const ksv_schema *schema, const ksv_source_cell *source,
+                      size_t row, bool allows_gap) {
     const ksv_input *input = source->inputs;
     cell_place at = {.faults = faults, .row = row, .column = source->place};
     ksv_cell cell = source->place == KSV_ABSENT
                         ? (ksv_cell){0, NULL}
-                        : ksv_encoding_cell(encoding, faults->table, row, source->place);
-    bool is_class = source->is_target && encoding->is_classification;
+                        : ksv_schema_cell(schema, faults->table, row, source->place);
+    bool is_class = source->is_target && schema->is_classification;
     if ((is_class || input->kind == KSV_LEVEL) && !ksv_cell_is_missing(cell)) {
         cell = source->place == KSV_ABSENT ? cell
                                            : ksv_spelt_cell_at(faults->table, row, source->place);
-        double index = level_of(faults->scope, encoding, source,
-                                is_class ? cell : in_learnt_form(source, cell));
+        double index =
+            level_of(faults->scope, schema, source, is_class ? cell : in_learnt_form(source, cell));
         if (!isnan(index))
             return index;
     }
@@ -173,7 +172,7 @@ double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
                           : fault(at, "the cell is missing; set missing to fill, drop or mean, or "
                                       "list the column under ignore");
     if (is_class)
-        return refuse_label(at, encoding, cell);
+        return refuse_label(at, schema, cell);
     if (input->kind == KSV_LEVEL)
         return allows_gap ? NAN
                           : fault(at, "the training table has no such value in this column; set "
@@ -183,20 +182,20 @@ double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
                : number_of(at, input, in_learnt_form(source, cell), source->is_target);
 }
 
-ksv_functional ksv_cell_functional(ksv_faults *faults, const ksv_encoding *encoding, size_t row,
+ksv_functional ksv_cell_functional(ksv_faults *faults, const ksv_schema *schema, size_t row,
                                    size_t column) {
     cell_place at = {.faults = faults, .row = row, .column = column};
     const char *text = ksv_cell_at(faults->table, row, column).text;
     text = text ? text : "";
     if (strcasecmp(text, "laplacian") == 0) {
-        if (!encoding->is_isotropic)
+        if (!schema->is_isotropic)
             fault(at, KSV_LAPLACIAN_NEEDS);
         return KSV_LAPLACIAN;
     }
     if (strncasecmp(text, "d:", 2) == 0) {
         const char *name = text + 2 + strspn(text + 2, " ");
-        for (size_t k = 0; k < encoding->count; k++)
-            if (ksv_equal(encoding->columns[encoding->inputs[k].column], name))
+        for (size_t k = 0; k < schema->count; k++)
+            if (ksv_equal(schema->columns[schema->inputs[k].column], name))
                 return KSV_DERIVATIVE(k);
         fault(at, "there is no input column '%.40s' to take a derivative along", name);
     } else if (strcasecmp(text, "value") != 0) {

@@ -2,8 +2,8 @@
 #ifndef KSV_VALUES_H
 #define KSV_VALUES_H
 
-#include "prepare/encoding.h"
 #include "prepare/faults.h"
+#include "prepare/schema.h"
 
 /* The inputs, or the target, that come from one raw value. */
 typedef struct {
@@ -15,9 +15,9 @@ typedef struct {
 
 /* NaN for a gap, which is a missing cell or an unknown level, and for a fault, which is noted. A
  * gap is a fault unless `allows_gap`. */
-double ksv_cell_value(ksv_faults *faults, const ksv_encoding *encoding,
-                      const ksv_source_cell *source, size_t row, bool allows_gap);
-ksv_functional ksv_cell_functional(ksv_faults *faults, const ksv_encoding *encoding, size_t row,
+double ksv_cell_value(ksv_faults *faults, const ksv_schema *schema, const ksv_source_cell *source,
+                      size_t row, bool allows_gap);
+ksv_functional ksv_cell_functional(ksv_faults *faults, const ksv_schema *schema, size_t row,
                                    size_t column);
 
 #endif

@@ -27,7 +27,7 @@ static const ksv_param sigma = {
     .name = "sigma",
     .type = KSV_REAL,
     .fallback = "1",
-    .help = "the kernel's width; the test rows reach five widths to either side",
+    .help = "the kernel's length scale; the test rows reach five of those to either side",
     .min = 1e-100,
     .max = 1e99};
 static const ksv_param test_samples = {.name = "test_samples",

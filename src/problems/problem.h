@@ -5,8 +5,8 @@
 
 #include "base/random.h"
 #include "base/sharding.h"
-#include "prepare/encoding.h"
 #include "prepare/noise.h"
+#include "prepare/schema.h"
 
 /* One trial's data, encoded but not prepared. */
 typedef struct {
@@ -15,8 +15,8 @@ typedef struct {
     size_t switch_at;
     bool is_series; /* generated, in time order, and with the last value as the last input */
     bool is_in_time_order;
-    ksv_encoding *encoding; /* NULL unless the rows come from a table */
-    const size_t *rows;     /* then the table's row of each training sample */
+    ksv_schema *schema; /* NULL unless the rows come from a table */
+    const size_t *rows; /* then the table's row of each training sample */
 } ksv_data;
 
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
     size_t inputs; /* for ksv_prepare_samples */
     /* Refuses bad settings and data, fills defaults that depend on others, and sets the shape. */
     void (*prepare)(ksv_scope *scope, ksv_problem *problem);
-    /* By every member of the team, which then holds the inputs. It may be NULL. */
+    /* By every rank of the team, which then holds the inputs. It may be NULL. */
     ksv_data (*generate)(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team);
 } ksv_problem_type;
@@ -70,7 +70,7 @@ ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem, ksv_team *te
  */
 ksv_data ksv_data_sharded(ksv_scope *scope, ksv_data data, ksv_team *team);
 /* Draws each row's inputs uniformly from [low, high], from a stream of its own, and sets its target
- * to noise. Of the rows that this member holds. */
+ * to noise. Of the rows that this rank holds. */
 void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
                    ksv_noise noise);
 

@@ -1,42 +1,45 @@
 /* Rows of a file: encoded, shuffled and split. The estimator scales them. */
 #include "prepare/keys.h"
-#include "prepare/split.h"
+#include "prepare/notes.h"
+#include "prepare/table_split.h"
 #include "problems/problem.h"
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_settings *settings = &problem->settings;
-    ksv_table_settle(scope, settings, problem->test_table ? "1.0" : "0.75");
+    ksv_table_resolve(scope, settings, problem->test_table ? "1.0" : "0.75");
     ksv_scope *brief = ksv_scope_child(scope);
-    const ksv_encoding *encoding = ksv_encoding_new(brief, settings, problem->table, NULL);
+    const ksv_schema *schema = ksv_schema_new(brief, settings, problem->table, NULL);
     ksv_row_count rows =
-        ksv_count_rows(brief, settings, encoding, problem->table, problem->test_table);
+        ksv_count_rows(brief, settings, schema, problem->table, problem->test_table);
     problem->shape = rows.shape;
     problem->table_rows = rows.usable;
     ksv_names targets = ksv_names_new(scope);
-    for (size_t k = 0; k < ksv_answer_width(encoding); k++)
-        ksv_names_add(&targets, ksv_copy(scope, encoding->columns[encoding->targets[k].column]));
+    for (size_t k = 0; k < ksv_answer_width(schema); k++)
+        ksv_names_add(&targets, ksv_copy(scope, schema->columns[schema->targets[k].column]));
     problem->targets = targets.items;
-    problem->notes = ksv_copy_names(scope, ksv_encoding_notes(brief, encoding, rows.left_out));
-    if (encoding->has_declared_inputs || *ksv_columns_in_role(brief, encoding, KSV_IDENTIFIER))
-        problem->roles = ksv_role_letters(scope, encoding);
+    ksv_names notes = ksv_schema_notes(scope, schema);
+    ksv_note_rows_left_out(&notes, schema, rows.left_out);
+    problem->notes = notes.items;
+    if (schema->has_declared_inputs || *ksv_columns_in_role(brief, schema, KSV_IDENTIFIER))
+        problem->roles = ksv_role_letters(scope, schema);
     /* Where no cell is missing, every way gives the same rows, and so the runs have one key. */
-    bool has_gaps = rows.has_gaps || *ksv_columns_in_role(brief, encoding, KSV_EMPTY);
+    bool has_gaps = rows.has_gaps || *ksv_columns_in_role(brief, schema, KSV_EMPTY);
     ksv_setting_fill(scope, settings, "missing",
-                     !has_gaps                  ? "error"
-                     : ksv_fills_gaps(encoding) ? "fill"
-                                                : "drop");
+                     !has_gaps                ? "error"
+                     : ksv_fills_gaps(schema) ? "fill"
+                                              : "drop");
     ksv_setting_fill(scope, settings, "task",
-                     encoding->is_classification ? "classification" : "regression");
+                     schema->is_classification ? "classification" : "regression");
     ksv_scope_free(brief);
 }
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
-    ksv_encoding *encoding = ksv_encoding_new(scope, &problem->settings, problem->table, NULL);
-    ksv_split split = ksv_split_table(scope, &problem->settings, encoding, problem->table,
-                                      problem->test_table, seed, team);
+    ksv_schema *schema = ksv_schema_new(scope, &problem->settings, problem->table, NULL);
+    ksv_table_split split = ksv_split_table(scope, &problem->settings, schema, problem->table,
+                                            problem->test_table, seed, team);
     return (ksv_data){
-        .train = split.train, .test = split.test, .encoding = encoding, .rows = split.rows};
+        .train = split.train, .test = split.test, .schema = schema, .rows = split.rows};
 }
 
 const ksv_problem_type ksv_table_problem = {

@@ -165,29 +165,30 @@ double ksv_active_squared_norm(const ksv_active *self) {
     return ksv_dot(self->solved, self->solved, self->model->count);
 }
 
-void ksv_active_keep(ksv_active *self, ksv_archive *archive) {
+void ksv_active_serialise(ksv_active *self, ksv_archive *archive) {
     size_t size = self->model->count;
-    ksv_keep_rows(archive, "active", &self->active);
-    ksv_keep_rows(archive, "idle", &self->idle);
+    ksv_serialise_rows(archive, "active", &self->active);
+    ksv_serialise_rows(archive, "idle", &self->idle);
     if (self->active.samples.count != size)
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "the model is damaged: its active rows are not its centres");
-    ksv_keep_triangle(archive, "factor", &self->factor, size);
-    ksv_keep_vector(archive, "signs", &self->signs, size);
-    ksv_keep_vector(archive, "solved", &self->solved, size);
+    ksv_serialise_triangle(archive, "factor", &self->factor, size);
+    ksv_serialise_vector(archive, "signs", &self->signs, size);
+    ksv_serialise_vector(archive, "solved", &self->solved, size);
     self->goal = ksv_grow(self->scope, self->goal, size, sizeof(double));
-    ksv_keep_number(archive, "scale", &self->scale);
-    ksv_keep_number(archive, "noise", &self->noise);
-    ksv_keep_number(archive, "drift", &self->drift);
+    ksv_serialise_number(archive, "scale", &self->scale);
+    ksv_serialise_number(archive, "noise", &self->noise);
+    ksv_serialise_number(archive, "drift", &self->drift);
 }
 
-void ksv_active_keep_work(ksv_active *self, ksv_archive *archive) {
-    KSV_KEEP(archive, self->outcome);
+void ksv_active_serialise_work(ksv_active *self, ksv_archive *archive) {
+    KSV_SERIALISE(archive, self->outcome);
     if (self->outcome != KSV_LIVE) /* its factor may be spoilt, and only its model matters */
         return;
-    ksv_active_keep(self, archive);
-    KSV_KEEP(archive, self->work);
+    ksv_active_serialise(self, archive);
+    KSV_SERIALISE(archive, self->work);
     self->suspects =
         ksv_grow(self->scope, self->suspects, self->work.suspects, sizeof(ksv_suspect));
-    ksv_keep_bytes(archive, "suspects", self->suspects, self->work.suspects * sizeof(ksv_suspect));
+    ksv_serialise_bytes(archive, "suspects", self->suspects,
+                        self->work.suspects * sizeof(ksv_suspect));
 }

@@ -34,8 +34,8 @@ static inline bool ksv_active_is_solving(const ksv_active *solver) {
 }
 
 /* Between solves. */
-void ksv_active_keep(ksv_active *solver, ksv_archive *archive);
+void ksv_active_serialise(ksv_active *solver, ksv_archive *archive);
 /* For a checkpoint, which may fall within one. */
-void ksv_active_keep_work(ksv_active *solver, ksv_archive *archive);
+void ksv_active_serialise_work(ksv_active *solver, ksv_archive *archive);
 
 #endif

@@ -232,36 +232,36 @@ void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick,
                    size_t depth, const double *entries) {
     const size_t row_vectors = 4;
     ksv_basis_reserve(basis, basis->columns + 1);
-    ksv_share_out(basis->scope,
-                  (ksv_chore){.task = add_to_tiles,
-                              .context = &(addition){.basis = basis,
-                                                     .pick = pick,
-                                                     .column = column,
-                                                     .depth = depth,
-                                                     .entries = entries},
-                              .items = ksv_ceil_div(basis->padded, KSV_TILE),
-                              .flops = KSV_FLOPS_A_READ *
-                                       (double)(KSV_TILE * (basis->columns - depth +
-                                                            basis->outputs + row_vectors))});
+    ksv_parallel_for(basis->scope,
+                     (ksv_loop){.task = add_to_tiles,
+                                .context = &(addition){.basis = basis,
+                                                       .pick = pick,
+                                                       .column = column,
+                                                       .depth = depth,
+                                                       .entries = entries},
+                                .items = ksv_ceil_div(basis->padded, KSV_TILE),
+                                .flops = KSV_FLOPS_A_READ *
+                                         (double)(KSV_TILE * (basis->columns - depth +
+                                                              basis->outputs + row_vectors))});
     if (pick->rank == team->rank)
         basis->floor[pick->index] = INFINITY;
     basis->columns++;
 }
 
-void ksv_basis_keep(ksv_basis *basis, ksv_shard shard, ksv_archive *archive) {
-    KSV_KEEP(archive, basis->columns);
+void ksv_basis_serialise(ksv_basis *basis, ksv_shard shard, ksv_archive *archive) {
+    KSV_SERIALISE(archive, basis->columns);
     ksv_basis_reserve(basis, basis->columns);
     for (size_t first = 0; first < basis->columns; first += KSV_CHUNK) {
         size_t width = ksv_min(KSV_CHUNK, basis->most_columns - first);
-        ksv_keep_shard(archive, ksv_format(archive->scope, "basis_%zu", first),
-                       basis->chunks[first / KSV_CHUNK], shard, width,
-                       first + width <= basis->columns);
+        ksv_serialise_shard(archive, ksv_format(archive->scope, "basis_%zu", first),
+                            basis->chunks[first / KSV_CHUNK], shard, width,
+                            first + width <= basis->columns);
     }
-    ksv_keep_shard(archive, "residual", basis->residual, shard, 1, false);
-    ksv_keep_shard(archive, "power", basis->power, shard, 1, false);
-    ksv_keep_shard(archive, "floor", basis->floor, shard, 1, false);
+    ksv_serialise_shard(archive, "residual", basis->residual, shard, 1, false);
+    ksv_serialise_shard(archive, "power", basis->power, shard, 1, false);
+    ksv_serialise_shard(archive, "floor", basis->floor, shard, 1, false);
     if (basis->outputs == 1)
         return;
-    ksv_keep_shard(archive, "residuals", basis->residuals, shard, basis->outputs, false);
-    ksv_keep_shard(archive, "largest", basis->largest, shard, 1, false);
+    ksv_serialise_shard(archive, "residuals", basis->residuals, shard, basis->outputs, false);
+    ksv_serialise_shard(archive, "largest", basis->largest, shard, 1, false);
 }

@@ -44,7 +44,7 @@ static inline bool ksv_pick_beats(const ksv_pick *pick, const ksv_pick *other) {
     return pick->score > other->score || (pick->score == other->score && pick->row < other->row);
 }
 
-/* Leaves every member with the best of their picks, and with its attached values. */
+/* Leaves every rank with the best of their picks, and with its attached values. */
 void ksv_pick_best(ksv_team *team, ksv_pick *pick);
 
 /* All rows start closed, with an infinite floor. */
@@ -55,7 +55,7 @@ void ksv_basis_reserve(ksv_basis *basis, size_t columns);
 /* The tile that starts at `row`. It shares the basis's columns, and has its own residuals, powers,
  * floors and scores. */
 ksv_basis ksv_basis_tile(ksv_scope *scope, const ksv_basis *basis, size_t row);
-/* Scores this member's rows. Only a best score of at least `least` is traced to its row. */
+/* Scores this rank's rows. Only a best score of at least `least` is traced to its row. */
 ksv_pick ksv_basis_best(const ksv_basis *basis, ksv_rule rule, double least);
 /* One collective finds the best row, the lowest among equals, and shares its inputs, and its
  * entries from column `first` on. */
@@ -63,7 +63,7 @@ ksv_pick ksv_basis_pick(ksv_basis *basis, ksv_team *team, ksv_rule rule, size_t 
                         double *entries);
 /* A row's entries, as a pick shares them: out[k − first] = −V[index][k] for first ≤ k < end. */
 void ksv_basis_entries(const ksv_basis *basis, size_t index, size_t first, size_t end, double *out);
-/* Leaves those of the picked row with every member, each at its own column's place. */
+/* Leaves those of the picked row with every rank, each at its own column's place. */
 void ksv_basis_share_row(const ksv_basis *basis, ksv_team *team, const ksv_pick *pick, size_t first,
                          size_t end, double *entries);
 /* For the tile of rows that starts at `row`, and each c < count:
@@ -83,7 +83,7 @@ void ksv_basis_close(ksv_basis *basis, size_t row);
  * have been taken out; `entries` is its shared row. */
 void ksv_basis_add(ksv_basis *basis, const ksv_team *team, const ksv_pick *pick, double *column,
                    size_t depth, const double *entries);
-void ksv_basis_keep(ksv_basis *basis, ksv_shard shard, ksv_archive *archive);
+void ksv_basis_serialise(ksv_basis *basis, ksv_shard shard, ksv_archive *archive);
 
 static inline double *ksv_basis_at(const ksv_basis *basis, size_t index, size_t column) {
     size_t chunk = column / KSV_CHUNK;

@@ -43,8 +43,8 @@ void ksv_belief_forget(ksv_belief *belief, double kept, const ksv_triangle *prio
     ksv_symmetric_blend(&belief->covariance, kept, prior);
 }
 
-void ksv_belief_keep(ksv_belief *belief, ksv_archive *archive, size_t size) {
-    ksv_keep_triangle(archive, "covariance", &belief->covariance, size);
-    ksv_keep_vector(archive, "mean", &belief->mean, size);
+void ksv_belief_serialise(ksv_belief *belief, ksv_archive *archive, size_t size) {
+    ksv_serialise_triangle(archive, "covariance", &belief->covariance, size);
+    ksv_serialise_vector(archive, "mean", &belief->mean, size);
     belief->gain = ksv_grow(belief->covariance.scope, belief->gain, size, sizeof(double));
 }

@@ -24,6 +24,6 @@ void ksv_belief_marginalise(ksv_belief *belief, size_t index);
 /* Moves towards the prior, so the covariance cannot wind up. */
 void ksv_belief_forget(ksv_belief *belief, double kept, const ksv_triangle *prior);
 
-void ksv_belief_keep(ksv_belief *belief, ksv_archive *archive, size_t size);
+void ksv_belief_serialise(ksv_belief *belief, ksv_archive *archive, size_t size);
 
 #endif

@@ -94,10 +94,11 @@ size_t ksv_dictionary_weakest(const ksv_dictionary *self) {
     return weakest;
 }
 
-void ksv_dictionary_keep(ksv_dictionary *self, ksv_archive *archive) {
+void ksv_dictionary_serialise(ksv_dictionary *self, ksv_archive *archive) {
     size_t size = self->model->count;
-    ksv_keep_triangle(archive, "factor", &self->factor, size);
-    ksv_keep_vector(archive, "solved", &self->solved, size);
-    ksv_keep_vector(archive, "inverse_diagonal", &self->inverse_diagonal, self->prunes ? size : 0);
-    ksv_keep_count(archive, "removals", &self->removals);
+    ksv_serialise_triangle(archive, "factor", &self->factor, size);
+    ksv_serialise_vector(archive, "solved", &self->solved, size);
+    ksv_serialise_vector(archive, "inverse_diagonal", &self->inverse_diagonal,
+                         self->prunes ? size : 0);
+    ksv_serialise_count(archive, "removals", &self->removals);
 }

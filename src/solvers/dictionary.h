@@ -38,6 +38,6 @@ double ksv_dictionary_weigh(const ksv_dictionary *dictionary, const double *coef
  */
 size_t ksv_dictionary_weakest(const ksv_dictionary *dictionary);
 
-void ksv_dictionary_keep(ksv_dictionary *dictionary, ksv_archive *archive);
+void ksv_dictionary_serialise(ksv_dictionary *dictionary, ksv_archive *archive);
 
 #endif

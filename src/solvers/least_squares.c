@@ -3,8 +3,6 @@
 #include "numeric/blas.h"
 #include "solvers/normal.h"
 
-#include <pthread.h>
-
 #define BLOCK ((size_t)128)
 enum { MOST_PARTS = 3 };
 
@@ -12,13 +10,9 @@ struct ksv_least_squares {
     const ksv_newton *newton;
     size_t parts, ends[MOST_PARTS];
     size_t columns; /* that the sums cover */
-    /* For each block, this member's sums [k][i] of column k times the block's column i. The last k
-     * stand for the outputs. */
-    int64_t **sums;
-    double *scales, *target_scales;
-    pthread_mutex_t lock; /* of the sums */
-    ksv_triangle factor;
-    double ridge, *moments;
+    ksv_normal *normal;
+    ksv_normal_block *blocks;
+    double ridge;
 };
 
 ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, size_t rows,
@@ -26,18 +20,11 @@ ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, size_t rows,
     ksv_scope *scope = newton->scope;
     size_t most = newton->basis.most_columns, outputs = newton->basis.outputs;
     ksv_least_squares *self = ksv_alloc(scope, 1, sizeof *self);
-    *self =
-        (ksv_least_squares){.newton = newton,
-                            .sums = ksv_alloc(scope, ksv_ceil_div(most, BLOCK), sizeof(int64_t *)),
-                            .scales = ksv_alloc(scope, most, sizeof(double)),
-                            .target_scales = ksv_alloc(scope, outputs, sizeof(double)),
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .factor = {.scope = scope},
-                            .moments = ksv_alloc(scope, most, outputs * sizeof(double))};
-    for (size_t k = 0; k < outputs; k++)
-        self->target_scales[k] = ksv_fixed_scale(fmax(target_squares[k], 1e-290));
-    for (size_t k = 0; k < most; k++)
-        self->scales[k] = ksv_fixed_scale(2 * (double)rows); /* |V| ≤ 1, but for rounding */
+    double column_square = 2 * (double)rows; /* |V| ≤ 1, but for rounding */
+    *self = (ksv_least_squares){
+        .newton = newton,
+        .normal = ksv_normal_new(scope, newton->team, most, column_square, outputs, target_squares),
+        .blocks = ksv_alloc(scope, ksv_ceil_div(most, BLOCK), sizeof(ksv_normal_block))};
     return self;
 }
 
@@ -62,12 +49,7 @@ static void add_products(ksv_scope *scope, const intake *job, const double *tile
                            (ksv_operand){.values = tile, .step = KSV_TILE});
         ksv_matrix_product(scope, products + end * BLOCK, BLOCK, end - first, outputs, rows, block,
                            (ksv_operand){.values = y, .step = outputs, .is_transposed = true});
-        pthread_mutex_lock(&self->lock);
-        for (size_t k = 0; k < end + outputs; k++)
-            ksv_fixed_add(self->sums[first / BLOCK] + k * BLOCK, products + k * BLOCK,
-                          self->scales + first,
-                          k < end ? self->scales[k] : self->target_scales[k - end], end - first);
-        pthread_mutex_unlock(&self->lock);
+        ksv_normal_add(self->normal, &self->blocks[first / BLOCK], products);
     }
 }
 
@@ -110,16 +92,16 @@ static void add_tiles(ksv_scope *scope, void *context, size_t first, size_t end)
 
 static void take_in(intake job, size_t tiles) {
     double columns = (double)job.squares->columns;
-    ksv_share_out(
+    ksv_parallel_for(
         job.squares->newton->scope,
-        (ksv_chore){.task = add_tiles,
-                    .context = &job,
-                    .items = tiles,
-                    .flops = (double)KSV_TILE * columns * (columns - (double)job.first_column),
-                    .bytes = (double)((KSV_TILE + BLOCK) * sizeof(double)) * columns});
+        (ksv_loop){.task = add_tiles,
+                   .context = &job,
+                   .items = tiles,
+                   .flops = (double)KSV_TILE * columns * (columns - (double)job.first_column),
+                   .bytes = (double)((KSV_TILE + BLOCK) * sizeof(double)) * columns});
 }
 
-/* Of those rows that this member holds. */
+/* Of those rows that this rank holds. */
 static void add_part(ksv_least_squares *self, size_t part, size_t first_column) {
     ksv_shard shard = ksv_team_shard(self->newton->team, self->newton->train->count);
     size_t first = ksv_max(part ? self->ends[part - 1] : 0, shard.first),
@@ -131,14 +113,11 @@ static void add_part(ksv_least_squares *self, size_t part, size_t first_column) 
             ksv_ceil_div(end, KSV_TILE) - first / KSV_TILE);
 }
 
-static size_t block_size(const ksv_least_squares *self, size_t first) {
-    return (first + BLOCK + self->newton->basis.outputs) * BLOCK;
-}
-
 static void clear_block(ksv_least_squares *self, size_t first) {
-    ksv_release(self->sums[first / BLOCK]);
-    self->sums[first / BLOCK] =
-        ksv_alloc(self->newton->scope, block_size(self, first), sizeof(int64_t));
+    ksv_normal_block *block = &self->blocks[first / BLOCK];
+    ksv_release(block->sums);
+    *block =
+        ksv_normal_block_new(self->normal, first, ksv_min(first + BLOCK, self->columns), BLOCK);
 }
 
 /* A block that was not whole is summed afresh. */
@@ -147,7 +126,7 @@ static void take_in_columns(ksv_least_squares *self) {
     if (self->columns == self->newton->basis.columns)
         return;
     self->columns = self->newton->basis.columns;
-    self->factor.size = ksv_min(self->factor.size, first);
+    self->normal->factor.size = ksv_min(self->normal->factor.size, first);
     for (size_t column = first; column < self->columns; column += BLOCK)
         clear_block(self, column);
     for (size_t part = 0; part < self->parts; part++)
@@ -157,47 +136,41 @@ static void take_in_columns(ksv_least_squares *self) {
 void ksv_least_squares_add_part(ksv_least_squares *self, size_t end) {
     self->ends[self->parts] = end;
     add_part(self, self->parts++, 0);
-    self->factor.size = 0;
+    self->normal->factor.size = 0;
 }
 
 void ksv_least_squares_add_tiles(ksv_least_squares *self, const ksv_samples *tiles, size_t count,
                                  const ksv_samples *centres) {
     take_in_columns(self);
-    self->factor.size = 0;
+    self->normal->factor.size = 0;
     take_in((intake){.squares = self, .tiles = tiles, .centres = centres}, count);
 }
 
 void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coefficients) {
     take_in_columns(self);
     if (ridge != self->ridge)
-        self->factor.size = 0;
+        self->normal->factor.size = 0;
     self->ridge = ridge;
-    size_t outputs = self->newton->basis.outputs, most = self->newton->basis.most_columns;
-    int64_t *totals =
-        ksv_alloc(self->newton->scope, (self->columns + outputs) * BLOCK, sizeof *totals);
-    for (size_t first = self->factor.size; first < self->columns; first += BLOCK) {
-        size_t end = ksv_min(first + BLOCK, self->columns), size = (end + outputs) * BLOCK;
-        ksv_team_add(self->newton->team,
-                     memcpy(totals, self->sums[first / BLOCK], size * sizeof *totals), size);
-        for (size_t k = 0; k < outputs; k++)
-            for (size_t i = first; i < end; i++)
-                self->moments[k * most + i] = (double)totals[(end + k) * BLOCK + i - first] /
-                                              self->scales[i] / self->target_scales[k];
-        ksv_normal_extend(&self->factor, end - first, totals, BLOCK, self->scales, ridge);
+    for (size_t first = self->normal->factor.size; first < self->columns; first += BLOCK) {
+        const ksv_normal_block *own = &self->blocks[first / BLOCK];
+        ksv_normal_block totals = ksv_normal_block_new(self->normal, first, own->end, BLOCK);
+        memcpy(totals.sums, own->sums, own->size * sizeof *own->sums);
+        ksv_normal_extend(self->normal, &totals, ridge);
+        ksv_release(totals.sums);
     }
-    ksv_release(totals);
-    ksv_solve_outputs(&self->factor, self->moments, coefficients, outputs, most);
+    ksv_normal_solve(self->normal, coefficients);
 }
 
 /* The next solve factors the sums again. */
-void ksv_least_squares_keep(ksv_least_squares *self, ksv_archive *archive) {
-    KSV_KEEP(archive, self->parts);
-    KSV_KEEP(archive, self->ends);
-    KSV_KEEP(archive, self->columns);
+void ksv_least_squares_serialise(ksv_least_squares *self, ksv_archive *archive) {
+    KSV_SERIALISE(archive, self->parts);
+    KSV_SERIALISE(archive, self->ends);
+    KSV_SERIALISE(archive, self->columns);
     for (size_t first = 0; first < self->columns; first += BLOCK) {
         if (archive->get)
             clear_block(self, first);
-        ksv_keep_sums(archive, ksv_format(archive->scope, "sums_%zu", first), self->newton->team,
-                      self->sums[first / BLOCK], block_size(self, first));
+        ksv_serialise_sums(archive, ksv_format(archive->scope, "sums_%zu", first),
+                           self->newton->team, self->blocks[first / BLOCK].sums,
+                           self->blocks[first / BLOCK].size);
     }
 }

@@ -16,12 +16,12 @@ ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, size_t rows,
                                          const double *target_squares);
 /* Takes in the rows of the basis from the last such end to this one. At most three times. */
 void ksv_least_squares_add_part(ksv_least_squares *self, size_t end);
-/* Takes in tiles of other rows, with every member, each of which brings its own.
+/* Takes in tiles of other rows, with every rank, each of which brings its own.
  * The basis may not grow afterwards. */
 void ksv_least_squares_add_tiles(ksv_least_squares *self, const ksv_samples *tiles, size_t count,
                                  const ksv_samples *centres);
 /* Leaves c in `coefficients`, laid out as the solver's. */
 void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coefficients);
-void ksv_least_squares_keep(ksv_least_squares *self, ksv_archive *archive);
+void ksv_least_squares_serialise(ksv_least_squares *self, ksv_archive *archive);
 
 #endif

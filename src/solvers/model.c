@@ -39,24 +39,6 @@ double *ksv_model_all_weights(ksv_model *model) {
                ksv_alloc(model->scope, model->outputs * ksv_padded(model->count), sizeof(double));
 }
 
-size_t ksv_model_size(const ksv_model *model) {
-    size_t size = 0;
-    for (size_t p = 0; p < ksv_part_count(model); p++) {
-        const ksv_model *part = ksv_part_of(model, p);
-        size += part->count / ksv_terms_a_centre(part) + part->hidden_terms;
-    }
-    return size;
-}
-
-bool ksv_model_is_finite(const ksv_model *model) {
-    double squares = 0;
-    for (size_t k = 0; k < model->outputs; k++) {
-        const ksv_model *part = ksv_part_of(model, k);
-        squares += ksv_dot(ksv_model_weights(part, k), ksv_model_weights(part, k), part->count);
-    }
-    return isfinite(squares);
-}
-
 ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows) {
     ksv_model own = *model;
     size_t batch = ksv_min(rows, feature_rows(model));
@@ -176,73 +158,32 @@ static void sum_batches(ksv_scope *scope, void *context, size_t first, size_t en
         ksv_slice(self->rows, first, ksv_min(end * self->batch, self->rows->count) - first);
     ksv_model model = first == 0 ? *self->model : ksv_model_borrow(scope, self->model, rows.count);
     double *out = self->out + first * model.outputs;
-    for (size_t i = 0; i < rows.count && model.features; i++) {
-        double value = ksv_model_value(&model, ksv_model_features(&model, &rows, i));
-        out[i] = rows.trend ? out[i] + value : value;
-    }
+    for (size_t i = 0; i < rows.count && model.features; i++)
+        out[i] += ksv_model_value(&model, ksv_model_features(&model, &rows, i));
     for (size_t row = 0; row < rows.count && !model.features; row += KSV_TILE) {
         ksv_samples block = ksv_slice(&rows, row, ksv_min(KSV_TILE, rows.count - row));
         ksv_model_accumulate(&model, 0, model.count, &block, out + row * model.outputs);
     }
 }
 
-/* Of a model without parts. `out` holds the trend, or zeros. */
-static void add_terms(const ksv_model *model, const ksv_samples *rows, double *out) {
+void ksv_model_add_terms(const ksv_model *model, const ksv_samples *rows, double *out) {
     if (model->answer) {
         model->answer(model, rows, out);
         return;
     }
     size_t batch = model->features ? feature_rows(model) : KSV_PANEL;
-    ksv_share_out(
+    ksv_parallel_for(
         model->scope,
-        (ksv_chore){.task = sum_batches,
-                    .context = &(summing){.model = model, .rows = rows, .out = out, .batch = batch},
-                    .items = ksv_ceil_div(rows->count, batch),
-                    .flops = (double)(batch * model->count) * ksv_kernel_flops(rows->inputs)});
-}
-
-static void add_part(const ksv_model *model, size_t output, const ksv_samples *rows, double *out) {
-    ksv_scope *scope = ksv_scope_child(model->scope);
-    ksv_model part = ksv_model_borrow(scope, model->parts[output], rows->count);
-    double *values = ksv_alloc(scope, rows->count, sizeof *values);
-    add_terms(&part, rows, values);
-    for (size_t i = 0; i < rows->count; i++)
-        out[i * model->outputs + output] += values[i];
-    ksv_scope_free(scope);
-}
-
-void ksv_model_sum(const ksv_model *model, const ksv_samples *rows, double *out) {
-    for (size_t i = 0; i < rows->count * model->outputs; i++)
-        out[i] = rows->trend ? rows->trend[i] : 0;
-    for (size_t k = 0; k < model->outputs && model->parts; k++)
-        add_part(model, k, rows, out);
-    if (!model->parts)
-        add_terms(model, rows, out);
+        (ksv_loop){.task = sum_batches,
+                   .context = &(summing){.model = model, .rows = rows, .out = out, .batch = batch},
+                   .items = ksv_ceil_div(rows->count, batch),
+                   .flops = (double)(batch * model->count) * ksv_kernel_flops(rows->inputs)});
 }
 
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out) {
-    ksv_model_sum(model, rows, out);
-    ksv_unlink(&model->link, out, rows->count);
-}
-
-void ksv_model_predict_all(const ksv_model *model, const ksv_samples *rows, double *out) {
-    ksv_shard held = ksv_held_shard(rows);
-    memset(out, 0, rows->count * model->outputs * sizeof *out);
-    for (size_t row = held.first, end = row + held.count; row < end; row += KSV_TILE) {
-        ksv_samples tile = ksv_slice(rows, row, ksv_min(KSV_TILE, end - row));
-        ksv_model_predict(model, &tile, out + row * model->outputs);
-    }
-    ksv_share_values(rows, out, model->outputs);
-}
-
-size_t ksv_model_support(const ksv_model *model) {
-    size_t support = 0;
-    for (size_t p = 0; p < ksv_part_count(model); p++) {
-        const ksv_model *part = ksv_part_of(model, p);
-        for (size_t j = 0; j < part->count && !part->features; j++)
-            support += ksv_model_supports(part, j);
-    }
-    return support;
+    for (size_t i = 0; i < rows->count * model->outputs; i++)
+        out[i] = rows->trend ? rows->trend[i] : 0;
+    ksv_model_add_terms(model, rows, out);
 }
 
 bool ksv_model_supports(const ksv_model *model, size_t term) {

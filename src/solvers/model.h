@@ -4,7 +4,6 @@
 
 #include "base/archive.h"
 #include "kernels/features.h"
-#include "solvers/link.h"
 
 typedef struct ksv_model ksv_model;
 
@@ -14,7 +13,6 @@ typedef void ksv_answerer(const ksv_model *model, const ksv_samples *rows, doubl
 struct ksv_model {
     ksv_scope *scope;
     ksv_kernel kernel;
-    ksv_link link; /* between the sum, with its trend, and a prediction */
     size_t count;
     double *weights;        /* padded with zeros to whole panels */
     ksv_features *features; /* NULL in a sum of centres */
@@ -29,8 +27,7 @@ struct ksv_model {
     bool has_every_width;
     /* Several outputs share the centres, or each has a model of its own and this one is empty. */
     size_t outputs;
-    double *shared; /* once settled, [output][padded centre]; `weights` are then unused */
-    ksv_model **parts;
+    double *shared; /* once finalised, [output][padded centre]; `weights` are then unused */
     /* A plug-in may answer in place of the sum, and hold terms of its own. */
     ksv_answerer *answer;
     void *owner;
@@ -47,26 +44,15 @@ static inline double *ksv_model_weights(const ksv_model *model, size_t output) {
     return model->shared ? model->shared + output * ksv_padded(model->count) : model->weights;
 }
 
-static inline size_t ksv_part_count(const ksv_model *model) {
-    return model->parts ? model->outputs : 1;
-}
-
-static inline const ksv_model *ksv_part_of(const ksv_model *model, size_t index) {
-    return model->parts ? model->parts[index] : model;
-}
-
 static inline size_t ksv_terms_a_centre(const ksv_model *model) {
     return model->has_every_width ? model->width_count : 1;
 }
 
-/* Centres or features, over all parts. */
-size_t ksv_model_size(const ksv_model *model);
-bool ksv_model_is_finite(const ksv_model *model);
 /* The same model with working room of its own, in which to predict so many rows. */
 ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows);
 
 /* Saves, or loads into a new model of the same kind. */
-void ksv_model_keep(ksv_model *model, const ksv_archive *archive);
+void ksv_model_serialise(ksv_model *model, const ksv_archive *archive);
 
 /* Adds row `row` of `samples`, which is training row `origin`. */
 void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, size_t origin,
@@ -88,22 +74,13 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
                           double *out);
 /* The features of each row of a block in turn, from row 0, valid until the next call. */
 const double *ksv_model_features(const ksv_model *model, const ksv_samples *block, size_t row);
-/* Of every output, row by row; with the rows' trend, and through the link. */
+/* Adds its value for every output, row by row. */
+void ksv_model_add_terms(const ksv_model *model, const ksv_samples *rows, double *out);
+/* Those values, with the rows' trend. */
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out);
-/* The same, for rows that a team may hold. It goes by tiles, so that the team changes no bit. */
-void ksv_model_predict_all(const ksv_model *model, const ksv_samples *rows, double *out);
-/* As ksv_model_predict, before the link. */
-void ksv_model_sum(const ksv_model *model, const ksv_samples *rows, double *out);
-/* Of that sum without the trend, at one row of values: out[output][input]. Where matern12 has no
- * gradient, at a centre, that centre adds nothing, which is the mean of the slopes on either side.
- */
-void ksv_model_gradient(ksv_scope *scope, const ksv_model *model, const double *x, double *out);
 /* Of a single output: |w|², or αᵀKα from m² kernel values, summed over the widths. */
 double ksv_model_squared_norm(const ksv_model *model);
-/* Centres with a weight other than 0. */
-size_t ksv_model_support(const ksv_model *model);
-
-/* Whether a term of a model without parts is the first of one of them. */
+/* Whether a term is the first of a centre that has a weight other than 0. */
 bool ksv_model_supports(const ksv_model *model, size_t term);
 
 #endif

@@ -14,7 +14,7 @@ const ksv_newton_budgets ksv_usual_budgets = {.slots = 96,
 enum {
     ROWS_A_LISTED = 12,  /* at least; a longer shortlist costs more than the sweeps it saves */
     LEAST_PREPARED = 18, /* columns; with fewer, a sweep would wait for memory */
-    LEAST_SHARE = 24,    /* however large the team, a member lists this fraction of the shortlist */
+    LEAST_SHARE = 24,    /* however large the team, a rank lists this fraction of the shortlist */
     LONG_SHARE = 4       /* in larger teams, runners-up cost more to send than they save */
 };
 
@@ -22,7 +22,7 @@ struct ksv_prepared {
     ksv_newton_budgets budgets;
     ksv_slots slots;
     ksv_shortlist *shortlist;
-    size_t listed; /* rows, on a member that has as many */
+    size_t listed; /* rows, on a rank that has as many */
     ksv_plan plan;
     bool *is_centre; /* for each index of the shard */
     size_t columns_at_sweep;
@@ -134,8 +134,8 @@ static size_t runners_up(const ksv_newton *newton) {
 }
 
 /* Plans at most `picks` picks, and wants a slot for each. The first is the true next one, since
- * every member lists its best row. */
-static void rehearse(ksv_newton *newton, size_t picks) {
+ * every rank lists its best row. */
+static void speculate(ksv_newton *newton, size_t picks) {
     ksv_prepared *prepared = newton->prepared;
     ksv_basis *list = &prepared->shortlist->basis;
     ksv_shortlist_refresh(prepared->shortlist);
@@ -160,7 +160,7 @@ static void sweep(ksv_newton *newton) {
     ksv_basis *basis = &newton->basis;
     size_t picks = ksv_min(usable_slots(newton), basis->most_columns - basis->columns);
     if (picks > 1 && newton->train->count * basis->columns >= prepared->budgets.cached_values) {
-        rehearse(newton, picks);
+        speculate(newton, picks);
         ksv_basis_reserve(basis, basis->columns + prepared->plan.count);
         ksv_slots_sweep(&prepared->slots, &prepared->plan);
         ksv_plan_confirm(&prepared->plan, newton->team);
@@ -199,7 +199,7 @@ static void follow_plan(ksv_newton *newton) {
            newton->train->inputs * sizeof(double));
 }
 
-/* Every member repeats this work, and growing a factor by steps would double it. So a run that
+/* Every rank repeats this work, and growing a factor by steps would double it. So a run that
  * proves not to be small takes much room at once, which costs nothing until it is touched. */
 static void extend_factor(ksv_newton *newton, double *entries) {
     const size_t small = 128, roomy = 2048;
@@ -227,19 +227,19 @@ void ksv_newton_step(ksv_newton *newton) {
         pick_next(newton);
 }
 
-/* Prepared columns change no bit, so they are not kept. */
-void ksv_newton_keep(ksv_newton *newton, ksv_archive *archive) {
+/* Prepared columns change no result, so they are not kept. */
+void ksv_newton_serialise(ksv_newton *newton, ksv_archive *archive) {
     ksv_basis *basis = &newton->basis;
     ksv_shard shard = ksv_team_shard(newton->team, newton->train->count);
     ksv_newton_catch_up(newton);
-    ksv_basis_keep(basis, shard, archive);
-    ksv_keep_factor(archive, "newton", &newton->factor, true);
-    ksv_keep_bytes(archive, "coefficients", newton->coefficients,
-                   basis->most_columns * basis->outputs * sizeof(double));
+    ksv_basis_serialise(basis, shard, archive);
+    ksv_serialise_factor(archive, "newton", &newton->factor, true);
+    ksv_serialise_bytes(archive, "coefficients", newton->coefficients,
+                        basis->most_columns * basis->outputs * sizeof(double));
     double *flags = newton->prepared->shortlist->work;
     for (size_t i = 0; i < basis->count; i++)
         flags[i] = newton->prepared->is_centre[i];
-    ksv_keep_shard(archive, "is_centre", flags, shard, 1, false);
+    ksv_serialise_shard(archive, "is_centre", flags, shard, 1, false);
     if (archive->put)
         return;
     for (size_t i = 0; i < basis->count; i++)

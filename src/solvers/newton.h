@@ -1,9 +1,9 @@
 /* Blocked greedy interpolation in the Newton basis, sharded over a team.
  *
- * Adding a row takes one sweep of the whole basis. So the next picks are rehearsed on a shortlist
- * of the best-scoring rows (shortlist.h), and one sweep prepares all their columns (slots.h) and
- * checks them against every row (plan.h). The rehearsal decides only how soon the next sweep is
- * due, and changes no bit. */
+ * Adding a row takes one sweep of the whole basis. So the next picks are made speculatively on a
+ * shortlist of the best-scoring rows (shortlist.h), and one sweep prepares all their columns
+ * (slots.h) and checks them against every row (plan.h). The speculation decides only how soon the
+ * next sweep is due, and changes no result. */
 #ifndef KSV_NEWTON_H
 #define KSV_NEWTON_H
 
@@ -15,10 +15,10 @@
 typedef struct {
     size_t slots;         /* prepared columns that are kept; at least 1 */
     size_t slot_values;   /* that they may take beyond an eighth of the basis */
-    size_t shortlist;     /* most rows in a rehearsal, over the whole team; at least 1 */
+    size_t shortlist;     /* most rows in a speculative run, over the whole team; at least 1 */
     size_t tile_columns;  /* prepared in one sweep; at least 1 */
     size_t attached;      /* entries of its row that come with a pick */
-    size_t cached_values; /* a smaller basis fits in the cache, and needs no rehearsal */
+    size_t cached_values; /* a smaller basis fits in the cache, and needs no speculation */
     size_t near_values;   /* a smaller shortlist fits in the core's own, and needs no runners-up */
 } ksv_newton_budgets;
 
@@ -35,7 +35,7 @@ typedef struct {
     const ksv_kernel *kernel;
     const ksv_samples *train;
     ksv_rule rule;
-    ksv_basis basis;      /* on this member's shard */
+    ksv_basis basis;      /* on this rank's shard */
     ksv_triangle factor;  /* of the centres' kernel matrix plus the ridge */
     double *coefficients; /* of the interpolant in the Newton basis; each output has the basis's
                              most_columns */
@@ -55,6 +55,6 @@ ksv_samples ksv_newton_next_row(const ksv_newton *newton);
 void ksv_newton_step(ksv_newton *newton);
 /* Call it before reading the basis's residuals or powers, which may lag behind its columns. */
 void ksv_newton_catch_up(const ksv_newton *newton);
-void ksv_newton_keep(ksv_newton *newton, ksv_archive *archive);
+void ksv_newton_serialise(ksv_newton *newton, ksv_archive *archive);
 
 #endif

@@ -1,29 +1,48 @@
-/* Normal equations (AᵀA + ridge·I)c = Aᵀy for a matrix A whose rows are sharded.
+/* The accumulator of normal equations (AᵀA + ridge·I)c = Aᵀy, for a matrix A whose rows are
+ * sharded.
  *
  * Each tile's part of a sum is rounded to a 64-bit fixed-point number, scaled by a bound on the two
- * columns' norms. Integers add exactly, so the bits do not depend on the team. */
+ * columns' norms. Integers add exactly, so the result depends on neither the ranks nor the threads.
+ */
 #ifndef KSV_NORMAL_H
 #define KSV_NORMAL_H
 
-#include "base/team.h"
+#include "base/checkpoint.h"
 #include "numeric/cholesky.h"
 
-/* A power of two that takes a norm of √square_bound to at most 2³¹. */
-double ksv_fixed_scale(double square_bound);
-/* The scale for the whole of `y`. */
-double ksv_fixed_scale_of(const double *y, size_t count);
+#include <pthread.h>
 
-/* sums[i] += parts[i]·scales[i]·scale, as integers. */
-void ksv_fixed_add(int64_t *sums, const double *parts, const double *scales, double scale,
-                   size_t count);
+enum { KSV_NORMAL_LOCKS = 16 };
 
-/* Extends `factor` by `count` rows of AᵀA + ridge·I. Entry (i, k) of the new rows is
- * sums[k·step + i], and `scales` covers all columns. */
-void ksv_normal_extend(ksv_triangle *factor, size_t count, const int64_t *sums, size_t step,
-                       const double *scales, double ridge);
+typedef struct {
+    ksv_team *team;
+    size_t most, outputs; /* columns of A, and of y */
+    double *scales;       /* of each column of A, and then of y */
+    double *moments;      /* Aᵀy, as [output][most] */
+    ksv_triangle factor;  /* of the leading columns that have been taken in */
+    pthread_mutex_t locks[KSV_NORMAL_LOCKS];
+} ksv_normal;
 
-/* For each output, whose moments and coefficients lie `step` apart. */
-void ksv_solve_outputs(const ksv_triangle *factor, const double *moments, double *coefficients,
-                       size_t outputs, size_t step);
+/* This rank's sums for the columns from `first` to before `end`. sums[k·step + i] is column k times
+ * column first + i, up to the diagonal. After `end` values of k come the outputs. */
+typedef struct {
+    size_t first, end, step, size;
+    int64_t *sums;
+} ksv_normal_block;
+
+/* With bounds on the squared norm of every column, and of each output. */
+ksv_normal *ksv_normal_new(ksv_scope *scope, ksv_team *team, size_t most, double column_square,
+                           size_t outputs, const double *target_squares);
+/* A closer bound for one column, before any of its sums. */
+void ksv_normal_bound(ksv_normal *self, size_t column, double square);
+
+ksv_normal_block ksv_normal_block_new(const ksv_normal *self, size_t first, size_t end,
+                                      size_t step);
+/* Adds one tile's products, which are laid out as the sums. Threads may share the block. */
+void ksv_normal_add(ksv_normal *self, const ksv_normal_block *block, const double *products);
+/* Totals the sums over the team, in place, and extends the factor, which must end at `first`. */
+void ksv_normal_extend(ksv_normal *self, const ksv_normal_block *block, double ridge);
+/* Laid out as the moments. */
+void ksv_normal_solve(const ksv_normal *self, double *coefficients);
 
 #endif

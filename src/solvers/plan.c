@@ -105,10 +105,10 @@ void ksv_plan_catch_up(ksv_plan *plan, const ksv_basis *basis) {
     if (taken <= plan->passed)
         return;
     double values = (double)(KSV_PANEL * (taken - plan->passed) * plan->outputs);
-    ksv_share_out(basis->scope,
-                  (ksv_chore){.task = catch_up_panels,
-                              .context = &(arrears){.plan = plan, .basis = basis, .taken = taken},
-                              .items = basis->padded / KSV_PANEL,
-                              .flops = KSV_FLOPS_A_READ * values});
+    ksv_parallel_for(basis->scope,
+                     (ksv_loop){.task = catch_up_panels,
+                                .context = &(arrears){.plan = plan, .basis = basis, .taken = taken},
+                                .items = basis->padded / KSV_PANEL,
+                                .flops = KSV_FLOPS_A_READ * values});
     plan->passed = taken;
 }

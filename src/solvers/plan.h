@@ -1,4 +1,4 @@
-/* The picks of a rehearsal, in order, and their check against all rows.
+/* The picks of a speculative run, in order, and their check against all rows.
  *
  * Each tile of rows plays the plan through on a copy of its residuals, while it is in the cache.
  * That writes the planned columns beyond the basis's end, and finds the first pick that one of its
@@ -26,9 +26,10 @@ typedef struct {
 } ksv_plan;
 
 ksv_plan ksv_plan_new(ksv_scope *scope, ksv_rule rule, size_t most, size_t outputs);
-/* Empties it, for a rehearsal from the basis's present state. */
+/* Empties it, for a speculative run from the basis's present state. */
 void ksv_plan_begin(ksv_plan *plan, const ksv_basis *basis);
-/* The latest pick of a rehearsal on `list`, with its row of entries. `column` may be filled later.
+/* The latest pick of a speculative run on `list`, with its row of entries. `column` may be filled
+ * later.
  */
 void ksv_plan_note(ksv_plan *plan, const ksv_basis *list, ksv_pick pick, const double *entries,
                    const double *column);

@@ -60,13 +60,12 @@ void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv
     size_t centres = self->model->count;
     for (size_t i = 0; i < rows->count; i++)
         powers[i] = 1;
-    ksv_share_out(
-        scope,
-        (ksv_chore){.task = lower_powers,
-                    .context = &(question){.posterior = self, .rows = rows, .powers = powers},
-                    .items = centres ? ksv_ceil_div(rows->count, KSV_TILE) : 0,
-                    .flops = (double)(KSV_TILE * centres * centres),
-                    .bytes = (double)(KSV_TILE * centres * sizeof(double))});
+    ksv_parallel_for(
+        scope, (ksv_loop){.task = lower_powers,
+                          .context = &(question){.posterior = self, .rows = rows, .powers = powers},
+                          .items = centres ? ksv_ceil_div(rows->count, KSV_TILE) : 0,
+                          .flops = (double)(KSV_TILE * centres * centres),
+                          .bytes = (double)(KSV_TILE * centres * sizeof(double))});
     for (size_t i = 0; i < rows->count; i++)
         powers[i] = fmax(powers[i], 0);
 }

@@ -13,7 +13,7 @@ typedef struct {
     ksv_triangle factor; /* of K + ridge·I */
 } ksv_posterior;
 
-/* Of a model without parts. It takes m³/3 operations. */
+/* It takes m³/3 operations. */
 ksv_posterior ksv_posterior_of(ksv_scope *scope, const ksv_model *model, double ridge);
 /* The likeliest deviation of an output's signal: √(αᵀ(K + ridge·I)α / m). */
 double ksv_posterior_signal(const ksv_posterior *self, size_t output);

@@ -187,36 +187,36 @@ bool ksv_recursion_add_prior(ksv_recursion *self, double weight) {
     return is_sound;
 }
 
-static void keep_pending(ksv_recursion *self, ksv_archive *archive) {
-    ksv_keep_count(archive, "pending", &self->pending);
+static void serialise_pending(ksv_recursion *self, ksv_archive *archive) {
+    ksv_serialise_count(archive, "pending", &self->pending);
     if (self->pending >= KSV_DELAY)
         ksv_fail(self->scope, KSV_BAD_INPUT, "the model is damaged: it has too many pending gains");
     double *packed = ksv_alloc(archive->scope, self->pending, self->size * sizeof *packed);
     for (size_t j = 0; j < self->pending; j++)
         memcpy(packed + j * self->size, gain(self, j), self->size * sizeof *packed);
-    ksv_keep_vector(archive, "gains", &packed, self->pending * self->size);
+    ksv_serialise_vector(archive, "gains", &packed, self->pending * self->size);
     for (size_t j = 0; j < self->pending; j++)
         memcpy(gain(self, j), packed + j * self->size, self->size * sizeof *packed);
     ksv_release(packed);
-    ksv_keep_vector(archive, "gain_factors", &self->factors, self->pending);
-    ksv_keep_number(archive, "kept", &self->kept);
+    ksv_serialise_vector(archive, "gain_factors", &self->factors, self->pending);
+    ksv_serialise_number(archive, "kept", &self->kept);
 }
 
 /* Files of format version 1 have nothing pending. */
-void ksv_recursion_keep(ksv_recursion *self, ksv_archive *archive, size_t size) {
+void ksv_recursion_serialise(ksv_recursion *self, ksv_archive *archive, size_t size) {
     ksv_triangle lower = {.scope = archive->scope};
     ksv_triangle_reserve(&lower, size);
     for (size_t j = 0; j < size && archive->put; j++)
         for (size_t i = j; i < size; i++)
             *ksv_triangle_at(&lower, i, j) = *entry(self, j, i);
-    ksv_keep_triangle(archive, "covariance", &lower, size);
+    ksv_serialise_triangle(archive, "covariance", &lower, size);
     reserve(self, size);
     self->size = size;
     for (size_t j = 0; j < size && archive->get; j++)
         for (size_t i = j; i < size; i++)
             *entry(self, i, j) = *entry(self, j, i) = *ksv_triangle_at(&lower, i, j);
     ksv_release(lower.lower);
-    ksv_keep_vector(archive, "mean", &self->mean, size);
-    if (archive->put || ksv_is_kept(archive, "pending"))
-        keep_pending(self, archive);
+    ksv_serialise_vector(archive, "mean", &self->mean, size);
+    if (archive->put || ksv_is_stored(archive, "pending"))
+        serialise_pending(self, archive);
 }

@@ -4,18 +4,18 @@
 #define KSV_REFIT_H
 
 #include "solvers/newton.h"
+#include "solvers/normal.h"
 
 typedef struct {
     const ksv_newton *newton;
-    double ridge, *target_scales;
-    ksv_triangle factor; /* of VᵀV + ridge·I */
-    double *scales, *moments,
-        *coefficients; /* for each column, and the last two as the solver's; the moments are Vᵀy */
+    double ridge;
+    ksv_normal *normal;
+    double *coefficients; /* laid out as the solver's */
 } ksv_refit;
 
 ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge);
 /* Takes in the columns added since the last call, and solves. False if the basis is not finite. */
 bool ksv_refit_update(ksv_refit *refit);
-void ksv_refit_keep(ksv_refit *refit, ksv_archive *archive);
+void ksv_refit_serialise(ksv_refit *refit, ksv_archive *archive);
 
 #endif

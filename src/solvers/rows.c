@@ -47,8 +47,8 @@ static int by_inputs_then_target(const void *a, const void *b, void *context) {
     return order ? order : (i > j) - (i < j);
 }
 
-static bool find_twins_of_one(ksv_scope *scope, const ksv_samples *samples, double gap,
-                              size_t conflict[2], bool *is_repeat) {
+static bool find_duplicates_of_one(ksv_scope *scope, const ksv_samples *samples, double gap,
+                                   size_t conflict[2], bool *is_repeat) {
     size_t *order = ksv_alloc(scope, samples->count, sizeof *order);
     for (size_t i = 0; i < samples->count; i++)
         order[i] = i;
@@ -74,8 +74,8 @@ static int by_digest(const void *a, const void *b, void *digests) {
 }
 
 /* Only rows of one digest whose targets are so far apart are brought together. */
-static bool find_sharded_twins(ksv_scope *parent, const ksv_samples *samples, double gap,
-                               size_t conflict[2]) {
+static bool find_sharded_duplicates(ksv_scope *parent, const ksv_samples *samples, double gap,
+                                    size_t conflict[2]) {
     ksv_scope *scope = ksv_scope_child(parent);
     uint64_t *digests = ksv_digests_of(scope, samples);
     size_t *order = ksv_alloc(scope, samples->count, sizeof *order), count = 0;
@@ -97,21 +97,21 @@ static bool find_sharded_twins(ksv_scope *parent, const ksv_samples *samples, do
         if (is_suspect[i])
             order[count++] = i;
     ksv_samples suspects = ksv_pick_rows(scope, samples, order, count);
-    bool has_conflict = find_twins_of_one(scope, &suspects, gap, conflict, NULL);
+    bool has_conflict = find_duplicates_of_one(scope, &suspects, gap, conflict, NULL);
     for (size_t i = 0; i < 2 && has_conflict; i++)
         conflict[i] = order[conflict[i]];
     ksv_scope_free(scope);
     return has_conflict;
 }
 
-bool ksv_find_twins(ksv_scope *scope, const ksv_samples *samples, double gap, size_t conflict[2],
-                    bool *is_repeat) {
+bool ksv_find_duplicates(ksv_scope *scope, const ksv_samples *samples, double gap,
+                         size_t conflict[2], bool *is_repeat) {
     bool has_conflict = false;
     for (size_t k = 0; k < ksv_outputs(samples) && !has_conflict; k++) {
         ksv_samples one = ksv_one_output(scope, samples, k);
-        has_conflict =
-            one.team ? find_sharded_twins(scope, &one, gap, conflict)
-                     : find_twins_of_one(scope, &one, gap, conflict, k == 0 ? is_repeat : NULL);
+        has_conflict = one.team ? find_sharded_duplicates(scope, &one, gap, conflict)
+                                : find_duplicates_of_one(scope, &one, gap, conflict,
+                                                         k == 0 ? is_repeat : NULL);
         ksv_release(one.y);
     }
     return has_conflict;

@@ -21,8 +21,8 @@ int ksv_compare_inputs(const ksv_samples *a, size_t i, const ksv_samples *b, siz
 /* Looks for rows with equal inputs. True, with their numbers in `conflict`, if two have targets
  * more than `gap` apart. If the rows are whole and `is_repeat` is not NULL, flags all but one row
  * of each such group. */
-bool ksv_find_twins(ksv_scope *scope, const ksv_samples *samples, double gap, size_t conflict[2],
-                    bool *is_repeat);
+bool ksv_find_duplicates(ksv_scope *scope, const ksv_samples *samples, double gap,
+                         size_t conflict[2], bool *is_repeat);
 double ksv_largest_target(const ksv_samples *samples);
 
 #endif

@@ -87,11 +87,11 @@ void ksv_shortlist_refresh(ksv_shortlist *list) {
         own->floor[i] = whole->floor[source];
         ksv_points_set(&own->points, i, list->whole->train, own->rows[i]);
     }
-    ksv_share_out(own->scope,
-                  (ksv_chore){.task = copy_new_entries,
-                              .context = list,
-                              .items = own->padded / KSV_PANEL,
-                              .flops = KSV_FLOPS_A_READ * (double)(KSV_PANEL * own->columns)});
+    ksv_parallel_for(own->scope,
+                     (ksv_loop){.task = copy_new_entries,
+                                .context = list,
+                                .items = own->padded / KSV_PANEL,
+                                .flops = KSV_FLOPS_A_READ * (double)(KSV_PANEL * own->columns)});
 }
 
 /* Of the rows that have no column yet; the count if there is none. It uses up the scores. */
@@ -110,7 +110,7 @@ static size_t next_best(ksv_shortlist *list) {
     }
 }
 
-/* They come from the pick's own member, so one collective shares them. Each is sent as its row
+/* They come from the pick's own rank, so one collective shares them. Each is sent as its row
  * number plus 1, its inputs and its entries. */
 static void want_runners_up(ksv_shortlist *list, ksv_team *team, const ksv_pick *pick,
                             size_t count) {

@@ -111,11 +111,11 @@ void ksv_slots_sweep(ksv_slots *slots, ksv_plan *plan) {
         memcpy(slots->factors + c * step, slot->entries + slot->depth, missing * sizeof(double));
         flops += ksv_kernel_flops(basis->points.inputs) + 2 * (double)missing;
     }
-    ksv_share_out(basis->scope,
-                  (ksv_chore){.task = sweep_tiles,
-                              .context = &(sweep){.slots = slots, .plan = plan, .step = step},
-                              .items = ksv_ceil_div(basis->padded, KSV_TILE),
-                              .flops = flops * (double)KSV_TILE});
+    ksv_parallel_for(basis->scope,
+                     (ksv_loop){.task = sweep_tiles,
+                                .context = &(sweep){.slots = slots, .plan = plan, .step = step},
+                                .items = ksv_ceil_div(basis->padded, KSV_TILE),
+                                .flops = flops * (double)KSV_TILE});
     for (size_t c = 0; c < count; c++)
         slots->wanted[c]->depth = basis->columns;
     slots->wanted_count = 0;

@@ -36,7 +36,7 @@ ksv_slot *ksv_slots_want(ksv_slots *slots, size_t usable, size_t row, const doub
 /* Brings the wanted slots up to date. Each tile then plays `plan`, unless that is NULL. */
 void ksv_slots_sweep(ksv_slots *slots, ksv_plan *plan);
 
-/* A training row whose inputs are at `point`, since another member may hold it. */
+/* A training row whose inputs are at `point`, since another rank may hold it. */
 static inline ksv_samples ksv_row_at(const ksv_samples *train, size_t row, double *point) {
     return (ksv_samples){.count = 1,
                          .inputs = train->inputs,

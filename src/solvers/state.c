@@ -3,7 +3,7 @@
 #define LARGEST_COUNT 0x1p53 /* that a double holds exactly */
 
 /* Saves the values and returns them, or returns the loaded ones. */
-static const double *transfer(ksv_archive *archive, const char *name, const double *values,
+static const double *transfer(const ksv_archive *archive, const char *name, const double *values,
                               size_t count) {
     if (count == 0)
         return values;
@@ -14,32 +14,33 @@ static const double *transfer(ksv_archive *archive, const char *name, const doub
     return values;
 }
 
-bool ksv_is_kept(const ksv_archive *archive, const char *name) {
+bool ksv_is_stored(const ksv_archive *archive, const char *name) {
     return ksv_find(archive, (ksv_entry){.name = name, .type = KSV_DOUBLES}).count > 0;
 }
 
-void ksv_keep_number(ksv_archive *archive, const char *name, double *number) {
+void ksv_serialise_number(const ksv_archive *archive, const char *name, double *number) {
     *number = *transfer(archive, name, number, 1);
 }
 
-void ksv_keep_count(ksv_archive *archive, const char *name, size_t *count) {
+void ksv_serialise_count(const ksv_archive *archive, const char *name, size_t *count) {
     double number = (double)*count;
-    ksv_keep_number(archive, name, &number);
+    ksv_serialise_number(archive, name, &number);
     *count = ksv_as_count(archive, name, number, LARGEST_COUNT);
 }
 
-void ksv_keep_vector(ksv_archive *archive, const char *name, double **values, size_t count) {
+void ksv_serialise_vector(const ksv_archive *archive, const char *name, double **values,
+                          size_t count) {
     const double *stored = transfer(archive, name, *values, count);
     if (archive->put)
         return;
-    *values = ksv_grow(archive->keep, *values, count, sizeof(double));
+    *values = ksv_grow(archive->owner, *values, count, sizeof(double));
     if (count > 0)
         memcpy(*values, stored, count * sizeof(double));
 }
 
 /* Packed column by column. */
-void ksv_keep_triangle(ksv_archive *archive, const char *name, ksv_triangle *triangle,
-                       size_t size) {
+void ksv_serialise_triangle(ksv_archive *archive, const char *name, ksv_triangle *triangle,
+                            size_t size) {
     size_t count = size * (size + 1) / 2;
     double *packed = ksv_alloc(archive->scope, archive->put ? count : 0, sizeof *packed);
     for (size_t j = 0, at = 0; j < size && archive->put; at += size - j++)
@@ -52,10 +53,10 @@ void ksv_keep_triangle(ksv_archive *archive, const char *name, ksv_triangle *tri
     ksv_release(packed);
 }
 
-void ksv_keep_factor(ksv_archive *archive, const char *name, ksv_triangle *factor,
-                     bool only_grows) {
+void ksv_serialise_factor(ksv_archive *archive, const char *name, ksv_triangle *factor,
+                          bool only_grows) {
     size_t size = factor->size;
-    ksv_keep_count(archive, name, &size);
+    ksv_serialise_count(archive, name, &size);
     ksv_triangle_reserve(factor, size);
     factor->size = size;
     for (size_t first = 0; first < size; first += KSV_TILE) {
@@ -66,7 +67,7 @@ void ksv_keep_factor(ksv_archive *archive, const char *name, ksv_triangle *facto
                            .values = block,
                            .is_final = only_grows && count == KSV_TILE};
         if (archive->get)
-            ksv_keep_entry(archive, entry);
+            ksv_serialise_entry(archive, entry);
         for (size_t j = 0; j < end; j++) {
             size_t top = ksv_max(first, j);
             double *own = ksv_triangle_at(factor, top, j),
@@ -75,16 +76,16 @@ void ksv_keep_factor(ksv_archive *archive, const char *name, ksv_triangle *facto
                    (end - top) * sizeof *own);
         }
         if (archive->put)
-            ksv_keep_entry(archive, entry);
+            ksv_serialise_entry(archive, entry);
         ksv_release(block);
     }
 }
 
 /* Each row is its inputs, targets, functional and origin. */
-void ksv_keep_rows(ksv_archive *archive, const char *name, ksv_rows *rows) {
+void ksv_serialise_rows(ksv_archive *archive, const char *name, ksv_rows *rows) {
     size_t count = rows->samples.count, inputs = rows->samples.inputs,
            outputs = ksv_outputs(&rows->samples), numbers = inputs + outputs, width = numbers + 2;
-    ksv_keep_count(archive, ksv_format(archive->scope, "%s_count", name), &count);
+    ksv_serialise_count(archive, ksv_format(archive->scope, "%s_count", name), &count);
     double *packed = ksv_alloc(archive->scope, count, width * sizeof *packed);
     for (size_t i = 0; i < rows->samples.count; i++) {
         double *row = memcpy(packed + i * width, ksv_row(&rows->samples, i), inputs * sizeof *row);

@@ -7,14 +7,17 @@
 #include "solvers/rows.h"
 
 /* Whether an archive that is being loaded has these numbers. */
-bool ksv_is_kept(const ksv_archive *archive, const char *name);
-void ksv_keep_number(ksv_archive *archive, const char *name, double *number);
-void ksv_keep_count(ksv_archive *archive, const char *name, size_t *count);
-void ksv_keep_vector(ksv_archive *archive, const char *name, double **values, size_t count);
-void ksv_keep_triangle(ksv_archive *archive, const char *name, ksv_triangle *triangle, size_t size);
+bool ksv_is_stored(const ksv_archive *archive, const char *name);
+void ksv_serialise_number(const ksv_archive *archive, const char *name, double *number);
+void ksv_serialise_count(const ksv_archive *archive, const char *name, size_t *count);
+void ksv_serialise_vector(const ksv_archive *archive, const char *name, double **values,
+                          size_t count);
+void ksv_serialise_triangle(ksv_archive *archive, const char *name, ksv_triangle *triangle,
+                            size_t size);
 /* For checkpoints: by blocks of rows, which are final if it only grows. */
-void ksv_keep_factor(ksv_archive *archive, const char *name, ksv_triangle *factor, bool only_grows);
+void ksv_serialise_factor(ksv_archive *archive, const char *name, ksv_triangle *factor,
+                          bool only_grows);
 /* The list is empty before it is loaded. */
-void ksv_keep_rows(ksv_archive *archive, const char *name, ksv_rows *rows);
+void ksv_serialise_rows(ksv_archive *archive, const char *name, ksv_rows *rows);
 
 #endif

@@ -93,7 +93,7 @@ static const char *identity_of(ksv_scope *scope, const ksv_checkpoint_store *sel
     return text.data;
 }
 
-/* Whether it has failed on any member. The first of those says why. */
+/* Whether it has failed on any rank. The first of those says why. */
 static bool has_failed(const ksv_checkpoint_store *self, ksv_status status, const ksv_error *error,
                        const char *what) {
     double own = status == KSV_OK ? 0 : (double)(self->team->size - self->team->rank), first = own;
@@ -143,7 +143,7 @@ static void read_index(ksv_scope *scope, void *context) {
         ksv_piece_read(scope, self->folder, &self->stored.entries[i], self->team, NULL);
 }
 
-/* All is checked first, since no member could leave the others in the middle of the loading. */
+/* All is checked first, since no rank could leave the others in the middle of the loading. */
 bool ksv_checkpoint_open(ksv_checkpoint_store *self) {
     double exists[] = {ksv_exists(self->folder),
                        ksv_exists(ksv_path(self->scope, self->folder, "index"))};
@@ -174,7 +174,7 @@ typedef struct {
     ksv_piece_entry next[2]; /* of the entries that are whole, and of those that are sharded */
     ksv_file *drafts[2];
     const void *values; /* of the last entry */
-    ksv_status status;  /* a member that fails must still keep step with the others */
+    ksv_status status;  /* a rank that fails must still keep step with the others */
     ksv_error error;
 } writer;
 
@@ -256,7 +256,8 @@ static void publish_index(ksv_scope *scope, void *context) {
     ksv_put(&index,
             (ksv_entry){
                 .name = "names", .type = KSV_TEXTS, .count = names->count, .values = names->items});
-    ksv_keep_bytes(&index, "entries", self->fresh.entries, names->count * sizeof(ksv_piece_entry));
+    ksv_serialise_bytes(&index, "entries", self->fresh.entries,
+                        names->count * sizeof(ksv_piece_entry));
     ksv_buffer bytes = ksv_bytes_finish(&index);
     ksv_file *draft = ksv_draft_new(scope, store->folder);
     ksv_file_write(draft, bytes.data, bytes.length);

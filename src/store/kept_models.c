@@ -17,7 +17,7 @@ void ksv_kept_model_write(const ksv_h5 *file, size_t config, const void *bytes, 
 
 void *ksv_kept_model_read(const ksv_h5 *file, ksv_scope *scope, size_t config, size_t *size) {
     ksv_h5 brief = ksv_h5_brief(file);
-    brief.keep = scope;
+    brief.owner = scope;
     const char *name = ksv_format(brief.scope, "models/config_%zu", config);
     void *bytes = NULL;
     *size = 0;

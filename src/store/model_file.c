@@ -15,6 +15,16 @@ static ksv_h5 open_model(ksv_scope *scope, const char *path) {
     return file;
 }
 
+bool ksv_is_our_file(ksv_scope *scope, const char *path) {
+    if (!ksv_is_hdf5(path))
+        return false;
+    ksv_h5 file = ksv_h5_open(scope, path, KSV_H5_READ);
+    bool is_ours = ksv_h5_has_attribute(&file, "format_version") &&
+                   ksv_h5_has_attribute(&file, "kernsieve_version");
+    ksv_h5_close(&file);
+    return is_ours;
+}
+
 static void open_and_close(ksv_scope *scope, void *path) {
     ksv_h5 file = open_model(scope, path);
     ksv_h5_close(&file);

@@ -1,4 +1,4 @@
-/* The files that hold a checkpoint's entries. Each save is a generation: a piece for each member's
+/* The files that hold a checkpoint's entries. Each save is a generation: a piece for each rank's
  * shards, and one for the rest. An entry is its values, and then a CRC-32 for each tile of rows. */
 #ifndef KSV_PIECES_H
 #define KSV_PIECES_H
@@ -17,14 +17,14 @@ typedef struct {
     uint64_t entries_before, row_bytes_before; /* in its pieces */
 } ksv_piece_entry;
 
-/* `member` is ignored if the entry is not sharded. */
+/* `rank` is ignored if the entry is not sharded. */
 const char *ksv_piece_path(ksv_scope *scope, const char *folder, const ksv_piece_entry *entry,
                            size_t member);
-/* The bytes that this member holds of it. */
+/* The bytes that this rank holds of it. */
 size_t ksv_piece_bytes(const ksv_piece_entry *entry, const ksv_team *team);
 void ksv_piece_write(const ksv_file *file, const ksv_piece_entry *entry, const ksv_team *team,
                      const void *values);
-/* This member's share, whatever team wrote it. Without room for the values, it checks them. */
+/* This rank's share, whatever team wrote it. Without room for the values, it checks them. */
 void ksv_piece_read(ksv_scope *scope, const char *folder, const ksv_piece_entry *entry,
                     const ksv_team *team, void *values);
 

@@ -62,7 +62,7 @@ static void read_catalog(ksv_results *self) {
     unsigned metrics = 0;
     for (size_t i = 0; i < KSV_METRICS; i++)
         metrics |= ksv_h5_has(file, ksv_metric_names[i]) ? KSV_BIT(i) : 0;
-    catalog->recordings = ksv_alloc(file->keep, catalog->configs, sizeof(ksv_recording));
+    catalog->recordings = ksv_alloc(file->owner, catalog->configs, sizeof(ksv_recording));
     for (size_t i = 0; i < catalog->configs; i++) {
         if (planned[i] < 1 || every[i] < 1)
             ksv_h5_damaged(file, "planned_steps");
@@ -71,7 +71,7 @@ static void read_catalog(ksv_results *self) {
     }
     if (ksv_h5_has(file, "output"))
         ksv_h5_read(file, "output", H5T_NATIVE_INT64, &catalog->outputs);
-    self->steps = ksv_catalog_steps(file->keep, catalog, &self->step_count);
+    self->steps = ksv_catalog_steps(file->owner, catalog, &self->step_count);
 }
 
 static void open_array(ksv_results *self, size_t index) {
@@ -97,19 +97,19 @@ static void open_array(ksv_results *self, size_t index) {
 }
 
 ksv_results *ksv_results_of(ksv_h5 file, bool with_descriptions) {
-    ksv_results *self = ksv_alloc(file.keep, 1, sizeof *self);
+    ksv_results *self = ksv_alloc(file.owner, 1, sizeof *self);
     self->file = file;
     read_catalog(self);
     if (with_descriptions)
         read_descriptions(self);
     ksv_results_chunk(&self->catalog, self->step_count, self->chunk);
-    self->used = ksv_names_new(file.keep);
-    char *names = ksv_copy(file.keep,
+    self->used = ksv_names_new(file.owner);
+    char *names = ksv_copy(file.owner,
                            ksv_h5_has_attribute(&file, "tuned") ? ksv_h5_text(&file, "tuned") : ""),
          *rest;
     for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest))
         ksv_names_add(&self->used, name);
-    self->arrays = ksv_alloc(file.keep, USED + self->used.count, sizeof(array));
+    self->arrays = ksv_alloc(file.owner, USED + self->used.count, sizeof(array));
     self->end = self->arrays + USED + self->used.count;
     for (size_t i = 0; i < USED + self->used.count; i++)
         open_array(self, i);

@@ -39,7 +39,7 @@ static size_t axis_length(const ksv_h5 *group, const char *name) {
 ksv_snapshot ksv_snapshot_read(const ksv_h5 *file, ksv_scope *scope, size_t config) {
     ksv_snapshot snapshot = {0};
     ksv_h5 brief = ksv_h5_brief(file);
-    brief.keep = brief.scope;
+    brief.owner = brief.scope;
     const char *name = ksv_format(brief.scope, "snapshots/config_%zu", config);
     if (ksv_h5_has(file, "snapshots") && ksv_h5_has(file, name)) {
         ksv_h5 group = ksv_h5_group(&brief, name);

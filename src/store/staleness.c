@@ -1,7 +1,6 @@
 #include "store/staleness.h"
 
 #include "base/memory.h"
-#include "solvers/newton.h"
 #include "study/estimate.h"
 
 #include <stdlib.h>
@@ -30,16 +29,13 @@ static int cheapest_first(const void *a, const void *b) {
     return (x->number > y->number) - (x->number < y->number);
 }
 
-/* Release 0.1.0 could spoil any run of greedy, for as long as a sweep could want every slot. */
+/* Release 0.1.0 could spoil a run of greedy while it had fewer than 49 slots for columns. It had
+ * 4000000 / rows + steps / 8 of them, and a spoilt one could wait for 96 steps. */
 static size_t suspect_steps(const ksv_config *config, const char *builds) {
-    const ksv_newton_budgets *budgets = &ksv_usual_budgets;
-    size_t steps = 0;
-    if (ksv_equal(config->learner.component->name, "greedy") &&
-        ksv_lists_all(builds, KSV_UNKNOWN_BUILD))
-        while (ksv_usable_slots(budgets, config->problem->shape.train, steps) <=
-               budgets->tile_columns)
-            steps++;
-    return steps ? steps + budgets->slots : 0; /* a spoilt slot may wait before it is used */
+    const size_t safe = 49, longest_wait = 96, slots = 4000000 / config->problem->shape.train;
+    bool is_suspect = ksv_equal(config->learner.component->name, "greedy") &&
+                      ksv_lists_all(builds, KSV_UNKNOWN_BUILD) && slots < safe;
+    return is_suspect ? 8 * (safe - slots) + longest_wait : 0;
 }
 
 /* For each configuration of the learner, a run from each other build. */

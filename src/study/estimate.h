@@ -15,7 +15,7 @@ double ksv_run_seconds(const ksv_cost *cost, size_t team_size);
 double ksv_run_bytes(const ksv_study *study, const ksv_cost *cost, size_t team_size);
 /* The peak while the runs are gathered. */
 double ksv_merge_bytes(ksv_scope *scope, const ksv_catalog *catalog);
-/* The team size that the run gets in a job whose pool learners have teams of `team_size`. */
+/* The team size that the run gets in a job whose batch learners have teams of `team_size`. */
 size_t ksv_team_size_of(const ksv_config *config, size_t team_size);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* A rank or team with its work so far; also a lot with the cost of one run. */
+/* A rank or team with its work so far; also a chunk with the cost of one run. */
 typedef struct {
     double seconds;
     size_t index;
@@ -29,9 +29,10 @@ static void sink(load *heap, size_t count) {
     }
 }
 
-/* A claim may cost milliseconds on a network's disk, and each rank reads the marks of all lots. */
-static double seconds_a_lot(const ksv_study *study, const bool *wanted) {
-    const double most_lots = 65536, enough_lots = 1024, long_enough = 0.25;
+/* A claim may cost milliseconds on a network's disk, and each rank reads the marks of all chunks.
+ */
+static double seconds_a_chunk(const ksv_study *study, const bool *wanted) {
+    const double most_chunks = 65536, enough_chunks = 1024, long_enough = 0.25;
     double total = 0;
     for (size_t config = 0, run = 0; config < study->catalog.configs; config++) {
         size_t count = 0;
@@ -39,49 +40,49 @@ static double seconds_a_lot(const ksv_study *study, const bool *wanted) {
             count += wanted[run++];
         total += (double)count * ksv_run_seconds(&study->configs[config].cost, 1);
     }
-    return fmax(total / most_lots, fmin(long_enough, total / enough_lots));
+    return fmax(total / most_chunks, fmin(long_enough, total / enough_chunks));
 }
 
-ksv_lots ksv_lots_of(ksv_scope *scope, const ksv_study *study, const bool *wanted) {
-    ksv_lots lots = {.items = ksv_alloc(scope, 0, sizeof(ksv_lot))};
-    double target = seconds_a_lot(study, wanted);
+ksv_chunks ksv_chunks_of(ksv_scope *scope, const ksv_study *study, const bool *wanted) {
+    ksv_chunks chunks = {.items = ksv_alloc(scope, 0, sizeof(ksv_chunk))};
+    double target = seconds_a_chunk(study, wanted);
     for (size_t config = 0, run = 0; config < study->catalog.configs; config++) {
         double most = fmax(1, floor(target / ksv_run_seconds(&study->configs[config].cost, 1)));
         for (size_t end = run + study->catalog.trials; run < end;) {
-            ksv_lot lot = {.config = config, .first = run};
-            while (run < end && (double)lot.wanted < most)
-                lot.wanted += wanted[run++];
-            lot.end = run;
-            lots.items = ksv_grow(scope, lots.items, lots.count + 1, sizeof lot);
-            lots.items[lots.count] = lot;
-            lots.count += lot.wanted > 0;
+            ksv_chunk chunk = {.config = config, .first = run};
+            while (run < end && (double)chunk.wanted < most)
+                chunk.wanted += wanted[run++];
+            chunk.end = run;
+            chunks.items = ksv_grow(scope, chunks.items, chunks.count + 1, sizeof chunk);
+            chunks.items[chunks.count] = chunk;
+            chunks.count += chunk.wanted > 0;
         }
     }
-    return lots;
+    return chunks;
 }
 
-ksv_lots ksv_lots_within(ksv_scope *scope, ksv_lots lots, const bool *wanted) {
-    ksv_lots fewer = {ksv_alloc(scope, lots.count, sizeof(ksv_lot)), lots.count};
-    for (size_t i = 0; i < lots.count; i++) {
-        ksv_lot *lot = memcpy(&fewer.items[i], &lots.items[i], sizeof *lot);
-        lot->wanted = 0;
-        for (size_t run = lot->first; run < lot->end; run++)
-            lot->wanted += wanted[run];
+ksv_chunks ksv_chunks_within(ksv_scope *scope, ksv_chunks chunks, const bool *wanted) {
+    ksv_chunks fewer = {ksv_alloc(scope, chunks.count, sizeof(ksv_chunk)), chunks.count};
+    for (size_t i = 0; i < chunks.count; i++) {
+        ksv_chunk *chunk = memcpy(&fewer.items[i], &chunks.items[i], sizeof *chunk);
+        chunk->wanted = 0;
+        for (size_t run = chunk->first; run < chunk->end; run++)
+            chunk->wanted += wanted[run];
     }
     return fewer;
 }
 
-/* Deals the lots whose teams have `size` members. */
-static void deal_phase(ksv_scope *scope, const ksv_study *study, ksv_lots lots, size_t ranks,
-                       size_t team_size, size_t size, ksv_schedule *schedule) {
+/* Assigns the chunks whose teams have `size` ranks. */
+static void assign_phase(ksv_scope *scope, const ksv_study *study, ksv_chunks chunks, size_t ranks,
+                         size_t team_size, size_t size, ksv_schedule *schedule) {
     size_t teams = ranks / size, count = 0;
     load *heap = ksv_alloc(scope, teams, sizeof *heap),
-         *queue = ksv_alloc(scope, lots.count, sizeof *queue);
+         *queue = ksv_alloc(scope, chunks.count, sizeof *queue);
     for (size_t i = 0; i < teams; i++)
         heap[i] = (load){schedule->seconds[i * size], i};
-    for (size_t i = 0; i < lots.count; i++) {
-        const ksv_config *config = &study->configs[lots.items[i].config];
-        if (lots.items[i].wanted > 0 && ksv_team_size_of(config, team_size) == size)
+    for (size_t i = 0; i < chunks.count; i++) {
+        const ksv_config *config = &study->configs[chunks.items[i].config];
+        if (chunks.items[i].wanted > 0 && ksv_team_size_of(config, team_size) == size)
             queue[count++] = (load){-ksv_run_seconds(&config->cost, size), i};
     }
     qsort(heap, teams, sizeof *heap, lighter_first);
@@ -89,7 +90,7 @@ static void deal_phase(ksv_scope *scope, const ksv_study *study, ksv_lots lots, 
     for (const load *next = queue; next < queue + count; next++) {
         schedule->order[schedule->count++] = next->index;
         schedule->owners[next->index] = heap->index * size;
-        heap->seconds -= next->seconds * (double)lots.items[next->index].wanted;
+        heap->seconds -= next->seconds * (double)chunks.items[next->index].wanted;
         sink(heap, teams);
     }
     for (size_t i = 0; i < teams * size; i++)
@@ -98,14 +99,14 @@ static void deal_phase(ksv_scope *scope, const ksv_study *study, ksv_lots lots, 
     ksv_release(queue);
 }
 
-ksv_schedule ksv_deal(ksv_scope *scope, const ksv_study *study, ksv_lots lots, size_t ranks,
-                      size_t team_size) {
-    ksv_schedule schedule = {.order = ksv_alloc(scope, lots.count, sizeof(size_t)),
-                             .owners = ksv_alloc(scope, lots.count, sizeof(size_t)),
+ksv_schedule ksv_assign(ksv_scope *scope, const ksv_study *study, ksv_chunks chunks, size_t ranks,
+                        size_t team_size) {
+    ksv_schedule schedule = {.order = ksv_alloc(scope, chunks.count, sizeof(size_t)),
+                             .owners = ksv_alloc(scope, chunks.count, sizeof(size_t)),
                              .seconds = ksv_alloc(scope, ranks, sizeof(double))};
     if (team_size > 1)
-        deal_phase(scope, study, lots, ranks, team_size, team_size, &schedule);
-    deal_phase(scope, study, lots, ranks, team_size, 1, &schedule);
+        assign_phase(scope, study, chunks, ranks, team_size, team_size, &schedule);
+    assign_phase(scope, study, chunks, ranks, team_size, 1, &schedule);
     for (size_t i = 0; i < ranks; i++)
         schedule.most_seconds = fmax(schedule.most_seconds, schedule.seconds[i]);
     return schedule;
@@ -113,16 +114,16 @@ ksv_schedule ksv_deal(ksv_scope *scope, const ksv_study *study, ksv_lots lots, s
 
 /* NULL if the runs fit. Those that need more than a rank's share of its node may all coincide, and
  * on any node. */
-static const char *memory_shortage(ksv_scope *scope, const ksv_study *study, ksv_lots lots,
+static const char *memory_shortage(ksv_scope *scope, const ksv_study *study, ksv_chunks chunks,
                                    const ksv_resources *resources, size_t team_size) {
     double most = 0;
     size_t largest = 0, heavy = 0;
-    for (const ksv_lot *lot = lots.items; lot < lots.items + lots.count; lot++) {
-        const ksv_config *config = &study->configs[lot->config];
+    for (const ksv_chunk *chunk = chunks.items; chunk < chunks.items + chunks.count; chunk++) {
+        const ksv_config *config = &study->configs[chunk->config];
         size_t size = ksv_team_size_of(config, team_size);
-        double bytes = lot->wanted ? ksv_run_bytes(study, &config->cost, size) : 0;
-        heavy += bytes > resources->share_bytes ? lot->wanted * size : 0;
-        largest = bytes > most ? lot->config : largest;
+        double bytes = chunk->wanted ? ksv_run_bytes(study, &config->cost, size) : 0;
+        heavy += bytes > resources->share_bytes ? chunk->wanted * size : 0;
+        largest = bytes > most ? chunk->config : largest;
         most = fmax(most, bytes);
     }
     double available =
@@ -138,26 +139,26 @@ static const char *memory_shortage(ksv_scope *scope, const ksv_study *study, ksv
         is_sharded ? "shard it over more nodes" : "give each rank more memory");
 }
 
-size_t ksv_choose_team_size(ksv_scope *scope, const ksv_study *study, ksv_lots lots,
+size_t ksv_choose_team_size(ksv_scope *scope, const ksv_study *study, ksv_chunks chunks,
                             const ksv_resources *resources, size_t asked) {
     size_t ranks = resources->ranks, sharded_runs = 0, best = 0;
     if (asked > ranks)
         ksv_fail(scope, KSV_BAD_INPUT, "--ranks-per-trial is %zu, but the job has %zu rank%s",
                  asked, ranks, ranks > 1 ? "s" : "");
-    for (const ksv_lot *lot = lots.items; lot < lots.items + lots.count; lot++)
-        sharded_runs += ksv_team_size_of(&study->configs[lot->config], 2) > 1 ? lot->wanted : 0;
+    for (const ksv_chunk *chunk = chunks.items; chunk < chunks.items + chunks.count; chunk++)
+        sharded_runs += ksv_team_size_of(&study->configs[chunk->config], 2) > 1 ? chunk->wanted : 0;
     const char *shortage = NULL;
     double shortest = INFINITY;
     for (size_t size = 1; size <= ranks; size++) {
         if (asked ? size != asked : ranks % size != 0)
             continue;
-        shortage = memory_shortage(scope, study, lots, resources, size);
+        shortage = memory_shortage(scope, study, chunks, resources, size);
         if (shortage)
             continue;
         if (sharded_runs == 0 || sharded_runs > 16 * ranks)
             return sharded_runs ? size : 1; /* nothing to share out, or enough to keep all busy */
         ksv_scope *brief = ksv_scope_child(scope);
-        double seconds = ksv_deal(brief, study, lots, ranks, size).most_seconds;
+        double seconds = ksv_assign(brief, study, chunks, ranks, size).most_seconds;
         ksv_scope_free(brief);
         best = seconds < 0.95 * shortest ? size : best;
         shortest = best == size ? seconds : shortest;

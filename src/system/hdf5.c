@@ -164,7 +164,7 @@ static void write_to_image(const ksv_h5 *file, hid_t access, ksv_h5_image *image
 static ksv_h5 open_file(ksv_scope *scope, const char *path, ksv_h5_mode mode, ksv_h5_image *image) {
     int *lost_write = ksv_alloc(scope, 1, sizeof *lost_write); /* outlives the identifiers */
     ksv_h5 file = {.scope = ksv_scope_child(scope),
-                   .keep = scope,
+                   .owner = scope,
                    .path = path,
                    .is_writing = mode != KSV_H5_READ,
                    .lost_write = lost_write};
@@ -202,7 +202,7 @@ void ksv_h5_close(ksv_h5 *file) {
         ksv_h5_check(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
     ksv_h5_check(file, H5Iinc_ref(file->id)); /* so that the file is the last to close */
     ksv_scope_free(file->scope);
-    file->scope = file->keep;
+    file->scope = file->owner;
     ksv_h5_check(file, H5Fclose(file->id));
 }
 

@@ -10,9 +10,9 @@
 
 typedef enum { KSV_H5_READ, KSV_H5_UPDATE, KSV_H5_CREATE } ksv_h5_mode;
 
-/* A file or a group in one. Its scope holds the open identifiers; what is read goes to `keep`. */
+/* A file or a group in one. Its scope holds the open identifiers; what is read goes to `owner`. */
 typedef struct {
-    ksv_scope *scope, *keep;
+    ksv_scope *scope, *owner;
     const char *path;
     hid_t id;
     bool is_writing;

@@ -46,7 +46,7 @@ static const void *get_attribute(const ksv_h5 *group, const ksv_entry *entry) {
     union {
         const char *text;
         int64_t number;
-    } *value = ksv_alloc(group->keep, 1, sizeof *value);
+    } *value = ksv_alloc(group->owner, 1, sizeof *value);
     if (entry->type == KSV_TEXTS)
         value->text = ksv_h5_text(group, entry->name);
     else
@@ -66,7 +66,7 @@ static bool get(const ksv_archive *archive, ksv_entry *entry) {
     } else if (entry->type == KSV_TEXTS) {
         const char **texts = ksv_h5_read_texts(&group, entry->name, &entry->count);
         for (size_t i = 0; i < entry->count; i++)
-            texts[i] = ksv_percent_unescaped(group.keep, texts[i]);
+            texts[i] = ksv_percent_unescaped(group.owner, texts[i]);
         entry->values = texts;
     } else {
         entry->values = ksv_h5_read(&group, entry->name, number_type(entry->type), &entry->count);
@@ -74,9 +74,9 @@ static bool get(const ksv_archive *archive, ksv_entry *entry) {
     return true;
 }
 
-ksv_archive ksv_h5_archive(ksv_h5 *file, ksv_scope *keep) {
-    return (ksv_archive){.scope = file->keep,
-                         .keep = keep,
+ksv_archive ksv_h5_archive(ksv_h5 *file, ksv_scope *owner) {
+    return (ksv_archive){.scope = file->owner,
+                         .owner = owner,
                          .source = file->path,
                          .put = file->is_writing ? put : NULL,
                          .get = file->is_writing ? NULL : get,

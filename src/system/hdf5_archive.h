@@ -6,7 +6,7 @@
 #include "base/archive.h"
 #include "system/hdf5.h"
 
-/* It saves or loads as the file is open for writing or reading. `keep` owns what is loaded. */
-ksv_archive ksv_h5_archive(ksv_h5 *file, ksv_scope *keep);
+/* It saves or loads as the file is open for writing or reading. `owner` owns what is loaded. */
+ksv_archive ksv_h5_archive(ksv_h5 *file, ksv_scope *owner);
 
 #endif

@@ -137,7 +137,7 @@ static void *read_values(const ksv_h5 *brief, const char *name, hid_t dataset, h
         brief, H5Sget_simple_extent_npoints(ksv_h5_own(brief, H5Dget_space(dataset))));
     if (found == 0 || (*count && found != *count))
         ksv_h5_damaged(brief, name);
-    void *values = ksv_alloc(brief->keep, *count = found, H5Tget_size(type));
+    void *values = ksv_alloc(brief->owner, *count = found, H5Tget_size(type));
     ksv_h5_check(brief, H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
     return values;
 }
@@ -160,7 +160,7 @@ const char **ksv_h5_read_texts(const ksv_h5 *group, const char *name, size_t *co
     hid_t dataset = ksv_h5_own(&brief, H5Dopen2(group->id, name, H5P_DEFAULT));
     hid_t type = terminated_type(&brief, H5Dget_type(dataset));
     const char *packed = read_values(&brief, name, dataset, type, count);
-    const char **texts = ksv_alloc(group->keep, *count + 1, sizeof *texts);
+    const char **texts = ksv_alloc(group->owner, *count + 1, sizeof *texts);
     for (size_t i = 0, length = H5Tget_size(type); i < *count; i++)
         texts[i] = packed + i * length;
     ksv_scope_free(brief.scope);
@@ -196,7 +196,7 @@ const char *ksv_h5_text(const ksv_h5 *group, const char *name) {
     ksv_h5 brief = ksv_h5_brief(group);
     hid_t attribute = open_single_attribute(&brief, name),
           type = terminated_type(&brief, H5Aget_type(attribute));
-    char *text = ksv_alloc(group->keep, H5Tget_size(type), 1);
+    char *text = ksv_alloc(group->owner, H5Tget_size(type), 1);
     ksv_h5_check(group, H5Aread(attribute, type, text));
     ksv_scope_free(brief.scope);
     return text;
@@ -221,12 +221,12 @@ void ksv_h5_set_format(const ksv_h5 *file, const char *format, int64_t version) 
 
 const char *ksv_h5_format_fault(const ksv_h5 *file, const char *format, int64_t version) {
     if (!ksv_h5_has_attribute(file, "format") || !ksv_equal(ksv_h5_text(file, "format"), format))
-        return ksv_format(file->keep, "%s is not a %s file", file->path, format);
+        return ksv_format(file->owner, "%s is not a %s file", file->path, format);
     double found = ksv_h5_number(file, "format_version");
     if (found <= (double)version)
         return NULL;
     return ksv_format(
-        file->keep,
+        file->owner,
         "%s has format version %g, which is newer than this kernsieve's %d; upgrade kernsieve",
         file->path, found, (int)version);
 }

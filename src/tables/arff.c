@@ -1,5 +1,7 @@
 #include "tables/arff.h"
 
+#include "tables/hints.h"
+
 #include <strings.h>
 #include <time.h>
 

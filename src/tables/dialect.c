@@ -165,9 +165,13 @@ ksv_dialect ksv_dialect_of(ksv_splitter lines, const ksv_reading *reading, bool 
     while (!dialect.names && dialect.width == 1 && *body->at &&
            strchr("\r\n", body->at[strspn(body->at, " \t")]))
         ksv_skip_line(body); /* blank lines above a bare column are no gaps */
-    ksv_expect_marked_rows(&dialect, &self, data);
-    dialect.quotes_texts = quotes_texts(&self, data);
     body->width = dialect.width;
+    ksv_expect_marked_rows(body, &self, data,
+                           dialect.indices ? NULL
+                           : dialect.names ? *dialect.names
+                                           : "1",
+                           dialect.names != NULL);
+    dialect.quotes_texts = quotes_texts(&self, data);
     body->scope = scope;
     body->is_lenient = false;
     dialect.doubts_points =

@@ -47,7 +47,7 @@ static void add_array(ksv_hdf5_layout *layout, const ksv_hdf5_entry *array, int 
 }
 
 static ksv_hdf5_layout records_layout(const ksv_hdf5_entry *records) {
-    ksv_scope *scope = records->object.keep;
+    ksv_scope *scope = records->object.owner;
     ksv_hdf5_layout layout = {.head.form =
                                   ksv_format(scope, "HDF5, the records '%s'", records->path)};
     ksv_names names = ksv_names_new(scope);
@@ -66,7 +66,7 @@ static ksv_hdf5_layout records_layout(const ksv_hdf5_entry *records) {
 
 static ksv_hdf5_layout matrix_layout(const ksv_hdf5_entry *matrix, int row_axis,
                                      const ksv_hdf5_entry *target) {
-    ksv_scope *scope = matrix->object.keep;
+    ksv_scope *scope = matrix->object.owner;
     ksv_hdf5_layout layout = {0};
     add_array(&layout, matrix, row_axis);
     if (target)
@@ -134,7 +134,7 @@ static void end_with_data(ksv_hdf5_entries vectors) {
 /* The vectors that run along `model`. Others may only be text, such as a list of units. */
 static ksv_hdf5_layout vectors_layout(ksv_hdf5_entries arrays, const ksv_hdf5_entry *model,
                                       bool is_confirmed) {
-    ksv_scope *scope = model->object.keep;
+    ksv_scope *scope = model->object.owner;
     ksv_hdf5_entries vectors = {0};
     for (size_t i = 0; i < arrays.count; i++) {
         const ksv_hdf5_entry *array = arrays.items[i];
@@ -195,7 +195,7 @@ static ksv_hdf5_entries possible_columns(ksv_hdf5_entries arrays) {
         const ksv_hdf5_entry *array = arrays.items[i];
         bool is_scalar = array->is_matlab && array->shape[0] == 1 && array->shape[1] == 1;
         if (!is_scalar && !(has_matrix && has_target && array->is_coordinate))
-            ksv_hdf5_entries_add(array->object.keep, &rest, array);
+            ksv_hdf5_entries_add(array->object.owner, &rest, array);
     }
     return rest.count ? rest : arrays;
 }

@@ -42,7 +42,7 @@ const char *ksv_hdf5_text(const ksv_h5 *object, const char *name) {
                                  : ksv_alloc(found.place.scope, H5Tget_size(type), 1);
         ksv_h5_check(object, H5Aread(found.place.id, type, value));
         text = is_pointer ? *(char **)value : value;
-        text = ksv_copy(object->keep, text ? text : "");
+        text = ksv_copy(object->owner, text ? text : "");
     }
     ksv_scope_free(found.place.scope);
     return text;
@@ -57,7 +57,7 @@ ksv_hdf5_numbers ksv_hdf5_numbers_of(const ksv_h5 *object, const char *name) {
     attribute found = open_attribute(object, name);
     ksv_hdf5_numbers numbers = {.are_integers = found.class == H5T_INTEGER};
     if (found.count > 0) {
-        numbers.values = ksv_alloc(object->keep, found.count, sizeof(double));
+        numbers.values = ksv_alloc(object->owner, found.count, sizeof(double));
         if (found.class == H5T_INTEGER || found.class == H5T_FLOAT) {
             ksv_h5_check(object, H5Aread(found.place.id, H5T_NATIVE_DOUBLE, numbers.values));
             numbers.count = found.count;

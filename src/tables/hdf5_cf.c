@@ -44,7 +44,7 @@ static void add_markers(ksv_hdf5_packing *self, const ksv_hdf5_entry *entry,
                         ksv_hdf5_numbers markers) {
     for (size_t i = 0; i < markers.count; i++) {
         self->markers =
-            ksv_grow(entry->object.keep, self->markers, self->marker_count + 1, sizeof(double));
+            ksv_grow(entry->object.owner, self->markers, self->marker_count + 1, sizeof(double));
         self->markers[self->marker_count++] = unwrapped(self, as_stored(entry, markers.values[i]));
     }
 }

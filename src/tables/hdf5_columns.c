@@ -7,7 +7,7 @@ static void free_name(void *name) {
 }
 
 const char *ksv_hdf5_field_name(const ksv_hdf5_entry *entry, int field) {
-    char **name = ksv_resource(entry->object.keep, sizeof *name, free_name);
+    char **name = ksv_resource(entry->object.owner, sizeof *name, free_name);
     *name = H5Tget_member_name(entry->type, (unsigned)field);
     if (!*name)
         ksv_h5_damaged(&entry->object, entry->path);
@@ -146,11 +146,11 @@ void ksv_hdf5_layout_add(ksv_hdf5_layout *layout, ksv_hdf5_columns columns) {
     if (layout->count > 0 && columns.rows != layout->head.rows)
         ksv_h5_damaged(file, columns.entry->path);
     require_few_columns(file, layout->head.columns + columns.width);
-    columns.places = ksv_alloc(file->keep, columns.width, sizeof *columns.places);
+    columns.places = ksv_alloc(file->owner, columns.width, sizeof *columns.places);
     for (size_t i = 0; i < columns.width; i++)
         columns.places[i] = layout->head.columns++;
     layout->head.rows = columns.rows;
     layout->head.source = file->path;
-    layout->parts = ksv_grow(file->keep, layout->parts, layout->count + 1, sizeof columns);
+    layout->parts = ksv_grow(file->owner, layout->parts, layout->count + 1, sizeof columns);
     layout->parts[layout->count++] = columns;
 }

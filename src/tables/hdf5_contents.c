@@ -78,7 +78,7 @@ bool ksv_hdf5_is_within(const ksv_hdf5_entry *group, const char *path) {
 
 static ksv_hdf5_entry *open_entry(const ksv_h5 *file, const char *path,
                                   const ksv_hdf5_entry *parent) {
-    ksv_hdf5_entry *entry = ksv_alloc(file->keep, 1, sizeof *entry);
+    ksv_hdf5_entry *entry = ksv_alloc(file->owner, 1, sizeof *entry);
     const char *slash = strrchr(path, '/');
     *entry = (ksv_hdf5_entry){.object = *file,
                               .path = path,
@@ -104,7 +104,7 @@ typedef struct {
     ksv_error error;
 } visit;
 
-static void keep_path(ksv_scope *scope, void *context) {
+static void serialise_path(ksv_scope *scope, void *context) {
     visit *self = context;
     ksv_names_add(&self->paths, ksv_copy(scope, self->latest));
 }
@@ -115,7 +115,7 @@ static herr_t note_link(hid_t group, const char *path, const H5L_info_t *link, v
     visit *self = context;
     self->latest = path;
     if (link->type == self->wanted)
-        self->status = ksv_try(self->paths.scope, keep_path, self, &self->error);
+        self->status = ksv_try(self->paths.scope, serialise_path, self, &self->error);
     return self->status != KSV_OK;
 }
 
@@ -145,7 +145,7 @@ void ksv_hdf5_mark_coordinates(ksv_hdf5_entries contents) {
 }
 
 static ksv_names links_in(const ksv_h5 *file, H5L_type_t type) {
-    visit found = {.wanted = type, .paths = ksv_names_new(file->keep), .status = KSV_OK};
+    visit found = {.wanted = type, .paths = ksv_names_new(file->owner), .status = KSV_OK};
     ksv_h5_check(file, H5Lvisit(file->id, H5_INDEX_CRT_ORDER, H5_ITER_INC, note_link, &found));
     if (found.status != KSV_OK)
         ksv_fail(file->scope, found.status, "%s", found.error.message);
@@ -159,12 +159,12 @@ const char *const *ksv_hdf5_external_links(const ksv_hdf5_entry *group) {
 ksv_hdf5_entries ksv_hdf5_contents(const ksv_h5 *file) {
     ksv_names paths = links_in(file, H5L_TYPE_HARD);
     ksv_hdf5_entries contents = {0};
-    ksv_hdf5_entries_add(file->keep, &contents, open_entry(file, "", NULL));
+    ksv_hdf5_entries_add(file->owner, &contents, open_entry(file, "", NULL));
     for (size_t i = 0; i < paths.count; i++) {
         const ksv_hdf5_entry *parent = contents.items[i]; /* a group comes before what it holds */
         while (!ksv_hdf5_is_within(parent, paths.items[i]))
             parent = parent->parent;
-        ksv_hdf5_entries_add(file->keep, &contents, open_entry(file, paths.items[i], parent));
+        ksv_hdf5_entries_add(file->owner, &contents, open_entry(file, paths.items[i], parent));
     }
     set_bounds_aside(contents);
     return contents;
@@ -186,7 +186,7 @@ static bool may_be_named(const ksv_hdf5_entry *entry) {
 
 const ksv_hdf5_entry *ksv_hdf5_named(ksv_hdf5_entries contents, const char *dataset) {
     const ksv_hdf5_entry *root = contents.items[0];
-    ksv_scope *scope = root->object.keep;
+    ksv_scope *scope = root->object.owner;
     char *path = ksv_copy(scope, dataset + strspn(dataset, "/"));
     if (!*path)
         return root;
@@ -207,7 +207,7 @@ ksv_hdf5_entries ksv_hdf5_candidates(ksv_hdf5_entries contents, const ksv_hdf5_e
         bool is_meant =
             named->kind == KSV_HDF5_GROUP ? ksv_hdf5_is_within(named, entry->path) : entry == named;
         if (is_meant && may_be_named(entry) && entry->kind != KSV_HDF5_GROUP)
-            ksv_hdf5_entries_add(named->object.keep, &candidates, entry);
+            ksv_hdf5_entries_add(named->object.owner, &candidates, entry);
     }
     return candidates;
 }

@@ -2,6 +2,7 @@
  * datasets in the fixed format, and as fields of one dataset with format="table". */
 #include "tables/hdf5_layouts.h"
 #include "tables/hdf5_pickle.h"
+#include "tables/hints.h"
 
 typedef struct {
     ksv_scope *scope;
@@ -173,14 +174,14 @@ static const char **pickled_names(const frame *self, const char *pickle) {
 }
 
 static const char *field_text(const ksv_hdf5_entry *table, const char *field, const char *what) {
-    return ksv_hdf5_text(&table->object, ksv_format(table->object.keep, "%s_%s", field, what));
+    return ksv_hdf5_text(&table->object, ksv_format(table->object.owner, "%s_%s", field, what));
 }
 
 /* The frame's pickled `info` has a dict for each field, which for times is empty or holds a zone.
  */
 static bool has_zone(const ksv_hdf5_entry *table, const char *field) {
     const char *info = ksv_hdf5_text(&table->parent->object, "info"),
-               *entry = info ? strstr(info, ksv_format(table->object.keep, "V%s\n", field)) : NULL,
+               *entry = info ? strstr(info, ksv_format(table->object.owner, "V%s\n", field)) : NULL,
                *dict = entry ? strstr(entry, "(dp") : NULL, *end = dict ? strchr(dict, '\n') : NULL;
     return end && end[1] != 's';
 }
@@ -244,7 +245,7 @@ static const char **add_table_blocks(frame *self) {
 ksv_hdf5_layout ksv_hdf5_pandas_layout(ksv_hdf5_entries contents, const ksv_hdf5_entry *group,
                                        const ksv_reading *reading) {
     static const char *const types[] = {"frame", "series", "frame_table", "series_table", NULL};
-    ksv_scope *scope = group->object.keep;
+    ksv_scope *scope = group->object.owner;
     const char *type = ksv_hdf5_text(&group->object, "pandas_type");
     if (!type || !ksv_is_listed(types, type))
         ksv_fail(scope, KSV_BAD_INPUT,

@@ -43,7 +43,7 @@ static _Noreturn void refuse(const ksv_h5 *file, const char *path, const char *k
 
 void ksv_hdf5_name_skipped(ksv_hdf5_layout *layout, ksv_hdf5_entries contents,
                            const ksv_hdf5_entry *group, bool may_lack_target) {
-    ksv_scope *scope = group->object.keep;
+    ksv_scope *scope = group->object.owner;
     ksv_names skipped = ksv_names_new(scope);
     for (const char *const *link = ksv_hdf5_external_links(group); *link; link++) {
         if (may_lack_target)

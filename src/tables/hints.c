@@ -81,3 +81,9 @@ ksv_hint ksv_hint_on(const ksv_description *model, const ksv_splitter *row) {
                           : KSV_NO_HINT;
     return has_known_names(model, row, values == KSV_ITS_VALUES) ? KSV_ITS_NAMES : values;
 }
+
+bool ksv_keeps_as_numbers(ksv_scope *scope, const ksv_reading *reading, const char *name) {
+    return reading->as_format_2 ||
+           (reading->model && reading->model->column_names &&
+            ksv_kind_of_column(scope, reading->model, name) == KSV_NUMBER_COLUMN);
+}

@@ -22,5 +22,8 @@ bool ksv_is_known_value(const ksv_description *model, const char *text);
 /* The model must have names. */
 ksv_column_kind ksv_kind_of_column(ksv_scope *scope, const ksv_description *model,
                                    const char *name);
+/* Whether a column of dates that are stored as numbers is to stay numbers, as earlier releases left
+ * it. */
+bool ksv_keeps_as_numbers(ksv_scope *scope, const ksv_reading *reading, const char *name);
 
 #endif

@@ -87,22 +87,21 @@ static bool begins_with_dates(const ksv_sample *self, const ksv_sample_row *data
 }
 
 /* Whether the first column may hold an id that begins as a comment does. */
-static bool begins_with_ids(const ksv_sample *self, const ksv_dialect *dialect,
-                            const ksv_sample_row *data) {
+static bool begins_with_ids(const ksv_sample *self, const ksv_sample_row *data, size_t width,
+                            const char *name, bool has_header) {
     const ksv_description *model = self->reading->model;
     for (const ksv_sample_row *r = data; r < self->rows + self->count; r++)
         if (ksv_is_text(r->split.cells[0]))
             return true;
     ksv_scope *scope = self->rows->before.scope;
-    const char *name = dialect->names ? dialect->names[0] : "1";
-    if (dialect->indices > 0 || ksv_is_identifier_name(name))
+    if (!name || ksv_is_identifier_name(name))
         return true;
     for (const char *const *ignored = self->reading->ignored; ignored && *ignored; ignored++)
         if (ksv_equal(*ignored, "1") || ksv_name_matches(scope, *ignored, name))
             return true;
-    if (model && dialect->names && model->column_names)
+    if (model && has_header && model->column_names)
         return ksv_kind_of_column(scope, model, name) != KSV_NUMBER_COLUMN;
-    return model && ksv_kind_at(model, dialect->width, 0) != KSV_NUMBER_COLUMN;
+    return model && ksv_kind_at(model, width, 0) != KSV_NUMBER_COLUMN;
 }
 
 static size_t count_most_texts(const ksv_sample *self, const ksv_sample_row *data) {
@@ -112,17 +111,18 @@ static size_t count_most_texts(const ksv_sample *self, const ksv_sample_row *dat
     return most;
 }
 
-void ksv_expect_marked_rows(ksv_dialect *dialect, const ksv_sample *self,
-                            const ksv_sample_row *data) {
+void ksv_expect_marked_rows(ksv_splitter *body, const ksv_sample *self, const ksv_sample_row *data,
+                            const char *name, bool has_header) {
     bool may_have = self->reading->comments == KSV_GUESS_COMMENTS &&
-                    begins_with_ids(self, dialect, data) && !begins_with_dates(self, data);
+                    begins_with_ids(self, data, body->width, name, has_header) &&
+                    !begins_with_dates(self, data);
     static const char *const marks[2][2] = {{NULL, "#"}, {"%", "%#"}};
-    dialect->body.has_marked_rows = may_have && !has_rows_commented_out(self, data, 0);
-    dialect->body.spaced_marks =
+    body->has_marked_rows = may_have && !has_rows_commented_out(self, data, 0);
+    body->spaced_marks =
         !may_have || self->reading->as_format_2
             ? NULL
             : marks[!has_rows_commented_out(self, data, '%')]
                    [!has_rows_commented_out(self, data, '#') && !has_only_footers(self, data)];
-    dialect->body.pads_cells = data < self->rows + self->count && ksv_is_padded(&data->split);
-    dialect->body.most_texts = count_most_texts(self, data);
+    body->pads_cells = data < self->rows + self->count && ksv_is_padded(&data->split);
+    body->most_texts = count_most_texts(self, data);
 }

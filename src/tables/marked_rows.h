@@ -2,12 +2,11 @@
 #ifndef KSV_MARKED_ROWS_H
 #define KSV_MARKED_ROWS_H
 
-#include "tables/dialect.h"
 #include "tables/sample.h"
 
-/* Tells the dialect's body whether to take them as rows. `data` is the sample's first row of data.
- */
-void ksv_expect_marked_rows(ksv_dialect *dialect, const ksv_sample *sample,
-                            const ksv_sample_row *data);
+/* Tells `body` whether to take them as rows. `data` is the sample's first row of data. The first
+ * column has this name, and NULL stands for an index. */
+void ksv_expect_marked_rows(ksv_splitter *body, const ksv_sample *sample,
+                            const ksv_sample_row *data, const char *name, bool has_header);
 
 #endif

@@ -120,19 +120,19 @@ static void write_pages(ksv_scope *scope, void *context) {
     }
     self->again = ksv_reader_review(reader);
     write_page(scope, self, page, columns);
-    ksv_keep_bytes(&self->archive, "sums", self->sums, self->sum_count * sizeof *self->sums);
+    ksv_serialise_bytes(&self->archive, "sums", self->sums, self->sum_count * sizeof *self->sums);
     ksv_table head = ksv_reader_summary(reader);
     size_t shape[] = {ksv_reader_filled_rows(reader), columns};
-    ksv_keep_bytes(&self->archive, "shape", shape, sizeof shape);
-    ksv_keep_bytes(&self->archive, "lines", lines, shape[0] * sizeof *lines);
+    ksv_serialise_bytes(&self->archive, "shape", shape, sizeof shape);
+    ksv_serialise_bytes(&self->archive, "lines", lines, shape[0] * sizeof *lines);
     if (head.is_categorical)
-        ksv_keep_bytes(&self->archive, "is_categorical", (char *)head.is_categorical, columns);
+        ksv_serialise_bytes(&self->archive, "is_categorical", (char *)head.is_categorical, columns);
     put_texts(&self->archive, "form", &head.form, 1);
     put_texts(&self->archive, "names", head.names, columns);
     put_texts(&self->archive, "words", self->words.items, self->words.count);
     if (self->words.count > 0)
-        ksv_keep_bytes(&self->archive, "word_numbers", self->word_numbers,
-                       self->words.count * sizeof(double));
+        ksv_serialise_bytes(&self->archive, "word_numbers", self->word_numbers,
+                            self->words.count * sizeof(double));
 }
 
 /* A refusal is stored too, or every rank in turn would read the file to find it. */
@@ -233,7 +233,7 @@ ksv_table *ksv_table_read_paged(ksv_scope *scope, const char *path, const ksv_re
     if (!form)
         return ksv_table_read(scope, path, reading);
     size_t shape[2];
-    ksv_keep_bytes(&rest, "shape", shape, sizeof shape);
+    ksv_serialise_bytes(&rest, "shape", shape, sizeof shape);
     ksv_entry words = find_texts(&rest, "words");
     pager *self = ksv_alloc(scope, 1, sizeof *self);
     *self = (pager){

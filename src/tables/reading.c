@@ -1,7 +1,6 @@
 #include "tables/reading.h"
 
 #include "prepare/keys.h"
-#include "tables/hints.h"
 
 #include <ctype.h>
 
@@ -71,12 +70,6 @@ const char *ksv_reading_text(ksv_scope *scope, const ksv_settings *table) {
 const char *ksv_target_text(ksv_scope *scope, const ksv_settings *table) {
     return values_of(scope, table,
                      (const char *[]){"target", "targets", "functional", "exogenous", NULL});
-}
-
-bool ksv_keeps_as_numbers(ksv_scope *scope, const ksv_reading *reading, const char *name) {
-    return reading->as_format_2 ||
-           (reading->model && reading->model->column_names &&
-            ksv_kind_of_column(scope, reading->model, name) == KSV_NUMBER_COLUMN);
 }
 
 const char *ksv_delimiter_text(ksv_scope *scope, char delimiter) {

@@ -42,9 +42,6 @@ ksv_reading ksv_reading_of(ksv_scope *scope, const ksv_settings *table);
 const char *ksv_reading_text(ksv_scope *scope, const ksv_settings *table);
 /* Equal for those that also have the same target. */
 const char *ksv_target_text(ksv_scope *scope, const ksv_settings *table);
-/* Whether a column of dates that are stored as numbers is to stay numbers, as earlier releases left
- * it. */
-bool ksv_keeps_as_numbers(ksv_scope *scope, const ksv_reading *reading, const char *name);
 /* Such as "comma-separated". */
 const char *ksv_delimiter_text(ksv_scope *scope, char delimiter);
 

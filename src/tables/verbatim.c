@@ -1,7 +1,7 @@
 #include "tables/verbatim.h"
 
-#include "prepare/encoding.h"
 #include "prepare/names.h"
+#include "prepare/schema.h"
 #include "tables/clues.h"
 
 /* NULL without settings. */

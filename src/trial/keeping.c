@@ -1,7 +1,7 @@
 #include "trial/keeping.h"
 
 #include "base/byte_archive.h"
-#include "estimator/quality.h"
+#include "estimator/estimator.h"
 
 #include <stdio.h>
 
@@ -46,25 +46,27 @@ void ksv_keep_choices(ksv_scope *scope, ksv_run *run, const ksv_settings *tuned,
 }
 
 /* A generated problem's columns are its inputs as they are, and then the target. */
-static void encode_plainly(ksv_estimator *estimator, const ksv_samples *rows) {
+static void add_plain_scaling(ksv_fitting *fit, const ksv_samples *rows) {
     ksv_settings keys =
-        ksv_settings_new(estimator->scope, ksv_table_keys(),
+        ksv_settings_new(fit->scope, ksv_table_keys(),
                          (const char *[]){"file", "-", "scale", "none", "missing", "error", NULL});
-    ksv_encoding *encoding = ksv_encoding_of_matrix(estimator->scope, &keys, rows);
-    ksv_widen_ranges(estimator->scope, encoding, rows);
-    ksv_estimator_take(estimator, encoding);
+    ksv_scaling *scaling =
+        ksv_scaling_new(fit->scope, ksv_schema_of_matrix(fit->scope, &keys, rows));
+    ksv_widen_ranges(fit->scope, scaling, rows);
+    ksv_pipeline_add(fit->pipeline, &ksv_scaling_transform, scaling);
 }
 
-void ksv_keep_model(ksv_scope *scope, ksv_run *run, ksv_estimator *estimator,
-                    const ksv_samples *prepared, const ksv_samples *scaled) {
-    const ksv_learner *learner = estimator->learner;
-    if (!estimator->encoding)
-        encode_plainly(estimator, scaled);
-    if (learner->type->has_power && !ksv_is_stream(learner->type))
-        estimator->calibration.noise =
-            ksv_quality_of(estimator->scope, &learner->model, prepared, NULL).noise;
-    ksv_archive archive = ksv_bytes_writer(estimator->scope, KSV_MODEL_VERSION);
-    ksv_estimator_save(estimator, &archive);
+void ksv_keep_model(ksv_scope *scope, ksv_run *run, ksv_fitting *fit, const ksv_samples *scaled) {
+    ksv_fitting_finish(fit);
+    if (ksv_has_failed(ksv_learner_of(fit->pipeline)->outcome))
+        return;
+    if (!fit->schema)
+        add_plain_scaling(fit, scaled);
+    ksv_estimator estimator = {.scope = fit->scope};
+    ksv_estimator_adopt(&estimator, fit);
+    ksv_score_fit(fit, (ksv_samples){0}, &estimator.description);
+    ksv_archive archive = ksv_bytes_writer(fit->scope, KSV_MODEL_VERSION);
+    ksv_estimator_save(&estimator, &archive);
     ksv_buffer bytes = ksv_bytes_finish(&archive);
     run->model_size = bytes.length;
     run->model = memcpy(ksv_alloc(scope, bytes.length, 1), bytes.data, bytes.length);

@@ -1,8 +1,8 @@
-/* What a run keeps of its estimator. The scope is the run's. */
+/* What a run keeps of its fit. The scope is the run's. */
 #ifndef KSV_KEEPING_H
 #define KSV_KEEPING_H
 
-#include "estimator/estimator.h"
+#include "selection/fitting.h"
 #include "trial/run.h"
 
 /* The name under which a tuned setting is stored; NULL if it is not tuned, or is a fact. */
@@ -11,8 +11,7 @@ const char *ksv_used_name(ksv_scope *scope, const ksv_settings *settings, size_t
 const char *const *ksv_used_words(const ksv_settings *settings, size_t param);
 void ksv_keep_choices(ksv_scope *scope, ksv_run *run, const ksv_settings *tuned,
                       const ksv_settings *chosen);
-/* From the prepared training rows, and the same before any geometry. */
-void ksv_keep_model(ksv_scope *scope, ksv_run *run, ksv_estimator *estimator,
-                    const ksv_samples *prepared, const ksv_samples *scaled);
+/* After the training. `scaled` has the training rows before any warping. */
+void ksv_keep_model(ksv_scope *scope, ksv_run *run, ksv_fitting *fit, const ksv_samples *scaled);
 
 #endif

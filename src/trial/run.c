@@ -26,7 +26,7 @@ const char *const ksv_fact_names[] = {
     "baseline_error_rate", "conflict_row",     "conflict_other_row",
     "tune_seconds",        "tune_cpu_seconds", NULL};
 const char *const ksv_fact_meanings[] = {
-    "kernel width with auto resolved",
+    "the kernel's length scale, with auto resolved",
     "step at which the run ended or failed",
     "test MSE of predicting the training mean",
     "test error rate of predicting the larger training class",

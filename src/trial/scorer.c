@@ -1,6 +1,6 @@
 #include "trial/scorer.h"
 
-#include "estimator/errors.h"
+#include "training/errors.h"
 
 enum { TERMS_AT_ONCE = 32 };
 
@@ -8,6 +8,7 @@ struct ksv_scorer {
     ksv_scope *scope;
     ksv_team *team;
     const ksv_data *data;
+    const ksv_pipeline *pipeline;
     ksv_model *model;
     ksv_run *run;
     ksv_shard shard;
@@ -30,13 +31,16 @@ static size_t tile_count(const ksv_scorer *scorer) {
     return ksv_ceil_div(scorer->shard.total, KSV_TILE);
 }
 
-ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *data, ksv_model *model,
+ksv_scorer *ksv_scorer_new(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_data *data,
                            ksv_run *run) {
+    ksv_team *team = ksv_learner_of(pipeline)->team;
+    ksv_model *model = &ksv_learner_of(pipeline)->model;
     ksv_scorer *scorer = ksv_alloc(scope, 1, sizeof *scorer);
     ksv_shard shard = ksv_team_shard(team, data->test.count);
     *scorer = (ksv_scorer){.scope = scope,
                            .team = team,
                            .data = data,
+                           .pipeline = pipeline,
                            .model = model,
                            .run = run,
                            .shard = shard,
@@ -62,7 +66,7 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *dat
 static void score_tile(ksv_scorer *scorer, size_t first, size_t record, const double *predictions) {
     size_t row = scorer->shard.first + first;
     scorer->errors[row / KSV_TILE * scorer->batch + record] = ksv_errors_in_units(
-        scorer->data->encoding, scorer->model->kernel.loops, predictions,
+        scorer->pipeline->scaling, scorer->model->kernel.loops, predictions,
         ksv_test_targets(scorer->data, scorer->steps[record]) + row * scorer->model->outputs,
         ksv_min(KSV_TILE, scorer->shard.count - first));
 }
@@ -142,7 +146,7 @@ static void predict_tile(ksv_scorer *scorer, const ksv_samples *centres, size_t 
     ksv_samples rows = ksv_slice(&scorer->data->test, scorer->shard.first + first,
                                  ksv_min(KSV_TILE, scorer->shard.count - first));
     if (is_predicted_whole(model)) {
-        ksv_model_predict(model, &rows, scorer->predictions);
+        ksv_pipeline_values(scorer->scope, scorer->pipeline, &rows, scorer->predictions);
         score_tile(scorer, first, 0, scorer->predictions);
         return;
     }
@@ -171,7 +175,7 @@ static void predict_tile(ksv_scorer *scorer, const ksv_samples *centres, size_t 
         }
     }
     for (size_t record = 0; record < scorer->pending; record++) {
-        ksv_unlink(&model->link, scorer->predictions + record * step, rows.count);
+        ksv_pipeline_unwarp(scorer->pipeline, scorer->predictions + record * step, rows.count, 0);
         score_tile(scorer, first, record, scorer->predictions + record * step);
     }
 }
@@ -203,17 +207,17 @@ void ksv_scorer_flush(ksv_scorer *scorer) {
 
 /* The batch is kept as it is: ending it early would change the order of its sums. A model that only
  * appends has no team. */
-void ksv_scorer_keep(ksv_scorer *scorer, ksv_archive *archive) {
-    KSV_KEEP(archive, scorer->done);
-    KSV_KEEP(archive, scorer->pending);
-    KSV_KEEP(archive, scorer->steps);
-    KSV_KEEP(archive, scorer->terms);
-    KSV_KEEP(archive, scorer->room);
+void ksv_scorer_serialise(ksv_scorer *scorer, ksv_archive *archive) {
+    KSV_SERIALISE(archive, scorer->done);
+    KSV_SERIALISE(archive, scorer->pending);
+    KSV_SERIALISE(archive, scorer->steps);
+    KSV_SERIALISE(archive, scorer->terms);
+    KSV_SERIALISE(archive, scorer->room);
     if (scorer->model->is_append_only) {
-        ksv_keep_bytes(archive, "predictions", scorer->predictions,
-                       scorer->shard.count * sizeof(double));
-        ksv_keep_bytes(archive, "errors", scorer->errors,
-                       tile_count(scorer) * scorer->batch * sizeof(ksv_errors));
+        ksv_serialise_bytes(archive, "predictions", scorer->predictions,
+                            scorer->shard.count * sizeof(double));
+        ksv_serialise_bytes(archive, "errors", scorer->errors,
+                            tile_count(scorer) * scorer->batch * sizeof(ksv_errors));
         return;
     }
     size_t rows = scorer->places ? scorer->terms : 0;
@@ -221,9 +225,9 @@ void ksv_scorer_keep(ksv_scorer *scorer, ksv_archive *archive) {
         scorer->weights = ksv_alloc(scorer->scope, scorer->batch * scorer->room, sizeof(double));
         scorer->rows = ksv_alloc(scorer->scope, rows, sizeof(size_t));
     }
-    ksv_keep_bytes(archive, "weights", scorer->weights,
-                   scorer->pending * scorer->room * sizeof(double));
-    ksv_keep_bytes(archive, "rows", scorer->rows, rows * sizeof(size_t));
+    ksv_serialise_bytes(archive, "weights", scorer->weights,
+                        scorer->pending * scorer->room * sizeof(double));
+    ksv_serialise_bytes(archive, "rows", scorer->rows, rows * sizeof(size_t));
     for (size_t term = 0; term < rows; term++)
         scorer->places[scorer->rows[term]] = term + 1;
 }

@@ -8,8 +8,8 @@
 #define KSV_SCORER_H
 
 #include "base/checkpoint.h"
+#include "pipeline/pipeline.h"
 #include "problems/problem.h"
-#include "solvers/model.h"
 #include "trial/run.h"
 
 /* The most records in a batch, and the most weights. */
@@ -19,12 +19,12 @@
 typedef struct ksv_scorer ksv_scorer;
 
 /* All arguments must outlive the scorer, which writes the test metrics of `run`. */
-ksv_scorer *ksv_scorer_new(ksv_scope *scope, ksv_team *team, const ksv_data *data, ksv_model *model,
+ksv_scorer *ksv_scorer_new(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_data *data,
                            ksv_run *run);
 /* Notes the model as it stands, for the next record. */
 void ksv_scorer_record(ksv_scorer *scorer, size_t step);
 /* Completes every record so far. */
 void ksv_scorer_flush(ksv_scorer *scorer);
-void ksv_scorer_keep(ksv_scorer *scorer, ksv_archive *archive);
+void ksv_scorer_serialise(ksv_scorer *scorer, ksv_archive *archive);
 
 #endif

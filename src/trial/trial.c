@@ -1,8 +1,7 @@
 #include "trial/trial.h"
 
-#include "base/tuned.h"
-#include "estimator/quality.h"
-#include "estimator/tuning/tuner.h"
+#include "selection/tune.h"
+#include "training/training.h"
 #include "trial/keeping.h"
 #include "trial/scorer.h"
 #include "trial/snapshot.h"
@@ -14,6 +13,7 @@ typedef struct {
     const ksv_observer *watcher;
     ksv_checkpoint *checkpoint; /* may be NULL */
     ksv_data data;
+    ksv_fitting fit;
     ksv_learner *learner;
     ksv_scorer *scorer; /* NULL if no test metric is wanted */
     ksv_run run;
@@ -53,24 +53,32 @@ static void pass_on_progress(void *context, ksv_scope *scope, double done) {
     resume_training(self);
 }
 
+/* Calibrating a model that is kept is no part of the learner's time. */
+static void pass_on_untimed(void *context, ksv_scope *scope, double done) {
+    resume_training(context);
+    pass_on_progress(context, scope, done);
+}
+
 static void add_stream_errors(void *context, const double *predictions, const ksv_samples *rows) {
     trial *self = context;
     ksv_errors *all = &self->stream_errors;
     for (size_t i = 0, outputs = ksv_outputs(rows); i < rows->count; i++) {
         ksv_errors own = {0};
-        if (outputs == 1 && !(self->data.encoding && self->data.encoding->targets->is_logged))
+        if (outputs == 1 && !(self->data.schema && self->data.schema->targets->is_logged))
             ksv_errors_add(&own, predictions[i], rows->y[i]);
         else
-            ksv_errors_add_row(&own, NULL, self->data.encoding, predictions + i * outputs,
+            ksv_errors_add_row(&own, NULL, self->fit.pipeline->scaling, predictions + i * outputs,
                                ksv_targets(rows, i));
         all->squares += own.squares;
         all->largest = own.largest > all->largest ? own.largest : all->largest;
         self->recent_squares += own.squares;
     }
     self->recent_rows += (double)rows->count;
+    if (self->fit.held_out)
+        ksv_calibrate_classes(&self->fit.pipeline->calibration, predictions, rows);
 }
 
-static ksv_errors pool_errors(trial *self) {
+static ksv_errors batch_errors(trial *self) {
     ksv_learner *learner = self->learner;
     ksv_shard shard = ksv_team_shard(learner->team, self->data.train.count);
     ksv_samples rows = ksv_slice(&self->data.train, shard.first, shard.count);
@@ -81,11 +89,12 @@ static ksv_errors pool_errors(trial *self) {
     if (learner->type->fitted && outputs == 1)
         learner->type->fitted(learner, self->predictions);
     else
-        ksv_model_predict(&learner->model, &rows, self->predictions);
+        ksv_pipeline_values(self->scope, self->fit.pipeline, &rows, self->predictions);
     for (size_t i = 0; i < rows.count; i += KSV_TILE)
-        parts[(shard.first + i) / KSV_TILE] = ksv_errors_in_units(
-            self->data.encoding, learner->model.kernel.loops, self->predictions + i * outputs,
-            ksv_targets(&rows, i), ksv_min(KSV_TILE, rows.count - i));
+        parts[(shard.first + i) / KSV_TILE] =
+            ksv_errors_in_units(self->fit.pipeline->scaling, learner->model.kernel.loops,
+                                self->predictions + i * outputs, ksv_targets(&rows, i),
+                                ksv_min(KSV_TILE, rows.count - i));
     ksv_errors_total(learner->team, parts, tiles, 1);
     ksv_errors total = parts[0];
     ksv_release(parts);
@@ -97,11 +106,11 @@ static ksv_seconds time_prediction(trial *self) {
         ksv_grow(self->scope, self->predictions,
                  self->data.test.count * self->learner->model.outputs, sizeof(double));
     ksv_lap(&self->watch);
-    ksv_model_predict(&self->learner->model, &self->timed, self->predictions);
+    ksv_pipeline_values(self->scope, self->fit.pipeline, &self->timed, self->predictions);
     return ksv_lap(&self->watch);
 }
 
-/* A pool learner has seen every row, so its test targets are those of the last. */
+/* A batch learner has seen every row, so its test targets are those of the last. */
 static size_t rows_seen(const trial *self) {
     return ksv_is_stream(self->learner->type) ? self->learner->steps : self->data.train.count;
 }
@@ -111,12 +120,11 @@ static void record(void *context) {
     pause_training(self);
     size_t index = self->records++;
     const ksv_learner *learner = self->learner;
-    const ksv_model *model = &learner->model;
     ksv_run *run = &self->run;
     if (self->scorer)
         ksv_scorer_record(self->scorer, rows_seen(self));
     if (wants(self, KSV_BIT(KSV_TRAIN_MSE) | KSV_BIT(KSV_TRAIN_MAX_ERROR))) {
-        ksv_errors errors = ksv_is_stream(learner->type) ? self->stream_errors : pool_errors(self);
+        ksv_errors errors = ksv_is_stream(learner->type) ? self->stream_errors : batch_errors(self);
         ksv_curve(run, KSV_TRAIN_MSE)[index] = errors.squares / (double)rows_seen(self);
         ksv_curve(run, KSV_TRAIN_MAX_ERROR)[index] = errors.largest;
     }
@@ -125,11 +133,11 @@ static void record(void *context) {
     if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
         ksv_curve(run, KSV_SUPPORT_VECTORS)[index] =
             (double)(learner->type->answer && learner->type->model != KSV_RANDOM_FEATURES
-                         ? ksv_model_size(model)
-                         : ksv_model_support(model));
+                         ? ksv_learner_size(learner)
+                         : ksv_learner_support(learner));
     ksv_curve(run, KSV_STORED_SAMPLES)[index] =
         learner->type->model == KSV_CENTRES
-            ? (double)(ksv_model_size(model) + learner->idle_samples)
+            ? (double)(ksv_learner_size(learner) + learner->idle_samples)
             : 0;
     ksv_curve(run, KSV_UPDATES)[index] = (double)learner->updates;
     if (wants(self, KSV_BIT(KSV_RKHS_NORM)))
@@ -144,17 +152,18 @@ static void record(void *context) {
     resume_training(self);
 }
 
-static void keep_records(void *context, ksv_archive *archive) {
+static void serialise_records(void *context, ksv_archive *archive) {
     trial *self = context;
-    KSV_KEEP(archive, self->records);
-    KSV_KEEP(archive, self->stream_errors);
-    KSV_KEEP(archive, self->recent_squares);
-    KSV_KEEP(archive, self->recent_rows);
+    KSV_SERIALISE(archive, self->records);
+    KSV_SERIALISE(archive, self->stream_errors);
+    KSV_SERIALISE(archive, self->recent_squares);
+    KSV_SERIALISE(archive, self->recent_rows);
     for (size_t metric = 0; metric < KSV_METRICS; metric++)
-        ksv_keep_bytes(archive, ksv_metric_names[metric], ksv_curve(&self->run, metric),
-                       self->records * sizeof(double));
+        ksv_serialise_bytes(archive, ksv_metric_names[metric], ksv_curve(&self->run, metric),
+                            self->records * sizeof(double));
+    ksv_calibration_serialise(&self->fit.pipeline->calibration, archive);
     if (self->scorer)
-        ksv_scorer_keep(self->scorer, archive);
+        ksv_scorer_serialise(self->scorer, archive);
 }
 
 /* The first record with a number that is not finite fails the run. After the last record, a failed
@@ -195,8 +204,8 @@ static void score_baseline(trial *self) {
     test.y = (double *)ksv_test_targets(data, data->train.count);
     size_t outputs = self->run.outputs;
     ksv_errors *by_output = outputs ? ksv_alloc(self->scope, outputs, sizeof *by_output) : NULL;
-    ksv_errors errors =
-        ksv_errors_of_mean(self->scope, data->encoding, &data->train, &test, by_output);
+    ksv_errors errors = ksv_errors_of_mean(self->scope, self->fit.pipeline->scaling, &data->train,
+                                           &test, by_output);
     for (size_t k = 0; k < outputs; k++)
         self->run.output_facts[KSV_OUTPUT_BASELINE_MSE * outputs + k] =
             by_output[k].squares / (double)test.count;
@@ -210,9 +219,9 @@ static void score_outputs(trial *self) {
     size_t outputs = self->run.outputs;
     ksv_errors all = {0}, *by_output = ksv_alloc(self->scope, outputs, sizeof *by_output);
     double *values = ksv_alloc(self->scope, test->count, outputs * sizeof *values);
-    ksv_model_predict_all(&self->learner->model, test, values);
+    ksv_pipeline_values_of_all(self->scope, self->fit.pipeline, test, values);
     for (size_t i = 0; i < test->count; i++)
-        ksv_errors_add_row(&all, by_output, self->data.encoding, values + i * outputs,
+        ksv_errors_add_row(&all, by_output, self->fit.pipeline->scaling, values + i * outputs,
                            ksv_targets(test, i));
     for (size_t k = 0; k < outputs; k++) {
         self->run.output_facts[KSV_OUTPUT_TEST_MSE * outputs + k] =
@@ -222,9 +231,9 @@ static void score_outputs(trial *self) {
 }
 
 /* `scope` owns the run. */
-static void tune(trial *self, ksv_scope *scope, ksv_estimator *estimator, const ksv_start *how) {
+static void tune(trial *self, ksv_scope *scope) {
     resume_training(self);
-    ksv_estimator_tune(estimator, &self->data.train, how);
+    ksv_fitting_search(&self->fit);
     if (isnan(self->tuning.wall)) { /* else it was only recalled */
         pause_training(self);
         self->tuning = self->training;
@@ -232,7 +241,36 @@ static void tune(trial *self, ksv_scope *scope, ksv_estimator *estimator, const 
     }
     self->run.facts[KSV_TUNE_SECONDS] = self->tuning.wall;
     self->run.facts[KSV_TUNE_CPU_SECONDS] = self->tuning.processor;
-    ksv_keep_choices(scope, &self->run, &self->config->learner, &estimator->setup.learner);
+    ksv_keep_choices(scope, &self->run, &self->config->learner, &self->fit.settings);
+}
+
+static void train(trial *self) {
+    ksv_data *data = &self->data;
+    resume_training(self);
+    ksv_learner *learner = self->learner = ksv_fitting_start(&self->fit);
+    pause_training(self);
+    data->train = self->fit.train;
+    data->test = ksv_pipeline_prepare(self->scope, self->fit.pipeline, 0, data->test, NULL);
+    self->run.facts[KSV_SIGMA_USED] = learner->model.kernel.sigma;
+    score_baseline(self);
+    if (wants(self, KSV_BIT(KSV_TEST_SECONDS)))
+        self->timed = ksv_whole_rows(self->scope, &data->test);
+    if (wants(self, KSV_TEST_METRICS))
+        self->scorer = ksv_scorer_new(self->scope, self->fit.pipeline, data, &self->run);
+    if (ksv_can_resume(learner->type))
+        ksv_checkpoint_loop(self->checkpoint, self->scope, "records", serialise_records, self);
+
+    ksv_observer observer = self->fit.observer;
+    observer.predicted = add_stream_errors;
+    observer.record = record;
+    observer.every = self->config->recording.every;
+    resume_training(self);
+    ksv_train(learner, &data->train, self->config->recording.planned, &observer);
+    if (self->scorer)
+        ksv_scorer_flush(self->scorer);
+    conclude(self);
+    if (self->run.outputs > 0 && data->test.count > 0 && !ksv_has_failed(self->run.outcome))
+        score_outputs(self);
 }
 
 ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed, ksv_team *team,
@@ -250,58 +288,38 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
         self.training = self.checkpoint->seconds;
         self.tuning = self.checkpoint->tune_seconds;
     }
-    ksv_estimator estimator = {.scope = self.scope,
-                               .setup = {.learner = config->learner, .seed = seed}};
     ksv_data *data = &self.data;
     *data = ksv_problem_type_of(config->problem)->generate(self.scope, config->problem, seed, team);
     const ksv_shape *shape = &config->problem->shape;
-    ksv_start how = {
+    const ksv_observer untimed = {
+        .progress = pass_on_untimed, .context = &self, .checkpoint = self.checkpoint};
+    const ksv_series series = {.last = shape->inputs - 1, .slope = 1};
+    self.fit = (ksv_fitting){
+        .scope = self.scope,
+        .brief = self.scope,
+        .settings = config->learner,
+        .seed = seed,
+        .train = data->train,
+        .schema = data->schema,
         .team = team,
         .observer = {.progress = pass_on_progress, .context = &self, .checkpoint = self.checkpoint},
+        .held_out = config->keeps_model && seed.trial == 0 ? &untimed : NULL,
         .order = shape->order,
         .is_in_time_order = data->is_in_time_order,
-        .series = data->is_series ? &(ksv_series){.last = shape->inputs - 1, .slope = 1} : NULL};
-    if (data->encoding)
-        ksv_estimator_scale(&estimator, data->encoding, &data->train, &how);
-    const ksv_data scaled =
-        *data; /* the inputs before any geometry; the test's will be scaled in place */
-
-    if (ksv_tuned_count(&config->learner) > 0)
-        tune(&self, scope, &estimator, &how);
-    resume_training(&self);
-    ksv_estimator_start(&estimator, self.scope, self.scope, &data->train, &how);
-    pause_training(&self);
-    ksv_learner *learner = self.learner = estimator.learner;
-    ksv_estimator_prepare(&estimator, self.scope, &data->test);
-    self.run.facts[KSV_SIGMA_USED] = learner->model.kernel.sigma;
-    score_baseline(&self);
-    if (wants(&self, KSV_BIT(KSV_TEST_SECONDS)))
-        self.timed = ksv_whole_rows(self.scope, &data->test);
-    if (wants(&self, KSV_TEST_METRICS))
-        self.scorer = ksv_scorer_new(self.scope, learner->team, data, &learner->model, &self.run);
-    if (ksv_can_resume(learner->type))
-        ksv_keep_loop(self.checkpoint, self.scope, "records", keep_records, &self);
-
-    resume_training(&self);
-    ksv_train(learner, &data->train, config->recording.planned,
-              &(ksv_observer){.progress = pass_on_progress,
-                              .predicted = add_stream_errors,
-                              .record = record,
-                              .every = config->recording.every,
-                              .context = &self,
-                              .checkpoint = self.checkpoint});
-    if (self.scorer)
-        ksv_scorer_flush(self.scorer);
-    conclude(&self);
-    if (self.run.outputs > 0 && data->test.count > 0 && !ksv_has_failed(self.run.outcome))
-        score_outputs(&self);
+        .series = data->is_series ? &series : NULL};
+    ksv_fitting_scale(&self.fit);
+    ksv_data scaled = *data; /* the inputs before any warping; the test's will be scaled in place */
+    scaled.train = self.fit.train;
+    if (self.fit.selector->search)
+        tune(&self, scope);
+    train(&self);
 
     bool is_kept = seed.trial == 0 && !ksv_has_failed(self.run.outcome);
     if (config->takes_snapshot && is_kept)
-        self.run.snapshot = ksv_snapshot_take(scope, &estimator, data, &scaled,
+        self.run.snapshot = ksv_snapshot_take(scope, self.fit.pipeline, data, &scaled,
                                               ksv_test_targets(data, rows_seen(&self)));
     if (config->keeps_model && is_kept)
-        ksv_keep_model(scope, &self.run, &estimator, &data->train, &scaled.train);
+        ksv_keep_model(scope, &self.run, &self.fit, &scaled.train);
     ksv_scope_free(self.scope);
     return self.run;
 }

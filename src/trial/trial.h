@@ -15,9 +15,9 @@ typedef struct {
     ksv_cost cost;                    /* of a run that takes every planned step */
 } ksv_config;
 
-/* Every member of the team calls this; `team` is NULL for one that works alone. `watcher`, which
+/* Every rank of the team calls this; `team` is NULL for one that works alone. `watcher`, which
  * may be NULL too, is told only the progress, and gives any checkpoint. The scope owns the result,
- * which is whole on member 0.
+ * which is whole on rank 0.
  */
 ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed, ksv_team *team,
                       const ksv_observer *watcher);

@@ -1,5 +1,6 @@
-/* Any bytes as a table: in blocks, row by row, and then whole and through the encoding. Each gives
+/* Any bytes as a table: in blocks, row by row, and then whole and through the schema. Each gives
  * a result or a message, never a fault. */
+#include "pipeline/scaling.h"
 #include "problems/problem.h"
 #include "tables/reader.h"
 
@@ -55,9 +56,9 @@ static void read_table(ksv_scope *scope, void *context) {
         return; /* legal, but slow */
     type->prepare(scope, &problem);
     ksv_data data = type->generate(scope, &problem, (ksv_seed){0}, NULL);
-    ksv_scaling_fit(scope, data.encoding, &data.train,
-                    ksv_fence_wild_cells(scope, data.encoding, &data.train));
-    ksv_scaling_apply(data.encoding, &data.train);
+    ksv_scaling *scaling = ksv_scaling_new(scope, data.schema);
+    ksv_scaling_fit(scope, scaling, &data.train, ksv_find_outliers(scope, scaling, &data.train));
+    ksv_scaling_apply(scope, scaling, &data.train);
 }
 
 int LLVMFuzzerTestOneInput(const unsigned char *bytes, size_t length) {

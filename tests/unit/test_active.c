@@ -8,7 +8,7 @@ static ksv_learner *new_student(ksv_scope *scope, const ksv_samples *rows,
     ksv_learner_check(scope, &settings, &(ksv_shape){0});
     ksv_kernel kernel = ksv_learner_kernel(scope, &settings, rows, (ksv_seed){0});
     ksv_learner *learner = ksv_learner_new(scope, &settings, &kernel, rows, (ksv_seed){0}, NULL);
-    ksv_learner_settle(learner);
+    ksv_learner_finalise(learner);
     return learner;
 }
 
@@ -36,7 +36,7 @@ static void teach(ksv_scope *scope, ksv_learner *learner, const ksv_samples *row
             double prediction, norm = learner->squared_norm;
             size_t updates = learner->updates;
             ksv_learner_learn(learner, &sample, &prediction);
-            ksv_learner_settle(learner);
+            ksv_learner_finalise(learner);
             assert_int_equal(learner->outcome, KSV_LIVE);
             if (learner->updates == updates)
                 continue;
@@ -93,7 +93,7 @@ static ksv_active *solved_at_once(ksv_scope *scope, const ksv_kernel *kernel,
     return solver;
 }
 
-/* Twins are in each other's span, so they test the rows that a block leaves undecided. */
+/* Duplicates are in each other's span, so they test the rows that a block leaves undecided. */
 static void blocks_of_entrants_reach_the_same_optimum(ksv_scope *scope) {
     for (uint64_t seed = 0; seed < 20; seed++) {
         ksv_samples rows = wavy_samples(scope, seed, 500, 3 + seed % 2);

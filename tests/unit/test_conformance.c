@@ -1,7 +1,8 @@
 /* What every learner in the registry must do. */
 #include "check.h"
-#include "estimator/training.h"
+#include "learners/auto.h"
 #include "plugins/conformance.h"
+#include "training/training.h"
 
 enum { ROWS = 700, TESTS = 50 };
 
@@ -64,7 +65,7 @@ static void the_rules_for_plug_ins_hold(ksv_scope *scope) {
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
         ksv_settings settings = small_settings(scope, *type);
         for (const ksv_conformance_test *test = ksv_conformance_tests; test->rule; test++)
-            if (test->of_learner && !ksv_chooses(&settings)) {
+            if (test->of_learner && ksv_learner_type_of(&settings) != &ksv_auto_learner) {
                 ksv_scope *brief = ksv_scope_child(scope);
                 ksv_scope_place(brief, (*type)->about.name);
                 test->of_learner(brief, &settings);

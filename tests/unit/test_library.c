@@ -117,8 +117,8 @@ static void a_fit_that_stops_early_or_is_ruined_fails(void **state) {
     (void)state;
     ksv_error error;
     ksv_estimator *window = new_estimator("window_krls", 1, (const char *[]){"ridge=0", NULL});
-    const ksv_dataset twins = {.count = 3, .x = (double[]){0, 0, 1}, .y = (double[]){1, 2, 0}};
-    assert_int_equal(ksv_fit(window, &twins, &error), KSV_FAILED);
+    const ksv_dataset duplicates = {.count = 3, .x = (double[]){0, 0, 1}, .y = (double[]){1, 2, 0}};
+    assert_int_equal(ksv_fit(window, &duplicates, &error), KSV_FAILED);
     assert_non_null(strstr(error.message, "singular at step 2"));
     assert_int_equal(ksv_summarise(window).steps, 0);
     ksv_estimator_free(window);

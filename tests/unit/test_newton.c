@@ -133,7 +133,7 @@ static meeting *meet(ksv_scope *scope, const task *job, ksv_newton_budgets budge
     return shared;
 }
 
-/* Each budget is 1 or 0 in some case, and just enough for a rehearsal in others. */
+/* Each budget is 1 or 0 in some case, and just enough for a speculative run in others. */
 static ksv_newton_budgets scarce_budgets(size_t index) {
     static const size_t slots[] = {1, 2, 3, 7}, shortlists[] = {1, 5, 40}, columns[] = {1, 2, 48};
     return (ksv_newton_budgets){.slots = slots[index % 4],
@@ -184,8 +184,8 @@ static void blocking_changes_no_bit(ksv_scope *scope) {
     }
 }
 
-/* With the usual budgets, so small a table is never rehearsed. */
-static void rehearsing_changes_no_bit_of_several_outputs(ksv_scope *scope) {
+/* With the usual budgets, so small a table is never speculated on. */
+static void speculation_changes_no_bit_of_several_outputs(ksv_scope *scope) {
     for (size_t seed = 2; seed < 12; seed += 3) {
         task job = task_of(scope, seed);
         job.rows.outputs = 3;
@@ -194,7 +194,7 @@ static void rehearsing_changes_no_bit_of_several_outputs(ksv_scope *scope) {
     }
 }
 
-/* Rows that hardly see each other are picked in the order of their targets, as rehearsed. */
+/* Rows that hardly see each other are picked in the order of their targets, as speculated. */
 static void a_pick_that_goes_to_plan_takes_one_collective(ksv_scope *scope) {
     task job = task_of(scope, 1);
     job.rows.y = uniform_values(scope, 1, ROWS, -1, 1);
@@ -204,7 +204,7 @@ static void a_pick_that_goes_to_plan_takes_one_collective(ksv_scope *scope) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {SCOPED(blocking_changes_no_bit),
-                                       SCOPED(rehearsing_changes_no_bit_of_several_outputs),
+                                       SCOPED(speculation_changes_no_bit_of_several_outputs),
                                        SCOPED(a_pick_that_goes_to_plan_takes_one_collective)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,7 +24,8 @@ static void visit(ksv_scope *scope, void *context, size_t first, size_t end) {
 
 static void share_out(ksv_scope *scope, job *self, size_t items) {
     self->visits = ksv_alloc(scope, items, sizeof(unsigned));
-    ksv_share_out(scope, (ksv_chore){.task = visit, .context = self, .items = items, .flops = 1e9});
+    ksv_parallel_for(scope,
+                     (ksv_loop){.task = visit, .context = self, .items = items, .flops = 1e9});
     for (size_t i = 0; i < items; i++)
         assert_int_equal(self->visits[i], 1);
 }

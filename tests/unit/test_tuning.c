@@ -1,11 +1,11 @@
 /* The criteria of auto's search against their definitions, and their gradients against differences.
  */
 #include "check.h"
-#include "estimator/tuning/criterion.h"
-#include "estimator/tuning/evidence.h"
-#include "estimator/tuning/left_out.h"
-#include "estimator/tuning/warps.h"
 #include "numeric/minimise.h"
+#include "selection/auto/criterion.h"
+#include "selection/auto/evidence.h"
+#include "selection/auto/left_out.h"
+#include "selection/auto/warps.h"
 
 enum { ROWS = 100, INPUTS = 3, TERMS = 2, BLOCKS = 3 };
 #define WIDE_VARIANCE 1e6 /* stands for a flat prior */
@@ -145,9 +145,8 @@ static void gradients_agree_with_differences(ksv_scope *scope) {
 static void the_chain_rule_reaches_every_number(ksv_scope *scope) {
     const double step = 1e-5;
     ksv_samples rows = wavy_samples(scope, 4, ROWS, INPUTS);
-    ksv_settings settings =
-        ksv_settings_new(scope, &ksv_learner_type_named(scope, "auto")->about, NULL);
-    ksv_tuning tuning = {.settings = &settings,
+    ksv_tuning tuning = {.sigma = NAN,
+                         .ridge = NAN,
                          .train = &rows,
                          .groups = (size_t[]){0, 1, 1},
                          .team = &(ksv_team){.size = 1}};
@@ -155,21 +154,21 @@ static void the_chain_rule_reaches_every_number(ksv_scope *scope) {
     size_t size = ksv_layout_of(&tuning).end, moved = 0;
     double *gradient = ksv_alloc(scope, 2 * size, sizeof *gradient);
     for (size_t way = 0; way < 4; way++) {
-        ksv_guess guess = ksv_guess_new(scope, &tuning, KSV_WIDTHS, KSV_MATERN52,
-                                        ksv_warps_of(scope, &rows, &rows, false));
-        guess.numbers = uniform_values(scope, way, size, -0.2, 0.2);
-        guess.has_bends = true;
-        guess.has_map = way % 2;
-        guess.goes_by_errors = way / 2;
+        ksv_candidate candidate = ksv_candidate_new(scope, &tuning, KSV_LENGTH_SCALES, KSV_MATERN52,
+                                                    ksv_warps_of(scope, &rows, &rows, false));
+        candidate.numbers = uniform_values(scope, way, size, -0.2, 0.2);
+        candidate.has_bases = true;
+        candidate.has_map = way % 2;
+        candidate.goes_by_errors = way / 2;
         ksv_criterion *criterion = ksv_criterion_new(
-            scope, &tuning, &(ksv_blocking){.sample = &sample, .rows = 40, .guess = &guess},
-            &guess);
-        ksv_criterion_weigh(scope, criterion, &guess, gradient);
+            scope, &tuning, &(ksv_blocking){.sample = &sample, .rows = 40, .candidate = &candidate},
+            &candidate);
+        ksv_criterion_weigh(scope, criterion, &candidate, gradient);
         for (size_t place = 0; place < size; place++) {
-            if (!ksv_guess_is_free(&tuning, &guess, place))
+            if (!ksv_candidate_is_free(&tuning, &candidate, place))
                 continue;
-            ksv_guess above = ksv_guess_copy(scope, &tuning, &guess),
-                      below = ksv_guess_copy(scope, &tuning, &guess);
+            ksv_candidate above = ksv_candidate_copy(scope, &tuning, &candidate),
+                          below = ksv_candidate_copy(scope, &tuning, &candidate);
             above.numbers[place] += step;
             below.numbers[place] -= step;
             ksv_criterion_weigh(scope, criterion, &above, gradient + size);

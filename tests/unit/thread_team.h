@@ -1,4 +1,4 @@
-/* A team whose members are threads, so that it may be larger than the machine and needs no MPI. */
+/* A team whose ranks are threads, so that it may be larger than the machine and needs no MPI. */
 #ifndef KSV_THREAD_TEAM_H
 #define KSV_THREAD_TEAM_H
 

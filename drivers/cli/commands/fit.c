@@ -57,7 +57,7 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
            model->held_out_rows, model->held_out_error);
     (void)fflush(stdout); /* main notices a failure */
     ksv_say(model->classes ? "Predicting %s gives %.4g" : "Predicting %s gives %.6g",
-            ksv_trivial_name(model), model->trivial_error);
+            ksv_baseline_name(model), model->trivial_error);
     for (size_t k = 0; k < model->outputs && model->output_errors; k++)
         ksv_say("  %.40s: %.6g, and its mean %.6g", model->output_names[k], model->output_errors[k],
                 model->trivial_output_errors[k]);

@@ -1,17 +1,8 @@
 #include "cli/model_io.h"
+#include "cli/schema_text.h"
+#include "store/model_file.h"
 
 #include <time.h>
-
-enum { MOST_LISTED = 12 };
-
-static const char *listed(ksv_scope *scope, const ksv_cell *cells, size_t count) {
-    ksv_names texts = ksv_names_new(scope);
-    for (size_t i = 0; i < ksv_min(count, MOST_LISTED); i++)
-        ksv_names_add(&texts, ksv_cell_text(scope, cells[i]));
-    if (count > MOST_LISTED)
-        ksv_names_add(&texts, ksv_format(scope, "and %zu more", count - MOST_LISTED));
-    return ksv_join(scope, texts.items, ", ");
-}
 
 static const char *time_text(ksv_scope *scope, double seconds) {
     char text[64] = "?";
@@ -23,11 +14,11 @@ static const char *time_text(ksv_scope *scope, double seconds) {
 
 static const char *range_text(ksv_scope *scope, const ksv_estimator *estimator, size_t index) {
     ksv_input_description input = ksv_describe_input(estimator, index);
-    ksv_cell levels[MOST_LISTED];
-    for (size_t i = 0; i < ksv_min(input.levels, MOST_LISTED); i++)
+    ksv_cell levels[KSV_MOST_LISTED];
+    for (size_t i = 0; i < ksv_min(input.levels, KSV_MOST_LISTED); i++)
         levels[i] = ksv_level_of(estimator, index, i);
     if (input.type == KSV_CATEGORY_INPUT)
-        return ksv_format(scope, "one of %s", listed(scope, levels, input.levels));
+        return ksv_format(scope, "one of %s", ksv_cells_text(scope, levels, input.levels));
     if (isnan(input.least))
         return "its range is not stored";
     if (input.type == KSV_TIME_INPUT)
@@ -53,7 +44,7 @@ static void print_settings(ksv_scope *scope, const ksv_estimator *estimator) {
         ksv_print_line("Plug-in: %s, with SHA-256 %s", learner->plugin, learner->checksum);
     ksv_print_line("Settings: %s", ksv_join(scope, settings.items, " "));
     if (!isnan(ksv_summarise(estimator).sigma))
-        ksv_print_line("Width in use: %.6g", ksv_summarise(estimator).sigma);
+        ksv_print_line("Length scale in use: %.6g", ksv_summarise(estimator).sigma);
 }
 
 static void print_errors(const ksv_description *model) {
@@ -63,10 +54,17 @@ static void print_errors(const ksv_description *model) {
     }
     ksv_print_line("Validated error: %s %.6g on %zu held-out rows; %s gives %.6g",
                    model->classes ? "error rate" : "RMSE", model->held_out_error,
-                   model->held_out_rows, ksv_trivial_name(model), model->trivial_error);
+                   model->held_out_rows, ksv_baseline_name(model), model->trivial_error);
 }
 
 static void info(ksv_scope *scope, const ksv_arguments *arguments) {
+    if (!ksv_is_our_file(scope, arguments->operands[0])) {
+        ksv_print_schema(scope, arguments);
+        return;
+    }
+    if (ksv_option_text(arguments, "set"))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "a model keeps its own settings, so --set goes only with a table");
     const ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
     const ksv_description *model = ksv_describe(estimator);
     size_t rows = model->is_stream ? ksv_summarise(estimator).steps : model->training_rows;
@@ -80,8 +78,9 @@ static void info(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_print_line("Outputs:");
     for (size_t k = 0; k < model->outputs; k++)
         ksv_print_line("  %s%s", model->output_names[k],
-                       model->classes ? ksv_format(scope, ": one of %s",
-                                                   listed(scope, model->labels, model->classes))
+                       model->classes
+                           ? ksv_format(scope, ": one of %s",
+                                        ksv_cells_text(scope, model->labels, model->classes))
                        : model->output_errors
                            ? ksv_format(scope, ": RMSE %.6g; its mean gives %.6g",
                                         model->output_errors[k], model->trivial_output_errors[k])
@@ -93,8 +92,10 @@ static void info(ksv_scope *scope, const ksv_arguments *arguments) {
 
 const ksv_command ksv_info_command = {
     .name = "info",
-    .operands = "MODEL",
-    .summary = "Show a saved model's learner, settings, columns, size and error",
+    .operands = "MODEL|TABLE",
+    .summary = "Describe a saved model, or show how fit would read a table",
     .least_operands = 1,
     .most_operands = 1,
+    .options = KSV_OPTIONS(
+        {.name = "set", .value = "KEY=VALUE", .help = "for a table, any setting of fit"}),
     .run = info};

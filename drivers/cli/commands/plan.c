@@ -77,8 +77,9 @@ const ksv_command ksv_plan_command = {
     .summary = "Check a study, and estimate its time, memory and result size",
     .least_operands = 1,
     .most_operands = 1,
-    .options = KSV_OPTIONS(KSV_STUDY_SET_OPTION,
-                           {.name = "ranks-per-trial",
-                            .value = "N",
-                            .help = "estimate for pool learners sharded over N ranks (default 1)"}),
+    .options =
+        KSV_OPTIONS(KSV_STUDY_SET_OPTION,
+                    {.name = "ranks-per-trial",
+                     .value = "N",
+                     .help = "estimate for batch learners sharded over N ranks (default 1)"}),
     .run = plan};

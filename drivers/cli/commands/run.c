@@ -92,10 +92,10 @@ const ksv_command ksv_run_command = {
         {.name = "ranks-per-trial",
          .value = "N",
          .help =
-             "shard each pool learner's rows over N ranks (default: chosen for speed and memory)"},
+             "shard each batch learner's rows over N ranks (default: chosen for speed and memory)"},
         {.name = "threads",
          .value = "N",
-         .help = "give each rank N threads, for its pool learners (default: 1)"},
+         .help = "give each rank N threads, for its batch learners (default: 1)"},
         {.name = "max-time",
          .value = "TIME",
          .help = "stop after this long, such as 90s, 30m or 2h, and exit with 75"},
@@ -105,6 +105,6 @@ const ksv_command ksv_run_command = {
         {.name = "runs",
          .value = "KIND",
          .help =
-             "likewise, only the runs of sharded pool learners (sharded) or the others (single)"}),
+             "likewise, only the runs of sharded batch learners (sharded) or the others (single)"}),
     .run = run,
     .uses_mpi = true};

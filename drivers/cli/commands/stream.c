@@ -84,7 +84,7 @@ static void report_errors(const ksv_description *model) {
         ksv_say(
             "%s on %zu rows, each predicted before it was learnt: %.6g. Predicting %s gives %.6g",
             model->classes ? "Error rate" : "RMSE", model->held_out_rows, model->held_out_error,
-            ksv_trivial_name(model), model->trivial_error);
+            ksv_baseline_name(model), model->trivial_error);
 }
 
 static void introduce(ksv_scope *scope, const ksv_table *row, const ksv_description *model) {

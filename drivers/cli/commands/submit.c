@@ -23,7 +23,7 @@ typedef struct {
     const int8_t *outcomes;
 } submission;
 
-/* The array for the missing runs of pool learners, or for the others. It may have no tasks. */
+/* The array for the missing runs of batch learners, or for the others. It may have no tasks. */
 static ksv_script plan_array(const submission *self, bool of_sharded) {
     const ksv_catalog *catalog = &self->study->catalog;
     ksv_script script = {
@@ -219,7 +219,7 @@ static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_make_folders(scope, ksv_path(scope, self.folder, "slurm/logs"));
     if (!is_dry)
         ksv_folder_clear_work(scope, self.folder,
-                              false); /* so that the missing runs are dealt afresh */
+                              false); /* so that the missing runs are assigned afresh */
     if (!is_dry)
         unlink(ksv_path(scope, self.folder, KSV_CANCELLED_NAME));
     submit_scripts(&self, scripts, KSV_COUNT_OF(scripts), is_dry);

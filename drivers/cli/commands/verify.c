@@ -9,7 +9,7 @@ static void require_same_study(ksv_scope *scope, const char *path, const ksv_cat
                                const ksv_catalog *own) {
     ksv_field field = ksv_provenance_conflict(&stored->provenance, &own->provenance);
     if (field == KSV_NUMERICS_VERSION || field == KSV_BLAS_VERSION)
-        ksv_say("kernsieve: warning: %s has %s %s, and this program %s, so the bits may differ",
+        ksv_say("kernsieve: warning: %s has %s %s, and this program %s, so results may differ",
                 path, ksv_field_names[field], stored->provenance.fields[field],
                 own->provenance.fields[field]);
     const char *versions = stored->provenance.fields[KSV_LEARNER_VERSIONS];
@@ -17,7 +17,7 @@ static void require_same_study(ksv_scope *scope, const char *path, const ksv_cat
         if (ksv_learner_version(&stored->provenance, own->learners[i]) !=
             ksv_learner_version(&own->provenance, own->learners[i])) {
             ksv_say("kernsieve: warning: %s has learner_versions '%s', and this program '%s', so "
-                    "the bits may differ",
+                    "results may differ",
                     path, versions, own->provenance.fields[KSV_LEARNER_VERSIONS]);
             break;
         }
@@ -73,7 +73,7 @@ static void verify(ksv_scope *scope, const ksv_arguments *arguments) {
 const ksv_command ksv_verify_command = {
     .name = "verify",
     .operands = "RESULTS",
-    .summary = "Recompute stored runs, and compare the bits",
+    .summary = "Recompute stored runs, and check that they are bitwise identical",
     .least_operands = 1,
     .most_operands = 1,
     .options =

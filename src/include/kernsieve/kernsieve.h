@@ -136,13 +136,13 @@ typedef int ksv_callback(void *context, double done);
 /* `context` must outlive its use. A NULL callback removes it. */
 KSV_API void ksv_on_progress(ksv_estimator *estimator, ksv_callback *callback, void *context);
 
-/* After about so many seconds, a fit ends with the best model so far, whose bits then depend on the
+/* After about so many seconds, a fit ends with the best model so far, which then depends on the
  * machine's speed. A learner that takes one step refuses it. 0 removes the limit. */
 KSV_API void ksv_limit_time(ksv_estimator *estimator, double seconds);
 
-/* Later fits and answers may use so many threads, which end with each call, and change no bit. The
- * default is 1. With 0, it is OMP_NUM_THREADS, or else the processors that the process may run on.
- * This call alone may overlap those that take the estimator as const. */
+/* Later fits and answers may use so many threads, which end with each call, and change no result.
+ * The default is 1. With 0, it is OMP_NUM_THREADS, or else the processors that the process may run
+ * on. This call alone may overlap those that take the estimator as const. */
 KSV_API void ksv_use_threads(ksv_estimator *estimator, size_t count);
 
 /* ---- Saving and loading an estimator that has seen rows, without its callback ---- */

@@ -17,7 +17,7 @@ typedef struct {
     const double *params; /* yours, in order: a flag is 0 or 1, a choice its index, unset NaN */
     size_t inputs;        /* of a row */
     size_t step;          /* the rows that a stream learner has learnt */
-    double sigma;         /* the kernel's width */
+    double sigma;         /* the kernel's length scale */
 } ksv_context;
 
 /* The model is f(x) = sum of weights[j] * terms(x)[j]. An `x` is one row's inputs. A pointer that

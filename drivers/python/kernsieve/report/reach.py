@@ -57,7 +57,7 @@ def table(summary: Summary, given: float | None) -> Table | None:
     ]
     caption = f"Where the mean {in_sentence(summary.metric)} comes down to the level to stay."
     if given is None:
-        caption += " That is twice the best score, or less if a trivial predictor comes close."
+        caption += " That is twice the best score, or less if a baseline comes close."
     if len(configs) < len(summary.configs):
         caption += f" These are the {MOST_ROWS} that end lowest."
     return Table("reach", caption, columns, rows_of(summary, values, configs))

@@ -1,0 +1,125 @@
+#include "estimator/scores.h"
+
+struct ksv_scores {
+    const ksv_scaling *scaling;
+    size_t rows, width;
+    ksv_errors own, baseline, *by_output; /* the model's for each output, and then the baseline's */
+    double *output_errors;
+    double *means, *sums, count; /* of a stream's targets so far: scaled, and raw */
+    double *readings; /* of a series: as its history, but each gap holds the value before */
+    bool has_readings;
+};
+
+ksv_scores *ksv_scores_new(ksv_scope *scope, const ksv_scaling *scaling) {
+    const ksv_schema *schema = scaling->schema;
+    size_t width = ksv_answer_width(schema);
+    ksv_scores *self = ksv_alloc(scope, 1, sizeof *self);
+    *self = (ksv_scores){.scaling = scaling,
+                         .width = width,
+                         .by_output = ksv_alloc(scope, 2 * schema->outputs, sizeof(ksv_errors)),
+                         .output_errors = ksv_alloc(scope, 2 * width, sizeof(double)),
+                         .means = ksv_alloc(scope, schema->outputs, sizeof(double)),
+                         .sums = ksv_alloc(scope, schema->outputs, sizeof(double)),
+                         .readings = ksv_alloc(scope, ksv_span_of(schema), sizeof(double))};
+    return self;
+}
+
+static void add_row(ksv_scores *self, const double *values, const double *baseline,
+                    const double *targets) {
+    ksv_errors_add_row(&self->own, self->by_output, self->scaling, values, targets);
+    ksv_errors_add_row(&self->baseline, self->by_output + self->width, self->scaling, baseline,
+                       targets);
+    self->rows++;
+}
+
+static void describe(const ksv_scores *self, ksv_description *about) {
+    if (self->rows == 0)
+        return;
+    double count = (double)(about->held_out_rows = self->rows);
+    bool has_classes = self->scaling->schema->is_classification;
+    about->held_out_error = has_classes ? self->own.wrong / count : sqrt(self->own.squares / count);
+    about->trivial_error =
+        has_classes ? self->baseline.wrong / count : sqrt(self->baseline.squares / count);
+    if (self->width == 1)
+        return;
+    for (size_t k = 0; k < 2 * self->width; k++)
+        self->output_errors[k] = sqrt(self->by_output[k].squares / count);
+    about->output_errors = self->output_errors;
+    about->trivial_output_errors = self->output_errors + self->width;
+}
+
+/* The baseline of a derivative is 0. Only the user's own test rows count those. */
+static void add_fold(ksv_scores *self, const ksv_series *series, const ksv_fold *fold,
+                     bool has_derivatives) {
+    for (size_t i = fold->first_test; i < fold->rows.count; i++) {
+        double last = series ? ksv_last_value(series, &fold->rows, i) : 0;
+        bool is_value = ksv_functional_of(&fold->rows, i) == KSV_VALUE;
+        if (is_value || has_derivatives)
+            add_row(self, fold->held.values + i * ksv_outputs(&fold->rows),
+                    series     ? &last
+                    : is_value ? fold->means
+                               : self->means,
+                    ksv_targets(&fold->rows, i));
+    }
+}
+
+void ksv_score_fit(const ksv_fitting *fit, ksv_samples test, ksv_description *about) {
+    const ksv_pipeline *pipeline = fit->pipeline;
+    ksv_scores *self = ksv_scores_new(fit->scope, pipeline->scaling);
+    about->is_checked_by_folds = fit->is_cross_validated && test.count == 0;
+    for (size_t i = 0; i < fit->fold_count && test.count == 0; i++)
+        add_fold(self, fit->series, &fit->folds[i], false);
+    if (test.count > 0) {
+        ksv_fold fold = {
+            .rows = ksv_pipeline_prepare(fit->brief, pipeline, 0, test, NULL),
+            .held.values = ksv_alloc(fit->brief, test.count, test.outputs * sizeof(double)),
+            .means = ksv_mean_targets(fit->brief, pipeline->scaling, &fit->train, fit->is_outlier)};
+        ksv_pipeline_values(fit->brief, pipeline, &fold.rows, fold.held.values);
+        fold.rows.x = test.x; /* scaled, but not warped */
+        add_fold(self, fit->series, &fold, true);
+    }
+    describe(self, about);
+}
+
+/* The next two set the baseline, which is NaN at first, and then take the truth in. */
+
+/* The history serves only the first time, since its gaps may hold predictions. */
+static void pass_reading(ksv_scores *self, const double *series, size_t row) {
+    const ksv_schema *schema = self->scaling->schema;
+    size_t span = ksv_span_of(schema), channels = ksv_channels(schema);
+    for (size_t i = 0; i < span && !self->has_readings; i++)
+        self->readings[i] = series[i * channels];
+    self->has_readings = true;
+    double value = series[(span + row) * channels], latest = self->readings[span - 1];
+    *self->means = self->readings[schema->inputs[schema->count - 1].offset] -
+                   ksv_target_shift(self->scaling, 0);
+    memmove(self->readings, self->readings + 1, (span - 1) * sizeof(double));
+    self->readings[span - 1] = isnan(value) ? latest : value;
+}
+
+static void pass_targets(ksv_scores *self, const double *targets) {
+    for (size_t k = 0; k < self->scaling->schema->outputs; k++) {
+        self->means[k] = ksv_scaled_target(self->scaling, k,
+                                           self->count > 0 ? self->sums[k] / self->count : NAN);
+        self->sums[k] += ksv_raw_target(self->scaling, k, targets[k]);
+    }
+    self->count++;
+}
+
+void ksv_score_stream(ksv_scores *self, size_t rows, const ksv_encoded *answered,
+                      const double *values, const double *series, ksv_description *about) {
+    const ksv_samples *samples = &answered->samples;
+    for (size_t row = 0, i = 0; row < rows; row++) {
+        bool has_answer = i < samples->count && answered->rows[i] == row;
+        const double *targets =
+            has_answer && !isnan(*ksv_targets(samples, i)) ? ksv_targets(samples, i) : NULL;
+        if (series)
+            pass_reading(self, series, row);
+        else if (targets)
+            pass_targets(self, targets);
+        if (targets && !isnan(*self->means))
+            add_row(self, values + i * ksv_outputs(samples), self->means, targets);
+        i += has_answer;
+    }
+    describe(self, about);
+}

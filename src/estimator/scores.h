@@ -1,0 +1,21 @@
+/* The errors that a description gives: those of a model and of a baseline, on rows that the model
+ * had not learnt when it predicted them. */
+#ifndef KSV_SCORES_H
+#define KSV_SCORES_H
+
+#include "kernsieve/kernsieve.h"
+#include "selection/selector.h"
+
+typedef struct ksv_scores ksv_scores;
+
+/* On the encoded test rows, which it prepares in place, or without any on the fit's folds. */
+void ksv_score_fit(const ksv_fitting *fit, ksv_samples test, ksv_description *about);
+
+/* The prequential error of a stream. */
+ksv_scores *ksv_scores_new(ksv_scope *scope, const ksv_scaling *scaling);
+/* Adds so many of a table's rows, of which some were `answered` with these values. A series also
+ * gives its history, followed by those rows. */
+void ksv_score_stream(ksv_scores *self, size_t rows, const ksv_encoded *answered,
+                      const double *values, const double *series, ksv_description *about);
+
+#endif

@@ -1,0 +1,175 @@
+#include "pipeline/answers.h"
+
+/* The same rows at each stage. */
+typedef struct {
+    const ksv_pipeline *pipeline;
+    ksv_samples seen[KSV_MOST_TRANSFORMS], prepared;
+    size_t outputs, size;
+    double *sums;
+} trace;
+
+static void refuse_what_it_lacks(ksv_scope *scope, const ksv_pipeline *self,
+                                 const ksv_answers *wanted, const ksv_samples *rows) {
+    const ksv_learner_type *type = ksv_learner_of(self)->type;
+    bool wants_bars = wanted->deviations || wanted->lows || wanted->highs,
+         is_classifier = self->calibration.is_classification;
+    if (!wanted->lows != !wanted->highs)
+        ksv_fail(scope, KSV_BAD_INPUT, "an interval needs room for both its ends");
+    if (wanted->lows && !(wanted->level > 0 && wanted->level < 1))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the level of an interval is %g, but must lie between 0 and 1, as 0.9 does",
+                 wanted->level);
+    if (is_classifier && (wants_bars || wanted->gradients))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "a classifier's labels have no %s; ask for its probabilities",
+                 wants_bars ? "error bars" : "gradient");
+    if (!is_classifier && wanted->probabilities)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the model is a regression, so it has no probabilities; ask for an interval, or "
+                 "fit with task=classification");
+    if (wanted->probabilities && self->calibration.count == 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the model holds no rows to calibrate probabilities on; fit it again, on enough "
+                 "rows and with enough time");
+    if (wants_bars && !type->has_power)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s cannot give error bars; auto, greedy, interpolation, window_krls and "
+                 "budget_krls can",
+                 type->about.name);
+    if (wanted->gradients)
+        ksv_require_terms(scope, type, "give gradients");
+    if (wanted->gradients && ksv_highest_order(rows) > 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "gradients are of values, and some rows ask for derivatives");
+}
+
+/* The sums, moved to one side by so much, in the table's units. */
+static double *restored(ksv_scope *scope, const trace *self, const double *by, int side,
+                        double *out) {
+    out = out ? out : ksv_alloc(scope, self->size, sizeof *out);
+    for (size_t i = 0; i < self->size; i++)
+        out[i] = side ? self->sums[i] + side * by[i] : self->sums[i];
+    ksv_pipeline_unwarp(self->pipeline, out, self->prepared.count, side);
+    ksv_pipeline_restore(self->pipeline, &self->prepared, out);
+    return out;
+}
+
+/* A predictor without terms leaves all to a mean function, which then has the uncertainty. */
+static void spread_by_leverage(const trace *self, double *deviations) {
+    const ksv_pipeline *pipeline = self->pipeline;
+    const ksv_calibration *calibration = &pipeline->calibration;
+    if (!calibration->noise || ksv_learner_size(ksv_learner_of(pipeline)) > 0)
+        return;
+    for (size_t k = 0; k < pipeline->count; k++) {
+        const ksv_transform *stage = &pipeline->transforms[k];
+        for (size_t i = 0; stage->type->leverage && i < self->size; i++)
+            deviations[i] += calibration->noise[i % self->outputs] *
+                             sqrt(stage->type->leverage(
+                                      stage->state, ksv_row(&self->seen[k], i / self->outputs)) /
+                                  (double)ksv_max(1, calibration->training_rows));
+    }
+}
+
+static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answers *wanted) {
+    const ksv_predictor *predictor = &self->pipeline->predictor;
+    const ksv_calibration *calibration = &self->pipeline->calibration;
+    double *deviations = ksv_alloc(scope, 2 * self->size + self->outputs, sizeof *deviations),
+           *reaches = deviations + self->size, *noises = reaches + self->size;
+    predictor->type->spread(scope, predictor, &self->prepared, deviations, noises);
+    spread_by_leverage(self, deviations);
+    for (size_t k = 0; k < self->outputs; k++) {
+        double noise = fmax(noises[k], calibration->noise ? calibration->noise[k] : 0),
+               factor = ksv_calibrated_factor(scope, calibration, k),
+               quantile =
+                   wanted->lows ? ksv_calibrated_quantile(scope, calibration, k, wanted->level) : 0;
+        for (size_t i = k; i < self->size; i += self->outputs) {
+            reaches[i] = quantile * sqrt(deviations[i] * deviations[i] + noise * noise);
+            deviations[i] *= factor;
+        }
+    }
+    const double *above = restored(scope, self, deviations, 1, NULL),
+                 *below = restored(scope, self, deviations, -1, NULL);
+    for (size_t i = 0; i < self->size && wanted->deviations; i++)
+        wanted->deviations[i] = fabs(above[i] - below[i]) / 2;
+    above = restored(scope, self, reaches, 1, NULL);
+    below = restored(scope, self, reaches, -1, NULL);
+    for (size_t i = 0; i < self->size && wanted->lows; i++) {
+        wanted->lows[i] = fmin(wanted->values[i], fmin(above[i], below[i]));
+        wanted->highs[i] = fmax(wanted->values[i], fmax(above[i], below[i]));
+    }
+}
+
+/* From the gradient by the encoded inputs. NaN for what is not a number, or is missing. */
+static double *put_raw_gradient(const ksv_schema *schema, const double *encoded,
+                                const double *gradient, double *out) {
+    for (size_t k = 0; k < schema->count; k++)
+        if (ksv_begins_source(schema, k))
+            *out++ =
+                schema->inputs[k].kind != KSV_NUMBER || isnan(encoded[k])
+                    ? NAN
+                    : gradient[k] * (schema->inputs[k].is_logged ? ksv_exp(-encoded[k]) : 1) + 0.0;
+    return out;
+}
+
+/* The chain rule, from an output's gradient by the prepared inputs. Returns the end of its result.
+ */
+static double *pass_back(ksv_scope *scope, const trace *self, size_t row, size_t output,
+                         double *gradient, double *out) {
+    const ksv_pipeline *pipeline = self->pipeline;
+    double value = self->sums[row * self->outputs + output], factor = 1;
+    for (size_t k = pipeline->count; k-- > 0;) {
+        const ksv_transform *stage = &pipeline->transforms[k];
+        if (stage->type->restore) {
+            factor *= stage->type->slope(stage->state, output, value);
+            value = stage->type->restore(stage->state, output, value, 0);
+        }
+        if (!stage->type->apply)
+            continue;
+        double *by_own = ksv_alloc(scope, self->seen[k].inputs, sizeof *by_own);
+        stage->type->gradient(stage->state, ksv_row(&self->seen[k], row), output, gradient, by_own);
+        gradient = by_own;
+    }
+    size_t inputs = self->seen->inputs;
+    for (size_t k = 0; k < inputs; k++)
+        gradient[k] *= factor;
+    return pipeline->schema
+               ? put_raw_gradient(pipeline->schema, ksv_row(self->seen, row), gradient, out)
+               : (double *)memcpy(out, gradient, inputs * sizeof *out) + inputs;
+}
+
+static void find_gradients(ksv_scope *parent, const trace *self, double *out) {
+    const ksv_predictor *predictor = &self->pipeline->predictor;
+    for (size_t i = 0; i < self->prepared.count; i++) {
+        ksv_scope *scope = ksv_scope_child(parent);
+        ksv_samples row = ksv_slice(&self->prepared, i, 1);
+        double *gradients = ksv_alloc(scope, self->outputs, row.inputs * sizeof *gradients);
+        predictor->type->gradient(scope, predictor, &row, gradients);
+        for (size_t k = 0; k < self->outputs; k++)
+            out = pass_back(scope, self, i, k, gradients + k * row.inputs, out);
+        ksv_scope_free(scope);
+    }
+}
+
+void ksv_pipeline_answer(ksv_scope *scope, const ksv_pipeline *pipeline, ksv_samples rows,
+                         const ksv_answers *wanted) {
+    const ksv_learner *learner = ksv_learner_of(pipeline);
+    refuse_what_it_lacks(scope, pipeline, wanted, &rows);
+    ksv_require_model(scope, learner, NULL);
+    if (rows.count == 0)
+        return;
+    trace self = {.pipeline = pipeline, .outputs = learner->model.outputs};
+    ksv_samples encoded = wanted->gradients ? ksv_pick_rows(scope, &rows, NULL, rows.count) : rows;
+    self.prepared = ksv_pipeline_prepare(scope, pipeline, 0, rows, self.seen);
+    self.seen[0] = encoded;
+    self.size = rows.count * self.outputs;
+    self.sums = ksv_alloc(scope, self.size, sizeof(double));
+    ksv_pipeline_sums(scope, pipeline, &self.prepared, self.sums);
+    restored(scope, &self, NULL, 0, wanted->values);
+    if (wanted->deviations || wanted->lows)
+        find_error_bars(scope, &self, wanted);
+    if (wanted->gradients)
+        find_gradients(scope, &self, wanted->gradients);
+    if (wanted->probabilities)
+        ksv_probabilities_of(scope, &pipeline->calibration, ksv_is_stream(learner->type),
+                             wanted->values, rows.count, wanted->probabilities);
+}

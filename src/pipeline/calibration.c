@@ -1,0 +1,86 @@
+#include "pipeline/calibration.h"
+
+#include "numeric/elementary.h"
+#include "numeric/select.h"
+#include "prepare/schema.h"
+#include "solvers/state.h"
+
+#define MOST_ROWS ((size_t)8192)
+
+void ksv_calibration_add(ksv_calibration *self, const double *values, const double *targets) {
+    size_t width = self->outputs + self->is_classification;
+    if (isnan(*values))
+        return;
+    if (self->count == MOST_ROWS) {
+        self->count /= 2;
+        memcpy(self->rows, self->rows + self->count * width, self->count * width * sizeof(double));
+    }
+    self->rows = ksv_grow(self->scope, self->rows, (self->count + 1) * width, sizeof(double));
+    double *row =
+        memcpy(self->rows + self->count++ * width, values, self->outputs * sizeof(double));
+    if (self->is_classification)
+        row[self->outputs] = (double)ksv_class_of(targets, self->outputs);
+}
+
+void ksv_calibrate_classes(ksv_calibration *self, const double *values, const ksv_samples *rows) {
+    for (size_t i = 0; i < rows->count && self->is_classification; i++)
+        ksv_calibration_add(self, values + i * self->outputs, ksv_targets(rows, i));
+}
+
+/* A list of at most so many rows, which is left out if it is empty. */
+static void serialise_list(const ksv_archive *archive, const char *count_name, size_t *count,
+                           size_t most, const char *name, double **rows, size_t width) {
+    if (archive->put ? *count == 0 : !ksv_is_stored(archive, count_name))
+        return;
+    ksv_serialise_count(archive, count_name, count);
+    ksv_as_count(archive, count_name, (double)*count, (double)most);
+    ksv_serialise_vector(archive, name, rows, *count * width);
+}
+
+void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive) {
+    ksv_archive group = ksv_archive_group(archive, "state");
+    group.owner = self->scope;
+    if (archive->put || ksv_is_stored(&group, "training_rows"))
+        ksv_serialise_count(&group, "training_rows", &self->training_rows);
+    if (archive->put ? self->noise != NULL : ksv_is_stored(&group, "residuals"))
+        ksv_serialise_vector(&group, "residuals", &self->noise, self->outputs);
+    serialise_list(&group, "run_count", &self->run_count, KSV_MOST_RUNS, "runs", &self->runs,
+                   self->inputs);
+    serialise_list(&group, "calibration_count", &self->count, MOST_ROWS, "calibration", &self->rows,
+                   self->outputs + self->is_classification);
+}
+
+static double normal_score(double level) {
+    return -ksv_normal_quantile((1 - level) / 2);
+}
+
+/* A new score is as likely to fall into any of the count + 1 gaps. */
+static size_t rank_of(const ksv_calibration *self, double level) {
+    return (size_t)ceil(level * (double)(self->count + 1));
+}
+
+static double score_at(ksv_scope *scope, const ksv_calibration *self, size_t output, double level) {
+    if (self->count == 0)
+        return normal_score(level);
+    double *scores = ksv_alloc(scope, self->count, sizeof *scores);
+    for (size_t i = 0; i < self->count; i++)
+        scores[i] = self->rows[i * self->outputs + output];
+    double score = ksv_select(scores, self->count, ksv_min(rank_of(self, level), self->count) - 1);
+    ksv_release(scores);
+    return score;
+}
+
+/* From a quantile, since one wild score would rule a root mean square. */
+double ksv_calibrated_factor(ksv_scope *scope, const ksv_calibration *self, size_t output) {
+    const double level = 0.9;
+    return score_at(scope, self, output, level) / normal_score(level);
+}
+
+/* Beyond the last score, the tail is taken as normal. */
+double ksv_calibrated_quantile(ksv_scope *scope, const ksv_calibration *self, size_t output,
+                               double level) {
+    double score = score_at(scope, self, output, level);
+    if (rank_of(self, level) <= self->count)
+        return score;
+    return fmax(score, ksv_calibrated_factor(scope, self, output) * normal_score(level));
+}

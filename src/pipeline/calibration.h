@@ -1,0 +1,51 @@
+/* What a model made of rows that it had not learnt. Its probabilities and intervals rest on that.
+ */
+#ifndef KSV_CALIBRATION_H
+#define KSV_CALIBRATION_H
+
+#include "base/archive.h"
+#include "base/samples.h"
+
+typedef struct {
+    ksv_scope *scope;
+    size_t inputs, outputs; /* prepared */
+    bool is_classification;
+    size_t training_rows; /* of a fit */
+    /* In a classifier, each row is its outputs and its true class. In a regression, it is each
+     * output's error over the deviation that the model gave it. */
+    size_t count;
+    double *rows;
+    double *noise; /* each output's root mean square residual on its own rows; may be NULL */
+    /* Of a trend alone: prepared rows that it learnt, so that others can be suggested. */
+    size_t run_count;
+    double *runs;
+} ksv_calibration;
+
+#define KSV_MOST_RUNS ((size_t)4000)
+
+static inline ksv_calibration ksv_calibration_new(ksv_scope *scope, size_t inputs, size_t outputs,
+                                                  bool is_classification) {
+    return (ksv_calibration){.scope = scope,
+                             .inputs = inputs,
+                             .outputs = outputs,
+                             .is_classification = is_classification};
+}
+
+/* One row. `targets` matter only in a classifier. When it is full, the older half goes. */
+void ksv_calibration_add(ksv_calibration *self, const double *values, const double *targets);
+/* What a model predicted for these rows before it learnt them. A regression passes them over. */
+void ksv_calibrate_classes(ksv_calibration *self, const double *values, const ksv_samples *rows);
+void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive);
+
+/* Of a regression's output: the factor on the deviation that its rows bear out, and the score that
+ * holds this share of them. Without rows, those of a normal distribution. */
+double ksv_calibrated_factor(ksv_scope *scope, const ksv_calibration *self, size_t output);
+double ksv_calibrated_quantile(ksv_scope *scope, const ksv_calibration *self, size_t output,
+                               double level);
+
+/* From the outputs of so many rows. A stream learner's earlier rows are passed over. The likeliest
+ * class is always that of the outputs. */
+void ksv_probabilities_of(ksv_scope *scope, const ksv_calibration *self, bool is_stream,
+                          const double *values, size_t count, double *probabilities);
+
+#endif

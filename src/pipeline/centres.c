@@ -1,0 +1,119 @@
+/* A weighted sum of kernels, on centres that all outputs share. */
+#include "numeric/blas.h"
+#include "pipeline/stage.h"
+#include "solvers/posterior.h"
+
+/* Centres that are derivatives need the kernel's higher ones. */
+static void differentiate_functionals(ksv_scope *scope, const ksv_model *model, ksv_samples row,
+                                      double *out) {
+    double *values = ksv_alloc(scope, model->outputs, sizeof *values);
+    for (size_t k = 0; k < row.inputs; k++) {
+        row.functionals = &(ksv_functional){KSV_DERIVATIVE(k)};
+        ksv_model_accumulate(model, 0, model->count, &row,
+                             memset(values, 0, model->outputs * sizeof *values));
+        for (size_t output = 0; output < model->outputs; output++)
+            out[output * row.inputs + k] +=
+                values[output] * ksv_functional_norm(&model->kernel, &row, 0);
+    }
+}
+
+/* Where matern12 has no gradient, at a centre, that centre adds nothing, which is the mean of the
+ * slopes on either side. */
+static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
+                     double *out) {
+    const ksv_model *model = &self->learner->model;
+    if (model->centres.functionals) {
+        differentiate_functionals(scope, model, *row, out);
+        return;
+    }
+    const ksv_kernel *kernel = &model->kernel;
+    size_t inputs = row->inputs, padded = ksv_padded(model->count);
+    double *slopes = ksv_alloc(scope, 2 * padded, sizeof *slopes), *terms = slopes + padded;
+    kernel->loops->distances(slopes, model->centres.panels, padded, inputs, row->x);
+    ksv_points_narrow(&model->centres, 0, model->count, slopes);
+    ksv_kernel_apply(kernel, memcpy(terms, slopes, padded * sizeof *terms), padded);
+    double factor =
+        ksv_kernel_slopes(kernel, slopes, terms, padded) / kernel->sigma / kernel->sigma;
+    ksv_points_narrow(&model->centres, 0, model->count, slopes);
+    for (size_t k = 0; k < inputs; k++) {
+        for (size_t j = 0; j < model->count; j++)
+            terms[j] = slopes[j] * (*ksv_points_at(&model->centres, j, k) - row->x[k]);
+        for (size_t output = 0; output < model->outputs; output++)
+            out[output * inputs + k] +=
+                factor * ksv_dot(terms, ksv_model_weights(model, output), model->count);
+    }
+}
+
+/* That of the Gaussian process whose mean it is. */
+static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+                   double *deviations, double *noise) {
+    const ksv_model *model = &self->learner->model;
+    ksv_posterior posterior = ksv_posterior_of(scope, model, ksv_noise_ridge(self->learner));
+    double *powers = ksv_alloc(scope, rows->count, sizeof *powers);
+    ksv_posterior_powers(scope, &posterior, rows, powers);
+    for (size_t k = 0; k < model->outputs; k++) {
+        double signal = ksv_posterior_signal(&posterior, k);
+        noise[k] = signal * sqrt(fmax(posterior.ridge, KSV_POWER_FLOOR));
+        for (size_t i = 0; i < rows->count; i++)
+            deviations[i * model->outputs + k] = signal * sqrt(powers[i]);
+    }
+}
+
+/* From the squared distance s in length scales: the kernel's value, and its first and second
+ * derivatives by s/2. */
+static const char *const kernel_code[] = {
+    [KSV_GAUSSIAN] = "value = exp(-s / 2), first = -value, second = value",
+    [KSV_MATERN12] = "value = exp(-sqrt(s)), first = 0, second = 0",
+    [KSV_MATERN32] =
+        "t = fmin(sqrt(3 * s), 1000), e = exp(-t), value = e * (1 + t), first = -3 * e, second = 0",
+    [KSV_MATERN52] = "t = fmin(sqrt(5 * s), 1000), e = exp(-t), value = e * (1 + t + t * t / 3),\n"
+                     "               first = -5 * e * (1 + t) / 3, second = 25 * e / 3",
+    [KSV_INVERSE_MULTIQUADRIC] = "value = 1 / sqrt(1 + s), first = -value * value * value,\n"
+                                 "               second = -3 * first * value * value"};
+
+static void export(const ksv_predictor *self, ksv_code *source) {
+    const ksv_model *model = &self->learner->model;
+    ksv_scope *scope = source->body.scope;
+    ksv_samples centres = ksv_points_rows(scope, &model->centres);
+    size_t count = model->count, width = model->outputs + 2;
+    double *terms = ksv_alloc(scope, count, width * sizeof *terms);
+    for (size_t j = 0; j < count; j++) {
+        double norm =
+            ksv_functional_norm(&(ksv_kernel){.kind = model->kernel.kind, .sigma = 1}, &centres, j);
+        terms[j * width] = ksv_functional_of(&centres, j);
+        terms[j * width + 1] = model->widths ? model->centres.narrowings[j] : 1;
+        for (size_t k = 0; k < model->outputs; k++)
+            terms[j * width + 2 + k] = ksv_model_weights(model, k)[j] / norm;
+    }
+    ksv_code_array(source, "sigma", &model->kernel.sigma, 1);
+    ksv_code_array(source, "centres", centres.x, count * centres.inputs);
+    ksv_code_array(source, "terms", terms, count * width);
+    ksv_buffer_print(
+        &source->body,
+        "    /* A term is its kind, a factor on s, and its weights. The kind is 0 for a value, -1\n"
+        "     * for a Laplacian, and k for the derivative along input k - 1. */\n"
+        "    memset(y, 0, OUTPUTS * sizeof *y);\n"
+        "    for (long j = 0; j < %zu; j++) {\n"
+        "        const double *centre = centres + j * INPUTS, *term = terms + j * (OUTPUTS + 2);\n"
+        "        int kind = (int)term[0];\n"
+        "        double s = 0;\n"
+        "        for (int k = 0; k < INPUTS; k++)\n"
+        "            s += (x[k] - centre[k]) * (x[k] - centre[k]);\n"
+        "        s = s * term[1] / *sigma / *sigma;\n"
+        "        double %s;\n"
+        "        if (kind != 0)\n"
+        "            value = kind > 0 ? first * (centre[kind - 1] - x[kind - 1]) / *sigma\n"
+        "                             : INPUTS * first + s * second;\n"
+        "        for (int k = 0; k < OUTPUTS; k++)\n"
+        "            y[k] += value * term[2 + k];\n"
+        "    }\n",
+        count, kernel_code[model->kernel.kind]);
+}
+
+const ksv_predictor_type ksv_centres_predictor = {.name = "centres",
+                                                  .add = ksv_add_terms,
+                                                  .gradient = gradient,
+                                                  .spread = spread,
+                                                  .save = ksv_save_learner,
+                                                  .load = ksv_load_learner,
+                                                  .export = export};

@@ -1,0 +1,64 @@
+#include "pipeline/answers.h"
+
+enum { MOST_PROBES = 256, LEAST_PROBES = 4 };
+#define PROBING_WORK 2e9 /* inputs of kernel values */
+
+ksv_samples ksv_rows_to_probe(ksv_scope *scope, const ksv_samples *train, const bool *is_outlier) {
+    size_t rows[MOST_PROBES], count = 0, wanted = ksv_min(train->count, MOST_PROBES);
+    for (size_t i = 0; i < wanted; i++) {
+        rows[count] = i * train->count / wanted;
+        count += !is_outlier || !is_outlier[rows[count]];
+    }
+    ksv_random random = ksv_random_stream((ksv_seed){0}, KSV_FOR_SHUFFLING, 0);
+    for (size_t i = 0; i < count; i++) {
+        size_t j = i + ksv_random_below(&random, count - i), held = rows[i];
+        rows[i] = rows[j];
+        rows[j] = held;
+    }
+    ksv_samples probes = ksv_pick_rows(scope, train, rows, count);
+    probes.functionals = NULL;
+    return probes;
+}
+
+/* With each row's inputs from `first` to before `end` taken from the next row. */
+static void predict_exchanged(ksv_scope *parent, const ksv_pipeline *self,
+                              const ksv_samples *probes, size_t first, size_t end, double *values) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    ksv_samples rows = ksv_pick_rows(scope, probes, NULL, probes->count);
+    for (size_t i = 0; i < rows.count; i++)
+        memcpy(ksv_row(&rows, i) + first, ksv_row(probes, (i + 1) % rows.count) + first,
+               (end - first) * sizeof(double));
+    rows = ksv_pipeline_prepare(scope, self, ksv_after_scaling(self), rows, NULL);
+    ksv_pipeline_values(scope, self, &rows, values);
+    ksv_scope_free(scope);
+}
+
+const double *ksv_importances(ksv_scope *scope, const ksv_pipeline *self, ksv_samples probes) {
+    const ksv_schema *schema = self->schema;
+    double inputs = (double)probes.inputs,
+           affordable = PROBING_WORK / inputs / (inputs + (double)probes.outputs) /
+                        (double)(ksv_learner_size(ksv_learner_of(self)) + KSV_PANEL);
+    if (affordable < LEAST_PROBES)
+        return NULL;
+    probes.count = (size_t)fmin((double)probes.count, affordable);
+    double *importances = ksv_alloc(scope, schema->count, sizeof *importances), total = 0;
+    size_t size = probes.count * probes.outputs, sources = 0;
+    double *before = ksv_alloc(scope, 2 * size, sizeof *before), *after = before + size;
+    predict_exchanged(scope, self, &probes, 0, 0, before);
+    for (size_t k = 0, first = 0, end = 0; k < schema->count; k++) {
+        end += self->scaling->scale[k] != 0;
+        if (k + 1 < schema->count && !ksv_begins_source(schema, k + 1))
+            continue;
+        predict_exchanged(scope, self, &probes, first, end, after);
+        for (size_t i = 0; i < size; i++) {
+            double change = (after[i] - before[i]) * ksv_weight_of(&probes, i % probes.outputs);
+            importances[sources] += change * change;
+        }
+        total += importances[sources++];
+        first = end;
+    }
+    ksv_release(before);
+    for (size_t i = 0; i < sources; i++)
+        importances[i] /= total;
+    return total > 0 ? importances : NULL;
+}

@@ -1,0 +1,297 @@
+#include "pipeline/scaling.h"
+
+#include "prepare/notes.h"
+
+static const char *const field_names[KSV_SCALING_FIELDS] = {"mean", "shift", "scale",   "low",
+                                                            "high", "least", "greatest"};
+enum { OLDEST_FIELDS = 3, EXPORTED_FIELDS = 5 };
+
+static size_t entries_of(const ksv_scaling *self) {
+    return self->schema->count + self->schema->outputs;
+}
+
+ksv_scaling *ksv_scaling_new(ksv_scope *scope, ksv_schema *schema) {
+    ksv_scaling *self = ksv_alloc(scope, 1, sizeof *self);
+    size_t entries = schema->count + schema->outputs;
+    double *all = ksv_alloc(scope, KSV_SCALING_FIELDS * entries, sizeof *all),
+           **fields[] = {&self->mean, &self->shift, &self->scale,   &self->low,
+                         &self->high, &self->least, &self->greatest};
+    self->schema = schema;
+    for (size_t field = 0; field < KSV_SCALING_FIELDS; field++)
+        *fields[field] = all + field * entries;
+    for (size_t k = 0; k < entries; k++) {
+        self->scale[k] = 1;
+        self->least[k] = k < schema->count ? INFINITY : 0;
+        self->greatest[k] = k < schema->count ? -INFINITY : 0;
+    }
+    return self;
+}
+
+void ksv_scaling_copy(ksv_scaling *to, const ksv_scaling *from) {
+    memcpy(to->mean, from->mean, KSV_SCALING_FIELDS * entries_of(from) * sizeof(double));
+}
+
+static double clipped(const ksv_scaling *self, size_t k, double value) {
+    if (self->low[k] < self->high[k] && (value < self->low[k] || value > self->high[k]))
+        return value < self->low[k] ? self->low[k] : self->high[k];
+    return value;
+}
+
+/* Sums run over differences from the first value, so a constant column has a deviation of exactly
+ * 0 and a large offset costs no accuracy. */
+static void fit_entry(ksv_scaling *self, size_t k, const double *values, size_t count,
+                      bool standardises) {
+    double origin = NAN, sum = 0, squares = 0, present = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i])) {
+            origin = present++ > 0 ? origin : values[i];
+            sum += values[i] - origin;
+        }
+    double mean = self->mean[k] = present > 0 ? origin + sum / present : 0;
+    if (!standardises)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            squares += (values[i] - mean) * (values[i] - mean);
+    self->shift[k] = mean;
+    self->scale[k] = k < self->schema->count ? sqrt(squares / (double)count) : 1;
+}
+
+/* A derivative may run along a constant column, so none is left out. */
+static void share_scales(ksv_scaling *self) {
+    size_t count = self->schema->count;
+    double squares = 0;
+    for (size_t k = 0; k < count; k++)
+        squares += self->scale[k] * self->scale[k];
+    double common = squares > 0 ? sqrt(squares / (double)count) : 1;
+    for (size_t k = 0; k < count; k++)
+        if (self->schema->is_isotropic || self->scale[k] == 0)
+            self->scale[k] = common;
+}
+
+static void widen(ksv_scaling *self, size_t k, double value) {
+    self->least[k] = value < self->least[k] ? value : self->least[k];
+    self->greatest[k] = value > self->greatest[k] ? value : self->greatest[k];
+}
+
+static size_t width(const void *state) {
+    const ksv_scaling *self = state;
+    size_t count = 0;
+    for (size_t k = 0; k < self->schema->count; k++)
+        count += self->scale[k] != 0;
+    return count;
+}
+
+void ksv_scaling_fit(ksv_scope *scope, ksv_scaling *self, const ksv_samples *train,
+                     const bool *is_outlier) {
+    const ksv_schema *schema = self->schema;
+    double *values = ksv_alloc(scope, train->count, sizeof *values);
+    for (size_t k = 0; k < schema->count; k++) {
+        ksv_column_view column = ksv_view_column(scope, train, k);
+        for (size_t i = 0; i < train->count; i++) {
+            double value = is_outlier && is_outlier[i] ? NAN : ksv_cell_of(column, i);
+            widen(self, k, value);
+            values[i] = clipped(self, k, value);
+        }
+        ksv_release(column.copy);
+        fit_entry(self, k, values, train->count, schema->standardises);
+        if (self->scale[k] == 0 && schema->keeps_constants)
+            self->scale[k] = fmax(fabs(self->mean[k]), 1);
+    }
+    if (schema->functional_column || train->functionals)
+        share_scales(self);
+    else if (width(self) == 0)
+        self->scale[0] = 1; /* a learner needs one input */
+    for (size_t k = 0; k < schema->outputs; k++) {
+        for (size_t i = 0; i < train->count; i++)
+            values[i] = ksv_functional_of(train, i) == KSV_VALUE && !(is_outlier && is_outlier[i])
+                            ? ksv_targets(train, i)[k]
+                            : NAN;
+        fit_entry(self, schema->count + k, values, train->count,
+                  schema->standardises && !schema->keeps_targets);
+    }
+    ksv_release(values);
+}
+
+void ksv_widen_ranges(ksv_scope *scope, ksv_scaling *self, const ksv_samples *rows) {
+    for (size_t k = 0; k < self->schema->count; k++) {
+        ksv_column_view column = ksv_view_column(scope, rows, k);
+        for (size_t i = 0; i < rows->count; i++)
+            widen(self, k, ksv_cell_of(column, i));
+        ksv_release(column.copy);
+    }
+}
+
+static double factor_of(const ksv_scaling *self, ksv_functional functional) {
+    return functional == KSV_LAPLACIAN ? *self->scale * *self->scale : self->scale[functional - 1];
+}
+
+static double derivative_factor(const void *state, ksv_functional functional) {
+    const ksv_scaling *self = state;
+    return width(self) == self->schema->count ? factor_of(self, functional) : NAN;
+}
+
+bool ksv_scaling_is_identity(const ksv_scaling *self) {
+    bool is_identity = !ksv_fills_gaps(self->schema);
+    for (size_t k = 0; k < entries_of(self) && is_identity; k++)
+        is_identity = self->shift[k] == 0 && self->scale[k] == 1 && self->low[k] == self->high[k];
+    return is_identity;
+}
+
+ksv_samples ksv_scaling_apply(ksv_scope *scope, const void *state, const ksv_samples *rows) {
+    (void)scope;
+    const ksv_scaling *self = state;
+    ksv_samples scaled = *rows, held = ksv_held_rows(rows);
+    if (ksv_scaling_is_identity(self))
+        return scaled;
+    double *out = rows->x;
+    for (size_t i = 0; i < held.count; i++)
+        for (size_t k = 0; k < held.inputs; k++) {
+            double value = ksv_row(&held, i)[k];
+            if (self->scale[k] != 0)
+                *out++ =
+                    ((isnan(value) ? self->mean[k] : clipped(self, k, value)) - self->shift[k]) /
+                    self->scale[k];
+        }
+    for (size_t i = 0; i < rows->count; i++) {
+        ksv_functional functional = ksv_functional_of(rows, i);
+        double *y = ksv_targets(rows, i);
+        for (size_t k = 0; k < self->schema->outputs; k++)
+            y[k] = functional == KSV_VALUE ? y[k] - ksv_target_shift(self, k)
+                                           : y[k] * factor_of(self, functional);
+    }
+    scaled.inputs = width(self);
+    return scaled;
+}
+
+static void gradient(const void *state, const double *x, size_t output, const double *by_next,
+                     double *by_own) {
+    (void)output;
+    const ksv_scaling *self = state;
+    for (size_t k = 0; k < self->schema->count; k++) {
+        double slope = self->scale[k] != 0 ? *by_next++ / self->scale[k] : 0;
+        by_own[k] = clipped(self, k, x[k]) == x[k] ? slope : 0;
+    }
+}
+
+static double restore(const void *self, size_t output, double value, int side) {
+    (void)side;
+    return ksv_raw_target(self, output, value);
+}
+
+static double slope(const void *state, size_t output, double value) {
+    const ksv_scaling *self = state;
+    return self->schema->targets[output].is_logged ? ksv_raw_target(self, output, value) : 1;
+}
+
+void ksv_scaling_undo(const ksv_scaling *self, double *x) {
+    for (size_t k = 0; k < self->schema->count; k++)
+        if (self->scale[k] != 0) {
+            *x = *x * self->scale[k] + self->shift[k];
+            x++;
+        }
+}
+
+size_t *ksv_input_groups(ksv_scope *scope, const ksv_scaling *self, size_t inputs) {
+    size_t *groups = ksv_alloc(scope, inputs, sizeof *groups);
+    const ksv_input *before = NULL;
+    for (size_t k = 0, next = 0; k < inputs; k++) {
+        bool joins = false;
+        if (self) {
+            while (self->scale[next] == 0)
+                next++;
+            const ksv_input *input = &self->schema->inputs[next++];
+            joins = before && before->column == input->column &&
+                    ((input->kind == KSV_LEVEL && before->kind == KSV_LEVEL) ||
+                     (input->kind == KSV_COSINE && before->kind == KSV_SINE));
+            before = input;
+        }
+        groups[k] = k > 0 ? groups[k - 1] + !joins : 0;
+    }
+    return groups;
+}
+
+const char *const *ksv_scaling_notes(ksv_scope *scope, const ksv_scaling *self,
+                                     size_t rows_left_out) {
+    const ksv_schema *schema = self->schema;
+    ksv_names notes = ksv_schema_notes(scope, schema);
+    bool *is_constant = ksv_column_flags(scope, schema),
+         *is_suspect = ksv_column_flags(scope, schema);
+    for (size_t k = 0; k < schema->count; k++) {
+        size_t column = schema->inputs[k].column;
+        bool is_first = k == 0 || schema->inputs[k - 1].column != column;
+        is_constant[column] = (is_first || is_constant[column]) && self->scale[k] == 0;
+    }
+    ksv_note_columns(&notes, "Left out as constant", schema, is_constant, NULL);
+    for (size_t column = 0; self->suspects && schema->columns[column]; column++)
+        is_suspect[column] = self->suspects[column] != 0;
+    if (self->has_outliers)
+        ksv_note_columns(&notes, "Outliers, far beyond all other values", schema,
+                         self->has_outliers, NULL);
+    ksv_note_columns(
+        &notes, "Learnt although far from all other values; set missing_value if they mark gaps",
+        schema, is_suspect, self->suspects);
+    if (self->outlier_rows)
+        ksv_names_add(&notes,
+                      ksv_format(scope,
+                                 "Rows left out for an outlier, also from the held-out error: %zu",
+                                 self->outlier_rows));
+    ksv_note_rows_left_out(&notes, schema, rows_left_out);
+    return notes.items;
+}
+
+static void serialise_fields(const ksv_scaling *self, const ksv_archive *group, size_t fields) {
+    for (size_t field = 0; field < fields; field++)
+        ksv_serialise_array(group, (ksv_entry){.name = field_names[field],
+                                               .count = entries_of(self),
+                                               .values = self->mean + field * entries_of(self),
+                                               .axes = {"entry"}});
+}
+
+static void save(const void *state, const ksv_archive *archive) {
+    const ksv_scaling *self = state;
+    ksv_archive group = ksv_archive_group(archive, "encoding");
+    ksv_schema_save(self->schema, &group);
+    serialise_fields(self, &group, KSV_SCALING_FIELDS);
+}
+
+static void *load(const ksv_archive *archive, size_t inputs, size_t outputs) {
+    (void)inputs, (void)outputs;
+    ksv_archive group = ksv_archive_group(archive, "encoding");
+    ksv_scaling *self = ksv_scaling_new(archive->owner, ksv_schema_load(&group));
+    ksv_fill_nan(self->least, 2 * entries_of(self));
+    serialise_fields(self, &group,
+                     ksv_is_stored(&group, "kind") ? KSV_SCALING_FIELDS : OLDEST_FIELDS);
+    ksv_as_count(&group, "scale", (double)width(self) - 1, KSV_MOST_COLUMNS);
+    return self;
+}
+
+static void export(const void *state, ksv_code *source) {
+    const ksv_scaling *self = state;
+    for (size_t field = 0; field < EXPORTED_FIELDS; field++)
+        ksv_code_array(source, field_names[field], self->mean + field * entries_of(self),
+                       entries_of(self));
+    ksv_code_text(
+        source,
+        "    double z[INPUTS] = {0}, *to = z;\n"
+        "    for (int k = 0; k < INPUTS; k++) {\n"
+        "        double value = low[k] < high[k] ? fmax(low[k], fmin(x[k], high[k])) : x[k];\n"
+        "        if (scale[k] != 0)\n"
+        "            *to++ = ((isnan(x[k]) ? mean[k] : value) - shift[k]) / scale[k];\n"
+        "    }\n"
+        "    next(z, y);\n");
+    for (size_t k = 0; k < self->schema->outputs; k++)
+        ksv_buffer_print(&source->body, "    y[%zu] = %s(y[%zu] + shift[INPUTS + %zu]);\n", k,
+                         self->schema->targets[k].is_logged ? "exp" : "", k, k);
+}
+
+const ksv_transform_type ksv_scaling_transform = {.name = "scaling",
+                                                  .width = width,
+                                                  .apply = ksv_scaling_apply,
+                                                  .gradient = gradient,
+                                                  .derivative_factor = derivative_factor,
+                                                  .restore = restore,
+                                                  .slope = slope,
+                                                  .save = save,
+                                                  .load = load,
+                                                  .export = export};

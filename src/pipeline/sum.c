@@ -1,0 +1,105 @@
+#include "pipeline/sum.h"
+
+#include "pipeline/answers.h"
+
+enum { MOST_TERMS = 1000 };
+
+typedef struct {
+    ksv_pipeline **terms;
+    double *weights;
+    size_t count;
+} sum;
+
+/* `own` is the array among the wanted ones, of `size` numbers, that is added to `out`. */
+static void add_answers(ksv_scope *scope, const sum *self, const ksv_samples *rows,
+                        const ksv_answers *wanted, const double *own, size_t size, double *out) {
+    if (ksv_highest_order(rows) > 0)
+        ksv_fail(scope, KSV_BAD_INPUT, "a sum of models takes only values");
+    ksv_samples bare = *rows;
+    bare.trend = NULL; /* which the sum's own pipeline adds */
+    for (size_t j = 0; j < self->count; j++) {
+        ksv_pipeline_answer(scope, self->terms[j], bare, wanted);
+        for (size_t i = 0; i < size; i++)
+            out[i] += self->weights[j] * own[i];
+    }
+}
+
+static void add(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+                double *sums) {
+    size_t size = rows->count * self->learner->model.outputs;
+    ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double))};
+    add_answers(scope, self->state, rows, &wanted, wanted.values, size, sums);
+}
+
+static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
+                     double *out) {
+    size_t size = self->learner->model.outputs * row->inputs;
+    ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double)),
+                          .gradients = ksv_alloc(scope, size, sizeof(double))};
+    add_answers(scope, self->state, row, &wanted, wanted.gradients, size, out);
+}
+
+/* Models of the same rows err together, so their deviations add. The noise is left to the
+ * calibration. */
+static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+                   double *deviations, double *noise) {
+    size_t outputs = self->learner->model.outputs, size = rows->count * outputs;
+    ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double)),
+                          .deviations = ksv_alloc(scope, size, sizeof(double))};
+    memset(noise, 0, outputs * sizeof *noise);
+    add_answers(scope, self->state, rows, &wanted, wanted.deviations, size,
+                memset(deviations, 0, size * sizeof *deviations));
+}
+
+static ksv_archive archive_of_term(const ksv_archive *archive, size_t index) {
+    return ksv_archive_within(archive, ksv_format(archive->scope, "term_%zu", index));
+}
+
+static void save(const ksv_predictor *predictor, const ksv_archive *archive) {
+    const sum *self = predictor->state;
+    ksv_put(archive,
+            (ksv_entry){.name = "term_weights", .count = self->count, .values = self->weights});
+    for (size_t j = 0; j < self->count; j++) {
+        ksv_archive own = archive_of_term(archive, j);
+        ksv_pipeline_save(self->terms[j], &own);
+    }
+}
+
+static ksv_predictor load(const ksv_archive *archive, size_t inputs, size_t outputs) {
+    size_t count = ksv_get(archive, (ksv_entry){.name = "term_weights"}).count;
+    ksv_as_count(archive, "term_weights", (double)count, MOST_TERMS);
+    ksv_pipeline **terms = ksv_alloc(archive->owner, count, sizeof(ksv_pipeline *));
+    double *weights = NULL;
+    ksv_serialise_vector(archive, "term_weights", &weights, count);
+    for (size_t j = 0; j < count; j++) {
+        ksv_archive own = archive_of_term(archive, j);
+        terms[j] = ksv_pipeline_load(&own, inputs, outputs);
+    }
+    return ksv_sum_of(archive->owner, terms, weights, count);
+}
+
+static void export(const ksv_predictor *predictor, ksv_code *source) {
+    const sum *self = predictor->state;
+    ksv_code_array(source, "weights", self->weights, self->count);
+    ksv_code_text(source, "    double term[OUTPUTS];\n    memset(y, 0, sizeof term);\n");
+    for (size_t j = 0; j < self->count; j++)
+        ksv_buffer_print(&source->body,
+                         "    %s(x, term);\n"
+                         "    for (int k = 0; k < OUTPUTS; k++)\n"
+                         "        y[k] += weights[%zu] * term[k];\n",
+                         ksv_pipeline_export(self->terms[j], source), j);
+}
+
+const ksv_predictor_type ksv_sum_predictor = {.name = "sum",
+                                              .add = add,
+                                              .gradient = gradient,
+                                              .spread = spread,
+                                              .save = save,
+                                              .load = load,
+                                              .export = export};
+
+ksv_predictor ksv_sum_of(ksv_scope *scope, ksv_pipeline **terms, double *weights, size_t count) {
+    sum *self = ksv_alloc(scope, 1, sizeof *self);
+    *self = (sum){.terms = terms, .weights = weights, .count = count};
+    return (ksv_predictor){&ksv_sum_predictor, ksv_learner_of(terms[0]), self};
+}

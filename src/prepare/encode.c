@@ -1,0 +1,245 @@
+/* Turns the rows of a table into numbers. */
+#include "base/sharding.h"
+#include "numeric/elementary.h"
+#include "prepare/date_trend.h"
+#include "prepare/values.h"
+
+typedef struct {
+    ksv_faults faults;
+    const ksv_schema *schema;
+    ksv_encoding_purpose purpose;
+    ksv_source_cell *sources, *targets;
+    size_t source_count, functional_place;
+} encoder;
+
+bool ksv_begins_source(const ksv_schema *schema, size_t k) {
+    const ksv_input *input = &schema->inputs[k];
+    return k == 0 || input->column != input[-1].column || input->offset != input[-1].offset;
+}
+
+double ksv_input_value(const ksv_input *input, size_t index, double value) {
+    if (input->kind == KSV_NUMBER)
+        return value;
+    if (input->kind == KSV_GAP)
+        return isnan(value) != 0;
+    if (input->kind == KSV_LEVEL)
+        return isnan(value) ? NAN : (double)(value == (double)index);
+    if (input->kind == KSV_TIME)
+        return value / KSV_DAY;
+    return (input->kind == KSV_SINE ? ksv_sin : ksv_cos)(ksv_phase(value, input->period));
+}
+
+/* `places` has the table's column for each of the schema's; NULL if the table is a matrix. */
+static encoder encoder_for(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
+                           const size_t *places, ksv_encoding_purpose purpose) {
+    encoder self = {.faults = {.scope = scope, .table = table},
+                    .schema = schema,
+                    .purpose = purpose,
+                    .sources = ksv_alloc(scope, schema->count, sizeof(ksv_source_cell)),
+                    .targets = ksv_alloc(scope, ksv_answer_width(schema), sizeof(ksv_source_cell)),
+                    .functional_place = places && schema->functional_column
+                                            ? places[schema->functional_column - 1]
+                                            : KSV_ABSENT};
+    for (size_t k = 0; k < ksv_answer_width(schema); k++)
+        self.targets[k] =
+            (ksv_source_cell){.inputs = &schema->targets[k],
+                              .is_target = true,
+                              .place = places ? places[schema->targets[k].column] : KSV_ABSENT};
+    for (size_t k = 0; k < schema->count; k++) {
+        const ksv_input *input = &schema->inputs[k];
+        if (ksv_begins_source(schema, k)) {
+            self.sources[self.source_count] = (ksv_source_cell){
+                .inputs = input,
+                .is_target = ksv_is_series(schema) && input->column == schema->targets->column,
+                .place = places ? places[input->column] : self.source_count};
+            self.source_count++;
+        }
+        self.sources[self.source_count - 1].count++;
+        self.sources[self.source_count - 1].levels += input->kind == KSV_LEVEL;
+    }
+    for (size_t column = 0; places && schema->faults && schema->columns[column]; column++)
+        if (schema->faults[column])
+            ksv_note_fault(&self.faults, SIZE_MAX, places[column], schema->faults[column]);
+    return self;
+}
+
+static bool is_empty_row(const ksv_table *table, size_t row) {
+    for (size_t column = 0; column < table->columns; column++)
+        if (!ksv_cell_is_missing(ksv_cell_at(table, row, column)))
+            return false;
+    return true;
+}
+
+/* Whether the row has a gap. `x` may be NULL. */
+static bool encode_inputs(encoder *self, size_t row, double *x) {
+    bool has_gap = false, allows_gap = self->schema->missing != KSV_MISSING_ERROR;
+    for (const ksv_source_cell *source = self->sources; source < self->sources + self->source_count;
+         source++) {
+        double value = ksv_cell_value(&self->faults, self->schema, source, row, allows_gap);
+        has_gap |= isnan(value) != 0;
+        for (size_t i = 0; x && i < source->count; i++)
+            *x++ = ksv_input_value(source->inputs + i, i, value);
+    }
+    return has_gap;
+}
+
+/* A row that lacks one of its targets lacks them all. */
+static void encode_row_targets(encoder *self, size_t row, bool allows_gap, double *y) {
+    const ksv_schema *schema = self->schema;
+    bool has_gap = false;
+    for (size_t k = 0; k < ksv_answer_width(schema); k++) {
+        y[k] = self->targets[k].place == KSV_ABSENT && self->purpose == KSV_TO_PREDICT
+                   ? NAN
+                   : ksv_cell_value(&self->faults, schema, &self->targets[k], row, allows_gap);
+        has_gap |= isnan(y[k]) != 0;
+    }
+    if (has_gap)
+        ksv_fill_nan(y, schema->outputs);
+    else if (schema->is_classification)
+        ksv_set_class(y, schema->outputs, y[0]);
+}
+
+/* A row with no content is no fault and no gap: spreadsheets pad their tables with such rows. */
+static ksv_encoded encode_rows(encoder *self, bool skips_empty_rows) {
+    const ksv_schema *schema = self->schema;
+    const ksv_table *table = self->faults.table;
+    ksv_scope *scope = self->faults.scope;
+    bool counts = self->purpose == KSV_TO_COUNT, fills = ksv_fills_gaps(schema);
+    ksv_encoded out = {
+        .samples = ksv_samples_of(scope, table->rows, counts ? 0 : schema->count, schema->outputs),
+        .rows = ksv_alloc(scope, table->rows, sizeof(size_t))};
+    size_t kept = 0;
+    for (size_t row = 0; row < table->rows; row++) {
+        if (skips_empty_rows && is_empty_row(table, row))
+            continue;
+        bool has_gap = encode_inputs(self, row, counts ? NULL : ksv_row(&out.samples, kept));
+        double *y = ksv_targets(&out.samples, kept);
+        if (self->purpose != KSV_TO_PREDICT)
+            encode_row_targets(self, row, schema->missing != KSV_MISSING_ERROR, y);
+        if (self->functional_place != KSV_ABSENT)
+            ksv_set_functional(
+                scope, &out.samples.functionals, table->rows, kept,
+                ksv_cell_functional(&self->faults, schema, row, self->functional_place));
+        bool is_kept = !isnan(*y) && (fills || !has_gap);
+        out.has_gaps |= has_gap || isnan(*y);
+        out.left_out += !is_kept;
+        out.rows[kept] = row;
+        kept += is_kept;
+    }
+    ksv_refuse_faults(&self->faults);
+    out.samples.count = kept;
+    return out;
+}
+
+static bool begins_column(const encoder *self, const ksv_source_cell *source) {
+    return source == self->sources || source->inputs->column != source[-1].inputs->column;
+}
+
+static double *encode_series(encoder *self, bool allows_gap) {
+    size_t rows = self->faults.table->rows, channels = ksv_channels(self->schema);
+    double *series = ksv_alloc(self->faults.scope, rows, channels * sizeof *series);
+    for (size_t row = 0; row < rows; row++)
+        encode_row_targets(self, row, allows_gap, series + row * channels);
+    const ksv_source_cell *source = self->sources;
+    for (size_t channel = 1; channel < channels; channel += begins_column(self, ++source))
+        for (size_t row = 0; row < rows && begins_column(self, source); row++)
+            series[row * channels + channel] =
+                ksv_cell_value(&self->faults, self->schema, source, row, allows_gap);
+    ksv_refuse_faults(&self->faults);
+    return series;
+}
+
+double *ksv_encode_series(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table) {
+    encoder self = encoder_for(scope, schema, table, ksv_place_columns(scope, schema, table, false),
+                               KSV_TO_PREDICT);
+    return encode_series(&self, true);
+}
+
+ksv_encoded ksv_encode(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
+                       ksv_encoding_purpose purpose) {
+    bool predicts = purpose == KSV_TO_PREDICT;
+    encoder self = encoder_for(scope, schema, table,
+                               ksv_place_columns(scope, schema, table, !predicts), purpose);
+    size_t span = ksv_span_of(schema);
+    if (span == 0)
+        return encode_rows(&self,
+                           !predicts || !ksv_fills_gaps(schema) || schema->functional_column);
+    ksv_require_rising_dates(scope, schema, table, &(ksv_date_trend){0});
+    double *series = encode_series(&self, predicts || schema->missing != KSV_MISSING_ERROR);
+    ksv_encoded out =
+        ksv_embed(scope, schema, series, table->rows - ksv_min(span, table->rows), purpose);
+    for (size_t i = 0; i < out.samples.count; i++)
+        out.rows[i] += span;
+    ksv_release(series);
+    return out;
+}
+
+/* In the table's order, which a table on disk needs. */
+void ksv_encode_held(ksv_scope *parent, const ksv_schema *schema, const ksv_table *table,
+                     const size_t *rows, ksv_samples *samples) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    encoder self = encoder_for(scope, schema, table, ksv_place_columns(scope, schema, table, true),
+                               KSV_TO_LEARN);
+    size_t span = ksv_span_of(schema), channels = ksv_channels(schema);
+    const double *series = span ? encode_series(&self, true) : NULL;
+    double **places = ksv_alloc(scope, table->rows, sizeof *places);
+    ksv_shard held = ksv_held_shard(samples);
+    for (size_t i = held.first; i < held.first + held.count; i++)
+        places[rows[i]] = ksv_row(samples, i);
+    for (size_t row = 0; row < table->rows; row++)
+        if (places[row] && series)
+            ksv_embed_inputs(schema, series, channels, row - span, places[row]);
+        else if (places[row])
+            encode_inputs(&self, row, places[row]);
+    ksv_scope_free(scope);
+}
+
+ksv_encoded ksv_encode_raw_inputs(ksv_scope *scope, const ksv_schema *schema,
+                                  const ksv_table *table) {
+    encoder self = encoder_for(scope, schema, table, NULL, KSV_TO_PREDICT);
+    return encode_rows(&self, false);
+}
+
+double *ksv_encode_targets(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table) {
+    encoder self = encoder_for(scope, schema, table, ksv_place_columns(scope, schema, table, false),
+                               KSV_TO_PREDICT);
+    if (schema->functional_column && self.functional_place == KSV_ABSENT &&
+        self.targets->place != KSV_ABSENT)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s lacks the column '%s', which rows to learn from need",
+                 table->source, schema->columns[schema->functional_column - 1]);
+    double *targets = ksv_alloc(scope, table->rows, schema->outputs * sizeof *targets);
+    for (size_t row = 0; row < table->rows; row++)
+        encode_row_targets(&self, row, true, targets + row * schema->outputs);
+    ksv_refuse_faults(&self.faults);
+    return targets;
+}
+
+void ksv_add_gaps(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
+                  bool only_unknown, size_t *counts) {
+    encoder self = encoder_for(scope, schema, table, ksv_place_columns(scope, schema, table, false),
+                               KSV_TO_PREDICT);
+    for (const ksv_source_cell *source = self.sources; source < self.sources + self.source_count;
+         source++)
+        for (size_t row = 0; row < table->rows && begins_column(&self, source); row++) {
+            bool is_gap = isnan(ksv_cell_value(&self.faults, schema, source, row, true));
+            if (is_gap && only_unknown && source->place != KSV_ABSENT)
+                is_gap = !ksv_is_gap(ksv_schema_cell(schema, table, row, source->place));
+            counts[source->inputs->column] += is_gap;
+        }
+    ksv_refuse_faults(&self.faults);
+}
+
+void ksv_spread_answers(const ksv_encoded *rows, double *answers, size_t count, size_t width) {
+    for (size_t row = count, left = rows->samples.count; row-- > 0;)
+        if (left > 0 && (rows->rows ? rows->rows[left - 1] : left - 1) == row)
+            memmove(answers + row * width, answers + --left * width, width * sizeof *answers);
+        else
+            ksv_fill_nan(answers + row * width, width);
+}
+
+void ksv_choose_labels(const ksv_schema *schema, double *answers, size_t count) {
+    for (size_t i = 0; i < count && schema->is_classification; i++) {
+        const double *values = answers + i * schema->outputs;
+        answers[i] = isnan(*values) ? NAN : (double)ksv_class_of(values, schema->outputs);
+    }
+}

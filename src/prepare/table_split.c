@@ -1,0 +1,187 @@
+#include "prepare/table_split.h"
+
+#include "prepare/noise.h"
+
+/* Rows in turn: those that are passed over, those to learn, and those to test. */
+typedef struct {
+    size_t offset, train, test;
+    size_t spare; /* over which a random offset ranges; else 0 */
+} portions;
+
+/* 0 if it is unset. */
+static size_t count_of(ksv_scope *scope, const ksv_settings *settings, const char *key,
+                       const ksv_table *table, size_t rows) {
+    const ksv_value *value = ksv_setting(settings, key);
+    if (!value->is_set)
+        return 0;
+    /* 0.29·100 falls just short of 29 in binary. */
+    double count = strchr(value->text, '.') ? floor(value->number * (double)rows * (1 + 1e-14))
+                                            : value->number;
+    if (count < 1 || count > (double)rows)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s: %s asks for %.0f %s, and %s has %zu usable rows", key,
+                 value->text, count,
+                 ksv_equal(key, "folds")  ? "folds"
+                 : ksv_equal(key, "test") ? "test rows"
+                                          : "training rows",
+                 table->source, rows);
+    return (size_t)count;
+}
+
+static portions divide(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table,
+                       size_t rows) {
+    static const ksv_param count = {
+        .name = "offset", .type = KSV_INTEGER, .unset = "random", .max = 1e15};
+    if (rows == 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s has no usable rows: all have missing cells, or they are too few for embed and "
+                 "horizon",
+                 table->source);
+    const ksv_value *given = ksv_setting(settings, "offset");
+    ksv_value offset = ksv_value_parse(scope, &count, given->is_set ? given->text : "0");
+    size_t folds = count_of(scope, settings, "folds", table, rows);
+    portions self = {.offset = offset.is_set ? (size_t)offset.number : 0};
+    size_t room = rows - ksv_min(self.offset, rows);
+    self.train = count_of(scope, settings, "train", table, room);
+    self.test = folds ? ksv_ceil_div(rows, folds) : count_of(scope, settings, "test", table, room);
+    if (ksv_max(self.train, 1) + self.test > room)
+        ksv_fail(scope, KSV_BAD_INPUT, "train and test ask for more than the %zu usable rows of %s",
+                 room, table->source);
+    self.train = self.train ? self.train : room - self.test;
+    self.test =
+        self.test || ksv_setting(settings, "test_file")->is_set ? self.test : room - self.train;
+    self.spare = offset.is_set ? 0 : room - self.train - self.test;
+    if (!offset.is_set && self.spare == 0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "offset: random needs train and test to leave some of the %zu usable rows of %s",
+                 rows, table->source);
+    return self;
+}
+
+static void swap(double *a, double *b, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        double held = a[i];
+        a[i] = b[i];
+        b[i] = held;
+    }
+}
+
+/* Fisher and Yates. */
+static void shuffle_rows(ksv_encoded *rows, ksv_seed seed) {
+    ksv_random random = ksv_random_stream(seed, KSV_FOR_SHUFFLING, 0);
+    ksv_samples *samples = &rows->samples;
+    for (size_t i = 0; i + 1 < samples->count; i++) {
+        size_t j = i + ksv_random_below(&random, samples->count - i), row = rows->rows[i];
+        swap(ksv_row(samples, i), ksv_row(samples, j), samples->inputs);
+        swap(ksv_targets(samples, i), ksv_targets(samples, j), ksv_outputs(samples));
+        rows->rows[i] = rows->rows[j];
+        rows->rows[j] = row;
+        if (samples->functionals) {
+            ksv_functional held = samples->functionals[i];
+            samples->functionals[i] = samples->functionals[j];
+            samples->functionals[j] = held;
+        }
+    }
+}
+
+ksv_row_count ksv_count_rows(ksv_scope *parent, const ksv_settings *settings,
+                             const ksv_schema *schema, const ksv_table *table,
+                             const ksv_table *test_table) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    ksv_encoded all = ksv_encode(scope, schema, table, KSV_TO_COUNT), tests = {0};
+    portions parts = divide(parent, settings, table, all.samples.count);
+    if (schema->is_classification && ksv_noise_of(settings).deviation > 0)
+        ksv_fail(parent, KSV_BAD_INPUT, "noise_variance needs a regression task");
+    if (test_table)
+        tests = ksv_encode(scope, schema, test_table, KSV_TO_COUNT);
+    ksv_row_count found = {.shape = {.train = parts.train,
+                                     .test = test_table ? tests.samples.count : parts.test,
+                                     .inputs = schema->count,
+                                     .outputs = schema->outputs,
+                                     .is_classification = schema->is_classification,
+                                     .order = ksv_max(ksv_highest_order(&all.samples),
+                                                      ksv_highest_order(&tests.samples))},
+                           .usable = all.samples.count,
+                           .left_out = all.left_out,
+                           .has_gaps = all.has_gaps || tests.has_gaps};
+    ksv_scope_free(scope);
+    return found;
+}
+
+/* A cell's noise is the same wherever a series shows it. `table` tells the test file apart. */
+static void add_noise(const ksv_schema *schema, ksv_samples *samples, const size_t *rows,
+                      bool to_targets, size_t table, ksv_noise noise, ksv_seed seed) {
+    size_t span = ksv_span_of(schema);
+    for (size_t i = 0; i < samples->count && noise.deviation > 0; i++) {
+        ksv_random random = ksv_random_stream(seed, KSV_FOR_NOISE, 2 * rows[i] + table);
+        for (size_t k = 0; k < schema->outputs && to_targets; k++)
+            ksv_targets(samples, i)[k] += ksv_noise_draw(noise, &random);
+        for (size_t k = 0; k < schema->count && span > 0 && ksv_holds(samples, i); k++) {
+            const ksv_input *input = &schema->inputs[k];
+            random = ksv_random_stream(seed, KSV_FOR_NOISE,
+                                       2 * (rows[i] - span + input->offset) + table);
+            if (input->column == schema->targets->column && input->kind == KSV_NUMBER)
+                ksv_row(samples, i)[k] += ksv_noise_draw(noise, &random);
+        }
+    }
+}
+
+/* Puts one fold after the training rows. Every trial learns as many, so beside a smaller fold one
+ * row is left over. */
+static ksv_encoded with_fold_last(ksv_scope *scope, const ksv_encoded *all, portions *parts,
+                                  size_t fold, size_t folds) {
+    size_t count = all->samples.count, first = fold * count / folds;
+    parts->test = (fold + 1) * count / folds - first;
+    size_t *order = ksv_alloc(scope, count, sizeof *order);
+    for (size_t i = 0; i < parts->train + parts->test; i++)
+        order[i] = i >= parts->train ? first + i - parts->train : i < first ? i : i + parts->test;
+    ksv_encoded picked = {
+        .samples = ksv_pick_rows(scope, &all->samples, order, parts->train + parts->test),
+        .rows = order};
+    for (size_t i = 0; i < picked.samples.count; i++)
+        order[i] = all->rows[order[i]];
+    ksv_release(all->samples.x);
+    return picked;
+}
+
+/* Rows that were only counted get their inputs. */
+static void fill_shard(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
+                       const size_t *rows, ksv_samples *samples, ksv_team *team) {
+    samples->inputs = schema->count;
+    samples->team = team;
+    ksv_shard held = ksv_held_shard(samples);
+    samples->first_held = held.first;
+    samples->x = ksv_alloc(scope, held.count, samples->inputs * sizeof(double));
+    ksv_encode_held(scope, schema, table, rows, samples);
+}
+
+ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
+                                const ksv_schema *schema, const ksv_table *table,
+                                const ksv_table *test_table, ksv_seed seed, ksv_team *team) {
+    bool is_sharded = team && team->size > 1;
+    ksv_encoding_purpose purpose = is_sharded ? KSV_TO_COUNT : KSV_TO_LEARN;
+    ksv_encoded all = ksv_encode(scope, schema, table, purpose);
+    portions parts = divide(scope, settings, table, all.samples.count);
+    size_t folds = ksv_integer(settings, "folds");
+    if (ksv_integer(settings, "shuffle"))
+        shuffle_rows(&all, (ksv_seed){seed.study, seed.trial / ksv_max(folds, 1)});
+    if (folds)
+        all = with_fold_last(scope, &all, &parts, seed.trial % folds, folds);
+    ksv_random random = ksv_random_stream(seed, KSV_FOR_OFFSET, 0);
+    size_t first = parts.offset + ksv_random_below(&random, parts.spare + 1);
+    ksv_encoded tests =
+        test_table
+            ? ksv_encode(scope, schema, test_table, purpose)
+            : (ksv_encoded){.samples = ksv_slice(&all.samples, first + parts.train, parts.test),
+                            .rows = all.rows + first + parts.train};
+    ksv_table_split split = {.train = ksv_slice(&all.samples, first, parts.train),
+                             .test = tests.samples,
+                             .rows = all.rows + first};
+    if (is_sharded) {
+        fill_shard(scope, schema, table, split.rows, &split.train, team);
+        fill_shard(scope, schema, test_table ? test_table : table, tests.rows, &split.test, team);
+    }
+    add_noise(schema, &split.train, split.rows, true, 0, ksv_noise_of(settings), seed);
+    add_noise(schema, &split.test, tests.rows, false, test_table != NULL, ksv_noise_of(settings),
+              seed);
+    return split;
+}

@@ -1,0 +1,31 @@
+/* A table's rows, encoded and divided into those to learn and those to test. Not yet scaled. */
+#ifndef KSV_TABLE_SPLIT_H
+#define KSV_TABLE_SPLIT_H
+
+#include "base/random.h"
+#include "base/sharding.h"
+#include "prepare/schema.h"
+
+typedef struct {
+    ksv_samples train, test;
+    const size_t *rows; /* the table's row of each training sample */
+} ksv_table_split;
+
+typedef struct {
+    ksv_shape shape;
+    size_t usable, left_out; /* of the table's rows */
+    bool has_gaps;           /* in either table */
+} ksv_row_count;
+
+/* In both, the settings are settled. `test_table` may be NULL, and so may the team that is to hold
+ * the rows. */
+
+/* Checks every cell, without the memory that the expanded rows would take. */
+ksv_row_count ksv_count_rows(ksv_scope *scope, const ksv_settings *settings,
+                             const ksv_schema *schema, const ksv_table *table,
+                             const ksv_table *test_table);
+ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
+                                const ksv_schema *schema, const ksv_table *table,
+                                const ksv_table *test_table, ksv_seed seed, ksv_team *team);
+
+#endif

@@ -1,0 +1,25 @@
+/* What the optimiser minimises: a candidate's evidence or left-out error on a sample, with its
+ * prior.
+ */
+#ifndef KSV_CRITERION_H
+#define KSV_CRITERION_H
+
+#include "selection/auto/candidate.h"
+
+/* Values compare only under the same blocking. */
+typedef struct {
+    const ksv_sample *sample;
+    size_t rows;                    /* in a block, at most */
+    const ksv_candidate *candidate; /* whose neighbours form the blocks */
+} ksv_blocking;
+
+typedef struct ksv_criterion ksv_criterion;
+
+/* For candidates that differ from this one only in their numbers. */
+ksv_criterion *ksv_criterion_new(ksv_scope *scope, const ksv_tuning *tuning,
+                                 const ksv_blocking *blocking, const ksv_candidate *candidate);
+/* Sets the candidate's beta and its value, which is infinite if rounding defeats it. */
+void ksv_criterion_weigh(ksv_scope *scope, ksv_criterion *criterion, ksv_candidate *candidate,
+                         double *gradient);
+
+#endif

@@ -1,0 +1,132 @@
+/* Chooses a kernel and length scales for rows with derivatives, by the exact marginal likelihood of
+ * some of them. Its gradient comes from differences: there are few numbers to move. */
+#include "base/clock.h"
+#include "numeric/blas.h"
+#include "numeric/elementary.h"
+#include "numeric/minimise.h"
+#include "selection/auto/candidate.h"
+#include "selection/auto/validation_fit.h"
+#include "solvers/gram.h"
+
+enum { MOST_ROWS = 400, MOST_SCALES = 20, EVALUATIONS = 25 };
+#define JITTER 1e-10
+#define DIFFERENCE 0.01
+#define DEVIATION 2.0 /* of the prior of each number */
+
+/* The numbers are the logarithms of 1/sigma and then of the stretches. */
+typedef struct {
+    const ksv_tuning *tuning;
+    ksv_samples rows;
+    ksv_kernel_kind kind;
+    double usual_sigma;
+    size_t count;
+} fitting;
+
+static ksv_choice choice_at(ksv_scope *scope, const fitting *self, const double *x) {
+    const ksv_value *ridge = ksv_setting(self->tuning->settings, "ridge");
+    ksv_choice choice = {.form = self->count > 1 ? KSV_LENGTH_SCALES : KSV_ONE_LENGTH_SCALE,
+                         .warping = ksv_warping_new(scope, self->rows.inputs, self->rows.outputs),
+                         .kernel = {.kind = self->kind,
+                                    .sigma = self->usual_sigma * ksv_exp(-x[0]),
+                                    .loops = ksv_loops_select(scope)},
+                         .ridge = ridge->is_set ? ridge->number : 0};
+    for (size_t k = 1; k < self->count; k++)
+        choice.warping->inverse_scales[k - 1] = ksv_exp(x[k]);
+    return choice;
+}
+
+/* The targets are scaled with the length scales, which adds the logarithms of those factors. */
+static double computed_value(ksv_scope *parent, const fitting *self, const double *x) {
+    ksv_scope *scope = ksv_scope_child(parent);
+    ksv_choice choice = choice_at(scope, self, x);
+    ksv_samples rows = ksv_warping_apply(scope, choice.warping, &self->rows);
+    rows = ksv_normalised(scope, &choice.kernel, &rows);
+    ksv_model model = ksv_model_of_centres(scope, &choice.kernel, rows.inputs);
+    double value = ksv_dot(x, x, self->count) / (2 * DEVIATION * DEVIATION);
+    for (size_t i = 0; i < rows.count; i++) {
+        ksv_model_add(&model, &rows, i, i, 0);
+        value += ksv_log(ksv_functional_norm(&choice.kernel, &rows, i) /
+                         ksv_warping_factor(choice.warping, ksv_functional_of(&rows, i)));
+    }
+    ksv_triangle factor = {.scope = scope};
+    if (ksv_gram_extend(&factor, &model, &rows, rows.count, fmax(choice.ridge, JITTER))) {
+        double square = 0;
+        for (size_t k = 0; k < rows.outputs; k++) {
+            double *solved = ksv_one_output(scope, &rows, k).y;
+            ksv_cholesky_forward(&factor, solved);
+            square += ksv_dot(solved, solved, rows.count) * ksv_weight_of(&rows, k) *
+                      ksv_weight_of(&rows, k);
+        }
+        value += ((double)rows.count * ksv_log(square) + ksv_cholesky_log_determinant(&factor)) / 2;
+    } else {
+        value = INFINITY;
+    }
+    ksv_scope_free(scope);
+    return value;
+}
+
+static double value_at(ksv_scope *scope, const fitting *self, const double *x) {
+    ksv_checkpoint *checkpoint = self->tuning->observer.checkpoint;
+    double value;
+    if (!ksv_recall(checkpoint, &value, 1)) {
+        value = computed_value(scope, self, x);
+        ksv_note(checkpoint, &value, 1);
+    }
+    return value;
+}
+
+static double evaluate(ksv_scope *scope, void *context, const double *x, double *gradient) {
+    const fitting *self = context;
+    double moved[1 + MOST_SCALES], value = value_at(scope, self, x);
+    ksv_report_progress(&self->tuning->observer, scope, self->tuning->done_before);
+    memcpy(moved, x, self->count * sizeof *x);
+    for (size_t k = 0; k < self->count && isfinite(value); k++) {
+        moved[k] = x[k] + DIFFERENCE;
+        double above = value_at(scope, self, moved);
+        moved[k] = x[k] - DIFFERENCE;
+        gradient[k] = (above - value_at(scope, self, moved)) / (2 * DIFFERENCE);
+        moved[k] = x[k];
+        value = isfinite(gradient[k]) ? value : INFINITY;
+    }
+    return value;
+}
+
+static ksv_choice best_with(ksv_scope *scope, fitting *self, ksv_kernel_kind kind, double *value) {
+    const double tolerance = 0.1;
+    double x[1 + MOST_SCALES] = {0};
+    self->kind = kind;
+    *value = ksv_is_fixed(self->tuning, "sigma")
+                 ? value_at(scope, self, x)
+                 : ksv_minimise(scope,
+                                &(ksv_minimisation){.evaluate = evaluate,
+                                                    .context = self,
+                                                    .count = self->count,
+                                                    .most_evaluations = EVALUATIONS,
+                                                    .tolerance = tolerance,
+                                                    .deadline = self->tuning->observer.deadline},
+                                x);
+    return choice_at(scope, self, x);
+}
+
+ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning,
+                                      const ksv_split *split) {
+    size_t inputs = tuning->train->inputs;
+    bool has_scales = !ksv_is_fixed(tuning, "sigma") &&
+                      tuning->order < ksv_functional_order(KSV_LAPLACIAN) && inputs > 1 &&
+                      inputs <= MOST_SCALES;
+    fitting self = {.tuning = tuning,
+                    .rows = ksv_pick_rows(scope, tuning->train, split->rows,
+                                          ksv_min(split->training, MOST_ROWS)),
+                    .count = 1 + (has_scales ? inputs : 0)};
+    self.usual_sigma = ksv_kernel_from(scope, tuning->settings, &self.rows, tuning->seed).sigma;
+    double rough_value, smooth_value;
+    if (ksv_is_fixed(tuning, "kernel"))
+        return best_with(scope, &self, (ksv_kernel_kind)ksv_integer(tuning->settings, "kernel"),
+                         &rough_value);
+    ksv_choice rough = best_with(scope, &self, KSV_MATERN52, &rough_value),
+               smooth = best_with(scope, &self, KSV_GAUSSIAN, &smooth_value);
+    return smooth_value < rough_value && !(ksv_is_fixed(tuning, "epsilon") &&
+                                           ksv_is_too_smooth(scope, tuning, &smooth, split))
+               ? smooth
+               : rough;
+}

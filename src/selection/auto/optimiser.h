@@ -1,0 +1,33 @@
+/* The moves of the search: each starts or changes a candidate, and refines it within a budget. */
+#ifndef KSV_OPTIMISER_H
+#define KSV_OPTIMISER_H
+
+#include "selection/auto/candidate.h"
+
+typedef struct {
+    ksv_scope *scope;
+    ksv_tuning tuning;      /* whose done_before moves on */
+    ksv_sample full, pilot; /* the second is the first rows of the first */
+    const ksv_warp *plain,
+        *softened;    /* both NULL with a given sigma; the second also if no input is skewed */
+    double work_left; /* as expected */
+} ksv_optimiser;
+
+/* On the split's training rows. */
+ksv_optimiser ksv_optimiser_new(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split);
+/* The most rows that a sample is to have for this form. */
+size_t ksv_sample_limit(const ksv_tuning *tuning, ksv_form form);
+bool ksv_is_late(const ksv_optimiser *optimiser);
+
+/* At the usual starting point, with the given kernel or else this one. */
+ksv_candidate ksv_first_candidate(const ksv_optimiser *optimiser, ksv_form form,
+                                  ksv_kernel_kind usual);
+/* In blocks of its own neighbours. Small samples get more evaluations than these. */
+void ksv_optimise(ksv_optimiser *optimiser, ksv_candidate *candidate, const ksv_sample *sample,
+                  size_t evaluations);
+/* The likeliest candidate of a form, with the likeliest kernel and warps. */
+ksv_candidate ksv_likeliest(ksv_optimiser *optimiser, ksv_form form, const ksv_sample *sample);
+/* Not yet refined. The kernel must not be the roughest. */
+ksv_candidate ksv_rougher(const ksv_optimiser *optimiser, const ksv_candidate *candidate);
+
+#endif

@@ -1,0 +1,69 @@
+/* How auto chooses its settings, from the training rows alone. Every rank of the team makes the
+ * same choice. */
+#ifndef KSV_TUNING_H
+#define KSV_TUNING_H
+
+#include "learners/auto.h"
+#include "pipeline/warping.h"
+#include "selection/selector.h"
+
+typedef struct {
+    const ksv_settings
+        *settings;       /* auto's, of which those that are set are held fixed; may be NULL */
+    double sigma, ridge; /* NaN if they are to be chosen */
+    bool interpolates;
+    const ksv_samples *train; /* scaled */
+    const size_t *groups;     /* for each input, rising from 0; a group shares a length scale */
+    const ksv_series *series; /* NULL if the order means nothing */
+    size_t order;             /* of the derivatives that the model must be able to take */
+    ksv_seed seed;
+    ksv_team *team;
+    ksv_observer observer;
+    double done_before, share; /* of the work that the observer follows */
+} ksv_tuning;
+
+/* From the simplest. The first three have no centres. */
+typedef enum {
+    KSV_MEAN,
+    KSV_LAST_VALUE,
+    KSV_LINEAR,
+    KSV_ONE_LENGTH_SCALE,
+    KSV_LENGTH_SCALES
+} ksv_form;
+
+typedef struct {
+    ksv_form form;
+    ksv_warping *warping;
+    /* Without centres, nothing else would learn the test rows: the same with a trend that has
+     * seen them. Else NULL. */
+    ksv_warping *after_test;
+    ksv_kernel kernel;
+    ksv_target_warp target_warp;
+    double ridge;
+    bool has_timed_out; /* the deadline cut the search short */
+} ksv_choice;
+
+static inline bool ksv_has_centres(ksv_form form) {
+    return form >= KSV_ONE_LENGTH_SCALE;
+}
+
+static inline size_t ksv_group_count(const ksv_tuning *tuning) {
+    return tuning->groups[tuning->train->inputs - 1] + 1;
+}
+
+static inline bool ksv_is_fixed(const ksv_tuning *tuning, const char *name) {
+    return ksv_setting(tuning->settings, name)->is_set;
+}
+
+/* For a person to read. */
+const char *ksv_choice_text(ksv_scope *scope, const ksv_tuning *tuning, const ksv_choice *choice);
+/* `step_size` may be NULL. */
+const char *ksv_stream_choice_text(ksv_scope *scope, const ksv_tuning *tuning,
+                                   const ksv_choice *choice, const char *step_size);
+/* Only `after_test` depends on the targets of the split's test rows. */
+ksv_choice ksv_choose(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split);
+/* The same where there are derivatives: a kernel and length scales, and nothing more. */
+ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning,
+                                      const ksv_split *split);
+
+#endif

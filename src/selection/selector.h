@@ -1,0 +1,89 @@
+/* A selector chooses hyperparameters. It takes rows, and gives a pipeline and held-out predictions.
+ */
+#ifndef KSV_SELECTOR_H
+#define KSV_SELECTOR_H
+
+#include "selection/splits.h"
+#include "training/quality.h"
+
+/* The rows are in time order. Their last value, as a target, is intercept + slope·x[last]. */
+typedef struct {
+    size_t last;
+    double intercept, slope;
+} ksv_series;
+
+static inline double ksv_last_value(const ksv_series *series, const ksv_samples *rows, size_t row) {
+    return series->intercept + series->slope * ksv_row(rows, row)[series->last];
+}
+
+/* Scaled rows that a model had not learnt when it predicted them. */
+typedef struct {
+    ksv_samples rows;
+    size_t first_test;   /* the rows before it serve only the calibration */
+    ksv_held held;       /* whole only after the training */
+    const double *means; /* of each output, over the rows that it had learnt */
+} ksv_fold;
+
+typedef struct ksv_selector ksv_selector;
+
+/* One fit, of a table, a matrix, a stream's first block or a trial. selection/fitting.h has its
+ * steps. */
+typedef struct {
+    /* These are given. */
+    ksv_scope *scope;      /* owns the pipeline */
+    ksv_scope *brief;      /* owns the rows, and a learner that cannot outlive them */
+    ksv_settings settings; /* checked; a search replaces them */
+    ksv_seed seed;
+    ksv_samples train; /* encoded, then scaled, then prepared */
+    /* These may be left 0. */
+    ksv_schema *schema;
+    const ksv_selector *selector;
+    ksv_team *team;
+    ksv_observer observer;
+    const ksv_observer
+        *held_out; /* watches the work that only a calibration needs, if one is wanted */
+    size_t order;  /* of the derivatives that the model must be able to take */
+    bool is_in_time_order;
+    const ksv_series *series;
+    bool gives_inputs_up; /* they are a block of their own, to be freed once a warping replaces them
+                           */
+    bool has_step_size;   /* from the user */
+
+    /* These are found. */
+    ksv_pipeline *pipeline;
+    const bool *is_outlier; /* the rows that are left out; may be NULL */
+    size_t fold_count;
+    ksv_fold folds[KSV_FOLDS];
+    const char *choice;      /* in words; NULL if nothing was chosen */
+    bool is_cross_validated; /* the folds come from other models than the final one */
+    double searched;         /* the share of the progress that a search took */
+    bool has_timed_out;      /* in that search */
+    const ksv_quality *quality;
+    struct ksv_online *online; /* that goes on choosing; else NULL */
+} ksv_fitting;
+
+struct ksv_selector {
+    /* Its folds vouch for the model, and calibrate its intervals. */
+    bool validates;
+    /* Optional. Whether the scaling is to guard against outliers. */
+    bool (*screens_outliers)(const ksv_fitting *fit);
+    /* Optional. Replaces the settings, from the scaled rows. */
+    void (*search)(ksv_fitting *fit);
+    /* Adds any transforms and a predictor that is ready to train, prepares the rows, and adds the
+     * folds if they are wanted. */
+    void (*start)(ksv_fitting *fit);
+};
+
+extern const ksv_selector ksv_fixed_selector, ksv_tuning_selector, ksv_auto_selector,
+    ksv_online_selector;
+
+/* With the settings as they stand. */
+void ksv_start_fixed(ksv_fitting *fit);
+
+/* A batch learner's basis is far larger than its model, and borrows the rows, so it is brief. */
+static inline ksv_scope *ksv_learner_scope(const ksv_fitting *fit) {
+    const ksv_learner_type *type = ksv_learner_type_of(&fit->settings);
+    return ksv_is_stream(type) || type->serialise ? fit->scope : fit->brief;
+}
+
+#endif

@@ -1,0 +1,34 @@
+/* A warp of a skewed target: the model learns t = log(1 + (y − anchor)/softness). Beyond the
+ * targets that it learnt, t is linear in y, so a prediction cannot explode. */
+#ifndef KSV_TARGET_WARP_H
+#define KSV_TARGET_WARP_H
+
+#include "numeric/elementary.h"
+
+#include <math.h>
+
+typedef struct {
+    double anchor, softness; /* a softness of 0 leaves the target as it is; one below 0 suits a long
+                                tail downwards */
+    double top;              /* the greatest t */
+    double bias;             /* added to a predicted t, which is a median, to give a mean */
+} ksv_target_warp;
+
+static inline double ksv_warp_target(const ksv_target_warp *warp, double y) {
+    if (warp->softness == 0)
+        return y;
+    double ratio = 1 + (y - warp->anchor) / warp->softness,
+           within = fmax(1, fmin(ratio, ksv_exp(warp->top)));
+    return ksv_log(within) + ratio / within - 1;
+}
+
+/* From a prediction of t to one of y. */
+static inline double ksv_unwarp(const ksv_target_warp *warp, double t) {
+    if (warp->softness == 0)
+        return t;
+    t += warp->bias;
+    double within = fmax(0, fmin(t, warp->top));
+    return warp->anchor + warp->softness * (ksv_exp(within) * (1 + t - within) - 1);
+}
+
+#endif
