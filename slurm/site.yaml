@@ -4,7 +4,7 @@ partition: batch
 account: my-project
 time: 4:00:00
 max_tasks: 200          # cores that the study may occupy at once
-ranks: 32               # in each job that shards pool learners
+ranks: 32               # in each job that shards batch learners
 max_requeues: 10
 modules: [gcc, openmpi, openblas, hdf5]
 launcher: srun --mpi=pmix

@@ -401,7 +401,7 @@ def test_derivatives_get_a_kernel_and_widths(lab):
         return "kind,a,b,u\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
 
     model = fit(lab, text(rows(0, 25)), functional="kind")
-    assert "a width for each input" in lab.done.stderr
+    assert "a length scale for each input" in lab.done.stderr
     new = list(rows(1, 40))
     assert_allclose(
         np.array(predict(lab, model, text(new)), float), [row[-1] for row in new], atol=0.01

@@ -103,4 +103,4 @@ def test_a_dry_run_leaves_the_deal(lab):
 def test_a_task_without_runs_is_ready_to_take_over_a_sharded_one(lab):
     study = lab.study("{problem: {name: friedman, samples: 50000}, learners: greedy}")
     said = kernsieve("run", study, "-o", lab.path(), "--task", "2/2", ranks=2).stderr
-    assert "Computing 0 of 1 runs on 2 ranks; pool learners are sharded over teams of 2" in said
+    assert "Computing 0 of 1 runs on 2 ranks; batch learners are sharded over teams of 2" in said

@@ -3,7 +3,7 @@
 import numpy as np
 import oracles
 import pytest
-from harness import complaint, kernsieve, learner_names, small_settings
+from harness import complaint, kernsieve, learner_names, read, small_settings
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 from table_files import answers, columns_file, fit, named, write
@@ -164,15 +164,17 @@ def test_suggestions_are_the_rows_that_were_meant(lab, candidates, picks):
     assert sorted(output.splitlines()[1:]) == picks
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_the_bars_of_a_steep_exact_function(lab, seed):
+def test_the_bars_of_a_steep_exact_function(lab):
     """Its scores have heavy tails, and its target may be warped only as far as it was learnt."""
-    x = np.random.default_rng(seed).uniform(size=(60, 1))
-    model = fit(lab, file_of(lab, x, np.exp(3 * x[:, 0])))
-    is_warped, new = "warp of the target" in lab.done.stderr, np.array([[0.3], [0.5], [1.2]])
-    found = answers(lab, model, file_of(lab, new), "--interval", 0.9, "--std")
-    assert (found["std"] <= 0.51 * (found["high"] - found["low"])).all()
-    assert not is_warped or found["high"][2] > 0.97 * np.exp(3.6)
+    warped_highs = []
+    for seed in range(6):
+        x = np.random.default_rng(seed).uniform(size=(60, 1))
+        model = fit(lab, file_of(lab, x, np.exp(3 * x[:, 0])))
+        new = file_of(lab, np.array([[0.3], [0.5], [1.2]]))
+        found = answers(lab, model, new, "--interval", 0.9, "--std")
+        assert (found["std"] <= 0.51 * (found["high"] - found["low"])).all()
+        warped_highs += [found["high"][2]] * ("link" in read(model))
+    assert warped_highs and min(warped_highs) > 0.97 * np.exp(3.6)
 
 
 def franke(points):

@@ -259,7 +259,7 @@ def test_a_bad_problem(lab, body, code, cause):
 @pytest.mark.parametrize(
     ("old", "new", "rule"),
     [
-        ("self.step_size *", "np.random.default_rng().uniform() *", "same bits again"),
+        ("self.step_size *", "np.random.default_rng().uniform() *", "identical results again"),
         ("/ 2) @ self.weights)\n\n", "/ 2) @ self.weights) + x.mean()\n\n", "its row alone"),
         ('state["weights"]', 'state["weights"] / 2', "a save and a load"),
     ],

@@ -178,4 +178,4 @@ def test_the_manuals_code_runs(lab, page):
     words = [sys.executable, "-W", "error::UserWarning", "-c", "\n".join(blocks)]
     assert subprocess.check_output(words, cwd=lab.folder, env=env)
     assert (lab.folder / "houses.h5").exists()
-    assert page == "README.md" or (lab.folder / "widths.pdf").exists()
+    assert page == "README.md" or (lab.folder / "sigmas.pdf").exists()

@@ -77,7 +77,7 @@ static void print_number(int width, int digits, double value) {
         printf("  %*.*g", width, digits, value);
 }
 
-static double trivial_error(const tally *self, ksv_metric metric) {
+static double baseline_error(const tally *self, ksv_metric metric) {
     return mean_of(
         &self->facts[metric == KSV_TEST_ERROR_RATE ? KSV_BASELINE_ERROR_RATE : KSV_BASELINE_MSE]);
 }
@@ -88,7 +88,7 @@ static void print_row(const tally *self, ksv_metric metric, double features) {
     print_number(11, 5, mean_of(error));
     print_number(8, 2,
                  error->count > 1 ? sqrt(error->squares / (error->count - 1) / error->count) : NAN);
-    print_number(11, 5, trivial_error(self, metric));
+    print_number(11, 5, baseline_error(self, metric));
     if (metric != KSV_TEST_ERROR_RATE)
         print_number(9, 5, sqrt(mean_of(error)));
     print_number(8, 6,
@@ -127,7 +127,7 @@ static const char *explain(ksv_scope *scope, const tally *self, ksv_metric metri
     if (updates->count > 0 && updates->mean == 0)
         return "the model is empty, because the zero function already fits every training row, "
                "within epsilon if there is one";
-    if (metric != KSV_TRAIN_MSE && mean_of(&self->metrics[metric]) > trivial_error(self, metric))
+    if (metric != KSV_TRAIN_MSE && mean_of(&self->metrics[metric]) > baseline_error(self, metric))
         return metric == KSV_TEST_MSE ? "worse than predicting the mean"
                                       : "worse than predicting the larger class";
     return NULL;

@@ -1,5 +1,5 @@
-/* How a run is taken up again, with the bits of an undisturbed one. It starts from its beginning,
- * and two things spare it the work:
+/* How a run is taken up again, with the results of an undisturbed one. It starts from its
+ * beginning, and two things spare it the work:
  *
  * A search notes what each costly piece gave in a journal. Run again, it recalls those numbers, and
  * so reaches the piece that was under way.

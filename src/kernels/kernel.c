@@ -2,7 +2,7 @@
 
 #include "numeric/select.h"
 
-enum { WIDTH_SAMPLE = 256 };
+enum { SIGMA_SAMPLE = 256 };
 
 const char *const ksv_kernel_names[] = {
     "gaussian", "matern12", "matern32", "matern52", "inverse_multiquadric", NULL};
@@ -31,14 +31,14 @@ const ksv_param ksv_sigma_param = {
     .min = KSV_NARROWEST,
     .search = {.kind = KSV_DISTANCE_RANGE, .from = 0.01, .to = 30}};
 
-/* Over one random row from each of WIDTH_SAMPLE equal stretches. If most pairs coincide, the median
+/* Over one random row from each of SIGMA_SAMPLE equal stretches. If most pairs coincide, the median
  * of the others serves; if all do, any width gives the same model. */
 double ksv_median_distance(ksv_scope *parent, const ksv_samples *train, ksv_seed seed) {
     const ksv_loops *loops = ksv_loops_select(parent);
     ksv_scope *scope = ksv_scope_child(parent);
-    size_t count = ksv_min(train->count, WIDTH_SAMPLE), pairs = 0, zeros = 0;
+    size_t count = ksv_min(train->count, SIGMA_SAMPLE), pairs = 0, zeros = 0;
     double *squares = ksv_alloc(scope, count * count / 2 + KSV_PANEL, sizeof *squares);
-    size_t picks[WIDTH_SAMPLE];
+    size_t picks[SIGMA_SAMPLE];
     ksv_random random = ksv_random_stream(seed, KSV_FOR_WIDTH, 0);
     for (size_t i = 0; i < count; i++) {
         size_t first = i * train->count / count, end = (i + 1) * train->count / count;

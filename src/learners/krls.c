@@ -2,7 +2,7 @@
  * counts in the fit with the coordinates that it had on arrival.
  *
  * In the Newton basis those are z = L⁻¹k, followed by P for a new centre and by zeros for later
- * ones. So this is plain recursive least squares on z, and α is needed only to settle. */
+ * ones. So this is plain recursive least squares on z, and α is needed only to finalise. */
 #include "learners/learner.h"
 #include "solvers/dictionary.h"
 #include "solvers/recursion.h"

@@ -34,7 +34,7 @@ typedef struct {
     ksv_model_kind model;
     ksv_pace pace;
     const void *rule; /* in a family that shares its code, tells that code which variant this is */
-    /* Raised, and announced in the changelog, with any change to the bits of its runs. */
+    /* Raised, and announced in the changelog, with any change to the results of its runs. */
     unsigned numerics_version;
     bool is_sharded, takes_functionals;
     bool shares_centres; /* among several outputs; any other learner gets a learner for each */

@@ -11,7 +11,7 @@ typedef struct {
     ksv_triangle system;
 } l2;
 
-/* A density's peak grows as 1/sᵈ, and far higher ones than the first's would get wild weights. */
+/* A density's peak grows as 1/sᵈ, and far higher ones than the first's would get huge weights. */
 static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
     double ratio = round(1e4 * ksv_exp(-ksv_log(4) / (double)ksv_max(2, shape->inputs))) / 1e4;
     ksv_setting_fill(scope, settings, "widths",

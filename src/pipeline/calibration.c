@@ -70,7 +70,7 @@ static double score_at(ksv_scope *scope, const ksv_calibration *self, size_t out
     return score;
 }
 
-/* From a quantile, since one wild score would rule a root mean square. */
+/* From a quantile, since one outlier would rule a root mean square. */
 double ksv_calibrated_factor(ksv_scope *scope, const ksv_calibration *self, size_t output) {
     const double level = 0.9;
     return score_at(scope, self, output, level) / normal_score(level);

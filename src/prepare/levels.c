@@ -38,7 +38,7 @@ static int by_spelling(const void *a, const void *b) {
     return order ? order : (x->level > y->level) - (x->level < y->level);
 }
 
-/* The levels keep the order of their own bytes, on which the bits of a run depend. */
+/* The levels keep the order of their own bytes, on which the results of a run depend. */
 static size_t merge_unicode_forms(ksv_scope *parent, ksv_cell *levels, size_t count) {
     ksv_scope *scope = ksv_scope_child(parent);
     spelling *spellings = ksv_alloc(scope, count, sizeof *spellings);

@@ -17,7 +17,7 @@ typedef struct {
     bool has_gaps;           /* in either table */
 } ksv_row_count;
 
-/* In both, the settings are settled. `test_table` may be NULL, and so may the team that is to hold
+/* In both, the settings are resolved. `test_table` may be NULL, and so may the team that is to hold
  * the rows. */
 
 /* Checks every cell, without the memory that the expanded rows would take. */

@@ -2,7 +2,7 @@
  * |y − Vc|² + ridge·|c|². Rows of the basis come in parts, and any others by tiles.
  *
  * The sums are formed for fixed blocks of columns and fixed runs of rows, and added as integers.
- * So the bits depend neither on the team nor on how often it is solved. */
+ * So the results depend neither on the team nor on how often it is solved. */
 #ifndef KSV_LEAST_SQUARES_H
 #define KSV_LEAST_SQUARES_H
 

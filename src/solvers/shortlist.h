@@ -1,5 +1,5 @@
-/* A rank's best-scoring rows, as a basis of their own. Its entries have the bits of the rows that
- * they copy, so the greedy method can run speculatively on it. */
+/* A rank's best-scoring rows, as a basis of their own. Its entries are exactly those of the rows
+ * that they copy, so the greedy method can run speculatively on it. */
 #ifndef KSV_SHORTLIST_H
 #define KSV_SHORTLIST_H
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 
-POOL_LEARNERS = frozenset(name for name, streams, _ in _core.learners() if not streams)
+BATCH_LEARNERS = frozenset(name for name, streams, _ in _core.learners() if not streams)
 LEARNER_KEYS = {name: keys for name, _, keys in _core.learners()}
 KEYS = frozenset(["tune", "max_size", *_core.table_keys()]).union(*LEARNER_KEYS.values())
 _LISTS = (

@@ -19,7 +19,7 @@ enum {
 typedef struct {
     size_t inverse_scales,
         variances;          /* for each group: logarithms of factors on the shared values */
-    size_t heights, mixing; /* of each input's warp bases; M in map = stretches·(I + M) */
+    size_t heights, mixing; /* of each input's warp bases; M in map = inverse_scales·(I + M) */
     size_t end;
 } ksv_layout;
 

@@ -13,7 +13,7 @@ enum { MOST_ROWS = 400, MOST_SCALES = 20, EVALUATIONS = 25 };
 #define DIFFERENCE 0.01
 #define DEVIATION 2.0 /* of the prior of each number */
 
-/* The numbers are the logarithms of 1/sigma and then of the stretches. */
+/* The numbers are the logarithms of 1/sigma and then of the inverse length scales. */
 typedef struct {
     const ksv_tuning *tuning;
     ksv_samples rows;

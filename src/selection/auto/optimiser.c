@@ -74,7 +74,7 @@ bool ksv_is_late(const ksv_optimiser *self) {
 
 static void refine(ksv_optimiser *self, ksv_candidate *candidate, const ksv_sample *sample,
                    const ksv_candidate *blocks, size_t evaluations) {
-    const double most_of_the_rest = 0.5, time_to_refine = 0.7; /* the rest is for judging it */
+    const double most_of_the_rest = 0.5, time_to_refine = 0.7; /* the rest is to validate it */
     ksv_tuning *tuning = &self->tuning, own = *tuning;
     double each = work_of(self, sample),
            work = ksv_has_centres(candidate->form) ? each * (double)evaluations : 0;

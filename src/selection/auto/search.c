@@ -5,13 +5,13 @@
 #include "selection/auto/warps.h"
 
 enum {
-    MANY_FOR_VALIDATION = 400, /* rows, whose slight preference can be trusted */
+    MANY_FOR_VALIDATION = 400, /* rows, whose slight evidence can be trusted */
     FEW_FOR_SCALES = 1000,     /* rows, with which one length scale may be the better candidate */
     EVALUATIONS = 15,
     RICH_EVALUATIONS = 25,
     LAST_EVALUATIONS = 10
 };
-/* A gain in log-likelihood that needs no judging. */
+/* A gain in log-likelihood that needs no validation. */
 #define DECISIVE 30.0
 
 typedef struct {

@@ -22,7 +22,7 @@ def shared_steps(results: Results, *pair: int) -> Array:
 
 
 def require_steps(results: Results, configs: Iterable[int], over: Over) -> None:
-    """Beside a stream learner, a pool learner is scored by its last value."""
+    """Beside a stream learner, a batch learner is scored by its last value."""
     configs = list(configs)
     for config in [config for config in configs if results.is_stream[config]] or configs:
         if over.tail > results.planned[config]:
@@ -33,7 +33,7 @@ def require_steps(results: Results, configs: Iterable[int], over: Over) -> None:
 
 
 def _start(results: Results, config: int, over: Over) -> int:
-    """The step after which a score begins. A pool learner has no steady state but its last."""
+    """The step after which a score begins. A batch learner has no steady state but its last."""
     length = over.tail if results.is_stream[config] else 1
     return max(0, int(results.planned[config]) - length) if over.tail else 0
 
