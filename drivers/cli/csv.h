@@ -1,6 +1,5 @@
 /* CSV on standard output, a cell at a time. */
-#ifndef KSV_CSV_H
-#define KSV_CSV_H
+#pragma once
 
 #include "base/text.h"
 #include "kernsieve/kernsieve.h"
@@ -18,5 +17,3 @@ void ksv_csv_cell(ksv_csv *csv, ksv_cell cell);
 /* A value, or a class's label. */
 void ksv_csv_prediction(ksv_csv *csv, const ksv_description *model, double value);
 void ksv_csv_end_line(ksv_csv *csv);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the commands on models share. They use an estimator through its public calls. */
-#ifndef KSV_MODEL_IO_H
-#define KSV_MODEL_IO_H
+#pragma once
 
 #include "cli/options.h"
 #include "tables/reader.h"
@@ -43,5 +42,3 @@ enum { KSV_MOST_LISTED = 12 };
 const char *ksv_cells_text(ksv_scope *scope, const ksv_cell *cells, size_t count);
 /* Such as "120 centres". */
 const char *ksv_size_text(ksv_scope *scope, const ksv_description *model);
-
-#endif

@@ -1,6 +1,5 @@
 /* The subcommands of kernsieve. Each is one file that defines one table. */
-#ifndef KSV_OPTIONS_H
-#define KSV_OPTIONS_H
+#pragma once
 
 #include "base/params.h"
 #include "cluster/world.h"
@@ -75,5 +74,3 @@ const char *ksv_option_text(const ksv_arguments *arguments, const char *name);
 ksv_node ksv_option_overrides(ksv_scope *scope, const ksv_arguments *arguments);
 /* A whole number from 1; 0 if the option is absent. */
 size_t ksv_option_count(ksv_scope *scope, const ksv_arguments *arguments, const char *name);
-
-#endif

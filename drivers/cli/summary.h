@@ -1,5 +1,4 @@
-#ifndef KSV_SUMMARY_H
-#define KSV_SUMMARY_H
+#pragma once
 
 #include "store/folder.h"
 
@@ -8,5 +7,3 @@
 ksv_run_listener *ksv_summary_new(ksv_scope *scope);
 /* Reads the runs from the file, unless the summary saw them being merged. */
 void ksv_print_summary(ksv_run_listener *summary, const char *path);
-
-#endif

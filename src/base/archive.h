@@ -1,6 +1,5 @@
 /* Named arrays that are being saved or loaded. The back ends are bytes, HDF5 and checkpoints. */
-#ifndef KSV_ARCHIVE_H
-#define KSV_ARCHIVE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -70,5 +69,3 @@ const char *ksv_find_text(const ksv_archive *archive, const char *name, const ch
 void ksv_serialise_array(const ksv_archive *archive, ksv_entry entry);
 /* A loaded number as a count, which must be at most `most`. */
 size_t ksv_as_count(const ksv_archive *archive, const char *name, double number, double most);
-
-#endif

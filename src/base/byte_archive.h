@@ -1,6 +1,5 @@
 /* An archive in memory. docs/library.md gives the layout. */
-#ifndef KSV_BYTE_ARCHIVE_H
-#define KSV_BYTE_ARCHIVE_H
+#pragma once
 
 #include "base/archive.h"
 
@@ -12,5 +11,3 @@ ksv_buffer ksv_bytes_finish(const ksv_archive *writer);
 /* Refuses bytes that are foreign, damaged or of a later version. */
 ksv_archive ksv_bytes_reader(ksv_scope *scope, ksv_scope *owner, const void *bytes, size_t length,
                              uint64_t version, const char *source);
-
-#endif

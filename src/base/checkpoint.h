@@ -7,8 +7,7 @@
  * Each loop of that piece has a serialiser, which lists its state. A checkpoint may be saved
  * whenever progress is reported, so the state must then be whole. It must not depend on the team.
  */
-#ifndef KSV_CHECKPOINT_H
-#define KSV_CHECKPOINT_H
+#pragma once
 
 #include "base/archive.h"
 #include "base/clock.h"
@@ -59,5 +58,3 @@ void ksv_serialise_shard(ksv_archive *archive, const char *name, double *values,
 /* Each rank's part of sums over the team. Either way, the first rank ends with them all. */
 void ksv_serialise_sums(ksv_archive *archive, const char *name, ksv_team *team, int64_t *sums,
                         size_t count);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef KSV_CLOCK_H
-#define KSV_CLOCK_H
+#pragma once
 
 #include <stdbool.h>
 #include <time.h>
@@ -28,5 +27,3 @@ static inline bool ksv_has_passed(double deadline) {
 static inline double ksv_share_of_time(double deadline, double share) {
     return deadline > 0 ? deadline - (1 - share) * (deadline - ksv_now()) : 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The limits that Slurm and containers set on this process's control group, or on one above it. */
-#ifndef KSV_CONTROL_GROUP_H
-#define KSV_CONTROL_GROUP_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -10,5 +9,3 @@ bool ksv_read_line(const char *path, const char *containing, char *line, int siz
 double ksv_group_memory(void);
 /* Its quota of time, in processors; infinite if there is none. */
 double ksv_group_processors(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Operation counts of one run, from which time and memory are estimated. */
-#ifndef KSV_COST_H
-#define KSV_COST_H
+#pragma once
 
 #include <stddef.h>
 
@@ -18,5 +17,3 @@ typedef struct {
     /* Of the trial, not the learner: */
     size_t rows, inputs, records;
 } ksv_cost;
-
-#endif

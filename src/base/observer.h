@@ -1,6 +1,5 @@
 /* What a training loop tells of its work. Every field may be left 0. */
-#ifndef KSV_OBSERVER_H
-#define KSV_OBSERVER_H
+#pragma once
 
 #include "base/samples.h"
 
@@ -24,5 +23,3 @@ static inline void ksv_report_progress(const ksv_observer *observer, ksv_scope *
     if (observer && observer->progress)
         observer->progress(observer->context, scope, done);
 }
-
-#endif

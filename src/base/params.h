@@ -1,6 +1,5 @@
 /* Parameter tables. One table drives validation, sweeps, `list` and the stored settings. */
-#ifndef KSV_PARAMS_H
-#define KSV_PARAMS_H
+#pragma once
 
 #include "base/text.h"
 #include "kernsieve/parameters.h"
@@ -77,5 +76,3 @@ static inline size_t ksv_integer(const ksv_settings *settings, const char *name)
     const ksv_value *value = ksv_setting(settings, name);
     return value->is_set ? (size_t)value->number : 0;
 }
-
-#endif

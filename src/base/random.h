@@ -1,7 +1,6 @@
 /* Counter-based random streams (Philox). A number depends on the seed, the trial, its purpose and
  * its index, never on the rank or on what was drawn before. */
-#ifndef KSV_RANDOM_H
-#define KSV_RANDOM_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -37,5 +36,3 @@ ksv_random ksv_random_stream(ksv_seed seed, ksv_purpose purpose, uint64_t index)
 double ksv_uniform(ksv_random *random);
 /* In [0, bound). */
 size_t ksv_random_below(ksv_random *random, size_t bound);
-
-#endif

@@ -1,6 +1,5 @@
 /* Rows of inputs with their targets, and the fixed groups in which rows are processed. */
-#ifndef KSV_SAMPLES_H
-#define KSV_SAMPLES_H
+#pragma once
 
 #include "base/scope.h"
 #include "kernsieve/functional.h"
@@ -131,5 +130,3 @@ static inline void ksv_set_functional(ksv_scope *scope, ksv_functional **list, s
     *list = ksv_grow(scope, *list, count, sizeof **list);
     (*list)[index] = functional;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Ownership and failure. A scope owns memory, clean-ups and child scopes. A failure unwinds to the
  * innermost ksv_try, which returns it as a status; freeing the scope then releases everything. */
-#ifndef KSV_SCOPE_H
-#define KSV_SCOPE_H
+#pragma once
 
 #include "kernsieve/status.h"
 
@@ -53,5 +52,3 @@ static inline size_t ksv_ceil_div(size_t a, size_t b) {
 
 /* Closes the gap that item `index` of `count` leaves, and zeroes the last place. */
 void ksv_remove_item(void *items, size_t count, size_t index, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 /* Rows whose inputs a team holds. Every rank makes these calls together. They serve whole rows
  * too, and give the same values either way. */
-#ifndef KSV_SHARDING_H
-#define KSV_SHARDING_H
+#pragma once
 
 #include "base/team.h"
 
@@ -56,5 +55,3 @@ static inline double ksv_cell_of(ksv_column_view column, size_t row) {
 
 /* A hash of each row's inputs and functional. */
 uint64_t *ksv_digests_of(ksv_scope *scope, const ksv_samples *samples);
-
-#endif

@@ -1,6 +1,5 @@
 /* Rows by their numbers, in three parts. selection/splits.h makes these. */
-#ifndef KSV_SPLIT_H
-#define KSV_SPLIT_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -26,5 +25,3 @@ typedef struct {
 static inline size_t ksv_split_size(const ksv_split *split) {
     return split->training + split->validation + split->test;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The ranks that share one run. Every reduction is exact, so its result does not depend on the
  * order of the ranks or on their number. All ranks make the same calls in the same order. */
-#ifndef KSV_TEAM_H
-#define KSV_TEAM_H
+#pragma once
 
 #include "base/samples.h"
 
@@ -32,5 +31,3 @@ void ksv_team_reduce(ksv_team *team, void *items, size_t count, size_t size, ksv
 void ksv_team_gather(ksv_team *team, double *values, size_t count);
 void ksv_team_max(ksv_team *team, double *values, size_t count);
 void ksv_team_add(ksv_team *team, int64_t *values, size_t count);
-
-#endif

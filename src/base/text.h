@@ -1,6 +1,5 @@
 /* Strings owned by a scope, and numbers as text whatever the locale. */
-#ifndef KSV_TEXT_H
-#define KSV_TEXT_H
+#pragma once
 
 #include "base/scope.h"
 
@@ -67,5 +66,3 @@ static inline bool ksv_is_listed(const char *const *names, const char *name) {
 static inline bool ksv_equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
-
-#endif

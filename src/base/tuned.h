@@ -1,7 +1,6 @@
 /* Settings that are left to a search. A tuned value has the texts of its candidates as its items,
  * or none if its parameter's range is searched. Its number is a stand-in, for estimates. */
-#ifndef KSV_TUNED_H
-#define KSV_TUNED_H
+#pragma once
 
 #include "base/params.h"
 
@@ -25,5 +24,3 @@ double ksv_grid_size(const ksv_settings *settings);
 ksv_settings ksv_grid_point(ksv_scope *scope, const ksv_settings *settings, size_t index);
 /* The range in words; NULL if there is none. */
 const char *ksv_search_text(ksv_scope *scope, const ksv_param *param);
-
-#endif

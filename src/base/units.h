@@ -1,6 +1,5 @@
 /* Times and sizes, for people to read. */
-#ifndef KSV_UNITS_H
-#define KSV_UNITS_H
+#pragma once
 
 typedef struct {
     char text[32];
@@ -9,5 +8,3 @@ typedef struct {
 /* Such as "12 ms", "3.4 s", "5 min" or "2.1 h". */
 ksv_words ksv_duration(double seconds);
 ksv_words ksv_size(double bytes);
-
-#endif

@@ -1,7 +1,6 @@
 /* The runs that the tasks of an array divide. Tasks start at different times, so the first writes
  * down which runs were missing, and the others take its word. */
-#ifndef KSV_ASSIGNMENT_H
-#define KSV_ASSIGNMENT_H
+#pragma once
 
 #include "study/study.h"
 
@@ -19,5 +18,3 @@ typedef struct {
 void ksv_join_assignment(ksv_scope *scope, ksv_assignment_request request);
 /* `job` tells apart jobs that share no work, and is 0 for the tasks of an array. */
 const char *ksv_claims_path(ksv_scope *scope, const ksv_assignment_request *request, uint64_t job);
-
-#endif

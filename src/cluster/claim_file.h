@@ -5,8 +5,7 @@
  * times. So it is free if it is not locked, and has the mark that it had when this job began. What
  * a dead process held is free for the next job. Where locks or writes fail, work may be repeated,
  * but none is lost. */
-#ifndef KSV_CLAIM_FILE_H
-#define KSV_CLAIM_FILE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -28,5 +27,3 @@ bool ksv_claim_chunk(ksv_claim_file *claims, size_t chunk);
 /* Its runs are computed, and the next save will hold them. */
 void ksv_claims_finish(ksv_claim_file *claims, size_t chunk);
 void ksv_claims_note_save(ksv_claim_file *claims);
-
-#endif

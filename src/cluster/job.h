@@ -1,6 +1,5 @@
 /* One job on a study: claim the folder, compute what is missing, and merge. */
-#ifndef KSV_JOB_H
-#define KSV_JOB_H
+#pragma once
 
 #include "cluster/world.h"
 #include "store/folder.h"
@@ -21,5 +20,3 @@ typedef struct {
 
 /* Every rank calls this. It fails on all ranks alike, with a message on one. */
 void ksv_job_run(ksv_scope *scope, const ksv_world *world, const ksv_job *job);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the environment says of how this process was started. */
-#ifndef KSV_LAUNCHER_H
-#define KSV_LAUNCHER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,5 +12,3 @@ typedef struct {
 
 /* A command that is typed in the shell of `srun --pty` is alone, whatever that shell inherited. */
 ksv_launch ksv_launch_of_this_process(void);
-
-#endif

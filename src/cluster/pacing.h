@@ -1,7 +1,6 @@
 /* When a run writes a checkpoint of its own accord: at doubling intervals, as long as all of them
  * together stay within a small share of its time. */
-#ifndef KSV_PACING_H
-#define KSV_PACING_H
+#pragma once
 
 #include "store/checkpoint_store.h"
 
@@ -13,5 +12,3 @@ typedef struct {
 void ksv_pacing_begin(ksv_pacing *pacing);
 /* By the whole team, once any rank's `next` has passed. True if it wrote one. */
 bool ksv_pacing_consider(ksv_pacing *pacing, ksv_checkpoint_store *store, ksv_team *team);
-
-#endif

@@ -1,7 +1,6 @@
 /* A study's jobs in Slurm's queue. They are found by their stored ids and, because ids are reused,
  * by their working folder. */
-#ifndef KSV_QUEUE_H
-#define KSV_QUEUE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -23,5 +22,3 @@ bool ksv_cancel_jobs(ksv_scope *scope, const char *folder, const char *lines);
 /* The ID or ID;CLUSTER that sbatch has printed. If that is unclear, squeue is asked. NULL if
  * neither tells. */
 char *ksv_submitted_job(ksv_scope *scope, const char *folder, const char *output);
-
-#endif

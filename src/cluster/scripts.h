@@ -1,6 +1,5 @@
 /* Job scripts, from the templates in slurm/. Users' text enters them only in shell quotes. */
-#ifndef KSV_SCRIPTS_H
-#define KSV_SCRIPTS_H
+#pragma once
 
 #include "base/params.h"
 
@@ -20,5 +19,3 @@ ksv_names ksv_script_options(ksv_scope *scope, const ksv_script *script, const k
 const char *ksv_log_option(ksv_scope *scope, const ksv_script *script, const char *folder);
 /* How long a task computes before it stops to save. */
 double ksv_working_seconds(ksv_scope *scope, const ksv_settings *site);
-
-#endif

@@ -1,6 +1,5 @@
 /* A cluster's settings, from a site file. */
-#ifndef KSV_SITE_H
-#define KSV_SITE_H
+#pragma once
 
 #include "base/params.h"
 
@@ -12,5 +11,3 @@ ksv_settings ksv_site_read(ksv_scope *scope, const char *path);
 /* Reads 90s, 30m, 2h, 1d, or Slurm's M:S, H:M:S, D-H, D-H:M and D-H:M:S. A bare number counts in
  * units of `bare_seconds`. */
 double ksv_seconds_parse(ksv_scope *scope, const char *name, const char *text, double bare_seconds);
-
-#endif

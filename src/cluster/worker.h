@@ -1,7 +1,6 @@
 /* Computes one rank's share of the runs and then what others have not begun, and saves as it goes.
  */
-#ifndef KSV_WORKER_H
-#define KSV_WORKER_H
+#pragma once
 
 #include "cluster/claim_file.h"
 #include "study/schedule.h"
@@ -36,5 +35,3 @@ void ksv_catch_stop_signals(void);
 bool ksv_has_stop_signal(void);
 /* Ends early after a signal or at the deadline. Every finished run is saved, even on a failure. */
 ksv_work_done ksv_work_through(ksv_scope *scope, const ksv_assignment *assignment);
-
-#endif

@@ -1,7 +1,6 @@
 /* The ranks of a job. world_mpi.c is the only user of MPI, and starts it only for several. A
  * build without MPI has world_alone.c. */
-#ifndef KSV_WORLD_H
-#define KSV_WORLD_H
+#pragma once
 
 #include "base/team.h"
 
@@ -33,5 +32,3 @@ size_t ksv_world_most(const ksv_world *world, size_t value);
 
 /* Every rank calls this. Consecutive ranks form teams of `size`. */
 ksv_team *ksv_world_team(const ksv_world *world, ksv_scope *scope, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 /* What the public calls share: failures become statuses, and a new model replaces the old one only
  * once it is whole. */
-#ifndef KSV_CALL_H
-#define KSV_CALL_H
+#pragma once
 
 #include "estimator/estimator.h"
 
@@ -26,5 +25,3 @@ ksv_samples ksv_checked_matrix(ksv_scope *scope, const ksv_estimator *estimator,
 /* Refuses settings that do not suit these encoded rows. Targets of ±1 may be classes. */
 ksv_shape ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ksv_schema *schema,
                             const ksv_samples *rows);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the public calls hold: a request, and the pipeline that has been fitted for it. */
-#ifndef KSV_ESTIMATOR_H
-#define KSV_ESTIMATOR_H
+#pragma once
 
 #include "estimator/scores.h"
 #include "estimator/setup.h"
@@ -43,5 +42,3 @@ void ksv_estimator_describe(ksv_estimator *self);
 void ksv_estimator_save(ksv_estimator *self, const ksv_archive *archive);
 /* Into an estimator that has only its scopes. The archive's owner is the estimator's scope. */
 void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive);
-
-#endif

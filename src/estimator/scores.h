@@ -1,7 +1,6 @@
 /* The errors that a description gives: those of a model and of a baseline, on rows that the model
  * had not learnt when it predicted them. */
-#ifndef KSV_SCORES_H
-#define KSV_SCORES_H
+#pragma once
 
 #include "kernsieve/kernsieve.h"
 #include "selection/selector.h"
@@ -17,5 +16,3 @@ ksv_scores *ksv_scores_new(ksv_scope *scope, const ksv_scaling *scaling);
  * gives its history, followed by those rows. */
 void ksv_score_stream(ksv_scores *self, size_t rows, const ksv_encoded *answered,
                       const double *values, const double *series, ksv_description *about);
-
-#endif

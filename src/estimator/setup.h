@@ -1,6 +1,5 @@
 /* An estimator's settings, from one list of "key=value" texts. */
-#ifndef KSV_SETUP_H
-#define KSV_SETUP_H
+#pragma once
 
 #include "base/params.h"
 #include "base/random.h"
@@ -23,5 +22,3 @@ ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for
 /* The key as the table knows it. A plug-in's parameter takes the place of a table's key of that
  * name, which is then written table.KEY; NULL for such a parameter. */
 const char *ksv_table_key_in(const ksv_component *learner, const char *key);
-
-#endif

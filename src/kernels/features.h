@@ -1,8 +1,7 @@
 /* Random Fourier features ψ(x) = √(2/D)·cos(ωᵀx + b), with E ψ(x)ᵀψ(x′) = κ(x, x′).
  * Singh, Ahuja and Moulin, equations 17 to 19. They print ψ without the factor 1/√D, but only the
  * scaled form satisfies equation 17. */
-#ifndef KSV_FEATURES_H
-#define KSV_FEATURES_H
+#pragma once
 
 #include "kernels/kernel.h"
 
@@ -31,5 +30,3 @@ void ksv_features_by_feature(const ksv_features *features, const ksv_samples *ro
                              size_t count, double *out);
 /* The same map with working room of its own, for so many rows at once. */
 ksv_features ksv_features_borrow(ksv_scope *scope, const ksv_features *features, size_t rows);
-
-#endif

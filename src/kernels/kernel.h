@@ -1,7 +1,6 @@
 /* Radial kernels. With r = |x − x′| / sigma, each is a mixture of Gaussians exp(−s²r²/2) over a
  * random factor s, which is how its spectral density is drawn. */
-#ifndef KSV_KERNEL_H
-#define KSV_KERNEL_H
+#pragma once
 
 #include "base/params.h"
 #include "base/random.h"
@@ -79,5 +78,3 @@ double ksv_kernel_mixing_factor(const ksv_kernel *kernel, double chi_squared);
 static inline double ksv_kernel_flops(size_t inputs) {
     return 60 + 4 * (double)inputs;
 }
-
-#endif

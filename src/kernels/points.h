@@ -1,6 +1,5 @@
 /* A growing set of inputs, stored in panels for the vector loops. */
-#ifndef KSV_POINTS_H
-#define KSV_POINTS_H
+#pragma once
 
 #include "base/sharding.h"
 
@@ -37,5 +36,3 @@ static inline double *ksv_points_at(const ksv_points *points, size_t index, size
     return points->panels + (index / KSV_PANEL * points->inputs + input) * KSV_PANEL +
            index % KSV_PANEL;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The solver of auto: greedy interpolation that learns the three parts of a split in turn.
  * selection/auto.c chooses its hyperparameters, and prepares its rows. */
-#ifndef KSV_AUTO_H
-#define KSV_AUTO_H
+#pragma once
 
 #include "base/split.h"
 #include "learners/learner.h"
@@ -20,5 +19,3 @@ typedef struct {
 
 /* Before the first step, with the observer set. The arrays must outlive the training. */
 void ksv_auto_begin(ksv_learner *learner, const ksv_auto_options *options);
-
-#endif

@@ -4,8 +4,7 @@
  *
  * Singh, Ahuja and Moulin, equation 9. Each learner of the family states its rule as a function of
  * its settings. */
-#ifndef KSV_DESCENT_H
-#define KSV_DESCENT_H
+#pragma once
 
 #include "learners/learner.h"
 
@@ -44,5 +43,3 @@ void ksv_descent_learn(ksv_learner *learner, const ksv_samples *block, double *p
     .rule = &(const ksv_descent_variant){rule_of}, .state_size = sizeof(ksv_descent),              \
     .check = ksv_descent_check, .cost = ksv_descent_cost, .start = ksv_descent_start,              \
     .learn = ksv_descent_learn
-
-#endif

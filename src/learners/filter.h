@@ -1,7 +1,6 @@
 /* What the kernel adaptive filters share: a dictionary by coherence, several widths, and small
  * systems on some of the centres. */
-#ifndef KSV_FILTER_H
-#define KSV_FILTER_H
+#pragma once
 
 #include "learners/learner.h"
 #include "numeric/cholesky.h"
@@ -51,5 +50,3 @@ bool ksv_always_forgets(const ksv_settings *settings);
 extern const ksv_param ksv_small_step_param, ksv_coherence_param, ksv_divisor_ridge_param,
     ksv_radius_param, ksv_budget_param, ksv_window_param, ksv_widths_param, ksv_neighbours_param,
     ksv_dead_zone_param;
-
-#endif

@@ -1,6 +1,5 @@
 /* What greedy shares with auto and interpolation. */
-#ifndef KSV_GREEDY_H
-#define KSV_GREEDY_H
+#pragma once
 
 #include "learners/learner.h"
 #include "solvers/newton.h"
@@ -19,5 +18,3 @@ ksv_outcome ksv_greedy_outcome(const ksv_pick *next, bool has_every_row, double 
 void ksv_finalise_coefficients(ksv_learner *learner, const ksv_triangle *factor,
                                const double *coefficients, size_t step, double ridge);
 const char *ksv_greedy_smoothing(bool refits, double ridge);
-
-#endif

@@ -1,7 +1,6 @@
 /* The interface that every learner implements. A learner is one file that defines one type table;
  * the build lists the tables in ksv_learner_types. */
-#ifndef KSV_LEARNER_H
-#define KSV_LEARNER_H
+#pragma once
 
 #include "base/cost.h"
 #include "base/observer.h"
@@ -236,5 +235,3 @@ bool ksv_has_forgetting(const ksv_settings *settings);
 /* Parameters that several learners share. */
 extern const ksv_param ksv_step_size_param, ksv_max_steps_param, ksv_ridge_param,
     ksv_noise_ridge_param, ksv_forgetting_param;
-
-#endif

@@ -1,6 +1,5 @@
 /* The newest samples of a stream, which the affine projection filters learn again at each step. */
-#ifndef KSV_RECENT_H
-#define KSV_RECENT_H
+#pragma once
 
 #include "learners/filter.h"
 
@@ -25,5 +24,3 @@ static inline const double *ksv_recent_column(const ksv_recent *recent, size_t i
 }
 
 extern const ksv_param ksv_memory_param;
-
-#endif

@@ -1,6 +1,5 @@
 /* What Schaback and Werner's relaxed learners share: an active-set solver as their state. */
-#ifndef KSV_STUDENT_H
-#define KSV_STUDENT_H
+#pragma once
 
 #include "learners/learner.h"
 #include "solvers/active.h"
@@ -21,5 +20,3 @@ void ksv_student_correct(ksv_learner *learner, const ksv_samples *samples, size_
 /* For these, a ksv_active is enough. */
 bool ksv_student_is_wrong(const ksv_learner *learner, double residual);
 void ksv_student_finalise(ksv_learner *learner);
-
-#endif

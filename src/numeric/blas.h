@@ -1,7 +1,6 @@
 /* OpenBLAS. A result depends on the shape of the call, so callers use shapes that do not depend on
  * the rank count. Matrices are stored column by column. */
-#ifndef KSV_BLAS_H
-#define KSV_BLAS_H
+#pragma once
 
 #include "base/scope.h"
 
@@ -36,5 +35,3 @@ void ksv_outer_product(ksv_scope *scope, double *out, size_t size, size_t depth,
                        size_t step);
 /* For any count, unlike the vector loops. */
 double ksv_dot(const double *a, const double *b, size_t count);
-
-#endif

@@ -1,7 +1,6 @@
 /* A Cholesky factor A = L·Lᵀ that gains and loses rows in O(n²). For a new column (a, α) of
  * A, append the row L⁻¹a with the diagonal √(α − |L⁻¹a|²). */
-#ifndef KSV_CHOLESKY_H
-#define KSV_CHOLESKY_H
+#pragma once
 
 #include "numeric/loops.h"
 #include "numeric/triangle.h"
@@ -34,5 +33,3 @@ void ksv_cholesky_remove(ksv_triangle *factor, size_t index, double *solved);
 /* Takes in `count` more rows of A, whose lower triangle the caller has written in place. False if
  * A is then not positive definite; the factor keeps its size, and the new rows are spoilt. */
 bool ksv_cholesky_extend(ksv_triangle *factor, size_t count);
-
-#endif

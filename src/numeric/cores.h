@@ -1,6 +1,5 @@
 /* OpenBLAS's cores: its code for one kind of processor. Their bits differ. */
-#ifndef KSV_CORES_H
-#define KSV_CORES_H
+#pragma once
 
 #include "base/scope.h"
 
@@ -10,5 +9,3 @@ const char *ksv_core_spelling(const char *core);
 const char *ksv_blas_core(void);
 /* Switches to the named core. Fails, and keeps the core in use, if that cannot run here. */
 void ksv_blas_pin_core(ksv_scope *scope, const char *core);
-
-#endif

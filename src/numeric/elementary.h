@@ -1,6 +1,5 @@
 /* Scalar functions whose bits, unlike the C library's, do not depend on the processor. */
-#ifndef KSV_ELEMENTARY_H
-#define KSV_ELEMENTARY_H
+#pragma once
 
 #include "base/random.h"
 
@@ -19,5 +18,3 @@ double ksv_normal_quantile(double p);
 const char *ksv_sleef_version(void);
 /* Of the data and the scores. */
 const char *ksv_numerics_version(void);
-
-#endif

@@ -1,8 +1,7 @@
 /* The exponential and the cosine over `lanes`, for loops_body.h. Inlined, and on several vectors
  * side by side, they are faster than calls into SLEEF, against which the tests hold them. The
  * polynomials are Chebyshev fits. */
-#ifndef KSV_LANES_MATH_H
-#define KSV_LANES_MATH_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -80,5 +79,3 @@ INLINE void cosine_of(lanes *x) {
     horner(x, series, 9);
     EACH_VECTOR x[v] = lanes_of(bits_of(x[v]) ^ (bits_of(k[v]) << 63));
 }
-
-#endif

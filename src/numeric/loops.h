@@ -1,7 +1,6 @@
 /* The inner loops, built once for each instruction set. All builds give the same bits: sums use a
  * fixed number of lanes or one chain of fused multiply-adds. Counts are multiples of KSV_PANEL. */
-#ifndef KSV_LOOPS_H
-#define KSV_LOOPS_H
+#pragma once
 
 #include "base/samples.h"
 
@@ -67,5 +66,3 @@ extern const ksv_loops ksv_loops_portable, ksv_loops_avx2, ksv_loops_avx512;
 const ksv_loops *const *ksv_loops_supported(void);
 /* The widest, or the one that the variable KERNSIEVE_ISA names. */
 const ksv_loops *ksv_loops_select(ksv_scope *scope);
-
-#endif

@@ -1,6 +1,5 @@
 /* Smooth minimisation without constraints, by liblbfgs. */
-#ifndef KSV_MINIMISE_H
-#define KSV_MINIMISE_H
+#pragma once
 
 #include "base/scope.h"
 
@@ -16,5 +15,3 @@ typedef struct {
 
 /* Leaves the best point that it met in `x`, and returns the value there. */
 double ksv_minimise(ksv_scope *scope, const ksv_minimisation *task, double *x);
-
-#endif

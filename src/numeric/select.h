@@ -1,5 +1,4 @@
-#ifndef KSV_SELECT_H
-#define KSV_SELECT_H
+#pragma once
 
 #include <stddef.h>
 
@@ -8,5 +7,3 @@ double ksv_select(double *values, size_t count, size_t position);
 
 /* Ascending. No value may be NaN. */
 void ksv_sort(double *values, size_t count);
-
-#endif

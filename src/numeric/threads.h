@@ -1,7 +1,6 @@
 /* Threads that help one rank of a team with its loops. The items of a loop are independent, and
  * each is computed by the same calls whoever takes it, so the thread count changes no result. */
-#ifndef KSV_THREADS_H
-#define KSV_THREADS_H
+#pragma once
 
 #include "base/scope.h"
 
@@ -30,5 +29,3 @@ size_t ksv_thread_count(ksv_scope *scope);
 void ksv_parallel_for(ksv_scope *scope, ksv_loop loop);
 /* Does `here` itself, and meanwhile lets another thread do the task's one item. */
 void ksv_do_both(ksv_scope *scope, ksv_work *here, ksv_task *aside, void *context);
-
-#endif

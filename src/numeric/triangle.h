@@ -1,6 +1,5 @@
 /* A lower triangle that can grow: a Cholesky factor, or half of a symmetric matrix. */
-#ifndef KSV_TRIANGLE_H
-#define KSV_TRIANGLE_H
+#pragma once
 
 #include "base/scope.h"
 
@@ -37,5 +36,3 @@ void ksv_symmetric_times_rows(const ksv_triangle *matrix, const double *x, size_
                               double *out);
 /* S ← share·S + (1 − share)·other */
 void ksv_symmetric_blend(ksv_triangle *matrix, double share, const ksv_triangle *other);
-
-#endif

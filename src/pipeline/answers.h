@@ -1,6 +1,5 @@
 /* All that is asked of a pipeline. None of this writes in it. */
-#ifndef KSV_ANSWERS_H
-#define KSV_ANSWERS_H
+#pragma once
 
 #include "kernsieve/kernsieve.h"
 #include "pipeline/pipeline.h"
@@ -19,5 +18,3 @@ ksv_samples ksv_rows_to_probe(ksv_scope *scope, const ksv_samples *train, const 
 /* Permutation importance: for each raw input, its share of the change in the predictions of those
  * rows when its values are exchanged among them. NULL if nothing changes them. */
 const double *ksv_importances(ksv_scope *scope, const ksv_pipeline *self, ksv_samples probes);
-
-#endif

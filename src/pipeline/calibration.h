@@ -1,7 +1,6 @@
 /* What a model made of rows that it had not learnt. Its probabilities and intervals rest on that.
  */
-#ifndef KSV_CALIBRATION_H
-#define KSV_CALIBRATION_H
+#pragma once
 
 #include "base/archive.h"
 #include "base/samples.h"
@@ -47,5 +46,3 @@ double ksv_calibrated_quantile(ksv_scope *scope, const ksv_calibration *self, si
  * class is always that of the outputs. */
 void ksv_probabilities_of(ksv_scope *scope, const ksv_calibration *self, bool is_stream,
                           const double *values, size_t count, double *probabilities);
-
-#endif

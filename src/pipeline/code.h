@@ -1,6 +1,5 @@
 /* Writing C source for `export`. Each stage of a pipeline becomes one function. */
-#ifndef KSV_CODE_H
-#define KSV_CODE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -20,5 +19,3 @@ const char *ksv_code_end(const ksv_code *self);
 void ksv_code_numbers(ksv_buffer *out, const double *numbers, size_t count);
 void ksv_code_array(ksv_code *self, const char *name, const double *numbers, size_t count);
 void ksv_code_text(ksv_code *self, const char *code);
-
-#endif

@@ -3,8 +3,7 @@
  * The schema makes *encoded* rows, which are numbers in the table's units. The transforms make
  * *prepared* rows, for which the predictor gives *sums*. On the way back those become *values*,
  * which compare with the prepared targets, and then the scaling restores the table's units. */
-#ifndef KSV_PIPELINE_H
-#define KSV_PIPELINE_H
+#pragma once
 
 #include "pipeline/calibration.h"
 #include "pipeline/scaling.h"
@@ -67,5 +66,3 @@ void ksv_pipeline_save(ksv_pipeline *self, const ksv_archive *archive);
 ksv_pipeline *ksv_pipeline_load(const ksv_archive *archive, size_t inputs, size_t outputs);
 /* Writes a function for each stage, and returns the name of the first. */
 const char *ksv_pipeline_export(const ksv_pipeline *self, const ksv_code *parent);
-
-#endif

@@ -1,8 +1,7 @@
 /* The first stage of a table's pipeline: clipping, mean imputation and standard scaling, learnt
  * from the training rows alone. A regression's targets are centred, and never scaled. A
  * derivative's target is scaled with its input, so the equation that is solved stays the same. */
-#ifndef KSV_SCALING_H
-#define KSV_SCALING_H
+#pragma once
 
 #include "numeric/elementary.h"
 #include "pipeline/stage.h"
@@ -64,5 +63,3 @@ static inline double ksv_scaled_target(const ksv_scaling *self, size_t output, d
     return (self->schema->targets[output].is_logged ? ksv_log(raw) : raw) -
            ksv_target_shift(self, output);
 }
-
-#endif

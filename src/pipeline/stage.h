@@ -1,6 +1,5 @@
 /* The two kinds of stage in a pipeline. A stage is one file that defines one type table. */
-#ifndef KSV_STAGE_H
-#define KSV_STAGE_H
+#pragma once
 
 #include "learners/learner.h"
 #include "pipeline/code.h"
@@ -74,5 +73,3 @@ void ksv_save_learner(const ksv_predictor *self, const ksv_archive *archive);
 ksv_predictor ksv_load_learner(const ksv_archive *archive, size_t inputs, size_t outputs);
 /* Writes a function of its own, and returns its name. */
 const char *ksv_export_predictor(const ksv_predictor *self, const ksv_code *parent);
-
-#endif

@@ -3,8 +3,7 @@
  * Each scaled input x is standardised, u = (asinh((x − centre)/softness) − shift)/scale, and warped
  * by a basis of smooth steps, w = u + Σ height·t/√(1 + t²) with t = (u − knot)/span. The learner
  * sees z = map·w. The mean function or trend, constant + slopes·u, is added to its predictions. */
-#ifndef KSV_WARPING_H
-#define KSV_WARPING_H
+#pragma once
 
 #include "pipeline/stage.h"
 
@@ -41,5 +40,3 @@ static inline double ksv_warp_basis(const ksv_warp *warp, size_t index, double u
 double ksv_warping_factor(const ksv_warping *self, ksv_functional functional);
 /* The rows with new inputs and their trend. The old ones stay as they are. */
 ksv_samples ksv_warping_apply(ksv_scope *scope, const void *warping, const ksv_samples *rows);
-
-#endif

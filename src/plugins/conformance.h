@@ -1,6 +1,5 @@
 /* What every learner and problem must do, for studies to be reproducible. */
-#ifndef KSV_CONFORMANCE_H
-#define KSV_CONFORMANCE_H
+#pragma once
 
 #include "learners/learner.h"
 #include "problems/problem.h"
@@ -17,5 +16,3 @@ extern const ksv_conformance_test ksv_conformance_tests[];
 
 /* Of the rows that learners are tested on. Their targets are two classes, which suit any. */
 extern const ksv_shape ksv_conformance_shape;
-
-#endif

@@ -1,6 +1,5 @@
 /* What a plug-in in any language offers, and the rules that it must keep. */
-#ifndef KSV_CONTENTS_H
-#define KSV_CONTENTS_H
+#pragma once
 
 #include "learners/learner.h"
 #include "plugins/file.h"
@@ -27,5 +26,3 @@ void ksv_plugin_cover(ksv_scope *scope, ksv_plugin_file *file, const char *path)
 /* A checked copy of the training rows and the test rows that follow them. */
 ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const ksv_samples *all,
                             bool is_in_time_order, ksv_team *team);
-
-#endif

@@ -1,6 +1,5 @@
 /* The file that a plug-in comes from. */
-#ifndef KSV_FILE_H
-#define KSV_FILE_H
+#pragma once
 
 #include "system/digest.h"
 
@@ -10,5 +9,3 @@ typedef struct ksv_plugin_file {
     const char *python;   /* that runs it; NULL for C */
     const struct ksv_plugin_file *next;
 } ksv_plugin_file;
-
-#endif

@@ -1,7 +1,6 @@
 /* The Python process that runs one plug-in; host.py is its side. Being a process, it leaves our
  * program free of Python, and its libraries apart from ours. */
-#ifndef KSV_HOST_H
-#define KSV_HOST_H
+#pragma once
 
 #include "learners/learner.h"
 #include "plugins/file.h"
@@ -29,5 +28,3 @@ ksv_buffer ksv_host_ask(ksv_host *host, ksv_scope *scope, ksv_request_to_host re
 double ksv_host_seconds(const ksv_host *host);
 /* A name for one of the host's objects, which is dropped when the scope ends. */
 const char *ksv_host_name(ksv_host *host, ksv_scope *scope);
-
-#endif

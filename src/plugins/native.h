@@ -1,6 +1,5 @@
 /* Plug-ins in C. */
-#ifndef KSV_NATIVE_H
-#define KSV_NATIVE_H
+#pragma once
 
 #include "kernsieve/plugin.h"
 #include "plugins/contents.h"
@@ -43,5 +42,3 @@ const ksv_param *const *ksv_native_params(ksv_scope *scope, const ksv_param *con
 const double *ksv_native_values(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_param *theirs);
 ksv_learner_type *ksv_native_learner(ksv_scope *scope, const ksv_plugin_learner *rule);
-
-#endif

@@ -1,6 +1,5 @@
 /* Users' own learners and problems. A plug-in's types join the lists of the built-in ones. */
-#ifndef KSV_PLUGINS_H
-#define KSV_PLUGINS_H
+#pragma once
 
 #include "plugins/file.h"
 
@@ -12,5 +11,3 @@ const ksv_plugin_file *ksv_plugin_load(ksv_scope *scope, const char *path);
 /* Refuses `stored`, a file that names this plug-in, unless it is loaded. */
 void ksv_require_plugin(ksv_scope *scope, const char *stored, const char *name,
                         const char *checksum);
-
-#endif

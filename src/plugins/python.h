@@ -1,6 +1,5 @@
 /* Plug-ins in Python. */
-#ifndef KSV_PYTHON_H
-#define KSV_PYTHON_H
+#pragma once
 
 #include "plugins/contents.h"
 #include "plugins/host.h"
@@ -20,5 +19,3 @@ const char *const *ksv_python_call(ksv_scope *scope, const ksv_callable *callabl
                                    ksv_random random);
 /* Fills in the functions. The rule is its ksv_callable. */
 void ksv_python_learner(ksv_learner_type *type);
-
-#endif

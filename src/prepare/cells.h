@@ -1,6 +1,5 @@
 /* Reading the cells of a table. */
-#ifndef KSV_CELLS_H
-#define KSV_CELLS_H
+#pragma once
 
 #include "base/params.h"
 #include "kernsieve/table.h"
@@ -81,5 +80,3 @@ static inline bool ksv_is_gap(ksv_cell cell) {
 
 /* A number if the text spells one, with this decimal mark; else a copy of the text. */
 ksv_cell ksv_cell_parse(ksv_scope *scope, const char *text, char mark);
-
-#endif

@@ -1,6 +1,5 @@
 /* A series must run from its oldest row to its newest, which dates beside it can show. */
-#ifndef KSV_DATE_TREND_H
-#define KSV_DATE_TREND_H
+#pragma once
 
 #include "prepare/schema.h"
 
@@ -21,5 +20,3 @@ void ksv_choose_time_column(ksv_scope *scope, ksv_schema *schema, const ksv_sett
 /* Adds the table's dates to the trend, or fails and leaves it as it was. */
 void ksv_require_rising_dates(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
                               ksv_date_trend *trend);
-
-#endif

@@ -1,6 +1,5 @@
 /* The first fault in each column of a table, so that one message can list them all. */
-#ifndef KSV_FAULTS_H
-#define KSV_FAULTS_H
+#pragma once
 
 #include "prepare/cells.h"
 
@@ -18,5 +17,3 @@ bool ksv_has_fault(const ksv_faults *faults, size_t column);
 void ksv_note_fault(ksv_faults *faults, size_t row, size_t column, const char *reason);
 /* Fails if there is any. */
 void ksv_refuse_faults(const ksv_faults *faults);
-
-#endif

@@ -1,6 +1,5 @@
 /* The settings that prepare a table, in a study and in an estimator. */
-#ifndef KSV_KEYS_H
-#define KSV_KEYS_H
+#pragma once
 
 #include "prepare/cells.h"
 
@@ -22,5 +21,3 @@ static inline bool ksv_reads_as_format_2(const ksv_settings *settings) {
 
 /* What `missing_values`, `missing_value` and `na` name. */
 const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count);
-
-#endif

@@ -1,7 +1,6 @@
 /* The values of a categorical column, or the labels of classes. Each is its text, so 3.1 and 3.10
  * are two. */
-#ifndef KSV_LEVELS_H
-#define KSV_LEVELS_H
+#pragma once
 
 #include "prepare/cells.h"
 
@@ -17,5 +16,3 @@ typedef struct {
 
 /* The level with the cell's text, or else the only one with its value; else their count. */
 size_t ksv_find_level(ksv_scope *scope, ksv_levels levels, ksv_cell cell);
-
-#endif

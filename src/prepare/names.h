@@ -1,6 +1,5 @@
 /* Names and categories as people spell them. */
-#ifndef KSV_NAMES_H
-#define KSV_NAMES_H
+#pragma once
 
 #include "base/text.h"
 
@@ -19,5 +18,3 @@ size_t ksv_first_spelling(ksv_scope *scope, const char *const *names, size_t cou
 bool ksv_name_matches(ksv_scope *scope, const char *pattern, const char *name);
 /* Such as Id, row, user_id or PassengerId. */
 bool ksv_is_identifier_name(const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* White noise of a given variance, in one of four distributions. */
-#ifndef KSV_NOISE_H
-#define KSV_NOISE_H
+#pragma once
 
 #include "base/params.h"
 #include "base/random.h"
@@ -23,5 +22,3 @@ extern const ksv_param ksv_noise_param;
 ksv_noise ksv_noise_of(const ksv_settings *settings);
 /* Takes nothing from the stream if there is no noise. */
 double ksv_noise_draw(ksv_noise noise, ksv_random *random);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lines that say what a new schema does with which columns. */
-#ifndef KSV_NOTES_H
-#define KSV_NOTES_H
+#pragma once
 
 #include "prepare/schema.h"
 
@@ -15,5 +14,3 @@ ksv_names ksv_schema_notes(ksv_scope *scope, const ksv_schema *schema);
 void ksv_note_columns(ksv_names *notes, const char *heading, const ksv_schema *schema,
                       const bool *is_marked, const double *values);
 void ksv_note_rows_left_out(ksv_names *notes, const ksv_schema *schema, size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 /* How the cells of a table become a learner's inputs and target. */
-#ifndef KSV_SCHEMA_H
-#define KSV_SCHEMA_H
+#pragma once
 
 #include "base/archive.h"
 #include "base/samples.h"
@@ -226,5 +225,3 @@ void ksv_encode_held(ksv_scope *scope, const ksv_schema *schema, const ksv_table
 /* Of a series: the inputs that precede a target at `row` + the span. */
 void ksv_embed_inputs(const ksv_schema *schema, const double *series, size_t channels, size_t row,
                       double *x);
-
-#endif

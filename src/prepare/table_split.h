@@ -1,6 +1,5 @@
 /* A table's rows, encoded and divided into those to learn and those to test. Not yet scaled. */
-#ifndef KSV_TABLE_SPLIT_H
-#define KSV_TABLE_SPLIT_H
+#pragma once
 
 #include "base/random.h"
 #include "base/sharding.h"
@@ -27,5 +26,3 @@ ksv_row_count ksv_count_rows(ksv_scope *scope, const ksv_settings *settings,
 ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_schema *schema, const ksv_table *table,
                                 const ksv_table *test_table, ksv_seed seed, ksv_team *team);
-
-#endif

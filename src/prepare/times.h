@@ -1,6 +1,5 @@
 /* Dates, times of day and durations, as text. */
-#ifndef KSV_TIMES_H
-#define KSV_TIMES_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -18,5 +17,3 @@ bool ksv_time_has_zone(const char *text);
 /* The seconds of M:SS or H:MM:SS, with any sign and fraction, perhaps after a count of days as
  * Python writes it. NaN for any other text. */
 double ksv_duration_parse(const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* What kind of values a column holds. */
-#ifndef KSV_TYPING_H
-#define KSV_TYPING_H
+#pragma once
 
 #include "prepare/schema.h"
 
@@ -30,5 +29,3 @@ bool ksv_holds_durations(const ksv_column *column);
 /* The order that reads the most cells: that of the settings or a time of day, if they give one; and
  * KSV_ANY_ORDER if several read as many. */
 ksv_date_order ksv_column_date_order(const ksv_column *column, const ksv_settings *settings);
-
-#endif

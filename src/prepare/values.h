@@ -1,6 +1,5 @@
 /* A cell's value: a number, a time in seconds, the index of a level, or that of a class. */
-#ifndef KSV_VALUES_H
-#define KSV_VALUES_H
+#pragma once
 
 #include "prepare/faults.h"
 #include "prepare/schema.h"
@@ -19,5 +18,3 @@ double ksv_cell_value(ksv_faults *faults, const ksv_schema *schema, const ksv_so
                       size_t row, bool allows_gap);
 ksv_functional ksv_cell_functional(ksv_faults *faults, const ksv_schema *schema, size_t row,
                                    size_t column);
-
-#endif

@@ -1,7 +1,6 @@
 /* The interface that every problem implements. A problem is one file that defines one type table;
  * the build lists the tables in ksv_problem_types. */
-#ifndef KSV_PROBLEM_H
-#define KSV_PROBLEM_H
+#pragma once
 
 #include "base/random.h"
 #include "base/sharding.h"
@@ -101,5 +100,3 @@ void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high);
         .name = "noise_variance", .type = KSV_REAL, .fallback = (usual),                           \
         .help = "of the noise on the training rows"                                                \
     }
-
-#endif

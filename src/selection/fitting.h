@@ -1,6 +1,5 @@
 /* The steps of every fit, in order. */
-#ifndef KSV_FITTING_H
-#define KSV_FITTING_H
+#pragma once
 
 #include "selection/selector.h"
 
@@ -19,5 +18,3 @@ ksv_learner *ksv_fitting_start(ksv_fitting *fit);
 void ksv_fitting_finish(ksv_fitting *fit);
 /* Of the trained model on its own rows. It is measured once. */
 const ksv_quality *ksv_fitting_quality(ksv_fitting *fit);
-
-#endif

@@ -2,8 +2,7 @@
  * the baseline until there are a few. Then, and at each doubling, it chooses its scaling, trend,
  * length scales and step afresh, and learns them all again. If it ever does much worse than the
  * baseline, it starts over. */
-#ifndef KSV_ONLINE_H
-#define KSV_ONLINE_H
+#pragma once
 
 #include "selection/selector.h"
 
@@ -19,5 +18,3 @@ void ksv_online_update(ksv_scope *scope, ksv_online *self, const ksv_samples *ro
 void ksv_online_serialise(ksv_online *self, const ksv_archive *archive);
 /* For the fit's pipeline, which has been loaded. */
 ksv_online *ksv_online_load(const ksv_fitting *fit, const ksv_archive *archive);
-
-#endif

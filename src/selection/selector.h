@@ -1,7 +1,6 @@
 /* A selector chooses hyperparameters. It takes rows, and gives a pipeline and held-out predictions.
  */
-#ifndef KSV_SELECTOR_H
-#define KSV_SELECTOR_H
+#pragma once
 
 #include "selection/splits.h"
 #include "training/quality.h"
@@ -85,5 +84,3 @@ static inline ksv_scope *ksv_learner_scope(const ksv_fitting *fit) {
     const ksv_learner_type *type = ksv_learner_type_of(&fit->settings);
     return ksv_is_stream(type) || type->serialise ? fit->scope : fit->brief;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Which rows every selector holds out. */
-#ifndef KSV_SPLITS_H
-#define KSV_SPLITS_H
+#pragma once
 
 #include "base/random.h"
 #include "base/samples.h"
@@ -43,5 +42,3 @@ typedef struct {
  * their mean target. */
 ksv_sample ksv_sample_new(ksv_scope *scope, const ksv_samples *train, const size_t *rows,
                           size_t count, size_t most, const uint64_t *digests);
-
-#endif

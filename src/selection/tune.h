@@ -1,10 +1,7 @@
 /* The selector `tune`, which chooses any learner's settings by their validation error. */
-#ifndef KSV_TUNE_H
-#define KSV_TUNE_H
+#pragma once
 
 #include "learners/learner.h"
 
 /* Adds the work of its search to the cost of a run. */
 void ksv_add_search_cost(ksv_cost *cost, const ksv_settings *settings, const ksv_shape *shape);
-
-#endif

@@ -1,6 +1,5 @@
 /* The error of some settings on training rows that the learner has not yet seen. */
-#ifndef KSV_VALIDATION_H
-#define KSV_VALIDATION_H
+#pragma once
 
 #include "pipeline/pipeline.h"
 
@@ -25,5 +24,3 @@ double ksv_validation_error(ksv_scope *scope, ksv_validation *validation,
                             const ksv_settings *candidate, double bound);
 /* The work of that, in runs on all the rows. */
 double ksv_validation_runs(const ksv_settings *settings, size_t rows);
-
-#endif

@@ -7,8 +7,7 @@
  * violated row enters; the weights then move towards the interpolant of the bounds, and a row whose
  * weight reaches 0 on the way leaves. Either costs O(m²) on one Cholesky factor. The norm rises
  * with every entry, so no active set recurs. */
-#ifndef KSV_ACTIVE_H
-#define KSV_ACTIVE_H
+#pragma once
 
 #include "solvers/active_set.h"
 #include "solvers/state.h"
@@ -37,5 +36,3 @@ static inline bool ksv_active_is_solving(const ksv_active *solver) {
 void ksv_active_serialise(ksv_active *solver, ksv_archive *archive);
 /* For a checkpoint, which may fall within one. */
 void ksv_active_serialise_work(ksv_active *solver, ksv_archive *archive);
-
-#endif

@@ -1,6 +1,5 @@
 /* The active set of solvers/active.h, and the moves by which rows enter and leave it. */
-#ifndef KSV_ACTIVE_SET_H
-#define KSV_ACTIVE_SET_H
+#pragma once
 
 #include "numeric/cholesky.h"
 #include "solvers/model.h"
@@ -61,5 +60,3 @@ void ksv_active_enter(ksv_active *solver, size_t idle_row, double residual);
 void ksv_active_enter_block(ksv_active *solver, ksv_suspect *suspects, size_t count);
 /* Checks the active rows against their bounds, and refactors if they have drifted off. */
 void ksv_active_check(ksv_active *solver);
-
-#endif

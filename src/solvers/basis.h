@@ -1,8 +1,7 @@
 /* A Newton basis V = K(rows, centres)·L⁻ᵀ on some of the training rows, with each row's residual
  * and power function. Every entry is one chain of multiply-adds over the earlier columns, so its
  * bits depend neither on how the work is blocked nor on which rank holds the row. */
-#ifndef KSV_BASIS_H
-#define KSV_BASIS_H
+#pragma once
 
 #include "base/checkpoint.h"
 #include "kernels/kernel.h"
@@ -107,5 +106,3 @@ static inline double *ksv_basis_residual(const ksv_basis *basis, size_t index, s
                : basis->residuals + (index / KSV_PANEL * basis->outputs + output) * KSV_PANEL +
                      index % KSV_PANEL;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A Gaussian belief about a vector v, conditioned on one noisy value of zᵀv at a time: recursive
  * least squares, in O(m²) a step. */
-#ifndef KSV_BELIEF_H
-#define KSV_BELIEF_H
+#pragma once
 
 #include "solvers/state.h"
 
@@ -25,5 +24,3 @@ void ksv_belief_marginalise(ksv_belief *belief, size_t index);
 void ksv_belief_forget(ksv_belief *belief, double kept, const ksv_triangle *prior);
 
 void ksv_belief_serialise(ksv_belief *belief, ksv_archive *archive, size_t size);
-
-#endif

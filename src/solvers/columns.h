@@ -1,7 +1,6 @@
 /* A model's values on a shard, from kept kernel columns. For weights that all change at each step
  * while few centres do. */
-#ifndef KSV_COLUMNS_H
-#define KSV_COLUMNS_H
+#pragma once
 
 #include "base/team.h"
 #include "solvers/model.h"
@@ -18,5 +17,3 @@ typedef struct {
 ksv_columns ksv_columns_new(ksv_scope *scope, const ksv_samples *train, ksv_shard shard);
 /* Brings `values` up to date. Since the last call, centres may have left or joined at the end. */
 void ksv_columns_evaluate(ksv_columns *columns, const ksv_model *model);
-
-#endif

@@ -1,7 +1,6 @@
 /* A model's centres with the Cholesky factor L of their K + ridge·I. Centres join and leave in
  * O(m²). */
-#ifndef KSV_DICTIONARY_H
-#define KSV_DICTIONARY_H
+#pragma once
 
 #include "numeric/cholesky.h"
 #include "solvers/model.h"
@@ -39,5 +38,3 @@ double ksv_dictionary_weigh(const ksv_dictionary *dictionary, const double *coef
 size_t ksv_dictionary_weakest(const ksv_dictionary *dictionary);
 
 void ksv_dictionary_serialise(ksv_dictionary *dictionary, ksv_archive *archive);
-
-#endif

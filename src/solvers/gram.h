@@ -1,5 +1,4 @@
-#ifndef KSV_GRAM_H
-#define KSV_GRAM_H
+#pragma once
 
 #include "numeric/cholesky.h"
 #include "solvers/model.h"
@@ -8,5 +7,3 @@
  * LAPACKE. False if a pivot is at rounding level. */
 bool ksv_gram_extend(ksv_triangle *factor, const ksv_model *model, const ksv_samples *centres,
                      size_t size, double ridge);
-
-#endif

@@ -3,8 +3,7 @@
  *
  * The sums are formed for fixed blocks of columns and fixed runs of rows, and added as integers.
  * So the results depend neither on the team nor on how often it is solved. */
-#ifndef KSV_LEAST_SQUARES_H
-#define KSV_LEAST_SQUARES_H
+#pragma once
 
 #include "solvers/newton.h"
 
@@ -23,5 +22,3 @@ void ksv_least_squares_add_tiles(ksv_least_squares *self, const ksv_samples *til
 /* Leaves c in `coefficients`, laid out as the solver's. */
 void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coefficients);
 void ksv_least_squares_serialise(ksv_least_squares *self, ksv_archive *archive);
-
-#endif

@@ -1,6 +1,5 @@
 /* What every learner produces: a weighted sum of kernel centres, or of features. */
-#ifndef KSV_MODEL_H
-#define KSV_MODEL_H
+#pragma once
 
 #include "base/archive.h"
 #include "kernels/features.h"
@@ -82,5 +81,3 @@ void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *
 double ksv_model_squared_norm(const ksv_model *model);
 /* Whether a term is the first of a centre that has a weight other than 0. */
 bool ksv_model_supports(const ksv_model *model, size_t term);
-
-#endif

@@ -4,8 +4,7 @@
  * shortlist of the best-scoring rows (shortlist.h), and one sweep prepares all their columns
  * (slots.h) and checks them against every row (plan.h). The speculation decides only how soon the
  * next sweep is due, and changes no result. */
-#ifndef KSV_NEWTON_H
-#define KSV_NEWTON_H
+#pragma once
 
 #include "base/checkpoint.h"
 #include "numeric/cholesky.h"
@@ -56,5 +55,3 @@ void ksv_newton_step(ksv_newton *newton);
 /* Call it before reading the basis's residuals or powers, which may lag behind its columns. */
 void ksv_newton_catch_up(const ksv_newton *newton);
 void ksv_newton_serialise(ksv_newton *newton, ksv_archive *archive);
-
-#endif

@@ -4,8 +4,7 @@
  * Each tile's part of a sum is rounded to a 64-bit fixed-point number, scaled by a bound on the two
  * columns' norms. Integers add exactly, so the result depends on neither the ranks nor the threads.
  */
-#ifndef KSV_NORMAL_H
-#define KSV_NORMAL_H
+#pragma once
 
 #include "base/checkpoint.h"
 #include "numeric/cholesky.h"
@@ -44,5 +43,3 @@ void ksv_normal_add(ksv_normal *self, const ksv_normal_block *block, const doubl
 void ksv_normal_extend(ksv_normal *self, const ksv_normal_block *block, double ridge);
 /* Laid out as the moments. */
 void ksv_normal_solve(const ksv_normal *self, double *coefficients);
-
-#endif

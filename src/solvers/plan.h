@@ -4,8 +4,7 @@
  * That writes the planned columns beyond the basis's end, and finds the first pick that one of its
  * rows would have beaten. The picks before the team's first such are the true ones, so one
  * collective confirms them all. */
-#ifndef KSV_PLAN_H
-#define KSV_PLAN_H
+#pragma once
 
 #include "solvers/basis.h"
 
@@ -44,5 +43,3 @@ void ksv_plan_catch_up(ksv_plan *plan, const ksv_basis *basis);
 static inline bool ksv_plan_has_next(const ksv_plan *plan, const ksv_basis *basis) {
     return basis->columns < plan->first + plan->count;
 }
-
-#endif

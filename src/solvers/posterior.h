@@ -1,7 +1,6 @@
 /* A sum of centres as the mean of a Gaussian process that has seen them, with noise of `ridge`
  * times the signal's variance. */
-#ifndef KSV_POSTERIOR_H
-#define KSV_POSTERIOR_H
+#pragma once
 
 #include "numeric/cholesky.h"
 #include "solvers/model.h"
@@ -24,5 +23,3 @@ void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv
  * is rounding error, the farthest from them all. */
 void ksv_posterior_pick(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *rows,
                         size_t count, size_t *picks);
-
-#endif

@@ -5,8 +5,7 @@
  * without the second term if old rows fade. The latest gains g are folded into S₀ only when there
  * are KSV_DELAY of them. Until then S₀z can be had for the coming rows in one product. Each of its
  * entries is one chain of multiply-adds, so how many rows come at once changes no result. */
-#ifndef KSV_RECURSION_H
-#define KSV_RECURSION_H
+#pragma once
 
 #include "numeric/loops.h"
 #include "solvers/state.h"
@@ -55,5 +54,3 @@ void ksv_recursion_fade(ksv_recursion *recursion, double kept);
 bool ksv_recursion_add_prior(ksv_recursion *recursion, double weight);
 
 void ksv_recursion_serialise(ksv_recursion *recursion, ksv_archive *archive, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 /* Least squares over all rows in a growing Newton basis V: minimise |y − Vc|² + ridge·|c|².
  * The basis is orthonormal in the kernel's inner product, so |c|² = αᵀKα. */
-#ifndef KSV_REFIT_H
-#define KSV_REFIT_H
+#pragma once
 
 #include "solvers/newton.h"
 #include "solvers/normal.h"
@@ -17,5 +16,3 @@ ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge);
 /* Takes in the columns added since the last call, and solves. False if the basis is not finite. */
 bool ksv_refit_update(ksv_refit *refit);
 void ksv_refit_serialise(ksv_refit *refit, ksv_archive *archive);
-
-#endif

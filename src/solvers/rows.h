@@ -1,6 +1,5 @@
 /* A growing list of copies of training rows. */
-#ifndef KSV_ROWS_H
-#define KSV_ROWS_H
+#pragma once
 
 #include "base/sharding.h"
 
@@ -24,5 +23,3 @@ int ksv_compare_inputs(const ksv_samples *a, size_t i, const ksv_samples *b, siz
 bool ksv_find_duplicates(ksv_scope *scope, const ksv_samples *samples, double gap,
                          size_t conflict[2], bool *is_repeat);
 double ksv_largest_target(const ksv_samples *samples);
-
-#endif

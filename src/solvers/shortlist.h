@@ -1,7 +1,6 @@
 /* A rank's best-scoring rows, as a basis of their own. Its entries are exactly those of the rows
  * that they copy, so the greedy method can run speculatively on it. */
-#ifndef KSV_SHORTLIST_H
-#define KSV_SHORTLIST_H
+#pragma once
 
 #include "solvers/slots.h"
 
@@ -22,5 +21,3 @@ void ksv_shortlist_refresh(ksv_shortlist *list);
  * at most `runners_up` of the next best rows get their columns too. */
 void ksv_shortlist_add(ksv_shortlist *list, ksv_team *team, const ksv_pick *pick,
                        const ksv_slot *slot, size_t runners_up);
-
-#endif

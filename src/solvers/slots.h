@@ -3,8 +3,7 @@
  * That takes one sweep of the whole basis, which is bound by memory, so several are prepared at
  * once and wait in slots. The invariant: a sweep never evicts a slot that it wants itself, because
  * it wants no more slots than are usable, and evicts the one unwanted longest. */
-#ifndef KSV_SLOTS_H
-#define KSV_SLOTS_H
+#pragma once
 
 #include "solvers/plan.h"
 
@@ -43,5 +42,3 @@ static inline ksv_samples ksv_row_at(const ksv_samples *train, size_t row, doubl
                          .x = point,
                          .functionals = train->functionals ? train->functionals + row : NULL};
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Saving and loading a learner's state. One function lists the state, and serves both ways. */
-#ifndef KSV_STATE_H
-#define KSV_STATE_H
+#pragma once
 
 #include "base/checkpoint.h"
 #include "numeric/triangle.h"
@@ -19,5 +18,3 @@ void ksv_serialise_factor(ksv_archive *archive, const char *name, ksv_triangle *
                           bool only_grows);
 /* The list is empty before it is loaded. */
 void ksv_serialise_rows(ksv_archive *archive, const char *name, ksv_rows *rows);
-
-#endif

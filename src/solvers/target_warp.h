@@ -1,7 +1,6 @@
 /* A warp of a skewed target: the model learns t = log(1 + (y − anchor)/softness). Beyond the
  * targets that it learnt, t is linear in y, so a prediction cannot explode. */
-#ifndef KSV_TARGET_WARP_H
-#define KSV_TARGET_WARP_H
+#pragma once
 
 #include "numeric/elementary.h"
 
@@ -30,5 +29,3 @@ static inline double ksv_unwarp(const ksv_target_warp *warp, double t) {
     double within = fmax(0, fmin(t, warp->top));
     return warp->anchor + warp->softness * (ksv_exp(within) * (1 + t - within) - 1);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A team's way through the tiles of some rows, for sums that do not depend on the order. Ranks
  * take their turns together, so that they can report; some may have no tile left. */
-#ifndef KSV_TILE_ITERATOR_H
-#define KSV_TILE_ITERATOR_H
+#pragma once
 
 #include "base/checkpoint.h"
 
@@ -20,5 +19,3 @@ ksv_shard ksv_tiles_take(ksv_tile_iterator *iterator);
 ksv_shard *ksv_tiles_take_some(ksv_scope *scope, ksv_tile_iterator *iterator, size_t least,
                                size_t *count);
 void ksv_tiles_serialise(ksv_tile_iterator *iterator, ksv_archive *archive);
-
-#endif

@@ -1,6 +1,5 @@
 /* Setting aside the files that hold damage or dropped runs. Nothing is deleted. */
-#ifndef KSV_ASIDE_H
-#define KSV_ASIDE_H
+#pragma once
 
 #include "store/inventory.h"
 
@@ -8,5 +7,3 @@
  * results.old-N.h5 and parts.old-N. Says what it drops, with labels from `plan`. The caller holds
  * the folder's lock alone, and the inventory is out of date afterwards. */
 void ksv_set_aside(ksv_inventory *inventory, const ksv_catalog *plan);
-
-#endif

@@ -3,8 +3,7 @@
  * new.
  *
  * Every rank of the team makes the same calls. */
-#ifndef KSV_CHECKPOINT_STORE_H
-#define KSV_CHECKPOINT_STORE_H
+#pragma once
 
 #include "base/checkpoint.h"
 #include "study/catalog.h"
@@ -29,5 +28,3 @@ bool ksv_checkpoint_write(ksv_checkpoint_store *store);
 bool ksv_checkpoint_has_files(const ksv_checkpoint_store *store);
 void ksv_checkpoint_remove(const ksv_checkpoint_store *store);
 void ksv_remove_checkpoints(ksv_scope *scope, const char *folder);
-
-#endif

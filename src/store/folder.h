@@ -3,8 +3,7 @@
  * The plan is a result file with no runs. Every file is published by rename and never changed.
  * Writers of parts share a lock that a merge or a new plan takes alone; on a file system without
  * locks they go on without. */
-#ifndef KSV_FOLDER_H
-#define KSV_FOLDER_H
+#pragma once
 
 #include "store/inventory.h"
 
@@ -58,5 +57,3 @@ void ksv_folder_mark_active(ksv_scope *scope, const char *folder);
 /* Held until it is released, or its scope ends. */
 void *ksv_folder_lock(ksv_scope *scope, const char *folder, bool alone);
 bool ksv_same_plan(const ksv_catalog *a, const ksv_catalog *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which runs of a study a folder holds, and where. */
-#ifndef KSV_INVENTORY_H
-#define KSV_INVENTORY_H
+#pragma once
 
 #include "store/part.h"
 #include "store/results.h"
@@ -71,5 +70,3 @@ ksv_run ksv_inventory_run(ksv_inventory *inventory, ksv_scope *scope, size_t num
 bool ksv_has_spoilt_stores(const ksv_inventory *inventory);
 /* `learners` says which, and why. */
 _Noreturn void ksv_refuse_stale(const ksv_inventory *inventory, const char *learners);
-
-#endif

@@ -1,6 +1,5 @@
 /* Trial 0's models. They live in the result file, with their runs, and are copied out as files. */
-#ifndef KSV_KEPT_MODELS_H
-#define KSV_KEPT_MODELS_H
+#pragma once
 
 #include "study/catalog.h"
 #include "system/hdf5.h"
@@ -12,5 +11,3 @@ void *ksv_kept_model_read(const ksv_h5 *file, ksv_scope *scope, size_t config, s
  * plug-ins that are not loaded cannot be written, and go if the result file `is_new`. */
 void ksv_kept_models_publish(ksv_scope *scope, const char *path, const ksv_catalog *catalog,
                              const char *folder, bool is_new);
-
-#endif

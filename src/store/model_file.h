@@ -1,6 +1,5 @@
 /* Model files. ksv_save and ksv_load are public. */
-#ifndef KSV_MODEL_FILE_H
-#define KSV_MODEL_FILE_H
+#pragma once
 
 #include "base/scope.h"
 
@@ -10,5 +9,3 @@
 bool ksv_is_our_file(ksv_scope *scope, const char *path);
 /* Refuses a path that cannot be written, or that holds anything but a model. Changes nothing. */
 void ksv_model_check_target(ksv_scope *scope, const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* Part files: immutable, checksummed batches of finished runs. docs/results.md gives the layout. */
-#ifndef KSV_PART_H
-#define KSV_PART_H
+#pragma once
 
 #include "study/catalog.h"
 #include "system/digest.h"
@@ -36,5 +35,3 @@ typedef struct {
 ksv_part ksv_part_read(const ksv_file *file, bool thoroughly);
 /* `offset` counts from the start of the file. */
 ksv_run ksv_part_run(const ksv_file *file, ksv_scope *scope, size_t offset, size_t records);
-
-#endif

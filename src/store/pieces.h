@@ -1,7 +1,6 @@
 /* The files that hold a checkpoint's entries. Each save is a generation: a piece for each rank's
  * shards, and one for the rest. An entry is its values, and then a CRC-32 for each tile of rows. */
-#ifndef KSV_PIECES_H
-#define KSV_PIECES_H
+#pragma once
 
 #include "base/archive.h"
 #include "base/team.h"
@@ -27,5 +26,3 @@ void ksv_piece_write(const ksv_file *file, const ksv_piece_entry *entry, const k
 /* This rank's share, whatever team wrote it. Without room for the values, it checks them. */
 void ksv_piece_read(ksv_scope *scope, const char *folder, const ksv_piece_entry *entry,
                     const ksv_team *team, void *values);
-
-#endif

@@ -1,7 +1,6 @@
 /* The result file, laid out as hdf5_schemas/results-2.json says. It is first written with no runs;
  * a copy of that is filled in and published. */
-#ifndef KSV_RESULTS_H
-#define KSV_RESULTS_H
+#pragma once
 
 #include "study/study.h"
 #include "system/hdf5.h"
@@ -50,5 +49,3 @@ void ksv_results_close(ksv_results *results);
 
 /* The configurations, trials and steps in a chunk of a metric, which is read and written whole. */
 void ksv_results_chunk(const ksv_catalog *catalog, size_t steps, size_t chunk[3]);
-
-#endif

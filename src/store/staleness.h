@@ -1,6 +1,5 @@
 /* Whether this build computes what other builds have stored. */
-#ifndef KSV_STALENESS_H
-#define KSV_STALENESS_H
+#pragma once
 
 #include "store/inventory.h"
 
@@ -14,5 +13,3 @@ typedef struct {
  * for is refused or, if `may_drop`, counts as stale. */
 ksv_staleness ksv_find_stale(ksv_inventory *inventory, const ksv_study *study, bool may_drop,
                              const ksv_observer *watcher);
-
-#endif

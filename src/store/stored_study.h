@@ -1,5 +1,4 @@
-#ifndef KSV_STORED_STUDY_H
-#define KSV_STORED_STUDY_H
+#pragma once
 
 #include "study/study.h"
 
@@ -7,5 +6,3 @@
  */
 ksv_study *ksv_study_load(ksv_scope *scope, const char *path, const ksv_node *overrides,
                           const char *pages);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a result file says about its study: enough to place, count and name its runs. */
-#ifndef KSV_CATALOG_H
-#define KSV_CATALOG_H
+#pragma once
 
 #include "system/provenance.h"
 #include "trial/run.h"
@@ -40,5 +39,3 @@ double ksv_catalog_bytes(ksv_scope *scope, const ksv_catalog *catalog);
 
 /* Of a column of the labels, headed "configuration". */
 int ksv_label_width(const ksv_catalog *catalog);
-
-#endif

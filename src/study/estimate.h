@@ -1,6 +1,5 @@
 /* Time and memory, from a run's operation counts. */
-#ifndef KSV_ESTIMATE_H
-#define KSV_ESTIMATE_H
+#pragma once
 
 #include "study/study.h"
 
@@ -17,5 +16,3 @@ double ksv_run_bytes(const ksv_study *study, const ksv_cost *cost, size_t team_s
 double ksv_merge_bytes(ksv_scope *scope, const ksv_catalog *catalog);
 /* The team size that the run gets in a job whose batch learners have teams of `team_size`. */
 size_t ksv_team_size_of(const ksv_config *config, size_t team_size);
-
-#endif

@@ -1,7 +1,6 @@
 /* How long a study's runs will take on this machine. The operation counts are scaled by pilot runs,
  * which also tell what no count can: how many centres the data will need. */
-#ifndef KSV_FORECAST_H
-#define KSV_FORECAST_H
+#pragma once
 
 #include "study/estimate.h"
 
@@ -16,5 +15,3 @@ typedef struct {
 /* One for each configuration. Takes a few seconds at most. */
 ksv_forecast *ksv_forecast_study(ksv_scope *scope, const ksv_study *study);
 double ksv_forecast_seconds(const ksv_forecast *forecast, size_t team_size);
-
-#endif

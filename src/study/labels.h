@@ -1,5 +1,4 @@
-#ifndef KSV_LABELS_H
-#define KSV_LABELS_H
+#pragma once
 
 #include "trial/trial.h"
 
@@ -17,5 +16,3 @@ static inline const char *ksv_problem_label(const ksv_config *config) {
  * vary slowest. */
 const char **ksv_labels(ksv_scope *scope, const ksv_config *configs, size_t problem_count,
                         size_t learner_count, bool names_problems);
-
-#endif

@@ -1,6 +1,5 @@
 /* Settings given on the command line, as KEY=VALUE. */
-#ifndef KSV_OVERRIDES_H
-#define KSV_OVERRIDES_H
+#pragma once
 
 #include "system/yaml.h"
 
@@ -11,5 +10,3 @@ ksv_node ksv_overrides_read(ksv_scope *scope, const char *const *assignments,
                             void (*notice)(const char *format, ...));
 /* Whether the key takes a list that is never swept. */
 bool ksv_is_list_key(const char *key);
-
-#endif

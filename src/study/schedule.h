@@ -1,8 +1,7 @@
 /* The schedule that ranks and tasks begin with, which each works out alike, so there is no
  * coordinator. Runs go in chunks. Those of batch learners go to teams first, then the others to
  * single ranks. Within each phase the costliest goes to whoever has the least work so far. */
-#ifndef KSV_SCHEDULE_H
-#define KSV_SCHEDULE_H
+#pragma once
 
 #include "study/estimate.h"
 
@@ -40,5 +39,3 @@ ksv_schedule ksv_assign(ksv_scope *scope, const ksv_study *study, ksv_chunks chu
  * Refuses a study that does not fit. */
 size_t ksv_choose_team_size(ksv_scope *scope, const ksv_study *study, ksv_chunks chunks,
                             const ksv_resources *resources, size_t asked);
-
-#endif

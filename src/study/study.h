@@ -1,6 +1,5 @@
 /* A study with its sweeps expanded and its data read: everything needed to compute any run. */
-#ifndef KSV_STUDY_H
-#define KSV_STUDY_H
+#pragma once
 
 #include "study/catalog.h"
 #include "system/yaml.h"
@@ -26,5 +25,3 @@ typedef struct {
  * `pages` may be NULL too. */
 ksv_study *ksv_study_of(ksv_scope *scope, ksv_node yaml, const char *const *folders,
                         const ksv_node *overrides, const char *pages);
-
-#endif

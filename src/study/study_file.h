@@ -1,6 +1,5 @@
 /* A study as it is written. */
-#ifndef KSV_STUDY_FILE_H
-#define KSV_STUDY_FILE_H
+#pragma once
 
 #include "study/sweep.h"
 
@@ -30,5 +29,3 @@ ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const char *
                                    const ksv_node *overrides);
 /* As ASCII YAML, with every default written out. */
 const char *ksv_study_file_text(ksv_scope *scope, const ksv_study_file *file);
-
-#endif

@@ -1,6 +1,5 @@
 /* One entry of a study file: settings whose values may be lists to sweep, or be tuned. */
-#ifndef KSV_SWEEP_H
-#define KSV_SWEEP_H
+#pragma once
 
 #include "base/params.h"
 #include "system/yaml.h"
@@ -40,5 +39,3 @@ ksv_value ksv_value_of(ksv_scope *scope, const ksv_param *param, const ksv_node 
 void ksv_require_mapping(ksv_scope *scope, const ksv_node *node, const char *what);
 /* Of one entry of `tune`. None if it is `true`, which means the parameter's range. */
 const char *const *ksv_candidates_of(ksv_scope *scope, const ksv_node *entry);
-
-#endif

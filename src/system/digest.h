@@ -1,6 +1,5 @@
 /* SHA-256. */
-#ifndef KSV_DIGEST_H
-#define KSV_DIGEST_H
+#pragma once
 
 #include "system/files.h"
 
@@ -12,5 +11,3 @@ void ksv_file_sha256(const ksv_file *file, size_t offset, size_t length, unsigne
 char *ksv_checksum(ksv_scope *scope, const char *path);
 char *ksv_text_checksum(ksv_scope *scope, const char *text);
 char *ksv_hex(ksv_scope *scope, const unsigned char *bytes, size_t length);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading files, and publishing them so that a crash never leaves half of one. */
-#ifndef KSV_FILES_H
-#define KSV_FILES_H
+#pragma once
 
 #include "base/text.h"
 
@@ -53,5 +52,3 @@ void ksv_move(ksv_scope *scope, const char *from, const char *to);
 /* Removes what killed writers left. No writer may be at work in the folder. */
 void ksv_remove_drafts(ksv_scope *scope, const char *folder);
 void ksv_publish_text(ksv_scope *scope, const char *path, const char *text);
-
-#endif

@@ -1,7 +1,6 @@
 /* HDF5 with checked calls, in the subset that xarray, h5py and Octave all read: the 1.10 format,
  * Fletcher-32 checksums, fixed-length strings, and a dimension scale on every axis. */
-#ifndef KSV_HDF5_H
-#define KSV_HDF5_H
+#pragma once
 
 #include "base/text.h"
 
@@ -94,5 +93,3 @@ const char *ksv_h5_text(const ksv_h5 *group, const char *name);
 /* A single number, converted to `type`. */
 void ksv_h5_attribute(const ksv_h5 *group, const char *name, hid_t type, void *value);
 double ksv_h5_number(const ksv_h5 *group, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* Locks on single bytes of a file. On a file system without locks, every one is granted. */
-#ifndef KSV_LOCKS_H
-#define KSV_LOCKS_H
+#pragma once
 
 #include "base/scope.h"
 
@@ -19,5 +18,3 @@ int ksv_open_for_locks(ksv_scope *scope, const char *path);
 bool ksv_try_lock(int descriptor, long byte);
 void ksv_unlock(int descriptor, long byte);
 bool ksv_is_locked(int descriptor, long byte);
-
-#endif

@@ -1,6 +1,5 @@
 /* Progress and messages, on standard error. */
-#ifndef KSV_MESSAGES_H
-#define KSV_MESSAGES_H
+#pragma once
 
 #include "base/units.h"
 #include "prepare/cells.h"
@@ -25,5 +24,3 @@ typedef struct {
 ksv_progress ksv_progress_start(void);
 void ksv_progress_show(ksv_progress *progress, double done);
 void ksv_progress_clear(ksv_progress *progress);
-
-#endif

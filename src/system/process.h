@@ -1,5 +1,4 @@
-#ifndef KSV_PROCESS_H
-#define KSV_PROCESS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -7,5 +6,3 @@
  * to `output`, and its messages too if `with_messages`. Returns its exit status, or −1 if there is
  * no such program. */
 int ksv_process_run(const char *const *words, ksv_buffer *output, bool with_messages);
-
-#endif

@@ -1,6 +1,5 @@
 /* What produced a stored run. Each field is a root attribute of the result file. */
-#ifndef KSV_PROVENANCE_H
-#define KSV_PROVENANCE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -55,5 +54,3 @@ unsigned ksv_learner_version(const ksv_provenance *provenance, const char *learn
 /* For values joined by "; ". */
 bool ksv_lists_all(const char *list, const char *values);
 const char *ksv_list_union(ksv_scope *scope, const char *list, const char *values);
-
-#endif

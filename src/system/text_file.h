@@ -1,6 +1,5 @@
 /* Text files, plain or gzipped. */
-#ifndef KSV_TEXT_FILE_H
-#define KSV_TEXT_FILE_H
+#pragma once
 
 #include "system/files.h"
 
@@ -11,5 +10,3 @@ ksv_text_file *ksv_text_file_open(ksv_scope *scope, const char *path);
 bool ksv_text_file_read(ksv_text_file *file, ksv_buffer *text);
 /* Refuses more than `most_bytes`. */
 ksv_buffer ksv_read_all(ksv_scope *scope, const char *path, size_t most_bytes);
-
-#endif

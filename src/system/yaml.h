@@ -1,6 +1,5 @@
 /* YAML as a tree of texts. Values get their types later, from the parameter tables. */
-#ifndef KSV_YAML_H
-#define KSV_YAML_H
+#pragma once
 
 #include "base/text.h"
 
@@ -30,5 +29,3 @@ const char *ksv_yaml_scalar(ksv_scope *scope, const char *text);
 static inline const ksv_node *ksv_node_end(const ksv_node *parent) {
     return parent->count ? parent->items + parent->count : parent->items;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Weka's ARFF: declarations of the attributes, then comma-separated rows. */
-#ifndef KSV_ARFF_H
-#define KSV_ARFF_H
+#pragma once
 
 #include "tables/dialect.h"
 
@@ -11,5 +10,3 @@ void ksv_require_plain_arff_row(const ksv_splitter *row);
 /* Sets a cell of the last row to the ISO form of the date that the split row has there. */
 void ksv_set_arff_date(ksv_builder *builder, const ksv_splitter *row, size_t column,
                        const char *format);
-
-#endif

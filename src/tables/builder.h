@@ -1,6 +1,5 @@
 /* Filling the tables that are read. Their arrays are const only to their users. */
-#ifndef KSV_BUILDER_H
-#define KSV_BUILDER_H
+#pragma once
 
 #include "tables/splitter.h"
 
@@ -36,5 +35,3 @@ size_t ksv_block_rows(size_t cells, size_t width);
 static inline double *ksv_table_row(const ksv_table *table, size_t row) {
     return (double *)table->numbers + row * table->columns;
 }
-
-#endif

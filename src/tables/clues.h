@@ -1,6 +1,5 @@
 /* What a cell and its column show of the row that it is in. */
-#ifndef KSV_CLUES_H
-#define KSV_CLUES_H
+#pragma once
 
 #include "tables/sample.h"
 
@@ -12,5 +11,3 @@ bool ksv_has_numbers_below(const ksv_sample *sample, const ksv_sample_row *row, 
 /* Whether the cell comes again, in a row with at least so many numbers. */
 bool ksv_recurs_below(const ksv_sample *sample, const ksv_sample_row *row, size_t column,
                       size_t least_numbers);
-
-#endif

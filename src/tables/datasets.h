@@ -1,6 +1,5 @@
 /* The public data sets that `fetch` knows, and where data files are looked for. */
-#ifndef KSV_DATASETS_H
-#define KSV_DATASETS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -17,5 +16,3 @@ extern const ksv_public_set ksv_public_sets[];
 const char *ksv_cache_folder(ksv_scope *scope);
 /* Looks in `folders`, which end with NULL, then under KERNSIEVE_DATA, then in the cache. */
 const char *ksv_find_data(ksv_scope *scope, const char *const *folders, const char *name);
-
-#endif

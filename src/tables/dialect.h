@@ -1,6 +1,5 @@
 /* Works out how a delimited table is written, from its first rows. */
-#ifndef KSV_DIALECT_H
-#define KSV_DIALECT_H
+#pragma once
 
 #include "tables/builder.h"
 #include "tables/numbers.h"
@@ -34,5 +33,3 @@ bool ksv_has_data(ksv_splitter lines, const ksv_reading *reading, bool is_final)
 ksv_table ksv_dialect_head(ksv_scope *scope, const ksv_dialect *dialect);
 /* Adds the body's latest row to the table, and refuses a ragged or ambiguous one. */
 void ksv_dialect_add_row(ksv_dialect *dialect, ksv_builder *builder);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text that a spreadsheet would run is written with an apostrophe before it, and read without. */
-#ifndef KSV_FORMULAS_H
-#define KSV_FORMULAS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -17,5 +16,3 @@ static inline bool ksv_is_formula(const char *text) {
 static inline const char *ksv_unguarded(const char *text) {
     return text + (*text == '\'' && ksv_is_formula(text + 1));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Attributes that other programs wrote, which may be absent or of any type. */
-#ifndef KSV_HDF5_ATTRIBUTES_H
-#define KSV_HDF5_ATTRIBUTES_H
+#pragma once
 
 #include "system/hdf5.h"
 
@@ -17,5 +16,3 @@ bool ksv_hdf5_text_is(const ksv_h5 *object, const char *name, const char *text);
 ksv_hdf5_numbers ksv_hdf5_numbers_of(const ksv_h5 *object, const char *name);
 /* The type in memory of a stored string type: a pointer, or the bytes and a NUL. */
 hid_t ksv_hdf5_string_type(const ksv_h5 *file, hid_t stored);
-
-#endif

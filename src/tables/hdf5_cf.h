@@ -1,6 +1,5 @@
 /* What netCDF-4 and the CF conventions say of a variable: its packing, its gaps and its axes. */
-#ifndef KSV_HDF5_CF_H
-#define KSV_HDF5_CF_H
+#pragma once
 
 #include "tables/hdf5_contents.h"
 
@@ -26,5 +25,3 @@ double ksv_hdf5_unpack(const ksv_hdf5_packing *packing, double stored);
 hobj_ref_t ksv_hdf5_dimension(const ksv_hdf5_entry *entry, int axis);
 /* Whether its dimension is unlimited, or is time. */
 bool ksv_hdf5_is_record_axis(const ksv_hdf5_entry *entry, int axis);
-
-#endif

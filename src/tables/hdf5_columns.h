@@ -1,6 +1,5 @@
 /* The columns that one dataset, or one field of its records, gives to a table. */
-#ifndef KSV_HDF5_COLUMNS_H
-#define KSV_HDF5_COLUMNS_H
+#pragma once
 
 #include "tables/hdf5_cf.h"
 #include "tables/hdf5_times.h"
@@ -58,5 +57,3 @@ void ksv_hdf5_layout_add(ksv_hdf5_layout *layout, ksv_hdf5_columns columns);
 /* In hdf5_cells.c. The table borrows the layout's names. */
 ksv_table *ksv_hdf5_layout_read(const ksv_hdf5_layout *layout, ksv_scope *scope, size_t first,
                                 size_t count);
-
-#endif

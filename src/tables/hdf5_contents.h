@@ -1,6 +1,5 @@
 /* The groups and datasets of a file, and which of them may be a table or part of one. */
-#ifndef KSV_HDF5_CONTENTS_H
-#define KSV_HDF5_CONTENTS_H
+#pragma once
 
 #include "tables/hdf5_attributes.h"
 
@@ -50,5 +49,3 @@ const ksv_hdf5_entry *ksv_hdf5_named(ksv_hdf5_entries contents, const char *data
 /* The frames and arrays that it stands for. */
 ksv_hdf5_entries ksv_hdf5_candidates(ksv_hdf5_entries contents, const ksv_hdf5_entry *named);
 _Noreturn void ksv_hdf5_refuse_ambiguous(ksv_hdf5_entries candidates);
-
-#endif

@@ -1,6 +1,5 @@
 /* How each kind of writer lays a table out. These refuse what they cannot know. */
-#ifndef KSV_HDF5_LAYOUTS_H
-#define KSV_HDF5_LAYOUTS_H
+#pragma once
 
 #include "tables/hdf5_columns.h"
 
@@ -13,5 +12,3 @@ ksv_hdf5_layout ksv_hdf5_arrays_layout(ksv_hdf5_entries arrays, bool is_confirme
  * refuses one that cannot be read, and could hold a value for each row. */
 void ksv_hdf5_name_skipped(ksv_hdf5_layout *layout, ksv_hdf5_entries contents,
                            const ksv_hdf5_entry *group, bool may_lack_target);
-
-#endif

@@ -1,6 +1,5 @@
 /* A table in an HDF5 file, read by what the file says of its arrays. */
-#ifndef KSV_HDF5_TABLE_H
-#define KSV_HDF5_TABLE_H
+#pragma once
 
 #include "tables/reading.h"
 
@@ -12,5 +11,3 @@ ksv_hdf5_table *ksv_hdf5_table_open(ksv_scope *scope, const char *path, const ks
 const ksv_table *ksv_hdf5_table_head(const ksv_hdf5_table *table);
 /* So many rows from `first`, in `scope`. Their lines are their numbers from 1. */
 ksv_table *ksv_hdf5_table_read(ksv_hdf5_table *table, ksv_scope *scope, size_t first, size_t count);
-
-#endif

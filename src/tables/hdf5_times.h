@@ -1,6 +1,5 @@
 /* Times that pandas stores as whole numbers from 1970. */
-#ifndef KSV_HDF5_TIMES_H
-#define KSV_HDF5_TIMES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,5 +20,3 @@ enum { KSV_TIME_TEXT_BYTES = 96 };
 
 /* The time, or the start of the period, in ISO 8601. False if no calendar reaches it. */
 bool ksv_hdf5_time_text(const ksv_hdf5_clock *clock, int64_t count, char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the model that rows are for can tell about their first lines. */
-#ifndef KSV_HINTS_H
-#define KSV_HINTS_H
+#pragma once
 
 #include "tables/reading.h"
 #include "tables/splitter.h"
@@ -25,5 +24,3 @@ ksv_column_kind ksv_kind_of_column(ksv_scope *scope, const ksv_description *mode
 /* Whether a column of dates that are stored as numbers is to stay numbers, as earlier releases left
  * it. */
 bool ksv_keeps_as_numbers(ksv_scope *scope, const ksv_reading *reading, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* LIBSVM: a target, then index:value for each input that is not 0. A column is named by its index,
  * so files that count from 0 and from 1 both match their own test files. */
-#ifndef KSV_LIBSVM_H
-#define KSV_LIBSVM_H
+#pragma once
 
 #include "tables/verbatim.h"
 
@@ -14,5 +13,3 @@ ksv_table *ksv_libsvm_read(ksv_libsvm *self, ksv_splitter *lines, ksv_scope *sco
                            size_t width);
 /* Those columns, and no rows. */
 ksv_table ksv_libsvm_head(const ksv_libsvm *self);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lines such as #2,1.5,3 or % urban,1.5,3, which may be rows or comments. */
-#ifndef KSV_MARKED_ROWS_H
-#define KSV_MARKED_ROWS_H
+#pragma once
 
 #include "tables/sample.h"
 
@@ -8,5 +7,3 @@
  * column has this name, and NULL stands for an index. */
 void ksv_expect_marked_rows(ksv_splitter *body, const ksv_sample *sample,
                             const ksv_sample_row *data, const char *name, bool has_header);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decimal marks, and the marks that group thousands. */
-#ifndef KSV_NUMBERS_H
-#define KSV_NUMBERS_H
+#pragma once
 
 #include "tables/splitter.h"
 
@@ -27,5 +26,3 @@ bool ksv_may_be_thousands(ksv_span cell, char mark);
 /* NaN if the cell is not a number in any notation. */
 double ksv_number_in(ksv_span cell);
 bool ksv_is_text(ksv_span cell);
-
-#endif

@@ -1,6 +1,5 @@
 /* Files that hold tables, but that no reader takes. */
-#ifndef KSV_OTHER_FORMATS_H
-#define KSV_OTHER_FORMATS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -8,5 +7,3 @@
  * command that converts it. */
 _Noreturn void ksv_refuse_other_format(ksv_scope *scope, const char *path, const char *bytes,
                                        size_t count);
-
-#endif

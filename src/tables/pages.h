@@ -1,7 +1,6 @@
 /* A table that stays on disk, for ranks that must not each hold it. The first to want it turns the
  * user's file into pages, in a folder that all of them see, and the rest wait. */
-#ifndef KSV_PAGES_H
-#define KSV_PAGES_H
+#pragma once
 
 #include "tables/reading.h"
 
@@ -13,5 +12,3 @@ bool ksv_is_worth_paging(const char *path);
  * user's, the reading and the build. A sparse table is read whole. */
 ksv_table *ksv_table_read_paged(ksv_scope *scope, const char *path, const ksv_reading *reading,
                                 const char *pages);
-
-#endif

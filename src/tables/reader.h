@@ -1,6 +1,5 @@
 /* Reads a table in whatever form it was saved: whole, or some rows at a time. */
-#ifndef KSV_READER_H
-#define KSV_READER_H
+#pragma once
 
 #include "tables/verbatim.h"
 #include "tables/window.h"
@@ -40,5 +39,3 @@ void ksv_table_finish(ksv_scope *scope, ksv_table *table, bool is_text);
 /* Of a reader whose pace is KSV_WHOLE. */
 ksv_table *ksv_reader_all(ksv_reader *reader);
 ksv_table *ksv_table_read(ksv_scope *scope, const char *path, const ksv_reading *reading);
-
-#endif

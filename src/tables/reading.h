@@ -1,6 +1,5 @@
 /* What the user says, or a model knows, about how a file is written. The rest is guessed. */
-#ifndef KSV_READING_H
-#define KSV_READING_H
+#pragma once
 
 #include "kernsieve/kernsieve.h"
 #include "prepare/cells.h"
@@ -44,5 +43,3 @@ const char *ksv_reading_text(ksv_scope *scope, const ksv_settings *table);
 const char *ksv_target_text(ksv_scope *scope, const ksv_settings *table);
 /* Such as "comma-separated". */
 const char *ksv_delimiter_text(ksv_scope *scope, char delimiter);
-
-#endif

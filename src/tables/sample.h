@@ -1,6 +1,5 @@
 /* The first rows of a delimited text, split at the delimiter that suits them best. */
-#ifndef KSV_SAMPLE_H
-#define KSV_SAMPLE_H
+#pragma once
 
 #include "tables/hints.h"
 #include "tables/numbers.h"
@@ -38,5 +37,3 @@ bool ksv_is_units(const ksv_sample *sample, const ksv_sample_row *header,
 static inline ksv_hint ksv_row_hint(const ksv_sample *sample, const ksv_sample_row *row) {
     return ksv_hint_on(sample->reading->model, &row->split);
 }
-
-#endif

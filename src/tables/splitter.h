@@ -1,6 +1,5 @@
 /* Splits text into rows of cells, passing over comments. */
-#ifndef KSV_SPLITTER_H
-#define KSV_SPLITTER_H
+#pragma once
 
 #include "prepare/cells.h"
 
@@ -56,5 +55,3 @@ static inline bool ksv_is_padded(const ksv_splitter *row) {
 static inline bool ksv_span_spells(ksv_span cell, const char *text, size_t length) {
     return (size_t)(cell.end - cell.start) == length && memcmp(cell.start, text, length) == 0;
 }
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef KSV_STANDARD_INPUT_H
-#define KSV_STANDARD_INPUT_H
+#pragma once
 
 #include "tables/reader.h"
 
@@ -16,5 +15,3 @@ ksv_reader *ksv_read_standard_input(ksv_scope *scope, const ksv_reading *reading
                                     ksv_errand *errand);
 /* Fails if one of those signals has come. */
 void ksv_heed_signals(ksv_scope *scope);
-
-#endif

@@ -1,7 +1,6 @@
 /* A category or class is its text, even if that looks like a number or like a gap. Readers keep
  * such cells as they were written, but only in the columns that may need it. */
-#ifndef KSV_VERBATIM_H
-#define KSV_VERBATIM_H
+#pragma once
 
 #include "tables/reading.h"
 #include "tables/splitter.h"
@@ -29,5 +28,3 @@ void ksv_count_cell(ksv_cell_counts *counts, ksv_span cell, double number);
  * class or a gap, and many rows have it. */
 bool ksv_review_verbatim(ksv_scope *scope, const ksv_reading *reading, const ksv_table *head,
                          const ksv_cell_counts *counts, ksv_verbatim *columns);
-
-#endif

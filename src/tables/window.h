@@ -1,6 +1,5 @@
 /* Whole lines of a text that arrives in pieces. */
-#ifndef KSV_WINDOW_H
-#define KSV_WINDOW_H
+#pragma once
 
 #include "base/text.h"
 
@@ -30,5 +29,3 @@ static inline bool ksv_window_is_last(const ksv_window *window) {
 /* Drops the text before `kept`, and adds at least one line and so many bytes, as far as there are
  * any. Blank lines at the very end are never added. Returns the text, which may have moved. */
 char *ksv_window_slide(ksv_window *window, const char *kept, size_t bytes);
-
-#endif

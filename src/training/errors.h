@@ -1,7 +1,6 @@
 /* Sums of prediction errors. They are formed tile by tile and then added in the order of the
  * tiles, so sharding changes no result. */
-#ifndef KSV_ERRORS_H
-#define KSV_ERRORS_H
+#pragma once
 
 #include "base/team.h"
 #include "numeric/loops.h"
@@ -40,5 +39,3 @@ ksv_errors ksv_errors_in_units(const ksv_scaling *scaling, const ksv_loops *loop
 /* `parts` is [tile][sum]: each rank has filled its own tiles and zeroed the rest. Leaves the
  * totals in the first tile's place. */
 void ksv_errors_total(ksv_team *team, ksv_errors *parts, size_t tiles, size_t sums);
-
-#endif

@@ -1,6 +1,5 @@
 /* How well a trained model meets its own rows. */
-#ifndef KSV_QUALITY_H
-#define KSV_QUALITY_H
+#pragma once
 
 #include "pipeline/pipeline.h"
 #include "training/errors.h"
@@ -38,5 +37,3 @@ const char *ksv_explain_miss(ksv_scope *scope, const ksv_learner *learner, const
                              const ksv_quality *quality, ksv_step_limit limit);
 /* Whether the model has a centre at every distinct row. */
 bool ksv_uses_every_row(ksv_scope *scope, const ksv_learner *learner, const ksv_samples *rows);
-
-#endif

@@ -1,6 +1,5 @@
 /* The one training loop. */
-#ifndef KSV_TRAINING_H
-#define KSV_TRAINING_H
+#pragma once
 
 #include "learners/learner.h"
 
@@ -9,5 +8,3 @@
  * `rows` at each; a batch learner has its own. `observer` may be NULL. */
 void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
                const ksv_observer *observer);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a run keeps of its fit. The scope is the run's. */
-#ifndef KSV_KEEPING_H
-#define KSV_KEEPING_H
+#pragma once
 
 #include "selection/fitting.h"
 #include "trial/run.h"
@@ -13,5 +12,3 @@ void ksv_keep_choices(ksv_scope *scope, ksv_run *run, const ksv_settings *tuned,
                       const ksv_settings *chosen);
 /* After the training. `scaled` has the training rows before any warping. */
 void ksv_keep_model(ksv_scope *scope, ksv_run *run, ksv_fitting *fit, const ksv_samples *scaled);
-
-#endif

@@ -1,6 +1,5 @@
 /* What one run leaves behind. */
-#ifndef KSV_RUN_H
-#define KSV_RUN_H
+#pragma once
 
 #include "base/samples.h"
 
@@ -126,5 +125,3 @@ static inline bool ksv_bits_differ(double a, double b) {
 double ksv_used_value(const ksv_run *run, const char *name);
 /* A run that has not happened: all its numbers are NaN. */
 ksv_run ksv_run_new(ksv_scope *scope, size_t records, size_t outputs);
-
-#endif

@@ -4,8 +4,7 @@
  * weights of a batch of records are set aside; each kernel column or feature is then evaluated once
  * for the batch, and one product gives all its predictions. No matrix over the test set is kept.
  * A model of several outputs is plainly predicted at each record. */
-#ifndef KSV_SCORER_H
-#define KSV_SCORER_H
+#pragma once
 
 #include "base/checkpoint.h"
 #include "pipeline/pipeline.h"
@@ -26,5 +25,3 @@ void ksv_scorer_record(ksv_scorer *scorer, size_t step);
 /* Completes every record so far. */
 void ksv_scorer_flush(ksv_scorer *scorer);
 void ksv_scorer_serialise(ksv_scorer *scorer, ksv_archive *archive);
-
-#endif

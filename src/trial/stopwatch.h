@@ -1,6 +1,5 @@
 /* Wall time and processor time, lap by lap. */
-#ifndef KSV_STOPWATCH_H
-#define KSV_STOPWATCH_H
+#pragma once
 
 #include "base/clock.h"
 #include "learners/learner.h"
@@ -13,5 +12,3 @@ typedef struct {
 ksv_stopwatch ksv_stopwatch_start(const ksv_learner_type *type);
 /* Ends a lap, and begins the next. The processor time is that of all this process's threads. */
 ksv_seconds ksv_lap(ksv_stopwatch *watch);
-
-#endif

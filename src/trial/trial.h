@@ -1,6 +1,5 @@
 /* One learner on one problem, scored, in memory. */
-#ifndef KSV_TRIAL_H
-#define KSV_TRIAL_H
+#pragma once
 
 #include "learners/learner.h"
 #include "problems/problem.h"
@@ -23,5 +22,3 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
                       const ksv_observer *watcher);
 /* Training, scoring and data together, for a run that ends after so many steps. */
 ksv_cost ksv_trial_cost(const ksv_config *config, size_t steps);
-
-#endif

@@ -1,6 +1,5 @@
 /* cmocka, with a scope for each test. */
-#ifndef KSV_CHECK_H
-#define KSV_CHECK_H
+#pragma once
 
 #include "base/random.h"
 #include "base/samples.h"
@@ -67,5 +66,3 @@ static inline ksv_samples wavy_samples(ksv_scope *scope, uint64_t seed, size_t c
         rows.y[i] += sin(2 * ksv_row(&rows, i)[0]) + ksv_row(&rows, i)[inputs - 1] / 2;
     return rows;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Tables from text in memory. */
-#ifndef KSV_TEXT_TABLE_H
-#define KSV_TEXT_TABLE_H
+#pragma once
 
 #include "check.h"
 #include "prepare/keys.h"
@@ -45,5 +44,3 @@ static inline const ksv_table *table_of(ksv_scope *scope, const char *text,
     return ksv_reader_all(
         reader_of(scope, text, keys ? keys : keys_of(scope, NULL), KSV_WHOLE, SIZE_MAX));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A team whose ranks are threads, so that it may be larger than the machine and needs no MPI. */
-#ifndef KSV_THREAD_TEAM_H
-#define KSV_THREAD_TEAM_H
+#pragma once
 
 #include "base/team.h"
 
@@ -75,5 +74,3 @@ static void run_thread_team(ksv_scope *scope, thread_team job) {
     pthread_barrier_destroy(&barrier);
     ksv_release(all);
 }
-
-#endif

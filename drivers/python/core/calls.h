@@ -1,7 +1,6 @@
 /* The methods of a model, and the functions of the module. kernsieve/_core.pyi gives their types.
  */
-#ifndef KSV_PYTHON_CALLS_H
-#define KSV_PYTHON_CALLS_H
+#pragma once
 
 #include "python/core/model.h"
 
@@ -13,5 +12,3 @@ ksv_py_call ksv_py_fit, ksv_py_learn, ksv_py_answer, ksv_py_suggest, ksv_py_unkn
 ksv_py_call ksv_py_from_bytes, ksv_py_to_bytes, ksv_py_load, ksv_py_save, ksv_py_export;
 /* describe.c */
 ksv_py_call ksv_py_describe, ksv_py_setting, ksv_py_learners, ksv_py_table_keys, ksv_py_cell;
-
-#endif

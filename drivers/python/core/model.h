@@ -1,6 +1,5 @@
 /* An estimator as a Python object, and what every call on it does first and last. */
-#ifndef KSV_PYTHON_MODEL_H
-#define KSV_PYTHON_MODEL_H
+#pragma once
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
@@ -38,5 +37,3 @@ int ksv_py_heed_signals(void *work, double done);
 
 /* False, with an exception, unless the status is KSV_OK. */
 bool ksv_py_succeeded(ksv_status status, const ksv_error *error);
-
-#endif

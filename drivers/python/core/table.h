@@ -1,6 +1,5 @@
 /* Python's arguments as the library takes them. */
-#ifndef KSV_PYTHON_TABLE_H
-#define KSV_PYTHON_TABLE_H
+#pragma once
 
 #include "python/core/model.h"
 
@@ -17,5 +16,3 @@ void ksv_py_table_close(ksv_py_table *self);
 
 /* A tuple of texts as a list that ends with NULL, for PyMem_Free. NULL, with an exception. */
 const char **ksv_py_texts(PyObject *tuple);
-
-#endif

@@ -1,7 +1,6 @@
 /* A block of neighbouring rows, with its matrix D = K + ridge·noise. Criteria that treat blocks as
  * independent take work linear in the rows, and a team shares it. */
-#ifndef KSV_BLOCK_H
-#define KSV_BLOCK_H
+#pragma once
 
 #include "base/team.h"
 #include "kernels/kernel.h"
@@ -62,5 +61,3 @@ double ksv_block_differentiate(ksv_scope *scope, ksv_block *block, const ksv_hyp
                                double *by_inputs);
 /* Each rank has set the values of its own blocks, and zeroed the others. */
 double ksv_sum_over_blocks(const ksv_hypothesis *hypothesis, double *values);
-
-#endif

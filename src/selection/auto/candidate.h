@@ -1,6 +1,5 @@
 /* A candidate at the settings: a form of model, and the numbers that the optimiser moves. */
-#ifndef KSV_CANDIDATE_H
-#define KSV_CANDIDATE_H
+#pragma once
 
 #include "selection/auto/tuning.h"
 
@@ -65,5 +64,3 @@ static inline size_t ksv_trend_inputs(const ksv_tuning *tuning, ksv_form form) {
     return form < KSV_LINEAR || tuning->train->inputs > KSV_MOST_IN_TREND ? 0
                                                                           : tuning->train->inputs;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Compares candidates on the validation rows, which neither has seen, by a quick run of the
  * learner. */
-#ifndef KSV_COMPARISON_H
-#define KSV_COMPARISON_H
+#pragma once
 
 #include "selection/auto/candidate.h"
 
@@ -16,5 +15,3 @@ double ksv_paired_t(const ksv_comparison *comparison, ksv_candidate *fresh, ksv_
 /* The bias correction of the candidate's target warp, with which the predictions of those rows have
  * their mean. */
 double ksv_bias_correction(const ksv_comparison *comparison, ksv_candidate *candidate);
-
-#endif

@@ -1,8 +1,7 @@
 /* What the optimiser minimises: a candidate's evidence or left-out error on a sample, with its
  * prior.
  */
-#ifndef KSV_CRITERION_H
-#define KSV_CRITERION_H
+#pragma once
 
 #include "selection/auto/candidate.h"
 
@@ -21,5 +20,3 @@ ksv_criterion *ksv_criterion_new(ksv_scope *scope, const ksv_tuning *tuning,
 /* Sets the candidate's beta and its value, which is infinite if rounding defeats it. */
 void ksv_criterion_weigh(ksv_scope *scope, ksv_criterion *criterion, ksv_candidate *candidate,
                          double *gradient);
-
-#endif

@@ -8,8 +8,7 @@
  *
  * Its derivative by C is ½W, where W = C⁻¹ − N·ααᵀ/(yᵀC⁻¹y) and α = C⁻¹y. Several outputs share C
  * and that variance, so yᵀC⁻¹y is the sum of theirs. They count as one against the priors. */
-#ifndef KSV_EVIDENCE_H
-#define KSV_EVIDENCE_H
+#pragma once
 
 #include "selection/auto/block.h"
 
@@ -25,5 +24,3 @@ typedef struct {
 ksv_evidence *ksv_evidence_new(ksv_scope *scope, const ksv_hypothesis *hypothesis);
 /* Infinity if rounding defeats it. `gradient` may be NULL. */
 double ksv_evidence_of(ksv_evidence *self, const ksv_trend *trend, ksv_kernel_gradient *gradient);
-
-#endif

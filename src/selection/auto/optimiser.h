@@ -1,6 +1,5 @@
 /* The moves of the search: each starts or changes a candidate, and refines it within a budget. */
-#ifndef KSV_OPTIMISER_H
-#define KSV_OPTIMISER_H
+#pragma once
 
 #include "selection/auto/candidate.h"
 
@@ -29,5 +28,3 @@ void ksv_optimise(ksv_optimiser *optimiser, ksv_candidate *candidate, const ksv_
 ksv_candidate ksv_likeliest(ksv_optimiser *optimiser, ksv_form form, const ksv_sample *sample);
 /* Not yet refined. The kernel must not be the roughest. */
 ksv_candidate ksv_rougher(const ksv_optimiser *optimiser, const ksv_candidate *candidate);
-
-#endif

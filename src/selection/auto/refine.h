@@ -1,5 +1,4 @@
-#ifndef KSV_REFINE_H
-#define KSV_REFINE_H
+#pragma once
 
 #include "selection/auto/criterion.h"
 
@@ -7,5 +6,3 @@
  */
 void ksv_refine(ksv_scope *scope, const ksv_tuning *tuning, const ksv_blocking *blocking,
                 size_t evaluations, ksv_candidate *candidate);
-
-#endif

@@ -1,7 +1,6 @@
 /* How auto chooses its settings, from the training rows alone. Every rank of the team makes the
  * same choice. */
-#ifndef KSV_TUNING_H
-#define KSV_TUNING_H
+#pragma once
 
 #include "learners/auto.h"
 #include "pipeline/warping.h"
@@ -65,5 +64,3 @@ ksv_choice ksv_choose(ksv_scope *scope, const ksv_tuning *tuning, const ksv_spli
 /* The same where there are derivatives: a kernel and length scales, and nothing more. */
 ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning,
                                       const ksv_split *split);
-
-#endif

@@ -1,6 +1,5 @@
 /* The learner auto, with what has been chosen for it. */
-#ifndef KSV_VALIDATION_FIT_H
-#define KSV_VALIDATION_FIT_H
+#pragma once
 
 #include "selection/auto/tuning.h"
 
@@ -20,5 +19,3 @@ ksv_held ksv_validation_fit(ksv_scope *scope, const ksv_tuning *tuning, const ks
 /* Whether rounding would keep this choice from meeting epsilon. */
 bool ksv_is_too_smooth(ksv_scope *scope, const ksv_tuning *tuning, const ksv_choice *choice,
                        const ksv_split *split);
-
-#endif

@@ -1,7 +1,6 @@
 /* Each input's warp and the places of its warp bases, and the target's target warp, from their own
  * values alone. */
-#ifndef KSV_WARPS_H
-#define KSV_WARPS_H
+#pragma once
 
 #include "pipeline/warping.h"
 #include "solvers/target_warp.h"
@@ -13,5 +12,3 @@ ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_sa
 
 /* For the targets of these rows. Its softness is 0 unless they are skewed. */
 ksv_target_warp ksv_target_warp_of(const ksv_samples *train, const size_t *rows, size_t count);
-
-#endif
