@@ -44,6 +44,10 @@ ksv_entry ksv_find(const ksv_archive *archive, ksv_entry wanted) {
     return found;
 }
 
+bool ksv_is_stored(const ksv_archive *archive, const char *name) {
+    return ksv_find(archive, (ksv_entry){.name = name, .type = KSV_DOUBLES}).count > 0;
+}
+
 ksv_entry ksv_get(const ksv_archive *archive, ksv_entry wanted) {
     ksv_entry found = ksv_find(archive, wanted);
     if (!found.values)

@@ -60,6 +60,8 @@ void ksv_put_text(const ksv_archive *archive, const char *name, const char *text
 ksv_entry ksv_find(const ksv_archive *archive, ksv_entry wanted);
 /* The same, but it must be present. */
 ksv_entry ksv_get(const ksv_archive *archive, ksv_entry wanted);
+/* Whether an archive that is being loaded has these numbers. */
+bool ksv_is_stored(const ksv_archive *archive, const char *name);
 const double *ksv_get_doubles(const ksv_archive *archive, const char *name, size_t count);
 /* An attribute, copied to `owner`. */
 const char *ksv_get_text(const ksv_archive *archive, const char *name);

@@ -11,7 +11,25 @@
 #define KSV_LARGEST 1e100
 
 #define KSV_CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define KSV_AUTO_BY_DEFAULT .fallback = "auto", .unset = "auto"
+#define KSV_NONE_BY_DEFAULT .fallback = "none", .unset = "none"
 #define KSV_PARAMS(...) ((const ksv_param *const[]){__VA_ARGS__, NULL})
+
+/* The usual kinds of parameter. `tune` tries both values of such a flag, and never a size. */
+#define KSV_OPTIONAL_PARAM(key, kind, meaning)                                                     \
+    { .name = (key), .type = (kind), KSV_NONE_BY_DEFAULT, .help = (meaning) }
+#define KSV_AUTO_PARAM(key, kind, meaning)                                                         \
+    { .name = (key), .type = (kind), KSV_AUTO_BY_DEFAULT, .help = (meaning) }
+#define KSV_FLAG_PARAM(key, usual, meaning)                                                        \
+    {                                                                                              \
+        .name = (key), .type = KSV_FLAG, .fallback = (usual), .help = (meaning),                   \
+        .search.kind = KSV_EVERY_VALUE                                                             \
+    }
+#define KSV_SIZE_PARAM(key, usual, meaning)                                                        \
+    {                                                                                              \
+        .name = (key), .type = KSV_INTEGER, .fallback = (usual), .help = (meaning), .min = 1,      \
+        .max = 1e9, .search.kind = KSV_SIZE                                                        \
+    }
 
 typedef struct {
     const char *text; /* canonical: equal values have equal texts */

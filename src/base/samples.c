@@ -13,7 +13,8 @@ ksv_samples ksv_one_output(ksv_scope *scope, const ksv_samples *from, size_t out
     return one;
 }
 
-const double *ksv_output_weights(ksv_scope *scope, const ksv_samples *rows, const bool *is_wild) {
+const double *ksv_output_weights(ksv_scope *scope, const ksv_samples *rows,
+                                 const bool *is_outlier) {
     if (ksv_outputs(rows) == 1)
         return NULL;
     double *weights = ksv_alloc(scope, rows->outputs, sizeof *weights);
@@ -22,7 +23,7 @@ const double *ksv_output_weights(ksv_scope *scope, const ksv_samples *rows, cons
         bool has_only_signs = true;
         for (size_t i = 0; i < rows->count; i++) {
             double y = ksv_targets(rows, i)[k], change = y - mean;
-            if (is_wild && is_wild[i])
+            if (is_outlier && is_outlier[i])
                 continue;
             mean += change / ++count;
             squares += change * (y - mean);

@@ -104,8 +104,8 @@ static inline ksv_functional ksv_functional_of(const ksv_samples *samples, size_
 /* The same inputs, with a copy of one output and no trend. */
 ksv_samples ksv_one_output(ksv_scope *scope, const ksv_samples *from, size_t output);
 /* For each of several outputs, 1 over its deviation; 1 for classes. NULL for a single output.
- * `is_wild` may be NULL. */
-const double *ksv_output_weights(ksv_scope *scope, const ksv_samples *rows, const bool *is_wild);
+ * `is_outlier` may be NULL. */
+const double *ksv_output_weights(ksv_scope *scope, const ksv_samples *rows, const bool *is_outlier);
 
 static inline bool ksv_is_functional(ksv_functional functional, size_t inputs) {
     return functional >= KSV_LAPLACIAN && functional <= (ksv_functional)inputs;

@@ -46,6 +46,9 @@ static inline size_t ksv_max(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
+/* −1, 0 or 1, for qsort. */
+#define KSV_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 static inline size_t ksv_ceil_div(size_t a, size_t b) {
     return a ? (a - 1) / b + 1 : 0;
 }

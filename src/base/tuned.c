@@ -33,12 +33,8 @@ ksv_value ksv_value_tuned(ksv_scope *scope, const ksv_param *param, const char *
         .is_tuned = true};
 }
 
-const ksv_param ksv_max_size_param = {.name = "max_size",
-                                      .type = KSV_INTEGER,
-                                      .fallback = "none",
-                                      .unset = "none",
-                                      .min = 1,
-                                      .max = 1e9};
+const ksv_param ksv_max_size_param = {
+    .name = "max_size", .type = KSV_INTEGER, KSV_NONE_BY_DEFAULT, .min = 1, .max = 1e9};
 
 void ksv_limit_tuned(ksv_scope *scope, ksv_value *tuned, ksv_value max_size) {
     if (!max_size.is_set)

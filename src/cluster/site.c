@@ -5,24 +5,20 @@
 
 #include <stdlib.h>
 
-#define OPTIONAL_TEXT(key, meaning)                                                                \
-    { .name = (key), .type = KSV_TEXT, .fallback = "none", .help = (meaning), .unset = "none" }
-
-static const ksv_param partition = OPTIONAL_TEXT("partition", "Slurm's --partition");
-static const ksv_param account = OPTIONAL_TEXT("account", "Slurm's --account");
-static const ksv_param qos = OPTIONAL_TEXT("qos", "Slurm's --qos");
-static const ksv_param constraint = OPTIONAL_TEXT("constraint", "Slurm's --constraint");
+static const ksv_param partition = KSV_OPTIONAL_PARAM("partition", KSV_TEXT, "Slurm's --partition");
+static const ksv_param account = KSV_OPTIONAL_PARAM("account", KSV_TEXT, "Slurm's --account");
+static const ksv_param qos = KSV_OPTIONAL_PARAM("qos", KSV_TEXT, "Slurm's --qos");
+static const ksv_param constraint =
+    KSV_OPTIONAL_PARAM("constraint", KSV_TEXT, "Slurm's --constraint");
 static const ksv_param time_limit = {
     .name = "time",
     .type = KSV_TEXT,
     .fallback = "1:00:00",
     .help = "each job's time limit, as Slurm writes it or as 30m or 2h"};
-static const ksv_param memory = {.name = "memory",
-                                 .type = KSV_TEXT,
-                                 .fallback = "auto",
-                                 .help = "for each rank, such as 4G; auto is twice the estimate, "
-                                         "and at least 500M; none asks for nothing",
-                                 .unset = "auto"};
+static const ksv_param memory =
+    KSV_AUTO_PARAM("memory", KSV_TEXT,
+                   "for each rank, such as 4G; auto is twice the estimate, "
+                   "and at least 500M; none asks for nothing");
 static const ksv_param memory_option = {
     .name = "memory_option",
     .type = KSV_CHOICE,
@@ -32,9 +28,8 @@ static const ksv_param memory_option = {
 static const ksv_param tasks = {
     .name = "tasks",
     .type = KSV_INTEGER,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "tasks in the array of independent runs; auto gives each about five minutes of work",
-    .unset = "auto",
     .min = 1,
     .max = 1e6};
 static const ksv_param max_tasks = {.name = "max_tasks",
@@ -51,9 +46,8 @@ static const ksv_param ranks = {.name = "ranks",
                                 .max = 1e6};
 static const ksv_param ranks_per_trial = {.name = "ranks_per_trial",
                                           .type = KSV_INTEGER,
-                                          .fallback = "auto",
+                                          KSV_AUTO_BY_DEFAULT,
                                           .help = "the team size within such a job",
-                                          .unset = "auto",
                                           .min = 1,
                                           .max = 1e6};
 static const ksv_param max_requeues = {
@@ -62,24 +56,18 @@ static const ksv_param max_requeues = {
     .fallback = "10",
     .help = "how often a task may requeue itself after a time-out or pre-emption",
     .max = 1e4};
-static const ksv_param modules = {.name = "modules",
-                                  .type = KSV_LIST,
-                                  .fallback = "none",
-                                  .help = "environment modules to load",
-                                  .unset = "none"};
+static const ksv_param modules =
+    KSV_OPTIONAL_PARAM("modules", KSV_LIST, "environment modules to load");
 static const ksv_param launcher = {.name = "launcher",
                                    .type = KSV_TEXT,
                                    .fallback = "srun --mpi=pmix",
                                    .help =
                                        "the command that starts several ranks, split at spaces"};
-static const ksv_param blas_core = OPTIONAL_TEXT(
-    "blas_core", "the OpenBLAS core of a new study, such as Haswell, on a cluster of mixed nodes");
-static const ksv_param options = {.name = "sbatch_options",
-                                  .type = KSV_LIST,
-                                  .fallback = "none",
-                                  .help =
-                                      "further options, each one word, such as --mail-type=FAIL",
-                                  .unset = "none"};
+static const ksv_param blas_core = KSV_OPTIONAL_PARAM(
+    "blas_core", KSV_TEXT,
+    "the OpenBLAS core of a new study, such as Haswell, on a cluster of mixed nodes");
+static const ksv_param options = KSV_OPTIONAL_PARAM(
+    "sbatch_options", KSV_LIST, "further options, each one word, such as --mail-type=FAIL");
 
 const ksv_component ksv_site_keys = {
     .name = "site",

@@ -1,7 +1,6 @@
 /* The world of a build without MPI: one rank. */
 #include "cluster/world.h"
 
-#include "base/text.h"
 #include "cluster/launcher.h"
 #include "system/messages.h"
 

@@ -1,7 +1,6 @@
 /* The public calls that describe an estimator, and the learners. */
 #include "estimator/estimator.h"
 #include "numeric/cores.h"
-#include "prepare/keys.h"
 
 #include <stdlib.h>
 

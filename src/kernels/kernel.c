@@ -25,9 +25,8 @@ const ksv_param ksv_rough_kernel_param = {.name = "kernel",
 const ksv_param ksv_sigma_param = {
     .name = "sigma",
     .type = KSV_REAL,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "the kernel's length scale; auto is the median distance between training inputs",
-    .unset = "auto",
     .min = KSV_NARROWEST,
     .search = {.kind = KSV_DISTANCE_RANGE, .from = 0.01, .to = 30}};
 

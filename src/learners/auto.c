@@ -413,45 +413,33 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
 
 static const ksv_param kernel = {.name = "kernel",
                                  .type = KSV_CHOICE,
-                                 .fallback = "auto",
+                                 KSV_AUTO_BY_DEFAULT,
                                  .help = "the kernel",
-                                 .unset = "auto",
                                  .choices = ksv_kernel_names};
 static const ksv_param sigma = {
     .name = "sigma",
     .type = KSV_REAL,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "one length scale for all inputs; auto chooses a warp and a length scale "
             "for each, and perhaps a linear map",
-    .unset = "auto",
     .min = KSV_NARROWEST};
-static const ksv_param epsilon = {
-    .name = "epsilon",
-    .type = KSV_REAL,
-    .fallback = "none",
-    .help = "interpolate, until no row has a larger residual; 0 means rounding level",
-    .unset = "none"};
+static const ksv_param epsilon = KSV_OPTIONAL_PARAM(
+    "epsilon", KSV_REAL, "interpolate, until no row has a larger residual; 0 means rounding level");
 static const ksv_param max_steps = {
     .name = "max_steps",
     .type = KSV_INTEGER,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "the centres; auto is all of up to 4000 rows, and else as many as help",
-    .unset = "auto",
     .min = 1,
     .max = 1e9};
-static const ksv_param ridge = {
-    .name = "ridge",
-    .type = KSV_REAL,
-    .fallback = "auto",
-    .help = "added to the diagonal of the kernel matrix; auto is 0 if it interpolates",
-    .unset = "auto"};
+static const ksv_param ridge = KSV_AUTO_PARAM(
+    "ridge", KSV_REAL, "added to the diagonal of the kernel matrix; auto is 0 if it interpolates");
 static const ksv_param refit_ridge = {
     .name = "refit_ridge",
     .type = KSV_REAL,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "fit the chosen centres to all rows by least squares, with this weight on the squared "
             "norm; auto is none if it interpolates",
-    .unset = "auto",
     .takes_none = true};
 
 const ksv_learner_type ksv_auto_learner = {

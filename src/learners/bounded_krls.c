@@ -62,21 +62,10 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
     ksv_dictionary_serialise(learner->state, archive);
 }
 
-static const ksv_param window = {.name = "window",
-                                 .type = KSV_INTEGER,
-                                 .fallback = "300",
-                                 .help = "the number of newest samples to fit",
-                                 .min = 1,
-                                 .max = 1e9,
-                                 .search = {.kind = KSV_SIZE}};
-static const ksv_param budget = {
-    .name = "budget",
-    .type = KSV_INTEGER,
-    .fallback = "1000",
-    .help = "the most samples to keep; on noisy data a small budget fills with outliers",
-    .min = 1,
-    .max = 1e9,
-    .search = {.kind = KSV_SIZE}};
+static const ksv_param window =
+    KSV_SIZE_PARAM("window", "300", "the number of newest samples to fit");
+static const ksv_param budget = KSV_SIZE_PARAM(
+    "budget", "1000", "the most samples to keep; on noisy data a small budget fills with outliers");
 static const ksv_param ridge = {.name = "ridge",
                                 .type = KSV_REAL,
                                 .fallback = "0.1",

@@ -37,9 +37,8 @@ const ksv_param ksv_loss_width_param = {
 const ksv_param ksv_correntropy_param = {
     .name = "correntropy",
     .type = KSV_REAL,
-    .fallback = "none",
+    KSV_NONE_BY_DEFAULT,
     .help = "errors much larger than this, in the target's units, are ignored as outliers",
-    .unset = "none",
     .min = KSV_NARROWEST,
     .search = {.kind = KSV_TARGET_RANGE, .from = 10, .to = 0.03, .limit = "none"},
     .needs_naming = true};

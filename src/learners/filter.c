@@ -156,24 +156,12 @@ const ksv_param ksv_divisor_ridge_param = {
 const ksv_param ksv_radius_param = {
     .name = "radius",
     .type = KSV_REAL,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "a plain distance between scaled inputs; auto is a quarter of sigma",
-    .unset = "auto",
     .search = {.kind = KSV_DISTANCE_RANGE, .from = 1e-3, .to = 5}};
-const ksv_param ksv_budget_param = {.name = "budget",
-                                    .type = KSV_INTEGER,
-                                    .fallback = "1000",
-                                    .help = "the most centres to keep",
-                                    .min = 1,
-                                    .max = 1e9,
-                                    .search = {.kind = KSV_SIZE}};
-const ksv_param ksv_window_param = {.name = "window",
-                                    .type = KSV_INTEGER,
-                                    .fallback = "1000",
-                                    .help = "keep only this many of the newest centres",
-                                    .min = 1,
-                                    .max = 1e9,
-                                    .search = {.kind = KSV_SIZE}};
+const ksv_param ksv_budget_param = KSV_SIZE_PARAM("budget", "1000", "the most centres to keep");
+const ksv_param ksv_window_param =
+    KSV_SIZE_PARAM("window", "1000", "keep only this many of the newest centres");
 const ksv_param ksv_widths_param = {.name = "widths",
                                     .type = KSV_LIST,
                                     .fallback = "1, 0.5, 0.25",

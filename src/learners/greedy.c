@@ -190,10 +190,9 @@ const ksv_param ksv_rule_param = {
 static const ksv_param refit_ridge = {
     .name = "refit_ridge",
     .type = KSV_REAL,
-    .fallback = "none",
+    KSV_NONE_BY_DEFAULT,
     .help =
         "fit the chosen centres to all rows by least squares, with this weight on the squared norm",
-    .unset = "none",
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-14, .to = 10, .limit = "none"}};
 static const ksv_param prune = {
     .name = "prune",

@@ -69,11 +69,8 @@ static const ksv_param ridge = {
     .fallback = "0",
     .help = "the weight of the squared norm, which makes the model leak",
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-6, .to = 0.3, .limit = "0"}};
-static const ksv_param normalized = {.name = "normalized",
-                                     .type = KSV_FLAG,
-                                     .fallback = "false",
-                                     .help = "take Newton steps, not gradient steps",
-                                     .search = {.kind = KSV_EVERY_VALUE}};
+static const ksv_param normalized =
+    KSV_FLAG_PARAM("normalized", "false", "take Newton steps, not gradient steps");
 static const ksv_param damping = {.name = "damping",
                                   .type = KSV_REAL,
                                   .fallback = "0.1",

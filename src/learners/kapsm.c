@@ -71,9 +71,8 @@ static const ksv_param loss = {.name = "loss",
                                .search = {.kind = KSV_EVERY_VALUE}};
 static const ksv_param max_norm = {.name = "max_norm",
                                    .type = KSV_REAL,
-                                   .fallback = "none",
+                                   KSV_NONE_BY_DEFAULT,
                                    .help = "the model is scaled down to at most this norm",
-                                   .unset = "none",
                                    .above_min = true};
 
 const ksv_learner_type ksv_kapsm_learner = {

@@ -83,13 +83,7 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
     ksv_serialise_triangle(archive, "prior", &self->prior, learner->model.count);
 }
 
-static const ksv_param budget = {.name = "budget",
-                                 .type = KSV_INTEGER,
-                                 .fallback = "200",
-                                 .help = "the most centres to keep",
-                                 .min = 1,
-                                 .max = 1e9,
-                                 .search = {.kind = KSV_SIZE}};
+static const ksv_param budget = KSV_SIZE_PARAM("budget", "200", "the most centres to keep");
 static const ksv_param jitter = {
     .name = "jitter",
     .type = KSV_REAL,

@@ -39,9 +39,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
 static const ksv_param step_size = {
     .name = "step_size",
     .type = KSV_REAL,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "the length of each gradient step; auto is 0.05/|k|^2, which is always stable",
-    .unset = "auto",
     .above_min = true,
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-4, .to = 1.8}};
 static const ksv_param lasso = {
@@ -50,11 +49,8 @@ static const ksv_param lasso = {
     .fallback = "0.0001",
     .help = "the weight of the sum of the weights' sizes",
     .search = {.kind = KSV_TARGET_RANGE, .from = 1e-7, .to = 0.1, .limit = "0"}};
-static const ksv_param adaptive = {.name = "adaptive",
-                                   .type = KSV_FLAG,
-                                   .fallback = "false",
-                                   .help = "shrink small weights more, and large ones less",
-                                   .search = {.kind = KSV_EVERY_VALUE}};
+static const ksv_param adaptive =
+    KSV_FLAG_PARAM("adaptive", "false", "shrink small weights more, and large ones less");
 
 const ksv_learner_type ksv_l1_klms_learner = {
     .about = {.name = "l1_klms",

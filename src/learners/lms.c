@@ -7,11 +7,8 @@ static const ksv_param step_size = {.name = "step_size",
                                     .help = "the length of each gradient step",
                                     .above_min = true,
                                     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-5, .to = 1.8}};
-static const ksv_param normalized = {.name = "normalized",
-                                     .type = KSV_FLAG,
-                                     .fallback = "true",
-                                     .help = "divide each step by |x|^2",
-                                     .search = {.kind = KSV_EVERY_VALUE}};
+static const ksv_param normalized =
+    KSV_FLAG_PARAM("normalized", "true", "divide each step by |x|^2");
 
 static ksv_descent rule(const ksv_settings *settings) {
     ksv_descent own = ksv_lms_rule(settings);

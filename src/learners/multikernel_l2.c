@@ -124,9 +124,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
 static const ksv_param widths = {
     .name = "widths",
     .type = KSV_LIST,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "multiples of sigma, the widest first; auto is three, each with 4 times the peak",
-    .unset = "auto",
     .min = 1e-6,
     .max = 1e6,
     .most_numbers = 100};

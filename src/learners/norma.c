@@ -4,9 +4,8 @@
 
 static const ksv_param window = {.name = "window",
                                  .type = KSV_INTEGER,
-                                 .fallback = "none",
+                                 KSV_NONE_BY_DEFAULT,
                                  .help = "keep only this many of the newest centres",
-                                 .unset = "none",
                                  .min = 1,
                                  .max = 1e9,
                                  .search = {.kind = KSV_SIZE}};

@@ -11,13 +11,7 @@ const ksv_param ksv_step_size_param = {
     .max = 2,
     .below_max = true,
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-3, .to = 1.8}};
-const ksv_param ksv_max_steps_param = {.name = "max_steps",
-                                       .type = KSV_INTEGER,
-                                       .fallback = "1000",
-                                       .help = "the most steps to take",
-                                       .min = 1,
-                                       .max = 1e9,
-                                       .search = {.kind = KSV_SIZE}};
+const ksv_param ksv_max_steps_param = KSV_SIZE_PARAM("max_steps", "1000", "the most steps to take");
 
 const ksv_param ksv_ridge_param = {
     .name = "ridge",

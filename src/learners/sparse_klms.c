@@ -48,10 +48,9 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
 static const ksv_param threshold = {
     .name = "threshold",
     .type = KSV_REAL,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "a sample is skipped unless its power function P^2 is above "
             "this; auto is 2^(-120/inputs), rounded",
-    .unset = "auto",
     .max = 1,
     .below_max = true,
     .search = {.kind = KSV_PLAIN_RANGE, .from = 1e-12, .to = 0.9}};

@@ -5,13 +5,10 @@ const ksv_param ksv_epsilon_param = {.name = "epsilon",
                                      .fallback = NULL,
                                      .help = "the error that is tolerated, in the target's units",
                                      .search = {.kind = KSV_TARGET_RANGE, .from = 1e-5, .to = 3}};
-const ksv_param ksv_delta_param = {.name = "delta",
-                                   .type = KSV_REAL,
-                                   .fallback = "auto",
-                                   .help =
-                                       "the error that is left on stored samples, at most epsilon; "
-                                       "auto is epsilon, or half of it with forget",
-                                   .unset = "auto"};
+const ksv_param ksv_delta_param =
+    KSV_AUTO_PARAM("delta", KSV_REAL,
+                   "the error that is left on stored samples, at most epsilon; "
+                   "auto is epsilon, or half of it with forget");
 const ksv_param ksv_forget_param = {.name = "forget",
                                     .type = KSV_FLAG,
                                     .fallback = "false",

@@ -1,5 +1,7 @@
 #include "numeric/select.h"
 
+#include "base/scope.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -40,7 +42,7 @@ double ksv_select(double *values, size_t count, size_t position) {
 }
 
 static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return KSV_ORDER(*(const double *)a, *(const double *)b);
 }
 
 void ksv_sort(double *values, size_t count) {

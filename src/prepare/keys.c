@@ -8,37 +8,24 @@ static const ksv_param file = {
     .type = KSV_FILE,
     .fallback = NULL,
     .help = "the table: beside the study, else under KERNSIEVE_DATA, else in the fetch cache"};
-static const ksv_param target = {
-    .name = "target",
-    .type = KSV_TEXT,
-    .fallback = "auto",
-    .help = "a column's name or number from 1; auto is the column named target, else the last",
-    .unset = "auto"};
+static const ksv_param target = KSV_AUTO_PARAM(
+    "target", KSV_TEXT,
+    "a column's name or number from 1; auto is the column named target, else the last");
 static const ksv_param task = {
     .name = "task",
     .type = KSV_CHOICE,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "in classification the greater of two labels is +1, and more get an output each; auto "
             "is classification if the target is text",
-    .unset = "auto",
     KSV_CHOICES("regression", "classification")};
-static const ksv_param train = {.name = "train",
-                                .type = KSV_PORTION,
-                                .fallback = "auto",
-                                .help = "the training rows; the rest are the test set; auto is "
-                                        "0.75, all with a test_file, or what test or folds leave",
-                                .unset = "auto"};
-static const ksv_param test_file = {.name = "test_file",
-                                    .type = KSV_FILE,
-                                    .fallback = "none",
-                                    .help = "a table of test rows",
-                                    .unset = "none"};
-static const ksv_param shuffle = {
-    .name = "shuffle",
-    .type = KSV_FLAG,
-    .fallback = "auto",
-    .help = "reorder the rows anew in each trial; auto is true, except with embed",
-    .unset = "auto"};
+static const ksv_param train =
+    KSV_AUTO_PARAM("train", KSV_PORTION,
+                   "the training rows; the rest are the test set; auto is "
+                   "0.75, all with a test_file, or what test or folds leave");
+static const ksv_param test_file =
+    KSV_OPTIONAL_PARAM("test_file", KSV_FILE, "a table of test rows");
+static const ksv_param shuffle = KSV_AUTO_PARAM(
+    "shuffle", KSV_FLAG, "reorder the rows anew in each trial; auto is true, except with embed");
 static const ksv_param scale = {
     .name = "scale",
     .type = KSV_CHOICE,
@@ -46,185 +33,120 @@ static const ksv_param scale = {
     .help =
         "standard z-scores the inputs, leaves out constant ones and centres a regression target",
     KSV_CHOICES("standard", "none")};
-static const ksv_param logged = {
-    .name = "log",
-    .type = KSV_LIST,
-    .fallback = "none",
-    .help = "columns to take the logarithm of, the target too; * in a name stands for anything",
-    .unset = "none"};
-static const ksv_param ignore = {.name = "ignore",
-                                 .type = KSV_LIST,
-                                 .fallback = "none",
-                                 .help = "columns to leave out",
-                                 .unset = "none"};
-static const ksv_param categorical = {.name = "categorical",
-                                      .type = KSV_LIST,
-                                      .fallback = "none",
-                                      .help = "input columns to encode one-hot",
-                                      .unset = "none"};
+static const ksv_param logged = KSV_OPTIONAL_PARAM(
+    "log", KSV_LIST,
+    "columns to take the logarithm of, the target too; * in a name stands for anything");
+static const ksv_param ignore = KSV_OPTIONAL_PARAM("ignore", KSV_LIST, "columns to leave out");
+static const ksv_param categorical =
+    KSV_OPTIONAL_PARAM("categorical", KSV_LIST, "input columns to encode one-hot");
 static const ksv_param missing = {
     .name = "missing",
     .type = KSV_CHOICE,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "for a missing cell: refuse it, drop its row, use the training mean, or fill in that "
             "mean with an indicator; auto is fill, or drop with embed",
-    .unset = "auto",
     KSV_CHOICES("error", "drop", "mean", "fill")};
-static const ksv_param missing_value = {.name = "missing_value",
-                                        .type = KSV_TEXT,
-                                        .fallback = "none",
-                                        .help = "a further marker of missing cells, such as -200",
-                                        .unset = "none"};
+static const ksv_param missing_value = KSV_OPTIONAL_PARAM(
+    "missing_value", KSV_TEXT, "a further marker of missing cells, such as -200");
 static const ksv_param embed = {
     .name = "embed",
     .type = KSV_INTEGER,
-    .fallback = "none",
+    KSV_NONE_BY_DEFAULT,
     .help = "read the target as a time series, with this many past values as inputs",
-    .unset = "none",
     .min = 1,
     .max = 1e4};
 static const ksv_param horizon = {
     .name = "horizon",
     .type = KSV_INTEGER,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "with embed, steps from the last input to the target; auto is 1",
-    .unset = "auto",
     .min = 1,
     .max = 1e9};
 
-static const ksv_param functional = {
-    .name = "functional",
-    .type = KSV_TEXT,
-    .fallback = "none",
-    .help = "a column that says what each row's target is: value, d:NAME or laplacian",
-    .unset = "none"};
+static const ksv_param functional =
+    KSV_OPTIONAL_PARAM("functional", KSV_TEXT,
+                       "a column that says what each row's target is: value, d:NAME or laplacian");
 
-static const ksv_param use = {.name = "use",
-                              .type = KSV_LIST,
-                              .fallback = "none",
-                              .help = "columns to keep although they look like identifiers, or to "
-                                      "take as numbers although the file declares them categorical",
-                              .unset = "none"};
-static const ksv_param missing_values = {.name = "missing_values",
-                                         .type = KSV_LIST,
-                                         .fallback = "none",
-                                         .help = "further markers of missing cells",
-                                         .unset = "none"};
+static const ksv_param use =
+    KSV_OPTIONAL_PARAM("use", KSV_LIST,
+                       "columns to keep although they look like identifiers, or to "
+                       "take as numbers although the file declares them categorical");
+static const ksv_param missing_values =
+    KSV_OPTIONAL_PARAM("missing_values", KSV_LIST, "further markers of missing cells");
 static const ksv_param date_order = {
     .name = "date_order",
     .type = KSV_CHOICE,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help =
         "of day, month and year in dates such as 01/02/03; auto takes the one that reads them all",
-    .unset = "auto",
     KSV_CHOICES("dmy", "mdy", "ymd")};
-static const ksv_param header = {.name = "header",
-                                 .type = KSV_FLAG,
-                                 .fallback = "auto",
-                                 .help = "whether a row names the columns",
-                                 .unset = "auto"};
-static const ksv_param delimiter = {
-    .name = "delimiter",
-    .type = KSV_TEXT,
-    .fallback = "auto",
-    .help = "between cells: one character, or comma, semicolon, tab, bar or space",
-    .unset = "auto"};
-static const ksv_param decimal = {
-    .name = "decimal",
-    .type = KSV_TEXT,
-    .fallback = "auto",
-    .help = "before the decimals: point or comma; the other may then group thousands",
-    .unset = "auto"};
+static const ksv_param header =
+    KSV_AUTO_PARAM("header", KSV_FLAG, "whether a row names the columns");
+static const ksv_param delimiter = KSV_AUTO_PARAM(
+    "delimiter", KSV_TEXT, "between cells: one character, or comma, semicolon, tab, bar or space");
+static const ksv_param decimal = KSV_AUTO_PARAM(
+    "decimal", KSV_TEXT, "before the decimals: point or comma; the other may then group thousands");
 static const ksv_param skip = {.name = "skip",
                                .type = KSV_INTEGER,
-                               .fallback = "auto",
+                               KSV_AUTO_BY_DEFAULT,
                                .help =
                                    "lines above the table and its header; auto passes over titles",
-                               .unset = "auto",
                                .max = 1e6};
-static const ksv_param dataset = {.name = "dataset",
-                                  .type = KSV_TEXT,
-                                  .fallback = "auto",
-                                  .help = "the array, group or frame to read in an HDF5 file",
-                                  .unset = "auto"};
+static const ksv_param dataset =
+    KSV_AUTO_PARAM("dataset", KSV_TEXT, "the array, group or frame to read in an HDF5 file");
 
-static const ksv_param targets = {.name = "targets",
-                                  .type = KSV_LIST,
-                                  .fallback = "none",
-                                  .help = "in place of target, several numeric columns to learn at "
-                                          "once; * in a name stands for anything",
-                                  .unset = "none"};
+static const ksv_param targets =
+    KSV_OPTIONAL_PARAM("targets", KSV_LIST,
+                       "in place of target, several numeric columns to learn at "
+                       "once; * in a name stands for anything");
 
 static const ksv_param folds = {
     .name = "folds",
     .type = KSV_INTEGER,
-    .fallback = "none",
+    KSV_NONE_BY_DEFAULT,
     .help = "cross-validate: so many trials in turn test on each part of one shuffle",
-    .unset = "none",
     .min = 2,
     .max = 1e9};
-static const ksv_param test = {
-    .name = "test",
-    .type = KSV_PORTION,
-    .fallback = "auto",
-    .help = "the test rows, which follow the training rows; auto is the rest",
-    .unset = "auto"};
-static const ksv_param offset = {
-    .name = "offset",
-    .type = KSV_TEXT,
-    .fallback = "none",
-    .help =
-        "the unshuffled rows to pass over: a count, or random for another stretch in each trial",
-    .unset = "none"};
-static const ksv_param exogenous = {
-    .name = "exogenous",
-    .type = KSV_LIST,
-    .fallback = "none",
-    .help = "with embed, numeric columns whose past values are inputs too",
-    .unset = "none"};
+static const ksv_param test = KSV_AUTO_PARAM(
+    "test", KSV_PORTION, "the test rows, which follow the training rows; auto is the rest");
+static const ksv_param offset = KSV_OPTIONAL_PARAM(
+    "offset", KSV_TEXT,
+    "the unshuffled rows to pass over: a count, or random for another stretch in each trial");
+static const ksv_param exogenous = KSV_OPTIONAL_PARAM(
+    "exogenous", KSV_LIST, "with embed, numeric columns whose past values are inputs too");
 static const ksv_param exogenous_lags = {
     .name = "exogenous_lags",
     .type = KSV_INTEGER,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "the values that are taken from each of those; auto is embed",
-    .unset = "auto",
     .min = 1,
     .max = 1e4};
 static const ksv_param exogenous_delay = {.name = "exogenous_delay",
                                           .type = KSV_INTEGER,
-                                          .fallback = "auto",
+                                          KSV_AUTO_BY_DEFAULT,
                                           .help =
                                               "steps from the last of those values to the target, "
                                               "so 0 takes the present one; auto is horizon",
-                                          .unset = "auto",
                                           .max = 1e9};
-static const ksv_param noise_variance = {
-    .name = "noise_variance",
-    .type = KSV_REAL,
-    .fallback = "none",
-    .help = "of fresh noise in each trial, on the training targets and a series' inputs",
-    .unset = "none"};
+static const ksv_param noise_variance = KSV_OPTIONAL_PARAM(
+    "noise_variance", KSV_REAL,
+    "of fresh noise in each trial, on the training targets and a series' inputs");
 
 static const ksv_param na = {
     .name = "na",
     .type = KSV_CHOICE,
-    .fallback = "auto",
+    KSV_AUTO_BY_DEFAULT,
     .help = "what NA is in a column of text; auto goes by the file's quotes and its other columns",
-    .unset = "auto",
     KSV_CHOICES("gap", "text")};
-static const ksv_param comments = {
-    .name = "comments",
-    .type = KSV_FLAG,
-    .fallback = "auto",
-    .help = "whether lines that begin with # or % are comments; auto takes those that look like "
-            "rows as rows",
-    .unset = "auto"};
+static const ksv_param comments = KSV_AUTO_PARAM(
+    "comments", KSV_FLAG,
+    "whether lines that begin with # or % are comments; auto takes those that look like "
+    "rows as rows");
 static const ksv_param read_as = {.name = "read_as",
                                   .type = KSV_CHOICE,
-                                  .fallback = "auto",
+                                  KSV_AUTO_BY_DEFAULT,
                                   .help =
                                       "2 reads the table as studies stored in format version 2 did",
-                                  .unset = "auto",
                                   KSV_CHOICES("2")};
 
 const ksv_param *const ksv_table_params[] = {&file,

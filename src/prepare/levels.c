@@ -35,7 +35,7 @@ typedef struct {
 static int by_spelling(const void *a, const void *b) {
     const spelling *x = a, *y = b;
     int order = strcmp(x->composed, y->composed);
-    return order ? order : (x->level > y->level) - (x->level < y->level);
+    return order ? order : KSV_ORDER(x->level, y->level);
 }
 
 /* The levels keep the order of their own bytes, on which the results of a run depend. */

@@ -105,20 +105,17 @@ void ksv_schema_save(const ksv_schema *schema, const ksv_archive *group) {
     save_cells(group, "special", "special", special, cells);
 }
 
-static bool has_field(const ksv_archive *group, size_t field) {
-    return ksv_find(group, (ksv_entry){.name = field_names[field], .type = KSV_DOUBLES}).count;
-}
-
 /* Returns the count of entries. */
 static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input **inputs) {
     size_t entries =
         ksv_get(group, (ksv_entry){.name = field_names[COLUMN], .type = KSV_DOUBLES}).count;
-    bool has_kinds = has_field(group, KIND);
+    bool has_kinds = ksv_is_stored(group, field_names[KIND]);
     const double *fields[FIELDS];
     for (size_t field = 0; field < FIELDS; field++)
-        fields[field] = field < KIND || (field < FORM ? has_kinds : has_field(group, FORM))
-                            ? ksv_get_doubles(group, field_names[field], entries)
-                            : ksv_alloc(group->scope, entries, sizeof(double));
+        fields[field] =
+            field < KIND || (field < FORM ? has_kinds : ksv_is_stored(group, field_names[FORM]))
+                ? ksv_get_doubles(group, field_names[field], entries)
+                : ksv_alloc(group->scope, entries, sizeof(double));
     const ksv_cell *levels = load_cells(group, "level", entries);
     *inputs = ksv_alloc(group->owner, entries, sizeof **inputs);
     for (size_t i = 0; i < entries; i++)

@@ -1,6 +1,5 @@
 /* The chaotic series of x′(t) = 0.2·x(t − 30) / (1 + x(t − 30)¹⁰) − 0.1·x(t), sampled every 6 time
  * units, from a random history. The test rows follow the training rows. */
-#include "numeric/elementary.h"
 #include "problems/problem.h"
 
 enum {

@@ -101,9 +101,8 @@ static const ksv_param domain_param = {
     KSV_CHOICES("square", "disc", "l_shape", "cube")};
 static const ksv_param solution_param = {.name = "solution",
                                          .type = KSV_CHOICE,
-                                         .fallback = "auto",
+                                         KSV_AUTO_BY_DEFAULT,
                                          .help = "the true u; auto is corner on the L, else smooth",
-                                         .unset = "auto",
                                          KSV_CHOICES("smooth", "corner", "quadratic")};
 static const ksv_param interior = {.name = "interior",
                                    .type = KSV_INTEGER,

@@ -76,6 +76,8 @@ struct ksv_selector {
 extern const ksv_selector ksv_fixed_selector, ksv_tuning_selector, ksv_auto_selector,
     ksv_online_selector;
 
+/* Adds the work of tune's search to the cost of a run. */
+void ksv_add_search_cost(ksv_cost *cost, const ksv_settings *settings, const ksv_shape *shape);
 /* With the settings as they stand. */
 void ksv_start_fixed(ksv_fitting *fit);
 

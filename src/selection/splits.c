@@ -30,9 +30,8 @@ typedef struct {
 
 static int by_key(const void *a, const void *b) {
     const ticket *first = a, *second = b;
-    if (first->key != second->key)
-        return first->key < second->key ? -1 : 1;
-    return (first->row > second->row) - (first->row < second->row);
+    return first->key != second->key ? KSV_ORDER(first->key, second->key)
+                                     : KSV_ORDER(first->row, second->row);
 }
 
 /* With digests, duplicates stay together. */

@@ -1,8 +1,7 @@
-/* Listed values are tried in every combination. Ranges are searched on a lattice: a scan along each
+/* The selector `tune`, which chooses any learner's settings by their validation error.
+ * Listed values are tried in every combination. Ranges are searched on a lattice: a scan along each
  * parameter on a sample of the rows, and then a compass search with halving steps on all of them.
  */
-#include "selection/tune.h"
-
 #include "base/clock.h"
 #include "base/tuned.h"
 #include "selection/selector.h"

@@ -48,14 +48,13 @@ static entry_rule rule_of(const ksv_active *self) {
 
 static int worst_first(const void *a, const void *b) {
     const ksv_suspect *x = a, *y = b;
-    if (x->violation != y->violation)
-        return x->violation > y->violation ? -1 : 1;
-    return (x->row > y->row) - (x->row < y->row);
+    return x->violation != y->violation ? KSV_ORDER(y->violation, x->violation)
+                                        : KSV_ORDER(x->row, y->row);
 }
 
 static int last_first(const void *a, const void *b) {
     const ksv_suspect *x = a, *y = b;
-    return (x->row < y->row) - (x->row > y->row);
+    return KSV_ORDER(y->row, x->row);
 }
 
 /* False if no idle row is violated. */

@@ -44,7 +44,7 @@ static int by_inputs_then_target(const void *a, const void *b, void *context) {
     int order = ksv_compare_inputs(samples, i, samples, j);
     if (order == 0 && samples->y[i] != samples->y[j])
         return samples->y[i] < samples->y[j] ? -1 : 1;
-    return order ? order : (i > j) - (i < j);
+    return order ? order : KSV_ORDER(i, j);
 }
 
 static bool find_duplicates_of_one(ksv_scope *scope, const ksv_samples *samples, double gap,
@@ -70,7 +70,7 @@ static bool find_duplicates_of_one(ksv_scope *scope, const ksv_samples *samples,
 static int by_digest(const void *a, const void *b, void *digests) {
     uint64_t x = ((const uint64_t *)digests)[*(const size_t *)a],
              y = ((const uint64_t *)digests)[*(const size_t *)b];
-    return (x > y) - (x < y);
+    return KSV_ORDER(x, y);
 }
 
 /* Only rows of one digest whose targets are so far apart are brought together. */

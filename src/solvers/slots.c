@@ -95,7 +95,7 @@ static void sweep_tiles(ksv_scope *scope, void *context, size_t first_tile, size
 
 static int by_depth(const void *first, const void *second) {
     size_t a = (*(ksv_slot *const *)first)->depth, b = (*(ksv_slot *const *)second)->depth;
-    return (a > b) - (a < b);
+    return KSV_ORDER(a, b);
 }
 
 void ksv_slots_sweep(ksv_slots *slots, ksv_plan *plan) {

@@ -14,10 +14,6 @@ static const double *transfer(const ksv_archive *archive, const char *name, cons
     return values;
 }
 
-bool ksv_is_stored(const ksv_archive *archive, const char *name) {
-    return ksv_find(archive, (ksv_entry){.name = name, .type = KSV_DOUBLES}).count > 0;
-}
-
 void ksv_serialise_number(const ksv_archive *archive, const char *name, double *number) {
     *number = *transfer(archive, name, number, 1);
 }

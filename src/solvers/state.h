@@ -5,8 +5,6 @@
 #include "numeric/triangle.h"
 #include "solvers/rows.h"
 
-/* Whether an archive that is being loaded has these numbers. */
-bool ksv_is_stored(const ksv_archive *archive, const char *name);
 void ksv_serialise_number(const ksv_archive *archive, const char *name, double *number);
 void ksv_serialise_count(const ksv_archive *archive, const char *name, size_t *count);
 void ksv_serialise_vector(const ksv_archive *archive, const char *name, double **values,

@@ -24,9 +24,8 @@ typedef struct {
 
 static int cheapest_first(const void *a, const void *b) {
     const sample *x = a, *y = b;
-    if (x->seconds != y->seconds)
-        return x->seconds < y->seconds ? -1 : 1;
-    return (x->number > y->number) - (x->number < y->number);
+    return x->seconds != y->seconds ? KSV_ORDER(x->seconds, y->seconds)
+                                    : KSV_ORDER(x->number, y->number);
 }
 
 /* Release 0.1.0 could spoil a run of greedy while it had fewer than 49 slots for columns. It had

@@ -7,7 +7,7 @@ enum { MOST_STEPS = 10000000 };
 static int compare_keys(const void *a, const void *b, void *keys) {
     size_t i = *(const size_t *)a, j = *(const size_t *)b;
     int order = strcmp(((const char **)keys)[i], ((const char **)keys)[j]);
-    return order ? order : (i > j) - (i < j);
+    return order ? order : KSV_ORDER(i, j);
 }
 
 size_t *ksv_catalog_order(ksv_scope *scope, const ksv_catalog *catalog) {
@@ -31,8 +31,7 @@ size_t ksv_catalog_find(const ksv_catalog *catalog, const size_t *order, const c
 }
 
 static int compare_steps(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
+    return KSV_ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 int64_t *ksv_catalog_steps(ksv_scope *scope, const ksv_catalog *catalog, size_t *count) {

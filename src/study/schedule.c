@@ -12,9 +12,8 @@ typedef struct {
 
 static int lighter_first(const void *a, const void *b) {
     const load *x = a, *y = b;
-    if (x->seconds != y->seconds)
-        return x->seconds < y->seconds ? -1 : 1;
-    return (x->index > y->index) - (x->index < y->index);
+    return x->seconds != y->seconds ? KSV_ORDER(x->seconds, y->seconds)
+                                    : KSV_ORDER(x->index, y->index);
 }
 
 /* Restores a heap whose top has gained work. */

@@ -9,11 +9,10 @@
 
 static const ksv_param every = {.name = "every",
                                 .type = KSV_INTEGER,
-                                .fallback = "auto",
+                                KSV_AUTO_BY_DEFAULT,
                                 .help =
                                     "record the multiples of this step, and the last; auto is the "
                                     "least of 1, 2, 5, 10, 20, ... that gives at most 100 records",
-                                .unset = "auto",
                                 .min = 1,
                                 .max = 1e10};
 static const ksv_param metrics = {.name = "metrics",

@@ -1,6 +1,6 @@
 #include "trial/trial.h"
 
-#include "selection/tune.h"
+#include "selection/selector.h"
 #include "training/training.h"
 #include "trial/keeping.h"
 #include "trial/scorer.h"

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from . import _core
-from ._settings import KEYS, LEARNER_KEYS, BATCH_LEARNERS, as_texts, value_of
+from ._settings import BATCH_LEARNERS, KEYS, LEARNER_KEYS, as_texts, value_of
 from ._tables import EVERY_TEXT, Array, Table, joined, require_rising_index, table_of, target_names
 
 Self = TypeVar("Self", bound="Estimator")

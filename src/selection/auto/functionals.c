@@ -1,10 +1,8 @@
 /* Chooses a kernel and length scales for rows with derivatives, by the exact marginal likelihood of
  * some of them. Its gradient comes from differences: there are few numbers to move. */
-#include "base/clock.h"
 #include "numeric/blas.h"
 #include "numeric/elementary.h"
 #include "numeric/minimise.h"
-#include "selection/auto/candidate.h"
 #include "selection/auto/validation_fit.h"
 #include "solvers/gram.h"
 

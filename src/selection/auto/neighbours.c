@@ -13,7 +13,7 @@ static int by_input(const void *a, const void *b, void *context) {
     const splitter *self = context;
     size_t i = *(const size_t *)a, j = *(const size_t *)b;
     double x = ksv_row(self->rows, i)[self->input], z = ksv_row(self->rows, j)[self->input];
-    return x != z ? (x > z) - (x < z) : (i > j) - (i < j);
+    return x != z ? KSV_ORDER(x, z) : KSV_ORDER(i, j);
 }
 
 static double spread_of(const splitter *self, size_t first, size_t end, size_t input) {

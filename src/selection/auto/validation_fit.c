@@ -1,6 +1,5 @@
 #include "selection/auto/validation_fit.h"
 
-#include "selection/auto/candidate.h"
 #include "training/quality.h"
 #include "training/training.h"
 

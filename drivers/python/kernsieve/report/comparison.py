@@ -8,7 +8,7 @@ import numpy as np
 
 from . import labels, statistics
 from .errors import BadInput
-from .metrics import TRIVIAL, in_sentence, is_power
+from .metrics import BASELINES, in_sentence, is_power
 from .options import Over
 from .ratio import Difference, paired_difference
 from .result_file import SINGULAR, Array
@@ -188,7 +188,7 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
     require_steps(results, (side for pair in pairings for side in pair), options.over)
     level = 1 - (1 - options.confidence) / (len(pairings) if options.simultaneous else 1)
     score = Scorer(results, metric, options.over)
-    trivial = results.fact(TRIVIAL[metric][0]) if metric in TRIVIAL else None
+    baseline = results.fact(BASELINES[metric][0]) if metric in BASELINES else None
 
     samples, overlaps, found = [], [], []
     for config, base in pairings:
@@ -216,11 +216,11 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
         notes += _doubts(values, baseline, difference)
         notes += _sharing(results, config, overlaps[i]) if len(values) > 1 else []
         if (
-            trivial is not None
+            baseline is not None
             and len(values)
-            and values.mean() > trivial[config, results.usable[config]].mean()
+            and values.mean() > baseline[config, results.usable[config]].mean()
         ):
-            notes.append(f"worse than {TRIVIAL[metric][1]}")
+            notes.append(f"worse than {BASELINES[metric][1]}")
         notes += _remarks(results, metric, config, base, options.over)
         rows.append(
             Row(

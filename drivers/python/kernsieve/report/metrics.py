@@ -18,7 +18,7 @@ TITLES = {
 }
 
 # The error of predicting the training mean, or the larger class.
-TRIVIAL = {
+BASELINES = {
     "test_mse": ("baseline_mse", "predicting the mean"),
     "test_error_rate": ("baseline_error_rate", "predicting the larger class"),
 }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import labels
-from .metrics import TITLES, TRIVIAL
+from .metrics import BASELINES, TITLES
 from .result_file import DIVERGED, INFEASIBLE, MISSING, OUTCOMES, SINGULAR, Array
 from .scores import splits_a_record
 from .summary import Summary
@@ -51,7 +51,7 @@ def warnings(summary: Summary) -> Iterator[str]:
     if any(splits_a_record(results, summary.metric, i, summary.over) for i in summary.configs):
         yield "The tail begins within a record, so earlier samples count."
     if useless := summary.is_useless[summary.configs].sum():
-        yield f"{counted(useless, 'configuration')} did worse than {TRIVIAL[summary.metric][1]}."
+        yield f"{counted(useless, 'configuration')} did worse than {BASELINES[summary.metric][1]}."
     if len(summary.configs) < results.configs:
         yield f"--only keeps {len(summary.configs):,} of {results.configs:,} configurations."
 
@@ -94,9 +94,9 @@ def _last_value_columns(summary: Summary, values: dict[str, Any]) -> Iterator[Co
                 name, TITLES[name] if is_cost else "", lambda x: number(x, 3), is_minor=True
             )
             yield Column(f"{name}_radius")
-        if name in TRIVIAL:
-            fact, meaning = TRIVIAL[name]
-            values[fact] = summary.trivial[name].tolist()
+        if name in BASELINES:
+            fact, meaning = BASELINES[name]
+            values[fact] = summary.baselines[name].tolist()
             shown = in_decibels if summary.in_db(name) else number
             yield Column(
                 fact, meaning.capitalize() if name == summary.metric else "", shown, is_minor=True
@@ -113,7 +113,7 @@ def final_values(summary: Summary) -> Table:
         "features": results.features.tolist(),
         "size": list(map(_size_text, summary.size, results.features)),
         "notes": [
-            f"worse than {TRIVIAL[metric][1]}" if flag else "" for flag in summary.is_useless
+            f"worse than {BASELINES[metric][1]}" if flag else "" for flag in summary.is_useless
         ],
     }
     has_size = metric != "support_vectors" and (summary.size[configs] > 0).any()

@@ -14,12 +14,12 @@ MOST_ROWS = 500
 
 
 def _levels(summary: Summary, given: float | None) -> dict[int, float]:
-    """Twice the best score, but at most halfway, in decibels, to the trivial predictor's."""
+    """Twice the best score, but at most halfway, in decibels, to the baseline's."""
     scores, words = summary.finals[summary.metric].mean, summary.results.words
-    trivial = summary.trivial.get(summary.metric, np.full_like(scores, np.inf))
+    baseline = summary.baselines.get(summary.metric, np.full_like(scores, np.inf))
     levels: dict[int, float] = {}
     for part in group(summary.configs, lambda i: labels.problem(words[i])):
-        best, idle = (float(np.fmin.reduce(values[part])) for values in (scores, trivial))
+        best, idle = (float(np.fmin.reduce(values[part])) for values in (scores, baseline))
         usual = float(np.fmin(2 * best, max(best, (best * idle) ** 0.5)))
         levels |= dict.fromkeys(part, usual if given is None else given)
     return levels

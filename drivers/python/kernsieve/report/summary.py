@@ -9,7 +9,7 @@ from operator import add
 import numpy as np
 
 from . import scores
-from .metrics import TITLES, TRIVIAL, in_sentence, is_power, on_processor
+from .metrics import BASELINES, TITLES, in_sentence, is_power, on_processor
 from .options import Over
 from .result_file import Array
 from .results import Results
@@ -42,14 +42,14 @@ class Summary:
             self.finals[self.metric] = self._over_trials(
                 scores.of_all(results, self.metric, self.over)
             )
-        self.trivial = {
+        self.baselines = {
             name: self._over_trials(results.fact(fact)).mean
-            for name, (fact, _) in TRIVIAL.items()
+            for name, (fact, _) in BASELINES.items()
             if name in results.metrics
         }
         centres = self.lasts.get("support_vectors")
         self.size = centres.mean if centres else results.features
-        self.is_useless = self.finals[self.metric].mean > self.trivial.get(self.metric, np.inf)
+        self.is_useless = self.finals[self.metric].mean > self.baselines.get(self.metric, np.inf)
 
     def _has_processor_time(self, lasts: dict[str, Array], timing: str) -> bool:
         if on_processor(timing) not in lasts:

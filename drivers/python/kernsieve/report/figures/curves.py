@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..metrics import TRIVIAL, is_error
+from ..metrics import BASELINES, is_error
 from ..result_file import Array
 from ..statistics import Estimate
 from ..summary import Summary
@@ -46,11 +46,11 @@ def _step_name(summary: Summary, configs: Sequence[int]) -> str:
     return "Step (a sample, for stream learners)" if is_stream.any() else "Step"
 
 
-def _trivial(summary: Summary, metric: str, panel: Panel) -> float | None:
+def _baseline(summary: Summary, metric: str, panel: Panel) -> float | None:
     """The error of learning nothing, if the panel has only one."""
-    if metric not in summary.trivial:
+    if metric not in summary.baselines:
         return None
-    levels = summary.trivial[metric][panel.members]
+    levels = summary.baselines[metric][panel.members]
     levels = levels[np.isfinite(levels)]
     return float(levels.mean()) if levels.size and np.ptp(levels) <= 0.02 * levels.max() else None
 
@@ -59,13 +59,13 @@ def _figure(summary: Summary, metric: str, dealt: list[Panel]) -> Iterator[canva
     curves = {i: _thin(*summary.curve(metric, i)) for panel in dealt for i in panel.members}
     if max(len(steps) for steps, _ in curves.values()) == 1 and metric != summary.metric:
         return  # a dot for each configuration says no more than the table
-    levels = [_trivial(summary, metric, panel) for panel in dealt]
+    levels = [_baseline(summary, metric, panel) for panel in dealt]
     legends = [
         [
             (name + summary.losses([config]), canvas.look(index))
             for index, (config, name) in enumerate(zip(panel.members, panel.names, strict=True))
         ]
-        + ([] if level is None else [(TRIVIAL[metric][1], canvas.REFERENCE)])
+        + ([] if level is None else [(BASELINES[metric][1], canvas.REFERENCE)])
         for panel, level in zip(dealt, levels, strict=True)
     ]
     figures, grid = canvas.grid(

@@ -13,7 +13,7 @@ from . import canvas, panels
 
 MOST_PANELS = 24
 MOST_BARS = 100
-WILD = 100  # times the error of learning nothing
+OFF_SCALE = 100  # times the error of learning nothing
 
 
 def _number_front(axes: Axes, configs: list[int], cost: Array, error: Array) -> None:
@@ -40,10 +40,10 @@ def _number_front(axes: Axes, configs: list[int], cost: Array, error: Array) -> 
 def _figure(summary: Summary, name: str, title: str, cost: Array) -> Iterator[canvas.Picture]:
     words, error = summary.results.words, summary.finals[summary.metric]
     # Runs on the edge of divergence would flatten the points that matter.
-    is_wild = error.mean > WILD * summary.trivial.get(summary.metric, np.inf)
-    wild = int(is_wild[summary.configs].sum())
+    is_off_scale = error.mean > OFF_SCALE * summary.baselines.get(summary.metric, np.inf)
+    off_scale = int(is_off_scale[summary.configs].sum())
     free = int((cost[summary.configs] == 0).sum())  # they would rule out a logarithmic scale
-    is_known = (cost > 0) & np.isfinite(error.mean) & ~is_wild
+    is_known = (cost > 0) & np.isfinite(error.mean) & ~is_off_scale
     if is_known[summary.configs].sum() < 2:
         return
     problems = panels.by_problem(
@@ -96,8 +96,8 @@ def _figure(summary: Summary, name: str, title: str, cost: Array) -> Iterator[ca
         f"{summary.score_name(summary.metric)} against {noun}.",
         summary.spread("any bars"),
         f"Not shown: {free:,} at 0." if free else "",
-        f"Off the scale: {wild:,} with over {WILD} times the error of learning nothing."
-        if wild
+        f"Off the scale: {off_scale:,} with over {OFF_SCALE} times the error of learning nothing."
+        if off_scale
         else "",
         ""
         if is_few
