@@ -1,5 +1,5 @@
 # The census experiment's shape on generated data. For a scaling study, set problem.samples.
-title: Snape teaching on Friedman's first function
+title: Greedy learning on Friedman's first function
 seed: 1991
 problem: {name: friedman, samples: 17088, test_samples: 5696, inputs: 10, noise_variance: 1}
 learners:

@@ -2,6 +2,7 @@
 
 import re
 
+import h5py
 import numpy as np
 import oracles
 import pandas as pd
@@ -38,6 +39,44 @@ def test_a_kept_model_answers_as_a_fitted_one(lab, learner, rows, task):
     assert_same_bits(
         *({key: own[key] for key in ("support_vectors", "sigma_used")} for own in (plain, results))
     )
+
+
+def line_of(model, start):
+    return [line for line in kernsieve("info", model).stdout.splitlines() if start in line]
+
+
+@pytest.mark.parametrize("learner", ["auto", "greedy", "rff_klms"])
+@pytest.mark.parametrize("embed", ["none", 3])
+def test_a_kept_model_has_the_error_and_the_history_of_a_fitted_one(lab, learner, embed):
+    x, y = oracles.wavy(0, 150, inputs=2)
+    table = columns_file(lab, **named("x", x), y=y + np.sin(np.arange(150) / 3))
+    keys = {"train": 0.75, "embed": embed}
+    fitted = fit(lab, table, learner=learner, **keys)
+    problem = {"name": "table", "file": str(table)} | keys
+    for ranks in 1, 2:
+        study = {"problem": problem, "learners": learner, "record": {"models": True}}
+        lab.run(study, "--ranks-per-trial", ranks, ranks=ranks)
+        kept = lab.out / "models/config_0.h5"
+        assert line_of(kept, "RMSE") == line_of(fitted, "RMSE") != []
+        if embed != "none":
+            with h5py.File(kept) as own, h5py.File(fitted) as other:
+                assert np.array_equal(own["state/history"], other["state/history"])
+
+
+def test_a_generated_series_names_its_baseline(lab):
+    problem = {"name": "mackey_glass", "samples": 100}
+    results = lab.run({"problem": problem, "learners": "auto", "record": {"models": True}})
+    (line,) = line_of(lab.out / "models/config_0.h5", "the mean gives")
+    assert float(line.split()[-1]) ** 2 == pytest.approx(results["baseline_mse"].item(), rel=1e-4)
+
+
+@pytest.mark.parametrize("part", ["link", "geometry"])
+def test_a_model_that_lacks_a_stage_is_refused(lab, part):
+    x, y = oracles.wavy(1, 80, inputs=2)
+    model = fit(lab, table := columns_file(lab, **named("x", x), y=np.exp(2 * y)))
+    with h5py.File(model, "r+") as file:
+        del file[part]
+    assert "is damaged" in complaint(kernsieve("predict", model, table, status=2))
 
 
 FRAME = pd.DataFrame(
@@ -77,6 +116,22 @@ def test_each_setting_that_info_names_changes_its_guess(lab):
     for column in FRAME:
         key, value = before[column].removesuffix("]").split()[-1].removeprefix("[").split("=")
         assert schema_of(table, **{key: value})[0][column] != before[column]
+
+
+def test_info_offers_only_settings_that_work(lab):
+    table = write(
+        lab, FRAME.assign(day=pd.date_range("2020-01-01", periods=60)).to_csv(index=False)
+    )
+    assert schema_of(table)[0]["day"].endswith("  [categorical=day]")
+    assert "[" not in schema_of(table, categorical="size")[0]["size"]
+    found, _ = schema_of(table, embed=3)
+    assert "[" not in found["colour"] and found["size"].endswith("[exogenous=size]")
+
+
+def test_info_follows_the_learner(lab):
+    table = columns_file(lab, x=np.arange(100) % 9, late=np.arange(100) // 50, y=np.arange(100) % 4)
+    assert schema_of(table, learner="window_krls", train=0.5)[0]["Left out as constant"] == "late"
+    assert "two classes" in kernsieve("info", table, "--set", "learner=pegasos", status=2).stderr
 
 
 def test_info_reads_hdf5_tables_and_names_cells_that_fit_would_refuse(lab):

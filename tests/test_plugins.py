@@ -37,7 +37,7 @@ def test_the_manual_from_new_to_a_latex_table(tmp_path, file):
         ["bash", "-ec", first + second], cwd=tmp_path, env=env, text=True
     )
     assert "mine" in output.partition("\\midrule")[2].partition("\\bottomrule")[0]
-    assert "every bit agrees" in output
+    assert "bitwise identical" in output
     assert "step_size=" in (tmp_path / "out/report/tuning.csv").read_text().splitlines()[1]
 
 

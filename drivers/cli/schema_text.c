@@ -2,7 +2,6 @@
 
 #include "cli/model_io.h"
 #include "estimator/setup.h"
-#include "prepare/keys.h"
 #include "prepare/notes.h"
 #include "prepare/table_split.h"
 #include "prepare/typing.h"
@@ -82,7 +81,7 @@ static const char *reading_of(const ksv_column *column) {
 }
 
 /* NULL where nothing was guessed. */
-static const char *override_of(const ksv_column *column) {
+static const char *override_of(const ksv_column *column, ksv_role named) {
     static const char *const keys[KSV_EXOGENOUS + 1] = {[KSV_NUMERIC] = "categorical",
                                                         [KSV_CATEGORICAL] = "ignore",
                                                         [KSV_DATED] = "categorical",
@@ -93,21 +92,27 @@ static const char *override_of(const ksv_column *column) {
     if (role == KSV_TARGET)
         return schema->is_classification ? "target=NAME, task=regression"
                                          : "target=NAME, task=classification";
-    const char *key = column->index + 1 == schema->time_column ? "ignore"
+    bool is_time_column = column->index + 1 == schema->time_column;
+    if (role == named || (role == KSV_BESIDE_SERIES && !is_time_column &&
+                          ksv_column_type(column, true) != KSV_NUMERIC))
+        return NULL;
+    ksv_date_order order =
+        role == KSV_DATED ? first_input(schema, column->index)->date_order : KSV_ANY_ORDER;
+    const char *key = is_time_column ? "ignore"
                       : role == KSV_CATEGORICAL && ksv_column_type(column, true) == KSV_NUMERIC
                           ? "use"
                           : keys[role];
     return key ? ksv_format(column->scope, "%s%s=%s",
-                            role == KSV_DATED ? "date_order=dmy|mdy|ymd, " : "", key,
+                            order <= KSV_YMD ? "date_order=dmy|mdy|ymd, " : "", key,
                             schema->columns[column->index])
                : NULL;
 }
 
-static void print_column(const ksv_column *column) {
+static void print_column(const ksv_column *column, ksv_role named) {
     size_t gaps = 0;
     for (size_t row = 0; row < column->table->rows; row++)
         gaps += ksv_cell_is_missing(ksv_column_cell(column, row));
-    const char *override = override_of(column);
+    const char *override = override_of(column, named);
     ksv_print_line("  %s: %s%s%s", column->schema->columns[column->index], reading_of(column),
                    gaps ? ksv_format(column->scope, ", with %zu missing", gaps) : "",
                    override ? ksv_format(column->scope, "  [%s]", override) : "");
@@ -117,6 +122,7 @@ static void print_column(const ksv_column *column) {
 static void print_values(ksv_scope *scope, ksv_setup *setup, ksv_schema *schema,
                          const ksv_table *table) {
     ksv_row_count rows = ksv_count_rows(scope, &setup->table, schema, table, NULL);
+    ksv_learner_check(scope, &setup->learner, &rows.shape);
     ksv_fitting fit = {
         .scope = scope,
         .brief = scope,
@@ -148,18 +154,20 @@ void ksv_print_schema(ksv_scope *scope, const ksv_arguments *arguments) {
     const ksv_table *table =
         ksv_reader_all(ksv_reader_of_operand(scope, arguments->operands[0], &reading, KSV_WHOLE));
     ksv_setup setup = ksv_setup_read(scope, ksv_describe(estimator)->settings, true);
-    ksv_table_resolve(scope, &setup.table, setup.has_train ? "0.75" : "1.0");
+    ksv_setup_resolve(scope, &setup);
     ksv_print_line("Table: %s, with %zu rows and %zu columns. Brackets give the keys for --set "
                    "that change a guess",
                    table->source, table->rows, table->columns);
     ksv_print_line("Format: %s  [%s]", table->form, ksv_join(scope, ksv_reading_keys, ", "));
     ksv_schema *schema = ksv_schema_new(scope, &setup.table, table, setup.labels);
-    ksv_print_line("Missing cells: %s  [missing, missing_values, na]", treatments[schema->missing]);
+    ksv_print_line("Any missing cells: %s  [missing, missing_values, na]",
+                   treatments[schema->missing]);
+    const ksv_role *named = ksv_named_roles(scope, &setup.table, table);
     ksv_print_line("Columns:");
     for (size_t index = 0; index < table->columns; index++) {
         ksv_column column = {
             .scope = ksv_scope_child(scope), .schema = schema, .table = table, .index = index};
-        print_column(&column);
+        print_column(&column, named[index]);
         ksv_scope_free(column.scope);
     }
     print_values(scope, &setup, schema, table);

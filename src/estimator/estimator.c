@@ -26,6 +26,19 @@ void ksv_estimator_adopt(ksv_estimator *self, const ksv_fitting *fit) {
     ksv_fill_nan(self->history, size);
 }
 
+void ksv_remember_series(ksv_estimator *self, const ksv_fitting *fit, const ksv_table *table,
+                         const size_t *rows) {
+    const ksv_schema *schema = fit->pipeline->schema;
+    const ksv_learner *learner = ksv_learner_of(fit->pipeline);
+    if (!ksv_is_series(schema))
+        return;
+    size_t learnt = ksv_is_stream(learner->type) ? learner->steps : fit->train.count,
+           first = rows[ksv_max(learnt, 1) - 1] + 1 - ksv_span_of(schema);
+    memcpy(self->history,
+           ksv_encode_series(fit->brief, schema, table) + first * ksv_channels(schema),
+           ksv_history_size(schema) * sizeof(double));
+}
+
 static void save_provenance(const ksv_learner *learner, const ksv_archive *archive) {
     const char *const attributes[][2] = {
         {"kernsieve_version", KSV_VERSION},
@@ -119,7 +132,7 @@ void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
     ksv_fitting fit = ksv_fitting_for(self, archive->scope);
     fit.pipeline = pipeline;
     fit.choice = ksv_find_text(archive, "choice", NULL);
-    if (ksv_is_stream(learner->type) && pipeline->count > ksv_after_scaling(pipeline)) {
+    if (ksv_holds_online(archive)) {
         if (!self->request.given)
             ksv_archive_damaged(archive, "request");
         pipeline->schema->standardises =

@@ -4,7 +4,6 @@
 #include "base/units.h"
 #include "estimator/call.h"
 #include "pipeline/answers.h"
-#include "prepare/keys.h"
 #include "prepare/table_split.h"
 #include "selection/fitting.h"
 #include "training/training.h"
@@ -114,9 +113,11 @@ static void train(task *self, ksv_samples test) {
     ksv_require_all_learnt(fit->brief, learner, self->table ? lines : NULL);
     about->warning = review(self);
     about->shares = probes.x ? ksv_importances(fit->scope, fit->pipeline, probes) : NULL;
-    ksv_score_fit(fit, test, about);
-    if (ksv_learner_scope(fit) != fit->scope)
-        fit->pipeline->predictor = ksv_predictor_of(ksv_learner_copy_model(fit->scope, learner));
+    ksv_samples scaled = test;
+    if (test.count > 0)
+        test = ksv_pipeline_prepare_scaled(fit->brief, fit->pipeline, &scaled);
+    ksv_score_fit(fit, &scaled, &test, about);
+    ksv_predictor_detach(fit->scope, &fit->pipeline->predictor);
     ksv_estimator_adopt(self->estimator, fit);
 }
 
@@ -143,18 +144,6 @@ ksv_status ksv_fit(ksv_estimator *estimator, const ksv_dataset *rows, ksv_error 
     return ksv_renew(estimator, fit_matrix, (void *)rows, error);
 }
 
-/* The values that precede the first row which the model has not learnt. */
-static void remember_series(const task *self) {
-    const ksv_fitting *fit = &self->fit;
-    const ksv_learner *learner = ksv_learner_of(fit->pipeline);
-    size_t learnt = ksv_is_stream(learner->type) ? learner->steps : fit->train.count,
-           first = self->rows[learnt - 1] + 1 - ksv_span_of(fit->schema);
-    memcpy(self->estimator->history,
-           ksv_encode_series(fit->brief, fit->schema, self->table) +
-               first * ksv_channels(fit->schema),
-           ksv_history_size(fit->schema) * sizeof(double));
-}
-
 static void fit_table(ksv_estimator *estimator, ksv_scope *brief, void *given) {
     if (estimator->request.inputs > 0)
         ksv_fail(brief, KSV_BAD_INPUT,
@@ -163,15 +152,13 @@ static void fit_table(ksv_estimator *estimator, ksv_scope *brief, void *given) {
     begin(&self, estimator, brief);
     ksv_fitting *fit = &self.fit;
     ksv_setup *setup = &estimator->setup;
-    const ksv_learner_type *type = type_of(estimator);
     ksv_table table = ksv_checked_table(brief, given);
-    if (type->forgets && type->forgets(&setup->learner))
-        ksv_setting_fill(fit->scope, &setup->table, "shuffle", "false");
-    ksv_table_resolve(fit->scope, &setup->table, setup->has_train ? "0.75" : "1.0");
+    ksv_setup_resolve(fit->scope, setup);
     fit->schema = ksv_schema_new(fit->scope, &setup->table, &table, setup->labels);
     ksv_row_count rows = ksv_count_rows(brief, &setup->table, fit->schema, &table, NULL);
     ksv_learner_check(fit->scope, &setup->learner, &rows.shape);
-    if (setup->has_tolerance && !setup->has_step_limit && type->pace == KSV_MANY_STEPS)
+    if (setup->has_tolerance && !setup->has_step_limit &&
+        type_of(estimator)->pace == KSV_MANY_STEPS)
         lift_step_limit(estimator, &rows.shape);
     require_memory(estimator, &rows.shape);
 
@@ -185,8 +172,7 @@ static void fit_table(ksv_estimator *estimator, ksv_scope *brief, void *given) {
     train(&self, split.test);
     estimator->description.notes =
         ksv_scaling_notes(fit->scope, fit->pipeline->scaling, rows.left_out);
-    if (ksv_is_series(fit->schema))
-        remember_series(&self);
+    ksv_remember_series(estimator, fit, &table, split.rows);
 }
 
 ksv_status ksv_fit_table(ksv_estimator *estimator, const ksv_table *table, ksv_error *error) {

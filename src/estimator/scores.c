@@ -63,19 +63,20 @@ static void add_fold(ksv_scores *self, const ksv_series *series, const ksv_fold 
     }
 }
 
-void ksv_score_fit(const ksv_fitting *fit, ksv_samples test, ksv_description *about) {
+void ksv_score_fit(const ksv_fitting *fit, const ksv_samples *scaled, const ksv_samples *test,
+                   ksv_description *about) {
     const ksv_pipeline *pipeline = fit->pipeline;
     ksv_scores *self = ksv_scores_new(fit->scope, pipeline->scaling);
-    about->is_checked_by_folds = fit->is_cross_validated && test.count == 0;
-    for (size_t i = 0; i < fit->fold_count && test.count == 0; i++)
+    about->is_checked_by_folds = fit->is_cross_validated && test->count == 0;
+    for (size_t i = 0; i < fit->fold_count && test->count == 0; i++)
         add_fold(self, fit->series, &fit->folds[i], false);
-    if (test.count > 0) {
+    if (test->count > 0) {
         ksv_fold fold = {
-            .rows = ksv_pipeline_prepare(fit->brief, pipeline, 0, test, NULL),
-            .held.values = ksv_alloc(fit->brief, test.count, test.outputs * sizeof(double)),
+            .rows = ksv_whole_rows(fit->brief, scaled),
+            .held.values = ksv_alloc(fit->brief, test->count, ksv_outputs(test) * sizeof(double)),
             .means = ksv_mean_targets(fit->brief, pipeline->scaling, &fit->train, fit->is_outlier)};
-        ksv_pipeline_values(fit->brief, pipeline, &fold.rows, fold.held.values);
-        fold.rows.x = test.x; /* scaled, but not warped */
+        ksv_pipeline_values_of_all(fit->brief, pipeline, test, fold.held.values);
+        fold.rows.y = test->y;
         add_fold(self, fit->series, &fold, true);
     }
     describe(self, about);

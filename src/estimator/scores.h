@@ -7,8 +7,9 @@
 
 typedef struct ksv_scores ksv_scores;
 
-/* On the encoded test rows, which it prepares in place, or without any on the fit's folds. */
-void ksv_score_fit(const ksv_fitting *fit, ksv_samples test, ksv_description *about);
+/* On the test rows, which come both scaled and prepared, or without any on the fit's folds. */
+void ksv_score_fit(const ksv_fitting *fit, const ksv_samples *scaled, const ksv_samples *test,
+                   ksv_description *about);
 
 /* The prequential error of a stream. */
 ksv_scores *ksv_scores_new(ksv_scope *scope, const ksv_scaling *scaling);

@@ -203,3 +203,10 @@ ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for
     setup.labels = read_labels(&others, &setup.table);
     return setup;
 }
+
+void ksv_setup_resolve(ksv_scope *scope, ksv_setup *self) {
+    const ksv_learner_type *type = ksv_learner_type_of(&self->learner);
+    if (type->forgets && type->forgets(&self->learner))
+        ksv_setting_fill(scope, &self->table, "shuffle", "false");
+    ksv_table_resolve(scope, &self->table, self->has_train ? "0.75" : "1.0");
+}

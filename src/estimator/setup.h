@@ -18,6 +18,8 @@ typedef struct {
 /* Repeats of a list add up, and of any other key the last wins. An estimator for tables has the
  * defaults of `kernsieve fit`. Any other prepares nothing unasked, and takes fewer keys. */
 ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for_tables);
+/* Fills the table's defaults for a fit. */
+void ksv_setup_resolve(ksv_scope *scope, ksv_setup *self);
 
 /* The key as the table knows it. A plug-in's parameter takes the place of a table's key of that
  * name, which is then written table.KEY; NULL for such a parameter. */

@@ -1,4 +1,4 @@
-/* Snape teaching with δ = 0: add the row of highest score, and interpolate.
+/* Greedy interpolation, with δ = 0: add the row of highest score, and interpolate.
  * Schaback and Werner, "Implementation". */
 #include "learners/greedy.h"
 
@@ -203,7 +203,7 @@ static const ksv_param prune = {
 
 const ksv_learner_type ksv_greedy_learner = {
     .about = {.name = "greedy",
-              .summary = "Greedy interpolation (Snape teaching): always learn the worst row",
+              .summary = "Greedy interpolation: always learn the worst row",
               .paper = KSV_SCHABACK,
               .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &epsilon,
                                    &ksv_max_steps_param, &ksv_rule_param, &ksv_ridge_param,

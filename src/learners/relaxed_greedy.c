@@ -72,7 +72,7 @@ static void fitted(ksv_learner *learner, double *out) {
 
 const ksv_learner_type ksv_relaxed_greedy_learner = {
     .about = {.name = "relaxed_greedy",
-              .summary = "Snape teaching of the relaxed student: always show the worst row",
+              .summary = "The relaxed student with the f-greedy rule: always learn the worst row",
               .paper = KSV_SCHABACK,
               .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param,
                                    &ksv_delta_param, &ksv_forget_param, &ksv_max_steps_param)},

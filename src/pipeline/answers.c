@@ -31,7 +31,7 @@ static void refuse_what_it_lacks(ksv_scope *scope, const ksv_pipeline *self,
         ksv_fail(scope, KSV_BAD_INPUT,
                  "the model holds no rows to calibrate probabilities on; fit it again, on enough "
                  "rows and with enough time");
-    if (wants_bars && !type->has_power)
+    if (wants_bars && !(type->has_power && self->predictor.type->spread))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s cannot give error bars; auto, greedy, interpolation, window_krls and "
                  "budget_krls can",

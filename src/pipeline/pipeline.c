@@ -34,6 +34,14 @@ ksv_samples ksv_pipeline_prepare(ksv_scope *scope, const ksv_pipeline *self, siz
     return ksv_normalised(scope, &ksv_learner_of(self)->model.kernel, &rows);
 }
 
+ksv_samples ksv_pipeline_prepare_scaled(ksv_scope *scope, const ksv_pipeline *self,
+                                        ksv_samples *rows) {
+    ksv_samples seen[KSV_MOST_TRANSFORMS],
+        prepared = ksv_pipeline_prepare(scope, self, 0, *rows, seen);
+    *rows = self->count > ksv_after_scaling(self) ? seen[ksv_after_scaling(self)] : prepared;
+    return prepared;
+}
+
 void ksv_pipeline_sums(ksv_scope *scope, const ksv_pipeline *self, const ksv_samples *rows,
                        double *sums) {
     for (size_t i = 0; i < rows->count * ksv_learner_of(self)->model.outputs; i++)
@@ -104,8 +112,8 @@ void ksv_pipeline_save(ksv_pipeline *self, const ksv_archive *archive) {
 /* A file without a list of stages has those of format 2 that it needs. */
 ksv_pipeline *ksv_pipeline_load(const ksv_archive *archive, size_t inputs, size_t outputs) {
     ksv_pipeline *self = ksv_alloc(archive->owner, 1, sizeof *self);
-    char *rest = ksv_copy(archive->scope,
-                          ksv_find_text(archive, "stages", "scaling target_warp warping centres"));
+    const char *listed = ksv_find_text(archive, "stages", NULL);
+    char *rest = ksv_copy(archive->scope, listed ? listed : "scaling target_warp warping centres");
     char *name = strtok_r(rest, " ", &rest);
     for (char *next; name && (next = strtok_r(rest, " ", &rest)); name = next) {
         const ksv_transform_type *const *type = ksv_transform_types;
@@ -117,6 +125,8 @@ ksv_pipeline *ksv_pipeline_load(const ksv_archive *archive, size_t inputs, size_
         void *state = (*type)->load(archive, inputs, outputs);
         if (state)
             ksv_pipeline_add(self, *type, state);
+        else if (listed)
+            ksv_archive_damaged(archive, "stages");
         inputs = state && (*type)->width ? (*type)->width(state) : inputs;
         outputs = self->schema ? self->schema->outputs : outputs;
     }

@@ -48,6 +48,10 @@ void ksv_pipeline_add(ksv_pipeline *self, const ksv_transform_type *type, void *
  * their functionals. `seen`, unless it is NULL, gets the rows as each transform got them. */
 ksv_samples ksv_pipeline_prepare(ksv_scope *scope, const ksv_pipeline *self, size_t first,
                                  ksv_samples rows, ksv_samples *seen);
+/* The same from the first, but it leaves `rows` as the scaling does. */
+ksv_samples ksv_pipeline_prepare_scaled(ksv_scope *scope, const ksv_pipeline *self,
+                                        ksv_samples *rows);
+
 /* Of prepared rows, with their trend. */
 void ksv_pipeline_sums(ksv_scope *scope, const ksv_pipeline *self, const ksv_samples *rows,
                        double *sums);

@@ -5,12 +5,13 @@
 #include "pipeline/code.h"
 
 /* A transform changes rows on their way to the predictor, or values on their way back, or both.
- * Only the name and the last three functions are required. */
+ * The name and the last three functions are required. `apply` needs `gradient`, and `restore` needs
+ * `slope`. A pipeline has at most one mean function, and no `restore` may follow that. */
 typedef struct {
     const char *name; /* in model files */
     /* The inputs that it passes on, if they are not as many as it takes. */
     size_t (*width)(const void *self);
-    /* It may add a mean function to the rows' `trend`. */
+    /* It may set a mean function as the rows' `trend`. */
     ksv_samples (*apply)(ksv_scope *scope, const void *self, const ksv_samples *rows);
     /* The chain rule at the row x: from an output's gradient by the inputs that it passes on. */
     void (*gradient)(const void *self, const double *x, size_t output, const double *by_next,
@@ -34,8 +35,8 @@ typedef struct {
 
 typedef struct ksv_predictor ksv_predictor;
 
-/* A predictor gives each output's sum for prepared rows. One that a plug-in computes has no
- * gradient, spread or export. */
+/* A predictor gives each output's sum for prepared rows. `spread` and `detach` are optional. Only
+ * one that a plug-in computes has no gradient or export. */
 typedef struct {
     const char *name;
     /* Adds to sums[row][output]. */
@@ -46,6 +47,8 @@ typedef struct {
     /* Before any calibration: deviations[row][output] of the function, and each output's noise. */
     void (*spread)(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                    double *deviations, double *noise);
+    /* For a state that holds learners: see ksv_predictor_detach. */
+    void (*detach)(ksv_scope *scope, ksv_predictor *self);
     void (*save)(const ksv_predictor *self, const ksv_archive *archive);
     ksv_predictor (*load)(const ksv_archive *archive, size_t inputs, size_t outputs);
     void (*export)(const ksv_predictor *self, ksv_code *source);
@@ -66,7 +69,10 @@ extern const ksv_predictor_type ksv_centres_predictor, ksv_features_predictor,
 
 /* It follows the learner's model as that learns. */
 ksv_predictor ksv_predictor_of(ksv_learner *learner);
-/* For the type tables of such predictors. */
+/* Lets it outlive the training rows: a learner that `scope` does not own gives way to a copy of its
+ * model. */
+void ksv_predictor_detach(ksv_scope *scope, ksv_predictor *self);
+/* For the type tables of such predictors. The load gives the type that ksv_predictor_of does. */
 void ksv_add_terms(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                    double *sums);
 void ksv_save_learner(const ksv_predictor *self, const ksv_archive *archive);

@@ -20,7 +20,7 @@ static void add_answers(ksv_scope *scope, const sum *self, const ksv_samples *ro
     for (size_t j = 0; j < self->count; j++) {
         ksv_pipeline_answer(scope, self->terms[j], bare, wanted);
         for (size_t i = 0; i < size; i++)
-            out[i] += self->weights[j] * own[i];
+            out[i] += (wanted->deviations ? fabs(self->weights[j]) : self->weights[j]) * own[i];
     }
 }
 
@@ -49,6 +49,13 @@ static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_sample
     memset(noise, 0, outputs * sizeof *noise);
     add_answers(scope, self->state, rows, &wanted, wanted.deviations, size,
                 memset(deviations, 0, size * sizeof *deviations));
+}
+
+static void detach(ksv_scope *scope, ksv_predictor *predictor) {
+    const sum *self = predictor->state;
+    for (size_t j = 0; j < self->count; j++)
+        ksv_predictor_detach(scope, &self->terms[j]->predictor);
+    predictor->learner = ksv_learner_of(*self->terms);
 }
 
 static ksv_archive archive_of_term(const ksv_archive *archive, size_t index) {
@@ -94,6 +101,7 @@ const ksv_predictor_type ksv_sum_predictor = {.name = "sum",
                                               .add = add,
                                               .gradient = gradient,
                                               .spread = spread,
+                                              .detach = detach,
                                               .save = save,
                                               .load = load,
                                               .export = export};

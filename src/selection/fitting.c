@@ -6,7 +6,7 @@
 const ksv_selector *ksv_selector_of(const ksv_fitting *fit) {
     return fit->selector                                              ? fit->selector
            : ksv_learner_type_of(&fit->settings) == &ksv_auto_learner ? &ksv_auto_selector
-           : ksv_tuned_count(&fit->settings) > 0                      ? &ksv_tuning_selector
+           : ksv_tuned_count(&fit->settings) > 0                      ? &ksv_tune_selector
                                                                       : &ksv_fixed_selector;
 }
 

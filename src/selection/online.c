@@ -317,9 +317,15 @@ void ksv_online_serialise(ksv_online *self, const ksv_archive *archive) {
         ksv_serialise_rows(&group, "first_rows", self->first_rows);
 }
 
+bool ksv_holds_online(const ksv_archive *archive) {
+    ksv_archive group = ksv_archive_group(archive, "state");
+    return ksv_is_stored(&group, "race_rows");
+}
+
 ksv_online *ksv_online_load(const ksv_fitting *fit, const ksv_archive *archive) {
     const ksv_pipeline *pipeline = fit->pipeline;
-    if (pipeline->transforms[1].type != &ksv_warping_transform ||
+    if (!ksv_is_stream(ksv_learner_of(pipeline)->type) ||
+        pipeline->transforms[1].type != &ksv_warping_transform ||
         pipeline->calibration.inputs != pipeline->schema->count)
         ksv_archive_damaged(archive, "geometry");
     ksv_online *self = online_of(fit);

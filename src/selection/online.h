@@ -16,5 +16,6 @@ size_t ksv_rows_held(const ksv_online *self);
 void ksv_online_update(ksv_scope *scope, ksv_online *self, const ksv_samples *row,
                        const double *answers, const char **choice);
 void ksv_online_serialise(ksv_online *self, const ksv_archive *archive);
+bool ksv_holds_online(const ksv_archive *archive);
 /* For the fit's pipeline, which has been loaded. */
 ksv_online *ksv_online_load(const ksv_fitting *fit, const ksv_archive *archive);

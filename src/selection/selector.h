@@ -73,7 +73,7 @@ struct ksv_selector {
     void (*start)(ksv_fitting *fit);
 };
 
-extern const ksv_selector ksv_fixed_selector, ksv_tuning_selector, ksv_auto_selector,
+extern const ksv_selector ksv_fixed_selector, ksv_tune_selector, ksv_auto_selector,
     ksv_online_selector;
 
 /* Adds the work of tune's search to the cost of a run. */

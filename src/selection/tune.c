@@ -331,7 +331,7 @@ static void tune(ksv_fitting *fit) {
     ksv_scope_free(self.scope);
 }
 
-const ksv_selector ksv_tuning_selector = {.search = tune, .start = ksv_start_fixed};
+const ksv_selector ksv_tune_selector = {.search = tune, .start = ksv_start_fixed};
 
 static void add_runs(ksv_cost *cost, const ksv_settings *settings, ksv_shape shape, double count) {
     ksv_cost one =

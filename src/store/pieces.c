@@ -4,16 +4,16 @@
 #include <zlib.h>
 
 const char *ksv_piece_path(ksv_scope *scope, const char *folder, const ksv_piece_entry *entry,
-                           size_t member) {
+                           size_t rank) {
     return ksv_format(scope, "%s/%016" PRIx64 "%08zx" KSV_PIECE_SUFFIX, folder, entry->generation,
-                      entry->team ? member + 1 : 0);
+                      entry->team ? rank + 1 : 0);
 }
 
 /* Padded, if it is sharded. */
-static ksv_shard shard_of(const ksv_piece_entry *entry, size_t member, size_t size) {
+static ksv_shard shard_of(const ksv_piece_entry *entry, size_t rank, size_t size) {
     if (entry->team == 0)
         return (ksv_shard){.count = 1};
-    ksv_shard shard = ksv_team_shard(&(ksv_team){.rank = member, .size = size}, entry->rows);
+    ksv_shard shard = ksv_team_shard(&(ksv_team){.rank = rank, .size = size}, entry->rows);
     shard.count = ksv_padded(shard.count);
     return shard;
 }
@@ -70,15 +70,15 @@ static void check_tiles(const ksv_file *file, const ksv_piece_entry *entry, size
 void ksv_piece_read(ksv_scope *parent, const char *folder, const ksv_piece_entry *entry,
                     const ksv_team *team, void *values) {
     ksv_shard own = shard_of(entry, team->rank, team->size);
-    for (size_t member = 0; member < ksv_max(1, entry->team); member++) {
-        ksv_shard written = shard_of(entry, member, entry->team);
+    for (size_t rank = 0; rank < ksv_max(1, entry->team); rank++) {
+        ksv_shard written = shard_of(entry, rank, entry->team);
         size_t first = ksv_max(own.first, written.first),
                end = ksv_min(own.first + own.count, written.first + written.count);
         if (first >= end)
             continue;
         ksv_scope *scope = ksv_scope_child(parent);
         ksv_file *file =
-            ksv_file_open(scope, ksv_piece_path(scope, folder, entry, member), KSV_FAILED);
+            ksv_file_open(scope, ksv_piece_path(scope, folder, entry, rank), KSV_FAILED);
         size_t start =
             entry->row_bytes_before * written.count +
             entry->entries_before * ksv_ceil_div(written.count, KSV_TILE) * sizeof(uint32_t);

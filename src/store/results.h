@@ -1,4 +1,4 @@
-/* The result file, laid out as hdf5_schemas/results-2.json says. It is first written with no runs;
+/* The result file, laid out as hdf5_schemas/results-3.json says. It is first written with no runs;
  * a copy of that is filled in and published. */
 #pragma once
 

@@ -10,6 +10,8 @@ struct ksv_scorer {
     const ksv_data *data;
     const ksv_pipeline *pipeline;
     ksv_model *model;
+    bool is_whole; /* it is predicted afresh, since its batches cannot share kernel values */
+    bool appends;
     ksv_run *run;
     ksv_shard shard;
     ksv_points points;
@@ -21,11 +23,6 @@ struct ksv_scorer {
     double *columns, *predictions;
     ksv_errors *errors; /* [tile][record] */
 };
-
-/* The batches of other models share the kernel values of a training row. */
-static bool is_predicted_whole(const ksv_model *model) {
-    return model->outputs > 1 || model->widths || model->answer;
-}
 
 static size_t tile_count(const ksv_scorer *scorer) {
     return ksv_ceil_div(scorer->shard.total, KSV_TILE);
@@ -42,23 +39,25 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, const ksv_pipeline *pipeline, const
                            .data = data,
                            .pipeline = pipeline,
                            .model = model,
+                           .is_whole = model->outputs > 1 || model->widths || model->answer ||
+                                       pipeline->predictor.state,
                            .run = run,
                            .shard = shard,
                            .batch = ksv_min(KSV_SCORER_BATCH, run->records)};
-    if (is_predicted_whole(model))
+    scorer->appends = model->is_append_only && !scorer->is_whole;
+    if (scorer->is_whole)
         scorer->batch = 1;
     else if (model->features)
         scorer->batch = ksv_min(scorer->batch, 1 + KSV_SCORER_WEIGHTS / model->count);
     else
         scorer->points = ksv_points_new(scope, &data->test, shard.first, shard.count);
-    if (!model->features && !model->is_append_only && !is_predicted_whole(model))
+    if (!model->features && !scorer->appends && !scorer->is_whole)
         scorer->places = ksv_alloc(scope, data->train.count, sizeof(size_t));
     size_t tile = ksv_min(KSV_TILE, ksv_padded(shard.count));
     scorer->columns = ksv_alloc(scope, TERMS_AT_ONCE * tile, sizeof(double));
-    scorer->predictions = ksv_alloc(scope,
-                                    model->is_append_only ? ksv_padded(shard.count)
-                                                          : scorer->batch * tile * model->outputs,
-                                    sizeof(double));
+    scorer->predictions = ksv_alloc(
+        scope, scorer->appends ? ksv_padded(shard.count) : scorer->batch * tile * model->outputs,
+        sizeof(double));
     scorer->errors = ksv_alloc(scope, tile_count(scorer) * scorer->batch, sizeof(ksv_errors));
     return scorer;
 }
@@ -131,9 +130,9 @@ static void set_weights_aside(ksv_scorer *scorer) {
 
 void ksv_scorer_record(ksv_scorer *scorer, size_t step) {
     scorer->steps[scorer->pending] = step;
-    if (scorer->model->is_append_only)
+    if (scorer->appends)
         add_new_centres(scorer);
-    else if (!is_predicted_whole(scorer->model))
+    else if (!scorer->is_whole)
         set_weights_aside(scorer);
     scorer->pending++;
     if (scorer->pending == scorer->batch ||
@@ -145,7 +144,7 @@ static void predict_tile(ksv_scorer *scorer, const ksv_samples *centres, size_t 
     const ksv_model *model = scorer->model;
     ksv_samples rows = ksv_slice(&scorer->data->test, scorer->shard.first + first,
                                  ksv_min(KSV_TILE, scorer->shard.count - first));
-    if (is_predicted_whole(model)) {
+    if (scorer->is_whole) {
         ksv_pipeline_values(scorer->scope, scorer->pipeline, &rows, scorer->predictions);
         score_tile(scorer, first, 0, scorer->predictions);
         return;
@@ -183,7 +182,7 @@ static void predict_tile(ksv_scorer *scorer, const ksv_samples *centres, size_t 
 void ksv_scorer_flush(ksv_scorer *scorer) {
     if (scorer->pending == 0)
         return;
-    if (!scorer->model->is_append_only) {
+    if (!scorer->appends) {
         ksv_scope *scope = ksv_scope_child(scorer->scope);
         ksv_samples centres = ksv_pick_rows(scope, &scorer->data->train, scorer->rows,
                                             scorer->places ? scorer->terms : 0);
@@ -213,7 +212,7 @@ void ksv_scorer_serialise(ksv_scorer *scorer, ksv_archive *archive) {
     KSV_SERIALISE(archive, scorer->steps);
     KSV_SERIALISE(archive, scorer->terms);
     KSV_SERIALISE(archive, scorer->room);
-    if (scorer->model->is_append_only) {
+    if (scorer->appends) {
         ksv_serialise_bytes(archive, "predictions", scorer->predictions,
                             scorer->shard.count * sizeof(double));
         ksv_serialise_bytes(archive, "errors", scorer->errors,

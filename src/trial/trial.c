@@ -12,7 +12,7 @@ typedef struct {
     const ksv_config *config;
     const ksv_observer *watcher;
     ksv_checkpoint *checkpoint; /* may be NULL */
-    ksv_data data;
+    ksv_data data, scaled;      /* prepared, and as the scaling left them */
     ksv_fitting fit;
     ksv_learner *learner;
     ksv_scorer *scorer; /* NULL if no test metric is wanted */
@@ -86,7 +86,7 @@ static ksv_errors batch_errors(trial *self) {
     ksv_errors *parts = ksv_alloc(self->scope, tiles, sizeof *parts);
     self->predictions =
         ksv_grow(self->scope, self->predictions, ksv_padded(rows.count) * outputs, sizeof(double));
-    if (learner->type->fitted && outputs == 1)
+    if (learner->type->fitted && outputs == 1 && !self->fit.pipeline->predictor.state)
         learner->type->fitted(learner, self->predictions);
     else
         ksv_pipeline_values(self->scope, self->fit.pipeline, &rows, self->predictions);
@@ -250,7 +250,7 @@ static void train(trial *self) {
     ksv_learner *learner = self->learner = ksv_fitting_start(&self->fit);
     pause_training(self);
     data->train = self->fit.train;
-    data->test = ksv_pipeline_prepare(self->scope, self->fit.pipeline, 0, data->test, NULL);
+    data->test = ksv_pipeline_prepare_scaled(self->scope, self->fit.pipeline, &self->scaled.test);
     self->run.facts[KSV_SIGMA_USED] = learner->model.kernel.sigma;
     score_baseline(self);
     if (wants(self, KSV_BIT(KSV_TEST_SECONDS)))
@@ -308,18 +308,18 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
         .is_in_time_order = data->is_in_time_order,
         .series = data->is_series ? &series : NULL};
     ksv_fitting_scale(&self.fit);
-    ksv_data scaled = *data; /* the inputs before any warping; the test's will be scaled in place */
-    scaled.train = self.fit.train;
+    self.scaled = *data;
+    self.scaled.train = self.fit.train;
     if (self.fit.selector->search)
         tune(&self, scope);
     train(&self);
 
     bool is_kept = seed.trial == 0 && !ksv_has_failed(self.run.outcome);
+    data->test.y = (double *)ksv_test_targets(data, rows_seen(&self));
     if (config->takes_snapshot && is_kept)
-        self.run.snapshot = ksv_snapshot_take(scope, self.fit.pipeline, data, &scaled,
-                                              ksv_test_targets(data, rows_seen(&self)));
+        self.run.snapshot = ksv_snapshot_take(scope, self.fit.pipeline, data, &self.scaled);
     if (config->keeps_model && is_kept)
-        ksv_keep_model(scope, &self.run, &self.fit, &scaled.train);
+        ksv_keep_model(scope, &self.run, &self.fit, config->problem->table, data, &self.scaled);
     ksv_scope_free(self.scope);
     return self.run;
 }

@@ -10,6 +10,7 @@
 #include "system/files.h"
 #include "system/process.h"
 #include "training/training.h"
+#include "trial/scorer.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -66,9 +67,10 @@ static const ksv_transform_type product = {.name = "product",
                                            .load = product_load,
                                            .export = product_export};
 
-static ksv_pipeline *fitted(ksv_scope *scope, const char *learner, ksv_samples rows) {
+static ksv_pipeline *fitted(ksv_scope *scope, ksv_scope *brief, const char *learner,
+                            ksv_samples rows) {
     ksv_fitting fit = {.scope = scope,
-                       .brief = scope,
+                       .brief = brief,
                        .settings =
                            ksv_settings_new(scope, &ksv_learner_type_named(scope, learner)->about,
                                             (const char *const[]){"kernel", "matern52", NULL}),
@@ -85,10 +87,11 @@ typedef struct {
     double weights[2], factor;
 } blend;
 
-/* Of auto, and of greedy on the further input, behind a scaling. */
+/* Of auto, and of greedy on the further input, behind a scaling. It outlives its training, as the
+ * pipeline of a fit must. */
 static blend *blend_new(ksv_scope *scope) {
     blend *self = ksv_alloc(scope, 1, sizeof *self);
-    *self = (blend){.weights = {0.7, 0.3}, .factor = 1.5};
+    *self = (blend){.weights = {1.3, -0.3}, .factor = 1.5};
     ksv_samples rows = wavy_samples(scope, 1, ROWS, INPUTS);
     for (size_t i = 0; i < ROWS; i++)
         rows.y[i] = exp(2 * rows.y[i]);
@@ -97,12 +100,15 @@ static blend *blend_new(ksv_scope *scope) {
     ksv_scaling *scaling = ksv_scaling_new(scope, ksv_schema_of_matrix(scope, &keys, &rows));
     ksv_scaling_fit(scope, scaling, &rows, NULL);
     rows = ksv_scaling_apply(scope, scaling, &rows);
-    self->terms[0] = fitted(scope, "auto", rows);
-    self->terms[1] = fitted(scope, "greedy", product_apply(scope, &self->factor, &rows));
+    ksv_scope *brief = ksv_scope_child(scope);
+    self->terms[0] = fitted(scope, brief, "auto", rows);
+    self->terms[1] = fitted(scope, brief, "greedy", product_apply(scope, &self->factor, &rows));
     ksv_pipeline_add(self->terms[1], &product, &self->factor);
     ksv_pipeline_add(&self->whole, &ksv_scaling_transform, scaling);
     self->whole.predictor = ksv_sum_of(scope, self->terms, self->weights, 2);
     self->whole.calibration = ksv_calibration_new(scope, INPUTS, 1, false);
+    ksv_predictor_detach(scope, &self->whole.predictor);
+    ksv_scope_free(brief);
     return self;
 }
 
@@ -132,10 +138,10 @@ static void a_sum_adds_its_terms(ksv_scope *scope) {
             a = ask(scope, self->terms[0], scaled), b = ask(scope, self->terms[1], scaled);
     for (size_t i = 0; i < TESTS; i++) {
         assert_near(whole.values[i],
-                    ksv_target_shift(self->whole.scaling, 0) + 0.7 * a.values[i] +
+                    ksv_target_shift(self->whole.scaling, 0) + 1.3 * a.values[i] -
                         0.3 * b.values[i],
                     1e-12);
-        assert_near(whole.deviations[i], 0.7 * a.deviations[i] + 0.3 * b.deviations[i], 1e-12);
+        assert_near(whole.deviations[i], 1.3 * a.deviations[i] + 0.3 * b.deviations[i], 1e-12);
     }
 }
 
@@ -153,6 +159,19 @@ static void gradients_agree_with_differences(ksv_scope *scope) {
         for (size_t i = 0; i < TESTS; i++)
             assert_near(found.gradients[i][k], (high.values[i] - low.values[i]) / (2 * step), 1e-5);
     }
+}
+
+static void a_trial_scores_the_whole_sum(ksv_scope *scope) {
+    const blend *self = blend_new(scope);
+    ksv_data data = {.train = {.count = ROWS, .inputs = INPUTS},
+                     .test = ksv_pipeline_prepare(scope, &self->whole, 0, tests_of(scope), NULL)};
+    ksv_run run = ksv_run_new(scope, 1, 0);
+    ksv_scorer_record(ksv_scorer_new(scope, &self->whole, &data, &run), ROWS);
+    answers found = ask(scope, &self->whole, tests_of(scope));
+    double squares = 0;
+    for (size_t i = 0; i < TESTS; i++)
+        squares += pow(found.values[i] - tests_of(scope).y[i], 2);
+    assert_near(*ksv_curve(&run, KSV_TEST_MSE), squares / TESTS, 1e-10);
 }
 
 static void load(ksv_scope *scope, void *archive) {
@@ -190,7 +209,9 @@ static void the_export_predicts_the_same(ksv_scope *scope) {
                                                   "-fPIC", source, "-o", object, "-lm", NULL},
                                  &output, false);
     void *library = dlopen(object, RTLD_NOW);
-    assert_int_equal(unlink(source) + unlink(object) + rmdir(folder) + status, 0);
+    if (status != 0)
+        fail_msg("%s", output.data);
+    assert_false(unlink(source) || unlink(object) || rmdir(folder));
     void (*predict)(const double *, double *);
     *(void **)&predict = dlsym(library, "model_predict");
     answers expected = ask(scope, &self->whole, tests_of(scope));
@@ -210,7 +231,7 @@ static void ask_for_a_derivative(ksv_scope *scope, void *pipeline) {
 }
 
 static void no_derivative_passes_a_warped_target(ksv_scope *scope) {
-    ksv_pipeline *pipeline = fitted(scope, "greedy", wavy_samples(scope, 1, 9, INPUTS));
+    ksv_pipeline *pipeline = fitted(scope, scope, "greedy", wavy_samples(scope, 1, 9, INPUTS));
     assert_int_equal(ksv_try(scope, ask_for_a_derivative, pipeline, &(ksv_error){""}), KSV_OK);
     ksv_pipeline_add(pipeline, &ksv_target_warp_transform,
                      &(ksv_target_warp){.softness = 1, .top = 1});
@@ -219,9 +240,11 @@ static void no_derivative_passes_a_warped_target(ksv_scope *scope) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        SCOPED(a_sum_adds_its_terms), SCOPED(gradients_agree_with_differences),
-        SCOPED(a_save_and_a_load_change_nothing), SCOPED(the_export_predicts_the_same),
-        SCOPED(no_derivative_passes_a_warped_target)};
+    const struct CMUnitTest tests[] = {SCOPED(a_sum_adds_its_terms),
+                                       SCOPED(a_trial_scores_the_whole_sum),
+                                       SCOPED(gradients_agree_with_differences),
+                                       SCOPED(a_save_and_a_load_change_nothing),
+                                       SCOPED(the_export_predicts_the_same),
+                                       SCOPED(no_derivative_passes_a_warped_target)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

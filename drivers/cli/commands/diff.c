@@ -54,7 +54,7 @@ static void diff(ksv_scope *scope, const ksv_arguments *arguments) {
         printf("First difference: %s\n", found);
         ksv_fail(scope, KSV_FAILED, "the results differ");
     }
-    printf("All %zu runs agree in every bit, timings apart.\n", ksv_run_count(a.catalog));
+    printf("All %zu runs are bitwise identical, timings apart.\n", ksv_run_count(a.catalog));
 }
 
 const ksv_command ksv_diff_command = {.name = "diff",

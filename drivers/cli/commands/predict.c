@@ -35,9 +35,9 @@ typedef struct {
     block in_hand, next;
     ksv_status status; /* of reading the next */
     ksv_error error;
-} predictor;
+} prediction;
 
-static predictor predictor_of(ksv_scope *scope, const ksv_arguments *arguments) {
+static prediction prediction_of(ksv_scope *scope, const ksv_arguments *arguments) {
     const char *level = ksv_option_text(arguments, "interval");
     const ksv_param share = {
         .name = "--interval", .type = KSV_REAL, .above_min = true, .max = 1, .below_max = true};
@@ -45,12 +45,12 @@ static predictor predictor_of(ksv_scope *scope, const ksv_arguments *arguments) 
     size_t threads = ksv_option_count(scope, arguments, "threads");
     ksv_use_threads(estimator, threads);
     ksv_allow_threads(scope, threads);
-    predictor self = {.wants_deviations = ksv_option_text(arguments, "std"),
-                      .wants_interval = level,
-                      .level = level ? ksv_value_parse(scope, &share, level).number : 0,
-                      .wants_probabilities = ksv_option_text(arguments, "probabilities"),
-                      .wants_gradients = ksv_option_text(arguments, "gradient"),
-                      .estimator = estimator};
+    prediction self = {.wants_deviations = ksv_option_text(arguments, "std"),
+                       .wants_interval = level,
+                       .level = level ? ksv_value_parse(scope, &share, level).number : 0,
+                       .wants_probabilities = ksv_option_text(arguments, "probabilities"),
+                       .wants_gradients = ksv_option_text(arguments, "gradient"),
+                       .estimator = estimator};
     self.model = ksv_describe(self.estimator);
     self.is_numeric = ksv_alloc(scope, self.model->inputs, sizeof(bool));
     for (size_t k = 0; k < self.model->inputs && self.wants_gradients; k++)
@@ -60,7 +60,7 @@ static predictor predictor_of(ksv_scope *scope, const ksv_arguments *arguments) 
 }
 
 /* With several outputs, each one's further columns follow it, and begin with its name. */
-static void print_header(ksv_csv *out, const predictor *self) {
+static void print_header(ksv_csv *out, const prediction *self) {
     const ksv_description *model = self->model;
     ksv_scope *scope = out->scope;
     for (size_t k = 0; k < model->outputs; k++) {
@@ -80,7 +80,8 @@ static void print_header(ksv_csv *out, const predictor *self) {
     ksv_csv_end_line(out);
 }
 
-static void print_row(ksv_csv *out, const predictor *self, const ksv_answers *answers, size_t row) {
+static void print_row(ksv_csv *out, const prediction *self, const ksv_answers *answers,
+                      size_t row) {
     const ksv_description *model = self->model;
     for (size_t at = row * model->outputs; at < (row + 1) * model->outputs; at++) {
         ksv_csv_prediction(out, model, answers->values[at]);
@@ -101,7 +102,7 @@ static double *room_if(ksv_scope *scope, bool is_wanted, size_t count) {
     return is_wanted ? ksv_alloc(scope, count, sizeof(double)) : NULL;
 }
 
-static ksv_answers room_for_answers(ksv_scope *scope, const predictor *self, size_t rows) {
+static ksv_answers room_for_answers(ksv_scope *scope, const prediction *self, size_t rows) {
     const ksv_description *model = self->model;
     size_t size = rows * model->outputs;
     return (ksv_answers){.values = room_if(scope, true, size),
@@ -117,7 +118,7 @@ static ksv_answers room_for_answers(ksv_scope *scope, const predictor *self, siz
 
 static void answer(ksv_scope *scope, void *context, size_t first, size_t end) {
     (void)first, (void)end;
-    predictor *self = context;
+    prediction *self = context;
     const block *asked = &self->in_hand;
     ksv_error error;
     if (asked->rows->rows > asked->earlier)
@@ -125,7 +126,7 @@ static void answer(ksv_scope *scope, void *context, size_t first, size_t end) {
             scope, ksv_answer_table(self->estimator, asked->rows, &asked->answers, &error), &error);
 }
 
-static void print_block(predictor *self, const block *done) {
+static void print_block(prediction *self, const block *done) {
     ksv_csv out = {.scope = done->scope};
     bool has_header = done->is_first && done->rows->rows > done->earlier;
     if (has_header && lacks_functionals(done->scope, done->rows, self->model))
@@ -155,7 +156,7 @@ static ksv_table past_of(ksv_scope *scope, const ksv_estimator *estimator, const
 }
 
 static void read_next(ksv_scope *parent, void *context) {
-    predictor *self = context;
+    prediction *self = context;
     const ksv_description *model = self->model;
     ksv_scope *scope = ksv_scope_child(parent);
     size_t earlier = self->past.rows,
@@ -180,12 +181,12 @@ static void read_next(ksv_scope *parent, void *context) {
 
 /* A bad row ends the command only once the block before has been printed. */
 static void read_ahead(ksv_scope *scope, void *context) {
-    predictor *self = context;
+    prediction *self = context;
     self->status = ksv_try(scope, read_next, self, &self->error);
 }
 
 static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
-    predictor self = predictor_of(scope, arguments);
+    prediction self = prediction_of(scope, arguments);
     ksv_reading reading = ksv_reading_for(scope, arguments, self.estimator, true);
     self.reader = ksv_reader_of_operand(scope, arguments->operands[1], &reading, KSV_IN_BLOCKS);
     for (read_next(scope, &self); self.next.rows; ksv_scope_free(self.in_hand.scope)) {

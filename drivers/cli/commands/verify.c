@@ -67,7 +67,7 @@ static void verify(ksv_scope *scope, const ksv_arguments *arguments) {
         ksv_progress_show(&progress, (double)++checked / (double)sample);
     }
     ksv_progress_clear(&progress);
-    printf("Recomputed %zu of %zu stored runs; every bit agrees.\n", sample, stored);
+    printf("Recomputed %zu of %zu stored runs; all are bitwise identical.\n", sample, stored);
 }
 
 const ksv_command ksv_verify_command = {

@@ -16,6 +16,13 @@ ksv_predictor ksv_predictor_of(ksv_learner *learner) {
                            .learner = learner};
 }
 
+void ksv_predictor_detach(ksv_scope *scope, ksv_predictor *self) {
+    if (self->type->detach)
+        self->type->detach(scope, self);
+    else if (self->learner->scope != scope)
+        self->learner = ksv_learner_copy_model(scope, self->learner);
+}
+
 void ksv_add_terms(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                    double *sums) {
     ksv_model model = ksv_model_borrow(scope, &self->learner->model, rows->count);
