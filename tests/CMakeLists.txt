@@ -41,9 +41,12 @@ if(Python3_FOUND)
     set(long_suites test_avx512 test_checkpoints test_extending test_install test_large test_plugins
         test_plugins_in_python test_ranks test_reference test_sharding test_slurm test_slurm_sites
         test_stale test_tune test_writes)
-    # These test scripts and other programs, or statistics on code that the others run too.
-    set(unsanitized_suites test_avx512 test_compare test_docs_examples test_install
-        test_paper test_processor_time test_python_studies test_report test_report_install test_slurm)
+    # The first test scripts and other programs. The others check numbers, on code that the unit
+    # tests and the remaining suites run too.
+    set(unsanitized_suites test_compare test_docs_examples test_extending test_install test_paper
+        test_python_studies test_report test_report_install test_slurm
+        test_avx512 test_balance test_bits test_checkpoints test_error_bars test_export test_large
+        test_monte_carlo test_online test_processor_time test_ranks test_reference test_relaxed)
     file(GLOB suites CONFIGURE_DEPENDS test_*.py)
     foreach(suite IN LISTS suites)
         get_filename_component(name ${suite} NAME_WE)
@@ -55,7 +58,7 @@ if(Python3_FOUND)
         set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
             "KERNSIEVE_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
         if(name IN_LIST long_suites)
-            set_property(TEST ${name} PROPERTY LABELS long)
+            set_tests_properties(${name} PROPERTIES LABELS long COST 1) # so they start first
         endif()
         file(STRINGS ${suite} loads_the_library REGEX "^(from|import) (kernsieve|pickle)( |$)")
         if(KERNSIEVE_SANITIZE AND loads_the_library)

@@ -184,20 +184,20 @@ def test_test_rows_change_no_choice(lab):
 @pytest.mark.parametrize("rows", [400, 1500])
 def test_it_knows_its_error_and_the_inputs_that_matter(lab, rows):
     model = fitted(lab, *oracles.wavy(0, rows, inputs=5, noise=0.2))
-    own, trivial = claimed_errors(lab)
+    own, baseline = claimed_errors(lab)
     x, y = oracles.wavy(1, 3000, inputs=5, noise=0.2)
     assert own == pytest.approx(rmse(predictions(lab, model, x), y), rel=0.2)
-    assert trivial == pytest.approx(y.std(), rel=0.2)
+    assert baseline == pytest.approx(y.std(), rel=0.2)
     assert re.search(r"matter: x[15] \d\d%, x[15] \d\d%, the other 3 together 0%", lab.said)
 
 
 def test_a_classifier_is_set_beside_the_larger_class(lab):
     x = normal(0, 400, 2)
     fitted(lab, x, np.hypot(*x.T) > 1.5, task="classification")
-    own, trivial = claimed_errors(lab)
+    own, baseline = claimed_errors(lab)
     assert "the larger class" in lab.said
     assert own < 0.08
-    assert trivial == pytest.approx(np.exp(-(1.5**2) / 2), abs=0.1)
+    assert baseline == pytest.approx(np.exp(-(1.5**2) / 2), abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -225,29 +225,29 @@ def test_a_design_of_few_points_is_learnt_from_its_repeats(lab):
     assert_allclose(predictions(lab, model, x[:3]), [3, -1, 8], atol=1e-4)
 
 
-@pytest.mark.parametrize("wild", [-9999, 9.97e36])
+@pytest.mark.parametrize("outlier", [-9999, 9.97e36])
 @pytest.mark.parametrize("column", [0, 3])
-def test_one_wild_cell_ruins_nothing(lab, wild, column):
+def test_one_outlier_ruins_nothing(lab, outlier, column):
     rows = np.column_stack(oracles.wavy(0, 200, noise=0))
-    rows[77, column] = wild
+    rows[77, column] = outlier
     model = fitted(lab, rows[:, :3], rows[:, 3])
     assert "also from the held-out error: 1" in lab.said
     x, y = oracles.wavy(1, 300, noise=0)
     assert rmse(predictions(lab, model, x), y) < 0.002
-    assert abs(predictions(lab, model, [[wild, 0, 1], [0, 0, wild]])).max() < 100
+    assert abs(predictions(lab, model, [[outlier, 0, 1], [0, 0, outlier]])).max() < 100
 
 
-def test_long_tails_and_rare_switches_are_not_wild(lab):
+def test_long_tails_and_rare_switches_are_no_outliers(lab):
     x = np.column_stack([np.exp(3 * normal(0, 300)), np.arange(300) == 7])
     fitted(lab, x, np.exp(normal(1, 300)) * x[:, 0] ** 0.3)
-    assert "ild cell" not in lab.said
+    assert "outlier" not in lab.said.lower()
 
 
-@pytest.mark.parametrize(("rows", "wild"), [(300, 5), (15, 1)])
-def test_markers_among_the_targets_are_left_out(lab, rows, wild):
+@pytest.mark.parametrize(("rows", "outlier"), [(300, 5), (15, 1)])
+def test_markers_among_the_targets_are_left_out(lab, rows, outlier):
     x = np.linspace(0, 3, rows)
     model = fitted(
-        lab, x, np.where(np.isin(np.arange(rows), 5 + 7 * np.arange(wild)), -9999, np.sin(x))
+        lab, x, np.where(np.isin(np.arange(rows), 5 + 7 * np.arange(outlier)), -9999, np.sin(x))
     )
     assert_allclose(predictions(lab, model, x), np.sin(x), atol=0.01)
 
@@ -314,10 +314,10 @@ def series_text(values):
     return "v\n" + "".join("NA\n" if np.isnan(value) else f"{value}\n" for value in values)
 
 
-@pytest.mark.parametrize("wild", [None, 40, 195])
-def test_a_series_follows_its_trend(lab, wild):
+@pytest.mark.parametrize("outlier", [None, 40, 195])
+def test_a_series_follows_its_trend(lab, outlier):
     values = growing(230)
-    values[wild or 0] = -9999 if wild else values[0]
+    values[outlier or 0] = -9999 if outlier else values[0]
     model = fit(lab, series_text(values[:200]), embed=12)
     assert "the last value gives" in lab.done.stderr
     found = np.array(predict(lab, model, series_text([*values[170:200], *[np.nan] * 30])), float)
@@ -327,16 +327,16 @@ def test_a_series_follows_its_trend(lab, wild):
 def test_a_random_walk_is_no_worse_than_its_last_value(lab):
     fit(lab, series_text(np.cumsum(normal(3, 1200))), embed=6, train=0.4)
     lab.said = lab.done.stderr + lab.done.stdout
-    own, trivial = claimed_errors(lab)
-    assert own < 1.05 * trivial
+    own, baseline = claimed_errors(lab)
+    assert own < 1.05 * baseline
 
 
 def test_the_airline_passengers(lab, data):
     fit(lab, data / "../inputs/airline-passengers.csv", embed=12, train=0.75)
     lab.said = lab.done.stderr + lab.done.stdout
-    own, trivial = claimed_errors(lab)
+    own, baseline = claimed_errors(lab)
     assert own < 23
-    assert round(trivial) == 52
+    assert round(baseline) == 52
 
 
 def test_forecasts_do_not_depend_on_the_blocks(lab):

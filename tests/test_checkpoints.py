@@ -8,7 +8,6 @@ import time
 import pytest
 from cluster import wait_for
 from harness import (
-    IS_SANITIZED,
     Lab,
     assert_same_bits,
     command,
@@ -20,7 +19,7 @@ from harness import (
 )
 from write_failures import each_failure
 
-ROWS = 4000 if IS_SANITIZED else 20000
+ROWS = 20000
 
 
 def study_of(learner, rows=ROWS):

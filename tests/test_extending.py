@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, IS_SANITIZED, ROOT, read
+from harness import BUILD, ROOT, read
 
 RELEASE = ROOT / "tests" / "released" / "0.1.0"
 
@@ -66,12 +66,11 @@ def test_a_c_program_predicts_from_a_model_file(name):
 def test_the_library_prints_nothing_of_a_damaged_file(lab):
     model = lab.path(".h5")
     model.write_bytes((RELEASE / "models" / "klms.h5").read_bytes()[:9000])
-    done = run(BUILD / "use_model", model, status=2, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    done = run(BUILD / "use_model", model, status=2)
     assert done.stderr.startswith(f"{model} is damaged")
     assert done.stderr.count("\n") == 1
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="it makes a build of its own")
 def test_a_library_without_hdf5_saves_to_bytes(checkout):
     folder = build(checkout, ["fit_table", "use_model"], "-DKERNSIEVE_PROGRAM=OFF")
     assert "libhdf5" not in run("ldd", folder / "use_model").stdout
@@ -80,7 +79,6 @@ def test_a_library_without_hdf5_saves_to_bytes(checkout):
     assert "without HDF5" in done.stderr
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="it makes a build of its own")
 def test_a_changed_build_finds_new_learners_and_metrics_and_refuses_to_mix(checkout, lab):
     def edit(name, old, new):
         path = checkout / "src" / name

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import schema
-from harness import EXPERIMENTS, IS_SANITIZED, ROOT, assert_same_bits, complaint, kernsieve, read
+from harness import EXPERIMENTS, ROOT, assert_same_bits, complaint, kernsieve, read
 from kernsieve import load
 from scipy import stats
 from table_files import answers, columns_file, fit
@@ -201,7 +201,6 @@ SIGNALS = {
 }
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="statistics of code that the other tests run")
 @pytest.mark.parametrize("name", SIGNALS)
 def test_the_fields_signals_have_their_steady_states(lab, name):
     tail, expected = SIGNALS[name]

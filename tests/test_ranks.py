@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from harness import (
     EXPERIMENTS,
-    IS_SANITIZED,
     PROGRAM,
     Lab,
     assert_same_bits,
@@ -129,13 +128,7 @@ def test_a_failure_within_a_team_ends_all(lab):
         "{problem: {name: friedman, samples: 400000}, learners: {name: greedy, max_steps: 400}}"
     )
     words = [PROGRAM, "run", study, "-o", lab.path(), "--ranks-per-trial", "2"]
-    if IS_SANITIZED:
-        starved = [
-            "env",
-            "ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=80",
-        ]
-    else:
-        starved = ["prlimit", "--data=500000000", "env", "OPENBLAS_NUM_THREADS=1"]
+    starved = ["prlimit", "--data=500000000", "env", "OPENBLAS_NUM_THREADS=1"]
     done = run_unlike_ranks(words, [*starved, *words])
     assert done.returncode == 1
     assert "rank 1: out of memory" in complaint(done)

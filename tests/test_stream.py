@@ -38,30 +38,30 @@ def test_a_table_in_any_units_is_learnt():
     x, y = oracles.wavy(0, 2500, inputs=4)
     x, y = x * [1e4, 1, 1e-3, 50] + 7e5, 300 * y + 1e4
     x[1500::50, 1] = np.nan
-    answers, (own, trivial) = stream("a,b,c,d,y\n" + text_of(x, y))
+    answers, (own, baseline) = stream("a,b,c,d,y\n" + text_of(x, y))
     means = np.r_[0, np.cumsum(y)[:-1] / np.arange(1, len(y))]
     assert_allclose(answers[:32], means[:32])
     assert rmse(answers[1500:], y[1500:]) < 0.2 * y.std()
-    assert [own, trivial] == pytest.approx(
+    assert [own, baseline] == pytest.approx(
         [rmse(answers[1:], y[1:]), rmse(means[1:], y[1:])], rel=1e-5
     )
 
 
 def test_noise_gets_about_the_mean():
     random = np.random.default_rng(0)
-    _, (own, trivial) = stream(text_of(random.normal(size=(1500, 4))))
-    assert own < 1.03 * trivial
+    _, (own, baseline) = stream(text_of(random.normal(size=(1500, 4))))
+    assert own < 1.03 * baseline
 
 
 @pytest.mark.parametrize("gaps", [0, 0.05])
 def test_a_series_beats_its_last_value_and_rides_through_gaps(gaps):
     truth = temperatures(3000)
     values = np.where(np.random.default_rng(1).uniform(size=3000) < gaps, np.nan, truth)
-    answers, (own, trivial) = stream("t\n" + text_of(values), embed=24)
+    answers, (own, baseline) = stream("t\n" + text_of(values), embed=24)
     assert np.isfinite(answers[1:]).all()
     assert_allclose(answers[1:3], values[:2])
     assert rmse(answers[1:], truth[1:]) < 0.5 * rmse(truth[:-1], truth[1:])
-    assert own < 0.5 * trivial
+    assert own < 0.5 * baseline
 
 
 @pytest.mark.parametrize("change", ["drift", "jump", "marker"])
@@ -79,15 +79,15 @@ def test_it_recovers_from_what_its_first_rows_did_not_show(change):
 
 def test_the_air_quality_temperatures(data):
     text = (data / "../inputs/AirQualityUCI.csv").read_text()
-    _, (own, trivial) = stream(text, embed=24, target="T", missing_value=-200)
-    assert own < 0.8 * trivial
+    _, (own, baseline) = stream(text, embed=24, target="T", missing_value=-200)
+    assert own < 0.8 * baseline
     assert own < 1.2
 
 
 def test_a_classifier_adapts():
     x = np.random.default_rng(0).normal(size=(1500, 2))
-    _, (own, trivial) = stream(text_of(1000 * x, np.hypot(*x.T) > 1.2), labels="[0,1]")
-    assert own < 0.3 * trivial
+    _, (own, baseline) = stream(text_of(1000 * x, np.hypot(*x.T) > 1.2), labels="[0,1]")
+    assert own < 0.3 * baseline
 
 
 @pytest.mark.parametrize(

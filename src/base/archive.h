@@ -18,13 +18,13 @@ typedef struct {
     const char *name;
     ksv_entry_type type;
     bool is_attribute; /* a single value that describes its group */
+    bool is_final;     /* in checkpoints: it never changes, so one write serves all later ones */
     size_t count;      /* never 0 when it is saved */
     const void *values;
     /* For people and programs that read a file: */
     const char *meaning, *axes[2];
     /* Only in checkpoints: */
     size_t rows, row_bytes; /* if above 0, the values are this rank's padded shard of so many */
-    bool is_final;          /* it never changes, so one write serves all later checkpoints */
 } ksv_entry;
 
 typedef struct ksv_archive {

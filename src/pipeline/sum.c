@@ -12,7 +12,8 @@ typedef struct {
 
 /* `own` is the array among the wanted ones, of `size` numbers, that is added to `out`. */
 static void add_answers(ksv_scope *scope, const sum *self, const ksv_samples *rows,
-                        const ksv_answers *wanted, const double *own, size_t size, double *out) {
+                        const ksv_answers *wanted, const double *own, size_t size, bool adds_sizes,
+                        double *out) {
     if (ksv_highest_order(rows) > 0)
         ksv_fail(scope, KSV_BAD_INPUT, "a sum of models takes only values");
     ksv_samples bare = *rows;
@@ -20,7 +21,7 @@ static void add_answers(ksv_scope *scope, const sum *self, const ksv_samples *ro
     for (size_t j = 0; j < self->count; j++) {
         ksv_pipeline_answer(scope, self->terms[j], bare, wanted);
         for (size_t i = 0; i < size; i++)
-            out[i] += (wanted->deviations ? fabs(self->weights[j]) : self->weights[j]) * own[i];
+            out[i] += (adds_sizes ? fabs(self->weights[j]) : self->weights[j]) * own[i];
     }
 }
 
@@ -28,7 +29,7 @@ static void add(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *
                 double *sums) {
     size_t size = rows->count * self->learner->model.outputs;
     ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double))};
-    add_answers(scope, self->state, rows, &wanted, wanted.values, size, sums);
+    add_answers(scope, self->state, rows, &wanted, wanted.values, size, false, sums);
 }
 
 static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
@@ -36,7 +37,7 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
     size_t size = self->learner->model.outputs * row->inputs;
     ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double)),
                           .gradients = ksv_alloc(scope, size, sizeof(double))};
-    add_answers(scope, self->state, row, &wanted, wanted.gradients, size, out);
+    add_answers(scope, self->state, row, &wanted, wanted.gradients, size, false, out);
 }
 
 /* Models of the same rows err together, so their deviations add. The noise is left to the
@@ -47,7 +48,7 @@ static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_sample
     ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double)),
                           .deviations = ksv_alloc(scope, size, sizeof(double))};
     memset(noise, 0, outputs * sizeof *noise);
-    add_answers(scope, self->state, rows, &wanted, wanted.deviations, size,
+    add_answers(scope, self->state, rows, &wanted, wanted.deviations, size, true,
                 memset(deviations, 0, size * sizeof *deviations));
 }
 

@@ -101,7 +101,7 @@ static double number_of(cell_place at, const ksv_input *input, ksv_cell cell, bo
     if (isnan(cell.number) && input->form == KSV_DURATIONS)
         cell.number = ksv_duration_parse(cell.text);
     if (isnan(cell.number))
-        return refuse_text(at, cell.text, is_target);
+        return refuse_text(at, ksv_cell_text(at.faults->scope, cell), is_target);
     if (fabs(cell.number) > KSV_LARGEST)
         return fault(
             at, "the number is beyond the limit of 1e100; if it marks a gap, set missing_value");

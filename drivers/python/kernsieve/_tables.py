@@ -132,7 +132,8 @@ def _values(column: Any) -> Array:
     if isinstance(column, pd.Series | pd.Index | pd.Categorical):
         if isinstance(column.dtype, pd.CategoricalDtype):
             coded = pd.Categorical(column)
-            return np.append(coded.categories.to_numpy(object), np.array([None]))[coded.codes]
+            levels = np.append(coded.categories.to_numpy(object), np.array([None]))
+            return np.asarray(levels[coded.codes])
         is_plain = isinstance(column.dtype, np.dtype)
         return np.asarray(column) if is_plain else np.array(column.tolist(), object)
     to_list = getattr(column, "to_pylist", None) or getattr(column, "to_list", None)
