@@ -46,7 +46,8 @@ if(Python3_FOUND)
     set(unsanitized_suites test_compare test_docs_examples test_extending test_install test_paper
         test_python_studies test_report test_report_install test_slurm
         test_avx512 test_balance test_bits test_checkpoints test_error_bars test_export test_large
-        test_monte_carlo test_online test_processor_time test_ranks test_reference test_relaxed)
+        test_monte_carlo test_online test_outputs test_processor_time test_ranks test_reference
+        test_relaxed)
     file(GLOB suites CONFIGURE_DEPENDS test_*.py)
     foreach(suite IN LISTS suites)
         get_filename_component(name ${suite} NAME_WE)

@@ -1,13 +1,15 @@
 """The paths that only large inputs take."""
 
 import io
+import resource
 
 import h5py
 import numpy as np
 import oracles
 import pytest
-from harness import CONVERGED, assert_same_bits, kernsieve, read, sets
+from harness import CONVERGED, assert_same_bits, complaint, kernsieve, read, sets
 from numpy.testing import assert_allclose, assert_array_equal
+from test_stale import as_from_another_build
 
 
 def raster(side):
@@ -107,3 +109,18 @@ def test_a_merge_reads_more_parts_than_it_keeps_open(lab):
     assert len(list(out.glob("parts/*"))) == 300
     kernsieve("merge", out)
     assert_same_bits(read(out), lab.run(study))
+
+
+def test_a_run_too_large_to_check_has_a_way_on(lab):
+    study = lab.study("{problem: {name: friedman, samples: 9000}, learners: interpolation}")
+    lab.run(study)
+    as_from_another_build(lab.out)
+    done = kernsieve(
+        *["submit", study, "-o", lab.out, "--dry-run"],
+        status=2,
+        env={"OPENBLAS_NUM_THREADS": "1"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (450 << 20, 450 << 20)),
+    )
+    assert "--drop-stale" in complaint(done)
+    done = kernsieve("run", study, "-o", lab.out, "--max-time", "0.1s", status=75)
+    assert "time limit" in complaint(done)

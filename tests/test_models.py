@@ -10,6 +10,7 @@ import oracles
 import pytest
 import schema
 from harness import (
+    IS_SANITIZED,
     command,
     complaint,
     environment,
@@ -226,6 +227,8 @@ def test_a_model_of_functionals_predicts_them(lab):
     ],
 )
 def test_fit_with_no_settings_beats_the_mean(lab, data, require, name):
+    if IS_SANITIZED and name.endswith(".gz"):
+        pytest.skip("the smaller tables run the same code")
     require((data / name).exists(), name)
     rows = np.random.default_rng(0).permutation(
         np.loadtxt(data / name, skiprows=1, delimiter=";" if "wine" in name else None)

@@ -1,7 +1,6 @@
 """Runs of different builds never mix, and a damaged result file is no dead end."""
 
 import re
-import resource
 import shutil
 import subprocess
 
@@ -9,7 +8,6 @@ import h5py
 import numpy as np
 import pytest
 from harness import (
-    IS_SANITIZED,
     ROOT,
     assert_same_bits,
     command,
@@ -156,22 +154,6 @@ def test_the_first_release_is_not_trusted_for_runs_that_it_adds_later(lab):
     with h5py.File(lab.out / "results.h5", "r+") as file:
         file["test_mse"][2] = 2 * file["test_mse"][2]
     assert "greedy" in complaint(kernsieve("run", lab.study(STUDY), "-o", lab.out, status=2))
-
-
-@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer needs terabytes of addresses")
-def test_a_run_too_large_to_check_has_a_way_on(lab):
-    study = lab.study("{problem: {name: friedman, samples: 9000}, learners: interpolation}")
-    lab.run(study)
-    as_from_another_build(lab.out)
-    done = kernsieve(
-        *["submit", study, "-o", lab.out, "--dry-run"],
-        status=2,
-        env={"OPENBLAS_NUM_THREADS": "1"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (450 << 20, 450 << 20)),
-    )
-    assert "--drop-stale" in complaint(done)
-    done = kernsieve("run", study, "-o", lab.out, "--max-time", "0.1s", status=75)
-    assert "time limit" in complaint(done)
 
 
 def test_two_builds_do_not_work_in_one_folder_at_once(lab):

@@ -188,7 +188,7 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
     require_steps(results, (side for pair in pairings for side in pair), options.over)
     level = 1 - (1 - options.confidence) / (len(pairings) if options.simultaneous else 1)
     score = Scorer(results, metric, options.over)
-    baseline = results.fact(BASELINES[metric][0]) if metric in BASELINES else None
+    baseline_errors = results.fact(BASELINES[metric][0]) if metric in BASELINES else None
 
     samples, overlaps, found = [], [], []
     for config, base in pairings:
@@ -216,9 +216,9 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
         notes += _doubts(values, baseline, difference)
         notes += _sharing(results, config, overlaps[i]) if len(values) > 1 else []
         if (
-            baseline is not None
+            baseline_errors is not None
             and len(values)
-            and values.mean() > baseline[config, results.usable[config]].mean()
+            and values.mean() > baseline_errors[config, results.usable[config]].mean()
         ):
             notes.append(f"worse than {BASELINES[metric][1]}")
         notes += _remarks(results, metric, config, base, options.over)
