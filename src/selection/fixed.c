@@ -46,8 +46,14 @@ static void cross_validate(ksv_fitting *fit) {
     ksv_report_progress(fit->held_out, fit->brief, fit->searched);
 }
 
+/* A batch learner's basis is far larger than its model, and borrows the rows, so it is brief. */
+static ksv_scope *learner_scope(const ksv_fitting *fit) {
+    const ksv_learner_type *type = ksv_learner_type_of(&fit->settings);
+    return ksv_is_stream(type) || type->serialise ? fit->scope : fit->brief;
+}
+
 void ksv_start_fixed(ksv_fitting *fit) {
-    ksv_scope *scope = ksv_learner_scope(fit);
+    ksv_scope *scope = learner_scope(fit);
     ksv_kernel kernel = ksv_learner_kernel(scope, &fit->settings, &fit->train, fit->seed);
     fit->train = ksv_normalised(fit->brief, &kernel, &fit->train);
     ksv_learner *learner =

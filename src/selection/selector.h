@@ -80,9 +80,3 @@ extern const ksv_selector ksv_fixed_selector, ksv_tune_selector, ksv_auto_select
 void ksv_add_search_cost(ksv_cost *cost, const ksv_settings *settings, const ksv_shape *shape);
 /* With the settings as they stand. */
 void ksv_start_fixed(ksv_fitting *fit);
-
-/* A batch learner's basis is far larger than its model, and borrows the rows, so it is brief. */
-static inline ksv_scope *ksv_learner_scope(const ksv_fitting *fit) {
-    const ksv_learner_type *type = ksv_learner_type_of(&fit->settings);
-    return ksv_is_stream(type) || type->serialise ? fit->scope : fit->brief;
-}

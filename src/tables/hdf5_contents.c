@@ -104,7 +104,7 @@ typedef struct {
     ksv_error error;
 } visit;
 
-static void serialise_path(ksv_scope *scope, void *context) {
+static void add_path(ksv_scope *scope, void *context) {
     visit *self = context;
     ksv_names_add(&self->paths, ksv_copy(scope, self->latest));
 }
@@ -115,7 +115,7 @@ static herr_t note_link(hid_t group, const char *path, const H5L_info_t *link, v
     visit *self = context;
     self->latest = path;
     if (link->type == self->wanted)
-        self->status = ksv_try(self->paths.scope, serialise_path, self, &self->error);
+        self->status = ksv_try(self->paths.scope, add_path, self, &self->error);
     return self->status != KSV_OK;
 }
 

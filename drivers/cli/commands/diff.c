@@ -21,14 +21,14 @@ static const char *first_difference(ksv_scope *scope, const side *a, const side 
     const size_t *order = ksv_catalog_order(scope, b->catalog);
     for (size_t config = 0; config < a->catalog->configs; config++) {
         const char *label = a->catalog->labels[config];
-        size_t duplicate = ksv_catalog_find(b->catalog, order, a->catalog->keys[config]);
-        if (duplicate == b->catalog->configs)
+        size_t match = ksv_catalog_find(b->catalog, order, a->catalog->keys[config]);
+        if (match == b->catalog->configs)
             return ksv_format(scope,
                               "%s has no configuration with the settings and data of '%s' in %s",
                               b->path, label, a->path);
         for (size_t trial = 0; trial < ksv_min(a->catalog->trials, b->catalog->trials); trial++) {
             ksv_scope *brief = ksv_scope_child(scope);
-            ksv_run other = ksv_results_get(b->results, brief, duplicate, trial);
+            ksv_run other = ksv_results_get(b->results, brief, match, trial);
             const char *found = ksv_run_difference(brief, a->results, config, trial, &other);
             if (found)
                 return ksv_format(scope, "'%s', trial %zu, %s against %s: %s", label, trial,
