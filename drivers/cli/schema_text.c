@@ -10,8 +10,9 @@
 static const char *levels_text(const ksv_column *column) {
     size_t count;
     const ksv_cell *levels = ksv_column_levels(column, &count);
-    return ksv_format(column->scope, "%zu categories (%s)", count,
-                      ksv_cells_text(column->scope, levels, count));
+    return ksv_format(
+        column->scope, "%zu categories (%s)%s", count, ksv_cells_text(column->scope, levels, count),
+        count > column->schema->most_one_hot ? ", each encoded by its mean target  [one_hot]" : "");
 }
 
 static const char *time_text(const ksv_column *column, const ksv_input *first) {
@@ -66,6 +67,8 @@ static const char *reading_of(const ksv_column *column) {
         return time_text(column, input);
     case KSV_FUNCTIONAL:
         return "what each row's target is";
+    case KSV_WEIGHT:
+        return "how many times each row counts";
     case KSV_IDENTIFIER:
         return "left out as an identifier";
     case KSV_EMPTY:
@@ -135,9 +138,6 @@ static void print_values(ksv_scope *scope, ksv_setup *setup, ksv_schema *schema,
     const char *const *notes = ksv_scaling_notes(scope, fit.pipeline->scaling, rows.left_out);
     for (notes += ksv_schema_notes(scope, schema).count; *notes; notes++)
         ksv_print_line("%s", *notes);
-    if (fit.is_outlier)
-        ksv_print_line("Only auto leaves out such rows, and not if it is given a length scale  "
-                       "[sigma=NUMBER]");
     ksv_print_line("The learner would get %zu rows of %zu inputs  [train, scale]",
                    fit.train.count - fit.pipeline->scaling->outlier_rows, fit.train.inputs);
 }

@@ -52,6 +52,11 @@ def franke(*unit: Array) -> Array:
     )
 
 
+def robot_arm(*x: Array) -> Array:
+    angles, lengths = np.cumsum(x[:4], 0), np.array(x[4:])
+    return np.asarray(np.abs((lengths * np.exp(1j * angles)).sum(0)))
+
+
 def ranges(text: str) -> list[list[float]]:
     return [[float(bound) for bound in pair.split()] for pair in text.split(",")]
 
@@ -75,4 +80,36 @@ ALL: dict[str, tuple[Callable[..., Array], list[list[float]]]] = {
         ),
     ),
     "Franke": (franke, ranges("0 1, 0 1")),
+}
+
+# Smooth functions on the unit cube, with products, ratios and idle inputs. Each has its inputs.
+SMOOTH: dict[str, tuple[Callable[[Array], Array], int]] = {
+    "Product of three": (lambda x: x[0] * x[1] * x[2], 3),
+    "Product of five": (lambda x: np.prod(0.5 + x[:5], 0), 7),
+    "Products in pairs": (lambda x: x[0] * x[1] - 2 * x[2] * x[3] + x[4] * x[5], 10),
+    "Ratio": (lambda x: (1 + x[0]) / (0.5 + x[1]), 4),
+    "Ratio of products": (lambda x: (1 + x[0]) * (1 + x[1]) / (1 + x[2]) / (1 + x[3]), 6),
+    "Ratio of sums": (lambda x: (x[0] + x[1] ** 2) / (1 + x[2] + x[3] + x[4]), 8),
+    "Friedman": (
+        lambda x: 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4],
+        10,
+    ),
+    "Ishigami": (
+        lambda x: (
+            np.sin(6 * x[0] - 3) * (1 + 0.1 * (6 * x[2] - 3) ** 4) + 7 * np.sin(6 * x[1] - 3) ** 2
+        ),
+        3,
+    ),
+    "Exponential": (lambda x: np.exp(x[0] + 0.7 * x[1] - 0.5 * x[2]), 5),
+    "Exponential of a product": (lambda x: np.exp(2 * x[0] * x[1]) + x[2], 4),
+    "Oscillatory": (lambda x: np.cos(1 + np.linspace(2, 0.3, 6) @ x), 6),
+    "Product peak": (lambda x: np.prod(1 / (0.5 + (x - 0.4) ** 2), 0), 4),
+    "Corner peak": (lambda x: (1 + 0.6 * x[0] + 0.4 * x[1] + 0.3 * x[2] + 0.1 * x[3]) ** -5, 4),
+    "Gaussian peak": (lambda x: np.exp(-3 * ((x[:3] - 0.5) ** 2).sum(0)), 6),
+    "Logarithm": (lambda x: np.log(1 + x[0] + 2 * x[1] * x[2]) * (1 + x[3]), 7),
+    "Root of squares": (lambda x: np.sqrt(0.5 + (x[:5] ** 2).sum(0)), 9),
+    "Arctangent": (lambda x: np.arctan((2 * x[0] * x[1] - x[2]) / (1 + x[3])), 5),
+    "Cantilever": (lambda x: (1 + x[0]) * (1 + x[1]) ** 3 / (1 + x[2]) / (1 + x[3]) ** 3, 5),
+    "Quartic": (lambda x: (x[1] - x[0] ** 2) ** 2 + (x[2] - x[1] ** 2) ** 2 + x[0], 3),
+    "Robot arm": (lambda x: robot_arm(*x[:4], *(0.5 + x[4:])), 8),
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/scope.h"
+#include "base/split.h"
 #include "kernsieve/functional.h"
 
 #include <math.h>
@@ -23,9 +24,10 @@ typedef struct {
     double *x;                   /* row by row */
     double *y;                   /* row by row too */
     ksv_functional *functionals; /* NULL if every row is a value */
-    double *trend;  /* as y, the part of a prediction that is not the model's; NULL if that is 0 */
-    size_t outputs; /* of each row; 0 stands for 1 */
-    const double *weights; /* that make several outputs comparable; may be NULL */
+    double *trend;   /* as y, the part of a prediction that is not the model's; NULL if that is 0 */
+    size_t outputs;  /* of each row; 0 stands for 1 */
+    double *weights; /* how many times each row counts; NULL if all count once */
+    const double *output_weights; /* that make several outputs comparable; may be NULL */
 } ksv_samples;
 
 /* The size of a problem, known before its data are made. */
@@ -34,6 +36,7 @@ typedef struct {
     bool is_classification;
     size_t order;   /* of the highest derivative among the rows */
     size_t outputs; /* 0 stands for 1 */
+    bool has_weights;
 } ksv_shape;
 
 /* Each row has its inputs, its target and its place. */
@@ -76,8 +79,12 @@ static inline double *ksv_targets(const ksv_samples *samples, size_t row) {
     return samples->y + row * ksv_outputs(samples);
 }
 
-static inline double ksv_weight_of(const ksv_samples *samples, size_t output) {
-    return samples->weights ? samples->weights[output] : 1;
+static inline double ksv_output_weight(const ksv_samples *samples, size_t output) {
+    return samples->output_weights ? samples->output_weights[output] : 1;
+}
+
+static inline double ksv_weight_of(const ksv_samples *samples, size_t row) {
+    return samples->weights ? samples->weights[row] : 1;
 }
 
 /* Of rows that this rank holds. */
@@ -89,6 +96,7 @@ static inline ksv_samples ksv_slice(const ksv_samples *samples, size_t first, si
     slice.x = ksv_row(samples, first);
     slice.y = ksv_targets(samples, first);
     slice.functionals = samples->functionals ? samples->functionals + first : NULL;
+    slice.weights = samples->weights ? samples->weights + first : NULL;
     slice.trend = samples->trend ? samples->trend + first * ksv_outputs(samples) : NULL;
     return slice;
 }
@@ -103,9 +111,32 @@ static inline ksv_functional ksv_functional_of(const ksv_samples *samples, size_
 
 /* The same inputs, with a copy of one output and no trend. */
 ksv_samples ksv_one_output(ksv_scope *scope, const ksv_samples *from, size_t output);
-/* For each of several outputs, 1 over its deviation; 1 for classes. NULL for a single output.
- * `is_outlier` may be NULL. */
-const double *ksv_output_weights(ksv_scope *scope, const ksv_samples *rows, const bool *is_outlier);
+double ksv_total_weight(const ksv_samples *rows);
+/* Σ weight·y², for one output. */
+double ksv_target_square(const ksv_samples *rows, size_t output);
+
+/* A split that lists some of the rows, or NULL for all of them as they stand. */
+static inline size_t ksv_listed_count(const ksv_samples *rows, const ksv_split *list) {
+    return list ? ksv_split_size(list) : rows->count;
+}
+
+static inline size_t ksv_listed_row(const ksv_split *list, size_t index) {
+    return list ? list->rows[index] : index;
+}
+
+/* Welford's running mean and sum of squared deviations, with weights. */
+typedef struct {
+    double weight, mean, squares;
+} ksv_moments;
+
+static inline void ksv_moments_add(ksv_moments *self, double value, double weight) {
+    double change = weight * (value - self->mean);
+    self->mean += change / (self->weight += weight);
+    self->squares += change * (value - self->mean);
+}
+
+/* For each of several outputs, 1 over its deviation; 1 for classes. NULL for a single output. */
+const double *ksv_output_weights(ksv_scope *scope, const ksv_samples *rows, const ksv_split *list);
 
 static inline bool ksv_is_functional(ksv_functional functional, size_t inputs) {
     return functional >= KSV_LAPLACIAN && functional <= (ksv_functional)inputs;
@@ -121,6 +152,9 @@ static inline size_t ksv_highest_order(const ksv_samples *samples) {
         order = ksv_max(order, ksv_functional_order(samples->functionals[i]));
     return order;
 }
+
+/* Appends to a list of `count` weights, which stays NULL while they are all 1. Returns the list. */
+double *ksv_append_weight(ksv_scope *scope, double *weights, size_t count, double weight);
 
 /* Sets item `index` of a growing list of `count` functionals, which stays NULL while it can. */
 static inline void ksv_set_functional(ksv_scope *scope, ksv_functional **list, size_t count,

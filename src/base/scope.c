@@ -160,6 +160,10 @@ void *ksv_resource(ksv_scope *scope, size_t size, void (*clean_up)(void *)) {
     return block;
 }
 
+void *ksv_duplicate(ksv_scope *scope, const void *items, size_t count, size_t size) {
+    return memcpy(ksv_alloc(scope, count, size), items, count * size);
+}
+
 void ksv_remove_item(void *items, size_t count, size_t index, size_t size) {
     char *at = (char *)items + index * size;
     memmove(at, at + size, (count - index - 1) * size);

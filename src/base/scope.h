@@ -29,6 +29,9 @@ _Noreturn void ksv_fail(ksv_scope *scope, ksv_status status, const char *format,
 void *ksv_alloc(ksv_scope *scope, size_t count, size_t size) __attribute__((returns_nonnull));
 /* The same, on huge pages where the system has them: for arrays that are swept many times. */
 void *ksv_alloc_huge(ksv_scope *scope, size_t count, size_t size) __attribute__((returns_nonnull));
+/* A copy of so many items. */
+void *ksv_duplicate(ksv_scope *scope, const void *items, size_t count, size_t size)
+    __attribute__((returns_nonnull));
 /* Makes room for `count` items, at least doubling. New room is zeroed. `block` may be NULL. */
 void *ksv_grow(ksv_scope *scope, void *block, size_t count, size_t size)
     __attribute__((returns_nonnull));

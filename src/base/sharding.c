@@ -28,8 +28,11 @@ static size_t row_at(const size_t *rows, size_t index) {
 static ksv_samples pick_targets(ksv_scope *scope, const ksv_samples *from, const size_t *rows,
                                 size_t count, ksv_team *team) {
     ksv_samples picked = ksv_sharded_samples(scope, team, count, from->inputs, ksv_outputs(from));
-    picked.weights = from->weights;
+    picked.output_weights = from->output_weights;
+    picked.weights = from->weights ? ksv_alloc(scope, count, sizeof(double)) : NULL;
     for (size_t i = 0; i < count; i++) {
+        if (picked.weights)
+            picked.weights[i] = from->weights[row_at(rows, i)];
         memcpy(ksv_targets(&picked, i), ksv_targets(from, row_at(rows, i)),
                picked.outputs * sizeof(double));
         ksv_set_functional(scope, &picked.functionals, count, i,

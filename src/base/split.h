@@ -9,8 +9,8 @@
 typedef struct {
     const size_t *rows;
     size_t training, validation, test;
-    /* If rows with equal inputs lie side by side, in one part: the digest of each of the table's.
-     */
+    /* For each of the table's rows. Those with one digest other than 0 lie side by side, in one
+     * part. May be NULL. */
     const uint64_t *digests;
 } ksv_split;
 
@@ -24,4 +24,14 @@ typedef struct {
 
 static inline size_t ksv_split_size(const ksv_split *split) {
     return split->training + split->validation + split->test;
+}
+
+/* The end of the run of `rows` that share a digest with rows[first]. */
+static inline size_t ksv_group_end(const uint64_t *digests, const size_t *rows, size_t first,
+                                   size_t count) {
+    size_t end = first + 1;
+    while (digests && digests[rows[first]] && end < count &&
+           digests[rows[first]] == digests[rows[end]])
+        end++;
+    return end;
 }

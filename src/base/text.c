@@ -50,7 +50,7 @@ char *ksv_format(ksv_scope *scope, const char *format, ...) {
 
 char *ksv_copy(ksv_scope *scope, const char *text) {
     size_t size = strlen(text) + 1;
-    return memcpy(ksv_alloc(scope, size, 1), text, size);
+    return ksv_duplicate(scope, text, size, 1);
 }
 
 char *ksv_percent_escaped(ksv_scope *scope, const char *text, const char *also) {

@@ -1,6 +1,7 @@
 #include "estimator/call.h"
 
 #include "numeric/blas.h"
+#include "prepare/weights.h"
 
 #include <stdio.h>
 
@@ -134,6 +135,12 @@ ksv_samples ksv_checked_matrix(ksv_scope *scope, const ksv_estimator *estimator,
     return rows;
 }
 
+void ksv_weigh_matrix(ksv_scope *scope, const ksv_dataset *given, bool answers, ksv_encoded *rows) {
+    ksv_weigh_rows(scope,
+                   &(ksv_table){.source = "the matrix", .sample_weight = given->sample_weight},
+                   KSV_ABSENT, answers, rows);
+}
+
 ksv_shape ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ksv_schema *schema,
                             const ksv_samples *rows) {
     bool has_signs =
@@ -145,7 +152,8 @@ ksv_shape ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ks
                        .inputs = schema->count,
                        .outputs = schema->outputs,
                        .is_classification = schema->is_classification || has_signs,
-                       .order = ksv_highest_order(rows)};
+                       .order = ksv_highest_order(rows),
+                       .has_weights = rows->weights != NULL};
     ksv_learner_check(scope, &estimator->setup.learner, &shape);
     return shape;
 }

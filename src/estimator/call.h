@@ -22,6 +22,8 @@ void ksv_call_back(void *context, ksv_scope *scope, double done);
 ksv_table ksv_checked_table(ksv_scope *scope, const ksv_table *table);
 ksv_samples ksv_checked_matrix(ksv_scope *scope, const ksv_estimator *estimator,
                                const ksv_dataset *rows, bool with_targets);
+/* As ksv_weigh_rows. */
+void ksv_weigh_matrix(ksv_scope *scope, const ksv_dataset *given, bool answers, ksv_encoded *rows);
 /* Refuses settings that do not suit these encoded rows. Targets of ±1 may be classes. */
 ksv_shape ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ksv_schema *schema,
                             const ksv_samples *rows);

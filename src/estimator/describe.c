@@ -14,10 +14,12 @@ static void describe_columns(ksv_scope *scope, const ksv_schema *schema, ksv_des
     ksv_names categories = ksv_names_new(scope);
     for (size_t k = 0; k < schema->count; k++) {
         const ksv_input *input = &schema->inputs[k];
-        if (input->level.text && isnan(input->level.number))
-            ksv_names_add(&categories, input->level.text);
         if (!ksv_begins_source(schema, k))
             continue;
+        ksv_levels levels = ksv_levels_of(schema, input);
+        for (size_t i = 0; i < levels.count; i++)
+            if (ksv_level_at(levels, i).text && isnan(ksv_level_at(levels, i).number))
+                ksv_names_add(&categories, ksv_level_at(levels, i).text);
         kinds[input->column] = kind_of(input);
         about->text_inputs += kinds[input->column] == KSV_TEXT_COLUMN;
     }
@@ -86,15 +88,12 @@ static const ksv_input *first_of_source(const ksv_schema *schema, size_t source)
 ksv_input_description ksv_describe_input(const ksv_estimator *estimator, size_t index) {
     const ksv_schema *schema = estimator->pipeline->schema;
     const ksv_input *input = first_of_source(schema, index);
-    ksv_input_description about = {.type = input->kind == KSV_LEVEL  ? KSV_CATEGORY_INPUT
+    ksv_input_description about = {.type = ksv_has_levels(input)     ? KSV_CATEGORY_INPUT
                                            : input->kind == KSV_TIME ? KSV_TIME_INPUT
                                                                      : KSV_NUMBER_INPUT,
                                    .least = NAN,
-                                   .greatest = NAN};
-    for (const ksv_input *level = input; level < schema->inputs + schema->count &&
-                                         level->kind == KSV_LEVEL && level->column == input->column;
-         level++)
-        about.levels++;
+                                   .greatest = NAN,
+                                   .levels = ksv_levels_of(schema, input).count};
     double least = estimator->pipeline->scaling->least[input - schema->inputs],
            greatest = estimator->pipeline->scaling->greatest[input - schema->inputs];
     if (about.type != KSV_CATEGORY_INPUT && least <= greatest) {
@@ -106,7 +105,8 @@ ksv_input_description ksv_describe_input(const ksv_estimator *estimator, size_t 
 }
 
 ksv_cell ksv_level_of(const ksv_estimator *estimator, size_t input, size_t level) {
-    return first_of_source(estimator->pipeline->schema, input)[level].level;
+    const ksv_schema *schema = estimator->pipeline->schema;
+    return ksv_level_at(ksv_levels_of(schema, first_of_source(schema, input)), level);
 }
 
 ksv_summary ksv_summarise(const ksv_estimator *estimator) {

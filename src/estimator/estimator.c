@@ -137,6 +137,7 @@ void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
             ksv_archive_damaged(archive, "request");
         pipeline->schema->standardises =
             ksv_equal(ksv_setting(&self->setup.table, "scale")->text, "standard");
+        pipeline->schema->keeps_outliers = ksv_setting(&self->setup.table, "outliers")->is_set;
         fit.online = ksv_online_load(&fit, archive);
     }
     ksv_estimator_adopt(self, &fit);

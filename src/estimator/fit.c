@@ -5,6 +5,7 @@
 #include "estimator/call.h"
 #include "pipeline/answers.h"
 #include "prepare/table_split.h"
+#include "prepare/weights.h"
 #include "selection/fitting.h"
 #include "training/training.h"
 
@@ -99,9 +100,8 @@ static void train(task *self, ksv_samples test) {
     ksv_fitting *fit = &self->fit;
     ksv_description *about = &self->estimator->description;
     ksv_fitting_scale(fit);
-    ksv_samples probes = fit->selector->validates
-                             ? ksv_rows_to_probe(fit->brief, &fit->train, fit->is_outlier)
-                             : (ksv_samples){0};
+    ksv_samples probes =
+        fit->selector->validates ? ksv_rows_to_probe(fit->brief, &fit->train) : (ksv_samples){0};
     ksv_fitting_search(fit);
     ksv_learner *learner = ksv_fitting_start(fit);
     ksv_train(learner, &fit->train, ksv_learner_planned_steps(&learner->settings, fit->train.count),
@@ -128,9 +128,13 @@ static void fit_matrix(ksv_estimator *estimator, ksv_scope *brief, void *given) 
     ksv_samples raw = ksv_checked_matrix(brief, estimator, given, true);
     fit->schema = ksv_schema_of_matrix(fit->scope, &estimator->setup.table, &raw);
     fit->order = ksv_highest_order(&raw);
-    fit->train = ksv_encode_matrix(brief, fit->schema, &raw,
-                                   !fit->schema->standardises && !ksv_screens_outliers(fit))
-                     .samples;
+    ksv_encoded rows = ksv_encode_matrix(
+        brief, fit->schema, &raw, !fit->schema->standardises && !ksv_selector_of(fit)->arrange);
+    ksv_weigh_matrix(brief, given, false, &rows);
+    fit->train = rows.samples;
+    ksv_weigh_classes(brief,
+                      ksv_class_weights(brief, &estimator->setup.table, fit->schema, &fit->train),
+                      &fit->train);
     if (fit->train.count == 0)
         ksv_fail(brief, KSV_BAD_INPUT, "there are no rows to fit");
     ksv_shape shape = ksv_check_learner(fit->scope, estimator, fit->schema, &fit->train);

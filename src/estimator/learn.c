@@ -2,6 +2,7 @@
 #include "base/tuned.h"
 #include "estimator/call.h"
 #include "prepare/keys.h"
+#include "prepare/weights.h"
 #include "selection/fitting.h"
 #include "training/training.h"
 
@@ -31,8 +32,22 @@ static void require_stream(ksv_scope *scope, const ksv_estimator *estimator) {
                  estimator->setup.learner.component->name);
 }
 
-static void encode(ksv_scope *scope, update *self, const ksv_estimator *estimator,
-                   const ksv_schema *schema) {
+static void weigh_table(ksv_scope *scope, update *self, const ksv_schema *schema,
+                        const ksv_table *table) {
+    size_t place = schema->weight_column
+                       ? ksv_place_columns(scope, schema, table, false)[schema->weight_column - 1]
+                       : KSV_ABSENT;
+    for (size_t i = 0; schema->weight_column && place == KSV_ABSENT && i < self->rows.samples.count;
+         i++)
+        if (!isnan(*ksv_targets(&self->rows.samples, i)))
+            ksv_fail(scope, KSV_BAD_INPUT,
+                     "%s lacks the column '%s', which rows to learn from need", table->source,
+                     schema->columns[schema->weight_column - 1]);
+    ksv_weigh_rows(scope, table, place, true, &self->rows);
+}
+
+static void encode_rows(ksv_scope *scope, update *self, const ksv_estimator *estimator,
+                        const ksv_schema *schema) {
     if (self->matrix) {
         ksv_samples raw = ksv_checked_matrix(scope, estimator, self->matrix, true);
         for (size_t i = 0; schema->is_classification && i < raw.count; i++)
@@ -47,6 +62,7 @@ static void encode(ksv_scope *scope, update *self, const ksv_estimator *estimato
             scope, schema, &raw,
             !schema->standardises &&
                 (!estimator->pipeline || ksv_scaling_is_identity(estimator->pipeline->scaling)));
+        ksv_weigh_matrix(scope, self->matrix, true, &self->rows);
         return;
     }
     ksv_table table = ksv_checked_table(scope, self->table);
@@ -66,11 +82,23 @@ static void encode(ksv_scope *scope, update *self, const ksv_estimator *estimato
     for (size_t i = 0; i < self->rows.samples.count; i++)
         memcpy(ksv_targets(&self->rows.samples, i), targets + self->rows.rows[i] * schema->outputs,
                schema->outputs * sizeof *targets);
+    weigh_table(scope, self, schema, &table);
+}
+
+static void encode(ksv_scope *scope, update *self, const ksv_estimator *estimator,
+                   const ksv_schema *schema) {
+    encode_rows(scope, self, estimator, schema);
+    if (estimator->setup.has_class_weights)
+        ksv_weigh_classes(scope, ksv_class_weights(scope, &estimator->setup.table, schema, NULL),
+                          &self->rows.samples);
 }
 
 static ksv_schema *first_schema(ksv_estimator *fresh, ksv_scope *brief, const update *self) {
     static const ksv_cell signs[] = {{-1, NULL}, {1, NULL}, {NAN, NULL}};
     ksv_setup *setup = &fresh->setup;
+    /* The mean targets of the first rows would give those rows away. */
+    ksv_setting_fill(fresh->scope, &setup->table, "one_hot",
+                     ksv_number_text(brief, KSV_MOST_ONE_HOT));
     if (self->matrix) {
         ksv_samples raw = ksv_checked_matrix(brief, fresh, self->matrix, true);
         return ksv_schema_of_matrix(fresh->scope, &setup->table, &raw);
@@ -257,7 +285,7 @@ static void learn_rows(ksv_scope *scope, update *self) {
     }
     self->rows.samples =
         ksv_pipeline_prepare(scope, estimator->pipeline, 0, self->rows.samples, NULL);
-    if (self->matrix || estimator->request.inputs > 0)
+    if (self->matrix || estimator->request.inputs > 0 || self->rows.samples.weights)
         ksv_check_learner(scope, estimator, estimator->pipeline->schema, &self->rows.samples);
     ksv_require_model(scope, ksv_learner_of(estimator->pipeline), NULL);
     self->values =
@@ -310,7 +338,10 @@ static void learn_one_row(ksv_scope *scope, const update *whole, size_t row) {
     } else {
         matrix = (ksv_dataset){.count = 1,
                                .x = whole->matrix->x + row * estimator->description.inputs,
-                               .y = whole->matrix->y + row * width};
+                               .y = whole->matrix->y + row * width,
+                               .sample_weight = whole->matrix->sample_weight
+                                                    ? whole->matrix->sample_weight + row
+                                                    : NULL};
         self.matrix = &matrix;
     }
     encode(scope, &self, estimator, estimator->pipeline->schema);

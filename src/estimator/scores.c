@@ -25,17 +25,19 @@ ksv_scores *ksv_scores_new(ksv_scope *scope, const ksv_scaling *scaling) {
 }
 
 static void add_row(ksv_scores *self, const double *values, const double *baseline,
-                    const double *targets) {
-    ksv_errors_add_row(&self->own, self->by_output, self->scaling, values, targets);
+                    const ksv_samples *rows, size_t row) {
+    const double *targets = ksv_targets(rows, row), weight = ksv_weight_of(rows, row);
+    ksv_errors_add_row(&self->own, self->by_output, self->scaling, values, targets, weight);
     ksv_errors_add_row(&self->baseline, self->by_output + self->width, self->scaling, baseline,
-                       targets);
+                       targets, weight);
     self->rows++;
 }
 
 static void describe(const ksv_scores *self, ksv_description *about) {
     if (self->rows == 0)
         return;
-    double count = (double)(about->held_out_rows = self->rows);
+    about->held_out_rows = self->rows;
+    double count = self->own.weight;
     bool has_classes = self->scaling->schema->is_classification;
     about->held_out_error = has_classes ? self->own.wrong / count : sqrt(self->own.squares / count);
     about->trivial_error =
@@ -59,7 +61,7 @@ static void add_fold(ksv_scores *self, const ksv_series *series, const ksv_fold 
                     series     ? &last
                     : is_value ? fold->means
                                : self->means,
-                    ksv_targets(&fold->rows, i));
+                    &fold->rows, i);
     }
 }
 
@@ -70,15 +72,19 @@ void ksv_score_fit(const ksv_fitting *fit, const ksv_samples *scaled, const ksv_
     about->is_checked_by_folds = fit->is_cross_validated && test->count == 0;
     for (size_t i = 0; i < fit->fold_count && test->count == 0; i++)
         add_fold(self, fit->series, &fit->folds[i], false);
+    ksv_fold fold;
     if (test->count > 0) {
-        ksv_fold fold = {
+        fold = (ksv_fold){
             .rows = ksv_whole_rows(fit->brief, scaled),
             .held.values = ksv_alloc(fit->brief, test->count, ksv_outputs(test) * sizeof(double)),
-            .means = ksv_mean_targets(fit->brief, pipeline->scaling, &fit->train, fit->is_outlier)};
+            .means = ksv_mean_targets(fit->brief, pipeline->scaling, &fit->train, NULL)};
         ksv_pipeline_values_of_all(fit->brief, pipeline, test, fold.held.values);
         fold.rows.y = test->y;
         add_fold(self, fit->series, &fold, true);
     }
+    if (self->rows > 0 && pipeline->schema->is_classification && ksv_has_probabilities(pipeline))
+        ksv_score_probabilities(fit->brief, pipeline, test->count ? &fold : fit->folds,
+                                test->count ? 1 : fit->fold_count, about);
     describe(self, about);
 }
 
@@ -98,13 +104,13 @@ static void pass_reading(ksv_scores *self, const double *series, size_t row) {
     self->readings[span - 1] = isnan(value) ? latest : value;
 }
 
-static void pass_targets(ksv_scores *self, const double *targets) {
+static void pass_targets(ksv_scores *self, const double *targets, double weight) {
     for (size_t k = 0; k < self->scaling->schema->outputs; k++) {
         self->means[k] = ksv_scaled_target(self->scaling, k,
                                            self->count > 0 ? self->sums[k] / self->count : NAN);
-        self->sums[k] += ksv_raw_target(self->scaling, k, targets[k]);
+        self->sums[k] += weight * ksv_raw_target(self->scaling, k, targets[k]);
     }
-    self->count++;
+    self->count += weight;
 }
 
 void ksv_score_stream(ksv_scores *self, size_t rows, const ksv_encoded *answered,
@@ -117,9 +123,9 @@ void ksv_score_stream(ksv_scores *self, size_t rows, const ksv_encoded *answered
         if (series)
             pass_reading(self, series, row);
         else if (targets)
-            pass_targets(self, targets);
+            pass_targets(self, targets, ksv_weight_of(samples, i));
         if (targets && !isnan(*self->means))
-            add_row(self, values + i * ksv_outputs(samples), self->means, targets);
+            add_row(self, values + i * ksv_outputs(samples), self->means, samples, i);
         i += has_answer;
     }
     describe(self, about);

@@ -11,6 +11,10 @@ typedef struct ksv_scores ksv_scores;
 void ksv_score_fit(const ksv_fitting *fit, const ksv_samples *scaled, const ksv_samples *test,
                    ksv_description *about);
 
+/* A classifier's log loss and AUC, on the test rows of these folds. */
+void ksv_score_probabilities(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_fold *folds,
+                             size_t count, ksv_description *about);
+
 /* The prequential error of a stream. */
 ksv_scores *ksv_scores_new(ksv_scope *scope, const ksv_scaling *scaling);
 /* Adds so many of a table's rows, of which some were `answered` with these values. A series also

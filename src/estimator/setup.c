@@ -6,7 +6,8 @@
 #include "prepare/keys.h"
 #include "prepare/levels.h"
 
-static const char *const matrix_keys[] = {"scale", "log", "categorical", "missing", NULL};
+static const char *const matrix_keys[] = {"scale",    "log",          "categorical", "missing",
+                                          "outliers", "class_weight", "one_hot",     NULL};
 
 static const ksv_param outputs = {
     .name = "outputs", .type = KSV_INTEGER, .min = 1, .max = KSV_MOST_OUTPUTS};
@@ -199,6 +200,7 @@ ksv_setup ksv_setup_read(ksv_scope *scope, const char *const *given, bool is_for
         .has_train = last_value(&others, "train") != NULL};
     setup.has_tolerance = is_given_and_set(&self, &setup.learner, "epsilon");
     setup.has_step_limit = is_given_and_set(&self, &setup.learner, "max_steps");
+    setup.has_class_weights = ksv_setting(&setup.table, "class_weight")->is_set;
     limit_size(&self, &setup.learner);
     setup.labels = read_labels(&others, &setup.table);
     return setup;

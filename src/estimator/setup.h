@@ -13,6 +13,7 @@ typedef struct {
     size_t outputs;     /* of a matrix */
     bool has_tolerance; /* the user gave epsilon */
     bool has_step_limit, has_step_size, has_train; /* and max_steps, step_size and train */
+    bool has_class_weights;
 } ksv_setup;
 
 /* Repeats of a list add up, and of any other key the last wins. An estimator for tables has the

@@ -30,16 +30,23 @@ const ksv_param ksv_sigma_param = {
     .min = KSV_NARROWEST,
     .search = {.kind = KSV_DISTANCE_RANGE, .from = 0.01, .to = 30}};
 
-/* Over one random row from each of SIGMA_SAMPLE equal stretches. If most pairs coincide, the median
- * of the others serves; if all do, any width gives the same model. */
+/* Over one random row from each of SIGMA_SAMPLE equal stretches, or the middle row of stretches of
+ * equal weight. If most pairs coincide, the median of the others serves; if all do, any width gives
+ * the same model. */
 double ksv_median_distance(ksv_scope *parent, const ksv_samples *train, ksv_seed seed) {
     const ksv_loops *loops = ksv_loops_select(parent);
     ksv_scope *scope = ksv_scope_child(parent);
-    size_t count = ksv_min(train->count, SIGMA_SAMPLE), pairs = 0, zeros = 0;
+    double total = ksv_total_weight(train), passed = 0;
+    size_t count = (size_t)fmin(fmax((double)train->count, round(total)), SIGMA_SAMPLE), pairs = 0,
+           zeros = 0;
     double *squares = ksv_alloc(scope, count * count / 2 + KSV_PANEL, sizeof *squares);
     size_t picks[SIGMA_SAMPLE];
     ksv_random random = ksv_random_stream(seed, KSV_FOR_WIDTH, 0);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, row = 0; i < count && train->weights; picks[i++] = row)
+        while (row + 1 < train->count &&
+               passed + train->weights[row] <= ((double)i + 0.5) * total / (double)count)
+            passed += train->weights[row++];
+    for (size_t i = 0; i < count && !train->weights; i++) {
         size_t first = i * train->count / count, end = (i + 1) * train->count / count;
         picks[i] = first + ksv_random_below(&random, end - first);
     }

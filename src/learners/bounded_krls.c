@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     ksv_dictionary dictionary; /* first, so that the state is one */
     size_t bound;
+    bool has_weights; /* so that the norm does not follow from the factor */
 } bounded;
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
@@ -25,15 +26,16 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
 
 static void start(ksv_learner *learner) {
     const variant *rule = learner->type->rule;
-    *(bounded *)learner->state =
-        (bounded){ksv_dictionary_new(&learner->model, ksv_number(&learner->settings, "ridge"),
-                                     rule->drops_weakest),
-                  ksv_integer(&learner->settings, rule->bound)};
+    *(bounded *)learner->state = (bounded){
+        .dictionary = ksv_dictionary_new(&learner->model, ksv_number(&learner->settings, "ridge"),
+                                         rule->drops_weakest),
+        .bound = ksv_integer(&learner->settings, rule->bound)};
 }
 
 static void finalise(ksv_learner *learner) {
-    const ksv_dictionary *dictionary = learner->state;
-    learner->squared_norm = ksv_dictionary_weigh(dictionary, dictionary->solved);
+    const bounded *self = learner->state;
+    double square = ksv_dictionary_weigh(&self->dictionary, self->dictionary.solved);
+    learner->squared_norm = self->has_weights ? NAN : square;
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
@@ -41,6 +43,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     size_t size = learner->model.count, dropped = SIZE_MAX;
     ksv_projection seen = ksv_dictionary_project(dictionary, sample, 0);
     double value = ksv_dot(seen.coordinates, dictionary->solved, size);
+    ((bounded *)learner->state)->has_weights |= sample->weights != NULL;
     if (seen.power == 0) { /* without a ridge: a repeated row is harmless, and any other is fatal */
         if (fabs(sample->y[0] - value) >
             1e-7 * sqrt(ksv_dot(dictionary->solved, dictionary->solved, size)))
@@ -83,6 +86,7 @@ const ksv_learner_type ksv_window_krls_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .has_power = true,
     .forgets = ksv_always_forgets,
     .state_size = sizeof(bounded),
@@ -103,6 +107,7 @@ const ksv_learner_type ksv_budget_krls_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .has_power = true,
     .state_size = sizeof(bounded),
     .serialise = serialise,

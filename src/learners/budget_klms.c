@@ -33,6 +33,7 @@ const ksv_learner_type ksv_budget_klms_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(budgeted),
     .cost = ksv_dictionary_cost,
     .start = start,

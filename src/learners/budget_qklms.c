@@ -59,7 +59,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
         self->demand[centre] = ksv_dot(k, self->usage, centre);
         ksv_admit(learner, sample);
     }
-    model->weights[centre] += self->step_size * error;
+    model->weights[centre] += self->step_size * ksv_weight_of(sample, 0) * error;
     use(self, model, centre, 1);
     learner->updates += error != 0;
     return value;
@@ -82,6 +82,7 @@ const ksv_learner_type ksv_budget_qklms_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(budgeted),
     .cost = ksv_dictionary_cost,
     .forgets = ksv_has_forgetting,

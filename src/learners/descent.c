@@ -130,12 +130,13 @@ static double pull(const ksv_descent *rule, double f, double y) {
 }
 
 /* Takes the next step's shrinking, by the factor `*kept`, and returns the weight to add. */
-static double advance(ksv_learner *learner, double f, double y, double *kept) {
+static double advance(ksv_learner *learner, double f, const ksv_samples *block, size_t row,
+                      double *kept) {
     const ksv_descent *rule = learner->state;
     double t = (double)++learner->steps;
     double step_size = rule->has_falling_steps ? 1 / (rule->ridge * t) : rule->step_size;
     double loss = rule->has_falling_steps ? 1 / t : step_size * rule->ridge,
-           weight = step_size * pull(rule, f, y);
+           weight = step_size * ksv_weight_of(block, row) * pull(rule, f, block->y[row]);
     if (loss > 0)
         ksv_model_shrink(&learner->model, loss);
     learner->updates += weight != 0 || (loss > 0 && learner->updates > 0);
@@ -150,7 +151,7 @@ static void learn_features(ksv_learner *learner, const ksv_samples *block, doubl
     for (size_t i = 0; i < block->count; i++) {
         const double *psi = ksv_model_features(model, block, i);
         predictions[i] = ksv_model_value(model, psi);
-        double kept, weight = advance(learner, predictions[i], block->y[i], &kept);
+        double kept, weight = advance(learner, predictions[i], block, i, &kept);
         double square =
             ((ksv_descent *)learner->state)->is_normalized ? loops->dot(psi, psi, length) : 1;
         if (square > 0)
@@ -170,7 +171,7 @@ static void learn_centres(ksv_learner *learner, const ksv_samples *block, double
         ksv_samples sample = ksv_slice(block, i, 1);
         predictions[i] *= shrinkage;
         ksv_model_accumulate(model, early, model->count, &sample, &predictions[i]);
-        double kept, weight = advance(learner, predictions[i], block->y[i], &kept);
+        double kept, weight = advance(learner, predictions[i], block, i, &kept);
         if (weight != 0)
             ksv_model_add(model, block, i, learner->steps - 1, weight);
         if (window && model->count > window)

@@ -1,6 +1,6 @@
 /* Stochastic gradient descent on a loss l plus ½·ridge·‖f‖², in a sum of centres or of features:
  *
- *     f ← (1 − μ·ridge)·f − μ·l′(f(x), y)·κ(x, ·)
+ *     f ← (1 − μ·ridge)·f − μ·weight·l′(f(x), y)·κ(x, ·)
  *
  * Singh, Ahuja and Moulin, equation 9. Each learner of the family states its rule as a function of
  * its settings. */
@@ -41,5 +41,5 @@ void ksv_descent_learn(ksv_learner *learner, const ksv_samples *block, double *p
 /* The rest of a type table. */
 #define KSV_BY_DESCENT(rule_of)                                                                    \
     .rule = &(const ksv_descent_variant){rule_of}, .state_size = sizeof(ksv_descent),              \
-    .check = ksv_descent_check, .cost = ksv_descent_cost, .start = ksv_descent_start,              \
-    .learn = ksv_descent_learn
+    .takes_weights = true, .check = ksv_descent_check, .cost = ksv_descent_cost,                   \
+    .start = ksv_descent_start, .learn = ksv_descent_learn

@@ -35,8 +35,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_triangle_append(&self->inverse, memset(v, 0, known * sizeof *v), 0);
     ksv_symmetric_times(&self->inverse, k, v);
     double value = ksv_model_value(model, k), a = self->transition,
-           divisor =
-               self->noise + ksv_kernel_diagonal(&model->kernel, sample, 0) - ksv_dot(k, v, known),
+           divisor = self->noise / ksv_weight_of(sample, 0) +
+                     ksv_kernel_diagonal(&model->kernel, sample, 0) - ksv_dot(k, v, known),
            growth = a * a + self->drift * self->noise;
     v[known] = -1; /* so this is −v */
     ksv_admit(learner, sample);
@@ -87,6 +87,7 @@ const ksv_learner_type ksv_extended_krls_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(extended),
     .cost = cost,
     .forgets = forgets,

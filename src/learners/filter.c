@@ -39,7 +39,8 @@ double ksv_knlms_step(ksv_learner *learner, const ksv_samples *sample) {
            square = self->ridge + model->kernel.loops->dot(k, k, length);
     if (square > 0)
         model->kernel.loops->add_scaled(model->weights, k, length,
-                                        self->step_size * (sample->y[0] - value) / square);
+                                        self->step_size * ksv_weight_of(sample, 0) *
+                                            (sample->y[0] - value) / square);
     learner->updates += sample->y[0] != value;
     return value;
 }

@@ -118,7 +118,7 @@ static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
         ksv_refit_serialise(self->refit, archive);
 }
 
-/* α = L⁻ᵀc, and αᵀKα = |c|² − ridge·|α|². */
+/* α = L⁻ᵀc, and without weights αᵀKα = |c|² − ridge·|α|². */
 void ksv_finalise_coefficients(ksv_learner *learner, const ksv_triangle *factor,
                                const double *coefficients, size_t step, double ridge) {
     ksv_model *model = &learner->model;
@@ -127,7 +127,7 @@ void ksv_finalise_coefficients(ksv_learner *learner, const ksv_triangle *factor,
     for (size_t k = 0; k < model->outputs; k++)
         memcpy(ksv_model_weights(model, k), coefficients + k * step, m * sizeof *weights);
     ksv_cholesky_backward_columns(factor, weights, model->outputs, ksv_padded(m));
-    learner->squared_norm = 0;
+    learner->squared_norm = learner->train->weights ? NAN : 0;
     for (size_t k = 0; k < model->outputs; k++) {
         const double *c = coefficients + k * step, *alpha = ksv_model_weights(model, k);
         learner->squared_norm += ksv_dot(c, c, m) - ridge * ksv_dot(alpha, alpha, m);
@@ -211,6 +211,7 @@ const ksv_learner_type ksv_greedy_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_MANY_STEPS,
     .numerics_version = 1,
+    .takes_weights = true,
     .is_sharded = true,
     .shares_centres = true,
     .has_power = true,

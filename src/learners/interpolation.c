@@ -1,4 +1,4 @@
-/* The full sum: (K + ridge·I)α = y. Schaback and Werner, "Second Optimality Property". */
+/* The full sum: (K + ridge/weight)α = y. Schaback and Werner, "Second Optimality Property". */
 #include "learners/greedy.h"
 #include "numeric/blas.h"
 #include "solvers/gram.h"
@@ -128,6 +128,7 @@ const ksv_learner_type ksv_interpolation_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_ONE_STEP,
     .numerics_version = 1,
+    .takes_weights = true,
     .takes_functionals = true,
     .shares_centres = true,
     .has_power = true,

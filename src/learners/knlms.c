@@ -13,6 +13,7 @@ const ksv_learner_type ksv_knlms_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(ksv_knlms),
     .cost = ksv_dictionary_cost,
     .start = ksv_knlms_start,

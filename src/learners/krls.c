@@ -50,7 +50,7 @@ static double learn_row(ksv_learner *learner, const ksv_samples *block, size_t r
     size_t padded = ksv_padded(belief->size);
     double *z = ksv_recursion_row(belief, row), power = 1 - belief->loops->dot(z, z, padded);
     double value = belief->loops->dot(z, belief->mean, padded), error = block->y[row] - value;
-    double variance = 1 + ksv_recursion_variance(belief, row);
+    double variance = 1 / ksv_weight_of(block, row) + ksv_recursion_variance(belief, row);
     if (power > fmax(self->threshold, KSV_POWER_FLOOR)) {
         /* No other sample has the new coordinate, so it absorbs this one's whole error. */
         ksv_dictionary_add(&self->dictionary, &(ksv_projection){.coordinates = z, .power = power},
@@ -106,6 +106,7 @@ const ksv_learner_type ksv_krls_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 2,
+    .takes_weights = true,
     .state_size = sizeof(krls),
     .serialise = serialise,
     .cost = cost,

@@ -54,7 +54,9 @@ static void prune(ksv_learner *learner) {
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     tracker *self = learner->state;
     size_t size = learner->model.count;
-    ksv_projection seen = ksv_dictionary_project(&self->dictionary, sample, 0);
+    ksv_samples point = *sample;
+    point.weights = NULL; /* which bear on the noise, and not on the jitter */
+    ksv_projection seen = ksv_dictionary_project(&self->dictionary, &point, 0);
     self->shares = ksv_grow(learner->scope, self->shares, size, sizeof(double));
     ksv_cholesky_backward(&self->dictionary.factor,
                           memcpy(self->shares, seen.coordinates, size * sizeof(double)));
@@ -69,7 +71,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
         const double *k = ksv_model_column(&learner->model, sample, 0);
         ksv_triangle_append(&self->prior, k, k[size] + self->dictionary.ridge);
     }
-    ksv_belief_condition(&self->belief, sample->y[0] - mean, variance + self->ridge);
+    ksv_belief_condition(&self->belief, sample->y[0] - mean,
+                         variance + self->ridge / ksv_weight_of(sample, 0));
     if (learner->model.count > self->budget)
         prune(learner);
     learner->updates++;
@@ -101,6 +104,7 @@ const ksv_learner_type ksv_krls_tracker_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(tracker),
     .serialise = serialise,
     .cost = cost,

@@ -24,7 +24,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     double step_size = self->step_size;
     if (isnan(step_size))
         step_size = usual_share / fmax(1, model->kernel.loops->dot(k, k, ksv_padded(model->count)));
-    double value = ksv_model_value(model, k), change = step_size * (sample->y[0] - value);
+    double value = ksv_model_value(model, k),
+           change = step_size * ksv_weight_of(sample, 0) * (sample->y[0] - value);
     for (size_t j = model->count; j-- > 0;) {
         double weight = model->weights[j], cut = step_size * self->lasso;
         cut /= self->is_adaptive && j < known ? fabs(weight) + least_weight : 1;
@@ -62,6 +63,7 @@ const ksv_learner_type ksv_l1_klms_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(sparse),
     .cost = ksv_dictionary_cost,
     .start = start,

@@ -35,7 +35,7 @@ typedef struct {
     const void *rule; /* in a family that shares its code, tells that code which variant this is */
     /* Raised, and announced in the changelog, with any change to the results of its runs. */
     unsigned numerics_version;
-    bool is_sharded, takes_functionals;
+    bool is_sharded, takes_functionals, takes_weights;
     bool shares_centres; /* among several outputs; any other learner gets a learner for each */
     bool has_power; /* its model is a Gaussian process's mean, given its centres and its `ridge` */
     bool takes_rows_once; /* a batch learner that cannot take more steps than there are rows */

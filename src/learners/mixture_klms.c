@@ -35,7 +35,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     mixture *self = learner->state;
     size_t widths = model->width_count, known = model->count;
     const double *k = ksv_model_column(model, sample, 0);
-    double value = ksv_model_value(model, k), error = sample->y[0] - value;
+    double value = ksv_model_value(model, k),
+           error = ksv_weight_of(sample, 0) * (sample->y[0] - value);
     for (size_t p = 0; p < widths; p++) {
         double expert = 0;
         for (size_t j = p; j < known; j += widths)
@@ -78,6 +79,7 @@ const ksv_learner_type ksv_mixture_klms_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(mixture),
     .cost = ksv_dictionary_cost,
     .start = start,

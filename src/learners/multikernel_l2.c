@@ -116,7 +116,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     bool is_admitted = consider(learner, sample, value);
     double now = is_admitted ? ksv_model_value(model, ksv_model_column(model, sample, 0)) : value,
            error = ksv_cut(sample->y[0] - now, self->epsilon);
-    project(self, model, ksv_model_distances(model, sample, 0), error);
+    project(self, model, ksv_model_distances(model, sample, 0), ksv_weight_of(sample, 0) * error);
     learner->updates += error != 0;
     return value;
 }
@@ -169,6 +169,7 @@ const ksv_learner_type ksv_multikernel_l2_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(l2),
     .check = check,
     .cost = ksv_dictionary_cost,

@@ -27,7 +27,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     size_t nearest;
     double value =
         ksv_model_value(model, ksv_column_and_nearest(model, sample, self->radius, &nearest));
-    double change = self->step_size * ksv_tempered(sample->y[0] - value, self->correntropy);
+    double change = self->step_size * ksv_weight_of(sample, 0) *
+                    ksv_tempered(sample->y[0] - value, self->correntropy);
     if (nearest < model->count)
         model->weights[nearest] += change;
     else
@@ -47,6 +48,7 @@ const ksv_learner_type ksv_qklms_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(qklms),
     .cost = cost,
     .start = start,

@@ -1,4 +1,4 @@
-/* Ridge regression on random Fourier features: minimise Σ(y − wᵀψ)² + ridge·|w|². */
+/* Ridge regression on random Fourier features: minimise Σ weight·(y − wᵀψ)² + ridge·|w|². */
 #include "learners/learner.h"
 #include "numeric/blas.h"
 #include "solvers/normal.h"
@@ -40,6 +40,8 @@ static void add_tiles(ksv_scope *scope, void *context, size_t first, size_t end)
             continue;
         ksv_samples rows = ksv_slice(self->learner->train, tile->first, tile->count);
         ksv_features_by_row(&features, &rows, psi);
+        if (rows.weights)
+            rows.y = ksv_weigh_tile(scope, &rows, psi, size, step, 1);
         ksv_outer_product(scope, parts, size, rows.count, psi, step);
         ksv_matrix_product(scope, parts + size * step, step, size, 1, rows.count,
                            (ksv_operand){.values = psi, .step = step},
@@ -59,9 +61,9 @@ static void step(ksv_learner *learner) {
     const ksv_samples *train = learner->train;
     ksv_scope *scope = ksv_scope_child(learner->scope);
     size_t size = model->count, length = ksv_padded(size);
-    double column_square = 2 * (double)train->count / (double)size; /* ψ² ≤ 2/D */
+    double column_square = 2 * ksv_total_weight(train) / (double)size; /* ψ² ≤ 2/D */
     ksv_normal *normal = ksv_normal_new(scope, learner->team, size, column_square, 1,
-                                        &(double){ksv_dot(train->y, train->y, train->count)});
+                                        &(double){ksv_target_square(train, 0)});
     summing self = {.learner = learner,
                     .normal = normal,
                     .block = ksv_normal_block_new(normal, 0, size, length),
@@ -99,6 +101,7 @@ const ksv_learner_type ksv_rff_ridge_learner = {
     .model = KSV_RANDOM_FEATURES,
     .pace = KSV_ONE_STEP,
     .numerics_version = 1,
+    .takes_weights = true,
     .is_sharded = true,
     .cost = cost,
     .step = step};

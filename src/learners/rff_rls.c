@@ -48,7 +48,8 @@ static void start(ksv_learner *learner) {
 }
 
 /* Takes a row that has been foreseen, and returns what it predicted. */
-static double learn_row(rls *self, const ksv_model *model, size_t row, double target) {
+static double learn_row(rls *self, const ksv_model *model, size_t row, double target,
+                        double weight) {
     ksv_recursion *belief = &self->belief;
     double value = ksv_model_value(model, ksv_recursion_row(belief, row)), expected = value;
     if (belief->fades) {
@@ -59,7 +60,7 @@ static double learn_row(rls *self, const ksv_model *model, size_t row, double ta
         expected *= sqrt(self->forgetting);
     }
     double variance = ksv_recursion_variance(belief, row);
-    ksv_recursion_condition(belief, target - expected, variance + self->ridge);
+    ksv_recursion_condition(belief, target - expected, variance + self->ridge / weight);
     return value;
 }
 
@@ -88,7 +89,8 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
                    model->count * sizeof(double));
         ksv_recursion_foresee(belief, 0, count, 0);
         for (size_t i = 0; i < count; i++, done++) {
-            predictions[done] = learn_row(self, model, i, block->y[done]);
+            predictions[done] =
+                learn_row(self, model, i, block->y[done], ksv_weight_of(block, done));
             learner->updates = ++learner->steps;
         }
         if (self->prior < LEAST_PRIOR)
@@ -113,6 +115,7 @@ const ksv_learner_type ksv_rff_rls_learner = {
     .model = KSV_RANDOM_FEATURES,
     .pace = KSV_STREAM,
     .numerics_version = 2,
+    .takes_weights = true,
     .state_size = sizeof(rls),
     .serialise = serialise,
     .ignores = ignores,

@@ -1,4 +1,4 @@
-/* Linear recursive least squares, from w = 0 and S = I/ridge. With z = Sx and r = λ + xᵀz:
+/* Linear recursive least squares, from w = 0 and S = I/ridge. With z = Sx and r = λ/weight + xᵀz:
  * w += e·z/r, and S ← (S − zzᵀ/r)/λ. */
 #include "learners/learner.h"
 
@@ -30,7 +30,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     const double *x = ksv_model_features(model, sample, 0);
     ksv_symmetric_times(&self->spread, x, self->gain);
     double value = ksv_model_value(model, x),
-           divisor = self->forgetting + model->kernel.loops->dot(x, self->gain, length);
+           divisor = self->forgetting / ksv_weight_of(sample, 0) +
+                     model->kernel.loops->dot(x, self->gain, length);
     model->kernel.loops->add_scaled(model->weights, self->gain, length,
                                     (sample->y[0] - value) / divisor);
     ksv_symmetric_add_outer(&self->spread, -1 / divisor, self->gain);
@@ -52,6 +53,7 @@ const ksv_learner_type ksv_rls_learner = {
     .model = KSV_INPUTS,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(rls),
     .cost = cost,
     .forgets = ksv_has_forgetting,

@@ -78,6 +78,11 @@ typedef struct {
 static void inspect(ksv_scope *scope, void *context) {
     const inspection *self = context;
     ksv_learner_check_order(scope, self->settings, self->shape->order);
+    if (self->shape->has_weights && !ksv_learner_type_of(self->settings)->takes_weights)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s cannot take weights; auto, the ridge and least-squares learners and the "
+                 "gradient filters can",
+                 self->settings->component->name);
     if (ksv_learner_type_of(self->settings)->check)
         ksv_learner_type_of(self->settings)->check(scope, self->settings, self->shape);
 }

@@ -32,7 +32,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     sparse *self = learner->state;
     ksv_projection seen = ksv_dictionary_project(&self->dictionary, sample, 0);
     if (seen.power > self->threshold) {
-        double weight = self->step_size * (sample->y[0] - seen.value);
+        double weight = self->step_size * ksv_weight_of(sample, 0) * (sample->y[0] - seen.value);
         ksv_dictionary_add(&self->dictionary, &seen, sample, 0, learner->steps);
         learner->model.weights[learner->model.count - 1] = weight;
         learner->squared_norm += weight * (2 * seen.value + weight);
@@ -65,6 +65,7 @@ const ksv_learner_type ksv_sparse_klms_learner = {
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
+    .takes_weights = true,
     .state_size = sizeof(sparse),
     .check = check,
     .serialise = serialise,

@@ -86,6 +86,18 @@ void ksv_matrix_product(ksv_scope *scope, double *out, size_t out_step, size_t r
                 ksv_blas_size(scope, out_step));
 }
 
+void ksv_times_columns(ksv_scope *scope, double *out, size_t rows, size_t columns, size_t depth,
+                       ksv_operand a, const double *b) {
+    if (columns > 1)
+        ksv_matrix_product(scope, out, rows, rows, columns, depth, a,
+                           (ksv_operand){.values = b, .step = depth});
+    else
+        cblas_dgemv(CblasColMajor, a.is_transposed ? CblasTrans : CblasNoTrans,
+                    ksv_blas_size(scope, a.is_transposed ? depth : rows),
+                    ksv_blas_size(scope, a.is_transposed ? rows : depth), 1, a.values,
+                    ksv_blas_size(scope, a.step), b, 1, 0, out, 1);
+}
+
 void ksv_outer_product(ksv_scope *scope, double *out, size_t size, size_t depth, const double *a,
                        size_t step) {
     cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, ksv_blas_size(scope, size),

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CORRECTIONS = 20, PAST_ITERATIONS = 3, LINE_SEARCH_STEPS = 8 };
+enum { CORRECTIONS = 20, PAST_ITERATIONS = 3, LINE_SEARCH_STEPS = 16 };
 #define NO_VALUE 1e100
 
 typedef struct {
@@ -67,8 +67,7 @@ static int has_ended(void *context, const double *x, const double *gradient, dou
 
 double ksv_minimise(ksv_scope *scope, const ksv_minimisation *task, double *x) {
     descent self = {.task = task, .scope = scope, .best = x, .best_value = INFINITY};
-    double *point =
-        memcpy(ksv_alloc(scope, task->count, sizeof *point), x, task->count * sizeof *x);
+    double *point = ksv_duplicate(scope, x, task->count, sizeof *x);
     lbfgs_parameter_t settings;
     lbfgs_parameter_init(&settings);
     settings.m = CORRECTIONS;

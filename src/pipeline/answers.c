@@ -27,7 +27,7 @@ static void refuse_what_it_lacks(ksv_scope *scope, const ksv_pipeline *self,
         ksv_fail(scope, KSV_BAD_INPUT,
                  "the model is a regression, so it has no probabilities; ask for an interval, or "
                  "fit with task=classification");
-    if (wanted->probabilities && self->calibration.count == 0)
+    if (wanted->probabilities && !ksv_has_probabilities(self))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "the model holds no rows to calibrate probabilities on; fit it again, on enough "
                  "rows and with enough time");
@@ -170,6 +170,6 @@ void ksv_pipeline_answer(ksv_scope *scope, const ksv_pipeline *pipeline, ksv_sam
     if (wanted->gradients)
         find_gradients(scope, &self, wanted->gradients);
     if (wanted->probabilities)
-        ksv_probabilities_of(scope, &pipeline->calibration, ksv_is_stream(learner->type),
-                             wanted->values, rows.count, wanted->probabilities);
+        ksv_pipeline_probabilities(scope, pipeline, wanted->values, rows.count,
+                                   wanted->probabilities);
 }

@@ -13,8 +13,8 @@ void ksv_pipeline_suggest(ksv_scope *scope, const ksv_pipeline *self, ksv_sample
                           size_t count, size_t *picks);
 /* A whole file of C, whose public names begin with `name`. */
 const char *ksv_exported_source(ksv_scope *scope, const ksv_pipeline *self, const char *name);
-/* A copy of some scaled rows, for ksv_importances. `is_outlier` may be NULL. */
-ksv_samples ksv_rows_to_probe(ksv_scope *scope, const ksv_samples *train, const bool *is_outlier);
+/* A copy of some scaled rows, for ksv_importances. */
+ksv_samples ksv_rows_to_probe(ksv_scope *scope, const ksv_samples *train);
 /* Permutation importance: for each raw input, its share of the change in the predictions of those
  * rows when its values are exchanged among them. NULL if nothing changes them. */
 const double *ksv_importances(ksv_scope *scope, const ksv_pipeline *self, ksv_samples probes);

@@ -35,40 +35,38 @@ static void put_columns(ksv_buffer *out, const char *name, const ksv_schema *sch
     put_names(out, name, "labels", labels.items);
 }
 
-/* Whether the levels from input `first` on are numbers that differ, and so can be their own codes.
- */
-static bool are_own_codes(const ksv_schema *schema, size_t first) {
-    const ksv_input *inputs = schema->inputs;
-    for (size_t k = first; k < schema->count && inputs[k].kind == KSV_LEVEL &&
-                           inputs[k].column == inputs[first].column;
-         k++)
-        if (isnan(inputs[k].level.number) ||
-            (k > first && inputs[k].level.number == inputs[k - 1].level.number))
+static bool are_own_codes(ksv_levels levels) {
+    for (size_t i = 0; i < levels.count; i++)
+        if (isnan(ksv_level_at(levels, i).number) ||
+            (i > 0 && ksv_level_at(levels, i).number == ksv_level_at(levels, i - 1).number))
             return false;
     return true;
 }
 
 static void put_entries(ksv_buffer *out, const ksv_schema *schema) {
+    ksv_buffer all = ksv_buffer_new(out->scope);
     ksv_buffer_print(out, "static const struct entry entries[] = {\n    ");
-    bool is_own_code = false;
-    for (size_t k = 0, source = 0, first = 0; k < schema->count; k++) {
+    for (size_t k = 0, source = 0, first = 0, listed = 0; k < schema->count; k++) {
         const ksv_input *input = &schema->inputs[k];
-        if (ksv_begins_source(schema, k)) {
-            source += k > 0;
-            first = k;
-            is_own_code = are_own_codes(schema, k);
-        }
-        bool is_level = input->kind == KSV_LEVEL;
-        ksv_buffer_print(out, "{%zu, %d, %d, ", source, (int)input->kind, input->is_logged);
-        put_text(out, is_level ? ksv_cell_text(out->scope, input->level) : NULL);
+        source += k > 0 && ksv_begins_source(schema, k);
+        first = ksv_begins_source(schema, k) ? k : first;
+        ksv_levels levels = k == first ? ksv_levels_of(schema, input) : (ksv_levels){0};
+        ksv_buffer_print(out, "{%zu, %d, %d, %zu, %zu, ", source, (int)input->kind,
+                         input->is_logged, listed, levels.count);
         ksv_code_numbers(
-            out,
-            (double[]){is_level && is_own_code ? input->level.number : (double)(k - first),
-                       input->period},
-            2);
+            out, &(double){input->kind == KSV_LEVEL ? (double)(k - first) : input->period}, 1);
         ksv_buffer_print(out, "},\n    ");
+        bool is_own_code = are_own_codes(levels);
+        for (size_t i = 0; i < levels.count; i++, listed++) {
+            ksv_buffer_print(&all, "{%zu, ", source);
+            put_text(&all, ksv_cell_text(out->scope, ksv_level_at(levels, i)));
+            ksv_code_numbers(
+                &all, &(double){is_own_code ? ksv_level_at(levels, i).number : (double)i}, 1);
+            ksv_buffer_print(&all, "},\n    ");
+        }
     }
-    ksv_buffer_print(out, "};\n");
+    ksv_buffer_print(out, "};\nstatic const struct level levels[] = {\n    %s{0, 0, 0}};\n",
+                     all.data);
 }
 
 static void put_model(ksv_buffer *out, const char *name, const ksv_pipeline *pipeline) {

@@ -3,11 +3,11 @@
 enum { MOST_PROBES = 256, LEAST_PROBES = 4 };
 #define PROBING_WORK 2e9 /* inputs of kernel values */
 
-ksv_samples ksv_rows_to_probe(ksv_scope *scope, const ksv_samples *train, const bool *is_outlier) {
+ksv_samples ksv_rows_to_probe(ksv_scope *scope, const ksv_samples *train) {
     size_t rows[MOST_PROBES], count = 0, wanted = ksv_min(train->count, MOST_PROBES);
     for (size_t i = 0; i < wanted; i++) {
         rows[count] = i * train->count / wanted;
-        count += !is_outlier || !is_outlier[rows[count]];
+        count += ksv_weight_of(train, rows[count]) > 0;
     }
     ksv_random random = ksv_random_stream((ksv_seed){0}, KSV_FOR_SHUFFLING, 0);
     for (size_t i = 0; i < count; i++) {
@@ -51,7 +51,7 @@ const double *ksv_importances(ksv_scope *scope, const ksv_pipeline *self, ksv_sa
             continue;
         predict_exchanged(scope, self, &probes, first, end, after);
         for (size_t i = 0; i < size; i++) {
-            double change = (after[i] - before[i]) * ksv_weight_of(&probes, i % probes.outputs);
+            double change = (after[i] - before[i]) * ksv_output_weight(&probes, i % probes.outputs);
             importances[sources] += change * change;
         }
         total += importances[sources++];

@@ -1,89 +1,222 @@
-/* Outliers: one or two values on a side of a column, beyond a gap that dwarfs it. A value that
- * looks like a marker, as −9999 does, may come often. Any other that comes again is real, but
- * might be a marker, so the user is told of that suspect. */
+/* A value is far if a gap that dwarfs the rest of its column lies between them. A far input is
+ * limited. A far target is an outlier if it is also rare, and no input bears it out. */
 #include "base/sharding.h"
 #include "numeric/select.h"
 #include "pipeline/scaling.h"
 
-enum { LEAST_ROWS = 20, OUTERMOST = 2, RARE = 100 /* one row in so many */ };
-/* A gap is too wide at this many spans, times the span over that of the middle half: long tails
- * have long gaps. */
-#define GAP_OF_MARKER 1.5
-#define GAP_OF_OTHERS 15.0
-/* In spans. A trend is followed this far beyond the rows, but much less where they had outliers.
- */
+enum {
+    SAMPLE = 2048,
+    LEAST_ROWS = 20, /* that show where an input ends */
+    RARE = 100,      /* one row in so many ... */
+    RARE_MARKER = 10 /* ... or in so many, if they share one value */
+};
+/* In spans. A trend is followed this far beyond the rows, but much less towards far values. */
 #define REACH 4.0
-#define REACH_OF_OUTLIERS 0.25
+#define REACH_TO_FAR 0.25
+#define SIGNIFICANCE 0.01
 
-/* Each side counts outwards, so the first edge is minus the least value that is no outlier. */
+typedef struct {
+    ksv_scope *scope;
+    ksv_scaling *scaling;
+    const ksv_samples *train;
+    const ksv_split *list;
+    size_t count;            /* of its rows */
+    double *values, *others; /* of a column each, in the list's order */
+} screen;
+
+/* The values of a column that are not far. Each side counts outwards, so the first edge is minus
+ * the least of them. */
 typedef struct {
     double edges[2];
-    double beyond[2]; /* the next values; infinite if there are none */
-    double suspect;   /* 0 if there is none, since many zeros are no marker */
-} extent;
+    double middle;   /* the length of the shortest half of the distinct values */
+    double distinct; /* in the sample */
+} bulk;
 
-/* Such as −99, 9999 or −999.9; or a fill value, such as 1e36. */
-static bool looks_like_a_marker(double value) {
-    const double huge = 1e20;
-    double size = fabs(value), power = 100;
-    while (power < size && power < huge)
-        power *= 10;
-    return size >= huge || (power - size <= 1 && size < power);
+/* The values beyond an edge of the bulk, up to `end`. */
+typedef struct {
+    double sign, edge, end;
+    size_t rows;
+    double share; /* of the column's weight */
+    bool is_one_value;
+} cluster;
+
+static double weight_at(const screen *self, size_t index) {
+    return ksv_weight_of(self->train, ksv_listed_row(self->list, index));
 }
 
-/* The least value above `floor`, times the sign; infinite if there is none. */
-static double next_above(const double *values, size_t count, double sign, double floor) {
-    double least = INFINITY;
+static void gather(const screen *self, size_t entry, double *values) {
+    const ksv_samples *train = self->train;
+    ksv_column_view column = entry < train->inputs
+                                 ? ksv_view_column(self->scope, train, entry)
+                                 : (ksv_column_view){.cells = train->y + entry - train->inputs,
+                                                     .step = ksv_outputs(train)};
+    for (size_t i = 0; i < self->count; i++)
+        values[i] = ksv_cell_of(column, ksv_listed_row(self->list, i));
+    ksv_release(column.copy);
+}
+
+static double span_of(const bulk *self) {
+    return self->edges[0] + self->edges[1];
+}
+
+/* Long tails have long gaps, and few values tell little of their tail. */
+static double longest_gap(const bulk *self) {
+    const double few = 100, least_spans = 2;
+    double spans = fmax(span_of(self) / self->middle, 2) * (1 + few / self->distinct) / 2;
+    return self->middle > 0 ? span_of(self) * fmax(spans, least_spans) : INFINITY;
+}
+
+static void grow(const screen *self, bulk *inliers) {
+    for (double before = -1; span_of(inliers) > before;) {
+        before = span_of(inliers);
+        double gap = longest_gap(inliers), low = -inliers->edges[0], high = inliers->edges[1];
+        const double least = low - gap, greatest = high + gap;
+        for (const double *value = self->values; value < self->values + self->count; value++) {
+            low = *value < low && *value >= least ? *value : low;
+            high = *value > high && *value <= greatest ? *value : high;
+        }
+        inliers->edges[0] = -low;
+        inliers->edges[1] = high;
+    }
+}
+
+static bulk bulk_of(const screen *self) {
+    double *sorted = self->others;
+    size_t count = 0, distinct = 0, first = 0;
+    for (size_t i = 0, step = ksv_ceil_div(self->count, SAMPLE); i < self->count; i += step)
+        if (!isnan(self->values[i]))
+            sorted[count++] = self->values[i];
+    ksv_sort(sorted, count);
     for (size_t i = 0; i < count; i++)
-        least = sign * values[i] > floor && sign * values[i] < least ? sign * values[i] : least;
-    return least;
+        if (i == 0 || sorted[i] != sorted[distinct - 1])
+            sorted[distinct++] = sorted[i];
+    size_t half = distinct / 2;
+    for (size_t i = 0; i + half < distinct; i++)
+        first = sorted[i + half] - sorted[i] < sorted[first + half] - sorted[first] ? i : first;
+    bulk inliers = {.edges = {-sorted[first], sorted[first + half]}, .distinct = (double)distinct};
+    inliers.middle = span_of(&inliers);
+    grow(self, &inliers);
+    return inliers;
 }
 
-static size_t times_of(const double *values, size_t count, double value) {
-    size_t times = 0;
-    for (size_t i = 0; i < count; i++)
-        times += values[i] == value;
-    return times;
+static bool is_in(const cluster *self, double value) {
+    return self->sign * value > self->edge && self->sign * value <= self->end;
 }
 
-static bool is_far(const double *values, size_t count, double value, double gap) {
-    return looks_like_a_marker(value)
-               ? gap > GAP_OF_MARKER
-               : gap > GAP_OF_OTHERS && count >= LEAST_ROWS && times_of(values, count, value) == 1;
+/* The nearest far value, with any that lie about as far. It has no rows if there is none. */
+static cluster next_cluster(const screen *self, const bulk *inliers, size_t side) {
+    cluster far = {.sign = side ? 1 : -1, .edge = inliers->edges[side], .end = INFINITY};
+    double nearest = INFINITY, farthest = -INFINITY, total = 0;
+    for (size_t i = 0; i < self->count; i++)
+        if (is_in(&far, self->values[i]))
+            nearest = fmin(nearest, far.sign * self->values[i]);
+    far.end = nearest + longest_gap(inliers) + (nearest - far.edge);
+    for (size_t i = 0; i < self->count && nearest < INFINITY; i++) {
+        total += weight_at(self, i);
+        if (!is_in(&far, self->values[i]))
+            continue;
+        far.rows++;
+        far.share += weight_at(self, i);
+        farthest = fmax(farthest, far.sign * self->values[i]);
+    }
+    far.share /= total;
+    far.end = farthest;
+    far.is_one_value = farthest == nearest;
+    return far;
 }
 
-/* Grows from the bulk, to the nearer of the next values first. */
-static extent extent_of(double *values, size_t count) {
-    const double signs[] = {-1, 1}, least_length = 2, length_of_sparse = 4;
-    extent self = {.edges = {-ksv_select(values, count, count / 4),
-                             ksv_select(values, count, count - 1 - count / 4)}};
-    double *edges = self.edges, middle = edges[0] + edges[1];
+static size_t rank_among(const double *sorted, size_t count, double value) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        *(sorted[middle] < value ? &low : &count) = middle + (sorted[middle] < value);
+    }
+    return low;
+}
+
+/* The chance that m random rows would bunch so along the input in `others`. If the widest gap
+ * between them, round a circle, holds the share g of all rows, that is about m·(1 − g)^(m − 1). */
+static double chance_of_bunching(ksv_scope *scope, const screen *self, const cluster *far) {
+    double *own = ksv_alloc(scope, far->rows, sizeof *own),
+           *gaps = ksv_alloc(scope, far->rows, sizeof *gaps), widest = 0;
+    for (size_t i = 0, j = 0; i < self->count; i++)
+        if (is_in(far, self->values[i]))
+            own[j++] = fmin(self->others[i], INFINITY); /* which stands for a missing cell */
+    ksv_sort(own, far->rows);
+    for (size_t i = 0; i < self->count; i++) {
+        double value = fmin(self->others[i], INFINITY);
+        size_t rank = rank_among(own, far->rows, value) % far->rows;
+        widest = fmax(widest, gaps[rank] += own[rank] != value);
+    }
+    double m = (double)far->rows;
+    return m * ksv_exp((m - 1) * ksv_log(1 - widest / (double)self->count));
+}
+
+/* Whether the line through the bulk, along the input in `others`, goes most of the way to them. */
+static bool is_on_line(const screen *self, const bulk *inliers, const cluster *far) {
+    ksv_moments x = {0}, y = {0};
+    double product = 0, missed = 0, distance = 0;
+    for (size_t i = 0; i < self->count; i++)
+        if (-self->values[i] <= inliers->edges[0] && self->values[i] <= inliers->edges[1] &&
+            !isnan(self->others[i])) {
+            double change = weight_at(self, i) * (self->others[i] - x.mean);
+            ksv_moments_add(&x, self->others[i], weight_at(self, i));
+            ksv_moments_add(&y, self->values[i], weight_at(self, i));
+            product += change * (self->values[i] - y.mean);
+        }
+    for (size_t i = 0; i < self->count; i++)
+        if (is_in(far, self->values[i])) {
+            missed +=
+                fabs(self->values[i] - y.mean - product / x.squares * (self->others[i] - x.mean));
+            distance += fabs(self->values[i] - y.mean);
+        }
+    return missed < distance / 2;
+}
+
+/* The earlier values of a series are no other column. */
+static bool is_borne_out(const screen *self, const bulk *inliers, const cluster *far) {
+    const ksv_schema *schema = self->scaling->schema;
+    bool is_found = false;
+    for (size_t k = 0; k < schema->count && !is_found; k++) {
+        if (ksv_is_target(schema, schema->inputs[k].column))
+            continue;
+        ksv_scope *scope = ksv_scope_child(self->scope);
+        gather(self, k, self->others);
+        is_found = is_on_line(self, inliers, far) ||
+                   chance_of_bunching(scope, self, far) * (double)schema->count < SIGNIFICANCE;
+        ksv_scope_free(scope);
+    }
+    return is_found;
+}
+
+static void suspect(const screen *self, const ksv_input *input, const cluster *far) {
+    const double most = 0.5;
+    if (far->is_one_value && far->rows > 1 && far->share < most && input->kind == KSV_NUMBER &&
+        !input->is_logged)
+        self->scaling->suspects[input->column] = far->sign * far->end;
+}
+
+static void limit_input(const screen *self, size_t k, bool *is_far) {
+    gather(self, k, self->values);
+    bulk inliers = bulk_of(self);
+    double limits[2];
+    bool has_any = false;
     for (size_t side = 0; side < 2; side++) {
-        double inwards = -INFINITY;
-        for (size_t i = 0; i <= OUTERMOST; i++)
-            inwards = next_above(values, count, -signs[side], inwards);
-        edges[side] = fmax(edges[side], -inwards);
+        cluster far = next_cluster(self, &inliers, side);
+        limits[side] = inliers.edges[side] + span_of(&inliers) * (far.rows ? REACH_TO_FAR : REACH);
+        suspect(self, &self->scaling->schema->inputs[k], &far);
+        has_any |= far.rows > 0;
     }
-    for (bool grows = true; grows;) {
-        double span = edges[0] + edges[1],
-               length = middle > 0 ? fmax(span / middle, least_length) : length_of_sparse, gaps[2];
-        for (size_t side = 0; side < 2; side++) {
-            self.beyond[side] = next_above(values, count, signs[side], edges[side]);
-            gaps[side] = self.beyond[side] - edges[side];
-        }
-        grows = false;
-        for (size_t turn = 0, side = gaps[1] < gaps[0]; turn < 2 && !grows; turn++, side = !side) {
-            double value = signs[side] * self.beyond[side],
-                   gap = span > 0 ? gaps[side] / span / length : 0;
-            grows = isfinite(value) && !is_far(values, count, value, gap);
-            if (grows && gap > GAP_OF_MARKER && times_of(values, count, value) > 1)
-                self.suspect = value;
-            edges[side] = grows ? self.beyond[side] : edges[side];
-        }
-    }
-    return self;
+    if (!has_any && (self->count < LEAST_ROWS || self->scaling->schema->inputs[k].kind == KSV_TIME))
+        return;
+    self->scaling->low[k] = -limits[0];
+    self->scaling->high[k] = limits[1];
+    for (size_t i = 0; i < self->count && has_any; i++)
+        is_far[ksv_listed_row(self->list, i)] |=
+            -self->values[i] > limits[0] || self->values[i] > limits[1];
 }
 
+/* Later values of a series become its inputs, so there an outlier must be a gap. */
 static void add_marker(ksv_scope *scope, ksv_schema *schema, double value) {
     ksv_cell *markers = ksv_alloc(scope, schema->marker_count + 1, sizeof *markers);
     for (size_t i = 0; i < schema->marker_count; i++)
@@ -92,102 +225,82 @@ static void add_marker(ksv_scope *scope, ksv_schema *schema, double value) {
     schema->markers = markers;
 }
 
-/* Flags the rows of its outliers. With `may_keep`, only if they are rare. */
-static extent flag_rows(ksv_scope *scope, ksv_column_view own, bool may_keep, bool *flags) {
-    double *values = ksv_alloc(scope, own.rows, sizeof *values);
-    size_t count = 0, outliers = 0;
-    for (size_t i = 0; i < own.rows; i++)
-        if (!isnan(ksv_cell_of(own, i)))
-            values[count++] = ksv_cell_of(own, i);
-    extent inliers =
-        count > 0 ? extent_of(values, count) : (extent){.beyond = {INFINITY, INFINITY}};
-    for (size_t i = 0; i < count; i++)
-        outliers += -values[i] > inliers.edges[0] || values[i] > inliers.edges[1];
-    ksv_release(values);
-    for (size_t i = 0; i < own.rows && (!may_keep || outliers <= 1 + count / RARE); i++)
-        flags[i] |=
-            -ksv_cell_of(own, i) > inliers.edges[0] || ksv_cell_of(own, i) > inliers.edges[1];
+/* Takes in far values, cluster by cluster, until it meets one that is to be left out. */
+static bulk inliers_of_target(ksv_scope *owner, const screen *self, size_t output) {
+    ksv_schema *schema = self->scaling->schema;
+    const ksv_input *target = &schema->targets[output];
+    gather(self, schema->count + output, self->values);
+    bulk inliers = bulk_of(self);
+    for (size_t side = 0; side < 2; side++)
+        for (cluster far; (far = next_cluster(self, &inliers, side)).rows > 0;) {
+            bool is_real = is_borne_out(self, &inliers, &far),
+                 is_rare = far.share * (far.is_one_value ? RARE_MARKER : RARE) < 1 ||
+                           (far.rows == 1 && far.share * (double)self->count < 2);
+            if (!is_real)
+                suspect(self, target, &far);
+            if (!is_real && is_rare && !schema->keeps_outliers) {
+                self->scaling->has_outliers[target->column] = true;
+                if (ksv_is_series(schema) && !target->is_logged)
+                    add_marker(owner, schema, far.sign * far.end);
+                break;
+            }
+            inliers.edges[side] = far.end;
+        }
     return inliers;
 }
 
-static void set_limits(ksv_scope *scope, ksv_scaling *self, size_t entry, ksv_column_view own,
-                       bool *flags) {
-    ksv_schema *schema = self->schema;
-    const ksv_input *input =
-        entry < schema->count ? &schema->inputs[entry] : &schema->targets[entry - schema->count];
-    bool is_target = ksv_is_target(schema, input->column);
-    extent inliers = flag_rows(scope, own, !is_target, flags);
-    double span = inliers.edges[0] + inliers.edges[1], limits[2];
-    if (!input->is_logged && input->kind == KSV_NUMBER)
-        self->suspects[input->column] = inliers.suspect;
-    for (size_t side = 0; side < 2; side++) {
-        bool has_outlier = isfinite(inliers.beyond[side]);
-        self->has_outliers[input->column] |= has_outlier;
-        limits[side] = inliers.edges[side] + span * (has_outlier ? REACH_OF_OUTLIERS : REACH);
-        /* Later values of a series become its inputs, so there they must be gaps. */
-        if (has_outlier && input == schema->targets && input->offset > 0 && !input->is_logged)
-            add_marker(scope, schema, side ? inliers.beyond[side] : -inliers.beyond[side]);
-    }
-    if (!is_target && input->kind == KSV_NUMBER && own.rows >= LEAST_ROWS) {
-        self->low[entry] = -limits[0];
-        self->high[entry] = limits[1];
+/* In the target, or among the earlier values of a series. */
+static void flag_outliers(const screen *self, size_t output, const bulk *inliers, bool *flags) {
+    const ksv_schema *schema = self->scaling->schema;
+    screen all = *self;
+    all.list = NULL;
+    all.count = self->train->count;
+    for (size_t k = 0; k <= schema->count; k++) {
+        if (k < schema->count && (schema->inputs[k].column != schema->targets[output].column ||
+                                  schema->inputs[k].kind != KSV_NUMBER))
+            continue;
+        gather(&all, k < schema->count ? k : k + output, all.values);
+        for (size_t i = 0; i < all.count; i++)
+            flags[i] |= -all.values[i] > inliers->edges[0] || all.values[i] > inliers->edges[1];
     }
 }
 
-static bool singles_out(ksv_scope *scope, const ksv_samples *train, size_t input, const bool *flags,
-                        size_t example) {
-    ksv_column_view own = ksv_view_column(scope, train, input);
-    size_t i = 0;
-    while (i < own.rows && (ksv_cell_of(own, i) == ksv_cell_of(own, example)) == flags[i])
-        i++;
-    ksv_release(own.copy);
-    return i == own.rows;
-}
-
-/* 99 or 999 may be a price. It is real if its rows, and no others, share a value of some input. */
-static bool is_explained(ksv_scope *scope, const ksv_samples *train, ksv_column_view target) {
-    const size_t least_rows = 3;
-    const double greatest = 1000;
-    bool *flags = ksv_alloc(scope, train->count, sizeof *flags), are_modest = true,
-         is_found = false;
-    flag_rows(scope, target, false, flags);
-    size_t count = 0, example = 0;
-    for (size_t i = 0; i < train->count; i++)
-        if (flags[i]) {
-            double value = ksv_cell_of(target, i);
-            are_modest &= value > 0 && value < greatest;
-            example = i;
-            count++;
-        }
-    for (size_t k = 0; k < train->inputs && are_modest && count >= least_rows && !is_found; k++)
-        is_found = singles_out(scope, train, k, flags, example);
-    ksv_release(flags);
-    return is_found;
-}
-
-const bool *ksv_find_outliers(ksv_scope *scope, ksv_scaling *self, const ksv_samples *train) {
-    const ksv_schema *schema = self->schema;
-    bool *flags = ksv_alloc(scope, train->count, sizeof *flags);
-    self->outlier_rows = 0;
-    self->has_outliers = ksv_alloc(scope, ksv_name_count(schema->columns), sizeof(bool));
-    self->suspects = ksv_alloc(scope, ksv_name_count(schema->columns), sizeof(double));
-    for (size_t k = 0; k < schema->count; k++)
-        if (schema->inputs[k].kind == KSV_NUMBER || schema->inputs[k].kind == KSV_TIME) {
-            ksv_column_view own = ksv_view_column(scope, train, k);
-            set_limits(scope, self, k, own, flags);
-            ksv_release(own.copy);
-        }
+ksv_outliers ksv_find_outliers(ksv_scope *owner, ksv_scope *scope, ksv_scaling *scaling,
+                               const ksv_samples *train, const ksv_split *list) {
+    const ksv_schema *schema = scaling->schema;
+    size_t count = ksv_listed_count(train, list), room = ksv_max(count, train->count),
+           columns = ksv_name_count(schema->columns);
+    screen self = {scope,
+                   scaling,
+                   train,
+                   list,
+                   count,
+                   ksv_alloc(scope, room, sizeof(double)),
+                   ksv_alloc(scope, room, sizeof(double))};
+    ksv_outliers found = {ksv_alloc(scope, train->count, sizeof(bool)),
+                          ksv_alloc(scope, train->count, sizeof(bool))};
+    scaling->has_outliers = ksv_alloc(owner, columns, sizeof(bool));
+    ksv_fill_nan(scaling->suspects = ksv_alloc(owner, columns, sizeof(double)), columns);
+    for (size_t k = 0; k < schema->count; k++) {
+        const ksv_input *input = &schema->inputs[k];
+        if ((input->kind == KSV_NUMBER || input->kind == KSV_TIME) &&
+            !ksv_is_target(schema, input->column))
+            limit_input(&self, k, found.has_far_input);
+    }
     for (size_t k = 0; k < schema->outputs && !schema->is_classification; k++) {
-        ksv_column_view target = {
-            .cells = train->y + k, .rows = train->count, .step = schema->outputs};
-        if (!is_explained(scope, train, target))
-            set_limits(scope, self, schema->count + k, target, flags);
+        bulk inliers = inliers_of_target(owner, &self, k);
+        if (scaling->has_outliers[schema->targets[k].column])
+            flag_outliers(&self, k, &inliers, found.is_left_out);
     }
+    scaling->outlier_rows = 0;
     for (size_t i = 0; i < train->count; i++)
-        self->outlier_rows += flags[i];
-    if (self->outlier_rows + 2 > train->count) /* then they are the rule */
-        self->outlier_rows = 0;
-    if (self->outlier_rows == 0)
-        ksv_release(flags);
-    return self->outlier_rows ? flags : NULL;
+        scaling->outlier_rows += found.is_left_out[i];
+    if (scaling->outlier_rows + 2 > train->count) { /* then they are the rule */
+        scaling->outlier_rows = 0;
+        memset(found.is_left_out, 0, train->count);
+        memset(scaling->has_outliers, 0, columns);
+    }
+    ksv_release(self.values);
+    ksv_release(self.others);
+    return found;
 }

@@ -55,6 +55,8 @@ void ksv_pipeline_unwarp(const ksv_pipeline *self, double *sums, size_t count, i
         const ksv_transform *stage = &self->transforms[k];
         for (size_t i = 0; stage->type->restore && i < count * outputs; i++)
             sums[i] = stage->type->restore(stage->state, i % outputs, sums[i], side);
+        for (size_t i = 0; stage->type->restore_row && i < count; i++)
+            stage->type->restore_row(sums + i * outputs, outputs);
     }
 }
 
@@ -94,6 +96,32 @@ void ksv_pipeline_restore(const ksv_pipeline *self, const ksv_samples *rows, dou
                 *values = restore_derivative(self, rows, i, *values);
             else /* adding 0 turns −0 into 0 */
                 *values = self->scaling ? ksv_raw_target(self->scaling, k, *values) : *values + 0.0;
+}
+
+static bool has_logits(const ksv_pipeline *self) {
+    for (size_t k = 0; k < self->count; k++)
+        if (self->transforms[k].type == &ksv_softmax_transform)
+            return true;
+    return false;
+}
+
+bool ksv_has_probabilities(const ksv_pipeline *self) {
+    return has_logits(self) || self->calibration.count > 0;
+}
+
+void ksv_pipeline_probabilities(ksv_scope *scope, const ksv_pipeline *self, const double *values,
+                                size_t count, double *probabilities) {
+    size_t outputs = self->calibration.outputs;
+    if (!has_logits(self)) {
+        ksv_probabilities_of(scope, &self->calibration, ksv_is_stream(ksv_learner_of(self)->type),
+                             values, count, probabilities);
+        return;
+    }
+    for (size_t i = 0; i < count * outputs; i++) {
+        if (outputs == 1)
+            *probabilities++ = (1 - values[i]) / 2;
+        *probabilities++ = (1 + values[i]) / 2;
+    }
 }
 
 void ksv_pipeline_save(ksv_pipeline *self, const ksv_archive *archive) {

@@ -25,7 +25,7 @@ typedef struct {
     ksv_calibration calibration;
 } ksv_pipeline;
 
-extern const ksv_transform_type ksv_target_warp_transform;
+extern const ksv_transform_type ksv_target_warp_transform, ksv_softmax_transform;
 
 static inline ksv_learner *ksv_learner_of(const ksv_pipeline *self) {
     return self->predictor.learner;
@@ -64,6 +64,13 @@ void ksv_pipeline_values_of_all(ksv_scope *scope, const ksv_pipeline *self, cons
                                 double *values);
 /* From the values of prepared rows to the table's units, in place. */
 void ksv_pipeline_restore(const ksv_pipeline *self, const ksv_samples *rows, double *values);
+
+/* Of a classifier: whether its values are 2p − 1 for true probabilities p, or can be calibrated to
+ * give some. */
+bool ksv_has_probabilities(const ksv_pipeline *self);
+/* From the values of so many rows. */
+void ksv_pipeline_probabilities(ksv_scope *scope, const ksv_pipeline *self, const double *values,
+                                size_t count, double *probabilities);
 
 void ksv_pipeline_save(ksv_pipeline *self, const ksv_archive *archive);
 /* The counts are 0 for one with a scaling, which knows them. */

@@ -39,22 +39,23 @@ static double clipped(const ksv_scaling *self, size_t k, double value) {
 
 /* Sums run over differences from the first value, so a constant column has a deviation of exactly
  * 0 and a large offset costs no accuracy. */
-static void fit_entry(ksv_scaling *self, size_t k, const double *values, size_t count,
-                      bool standardises) {
+static void fit_entry(ksv_scaling *self, size_t k, const ksv_samples *column, bool standardises) {
+    const double *values = column->y;
     double origin = NAN, sum = 0, squares = 0, present = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < column->count; i++)
         if (!isnan(values[i])) {
-            origin = present++ > 0 ? origin : values[i];
-            sum += values[i] - origin;
+            origin = present > 0 ? origin : values[i];
+            present += ksv_weight_of(column, i);
+            sum += ksv_weight_of(column, i) * (values[i] - origin);
         }
     double mean = self->mean[k] = present > 0 ? origin + sum / present : 0;
     if (!standardises)
         return;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < column->count; i++)
         if (!isnan(values[i]))
-            squares += (values[i] - mean) * (values[i] - mean);
+            squares += ksv_weight_of(column, i) * (values[i] - mean) * (values[i] - mean);
     self->shift[k] = mean;
-    self->scale[k] = k < self->schema->count ? sqrt(squares / (double)count) : 1;
+    self->scale[k] = k < self->schema->count ? sqrt(squares / ksv_total_weight(column)) : 1;
 }
 
 /* A derivative may run along a constant column, so none is left out. */
@@ -82,19 +83,42 @@ static size_t width(const void *state) {
     return count;
 }
 
+/* Squares of smaller differences would vanish. */
+static void require_spread(ksv_scope *scope, const ksv_scaling *self, size_t output,
+                           const ksv_samples *column) {
+    double largest = 0;
+    for (size_t i = 0; i < column->count; i++)
+        largest = fmax(largest, fabs(column->y[i]));
+    if (largest > 0 && largest < 1 / KSV_LARGEST)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "every value of the target '%.80s' is below 1e-100 in size; multiply it by a "
+                 "power of ten, or list it under log",
+                 self->schema->columns[self->schema->targets[output].column]);
+}
+
 void ksv_scaling_fit(ksv_scope *scope, ksv_scaling *self, const ksv_samples *train,
-                     const bool *is_outlier) {
+                     const ksv_split *list) {
     const ksv_schema *schema = self->schema;
-    double *values = ksv_alloc(scope, train->count, sizeof *values);
+    size_t count = ksv_listed_count(train, list);
+    ksv_samples own = {.count = count,
+                       .y = ksv_alloc(scope, count, sizeof(double)),
+                       .weights = train->weights ? ksv_alloc(scope, count, sizeof(double)) : NULL};
+    for (size_t i = 0; i < count && own.weights; i++)
+        own.weights[i] = train->weights[ksv_listed_row(list, i)];
     for (size_t k = 0; k < schema->count; k++) {
+        if (schema->inputs[k].kind == KSV_CODE) {
+            self->mean[k] = -1; /* which is no level's */
+            continue;
+        }
         ksv_column_view column = ksv_view_column(scope, train, k);
-        for (size_t i = 0; i < train->count; i++) {
-            double value = is_outlier && is_outlier[i] ? NAN : ksv_cell_of(column, i);
-            widen(self, k, value);
-            values[i] = clipped(self, k, value);
+        for (size_t i = 0; i < count; i++)
+            own.y[i] = ksv_cell_of(column, ksv_listed_row(list, i));
+        for (size_t i = 0; i < count; i++) {
+            widen(self, k, own.y[i]);
+            own.y[i] = clipped(self, k, own.y[i]);
         }
         ksv_release(column.copy);
-        fit_entry(self, k, values, train->count, schema->standardises);
+        fit_entry(self, k, &own, schema->standardises);
         if (self->scale[k] == 0 && schema->keeps_constants)
             self->scale[k] = fmax(fabs(self->mean[k]), 1);
     }
@@ -103,14 +127,17 @@ void ksv_scaling_fit(ksv_scope *scope, ksv_scaling *self, const ksv_samples *tra
     else if (width(self) == 0)
         self->scale[0] = 1; /* a learner needs one input */
     for (size_t k = 0; k < schema->outputs; k++) {
-        for (size_t i = 0; i < train->count; i++)
-            values[i] = ksv_functional_of(train, i) == KSV_VALUE && !(is_outlier && is_outlier[i])
-                            ? ksv_targets(train, i)[k]
-                            : NAN;
-        fit_entry(self, schema->count + k, values, train->count,
-                  schema->standardises && !schema->keeps_targets);
+        for (size_t i = 0; i < count; i++) {
+            size_t row = ksv_listed_row(list, i);
+            own.y[i] =
+                ksv_functional_of(train, row) == KSV_VALUE ? ksv_targets(train, row)[k] : NAN;
+        }
+        if (list)
+            require_spread(scope, self, k, &own);
+        fit_entry(self, schema->count + k, &own, schema->standardises && !schema->keeps_targets);
     }
-    ksv_release(values);
+    ksv_release(own.y);
+    ksv_release(own.weights);
 }
 
 void ksv_widen_ranges(ksv_scope *scope, ksv_scaling *self, const ksv_samples *rows) {
@@ -202,7 +229,7 @@ size_t *ksv_input_groups(ksv_scope *scope, const ksv_scaling *self, size_t input
                 next++;
             const ksv_input *input = &self->schema->inputs[next++];
             joins = before && before->column == input->column &&
-                    ((input->kind == KSV_LEVEL && before->kind == KSV_LEVEL) ||
+                    ((ksv_has_levels(input) && ksv_has_levels(before)) ||
                      (input->kind == KSV_COSINE && before->kind == KSV_SINE));
             before = input;
         }
@@ -224,18 +251,18 @@ const char *const *ksv_scaling_notes(ksv_scope *scope, const ksv_scaling *self,
     }
     ksv_note_columns(&notes, "Left out as constant", schema, is_constant, NULL);
     for (size_t column = 0; self->suspects && schema->columns[column]; column++)
-        is_suspect[column] = self->suspects[column] != 0;
-    if (self->has_outliers)
-        ksv_note_columns(&notes, "Outliers, far beyond all other values", schema,
-                         self->has_outliers, NULL);
-    ksv_note_columns(
-        &notes, "Learnt although far from all other values; set missing_value if they mark gaps",
-        schema, is_suspect, self->suspects);
-    if (self->outlier_rows)
-        ksv_names_add(&notes,
-                      ksv_format(scope,
-                                 "Rows left out for an outlier, also from the held-out error: %zu",
-                                 self->outlier_rows));
+        is_suspect[column] = !isnan(self->suspects[column]);
+    ksv_note_columns(&notes,
+                     "Far from all other values, and repeated; set missing_value if they mark gaps",
+                     schema, is_suspect, self->suspects);
+    if (self->outlier_rows) {
+        ksv_note_columns(&notes, "Outliers, which are far, rare and not borne out by other columns",
+                         schema, self->has_outliers, NULL);
+        ksv_names_add(&notes, ksv_format(scope,
+                                         "Rows left out for an outlier, also from the held-out "
+                                         "error: %zu; outliers=keep keeps them",
+                                         self->outlier_rows));
+    }
     ksv_note_rows_left_out(&notes, schema, rows_left_out);
     return notes.items;
 }

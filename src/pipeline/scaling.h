@@ -18,8 +18,9 @@ typedef struct {
     double *low, *high;    /* a value beyond is clipped to these, if low < high */
     double *least, *greatest; /* of the values that were learnt; NaN if that is not known */
     /* These are not saved. */
-    bool *has_outliers;  /* for each column; NULL unless they were looked for */
-    double *suspects;    /* likewise: a value that may be a missing-value marker, but is learnt */
+    bool *has_outliers; /* for each column; NULL unless they were looked for */
+    double
+        *suspects; /* likewise: a far value that repeats, as a missing-value marker would; or NaN */
     size_t outlier_rows; /* that are left out */
 } ksv_scaling;
 
@@ -30,12 +31,19 @@ extern const ksv_transform_type ksv_scaling_transform;
 ksv_scaling *ksv_scaling_new(ksv_scope *scope, ksv_schema *schema);
 /* Of the same schema. */
 void ksv_scaling_copy(ksv_scaling *to, const ksv_scaling *from);
-/* Sets the limits of the inputs, from unscaled rows. Returns which rows have an outlier, and should
- * not be learnt; NULL if none has. */
-const bool *ksv_find_outliers(ksv_scope *scope, ksv_scaling *self, const ksv_samples *train);
-/* From unscaled rows. `is_outlier` may be NULL. */
+
+/* A flag for each row. */
+typedef struct {
+    bool *is_left_out, *has_far_input;
+} ksv_outliers;
+
+/* In these two, the rows are not yet scaled, and `list` may be NULL. */
+
+/* Also sets the limits of the inputs. `owner` owns the scaling. */
+ksv_outliers ksv_find_outliers(ksv_scope *owner, ksv_scope *scope, ksv_scaling *self,
+                               const ksv_samples *train, const ksv_split *list);
 void ksv_scaling_fit(ksv_scope *scope, ksv_scaling *self, const ksv_samples *train,
-                     const bool *is_outlier);
+                     const ksv_split *list);
 /* Widens the ranges of the inputs to take in these unscaled rows. */
 void ksv_widen_ranges(ksv_scope *scope, ksv_scaling *self, const ksv_samples *rows);
 bool ksv_scaling_is_identity(const ksv_scaling *self);

@@ -25,6 +25,7 @@ typedef struct {
     /* `side` is 0 for a prediction, and −1 or +1 for an end of its interval. */
     double (*restore)(const void *self, size_t output, double value, int side);
     double (*slope)(const void *self, size_t output, double value); /* of `restore` */
+    void (*restore_row)(double *values, size_t outputs); /* in its place, for a classifier */
 
     void (*save)(const void *self, const ksv_archive *archive);
     /* NULL if the archive has none. */

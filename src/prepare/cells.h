@@ -50,6 +50,7 @@ static inline ksv_table ksv_table_slice(const ksv_table *table, size_t first, si
     slice.numbers += first * table->columns;
     slice.texts = table->texts ? table->texts + first * table->columns : NULL;
     slice.lines = table->lines ? table->lines + first : NULL;
+    slice.sample_weight = table->sample_weight ? table->sample_weight + first : NULL;
     return slice;
 }
 

@@ -3,6 +3,7 @@
 #include "numeric/elementary.h"
 #include "prepare/date_trend.h"
 #include "prepare/values.h"
+#include "prepare/weights.h"
 
 typedef struct {
     ksv_faults faults;
@@ -17,8 +18,18 @@ bool ksv_begins_source(const ksv_schema *schema, size_t k) {
     return k == 0 || input->column != input[-1].column || input->offset != input[-1].offset;
 }
 
+ksv_levels ksv_levels_of(const ksv_schema *schema, const ksv_input *first) {
+    const ksv_input *end = first;
+    while (end < schema->inputs + schema->count && end->kind == KSV_LEVEL &&
+           end->column == first->column)
+        end++;
+    return first->kind == KSV_CODE
+               ? first->levels
+               : (ksv_levels){&first->level, (size_t)(end - first), sizeof *first};
+}
+
 double ksv_input_value(const ksv_input *input, size_t index, double value) {
-    if (input->kind == KSV_NUMBER)
+    if (input->kind == KSV_NUMBER || input->kind == KSV_CODE)
         return value;
     if (input->kind == KSV_GAP)
         return isnan(value) != 0;
@@ -50,12 +61,12 @@ static encoder encoder_for(ksv_scope *scope, const ksv_schema *schema, const ksv
         if (ksv_begins_source(schema, k)) {
             self.sources[self.source_count] = (ksv_source_cell){
                 .inputs = input,
+                .levels = ksv_levels_of(schema, input),
                 .is_target = ksv_is_series(schema) && input->column == schema->targets->column,
                 .place = places ? places[input->column] : self.source_count};
             self.source_count++;
         }
         self.sources[self.source_count - 1].count++;
-        self.sources[self.source_count - 1].levels += input->kind == KSV_LEVEL;
     }
     for (size_t column = 0; places && schema->faults && schema->columns[column]; column++)
         if (schema->faults[column])
@@ -155,22 +166,33 @@ double *ksv_encode_series(ksv_scope *scope, const ksv_schema *schema, const ksv_
     return encode_series(&self, true);
 }
 
-ksv_encoded ksv_encode(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
-                       ksv_encoding_purpose purpose) {
-    bool predicts = purpose == KSV_TO_PREDICT;
-    encoder self = encoder_for(scope, schema, table,
-                               ksv_place_columns(scope, schema, table, !predicts), purpose);
-    size_t span = ksv_span_of(schema);
-    if (span == 0)
-        return encode_rows(&self,
-                           !predicts || !ksv_fills_gaps(schema) || schema->functional_column);
-    ksv_require_rising_dates(scope, schema, table, &(ksv_date_trend){0});
-    double *series = encode_series(&self, predicts || schema->missing != KSV_MISSING_ERROR);
-    ksv_encoded out =
-        ksv_embed(scope, schema, series, table->rows - ksv_min(span, table->rows), purpose);
+static ksv_encoded embed_rows(encoder *self) {
+    ksv_scope *scope = self->faults.scope;
+    const ksv_schema *schema = self->schema;
+    size_t span = ksv_span_of(schema), rows = self->faults.table->rows;
+    ksv_require_rising_dates(scope, schema, self->faults.table, &(ksv_date_trend){0});
+    double *series = encode_series(self, self->purpose == KSV_TO_PREDICT ||
+                                             schema->missing != KSV_MISSING_ERROR);
+    ksv_encoded out = ksv_embed(scope, schema, series, rows - ksv_min(span, rows), self->purpose);
     for (size_t i = 0; i < out.samples.count; i++)
         out.rows[i] += span;
     ksv_release(series);
+    return out;
+}
+
+ksv_encoded ksv_encode(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
+                       ksv_encoding_purpose purpose) {
+    bool predicts = purpose == KSV_TO_PREDICT;
+    const size_t *places = ksv_place_columns(scope, schema, table, !predicts);
+    encoder self = encoder_for(scope, schema, table, places, purpose);
+    ksv_encoded out =
+        ksv_is_series(schema)
+            ? embed_rows(&self)
+            : encode_rows(&self, !predicts || !ksv_fills_gaps(schema) || schema->functional_column);
+    if (!predicts)
+        ksv_weigh_rows(scope, table,
+                       schema->weight_column ? places[schema->weight_column - 1] : KSV_ABSENT,
+                       false, &out);
     return out;
 }
 

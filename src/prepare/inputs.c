@@ -7,8 +7,6 @@
 
 #include <strings.h>
 
-enum { MOST_LEVELS = 2000 };
-
 /* Phases whose mean on the unit circle is longer than this cover too little of it to be a cycle. */
 #define BUNCHED 0.9
 
@@ -42,17 +40,33 @@ static const char *find_respelling(ksv_scope *scope, const ksv_cell *levels, siz
     return NULL;
 }
 
+/* One for each output. */
+static void add_codes(const ksv_column *column, ksv_schema *schema, const ksv_cell *levels,
+                      size_t count) {
+    ksv_cell *own = ksv_alloc(column->scope, count, sizeof *own);
+    for (size_t i = 0; i < count; i++)
+        own[i] = ksv_cell_copy(column->scope, levels[i]);
+    add_input(column->scope, schema, column->index, KSV_CODE)->levels =
+        (ksv_levels){own, count, sizeof *own};
+    for (size_t k = 1; k < ksv_min(schema->outputs, KSV_MOST_CODES); k++)
+        add_input(column->scope, schema, column->index, KSV_CODE);
+}
+
 static void add_levels(const ksv_column *column, ksv_schema *schema) {
     ksv_scope *scope = column->scope;
-    size_t count;
+    size_t count, most = schema->most_one_hot == SIZE_MAX ? KSV_MOST_ONE_HOT : KSV_MOST_LEVELS;
     ksv_cell *levels = ksv_column_levels(column, &count);
-    schema->faults[column->index] =
-        count > MOST_LEVELS
-            ? ksv_format(scope, "it has %zu categories, and the limit is %d; list it under ignore",
-                         count, MOST_LEVELS)
-            : find_respelling(scope, levels, count);
-    for (size_t i = 0; i < count && !schema->faults[column->index]; i++)
-        add_input(scope, schema, column->index, KSV_LEVEL)->level = ksv_cell_copy(scope, levels[i]);
+    const char **fault = &schema->faults[column->index];
+    if (count > most)
+        *fault =
+            ksv_format(scope, "it has %zu categories, and the limit is %zu; list it under ignore",
+                       count, most);
+    else if (count > schema->most_one_hot)
+        add_codes(column, schema, levels, count);
+    else if (!(*fault = find_respelling(scope, levels, count)))
+        for (size_t i = 0; i < count; i++)
+            add_input(scope, schema, column->index, KSV_LEVEL)->level =
+                ksv_cell_copy(scope, levels[i]);
     ksv_release(levels);
 }
 

@@ -1,6 +1,7 @@
 #include "prepare/keys.h"
 
 #include "kernsieve/kernsieve.h"
+#include "prepare/levels.h"
 #include "prepare/noise.h"
 
 static const ksv_param file = {
@@ -38,7 +39,7 @@ static const ksv_param logged = KSV_OPTIONAL_PARAM(
     "columns to take the logarithm of, the target too; * in a name stands for anything");
 static const ksv_param ignore = KSV_OPTIONAL_PARAM("ignore", KSV_LIST, "columns to leave out");
 static const ksv_param categorical =
-    KSV_OPTIONAL_PARAM("categorical", KSV_LIST, "input columns to encode one-hot");
+    KSV_OPTIONAL_PARAM("categorical", KSV_LIST, "input columns whose values are categories");
 static const ksv_param missing = {
     .name = "missing",
     .type = KSV_CHOICE,
@@ -149,6 +150,26 @@ static const ksv_param read_as = {.name = "read_as",
                                       "2 reads the table as studies stored in format version 2 did",
                                   KSV_CHOICES("2")};
 
+static const ksv_param weight =
+    KSV_OPTIONAL_PARAM("weight", KSV_TEXT, "a column that says how many times each row counts");
+static const ksv_param class_weight =
+    KSV_OPTIONAL_PARAM("class_weight", KSV_LIST,
+                       "how many times a row of each class counts, as in [yes:5]; balanced gives "
+                       "the classes equal totals");
+static const ksv_param outliers = {.name = "outliers",
+                                   .type = KSV_CHOICE,
+                                   KSV_AUTO_BY_DEFAULT,
+                                   .help =
+                                       "the learner auto leaves out targets that are far, rare and "
+                                       "not borne out by the other columns, unless this is keep",
+                                   KSV_CHOICES("keep")};
+static const ksv_param one_hot = {.name = "one_hot",
+                                  .type = KSV_INTEGER,
+                                  KSV_AUTO_BY_DEFAULT,
+                                  .help = "a category with more values than this is encoded by its "
+                                          "mean target, and not one-hot; auto is 256",
+                                  .max = KSV_MOST_ONE_HOT};
+
 const ksv_param *const ksv_table_params[] = {&file,
                                              &target,
                                              &task,
@@ -184,6 +205,10 @@ const ksv_param *const ksv_table_params[] = {&file,
                                              &na,
                                              &comments,
                                              &read_as,
+                                             &weight,
+                                             &class_weight,
+                                             &outliers,
+                                             &one_hot,
                                              NULL};
 
 const ksv_component *ksv_table_keys(void) {

@@ -64,15 +64,11 @@ size_t ksv_distinct_levels(ksv_scope *scope, ksv_cell *cells, size_t count) {
     return merge_unicode_forms(scope, cells, sort_and_keep_distinct(cells, count));
 }
 
-static ksv_cell level_at(ksv_levels levels, size_t index) {
-    return *(const ksv_cell *)((const char *)levels.first + index * levels.step);
-}
-
 static size_t first_not_below(ksv_levels levels, ksv_cell cell) {
     size_t low = 0, high = levels.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        ksv_cell level = level_at(levels, middle);
+        ksv_cell level = ksv_level_at(levels, middle);
         if (ksv_cell_compare(&level, &cell) < 0)
             low = middle + 1;
         else
@@ -85,7 +81,7 @@ static size_t find_exactly(ksv_levels levels, ksv_cell cell) {
     size_t index = first_not_below(levels, cell);
     if (index == levels.count)
         return index;
-    ksv_cell level = level_at(levels, index);
+    ksv_cell level = ksv_level_at(levels, index);
     return ksv_cell_compare(&level, &cell) == 0 ? index : levels.count;
 }
 
@@ -108,8 +104,8 @@ static bool have_same_digits(const char *a, const char *b) {
 static size_t find_number(ksv_scope *scope, ksv_levels levels, ksv_cell cell) {
     size_t found = levels.count, matches = 0;
     for (size_t i = first_not_below(levels, (ksv_cell){cell.number, NULL});
-         i < levels.count && level_at(levels, i).number == cell.number; i++) {
-        const char *text = level_at(levels, i).text;
+         i < levels.count && ksv_level_at(levels, i).number == cell.number; i++) {
+        const char *text = ksv_level_at(levels, i).text;
         if (fabs(cell.number) < KSV_LONG_NUMBER || !text || !cell.text ||
             have_same_digits(text, cell.text)) {
             found = i;
@@ -118,7 +114,7 @@ static size_t find_number(ksv_scope *scope, ksv_levels levels, ksv_cell cell) {
     }
     if (matches > 1)
         return find_exactly(levels, in_shortest_form(scope, cell));
-    if (matches == 1 || !isnan(level_at(levels, levels.count - 1).number))
+    if (matches == 1 || !isnan(ksv_level_at(levels, levels.count - 1).number))
         return found;
     /* Where a file stores text as text, as HDF5 does, a level such as 7 has no number. */
     char *shortest = ksv_number_text(scope, cell.number);
@@ -131,10 +127,12 @@ static size_t find_number(ksv_scope *scope, ksv_levels levels, ksv_cell cell) {
 static size_t find_unicode_form(ksv_scope *parent, ksv_levels levels, const char *text) {
     ksv_scope *scope = ksv_scope_child(parent);
     const char *composed = ksv_composed(scope, text);
-    size_t index = 0;
+    /* Among very many levels, a search for each unknown text would take too long. */
+    size_t index =
+        levels.count > KSV_MOST_ONE_HOT ? find_exactly(levels, (ksv_cell){NAN, composed}) : 0;
     while (index < levels.count &&
-           !(is_beyond_ascii(level_at(levels, index)) &&
-             ksv_equal(ksv_composed(scope, level_at(levels, index).text), composed)))
+           !(is_beyond_ascii(ksv_level_at(levels, index)) &&
+             ksv_equal(ksv_composed(scope, ksv_level_at(levels, index).text), composed)))
         index++;
     ksv_scope_free(scope);
     return index;

@@ -4,6 +4,8 @@
 
 #include "prepare/cells.h"
 
+enum { KSV_MOST_LEVELS = 100000, KSV_MOST_ONE_HOT = 2000, KSV_USUAL_ONE_HOT = 256 };
+
 /* Sorts cells that are not missing, and keeps each once, in place. Two spellings of one text in
  * Unicode count once, and a number in its shortest form loses its text. Returns their count. */
 size_t ksv_distinct_levels(ksv_scope *scope, ksv_cell *cells, size_t count);
@@ -13,6 +15,10 @@ typedef struct {
     const ksv_cell *first;
     size_t count, step;
 } ksv_levels;
+
+static inline ksv_cell ksv_level_at(ksv_levels levels, size_t index) {
+    return *(const ksv_cell *)((const char *)levels.first + index * levels.step);
+}
 
 /* The level with the cell's text, or else the only one with its value; else their count. */
 size_t ksv_find_level(ksv_scope *scope, ksv_levels levels, ksv_cell cell);

@@ -31,12 +31,21 @@ const char *ksv_columns_in_role(ksv_scope *scope, const ksv_schema *schema, ksv_
     return join_with(scope, schema, is_marked, NULL);
 }
 
+static bool *coded_columns(ksv_scope *scope, const ksv_schema *schema) {
+    bool *is_coded = ksv_column_flags(scope, schema);
+    for (size_t k = 0; k < schema->count; k++)
+        is_coded[schema->inputs[k].column] |= schema->inputs[k].kind == KSV_CODE;
+    return is_coded;
+}
+
 const char *ksv_role_letters(ksv_scope *scope, const ksv_schema *schema) {
     ksv_buffer letters = ksv_buffer_new(scope);
+    const bool *is_coded = coded_columns(scope, schema);
     for (size_t column = 0; schema->columns[column]; column++) {
         ksv_role role = schema->roles[column];
         ksv_buffer_add(&letters,
-                       role == KSV_IDENTIFIER    ? "i"
+                       is_coded[column]          ? "t"
+                       : role == KSV_IDENTIFIER  ? "i"
                        : role == KSV_CATEGORICAL ? "c"
                                                  : ".",
                        1);
@@ -56,6 +65,7 @@ void ksv_note_columns(ksv_names *notes, const char *heading, const ksv_schema *s
 
 ksv_names ksv_schema_notes(ksv_scope *scope, const ksv_schema *schema) {
     static const char *const headings[] = {
+        [KSV_WEIGHT] = "Weights",
         [KSV_CATEGORICAL] = "Categories",
         [KSV_DATED] = "Dates and times",
         [KSV_LOGGED] = "Logarithms",
@@ -94,6 +104,8 @@ ksv_names ksv_schema_notes(ksv_scope *scope, const ksv_schema *schema) {
         is_duration[input->column] |= input->form == KSV_DURATIONS;
         has_gaps[input->column] |= input->kind == KSV_GAP;
     }
+    ksv_note_columns(&notes, "Encoded by the mean target of each value", schema,
+                     coded_columns(scope, schema), NULL);
     ksv_note_columns(&notes, "Durations, in seconds", schema, is_duration, NULL);
     ksv_note_columns(&notes, "Gaps filled", schema, has_gaps, NULL);
     return notes;

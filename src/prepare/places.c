@@ -8,19 +8,24 @@ static bool is_index(const char *name) {
     return !name[strspn(name, "0123456789")];
 }
 
-/* A table for prediction may lack its targets. */
+/* A table for prediction may lack its targets, and then its weights too. */
 static void place_by_position(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
                               bool needs_target, size_t *places) {
     size_t columns = ksv_name_count(schema->columns);
-    bool lacks_target = !needs_target && table->columns + ksv_answer_width(schema) == columns &&
-                        schema->targets->offset == 0 && !table->is_sparse;
+    size_t lacking =
+        needs_target || ksv_is_series(schema) || table->is_sparse ? 0 : columns - table->columns;
+    bool lacks_weight = schema->weight_column && lacking == ksv_answer_width(schema) + 1,
+         lacks_target = lacks_weight || lacking == ksv_answer_width(schema);
     if (table->columns != columns && !lacks_target)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s has %zu columns and the training table %zu, and they cannot be matched by "
                  "name unless both have a header",
                  table->source, table->columns, columns);
     for (size_t column = 0, next = 0; column < columns; column++)
-        places[column] = lacks_target && ksv_is_target(schema, column) ? KSV_ABSENT : next++;
+        places[column] = (lacks_target && ksv_is_target(schema, column)) ||
+                                 (lacks_weight && column + 1 == schema->weight_column)
+                             ? KSV_ABSENT
+                             : next++;
 }
 
 typedef struct {

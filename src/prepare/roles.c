@@ -128,10 +128,9 @@ static void add_output(const chooser *self, size_t column) {
 
 static void add_target(const chooser *self, size_t column) {
     ksv_role *role = &self->schema->roles[column];
-    if (*role == KSV_FUNCTIONAL)
-        ksv_fail(self->scope, KSV_BAD_INPUT,
-                 "the column '%s' cannot be both the target and the functional",
-                 self->schema->columns[column]);
+    if (*role == KSV_FUNCTIONAL || *role == KSV_WEIGHT)
+        ksv_fail(self->scope, KSV_BAD_INPUT, "the column '%s' cannot be both the target and the %s",
+                 self->schema->columns[column], *role == KSV_WEIGHT ? "weight" : "functional");
     if (*role != KSV_TARGET)
         add_output(self, column);
     *role = KSV_TARGET;
@@ -274,6 +273,11 @@ static void type_the_rest(const chooser *self) {
 }
 
 static void find_targets(const chooser *self) {
+    if (is_given(self, "weight")) {
+        size_t column = find_column(self, "weight", ksv_setting(self->settings, "weight")->text);
+        self->schema->roles[column] = KSV_WEIGHT;
+        self->schema->weight_column = column + 1;
+    }
     assign_names(self, "ignore", KSV_IGNORED);
     assign_names(self, "exogenous", KSV_EXOGENOUS);
     if (is_given(self, "functional"))
@@ -318,6 +322,13 @@ static ksv_missing choose_missing(const ksv_settings *settings, const ksv_table 
                                                                      : KSV_MISSING_FILL;
 }
 
+static size_t most_one_hot(const ksv_settings *settings) {
+    const ksv_value *given = ksv_setting(settings, "one_hot");
+    if (ksv_reads_as_format_2(settings) || given->number == KSV_MOST_ONE_HOT)
+        return SIZE_MAX;
+    return given->is_set ? (size_t)given->number : KSV_USUAL_ONE_HOT;
+}
+
 static chooser chooser_of(ksv_scope *scope, const ksv_settings *settings, const ksv_table *table) {
     bool standardises = ksv_equal(ksv_setting(settings, "scale")->text, "standard");
     ksv_schema *schema = ksv_alloc(scope, 1, sizeof *schema);
@@ -327,7 +338,9 @@ static chooser chooser_of(ksv_scope *scope, const ksv_settings *settings, const 
                            .missing = choose_missing(settings, table),
                            .roles = ksv_alloc(scope, table->columns, sizeof(ksv_role)),
                            .faults = ksv_alloc(scope, table->columns, sizeof(char *)),
+                           .most_one_hot = most_one_hot(settings),
                            .standardises = standardises,
+                           .keeps_outliers = ksv_setting(settings, "outliers")->is_set,
                            .reads_as_format_2 = ksv_reads_as_format_2(settings)};
     schema->markers = ksv_table_markers(scope, settings, &schema->marker_count);
     return (chooser){.scope = scope, .settings = settings, .table = table, .schema = schema};

@@ -5,7 +5,7 @@
 #include "base/samples.h"
 #include "kernels/kernel.h"
 #include "numeric/elementary.h"
-#include "prepare/cells.h"
+#include "prepare/levels.h"
 #include "prepare/times.h"
 
 /* The values of the next three are stored in model files: add to the end only. */
@@ -22,8 +22,11 @@ typedef enum {
     KSV_GAP,   /* 1 where the value is missing, else 0 */
     KSV_TIME,  /* in days */
     KSV_SINE,  /* of the time's phase in a cycle */
-    KSV_COSINE
+    KSV_COSINE,
+    KSV_CODE /* the index of one of many levels, which pipeline/target_encoding.h replaces */
 } ksv_input_kind;
+
+enum { KSV_MOST_CODES = 16 }; /* for one column; further outputs share them */
 
 /* What the texts of a column were like in the training table. */
 typedef enum { KSV_ANY_FORM, KSV_NAIVE_TIMES, KSV_ZONED_TIMES, KSV_DURATIONS } ksv_text_form;
@@ -33,6 +36,7 @@ typedef enum {
     KSV_WANTED, /* undecided too, but never left out */
     KSV_TARGET,
     KSV_FUNCTIONAL,
+    KSV_WEIGHT,
     KSV_NUMERIC,
     KSV_CATEGORICAL,
     KSV_DATED,
@@ -54,7 +58,8 @@ typedef struct {
     bool is_logged;
     ksv_date_order date_order;
     ksv_text_form form;
-    double period; /* of a cycle, in seconds */
+    double period;     /* of a cycle, in seconds */
+    ksv_levels levels; /* of a column's first code */
 } ksv_input;
 
 typedef struct {
@@ -70,6 +75,7 @@ typedef struct {
     size_t classes;
     const ksv_cell *labels;   /* in order */
     size_t functional_column; /* counted from 1; 0 if every row is a value */
+    size_t weight_column;     /* likewise; 0 if there is none */
     size_t time_column;       /* likewise, the dates beside a series; else 0 */
     ksv_date_order time_order;
     bool is_isotropic; /* all inputs share one scale, as Laplacians need */
@@ -79,7 +85,8 @@ typedef struct {
     /* These are not saved. */
     ksv_role *roles;     /* of each column */
     const char **faults; /* likewise, why it cannot be encoded; else NULL */
-    bool standardises, reads_as_format_2;
+    size_t most_one_hot; /* levels; SIZE_MAX if no category may become a code */
+    bool standardises, reads_as_format_2, keeps_outliers;
     bool keeps_constants;     /* later rows of a stream may vary where its first ones do not */
     bool keeps_targets;       /* they are classes, or may be, so they are not centred */
     bool has_declared_inputs; /* numbers that are categories only because the table says so */
@@ -114,6 +121,17 @@ static inline bool ksv_is_series(const ksv_schema *schema) {
 
 static inline bool ksv_fills_gaps(const ksv_schema *schema) {
     return schema->missing >= KSV_MISSING_MEAN;
+}
+
+static inline bool ksv_has_levels(const ksv_input *input) {
+    return input->kind == KSV_LEVEL || input->kind == KSV_CODE;
+}
+
+static inline bool ksv_has_codes(const ksv_schema *schema) {
+    for (size_t k = 0; schema && k < schema->count; k++)
+        if (schema->inputs[k].kind == KSV_CODE)
+            return true;
+    return false;
 }
 
 static inline double ksv_phase(double time, double period) {
@@ -176,6 +194,8 @@ void ksv_add_gaps(ksv_scope *scope, const ksv_schema *schema, const ksv_table *t
 /* To predict, from a table that has a column for each raw value, in order. */
 ksv_encoded ksv_encode_raw_inputs(ksv_scope *scope, const ksv_schema *schema,
                                   const ksv_table *table);
+/* Of the first input that comes from a raw value; none unless that is a category. */
+ksv_levels ksv_levels_of(const ksv_schema *schema, const ksv_input *first);
 /* Whether input k is the first that comes from its raw value. */
 bool ksv_begins_source(const ksv_schema *schema, size_t k);
 /* The input that is number `index` of those from a raw value; see prepare/values.h. */

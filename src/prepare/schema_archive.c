@@ -17,11 +17,12 @@ enum {
     OUTPUTS,
     TIME_COLUMN,
     TIME_ORDER,
+    WEIGHT_COLUMN,
     OPTIONS
 };
 static const char *const option_names[OPTIONS] = {
-    "has_header", "is_classification", "functional_column", "is_isotropic",
-    "missing",    "outputs",           "time_column",       "time_order"};
+    "has_header", "is_classification", "functional_column", "is_isotropic", "missing",
+    "outputs",    "time_column",       "time_order",        "weight_column"};
 
 #define LONGEST_SPAN 2e9 /* above any embed and horizon */
 
@@ -69,7 +70,7 @@ void ksv_schema_save(const ksv_schema *schema, const ksv_archive *group) {
     const int64_t options[OPTIONS] = {
         schema->has_header,           schema->is_classification, (int64_t)schema->functional_column,
         schema->is_isotropic,         schema->missing,           (int64_t)schema->outputs,
-        (int64_t)schema->time_column, schema->time_order};
+        (int64_t)schema->time_column, schema->time_order,        (int64_t)schema->weight_column};
     for (size_t i = 0; i < OPTIONS; i++)
         ksv_put(group, option(i, &options[i]));
     size_t columns = ksv_name_count(schema->columns), entries = schema->count + schema->outputs;
@@ -103,6 +104,14 @@ void ksv_schema_save(const ksv_schema *schema, const ksv_archive *group) {
                                             : (ksv_cell){NAN, NULL};
     ksv_put_axis(group, "special", cells);
     save_cells(group, "special", "special", special, cells);
+    for (size_t k = 0; k < schema->count; k++) {
+        ksv_levels own = schema->inputs[k].levels;
+        if (own.count == 0)
+            continue;
+        const char *name = ksv_format(group->scope, "levels_%zu", k);
+        ksv_put_axis(group, name, own.count);
+        save_cells(group, name, name, own.first, own.count);
+    }
 }
 
 /* Returns the count of entries. */
@@ -124,7 +133,7 @@ static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input *
             .offset = ksv_as_count(group, "offset", fields[OFFSET][i],
                                    fmin(LONGEST_SPAN, fields[OFFSET][entries - 1])),
             .kind = ksv_cell_is_missing(levels[i])
-                        ? (ksv_input_kind)ksv_as_count(group, "kind", fields[KIND][i], KSV_COSINE)
+                        ? (ksv_input_kind)ksv_as_count(group, "kind", fields[KIND][i], KSV_CODE)
                         : KSV_LEVEL,
             .date_order = (ksv_date_order)ksv_as_count(group, "date_order", fields[DATE_ORDER][i],
                                                        KSV_ANY_ORDER),
@@ -133,6 +142,19 @@ static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input *
             .level = levels[i],
             .is_logged = fields[IS_LOGGED][i] != 0};
     return entries;
+}
+
+static void load_levels(const ksv_archive *group, ksv_schema *schema) {
+    for (size_t k = 0; k < schema->count; k++)
+        if (schema->inputs[k].kind == KSV_CODE && ksv_begins_source(schema, k)) {
+            const char *name = ksv_format(group->scope, "levels_%zu", k);
+            size_t count =
+                ksv_get(group, (ksv_entry){.name = ksv_format(group->scope, "%s_number", name),
+                                           .type = KSV_DOUBLES})
+                    .count;
+            schema->inputs[k].levels =
+                (ksv_levels){load_cells(group, name, count), count, sizeof(ksv_cell)};
+        }
 }
 
 ksv_schema *ksv_schema_load(const ksv_archive *group) {
@@ -145,7 +167,8 @@ ksv_schema *ksv_schema_load(const ksv_archive *group) {
                                   KSV_MISSING_FILL,
                                   KSV_MOST_OUTPUTS,
                                   (double)names.count,
-                                  KSV_ANY_ORDER};
+                                  KSV_ANY_ORDER,
+                                  (double)names.count};
     for (size_t i = 0; i < OPTIONS; i++) {
         const int64_t *value = (i < OUTPUTS ? ksv_get : ksv_find)(group, option(i, NULL)).values;
         options[i] =
@@ -173,9 +196,11 @@ ksv_schema *ksv_schema_load(const ksv_archive *group) {
                      .functional_column = options[FUNCTIONAL_COLUMN],
                      .time_column = options[TIME_COLUMN],
                      .time_order = (ksv_date_order)options[TIME_ORDER],
+                     .weight_column = options[WEIGHT_COLUMN],
                      .is_isotropic = options[IS_ISOTROPIC],
                      .missing = (ksv_missing)options[MISSING],
                      .markers = special + labels,
                      .marker_count = ksv_cell_is_missing(special[labels]) ? 0 : cells - labels};
+    load_levels(group, schema);
     return schema;
 }

@@ -1,6 +1,7 @@
 #include "prepare/table_split.h"
 
 #include "prepare/noise.h"
+#include "prepare/weights.h"
 
 /* Rows in turn: those that are passed over, those to learn, and those to test. */
 typedef struct {
@@ -73,6 +74,8 @@ static void shuffle_rows(ksv_encoded *rows, ksv_seed seed) {
         size_t j = i + ksv_random_below(&random, samples->count - i), row = rows->rows[i];
         swap(ksv_row(samples, i), ksv_row(samples, j), samples->inputs);
         swap(ksv_targets(samples, i), ksv_targets(samples, j), ksv_outputs(samples));
+        if (samples->weights)
+            swap(samples->weights + i, samples->weights + j, 1);
         rows->rows[i] = rows->rows[j];
         rows->rows[j] = row;
         if (samples->functionals) {
@@ -93,16 +96,19 @@ ksv_row_count ksv_count_rows(ksv_scope *parent, const ksv_settings *settings,
         ksv_fail(parent, KSV_BAD_INPUT, "noise_variance needs a regression task");
     if (test_table)
         tests = ksv_encode(scope, schema, test_table, KSV_TO_COUNT);
-    ksv_row_count found = {.shape = {.train = parts.train,
-                                     .test = test_table ? tests.samples.count : parts.test,
-                                     .inputs = schema->count,
-                                     .outputs = schema->outputs,
-                                     .is_classification = schema->is_classification,
-                                     .order = ksv_max(ksv_highest_order(&all.samples),
-                                                      ksv_highest_order(&tests.samples))},
-                           .usable = all.samples.count,
-                           .left_out = all.left_out,
-                           .has_gaps = all.has_gaps || tests.has_gaps};
+    ksv_row_count found = {
+        .shape = {.train = parts.train,
+                  .test = test_table ? tests.samples.count : parts.test,
+                  .inputs = schema->count,
+                  .outputs = schema->outputs,
+                  .has_weights = ksv_class_weights(scope, settings, schema, &all.samples) ||
+                                 all.samples.weights,
+                  .is_classification = schema->is_classification,
+                  .order =
+                      ksv_max(ksv_highest_order(&all.samples), ksv_highest_order(&tests.samples))},
+        .usable = all.samples.count,
+        .left_out = all.left_out,
+        .has_gaps = all.has_gaps || tests.has_gaps};
     ksv_scope_free(scope);
     return found;
 }
@@ -180,6 +186,9 @@ ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
         fill_shard(scope, schema, table, split.rows, &split.train, team);
         fill_shard(scope, schema, test_table ? test_table : table, tests.rows, &split.test, team);
     }
+    const double *class_weights = ksv_class_weights(scope, settings, schema, &split.train);
+    ksv_weigh_classes(scope, class_weights, &split.train);
+    ksv_weigh_classes(scope, class_weights, &split.test);
     add_noise(schema, &split.train, split.rows, true, 0, ksv_noise_of(settings), seed);
     add_noise(schema, &split.test, tests.rows, false, test_table != NULL, ksv_noise_of(settings),
               seed);

@@ -6,8 +6,7 @@
 #include <ctype.h>
 
 enum {
-    FEW_LEVELS = 20,         /* so many are categories, unless no row repeats one */
-    MOST_USUAL_LEVELS = 256, /* more are categories only on request */
+    FEW_LEVELS = 20, /* so many are categories, unless no row repeats one */
     LONGEST_UNIT = 6,
     DATES_TRIED = 50
 };
@@ -89,11 +88,14 @@ bool ksv_holds_times(const ksv_column *column) {
     return 2 * times > tried;
 }
 
-/* Levels that are many, or that hardly repeat, are free text. */
-static bool are_categories(size_t distinct, size_t present, size_t rows) {
-    bool is_free = distinct == present ? distinct > 2 && 2 * distinct > rows
-                                       : distinct > FEW_LEVELS && 2 * distinct > present;
-    return !is_free && distinct <= MOST_USUAL_LEVELS;
+/* Levels that hardly repeat are free text. Codes cost little, so they need fewer repeats. */
+static bool are_categories(const ksv_column *column, size_t distinct, tally found) {
+    size_t present = found.present;
+    if (distinct > KSV_USUAL_ONE_HOT)
+        return column->schema->most_one_hot != SIZE_MAX && distinct <= KSV_MOST_LEVELS &&
+               4 * distinct <= 3 * present && 2 * found.kinds[MEASURE] <= present;
+    return distinct == present ? distinct <= 2 || 2 * distinct <= column->table->rows
+                               : distinct <= FEW_LEVELS || 2 * distinct <= present;
 }
 
 /* Of a column that has text, or an identifier's name. */
@@ -108,7 +110,7 @@ static ksv_role type_by_levels(const ksv_column *column, tally found, bool has_i
     if (rows < 2 || 2 * (found.numbers + found.kinds[DRESSED_NUMBER]) >= found.present ||
         2 * distinct_numbers >= distinct)
         return KSV_NUMERIC;
-    if (are_categories(distinct, found.present, rows))
+    if (are_categories(column, distinct, found))
         return KSV_CATEGORICAL;
     return 2 * found.kinds[MEASURE] > found.present ? KSV_NUMERIC : KSV_IDENTIFIER;
 }
@@ -142,7 +144,7 @@ ksv_role ksv_declared_type(const ksv_column *column) {
     ksv_release(ksv_column_levels(column, &distinct));
     if (distinct == 0)
         return KSV_NUMERIC;
-    return distinct <= FEW_LEVELS || are_categories(distinct, tally_of(column).present, table->rows)
+    return distinct <= FEW_LEVELS || are_categories(column, distinct, tally_of(column))
                ? KSV_CATEGORICAL
                : KSV_IDENTIFIER;
 }

@@ -114,13 +114,13 @@ static double number_of(cell_place at, const ksv_input *input, ksv_cell cell, bo
 /* The only level that differs in letter case alone; else their count. Shorter texts, such as the
  * genotypes Aa and AA, differ by case on purpose. */
 static size_t find_in_any_case(const ksv_source_cell *source, const char *text) {
-    size_t found = source->levels, matches = 0;
-    for (size_t i = 0; text && strlen(text) > 2 && i < source->levels; i++)
+    size_t found = source->levels.count, matches = 0;
+    for (size_t i = 0; text && strlen(text) > 2 && i < source->levels.count; i++)
         if (source->inputs[i].level.text && strcasecmp(source->inputs[i].level.text, text) == 0) {
             found = i;
             matches++;
         }
-    return matches == 1 ? found : source->levels;
+    return matches == 1 ? found : source->levels.count;
 }
 
 /* A flag is the same as 0 or 1, in whichever form the model learnt its column. */
@@ -130,7 +130,8 @@ static ksv_cell in_learnt_form(const ksv_source_cell *source, ksv_cell cell) {
     for (size_t flag = 0; flag < 2; flag++) {
         if (input->kind == KSV_NUMBER && cell.text && strcasecmp(cell.text, flags[flag]) == 0)
             return (ksv_cell){(double)flag, NULL};
-        for (size_t i = 0; i < source->levels && source->levels <= 2 && cell.number == (double)flag;
+        for (size_t i = 0;
+             i < source->levels.count && source->levels.count <= 2 && cell.number == (double)flag;
              i++)
             if (input->level.text && strcasecmp(input[i].level.text, flags[flag]) == 0)
                 return input[i].level;
@@ -142,8 +143,8 @@ static ksv_cell in_learnt_form(const ksv_source_cell *source, ksv_cell cell) {
 static double level_of(ksv_scope *scope, const ksv_schema *schema, const ksv_source_cell *source,
                        ksv_cell cell) {
     const ksv_input *input = source->inputs;
-    ksv_levels levels = input->kind == KSV_LEVEL
-                            ? (ksv_levels){&input->level, source->levels, sizeof *input}
+    ksv_levels levels = ksv_has_levels(input)
+                            ? source->levels
                             : (ksv_levels){schema->labels, schema->classes, sizeof cell};
     size_t index = ksv_find_level(scope, levels, cell);
     if (index == levels.count && input->kind == KSV_LEVEL && schema->missing == KSV_MISSING_FILL)
@@ -159,7 +160,7 @@ double ksv_cell_value(ksv_faults *faults, const ksv_schema *schema, const ksv_so
                         ? (ksv_cell){0, NULL}
                         : ksv_schema_cell(schema, faults->table, row, source->place);
     bool is_class = source->is_target && schema->is_classification;
-    if ((is_class || input->kind == KSV_LEVEL) && !ksv_cell_is_missing(cell)) {
+    if ((is_class || ksv_has_levels(input)) && !ksv_cell_is_missing(cell)) {
         cell = source->place == KSV_ABSENT ? cell
                                            : ksv_spelt_cell_at(faults->table, row, source->place);
         double index =
@@ -173,7 +174,7 @@ double ksv_cell_value(ksv_faults *faults, const ksv_schema *schema, const ksv_so
                                       "list the column under ignore");
     if (is_class)
         return refuse_label(at, schema, cell);
-    if (input->kind == KSV_LEVEL)
+    if (ksv_has_levels(input))
         return allows_gap ? NAN
                           : fault(at, "the training table has no such value in this column; set "
                                       "missing to fill, drop or mean");

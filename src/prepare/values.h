@@ -7,7 +7,8 @@
 /* The inputs, or the target, that come from one raw value. */
 typedef struct {
     const ksv_input *inputs;
-    size_t count, levels;
+    size_t count;
+    ksv_levels levels;
     bool is_target; /* or a past value of one */
     size_t place;   /* the table's column; KSV_ABSENT if a sparse table leaves it out */
 } ksv_source_cell;

@@ -30,7 +30,7 @@ ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem, ksv_team *te
 static void keep_shard(ksv_scope *scope, ksv_samples *rows, ksv_team *team) {
     ksv_shard own = ksv_team_shard(team, rows->count);
     size_t bytes = own.count * rows->inputs * sizeof(double);
-    double *x = memcpy(ksv_alloc(scope, bytes, 1), ksv_row(rows, own.first), bytes);
+    double *x = ksv_duplicate(scope, ksv_row(rows, own.first), bytes, 1);
     ksv_release(rows->x);
     rows->x = x;
     rows->team = team;

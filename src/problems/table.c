@@ -20,7 +20,8 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_names notes = ksv_schema_notes(scope, schema);
     ksv_note_rows_left_out(&notes, schema, rows.left_out);
     problem->notes = notes.items;
-    if (schema->has_declared_inputs || *ksv_columns_in_role(brief, schema, KSV_IDENTIFIER))
+    if (schema->has_declared_inputs || ksv_has_codes(schema) ||
+        *ksv_columns_in_role(brief, schema, KSV_IDENTIFIER))
         problem->roles = ksv_role_letters(scope, schema);
     /* Where no cell is missing, every way gives the same rows, and so the runs have one key. */
     bool has_gaps = rows.has_gaps || *ksv_columns_in_role(brief, schema, KSV_EMPTY);

@@ -6,13 +6,17 @@
 #include "selection/auto/validation_fit.h"
 
 enum {
-    SMALL_TABLE = 1000, /* rows, below which the final choice needs them all */
+    SMALL_TABLE = 4000, /* rows, up to which the final choice needs them all */
+    SMALL_SERIES = 999, /* the same for a series, and for an interpolant */
+    FAR_ROWS_FIRST = 32,
     ENOUGH_IN_FOLDS = 100,
     TEST_PART = 10,
     LEAST_TEST = 200,
     MOST_TEST = 4000,
     ROWS_AS_LONG_AS_CHOOSING = 30000 /* to train on */
 };
+
+#define TIME_TO_ENCODE 0.1
 
 static ksv_choice choose(ksv_scope *scope, ksv_tuning tuning, const ksv_split *split) {
     const double time_to_choose = 0.5;
@@ -21,95 +25,211 @@ static ksv_choice choose(ksv_scope *scope, ksv_tuning tuning, const ksv_split *s
                             : ksv_choose(scope, &tuning, split);
 }
 
-static void add_fold(ksv_fitting *fit, const ksv_split *split, ksv_held held) {
-    ksv_scope *scope = fit->brief;
-    const ksv_samples *train = &fit->train;
-    bool *is_unseen = memset(ksv_alloc(scope, train->count, sizeof(bool)), true, train->count),
-         has_classes = fit->schema && fit->schema->is_classification;
-    for (size_t i = 0; i < split->training + split->validation; i++)
-        is_unseen[split->rows[i]] = false;
-    fit->folds[fit->fold_count++] =
-        (ksv_fold){.rows = ksv_pick_rows(scope, train, split->rows + split->training,
-                                         split->validation + split->test),
-                   .first_test = split->validation,
-                   .held = held,
-                   /* Of even classes, a fold's own larger one is the rarer in the rest. */
-                   .means = ksv_mean_targets(scope, fit->pipeline->scaling, train,
-                                             has_classes ? NULL : is_unseen)};
-    ksv_release(is_unseen);
+static bool interpolates(const ksv_fitting *fit) {
+    return ksv_setting(&fit->settings, "epsilon")->is_set || fit->order > 0;
 }
 
-static size_t folds_for(const ksv_fitting *fit, size_t rows) {
-    if (!fit->held_out || rows < 2 || rows >= SMALL_TABLE)
+/* Rows with a far input are few, so they come first, where the search sees them. */
+static void screen_outliers(ksv_fitting *fit) {
+    ksv_grouped_shuffle *order = fit->shuffle;
+    ksv_samples counted = fit->train;
+    counted.weights = order->weights;
+    ksv_split all = ksv_all_rows(order);
+    ksv_outliers found =
+        ksv_find_outliers(fit->scope, fit->brief, fit->pipeline->scaling, &counted, &all);
+    if (!order->is_series)
+        ksv_put_first(fit->brief, order, found.has_far_input, FAR_ROWS_FIRST);
+    if (fit->pipeline->scaling->outlier_rows == 0)
+        return;
+    order->count = 0;
+    for (size_t i = 0; i < all.training; i++)
+        if (!found.is_left_out[all.rows[i]])
+            order->rows[order->count++] = all.rows[i];
+    double *weights = ksv_alloc(fit->brief, counted.count, sizeof *weights);
+    for (size_t i = 0; i < counted.count; i++)
+        weights[i] = found.is_left_out[i] ? 0 : ksv_weight_of(&fit->train, i);
+    fit->train.weights = weights;
+}
+
+/* The search expects a point to have a weight of about 1. A given ridge keeps its meaning, though.
+ */
+static void normalise_weights(const ksv_fitting *fit) {
+    ksv_grouped_shuffle *order = fit->shuffle;
+    double total = 0, points = 0;
+    if (!order->weights || ksv_setting(&fit->settings, "ridge")->is_set ||
+        ksv_setting(&fit->settings, "refit_ridge")->is_set)
+        return;
+    for (size_t i = 0; i < order->count; i++)
+        total += order->weights[order->rows[i]];
+    for (size_t i = 0; i < order->count;
+         i = ksv_group_end(order->digests, order->rows, i, order->count))
+        points++;
+    for (size_t i = 0; i < fit->train.count; i++)
+        order->weights[i] *= points / total;
+}
+
+static void arrange(ksv_fitting *fit) {
+    ksv_grouped_shuffle order = {.schema = fit->schema,
+                                 .seed = fit->seed,
+                                 .is_series =
+                                     fit->series || (fit->schema && ksv_is_series(fit->schema)),
+                                 .interpolates = interpolates(fit)};
+    ksv_shuffle_groups(fit->brief, &order, &fit->train);
+    fit->shuffle = ksv_duplicate(fit->brief, &order, 1, sizeof order);
+    if (fit->schema && !order.interpolates && !ksv_setting(&fit->settings, "sigma")->is_set)
+        screen_outliers(fit);
+    normalise_weights(fit);
+}
+
+static ksv_samples with_tails(const ksv_fitting *fit, ksv_samples rows) {
+    return fit->tails ? ksv_tails_transform.apply(fit->brief, fit->tails, &rows) : rows;
+}
+
+/* The levels of a category learn what a quick model of the other inputs leaves. */
+static ksv_samples encoded_rows(const ksv_fitting *fit, ksv_tuning quiet, const ksv_samples *scaled,
+                                const ksv_split *split) {
+    ksv_samples without = with_tails(
+        fit, ksv_cross_fit(fit->brief, fit->encoding, scaled, scaled->y, &(ksv_split){0}));
+    quiet.train = &without;
+    quiet.observer =
+        (ksv_observer){.deadline = ksv_share_of_time(quiet.observer.deadline, TIME_TO_ENCODE)};
+    ksv_scope *scope = ksv_scope_child(fit->brief);
+    ksv_choice choice = ksv_choose_quickly(scope, &quiet, split);
+    ksv_samples rows = ksv_cross_fit(fit->brief, fit->encoding, scaled,
+                                     ksv_residuals_of(scope, &quiet, &choice, split), split);
+    ksv_scope_free(scope);
+    ksv_release(without.x);
+    return rows;
+}
+
+/* Takes the scaled rows on through the encoding, as this split may know them, and the tails. */
+static const ksv_samples *rows_for(const ksv_fitting *fit, const ksv_tuning *tuning,
+                                   const ksv_split *split) {
+    ksv_samples rows = fit->train;
+    rows.weights = fit->shuffle->weights;
+    rows = with_tails(fit, fit->encoding ? encoded_rows(fit, *tuning, &rows, split) : rows);
+    return ksv_duplicate(fit->brief, &rows, 1, sizeof rows);
+}
+
+static void add_fold(ksv_fitting *fit, const ksv_samples *train, const ksv_split *split,
+                     ksv_held held) {
+    fit->folds[fit->fold_count++] = (ksv_fold){
+        .rows = ksv_pick_rows(fit->brief, train, split->rows + split->training,
+                              split->validation + split->test),
+        .first_test = split->validation,
+        .held = held,
+        .means = ksv_mean_targets(
+            fit->brief, fit->pipeline->scaling, train,
+            &(ksv_split){.rows = split->rows, .training = split->training + split->validation})};
+}
+
+/* A series may leave the range of its rows, so only its later rows can judge a choice. */
+static bool is_small(const ksv_fitting *fit) {
+    return fit->shuffle->count <=
+           (fit->shuffle->is_series || interpolates(fit) ? SMALL_SERIES : SMALL_TABLE);
+}
+
+static ksv_split split_of(const ksv_fitting *fit, size_t test, size_t turn) {
+    return ksv_hold_out(fit->brief, fit->shuffle, test, turn,
+                        !interpolates(fit) && (fit->shuffle->is_series || !is_small(fit)));
+}
+
+static size_t folds_for(const ksv_fitting *fit) {
+    size_t rows = fit->shuffle->count;
+    if (!fit->held_out || fit->shuffle->points < 2 || !is_small(fit))
         return 0;
-    return fit->series ? 1
-                       : ksv_min(ksv_min(rows, KSV_FOLDS),
-                                 ksv_ceil_div(ENOUGH_IN_FOLDS, ksv_max(1, rows / KSV_FOLDS)));
+    return fit->shuffle->is_series
+               ? 1
+               : ksv_min(ksv_min(rows, KSV_FOLDS),
+                         ksv_ceil_div(ENOUGH_IN_FOLDS, ksv_max(1, rows / KSV_FOLDS)));
 }
 
 /* The whole choice is made again without each fold. */
-static void cross_validate(ksv_fitting *fit, ksv_tuning *tuning, const ksv_grouped_shuffle *order,
-                           size_t folds) {
+static void cross_validate(ksv_fitting *fit, ksv_tuning *tuning, size_t folds) {
     for (size_t fold = 0; fold < folds; fold++) {
         ksv_tuning own = *tuning;
         own.observer = *fit->held_out;
         own.observer.deadline =
             ksv_share_of_time(own.observer.deadline, 1 / (double)(folds + 1 - fold));
-        ksv_split split =
-            ksv_hold_out(fit->brief, order, ksv_max(1, order->count / KSV_FOLDS), fold);
+        ksv_split split = split_of(fit, ksv_max(1, fit->shuffle->count / KSV_FOLDS), fold);
+        own.train = rows_for(fit, &own, &split);
         ksv_choice choice = choose(fit->brief, own, &split);
         own.done_before = tuning->done_before += tuning->share;
-        add_fold(fit, &split,
+        add_fold(fit, own.train, &split,
                  ksv_validation_fit(fit->brief, &own, &choice, split, SIZE_MAX, SIZE_MAX));
     }
     fit->is_cross_validated = folds > 0;
 }
 
-static bool interpolates(const ksv_fitting *fit) {
-    return ksv_setting(&fit->settings, "epsilon")->is_set || fit->order > 0;
+/* Each tail is a group of its own. */
+static const size_t *groups_of(const ksv_fitting *fit) {
+    size_t inputs = fit->train.inputs, all = inputs + (fit->tails ? fit->tails->count : 0),
+           *groups =
+               ksv_grow(fit->brief, ksv_input_groups(fit->brief, fit->pipeline->scaling, inputs),
+                        all, sizeof *groups);
+    for (size_t k = inputs; k < all; k++)
+        groups[k] = groups[k - 1] + 1;
+    return groups;
 }
 
-static ksv_split first_split(ksv_fitting *fit, ksv_tuning *tuning) {
-    ksv_grouped_shuffle order = {.train = &fit->train,
-                                 .is_outlier = fit->is_outlier,
-                                 .groups = tuning->groups,
-                                 .seed = fit->seed,
-                                 .is_series = fit->series != NULL,
-                                 .interpolates = tuning->interpolates};
-    ksv_shuffle_groups(fit->brief, &order);
-    size_t rows = order.count, folds = folds_for(fit, rows);
+static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {
     const double least_share = 0.1, arranging = 0.01; /* of the work */
+    const ksv_team alone = ksv_team_of_one();
     double choosing =
-        fmax(least_share, 1 / (1 + fmax(least_share, (double)rows / ROWS_AS_LONG_AS_CHOOSING)));
-    tuning->done_before = arranging;
-    tuning->share = (choosing - arranging) / (double)(folds + 1);
-    cross_validate(fit, tuning, &order, folds);
-    size_t test =
-        rows < SMALL_TABLE ? 0 : ksv_min(ksv_max(rows / TEST_PART, LEAST_TEST), MOST_TEST);
-    ksv_split split = ksv_hold_out(fit->brief, &order, test, 0);
-    ksv_release(order.rows);
-    return split;
+        fmax(least_share,
+             1 / (1 + fmax(least_share, (double)fit->shuffle->count / ROWS_AS_LONG_AS_CHOOSING)));
+    return (ksv_tuning){
+        .settings = &fit->settings,
+        .sigma = ksv_number(&fit->settings, "sigma"),
+        .ridge = ksv_number(&fit->settings, "ridge"),
+        .interpolates = interpolates(fit),
+        .has_logits = fit->schema && fit->schema->is_classification && !interpolates(fit) &&
+                      !ksv_setting(&fit->settings, "refit_ridge")->is_set,
+        .groups = groups_of(fit),
+        .series = fit->series,
+        .order = fit->order,
+        .seed = fit->seed,
+        .team = fit->team ? fit->team : ksv_duplicate(fit->brief, &alone, 1, sizeof alone),
+        .observer = fit->observer,
+        .done_before = arranging,
+        .share = (choosing - arranging) / (double)(folds + 1)};
+}
+
+/* The learner sets the bias of the target warp, so the pipeline shares the choice's loss with it.
+ */
+static void start_learner(ksv_fitting *fit, const ksv_tuning *tuning, ksv_choice *choice,
+                          ksv_split split, ksv_held held) {
+    if (choice->loss.target_warp.softness != 0)
+        ksv_pipeline_add(fit->pipeline, &ksv_target_warp_transform, &choice->loss.target_warp);
+    if (tuning->has_logits)
+        ksv_pipeline_add(fit->pipeline, &ksv_softmax_transform, NULL);
+    ksv_pipeline_add(fit->pipeline, &ksv_warping_transform, choice->warping);
+    ksv_auto_options options = {.split = split,
+                                .loss = &choice->loss,
+                                .most_centres = ksv_most_centres(tuning, choice),
+                                .held = held};
+    const ksv_samples scaled = fit->train;
+    fit->train = *tuning->train;
+    fit->pipeline->predictor =
+        ksv_predictor_of(ksv_learner_of_choice(fit->brief, tuning, choice, &fit->train, options));
+    fit->train.weights = scaled.weights;
+    fit->has_own_ridges = choice->loss.ridge_factors != NULL;
+    if (tuning->train->x != scaled.x)
+        ksv_release(tuning->train->x);
+    if (fit->gives_inputs_up)
+        ksv_release(scaled.x);
 }
 
 static void start(ksv_fitting *fit) {
     ksv_scope *scope = fit->brief;
     ksv_blas_reserve(scope);
-    const ksv_samples scaled = fit->train;
-    const ksv_team alone = ksv_team_of_one();
-    ksv_tuning tuning = {
-        .settings = &fit->settings,
-        .sigma = ksv_number(&fit->settings, "sigma"),
-        .ridge = ksv_number(&fit->settings, "ridge"),
-        .interpolates = interpolates(fit),
-        .train = &scaled,
-        .groups = ksv_input_groups(scope, fit->pipeline->scaling, scaled.inputs),
-        .series = fit->series,
-        .order = fit->order,
-        .seed = fit->seed,
-        .team =
-            fit->team ? fit->team : memcpy(ksv_alloc(scope, 1, sizeof alone), &alone, sizeof alone),
-        .observer = fit->observer};
-    ksv_split split = first_split(fit, &tuning);
+    size_t folds = folds_for(fit), rows = fit->shuffle->count;
+    ksv_tuning tuning = tuning_of(fit, folds);
+    cross_validate(fit, &tuning, folds);
+    ksv_split split = split_of(
+        fit, is_small(fit) ? 0 : ksv_min(ksv_max(rows / TEST_PART, LEAST_TEST), MOST_TEST), 0);
+    ksv_release(fit->shuffle->rows);
+    tuning.train = rows_for(fit, &tuning, &split);
     ksv_choice *choice = ksv_alloc(fit->scope, 1, sizeof *choice);
     *choice = choose(fit->scope, tuning, &split);
     fit->choice = ksv_choice_text(fit->scope, &tuning, choice);
@@ -120,25 +240,12 @@ static void start(ksv_fitting *fit) {
                         ? ksv_validation_fit(scope, &tuning, choice, split, 0, MOST_TEST)
                         : ksv_held_new(scope, &tuning, &split);
     if (fit->held_out && split.test > 0)
-        add_fold(fit, &split, held);
+        add_fold(fit, tuning.train, &split, held);
     if (choice->after_test) {
         choice->warping = choice->after_test;
         split = (ksv_split){.rows = split.rows, .training = ksv_split_size(&split)};
     }
-    if (choice->target_warp.softness != 0)
-        ksv_pipeline_add(fit->pipeline, &ksv_target_warp_transform, &choice->target_warp);
-    ksv_pipeline_add(fit->pipeline, &ksv_warping_transform, choice->warping);
-    ksv_auto_options options = {
-        .split = split, .most_centres = ksv_most_centres(&tuning, choice), .held = held};
-    fit->pipeline->predictor =
-        ksv_predictor_of(ksv_learner_of_choice(scope, &tuning, choice, &fit->train, options));
-    if (fit->gives_inputs_up)
-        ksv_release(scaled.x);
+    start_learner(fit, &tuning, choice, split, held);
 }
 
-static bool screens_outliers(const ksv_fitting *fit) {
-    return !interpolates(fit) && !ksv_setting(&fit->settings, "sigma")->is_set;
-}
-
-const ksv_selector ksv_auto_selector = {
-    .validates = true, .screens_outliers = screens_outliers, .start = start};
+const ksv_selector ksv_auto_selector = {.validates = true, .arrange = arrange, .start = start};

@@ -10,10 +10,6 @@ const ksv_selector *ksv_selector_of(const ksv_fitting *fit) {
                                                                       : &ksv_fixed_selector;
 }
 
-bool ksv_screens_outliers(const ksv_fitting *fit) {
-    return ksv_selector_of(fit)->screens_outliers && ksv_selector_of(fit)->screens_outliers(fit);
-}
-
 const ksv_series *ksv_series_of(ksv_scope *scope, const ksv_scaling *scaling) {
     const ksv_schema *schema = scaling->schema;
     size_t last = schema->count - 1 - (schema->inputs[schema->count - 1].kind == KSV_GAP);
@@ -27,26 +23,45 @@ const ksv_series *ksv_series_of(ksv_scope *scope, const ksv_scaling *scaling) {
     return series;
 }
 
+/* A selector that arranges the rows encodes them itself, for each of its splits. */
+static void scale_rows(ksv_fitting *fit, ksv_scaling *scaling) {
+    ksv_samples counted = fit->train;
+    ksv_split all = fit->shuffle ? ksv_all_rows(fit->shuffle) : (ksv_split){0},
+              *list = fit->shuffle ? &all : NULL;
+    counted.weights = fit->shuffle ? fit->shuffle->weights : counted.weights;
+    ksv_scaling_fit(fit->brief, scaling, &counted, list);
+    fit->tails = ksv_take_tails(fit->scope, scaling);
+    fit->train = ksv_scaling_apply(fit->brief, scaling, &fit->train);
+    fit->train.output_weights = ksv_output_weights(fit->scope, &counted, list);
+    fit->series = ksv_series_of(fit->scope, scaling);
+    if (ksv_has_codes(fit->schema)) {
+        fit->encoding = ksv_target_encoding_new(fit->scope, scaling);
+        ksv_pipeline_add(fit->pipeline, &ksv_target_encoding_transform, fit->encoding);
+    }
+    if (fit->encoding && !fit->shuffle)
+        fit->train = ksv_cross_fit(fit->brief, fit->encoding, &fit->train, fit->train.y, NULL);
+    if (fit->tails)
+        ksv_pipeline_add(fit->pipeline, &ksv_tails_transform, fit->tails);
+}
+
 void ksv_fitting_scale(ksv_fitting *fit) {
+    const ksv_schema *schema = fit->schema;
     fit->selector = ksv_selector_of(fit);
     fit->pipeline = ksv_alloc(fit->scope, 1, sizeof *fit->pipeline);
-    if (!fit->schema)
-        return;
-    ksv_scaling *scaling = ksv_scaling_new(fit->scope, fit->schema);
-    ksv_pipeline_add(fit->pipeline, &ksv_scaling_transform, scaling);
+    if (schema)
+        ksv_pipeline_add(fit->pipeline, &ksv_scaling_transform,
+                         ksv_scaling_new(fit->scope, fit->schema));
     if (fit->train.count == 0)
         return;
-    if (fit->schema->functional_column || fit->order > 0)
-        fit->order = ksv_max(
-            fit->order,
-            ksv_functional_order(fit->schema->is_isotropic ? KSV_LAPLACIAN : KSV_DERIVATIVE(0)));
-    if (ksv_screens_outliers(fit))
-        fit->is_outlier = ksv_find_outliers(fit->scope, scaling, &fit->train);
-    ksv_scaling_fit(fit->brief, scaling, &fit->train, fit->is_outlier);
-    fit->train = ksv_scaling_apply(fit->brief, scaling, &fit->train);
-    fit->train.weights = ksv_output_weights(fit->scope, &fit->train, fit->is_outlier);
-    fit->is_in_time_order = ksv_is_series(fit->schema);
-    fit->series = ksv_series_of(fit->scope, scaling);
+    if (schema && (schema->functional_column || fit->order > 0))
+        fit->order =
+            ksv_max(fit->order,
+                    ksv_functional_order(schema->is_isotropic ? KSV_LAPLACIAN : KSV_DERIVATIVE(0)));
+    fit->is_in_time_order |= schema && ksv_is_series(schema);
+    if (fit->selector->arrange)
+        fit->selector->arrange(fit);
+    if (schema)
+        scale_rows(fit, fit->pipeline->scaling);
 }
 
 void ksv_fitting_search(ksv_fitting *fit) {
@@ -66,18 +81,26 @@ const ksv_quality *ksv_fitting_quality(ksv_fitting *fit) {
     if (fit->quality)
         return fit->quality;
     ksv_quality *quality = ksv_alloc(fit->scope, 1, sizeof *quality);
-    *quality = ksv_quality_of(fit->scope, fit->pipeline, &fit->train, fit->is_outlier);
+    *quality = ksv_quality_of(fit->scope, fit->pipeline, &fit->train);
     return fit->quality = quality;
 }
 
+/* Each row is added as often as its weight says, by systematic resampling. */
 static void calibrate_on_fold(ksv_calibration *calibration, const ksv_fold *fold) {
-    ksv_calibrate_classes(calibration, fold->held.values, &fold->rows);
-    for (size_t i = 0; i < fold->rows.count && !calibration->is_classification; i++) {
-        double *scores = fold->held.scores + i * calibration->outputs;
-        for (size_t k = 0; k < calibration->outputs; k++)
-            scores[k] /= fold->held.signals[k] > 0 ? fold->held.signals[k] : INFINITY;
-        if (ksv_functional_of(&fold->rows, i) == KSV_VALUE)
-            ksv_calibration_add(calibration, scores, NULL);
+    const ksv_samples *rows = &fold->rows;
+    size_t outputs = calibration->outputs;
+    double unit = ksv_total_weight(rows) / (double)rows->count, due = unit / 2;
+    for (size_t i = 0; i < rows->count; i++) {
+        double *own =
+            (calibration->is_classification ? fold->held.values : fold->held.scores) + i * outputs;
+        for (size_t k = 0; k < outputs && !calibration->is_classification; k++)
+            own[k] /= fold->held.signals[k] > 0 ? fold->held.signals[k] : INFINITY;
+        due += ksv_weight_of(rows, i);
+        while (due >= unit) {
+            if (ksv_functional_of(rows, i) == KSV_VALUE)
+                ksv_calibration_add(calibration, own, ksv_targets(rows, i));
+            due -= unit;
+        }
     }
 }
 
@@ -93,11 +116,12 @@ void ksv_fitting_finish(ksv_fitting *fit) {
     if (ksv_has_failed(learner->outcome))
         return;
     calibration->training_rows =
-        fit->train.count - (fit->is_outlier ? fit->pipeline->scaling->outlier_rows : 0);
+        fit->train.count - (fit->schema ? fit->pipeline->scaling->outlier_rows : 0);
     for (size_t i = 0; i < fit->fold_count; i++)
         calibrate_on_fold(calibration, &fit->folds[i]);
     bool is_trend_alone = fit->selector->validates && ksv_learner_size(learner) == 0;
-    if (learner->type->has_power && (!fit->selector->validates || is_trend_alone))
+    if (learner->type->has_power &&
+        (!fit->selector->validates || is_trend_alone || fit->has_own_ridges))
         calibration->noise = ksv_fitting_quality(fit)->noise;
     if (is_trend_alone) {
         calibration->run_count = ksv_min(fit->train.count, KSV_MOST_RUNS);

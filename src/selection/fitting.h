@@ -5,7 +5,6 @@
 
 /* The one that the settings ask for, unless the fit names its own. */
 const ksv_selector *ksv_selector_of(const ksv_fitting *fit);
-bool ksv_screens_outliers(const ksv_fitting *fit);
 /* NULL unless it is a series that varies. */
 const ksv_series *ksv_series_of(ksv_scope *scope, const ksv_scaling *scaling);
 

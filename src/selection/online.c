@@ -106,17 +106,17 @@ size_t ksv_rows_held(const ksv_online *self) {
 /* An input that has not varied yet stays, since it may. Rows with an outlier go. */
 static ksv_samples scale_afresh(ksv_scope *scope, const ksv_samples *raw, ksv_scaling *scaling,
                                 size_t *order) {
-    const bool *is_outlier = ksv_find_outliers(scope, scaling, raw);
-    ksv_scaling_fit(scope, scaling, raw, is_outlier);
-    for (size_t k = 0; k < raw->inputs; k++)
-        scaling->scale[k] = scaling->scale[k] != 0 ? scaling->scale[k] : 1;
+    const bool *is_left_out = ksv_find_outliers(scope, scope, scaling, raw, NULL).is_left_out;
     size_t count = 0;
     for (size_t i = 0; i < raw->count; i++)
-        if (!is_outlier || !is_outlier[i])
+        if (!is_left_out[i])
             order[count++] = i;
     ksv_samples rows = ksv_pick_rows(scope, raw, order, count);
+    ksv_scaling_fit(scope, scaling, &rows, NULL);
+    for (size_t k = 0; k < raw->inputs; k++)
+        scaling->scale[k] = scaling->scale[k] != 0 ? scaling->scale[k] : 1;
     rows = ksv_scaling_apply(scope, scaling, &rows);
-    rows.weights = ksv_output_weights(scope, &rows, NULL);
+    rows.output_weights = ksv_output_weights(scope, &rows, NULL);
     for (size_t i = 0; i < count; i++)
         order[i] = i;
     return rows;
@@ -163,9 +163,9 @@ static void add_errors(void *context, const double *predictions, const ksv_sampl
     for (size_t i = 0; i < rows->count; i++, self->seen++)
         for (size_t k = 0; k < outputs && 2 * self->seen >= self->search->tuning.train->count;
              k++) {
-            double error =
-                (predictions[i * outputs + k] - ksv_targets(rows, i)[k]) * ksv_weight_of(rows, k);
-            self->error += error * error;
+            double error = (predictions[i * outputs + k] - ksv_targets(rows, i)[k]) *
+                           ksv_output_weight(rows, k);
+            self->error += ksv_weight_of(rows, i) * error * error;
         }
 }
 

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include "pipeline/tails.h"
+#include "pipeline/target_encoding.h"
 #include "selection/splits.h"
 #include "training/quality.h"
 
@@ -33,7 +35,7 @@ typedef struct {
     ksv_scope *brief;      /* owns the rows, and a learner that cannot outlive them */
     ksv_settings settings; /* checked; a search replaces them */
     ksv_seed seed;
-    ksv_samples train; /* encoded, then scaled, then prepared */
+    ksv_samples train; /* encoded, then scaled, then prepared; an outlier gets the weight 0 */
     /* These may be left 0. */
     ksv_schema *schema;
     const ksv_selector *selector;
@@ -50,11 +52,14 @@ typedef struct {
 
     /* These are found. */
     ksv_pipeline *pipeline;
-    const bool *is_outlier; /* the rows that are left out; may be NULL */
+    ksv_grouped_shuffle *shuffle; /* of the rows that count, if the selector arranges them */
+    ksv_tails *tails;             /* these two are stages after the scaling, or NULL */
+    ksv_target_encoding *encoding;
     size_t fold_count;
     ksv_fold folds[KSV_FOLDS];
     const char *choice;      /* in words; NULL if nothing was chosen */
     bool is_cross_validated; /* the folds come from other models than the final one */
+    bool has_own_ridges;     /* for its outputs, so that their noise follows from their residuals */
     double searched;         /* the share of the progress that a search took */
     bool has_timed_out;      /* in that search */
     const ksv_quality *quality;
@@ -64,8 +69,9 @@ typedef struct {
 struct ksv_selector {
     /* Its folds vouch for the model, and calibrate its intervals. */
     bool validates;
-    /* Optional. Whether the scaling is to guard against outliers. */
-    bool (*screens_outliers)(const ksv_fitting *fit);
+    /* Optional. Before the scaling is learnt, makes the shuffle and looks for outliers. `start`
+     * must then take the rows through the encoding and the tails. */
+    void (*arrange)(ksv_fitting *fit);
     /* Optional. Replaces the settings, from the scaled rows. */
     void (*search)(ksv_fitting *fit);
     /* Adds any transforms and a predictor that is ready to train, prepares the rows, and adds the

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 enum {
-    FEW_VALUES = 12, /* of an input in a design */
-    FREQUENT = 10,   /* times the mean count of duplicates */
+    FEW_VALUES = 12,    /* of an input in a design */
+    CROWD = 10,         /* times the mean weight of a point ... */
+    CROWD_PART = 25,    /* ... and one part in so many of the table's */
+    MOST_PARTS = 20000, /* into which weights are divided */
     VALIDATION_PART = 5,
     MOST_VALIDATION = 4000,
     LEAST_VALIDATION = 8,
@@ -28,52 +30,58 @@ typedef struct {
     size_t row;
 } ticket;
 
-static int by_key(const void *a, const void *b) {
-    const ticket *first = a, *second = b;
-    return first->key != second->key ? KSV_ORDER(first->key, second->key)
-                                     : KSV_ORDER(first->row, second->row);
+typedef struct {
+    ksv_scope *scope;
+    ksv_grouped_shuffle *shuffle;
+    ksv_samples rows;
+    ticket *tickets; /* for each place of the order */
+} shuffler;
+
+static int by_targets(const ksv_samples *rows, size_t a, size_t b) {
+    int order = 0;
+    for (size_t k = 0; k < ksv_outputs(rows) && order == 0; k++)
+        order = KSV_ORDER(ksv_targets(rows, a)[k], ksv_targets(rows, b)[k]);
+    return order;
 }
 
-/* With digests, duplicates stay together. */
-static void shuffle(ksv_scope *scope, const ksv_grouped_shuffle *self, size_t *rows, size_t count,
-                    const uint64_t *digests) {
-    ticket *tickets = ksv_alloc(scope, count, sizeof *tickets);
-    for (size_t i = 0; i < count; i++) {
-        ksv_random random = ksv_random_stream(self->seed, KSV_FOR_HOLDING_OUT,
-                                              digests ? digests[rows[i]] : rows[i]);
-        tickets[i] = (ticket){.key = ksv_random_below(&random, SIZE_MAX), .row = rows[i]};
-    }
-    qsort(tickets, count, sizeof *tickets, by_key);
+static int by_key(const void *a, const void *b, void *rows) {
+    const ticket *first = a, *second = b;
+    int order = KSV_ORDER(first->key, second->key);
+    order = order || !rows ? order : by_targets(rows, first->row, second->row);
+    return order ? order : KSV_ORDER(first->row, second->row);
+}
+
+static uint64_t key_of(ksv_seed seed, uint64_t digest) {
+    ksv_random random = ksv_random_stream(seed, KSV_FOR_HOLDING_OUT, digest);
+    return ksv_random_below(&random, SIZE_MAX);
+}
+
+static void sort_rows(ticket *tickets, size_t count, ksv_samples *from, size_t *rows) {
+    qsort_r(tickets, count, sizeof *tickets, by_key, from);
     for (size_t i = 0; i < count; i++)
         rows[i] = tickets[i].row;
-    ksv_release(tickets);
 }
 
-/* The end of the duplicates of rows[first]. */
-static size_t end_of_duplicates(const uint64_t *digests, const size_t *rows, size_t first,
-                                size_t count) {
-    size_t end = first + 1;
-    while (end < count && digests[rows[first]] == digests[rows[end]])
-        end++;
-    return end;
+static size_t end_of_point(const ksv_grouped_shuffle *self, size_t first) {
+    return ksv_group_end(self->digests, self->rows, first, self->count);
 }
 
 static size_t count_points(const ksv_grouped_shuffle *self) {
     size_t points = 0;
-    for (size_t i = 0; i < self->count;
-         i = end_of_duplicates(self->digests, self->rows, i, self->count))
+    for (size_t i = 0; i < self->count; i = end_of_point(self, i))
         points++;
     return points;
 }
 
 /* At most one more than a few. */
-static size_t count_values(ksv_scope *scope, const ksv_samples *train, size_t input) {
-    ksv_column_view column = ksv_view_column(scope, train, input);
+static size_t count_values(const shuffler *self, size_t input) {
+    ksv_column_view column = ksv_view_column(self->scope, &self->rows, input);
     double seen[FEW_VALUES + 1] = {0};
     size_t count = 0;
-    for (size_t i = 0; i < train->count && count <= FEW_VALUES; i++) {
+    for (size_t i = 0; i < column.rows && count <= FEW_VALUES; i++) {
         size_t place = 0;
-        for (seen[count] = ksv_cell_of(column, i); place < count && seen[place] != seen[count];)
+        seen[count] = fmin(ksv_cell_of(column, i), INFINITY); /* which stands for a gap */
+        while (seen[place] != seen[count])
             place++;
         count += place == count;
     }
@@ -81,98 +89,168 @@ static size_t count_values(ksv_scope *scope, const ksv_samples *train, size_t in
     return count;
 }
 
-/* Whether the rows fill most of a small grid. Then new rows will be repeats too, and what is learnt
- * from one duplicate counts. */
-static bool is_design(ksv_scope *scope, const ksv_grouped_shuffle *self) {
-    const ksv_samples *train = self->train;
-    double points = (double)count_points(self), cells = 1;
-    for (size_t k = 0, levels = 1; k < train->inputs && cells <= 2 * points; k++, levels++) {
-        size_t values = count_values(scope, train, k);
-        if (values > FEW_VALUES)
-            return false;
-        if (k + 1 == train->inputs || self->groups[k + 1] != self->groups[k]) {
-            cells *= (double)ksv_max(levels, values);
-            levels = 0;
+/* Whether the points fill most of a small grid, so that new rows will lie on them too. */
+static bool is_design(const shuffler *self) {
+    const ksv_schema *schema = self->shuffle->schema;
+    double cells = 1, most = 2 * (double)self->shuffle->points;
+    for (size_t k = 0; k < self->rows.inputs && cells <= most; k++) {
+        if (schema && !ksv_begins_source(schema, k))
+            continue;
+        size_t levels = schema ? ksv_levels_of(schema, &schema->inputs[k]).count : 0,
+               values = levels ? levels : count_values(self, k);
+        cells *= levels || values <= FEW_VALUES ? (double)values : INFINITY;
+    }
+    return cells <= most;
+}
+
+static void merge_copies(shuffler *self) {
+    ksv_grouped_shuffle *order = self->shuffle;
+    size_t kept = 1;
+    for (size_t i = 1; i < order->count; i++) {
+        size_t row = order->rows[i], last = order->rows[kept - 1];
+        if (order->digests[row] != order->digests[last] || by_targets(&self->rows, row, last)) {
+            self->tickets[kept] = self->tickets[i];
+            order->rows[kept++] = row;
+            continue;
+        }
+        if (!order->weights) {
+            order->weights = ksv_alloc(self->scope, self->rows.count, sizeof(double));
+            for (size_t j = 0; j < self->rows.count; j++)
+                order->weights[j] = 1;
+        }
+        order->weights[last] += order->weights[row];
+        order->weights[row] = 0;
+    }
+    order->count = kept;
+    self->rows.weights = order->weights;
+}
+
+static double weight_between(const shuffler *self, size_t first, size_t end) {
+    double total = 0;
+    for (size_t i = first; i < end; i++)
+        total += ksv_weight_of(&self->rows, self->shuffle->rows[i]);
+    return total;
+}
+
+/* New rows will come at every point of a design, and at a point that holds much of the table. So
+ * there the rows are held out singly, and a row with a weight gets a place for each of its parts.
+ */
+static void part_recurring_points(shuffler *self, bool is_every_point) {
+    ksv_grouped_shuffle *order = self->shuffle;
+    double total = weight_between(self, 0, order->count), unit = fmax(1, total / MOST_PARTS),
+           least =
+               is_every_point ? 0 : total * fmax(CROWD / (double)order->points, 1.0 / CROWD_PART);
+    size_t count = order->count;
+    bool has_any = false;
+    for (size_t first = 0, end; first < order->count; first = end) {
+        end = end_of_point(order, first);
+        uint64_t digest = order->digests[order->rows[first]];
+        for (size_t i = weight_between(self, first, end) < least ? end : first; i < end; i++) {
+            size_t row = order->rows[i],
+                   parts = ksv_has_codes(order->schema)
+                               ? 1
+                               : (size_t)fmax(1, ksv_weight_of(&self->rows, row) / unit);
+            self->tickets = ksv_grow(self->scope, self->tickets, count + parts, sizeof(ticket));
+            for (size_t part = 0; part < parts; part++)
+                self->tickets[part ? count++ : i] = (ticket){key_of(order->seed, ++digest), row};
+            if (parts > 1)
+                order->weights[row] /= (double)parts;
+            order->digests[row] = 0;
+            has_any = true;
         }
     }
-    return cells <= 2 * points && points < (double)self->count;
+    order->rows = ksv_grow(self->scope, order->rows, order->count = count, sizeof(size_t));
+    if (has_any)
+        sort_rows(self->tickets, count, &self->rows, order->rows);
 }
 
-static void drop_copies(const ksv_samples *train, ksv_grouped_shuffle *self) {
-    size_t kept = 0, *rows = self->rows;
-    for (size_t first = 0, end; first < self->count; first = end) {
-        end = end_of_duplicates(self->digests, rows, first, self->count);
-        bool agree = true;
-        for (size_t i = first; i < end; i++)
-            for (size_t k = 0; k < ksv_outputs(train); k++)
-                agree &= ksv_targets(train, rows[i])[k] == ksv_targets(train, rows[first])[k];
-        for (size_t i = first; i < (agree ? first + 1 : end); i++)
-            rows[kept++] = rows[i];
-    }
-    self->count = kept;
+/* The i-th of a class's n points moves to (i + u)/n of the way, with u random. */
+static void stratify(shuffler *self, size_t classes) {
+    ksv_grouped_shuffle *order = self->shuffle;
+    uint64_t *counts = ksv_alloc(self->scope, 2 * classes, sizeof *counts),
+             *seen = counts + classes;
+    for (size_t pass = 0; pass < 2; pass++)
+        for (size_t first = 0, end; first < order->count; first = end) {
+            size_t k =
+                ksv_class_of(ksv_targets(&self->rows, order->rows[first]), self->rows.outputs);
+            uint64_t step = UINT64_MAX / (counts[k] += pass == 0),
+                     key = pass ? step * seen[k]++ + self->tickets[first].key % step : 0;
+            end = end_of_point(order, first);
+            for (size_t i = first; i < end && pass; i++)
+                self->tickets[i].key = key;
+        }
+    sort_rows(self->tickets, order->count, &self->rows, order->rows);
 }
 
-/* Where far more rows share their inputs than is usual in the table, as when every sensor is off,
- * new rows will come too. So those rows cease to be duplicates. False if there are none. */
-static bool part_frequent_duplicates(ksv_grouped_shuffle *self) {
-    size_t least = FREQUENT * self->count / ksv_max(1, count_points(self));
-    bool has_any = false;
-    for (size_t first = 0, end; first < self->count; first = end) {
-        end = end_of_duplicates(self->digests, self->rows, first, self->count);
-        if (end - first < least)
-            continue;
-        has_any = true;
-        for (size_t i = first; i < end; i++)
-            self->digests[self->rows[i]] += self->rows[i];
-    }
-    return has_any;
-}
-
-void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *self) {
-    const ksv_samples *train = self->train;
-    self->rows = ksv_alloc(scope, train->count, sizeof(size_t));
+void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *order, const ksv_samples *train) {
+    order->points = order->count = train->count;
+    order->rows = ksv_alloc(scope, train->count, sizeof(size_t));
+    order->weights =
+        train->weights ? ksv_duplicate(scope, train->weights, train->count, sizeof(double)) : NULL;
     for (size_t i = 0; i < train->count; i++)
-        if (!self->is_outlier || !self->is_outlier[i])
-            self->rows[self->count++] = i;
-    if (self->is_series)
+        order->rows[i] = i;
+    if (order->is_series)
         return;
-    self->digests = ksv_digests_of(scope, train);
-    shuffle(scope, self, self->rows, self->count, self->digests);
-    self->merges = self->interpolates || !is_design(scope, self);
-    if (!self->merges) {
-        shuffle(scope, self, self->rows, self->count, NULL);
-        return;
+    shuffler self = {scope, order, *train, ksv_alloc(scope, train->count, sizeof(ticket))};
+    order->digests = ksv_digests_of(scope, train);
+    for (size_t i = 0; i < train->count; i++)
+        self.tickets[i] = (ticket){key_of(order->seed, order->digests[i]), i};
+    sort_rows(self.tickets, order->count, &self.rows, order->rows);
+    order->points = count_points(order);
+    size_t classes = order->schema ? order->schema->classes : 0;
+    bool recurs = !order->interpolates && is_design(&self),
+         has_codes = ksv_has_codes(order->schema);
+    /* A row's code depends on its fold, so there each place needs a row of its own. */
+    if (!(recurs && has_codes))
+        merge_copies(&self);
+    if (recurs || !(order->interpolates || classes || has_codes))
+        part_recurring_points(&self, recurs);
+    if (classes)
+        stratify(&self, classes);
+    order->points = count_points(order);
+    ksv_release(self.tickets);
+}
+
+void ksv_put_first(ksv_scope *scope, ksv_grouped_shuffle *self, const bool *flags, size_t most) {
+    size_t *rest = ksv_alloc(scope, self->count, sizeof *rest), front = 0, others = 0;
+    for (size_t first = 0, end; first < self->count; first = end) {
+        end = end_of_point(self, first);
+        bool is_moved = flags[self->rows[first]] && front < most;
+        for (size_t i = first; i < end; i++)
+            *(is_moved ? &self->rows[front++] : &rest[others++]) = self->rows[i];
     }
-    drop_copies(train, self);
-    if (!self->interpolates && part_frequent_duplicates(self))
-        shuffle(scope, self, self->rows, self->count, self->digests);
+    memcpy(self->rows + front, rest, others * sizeof *rest);
+    ksv_release(rest);
 }
 
-/* The nearest place from `place` on that parts no duplicates. */
+/* The nearest place from `place` on that parts no point. */
 static size_t boundary(const ksv_grouped_shuffle *self, const size_t *rows, size_t place) {
-    return self->merges && place > 0
-               ? end_of_duplicates(self->digests, rows, place - 1, self->count)
-               : place;
+    return place > 0 ? ksv_group_end(self->digests, rows, place - 1, self->count) : 0;
 }
 
-ksv_split ksv_hold_out(ksv_scope *scope, const ksv_grouped_shuffle *self, size_t test,
-                       size_t turn) {
+ksv_split ksv_hold_out(ksv_scope *scope, const ksv_grouped_shuffle *self, size_t test, size_t turn,
+                       bool validates) {
     size_t count = self->count, *rows = ksv_alloc(scope, count, sizeof *rows);
     size_t start = boundary(self, self->rows, count - turn * test);
     for (size_t i = 0; i < count; i++)
         rows[i] = self->rows[(start + i) % count];
     size_t open = boundary(self, rows, count - test),
            validation = ksv_min(open / VALIDATION_PART, MOST_VALIDATION);
-    if (validation < (self->is_series ? LEAST_IN_A_SERIES : LEAST_VALIDATION) || self->interpolates)
+    if (validation < (self->is_series ? LEAST_IN_A_SERIES : LEAST_VALIDATION) || !validates)
         validation = 0;
     size_t training = boundary(self, rows, open - validation);
-    if (self->is_series) /* so that the first rows are a fair sample */
-        shuffle(scope, self, rows, training, NULL);
+    if (self->is_series) { /* so that the first rows are a fair sample */
+        ticket *tickets = ksv_alloc(scope, training, sizeof *tickets);
+        for (size_t i = 0; i < training; i++)
+            tickets[i] = (ticket){key_of(self->seed, rows[i]), rows[i]};
+        sort_rows(tickets, training, NULL, rows);
+        ksv_release(tickets);
+    }
     return (ksv_split){.rows = rows,
                        .training = training,
                        .validation = open - training,
                        .test = count - open,
-                       .digests = self->merges ? self->digests : NULL};
+                       .digests = self->digests};
 }
 
 ksv_sample ksv_sample_new(ksv_scope *scope, const ksv_samples *train, const size_t *rows,
@@ -181,20 +259,26 @@ ksv_sample ksv_sample_new(ksv_scope *scope, const ksv_samples *train, const size
     size_t outputs = ksv_outputs(train), taken = 0,
            *firsts = ksv_alloc(scope, most, sizeof *firsts);
     double *noise = ksv_alloc(scope, most, sizeof *noise),
+           *totals = ksv_alloc(scope, most, sizeof *totals),
            *means = ksv_alloc(scope, most, outputs * sizeof *means);
     for (size_t first = 0, end; first < count && taken < most; first = end, taken++) {
-        end = digests ? end_of_duplicates(digests, rows, first, count) : first + 1;
+        end = ksv_group_end(digests, rows, first, count);
         firsts[taken] = rows[first];
-        noise[taken] = 1 / (double)(end - first);
+        double total = 0;
+        for (size_t i = first; i < end; i++)
+            total += ksv_weight_of(train, rows[i]);
+        noise[taken] = 1 / (totals[taken] = total);
         for (size_t i = first; i < end; i++)
             for (size_t k = 0; k < outputs; k++)
-                means[taken * outputs + k] +=
-                    ksv_targets(train, rows[i])[k] * ksv_weight_of(train, k) * noise[taken];
+                means[taken * outputs + k] += ksv_targets(train, rows[i])[k] *
+                                              ksv_output_weight(train, k) *
+                                              (ksv_weight_of(train, rows[i]) / total);
     }
     return (ksv_sample){.rows = {.count = taken,
                                  .inputs = train->inputs,
                                  .x = ksv_pick_rows(scope, train, firsts, taken).x,
                                  .y = means,
+                                 .weights = totals,
                                  .outputs = outputs},
                         .noise = noise};
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "base/samples.h"
-#include "base/split.h"
+#include "prepare/schema.h"
 
 enum { KSV_FOLDS = 5 };
 
@@ -11,34 +10,42 @@ enum { KSV_FOLDS = 5 };
  * it, and trains on the rows before. */
 ksv_split ksv_fold_split(ksv_scope *scope, size_t rows, size_t fold, bool is_in_time_order);
 
-/* A random order that follows from the rows' inputs, so that duplicates, whose inputs are equal,
- * lie side by side. Duplicates that agree in their target count once. A series stays in time order.
- */
+/* A random order that follows from the rows' values alone, so neither their order in the table nor
+ * the way in which repeats are written changes it. Rows with equal inputs lie side by side, and
+ * each class is spread evenly. A series stays in time order. */
 typedef struct {
     /* These are given. */
-    const ksv_samples *train;
-    const bool *is_outlier; /* the rows to leave out; may be NULL */
-    const size_t *groups;   /* of the inputs */
+    const ksv_schema *schema; /* may be NULL */
     ksv_seed seed;
     bool is_series, interpolates;
     /* These are found. */
     size_t *rows, count;
-    uint64_t *digests; /* equal ones stand for duplicates; NULL in a series */
-    bool merges;       /* duplicates are never parted; false where they are the table's nature */
+    uint64_t *digests; /* as in a split; NULL in a series */
+    double *weights;   /* of each place that a row has in the order; NULL if all are 1 */
+    size_t points;     /* the runs of rows that are held out together */
 } ksv_grouped_shuffle;
 
-void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *self);
-/* Tests about so many last rows, and validates on those before them. `turn` first moves so many
+/* Copies of a row become one row, with their total weight. `train` is not yet scaled. */
+void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *self, const ksv_samples *train);
+/* Moves some of the flagged rows to the front, where they are never held out. */
+void ksv_put_first(ksv_scope *scope, ksv_grouped_shuffle *self, const bool *flags, size_t most);
+
+static inline ksv_split ksv_all_rows(const ksv_grouped_shuffle *self) {
+    return (ksv_split){.rows = self->rows, .training = self->count, .digests = self->digests};
+}
+
+/* Tests about so many last rows, and may validate on those before them. `turn` first moves so many
  * times as many rows from the end to the front. */
-ksv_split ksv_hold_out(ksv_scope *scope, const ksv_grouped_shuffle *self, size_t test, size_t turn);
+ksv_split ksv_hold_out(ksv_scope *scope, const ksv_grouped_shuffle *self, size_t test, size_t turn,
+                       bool validates);
 
 /* Rows to compute the evidence on, with weighted outputs. */
 typedef struct {
     ksv_samples rows;
-    double *noise; /* each row's share of the ridge */
+    double *noise; /* each row's share of the ridge: 1 over its weight */
 } ksv_sample;
 
-/* At most `most` from the first `count` of `rows`. With digests, duplicates become one row with
- * their mean target. */
+/* At most `most` from the first `count` of `rows`. With digests, rows with equal inputs become one,
+ * with their mean target. */
 ksv_sample ksv_sample_new(ksv_scope *scope, const ksv_samples *train, const size_t *rows,
                           size_t count, size_t most, const uint64_t *digests);

@@ -305,7 +305,8 @@ static void tune(ksv_fitting *fit) {
                                  .outputs = train->outputs,
                                  .is_classification =
                                      schema && (schema->is_classification || schema->keeps_targets),
-                                 .order = ksv_highest_order(train)},
+                                 .order = ksv_highest_order(train),
+                                 .has_weights = train->weights != NULL},
                        .is_in_time_order = fit->is_in_time_order,
                        .seed = fit->seed,
                        .team = fit->team,

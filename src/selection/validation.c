@@ -78,7 +78,7 @@ static void score(attempt *self, ksv_scope *scope, const ksv_samples *rows) {
         size_t output = i % ksv_outputs(rows);
         double error = ksv_scored_value(self->given->scaling, output, values[i]) -
                        ksv_scored_value(self->given->scaling, output, rows->y[i]);
-        self->squares += error * error;
+        self->squares += ksv_weight_of(rows, i / ksv_outputs(rows)) * error * error;
     }
     ksv_release(values);
     lose_if(self, scope, !(self->squares <= self->bound));

@@ -24,7 +24,7 @@ ksv_basis ksv_basis_new(ksv_scope *scope, const ksv_kernel *kernel, const ksv_sa
         basis.residuals = ksv_alloc(scope, padded, outputs * sizeof(double));
         basis.largest = ksv_alloc(scope, padded, sizeof(double));
         for (size_t k = 0; k < outputs; k++)
-            basis.weights[k] = ksv_weight_of(train, k);
+            basis.weights[k] = ksv_output_weight(train, k);
     }
     for (size_t i = 0; i < padded; i++) {
         basis.rows[i] = shard.first + i;
@@ -41,10 +41,6 @@ void ksv_basis_reserve(ksv_basis *basis, size_t columns) {
                 sizeof(double));
 }
 
-static double *copy_of(ksv_scope *scope, const double *values, size_t first, size_t count) {
-    return memcpy(ksv_alloc(scope, count, sizeof *values), values + first, count * sizeof *values);
-}
-
 ksv_basis ksv_basis_tile(ksv_scope *scope, const ksv_basis *basis, size_t row) {
     size_t rows = ksv_min(KSV_TILE, basis->padded - row), outputs = basis->outputs,
            chunks = ksv_ceil_div(basis->most_columns, KSV_CHUNK);
@@ -52,9 +48,9 @@ ksv_basis ksv_basis_tile(ksv_scope *scope, const ksv_basis *basis, size_t row) {
                       .count = ksv_min(KSV_TILE, basis->count - row),
                       .padded = rows,
                       .rows = basis->rows + row,
-                      .residual = copy_of(scope, basis->residual, row, rows),
-                      .power = copy_of(scope, basis->power, row, rows),
-                      .floor = copy_of(scope, basis->floor, row, rows),
+                      .residual = ksv_duplicate(scope, basis->residual + row, rows, sizeof(double)),
+                      .power = ksv_duplicate(scope, basis->power + row, rows, sizeof(double)),
+                      .floor = ksv_duplicate(scope, basis->floor + row, rows, sizeof(double)),
                       .scores = ksv_alloc(scope, rows, sizeof(double)),
                       .chunks = ksv_alloc(scope, chunks, sizeof(double *)),
                       .columns = basis->columns,
@@ -64,8 +60,9 @@ ksv_basis ksv_basis_tile(ksv_scope *scope, const ksv_basis *basis, size_t row) {
     for (size_t k = 0; k < chunks && basis->chunks[k]; k++)
         tile.chunks[k] = ksv_basis_at(basis, row, k * KSV_CHUNK);
     if (outputs > 1) {
-        tile.residuals = copy_of(scope, basis->residuals, row * outputs, rows * outputs);
-        tile.largest = copy_of(scope, basis->largest, row, rows);
+        tile.residuals =
+            ksv_duplicate(scope, basis->residuals + row * outputs, rows * outputs, sizeof(double));
+        tile.largest = ksv_duplicate(scope, basis->largest + row, rows, sizeof(double));
     }
     return tile;
 }

@@ -16,7 +16,7 @@ ksv_projection ksv_dictionary_project(ksv_dictionary *self, const ksv_samples *s
     double diagonal = ksv_kernel_diagonal(&self->model->kernel, samples, row);
     projection.value = ksv_model_value(self->model, projection.coordinates);
     ksv_cholesky_forward(&self->factor, projection.coordinates);
-    double power = diagonal + self->ridge -
+    double power = diagonal + self->ridge / ksv_weight_of(samples, row) -
                    ksv_dot(projection.coordinates, projection.coordinates, self->factor.size);
     projection.power = power > KSV_POWER_FLOOR * diagonal ? power : 0;
     return projection;

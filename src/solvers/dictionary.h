@@ -20,7 +20,7 @@ typedef struct {
 /* One sample against the centres. */
 typedef struct {
     double *coordinates; /* L⁻¹k; valid until the model's next column */
-    double power;        /* κ(x, x) + ridge − |L⁻¹k|²; 0 if that is rounding error */
+    double power;        /* κ(x, x) + ridge/weight − |L⁻¹k|²; 0 if that is rounding error */
     double value;        /* the model's, from its weights */
 } ksv_projection;
 

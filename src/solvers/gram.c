@@ -9,7 +9,7 @@ bool ksv_gram_extend(ksv_triangle *factor, const ksv_model *model, const ksv_sam
         size_t top = ksv_max(j, old), first = top / KSV_PANEL * KSV_PANEL;
         ksv_kernel_column(&model->kernel, centres, j, &model->centres, first, size - first,
                           column + first);
-        column[j] += j >= old ? ridge : 0;
+        column[j] += j >= old ? ridge / ksv_weight_of(centres, j) : 0;
         memcpy(ksv_triangle_at(factor, top, j), column + top, (size - top) * sizeof *column);
     }
     ksv_release(column);

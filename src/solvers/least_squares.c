@@ -15,12 +15,12 @@ struct ksv_least_squares {
     double ridge;
 };
 
-ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, size_t rows,
+ksv_least_squares *ksv_least_squares_new(const ksv_newton *newton, double total_weight,
                                          const double *target_squares) {
     ksv_scope *scope = newton->scope;
     size_t most = newton->basis.most_columns, outputs = newton->basis.outputs;
     ksv_least_squares *self = ksv_alloc(scope, 1, sizeof *self);
-    double column_square = 2 * (double)rows; /* |V| ≤ 1, but for rounding */
+    double column_square = 2 * total_weight; /* |V| ≤ 1, but for rounding */
     *self = (ksv_least_squares){
         .newton = newton,
         .normal = ksv_normal_new(scope, newton->team, most, column_square, outputs, target_squares),
@@ -86,6 +86,8 @@ static void add_tiles(ksv_scope *scope, void *context, size_t first, size_t end)
     for (size_t index = first; index < end; index++) {
         ksv_samples rows =
             job->tiles ? compute_tile(scope, job, index, tile) : copy_tile(job, index, tile);
+        if (rows.weights)
+            rows.y = ksv_weigh_tile(scope, &rows, tile, columns, 1, KSV_TILE);
         add_products(scope, job, tile, rows.count, rows.y, products);
     }
 }
@@ -146,7 +148,7 @@ void ksv_least_squares_add_tiles(ksv_least_squares *self, const ksv_samples *til
     take_in((intake){.squares = self, .tiles = tiles, .centres = centres}, count);
 }
 
-void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coefficients) {
+const ksv_triangle *ksv_least_squares_factor(ksv_least_squares *self, double ridge) {
     take_in_columns(self);
     if (ridge != self->ridge)
         self->normal->factor.size = 0;
@@ -158,6 +160,11 @@ void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coef
         ksv_normal_extend(self->normal, &totals, ridge);
         ksv_release(totals.sums);
     }
+    return &self->normal->factor;
+}
+
+void ksv_least_squares_solve(ksv_least_squares *self, double ridge, double *coefficients) {
+    ksv_least_squares_factor(self, ridge);
     ksv_normal_solve(self->normal, coefficients);
 }
 

@@ -211,6 +211,19 @@ static double squared_norm_by_width(const ksv_model *model) {
     return square;
 }
 
+double *ksv_model_sums_of_all(ksv_scope *scope, const ksv_model *model, ksv_team *team,
+                              const ksv_samples *rows) {
+    ksv_model own = ksv_model_borrow(scope, model, KSV_TILE);
+    ksv_shard shard = ksv_team_shard(team, rows->count);
+    double *sums = ksv_alloc(scope, rows->count, model->outputs * sizeof *sums);
+    for (size_t row = shard.first, end = row + shard.count; row < end; row += KSV_TILE) {
+        ksv_samples tile = ksv_slice(rows, row, ksv_min(KSV_TILE, end - row));
+        ksv_model_predict(&own, &tile, sums + row * model->outputs);
+    }
+    ksv_team_gather(team, sums, rows->count * model->outputs);
+    return sums;
+}
+
 double ksv_model_squared_norm(const ksv_model *model) {
     if (model->features)
         return ksv_model_value(model, model->weights);

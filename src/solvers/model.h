@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/archive.h"
+#include "base/team.h"
 #include "kernels/features.h"
 
 typedef struct ksv_model ksv_model;
@@ -77,6 +78,9 @@ const double *ksv_model_features(const ksv_model *model, const ksv_samples *bloc
 void ksv_model_add_terms(const ksv_model *model, const ksv_samples *rows, double *out);
 /* Those values, with the rows' trend. */
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out);
+/* The same for all the rows, of which each rank of the team takes its share. */
+double *ksv_model_sums_of_all(ksv_scope *scope, const ksv_model *model, ksv_team *team,
+                              const ksv_samples *rows);
 /* Of a single output: |w|², or αᵀKα from m² kernel values, summed over the widths. */
 double ksv_model_squared_norm(const ksv_model *model);
 /* Whether a term is the first of a centre that has a weight other than 0. */

@@ -78,7 +78,7 @@ ksv_newton *ksv_newton_new(ksv_scope *scope, ksv_team *team, const ksv_kernel *k
         double diagonal = ksv_kernel_diagonal(kernel, train, shard.first + i);
         for (size_t k = 0; k < ksv_outputs(train); k++)
             *ksv_basis_residual(&newton->basis, i, k) = ksv_targets(train, shard.first + i)[k];
-        newton->basis.power[i] = diagonal + ridge;
+        newton->basis.power[i] = diagonal + ridge / ksv_weight_of(train, shard.first + i);
         newton->basis.floor[i] = KSV_POWER_FLOOR * diagonal;
     }
     ksv_basis_weigh(&newton->basis);

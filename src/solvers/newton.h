@@ -35,7 +35,7 @@ typedef struct {
     const ksv_samples *train;
     ksv_rule rule;
     ksv_basis basis;      /* on this rank's shard */
-    ksv_triangle factor;  /* of the centres' kernel matrix plus the ridge */
+    ksv_triangle factor;  /* of the centres' kernel matrix plus ridge/weight */
     double *coefficients; /* of the interpolant in the Newton basis; each output has the basis's
                              most_columns */
     ksv_pick next;

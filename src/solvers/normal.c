@@ -31,6 +31,21 @@ ksv_normal_block ksv_normal_block_new(const ksv_normal *self, size_t first, size
                               ksv_alloc(self->factor.scope, size, sizeof(int64_t))};
 }
 
+double *ksv_weigh_tile(ksv_scope *scope, const ksv_samples *rows, double *tile, size_t columns,
+                       size_t row_step, size_t column_step) {
+    size_t outputs = ksv_outputs(rows);
+    double roots[KSV_TILE], *y = ksv_alloc(scope, rows->count, outputs * sizeof *y);
+    for (size_t i = 0; i < rows->count; i++) {
+        roots[i] = sqrt(rows->weights[i]);
+        for (size_t k = i * outputs; k < (i + 1) * outputs; k++)
+            y[k] = roots[i] * rows->y[k];
+    }
+    for (size_t k = 0; k < columns; k++)
+        for (size_t i = 0; i < rows->count; i++)
+            tile[i * row_step + k * column_step] *= roots[i];
+    return y;
+}
+
 /* Each panel of sums has a lock, so that threads follow each other through the block. */
 void ksv_normal_add(ksv_normal *self, const ksv_normal_block *block, const double *products) {
     const size_t first = block->first, end = block->end, step = block->step,

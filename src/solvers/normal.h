@@ -37,6 +37,10 @@ void ksv_normal_bound(ksv_normal *self, size_t column, double square);
 
 ksv_normal_block ksv_normal_block_new(const ksv_normal *self, size_t first, size_t end,
                                       size_t step);
+/* Multiplies each row of a tile of A by the root of its weight, and returns the targets times the
+ * same. */
+double *ksv_weigh_tile(ksv_scope *scope, const ksv_samples *rows, double *tile, size_t columns,
+                       size_t row_step, size_t column_step);
 /* Adds one tile's products, which are laid out as the sums. Threads may share the block. */
 void ksv_normal_add(ksv_normal *self, const ksv_normal_block *block, const double *products);
 /* Totals the sums over the team, in place, and extends the factor, which must end at `first`. */

@@ -1,17 +1,13 @@
 #include "solvers/refit.h"
 
-#include "numeric/blas.h"
 #include "solvers/state.h"
 
 ksv_refit *ksv_refit_new(const ksv_newton *newton, double ridge) {
     ksv_scope *scope = newton->scope;
     size_t most = newton->basis.most_columns, outputs = newton->basis.outputs;
     double *squares = ksv_alloc(scope, outputs, sizeof *squares);
-    for (size_t k = 0; k < outputs; k++) {
-        ksv_samples one = ksv_one_output(scope, newton->train, k);
-        squares[k] = ksv_dot(one.y, one.y, one.count);
-        ksv_release(one.y);
-    }
+    for (size_t k = 0; k < outputs; k++)
+        squares[k] = ksv_target_square(newton->train, k);
     ksv_refit *refit = ksv_alloc(scope, 1, sizeof *refit);
     *refit = (ksv_refit){.newton = newton,
                          .ridge = ridge,
@@ -31,6 +27,7 @@ static void bound_columns(ksv_scope *scope, void *context, size_t first, size_t 
     (void)scope;
     intake *self = context;
     const ksv_basis *basis = &self->refit->newton->basis;
+    const ksv_samples *train = self->refit->newton->train;
     for (size_t tile = 0; tile < basis->count; tile += KSV_TILE)
         for (size_t k = first; k < end; k++) {
             double square = 0, *bound = self->bounds + k;
@@ -38,7 +35,7 @@ static void bound_columns(ksv_scope *scope, void *context, size_t first, size_t 
                  row += KSV_PANEL) {
                 const double *column = ksv_basis_at(basis, row, self->block.first + k);
                 for (size_t i = 0; i < ksv_min(KSV_PANEL, basis->count - row); i++)
-                    square += column[i] * column[i];
+                    square += ksv_weight_of(train, basis->rows[row + i]) * column[i] * column[i];
             }
             *bound = fmax(*bound, isnan(square) ? INFINITY : square);
         }
@@ -64,8 +61,8 @@ static bool choose_scales(intake *self) {
     return true;
 }
 
-/* parts[k][c] = Σ V[i][k]·V[i][first + c] over one tile of rows; the outputs stand in as the last
- * k. */
+/* parts[k][c] = Σ weightᵢ·V[i][k]·V[i][first + c] over one tile of rows; the outputs stand in as
+ * the last k. */
 static void sum_tile(const ksv_newton *newton, size_t tile, size_t first, size_t count,
                      double *parts) {
     const ksv_basis *basis = &newton->basis;
@@ -77,6 +74,9 @@ static void sum_tile(const ksv_newton *newton, size_t tile, size_t first, size_t
             for (size_t i = 0; i < KSV_PANEL; i++)
                 transposed[row + i][c] = column[i];
         }
+    for (size_t i = 0; newton->train->weights && i < rows; i++)
+        for (size_t c = 0; c < count; c++)
+            transposed[i][c] *= newton->train->weights[basis->rows[tile + i]];
     memset(parts, 0, (end + basis->outputs) * KSV_PANEL * sizeof *parts);
     ksv_product product = {
         .out_step = KSV_PANEL, .term_step = KSV_PANEL, .spare_rows = KSV_PANEL - count};

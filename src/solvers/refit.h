@@ -1,5 +1,5 @@
-/* Least squares over all rows in a growing Newton basis V: minimise |y − Vc|² + ridge·|c|².
- * The basis is orthonormal in the kernel's inner product, so |c|² = αᵀKα. */
+/* Least squares over all rows in a growing Newton basis V: minimise Σ weight·(y − Vc)² +
+ * ridge·|c|². The basis is orthonormal in the kernel's inner product, so |c|² = αᵀKα. */
 #pragma once
 
 #include "solvers/newton.h"

@@ -17,6 +17,7 @@ void ksv_rows_add(ksv_rows *rows, const ksv_samples *from, size_t row, size_t or
     memcpy(ksv_row(to, last), ksv_row(from, row), to->inputs * sizeof(double));
     memcpy(ksv_targets(to, last), ksv_targets(from, row), to->outputs * sizeof(double));
     rows->origins[last] = origin;
+    to->weights = ksv_append_weight(rows->scope, to->weights, last, ksv_weight_of(from, row));
     ksv_set_functional(rows->scope, &to->functionals, to->count, last,
                        ksv_functional_of(from, row));
 }
@@ -25,6 +26,8 @@ void ksv_rows_remove(ksv_rows *rows, size_t index) {
     ksv_samples *samples = &rows->samples;
     if (samples->functionals)
         ksv_remove_item(samples->functionals, samples->count, index, sizeof(ksv_functional));
+    if (samples->weights)
+        ksv_remove_item(samples->weights, samples->count, index, sizeof(double));
     ksv_remove_item(samples->x, samples->count, index, samples->inputs * sizeof(double));
     ksv_remove_item(samples->y, samples->count, index, ksv_outputs(samples) * sizeof(double));
     ksv_remove_item(rows->origins, samples->count--, index, sizeof(size_t));

@@ -104,4 +104,9 @@ void ksv_serialise_rows(ksv_archive *archive, const char *name, ksv_rows *rows) 
                      ksv_as_count(archive, name, row[numbers + 1], LARGEST_COUNT));
     }
     ksv_release(packed);
+    const char *weights = ksv_format(archive->scope, "%s_weights", name);
+    ksv_archive own = *archive;
+    own.owner = rows->scope;
+    if (archive->put ? rows->samples.weights != NULL : ksv_is_stored(archive, weights))
+        ksv_serialise_vector(&own, weights, &rows->samples.weights, count);
 }

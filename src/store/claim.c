@@ -170,7 +170,7 @@ const int8_t *ksv_folder_claim(ksv_scope *scope, const char *folder, const ksv_s
     }
     ksv_folder_mark_active(scope, folder);
     size_t runs = ksv_run_count(&study->catalog);
-    int8_t *outcomes = memcpy(ksv_alloc(scope, runs, 1), self.inventory->outcomes, runs);
+    int8_t *outcomes = ksv_duplicate(scope, self.inventory->outcomes, runs, 1);
     ksv_scope_free(self.scope);
     return outcomes;
 }

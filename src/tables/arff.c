@@ -93,16 +93,21 @@ static bool is_in_braces(ksv_span cell) {
     return *cell.start == '{' && !cell.quote;
 }
 
-void ksv_require_plain_arff_row(const ksv_splitter *row) {
+double ksv_take_arff_weight(ksv_splitter *row) {
     if (is_in_braces(row->cells[0]))
         ksv_fail(row->scope, KSV_BAD_INPUT,
                  "%s, line %zu is a sparse ARFF row; save the file dense, or as LIBSVM", row->path,
                  row->line);
-    if (row->filled == row->width + 1 && is_in_braces(row->cells[row->width]))
+    if (row->filled != row->width + 1 || !is_in_braces(row->cells[row->width]))
+        return 1;
+    ksv_span cell = ksv_span_trimmed(row->cells[--row->filled]);
+    double weight;
+    if (cell.end[-1] != '}' ||
+        !ksv_span_number((ksv_span){.start = cell.start + 1, .end = cell.end - 1}, '.', &weight))
         ksv_fail(row->scope, KSV_BAD_INPUT,
-                 "%s, line %zu ends with a weight, and no learner takes weights; repeat the row "
-                 "instead",
-                 row->path, row->line);
+                 "%s, line %zu: a weight is a number in braces, such as {2.5}", row->path,
+                 row->line);
+    return weight;
 }
 
 bool ksv_arff_dialect(ksv_splitter lines, const ksv_reading *reading, ksv_dialect *out) {

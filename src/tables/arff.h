@@ -5,8 +5,8 @@
 
 /* False, and no change, if the lines are not ARFF. */
 bool ksv_arff_dialect(ksv_splitter lines, const ksv_reading *reading, ksv_dialect *dialect);
-/* Refuses a sparse or weighted row. */
-void ksv_require_plain_arff_row(const ksv_splitter *row);
+/* Takes any weight, such as {2.5}, off the end of a row; 1 if it has none. Refuses a sparse row. */
+double ksv_take_arff_weight(ksv_splitter *row);
 /* Sets a cell of the last row to the ISO form of the date that the split row has there. */
 void ksv_set_arff_date(ksv_builder *builder, const ksv_splitter *row, size_t column,
                        const char *format);

@@ -1,4 +1,5 @@
 /* Makes a table of the rows that a dialect splits. */
+#include "base/samples.h"
 #include "tables/arff.h"
 #include "tables/formulas.h"
 
@@ -84,13 +85,14 @@ void ksv_dialect_add_row(ksv_dialect *self, ksv_builder *builder) {
     const ksv_splitter *row = &self->body;
     ksv_scope *scope = builder->scope;
     ksv_table *table = builder->table;
-    if (row->is_arff)
-        ksv_require_plain_arff_row(row);
+    double weight = row->is_arff ? ksv_take_arff_weight(&self->body) : 1;
     if (row->filled > 0 && (row->count < self->width || row->filled > self->width))
         ksv_fail(scope, KSV_BAD_INPUT, "%s, line %zu is ragged: it has %zu cells, and the %s %zu",
                  row->path, row->line, row->count < self->width ? row->count : row->filled,
                  self->names ? "header has" : "other rows have", self->width);
     ksv_table_add_row(scope, table, row->line);
+    table->sample_weight =
+        ksv_append_weight(scope, (double *)table->sample_weight, table->rows - 1, weight);
     const ksv_notation *notation = &self->notation;
     bool has_doubts = !notation->is_given && !notation->is_settled && notation->mark == '.' &&
                       (row->delimiter == ';' || self->doubts_points);

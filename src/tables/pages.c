@@ -102,6 +102,7 @@ static void write_pages(ksv_scope *scope, void *context) {
     if (ksv_reader_is_sparse(reader))
         return;
     size_t height = page_rows(columns);
+    double *weights = NULL;
     uint64_t *page = ksv_alloc(scope, height * columns, sizeof *page);
     self->words = ksv_names_new(scope);
     self->tree = ksv_resource(scope, sizeof(void *), free_tree);
@@ -112,6 +113,8 @@ static void write_pages(ksv_scope *scope, void *context) {
         for (size_t i = 0; i < block->rows; i++) {
             for (size_t k = 0; k < columns; k++)
                 page[k * height + rows % height] = bits_of(self, ksv_spelt_cell_at(block, i, k));
+            weights = ksv_append_weight(scope, weights, rows,
+                                        block->sample_weight ? block->sample_weight[i] : 1);
             lines[rows++] = ksv_line_of(block, i);
             if (rows % height == 0)
                 write_page(scope, self, page, columns);
@@ -125,6 +128,9 @@ static void write_pages(ksv_scope *scope, void *context) {
     size_t shape[] = {ksv_reader_filled_rows(reader), columns};
     ksv_serialise_bytes(&self->archive, "shape", shape, sizeof shape);
     ksv_serialise_bytes(&self->archive, "lines", lines, shape[0] * sizeof *lines);
+    if (weights)
+        ksv_put(&self->archive,
+                (ksv_entry){.name = "weights", .count = shape[0], .values = weights});
     if (head.is_categorical)
         ksv_serialise_bytes(&self->archive, "is_categorical", (char *)head.is_categorical, columns);
     put_texts(&self->archive, "form", &head.form, 1);
@@ -244,6 +250,7 @@ ksv_table *ksv_table_read_paged(ksv_scope *scope, const char *path, const ksv_re
                             .is_categorical = ksv_find(&rest, (ksv_entry){.name = "is_categorical",
                                                                           .type = KSV_BYTES})
                                                   .values,
+                            .sample_weight = ksv_find(&rest, (ksv_entry){.name = "weights"}).values,
                             .source = path,
                             .form = *form,
                             .lines = ksv_get(&rest, (ksv_entry){.name = "lines", .type = KSV_BYTES})

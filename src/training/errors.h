@@ -9,18 +9,19 @@
 #include <math.h>
 
 typedef struct {
-    double squares, largest, wrong;
+    double squares, largest, wrong, weight; /* the sums are weighted */
 } ksv_errors;
 
-static inline void ksv_errors_add(ksv_errors *errors, double prediction, double target) {
+static inline void ksv_errors_add(ksv_errors *errors, double prediction, double target,
+                                  double weight) {
     double error = fabs(target - prediction);
-    errors->squares += error * error;
-    errors->largest = error > errors->largest ? error : errors->largest;
-    errors->wrong += (prediction > 0) != (target > 0);
+    errors->squares += weight * error * error;
+    errors->largest = error > errors->largest && weight > 0 ? error : errors->largest;
+    errors->wrong += (prediction > 0) != (target > 0) ? weight : 0;
+    errors->weight += weight;
 }
 
-ksv_errors ksv_errors_of(const ksv_loops *loops, const double *predictions, const double *targets,
-                         size_t count);
+void ksv_errors_merge(ksv_errors *into, const ksv_errors *from);
 /* What errors are measured between: prepared values, which differ as the table's own do, unless the
  * target is logged. `scaling` may be NULL. */
 static inline double ksv_scored_value(const ksv_scaling *scaling, size_t output, double value) {
@@ -32,10 +33,10 @@ static inline double ksv_scored_value(const ksv_scaling *scaling, size_t output,
 /* Of one row's prepared values. Its squared error is the mean of its outputs', and it is wrong if
  * it gives another class. `by_output` gets each output's errors, unless it is NULL. */
 void ksv_errors_add_row(ksv_errors *errors, ksv_errors *by_output, const ksv_scaling *scaling,
-                        const double *predictions, const double *targets);
-/* The same for so many rows, in the target's own units. */
+                        const double *predictions, const double *targets, double weight);
+/* The same for all these rows, in the target's own units. */
 ksv_errors ksv_errors_in_units(const ksv_scaling *scaling, const ksv_loops *loops,
-                               const double *predictions, const double *targets, size_t count);
+                               const double *predictions, const ksv_samples *rows);
 /* `parts` is [tile][sum]: each rank has filled its own tiles and zeroed the rest. Leaves the
  * totals in the first tile's place. */
 void ksv_errors_total(ksv_team *team, ksv_errors *parts, size_t tiles, size_t sums);

@@ -8,16 +8,17 @@
 #define TUBE_SLACK 1e-6
 
 const double *ksv_mean_targets(ksv_scope *scope, const ksv_scaling *scaling,
-                               const ksv_samples *train, const bool *is_left_out) {
-    double *means = ksv_alloc(scope, ksv_outputs(train), sizeof *means), count = 0;
-    for (size_t i = 0; i < train->count; i++)
-        if (ksv_functional_of(train, i) == KSV_VALUE && !(is_left_out && is_left_out[i])) {
-            for (size_t k = 0; k < ksv_outputs(train); k++)
-                means[k] += ksv_scored_value(scaling, k, ksv_targets(train, i)[k]);
-            count++;
-        }
+                               const ksv_samples *train, const ksv_split *list) {
+    double *means = ksv_alloc(scope, ksv_outputs(train), sizeof *means), total = 0;
+    for (size_t i = 0; i < ksv_listed_count(train, list); i++) {
+        size_t row = ksv_listed_row(list, i);
+        double weight = ksv_functional_of(train, row) == KSV_VALUE ? ksv_weight_of(train, row) : 0;
+        for (size_t k = 0; k < ksv_outputs(train); k++)
+            means[k] += weight * ksv_scored_value(scaling, k, ksv_targets(train, row)[k]);
+        total += weight;
+    }
     for (size_t k = 0; k < ksv_outputs(train); k++) {
-        means[k] /= fmax(count, 1);
+        means[k] /= total > 0 ? total : 1;
         if (scaling && scaling->schema->targets[k].is_logged)
             means[k] = ksv_scaled_target(scaling, k, means[k]);
     }
@@ -33,39 +34,37 @@ ksv_errors ksv_errors_of_mean(ksv_scope *scope, const ksv_scaling *scaling,
     for (size_t i = 0; i < rows->count; i++)
         ksv_errors_add_row(&errors, by_output, scaling,
                            ksv_functional_of(rows, i) == KSV_VALUE ? means : zeros,
-                           ksv_targets(rows, i));
+                           ksv_targets(rows, i), ksv_weight_of(rows, i));
     return errors;
 }
 
-ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_samples *rows,
-                           const bool *is_outlier) {
-    const ksv_model *model = &ksv_learner_of(pipeline)->model;
-    size_t outputs = model->outputs, size = rows->count * outputs;
+ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_pipeline *pipeline,
+                           const ksv_samples *rows) {
+    size_t outputs = ksv_outputs(rows), size = rows->count * outputs;
     double *values = ksv_alloc(scope, size, sizeof *values);
     const double *means = ksv_mean_targets(scope, NULL, rows, NULL);
     ksv_pipeline_values_of_all(scope, pipeline, rows, values);
-    ksv_quality quality = {.values = size,
-                           .model = ksv_errors_of(model->kernel.loops, values, rows->y, size),
-                           .noise = ksv_alloc(scope, outputs, sizeof(double)),
+    ksv_quality quality = {.noise = ksv_alloc(scope, outputs, sizeof(double)),
                            .rounding = ROUNDING * ksv_largest_target(rows)};
-    for (size_t i = 0; i < size; i++) {
-        ksv_errors_add(&quality.mean,
-                       ksv_functional_of(rows, i / outputs) == KSV_VALUE ? means[i % outputs] : 0,
-                       rows->y[i]);
-        if (!is_outlier || !is_outlier[i / outputs])
-            quality.noise[i % outputs] +=
-                (values[i] - rows->y[i]) * (values[i] - rows->y[i]) / (double)rows->count;
+    for (size_t k = 0; k < outputs; k++) {
+        ksv_errors own = {0};
+        for (size_t i = 0; i < rows->count; i++) {
+            double target = ksv_targets(rows, i)[k], weight = ksv_weight_of(rows, i);
+            ksv_errors_add(&own, values[i * outputs + k], target, weight);
+            ksv_errors_add(&quality.mean, ksv_functional_of(rows, i) == KSV_VALUE ? means[k] : 0,
+                           target, weight);
+        }
+        quality.noise[k] = sqrt(own.squares / own.weight);
+        ksv_errors_merge(&quality.model, &own);
     }
-    for (size_t k = 0; k < outputs; k++)
-        quality.noise[k] = sqrt(quality.noise[k]);
     ksv_release(values);
     return quality;
 }
 
 void ksv_require_use(ksv_scope *scope, const ksv_learner *learner, const ksv_quality *quality,
                      bool is_classification) {
-    double own = sqrt(quality->model.squares / (double)quality->values),
-           baseline = sqrt(quality->mean.squares / (double)quality->values);
+    double own = sqrt(quality->model.squares / quality->model.weight),
+           baseline = sqrt(quality->mean.squares / quality->mean.weight);
     if (own <= baseline + quality->rounding ||
         (is_classification && quality->model.wrong <= quality->mean.wrong))
         return;

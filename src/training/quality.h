@@ -5,16 +5,15 @@
 #include "training/errors.h"
 
 typedef struct {
-    size_t values;          /* rows times outputs */
     ksv_errors model, mean; /* the errors of the model, and of predicting the mean */
-    double *noise;   /* each output's root mean square residual, but for the rows with outliers */
-    double rounding; /* errors up to this are no fault */
+    double *noise;          /* each output's root mean square residual */
+    double rounding;        /* errors up to this are no fault */
 } ksv_quality;
 
 /* For each output, the prepared value that stands for the mean of its values in the table's units.
- * `is_left_out` may be NULL. */
+ */
 const double *ksv_mean_targets(ksv_scope *scope, const ksv_scaling *scaling,
-                               const ksv_samples *train, const bool *is_left_out);
+                               const ksv_samples *train, const ksv_split *list);
 /* The errors on `rows` of predicting those means, and 0 for a derivative. `by_output` may be NULL.
  */
 ksv_errors ksv_errors_of_mean(ksv_scope *scope, const ksv_scaling *scaling,
@@ -22,8 +21,7 @@ ksv_errors ksv_errors_of_mean(ksv_scope *scope, const ksv_scaling *scaling,
                               ksv_errors *by_output);
 /* From a plain prediction, not from the solver's own residuals, which rounding can flatter. The
  * rows are normalised. */
-ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_samples *rows,
-                           const bool *is_outlier);
+ksv_quality ksv_quality_of(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_samples *rows);
 /* Fails if the model fits worse than the mean. A classifier must also misclassify more rows. */
 void ksv_require_use(ksv_scope *scope, const ksv_learner *learner, const ksv_quality *quality,
                      bool is_classification);

@@ -72,5 +72,5 @@ void ksv_keep_model(ksv_scope *scope, ksv_run *run, ksv_fitting *fit, const ksv_
     ksv_estimator_save(&estimator, &archive);
     ksv_buffer bytes = ksv_bytes_finish(&archive);
     run->model_size = bytes.length;
-    run->model = memcpy(ksv_alloc(scope, bytes.length, 1), bytes.data, bytes.length);
+    run->model = ksv_duplicate(scope, bytes.data, bytes.length, 1);
 }

@@ -64,10 +64,12 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, const ksv_pipeline *pipeline, const
 
 static void score_tile(ksv_scorer *scorer, size_t first, size_t record, const double *predictions) {
     size_t row = scorer->shard.first + first;
+    ksv_samples tile =
+        ksv_slice(&scorer->data->test, row, ksv_min(KSV_TILE, scorer->shard.count - first));
+    tile.y = (double *)ksv_test_targets(scorer->data, scorer->steps[record]) +
+             row * scorer->model->outputs;
     scorer->errors[row / KSV_TILE * scorer->batch + record] = ksv_errors_in_units(
-        scorer->pipeline->scaling, scorer->model->kernel.loops, predictions,
-        ksv_test_targets(scorer->data, scorer->steps[record]) + row * scorer->model->outputs,
-        ksv_min(KSV_TILE, scorer->shard.count - first));
+        scorer->pipeline->scaling, scorer->model->kernel.loops, predictions, &tile);
 }
 
 static void add_new_centres(ksv_scorer *scorer) {
@@ -194,11 +196,12 @@ void ksv_scorer_flush(ksv_scorer *scorer) {
         scorer->terms = 0;
     }
     ksv_errors_total(scorer->team, scorer->errors, tile_count(scorer), scorer->batch);
-    double count = (double)scorer->shard.total;
     for (size_t i = 0; i < scorer->pending; i++, scorer->done++) {
-        ksv_curve(scorer->run, KSV_TEST_MSE)[scorer->done] = scorer->errors[i].squares / count;
+        ksv_curve(scorer->run, KSV_TEST_MSE)[scorer->done] =
+            scorer->errors[i].squares / scorer->errors[i].weight;
         ksv_curve(scorer->run, KSV_TEST_MAX_ERROR)[scorer->done] = scorer->errors[i].largest;
-        ksv_curve(scorer->run, KSV_TEST_ERROR_RATE)[scorer->done] = scorer->errors[i].wrong / count;
+        ksv_curve(scorer->run, KSV_TEST_ERROR_RATE)[scorer->done] =
+            scorer->errors[i].wrong / scorer->errors[i].weight;
     }
     memset(scorer->errors, 0, tile_count(scorer) * scorer->batch * sizeof(ksv_errors));
     scorer->pending = 0;

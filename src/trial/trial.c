@@ -19,7 +19,7 @@ typedef struct {
     ksv_run run;
     size_t records; /* so far */
     ksv_errors stream_errors;
-    double recent_squares, recent_rows; /* of a stream, since the last record */
+    ksv_errors recent_errors; /* since the last record */
     ksv_stopwatch watch;
     ksv_seconds training, tuning; /* so far; tuning is NaN until it has ended */
     double ranks;
@@ -61,19 +61,16 @@ static void pass_on_untimed(void *context, ksv_scope *scope, double done) {
 
 static void add_stream_errors(void *context, const double *predictions, const ksv_samples *rows) {
     trial *self = context;
-    ksv_errors *all = &self->stream_errors;
     for (size_t i = 0, outputs = ksv_outputs(rows); i < rows->count; i++) {
         ksv_errors own = {0};
         if (outputs == 1 && !(self->data.schema && self->data.schema->targets->is_logged))
-            ksv_errors_add(&own, predictions[i], rows->y[i]);
+            ksv_errors_add(&own, predictions[i], rows->y[i], ksv_weight_of(rows, i));
         else
             ksv_errors_add_row(&own, NULL, self->fit.pipeline->scaling, predictions + i * outputs,
-                               ksv_targets(rows, i));
-        all->squares += own.squares;
-        all->largest = own.largest > all->largest ? own.largest : all->largest;
-        self->recent_squares += own.squares;
+                               ksv_targets(rows, i), ksv_weight_of(rows, i));
+        ksv_errors_merge(&self->stream_errors, &own);
+        ksv_errors_merge(&self->recent_errors, &own);
     }
-    self->recent_rows += (double)rows->count;
     if (self->fit.held_out)
         ksv_calibrate_classes(&self->fit.pipeline->calibration, predictions, rows);
 }
@@ -90,11 +87,12 @@ static ksv_errors batch_errors(trial *self) {
         learner->type->fitted(learner, self->predictions);
     else
         ksv_pipeline_values(self->scope, self->fit.pipeline, &rows, self->predictions);
-    for (size_t i = 0; i < rows.count; i += KSV_TILE)
+    for (size_t i = 0; i < rows.count; i += KSV_TILE) {
+        ksv_samples tile = ksv_slice(&rows, i, ksv_min(KSV_TILE, rows.count - i));
         parts[(shard.first + i) / KSV_TILE] =
             ksv_errors_in_units(self->fit.pipeline->scaling, learner->model.kernel.loops,
-                                self->predictions + i * outputs, ksv_targets(&rows, i),
-                                ksv_min(KSV_TILE, rows.count - i));
+                                self->predictions + i * outputs, &tile);
+    }
     ksv_errors_total(learner->team, parts, tiles, 1);
     ksv_errors total = parts[0];
     ksv_release(parts);
@@ -125,11 +123,13 @@ static void record(void *context) {
         ksv_scorer_record(self->scorer, rows_seen(self));
     if (wants(self, KSV_BIT(KSV_TRAIN_MSE) | KSV_BIT(KSV_TRAIN_MAX_ERROR))) {
         ksv_errors errors = ksv_is_stream(learner->type) ? self->stream_errors : batch_errors(self);
-        ksv_curve(run, KSV_TRAIN_MSE)[index] = errors.squares / (double)rows_seen(self);
+        ksv_curve(run, KSV_TRAIN_MSE)[index] = errors.squares / errors.weight;
         ksv_curve(run, KSV_TRAIN_MAX_ERROR)[index] = errors.largest;
     }
-    ksv_curve(run, KSV_ONLINE_MSE)[index] = self->recent_squares / fmax(self->recent_rows, 1);
-    self->recent_squares = self->recent_rows = 0;
+    ksv_curve(run, KSV_ONLINE_MSE)[index] =
+        self->recent_errors.weight > 0 ? self->recent_errors.squares / self->recent_errors.weight
+                                       : 0;
+    self->recent_errors = (ksv_errors){0};
     if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
         ksv_curve(run, KSV_SUPPORT_VECTORS)[index] =
             (double)(learner->type->answer && learner->type->model != KSV_RANDOM_FEATURES
@@ -156,8 +156,7 @@ static void serialise_records(void *context, ksv_archive *archive) {
     trial *self = context;
     KSV_SERIALISE(archive, self->records);
     KSV_SERIALISE(archive, self->stream_errors);
-    KSV_SERIALISE(archive, self->recent_squares);
-    KSV_SERIALISE(archive, self->recent_rows);
+    KSV_SERIALISE(archive, self->recent_errors);
     for (size_t metric = 0; metric < KSV_METRICS; metric++)
         ksv_serialise_bytes(archive, ksv_metric_names[metric], ksv_curve(&self->run, metric),
                             self->records * sizeof(double));
@@ -208,10 +207,10 @@ static void score_baseline(trial *self) {
                                            &test, by_output);
     for (size_t k = 0; k < outputs; k++)
         self->run.output_facts[KSV_OUTPUT_BASELINE_MSE * outputs + k] =
-            by_output[k].squares / (double)test.count;
-    self->run.facts[KSV_BASELINE_MSE] = errors.squares / (double)data->test.count;
+            by_output[k].squares / errors.weight;
+    self->run.facts[KSV_BASELINE_MSE] = errors.squares / errors.weight;
     if (self->config->problem->shape.is_classification)
-        self->run.facts[KSV_BASELINE_ERROR_RATE] = errors.wrong / (double)data->test.count;
+        self->run.facts[KSV_BASELINE_ERROR_RATE] = errors.wrong / errors.weight;
 }
 
 static void score_outputs(trial *self) {
@@ -222,10 +221,10 @@ static void score_outputs(trial *self) {
     ksv_pipeline_values_of_all(self->scope, self->fit.pipeline, test, values);
     for (size_t i = 0; i < test->count; i++)
         ksv_errors_add_row(&all, by_output, self->fit.pipeline->scaling, values + i * outputs,
-                           ksv_targets(test, i));
+                           ksv_targets(test, i), ksv_weight_of(test, i));
     for (size_t k = 0; k < outputs; k++) {
         self->run.output_facts[KSV_OUTPUT_TEST_MSE * outputs + k] =
-            by_output[k].squares / (double)test->count;
+            by_output[k].squares / all.weight;
         self->run.output_facts[KSV_OUTPUT_TEST_MAX_ERROR * outputs + k] = by_output[k].largest;
     }
 }

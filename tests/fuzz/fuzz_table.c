@@ -57,7 +57,8 @@ static void read_table(ksv_scope *scope, void *context) {
     type->prepare(scope, &problem);
     ksv_data data = type->generate(scope, &problem, (ksv_seed){0}, NULL);
     ksv_scaling *scaling = ksv_scaling_new(scope, data.schema);
-    ksv_scaling_fit(scope, scaling, &data.train, ksv_find_outliers(scope, scaling, &data.train));
+    ksv_find_outliers(scope, scope, scaling, &data.train, NULL);
+    ksv_scaling_fit(scope, scaling, &data.train, NULL);
     ksv_scaling_apply(scope, scaling, &data.train);
 }
 

@@ -58,6 +58,11 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
     (void)fflush(stdout); /* main notices a failure */
     ksv_say(model->classes ? "Predicting %s gives %.4g" : "Predicting %s gives %.6g",
             ksv_baseline_name(model), model->trivial_error);
+    if (model->trivial_log_loss > 0)
+        ksv_say("Log loss: %.4g, where the shares of the classes give %.4g", model->log_loss,
+                model->trivial_log_loss);
+    if (model->trivial_log_loss > 0 && !isnan(model->auc))
+        ksv_say("AUC: %.4g, where any constant gives 0.5", model->auc);
     for (size_t k = 0; k < model->outputs && model->output_errors; k++)
         ksv_say("  %.40s: %.6g, and its mean %.6g", model->output_names[k], model->output_errors[k],
                 model->trivial_output_errors[k]);

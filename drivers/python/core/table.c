@@ -75,14 +75,25 @@ static bool take_parts(ksv_py_table *self, PyObject *texts, PyObject *names,
     return take_texts(&self->table, texts);
 }
 
+static bool take_weights(ksv_py_table *self, PyObject *weights) {
+    if (weights == Py_None)
+        return true;
+    if (PyObject_GetBuffer(weights, &self->weights, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0)
+        return false;
+    self->table.sample_weight = self->weights.buf;
+    return (strcmp(self->weights.format, "d") == 0 &&
+            (size_t)self->weights.len == self->table.rows * sizeof(double)) ||
+           refuse();
+}
+
 bool ksv_py_table_open(ksv_py_table *self, PyObject *given) {
-    PyObject *numbers, *texts, *names, *is_categorical;
+    PyObject *numbers, *texts, *names, *is_categorical, *weights;
     *self = (ksv_py_table){0};
-    if (!PyArg_ParseTuple(given, "OO!OS", &numbers, &PyTuple_Type, &texts, &names,
-                          &is_categorical) ||
+    if (!PyArg_ParseTuple(given, "OO!OSO", &numbers, &PyTuple_Type, &texts, &names, &is_categorical,
+                          &weights) ||
         PyObject_GetBuffer(numbers, &self->numbers, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0)
         return false;
-    if (take_parts(self, texts, names, is_categorical))
+    if (take_parts(self, texts, names, is_categorical) && take_weights(self, weights))
         return true;
     ksv_py_table_close(self);
     return false;
@@ -92,4 +103,5 @@ void ksv_py_table_close(ksv_py_table *self) {
     PyMem_Free((void *)self->table.texts);
     PyMem_Free((void *)self->table.names);
     PyBuffer_Release(&self->numbers);
+    PyBuffer_Release(&self->weights);
 }

@@ -6,11 +6,12 @@
 /* It borrows its texts from tuples, which no other thread can change. */
 typedef struct {
     ksv_table table;
-    Py_buffer numbers;
+    Py_buffer numbers, weights;
 } ksv_py_table;
 
-/* From (a C-ordered matrix of float64, ((column, (text or None, ...)), ...), names or None).
- * False, with an exception, for anything else. */
+/* From (a C-ordered matrix of float64, ((column, (text or None, ...)), ...), names or None, flags
+ * of categorical columns, a vector of float64 weights or None). False, with an exception, for
+ * anything else. */
 bool ksv_py_table_open(ksv_py_table *self, PyObject *given);
 void ksv_py_table_close(ksv_py_table *self);
 

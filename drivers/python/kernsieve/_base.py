@@ -51,7 +51,9 @@ class Estimator(BaseEstimator):
         return self
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in KEYS or name in vars(self).get("_settings", ()):
+        if (name in KEYS and not hasattr(type(self), name)) or name in vars(self).get(
+            "_settings", ()
+        ):
             self.set_params(**{name: value})
         else:
             super().__setattr__(name, value)
@@ -145,7 +147,7 @@ class Estimator(BaseEstimator):
         self._model, self._about, self._has_targets = model, about, has_targets
         self._fitted_with = self._chosen()
 
-    def _fit(self, X: Any, targets: Table | None) -> None:
+    def _fit(self, X: Any, targets: Table | None, sample_weight: Any) -> None:
         if self.max_time is not None and not (
             isinstance(self.max_time, numbers.Real) and self.max_time > 0
         ):
@@ -153,7 +155,7 @@ class Estimator(BaseEstimator):
         _, table, settings = self._first_rows(X, targets)
         model = _core.Model(tuple(settings))
         try:
-            model.fit(table, self.max_time or 0, self._threads())
+            model.fit(table.weighted(sample_weight), self.max_time or 0, self._threads())
         except ValueError as error:
             if len(table.numbers) == 1:
                 raise ValueError(f"X has 1 sample: {error}") from None
@@ -162,9 +164,12 @@ class Estimator(BaseEstimator):
         if self._about["warning"]:
             warnings.warn(self._about["warning"], stacklevel=3)
 
-    def _start_stream(self, X: Any, targets: Table | None, labels: list[str]) -> None:
+    def _start_stream(
+        self, X: Any, targets: Table | None, labels: list[str], sample_weight: Any
+    ) -> None:
         """As `kernsieve stream`, unless the first rows must give the preparation."""
         inputs, table, settings = self._first_rows(X, targets)
+        table = table.weighted(sample_weight)
         model = _core.Model((*settings, *labels))
         adapts = model.setting("sigma") == "auto"
         looks_ahead = (
@@ -189,7 +194,7 @@ class Estimator(BaseEstimator):
         model.learn(table.rows(slice(first, None)))
         self._adopt(model, targets is None)
 
-    def _continue_stream(self, X: Any, targets: Table | None) -> None:
+    def _continue_stream(self, X: Any, targets: Table | None, sample_weight: Any) -> None:
         if self._chosen() != self._fitted_with:
             raise ValueError("the settings have changed since the model began; fit it afresh")
         if targets is None and not (self._has_targets or self._is_named(X)):
@@ -200,7 +205,7 @@ class Estimator(BaseEstimator):
         elif not self._holds_targets(table):
             raise ValueError(f"X lacks the target '{self._about['output_names'][0]}', so give y")
         self._warn_of_unknown_categories(table)
-        self._model.learn(table)
+        self._model.learn(table.weighted(sample_weight))
 
     def _is_named(self, X: Any) -> bool:
         return hasattr(X, "columns") and bool(self._about["column_names"])

@@ -3,7 +3,7 @@ from typing import Any, TypedDict
 from numpy.typing import NDArray
 
 _Texts = tuple[tuple[int, tuple[str | None, ...]], ...]
-_Table = tuple[NDArray[Any], _Texts, tuple[str, ...] | None, bytes]
+_Table = tuple[NDArray[Any], _Texts, tuple[str, ...] | None, bytes, NDArray[Any] | None]
 
 class _Description(TypedDict):
     learner: str

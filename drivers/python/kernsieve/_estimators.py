@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Mapping
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -39,20 +40,20 @@ class Regressor(RegressorMixin, Estimator):
     def _targets(self, y: Any) -> Table:
         return table_of(y, takes_vector=True)
 
-    def fit(self, X: Any, y: Any = None) -> "Regressor":
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Regressor":
         """Learn afresh. With the setting target, targets or embed, X holds y."""
-        self._fit(X, None if y is None else self._targets(y))
+        self._fit(X, None if y is None else self._targets(y), sample_weight)
         self._note_shape(y)
         return self
 
     @available_if(streams)
-    def partial_fit(self, X: Any, y: Any = None) -> "Regressor":
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Regressor":
         """Learn further rows, in order."""
         targets = None if y is None else self._targets(y)
         if self.__sklearn_is_fitted__():
-            self._continue_stream(X, targets)
+            self._continue_stream(X, targets, sample_weight)
         else:
-            self._start_stream(X, targets, [])
+            self._start_stream(X, targets, [], sample_weight)
             self._note_shape(y)
         return self
 
@@ -85,9 +86,37 @@ class Regressor(RegressorMixin, Estimator):
 
 
 class Classifier(ClassifierMixin, Estimator):
-    """Predicts one of two or more classes from a table. Its parameters are the Regressor's."""
+    """Predicts one of two or more classes from a table.
+
+    Its parameters are the Regressor's, and
+    class_weight : how many times a row of each class counts, as a dict by label, or "balanced".
+    """
 
     _TASK = "classification"
+    class_weight: Any = None  # in pickles that lack it
+
+    def __init__(
+        self,
+        learner: str = "auto",
+        *,
+        class_weight: Mapping[Any, float] | str | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(
+            learner, random_state=random_state, max_time=max_time, n_jobs=n_jobs, **settings
+        )
+        self.class_weight = class_weight
+
+    def _chosen(self) -> list[str]:
+        weights = self.class_weight
+        if weights is None:
+            return super()._chosen()
+        if isinstance(weights, Mapping):
+            weights = [f"{label_text(label)}:{weight}" for label, weight in weights.items()]
+        return super()._chosen() + as_texts({"class_weight": weights})
 
     def _targets(self, y: Any) -> Table:
         targets = table_of(y, takes_vector=True, known=EVERY_TEXT)
@@ -109,17 +138,19 @@ class Classifier(ClassifierMixin, Estimator):
         places = np.array([find_label(labels, value) for value in classes])
         self.classes_, self._label_of_class = classes[places >= 0], places[places >= 0]
 
-    def fit(self, X: Any, y: Any = None) -> "Classifier":
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Classifier":
         """Learn afresh. With the setting target or embed, X holds y."""
         targets, classes = (None, None) if y is None else (self._targets(y), classes_among(y))
         if classes is not None and self._is_set("labels"):
             classes = classes_among(list(self._settings["labels"]))
-        self._fit(X, targets)
+        self._fit(X, targets, sample_weight)
         self._name_classes(classes)
         return self
 
     @available_if(streams)
-    def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> "Classifier":
+    def partial_fit(
+        self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
+    ) -> "Classifier":
         """Learn further rows, in order. The first call needs all the `classes`."""
         targets = None if y is None else self._targets(y)
         if self.__sklearn_is_fitted__():
@@ -128,7 +159,7 @@ class Classifier(ClassifierMixin, Estimator):
                 range(len(labels))
             ):
                 raise ValueError(f"the classes are {self.classes_}, and cannot change")
-            self._continue_stream(X, targets)
+            self._continue_stream(X, targets, sample_weight)
             return self
         if self._is_set("labels"):
             classes = self._settings["labels"]
@@ -136,7 +167,7 @@ class Classifier(ClassifierMixin, Estimator):
             raise ValueError("classes must be passed on the first call to partial_fit")
         classes = classes_among(list(classes) if isinstance(classes, set | range) else classes)
         texts = [] if self._is_set("labels") else as_texts({"labels": map(label_text, classes)})
-        self._start_stream(X, targets, texts)
+        self._start_stream(X, targets, texts, sample_weight)
         self._name_classes(classes)
         return self
 

@@ -20,6 +20,7 @@ _LISTS = (
     "targets",
     "labels",
     "exogenous",
+    "class_weight",
     "widths",
     "tune",
 )
@@ -81,7 +82,7 @@ def as_keywords(texts: Iterable[str], is_series: bool) -> dict[str, Any]:
                 [value_of(text) if key == "widths" else text] if text else []
             )
         else:
-            is_name = key in ("target", "functional")
+            is_name = key in ("target", "functional", "weight")
             keywords["random_state" if key == "seed" else key] = text if is_name else value_of(text)
     named = [name for name in keywords.pop("tune", []) if name != "false"]
     if named or listed:

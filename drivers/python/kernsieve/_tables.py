@@ -27,6 +27,7 @@ class Table(NamedTuple):
     texts: tuple[tuple[int, Texts], ...] = ()  # of the columns that have any
     names: tuple[str, ...] | None = None
     is_categorical: bytes = b""  # a flag for each column of a frame that has such a type
+    weights: Array | None = None
 
     @property
     def has_words(self) -> bool:
@@ -39,7 +40,17 @@ class Table(NamedTuple):
 
     def rows(self, part: slice) -> "Table":
         texts = tuple((column, cells[part]) for column, cells in self.texts)
-        return self._replace(numbers=self.numbers[part], texts=texts)
+        weights = None if self.weights is None else self.weights[part]
+        return self._replace(numbers=self.numbers[part], texts=texts, weights=weights)
+
+    def weighted(self, sample_weight: Any) -> "Table":
+        """One number stands for every row."""
+        if sample_weight is None:
+            return self
+        weights, rows = np.array(as_array(sample_weight), float), len(self.numbers)
+        if weights.shape not in ((), (rows,)):
+            raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows")
+        return self._replace(weights=np.full(rows, weights))
 
 
 class _Everything:

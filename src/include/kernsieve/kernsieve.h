@@ -35,12 +35,13 @@ typedef struct {
     const double *x;                   /* count × inputs, row by row */
     const double *y;                   /* count × outputs; may be NULL for ksv_predict */
     const ksv_functional *functionals; /* NULL if every row is a value */
+    const double *sample_weight; /* how many times each row counts in training; NULL for once */
 } ksv_dataset;
 
 /* `learner` and its `settings` are those of `kernsieve list`. The settings are "key=value" texts
  * and end with NULL; the list itself may be NULL. They may include "seed=N", "outputs=N", and the
- * table's keys scale, log, categorical and missing, with the inputs named by their numbers from 1.
- * A list takes one setting for each item. */
+ * table's keys scale, log, categorical, missing, outliers and class_weight, with the inputs named
+ * by their numbers from 1. A list takes one setting for each item. */
 KSV_API ksv_status ksv_estimator_new(ksv_estimator **estimator, const char *learner, size_t inputs,
                                      const char *const *settings, ksv_error *error);
 /* Trains any learner afresh. On a failure the earlier model stays. It is a failure if a stream
@@ -212,6 +213,10 @@ typedef struct {
     const double *output_errors,
         *trivial_output_errors;  /* with several outputs, the RMSE of each */
     const char *const *settings; /* as they were given, ending with NULL; NULL if they are lost */
+    /* Of a classifier that has just been fitted, on the same held-out rows; else 0. The baseline
+     * gives each class its share. The area under the ROC curve is NaN unless those rows have two
+     * classes. */
+    double log_loss, trivial_log_loss, auc;
 } ksv_description;
 
 KSV_API const ksv_description *ksv_describe(const ksv_estimator *estimator);

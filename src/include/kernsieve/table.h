@@ -26,6 +26,7 @@ typedef struct {
     /* If not 0, a cell with a text may have a number too, which that text spells. Categories and
      * classes then go by their spelling. Otherwise the number of such a cell is not read. */
     int has_spellings;
+    const double *sample_weight; /* how many times each row counts in training; NULL for once */
 } ksv_table;
 
 #endif

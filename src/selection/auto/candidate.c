@@ -6,12 +6,15 @@
  * is shared among them. */
 #define USUAL_RIDGE 0.05
 #define USUAL_TREND_VARIANCE 0.3
+/* A kernel can follow a trend by itself, except beyond the rows, where a series goes. So beside
+ * one, the logarithm of the trend's variance has its prior centred this far below its start. */
+#define FAINT_TREND (-20.0)
 
 /* For each kind of number in turn: the deviation of its normal prior, and a step that changes the
  * criterion about as much as the others' do. */
 static const struct {
     double deviation, unit;
-} kinds[] = {{3, 0.5}, {8, 1}, {4, 2}, {1, 1}, {1.5, 2}, {0.15, 0.3}, {0.15, 0.3}};
+} kinds[] = {{6, 0.5}, {30, 1}, {8, 2}, {3, 1}, {1.5, 2}, {0.15, 0.3}, {0.15, 0.3}};
 
 ksv_layout ksv_layout_of(const ksv_tuning *tuning) {
     size_t inputs = tuning->train->inputs;
@@ -65,7 +68,7 @@ static ksv_warping *warping_of(ksv_scope *scope, const ksv_tuning *tuning,
                           (candidate->numbers[at.mixing + k] + (k / inputs == k % inputs));
     for (size_t output = 0; output < warping->outputs; output++) {
         const double *beta = candidate->beta + output * (sloped + 1),
-                     weight = ksv_weight_of(tuning->train, output);
+                     weight = ksv_output_weight(tuning->train, output);
         for (size_t k = 0; k < sloped; k++)
             warping->slopes[output * inputs + k] = beta[k] / weight;
         warping->constants[output] = beta[sloped] / weight;
@@ -90,7 +93,7 @@ ksv_choice ksv_candidate_choice(ksv_scope *scope, const ksv_tuning *tuning,
         .form = candidate->form,
         .warping = warping_of(scope, tuning, candidate),
         .kernel = {.kind = candidate->kind, .sigma = sigma, .loops = ksv_loops_select(scope)},
-        .target_warp = candidate->target_warp,
+        .loss = candidate->loss,
         .ridge = ridge};
 }
 
@@ -127,13 +130,23 @@ double ksv_candidate_unit(const ksv_tuning *tuning, size_t place) {
     return kinds[kind_of(&at, place)].unit;
 }
 
+/* Among many inputs some will seem to matter by chance, so their length scales are held closer. */
+static double deviation_of(const ksv_tuning *tuning, const ksv_layout *at, size_t place) {
+    const double few_groups = 9, deviation = kinds[kind_of(at, place)].deviation;
+    if (place < at->inverse_scales || place >= at->variances)
+        return deviation;
+    return fmax(1, deviation * fmin(1, sqrt(few_groups / (double)ksv_group_count(tuning))));
+}
+
 double ksv_candidate_prior(const ksv_tuning *tuning, const ksv_candidate *candidate,
                            double *gradient) {
     ksv_layout at = ksv_layout_of(tuning);
+    bool doubts_trend = ksv_has_centres(candidate->form) && !tuning->series;
     double value = 0;
     for (size_t place = 0; place < at.end; place++) {
-        double deviation = kinds[kind_of(&at, place)].deviation,
-               score = candidate->numbers[place] / deviation;
+        double deviation = deviation_of(tuning, &at, place),
+               centre = place == KSV_TREND_VARIANCE && doubts_trend ? FAINT_TREND : 0,
+               score = (candidate->numbers[place] - centre) / deviation;
         value += score * score / 2;
         gradient[place] += score / deviation;
     }

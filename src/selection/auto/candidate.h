@@ -3,11 +3,11 @@
 
 #include "selection/auto/tuning.h"
 
-/* The least ridge at which a block's matrix can be factored. */
-#define KSV_LEAST_RIDGE 1e-12
+/* Of a ridge that is chosen. Rounding sets this limit. */
+#define KSV_LEAST_RIDGE 1e-14
 enum { KSV_MOST_MAPPED = 40, KSV_MOST_WARPED = 400, KSV_MOST_IN_TREND = 1000 }; /* inputs */
 
-/* Where the numbers lie. All are 0 at the centre of their prior. */
+/* Where the numbers lie. All are 0 at the usual start. */
 enum {
     KSV_SCALE, /* the logarithm of 1/sigma, and of the next two's own values */
     KSV_RIDGE,
@@ -27,12 +27,12 @@ typedef struct {
     ksv_kernel_kind kind;
     const ksv_warp *warps; /* NULL leaves the inputs as they are */
     bool has_bases, has_map;
-    ksv_target_warp target_warp;
+    ksv_auto_loss loss;
     bool goes_by_errors; /* its criterion is that of left_out.h, and not the evidence */
     double *numbers;
     double *beta; /* for each weighted output, the trend's slopes and then its constant */
     double value; /* of its criterion and the priors, on the latest sample; less is better */
-    const double *predictions; /* of the validation rows; NULL until they are needed */
+    const double *predictions; /* of the rows that compare it; NULL until they are needed */
 } ksv_candidate;
 
 ksv_layout ksv_layout_of(const ksv_tuning *tuning);

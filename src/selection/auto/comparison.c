@@ -6,53 +6,50 @@ enum { ALL_CENTRES = 1200, CENTRES = 512, ROWS = 8192 };
 
 static const double *predictions_of(const ksv_comparison *self, ksv_candidate *candidate) {
     const ksv_split *split = self->split;
+    ksv_optimiser *optimiser = self->optimiser;
     if (candidate->predictions)
         return candidate->predictions;
-    ksv_choice choice = ksv_candidate_choice(self->scope, self->tuning, candidate);
+    if (split->validation == 0)
+        return candidate->predictions = ksv_leave_out(optimiser, candidate, &optimiser->full);
+    ksv_choice choice = ksv_candidate_choice(optimiser->scope, &optimiser->tuning, candidate);
     ksv_split shorter = {
         .rows = split->rows, .training = split->training, .test = split->validation};
     return candidate->predictions =
-               ksv_validation_fit(self->scope, self->tuning, &choice, shorter,
+               ksv_validation_fit(optimiser->scope, &optimiser->tuning, &choice, shorter,
                                   split->training <= ALL_CENTRES ? SIZE_MAX : CENTRES, ROWS)
                    .values;
 }
 
-static double target_of(const ksv_comparison *self, size_t index, size_t output) {
-    return ksv_targets(self->tuning->train,
-                       self->split->rows[self->split->training + index])[output];
-}
-
-double ksv_paired_t(const ksv_comparison *self, ksv_candidate *fresh, ksv_candidate *old) {
-    size_t count = self->split->validation;
-    if (count == 0)
-        return 0;
-    const double *before = predictions_of(self, old), *after = predictions_of(self, fresh);
-    double *gains = ksv_alloc(self->scope, count, sizeof *gains), sum = 0, size = 0, squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        for (size_t k = 0; k < ksv_outputs(self->tuning->train); k++, before++, after++) {
-            double weight = ksv_weight_of(self->tuning->train, k);
-            gains[i] += weight * (*before - *after) * weight *
-                        (*before + *after - 2 * target_of(self, i, k));
-        }
-        sum += gains[i];
+double ksv_t_of(ksv_scope *scope, const ksv_samples *rows, const double *fresh, const double *old,
+                size_t first, size_t end) {
+    double *gains = ksv_alloc(scope, rows->count, sizeof *gains), sum = 0, size = 0, squares = 0,
+           total = ksv_total_weight(rows);
+    for (size_t i = 0; i < rows->count; i++) {
+        for (size_t k = first, at = i * rows->outputs + k; k < end; k++, at++)
+            gains[i] += ksv_output_weight(rows, k) * (old[at] - fresh[at]) *
+                        ksv_output_weight(rows, k) * (old[at] + fresh[at] - 2 * rows->y[at]);
+        sum += ksv_weight_of(rows, i) * gains[i];
         size = fmax(size, fabs(gains[i]));
     }
-    for (size_t i = 0; i < count; i++) {
-        double deviation =
-            (gains[i] - sum / (double)count) / size; /* fourth powers could overflow */
+    for (size_t i = 0; i < rows->count; i++) {
+        double deviation = ksv_weight_of(rows, i) * (gains[i] - sum / total) /
+                           size; /* fourth powers could overflow */
         squares += deviation * deviation;
     }
     ksv_release(gains);
-    return sum == 0 ? 0 : sum / size / sqrt(squares);
+    return sum == 0 || isnan(sum) ? 0 : sum / size / sqrt(squares);
 }
 
-double ksv_bias_correction(const ksv_comparison *self, ksv_candidate *candidate) {
-    const double *predictions = predictions_of(self, candidate);
-    double origin = candidate->target_warp.anchor - candidate->target_warp.softness, wanted = 0,
-           found = 0;
-    for (size_t i = 0; i < self->split->validation; i++) {
-        wanted += target_of(self, i, 0) - origin;
-        found += predictions[i] - origin;
+double ksv_paired_t(const ksv_comparison *self, ksv_candidate *fresh, ksv_candidate *old) {
+    const ksv_split *split = self->split;
+    const ksv_optimiser *optimiser = self->optimiser;
+    ksv_samples rows = optimiser->full.rows;
+    if (split->validation > 0) {
+        rows = *optimiser->tuning.train;
+        rows.inputs = 0; /* which are not needed */
+        rows = ksv_pick_rows(optimiser->scope, &rows, split->rows + split->training,
+                             split->validation);
     }
-    return wanted / found > 0 ? ksv_log(wanted / found) : 0;
+    const double *before = predictions_of(self, old);
+    return ksv_t_of(optimiser->scope, &rows, predictions_of(self, fresh), before, 0, rows.outputs);
 }

@@ -1,17 +1,16 @@
-/* Compares candidates on the validation rows, which neither has seen, by a quick run of the
- * learner. */
+/* Compares candidates by their predictions of rows that they have not learnt: of the validation
+ * rows, by a quick run of the learner, or without any of each training row from the others. */
 #pragma once
 
-#include "selection/auto/candidate.h"
+#include "selection/auto/optimiser.h"
 
 typedef struct {
-    ksv_scope *scope;
-    const ksv_tuning *tuning;
+    ksv_optimiser *optimiser;
     const ksv_split *split;
 } ksv_comparison;
 
-/* By how many standard errors those rows prefer the fresh candidate; 0 if there are none. */
+/* By how many standard errors the rows prefer the fresh candidate. */
 double ksv_paired_t(const ksv_comparison *comparison, ksv_candidate *fresh, ksv_candidate *old);
-/* The bias correction of the candidate's target warp, with which the predictions of those rows have
- * their mean. */
-double ksv_bias_correction(const ksv_comparison *comparison, ksv_candidate *candidate);
+/* The same for these predictions of the outputs from `first` to before `end`. */
+double ksv_t_of(ksv_scope *scope, const ksv_samples *rows, const double *fresh, const double *old,
+                size_t first, size_t end);

@@ -14,11 +14,12 @@ struct ksv_criterion {
     ksv_evidence *evidence;
     ksv_trend trend;
     ksv_kernel_gradient by_kernel;
+    const size_t *order; /* the sample's row at each place */
 };
 
 static void warp_rows(ksv_scope *scope, ksv_criterion *self, const ksv_candidate *candidate) {
     const ksv_warp *warps = ksv_candidate_choice(scope, self->tuning, candidate).warping->warps;
-    const ksv_target_warp *target_warp = &candidate->target_warp;
+    const ksv_target_warp *target_warp = &candidate->loss.target_warp;
     size_t count = self->standardised.count, inputs = self->standardised.inputs,
            sloped = ksv_trend_inputs(self->tuning, candidate->form);
     ksv_samples terms = self->hypothesis.terms =
@@ -98,7 +99,9 @@ static const ksv_warping *suppose(ksv_scope *scope, ksv_criterion *self,
                                   const ksv_candidate *candidate) {
     ksv_choice choice = ksv_candidate_choice(scope, self->tuning, candidate);
     self->kernel = choice.kernel;
-    self->hypothesis.ridge = fmax(choice.ridge, KSV_LEAST_RIDGE);
+    const double jitter = 1e-12; /* with which any block can be factored */
+    bool is_chosen = isnan(self->tuning->ridge) && !self->tuning->interpolates;
+    self->hypothesis.ridge = fmax(choice.ridge, is_chosen ? 0 : jitter);
     map_rows(scope, self, choice.warping);
     ksv_candidate_precisions(self->tuning, candidate, self->trend.precisions);
     return choice.warping;
@@ -118,6 +121,7 @@ ksv_criterion *ksv_criterion_new(ksv_scope *scope, const ksv_tuning *tuning,
     ksv_criterion *self = ksv_alloc(scope, 1, sizeof *self);
     *self = (ksv_criterion){
         .tuning = tuning,
+        .order = order,
         .hypothesis = {.team = tuning->team,
                        .blocks = blocks,
                        .noise = noise,
@@ -159,4 +163,22 @@ void ksv_criterion_weigh(ksv_scope *parent, ksv_criterion *self, ksv_candidate *
     candidate->value = isfinite(value) ? value : INFINITY;
     memcpy(candidate->beta, self->trend.beta, ksv_beta_size(tuning) * sizeof(double));
     ksv_scope_free(scope);
+}
+
+double *ksv_left_out_values(ksv_scope *parent, const ksv_tuning *tuning,
+                            const ksv_blocking *blocking, ksv_candidate *candidate) {
+    const ksv_samples *rows = &blocking->sample->rows;
+    size_t outputs = rows->outputs, size = rows->count * outputs;
+    double *values = ksv_alloc(parent, size, sizeof *values);
+    ksv_scope *scope = ksv_scope_child(parent);
+    ksv_criterion *self = ksv_criterion_new(scope, tuning, blocking, candidate);
+    suppose(scope, self, candidate);
+    ksv_fill_nan(self->trend.errors = ksv_alloc(scope, size, sizeof(double)), size);
+    if (isfinite(ksv_evidence_of(self->evidence, &self->trend, NULL)))
+        memcpy(candidate->beta, self->trend.beta, ksv_beta_size(tuning) * sizeof(double));
+    for (size_t i = 0; i < size; i++)
+        values[self->order[i / outputs] * outputs + i % outputs] =
+            self->hypothesis.terms.y[i] - self->trend.errors[i];
+    ksv_scope_free(scope);
+    return values;
 }

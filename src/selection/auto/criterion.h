@@ -20,3 +20,7 @@ ksv_criterion *ksv_criterion_new(ksv_scope *scope, const ksv_tuning *tuning,
 /* Sets the candidate's beta and its value, which is infinite if rounding defeats it. */
 void ksv_criterion_weigh(ksv_scope *scope, ksv_criterion *criterion, ksv_candidate *candidate,
                          double *gradient);
+/* What it predicts for each row of the sample from the others, before any target warp is undone;
+ * NaN if rounding defeats it. Sets its beta. */
+double *ksv_left_out_values(ksv_scope *scope, const ksv_tuning *tuning,
+                            const ksv_blocking *blocking, ksv_candidate *candidate);

@@ -10,12 +10,12 @@
 struct ksv_evidence {
     ksv_scope *scope;
     const ksv_hypothesis *hypothesis;
-    size_t width;      /* of S */
-    ksv_block *blocks; /* this rank's own are in use */
-    double *solved;    /* for each block S and then E, column by column */
-    double *products;  /* for each block SᵀS */
-    double *parts;     /* a number for each block */
-    double *by_inputs; /* of the gradient in hand */
+    size_t width;               /* of S */
+    ksv_block *blocks;          /* this rank's own are in use */
+    double *solved;             /* for each block S and then E, column by column */
+    double *products;           /* for each block SᵀS */
+    double *parts;              /* a number for each block */
+    double *by_inputs, *errors; /* that are being found */
     ksv_triangle joint;
 };
 
@@ -127,6 +127,39 @@ static void differentiate_kernel(ksv_evidence *self, ksv_kernel_gradient *gradie
     gradient->by_ridge = ksv_sum_over_blocks(hypothesis, self->parts);
 }
 
+/* E's columns for the outputs are α over the deviation. */
+static void leave_out_in_blocks(ksv_scope *scope, void *context, size_t first, size_t end) {
+    const ksv_evidence *self = context;
+    const ksv_hypothesis *hypothesis = self->hypothesis;
+    size_t terms = hypothesis->terms.inputs, outputs = self->width - terms;
+    for (size_t own = first; own < end; own++) {
+        ksv_block *block = &self->blocks[ksv_own_block(hypothesis, own)];
+        double *solved = self->solved + block->first * self->width;
+        ksv_cholesky_forward_rows(&self->joint, solved, block->count, block->count);
+        if (hypothesis->kernel) {
+            ksv_cholesky_backward_columns(&block->matrix, solved, self->width, block->count);
+            ksv_invert_by_panels(scope, hypothesis->kernel->loops, &block->matrix);
+        }
+        for (size_t i = 0, row = block->first; i < block->count; i++, row++) {
+            double diagonal = hypothesis->kernel ? *ksv_triangle_at(&block->matrix, i, i) : 1,
+                   unit = hypothesis->kernel ? 1 : sqrt(hypothesis->noise[row]);
+            for (size_t k = 0; k < terms; k++)
+                diagonal -= solved[k * block->count + i] * solved[k * block->count + i];
+            for (size_t k = terms; k < self->width; k++)
+                self->errors[row * outputs + k - terms] = unit * solved[k * block->count + i] *
+                                                          *ksv_triangle_at(&self->joint, k, k) /
+                                                          diagonal;
+        }
+    }
+}
+
+static void leave_out(ksv_evidence *self, double *errors) {
+    size_t size = self->hypothesis->terms.count * ksv_outputs(&self->hypothesis->terms);
+    self->errors = memset(errors, 0, size * sizeof *errors);
+    ksv_for_own_blocks(self->scope, self->hypothesis, leave_out_in_blocks, self);
+    ksv_team_gather(self->hypothesis->team, errors, size);
+}
+
 /* With M = TᵀD⁻¹T + precisions, the inverse of RRᵀ holds M⁻¹ + (N/q)·Σββᵀ and −(N/q)·β. */
 static void differentiate_trend(ksv_evidence *self, double variance, const ksv_trend *trend) {
     size_t terms = self->hypothesis->terms.inputs;
@@ -161,6 +194,8 @@ double ksv_evidence_of(ksv_evidence *self, const ksv_trend *trend, ksv_kernel_gr
         *ksv_triangle_at(&self->joint, self->joint.size, self->joint.size) = sqrt(square / freedom);
     if (hypothesis->kernel && gradient)
         differentiate_kernel(self, gradient);
+    if (trend->errors)
+        leave_out(self, trend->errors);
     differentiate_trend(self, square / freedom, trend);
     return (freedom * ksv_log(square) + log_determinant) / 2;
 }

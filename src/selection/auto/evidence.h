@@ -18,6 +18,8 @@ typedef struct ksv_evidence ksv_evidence;
 typedef struct {
     double *precisions;              /* given */
     double *beta, *by_log_variances; /* found */
+    double *errors; /* unless NULL, gets each row's leave-one-out errors, αᵢ/C⁻¹ᵢᵢ; not with a
+                       gradient */
 } ksv_trend;
 
 /* The hypothesis must outlive it. Its rows, kernel and ridge may change. */

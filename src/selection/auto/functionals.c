@@ -52,8 +52,8 @@ static double computed_value(ksv_scope *parent, const fitting *self, const doubl
         for (size_t k = 0; k < rows.outputs; k++) {
             double *solved = ksv_one_output(scope, &rows, k).y;
             ksv_cholesky_forward(&factor, solved);
-            square += ksv_dot(solved, solved, rows.count) * ksv_weight_of(&rows, k) *
-                      ksv_weight_of(&rows, k);
+            square += ksv_dot(solved, solved, rows.count) * ksv_output_weight(&rows, k) *
+                      ksv_output_weight(&rows, k);
         }
         value += ((double)rows.count * ksv_log(square) + ksv_cholesky_log_determinant(&factor)) / 2;
     } else {

@@ -2,11 +2,16 @@
 
 #include "base/clock.h"
 #include "selection/auto/refine.h"
+#include "selection/auto/screening.h"
 #include "selection/auto/warps.h"
 
 enum {
     FULL_ROWS = 12288,
     PILOT_ROWS = 2048,
+    FINE_LEVEL = 5,  /* of the screening; the usual start finds coarser scales */
+    SPARSE_PART = 4, /* and inputs that matter, if they are one in so many */
+    ROWS_A_BIN = 32,
+    FEW_ROWS = 64,
     LEAST_ROWS = 1024,
     NARROW = 100,   /* inputs; wider samples have fewer rows */
     TREND_ROWS = 8, /* times as many, without a kernel */
@@ -36,15 +41,51 @@ size_t ksv_sample_limit(const ksv_tuning *tuning, ksv_form form) {
 }
 
 static size_t block_rows(const ksv_optimiser *self, const ksv_sample *sample) {
-    size_t rows = sample->rows.count, largest = rows < self->full.rows.count
-                                                    ? 0
-                                                    : (size_t)sqrt(AFFORDABLE_WORK / (double)rows);
+    size_t rows = sample->rows.count,
+           largest = rows < self->full.rows.count
+                         ? 0
+                         : (size_t)sqrt(AFFORDABLE_WORK / (double)rows * NARROW /
+                                        (double)ksv_max(NARROW, sample->rows.inputs));
     return ksv_min(rows, ksv_max(BLOCK_ROWS, largest));
 }
 
 static double work_of(const ksv_optimiser *self, const ksv_sample *sample) {
     double block = (double)block_rows(self, sample);
     return (double)sample->rows.count * block * block;
+}
+
+double *ksv_leave_out(const ksv_optimiser *self, ksv_candidate *candidate,
+                      const ksv_sample *sample) {
+    ksv_candidate own = *candidate;
+    own.goes_by_errors = false;
+    double *values = ksv_left_out_values(
+        self->scope, &self->tuning,
+        &(ksv_blocking){.sample = sample, .rows = block_rows(self, sample), .candidate = candidate},
+        &own);
+    if (own.loss.target_warp.softness != 0)
+        ksv_correct_bias(&own.loss.target_warp, &sample->rows, values);
+    for (size_t i = 0; i < sample->rows.count && own.loss.target_warp.softness != 0; i++)
+        values[i] = ksv_unwarp(&own.loss.target_warp, values[i]);
+    return values;
+}
+
+/* On what a linear trend leaves. A fine scale needs more rows in the pilot sample. */
+static void screen(ksv_optimiser *self) {
+    ksv_candidate linear = ksv_first_candidate(self, KSV_LINEAR, KSV_MATERN52);
+    ksv_samples rows = self->full.rows;
+    rows.y = ksv_leave_out(self, &linear, &self->full);
+    for (size_t i = 0; i < rows.count * rows.outputs; i++)
+        rows.y[i] = self->full.rows.y[i] - rows.y[i];
+    const size_t *levels = ksv_screen(self->scope, &self->tuning, &rows);
+    size_t groups = ksv_group_count(&self->tuning), found = 0, finest = 0;
+    for (size_t k = 0; k < groups; k++) {
+        found += levels[k] > 0;
+        finest = ksv_max(finest, levels[k]);
+    }
+    self->levels =
+        finest >= FINE_LEVEL || (found > 0 && SPARSE_PART * found <= groups) ? levels : NULL;
+    self->pilot.rows.count =
+        ksv_min(rows.count, ksv_max(self->pilot.rows.count, (size_t)ROWS_A_BIN << finest));
 }
 
 ksv_optimiser ksv_optimiser_new(ksv_scope *scope, const ksv_tuning *tuning,
@@ -55,7 +96,9 @@ ksv_optimiser ksv_optimiser_new(ksv_scope *scope, const ksv_tuning *tuning,
                                                  ksv_sample_limit(tuning, KSV_LENGTH_SCALES),
                                                  split->digests)};
     self.pilot = self.full;
-    self.pilot.rows.count = ksv_min(self.full.rows.count, PILOT_ROWS);
+    self.pilot.rows.count =
+        ksv_min(self.full.rows.count,
+                split->validation > 0 || tuning->interpolates ? PILOT_ROWS : FULL_ROWS);
     self.work_left =
         USUAL_ON_PILOT * work_of(&self, &self.pilot) + USUAL_ON_FULL * work_of(&self, &self.full);
     if (ksv_is_fixed(tuning, "sigma"))
@@ -65,6 +108,7 @@ ksv_optimiser ksv_optimiser_new(ksv_scope *scope, const ksv_tuning *tuning,
         tuning->series ? self.plain : ksv_warps_of(scope, &self.full.rows, tuning->train, true);
     for (size_t k = 0; k < tuning->train->inputs; k++)
         self.softened = softened[k].softness > 0 ? softened : self.softened;
+    screen(&self);
     return self;
 }
 
@@ -142,18 +186,66 @@ static void walk_kernels(ksv_optimiser *self, ksv_candidate *best, const ksv_sam
         }
 }
 
+/* Each input that the screening found starts at about the width of its bins, and the others long.
+ */
+static ksv_candidate screened_start(const ksv_optimiser *self, ksv_form form) {
+    const double of_others = -1.5, span = 6; /* the second in deviations */
+    ksv_candidate start = ksv_first_candidate(self, form, KSV_MATERN52);
+    size_t groups = ksv_group_count(&self->tuning);
+    start.warps = self->plain;
+    start.numbers[KSV_SCALE] = groups > 1 ? of_others : 0;
+    for (size_t k = 0; k < groups; k++)
+        if (self->levels[k] > 0)
+            start
+                .numbers[groups > 1 ? ksv_layout_of(&self->tuning).inverse_scales + k : KSV_SCALE] =
+                ksv_log(ldexp(sqrt((double)groups) / span, (int)self->levels[k])) -
+                start.numbers[KSV_SCALE];
+    return start;
+}
+
+/* Keeps the better, and says whether that is the new one. */
+static bool try_start(ksv_optimiser *self, ksv_candidate *best, const ksv_candidate *start,
+                      const ksv_sample *sample, const ksv_candidate *blocks) {
+    if (ksv_is_late(self))
+        return false;
+    ksv_candidate other = ksv_candidate_copy(self->scope, &self->tuning, start);
+    refine(self, &other, sample, blocks, FIRST_EVALUATIONS);
+    bool is_better = other.value < best->value;
+    *best = is_better ? other : *best;
+    return is_better;
+}
+
+/* Without noise, the other kernels' optimum can be too long a scale for the Gaussian to be
+ * factored. And very few rows have many local optima, which are cheap to try. */
+static void try_smooth_starts(ksv_optimiser *self, ksv_candidate *best, ksv_candidate start,
+                              const ksv_sample *sample, const ksv_candidate *blocks) {
+    static const double scales[] = {0, -1, -2, 1}, faint_trend = -8;
+    bool is_smooth = best->kind == KSV_MATERN52 || best->kind == KSV_GAUSSIAN;
+    size_t count = sample->rows.count <= FEW_ROWS ? KSV_COUNT_OF(scales)
+                                                  : is_smooth && work_of(self, sample) < CHEAP_WORK;
+    start = ksv_candidate_copy(self->scope, &self->tuning, &start);
+    start.kind = KSV_GAUSSIAN;
+    start.numbers[KSV_TREND_VARIANCE] = sample->rows.count <= FEW_ROWS ? faint_trend : 0;
+    for (size_t i = 0; i < count && self->plain && !ksv_is_fixed(&self->tuning, "kernel"); i++) {
+        start.numbers[KSV_SCALE] = scales[i];
+        try_start(self, best, &start, sample, blocks);
+    }
+}
+
 ksv_candidate ksv_likeliest(ksv_optimiser *self, ksv_form form, const ksv_sample *sample) {
-    ksv_candidate start = ksv_first_candidate(self, form, KSV_MATERN52),
+    ksv_candidate start = ksv_first_candidate(self, form, KSV_MATERN52), blocks = start,
                   best = ksv_candidate_copy(self->scope, &self->tuning, &start);
-    refine(self, &best, sample, &start, FIRST_EVALUATIONS);
+    refine(self, &best, sample, &blocks, FIRST_EVALUATIONS);
     if (!ksv_has_centres(form))
         return best;
-    if (self->softened && !ksv_is_late(self)) {
-        ksv_candidate other =
-            ksv_candidate_new(self->scope, &self->tuning, form, start.kind, self->plain);
-        refine(self, &other, sample, &start, FIRST_EVALUATIONS);
-        best = other.value < best.value ? other : best;
+    start.warps = self->plain;
+    if (self->softened)
+        try_start(self, &best, &start, sample, &blocks);
+    if (self->levels && (form == KSV_LENGTH_SCALES || ksv_group_count(&self->tuning) == 1)) {
+        ksv_candidate screened = screened_start(self, form);
+        blocks = try_start(self, &best, &screened, sample, &screened) ? screened : blocks;
     }
-    walk_kernels(self, &best, sample, &start);
+    walk_kernels(self, &best, sample, &blocks);
+    try_smooth_starts(self, &best, start, sample, &blocks);
     return best;
 }

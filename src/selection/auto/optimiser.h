@@ -8,8 +8,9 @@ typedef struct {
     ksv_tuning tuning;      /* whose done_before moves on */
     ksv_sample full, pilot; /* the second is the first rows of the first */
     const ksv_warp *plain,
-        *softened;    /* both NULL with a given sigma; the second also if no input is skewed */
-    double work_left; /* as expected */
+        *softened;        /* both NULL with a given sigma; the second also if no input is skewed */
+    const size_t *levels; /* from screening.h; NULL unless they suggest another start */
+    double work_left;     /* as expected */
 } ksv_optimiser;
 
 /* On the split's training rows. */
@@ -24,6 +25,9 @@ ksv_candidate ksv_first_candidate(const ksv_optimiser *optimiser, ksv_form form,
 /* In blocks of its own neighbours. Small samples get more evaluations than these. */
 void ksv_optimise(ksv_optimiser *optimiser, ksv_candidate *candidate, const ksv_sample *sample,
                   size_t evaluations);
+/* Predicts each row of the sample from the others. Sets the candidate's beta. */
+double *ksv_leave_out(const ksv_optimiser *optimiser, ksv_candidate *candidate,
+                      const ksv_sample *sample);
 /* The likeliest candidate of a form, with the likeliest kernel and warps. */
 ksv_candidate ksv_likeliest(ksv_optimiser *optimiser, ksv_form form, const ksv_sample *sample);
 /* Not yet refined. The kernel must not be the roughest. */

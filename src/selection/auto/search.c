@@ -1,12 +1,13 @@
 /* Goes from the simplest model to the richest, and keeps each step that earns its place. */
 #include "selection/auto/comparison.h"
-#include "selection/auto/optimiser.h"
+#include "selection/auto/logits.h"
+#include "selection/auto/output_ridges.h"
 #include "selection/auto/validation_fit.h"
 #include "selection/auto/warps.h"
 
 enum {
     MANY_FOR_VALIDATION = 400, /* rows, whose slight evidence can be trusted */
-    FEW_FOR_SCALES = 1000,     /* rows, with which one length scale may be the better candidate */
+    FEW_FOR_SCALES = 250,      /* rows, with which one length scale may be the better candidate */
     EVALUATIONS = 15,
     RICH_EVALUATIONS = 25,
     LAST_EVALUATIONS = 10
@@ -40,8 +41,11 @@ static bool is_better(search *self, ksv_candidate *fresh) {
         old->value + penalty_of(self, old->form) - fresh->value - penalty_of(self, fresh->form);
     if (!isfinite(fresh->value) || !isfinite(old->value))
         return isfinite(fresh->value);
-    if (ksv_is_late(&self->optimiser) || self->comparison.split->validation == 0)
+    if (ksv_is_late(&self->optimiser) || self->optimiser.tuning.interpolates)
         return gain > 0;
+    if (self->comparison.split->validation == 0)
+        return gain > 0 &&
+               (gain > DECISIVE || ksv_paired_t(&self->comparison, fresh, old) > -objection);
     if (self->optimiser.tuning.series)
         return ksv_paired_t(&self->comparison, fresh, old) >
                (gain > 0 || !ksv_has_centres(fresh->form) ? slight : clear);
@@ -93,34 +97,129 @@ static ksv_candidate copy_of_best(const search *self) {
     return copy;
 }
 
-/* These have too many numbers for the evidence to judge. The thresholds are in standard errors: a
- * target warp costs nothing, and a map the most. */
-static void enrich(search *self) {
-    ksv_optimiser *optimiser = &self->optimiser;
+static bool may_map(const search *self) {
+    size_t inputs = self->optimiser.tuning.train->inputs;
+    return inputs > 1 && inputs <= KSV_MOST_MAPPED;
+}
+
+static bool may_warp(const search *self) {
+    return self->optimiser.tuning.train->inputs <= KSV_MOST_WARPED;
+}
+
+/* Its softness is 0 unless the target may have one. */
+static ksv_candidate with_target_warp(const search *self) {
+    const ksv_tuning *tuning = &self->optimiser.tuning;
     const ksv_split *split = self->comparison.split;
-    size_t inputs = optimiser->tuning.train->inputs;
-    bool is_large = split->validation >= MANY_FOR_VALIDATION;
+    ksv_candidate next = copy_of_best(self);
+    next.form = self->best.form;
+    if (!tuning->series && ksv_outputs(tuning->train) == 1)
+        next.loss.target_warp = ksv_target_warp_of(tuning->train, split->rows, split->training);
+    return next;
+}
+
+static ksv_candidate by_errors(search *self, ksv_form form) {
+    ksv_candidate candidate = ksv_first_candidate(&self->optimiser, form, KSV_MATERN32);
+    candidate.goes_by_errors = true;
+    return candidate;
+}
+
+/* The thresholds are in standard errors: a target warp costs nothing, and a map the most. */
+static void enrich_by_validation(search *self) {
+    ksv_optimiser *optimiser = &self->optimiser;
+    bool is_large = self->comparison.split->validation >= MANY_FOR_VALIDATION;
     const double for_errors = 0, for_target_warp = -0.5, for_bases = is_large ? 0 : 1,
                  for_map = is_large ? 0.5 : 2;
-
-    ksv_candidate next = ksv_first_candidate(optimiser, KSV_LENGTH_SCALES, KSV_MATERN32);
-    next.goes_by_errors = true;
     if (is_large)
-        try_richer(self, next, &optimiser->pilot, EVALUATIONS, for_errors);
-    next = copy_of_best(self);
-    if (!optimiser->tuning.series && ksv_outputs(optimiser->tuning.train) == 1)
-        next.target_warp =
-            ksv_target_warp_of(optimiser->tuning.train, split->rows, split->training);
-    if (next.target_warp.softness != 0)
+        try_richer(self, by_errors(self, KSV_LENGTH_SCALES), &optimiser->pilot, EVALUATIONS,
+                   for_errors);
+    ksv_candidate next = with_target_warp(self);
+    if (next.loss.target_warp.softness != 0)
         try_richer(self, next, &optimiser->pilot, EVALUATIONS, for_target_warp);
     next = copy_of_best(self);
-    next.has_bases = true;
-    if (inputs <= KSV_MOST_WARPED)
+    if ((next.has_bases = may_warp(self)))
         try_richer(self, next, &optimiser->full, RICH_EVALUATIONS, for_bases);
     next = copy_of_best(self);
-    next.has_map = true;
-    if (inputs > 1 && inputs <= KSV_MOST_MAPPED)
+    if ((next.has_map = may_map(self)))
         try_richer(self, next, &optimiser->full, RICH_EVALUATIONS, for_map);
+}
+
+static size_t free_numbers(const ksv_tuning *tuning, const ksv_candidate *candidate) {
+    size_t count = 0;
+    for (size_t place = 0; place < ksv_layout_of(tuning).end; place++)
+        count += ksv_candidate_is_free(tuning, candidate, place);
+    return count;
+}
+
+/* It must gain so much log-likelihood for each further number, and the leave-one-out errors must
+ * agree. */
+static void try_likelier(search *self, ksv_candidate richer, double each, double least_t) {
+    ksv_optimiser *optimiser = &self->optimiser;
+    const ksv_tuning *tuning = &optimiser->tuning;
+    if (ksv_is_late(optimiser))
+        return;
+    ksv_optimise(optimiser, &richer, &optimiser->full, RICH_EVALUATIONS);
+    double more = (double)free_numbers(tuning, &richer) - (double)free_numbers(tuning, &self->best);
+    if (self->best.value - richer.value > each * more &&
+        ksv_paired_t(&self->comparison, &richer, &self->best) > least_t)
+        self->best = richer;
+}
+
+/* Without validation rows. No random split then has a say in the model. */
+static void enrich_by_evidence(search *self) {
+    const double for_a_map = 1.5, for_bases = 0.6, slight = 0.5, objection = 1.5;
+    ksv_optimiser *optimiser = &self->optimiser;
+    ksv_optimise(optimiser, &self->best, &optimiser->full, LAST_EVALUATIONS);
+    ksv_candidate next = with_target_warp(self);
+    if (next.loss.target_warp.softness != 0)
+        try_likelier(self, next, 0, -objection);
+    next = copy_of_best(self);
+    if ((next.has_map = may_map(self)))
+        try_likelier(self, next, for_a_map, slight);
+    next = copy_of_best(self);
+    if ((next.has_bases = may_warp(self)))
+        try_likelier(self, next, for_bases, slight);
+}
+
+static void try_logits(search *self, ksv_candidate fresh) {
+    const double least_ridge = -4,
+                 greatest_ridge = 1; /* logarithms over the usual one; it only steadies the basis */
+    ksv_optimiser *optimiser = &self->optimiser;
+    fresh.numbers[KSV_RIDGE] = fmax(least_ridge, fmin(fresh.numbers[KSV_RIDGE], greatest_ridge));
+    ksv_fit_logits(optimiser->scope, &optimiser->tuning, &optimiser->full, &fresh);
+    if (!self->best.numbers || fresh.value + penalty_of(self, fresh.form) <
+                                   self->best.value + penalty_of(self, self->best.form))
+        self->best = fresh;
+}
+
+/* Classes get their own loss, under which another form may be the likeliest. Their noise varies,
+ * which misleads the likelihood of least squares, so length scales from the leave-one-out error
+ * compete. */
+static void choose_logits(search *self) {
+    ksv_optimiser *optimiser = &self->optimiser;
+    ksv_candidate richest = self->best;
+    self->best.numbers = NULL;
+    for (ksv_form form = KSV_MEAN; form <= KSV_LINEAR; form += KSV_LINEAR - KSV_MEAN)
+        if (is_allowed(optimiser, form))
+            try_logits(self, ksv_likeliest(optimiser, form, &optimiser->full));
+    if (!ksv_has_centres(richest.form))
+        return;
+    try_logits(self, richest);
+    if (self->comparison.split->validation > 0 || !optimiser->plain || ksv_is_late(optimiser))
+        return;
+    ksv_candidate other = by_errors(self, richest.form);
+    ksv_optimise(optimiser, &other, &optimiser->pilot, EVALUATIONS);
+    try_logits(self, other);
+}
+
+/* However likely a model is, it must not predict worse than the mean. */
+static void keep_up_with_the_mean(search *self) {
+    const double objection = 1;
+    if (self->best.form == KSV_MEAN || !is_allowed(&self->optimiser, KSV_MEAN) ||
+        self->optimiser.tuning.series || ksv_is_late(&self->optimiser))
+        return;
+    ksv_candidate mean = ksv_likeliest(&self->optimiser, KSV_MEAN, &self->optimiser.full);
+    if (ksv_paired_t(&self->comparison, &self->best, &mean) < -objection)
+        self->best = mean;
 }
 
 /* With the validation rows too, unless it has had as many rows as it may. */
@@ -149,6 +248,8 @@ static ksv_warping *trend_of_all_rows(ksv_scope *scope, search *self) {
                                        split->rows + all - rows, rows, rows, split->digests);
     ksv_candidate candidate = ksv_candidate_copy(optimiser->scope, &optimiser->tuning, &self->best);
     ksv_optimise(optimiser, &candidate, &sample, LAST_EVALUATIONS);
+    if (optimiser->tuning.has_logits)
+        ksv_fit_logits(optimiser->scope, &optimiser->tuning, &sample, &candidate);
     return ksv_candidate_choice(scope, &optimiser->tuning, &candidate).warping;
 }
 
@@ -169,24 +270,41 @@ ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_spl
     ksv_scope *scope = ksv_scope_child(parent);
     search self = {.optimiser = ksv_optimiser_new(scope, tuning, split)};
     ksv_optimiser *optimiser = &self.optimiser;
-    self.comparison =
-        (ksv_comparison){.scope = scope, .tuning = &optimiser->tuning, .split = split};
+    self.comparison = (ksv_comparison){.optimiser = optimiser, .split = split};
     choose_form(&self, &optimiser->pilot);
     if (!ksv_has_centres(self.best.form) &&
         optimiser->pilot.rows.count < optimiser->full.rows.count && !ksv_is_late(optimiser))
         choose_form(&self, &optimiser->full);
-    if (optimiser->plain && ksv_has_centres(self.best.form) && split->validation > 0)
-        enrich(&self);
-    double bias =
-        self.best.target_warp.softness != 0 ? ksv_bias_correction(&self.comparison, &self.best) : 0;
-    refine_at_last(&self);
+    bool may_enrich = optimiser->plain && ksv_has_centres(self.best.form) && !tuning->interpolates,
+         goes_by_evidence =
+             may_enrich && split->validation == 0 && !tuning->series && !tuning->has_logits;
+    if (goes_by_evidence)
+        enrich_by_evidence(&self);
+    else if (may_enrich && split->validation > 0)
+        enrich_by_validation(&self);
+    if (!tuning->has_logits)
+        keep_up_with_the_mean(&self);
+    if (!goes_by_evidence)
+        refine_at_last(&self);
     if (tuning->interpolates)
         keep_tolerance_in_reach(&self);
+    if (tuning->has_logits)
+        choose_logits(&self);
+    else if (ksv_outputs(tuning->train) > 1 && ksv_has_centres(self.best.form) &&
+             is_allowed(optimiser, KSV_MEAN) && !ksv_is_late(optimiser))
+        ksv_adjust_ridges(parent, optimiser, &self.best);
     ksv_choice choice = ksv_candidate_choice(parent, tuning, &self.best);
-    choice.target_warp.bias = bias;
     if (!ksv_has_centres(choice.form) && split->test > 0)
         choice.after_test = trend_of_all_rows(parent, &self);
     choice.has_timed_out = ksv_is_late(optimiser);
     ksv_scope_free(scope);
     return choice;
+}
+
+ksv_choice ksv_choose_quickly(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split) {
+    ksv_optimiser optimiser = ksv_optimiser_new(scope, tuning, split);
+    ksv_candidate candidate = ksv_first_candidate(
+        &optimiser, optimiser.plain ? KSV_LENGTH_SCALES : KSV_ONE_LENGTH_SCALE, KSV_MATERN52);
+    ksv_optimise(&optimiser, &candidate, &optimiser.pilot, EVALUATIONS);
+    return ksv_candidate_choice(scope, tuning, &candidate);
 }

@@ -10,7 +10,7 @@ typedef struct {
     const ksv_settings
         *settings;       /* auto's, of which those that are set are held fixed; may be NULL */
     double sigma, ridge; /* NaN if they are to be chosen */
-    bool interpolates;
+    bool interpolates, has_logits;
     const ksv_samples *train; /* scaled */
     const size_t *groups;     /* for each input, rising from 0; a group shares a length scale */
     const ksv_series *series; /* NULL if the order means nothing */
@@ -37,7 +37,7 @@ typedef struct {
      * seen them. Else NULL. */
     ksv_warping *after_test;
     ksv_kernel kernel;
-    ksv_target_warp target_warp;
+    ksv_auto_loss loss;
     double ridge;
     bool has_timed_out; /* the deadline cut the search short */
 } ksv_choice;
@@ -59,8 +59,11 @@ const char *ksv_choice_text(ksv_scope *scope, const ksv_tuning *tuning, const ks
 /* `step_size` may be NULL. */
 const char *ksv_stream_choice_text(ksv_scope *scope, const ksv_tuning *tuning,
                                    const ksv_choice *choice, const char *step_size);
-/* Only `after_test` depends on the targets of the split's test rows. */
+/* Without validation rows, it goes by the evidence and by leave-one-out errors. Only `after_test`
+ * depends on the targets of the split's test rows. */
 ksv_choice ksv_choose(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split);
-/* The same where there are derivatives: a kernel and length scales, and nothing more. */
+/* A kernel with a length scale for each input, and no other form. */
+ksv_choice ksv_choose_quickly(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split);
+/* Where there are derivatives: a kernel and length scales, and nothing more. */
 ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning,
                                       const ksv_split *split);

@@ -32,7 +32,8 @@ ksv_learner *ksv_learner_of_choice(ksv_scope *scope, const ksv_tuning *tuning,
     *rows = ksv_normalised(scope, &choice->kernel, rows);
     ksv_learner *learner =
         ksv_learner_new(scope, &settings, &choice->kernel, rows, tuning->seed, tuning->team);
-    options.target_warp = choice->target_warp;
+    options.loss =
+        options.loss ? options.loss : ksv_duplicate(scope, &choice->loss, 1, sizeof choice->loss);
     learner->has_timed_out = choice->has_timed_out;
     learner->observer = tuning->observer;
     learner->done_before = tuning->done_before;
@@ -82,6 +83,29 @@ ksv_held ksv_validation_fit(ksv_scope *parent, const ksv_tuning *tuning, const k
     return held;
 }
 
+double *ksv_residuals_of(ksv_scope *parent, const ksv_tuning *tuning, const ksv_choice *choice,
+                         const ksv_split *split) {
+    const size_t centres = 256, training = 8192;
+    const ksv_samples *train = tuning->train;
+    size_t size = train->count * ksv_outputs(train);
+    double *residuals = ksv_alloc(parent, size, sizeof *residuals);
+    ksv_scope *scope = ksv_scope_child(parent);
+    ksv_split own = {.rows = split->rows, .training = split->training};
+    const ksv_learner *learner = train_on_split(
+        scope, tuning, choice,
+        (ksv_auto_options){.split = own,
+                           .most_centres = ksv_min(ksv_min(centres, own.training / 4),
+                                                   ksv_most_centres(tuning, choice)),
+                           .held = ksv_held_new(scope, tuning, &own)},
+        training, &(ksv_samples){0});
+    ksv_samples rows = ksv_warping_apply(scope, choice->warping, train);
+    const double *sums = ksv_model_sums_of_all(scope, &learner->model, tuning->team, &rows);
+    for (size_t i = 0; i < size; i++)
+        residuals[i] = train->y[i] - sums[i];
+    ksv_scope_free(scope);
+    return residuals;
+}
+
 bool ksv_is_too_smooth(ksv_scope *parent, const ksv_tuning *tuning, const ksv_choice *choice,
                        const ksv_split *split) {
     double is_too_smooth;
@@ -96,7 +120,7 @@ bool ksv_is_too_smooth(ksv_scope *parent, const ksv_tuning *tuning, const ksv_ch
                                           .held = ksv_held_new(scope, tuning, split)},
                        SIZE_MAX, &rows);
     ksv_pipeline model = ksv_pipeline_of(learner); /* which interpolates, so it warps no target */
-    ksv_quality quality = ksv_quality_of(scope, &model, &rows, NULL);
+    ksv_quality quality = ksv_quality_of(scope, &model, &rows);
     is_too_smooth = learner->outcome != KSV_FINISHED && !ksv_meets_epsilon(learner, &quality);
     ksv_scope_free(scope);
     ksv_note(tuning->observer.checkpoint, &is_too_smooth, 1);

@@ -4,7 +4,7 @@
 #include "numeric/elementary.h"
 #include "numeric/select.h"
 
-enum { MOST_VALUES = 2048 };
+enum { MOST_VALUES = 4096 };
 /* In log-likelihood a row, by which an asinh must make an input look more normal. */
 #define WORTHWHILE_GAIN 0.15
 /* Between the two values of a switch. Standardising would put a rare one far from all else. */
@@ -104,27 +104,25 @@ ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_sa
 
 ksv_target_warp ksv_target_warp_of(const ksv_samples *train, const size_t *rows, size_t count) {
     const double least_skew = 0.5;
-    double least = INFINITY, greatest = -INFINITY, mean = 0, squares = 0, skew = 0,
-           n = (double)count;
+    double least = INFINITY, greatest = -INFINITY, skew = 0;
+    ksv_moments moments = {0};
     for (size_t i = 0; i < count; i++) {
         least = fmin(least, train->y[rows[i]]);
         greatest = fmax(greatest, train->y[rows[i]]);
-        mean += train->y[rows[i]] / n;
+        ksv_moments_add(&moments, train->y[rows[i]], ksv_weight_of(train, rows[i]));
     }
     bool has_two_values = true;
+    double deviation = sqrt(moments.squares / moments.weight);
     for (size_t i = 0; i < count; i++) {
-        double y = train->y[rows[i]];
+        double y = train->y[rows[i]], score = (y - moments.mean) / deviation;
         has_two_values &= y == least || y == greatest;
-        squares += (y - mean) * (y - mean);
+        skew += ksv_weight_of(train, rows[i]) * score * score * score / moments.weight;
     }
-    double deviation = sqrt(squares / n);
-    for (size_t i = 0; i < count && !has_two_values; i++) {
-        double score = (train->y[rows[i]] - mean) / deviation;
-        skew += score * score * score / n;
-    }
-    if (!(fabs(skew) > least_skew))
+    if (has_two_values || !(fabs(skew) > least_skew))
         return (ksv_target_warp){0};
-    return (ksv_target_warp){.anchor = skew > 0 ? least : greatest,
-                             .softness = copysign(deviation, skew),
-                             .top = ksv_log(1 + (greatest - least) / deviation)};
+    /* New rows go a little beyond these, so the curve goes on by a factor of 2 each way. */
+    double half = copysign(deviation / 2, skew);
+    return (ksv_target_warp){.anchor = (skew > 0 ? least : greatest) - half,
+                             .softness = half,
+                             .top = ksv_log(4 * (1 + (greatest - least) / deviation))};
 }

@@ -1,4 +1,4 @@
-/* Each input's warp and the places of its warp bases, and the target's target warp, from their own
+/* Each input's warp and the places of its warp bases, and the target's warp, from their own
  * values alone. */
 #pragma once
 

@@ -28,8 +28,9 @@ const char *ksv_choice_text(ksv_scope *scope, const ksv_tuning *tuning, const ks
     if (warped > 0)
         ksv_buffer_print(&text, ", warps of %zu input%s", warped, warped > 1 ? "s" : "");
     ksv_buffer_print(&text, "%s and a ridge of %.2g",
-                     choice->target_warp.softness != 0 ? ", a warp of the target" : "",
+                     choice->loss.target_warp.softness != 0 ? ", a warp of the target" : "",
                      choice->ridge);
+    ksv_buffer_print(&text, "%s", choice->loss.ridge_factors ? ", adjusted for each output" : "");
     return text.data;
 }
 
