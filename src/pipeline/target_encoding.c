@@ -109,6 +109,7 @@ static ksv_samples apply(ksv_scope *scope, const void *state, const ksv_samples 
 
 ksv_samples ksv_cross_fit(ksv_scope *parent, ksv_target_encoding *self, const ksv_samples *scaled,
                           const double *targets, const ksv_split *split) {
+    memset(self->values, 0, self->size * sizeof *self->values);
     ksv_samples out = apply(parent, self, scaled);
     size_t count = ksv_listed_count(scaled, split), training = split ? split->training : count,
            outputs = ksv_outputs(scaled);

@@ -6,8 +6,8 @@
 
 enum {
     FEW_VALUES = 12,    /* of an input in a design */
-    CROWD = 10,         /* times the mean weight of a point ... */
-    CROWD_PART = 25,    /* ... and one part in so many of the table's */
+    CROWD = 10,         /* times the usual count or weight of a point */
+    HEAVY_PART = 25,    /* of the table's weight */
     MOST_PARTS = 20000, /* into which weights are divided */
     VALIDATION_PART = 5,
     MOST_VALIDATION = 4000,
@@ -90,7 +90,7 @@ static size_t count_values(const shuffler *self, size_t input) {
 }
 
 /* Whether the points fill most of a small grid, so that new rows will lie on them too. */
-static bool is_design(const shuffler *self) {
+static bool fills_grid(const shuffler *self) {
     const ksv_schema *schema = self->shuffle->schema;
     double cells = 1, most = 2 * (double)self->shuffle->points;
     for (size_t k = 0; k < self->rows.inputs && cells <= most; k++) {
@@ -132,25 +132,23 @@ static double weight_between(const shuffler *self, size_t first, size_t end) {
     return total;
 }
 
-/* New rows will come at every point of a design, and at a point that holds much of the table. So
- * there the rows are held out singly, and a row with a weight gets a place for each of its parts.
- */
-static void part_recurring_points(shuffler *self, bool is_every_point) {
+/* New rows will come at every point of a design, and at a point with a crowd of rows that differ.
+ * So there the rows are held out singly. In a design, a row gets a place for each part of its
+ * weight. */
+static void part_recurring_points(shuffler *self, bool is_design) {
     ksv_grouped_shuffle *order = self->shuffle;
-    double total = weight_between(self, 0, order->count), unit = fmax(1, total / MOST_PARTS),
-           least =
-               is_every_point ? 0 : total * fmax(CROWD / (double)order->points, 1.0 / CROWD_PART);
-    size_t count = order->count;
+    size_t count = order->count, least = is_design ? 0 : CROWD * count / order->points;
+    double unit = is_design && !ksv_has_codes(order->schema)
+                      ? fmax(1, weight_between(self, 0, count) / MOST_PARTS)
+                      : INFINITY;
     bool has_any = false;
     for (size_t first = 0, end; first < order->count; first = end) {
         end = end_of_point(order, first);
         uint64_t digest = order->digests[order->rows[first]];
-        for (size_t i = weight_between(self, first, end) < least ? end : first; i < end; i++) {
+        for (size_t i = first; i < end && end - first >= least; i++) {
             size_t row = order->rows[i],
-                   parts = ksv_has_codes(order->schema)
-                               ? 1
-                               : (size_t)fmax(1, ksv_weight_of(&self->rows, row) / unit);
-            self->tickets = ksv_grow(self->scope, self->tickets, count + parts, sizeof(ticket));
+                   parts = (size_t)fmax(1, ksv_weight_of(&self->rows, row) / unit);
+            self->tickets = ksv_grow(self->scope, self->tickets, count + parts - 1, sizeof(ticket));
             for (size_t part = 0; part < parts; part++)
                 self->tickets[part ? count++ : i] = (ticket){key_of(order->seed, ++digest), row};
             if (parts > 1)
@@ -162,6 +160,18 @@ static void part_recurring_points(shuffler *self, bool is_every_point) {
     order->rows = ksv_grow(self->scope, order->rows, order->count = count, sizeof(size_t));
     if (has_any)
         sort_rows(self->tickets, count, &self->rows, order->rows);
+}
+
+/* One such point would decide any comparison that it took part in. */
+static void put_heavy_points_first(const shuffler *self) {
+    ksv_grouped_shuffle *order = self->shuffle;
+    bool *is_heavy = ksv_alloc(self->scope, self->rows.count, sizeof *is_heavy);
+    double least = weight_between(self, 0, order->count) *
+                   fmax(CROWD / (double)order->points, 1.0 / HEAVY_PART);
+    for (size_t i = 0; i < order->count; i++)
+        is_heavy[order->rows[i]] = ksv_weight_of(&self->rows, order->rows[i]) > least;
+    ksv_put_first(self->scope, order, is_heavy, SIZE_MAX);
+    ksv_release(is_heavy);
 }
 
 /* The i-th of a class's n points moves to (i + u)/n of the way, with u random. */
@@ -198,15 +208,17 @@ void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *order, const ksv_
     sort_rows(self.tickets, order->count, &self.rows, order->rows);
     order->points = count_points(order);
     size_t classes = order->schema ? order->schema->classes : 0;
-    bool recurs = !order->interpolates && is_design(&self),
+    bool recurs = !order->interpolates && fills_grid(&self),
          has_codes = ksv_has_codes(order->schema);
     /* A row's code depends on its fold, so there each place needs a row of its own. */
     if (!(recurs && has_codes))
         merge_copies(&self);
-    if (recurs || !(order->interpolates || classes || has_codes))
+    if (!order->interpolates)
         part_recurring_points(&self, recurs);
     if (classes)
         stratify(&self, classes);
+    else if (order->weights && !recurs)
+        put_heavy_points_first(&self);
     order->points = count_points(order);
     ksv_release(self.tickets);
 }

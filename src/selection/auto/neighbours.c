@@ -1,5 +1,7 @@
-/* Halves the rows along their widest input, again and again. */
+/* Halves the rows along their widest input, again and again. Ties go by the other inputs, so that
+ * the shuffle has no say. */
 #include "selection/auto/block.h"
+#include "solvers/rows.h"
 
 #include <stdlib.h>
 
@@ -13,7 +15,8 @@ static int by_input(const void *a, const void *b, void *context) {
     const splitter *self = context;
     size_t i = *(const size_t *)a, j = *(const size_t *)b;
     double x = ksv_row(self->rows, i)[self->input], z = ksv_row(self->rows, j)[self->input];
-    return x != z ? KSV_ORDER(x, z) : KSV_ORDER(i, j);
+    int order = x != z ? KSV_ORDER(x, z) : ksv_compare_inputs(self->rows, i, self->rows, j);
+    return order ? order : KSV_ORDER(i, j);
 }
 
 static double spread_of(const splitter *self, size_t first, size_t end, size_t input) {

@@ -88,6 +88,40 @@ static void screen(ksv_optimiser *self) {
         ksv_min(rows.count, ksv_max(self->pilot.rows.count, (size_t)ROWS_A_BIN << finest));
 }
 
+static ksv_sample with_even_noise(ksv_scope *scope, ksv_sample sample) {
+    sample.noise = ksv_alloc(scope, sample.rows.count, sizeof(double));
+    for (size_t i = 0; i < sample.rows.count; i++)
+        sample.noise[i] = 1;
+    return sample;
+}
+
+ksv_sample ksv_sample_for(const ksv_optimiser *self, const ksv_split *split, size_t first,
+                          size_t count, size_t most) {
+    ksv_sample sample = ksv_sample_new(self->scope, self->tuning.train, split->rows + first, count,
+                                       most, split->digests);
+    return self->has_even_noise ? with_even_noise(self->scope, sample) : sample;
+}
+
+/* By the evidence of a first candidate. */
+static void choose_noise(ksv_optimiser *self) {
+    const double clear = 10; /* in log-likelihood */
+    const ksv_sample even = with_even_noise(self->scope, self->full);
+    ksv_sample samples[] = {self->full, even};
+    double values[2], spread = 0;
+    for (size_t i = 0; i < even.rows.count; i++)
+        spread += fabs(ksv_log(self->full.noise[i] / self->full.noise[0]));
+    if (spread < clear || self->tuning.interpolates || !isnan(self->tuning.ridge))
+        return;
+    for (size_t k = 0; k < 2; k++) {
+        ksv_candidate candidate = ksv_first_candidate(self, KSV_LENGTH_SCALES, KSV_MATERN52);
+        samples[k].rows.count = ksv_min(even.rows.count, LEAST_ROWS);
+        ksv_optimise(self, &candidate, &samples[k], KERNEL_EVALUATIONS);
+        values[k] = candidate.value;
+    }
+    self->has_even_noise = values[1] + clear < values[0];
+    self->full.noise = self->pilot.noise = samples[self->has_even_noise].noise;
+}
+
 ksv_optimiser ksv_optimiser_new(ksv_scope *scope, const ksv_tuning *tuning,
                                 const ksv_split *split) {
     ksv_optimiser self = {.scope = scope,
@@ -109,6 +143,7 @@ ksv_optimiser ksv_optimiser_new(ksv_scope *scope, const ksv_tuning *tuning,
     for (size_t k = 0; k < tuning->train->inputs; k++)
         self.softened = softened[k].softness > 0 ? softened : self.softened;
     screen(&self);
+    choose_noise(&self);
     return self;
 }
 
@@ -189,7 +224,7 @@ static void walk_kernels(ksv_optimiser *self, ksv_candidate *best, const ksv_sam
 /* Each input that the screening found starts at about the width of its bins, and the others long.
  */
 static ksv_candidate screened_start(const ksv_optimiser *self, ksv_form form) {
-    const double of_others = -1.5, span = 6; /* the second in deviations */
+    const double of_others = -2.5, span = 6; /* the second in deviations */
     ksv_candidate start = ksv_first_candidate(self, form, KSV_MATERN52);
     size_t groups = ksv_group_count(&self->tuning);
     start.warps = self->plain;

@@ -10,11 +10,17 @@ typedef struct {
     const ksv_warp *plain,
         *softened;        /* both NULL with a given sigma; the second also if no input is skewed */
     const size_t *levels; /* from screening.h; NULL unless they suggest another start */
-    double work_left;     /* as expected */
+    /* The rows are equally noisy, so their weights say how much they matter, and not how precise
+     * they are. */
+    bool has_even_noise;
+    double work_left; /* as expected */
 } ksv_optimiser;
 
 /* On the split's training rows. */
 ksv_optimiser ksv_optimiser_new(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split);
+/* Of so many of the split's rows, from `first`, with the noise that the search assumes. */
+ksv_sample ksv_sample_for(const ksv_optimiser *optimiser, const ksv_split *split, size_t first,
+                          size_t count, size_t most);
 /* The most rows that a sample is to have for this form. */
 size_t ksv_sample_limit(const ksv_tuning *tuning, ksv_form form);
 bool ksv_is_late(const ksv_optimiser *optimiser);

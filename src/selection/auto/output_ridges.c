@@ -25,12 +25,16 @@ static double squared_error(const ksv_samples *rows, const rung *own, size_t out
 static rung rung_of(const ksv_optimiser *optimiser, const ksv_candidate *candidate, double factor) {
     rung self = {.factor = factor,
                  .candidate = ksv_candidate_copy(optimiser->scope, &optimiser->tuning, candidate)};
-    self.candidate.numbers[KSV_RIDGE] += ksv_log(factor);
+    if (ksv_has_centres(candidate->form))
+        self.candidate.numbers[KSV_RIDGE] += ksv_log(factor);
+    else
+        self.candidate.numbers[KSV_TREND_VARIANCE] -= ksv_log(factor);
     self.values = ksv_leave_out(optimiser, &self.candidate, &optimiser->pilot);
     return self;
 }
 
-void ksv_adjust_ridges(ksv_scope *scope, const ksv_optimiser *optimiser, ksv_candidate *candidate) {
+const bool *ksv_adjust_ridges(ksv_scope *scope, const ksv_optimiser *optimiser,
+                              ksv_candidate *candidate) {
     const ksv_samples *rows = &optimiser->pilot.rows;
     const double ridge =
         ksv_candidate_choice(optimiser->scope, &optimiser->tuning, candidate).ridge;
@@ -55,6 +59,7 @@ void ksv_adjust_ridges(ksv_scope *scope, const ksv_optimiser *optimiser, ksv_can
         }
     }
     double *factors = ksv_alloc(scope, outputs, sizeof *factors);
+    bool *is_noise = ksv_alloc(optimiser->scope, outputs, sizeof *is_noise);
     for (size_t k = 0; k < outputs; k++) {
         const rung *own =
             ksv_t_of(optimiser->scope, rows, best[k].values, shared.values, k, k + 1) > CLEAR
@@ -64,10 +69,12 @@ void ksv_adjust_ridges(ksv_scope *scope, const ksv_optimiser *optimiser, ksv_can
                   ? own
                   : &mean;
         factors[k] = own->factor;
+        is_noise[k] = own == &mean;
         if (own == &shared)
             continue;
         memcpy(candidate->beta + k * terms, own->candidate.beta + k * terms,
                terms * sizeof(double));
-        candidate->loss.ridge_factors = factors;
+        candidate->loss.ridge_factors = ksv_has_centres(candidate->form) ? factors : NULL;
     }
+    return is_noise;
 }

@@ -1,4 +1,5 @@
 /* Goes from the simplest model to the richest, and keeps each step that earns its place. */
+#include "numeric/blas.h"
 #include "selection/auto/comparison.h"
 #include "selection/auto/logits.h"
 #include "selection/auto/output_ridges.h"
@@ -127,7 +128,7 @@ static ksv_candidate by_errors(search *self, ksv_form form) {
 static void enrich_by_validation(search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     bool is_large = self->comparison.split->validation >= MANY_FOR_VALIDATION;
-    const double for_errors = 0, for_target_warp = -0.5, for_bases = is_large ? 0 : 1,
+    const double for_errors = 0, for_target_warp = -0.5, for_bases = is_large ? -1 : 1,
                  for_map = is_large ? 0.5 : 2;
     if (is_large)
         try_richer(self, by_errors(self, KSV_LENGTH_SCALES), &optimiser->pilot, EVALUATIONS,
@@ -231,8 +232,7 @@ static void refine_at_last(search *self) {
     if (ksv_is_late(optimiser) ||
         (optimiser->full.rows.count == most && (self->best.has_bases || self->best.has_map)))
         return;
-    ksv_sample all = ksv_sample_new(optimiser->scope, optimiser->tuning.train, split->rows, rows,
-                                    most, split->digests);
+    ksv_sample all = ksv_sample_for(optimiser, split, 0, rows, most);
     ksv_candidate last = ksv_candidate_copy(optimiser->scope, &optimiser->tuning, &self->best);
     ksv_optimise(optimiser, &last, &all, LAST_EVALUATIONS);
     self->best = isfinite(last.value) ? last : self->best;
@@ -244,13 +244,29 @@ static ksv_warping *trend_of_all_rows(ksv_scope *scope, search *self) {
     const ksv_split *split = self->comparison.split;
     size_t all = ksv_split_size(split),
            rows = ksv_min(all, ksv_sample_limit(&optimiser->tuning, self->best.form));
-    ksv_sample sample = ksv_sample_new(optimiser->scope, optimiser->tuning.train,
-                                       split->rows + all - rows, rows, rows, split->digests);
+    ksv_sample sample = ksv_sample_for(optimiser, split, all - rows, rows, rows);
     ksv_candidate candidate = ksv_candidate_copy(optimiser->scope, &optimiser->tuning, &self->best);
     ksv_optimise(optimiser, &candidate, &sample, LAST_EVALUATIONS);
     if (optimiser->tuning.has_logits)
         ksv_fit_logits(optimiser->scope, &optimiser->tuning, &sample, &candidate);
     return ksv_candidate_choice(scope, &optimiser->tuning, &candidate).warping;
+}
+
+/* The fit itself always follows the weights. Where they are no precisions, it has in effect fewer
+ * rows, by Kish's factor, and so it needs a larger ridge. */
+static void return_to_weights(search *self) {
+    ksv_optimiser *optimiser = &self->optimiser;
+    const ksv_samples *rows = &optimiser->full.rows;
+    optimiser->has_even_noise = false;
+    if (ksv_has_centres(self->best.form)) {
+        self->best.numbers[KSV_RIDGE] +=
+            ksv_log(ksv_dot(rows->weights, rows->weights, rows->count) / ksv_total_weight(rows));
+        return;
+    }
+    const ksv_split *split = self->comparison.split;
+    ksv_sample all = ksv_sample_for(optimiser, split, 0, split->training + split->validation,
+                                    ksv_sample_limit(&optimiser->tuning, self->best.form));
+    ksv_optimise(optimiser, &self->best, &all, LAST_EVALUATIONS);
 }
 
 static void keep_tolerance_in_reach(search *self) {
@@ -266,34 +282,63 @@ static void keep_tolerance_in_reach(search *self) {
     }
 }
 
+static void search_forms(search *self) {
+    ksv_optimiser *optimiser = &self->optimiser;
+    const ksv_tuning *tuning = &optimiser->tuning;
+    choose_form(self, &optimiser->pilot);
+    if (!ksv_has_centres(self->best.form) &&
+        optimiser->pilot.rows.count < optimiser->full.rows.count && !ksv_is_late(optimiser))
+        choose_form(self, &optimiser->full);
+    bool may_enrich = optimiser->plain && ksv_has_centres(self->best.form) && !tuning->interpolates,
+         validates = self->comparison.split->validation > 0,
+         goes_by_evidence = may_enrich && !validates && !tuning->series && !tuning->has_logits;
+    if (goes_by_evidence)
+        enrich_by_evidence(self);
+    else if (may_enrich && validates)
+        enrich_by_validation(self);
+    if (!tuning->has_logits)
+        keep_up_with_the_mean(self);
+    if (!goes_by_evidence)
+        refine_at_last(self);
+    if (tuning->interpolates)
+        keep_tolerance_in_reach(self);
+}
+
+/* Outputs that are only noise would blur the length scales of the others. So a second search gives
+ * them next to no weight. */
+static void search_outputs(ksv_scope *owner, search *self) {
+    const double next_to_none = 1e-3;
+    ksv_optimiser *optimiser = &self->optimiser;
+    ksv_samples *train = ksv_duplicate(optimiser->scope, optimiser->tuning.train, 1, sizeof *train);
+    const bool *is_noise = ksv_adjust_ridges(owner, optimiser, &self->best);
+    double *weights = ksv_alloc(optimiser->scope, train->outputs, sizeof *weights);
+    size_t count = 0;
+    for (size_t k = 0; k < train->outputs; count += is_noise[k++])
+        weights[k] = ksv_output_weight(train, k) * (is_noise[k] ? next_to_none : 1);
+    if (count == 0 || count == train->outputs || ksv_is_late(optimiser))
+        return;
+    ksv_tuning tuning = optimiser->tuning;
+    train->output_weights = weights;
+    tuning.train = train;
+    *optimiser = ksv_optimiser_new(optimiser->scope, &tuning, self->comparison.split);
+    search_forms(self);
+    ksv_adjust_ridges(owner, optimiser, &self->best);
+}
+
 ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_split *split) {
     ksv_scope *scope = ksv_scope_child(parent);
     search self = {.optimiser = ksv_optimiser_new(scope, tuning, split)};
     ksv_optimiser *optimiser = &self.optimiser;
     self.comparison = (ksv_comparison){.optimiser = optimiser, .split = split};
-    choose_form(&self, &optimiser->pilot);
-    if (!ksv_has_centres(self.best.form) &&
-        optimiser->pilot.rows.count < optimiser->full.rows.count && !ksv_is_late(optimiser))
-        choose_form(&self, &optimiser->full);
-    bool may_enrich = optimiser->plain && ksv_has_centres(self.best.form) && !tuning->interpolates,
-         goes_by_evidence =
-             may_enrich && split->validation == 0 && !tuning->series && !tuning->has_logits;
-    if (goes_by_evidence)
-        enrich_by_evidence(&self);
-    else if (may_enrich && split->validation > 0)
-        enrich_by_validation(&self);
-    if (!tuning->has_logits)
-        keep_up_with_the_mean(&self);
-    if (!goes_by_evidence)
-        refine_at_last(&self);
-    if (tuning->interpolates)
-        keep_tolerance_in_reach(&self);
+    search_forms(&self);
+    if (!tuning->has_logits && ksv_outputs(tuning->train) > 1 && is_allowed(optimiser, KSV_MEAN) &&
+        !ksv_is_late(optimiser))
+        search_outputs(parent, &self);
     if (tuning->has_logits)
         choose_logits(&self);
-    else if (ksv_outputs(tuning->train) > 1 && ksv_has_centres(self.best.form) &&
-             is_allowed(optimiser, KSV_MEAN) && !ksv_is_late(optimiser))
-        ksv_adjust_ridges(parent, optimiser, &self.best);
-    ksv_choice choice = ksv_candidate_choice(parent, tuning, &self.best);
+    else if (optimiser->has_even_noise)
+        return_to_weights(&self);
+    ksv_choice choice = ksv_candidate_choice(parent, &optimiser->tuning, &self.best);
     if (!ksv_has_centres(choice.form) && split->test > 0)
         choice.after_test = trend_of_all_rows(parent, &self);
     choice.has_timed_out = ksv_is_late(optimiser);
