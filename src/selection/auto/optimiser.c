@@ -205,6 +205,14 @@ ksv_candidate ksv_rougher(const ksv_optimiser *self, const ksv_candidate *candid
     return with_kernel(self, candidate, place_of(candidate->kind) - 1);
 }
 
+/* Just beyond its rows, the Gaussian kernel can overshoot far more than the others. So it must gain
+ * this much log-likelihood for each row. */
+static double risk_of(const ksv_candidate *candidate, const ksv_sample *sample) {
+    const double each = 0.03;
+    return candidate->value +
+           (candidate->kind == KSV_GAUSSIAN ? each * (double)sample->rows.count : 0);
+}
+
 /* Goes to rougher or smoother kernels while that helps. */
 static void walk_kernels(ksv_optimiser *self, ksv_candidate *best, const ksv_sample *sample,
                          const ksv_candidate *blocks) {
@@ -215,7 +223,7 @@ static void walk_kernels(ksv_optimiser *self, ksv_candidate *best, const ksv_sam
              (place += way ? 1 : SIZE_MAX) < KSV_COUNT_OF(kernels) && !ksv_is_late(self);) {
             ksv_candidate other = with_kernel(self, best, place);
             refine(self, &other, sample, blocks, KERNEL_EVALUATIONS);
-            if (other.value >= best->value && isfinite(best->value))
+            if (risk_of(&other, sample) >= risk_of(best, sample) && isfinite(best->value))
                 break;
             *best = other;
         }
@@ -245,7 +253,7 @@ static bool try_start(ksv_optimiser *self, ksv_candidate *best, const ksv_candid
         return false;
     ksv_candidate other = ksv_candidate_copy(self->scope, &self->tuning, start);
     refine(self, &other, sample, blocks, FIRST_EVALUATIONS);
-    bool is_better = other.value < best->value;
+    bool is_better = risk_of(&other, sample) < risk_of(best, sample);
     *best = is_better ? other : *best;
     return is_better;
 }
