@@ -41,7 +41,7 @@ def check_group(group, layout):
     for name in set(layout["scales"]) & set(datasets):
         assert datasets.pop(name).is_scale
     for rule in layout["datasets"]:
-        for name in rule["names"]:
+        for name in rule.get("names") or [n for n in datasets if re.fullmatch(rule["pattern"], n)]:
             if name in datasets or not rule.get("optional"):
                 assert name in datasets, f"{group.name} lacks {name}"
                 check_dataset(datasets.pop(name), rule)

@@ -9,40 +9,10 @@ import oracles
 import pytest
 import schema
 import yaml
+from fits import claimed_errors, fitted, normal, predictions, rmse, table_of
 from harness import assert_same_bits, complaint, kernsieve, read, sets
 from numpy.testing import assert_allclose, assert_array_equal
 from table_files import fit, predict
-
-
-def table_of(lab, x, y):
-    return lab.folder / lab.table(x, y)["file"]
-
-
-def fitted(lab, x, y, **settings):
-    model = fit(lab, table_of(lab, x, y), **settings)
-    lab.said = lab.done.stderr + lab.done.stdout
-    return model
-
-
-def predictions(lab, model, x):
-    output = kernsieve("predict", model, table_of(lab, x, np.zeros(len(x)))).stdout
-    return np.loadtxt(io.StringIO(output), skiprows=1)
-
-
-def rmse(a, b):
-    return np.sqrt(np.mean((a - b) ** 2))
-
-
-def claimed_errors(lab):
-    found = (
-        re.search(r"rows: (\S+)", lab.said.splitlines()[-1]),
-        re.search(r"gives (\S+)", lab.said),
-    )
-    return [float(match[1]) for match in found]
-
-
-def normal(seed, *shape):
-    return np.random.default_rng(seed).normal(size=shape)
 
 
 class Stored:
@@ -225,47 +195,6 @@ def test_a_design_of_few_points_is_learnt_from_its_repeats(lab):
     assert_allclose(predictions(lab, model, x[:3]), [3, -1, 8], atol=1e-4)
 
 
-@pytest.mark.parametrize("outlier", [-9999, 9.97e36])
-@pytest.mark.parametrize("column", [0, 3])
-def test_one_outlier_ruins_nothing(lab, outlier, column):
-    rows = np.column_stack(oracles.wavy(0, 200, noise=0))
-    rows[77, column] = outlier
-    model = fitted(lab, rows[:, :3], rows[:, 3])
-    assert "also from the held-out error: 1" in lab.said
-    x, y = oracles.wavy(1, 300, noise=0)
-    assert rmse(predictions(lab, model, x), y) < 0.002
-    assert abs(predictions(lab, model, [[outlier, 0, 1], [0, 0, outlier]])).max() < 100
-
-
-def test_long_tails_and_rare_switches_are_no_outliers(lab):
-    x = np.column_stack([np.exp(3 * normal(0, 300)), np.arange(300) == 7])
-    fitted(lab, x, np.exp(normal(1, 300)) * x[:, 0] ** 0.3)
-    assert "outlier" not in lab.said.lower()
-
-
-@pytest.mark.parametrize(("rows", "outlier"), [(300, 5), (15, 1)])
-def test_markers_among_the_targets_are_left_out(lab, rows, outlier):
-    x = np.linspace(0, 3, rows)
-    model = fitted(
-        lab, x, np.where(np.isin(np.arange(rows), 5 + 7 * np.arange(outlier)), -9999, np.sin(x))
-    )
-    assert_allclose(predictions(lab, model, x), np.sin(x), atol=0.01)
-
-
-def test_a_rare_level_that_comes_again_is_real(lab):
-    x = np.column_stack([normal(0, 500), np.where(np.arange(500) < 4, 500, np.arange(500) % 4)])
-    assert_allclose(predictions(lab, fitted(lab, x, x.sum(1)), x), x.sum(1), atol=0.01)
-
-
-@pytest.mark.parametrize("value", [-200, -2147483648])
-def test_a_far_value_that_comes_again_is_named(lab, value):
-    x = np.column_stack(
-        [np.linspace(0, 3, 300), np.where(np.arange(300) % 9, normal(0, 300) + 99, 0)]
-    )
-    fitted(lab, x, np.where(np.arange(300) % 20, np.sin(x[:, 0]), value))
-    assert f"set missing_value if they mark gaps: {value} in y\n" in lab.said
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_a_crowd_of_equal_rows_is_not_held_out_whole(lab, seed):
     x = np.random.default_rng(seed).uniform(0, 6, 600)
@@ -294,15 +223,6 @@ def test_a_trend_learns_the_checking_rows_too(lab):
     assert "a linear trend alone" in lab.said
     design = np.column_stack([x, np.ones(1100)])
     assert_allclose(predictions(lab, model, x), design @ np.linalg.lstsq(design, y)[0], atol=0.01)
-
-
-def test_a_common_marker_is_kept_at_the_edge(lab):
-    x, y = oracles.wavy(0, 300)
-    x[::10, 0] = -9999
-    model = fitted(lab, x, y)
-    assert "Rows left out" not in lab.said
-    x, y = oracles.wavy(1, 300, noise=0)
-    assert rmse(predictions(lab, model, x), y) < 0.15
 
 
 def growing(count):
@@ -439,14 +359,6 @@ def test_one_step_cannot_keep_to_a_time_limit(lab):
     assert "time limit" in complaint(
         kernsieve("fit", table_of(lab, [1, 2], [1, 2]), "-o", lab.path(), *words, status=2)
     )
-
-
-@pytest.mark.parametrize(("price", "is_real"), [(99, True), (999, True), (-9999, False)])
-def test_a_price_that_an_input_explains_is_no_marker(lab, price, is_real):
-    x = np.column_stack([normal(0, 300), np.arange(300) % 15 == 0])
-    model = fitted(lab, x, np.where(x[:, 1], price, 12 + 2 * x[:, 0]))
-    expected = [12, price if is_real else 12]
-    assert_allclose(predictions(lab, model, [[0, 0], [0, 1]]), expected, rtol=0.02)
 
 
 def test_flat_spells_do_not_make_a_stream_start_over(lab):

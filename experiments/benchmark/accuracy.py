@@ -17,6 +17,7 @@ from catboost import CatBoostClassifier, CatBoostRegressor
 from scipy.io import arff
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+from sklearn.metrics import log_loss
 
 DATA = Path(os.environ.get("KERNSIEVE_DATA", ""))
 INPUTS = DATA / "../inputs"
@@ -44,51 +45,94 @@ def public_tables() -> Iterator[Task]:
         yield split("wine", pd.read_csv(INPUTS / "winequality-white.csv", sep=";"))
 
 
+def abalone() -> pd.DataFrame:
+    frame = pd.DataFrame(arff.loadarff(INPUTS / "abalone.arff")[0])
+    frame[frame.columns[0]] = frame[frame.columns[0]].str.decode("ascii")
+    return frame
+
+
 def mixed_tables() -> Iterator[Task]:
     yield split("Ames", pd.read_csv(INPUTS / "ames-train.csv").drop(columns="Id"))
     seoul = pd.read_csv(
         INPUTS / "seoul.csv", encoding="latin1", parse_dates=["Date"], dayfirst=True
     )
     yield split("Seoul", seoul, "Rented Bike Count")
-    german = pd.read_csv(INPUTS / "german.csv", header=None)
-    german[20] = german[20].map({1: "good", 2: "bad"})
-    yield split("German credit", german)
     yield split(
         "auto-mpg",
         pd.read_csv(INPUTS / "auto-mpg.data", sep=r"\s+", header=None, na_values="?"),
         "x0",
     )
-    abalone = pd.DataFrame(arff.loadarff(INPUTS / "abalone.arff")[0])
-    abalone[abalone.columns[0]] = abalone[abalone.columns[0]].str.decode("ascii")
-    yield split("abalone", abalone)
+    yield split("abalone", abalone())
 
 
-def simulator_runs() -> Iterator[Task]:
+def class_tables() -> Iterator[Task]:
+    """The share of the rare class is in the name."""
+
+    def labelled(name: str, frame: pd.DataFrame, classes: pd.Series) -> Task:
+        return split(
+            name, frame.drop(columns=classes.name).assign(target="c" + classes.astype(str))
+        )
+
+    for name in ("phoneme", "saheart"):
+        frame = pd.read_csv(bench.public_path(f"{name}.tsv.gz"), sep="\t")
+        yield labelled(name, frame, frame["target"])
+    census = pd.read_csv(bench.census_path(), sep="\t")
+    yield labelled("census, over 200,000 (4%)", census, census["target"] > 200_000)
+    if not INPUTS.exists():
+        return
+    german = pd.read_csv(INPUTS / "german.csv", header=None)
+    yield labelled("German credit", german, german[20])
+    yield split("penguins, 3 classes", pd.read_csv(INPUTS / "penguins.csv"), "species")
+    wine = pd.read_csv(INPUTS / "winequality-white.csv", sep=";")
+    yield labelled("wine, 7 grades", wine, wine["quality"])
+    yield labelled("wine, from grade 8 (4%)", wine, wine["quality"] >= 8)
+    shells = abalone()
+    yield labelled("abalone, from 17 rings (5%)", shells, shells.iloc[:, -1] >= 17)
+
+
+def runs_of(name: str, x: simulators.Array, y: simulators.Array, runs: int) -> Task:
+    frame = pd.DataFrame(x).add_prefix("x").assign(target=y)
+    return name, frame[:runs], frame[-2000:]
+
+
+def simulator_runs(runs: int, seeds: int = 1) -> Iterator[Task]:
     for name, (function, bounds) in simulators.ALL.items():
         low, high = np.array(bounds).T
-        x = np.random.default_rng(0).uniform(low, high, (2300, len(bounds)))
-        frame = pd.DataFrame(x).add_prefix("x").assign(target=function(*x.T))
-        yield name, frame[:300], frame[300:]
+        for seed in range(seeds):
+            x = np.random.default_rng(seed).uniform(low, high, (runs + 2000, len(bounds)))
+            yield runs_of(name, x, function(*x.T), runs)
+
+
+def smooth_functions() -> Iterator[Task]:
+    for seed, (name, (function, inputs)) in enumerate(simulators.SMOOTH.items()):
+        x = np.random.default_rng(seed).uniform(size=(2300, inputs))
+        yield runs_of(name, x, function(x.T), 300)
 
 
 def is_numeric(column: pd.Series) -> bool:
     return bool(pd.api.types.is_numeric_dtype(column))
 
 
-def error_of(predictions: object, truth: pd.Series) -> float:
+def error_of(predictions: object, truth: pd.Series, classes: object = None) -> float:
+    """The RMSE, or the log loss of probabilities whose columns are the classes in order."""
     found = np.asarray(predictions)
     if is_numeric(truth):
         return float(np.sqrt(np.mean((found - truth.to_numpy()) ** 2)))
-    return float(np.mean(found != truth.to_numpy()))
+    return float(log_loss(truth, found, labels=classes))
 
 
-def ours(train: pd.DataFrame, test: pd.DataFrame) -> Outcome:
+def ours(train: pd.DataFrame, test: pd.DataFrame, seed: int = 0) -> Outcome:
     """Its time is that of the whole command, with the reading and the held-out error."""
     train.to_csv(FOLDER / "train.csv", index=False)
     test.to_csv(FOLDER / "test.csv", index=False)
-    seconds = bench.measure(["fit", FOLDER / "train.csv", "-o", FOLDER / "model.h5"]).seconds
-    output = bench.output_of(PROGRAM, "predict", FOLDER / "model.h5", FOLDER / "test.csv")
-    return error_of(pd.read_csv(io.StringIO(output))["prediction"], test["target"]), seconds
+    seconds = bench.measure(
+        ["fit", FOLDER / "train.csv", "-o", FOLDER / "model.h5", "--set", f"seed={seed}"]
+    ).seconds
+    options = [] if is_numeric(train["target"]) else ["--probabilities"]
+    output = bench.output_of(PROGRAM, "predict", FOLDER / "model.h5", FOLDER / "test.csv", *options)
+    found = pd.read_csv(io.StringIO(output))
+    classes = sorted(found.columns[1:])
+    return error_of(found[classes or "prediction"], test["target"], classes), seconds
 
 
 def least_flops(rows: int) -> float:
@@ -110,7 +154,8 @@ def boosting(train: pd.DataFrame, test: pd.DataFrame) -> Outcome:
     start = time.perf_counter()
     model.fit(x[: len(train)], train["target"])
     seconds = time.perf_counter() - start
-    return error_of(model.predict(x[len(train) :]), test["target"]), seconds
+    predict = model.predict if is_numeric(train["target"]) else model.predict_proba
+    return error_of(predict(x[len(train) :]), test["target"], model.classes_), seconds
 
 
 def gaussian_process(train: pd.DataFrame, test: pd.DataFrame) -> Outcome:
@@ -151,7 +196,18 @@ def main() -> None:
     compare("The study's split", iter([("census", census[:rows], census[rows:])]), boosting)
     if INPUTS.exists():
         compare("With text and gaps", mixed_tables(), boosting)
-    compare("Against a Gaussian process", simulator_runs(), gaussian_process)
+    compare("Classes, by log loss", class_tables(), boosting)
+    compare("Against a Gaussian process", simulator_runs(300), gaussian_process)
+    compare("Smooth functions", smooth_functions(), gaussian_process)
+    compare("From 20 runs", simulator_runs(20, seeds=4), gaussian_process)
+
+
+def seeds() -> None:
+    table("Over five seeds", "Least error", "Greatest", "Ratio")
+    mixed = mixed_tables() if INPUTS.exists() else []
+    for name, train, test in [*public_tables(), *mixed]:
+        errors = [ours(train, test, seed)[0] for seed in range(5)]
+        row(name, f"{min(errors):.5g}", f"{max(errors):.5g}", max(errors) / min(errors))
 
 
 def sizes() -> None:

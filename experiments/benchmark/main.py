@@ -191,6 +191,7 @@ def plans() -> None:
 SECTIONS: dict[str, Callable[[], None]] = {
     "peers": races.main,
     "accuracy": accuracy.main,
+    "seeds": accuracy.seeds,
     "sizes": accuracy.sizes,
     "answers": answers.main,
     "python": from_python.main,

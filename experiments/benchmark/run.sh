@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes over an hour.
-# The sections are peers, accuracy, sizes, answers, python, tuning, exchange, plugins, release,
+# The sections are peers, accuracy, seeds, sizes, answers, python, tuning, exchange, plugins, release,
 # threads, ranks, checkpoints, shares, scaling, saving, files, plans and teams.
 # Leave the machine idle.
 set -euo pipefail
