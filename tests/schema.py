@@ -38,10 +38,15 @@ def check_group(group, layout):
     }
     assert attributes == expected, group.name
     datasets = {name: item for name, item in group.items() if isinstance(item, h5py.Dataset)}
-    for name in set(layout["scales"]) & set(datasets):
+    for name in [n for n in datasets if any(re.fullmatch(s, n) for s in layout["scales"])]:
         assert datasets.pop(name).is_scale
     for rule in layout["datasets"]:
-        for name in rule.get("names") or [n for n in datasets if re.fullmatch(rule["pattern"], n)]:
+        for name in list(datasets) if "pattern" in rule else ():
+            if match := re.fullmatch(rule["pattern"], name):
+                check_dataset(
+                    datasets.pop(name), rule | {"axes": [*map(match.expand, rule["axes"])]}
+                )
+        for name in rule.get("names", ()):
             if name in datasets or not rule.get("optional"):
                 assert name in datasets, f"{group.name} lacks {name}"
                 check_dataset(datasets.pop(name), rule)

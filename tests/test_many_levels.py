@@ -73,7 +73,7 @@ def test_other_learners_take_them_at_any_rank_count(lab):
     study = {
         "problem": {"name": "table", "file": columns_file(lab, **columns, y=y).name},
         "learners": [
-            {"name": "rff_ridge", "features": 100},
+            {"name": "rff_ridge", "features": 100, "sigma": 1},
             {"name": "auto", "sigma": 1, "max_steps": 60},
         ],
     }

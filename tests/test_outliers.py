@@ -2,6 +2,7 @@
 
 import numpy as np
 import oracles
+import pandas as pd
 import pytest
 from fits import claimed_errors, fitted, normal, predictions, rmse
 from numpy.testing import assert_allclose
@@ -46,7 +47,7 @@ def test_a_far_value_that_comes_again_is_named(lab, value):
         [np.linspace(0, 3, 300), np.where(np.arange(300) % 9, normal(0, 300) + 99, 0)]
     )
     fitted(lab, x, np.where(np.arange(300) % 20, np.sin(x[:, 0]), value))
-    assert f"set missing_value if they mark gaps: {value} in y\n" in lab.said
+    assert f"set missing_value if they mark gaps: 0 in x2, {value} in y\n" in lab.said
 
 
 def test_a_common_marker_is_kept_at_the_edge(lab):
@@ -114,4 +115,17 @@ def test_far_targets_that_are_common_stay(lab):
 def test_rare_claims_are_no_outliers(lab, seed):
     y = np.where(np.arange(400) % 30 == 0, np.exp(1.5 * normal(seed, 400)), 0)
     fitted(lab, normal(9, 400, 2), y)
+    assert "left out" not in lab.said
+
+
+def test_an_outage_is_not_borne_out_by_its_dates(lab):
+    x, days = normal(0, 400), pd.date_range("2020-01-01", periods=400).strftime("%Y-%m-%d")
+    y = np.where(abs(np.arange(400) - 100) < 8, -9999, x)
+    table = columns_file(lab, day=days, x=x, y=y)
+    assert_allclose(answers(lab, fit(lab, table), table)["prediction"], x, atol=0.01)
+
+
+def test_far_targets_that_two_inputs_bear_out_together_are_real(lab):
+    x = normal(0, 800, 3)
+    fitted(lab, x, np.where((x[:, 1] > 1) & (x[:, 2] > 1), 9999, x[:, 0]))
     assert "left out" not in lab.said

@@ -139,7 +139,8 @@ static void print_values(ksv_scope *scope, ksv_setup *setup, ksv_schema *schema,
     for (notes += ksv_schema_notes(scope, schema).count; *notes; notes++)
         ksv_print_line("%s", *notes);
     ksv_print_line("The learner would get %zu rows of %zu inputs  [train, scale]",
-                   fit.train.count - fit.pipeline->scaling->outlier_rows, fit.train.inputs);
+                   fit.train.count - fit.pipeline->scaling->outlier_rows,
+                   fit.train.inputs + (fit.tails ? fit.tails->count : 0));
 }
 
 void ksv_print_schema(ksv_scope *scope, const ksv_arguments *arguments) {

@@ -186,7 +186,9 @@ static void take_predictions(void *context, const double *predictions, const ksv
     memcpy(self->values + self->answered * outputs, predictions,
            rows->count * outputs * sizeof *predictions);
     self->answered += rows->count;
-    ksv_calibrate_classes(&self->estimator->pipeline->calibration, predictions, rows);
+    ksv_pipeline *pipeline = self->estimator->pipeline;
+    ksv_calibrate_classes(&pipeline->calibration, predictions, rows,
+                          ksv_learner_of(pipeline)->steps);
 }
 
 static void report_progress(void *context, ksv_scope *scope, double done) {

@@ -22,9 +22,12 @@ void ksv_calibration_add(ksv_calibration *self, const double *values, const doub
         row[self->outputs] = (double)ksv_class_of(targets, self->outputs);
 }
 
-void ksv_calibrate_classes(ksv_calibration *self, const double *values, const ksv_samples *rows) {
+void ksv_calibrate_classes(ksv_calibration *self, const double *values, const ksv_samples *rows,
+                           size_t seen) {
+
     for (size_t i = 0; i < rows->count && self->is_classification; i++)
-        ksv_calibration_add(self, values + i * self->outputs, ksv_targets(rows, i));
+        if (seen - rows->count + i >= KSV_WARM_UP_ROWS)
+            ksv_calibration_add(self, values + i * self->outputs, ksv_targets(rows, i));
 }
 
 /* A list of at most so many rows, which is left out if it is empty. */

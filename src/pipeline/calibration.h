@@ -15,7 +15,8 @@ typedef struct {
     size_t count;
     double *rows;
     double *noise; /* each output's root mean square residual on its own rows; may be NULL */
-    /* Of a trend alone: prepared rows that it learnt, so that others can be suggested. */
+    /* Where the centres do not show them: prepared rows that it learnt, so that others can be
+     * suggested. */
     size_t run_count;
     double *runs;
 } ksv_calibration;
@@ -32,8 +33,13 @@ static inline ksv_calibration ksv_calibration_new(ksv_scope *scope, size_t input
 
 /* One row. `targets` matter only in a classifier. When it is full, the older half goes. */
 void ksv_calibration_add(ksv_calibration *self, const double *values, const double *targets);
-/* What a model predicted for these rows before it learnt them. A regression passes them over. */
-void ksv_calibrate_classes(ksv_calibration *self, const double *values, const ksv_samples *rows);
+/* A stream's first predictions follow from the order of its rows more than from what they hold, so
+ * they calibrate nothing. */
+enum { KSV_WARM_UP_ROWS = 64 };
+/* What a stream predicted for these rows, the last of the `seen` that it has learnt. A regression
+ * passes them over. */
+void ksv_calibrate_classes(ksv_calibration *self, const double *values, const ksv_samples *rows,
+                           size_t seen);
 void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive);
 
 /* Of a regression's output: the factor on the deviation that its rows bear out, and the score that

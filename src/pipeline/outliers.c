@@ -62,7 +62,7 @@ static double span_of(const bulk *self) {
 /* Long tails have long gaps, and few values tell little of their tail. */
 static double longest_gap(const bulk *self) {
     const double few = 100, least_spans = 2;
-    double spans = fmax(span_of(self) / self->middle, 2) * (1 + few / self->distinct) / 2;
+    double spans = fmax(span_of(self) / self->middle, 2) * (1 + few / self->distinct) / 3;
     return self->middle > 0 ? span_of(self) * fmax(spans, least_spans) : INFINITY;
 }
 
@@ -134,11 +134,13 @@ static size_t rank_among(const double *sorted, size_t count, double value) {
     return low;
 }
 
-/* The chance that m random rows would bunch so along the input in `others`. If the widest gap
- * between them, round a circle, holds the share g of all rows, that is about m·(1 − g)^(m − 1). */
-static double chance_of_bunching(ksv_scope *scope, const screen *self, const cluster *far) {
-    double *own = ksv_alloc(scope, far->rows, sizeof *own),
-           *gaps = ksv_alloc(scope, far->rows, sizeof *gaps), widest = 0;
+/* Whether they bunch along the input in `others`; if so, it marks the rows outside the bunch. If
+ * the widest gap between m random rows, round a circle, holds the share g of all rows, the chance
+ * of that is about m·(1 − g)^(m − 1). */
+static bool bunches(ksv_scope *scope, const screen *self, const cluster *far, bool *is_outside) {
+    double *own = ksv_alloc(scope, far->rows, sizeof *own);
+    size_t *gaps = ksv_alloc(scope, far->rows + 1, sizeof *gaps),
+           *places = ksv_alloc(scope, self->count, sizeof *places), widest = 0;
     for (size_t i = 0, j = 0; i < self->count; i++)
         if (is_in(far, self->values[i]))
             own[j++] = fmin(self->others[i], INFINITY); /* which stands for a missing cell */
@@ -146,10 +148,15 @@ static double chance_of_bunching(ksv_scope *scope, const screen *self, const clu
     for (size_t i = 0; i < self->count; i++) {
         double value = fmin(self->others[i], INFINITY);
         size_t rank = rank_among(own, far->rows, value) % far->rows;
-        widest = fmax(widest, gaps[rank] += own[rank] != value);
+        gaps[places[i] = own[rank] != value ? rank : far->rows]++;
+        widest = gaps[rank] > gaps[widest] ? rank : widest;
     }
-    double m = (double)far->rows;
-    return m * ksv_exp((m - 1) * ksv_log(1 - widest / (double)self->count));
+    double m = (double)far->rows, rest = 1 - (double)gaps[widest] / (double)self->count;
+    if (m * ksv_exp((m - 1) * ksv_log(rest)) * (double)self->scaling->schema->count >= SIGNIFICANCE)
+        return false;
+    for (size_t i = 0; i < self->count; i++)
+        is_outside[i] |= places[i] == widest;
+    return true;
 }
 
 /* Whether the line through the bulk, along the input in `others`, goes most of the way to them. */
@@ -173,20 +180,30 @@ static bool is_on_line(const screen *self, const bulk *inliers, const cluster *f
     return missed < distance / 2;
 }
 
-/* The earlier values of a series are no other column. */
+/* One value that repeats could mark gaps, and those come in spells and favour some conditions. So
+ * it must also fill a good part of its bunch, and a date says nothing of it. The earlier values of
+ * a series are no other column. */
 static bool is_borne_out(const screen *self, const bulk *inliers, const cluster *far) {
+    const size_t part = 3;
     const ksv_schema *schema = self->scaling->schema;
-    bool is_found = false;
-    for (size_t k = 0; k < schema->count && !is_found; k++) {
-        if (ksv_is_target(schema, schema->inputs[k].column))
+    bool is_bunched = false, is_linear = false,
+         *is_outside = ksv_alloc(self->scope, self->count, sizeof *is_outside);
+    for (size_t k = 0; k < schema->count && !is_linear; k++) {
+        const ksv_input *input = &schema->inputs[k];
+        if (ksv_is_target(schema, input->column) ||
+            (far->is_one_value && input->kind >= KSV_TIME && input->kind <= KSV_COSINE))
             continue;
         ksv_scope *scope = ksv_scope_child(self->scope);
         gather(self, k, self->others);
-        is_found = is_on_line(self, inliers, far) ||
-                   chance_of_bunching(scope, self, far) * (double)schema->count < SIGNIFICANCE;
+        is_linear = is_on_line(self, inliers, far);
+        is_bunched |= bunches(scope, self, far, is_outside);
         ksv_scope_free(scope);
     }
-    return is_found;
+    size_t inside = 0;
+    for (size_t i = 0; i < self->count; i++)
+        inside += !is_outside[i];
+    ksv_release(is_outside);
+    return is_linear || (is_bunched && (!far->is_one_value || inside <= part * far->rows));
 }
 
 static void suspect(const screen *self, const ksv_input *input, const cluster *far) {
@@ -207,6 +224,7 @@ static void limit_input(const screen *self, size_t k, bool *is_far) {
         suspect(self, &self->scaling->schema->inputs[k], &far);
         has_any |= far.rows > 0;
     }
+    self->scaling->has_outliers[self->scaling->schema->inputs[k].column] |= has_any;
     if (!has_any && (self->count < LEAST_ROWS || self->scaling->schema->inputs[k].kind == KSV_TIME))
         return;
     self->scaling->low[k] = -limits[0];
@@ -298,7 +316,6 @@ ksv_outliers ksv_find_outliers(ksv_scope *owner, ksv_scope *scope, ksv_scaling *
     if (scaling->outlier_rows + 2 > train->count) { /* then they are the rule */
         scaling->outlier_rows = 0;
         memset(found.is_left_out, 0, train->count);
-        memset(scaling->has_outliers, 0, columns);
     }
     ksv_release(self.values);
     ksv_release(self.others);

@@ -106,7 +106,10 @@ static bool has_logits(const ksv_pipeline *self) {
 }
 
 bool ksv_has_probabilities(const ksv_pipeline *self) {
-    return has_logits(self) || self->calibration.count > 0;
+    const ksv_learner *learner = ksv_learner_of(self);
+    return has_logits(self) || self->calibration.count > 0 ||
+           (ksv_is_stream(learner->type) && learner->steps > 0 &&
+            learner->steps <= KSV_WARM_UP_ROWS);
 }
 
 void ksv_pipeline_probabilities(ksv_scope *scope, const ksv_pipeline *self, const double *values,

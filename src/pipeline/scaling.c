@@ -243,21 +243,26 @@ const char *const *ksv_scaling_notes(ksv_scope *scope, const ksv_scaling *self,
     const ksv_schema *schema = self->schema;
     ksv_names notes = ksv_schema_notes(scope, schema);
     bool *is_constant = ksv_column_flags(scope, schema),
-         *is_suspect = ksv_column_flags(scope, schema);
+         *is_suspect = ksv_column_flags(scope, schema),
+         *is_far[] = {ksv_column_flags(scope, schema), ksv_column_flags(scope, schema)};
     for (size_t k = 0; k < schema->count; k++) {
         size_t column = schema->inputs[k].column;
         bool is_first = k == 0 || schema->inputs[k - 1].column != column;
         is_constant[column] = (is_first || is_constant[column]) && self->scale[k] == 0;
     }
     ksv_note_columns(&notes, "Left out as constant", schema, is_constant, NULL);
-    for (size_t column = 0; self->suspects && schema->columns[column]; column++)
+    for (size_t column = 0; self->suspects && schema->columns[column]; column++) {
         is_suspect[column] = !isnan(self->suspects[column]);
+        is_far[ksv_is_target(schema, column)][column] = self->has_outliers[column];
+    }
+    ksv_note_columns(&notes, "Inputs with far values, which bend nothing else", schema, is_far[0],
+                     NULL);
     ksv_note_columns(&notes,
                      "Far from all other values, and repeated; set missing_value if they mark gaps",
                      schema, is_suspect, self->suspects);
     if (self->outlier_rows) {
         ksv_note_columns(&notes, "Outliers, which are far, rare and not borne out by other columns",
-                         schema, self->has_outliers, NULL);
+                         schema, is_far[1], NULL);
         ksv_names_add(&notes, ksv_format(scope,
                                          "Rows left out for an outlier, also from the held-out "
                                          "error: %zu; outliers=keep keeps them",

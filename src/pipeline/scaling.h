@@ -18,7 +18,7 @@ typedef struct {
     double *low, *high;    /* a value beyond is clipped to these, if low < high */
     double *least, *greatest; /* of the values that were learnt; NaN if that is not known */
     /* These are not saved. */
-    bool *has_outliers; /* for each column; NULL unless they were looked for */
+    bool *has_outliers; /* for each column, a far input too; NULL unless they were looked for */
     double
         *suspects; /* likewise: a far value that repeats, as a missing-value marker would; or NaN */
     size_t outlier_rows; /* that are left out */

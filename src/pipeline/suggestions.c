@@ -4,11 +4,12 @@
 
 /* A rough kernel on the runs, whose variance grows with the distance from them. */
 static ksv_model model_of_runs(ksv_scope *scope, const ksv_calibration *calibration,
-                               ksv_kernel kernel) {
+                               const ksv_model *own) {
     ksv_samples runs = {
         .count = calibration->run_count, .inputs = calibration->inputs, .x = calibration->runs};
+    ksv_kernel kernel = own->kernel;
     kernel.kind = KSV_MATERN12;
-    kernel.sigma = sqrt((double)runs.inputs);
+    kernel.sigma = own->count > 0 ? kernel.sigma : sqrt((double)runs.inputs);
     ksv_model model = ksv_model_of_centres(scope, &kernel, runs.inputs);
     for (size_t i = 0; i < runs.count; i++)
         ksv_model_add(&model, &runs, i, i, 0);
@@ -20,7 +21,7 @@ void ksv_pipeline_suggest(ksv_scope *scope, const ksv_pipeline *self, ksv_sample
     const ksv_learner *learner = ksv_learner_of(self);
     ksv_require_terms(scope, learner->type, "suggest runs");
     ksv_model model = self->calibration.run_count > 0
-                          ? model_of_runs(scope, &self->calibration, learner->model.kernel)
+                          ? model_of_runs(scope, &self->calibration, &learner->model)
                           : ksv_output_learner(learner, 0)->model;
     if (ksv_is_series(self->schema))
         ksv_fail(scope, KSV_BAD_INPUT, "a series has no runs to choose");

@@ -106,9 +106,11 @@ void ksv_schema_save(const ksv_schema *schema, const ksv_archive *group) {
     save_cells(group, "special", "special", special, cells);
     for (size_t k = 0; k < schema->count; k++) {
         ksv_levels own = schema->inputs[k].levels;
-        if (own.count > 0)
-            save_cells(group, ksv_format(group->scope, "levels_%zu", k), NULL, own.first,
-                       own.count);
+        if (own.count == 0)
+            continue;
+        const char *name = ksv_format(group->scope, "levels_%zu", k);
+        ksv_put_axis(group, name, own.count);
+        save_cells(group, name, name, own.first, own.count);
     }
 }
 

@@ -8,7 +8,7 @@
 enum {
     SMALL_TABLE = 4000, /* rows, up to which the final choice needs them all */
     SMALL_SERIES = 999, /* the same for a series, and for an interpolant */
-    FAR_ROWS_FIRST = 32,
+    FAR_ROWS_FIRST = 8,
     ENOUGH_IN_FOLDS = 100,
     TEST_PART = 10,
     LEAST_TEST = 200,
@@ -29,7 +29,7 @@ static bool interpolates(const ksv_fitting *fit) {
     return ksv_setting(&fit->settings, "epsilon")->is_set || fit->order > 0;
 }
 
-/* Rows with a far input are few, so they come first, where the search sees them. */
+/* Rows with a far input are few, so some come first, where the search is sure to see them. */
 static void screen_outliers(ksv_fitting *fit) {
     ksv_grouped_shuffle *order = fit->shuffle;
     ksv_samples counted = fit->train;
@@ -185,6 +185,7 @@ static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {
         .interpolates = interpolates(fit),
         .has_logits = fit->schema && fit->schema->is_classification && !interpolates(fit) &&
                       !ksv_setting(&fit->settings, "refit_ridge")->is_set,
+        .rows = ksv_min(fit->shuffle->distinct, fit->shuffle->count),
         .groups = groups_of(fit),
         .series = fit->series,
         .order = fit->order,

@@ -104,6 +104,14 @@ static void calibrate_on_fold(ksv_calibration *calibration, const ksv_fold *fold
     }
 }
 
+/* Every row was to be a centre, but rounding has left some nothing to add. */
+static bool has_redundant_rows(const ksv_fitting *fit, const ksv_learner *learner) {
+    size_t rows = fit->shuffle ? ksv_min(fit->shuffle->distinct, fit->shuffle->count) : 0;
+    return ksv_learner_size(learner) < rows && !fit->shuffle->interpolates &&
+           !fit->shuffle->is_series && rows <= KSV_MOST_RUNS &&
+           ksv_learner_planned_steps(&learner->settings, rows) == rows;
+}
+
 void ksv_fitting_finish(ksv_fitting *fit) {
     ksv_learner *learner = ksv_learner_of(fit->pipeline);
     ksv_calibration *calibration = &fit->pipeline->calibration;
@@ -123,7 +131,7 @@ void ksv_fitting_finish(ksv_fitting *fit) {
     if (learner->type->has_power &&
         (!fit->selector->validates || is_trend_alone || fit->has_own_ridges))
         calibration->noise = ksv_fitting_quality(fit)->noise;
-    if (is_trend_alone) {
+    if (is_trend_alone || has_redundant_rows(fit, learner)) {
         calibration->run_count = ksv_min(fit->train.count, KSV_MOST_RUNS);
         calibration->runs = ksv_pick_rows(fit->scope, &fit->train, NULL, calibration->run_count).x;
     }

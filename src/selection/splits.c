@@ -121,7 +121,7 @@ static void merge_copies(shuffler *self) {
         order->weights[last] += order->weights[row];
         order->weights[row] = 0;
     }
-    order->count = kept;
+    order->distinct = order->count = kept;
     self->rows.weights = order->weights;
 }
 
@@ -193,7 +193,7 @@ static void stratify(shuffler *self, size_t classes) {
 }
 
 void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *order, const ksv_samples *train) {
-    order->points = order->count = train->count;
+    order->distinct = order->points = order->count = train->count;
     order->rows = ksv_alloc(scope, train->count, sizeof(size_t));
     order->weights =
         train->weights ? ksv_duplicate(scope, train->weights, train->count, sizeof(double)) : NULL;

@@ -22,6 +22,7 @@ typedef struct {
     size_t *rows, count;
     uint64_t *digests; /* as in a split; NULL in a series */
     double *weights;   /* of each place that a row has in the order; NULL if all are 1 */
+    size_t distinct;   /* rows, with copies counted as one */
     size_t points;     /* the runs of rows that are held out together */
 } ksv_grouped_shuffle;
 

@@ -72,7 +72,8 @@ static void add_stream_errors(void *context, const double *predictions, const ks
         ksv_errors_merge(&self->recent_errors, &own);
     }
     if (self->fit.held_out)
-        ksv_calibrate_classes(&self->fit.pipeline->calibration, predictions, rows);
+        ksv_calibrate_classes(&self->fit.pipeline->calibration, predictions, rows,
+                              self->learner->steps);
 }
 
 static ksv_errors batch_errors(trial *self) {

@@ -9,6 +9,7 @@
 enum {
     MANY_FOR_VALIDATION = 400, /* rows, whose slight evidence can be trusted */
     FEW_FOR_SCALES = 250,      /* rows, with which one length scale may be the better candidate */
+    MOST_ROUNDS = 3,
     EVALUATIONS = 15,
     RICH_EVALUATIONS = 25,
     LAST_EVALUATIONS = 10
@@ -165,20 +166,47 @@ static void try_likelier(search *self, ksv_candidate richer, double each, double
         self->best = richer;
 }
 
+/* After a large gain, the optimum may still be far. A ridge near 0 has no gradient in its
+ * logarithm, so it first starts higher. */
+static void go_on_while_gaining(search *self, double before) {
+    const double large = 0.1 * (double)self->optimiser.full.rows.count, least_ridge = -6,
+                 objection = 1.5;
+    for (size_t round = 0; round < MOST_ROUNDS && before - self->best.value > large; round++) {
+        ksv_candidate next = copy_of_best(self);
+        next.form = self->best.form;
+        if (round == 0 && next.numbers[KSV_RIDGE] < least_ridge)
+            next.numbers[KSV_RIDGE] = least_ridge;
+        else
+            before = self->best.value;
+        try_likelier(self, next, 0, -objection);
+    }
+}
+
 /* Without validation rows. No random split then has a say in the model. */
 static void enrich_by_evidence(search *self) {
     const double for_a_map = 1.5, for_bases = 0.6, slight = 0.5, objection = 1.5;
     ksv_optimiser *optimiser = &self->optimiser;
     ksv_optimise(optimiser, &self->best, &optimiser->full, LAST_EVALUATIONS);
+    double before = self->best.value;
     ksv_candidate next = with_target_warp(self);
     if (next.loss.target_warp.softness != 0)
         try_likelier(self, next, 0, -objection);
+    next = copy_of_best(self); /* a warped target may want warped inputs, as in a power law */
+    if (next.loss.target_warp.softness != 0 && optimiser->softened &&
+        next.warps != optimiser->softened) {
+        next.warps = optimiser->softened;
+        try_likelier(self, next, 0, -objection);
+    }
+    next = copy_of_best(self);
+    if ((next.has_bases = may_warp(self)))
+        try_likelier(self, next, for_bases, slight);
     next = copy_of_best(self);
     if ((next.has_map = may_map(self)))
         try_likelier(self, next, for_a_map, slight);
     next = copy_of_best(self);
-    if ((next.has_bases = may_warp(self)))
+    if (next.has_map && !next.has_bases && (next.has_bases = may_warp(self)))
         try_likelier(self, next, for_bases, slight);
+    go_on_while_gaining(self, before);
 }
 
 static void try_logits(search *self, ksv_candidate fresh) {

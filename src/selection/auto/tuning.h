@@ -12,6 +12,7 @@ typedef struct {
     double sigma, ridge; /* NaN if they are to be chosen */
     bool interpolates, has_logits;
     const ksv_samples *train; /* scaled */
+    size_t rows;              /* distinct ones, which could be centres */
     const size_t *groups;     /* for each input, rising from 0; a group shares a length scale */
     const ksv_series *series; /* NULL if the order means nothing */
     size_t order;             /* of the derivatives that the model must be able to take */

@@ -4,9 +4,8 @@
 #include "training/training.h"
 
 size_t ksv_most_centres(const ksv_tuning *tuning, const ksv_choice *choice) {
-    return ksv_has_centres(choice->form)
-               ? ksv_learner_planned_steps(tuning->settings, tuning->train->count)
-               : 0;
+    return ksv_has_centres(choice->form) ? ksv_learner_planned_steps(tuning->settings, tuning->rows)
+                                         : 0;
 }
 
 ksv_held ksv_held_new(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split) {
