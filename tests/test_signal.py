@@ -40,9 +40,9 @@ def test_a_warped_target_keeps_its_total():
 
 def test_four_inputs_among_300_are_found():
     random = np.random.default_rng(0)
-    x = random.normal(size=(2, 2000, 300))[0]
-    y = np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] + 0.5 * x[:, 3] + 0.1 * random.normal(size=2000)
-    assert regressor().fit(x, y).held_out_error_ < 0.125
+    x = random.normal(size=(4000, 300))
+    y = np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] + 0.5 * x[:, 3] + 0.1 * random.normal(size=4000)
+    assert rmse(regressor().fit(x[:2000], y[:2000]).predict(x[2000:]), y[2000:]) < 0.115
 
 
 def test_a_fine_scale_in_time_is_found():
@@ -106,10 +106,10 @@ def test_the_logits_minimise_the_penalised_loss_on_all_rows(lab, rows):
     pull = basis @ (y - p)
     ridge = pull @ c / (c @ c)
     slope = pull - ridge * c
-    assert (
-        ridge > 0
-        and slope @ np.linalg.solve(basis * p * (1 - p) @ basis.T + ridge * np.eye(40), slope) < 0.1
-    )
+    hessian = basis * p * (1 - p) @ basis.T + ridge * np.eye(40)
+    assert ridge > 0
+    print(ridge, slope @ np.linalg.solve(hessian, slope))
+    assert slope @ np.linalg.solve(hessian, slope) < 0.1
 
 
 def test_several_classes_get_their_probabilities_at_any_rank_count(lab):

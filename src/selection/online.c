@@ -239,6 +239,7 @@ static const char *choose(ksv_scope *scope, ksv_online *online) {
                    .order = order,
                    .tuning = {.sigma = NAN,
                               .ridge = NAN,
+                              .is_for_filter = true,
                               .train = &rows,
                               .groups = ksv_input_groups(scope, scaling, rows.inputs),
                               .series = ksv_series_of(scope, scaling),

@@ -86,7 +86,7 @@ static double evaluate(ksv_scope *scope, void *context, const double *theta, dou
 }
 
 double ksv_minimise_penalised(ksv_scope *parent, const ksv_penalised *task, double *c) {
-    const double tolerance = 0.05;
+    const double tolerance = 0.01;
     ksv_scope *scope = ksv_scope_child(parent);
     size_t size = task->factor->size * task->outputs;
     descent self = {task, ksv_duplicate(scope, c, size, sizeof *c), c};

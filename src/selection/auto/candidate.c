@@ -7,14 +7,17 @@
 #define USUAL_RIDGE 0.05
 #define USUAL_TREND_VARIANCE 0.3
 /* A kernel can follow a trend by itself, except beyond the rows, where a series goes. So beside
- * one, the logarithm of the trend's variance has its prior centred this far below its start. */
+ * one that is solved for, the logarithm of the trend's variance has its prior centred this far
+ * below its start. */
 #define FAINT_TREND (-20.0)
 
-/* For each kind of number in turn: the deviation of its normal prior, and a step that changes the
- * criterion about as much as the others' do. */
+/* For each kind of number in turn: the deviation of its normal prior; the same for a filter, which
+ * cannot use the extremes that suit an exact solve; and a step that changes the criterion about as
+ * much as the others' do. */
 static const struct {
-    double deviation, unit;
-} kinds[] = {{6, 0.5}, {30, 1}, {8, 2}, {3, 1}, {1.5, 2}, {0.15, 0.3}, {0.15, 0.3}};
+    double deviation, for_filter, unit;
+} kinds[] = {{6, 3, 0.5},   {30, 8, 1},        {8, 4, 2},        {3, 1, 1},
+             {1.5, 1.5, 2}, {0.15, 0.15, 0.3}, {0.15, 0.15, 0.3}};
 
 ksv_layout ksv_layout_of(const ksv_tuning *tuning) {
     size_t inputs = tuning->train->inputs;
@@ -133,6 +136,8 @@ double ksv_candidate_unit(const ksv_tuning *tuning, size_t place) {
 /* Among many inputs some will seem to matter by chance, so their length scales are held closer. */
 static double deviation_of(const ksv_tuning *tuning, const ksv_layout *at, size_t place) {
     const double few_groups = 9, deviation = kinds[kind_of(at, place)].deviation;
+    if (tuning->is_for_filter)
+        return kinds[kind_of(at, place)].for_filter;
     if (place < at->inverse_scales || place >= at->variances)
         return deviation;
     return fmax(1, deviation * fmin(1, sqrt(few_groups / (double)ksv_group_count(tuning))));
@@ -141,7 +146,8 @@ static double deviation_of(const ksv_tuning *tuning, const ksv_layout *at, size_
 double ksv_candidate_prior(const ksv_tuning *tuning, const ksv_candidate *candidate,
                            double *gradient) {
     ksv_layout at = ksv_layout_of(tuning);
-    bool doubts_trend = ksv_has_centres(candidate->form) && !tuning->series;
+    bool doubts_trend =
+        ksv_has_centres(candidate->form) && !tuning->series && !tuning->is_for_filter;
     double value = 0;
     for (size_t place = 0; place < at.end; place++) {
         double deviation = deviation_of(tuning, &at, place),

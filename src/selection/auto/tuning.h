@@ -11,6 +11,7 @@ typedef struct {
         *settings;       /* auto's, of which those that are set are held fixed; may be NULL */
     double sigma, ridge; /* NaN if they are to be chosen */
     bool interpolates, has_logits;
+    bool is_for_filter;       /* which learns the kernel's part slowly */
     const ksv_samples *train; /* scaled */
     size_t rows;              /* distinct ones, which could be centres */
     const size_t *groups;     /* for each input, rising from 0; a group shares a length scale */
