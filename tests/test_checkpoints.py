@@ -56,7 +56,7 @@ def slice_of(study, out, seconds, ranks=0):
 @pytest.mark.parametrize("name", LONG_RUNS)
 def test_slices_on_changing_teams(lab, name):
     study, out = lab.study(LONG_RUNS[name]), lab.path()
-    expected, log, seconds = lab.run(study), "", 0.1
+    expected, log, seconds = lab.run(study), "", 0.06
     for ranks in [0, 3, 0, 2] * 10:
         done = slice_of(study, out, seconds, ranks)
         log, seconds = log + done.stderr, 1.3 * seconds

@@ -77,7 +77,7 @@ def class_tables() -> Iterator[Task]:
         frame = pd.read_csv(bench.public_path(f"{name}.tsv.gz"), sep="\t")
         yield labelled(name, frame, frame["target"])
     census = pd.read_csv(bench.census_path(), sep="\t")
-    yield labelled("census, over 200,000 (4%)", census, census["target"] > 200_000)
+    yield labelled("census, over 200,000 (2%)", census, census["target"] > 200_000)
     if not INPUTS.exists():
         return
     german = pd.read_csv(INPUTS / "german.csv", header=None)

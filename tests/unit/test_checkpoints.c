@@ -132,6 +132,7 @@ static const char *every_learner(ksv_scope *scope, bool of_classes) {
 }
 
 #define TWO_OUTPUTS "{name: table, file: rows.csv, targets: [y, z], ignore: class}"
+#define CLASSES "{name: table, file: rows.csv, target: class, task: classification, ignore: [y, z]}"
 #define POOL_LEARNERS                                                                              \
     "{name: greedy, max_steps: 300}, {name: greedy, max_steps: 300, refit_ridge: 0.01}, "          \
     "{name: greedy, epsilon: 0.1, prune: true}, {name: relaxed, epsilon: 0.02}, "                  \
@@ -139,14 +140,13 @@ static const char *every_learner(ksv_scope *scope, bool of_classes) {
 
 static void stream_learners(ksv_scope *scope) {
     check_study(scope, "{name: peaks, samples: 900}", every_learner(scope, false), 4);
-    check_study(
-        scope, "{name: table, file: rows.csv, target: class, task: classification, ignore: [y, z]}",
-        every_learner(scope, true), 2);
+    check_study(scope, CLASSES, every_learner(scope, true), 2);
 }
 
 static void pool_learners(ksv_scope *scope) {
     check_study(scope, "{name: peaks, samples: 900}", POOL_LEARNERS, 12);
     check_study(scope, TWO_OUTPUTS, POOL_LEARNERS, 7);
+    check_study(scope, CLASSES, "{name: auto, max_steps: 100}", 7);
 }
 
 /* The second interpolation takes the pivoted factor, and auto has rows beyond its pool. */

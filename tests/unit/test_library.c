@@ -54,6 +54,31 @@ static void a_filter_learns_row_by_row(void **state) {
     ksv_estimator_free(filter);
 }
 
+/* At one point, ridge regression gives Σwy/(Σw + ridge), and a filter's first step is its step size
+ * times wy. */
+static void rows_count_by_their_weights(void **state) {
+    (void)state;
+    ksv_dataset rows = {.count = 3,
+                        .x = (double[]){0, 0, 0},
+                        .y = (double[]){4, 8, 100},
+                        .sample_weight = (double[]){0.5, 3, 0}};
+    double values[3];
+    ksv_estimator *ridge =
+        new_estimator("interpolation", 1, (const char *[]){"sigma=1", "ridge=0.5", NULL});
+    assert_int_equal(ksv_fit(ridge, &rows, NULL), KSV_OK);
+    assert_int_equal(ksv_predict(ridge, &rows, values, NULL), KSV_OK);
+    assert_near(values[0], 26.0 / 4, 1e-13);
+
+    ksv_estimator *filter =
+        new_estimator("klms", 1, (const char *[]){"sigma=1", "step_size=0.25", NULL});
+    assert_int_equal(ksv_learn(filter, &rows, values, NULL), KSV_OK);
+    assert_near(values[1], 0.5, 1e-15);
+    rows.sample_weight = (double[]){1, -1, 1};
+    assert_int_equal(ksv_fit(ridge, &rows, NULL), KSV_BAD_INPUT);
+    ksv_estimator_free(ridge);
+    ksv_estimator_free(filter);
+}
+
 static void a_contradicting_row_is_passed_over(void **state) {
     (void)state;
     ksv_estimator *student =
@@ -139,6 +164,7 @@ static void a_fit_that_stops_early_or_is_ruined_fails(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(hermite_data_give_the_known_interpolant),
                                        cmocka_unit_test(a_filter_learns_row_by_row),
+                                       cmocka_unit_test(rows_count_by_their_weights),
                                        cmocka_unit_test(a_fit_that_stops_early_or_is_ruined_fails),
                                        cmocka_unit_test(a_contradicting_row_is_passed_over),
                                        cmocka_unit_test(failures_have_messages_and_keep_the_model)};

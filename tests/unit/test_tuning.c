@@ -82,8 +82,15 @@ static void the_evidence_is_that_of_the_whole_covariance(ksv_scope *scope) {
     double expected = ((ROWS - 1) * log(ksv_dot(alpha, terms->y, ROWS)) +
                        ksv_cholesky_log_determinant(&whole) - log(WIDE_VARIANCE)) /
                       2;
+    self->trend.errors = ksv_alloc(scope, ROWS, sizeof(double));
     assert_near(ksv_evidence_of(self->evidence, &self->trend, NULL), expected, 1e-5);
     assert_near(self->trend.beta[0], slope, 1e-6);
+    for (size_t i = 0; i < ROWS; i++) { /* a leave-one-out error is αᵢ/(C⁻¹)ᵢᵢ */
+        double column[ROWS] = {0};
+        column[i] = 1;
+        ksv_cholesky_solve(&whole, column);
+        assert_near(self->trend.errors[i], alpha[i] / column[i], 1e-6);
+    }
 }
 
 static void left_out_errors_are_those_of_refits(ksv_scope *scope) {
