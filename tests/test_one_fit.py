@@ -104,7 +104,7 @@ def test_info_shows_the_guesses_of_fit(lab):
     assert found["day"].startswith("dates with the day first, a weekly cycle  [date_order=")
     assert found["y"].startswith("the target, numbers")
     assert found["Left out as constant"] == "same"
-    assert found["Inputs with far values, which bend nothing else"] == "size"
+    assert found["Inputs with far values, which are learnt apart from the others"] == "size"
     fit(lab, table)
     inputs, rows = re.search(r"from (\d+) inputs .* on (\d+) rows", lab.done.stderr).groups()
     assert f" {rows} rows of {inputs} inputs" in last

@@ -1,10 +1,11 @@
-"""Far values: a far input costs no row, and a far target goes only if nothing bears it out."""
+"""Far values: a far input costs no row, and a far target goes only if no input explains it."""
 
 import numpy as np
 import oracles
 import pandas as pd
 import pytest
 from fits import claimed_errors, fitted, normal, predictions, rmse
+from kernsieve import Regressor
 from numpy.testing import assert_allclose
 from table_files import answers, columns_file, fit
 
@@ -82,7 +83,7 @@ def test_a_far_fee_that_its_tier_bears_out_is_learnt(lab):
 def test_far_targets_that_bunch_along_an_input_are_real(lab, where):
     x = normal(0, 300, 3)
     fitted(lab, x, np.where(where(x[:, 1]), 9999, x[:, 0]))
-    assert "left out" not in lab.said and "missing_value" not in lab.said
+    assert "left out" not in lab.said and "9999 in y" in lab.said
 
 
 def test_one_far_row_on_the_line_is_real(lab):
@@ -129,3 +130,57 @@ def test_far_targets_that_two_inputs_bear_out_together_are_real(lab):
     x = normal(0, 800, 3)
     fitted(lab, x, np.where((x[:, 1] > 1) & (x[:, 2] > 1), 9999, x[:, 0]))
     assert "left out" not in lab.said
+
+
+@pytest.mark.parametrize(
+    "clock", [1.6e9 + 3600 * np.arange(600), np.arange(840)[np.arange(840) % 7 < 5]]
+)
+def test_an_outage_is_not_explained_by_a_counter(lab, clock):
+    x = np.column_stack([clock, normal(0, 600)])
+    model = fitted(lab, x, np.where(abs(np.arange(600) - 301) < 2, -9999, x[:, 1]))
+    assert_allclose(predictions(lab, model, x), x[:, 1], atol=0.01)
+    assert "-9999 in y" in lab.said
+
+
+def test_an_outage_is_not_explained_by_a_slow_input(lab):
+    x = np.column_stack([np.sin(np.arange(900) / 40), normal(0, 900), np.arange(900)])
+    model = fitted(lab, x, np.where(abs(np.arange(900) - 40) < 10, -9999, x[:, 1]))
+    assert_allclose(predictions(lab, model, x), x[:, 1], atol=0.01)
+
+
+def test_a_sorted_table_keeps_its_far_targets_beyond_a_threshold(lab):
+    x = np.linspace(0, 1, 300)
+    model = fitted(lab, x, np.where(x > 0.95, 9999, x))
+    assert predictions(lab, model, [0.98]) == pytest.approx(9999, rel=0.05)
+
+
+@pytest.mark.parametrize("markers", [[-9999, -8888], [-9999, -9999, -9999, -9998]])
+def test_several_markers_are_left_out(lab, markers):
+    x = normal(0, 150, 2)
+    y = x[:, 0].copy()
+    y[10 + 17 * np.arange(len(markers))] = markers
+    assert_allclose(predictions(lab, fitted(lab, x, y), x), x[:, 0], atol=0.01)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_far_targets_whose_chance_follows_an_input_stay(lab, seed):
+    x, random = normal(seed, 1000, 2), np.random.default_rng(9)
+    y = np.where(random.logistic(size=1000) < 1.2 * x[:, 1] - 3, 1000, 10 + x[:, 0])
+    assert predictions(lab, fitted(lab, x, y), x).mean() == pytest.approx(y.mean(), rel=0.03)
+    assert "1000 in y" in lab.said
+
+
+@pytest.mark.parametrize("marker", [99999, 1e30])
+def test_a_marker_among_real_far_inputs_hides_none(lab, marker):
+    x = normal(0, 600, 2)
+    x[:20, 0] = np.linspace(40, 60, 20)
+    y = x @ [2, 1] + 0.1 * normal(1, 600)
+    x[300, 0] = marker
+    model = fitted(lab, x, y)
+    assert_allclose(predictions(lab, model, [[45, 0], [55, 0], [1, 0]]), [90, 110, 2], atol=0.3)
+
+
+def test_python_warns_of_the_rows_that_it_leaves_out():
+    x = normal(0, 100, 2)
+    with pytest.warns(UserWarning, match="outlier.*: 1;"):
+        Regressor().fit(x, np.where(np.arange(100) == 5, -9999, x[:, 0]))

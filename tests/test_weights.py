@@ -170,7 +170,10 @@ def test_class_weights_are_weights_of_the_rows(lab):
         )
     model = fit(lab, table := columns_file(lab, **named("x", x), y=y), class_weight="balanced")
     assert_allclose(answers(lab, model, table, "--probabilities")["yes"], expected[:, 1], atol=1e-9)
-    with pytest.raises(ValueError, match="'maybe', which is not one of the classes"):
+    assert load(model).class_weight == "balanced"
+    Classifier(class_weight={"yes": 4}).fit(x, y).save(model)
+    assert load(model).class_weight == {"yes": 4}
+    with pytest.raises(ValueError, match="'maybe', which is not a class; .* 'no' and 'yes'"):
         Classifier(class_weight={"maybe": 2}).fit(x, y)
 
 
@@ -208,3 +211,10 @@ def test_an_oversampled_class_is_predicted():
     rare = np.flatnonzero(y[:600])
     rows = np.r_[:600, random.choice(rare, 600 - 2 * len(rare))]
     assert Classifier().fit(x[rows], y[rows]).predict(x[600:][y[600:]]).mean() > 0.6
+
+
+def test_the_inputs_that_matter_follow_the_weights():
+    x = normal(0, 600, 2)
+    x[:300, 0] = x[300:, 1] = 0
+    model = Regressor().fit(x, x.sum(1), sample_weight=np.repeat([1, 9], 300))
+    assert model.feature_importances_ == pytest.approx([0.9, 0.1], abs=0.06)

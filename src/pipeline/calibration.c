@@ -24,7 +24,6 @@ void ksv_calibration_add(ksv_calibration *self, const double *values, const doub
 
 void ksv_calibrate_classes(ksv_calibration *self, const double *values, const ksv_samples *rows,
                            size_t seen) {
-
     for (size_t i = 0; i < rows->count && self->is_classification; i++)
         if (seen - rows->count + i >= KSV_WARM_UP_ROWS)
             ksv_calibration_add(self, values + i * self->outputs, ksv_targets(rows, i));

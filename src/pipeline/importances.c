@@ -3,12 +3,13 @@
 enum { MOST_PROBES = 256, LEAST_PROBES = 4 };
 #define PROBING_WORK 2e9 /* inputs of kernel values */
 
+/* By systematic resampling, so that each row comes as often as its weight says. */
 ksv_samples ksv_rows_to_probe(ksv_scope *scope, const ksv_samples *train) {
     size_t rows[MOST_PROBES], count = 0, wanted = ksv_min(train->count, MOST_PROBES);
-    for (size_t i = 0; i < wanted; i++) {
-        rows[count] = i * train->count / wanted;
-        count += ksv_weight_of(train, rows[count]) > 0;
-    }
+    double unit = ksv_total_weight(train) / (double)wanted, passed = 0;
+    for (size_t i = 0; i < train->count; i++)
+        for (passed += ksv_weight_of(train, i); count < wanted && (double)count * unit < passed;)
+            rows[count++] = i;
     ksv_random random = ksv_random_stream((ksv_seed){0}, KSV_FOR_SHUFFLING, 0);
     for (size_t i = 0; i < count; i++) {
         size_t j = i + ksv_random_below(&random, count - i), held = rows[i];

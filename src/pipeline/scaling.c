@@ -255,13 +255,14 @@ const char *const *ksv_scaling_notes(ksv_scope *scope, const ksv_scaling *self,
         is_suspect[column] = !isnan(self->suspects[column]);
         is_far[ksv_is_target(schema, column)][column] = self->has_outliers[column];
     }
-    ksv_note_columns(&notes, "Inputs with far values, which bend nothing else", schema, is_far[0],
-                     NULL);
+    ksv_note_columns(&notes, "Inputs with far values, which are learnt apart from the others",
+                     schema, is_far[0], NULL);
     ksv_note_columns(&notes,
                      "Far from all other values, and repeated; set missing_value if they mark gaps",
                      schema, is_suspect, self->suspects);
     if (self->outlier_rows) {
-        ksv_note_columns(&notes, "Outliers, which are far, rare and not borne out by other columns",
+        ksv_note_columns(&notes,
+                         "Targets with outliers, which are far, rare and unrelated to the inputs",
                          schema, is_far[1], NULL);
         ksv_names_add(&notes, ksv_format(scope,
                                          "Rows left out for an outlier, also from the held-out "

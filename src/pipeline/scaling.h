@@ -9,6 +9,12 @@
 
 enum { KSV_SCALING_FIELDS = 7 };
 
+/* The last of some far values of an input, where others lie far beyond them. */
+typedef struct {
+    size_t input;
+    double value;
+} ksv_break;
+
 typedef struct {
     ksv_schema *schema;
     /* One block of arrays. Each has an entry for every input of the schema, and then every output.
@@ -22,6 +28,8 @@ typedef struct {
     double
         *suspects; /* likewise: a far value that repeats, as a missing-value marker would; or NaN */
     size_t outlier_rows; /* that are left out */
+    ksv_break *breaks;   /* each side of an input from the nearest */
+    size_t break_count;
 } ksv_scaling;
 
 /* It works in place, and writes nothing if it would change nothing. It also saves the schema. */

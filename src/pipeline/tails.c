@@ -4,20 +4,34 @@
 
 enum { FIELDS = sizeof(ksv_tail) / sizeof(double) };
 
+/* Of the schema's input k, which is the last that `self` has counted. */
+static void add_tail(ksv_scope *scope, ksv_tails *self, const ksv_scaling *scaling, size_t k,
+                     double limit, double end) {
+    self->tails = ksv_grow(scope, self->tails, self->count + 1, sizeof(ksv_tail));
+    self->tails[self->count++] =
+        (ksv_tail){(double)self->inputs, (limit - scaling->shift[k]) / scaling->scale[k],
+                   (end - scaling->shift[k]) / scaling->scale[k]};
+}
+
 ksv_tails *ksv_take_tails(ksv_scope *scope, ksv_scaling *scaling) {
     ksv_tails self = {0};
     for (size_t k = 0; k < scaling->schema->count; self.inputs += scaling->scale[k++] != 0)
         for (size_t side = 0;
              side < 2 && scaling->low[k] < scaling->high[k] && scaling->scale[k] != 0; side++) {
-            double *limit = side ? &scaling->high[k] : &scaling->low[k],
-                   end = side ? scaling->greatest[k] : scaling->least[k];
-            if (side ? end <= *limit : end >= *limit)
+            double *limit = side ? &scaling->high[k] : &scaling->low[k], inner = *limit,
+                   sign = side ? 1 : -1, end = side ? scaling->greatest[k] : scaling->least[k];
+            if (sign * end <= sign * inner)
                 continue;
-            self.tails = ksv_grow(scope, self.tails, self.count + 1, sizeof(ksv_tail));
-            self.tails[self.count++] =
-                (ksv_tail){(double)self.inputs, (*limit - scaling->shift[k]) / scaling->scale[k],
-                           (end - scaling->shift[k]) / scaling->scale[k]};
             *limit = end;
+            for (size_t j = scaling->break_count; j-- > 0;) {
+                ksv_break at = scaling->breaks[j];
+                if (at.input == k && sign * at.value > sign * inner &&
+                    sign * at.value < sign * end) {
+                    add_tail(scope, &self, scaling, k, at.value, end);
+                    end = at.value;
+                }
+            }
+            add_tail(scope, &self, scaling, k, inner, end);
         }
     return self.count ? ksv_duplicate(scope, &self, 1, sizeof self) : NULL;
 }
@@ -53,7 +67,7 @@ static void gradient(const void *state, const double *x, size_t output, const do
     const ksv_tails *self = state;
     memcpy(by_own, by_next, self->inputs * sizeof *by_own);
     for (const ksv_tail *tail = self->tails; tail < self->tails + self->count; tail++)
-        if (excess(tail, x) > 0)
+        if (excess(tail, x) > 0 && excess(tail, x) <= 1)
             by_own[(size_t)tail->input] =
                 by_next[self->inputs + (size_t)(tail - self->tails)] / (tail->end - tail->limit);
 }

@@ -1,6 +1,7 @@
 /* Far values of an input, as an input of their own. The first input stops at its limit, and the
- * second goes from 0 there to 1 at the farthest value. So far rows cannot bend what the other rows
- * teach, and what they tell is still learnt. */
+ * second goes from 0 there to 1 at the farthest value. So far rows cannot disturb what the other
+ * rows teach, and what they tell is still learnt. An input may have several tails, from the
+ * farthest. */
 #pragma once
 
 #include "pipeline/scaling.h"

@@ -54,7 +54,7 @@ static void add_codes(const ksv_column *column, ksv_schema *schema, const ksv_ce
 
 static void add_levels(const ksv_column *column, ksv_schema *schema) {
     ksv_scope *scope = column->scope;
-    size_t count, most = schema->most_one_hot == SIZE_MAX ? KSV_MOST_ONE_HOT : KSV_MOST_LEVELS;
+    size_t count, most = ksv_most_levels(schema);
     ksv_cell *levels = ksv_column_levels(column, &count);
     const char **fault = &schema->faults[column->index];
     if (count > most)

@@ -161,7 +161,7 @@ static const ksv_param outliers = {.name = "outliers",
                                    KSV_AUTO_BY_DEFAULT,
                                    .help =
                                        "the learner auto leaves out targets that are far, rare and "
-                                       "not borne out by the other columns, unless this is keep",
+                                       "unrelated to the inputs, unless this is keep",
                                    KSV_CHOICES("keep")};
 static const ksv_param one_hot = {.name = "one_hot",
                                   .type = KSV_INTEGER,

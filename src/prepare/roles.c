@@ -324,8 +324,8 @@ static ksv_missing choose_missing(const ksv_settings *settings, const ksv_table 
 
 static size_t most_one_hot(const ksv_settings *settings) {
     const ksv_value *given = ksv_setting(settings, "one_hot");
-    if (ksv_reads_as_format_2(settings) || given->number == KSV_MOST_ONE_HOT)
-        return SIZE_MAX;
+    if (ksv_reads_as_format_2(settings))
+        return KSV_MOST_ONE_HOT;
     return given->is_set ? (size_t)given->number : KSV_USUAL_ONE_HOT;
 }
 

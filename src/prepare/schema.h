@@ -85,7 +85,7 @@ typedef struct {
     /* These are not saved. */
     ksv_role *roles;     /* of each column */
     const char **faults; /* likewise, why it cannot be encoded; else NULL */
-    size_t most_one_hot; /* levels; SIZE_MAX if no category may become a code */
+    size_t most_one_hot; /* levels; at KSV_MOST_ONE_HOT no category may become a code */
     bool standardises, reads_as_format_2, keeps_outliers;
     bool keeps_constants;     /* later rows of a stream may vary where its first ones do not */
     bool keeps_targets;       /* they are classes, or may be, so they are not centred */
@@ -95,6 +95,10 @@ typedef struct {
 #define KSV_LAPLACIAN_NEEDS                                                                        \
     "a Laplacian needs a model whose training rows had one, so that all its inputs share one "     \
     "scale"
+
+static inline size_t ksv_most_levels(const ksv_schema *schema) {
+    return schema->most_one_hot < KSV_MOST_ONE_HOT ? KSV_MOST_LEVELS : KSV_MOST_ONE_HOT;
+}
 
 /* Encoded rows. A row that `missing` drops has none. */
 typedef struct {

@@ -92,7 +92,7 @@ bool ksv_holds_times(const ksv_column *column) {
 static bool are_categories(const ksv_column *column, size_t distinct, tally found) {
     size_t present = found.present;
     if (distinct > KSV_USUAL_ONE_HOT)
-        return column->schema->most_one_hot != SIZE_MAX && distinct <= KSV_MOST_LEVELS &&
+        return !column->schema->reads_as_format_2 && distinct <= ksv_most_levels(column->schema) &&
                4 * distinct <= 3 * present && 2 * found.kinds[MEASURE] <= present;
     return distinct == present ? distinct <= 2 || 2 * distinct <= column->table->rows
                                : distinct <= FEW_LEVELS || 2 * distinct <= present;

@@ -81,7 +81,10 @@ static void read_item(ksv_scope *scope, const char *item, ksv_levels labels, dou
     size_t index = ksv_find_level(scope, labels, (ksv_cell){NAN, text});
     if (index == labels.count)
         ksv_fail(scope, KSV_BAD_INPUT,
-                 "class_weight names '%.40s', which is not one of the classes", text);
+                 "class_weight names '%.40s', which is not a class; the first two are '%.40s' and "
+                 "'%.40s'",
+                 text, ksv_cell_text(scope, ksv_level_at(labels, 0)),
+                 ksv_cell_text(scope, ksv_level_at(labels, 1)));
     weights[index] = weight;
 }
 

@@ -134,6 +134,16 @@ static ksv_split split_of(const ksv_fitting *fit, size_t test, size_t turn) {
                         !interpolates(fit) && (fit->shuffle->is_series || !is_small(fit)));
 }
 
+/* Then some fold may hold only the other class. */
+static bool has_scarce_class(const ksv_fitting *fit) {
+    size_t rows = fit->shuffle->count, second = 0;
+    if (!fit->schema || fit->schema->classes != 2)
+        return false;
+    for (size_t i = 0; i < rows; i++)
+        second += ksv_class_of(ksv_targets(&fit->train, fit->shuffle->rows[i]), 1);
+    return ksv_min(second, rows - second) < KSV_FOLDS;
+}
+
 static size_t folds_for(const ksv_fitting *fit) {
     size_t rows = fit->shuffle->count;
     if (!fit->held_out || fit->shuffle->points < 2 || !is_small(fit))
@@ -141,7 +151,9 @@ static size_t folds_for(const ksv_fitting *fit) {
     return fit->shuffle->is_series
                ? 1
                : ksv_min(ksv_min(rows, KSV_FOLDS),
-                         ksv_ceil_div(ENOUGH_IN_FOLDS, ksv_max(1, rows / KSV_FOLDS)));
+                         has_scarce_class(fit)
+                             ? KSV_FOLDS
+                             : ksv_ceil_div(ENOUGH_IN_FOLDS, ksv_max(1, rows / KSV_FOLDS)));
 }
 
 /* The whole choice is made again without each fold. */

@@ -63,6 +63,8 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
                 model->trivial_log_loss);
     if (model->trivial_log_loss > 0 && !isnan(model->auc))
         ksv_say("AUC: %.4g, where any constant gives 0.5", model->auc);
+    else if (model->trivial_log_loss > 0 && model->classes == 2)
+        ksv_say("AUC: unknown, since the held-out rows are all of one class");
     for (size_t k = 0; k < model->outputs && model->output_errors; k++)
         ksv_say("  %.40s: %.6g, and its mean %.6g", model->output_names[k], model->output_errors[k],
                 model->trivial_output_errors[k]);
@@ -82,6 +84,8 @@ static void fit(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_reader *reader = ksv_reader_of_operand(scope, arguments->operands[0], &reading, KSV_WHOLE);
     const ksv_table *table = ksv_reader_all(reader);
     ksv_say_read(table);
+    if (table->sample_weight)
+        ksv_say("Weights: those in braces, or else 1");
     if (ksv_reader_has_decimal_commas(reader)) /* so that the model doubts 1.498 in later files */
         estimator = ksv_estimator_of_options(
             scope, arguments,

@@ -163,6 +163,9 @@ class Estimator(BaseEstimator):
         self._adopt(model, targets is None)
         if self._about["warning"]:
             warnings.warn(self._about["warning"], stacklevel=3)
+        for note in self._about["notes"]:
+            if "outliers=keep" in note:
+                warnings.warn(note, stacklevel=3)
 
     def _start_stream(
         self, X: Any, targets: Table | None, labels: list[str], sample_weight: Any

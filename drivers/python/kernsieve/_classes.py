@@ -48,7 +48,7 @@ def find_label(labels: list[Label], value: object) -> int:
     return alike[0] if len(alike) == 1 else -1
 
 
-def _as_value(label: Label) -> int | float | str:
+def as_value(label: Label) -> int | float | str:
     """A leading zero marks a code, and not a number."""
     number, text = cell_of(label, EVERY_TEXT)
     if text and (math.isnan(number) or re.match(r"0\d", text)):
@@ -62,7 +62,7 @@ def classes_of_labels(labels: list[Label]) -> Array:
     """For a model that knows no more. They are numbers where that keeps them apart."""
     if labels == ["False", "True"]:
         return np.array([False, True])
-    values = [_as_value(label) for label in labels]
+    values = [as_value(label) for label in labels]
     has_codes = any(isinstance(v, str) and not math.isnan(cell_of(v)[0]) for v in values)
     if has_codes or len(set(values)) < len(values):
         return np.array([label_text(label) for label in labels], object)

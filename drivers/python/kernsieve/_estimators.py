@@ -12,7 +12,7 @@ from sklearn.utils.metaestimators import available_if
 
 from . import _core
 from ._base import Estimator, Path, streams
-from ._classes import classes_among, classes_of_labels, find_label, label_text
+from ._classes import as_value, classes_among, classes_of_labels, find_label, label_text
 from ._settings import as_keywords, as_texts
 from ._tables import EVERY_TEXT, Array, Table, as_array, table_of
 
@@ -193,6 +193,10 @@ def load(path: Path) -> Regressor | Classifier:
     is_series = about["earlier_rows"] > 0
     keywords = as_keywords(about["settings"], is_series)
     keywords["learner"] = about["learner"]
+    if weights := keywords.get("class_weight"):
+        pairs = [item.rpartition(":") for item in weights]
+        by_label = {as_value(label): float(weight) for label, colon, weight in pairs if colon}
+        keywords["class_weight"] = by_label or "balanced"
     estimator = (Classifier if about["labels"] else Regressor)(**keywords)
     estimator._adopt(model, has_targets=is_series)
     if isinstance(estimator, Classifier):
