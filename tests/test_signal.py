@@ -1,4 +1,4 @@
-"""auto finds what a table holds, at any seed, and stands beside simple peers where those are right."""
+"""auto finds what a table holds, at any seed, and matches simple peers where those are right."""
 
 import re
 import sys

@@ -173,7 +173,7 @@ def test_class_weights_are_weights_of_the_rows(lab):
     assert load(model).class_weight == "balanced"
     Classifier(class_weight={"yes": 4}).fit(x, y).save(model)
     assert load(model).class_weight == {"yes": 4}
-    with pytest.raises(ValueError, match="'maybe', which is not a class; .* 'no' and 'yes'"):
+    with pytest.raises(ValueError, match=r"'maybe', which is not a class; .* 'no' and 'yes'"):
         Classifier(class_weight={"maybe": 2}).fit(x, y)
 
 
