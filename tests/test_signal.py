@@ -208,3 +208,34 @@ def test_the_benchmarks_errors_hold(data, name, error):
         rmse(regressor().fit(train[:, :-1], train[:, -1]).predict(test[:, :-1]), test[:, -1])
         < 1.05 * error
     )
+
+
+@pytest.mark.parametrize("first", [0, 1000])
+def test_inputs_that_matter_a_little_are_found_beside_the_main_ones(data, first):
+    """Two of the 32 inputs give 0.27, and four give 0.21."""
+    rows = pd.read_csv(data / "regression" / "pumadyn32nm.csv.gz", header=None).to_numpy()
+    train, test = rows[first : first + 1000], rows[-2000:]
+    model = regressor().fit(train[:, :-1], train[:, -1])
+    assert rmse(model.predict(test[:, :-1]), test[:, -1]) < 0.24
+
+
+def test_a_classifier_that_is_short_of_time_still_classifies():
+    x = normal(0, 4500, 4)
+    y = x[:, 0] ** 2 + x[:, 1] ** 2 > 1.4
+    with pytest.warns(UserWarning, match="the time ran out"):
+        model = Classifier(max_time=0.05).fit(x[:3500], y[:3500])
+    assert model.score(x[3500:], y[3500:]) > 0.85
+
+
+@pytest.mark.parametrize("rows", [3000, 6000])
+def test_a_trend_gives_an_output_of_noise_its_mean(rows):
+    x = normal(0, rows, 30)
+    y = np.column_stack([0.1 * x.sum(1) + 0.001 * normal(1, rows), normal(2, rows)])
+    assert Regressor().fit(x, y).predict(x)[:, 1].std() < 0.02
+
+
+def test_the_folds_reach_a_class_of_three_rows(lab):
+    x = normal(0, 900, 2)
+    labels = np.where(x[:, 0] >= np.sort(x[:, 0])[-3], "yes", "no")
+    fit(lab, columns_file(lab, a=x[:, 0], b=x[:, 1], y=labels))
+    assert float(re.search(r"AUC: ([\d.]+)", lab.said)[1]) >= 0.5

@@ -49,10 +49,13 @@ def test_a_whole_weight_equals_so_many_repeats(learner, rows, settings):
     assert rmse(model.fit(x, y, sample_weight=w > 0).predict(x), expected) > 1e-3
 
 
-@pytest.mark.parametrize("kind", ["numbers", "classes", "grid"])
+@pytest.mark.parametrize("kind", ["numbers", "classes", "counts"])
 def test_auto_gives_the_same_bits_for_weights_and_for_repeats_in_any_order(kind):
     x, y, w = weighted(200)
-    x, y = (x.round(), y.round(1)) if kind == "grid" else (x, y > 0 if kind == "classes" else y)
+    y = y > 0 if kind == "classes" else y
+    if kind == "counts":  # of two outcomes at each point of a grid
+        x, y = (np.indices((5, 4, 5, 2)).reshape(4, -1)[rows].T for rows in (slice(3), 3))
+        w = w + 1 + 9 * (y == (x[:, 0] > 1))
     model = Classifier() if kind == "classes" else Regressor()
     order = np.random.default_rng(1).permutation(w.sum())
     ask = model.predict_proba if kind == "classes" else model.predict
@@ -218,3 +221,62 @@ def test_the_inputs_that_matter_follow_the_weights():
     x[:300, 0] = x[300:, 1] = 0
     model = Regressor().fit(x, x.sum(1), sample_weight=np.repeat([1, 9], 300))
     assert model.feature_importances_ == pytest.approx([0.9, 0.1], abs=0.06)
+
+
+@pytest.mark.parametrize("weights", [np.full(180, 10), 1 + np.arange(180) % 4])
+def test_weights_on_a_grid_give_no_held_out_row_away(weights):
+    x = np.indices((6, 6, 5)).reshape(3, -1).T
+    truth = np.sin(x[:, 0] / 2) + 0.3 * x[:, 1]
+    model = Regressor().fit(
+        x, truth + normal(0, 180) * np.sqrt(weights.mean() / weights), sample_weight=weights
+    )
+    assert rmse(model.predict(x), truth) < 0.35
+    assert model.held_out_error_ == pytest.approx(1, rel=0.2)
+
+
+def test_class_weights_on_a_grid_learn_no_noise():
+    x = np.indices((8, 8, 6)).reshape(3, -1).T
+    model = Classifier(class_weight="balanced").fit(x, normal(0, len(x)) > 1.2)
+    assert model.held_out_error_ > 0.35 and model.predict_proba(x)[:, 1].std() < 0.1
+
+
+def test_replicates_of_classes_keep_their_signal():
+    random = np.random.default_rng(0)
+    x, new = random.uniform(-1, 1, (150, 2)).repeat(25, 0), random.uniform(-1, 1, (500, 2))
+    logits, new_logits = (2 * rows[:, 0] + 0.8 * np.sin(3 * rows[:, 1]) for rows in (x, new))
+    model = Classifier().fit(x, random.logistic(size=len(x)) < logits)
+    assert rmse(model.predict_proba(new)[:, 1], 1 / (1 + np.exp(-new_logits))) < 0.035
+
+
+@pytest.mark.parametrize("weight", [1e3, 1e6, 1e12])
+def test_one_heavy_row_spoils_no_other(weight):
+    (x, y), (new, truth) = oracles.wavy(0, 400, noise=0.1), oracles.wavy(1, 500, noise=0)
+    y[3] += 0.3
+    usual = rmse(Regressor().fit(x, y).predict(new), truth)
+    model = Regressor().fit(x, y, sample_weight=np.where(np.arange(400) == 3, weight, 1))
+    assert rmse(model.predict(new), truth) < 2 * usual
+
+
+@pytest.mark.parametrize("learner", ["interpolation", "window_krls"])
+def test_error_bars_follow_the_weights(lab, learner):
+    x, y, w = weighted(60)
+    given = {"kernel": "gaussian", "sigma": 2, "ridge": 0.1}
+    w, new = w + 1.0, normal(5, 20, x.shape[1])
+    table = columns_file(lab, **named("x", x), w=w, y=y)
+    model = fit(lab, table, learner=learner, weight="w", scale="none", **given)
+    found = answers(lab, model, columns_file(lab, **named("x", new)), "--std")
+    gram = oracles.gram("gaussian", 2, x, x) + np.diag(0.1 / w)
+    columns = oracles.gram("gaussian", 2, x, new)
+    variances = 1 - (columns * np.linalg.solve(gram, columns)).sum(0)
+    assert_allclose(found["std"], np.sqrt(variances * (y @ np.linalg.solve(gram, y)) / 60), 1e-6)
+
+
+@pytest.mark.parametrize("are_precisions", [True, False])
+def test_intervals_hold_with_weights(are_precisions):
+    (new, truth), shares = oracles.wavy(100, 2000, noise=0.1), []
+    for seed in range(5):
+        (x, y), w = oracles.wavy(seed, 1000, noise=0), np.exp(normal(seed + 20, 1000) - 0.5)
+        y = y + 0.1 * normal(seed + 40, 1000) / (np.sqrt(w) if are_precisions else 1)
+        low, high = Regressor().fit(x, y, sample_weight=w).predict_interval(new, 0.9)
+        shares.append(np.mean((low < truth) & (truth < high)))
+    assert np.mean(shares) == pytest.approx(0.9, abs=0.03)

@@ -1,17 +1,12 @@
 /* The f-greedy rule with a ridge, and then least squares on the chosen centres. Rows that are held
  * out lie in the basis from the start, barred from being picked, so predicting them costs nothing.
  */
-#include "learners/auto.h"
-
 #include "base/clock.h"
+#include "learners/auto_refit.h"
 #include "learners/greedy.h"
-#include "numeric/blas.h"
-#include "solvers/least_squares.h"
-#include "solvers/logistic_refit.h"
 #include "solvers/softmax.h"
 #include "solvers/tile_iterator.h"
 
-enum { TRAINING, VALIDATION, TEST, PARTS };
 enum {
     USUAL_CENTRES = 2000,
     BASIS_ROWS = 25600, /* that the basis holds of the first part; the others come by tiles */
@@ -19,31 +14,10 @@ enum {
     FIRST_REVIEW = 128,
     OFFERED = 768, /* rows, for a round of picks */
     ROUND = 48,
-    LOGIT_EVALUATIONS = 80,
-    QUICK_EVALUATIONS = 10, /* for a record in the middle of a run */
     TILES_BETWEEN_REPORTS = 4
 };
 /* Twice the centres must take this share off the validation rows' squared error. */
 #define WORTHWHILE_GAIN 0.01
-
-typedef struct {
-    ksv_auto_options options;
-    ksv_samples basis_rows; /* the rows of the basis, less their trend */
-    size_t *origins, ends[PARTS];
-    size_t outer;   /* training rows beyond the basis */
-    size_t part;    /* the last that may be picked from */
-    size_t centres; /* that it aims at */
-    size_t size;    /* of all the coefficients */
-    ksv_newton *newton;
-    ksv_least_squares *squares; /* NULL if it never refits */
-    double ridge, refit_ridge, tolerance;
-    bool chooses_refit, is_offer_whole, is_in_outer_rows, has_outer_rows;
-    size_t next_review; /* 0 if the number of centres is not to be chosen */
-    double reviewed_errors[2];
-    double last_pick_time, *coefficients;
-    double *start; /* the coefficients of the latest held-out predictions, from which a logistic
-                      refit starts */
-} solver;
 
 /* The work is rows × centres², and fewer rows may have as much as the largest exact solve. */
 static size_t usual_steps(size_t rows) {
@@ -60,24 +34,12 @@ static size_t rows_in_basis(size_t rows, size_t centres, bool refits) {
     return refits ? ksv_min(rows, ksv_max(BASIS_ROWS, 2 * centres)) : rows;
 }
 
-static bool has_logits(const solver *self) {
-    return self->options.loss->curvature > 0;
-}
-
-/* From a row's sums, with their trend, to its values. */
-static void restore(const solver *self, double *sums) {
-    if (has_logits(self))
-        ksv_softmax(sums, self->basis_rows.outputs);
-    else
-        *sums = ksv_unwarp(&self->options.loss->target_warp, *sums);
-}
-
 /* What the centres must add up to at a training row. With logits, it only guides the picks. */
 static void find_residuals(const ksv_learner *learner, size_t row, double *out) {
-    const solver *self = learner->state;
+    const ksv_auto_solver *self = learner->state;
     size_t outputs = learner->model.outputs;
     memcpy(out, learner->train->trend + row * outputs, outputs * sizeof *out);
-    if (has_logits(self))
+    if (ksv_has_logits(self))
         ksv_softmax(out, outputs);
     for (size_t k = 0; k < outputs; k++)
         out[k] =
@@ -93,199 +55,14 @@ static ksv_samples with_targets(const ksv_learner *learner, ksv_samples picked,
     return picked;
 }
 
-/* With their own targets and trend. Rows that have not been learnt get the weight 0. */
-static ksv_samples learnt_rows(ksv_scope *scope, const ksv_learner *learner) {
-    const solver *self = learner->state;
-    const ksv_samples *train = learner->train;
-    size_t outputs = learner->model.outputs, end = self->ends[self->part];
-    ksv_samples rows = self->has_outer_rows ? *train : self->basis_rows;
-    rows.weights = ksv_alloc(scope, rows.count, sizeof(double));
-    if (self->has_outer_rows) {
-        for (const size_t *row = self->options.split.rows;
-             row < self->options.split.rows + self->outer + end; row++)
-            rows.weights[*row] += ksv_weight_of(train, *row);
-        return rows;
-    }
-    rows.y = ksv_alloc(scope, rows.count, outputs * sizeof(double));
-    rows.trend = ksv_alloc(scope, rows.count, outputs * sizeof(double));
-    for (size_t i = 0; i < end; i++) {
-        rows.weights[i] = ksv_weight_of(train, self->origins[i]);
-        memcpy(ksv_targets(&rows, i), ksv_targets(train, self->origins[i]),
-               outputs * sizeof(double));
-        memcpy(rows.trend + i * outputs, train->trend + self->origins[i] * outputs,
-               outputs * sizeof(double));
-    }
-    return rows;
-}
-
-static void solve_logits(const ksv_learner *learner, size_t evaluations) {
-    const solver *self = learner->state;
-    ksv_scope *scope = ksv_scope_child(learner->scope);
-    ksv_refit_logits(
-        &(ksv_logistic_refit){.newton = self->newton,
-                              .squares = self->squares,
-                              .centres = ksv_points_rows(scope, &learner->model.centres),
-                              .rows = learnt_rows(scope, learner),
-                              .curvature = self->options.loss->curvature,
-                              .ridge = self->refit_ridge,
-                              .most_evaluations = evaluations,
-                              .deadline = learner->observer.deadline},
-        memcpy(self->coefficients, self->start, self->size * sizeof(double)));
-    ksv_scope_free(scope);
-}
-
-/* Where every row is a centre, the interpolant is the exact solution. */
-static const double *solve_squares(const solver *self, double factor, double *room) {
-    if (!self->squares || (self->chooses_refit && factor == 1 &&
-                           self->newton->basis.columns == self->ends[self->part]))
-        return self->newton->coefficients;
-    ksv_least_squares_solve(self->squares, factor * self->refit_ridge, room);
-    return room;
-}
-
-/* One solve serves all the outputs that share a ridge. */
-static void solve_each_output(const solver *self) {
-    const double *factors = self->options.loss->ridge_factors;
-    size_t outputs = self->basis_rows.outputs, step = self->newton->basis.most_columns;
-    double *room = ksv_alloc(self->newton->scope, self->size, sizeof *room);
-    for (size_t k = 0; k < outputs; k++) {
-        size_t first = 0;
-        while (factors[first] != factors[k])
-            first++;
-        const double *solved = first == k ? solve_squares(self, factors[k], room) : NULL;
-        for (size_t j = k; solved && j < outputs; j++)
-            if (factors[j] == factors[k])
-                memcpy(self->coefficients + j * step, solved + j * step, step * sizeof *solved);
-    }
-    ksv_release(room);
-}
-
-static const double *solve(const ksv_learner *learner, size_t evaluations) {
-    const solver *self = learner->state;
-    if (has_logits(self) && self->newton->basis.columns > 0)
-        solve_logits(learner, evaluations);
-    else if (self->options.loss->ridge_factors)
-        solve_each_output(self);
-    else
-        return solve_squares(self, 1, self->coefficients);
-    return self->coefficients;
-}
-
-/* Sets the model's weights, and what follows from its sums on the rows that it has learnt: a target
- * warp's bias correction, and with ridges of their own the noise of the outputs. */
-static void adopt(ksv_learner *learner, const double *coefficients, double *noise) {
-    const solver *self = learner->state;
-    ksv_auto_loss *loss = self->options.loss;
-    ksv_finalise_coefficients(learner, &self->newton->factor, coefficients,
-                              self->newton->basis.most_columns, self->ridge);
-    if (loss->target_warp.softness == 0 && !(noise && loss->ridge_factors))
-        return;
-    ksv_scope *scope = ksv_scope_child(learner->scope);
-    ksv_samples rows = learnt_rows(scope, learner);
-    double *sums = ksv_model_sums_of_all(scope, &learner->model, learner->team, &rows);
-    if (loss->target_warp.softness != 0)
-        ksv_correct_bias(&loss->target_warp, &rows, sums);
-    for (size_t i = 0; loss->ridge_factors && i < rows.count * rows.outputs; i++)
-        noise[i % rows.outputs] +=
-            rows.weights[i / rows.outputs] * (sums[i] - rows.y[i]) * (sums[i] - rows.y[i]);
-    for (size_t k = 0; loss->ridge_factors && k < rows.outputs; k++)
-        noise[k] /= ksv_total_weight(&rows);
-    ksv_scope_free(scope);
-}
-
-/* What the model expects of an output's errors, for a power function of 1: the root mean square of
- * its coefficients or, without any, of the targets. */
-static double signal_of(const solver *self, const double *coefficients, size_t output) {
-    const ksv_basis *basis = &self->newton->basis;
-    const double *own = coefficients + output * basis->most_columns;
-    double squares = ksv_dot(own, own, basis->columns);
-    for (size_t i = 0; i < self->ends[TRAINING] && basis->columns == 0; i++)
-        squares +=
-            ksv_targets(&self->basis_rows, i)[output] * ksv_targets(&self->basis_rows, i)[output];
-    return sqrt(squares / (double)(basis->columns ? basis->columns : self->ends[TRAINING]));
-}
-
-/* The deviation of a new row's error, for a signal of 1, from the basis's power. */
-static double spread_at(const solver *self, size_t row, double power, double least_noise) {
-    double noise = self->ridge / ksv_weight_of(&self->basis_rows, row);
-    return self->newton->basis.columns
-               ? sqrt(
-                     fmax(fmax(power - noise, 0) + fmax(self->ridge, least_noise), KSV_POWER_FLOOR))
-               : 1;
-}
-
-/* Of a part that is still held out. Returns the place of its values among the options'. Predictions
- * that are not final only compare with each other, so they get no bias correction. */
-static const double *predict_part(ksv_learner *learner, size_t part, bool is_final) {
-    solver *self = learner->state;
-    const ksv_newton *newton = self->newton;
-    const ksv_basis *basis = &newton->basis;
-    const double *coefficients = solve(learner, LOGIT_EVALUATIONS);
-    size_t first = self->ends[part - 1], end = self->ends[part], outputs = basis->outputs,
-           size = (end - first) * outputs;
-    size_t before = (first - self->ends[TRAINING]) * outputs;
-    double *values = memset(self->options.held.values + before, 0, size * sizeof(double)),
-           *scores = memset(self->options.held.scores + before, 0, size * sizeof(double));
-    memmove(self->start, coefficients, self->size * sizeof(double));
-    double *tile = ksv_alloc(newton->scope, outputs * (KSV_TILE + 1), sizeof *tile),
-           *noise = tile + outputs * KSV_TILE;
-    self->options.loss->target_warp.bias = 0;
-    if (is_final)
-        adopt(learner, coefficients, noise);
-    ksv_newton_catch_up(newton);
-    ksv_shard shard = ksv_team_shard(newton->team, self->basis_rows.count);
-    for (size_t row = ksv_max(first / KSV_TILE * KSV_TILE, shard.first);
-         row < ksv_min(end, shard.first + shard.count); row += KSV_TILE) {
-        ksv_basis_combine(basis, row - shard.first, 0, coefficients, basis->most_columns, outputs,
-                          memset(tile, 0, outputs * KSV_TILE * sizeof *tile));
-        for (size_t k = 0; k < outputs; k++) {
-            double signal = noise[k] > 0 ? signal_of(self, coefficients, k) : 1;
-            for (size_t i = ksv_max(row, first); i < ksv_min(row + KSV_TILE, end); i++) {
-                double sum = tile[k * KSV_TILE + i - row];
-                values[(i - first) * outputs + k] =
-                    sum + ksv_trend_of(learner->train, self->origins[i], k);
-                scores[(i - first) * outputs + k] =
-                    fabs(ksv_targets(&self->basis_rows, i)[k] - sum) / signal /
-                    spread_at(self, i, basis->power[i - shard.first], noise[k] / signal / signal);
-            }
-        }
-    }
-    ksv_release(tile);
-    ksv_team_gather(newton->team, values, size);
-    ksv_team_gather(newton->team, scores, size);
-    for (size_t i = 0; i < size; i += outputs)
-        restore(self, values + i);
-    return values;
-}
-
-/* The squared error, or the log loss. */
-static double validation_error(ksv_learner *learner) {
-    const double least_probability = 1e-15;
-    const solver *self = learner->state;
-    const double *values = predict_part(learner, VALIDATION, false);
-    size_t outputs = self->basis_rows.outputs;
-    double total = 0;
-    for (size_t i = self->ends[TRAINING]; i < self->ends[VALIDATION]; i++)
-        for (size_t k = 0; k < outputs; k++, values++) {
-            double target = ksv_targets(learner->train, self->origins[i])[k],
-                   error = (*values - target) * ksv_output_weight(&self->basis_rows, k);
-            total += ksv_weight_of(&self->basis_rows, i) *
-                     (!has_logits(self) ? error * error
-                      : outputs == 1 || target > 0
-                          ? -ksv_log(fmax((1 + target * *values) / 2, least_probability))
-                          : 0);
-        }
-    return total;
-}
-
 /* Reviews come at 128, 192, 256, 384 ... centres, so each has twice those of the last but one. */
 static bool has_enough_centres(ksv_learner *learner) {
-    solver *self = learner->state;
+    ksv_auto_solver *self = learner->state;
     size_t centres = self->newton->basis.columns;
-    if (self->part != TRAINING || centres != self->next_review || centres == 0)
+    if (self->part != KSV_TRAINING || centres != self->next_review || centres == 0)
         return false;
     size_t turn = centres % 3 == 0;
-    double error = validation_error(learner), at_half = self->reviewed_errors[turn];
+    double error = ksv_auto_validation_error(learner), at_half = self->reviewed_errors[turn];
     self->reviewed_errors[turn] = error;
     self->next_review += centres / (turn ? 3 : 2);
     return error > (1 - WORTHWHILE_GAIN) * at_half;
@@ -293,17 +70,17 @@ static bool has_enough_centres(ksv_learner *learner) {
 
 /* Goes by factors while that helps. */
 static void choose_refit_ridge(ksv_learner *learner) {
-    solver *self = learner->state;
+    ksv_auto_solver *self = learner->state;
     const double factor = 4, least_share = 0.002, least_likelihood = 2;
     const size_t most_moves = 4;
-    double best = validation_error(learner), start = self->refit_ridge;
+    double best = ksv_auto_validation_error(learner), start = self->refit_ridge;
     for (size_t way = 0; way < 2 && self->refit_ridge == start; way++)
         for (size_t move = 0; move < most_moves; move++) {
             double before = self->refit_ridge;
             self->refit_ridge *= way ? 1 / factor : factor;
-            double error = validation_error(learner);
+            double error = ksv_auto_validation_error(learner);
             if (!(best - error >
-                  fmax(least_share * best, has_logits(self) ? least_likelihood : 0))) {
+                  fmax(least_share * best, ksv_has_logits(self) ? least_likelihood : 0))) {
                 self->refit_ridge = before;
                 break;
             }
@@ -316,8 +93,8 @@ static void serialise_iterator(void *iterator, ksv_archive *archive) {
 }
 
 static void learn_outer_rows(ksv_learner *learner) {
-    solver *self = learner->state;
-    const size_t *rows = self->options.split.rows + self->ends[TRAINING];
+    ksv_auto_solver *self = learner->state;
+    const size_t *rows = self->options.split.rows + self->ends[KSV_TRAINING];
     ksv_scope *scope = ksv_scope_child(learner->scope);
     ksv_samples centres = ksv_points_rows(scope, &learner->model.centres);
     ksv_tile_iterator iterator = ksv_tiles_new(scope, learner->team, self->outer);
@@ -347,14 +124,15 @@ static void learn_outer_rows(ksv_learner *learner) {
 }
 
 /* Each part gives its share of the centres. Outer rows need them all, and precede the check. */
-static size_t centres_by_part(const solver *self) {
-    size_t all = self->ends[self->outer || self->options.ends_before_test ? VALIDATION : TEST];
+static size_t centres_by_part(const ksv_auto_solver *self) {
+    size_t all =
+        self->ends[self->outer || self->options.ends_before_test ? KSV_VALIDATION : KSV_TEST];
     return self->centres * ksv_min(self->ends[self->part], all) / all;
 }
 
 /* A refit does not need the very worst rows. Among a few, the solver foresees its picks, and so
  * prepares many in each sweep of the basis. */
-static void offer_rows(solver *self) {
+static void offer_rows(ksv_auto_solver *self) {
     size_t end = self->ends[self->part], round = self->newton->basis.columns / ROUND;
     size_t stride = self->chooses_refit && self->centres < self->basis_rows.count
                         ? ksv_max(1, end / OFFERED)
@@ -364,19 +142,19 @@ static void offer_rows(solver *self) {
 }
 
 static void open_next_part(ksv_learner *learner) {
-    solver *self = learner->state;
-    if (self->part == TRAINING && self->chooses_refit && self->options.split.validation > 0 &&
-        learner->steps < self->ends[TRAINING] && learner->steps > 0 &&
+    ksv_auto_solver *self = learner->state;
+    if (self->part == KSV_TRAINING && self->chooses_refit && self->options.split.validation > 0 &&
+        learner->steps < self->ends[KSV_TRAINING] && learner->steps > 0 &&
         !ksv_has_passed(self->last_pick_time))
         choose_refit_ridge(learner);
-    if (self->part == VALIDATION && self->outer > 0) {
+    if (self->part == KSV_VALIDATION && self->outer > 0) {
         self->centres = learner->steps;
         if (learner->steps > 0)
             learn_outer_rows(learner);
     }
     if (self->ends[self->part + 1] > self->ends[self->part])
-        predict_part(learner, self->part + 1, true);
-    if (self->part == VALIDATION && self->options.ends_before_test) {
+        ksv_auto_predict_part(learner, self->part + 1, true);
+    if (self->part == KSV_VALIDATION && self->options.ends_before_test) {
         learner->outcome = KSV_FINISHED;
         return;
     }
@@ -387,7 +165,7 @@ static void open_next_part(ksv_learner *learner) {
 }
 
 static void review(ksv_learner *learner) {
-    solver *self = learner->state;
+    ksv_auto_solver *self = learner->state;
     if (learner->steps >= ROUND && ksv_has_passed(self->last_pick_time)) {
         learner->has_timed_out = true;
         self->centres = 0;
@@ -403,7 +181,7 @@ static void review(ksv_learner *learner) {
 
 /* Moves on through the parts until there is a row to pick, or the run has ended. */
 static void find_outcome(ksv_learner *learner) {
-    solver *self = learner->state;
+    ksv_auto_solver *self = learner->state;
     if (!self->is_in_outer_rows)
         review(learner);
     while (learner->outcome == KSV_LIVE) {
@@ -414,7 +192,7 @@ static void find_outcome(ksv_learner *learner) {
             return;
         if (outcome == KSV_DIVERGED)
             learner->outcome = outcome;
-        else if (self->part < TEST)
+        else if (self->part < KSV_TEST)
             open_next_part(learner);
         else
             learner->outcome = outcome != KSV_LIVE && !self->chooses_refit ? outcome : KSV_FINISHED;
@@ -422,14 +200,14 @@ static void find_outcome(ksv_learner *learner) {
 }
 
 static void fill_basis_rows(ksv_learner *learner, bool refits) {
-    solver *self = learner->state;
+    ksv_auto_solver *self = learner->state;
     const ksv_split *split = &self->options.split;
     size_t held = split->validation + split->test,
            first = rows_in_basis(split->training, self->options.most_centres, refits);
     self->outer = split->training - first;
-    self->ends[TRAINING] = first;
-    self->ends[VALIDATION] = first + split->validation;
-    self->ends[TEST] = first + held;
+    self->ends[KSV_TRAINING] = first;
+    self->ends[KSV_VALIDATION] = first + split->validation;
+    self->ends[KSV_TEST] = first + held;
     self->origins = ksv_alloc(learner->scope, first + held, sizeof *self->origins);
     for (size_t i = 0; i < first + held; i++)
         self->origins[i] = split->rows[i < first ? i : i + self->outer];
@@ -450,25 +228,26 @@ static ksv_least_squares *least_squares_for(const ksv_learner *learner, const ks
         for (size_t k = 0; k < outputs; k++)
             squares[k] += ksv_weight_of(learner->train, *row) * own[k] * own[k];
     }
-    return ksv_least_squares_new(((const solver *)learner->state)->newton, total, squares);
+    return ksv_least_squares_new(((const ksv_auto_solver *)learner->state)->newton, total, squares);
 }
 
 void ksv_auto_begin(ksv_learner *learner, const ksv_auto_options *options) {
-    const double time_for_picks = 0.6; /* the refit takes the rest */
-    solver *self = learner->state;
+    const double time_for_picks =
+        options->loss->curvature > 0 ? 0.4 : 0.6; /* the refit takes the rest */
+    ksv_auto_solver *self = learner->state;
     const ksv_settings *settings = &learner->settings;
     const ksv_split *split = &options->split;
     const ksv_value *refit = ksv_setting(settings, "refit_ridge");
     bool refits = !never_refits(settings, options->interpolates);
-    *self =
-        (solver){.options = *options,
-                 .ridge = ksv_number(settings, "ridge"),
-                 .chooses_refit = refits && !refit->is_set,
-                 .reviewed_errors = {INFINITY, INFINITY},
-                 .last_pick_time = ksv_share_of_time(learner->observer.deadline, time_for_picks)};
-    self->refit_ridge = refit->is_set      ? refit->number
-                        : has_logits(self) ? options->loss->logit_ridge
-                                           : self->ridge;
+    *self = (ksv_auto_solver){.options = *options,
+                              .ridge = ksv_number(settings, "ridge"),
+                              .chooses_refit = refits && !refit->is_set,
+                              .reviewed_errors = {INFINITY, INFINITY},
+                              .last_pick_time =
+                                  ksv_share_of_time(learner->observer.deadline, time_for_picks)};
+    self->refit_ridge = refit->is_set          ? refit->number
+                        : ksv_has_logits(self) ? options->loss->logit_ridge
+                                               : self->ridge;
     fill_basis_rows(learner, refits);
     if (!options->interpolates && !ksv_setting(settings, "max_steps")->is_set &&
         split->validation > 0 && self->centres < self->basis_rows.count)
@@ -484,13 +263,13 @@ void ksv_auto_begin(ksv_learner *learner, const ksv_auto_options *options) {
     offer_rows(self);
     if (refits) {
         self->squares = least_squares_for(learner, split);
-        ksv_least_squares_add_part(self->squares, self->ends[TRAINING]);
+        ksv_least_squares_add_part(self->squares, self->ends[KSV_TRAINING]);
     }
     find_outcome(learner);
 }
 
 static void step(ksv_learner *learner) {
-    solver *self = learner->state;
+    ksv_auto_solver *self = learner->state;
     if (!self->is_in_outer_rows) {
         ksv_samples centre = ksv_newton_next_row(self->newton);
         ksv_model_add(&learner->model, &centre, 0, self->origins[self->newton->next.row], 0);
@@ -501,7 +280,7 @@ static void step(ksv_learner *learner) {
 }
 
 static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
-    solver *self = learner->state;
+    ksv_auto_solver *self = learner->state;
     KSV_SERIALISE(archive, self->part);
     KSV_SERIALISE(archive, self->centres);
     KSV_SERIALISE(archive, self->refit_ridge);
@@ -512,8 +291,8 @@ static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
         ksv_serialise_bytes(archive, "start", self->start, self->size * sizeof(double));
     KSV_SERIALISE(archive, self->next_review);
     KSV_SERIALISE(archive, self->reviewed_errors);
-    size_t bytes =
-        (self->ends[TEST] - self->ends[TRAINING]) * self->basis_rows.outputs * sizeof(double);
+    size_t bytes = (self->ends[KSV_TEST] - self->ends[KSV_TRAINING]) * self->basis_rows.outputs *
+                   sizeof(double);
     ksv_serialise_bytes(archive, "held values", self->options.held.values, bytes);
     ksv_serialise_bytes(archive, "held scores", self->options.held.scores, bytes);
     ksv_newton_serialise(self->newton, archive);
@@ -521,21 +300,8 @@ static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
         ksv_least_squares_serialise(self->squares, archive);
 }
 
-static void finalise(ksv_learner *learner) {
-    solver *self = learner->state;
-    const double *coefficients =
-        self->options.ends_before_test
-            ? self->start
-            : solve(learner, learner->outcome == KSV_LIVE ? QUICK_EVALUATIONS : LOGIT_EVALUATIONS);
-    for (size_t k = 0; k < self->basis_rows.outputs; k++)
-        self->options.held.signals[k] =
-            self->options.loss->ridge_factors ? 1 : signal_of(self, coefficients, k);
-    if (!self->options.ends_before_test)
-        adopt(learner, coefficients, NULL);
-}
-
 static const char *smoothing(const ksv_learner *learner) {
-    const solver *self = learner->state;
+    const ksv_auto_solver *self = learner->state;
     return ksv_greedy_smoothing(self->squares, self->ridge);
 }
 
@@ -613,9 +379,9 @@ const ksv_learner_type ksv_auto_learner = {
     .keeps_deadline = true,
     .cannot_be_tuned = true,
     .usual_steps = usual_steps,
-    .state_size = sizeof(solver),
+    .state_size = sizeof(ksv_auto_solver),
     .cost = cost,
     .step = step,
-    .finalise = finalise,
+    .finalise = ksv_auto_finalise,
     .smoothing = smoothing,
     .serialise_work = serialise_work};

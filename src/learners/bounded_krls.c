@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
     ksv_dictionary dictionary; /* first, so that the state is one */
     size_t bound;
-    bool has_weights; /* so that the norm does not follow from the factor */
 } bounded;
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
@@ -35,7 +34,7 @@ static void start(ksv_learner *learner) {
 static void finalise(ksv_learner *learner) {
     const bounded *self = learner->state;
     double square = ksv_dictionary_weigh(&self->dictionary, self->dictionary.solved);
-    learner->squared_norm = self->has_weights ? NAN : square;
+    learner->squared_norm = learner->model.row_weights ? NAN : square;
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
@@ -43,7 +42,6 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     size_t size = learner->model.count, dropped = SIZE_MAX;
     ksv_projection seen = ksv_dictionary_project(dictionary, sample, 0);
     double value = ksv_dot(seen.coordinates, dictionary->solved, size);
-    ((bounded *)learner->state)->has_weights |= sample->weights != NULL;
     if (seen.power == 0) { /* without a ridge: a repeated row is harmless, and any other is fatal */
         if (fabs(sample->y[0] - value) >
             1e-7 * sqrt(ksv_dot(dictionary->solved, dictionary->solved, size)))

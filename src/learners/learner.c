@@ -156,7 +156,7 @@ ksv_learner *ksv_learner_new(ksv_scope *scope, const ksv_settings *settings,
 static void copy_terms(ksv_learner *copy, const ksv_learner *from) {
     const ksv_model *model = &from->model;
     if (!model->features) {
-        ksv_samples centres = ksv_points_rows(from->scope, &model->centres);
+        ksv_samples centres = ksv_model_centres(from->scope, model);
         for (size_t j = 0; j < model->count; j++)
             ksv_model_add(&copy->model, &centres, j, model->rows[j], 0);
     }

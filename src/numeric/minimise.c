@@ -22,7 +22,8 @@ typedef struct {
 
 static bool must_end(const descent *self) {
     return self->status != KSV_OK || self->evaluations >= self->task->most_evaluations ||
-           (self->evaluations > 0 && ksv_has_passed(self->task->deadline));
+           (self->evaluations > self->task->late_evaluations &&
+            ksv_has_passed(self->task->deadline));
 }
 
 static void evaluate_task(ksv_scope *scope, void *context) {

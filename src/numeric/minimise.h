@@ -9,8 +9,9 @@ typedef struct {
     void *context;
     size_t count;
     size_t most_evaluations;
-    double tolerance; /* it ends when three iterations together gain less than this */
-    double deadline;  /* by ksv_now; it always evaluates once */
+    double tolerance;        /* it ends when three iterations together gain less than this */
+    double deadline;         /* by ksv_now; it always evaluates once ... */
+    size_t late_evaluations; /* ... and then so many times more */
 } ksv_minimisation;
 
 /* Leaves the best point that it met in `x`, and returns the value there. */

@@ -6,8 +6,9 @@
 #include "selection/auto/validation_fit.h"
 
 enum {
-    SMALL_TABLE = 4000, /* rows, up to which the final choice needs them all */
-    SMALL_SERIES = 999, /* the same for a series, and for an interpolant */
+    SMALL_TABLE = 4000,      /* rows, up to which the final choice needs them all */
+    SMALL_SERIES = 999,      /* the same for a series, and for an interpolant */
+    ENOUGH_TO_CHOOSE = 1800, /* validation rows; fewer only tell the learner when to stop */
     FAR_ROWS_FIRST = 8,
     ENOUGH_IN_FOLDS = 100,
     TEST_PART = 10,
@@ -18,15 +19,26 @@ enum {
 
 #define TIME_TO_ENCODE 0.1
 
-static ksv_choice choose(ksv_scope *scope, ksv_tuning tuning, const ksv_split *split) {
+static ksv_choice choose(ksv_scope *scope, ksv_tuning tuning, const ksv_split *split,
+                         bool is_series) {
     const double time_to_choose = 0.5;
     tuning.observer.deadline = ksv_share_of_time(tuning.observer.deadline, time_to_choose);
+    ksv_split own = *split;
+    if (own.validation < ENOUGH_TO_CHOOSE && !is_series && !tuning.interpolates) {
+        own.training += own.validation;
+        own.validation = 0;
+    }
     return tuning.order > 0 ? ksv_choose_for_functionals(scope, &tuning, split)
-                            : ksv_choose(scope, &tuning, split);
+                            : ksv_choose(scope, &tuning, &own);
 }
 
 static bool interpolates(const ksv_fitting *fit) {
     return ksv_setting(&fit->settings, "epsilon")->is_set || fit->order > 0;
+}
+
+static bool has_given_ridge(const ksv_fitting *fit) {
+    return ksv_setting(&fit->settings, "ridge")->is_set ||
+           ksv_setting(&fit->settings, "refit_ridge")->is_set;
 }
 
 /* Rows with a far input are few, so some come first, where the search is sure to see them. */
@@ -55,17 +67,15 @@ static void screen_outliers(ksv_fitting *fit) {
  */
 static void normalise_weights(const ksv_fitting *fit) {
     ksv_grouped_shuffle *order = fit->shuffle;
-    double total = 0, points = 0;
-    if (!order->weights || ksv_setting(&fit->settings, "ridge")->is_set ||
-        ksv_setting(&fit->settings, "refit_ridge")->is_set)
+    if (!order->weights || has_given_ridge(fit))
         return;
+    double *own = ksv_alloc(fit->brief, order->count, sizeof *own);
     for (size_t i = 0; i < order->count; i++)
-        total += order->weights[order->rows[i]];
-    for (size_t i = 0; i < order->count;
-         i = ksv_group_end(order->digests, order->rows, i, order->count))
-        points++;
+        own[i] = order->weights[order->rows[i]];
+    double factor = (double)ksv_count_points(order) / ksv_cap_weights(own, order->count);
     for (size_t i = 0; i < fit->train.count; i++)
-        order->weights[i] *= points / total;
+        order->weights[i] *= factor;
+    ksv_release(own);
 }
 
 static void arrange(ksv_fitting *fit) {
@@ -165,7 +175,7 @@ static void cross_validate(ksv_fitting *fit, ksv_tuning *tuning, size_t folds) {
             ksv_share_of_time(own.observer.deadline, 1 / (double)(folds + 1 - fold));
         ksv_split split = split_of(fit, ksv_max(1, fit->shuffle->count / KSV_FOLDS), fold);
         own.train = rows_for(fit, &own, &split);
-        ksv_choice choice = choose(fit->brief, own, &split);
+        ksv_choice choice = choose(fit->brief, own, &split, fit->shuffle->is_series);
         own.done_before = tuning->done_before += tuning->share;
         add_fold(fit, own.train, &split,
                  ksv_validation_fit(fit->brief, &own, &choice, split, SIZE_MAX, SIZE_MAX));
@@ -190,22 +200,22 @@ static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {
     double choosing =
         fmax(least_share,
              1 / (1 + fmax(least_share, (double)fit->shuffle->count / ROWS_AS_LONG_AS_CHOOSING)));
-    return (ksv_tuning){
-        .settings = &fit->settings,
-        .sigma = ksv_number(&fit->settings, "sigma"),
-        .ridge = ksv_number(&fit->settings, "ridge"),
-        .interpolates = interpolates(fit),
-        .has_logits = fit->schema && fit->schema->is_classification && !interpolates(fit) &&
-                      !ksv_setting(&fit->settings, "refit_ridge")->is_set,
-        .rows = ksv_min(fit->shuffle->distinct, fit->shuffle->count),
-        .groups = groups_of(fit),
-        .series = fit->series,
-        .order = fit->order,
-        .seed = fit->seed,
-        .team = fit->team ? fit->team : ksv_duplicate(fit->brief, &alone, 1, sizeof alone),
-        .observer = fit->observer,
-        .done_before = arranging,
-        .share = (choosing - arranging) / (double)(folds + 1)};
+    return (ksv_tuning){.settings = &fit->settings,
+                        .sigma = ksv_number(&fit->settings, "sigma"),
+                        .ridge = ksv_number(&fit->settings, "ridge"),
+                        .interpolates = interpolates(fit),
+                        .has_logits = fit->schema && fit->schema->is_classification &&
+                                      !interpolates(fit) && !has_given_ridge(fit),
+                        .rows = ksv_min(fit->shuffle->distinct, fit->shuffle->count),
+                        .groups = groups_of(fit),
+                        .series = fit->series,
+                        .order = fit->order,
+                        .seed = fit->seed,
+                        .team = fit->team ? fit->team
+                                          : ksv_duplicate(fit->brief, &alone, 1, sizeof alone),
+                        .observer = fit->observer,
+                        .done_before = arranging,
+                        .share = (choosing - arranging) / (double)(folds + 1)};
 }
 
 /* The learner sets the bias of the target warp, so the pipeline shares the choice's loss with it.
@@ -244,7 +254,7 @@ static void start(ksv_fitting *fit) {
     ksv_release(fit->shuffle->rows);
     tuning.train = rows_for(fit, &tuning, &split);
     ksv_choice *choice = ksv_alloc(fit->scope, 1, sizeof *choice);
-    *choice = choose(fit->scope, tuning, &split);
+    *choice = choose(fit->scope, tuning, &split, fit->shuffle->is_series);
     fit->choice = ksv_choice_text(fit->scope, &tuning, choice);
 
     tuning.done_before += tuning.share;

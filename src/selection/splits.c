@@ -1,6 +1,7 @@
 #include "selection/splits.h"
 
 #include "base/sharding.h"
+#include "numeric/select.h"
 
 #include <stdlib.h>
 
@@ -35,6 +36,7 @@ typedef struct {
     ksv_grouped_shuffle *shuffle;
     ksv_samples rows;
     ticket *tickets; /* for each place of the order */
+    double *copies;  /* of each row, beside itself */
 } shuffler;
 
 static int by_targets(const ksv_samples *rows, size_t a, size_t b) {
@@ -66,7 +68,7 @@ static size_t end_of_point(const ksv_grouped_shuffle *self, size_t first) {
     return ksv_group_end(self->digests, self->rows, first, self->count);
 }
 
-static size_t count_points(const ksv_grouped_shuffle *self) {
+size_t ksv_count_points(const ksv_grouped_shuffle *self) {
     size_t points = 0;
     for (size_t i = 0; i < self->count; i = end_of_point(self, i))
         points++;
@@ -74,8 +76,7 @@ static size_t count_points(const ksv_grouped_shuffle *self) {
 }
 
 /* At most one more than a few. */
-static size_t count_values(const shuffler *self, size_t input) {
-    ksv_column_view column = ksv_view_column(self->scope, &self->rows, input);
+static size_t count_values(ksv_column_view column) {
     double seen[FEW_VALUES + 1] = {0};
     size_t count = 0;
     for (size_t i = 0; i < column.rows && count <= FEW_VALUES; i++) {
@@ -97,7 +98,8 @@ static bool fills_grid(const shuffler *self) {
         if (schema && !ksv_begins_source(schema, k))
             continue;
         size_t levels = schema ? ksv_levels_of(schema, &schema->inputs[k]).count : 0,
-               values = levels ? levels : count_values(self, k);
+               values =
+                   levels ? levels : count_values(ksv_view_column(self->scope, &self->rows, k));
         cells *= levels || values <= FEW_VALUES ? (double)values : INFINITY;
     }
     return cells <= most;
@@ -120,6 +122,7 @@ static void merge_copies(shuffler *self) {
         }
         order->weights[last] += order->weights[row];
         order->weights[row] = 0;
+        self->copies[last]++;
     }
     order->distinct = order->count = kept;
     self->rows.weights = order->weights;
@@ -132,22 +135,35 @@ static double weight_between(const shuffler *self, size_t first, size_t end) {
     return total;
 }
 
+/* It lists each of a few outcomes once at each point, so its weights count readings. */
+static bool is_frequency_table(const shuffler *self) {
+    const ksv_grouped_shuffle *order = self->shuffle;
+    ksv_column_view targets = {
+        .cells = self->rows.y, .rows = self->rows.count * ksv_outputs(&self->rows), .step = 1};
+    return order->weights && order->count == self->rows.count && order->count > order->points &&
+           count_values(targets) <= FEW_VALUES;
+}
+
 /* New rows will come at every point of a design, and at a point with a crowd of rows that differ.
- * So there the rows are held out singly. In a design, a row gets a place for each part of its
- * weight. */
+ * So there the rows are held out singly. In a design, each reading gets a place: a copy is one, but
+ * a weight may be a precision or an importance. */
 static void part_recurring_points(shuffler *self, bool is_design) {
     ksv_grouped_shuffle *order = self->shuffle;
     size_t count = order->count, least = is_design ? 0 : CROWD * count / order->points;
-    double unit = is_design && !ksv_has_codes(order->schema)
-                      ? fmax(1, weight_between(self, 0, count) / MOST_PARTS)
-                      : INFINITY;
+    bool are_counts = is_design && is_frequency_table(self);
+    double unit =
+        is_design && !ksv_has_codes(order->schema)
+            ? fmax(1, (are_counts ? weight_between(self, 0, count) : (double)self->rows.count) /
+                          MOST_PARTS)
+            : INFINITY;
     bool has_any = false;
     for (size_t first = 0, end; first < order->count; first = end) {
         end = end_of_point(order, first);
         uint64_t digest = order->digests[order->rows[first]];
         for (size_t i = first; i < end && end - first >= least; i++) {
             size_t row = order->rows[i],
-                   parts = (size_t)fmax(1, ksv_weight_of(&self->rows, row) / unit);
+                   parts = (size_t)fmax(
+                       1, (are_counts ? order->weights[row] : 1 + self->copies[row]) / unit);
             self->tickets = ksv_grow(self->scope, self->tickets, count + parts - 1, sizeof(ticket));
             for (size_t part = 0; part < parts; part++)
                 self->tickets[part ? count++ : i] = (ticket){key_of(order->seed, ++digest), row};
@@ -201,12 +217,13 @@ void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *order, const ksv_
         order->rows[i] = i;
     if (order->is_series)
         return;
-    shuffler self = {scope, order, *train, ksv_alloc(scope, train->count, sizeof(ticket))};
+    shuffler self = {scope, order, *train, ksv_alloc(scope, train->count, sizeof(ticket)),
+                     ksv_alloc(scope, train->count, sizeof(double))};
     order->digests = ksv_digests_of(scope, train);
     for (size_t i = 0; i < train->count; i++)
         self.tickets[i] = (ticket){key_of(order->seed, order->digests[i]), i};
     sort_rows(self.tickets, order->count, &self.rows, order->rows);
-    order->points = count_points(order);
+    order->points = ksv_count_points(order);
     size_t classes = order->schema ? order->schema->classes : 0;
     bool recurs = !order->interpolates && fills_grid(&self),
          has_codes = ksv_has_codes(order->schema);
@@ -219,8 +236,18 @@ void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *order, const ksv_
         stratify(&self, classes);
     else if (order->weights && !recurs)
         put_heavy_points_first(&self);
-    order->points = count_points(order);
+    order->points = ksv_count_points(order);
     ksv_release(self.tickets);
+    ksv_release(self.copies);
+}
+
+double ksv_cap_weights(double *weights, size_t count) {
+    const size_t few = 50; /* one in so many */
+    double most = CROWD * ksv_select(weights, count, count - ksv_min(count, 2 + count / few)),
+           total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += weights[i] = fmin(weights[i], most);
+    return total;
 }
 
 void ksv_put_first(ksv_scope *scope, ksv_grouped_shuffle *self, const bool *flags, size_t most) {

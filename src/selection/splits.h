@@ -28,6 +28,10 @@ typedef struct {
 
 /* Copies of a row become one row, with their total weight. `train` is not yet scaled. */
 void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *self, const ksv_samples *train);
+size_t ksv_count_points(const ksv_grouped_shuffle *self);
+/* Lowers those that are far above nearly all others, so that a few cannot decide a summary of the
+ * weights. Reorders them, and returns their total. */
+double ksv_cap_weights(double *weights, size_t count);
 /* Moves some of the flagged rows to the front, where they are never held out. */
 void ksv_put_first(ksv_scope *scope, ksv_grouped_shuffle *self, const bool *flags, size_t most);
 

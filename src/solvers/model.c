@@ -65,11 +65,26 @@ void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, siz
     model->weights[last] = weight;
     model->rows[last] = origin;
     model->count++;
+    if (!model->row_weights && ksv_weight_of(samples, row) == 1)
+        return;
+    size_t known = model->row_weights ? last : 0;
+    model->row_weights =
+        ksv_grow(model->scope, model->row_weights, ksv_padded(last + 1), sizeof(double));
+    for (size_t j = known; j <= last; j++)
+        model->row_weights[j] = j < last ? 1 : ksv_weight_of(samples, row);
+}
+
+ksv_samples ksv_model_centres(ksv_scope *scope, const ksv_model *model) {
+    ksv_samples centres = ksv_points_rows(scope, &model->centres);
+    centres.weights = model->row_weights;
+    return centres;
 }
 
 void ksv_model_remove(ksv_model *model, size_t index) {
     ksv_points_remove(&model->centres, index);
     ksv_remove_item(model->weights, model->count, index, sizeof(double));
+    if (model->row_weights)
+        ksv_remove_item(model->row_weights, model->count, index, sizeof(double));
     ksv_remove_item(model->rows, model->count--, index, sizeof(size_t));
 }
 

@@ -18,6 +18,7 @@ struct ksv_model {
     ksv_features *features; /* NULL in a sum of centres */
     ksv_points centres;
     size_t *rows;        /* the training row that each centre came from */
+    double *row_weights; /* of those rows; NULL if all are 1 */
     bool is_append_only; /* no centre leaves, and the weights change only by shrinking */
     double shrinkage;    /* the product of those factors since a scorer last looked */
     double *scratch, *column, *point;
@@ -50,6 +51,9 @@ static inline size_t ksv_terms_a_centre(const ksv_model *model) {
 
 /* The same model with working room of its own, in which to predict so many rows. */
 ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows);
+
+/* With the weights of their rows. */
+ksv_samples ksv_model_centres(ksv_scope *scope, const ksv_model *model);
 
 /* Saves, or loads into a new model of the same kind. */
 void ksv_model_serialise(ksv_model *model, const ksv_archive *archive);

@@ -33,8 +33,8 @@ static void serialise_centres(ksv_model *model, const ksv_archive *archive, size
            *origins = archive->put ? model->rows : ksv_alloc(scope, count, sizeof *origins);
     if (archive->get) /* which checks the count before it is believed */
         ksv_get_doubles(archive, "centres", count * inputs);
-    ksv_samples centres = archive->put ? ksv_points_rows(scope, &model->centres)
-                                       : ksv_samples_new(scope, count, inputs);
+    ksv_samples centres =
+        archive->put ? ksv_model_centres(scope, model) : ksv_samples_new(scope, count, inputs);
     if (!centres.functionals)
         centres.functionals = ksv_alloc(scope, count, sizeof(ksv_functional));
     const ksv_entry entries[] = {
@@ -53,7 +53,17 @@ static void serialise_centres(ksv_model *model, const ksv_archive *archive, size
          {"term"}}};
     for (size_t i = 0; i < KSV_COUNT_OF(entries); i++)
         ksv_serialise_array(archive, entries[i]);
+    if (archive->get && ksv_is_stored(archive, "row_weights"))
+        centres.weights = ksv_alloc(scope, count, sizeof(double));
+    if (centres.weights)
+        ksv_serialise_array(archive, (ksv_entry){"row_weights",
+                                                 .count = count,
+                                                 centres.weights,
+                                                 "the weight of each centre's sample",
+                                                 {"term"}});
     for (size_t j = 0; j < count && archive->get; j++) {
+        if (!(ksv_weight_of(&centres, j) > 0))
+            ksv_archive_damaged(archive, "row_weights");
         if (!ksv_is_functional(centres.functionals[j], inputs) ||
             count % ksv_terms_a_centre(model) != 0)
             ksv_archive_damaged(archive, "functionals");

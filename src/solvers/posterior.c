@@ -8,7 +8,7 @@
 
 ksv_posterior ksv_posterior_of(ksv_scope *scope, const ksv_model *model, double ridge) {
     ksv_posterior self = {.model = model,
-                          .centres = ksv_points_rows(scope, &model->centres),
+                          .centres = ksv_model_centres(scope, model),
                           .ridge = ridge,
                           .factor = {.scope = scope}};
     while (!ksv_gram_extend(&self.factor, model, &self.centres, model->count, self.ridge)) {

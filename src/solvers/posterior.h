@@ -1,5 +1,5 @@
 /* A sum of centres as the mean of a Gaussian process that has seen them, with noise of `ridge`
- * times the signal's variance. */
+ * times the signal's variance, over each one's weight. */
 #pragma once
 
 #include "numeric/cholesky.h"

@@ -40,5 +40,6 @@ static inline ksv_samples ksv_row_at(const ksv_samples *train, size_t row, doubl
     return (ksv_samples){.count = 1,
                          .inputs = train->inputs,
                          .x = point,
+                         .weights = train->weights ? train->weights + row : NULL,
                          .functionals = train->functionals ? train->functionals + row : NULL};
 }

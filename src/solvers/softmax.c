@@ -4,6 +4,8 @@
 #include "numeric/elementary.h"
 #include "numeric/minimise.h"
 
+enum { LATE_EVALUATIONS = 10 }; /* since it may start from no model at all */
+
 /* Leaves the probabilities, and returns the logarithm of the sum of exponentials. */
 static double normalise(double *logits, size_t outputs) {
     double greatest = outputs == 1 ? 0 : -INFINITY;
@@ -97,7 +99,8 @@ double ksv_minimise_penalised(ksv_scope *parent, const ksv_penalised *task, doub
                                                     .count = size,
                                                     .most_evaluations = task->most_evaluations,
                                                     .tolerance = tolerance,
-                                                    .deadline = task->deadline},
+                                                    .deadline = task->deadline,
+                                                    .late_evaluations = LATE_EVALUATIONS},
                                 theta);
     move(&self, theta);
     ksv_scope_free(scope);

@@ -11,27 +11,18 @@ enum { CENTRES = 384, ROUNDS = 10, EVALUATIONS = 30 };
 typedef struct {
     ksv_scope *scope;
     ksv_samples rows;
-    double dispersion;
     size_t terms, columns; /* the trend's slopes and constant come first, and then the centres */
     double *features;      /* column by column */
     double *precisions, *a, *gradient, *curvatures;
     ksv_triangle gram, factor; /* the loss's Hessian, and the factor of that plus the precisions */
 } logistic;
 
-/* Rows that are copies tell less than their weight says. So the weights are divided by the variance
- * of the constant model's score over that which independent rows would give, as in a
- * quasi-likelihood. */
-static double dispersion_of(const ksv_samples *rows) {
+double ksv_dispersion_of(const ksv_samples *rows, const double *values) {
     double found = 0, expected = 0;
-    for (size_t k = 0; k < rows->outputs; k++) {
-        ksv_moments y = {0};
-        for (size_t i = 0; i < rows->count; i++)
-            ksv_moments_add(&y, ksv_targets(rows, i)[k], rows->weights[i]);
-        for (size_t i = 0; i < rows->count; i++) {
-            double score = rows->weights[i] * (ksv_targets(rows, i)[k] - y.mean);
-            found += score * score;
-        }
-        expected += y.weight * (1 - y.mean * y.mean);
+    for (size_t i = 0; i < rows->count * rows->outputs; i++) {
+        double weight = rows->weights[i / rows->outputs], error = rows->y[i] - values[i];
+        found += weight * weight * error * error;
+        expected += weight * (error * error + fmax(0, 1 - rows->y[i] * rows->y[i]));
     }
     return found > 0 && expected > 0 ? found / expected : 1;
 }
@@ -57,14 +48,14 @@ static size_t add_centres(logistic *self, const ksv_choice *choice, const ksv_sa
 }
 
 static logistic logistic_of(ksv_scope *scope, const ksv_tuning *tuning, const ksv_sample *sample,
-                            const ksv_candidate *candidate) {
+                            double dispersion, const ksv_candidate *candidate) {
     ksv_choice choice = ksv_candidate_choice(scope, tuning, candidate);
     size_t count = sample->rows.count, step = ksv_padded(count),
            sloped = ksv_trend_inputs(tuning, candidate->form),
            centres = ksv_has_centres(candidate->form) ? ksv_min(count, CENTRES) : 0;
     logistic self = {.scope = scope,
                      .rows = sample->rows,
-                     .dispersion = dispersion_of(&sample->rows),
+
                      .terms = sloped + 1,
                      .features = ksv_alloc(scope, step, (sloped + 1 + centres) * sizeof(double)),
                      .curvatures = ksv_alloc(scope, count, sizeof(double)),
@@ -72,7 +63,7 @@ static logistic logistic_of(ksv_scope *scope, const ksv_tuning *tuning, const ks
                      .factor = {.scope = scope}};
     self.rows.weights = ksv_alloc(scope, count, sizeof(double));
     for (size_t i = 0; i < count; i++) {
-        self.rows.weights[i] = sample->rows.weights[i] / self.dispersion;
+        self.rows.weights[i] = sample->rows.weights[i] / dispersion;
         for (size_t k = 0; k <= sloped; k++)
             self.features[k * step + i] =
                 k < sloped
@@ -175,10 +166,10 @@ static double maximise_evidence(logistic *self, double deadline) {
 }
 
 void ksv_fit_logits(ksv_scope *parent, const ksv_tuning *tuning, const ksv_sample *sample,
-                    ksv_candidate *candidate) {
+                    double dispersion, ksv_candidate *candidate) {
     const double usual_precision = 0.3;
     ksv_scope *scope = ksv_scope_child(parent);
-    logistic self = logistic_of(scope, tuning, sample, candidate);
+    logistic self = logistic_of(scope, tuning, sample, dispersion, candidate);
     ksv_candidate_precisions(tuning, candidate, self.precisions);
     double least = INFINITY, curvature = 0;
     for (size_t k = 0; k + 1 < self.terms; k++)
@@ -195,6 +186,6 @@ void ksv_fit_logits(ksv_scope *parent, const ksv_tuning *tuning, const ksv_sampl
         curvature += self.curvatures[i];
     candidate->loss.curvature = fmax(curvature / ksv_total_weight(&self.rows), KSV_LEAST_RIDGE);
     candidate->loss.logit_ridge =
-        self.dispersion * self.precisions[self.columns - 1] / candidate->loss.curvature;
+        dispersion * self.precisions[self.columns - 1] / candidate->loss.curvature;
     ksv_scope_free(scope);
 }

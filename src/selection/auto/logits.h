@@ -7,4 +7,8 @@
 
 /* Sets the candidate's beta, its loss and its value, which compares only with others from here. */
 void ksv_fit_logits(ksv_scope *scope, const ksv_tuning *tuning, const ksv_sample *sample,
-                    ksv_candidate *candidate);
+                    double dispersion, ksv_candidate *candidate);
+/* Copies tell less than their weight says. So the weights are divided by the variance of the
+ * points' scores over that which independent rows would give, as in a quasi-likelihood. `values`
+ * are leave-one-out predictions of the points' mean targets. */
+double ksv_dispersion_of(const ksv_samples *rows, const double *values);

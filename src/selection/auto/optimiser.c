@@ -104,13 +104,13 @@ ksv_sample ksv_sample_for(const ksv_optimiser *self, const ksv_split *split, siz
 
 /* By the evidence of a first candidate. */
 static void choose_noise(ksv_optimiser *self) {
-    const double clear = 10; /* in log-likelihood */
+    const double clear = 3, least_spread = 10; /* the first in log-likelihood */
     const ksv_sample even = with_even_noise(self->scope, self->full);
     ksv_sample samples[] = {self->full, even};
     double values[2], spread = 0;
     for (size_t i = 0; i < even.rows.count; i++)
         spread += fabs(ksv_log(self->full.noise[i] / self->full.noise[0]));
-    if (spread < clear || self->tuning.interpolates || !isnan(self->tuning.ridge))
+    if (spread < least_spread || self->tuning.interpolates || !isnan(self->tuning.ridge))
         return;
     for (size_t k = 0; k < 2; k++) {
         ksv_candidate candidate = ksv_first_candidate(self, KSV_LENGTH_SCALES, KSV_MATERN52);
@@ -291,4 +291,26 @@ ksv_candidate ksv_likeliest(ksv_optimiser *self, ksv_form form, const ksv_sample
     walk_kernels(self, &best, sample, &blocks);
     try_smooth_starts(self, &best, start, sample, &blocks);
     return best;
+}
+
+void ksv_reconsider_inputs(ksv_optimiser *self, ksv_candidate *best, const ksv_sample *sample) {
+    const double idle = 4, again = 2; /* below the greatest, in logarithms of 1/scale */
+    const double large_gain = 30;
+    size_t groups = ksv_group_count(&self->tuning), count = 0;
+    ksv_candidate start = ksv_candidate_copy(self->scope, &self->tuning, best),
+                  blocks = ksv_candidate_copy(self->scope, &self->tuning, best);
+    double *inverse = start.numbers + ksv_layout_of(&self->tuning).inverse_scales,
+           greatest = -INFINITY;
+    for (size_t k = 0; k < groups; k++)
+        greatest = fmax(greatest, inverse[k]);
+    for (size_t k = 0; k < groups; k++) {
+        count += inverse[k] < greatest - idle;
+        inverse[k] = fmax(inverse[k], greatest - again);
+    }
+    if (2 * count <= groups || ksv_is_late(self))
+        return;
+    refine(self, best, sample, &blocks, KERNEL_EVALUATIONS);
+    double before = best->value;
+    if (try_start(self, best, &start, sample, &blocks) && before - best->value > large_gain)
+        walk_kernels(self, best, sample, &blocks);
 }

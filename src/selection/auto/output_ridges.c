@@ -22,26 +22,27 @@ static double squared_error(const ksv_samples *rows, const rung *own, size_t out
     return squares;
 }
 
-static rung rung_of(const ksv_optimiser *optimiser, const ksv_candidate *candidate, double factor) {
+static rung rung_of(const ksv_optimiser *optimiser, const ksv_sample *sample,
+                    const ksv_candidate *candidate, double factor) {
     rung self = {.factor = factor,
                  .candidate = ksv_candidate_copy(optimiser->scope, &optimiser->tuning, candidate)};
     if (ksv_has_centres(candidate->form))
         self.candidate.numbers[KSV_RIDGE] += ksv_log(factor);
     else
         self.candidate.numbers[KSV_TREND_VARIANCE] -= ksv_log(factor);
-    self.values = ksv_leave_out(optimiser, &self.candidate, &optimiser->pilot);
+    self.values = ksv_leave_out(optimiser, &self.candidate, sample);
     return self;
 }
 
 const bool *ksv_adjust_ridges(ksv_scope *scope, const ksv_optimiser *optimiser,
-                              ksv_candidate *candidate) {
-    const ksv_samples *rows = &optimiser->pilot.rows;
+                              const ksv_sample *sample, ksv_candidate *candidate) {
+    const ksv_samples *rows = &sample->rows;
     const double ridge =
         ksv_candidate_choice(optimiser->scope, &optimiser->tuning, candidate).ridge;
     size_t outputs = rows->outputs,
            terms = ksv_trend_inputs(&optimiser->tuning, candidate->form) + 1;
-    const rung shared = rung_of(optimiser, candidate, 1),
-               mean = rung_of(optimiser, candidate, GREATEST_RIDGE / ridge);
+    const rung shared = rung_of(optimiser, sample, candidate, 1),
+               mean = rung_of(optimiser, sample, candidate, GREATEST_RIDGE / ridge);
     rung *best = ksv_alloc(optimiser->scope, outputs, sizeof *best);
     for (size_t k = 0; k < outputs; k++)
         best[k] = shared;
@@ -49,7 +50,7 @@ const bool *ksv_adjust_ridges(ksv_scope *scope, const ksv_optimiser *optimiser,
         double factor = 1;
         for (size_t step = 0, gains = 1;
              gains > 0 && (way ? factor * ridge < GREATEST_RIDGE : step < STEPS_DOWN); step++) {
-            rung next = rung_of(optimiser, candidate, factor *= way ? STEP : 1 / STEP);
+            rung next = rung_of(optimiser, sample, candidate, factor *= way ? STEP : 1 / STEP);
             gains = 0;
             for (size_t k = 0; k < outputs; k++)
                 if (squared_error(rows, &next, k) < squared_error(rows, &best[k], k)) {

@@ -7,4 +7,4 @@
  * the greatest ridge, which leaves only that mean. `scope` owns the factors. Returns which outputs
  * those are. Without a kernel, the greater ridges act on the trend alone. */
 const bool *ksv_adjust_ridges(ksv_scope *scope, const ksv_optimiser *optimiser,
-                              ksv_candidate *candidate);
+                              const ksv_sample *sample, ksv_candidate *candidate);

@@ -1,31 +1,19 @@
 /* Goes from the simplest model to the richest, and keeps each step that earns its place. */
 #include "numeric/blas.h"
-#include "selection/auto/comparison.h"
+#include "selection/auto/enrichment.h"
 #include "selection/auto/logits.h"
 #include "selection/auto/output_ridges.h"
 #include "selection/auto/validation_fit.h"
-#include "selection/auto/warps.h"
 
 enum {
-    MANY_FOR_VALIDATION = 400, /* rows, whose slight evidence can be trusted */
-    FEW_FOR_SCALES = 250,      /* rows, with which one length scale may be the better candidate */
-    MOST_ROUNDS = 3,
-    EVALUATIONS = 15,
-    RICH_EVALUATIONS = 25,
-    LAST_EVALUATIONS = 10
+    FEW_FOR_SCALES = 250, /* rows, with which one length scale may be the better candidate */
 };
 /* A gain in log-likelihood that needs no validation. */
 #define DECISIVE 30.0
 
-typedef struct {
-    ksv_optimiser optimiser;
-    ksv_comparison comparison;
-    ksv_candidate best;
-} search;
-
 /* In log-likelihood: about what its numbers would gain on pure noise. A few rows can gain little.
  */
-static double penalty_of(const search *self, ksv_form form) {
+static double penalty_of(const ksv_search *self, ksv_form form) {
     const double few = 20, rows = (double)self->optimiser.full.rows.count,
                  further = (double)ksv_group_count(&self->optimiser.tuning) - 1;
     const double penalties[] = {[KSV_LINEAR] = 3 + 0.2 * further,
@@ -36,7 +24,7 @@ static double penalty_of(const search *self, ksv_form form) {
 
 /* The evidence decides unless the validation rows clearly object. A series may leave the range that
  * the evidence knows, so there they decide. */
-static bool is_better(search *self, ksv_candidate *fresh) {
+static bool is_better(ksv_search *self, ksv_candidate *fresh) {
     const double objection = 1.5, clear = 2, slight = 0.5; /* standard errors */
     ksv_candidate *old = &self->best;
     double gain =
@@ -70,7 +58,7 @@ static bool is_allowed(const ksv_optimiser *optimiser, ksv_form form) {
                                   : form == KSV_MEAN || ksv_trend_inputs(tuning, form) > 0;
 }
 
-static void choose_form(search *self, const ksv_sample *sample) {
+static void choose_form(ksv_search *self, const ksv_sample *sample) {
     bool varies = false;
     for (size_t i = 0, outputs = sample->rows.outputs; i < sample->rows.count * outputs; i++)
         varies |= sample->rows.y[i] != sample->rows.y[i % outputs];
@@ -83,138 +71,13 @@ static void choose_form(search *self, const ksv_sample *sample) {
         }
 }
 
-static void try_richer(search *self, ksv_candidate richer, const ksv_sample *sample,
-                       size_t evaluations, double least_t) {
-    if (!ksv_is_late(&self->optimiser))
-        ksv_optimise(&self->optimiser, &richer, sample, evaluations);
-    if (!ksv_is_late(&self->optimiser) && isfinite(richer.value) &&
-        ksv_paired_t(&self->comparison, &richer, &self->best) > least_t)
-        self->best = richer;
-}
-
-static ksv_candidate copy_of_best(const search *self) {
-    ksv_candidate copy =
-        ksv_candidate_copy(self->optimiser.scope, &self->optimiser.tuning, &self->best);
-    copy.form = KSV_LENGTH_SCALES;
-    return copy;
-}
-
-static bool may_map(const search *self) {
-    size_t inputs = self->optimiser.tuning.train->inputs;
-    return inputs > 1 && inputs <= KSV_MOST_MAPPED;
-}
-
-static bool may_warp(const search *self) {
-    return self->optimiser.tuning.train->inputs <= KSV_MOST_WARPED;
-}
-
-/* Its softness is 0 unless the target may have one. */
-static ksv_candidate with_target_warp(const search *self) {
-    const ksv_tuning *tuning = &self->optimiser.tuning;
-    const ksv_split *split = self->comparison.split;
-    ksv_candidate next = copy_of_best(self);
-    next.form = self->best.form;
-    if (!tuning->series && ksv_outputs(tuning->train) == 1)
-        next.loss.target_warp = ksv_target_warp_of(tuning->train, split->rows, split->training);
-    return next;
-}
-
-static ksv_candidate by_errors(search *self, ksv_form form) {
-    ksv_candidate candidate = ksv_first_candidate(&self->optimiser, form, KSV_MATERN32);
-    candidate.goes_by_errors = true;
-    return candidate;
-}
-
-/* The thresholds are in standard errors: a target warp costs nothing, and a map the most. */
-static void enrich_by_validation(search *self) {
-    ksv_optimiser *optimiser = &self->optimiser;
-    bool is_large = self->comparison.split->validation >= MANY_FOR_VALIDATION;
-    const double for_errors = 0, for_target_warp = -0.5, for_bases = is_large ? -1 : 1,
-                 for_map = is_large ? 0.5 : 2;
-    if (is_large)
-        try_richer(self, by_errors(self, KSV_LENGTH_SCALES), &optimiser->pilot, EVALUATIONS,
-                   for_errors);
-    ksv_candidate next = with_target_warp(self);
-    if (next.loss.target_warp.softness != 0)
-        try_richer(self, next, &optimiser->pilot, EVALUATIONS, for_target_warp);
-    next = copy_of_best(self);
-    if ((next.has_bases = may_warp(self)))
-        try_richer(self, next, &optimiser->full, RICH_EVALUATIONS, for_bases);
-    next = copy_of_best(self);
-    if ((next.has_map = may_map(self)))
-        try_richer(self, next, &optimiser->full, RICH_EVALUATIONS, for_map);
-}
-
-static size_t free_numbers(const ksv_tuning *tuning, const ksv_candidate *candidate) {
-    size_t count = 0;
-    for (size_t place = 0; place < ksv_layout_of(tuning).end; place++)
-        count += ksv_candidate_is_free(tuning, candidate, place);
-    return count;
-}
-
-/* It must gain so much log-likelihood for each further number, and the leave-one-out errors must
- * agree. */
-static void try_likelier(search *self, ksv_candidate richer, double each, double least_t) {
-    ksv_optimiser *optimiser = &self->optimiser;
-    const ksv_tuning *tuning = &optimiser->tuning;
-    if (ksv_is_late(optimiser))
-        return;
-    ksv_optimise(optimiser, &richer, &optimiser->full, RICH_EVALUATIONS);
-    double more = (double)free_numbers(tuning, &richer) - (double)free_numbers(tuning, &self->best);
-    if (self->best.value - richer.value > each * more &&
-        ksv_paired_t(&self->comparison, &richer, &self->best) > least_t)
-        self->best = richer;
-}
-
-/* After a large gain, the optimum may still be far. A ridge near 0 has no gradient in its
- * logarithm, so it first starts higher. */
-static void go_on_while_gaining(search *self, double before) {
-    const double large = 0.1 * (double)self->optimiser.full.rows.count, least_ridge = -6,
-                 objection = 1.5;
-    for (size_t round = 0; round < MOST_ROUNDS && before - self->best.value > large; round++) {
-        ksv_candidate next = copy_of_best(self);
-        next.form = self->best.form;
-        if (round == 0 && next.numbers[KSV_RIDGE] < least_ridge)
-            next.numbers[KSV_RIDGE] = least_ridge;
-        else
-            before = self->best.value;
-        try_likelier(self, next, 0, -objection);
-    }
-}
-
-/* Without validation rows. No random split then has a say in the model. */
-static void enrich_by_evidence(search *self) {
-    const double for_a_map = 1.5, for_bases = 0.6, slight = 0.5, objection = 1.5;
-    ksv_optimiser *optimiser = &self->optimiser;
-    ksv_optimise(optimiser, &self->best, &optimiser->full, LAST_EVALUATIONS);
-    double before = self->best.value;
-    ksv_candidate next = with_target_warp(self);
-    if (next.loss.target_warp.softness != 0)
-        try_likelier(self, next, 0, -objection);
-    next = copy_of_best(self); /* a warped target may want warped inputs, as in a power law */
-    if (next.loss.target_warp.softness != 0 && optimiser->softened &&
-        next.warps != optimiser->softened) {
-        next.warps = optimiser->softened;
-        try_likelier(self, next, 0, -objection);
-    }
-    next = copy_of_best(self);
-    if ((next.has_bases = may_warp(self)))
-        try_likelier(self, next, for_bases, slight);
-    next = copy_of_best(self);
-    if ((next.has_map = may_map(self)))
-        try_likelier(self, next, for_a_map, slight);
-    next = copy_of_best(self);
-    if (next.has_map && !next.has_bases && (next.has_bases = may_warp(self)))
-        try_likelier(self, next, for_bases, slight);
-    go_on_while_gaining(self, before);
-}
-
-static void try_logits(search *self, ksv_candidate fresh) {
+static void try_logits(ksv_search *self, ksv_candidate fresh) {
     const double least_ridge = -4,
                  greatest_ridge = 1; /* logarithms over the usual one; it only steadies the basis */
     ksv_optimiser *optimiser = &self->optimiser;
     fresh.numbers[KSV_RIDGE] = fmax(least_ridge, fmin(fresh.numbers[KSV_RIDGE], greatest_ridge));
-    ksv_fit_logits(optimiser->scope, &optimiser->tuning, &optimiser->full, &fresh);
+    ksv_fit_logits(optimiser->scope, &optimiser->tuning, &optimiser->full, self->dispersion,
+                   &fresh);
     if (!self->best.numbers || fresh.value + penalty_of(self, fresh.form) <
                                    self->best.value + penalty_of(self, self->best.form))
         self->best = fresh;
@@ -223,25 +86,28 @@ static void try_logits(search *self, ksv_candidate fresh) {
 /* Classes get their own loss, under which another form may be the likeliest. Their noise varies,
  * which misleads the likelihood of least squares, so length scales from the leave-one-out error
  * compete. */
-static void choose_logits(search *self) {
+static void choose_logits(ksv_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     ksv_candidate richest = self->best;
+    const ksv_form plain_forms[] = {KSV_MEAN, KSV_LINEAR};
+    self->dispersion = ksv_dispersion_of(&optimiser->full.rows,
+                                         ksv_leave_out(optimiser, &richest, &optimiser->full));
     self->best.numbers = NULL;
-    for (ksv_form form = KSV_MEAN; form <= KSV_LINEAR; form += KSV_LINEAR - KSV_MEAN)
-        if (is_allowed(optimiser, form))
-            try_logits(self, ksv_likeliest(optimiser, form, &optimiser->full));
+    for (size_t i = 0; i < KSV_COUNT_OF(plain_forms); i++)
+        if (is_allowed(optimiser, plain_forms[i]))
+            try_logits(self, ksv_likeliest(optimiser, plain_forms[i], &optimiser->full));
     if (!ksv_has_centres(richest.form))
         return;
     try_logits(self, richest);
     if (self->comparison.split->validation > 0 || !optimiser->plain || ksv_is_late(optimiser))
         return;
-    ksv_candidate other = by_errors(self, richest.form);
-    ksv_optimise(optimiser, &other, &optimiser->pilot, EVALUATIONS);
+    ksv_candidate other = ksv_candidate_by_errors(self, richest.form);
+    ksv_optimise(optimiser, &other, &optimiser->pilot, KSV_EVALUATIONS);
     try_logits(self, other);
 }
 
 /* However likely a model is, it must not predict worse than the mean. */
-static void keep_up_with_the_mean(search *self) {
+static void keep_up_with_the_mean(ksv_search *self) {
     const double objection = 1;
     if (self->best.form == KSV_MEAN || !is_allowed(&self->optimiser, KSV_MEAN) ||
         self->optimiser.tuning.series || ksv_is_late(&self->optimiser))
@@ -252,7 +118,7 @@ static void keep_up_with_the_mean(search *self) {
 }
 
 /* With the validation rows too, unless it has had as many rows as it may. */
-static void refine_at_last(search *self) {
+static void refine_at_last(ksv_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_split *split = self->comparison.split;
     size_t most = ksv_sample_limit(&optimiser->tuning, self->best.form),
@@ -262,42 +128,56 @@ static void refine_at_last(search *self) {
         return;
     ksv_sample all = ksv_sample_for(optimiser, split, 0, rows, most);
     ksv_candidate last = ksv_candidate_copy(optimiser->scope, &optimiser->tuning, &self->best);
-    ksv_optimise(optimiser, &last, &all, LAST_EVALUATIONS);
+    ksv_optimise(optimiser, &last, &all, KSV_LAST_EVALUATIONS);
     self->best = isfinite(last.value) ? last : self->best;
 }
 
+static bool has_own_ridges(const ksv_optimiser *optimiser) {
+    return !optimiser->tuning.has_logits && ksv_outputs(optimiser->tuning.train) > 1 &&
+           is_allowed(optimiser, KSV_MEAN) && !ksv_is_late(optimiser);
+}
+
+static void refit_trend(ksv_search *self, ksv_candidate *candidate, const ksv_sample *sample) {
+    ksv_optimiser *optimiser = &self->optimiser;
+    ksv_optimise(optimiser, candidate, sample, KSV_LAST_EVALUATIONS);
+    if (optimiser->tuning.has_logits)
+        ksv_fit_logits(optimiser->scope, &optimiser->tuning, sample, self->dispersion, candidate);
+    if (has_own_ridges(optimiser))
+        ksv_adjust_ridges(optimiser->scope, optimiser, sample, candidate);
+}
+
 /* If they are too many, it takes the last rows, which in a series hold the latest. */
-static ksv_warping *trend_of_all_rows(ksv_scope *scope, search *self) {
+static ksv_warping *trend_of_all_rows(ksv_scope *scope, ksv_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_split *split = self->comparison.split;
     size_t all = ksv_split_size(split),
            rows = ksv_min(all, ksv_sample_limit(&optimiser->tuning, self->best.form));
     ksv_sample sample = ksv_sample_for(optimiser, split, all - rows, rows, rows);
     ksv_candidate candidate = ksv_candidate_copy(optimiser->scope, &optimiser->tuning, &self->best);
-    ksv_optimise(optimiser, &candidate, &sample, LAST_EVALUATIONS);
-    if (optimiser->tuning.has_logits)
-        ksv_fit_logits(optimiser->scope, &optimiser->tuning, &sample, &candidate);
+    refit_trend(self, &candidate, &sample);
     return ksv_candidate_choice(scope, &optimiser->tuning, &candidate).warping;
 }
 
 /* The fit itself always follows the weights. Where they are no precisions, it has in effect fewer
  * rows, by Kish's factor, and so it needs a larger ridge. */
-static void return_to_weights(search *self) {
+static void return_to_weights(ksv_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_samples *rows = &optimiser->full.rows;
     optimiser->has_even_noise = false;
     if (ksv_has_centres(self->best.form)) {
-        self->best.numbers[KSV_RIDGE] +=
-            ksv_log(ksv_dot(rows->weights, rows->weights, rows->count) / ksv_total_weight(rows));
+        double *weights =
+                   ksv_duplicate(optimiser->scope, rows->weights, rows->count, sizeof *weights),
+               total = ksv_cap_weights(weights, rows->count);
+        self->best.numbers[KSV_RIDGE] += ksv_log(ksv_dot(weights, weights, rows->count) / total);
         return;
     }
     const ksv_split *split = self->comparison.split;
     ksv_sample all = ksv_sample_for(optimiser, split, 0, split->training + split->validation,
                                     ksv_sample_limit(&optimiser->tuning, self->best.form));
-    ksv_optimise(optimiser, &self->best, &all, LAST_EVALUATIONS);
+    refit_trend(self, &self->best, &all);
 }
 
-static void keep_tolerance_in_reach(search *self) {
+static void keep_tolerance_in_reach(ksv_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     while (self->best.kind != KSV_MATERN12 && !ksv_is_fixed(&optimiser->tuning, "kernel") &&
            !ksv_is_late(optimiser)) {
@@ -306,11 +186,11 @@ static void keep_tolerance_in_reach(search *self) {
                                self->comparison.split))
             return;
         self->best = ksv_rougher(optimiser, &self->best);
-        ksv_optimise(optimiser, &self->best, &optimiser->pilot, EVALUATIONS);
+        ksv_optimise(optimiser, &self->best, &optimiser->pilot, KSV_EVALUATIONS);
     }
 }
 
-static void search_forms(search *self) {
+static void search_forms(ksv_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_tuning *tuning = &optimiser->tuning;
     choose_form(self, &optimiser->pilot);
@@ -320,10 +200,12 @@ static void search_forms(search *self) {
     bool may_enrich = optimiser->plain && ksv_has_centres(self->best.form) && !tuning->interpolates,
          validates = self->comparison.split->validation > 0,
          goes_by_evidence = may_enrich && !validates && !tuning->series && !tuning->has_logits;
+    if (may_enrich)
+        ksv_reconsider_inputs(optimiser, &self->best, &optimiser->pilot);
     if (goes_by_evidence)
-        enrich_by_evidence(self);
+        ksv_enrich_by_evidence(self);
     else if (may_enrich && validates)
-        enrich_by_validation(self);
+        ksv_enrich_by_validation(self);
     if (!tuning->has_logits)
         keep_up_with_the_mean(self);
     if (!goes_by_evidence)
@@ -334,11 +216,11 @@ static void search_forms(search *self) {
 
 /* Outputs that are only noise would blur the length scales of the others. So a second search gives
  * them next to no weight. */
-static void search_outputs(ksv_scope *owner, search *self) {
+static void search_outputs(ksv_scope *owner, ksv_search *self) {
     const double next_to_none = 1e-3;
     ksv_optimiser *optimiser = &self->optimiser;
     ksv_samples *train = ksv_duplicate(optimiser->scope, optimiser->tuning.train, 1, sizeof *train);
-    const bool *is_noise = ksv_adjust_ridges(owner, optimiser, &self->best);
+    const bool *is_noise = ksv_adjust_ridges(owner, optimiser, &optimiser->pilot, &self->best);
     double *weights = ksv_alloc(optimiser->scope, train->outputs, sizeof *weights);
     size_t count = 0;
     for (size_t k = 0; k < train->outputs; count += is_noise[k++])
@@ -350,17 +232,16 @@ static void search_outputs(ksv_scope *owner, search *self) {
     tuning.train = train;
     *optimiser = ksv_optimiser_new(optimiser->scope, &tuning, self->comparison.split);
     search_forms(self);
-    ksv_adjust_ridges(owner, optimiser, &self->best);
+    ksv_adjust_ridges(owner, optimiser, &optimiser->pilot, &self->best);
 }
 
 ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_split *split) {
     ksv_scope *scope = ksv_scope_child(parent);
-    search self = {.optimiser = ksv_optimiser_new(scope, tuning, split)};
+    ksv_search self = {.optimiser = ksv_optimiser_new(scope, tuning, split)};
     ksv_optimiser *optimiser = &self.optimiser;
     self.comparison = (ksv_comparison){.optimiser = optimiser, .split = split};
     search_forms(&self);
-    if (!tuning->has_logits && ksv_outputs(tuning->train) > 1 && is_allowed(optimiser, KSV_MEAN) &&
-        !ksv_is_late(optimiser))
+    if (has_own_ridges(optimiser))
         search_outputs(parent, &self);
     if (tuning->has_logits)
         choose_logits(&self);
@@ -378,6 +259,6 @@ ksv_choice ksv_choose_quickly(ksv_scope *scope, const ksv_tuning *tuning, const 
     ksv_optimiser optimiser = ksv_optimiser_new(scope, tuning, split);
     ksv_candidate candidate = ksv_first_candidate(
         &optimiser, optimiser.plain ? KSV_LENGTH_SCALES : KSV_ONE_LENGTH_SCALE, KSV_MATERN52);
-    ksv_optimise(&optimiser, &candidate, &optimiser.pilot, EVALUATIONS);
+    ksv_optimise(&optimiser, &candidate, &optimiser.pilot, KSV_EVALUATIONS);
     return ksv_candidate_choice(scope, tuning, &candidate);
 }
