@@ -8,7 +8,7 @@ enum {
     RICH_EVALUATIONS = 25
 };
 
-static void try_richer(ksv_search *self, ksv_candidate richer, const ksv_sample *sample,
+static void try_richer(ksv_auto_search *self, ksv_candidate richer, const ksv_sample *sample,
                        size_t evaluations, double least_t) {
     if (!ksv_is_late(&self->optimiser))
         ksv_optimise(&self->optimiser, &richer, sample, evaluations);
@@ -17,24 +17,24 @@ static void try_richer(ksv_search *self, ksv_candidate richer, const ksv_sample 
         self->best = richer;
 }
 
-static ksv_candidate copy_of_best(const ksv_search *self) {
+static ksv_candidate copy_of_best(const ksv_auto_search *self) {
     ksv_candidate copy =
         ksv_candidate_copy(self->optimiser.scope, &self->optimiser.tuning, &self->best);
     copy.form = KSV_LENGTH_SCALES;
     return copy;
 }
 
-static bool may_map(const ksv_search *self) {
+static bool may_map(const ksv_auto_search *self) {
     size_t inputs = self->optimiser.tuning.train->inputs;
     return inputs > 1 && inputs <= KSV_MOST_MAPPED;
 }
 
-static bool may_warp(const ksv_search *self) {
+static bool may_warp(const ksv_auto_search *self) {
     return self->optimiser.tuning.train->inputs <= KSV_MOST_WARPED;
 }
 
 /* Its softness is 0 unless the target may have one. */
-static ksv_candidate with_target_warp(const ksv_search *self) {
+static ksv_candidate with_target_warp(const ksv_auto_search *self) {
     const ksv_tuning *tuning = &self->optimiser.tuning;
     const ksv_split *split = self->comparison.split;
     ksv_candidate next = copy_of_best(self);
@@ -44,14 +44,14 @@ static ksv_candidate with_target_warp(const ksv_search *self) {
     return next;
 }
 
-ksv_candidate ksv_candidate_by_errors(ksv_search *self, ksv_form form) {
+ksv_candidate ksv_candidate_by_errors(ksv_auto_search *self, ksv_form form) {
     ksv_candidate candidate = ksv_first_candidate(&self->optimiser, form, KSV_MATERN32);
     candidate.goes_by_errors = true;
     return candidate;
 }
 
 /* The thresholds are in standard errors: a target warp costs nothing, and a map the most. */
-void ksv_enrich_by_validation(ksv_search *self) {
+void ksv_enrich_by_validation(ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     bool is_large = self->comparison.split->validation >= MANY_FOR_VALIDATION;
     const double for_errors = 0, for_target_warp = -0.5, for_bases = is_large ? -1 : 1,
@@ -79,7 +79,7 @@ static size_t free_numbers(const ksv_tuning *tuning, const ksv_candidate *candid
 
 /* It must gain so much log-likelihood for each further number, and the leave-one-out errors must
  * agree. */
-static void try_likelier(ksv_search *self, ksv_candidate richer, double each, double least_t) {
+static void try_likelier(ksv_auto_search *self, ksv_candidate richer, double each, double least_t) {
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_tuning *tuning = &optimiser->tuning;
     if (ksv_is_late(optimiser))
@@ -93,7 +93,7 @@ static void try_likelier(ksv_search *self, ksv_candidate richer, double each, do
 
 /* After a large gain, the optimum may still be far. A ridge near 0 has no gradient in its
  * logarithm, so it first starts higher. */
-static void go_on_while_gaining(ksv_search *self, double before) {
+static void go_on_while_gaining(ksv_auto_search *self, double before) {
     const double large = 0.1 * (double)self->optimiser.full.rows.count, least_ridge = -6,
                  objection = 1.5;
     for (size_t round = 0; round < MOST_ROUNDS && before - self->best.value > large; round++) {
@@ -107,7 +107,7 @@ static void go_on_while_gaining(ksv_search *self, double before) {
     }
 }
 
-void ksv_enrich_by_evidence(ksv_search *self) {
+void ksv_enrich_by_evidence(ksv_auto_search *self) {
     const double for_a_map = 1.5, for_bases = 0.6, slight = 0.5, objection = 1.5;
     ksv_optimiser *optimiser = &self->optimiser;
     ksv_optimise(optimiser, &self->best, &optimiser->full, KSV_LAST_EVALUATIONS);

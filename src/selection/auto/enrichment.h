@@ -11,10 +11,10 @@ typedef struct {
     ksv_comparison comparison;
     ksv_candidate best;
     double dispersion; /* of classes */
-} ksv_search;
+} ksv_auto_search;
 
 /* A first candidate, to be optimised by its leave-one-out errors. */
-ksv_candidate ksv_candidate_by_errors(ksv_search *self, ksv_form form);
-void ksv_enrich_by_validation(ksv_search *self);
+ksv_candidate ksv_candidate_by_errors(ksv_auto_search *self, ksv_form form);
+void ksv_enrich_by_validation(ksv_auto_search *self);
 /* Without validation rows. No random split then has a say in the model. */
-void ksv_enrich_by_evidence(ksv_search *self);
+void ksv_enrich_by_evidence(ksv_auto_search *self);

@@ -13,7 +13,7 @@ enum {
 
 /* In log-likelihood: about what its numbers would gain on pure noise. A few rows can gain little.
  */
-static double penalty_of(const ksv_search *self, ksv_form form) {
+static double penalty_of(const ksv_auto_search *self, ksv_form form) {
     const double few = 20, rows = (double)self->optimiser.full.rows.count,
                  further = (double)ksv_group_count(&self->optimiser.tuning) - 1;
     const double penalties[] = {[KSV_LINEAR] = 3 + 0.2 * further,
@@ -24,7 +24,7 @@ static double penalty_of(const ksv_search *self, ksv_form form) {
 
 /* The evidence decides unless the validation rows clearly object. A series may leave the range that
  * the evidence knows, so there they decide. */
-static bool is_better(ksv_search *self, ksv_candidate *fresh) {
+static bool is_better(ksv_auto_search *self, ksv_candidate *fresh) {
     const double objection = 1.5, clear = 2, slight = 0.5; /* standard errors */
     ksv_candidate *old = &self->best;
     double gain =
@@ -58,7 +58,7 @@ static bool is_allowed(const ksv_optimiser *optimiser, ksv_form form) {
                                   : form == KSV_MEAN || ksv_trend_inputs(tuning, form) > 0;
 }
 
-static void choose_form(ksv_search *self, const ksv_sample *sample) {
+static void choose_form(ksv_auto_search *self, const ksv_sample *sample) {
     bool varies = false;
     for (size_t i = 0, outputs = sample->rows.outputs; i < sample->rows.count * outputs; i++)
         varies |= sample->rows.y[i] != sample->rows.y[i % outputs];
@@ -71,7 +71,7 @@ static void choose_form(ksv_search *self, const ksv_sample *sample) {
         }
 }
 
-static void try_logits(ksv_search *self, ksv_candidate fresh) {
+static void try_logits(ksv_auto_search *self, ksv_candidate fresh) {
     const double least_ridge = -4,
                  greatest_ridge = 1; /* logarithms over the usual one; it only steadies the basis */
     ksv_optimiser *optimiser = &self->optimiser;
@@ -86,7 +86,7 @@ static void try_logits(ksv_search *self, ksv_candidate fresh) {
 /* Classes get their own loss, under which another form may be the likeliest. Their noise varies,
  * which misleads the likelihood of least squares, so length scales from the leave-one-out error
  * compete. */
-static void choose_logits(ksv_search *self) {
+static void choose_logits(ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     ksv_candidate richest = self->best;
     const ksv_form plain_forms[] = {KSV_MEAN, KSV_LINEAR};
@@ -107,7 +107,7 @@ static void choose_logits(ksv_search *self) {
 }
 
 /* However likely a model is, it must not predict worse than the mean. */
-static void keep_up_with_the_mean(ksv_search *self) {
+static void keep_up_with_the_mean(ksv_auto_search *self) {
     const double objection = 1;
     if (self->best.form == KSV_MEAN || !is_allowed(&self->optimiser, KSV_MEAN) ||
         self->optimiser.tuning.series || ksv_is_late(&self->optimiser))
@@ -118,7 +118,7 @@ static void keep_up_with_the_mean(ksv_search *self) {
 }
 
 /* With the validation rows too, unless it has had as many rows as it may. */
-static void refine_at_last(ksv_search *self) {
+static void refine_at_last(ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_split *split = self->comparison.split;
     size_t most = ksv_sample_limit(&optimiser->tuning, self->best.form),
@@ -137,7 +137,7 @@ static bool has_own_ridges(const ksv_optimiser *optimiser) {
            is_allowed(optimiser, KSV_MEAN) && !ksv_is_late(optimiser);
 }
 
-static void refit_trend(ksv_search *self, ksv_candidate *candidate, const ksv_sample *sample) {
+static void refit_trend(ksv_auto_search *self, ksv_candidate *candidate, const ksv_sample *sample) {
     ksv_optimiser *optimiser = &self->optimiser;
     ksv_optimise(optimiser, candidate, sample, KSV_LAST_EVALUATIONS);
     if (optimiser->tuning.has_logits)
@@ -147,7 +147,7 @@ static void refit_trend(ksv_search *self, ksv_candidate *candidate, const ksv_sa
 }
 
 /* If they are too many, it takes the last rows, which in a series hold the latest. */
-static ksv_warping *trend_of_all_rows(ksv_scope *scope, ksv_search *self) {
+static ksv_warping *trend_of_all_rows(ksv_scope *scope, ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_split *split = self->comparison.split;
     size_t all = ksv_split_size(split),
@@ -160,7 +160,7 @@ static ksv_warping *trend_of_all_rows(ksv_scope *scope, ksv_search *self) {
 
 /* The fit itself always follows the weights. Where they are no precisions, it has in effect fewer
  * rows, by Kish's factor, and so it needs a larger ridge. */
-static void return_to_weights(ksv_search *self) {
+static void return_to_weights(ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_samples *rows = &optimiser->full.rows;
     optimiser->has_even_noise = false;
@@ -177,7 +177,7 @@ static void return_to_weights(ksv_search *self) {
     refit_trend(self, &self->best, &all);
 }
 
-static void keep_tolerance_in_reach(ksv_search *self) {
+static void keep_tolerance_in_reach(ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     while (self->best.kind != KSV_MATERN12 && !ksv_is_fixed(&optimiser->tuning, "kernel") &&
            !ksv_is_late(optimiser)) {
@@ -190,7 +190,7 @@ static void keep_tolerance_in_reach(ksv_search *self) {
     }
 }
 
-static void search_forms(ksv_search *self) {
+static void search_forms(ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_tuning *tuning = &optimiser->tuning;
     choose_form(self, &optimiser->pilot);
@@ -216,7 +216,7 @@ static void search_forms(ksv_search *self) {
 
 /* Outputs that are only noise would blur the length scales of the others. So a second search gives
  * them next to no weight. */
-static void search_outputs(ksv_scope *owner, ksv_search *self) {
+static void search_outputs(ksv_scope *owner, ksv_auto_search *self) {
     const double next_to_none = 1e-3;
     ksv_optimiser *optimiser = &self->optimiser;
     ksv_samples *train = ksv_duplicate(optimiser->scope, optimiser->tuning.train, 1, sizeof *train);
@@ -237,7 +237,7 @@ static void search_outputs(ksv_scope *owner, ksv_search *self) {
 
 ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_split *split) {
     ksv_scope *scope = ksv_scope_child(parent);
-    ksv_search self = {.optimiser = ksv_optimiser_new(scope, tuning, split)};
+    ksv_auto_search self = {.optimiser = ksv_optimiser_new(scope, tuning, split)};
     ksv_optimiser *optimiser = &self.optimiser;
     self.comparison = (ksv_comparison){.optimiser = optimiser, .split = split};
     search_forms(&self);
