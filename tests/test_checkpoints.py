@@ -145,10 +145,15 @@ def test_one_rank_that_cannot_write_leaves_the_checkpoint_before(lab, stopped):
 
 
 def test_a_periodic_checkpoint_survives_a_kill(lab):
-    study, out = lab.study(study_of("klms", ROWS + 25000)), lab.path()
-    with start(study, out) as process:
-        wait_for(lambda: list(out.glob("checkpoints/*/index")))
-        process.kill()
+    for rows in 50000, 100000, 200000:  # until the run is long enough for this machine
+        study, out = lab.study(study_of("klms", rows)), lab.path()
+        with start(study, out) as process:
+            wait_for(
+                lambda out=out: process.poll() is not None or any(out.glob("checkpoints/*/index"))
+            )
+            process.kill()
+        if process.returncode != 0:
+            break
     resumed = lab.run(study, out=out)
     assert "Resuming" in lab.done.stderr
     assert_same_bits(resumed, lab.run(study))

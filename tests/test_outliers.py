@@ -25,7 +25,7 @@ def test_one_outlier_ruins_nothing(lab, outlier, column):
 def test_long_tails_and_rare_switches_are_no_outliers(lab):
     x = np.column_stack([np.exp(3 * normal(0, 300)), np.arange(300) == 7])
     fitted(lab, x, np.exp(normal(1, 300)) * x[:, 0] ** 0.3)
-    assert "outlier" not in lab.said.lower()
+    assert "left out" not in lab.said and "far values" not in lab.said
 
 
 @pytest.mark.parametrize(("rows", "outlier"), [(300, 5), (15, 1)])

@@ -92,13 +92,13 @@ def test_the_logits_minimise_the_penalised_loss_on_all_rows(lab, rows):
     """Kᵀ(y − p) = λ(K + ridge·I)α for one λ. The larger table is past what the basis holds."""
     x, y, _ = rings(rows, 2)
     table = columns_file(lab, **named("x", x), y=y)
-    path = fit(
-        lab, table, task="classification", kernel="matern32", sigma=1, ridge=0.1, max_steps=40
-    )
+    path = fit(lab, table, task="classification", kernel="matern32", sigma=1, max_steps=40)
     model = Stored(path)
     p, centres = answers(lab, path, table, "--probabilities")["1"], model.arrays["centres"]
     assert_allclose(p, 1 / (1 + np.exp(-model(x))), atol=1e-12)
-    root = np.linalg.cholesky(model.gram(centres, centres) + 0.1 * np.eye(40))
+    root = np.linalg.cholesky(
+        model.gram(centres, centres) + float(model.settings["ridge"]) * np.eye(40)
+    )
     basis, c = (
         np.linalg.solve(root, model.gram(centres, model.mapped(x)[0])),
         root.T @ model.arrays["weights"],
@@ -108,7 +108,6 @@ def test_the_logits_minimise_the_penalised_loss_on_all_rows(lab, rows):
     slope = pull - ridge * c
     hessian = basis * p * (1 - p) @ basis.T + ridge * np.eye(40)
     assert ridge > 0
-    print(ridge, slope @ np.linalg.solve(hessian, slope))
     assert slope @ np.linalg.solve(hessian, slope) < 0.1
 
 
@@ -238,4 +237,4 @@ def test_the_folds_reach_a_class_of_three_rows(lab):
     x = normal(0, 900, 2)
     labels = np.where(x[:, 0] >= np.sort(x[:, 0])[-3], "yes", "no")
     fit(lab, columns_file(lab, a=x[:, 0], b=x[:, 1], y=labels))
-    assert float(re.search(r"AUC: ([\d.]+)", lab.said)[1]) >= 0.5
+    assert float(re.search(r"AUC: ([\d.]+)", lab.done.stderr)[1]) >= 0.5

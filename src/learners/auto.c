@@ -1,6 +1,8 @@
 /* The f-greedy rule with a ridge, and then least squares on the chosen centres. Rows that are held
  * out lie in the basis from the start, barred from being picked, so predicting them costs nothing.
  */
+#include "learners/auto.h"
+
 #include "base/clock.h"
 #include "learners/auto_refit.h"
 #include "learners/greedy.h"

@@ -2,27 +2,10 @@
  * selection/auto.c chooses its hyperparameters, and prepares its rows. */
 #pragma once
 
-#include "base/split.h"
+#include "learners/auto_options.h"
 #include "learners/learner.h"
-#include "solvers/target_warp.h"
 
 extern const ksv_learner_type ksv_auto_learner;
-
-/* How the centres are fitted to the rows. */
-typedef struct {
-    ksv_target_warp target_warp;   /* whose bias correction the learner sets */
-    double curvature, logit_ridge; /* as in solvers/logistic_refit.h; 0 for least squares */
-    const double *ridge_factors;   /* for each output, on the refit's ridge; may be NULL */
-} ksv_auto_loss;
-
-typedef struct {
-    ksv_split split;
-    ksv_auto_loss *loss;
-    bool interpolates;
-    size_t most_centres;   /* may be 0 */
-    bool ends_before_test; /* for a validation fit, which leaves no model */
-    ksv_held held;         /* gets each part's predictions, just before that part is learnt */
-} ksv_auto_options;
 
 /* Before the first step, with the observer set. The arrays must outlive the training. */
 void ksv_auto_begin(ksv_learner *learner, const ksv_auto_options *options);

@@ -1,7 +1,8 @@
 /* The coefficients of the centres that `auto` has picked so far, and what they predict. */
 #pragma once
 
-#include "learners/auto.h"
+#include "learners/auto_options.h"
+#include "learners/learner.h"
 #include "solvers/least_squares.h"
 
 enum { KSV_TRAINING, KSV_VALIDATION, KSV_TEST, KSV_PARTS };
