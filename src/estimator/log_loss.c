@@ -33,7 +33,7 @@ void ksv_score_probabilities(ksv_scope *scope, const ksv_pipeline *pipeline, con
                              size_t count, ksv_description *about) {
     size_t classes = pipeline->schema->classes, outputs = pipeline->schema->outputs, seen = 0;
     double total = 0, own = 0, baseline = 0;
-    ranked *rows = NULL;
+    ranked *rows = ksv_alloc(scope, 1, sizeof *rows);
     for (const ksv_fold *fold = folds; fold < folds + count; fold++) {
         double *p = ksv_alloc(scope, fold->rows.count, classes * sizeof *p);
         ksv_pipeline_probabilities(scope, pipeline, fold->held.values, fold->rows.count, p);

@@ -82,7 +82,23 @@ ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const
     return kernel;
 }
 
+static void apply_both_parts(const ksv_kernel *kernel, double *squares, size_t count) {
+    const ksv_kernel near = ksv_kernel_part(kernel, false), far = ksv_kernel_part(kernel, true);
+    _Alignas(64) double others[KSV_TILE];
+    for (size_t first = 0; first < count; first += KSV_TILE) {
+        size_t size = ksv_min(KSV_TILE, count - first);
+        ksv_kernel_apply(&far, memcpy(others, squares + first, size * sizeof *others), size);
+        ksv_kernel_apply(&near, squares + first, size);
+        kernel->loops->add_scaled(others, squares + first, size, -1);
+        kernel->loops->add_scaled(squares + first, others, size, kernel->long_share);
+    }
+}
+
 void ksv_kernel_apply(const ksv_kernel *kernel, double *squares, size_t count) {
+    if (kernel->long_share > 0) {
+        apply_both_parts(kernel, squares, count);
+        return;
+    }
     const ksv_loops *loops = kernel->loops;
     double scale = 1 / (kernel->sigma * kernel->sigma);
     switch (kernel->kind) {

@@ -24,7 +24,16 @@ typedef struct {
     ksv_kernel_kind kind;
     double sigma;
     const ksv_loops *loops;
+    /* Only in patches: so large a share of it is matern12 with this length scale. */
+    double long_share, long_range;
 } ksv_kernel;
+
+/* The two kernels of which it is the weighted mean. */
+static inline ksv_kernel ksv_kernel_part(const ksv_kernel *kernel, bool is_long) {
+    return (ksv_kernel){.kind = is_long ? KSV_MATERN12 : kernel->kind,
+                        .sigma = is_long ? kernel->long_range : kernel->sigma,
+                        .loops = kernel->loops};
+}
 
 /* Both in the order of ksv_kernel_kind; the names end with NULL. */
 extern const char *const ksv_kernel_names[];

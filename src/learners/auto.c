@@ -4,8 +4,10 @@
 #include "learners/auto.h"
 
 #include "base/clock.h"
+#include "learners/auto_patches.h"
 #include "learners/auto_refit.h"
 #include "learners/greedy.h"
+#include "solvers/patch_fit.h"
 #include "solvers/softmax.h"
 #include "solvers/tile_iterator.h"
 
@@ -247,6 +249,11 @@ void ksv_auto_begin(ksv_learner *learner, const ksv_auto_options *options) {
                               .reviewed_errors = {INFINITY, INFINITY},
                               .last_pick_time =
                                   ksv_share_of_time(learner->observer.deadline, time_for_picks)};
+    if (options->has_patches) {
+        learner->model.patches =
+            ksv_patches_new(learner->scope, learner->train->inputs, learner->model.outputs);
+        return;
+    }
     self->refit_ridge = refit->is_set          ? refit->number
                         : ksv_has_logits(self) ? options->loss->logit_ridge
                                                : self->ridge;
@@ -272,6 +279,10 @@ void ksv_auto_begin(ksv_learner *learner, const ksv_auto_options *options) {
 
 static void step(ksv_learner *learner) {
     ksv_auto_solver *self = learner->state;
+    if (self->options.has_patches) {
+        ksv_auto_fit_patches(learner, &self->options);
+        return;
+    }
     if (!self->is_in_outer_rows) {
         ksv_samples centre = ksv_newton_next_row(self->newton);
         ksv_model_add(&learner->model, &centre, 0, self->origins[self->newton->next.row], 0);
@@ -283,6 +294,8 @@ static void step(ksv_learner *learner) {
 
 static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
     ksv_auto_solver *self = learner->state;
+    if (self->options.has_patches) /* whose step keeps its own loop */
+        return;
     KSV_SERIALISE(archive, self->part);
     KSV_SERIALISE(archive, self->centres);
     KSV_SERIALISE(archive, self->refit_ridge);

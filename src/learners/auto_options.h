@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     ksv_split split;
     ksv_auto_loss *loss;
-    bool interpolates;
+    bool interpolates, has_patches;
     size_t most_centres;   /* may be 0 */
     bool ends_before_test; /* for a validation fit, which leaves no model */
     ksv_held held;         /* gets each part's predictions, just before that part is learnt */

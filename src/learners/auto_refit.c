@@ -103,17 +103,18 @@ static void adopt(ksv_learner *learner, const double *coefficients, double *nois
     ksv_auto_loss *loss = self->options.loss;
     ksv_finalise_coefficients(learner, &self->newton->factor, coefficients,
                               self->newton->basis.most_columns, self->ridge);
-    if (loss->target_warp.softness == 0 && !(noise && loss->ridge_factors))
+    bool finds_noise = noise && loss->ridge_factors;
+    if (loss->target_warp.softness == 0 && !finds_noise)
         return;
     ksv_scope *scope = ksv_scope_child(learner->scope);
     ksv_samples rows = learnt_rows(scope, learner);
     double *sums = ksv_model_sums_of_all(scope, &learner->model, learner->team, &rows);
     if (loss->target_warp.softness != 0)
         ksv_correct_bias(&loss->target_warp, &rows, sums);
-    for (size_t i = 0; loss->ridge_factors && i < rows.count * rows.outputs; i++)
+    for (size_t i = 0; finds_noise && i < rows.count * rows.outputs; i++)
         noise[i % rows.outputs] +=
             rows.weights[i / rows.outputs] * (sums[i] - rows.y[i]) * (sums[i] - rows.y[i]);
-    for (size_t k = 0; loss->ridge_factors && k < rows.outputs; k++)
+    for (size_t k = 0; finds_noise && k < rows.outputs; k++)
         noise[k] /= ksv_total_weight(&rows);
     ksv_scope_free(scope);
 }
@@ -202,6 +203,8 @@ double ksv_auto_validation_error(ksv_learner *learner) {
 
 void ksv_auto_finalise(ksv_learner *learner) {
     ksv_auto_solver *self = learner->state;
+    if (self->options.has_patches)
+        return;
     const double *coefficients =
         self->options.ends_before_test
             ? self->start

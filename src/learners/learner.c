@@ -1,6 +1,7 @@
 #include "learners/learner.h"
 
 #include "numeric/blas.h"
+#include "solvers/patches.h"
 
 /* A stream learner has diverged once it predicts this many times the largest target so far. */
 #define BLOW_UP 1e6
@@ -160,6 +161,8 @@ static void copy_terms(ksv_learner *copy, const ksv_learner *from) {
         for (size_t j = 0; j < model->count; j++)
             ksv_model_add(&copy->model, &centres, j, model->rows[j], 0);
     }
+    if (model->patches)
+        copy->model.patches = ksv_patches_copy(copy->scope, model->patches);
     ksv_model_all_weights(&copy->model);
     for (size_t k = 0; k < model->outputs; k++)
         memcpy(ksv_model_weights(&copy->model, k), ksv_model_weights(model, k),
@@ -287,7 +290,8 @@ size_t ksv_learner_size(const ksv_learner *learner) {
     size_t size = 0;
     for (size_t p = 0; p < ksv_learner_count(learner); p++) {
         const ksv_model *model = &ksv_output_learner(learner, p)->model;
-        size += model->count / ksv_terms_a_centre(model) + model->hidden_terms;
+        size += model->count / ksv_terms_a_centre(model) + model->hidden_terms +
+                (model->patches ? model->patches->points.count : 0);
     }
     return size;
 }

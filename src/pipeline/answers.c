@@ -33,7 +33,7 @@ static void refuse_what_it_lacks(ksv_scope *scope, const ksv_pipeline *self,
                  "rows and with enough time");
     if (wants_bars && !(type->has_power && self->predictor.type->spread))
         ksv_fail(scope, KSV_BAD_INPUT,
-                 "%s cannot give error bars; auto, greedy, interpolation, window_krls and "
+                 "%s cannot give error bars; auto, greedy, interpolation, patches, window_krls and "
                  "budget_krls can",
                  type->about.name);
     if (wanted->gradients)

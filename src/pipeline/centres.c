@@ -1,6 +1,7 @@
 /* A weighted sum of kernels, on centres that all outputs share. */
+#include "pipeline/centres.h"
+
 #include "numeric/blas.h"
-#include "pipeline/stage.h"
 #include "solvers/posterior.h"
 
 /* Centres that are derivatives need the kernel's higher ones. */
@@ -19,9 +20,8 @@ static void differentiate_functionals(ksv_scope *scope, const ksv_model *model, 
 
 /* Where matern12 has no gradient, at a centre, that centre adds nothing, which is the mean of the
  * slopes on either side. */
-static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
-                     double *out) {
-    const ksv_model *model = &self->learner->model;
+void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_samples *row,
+                          double *out) {
     if (model->centres.functionals) {
         differentiate_functionals(scope, model, *row, out);
         return;
@@ -44,6 +44,11 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
     }
 }
 
+static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
+                     double *out) {
+    ksv_centres_gradient(scope, &self->learner->model, row, out);
+}
+
 /* That of the Gaussian process whose mean it is. */
 static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                    double *deviations, double *noise) {
@@ -59,9 +64,7 @@ static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_sample
     }
 }
 
-/* From the squared distance s in length scales: the kernel's value, and its first and second
- * derivatives by s/2. */
-static const char *const kernel_code[] = {
+const char *const ksv_kernel_code[] = {
     [KSV_GAUSSIAN] = "value = exp(-s / 2), first = -value, second = value",
     [KSV_MATERN12] = "value = exp(-sqrt(s)), first = 0, second = 0",
     [KSV_MATERN32] =
@@ -107,7 +110,7 @@ static void export(const ksv_predictor *self, ksv_code *source) {
         "        for (int k = 0; k < OUTPUTS; k++)\n"
         "            y[k] += value * term[2 + k];\n"
         "    }\n",
-        count, kernel_code[model->kernel.kind]);
+        count, ksv_kernel_code[model->kernel.kind]);
 }
 
 const ksv_predictor_type ksv_centres_predictor = {.name = "centres",

@@ -1,6 +1,6 @@
 #include "pipeline/answers.h"
 
-enum { MOST_PROBES = 256, LEAST_PROBES = 4 };
+enum { MOST_PROBES = 256, LEAST_PROBES = 4, TERMS_IN_PATCHES = 2500 /* for a row */ };
 #define PROBING_WORK 2e9 /* inputs of kernel values */
 
 /* By systematic resampling, so that each row comes as often as its weight says. */
@@ -36,9 +36,11 @@ static void predict_exchanged(ksv_scope *parent, const ksv_pipeline *self,
 
 const double *ksv_importances(ksv_scope *scope, const ksv_pipeline *self, ksv_samples probes) {
     const ksv_schema *schema = self->schema;
-    double inputs = (double)probes.inputs,
-           affordable = PROBING_WORK / inputs / (inputs + (double)probes.outputs) /
-                        (double)(ksv_learner_size(ksv_learner_of(self)) + KSV_PANEL);
+    const ksv_learner *learner = ksv_learner_of(self);
+    size_t terms = learner->model.patches ? TERMS_IN_PATCHES : ksv_learner_size(learner);
+    double inputs = (double)probes.inputs, affordable = PROBING_WORK / inputs /
+                                                        (inputs + (double)probes.outputs) /
+                                                        (double)(terms + KSV_PANEL);
     if (affordable < LEAST_PROBES)
         return NULL;
     probes.count = (size_t)fmin((double)probes.count, affordable);

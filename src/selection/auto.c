@@ -194,6 +194,16 @@ static const size_t *groups_of(const ksv_fitting *fit) {
     return groups;
 }
 
+/* The settings of the greedy model ask for that model. */
+static bool may_patch(const ksv_fitting *fit) {
+    const char *const names[] = {"sigma", "max_steps", "refit_ridge"};
+    bool may = !interpolates(fit) && !fit->shuffle->is_series &&
+               !(fit->schema && fit->schema->is_classification);
+    for (size_t i = 0; i < KSV_COUNT_OF(names); i++)
+        may &= !ksv_setting(&fit->settings, names[i])->is_set;
+    return may;
+}
+
 static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {
     const double least_share = 0.1, arranging = 0.01; /* of the work */
     const ksv_team alone = ksv_team_of_one();
@@ -206,6 +216,7 @@ static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {
                         .interpolates = interpolates(fit),
                         .has_logits = fit->schema && fit->schema->is_classification &&
                                       !interpolates(fit) && !has_given_ridge(fit),
+                        .may_patch = may_patch(fit),
                         .rows = ksv_min(fit->shuffle->distinct, fit->shuffle->count),
                         .groups = groups_of(fit),
                         .series = fit->series,

@@ -131,7 +131,7 @@ void ksv_fitting_finish(ksv_fitting *fit) {
     if (learner->type->has_power &&
         (!fit->selector->validates || is_trend_alone || fit->has_own_ridges))
         calibration->noise = ksv_fitting_quality(fit)->noise;
-    if (is_trend_alone || has_redundant_rows(fit, learner)) {
+    if (is_trend_alone || learner->model.patches || has_redundant_rows(fit, learner)) {
         calibration->run_count = ksv_min(fit->train.count, KSV_MOST_RUNS);
         calibration->runs = ksv_pick_rows(fit->scope, &fit->train, NULL, calibration->run_count).x;
     }

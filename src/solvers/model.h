@@ -29,6 +29,7 @@ struct ksv_model {
     /* Several outputs share the centres, or each has a model of its own and this one is empty. */
     size_t outputs;
     double *shared; /* once finalised, [output][padded centre]; `weights` are then unused */
+    struct ksv_patches *patches; /* in place of the centres; see solvers/patches.h */
     /* A plug-in may answer in place of the sum, and hold terms of its own. */
     ksv_answerer *answer;
     void *owner;
@@ -78,7 +79,7 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
                           double *out);
 /* The features of each row of a block in turn, from row 0, valid until the next call. */
 const double *ksv_model_features(const ksv_model *model, const ksv_samples *block, size_t row);
-/* Adds its value for every output, row by row. */
+/* Adds its value for every output, row by row, unless it has patches. */
 void ksv_model_add_terms(const ksv_model *model, const ksv_samples *rows, double *out);
 /* Those values, with the rows' trend. */
 void ksv_model_predict(const ksv_model *model, const ksv_samples *rows, double *out);

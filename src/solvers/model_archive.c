@@ -1,5 +1,6 @@
 /* A model's terms, as hdf5_schemas/model-3.json names them. */
-#include "solvers/model.h"
+#include "solvers/patches.h"
+#include "solvers/state.h"
 
 /* So many rows of the model's terms, which lie `step` apart. */
 static void serialise_rows(const ksv_model *model, const ksv_archive *archive, ksv_entry entry,
@@ -89,6 +90,13 @@ void ksv_model_serialise(ksv_model *model, const ksv_archive *archive) {
         archive->put || model->features ? model->count : ksv_find(archive, weights).count / outputs;
     ksv_put_axis(archive, "input",
                  model->features ? model->features->inputs : model->centres.inputs);
+    if (archive->get && !model->patches && ksv_is_stored(archive, "point_count"))
+        model->patches = ksv_patches_new(model->scope, model->centres.inputs, outputs);
+    if (model->patches) {
+        ksv_patches_serialise(model->patches, archive);
+        ksv_serialise_number(archive, "long_share", &model->kernel.long_share);
+        ksv_serialise_number(archive, "long_range", &model->kernel.long_range);
+    }
     if (count == 0)
         return;
     ksv_put_axis(archive, "term", count);

@@ -133,7 +133,8 @@ static void record(void *context) {
     self->recent_errors = (ksv_errors){0};
     if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
         ksv_curve(run, KSV_SUPPORT_VECTORS)[index] =
-            (double)(learner->type->answer && learner->type->model != KSV_RANDOM_FEATURES
+            (double)(learner->model.patches ||
+                             (learner->type->answer && learner->type->model != KSV_RANDOM_FEATURES)
                          ? ksv_learner_size(learner)
                          : ksv_learner_support(learner));
     ksv_curve(run, KSV_STORED_SAMPLES)[index] =

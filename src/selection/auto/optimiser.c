@@ -314,3 +314,9 @@ void ksv_reconsider_inputs(ksv_optimiser *self, ksv_candidate *best, const ksv_s
     if (try_start(self, best, &start, sample, &blocks) && before - best->value > large_gain)
         walk_kernels(self, best, sample, &blocks);
 }
+
+void ksv_optimise_kernel(ksv_optimiser *self, ksv_candidate *candidate, const ksv_sample *sample) {
+    ksv_candidate blocks = ksv_candidate_copy(self->scope, &self->tuning, candidate);
+    refine(self, candidate, sample, &blocks, KERNEL_EVALUATIONS);
+    walk_kernels(self, candidate, sample, &blocks);
+}

@@ -1,5 +1,6 @@
 /* Goes from the simplest model to the richest, and keeps each step that earns its place. */
 #include "numeric/blas.h"
+#include "selection/auto/density.h"
 #include "selection/auto/enrichment.h"
 #include "selection/auto/logits.h"
 #include "selection/auto/output_ridges.h"
@@ -247,7 +248,9 @@ ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_spl
         choose_logits(&self);
     else if (optimiser->has_even_noise)
         return_to_weights(&self);
+
     ksv_choice choice = ksv_candidate_choice(parent, &optimiser->tuning, &self.best);
+    ksv_consider_patches(parent, optimiser, split, &self.best, &choice);
     if (!ksv_has_centres(choice.form) && split->test > 0)
         choice.after_test = trend_of_all_rows(parent, &self);
     choice.has_timed_out = ksv_is_late(optimiser);

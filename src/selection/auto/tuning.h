@@ -10,7 +10,7 @@ typedef struct {
     const ksv_settings
         *settings;       /* auto's, of which those that are set are held fixed; may be NULL */
     double sigma, ridge; /* NaN if they are to be chosen */
-    bool interpolates, has_logits;
+    bool interpolates, has_logits, may_patch;
     bool is_for_filter;       /* which learns the kernel's part slowly */
     const ksv_samples *train; /* scaled */
     size_t rows;              /* distinct ones, which could be centres */
@@ -41,6 +41,7 @@ typedef struct {
     ksv_kernel kernel;
     ksv_auto_loss loss;
     double ridge;
+    bool has_patches;   /* in place of greedy centres */
     bool has_timed_out; /* the deadline cut the search short */
 } ksv_choice;
 

@@ -38,6 +38,7 @@ ksv_learner *ksv_learner_of_choice(ksv_scope *scope, const ksv_tuning *tuning,
     learner->done_before = tuning->done_before;
     learner->share = tuning->share;
     options.interpolates = tuning->interpolates;
+    options.has_patches = choice->has_patches;
     ksv_auto_begin(learner, &options);
     return learner;
 }

@@ -18,13 +18,16 @@ const char *ksv_choice_text(ksv_scope *scope, const ksv_tuning *tuning, const ks
     for (size_t k = 0; k < warping->inputs; k++)
         warped += warping->warps[k].softness > 0 || warping->warps[k].spans[0] > 0;
     ksv_buffer text = ksv_buffer_new(scope);
-    ksv_buffer_print(&text, "the %s kernel around %s, with ", ksv_kernel_names[choice->kernel.kind],
-                     trend_text(tuning, choice));
+    ksv_buffer_print(&text, "%sthe %s kernel around %s, with ",
+                     choice->has_patches ? "patches of " : "",
+                     ksv_kernel_names[choice->kernel.kind], trend_text(tuning, choice));
     if (warping->map)
         ksv_buffer_print(&text, "a linear map of the inputs");
     else
         ksv_buffer_print(&text, choice->form == KSV_LENGTH_SCALES ? "a length scale for each input"
                                                                   : "one length scale");
+    if (choice->kernel.long_share > 0)
+        ksv_buffer_print(&text, ", a long-range part");
     if (warped > 0)
         ksv_buffer_print(&text, ", warps of %zu input%s", warped, warped > 1 ? "s" : "");
     ksv_buffer_print(&text, "%s and a ridge of %.2g",

@@ -1,0 +1,146 @@
+/* A blend of sums of kernels, each on its own patch of the rows. */
+#include "solvers/patches.h"
+
+#include "pipeline/centres.h"
+
+#define MOST_EXPORTED 2e6 /* numbers */
+
+static void add(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+                double *sums) {
+    const ksv_model *model = &self->learner->model;
+    ksv_patches_add(scope, model->patches, &model->kernel, rows, sums);
+}
+
+typedef struct {
+    ksv_walk walk;
+    ksv_scope *scope;
+    const ksv_model *model;
+    const ksv_samples *row;
+    /* Sums over the patches, where the weight is an output of its own: wₖ·fₖ, and its gradient. */
+    double *values, *gradients;
+} differentiator;
+
+static void add_patch(ksv_walk *walk, const ksv_node *leaf, double square) {
+    differentiator *self = (differentiator *)walk;
+    size_t inputs = self->row->inputs, outputs = self->model->outputs;
+    const ksv_kernel *kernel = &self->model->kernel;
+    ksv_model patch = ksv_patch_model(self->scope, self->model->patches, kernel, leaf->cell);
+    double *values = ksv_alloc(self->scope, outputs + 1, (inputs + 1) * sizeof *values),
+           *gradients = values + outputs + 1, weight = ksv_patch_weight(square, leaf->reach),
+           rest = 1 - square / leaf->reach, slope = square > 0 ? -6 * rest * rest / leaf->reach : 0;
+    ksv_model_accumulate(&patch, 0, patch.count, self->row, values);
+    for (size_t is_long = 0; is_long <= (kernel->long_share > 0); is_long++) {
+        double *own = ksv_alloc(self->scope, outputs * inputs, sizeof *own);
+        patch.kernel = ksv_kernel_part(kernel, is_long);
+        ksv_centres_gradient(self->scope, &patch, self->row, own);
+        for (size_t i = 0; i < outputs * inputs; i++)
+            gradients[i] += (is_long ? kernel->long_share : 1 - kernel->long_share) * own[i];
+    }
+    values[outputs] = 1;
+    for (size_t j = 0; j <= outputs; j++) {
+        self->values[j] += weight * values[j];
+        for (size_t k = 0; k < inputs; k++)
+            self->gradients[j * inputs + k] +=
+                weight * gradients[j * inputs + k] + slope * walk->offsets[k] * values[j];
+    }
+}
+
+/* By the quotient rule. */
+static void gradient(ksv_scope *scope, const ksv_predictor *predictor, const ksv_samples *row,
+                     double *out) {
+    const ksv_model *model = &predictor->learner->model;
+    size_t inputs = row->inputs, outputs = model->outputs;
+    differentiator self = {
+        {row->x, row->x, INFINITY, ksv_alloc(scope, inputs, sizeof(double)), add_patch},
+        scope,
+        model,
+        row,
+        ksv_alloc(scope, outputs + 1, sizeof(double)),
+        ksv_alloc(scope, outputs + 1, inputs * sizeof(double))};
+    ksv_cells_walk(&model->patches->cells, &self.walk);
+    const double total = self.values[outputs], *by_total = self.gradients + outputs * inputs;
+    for (size_t i = 0; i < outputs * inputs; i++)
+        out[i] +=
+            (self.gradients[i] - self.values[i / inputs] / total * by_total[i % inputs]) / total;
+}
+
+static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+                   double *deviations, double *noise) {
+    const ksv_model *model = &self->learner->model;
+    ksv_patches_add_deviations(
+        scope, model->patches, &model->kernel, rows,
+        memset(deviations, 0, rows->count * model->outputs * sizeof(double)));
+    memcpy(noise, model->patches->noise, model->outputs * sizeof *noise);
+}
+
+static void export(const ksv_predictor *predictor, ksv_code *source) {
+    const ksv_model *model = &predictor->learner->model;
+    const ksv_patches *self = model->patches;
+    ksv_scope *scope = source->body.scope;
+    size_t cells = self->cells.count, inputs = self->points.inputs, step = ksv_padded(self->size),
+           slots = cells * step;
+    if ((double)(self->points.count * inputs + slots * (1 + model->outputs)) > MOST_EXPORTED)
+        ksv_fail(
+            scope, KSV_BAD_INPUT,
+            "the model has %zu centres in patches, which is too large for C source; fit a "
+            "smaller one with learner=auto and max_steps=2000, or load this one with the library",
+            self->points.count);
+    double *boxes = ksv_alloc(scope, cells, 2 * inputs * sizeof *boxes),
+           *members = ksv_alloc(scope, slots, sizeof *members);
+    for (size_t cell = 0; cell < cells; cell++)
+        ksv_cell_box(&self->cells, cell, boxes + 2 * cell * inputs,
+                     boxes + (2 * cell + 1) * inputs);
+    for (size_t i = 0; i < slots; i++)
+        members[i] = self->members[i];
+    ksv_code_array(source, "sigma", &model->kernel.sigma, 1);
+    ksv_code_array(source, "long_share", &model->kernel.long_share, 1);
+    ksv_code_array(source, "long_range", &model->kernel.long_range, 1);
+    ksv_code_array(source, "points", self->points.x, self->points.count * inputs);
+    ksv_code_array(source, "boxes", boxes, 2 * cells * inputs);
+    ksv_code_array(source, "reaches", self->reaches, cells);
+    ksv_code_array(source, "members", members, slots);
+    ksv_code_array(source, "coefficients", self->coefficients, slots * model->outputs);
+    ksv_buffer_print(
+        &source->body,
+        "    enum { CELLS = %zu, SIZE = %zu, STEP = %zu };\n"
+        "    double total = 0;\n"
+        "    memset(y, 0, OUTPUTS * sizeof *y);\n"
+        "    for (long cell = 0; cell < CELLS; cell++) {\n"
+        "        const double *low = boxes + 2 * cell * INPUTS, *high = low + INPUTS;\n"
+        "        double square = 0;\n"
+        "        for (int k = 0; k < INPUTS; k++) {\n"
+        "            double gap = x[k] < low[k] ? low[k] - x[k] : x[k] > high[k] ? x[k] - high[k] "
+        ": 0;\n"
+        "            square += gap * gap;\n"
+        "        }\n"
+        "        double rest = square > 0 ? 1 - square / reaches[cell] : 1, weight = rest * rest * "
+        "rest;\n"
+        "        if (weight <= 0)\n"
+        "            continue;\n"
+        "        total += weight;\n"
+        "        for (long j = 0; j < SIZE; j++) {\n"
+        "            const double *centre = points + (long)members[cell * STEP + j] * INPUTS;\n"
+        "            double s = 0;\n"
+        "            for (int k = 0; k < INPUTS; k++)\n"
+        "                s += (x[k] - centre[k]) * (x[k] - centre[k]);\n"
+        "            double far = *long_share > 0 ? exp(-sqrt(s) / *long_range) : 0;\n"
+        "            s = s / *sigma / *sigma;\n"
+        "            double %s;\n"
+        "            (void)first, (void)second;\n"
+        "            value += *long_share * (far - value);\n"
+        "            for (int k = 0; k < OUTPUTS; k++)\n"
+        "                y[k] += weight * value * coefficients[(cell * OUTPUTS + k) * STEP + j];\n"
+        "        }\n"
+        "    }\n"
+        "    for (int k = 0; k < OUTPUTS; k++)\n"
+        "        y[k] /= total;\n",
+        cells, self->size, step, ksv_kernel_code[model->kernel.kind]);
+}
+
+const ksv_predictor_type ksv_patches_predictor = {.name = "patches",
+                                                  .add = add,
+                                                  .gradient = gradient,
+                                                  .spread = spread,
+                                                  .save = ksv_save_learner,
+                                                  .load = ksv_load_learner,
+                                                  .export = export};

@@ -1,0 +1,185 @@
+#include "selection/auto/density.h"
+
+#include "base/clock.h"
+#include "selection/auto/comparison.h"
+#include "selection/auto/long_range.h"
+#include "selection/auto/validation_fit.h"
+#include "solvers/cells.h"
+
+enum {
+    FEW_INPUTS = 4, /* among which rows can be dense, and leave gaps */
+    CELL_ROWS = 256,
+    SAMPLED_CELLS = 24, /* for the hyperparameters */
+    TRIED_ROWS = 40000, /* on which patches are tried, in regions ... */
+    FEW_REGIONS = 4,
+    MANY_REGIONS = 40, /* ... which may be smaller with few inputs, where few rows lie at an edge */
+    HELD_PART = 10,
+    MOST_HELD = 2000,
+    GREEDY_CENTRES = 512,
+    GREEDY_ROWS = 16384
+};
+
+typedef struct {
+    ksv_scope *scope;
+    ksv_optimiser *optimiser;
+    ksv_split all;
+    size_t *starts; /* for each of those rows, its cell's first place in the tree's order */
+    ksv_split near; /* on which models are compared */
+    ksv_samples held;
+} table;
+
+static size_t *cell_starts(const table *self, const ksv_choice *choice) {
+    const ksv_tuning *tuning = &self->optimiser->tuning;
+    size_t count = self->all.training, *starts = ksv_alloc(self->scope, count, sizeof *starts);
+    ksv_scope *scope = ksv_scope_child(self->scope);
+    ksv_samples rows = ksv_warping_apply(scope, choice->warping, tuning->train);
+    rows = ksv_pick_rows(scope, &rows, self->all.rows, count);
+    size_t *order = ksv_alloc(scope, count, sizeof *order);
+    ksv_cells cells = ksv_cells_new(scope, tuning->team, &rows, CELL_ROWS, order);
+    for (size_t cell = 0; cell < cells.count; cell++) {
+        const ksv_node *leaf = &cells.nodes[cells.leaves[cell]];
+        for (size_t i = leaf->first; i < leaf->end; i++)
+            starts[order[i]] = leaf->first;
+    }
+    ksv_scope_free(scope);
+    return starts;
+}
+
+/* Whole cells, from so many evenly spaced stretches of the tree. The rows keep their order. */
+static ksv_split rows_of_regions(const table *self, size_t regions, size_t each) {
+    size_t count = 0, period = self->all.training / regions,
+           *rows = ksv_alloc(self->scope, self->all.training, sizeof *rows);
+    if (period <= each)
+        return self->all;
+    for (size_t i = 0; i < self->all.training; i++)
+        if ((self->starts[i] + period / 2) % period < each)
+            rows[count++] = self->all.rows[i];
+    return count > CELL_ROWS ? (ksv_split){rows, count, .digests = self->all.digests} : self->all;
+}
+
+static void hold_rows_out(table *self) {
+    ksv_split *near = &self->near;
+    size_t regions =
+               self->optimiser->tuning.train->inputs > FEW_INPUTS ? FEW_REGIONS : MANY_REGIONS,
+           count = (*near = rows_of_regions(self, regions, TRIED_ROWS / regions)).training;
+    near->training = ksv_group_end(near->digests, near->rows,
+                                   count - 1 - ksv_min(count / HELD_PART, MOST_HELD), count);
+    near->test = count - near->training;
+    self->held = ksv_pick_rows(self->scope, self->optimiser->tuning.train,
+                               near->rows + near->training, near->test);
+}
+
+/* The first of all the rows that are not held, and then those that are. */
+static ksv_split split_for_greedy(const table *self) {
+    const ksv_split *near = &self->near;
+    size_t *rows = ksv_alloc(self->scope, GREEDY_ROWS + near->test, sizeof *rows), count = 0;
+    bool *is_held = ksv_alloc(self->scope, self->optimiser->tuning.train->count, sizeof *is_held);
+    for (size_t i = 0; i < near->test; i++)
+        is_held[near->rows[near->training + i]] = true;
+    for (size_t i = 0; i < self->all.training && count < GREEDY_ROWS; i++)
+        if (!is_held[self->all.rows[i]] || (self->all.rows == near->rows && i < near->training))
+            rows[count++] = self->all.rows[i];
+    memcpy(rows + count, near->rows + near->training, near->test * sizeof *rows);
+    return (ksv_split){.rows = rows, .training = count, .test = near->test};
+}
+
+static double squared_error(const ksv_samples *rows, const double *values) {
+    double total = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        for (size_t k = 0; k < ksv_outputs(rows); k++) {
+            double error = (*values++ - ksv_targets(rows, i)[k]) * ksv_output_weight(rows, k);
+            total += ksv_weight_of(rows, i) * error * error;
+        }
+    return total;
+}
+
+typedef struct {
+    ksv_choice choice;
+    const double *values; /* of the held rows */
+    double error, seconds;
+} attempt;
+
+static attempt try_patches(const table *self, ksv_choice choice) {
+    double start = ksv_now();
+    choice.has_patches = true;
+    const double *values = ksv_validation_fit(self->scope, &self->optimiser->tuning, &choice,
+                                              self->near, SIZE_MAX, SIZE_MAX)
+                               .values;
+    return (attempt){choice, values, squared_error(&self->held, values), ksv_now() - start};
+}
+
+static attempt better_of(attempt old, attempt fresh) {
+    return old.error < fresh.error ? old : fresh;
+}
+
+/* The search's sample is too thin to tell what varies between near rows from noise, so it goes on
+ * with whole cells. The trend stays that of the whole table, and the learnt steps must earn their
+ * place again. */
+static attempt try_dense_choices(ksv_scope *owner, const table *self, const ksv_candidate *best) {
+    const double slightly_more = 1.04; /* error near rows, for less in gaps */
+    ksv_optimiser *optimiser = self->optimiser;
+    const ksv_tuning *tuning = &optimiser->tuning;
+    ksv_split cells = rows_of_regions(self, SAMPLED_CELLS, CELL_ROWS);
+    const ksv_sample samples[] = {
+        ksv_sample_for(optimiser, &cells, 0, cells.training, (size_t)2 * SAMPLED_CELLS * CELL_ROWS),
+        optimiser->full};
+    ksv_candidate dense = ksv_candidate_copy(optimiser->scope, tuning, best);
+    dense.goes_by_errors = dense.has_bases = false;
+    attempt found = try_patches(self, ksv_candidate_choice(owner, tuning, best));
+    if (best->has_bases)
+        found = better_of(found, try_patches(self, ksv_candidate_choice(owner, tuning, &dense)));
+    ksv_optimise_kernel(optimiser, &dense, samples);
+    memcpy(dense.beta, best->beta, ksv_beta_size(tuning) * sizeof(double));
+    found = better_of(found, try_patches(self, ksv_candidate_choice(owner, tuning, &dense)));
+    ksv_choice wider = found.choice;
+    if (tuning->train->inputs > FEW_INPUTS ||
+        !ksv_add_long_range(self->scope, tuning, samples, &wider))
+        return found;
+    attempt other = try_patches(self, wider);
+    return other.error < slightly_more * found.error ? other : found;
+}
+
+/* Two small greedy models show how the error falls with the centres. As a power of their number, it
+ * gives that of the largest model, which would take far longer than the patches. */
+static bool beats_greedy(const table *self, const attempt *patches, const ksv_choice *greedy) {
+    const double clear = 1; /* standard errors */
+    const ksv_tuning *tuning = &self->optimiser->tuning;
+    const ksv_samples *held = &self->held;
+    ksv_split split = split_for_greedy(self);
+    const double *full =
+        ksv_validation_fit(self->scope, tuning, greedy, split, GREEDY_CENTRES, SIZE_MAX).values;
+    if (!(ksv_t_of(self->scope, held, patches->values, full, 0, ksv_outputs(held)) > clear))
+        return false;
+    const double *half =
+        ksv_validation_fit(self->scope, tuning, greedy, split, GREEDY_CENTRES / 2, SIZE_MAX).values;
+    double gain = fmax(0, ksv_log(squared_error(held, half) / squared_error(held, full))),
+           doublings = ksv_log((double)ksv_most_centres(tuning, greedy) / GREEDY_CENTRES) / M_LN2;
+    return patches->error < squared_error(held, full) * ksv_exp(-gain * doublings);
+}
+
+/* Half of the patches would be no model at all. */
+static bool has_time_for(const table *self, const attempt *patches) {
+    double deadline = self->optimiser->tuning.observer.deadline,
+           times = (double)self->all.training / (double)ksv_split_size(&self->near);
+    return deadline == 0 || ksv_now() + times * patches->seconds < deadline;
+}
+
+void ksv_consider_patches(ksv_scope *owner, ksv_optimiser *optimiser, const ksv_split *split,
+                          const ksv_candidate *best, ksv_choice *choice) {
+    const ksv_tuning *tuning = &optimiser->tuning;
+    if (!tuning->may_patch || !ksv_has_centres(best->form) || best->loss.ridge_factors ||
+        ksv_most_centres(tuning, choice) >= tuning->rows || ksv_is_late(optimiser))
+        return;
+    table self = {
+        .scope = ksv_scope_child(optimiser->scope),
+        .optimiser = optimiser,
+        .all = {split->rows, split->training + split->validation, .digests = split->digests}};
+    bool is_dense = self.all.training > TRIED_ROWS || tuning->train->inputs <= FEW_INPUTS;
+    self.starts = is_dense ? cell_starts(&self, choice) : NULL;
+    hold_rows_out(&self);
+    attempt patches =
+        is_dense ? try_dense_choices(owner, &self, best) : try_patches(&self, *choice);
+    if (has_time_for(&self, &patches) && beats_greedy(&self, &patches, choice))
+        *choice = patches.choice;
+    ksv_scope_free(self.scope);
+}
