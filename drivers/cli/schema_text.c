@@ -65,6 +65,12 @@ static const char *reading_of(const ksv_column *column) {
         return levels_text(column);
     case KSV_DATED:
         return time_text(column, input);
+    case KSV_PERIODIC:
+        return ksv_format(column->scope, "numbers with the period %g", input->period);
+    case KSV_LONGITUDE:
+        return "longitudes, in degrees";
+    case KSV_LATITUDE:
+        return "latitudes, in degrees";
     case KSV_FUNCTIONAL:
         return "what each row's target is";
     case KSV_WEIGHT:

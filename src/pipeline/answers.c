@@ -99,15 +99,30 @@ static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answe
     }
 }
 
-/* From the gradient by the encoded inputs. NaN for what is not a number, or is missing. */
+/* By the value of the column that begins with input k. NaN for what is not a number. */
+static double raw_slope(const ksv_schema *schema, size_t k, const double *x,
+                        const double *gradient) {
+    const ksv_input *input = &schema->inputs[k];
+    double radians = 2 * KSV_PI / input->period;
+    if (input->kind == KSV_NUMBER)
+        return gradient[k] * (input->is_logged ? ksv_exp(-x[k]) : 1);
+    if ((input->kind == KSV_SINE || input->kind == KSV_SPHERE_X) && k + 1 < schema->count)
+        return (input->kind == KSV_SINE ? radians : -radians) *
+               (gradient[k] * x[k + 1] - gradient[k + 1] * x[k]);
+    if (input->kind != KSV_SPHERE_Z)
+        return NAN;
+    size_t j = ksv_find_kind(schema, KSV_SPHERE_X);
+    double cosine = sqrt(x[j] * x[j] + x[j + 1] * x[j + 1]);
+    return radians * (gradient[k] * cosine -
+                      (gradient[j] * x[j] + gradient[j + 1] * x[j + 1]) * x[k] / cosine);
+}
+
+/* From the gradient by the encoded inputs. NaN for what is missing. */
 static double *put_raw_gradient(const ksv_schema *schema, const double *encoded,
                                 const double *gradient, double *out) {
     for (size_t k = 0; k < schema->count; k++)
         if (ksv_begins_source(schema, k))
-            *out++ =
-                schema->inputs[k].kind != KSV_NUMBER || isnan(encoded[k])
-                    ? NAN
-                    : gradient[k] * (schema->inputs[k].is_logged ? ksv_exp(-encoded[k]) : 1) + 0.0;
+            *out++ = isnan(encoded[k]) ? NAN : raw_slope(schema, k, encoded, gradient) + 0.0;
     return out;
 }
 

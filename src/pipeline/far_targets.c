@@ -129,5 +129,5 @@ bool ksv_is_related(const ksv_screen *self, const ksv_bulk *inliers, const ksv_c
         inside += !is_outside[i];
     ksv_release(is_outside);
     return is_sure || (is_bunched && (!may_mark || inside <= part * far->rows)) ||
-           erfc(shift * sqrt((double)spells / (double)far->rows / 2)) < level;
+           shift * sqrt((double)spells / (double)far->rows) > -ksv_normal_quantile(level / 2);
 }

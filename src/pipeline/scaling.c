@@ -70,6 +70,28 @@ static void share_scales(ksv_scaling *self) {
             self->scale[k] = common;
 }
 
+static bool lie_together(const ksv_schema *schema, size_t a, size_t b) {
+    const ksv_input *inputs = schema->inputs;
+    return ksv_is_rigid(schema, a) && ksv_is_rigid(schema, b) &&
+           (inputs[a].column == inputs[b].column ||
+            (inputs[a].kind >= KSV_SPHERE_X && inputs[b].kind >= KSV_SPHERE_X));
+}
+
+/* The coordinates of a circle or a sphere get one scale, at which they have the variance of the
+ * one or two columns that they come from. */
+static void keep_shapes(ksv_scope *scope, ksv_scaling *self) {
+    const ksv_schema *schema = self->schema;
+    const double *own = ksv_duplicate(scope, self->scale, schema->count, sizeof *own);
+    for (size_t k = 0; k < schema->count && schema->standardises; k++) {
+        double squares = 0;
+        if (!ksv_is_rigid(schema, k))
+            continue;
+        for (size_t j = 0; j < schema->count; j++)
+            squares += lie_together(schema, k, j) ? own[j] * own[j] : 0;
+        self->scale[k] = sqrt(squares / (schema->inputs[k].kind >= KSV_SPHERE_X ? 2 : 1));
+    }
+}
+
 static void widen(ksv_scaling *self, size_t k, double value) {
     self->least[k] = value < self->least[k] ? value : self->least[k];
     self->greatest[k] = value > self->greatest[k] ? value : self->greatest[k];
@@ -122,6 +144,7 @@ void ksv_scaling_fit(ksv_scope *scope, ksv_scaling *self, const ksv_samples *tra
         if (self->scale[k] == 0 && schema->keeps_constants)
             self->scale[k] = fmax(fabs(self->mean[k]), 1);
     }
+    keep_shapes(scope, self);
     if (schema->functional_column || train->functionals)
         share_scales(self);
     else if (width(self) == 0)
@@ -228,9 +251,10 @@ size_t *ksv_input_groups(ksv_scope *scope, const ksv_scaling *self, size_t input
             while (self->scale[next] == 0)
                 next++;
             const ksv_input *input = &self->schema->inputs[next++];
-            joins = before && before->column == input->column &&
-                    ((ksv_has_levels(input) && ksv_has_levels(before)) ||
-                     (input->kind == KSV_COSINE && before->kind == KSV_SINE));
+            joins = before && ((before->column == input->column && ksv_has_levels(input) &&
+                                ksv_has_levels(before)) ||
+                               (input->kind == KSV_COSINE && before->kind == KSV_SINE) ||
+                               (input->kind >= KSV_SPHERE_X && before->kind >= KSV_SPHERE_X));
             before = input;
         }
         groups[k] = k > 0 ? groups[k - 1] + !joins : 0;

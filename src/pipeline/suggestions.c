@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "pipeline/answers.h"
+#include "pipeline/sum.h"
 #include "solvers/posterior.h"
 
 /* A rough kernel on the runs, whose variance grows with the distance from them. */
@@ -37,7 +38,8 @@ void ksv_pipeline_suggest(ksv_scope *scope, const ksv_pipeline *self, ksv_sample
         ksv_fail(scope, KSV_BAD_INPUT,
                  "memory cannot hold %zu picks times %zu candidates; take fewer of either", count,
                  rows.count);
-    rows = ksv_pipeline_prepare(scope, self, 0, rows, NULL);
+    rows = ksv_rows_of_first_learner(scope, &self->predictor,
+                                     ksv_pipeline_prepare(scope, self, 0, rows, NULL));
     ksv_require_model(scope, learner, NULL);
     ksv_posterior posterior = ksv_posterior_of(scope, &model, ksv_noise_ridge(learner));
     ksv_posterior_pick(scope, &posterior, &rows, count, picks);

@@ -12,8 +12,7 @@ typedef struct {
 
 /* `own` is the array among the wanted ones, of `size` numbers, that is added to `out`. */
 static void add_answers(ksv_scope *scope, const sum *self, const ksv_samples *rows,
-                        const ksv_answers *wanted, const double *own, size_t size, bool adds_sizes,
-                        double *out) {
+                        const ksv_answers *wanted, const double *own, size_t size, double *out) {
     if (ksv_highest_order(rows) > 0)
         ksv_fail(scope, KSV_BAD_INPUT, "a sum of models takes only values");
     ksv_samples bare = *rows;
@@ -21,7 +20,7 @@ static void add_answers(ksv_scope *scope, const sum *self, const ksv_samples *ro
     for (size_t j = 0; j < self->count; j++) {
         ksv_pipeline_answer(scope, self->terms[j], bare, wanted);
         for (size_t i = 0; i < size; i++)
-            out[i] += (adds_sizes ? fabs(self->weights[j]) : self->weights[j]) * own[i];
+            out[i] += self->weights[j] * own[i];
     }
 }
 
@@ -29,7 +28,7 @@ static void add(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *
                 double *sums) {
     size_t size = rows->count * self->learner->model.outputs;
     ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double))};
-    add_answers(scope, self->state, rows, &wanted, wanted.values, size, false, sums);
+    add_answers(scope, self->state, rows, &wanted, wanted.values, size, sums);
 }
 
 static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
@@ -37,19 +36,22 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
     size_t size = self->learner->model.outputs * row->inputs;
     ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double)),
                           .gradients = ksv_alloc(scope, size, sizeof(double))};
-    add_answers(scope, self->state, row, &wanted, wanted.gradients, size, false, out);
+    add_answers(scope, self->state, row, &wanted, wanted.gradients, size, out);
 }
 
-/* Models of the same rows err together, so their deviations add. The noise is left to the
- * calibration. */
+ksv_samples ksv_rows_of_first_learner(ksv_scope *scope, const ksv_predictor *self,
+                                      ksv_samples rows) {
+    return self->type == &ksv_sum_predictor
+               ? ksv_pipeline_prepare(scope, *((const sum *)self->state)->terms, 0, rows, NULL)
+               : rows;
+}
+
+/* That of the first term, whose errors the calibration holds. */
 static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                    double *deviations, double *noise) {
-    size_t outputs = self->learner->model.outputs, size = rows->count * outputs;
-    ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double)),
-                          .deviations = ksv_alloc(scope, size, sizeof(double))};
-    memset(noise, 0, outputs * sizeof *noise);
-    add_answers(scope, self->state, rows, &wanted, wanted.deviations, size, true,
-                memset(deviations, 0, size * sizeof *deviations));
+    const ksv_predictor *first = &(*((const sum *)self->state)->terms)->predictor;
+    ksv_samples own = ksv_rows_of_first_learner(scope, self, *rows);
+    first->type->spread(scope, first, &own, deviations, noise);
 }
 
 static void detach(ksv_scope *scope, ksv_predictor *predictor) {

@@ -11,6 +11,7 @@ typedef struct {
     ksv_encoding_purpose purpose;
     ksv_source_cell *sources, *targets;
     size_t source_count, functional_place;
+    size_t sphere_x; /* as ksv_find_kind */
 } encoder;
 
 bool ksv_begins_source(const ksv_schema *schema, size_t k) {
@@ -37,7 +38,8 @@ double ksv_input_value(const ksv_input *input, size_t index, double value) {
         return isnan(value) ? NAN : (double)(value == (double)index);
     if (input->kind == KSV_TIME)
         return value / KSV_DAY;
-    return (input->kind == KSV_SINE ? ksv_sin : ksv_cos)(ksv_phase(value, input->period));
+    return (input->kind == KSV_COSINE || input->kind == KSV_SPHERE_X ? ksv_cos : ksv_sin)(
+        ksv_phase(value, input->period));
 }
 
 /* `places` has the table's column for each of the schema's; NULL if the table is a matrix. */
@@ -48,6 +50,7 @@ static encoder encoder_for(ksv_scope *scope, const ksv_schema *schema, const ksv
                     .purpose = purpose,
                     .sources = ksv_alloc(scope, schema->count, sizeof(ksv_source_cell)),
                     .targets = ksv_alloc(scope, ksv_answer_width(schema), sizeof(ksv_source_cell)),
+                    .sphere_x = ksv_find_kind(schema, KSV_SPHERE_X),
                     .functional_place = places && schema->functional_column
                                             ? places[schema->functional_column - 1]
                                             : KSV_ABSENT};
@@ -84,13 +87,17 @@ static bool is_empty_row(const ksv_table *table, size_t row) {
 /* Whether the row has a gap. `x` may be NULL. */
 static bool encode_inputs(encoder *self, size_t row, double *x) {
     bool has_gap = false, allows_gap = self->schema->missing != KSV_MISSING_ERROR;
+    double *first = x, latitude = 0;
     for (const ksv_source_cell *source = self->sources; source < self->sources + self->source_count;
          source++) {
         double value = ksv_cell_value(&self->faults, self->schema, source, row, allows_gap);
         has_gap |= isnan(value) != 0;
+        latitude = source->inputs->kind == KSV_SPHERE_Z ? value : latitude;
         for (size_t i = 0; x && i < source->count; i++)
             *x++ = ksv_input_value(source->inputs + i, i, value);
     }
+    for (size_t i = 0; i < 2 && x && self->sphere_x < self->schema->count; i++)
+        first[self->sphere_x + i] *= ksv_cos(ksv_phase(latitude, KSV_DEGREES));
     return has_gap;
 }
 

@@ -136,6 +136,16 @@ static void add_number(const ksv_column *column, ksv_schema *schema, bool is_log
     input->form = form_of_numbers(column);
 }
 
+static void add_angle(const ksv_column *column, ksv_schema *schema, ksv_role role) {
+    static const ksv_input_kind firsts[] = {KSV_SINE, KSV_SPHERE_X, KSV_SPHERE_Z};
+    for (ksv_input_kind i = 0; i < (role == KSV_LATITUDE ? 1 : 2); i++) {
+        ksv_input *input =
+            add_input(column->scope, schema, column->index, firsts[role - KSV_PERIODIC] + i);
+        input->period = role == KSV_PERIODIC ? schema->periods[column->index] : KSV_DEGREES;
+        input->form = form_of_numbers(column);
+    }
+}
+
 /* `delay` is the steps from the last of them to the target. */
 static void add_lags(const ksv_column *column, ksv_schema *schema, size_t count, size_t delay) {
     bool has_gaps = needs_indicator(column), is_target = column->index == schema->targets->column;
@@ -189,6 +199,8 @@ void ksv_add_inputs(ksv_scope *scope, ksv_schema *schema, const ksv_settings *se
             add_time(&column, schema, settings);
         else if (role == KSV_NUMERIC || role == KSV_LOGGED)
             add_number(&column, schema, role == KSV_LOGGED);
+        else if (role >= KSV_PERIODIC && role <= KSV_LATITUDE)
+            add_angle(&column, schema, role);
         if (schema->count > before && needs_indicator(&column))
             add_input(scope, schema, column.index, KSV_GAP);
     }

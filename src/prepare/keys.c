@@ -170,6 +170,11 @@ static const ksv_param one_hot = {.name = "one_hot",
                                           "mean target, and not one-hot; auto is 256",
                                   .max = KSV_MOST_ONE_HOT};
 
+static const ksv_param sphere = KSV_OPTIONAL_PARAM(
+    "sphere", KSV_LIST, "the columns of longitude and latitude, in degrees, as in [lon,lat]");
+static const ksv_param periodic = KSV_OPTIONAL_PARAM(
+    "periodic", KSV_LIST, "inputs that go round, with their periods, as in [angle:360]");
+
 const ksv_param *const ksv_table_params[] = {&file,
                                              &target,
                                              &task,
@@ -209,6 +214,8 @@ const ksv_param *const ksv_table_params[] = {&file,
                                              &class_weight,
                                              &outliers,
                                              &one_hot,
+                                             &sphere,
+                                             &periodic,
                                              NULL};
 
 const ksv_component *ksv_table_keys(void) {
@@ -280,4 +287,11 @@ const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings
     for (size_t i = 0; i < *count; i++)
         markers[i] = ksv_cell_parse(scope, texts.items[i], strchr(texts.items[i], ',') ? ',' : '.');
     return markers;
+}
+
+const char *ksv_split_pair(ksv_scope *scope, const char *item, double *number) {
+    const char *colon = strrchr(item, ':');
+    return colon && ksv_parse_number(colon + 1 + strspn(colon + 1, " "), '.', number)
+               ? ksv_format(scope, "%.*s", (int)(colon - item), item)
+               : NULL;
 }

@@ -21,3 +21,6 @@ static inline bool ksv_reads_as_format_2(const ksv_settings *settings) {
 
 /* What `missing_values`, `missing_value` and `na` name. */
 const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count);
+
+/* The name in NAME:NUMBER, which may hold colons too. NULL if the item is not such a pair. */
+const char *ksv_split_pair(ksv_scope *scope, const char *item, double *number);

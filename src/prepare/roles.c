@@ -131,6 +131,10 @@ static void add_target(const chooser *self, size_t column) {
     if (*role == KSV_FUNCTIONAL || *role == KSV_WEIGHT)
         ksv_fail(self->scope, KSV_BAD_INPUT, "the column '%s' cannot be both the target and the %s",
                  self->schema->columns[column], *role == KSV_WEIGHT ? "weight" : "functional");
+    if (*role >= KSV_PERIODIC && *role <= KSV_LATITUDE)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "the column '%s' is the target, but sphere and periodic are for inputs",
+                 self->schema->columns[column]);
     if (*role != KSV_TARGET)
         add_output(self, column);
     *role = KSV_TARGET;
@@ -272,6 +276,37 @@ static void type_the_rest(const chooser *self) {
     }
 }
 
+static size_t assign_angle(const chooser *self, const char *key, const char *name, ksv_role role) {
+    size_t column = find_column(self, key, name);
+    if (is_given(self, "embed") || is_given(self, "functional"))
+        ksv_fail(self->scope, KSV_BAD_INPUT, "%s cannot go with embed or functional", key);
+    if (self->schema->roles[column] != KSV_UNDECIDED)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "%s names the column '%s', which already has another role", key,
+                 self->schema->columns[column]);
+    self->schema->roles[column] = role;
+    return column;
+}
+
+static void assign_angles(const chooser *self) {
+    const char *const *names = ksv_setting(self->settings, "sphere")->items;
+    if (*names && ksv_name_count(names) != 2)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "sphere names two columns of degrees, as in [longitude,latitude]");
+    for (size_t i = 0; names[i]; i++)
+        assign_angle(self, "sphere", names[i], i ? KSV_LATITUDE : KSV_LONGITUDE);
+    for (names = ksv_setting(self->settings, "periodic")->items; *names; names++) {
+        double period;
+        const char *name = ksv_split_pair(self->scope, *names, &period);
+        if (!name || !(period >= 1 / KSV_LARGEST && period <= KSV_LARGEST))
+            ksv_fail(
+                self->scope, KSV_BAD_INPUT,
+                "periodic lists columns with their periods, as in [angle:360], and not '%.40s'",
+                *names);
+        self->schema->periods[assign_angle(self, "periodic", name, KSV_PERIODIC)] = period;
+    }
+}
+
 static void find_targets(const chooser *self) {
     if (is_given(self, "weight")) {
         size_t column = find_column(self, "weight", ksv_setting(self->settings, "weight")->text);
@@ -280,6 +315,7 @@ static void find_targets(const chooser *self) {
     }
     assign_names(self, "ignore", KSV_IGNORED);
     assign_names(self, "exogenous", KSV_EXOGENOUS);
+    assign_angles(self);
     if (is_given(self, "functional"))
         take_functionals(self);
     if (is_given(self, "targets"))
@@ -338,6 +374,7 @@ static chooser chooser_of(ksv_scope *scope, const ksv_settings *settings, const 
                            .missing = choose_missing(settings, table),
                            .roles = ksv_alloc(scope, table->columns, sizeof(ksv_role)),
                            .faults = ksv_alloc(scope, table->columns, sizeof(char *)),
+                           .periods = ksv_alloc(scope, table->columns, sizeof(double)),
                            .most_one_hot = most_one_hot(settings),
                            .standardises = standardises,
                            .keeps_outliers = ksv_setting(settings, "outliers")->is_set,

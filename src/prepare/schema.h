@@ -21,9 +21,12 @@ typedef enum {
     KSV_LEVEL, /* 1 where the column has one value, else 0 */
     KSV_GAP,   /* 1 where the value is missing, else 0 */
     KSV_TIME,  /* in days */
-    KSV_SINE,  /* of the time's phase in a cycle */
+    KSV_SINE,  /* of the phase of a time, or of a periodic number, in its cycle */
     KSV_COSINE,
-    KSV_CODE /* the index of one of many levels, which pipeline/target_encoding.h replaces */
+    KSV_CODE,     /* the index of one of many levels, which pipeline/target_encoding.h replaces */
+    KSV_SPHERE_X, /* the longitude's two inputs, cos lat·cos lon and cos lat·sin lon */
+    KSV_SPHERE_Y,
+    KSV_SPHERE_Z /* the latitude's, sin lat */
 } ksv_input_kind;
 
 enum { KSV_MOST_CODES = 16 }; /* for one column; further outputs share them */
@@ -41,6 +44,9 @@ typedef enum {
     KSV_CATEGORICAL,
     KSV_DATED,
     KSV_LOGGED,
+    KSV_PERIODIC,
+    KSV_LONGITUDE,
+    KSV_LATITUDE,
     KSV_IGNORED,
     KSV_IDENTIFIER,
     KSV_EMPTY,
@@ -58,7 +64,7 @@ typedef struct {
     bool is_logged;
     ksv_date_order date_order;
     ksv_text_form form;
-    double period;     /* of a cycle, in seconds */
+    double period;     /* of a cycle, in seconds for a time */
     ksv_levels levels; /* of a column's first code */
 } ksv_input;
 
@@ -85,6 +91,7 @@ typedef struct {
     /* These are not saved. */
     ksv_role *roles;     /* of each column */
     const char **faults; /* likewise, why it cannot be encoded; else NULL */
+    double *periods;     /* likewise, if it is periodic */
     size_t most_one_hot; /* levels; at KSV_MOST_ONE_HOT no category may become a code */
     bool standardises, reads_as_format_2, keeps_outliers;
     bool keeps_constants;     /* later rows of a stream may vary where its first ones do not */
@@ -131,12 +138,26 @@ static inline bool ksv_has_levels(const ksv_input *input) {
     return input->kind == KSV_LEVEL || input->kind == KSV_CODE;
 }
 
-static inline bool ksv_has_codes(const ksv_schema *schema) {
-    for (size_t k = 0; schema && k < schema->count; k++)
-        if (schema->inputs[k].kind == KSV_CODE)
-            return true;
-    return false;
+/* The place of the first input of this kind, or their count if there is none. */
+static inline size_t ksv_find_kind(const ksv_schema *schema, ksv_input_kind kind) {
+    size_t k = 0;
+    while (k < schema->count && schema->inputs[k].kind != kind)
+        k++;
+    return k;
 }
+
+/* Whether it is a coordinate on a circle or a sphere that the user has declared, whose shape no
+ * scaling may change. */
+static inline bool ksv_is_rigid(const ksv_schema *schema, size_t k) {
+    ksv_role role = schema->roles ? schema->roles[schema->inputs[k].column] : KSV_UNDECIDED;
+    return role >= KSV_PERIODIC && role <= KSV_LATITUDE && schema->inputs[k].kind != KSV_GAP;
+}
+
+static inline bool ksv_has_codes(const ksv_schema *schema) {
+    return schema && ksv_find_kind(schema, KSV_CODE) < schema->count;
+}
+
+#define KSV_DEGREES 360.0
 
 static inline double ksv_phase(double time, double period) {
     return 2 * KSV_PI * fmod(time, period) / period;

@@ -133,7 +133,7 @@ static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input *
             .offset = ksv_as_count(group, "offset", fields[OFFSET][i],
                                    fmin(LONGEST_SPAN, fields[OFFSET][entries - 1])),
             .kind = ksv_cell_is_missing(levels[i])
-                        ? (ksv_input_kind)ksv_as_count(group, "kind", fields[KIND][i], KSV_CODE)
+                        ? (ksv_input_kind)ksv_as_count(group, "kind", fields[KIND][i], KSV_SPHERE_Z)
                         : KSV_LEVEL,
             .date_order = (ksv_date_order)ksv_as_count(group, "date_order", fields[DATE_ORDER][i],
                                                        KSV_ANY_ORDER),
@@ -202,5 +202,8 @@ ksv_schema *ksv_schema_load(const ksv_archive *group) {
                      .markers = special + labels,
                      .marker_count = ksv_cell_is_missing(special[labels]) ? 0 : cells - labels};
     load_levels(group, schema);
+    size_t x = ksv_find_kind(schema, KSV_SPHERE_X), z = ksv_find_kind(schema, KSV_SPHERE_Z);
+    if ((x < schema->count || z < schema->count) && (z == schema->count || x + 1 >= schema->count))
+        ksv_archive_damaged(group, "kind");
     return schema;
 }

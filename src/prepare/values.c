@@ -178,9 +178,12 @@ double ksv_cell_value(ksv_faults *faults, const ksv_schema *schema, const ksv_so
         return allows_gap ? NAN
                           : fault(at, "the training table has no such value in this column; set "
                                       "missing to fill, drop or mean");
-    return input->kind == KSV_TIME
-               ? time_of(at, input, cell)
-               : number_of(at, input, in_learnt_form(source, cell), source->is_target);
+    if (input->kind == KSV_TIME)
+        return time_of(at, input, cell);
+    double number = number_of(at, input, in_learnt_form(source, cell), source->is_target);
+    return input->kind == KSV_SPHERE_Z && fabs(number) > KSV_DEGREES / 4
+               ? fault(at, "a latitude lies from -90 to 90; sphere names the longitude first")
+               : number;
 }
 
 ksv_functional ksv_cell_functional(ksv_faults *faults, const ksv_schema *schema, size_t row,

@@ -1,6 +1,7 @@
 #include "prepare/weights.h"
 
 #include "base/sharding.h"
+#include "prepare/keys.h"
 
 /* Within these, weighted squares of any number that a table may hold stay finite. */
 #define LEAST_WEIGHT 1e-50
@@ -67,17 +68,14 @@ static void balance(const ksv_samples *train, size_t classes, double *weights) {
         weights[k] = weights[k] > 0 ? total / present / weights[k] : 1;
 }
 
-/* An item is LABEL:WEIGHT, and a label may hold colons too. */
 static void read_item(ksv_scope *scope, const char *item, ksv_levels labels, double *weights) {
-    const char *colon = strrchr(item, ':');
     double weight;
-    if (!colon || !ksv_parse_number(colon + 1 + strspn(colon + 1, " "), '.', &weight) ||
-        !(weight >= LEAST_WEIGHT && weight <= GREATEST_WEIGHT))
+    const char *text = ksv_split_pair(scope, item, &weight);
+    if (!text || !(weight >= LEAST_WEIGHT && weight <= GREATEST_WEIGHT))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "class_weight is balanced, or a list of labels with weights above 0 such as "
                  "[yes:5], and not '%.40s'",
                  item);
-    const char *text = ksv_format(scope, "%.*s", (int)(colon - item), item);
     size_t index = ksv_find_level(scope, labels, (ksv_cell){NAN, text});
     if (index == labels.count)
         ksv_fail(scope, KSV_BAD_INPUT,

@@ -3,6 +3,7 @@
  */
 #include "base/clock.h"
 #include "numeric/blas.h"
+#include "selection/auto/steps.h"
 #include "selection/auto/validation_fit.h"
 
 enum {
@@ -177,8 +178,10 @@ static void cross_validate(ksv_fitting *fit, ksv_tuning *tuning, size_t folds) {
         own.train = rows_for(fit, &own, &split);
         ksv_choice choice = choose(fit->brief, own, &split, fit->shuffle->is_series);
         own.done_before = tuning->done_before += tuning->share;
-        add_fold(fit, own.train, &split,
-                 ksv_validation_fit(fit->brief, &own, &choice, split, SIZE_MAX, SIZE_MAX));
+        ksv_held held = ksv_validation_fit(fit->brief, &own, &choice, split, SIZE_MAX, SIZE_MAX);
+        if (choice.steps)
+            ksv_blend_held(fit->brief, &own, choice.steps, split, held);
+        add_fold(fit, own.train, &split, held);
     }
     fit->is_cross_validated = folds > 0;
 }
@@ -192,6 +195,15 @@ static const size_t *groups_of(const ksv_fitting *fit) {
     for (size_t k = inputs; k < all; k++)
         groups[k] = groups[k - 1] + 1;
     return groups;
+}
+
+static const bool *rigid_inputs(const ksv_fitting *fit) {
+    bool *flags = ksv_alloc(fit->brief, fit->train.inputs + (fit->tails ? fit->tails->count : 0),
+                            sizeof *flags);
+    for (size_t k = 0, place = 0; fit->schema && k < fit->schema->count; k++)
+        if (fit->pipeline->scaling->scale[k] != 0)
+            flags[place++] = ksv_is_rigid(fit->schema, k);
+    return flags;
 }
 
 /* The settings of the greedy model ask for that model. */
@@ -217,8 +229,11 @@ static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {
                         .has_logits = fit->schema && fit->schema->is_classification &&
                                       !interpolates(fit) && !has_given_ridge(fit),
                         .may_patch = may_patch(fit),
+                        .may_blend = may_patch(fit) && is_small(fit) && !has_given_ridge(fit) &&
+                                     !ksv_setting(&fit->settings, "kernel")->is_set,
                         .rows = ksv_min(fit->shuffle->distinct, fit->shuffle->count),
                         .groups = groups_of(fit),
+                        .is_rigid = rigid_inputs(fit),
                         .series = fit->series,
                         .order = fit->order,
                         .seed = fit->seed,
@@ -237,17 +252,24 @@ static void start_learner(ksv_fitting *fit, const ksv_tuning *tuning, ksv_choice
         ksv_pipeline_add(fit->pipeline, &ksv_target_warp_transform, &choice->loss.target_warp);
     if (tuning->has_logits)
         ksv_pipeline_add(fit->pipeline, &ksv_softmax_transform, NULL);
-    ksv_pipeline_add(fit->pipeline, &ksv_warping_transform, choice->warping);
     ksv_auto_options options = {.split = split,
                                 .loss = &choice->loss,
                                 .most_centres = ksv_most_centres(tuning, choice),
                                 .held = held};
     const ksv_samples scaled = fit->train;
-    fit->train = *tuning->train;
-    fit->pipeline->predictor =
-        ksv_predictor_of(ksv_learner_of_choice(fit->brief, tuning, choice, &fit->train, options));
+    ksv_samples warped = *tuning->train;
+    ksv_pipeline first = {0}, *own = choice->steps ? &first : fit->pipeline;
+    ksv_pipeline_add(own, &ksv_warping_transform, choice->warping);
+    own->predictor =
+        ksv_predictor_of(ksv_learner_of_choice(fit->brief, tuning, choice, &warped, options));
+    fit->train = choice->steps ? *tuning->train : warped;
     fit->train.weights = scaled.weights;
     fit->has_own_ridges = choice->loss.ridge_factors != NULL;
+    if (choice->steps) {
+        fit->pipeline->predictor =
+            ksv_blend_with_steps(fit->scope, fit->brief, tuning, choice->steps, split, first);
+        return;
+    }
     if (tuning->train->x != scaled.x)
         ksv_release(tuning->train->x);
     if (fit->gives_inputs_up)

@@ -133,6 +133,7 @@ void ksv_fitting_finish(ksv_fitting *fit) {
         calibration->noise = ksv_fitting_quality(fit)->noise;
     if (is_trend_alone || learner->model.patches || has_redundant_rows(fit, learner)) {
         calibration->run_count = ksv_min(fit->train.count, KSV_MOST_RUNS);
-        calibration->runs = ksv_pick_rows(fit->scope, &fit->train, NULL, calibration->run_count).x;
+        calibration->runs =
+            ksv_pick_rows(fit->scope, learner->train, NULL, calibration->run_count).x;
     }
 }

@@ -145,7 +145,7 @@ static ksv_choice choice_of(ksv_scope *scope, const search *self, ksv_form form,
     ksv_sample sample = ksv_sample_new(scope, tuning->train, self->order, count, count, NULL);
     ksv_candidate candidate = ksv_candidate_new(
         scope, tuning, form, ksv_kernel_kind_of(&self->online->settings),
-        form >= KSV_LINEAR ? ksv_warps_of(scope, &sample.rows, tuning->train, false) : NULL);
+        form >= KSV_LINEAR ? ksv_warps_of(scope, &sample.rows, tuning, false) : NULL);
     ksv_refine(scope, tuning,
                &(ksv_blocking){.sample = &sample, .rows = BLOCK_ROWS, .candidate = &candidate},
                EVALUATIONS, &candidate);

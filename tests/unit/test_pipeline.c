@@ -136,12 +136,16 @@ static void a_sum_adds_its_terms(ksv_scope *scope) {
     scaled = ksv_scaling_apply(scope, self->whole.scaling, &scaled);
     answers whole = ask(scope, &self->whole, tests_of(scope)),
             a = ask(scope, self->terms[0], scaled), b = ask(scope, self->terms[1], scaled);
+    const ksv_predictor *first = &self->terms[0]->predictor;
+    double deviations[TESTS], noise;
+    scaled = ksv_pipeline_prepare(scope, self->terms[0], 0, scaled, NULL);
+    first->type->spread(scope, first, &scaled, deviations, &noise);
     for (size_t i = 0; i < TESTS; i++) {
         assert_near(whole.values[i],
                     ksv_target_shift(self->whole.scaling, 0) + 1.3 * a.values[i] -
                         0.3 * b.values[i],
                     1e-12);
-        assert_near(whole.deviations[i], 1.3 * a.deviations[i] + 0.3 * b.deviations[i], 1e-12);
+        assert_near(whole.deviations[i], deviations[i], 1e-12);
     }
 }
 

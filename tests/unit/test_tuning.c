@@ -161,8 +161,9 @@ static void the_chain_rule_reaches_every_number(ksv_scope *scope) {
     size_t size = ksv_layout_of(&tuning).end, moved = 0;
     double *gradient = ksv_alloc(scope, 2 * size, sizeof *gradient);
     for (size_t way = 0; way < 4; way++) {
-        ksv_candidate candidate = ksv_candidate_new(scope, &tuning, KSV_LENGTH_SCALES, KSV_MATERN52,
-                                                    ksv_warps_of(scope, &rows, &rows, false));
+        ksv_candidate candidate =
+            ksv_candidate_new(scope, &tuning, KSV_LENGTH_SCALES, KSV_MATERN52,
+                              ksv_warps_of(scope, &rows, &(ksv_tuning){.train = &rows}, false));
         candidate.numbers = uniform_values(scope, way, size, -0.2, 0.2);
         candidate.has_bases = true;
         candidate.has_map = way % 2;

@@ -115,7 +115,7 @@ class Classifier(ClassifierMixin, Estimator):
         if weights is None:
             return super()._chosen()
         if isinstance(weights, Mapping):
-            weights = [f"{label_text(label)}:{weight}" for label, weight in weights.items()]
+            weights = {label_text(label): weight for label, weight in weights.items()}
         return super()._chosen() + as_texts({"class_weight": weights})
 
     def _targets(self, y: Any) -> Table:

@@ -21,6 +21,8 @@ _LISTS = (
     "labels",
     "exogenous",
     "class_weight",
+    "sphere",
+    "periodic",
     "widths",
     "tune",
 )
@@ -53,6 +55,8 @@ def as_texts(settings: Mapping[str, Any]) -> list[str]:
             raise ValueError(f"{key} takes a single value, not {value!r}")
         if key == "tune" and isinstance(value, Mapping):
             texts += _tuning_texts(value)
+        elif key in ("class_weight", "periodic") and isinstance(value, Mapping):
+            texts += as_texts({key: [f"{name}:{number}" for name, number in value.items()]})
         elif is_list:
             texts += [f"{key}="] * (key != "labels") + [f"{key}={item}" for item in value]
         elif value is not None:

@@ -137,9 +137,9 @@ ksv_optimiser ksv_optimiser_new(ksv_scope *scope, const ksv_tuning *tuning,
         USUAL_ON_PILOT * work_of(&self, &self.pilot) + USUAL_ON_FULL * work_of(&self, &self.full);
     if (ksv_is_fixed(tuning, "sigma"))
         return self;
-    self.plain = ksv_warps_of(scope, &self.full.rows, tuning->train, false);
+    self.plain = ksv_warps_of(scope, &self.full.rows, tuning, false);
     const ksv_warp *softened =
-        tuning->series ? self.plain : ksv_warps_of(scope, &self.full.rows, tuning->train, true);
+        tuning->series ? self.plain : ksv_warps_of(scope, &self.full.rows, tuning, true);
     for (size_t k = 0; k < tuning->train->inputs; k++)
         self.softened = softened[k].softness > 0 ? softened : self.softened;
     screen(&self);

@@ -4,6 +4,7 @@
 #include "selection/auto/enrichment.h"
 #include "selection/auto/logits.h"
 #include "selection/auto/output_ridges.h"
+#include "selection/auto/steps.h"
 #include "selection/auto/validation_fit.h"
 
 enum {
@@ -250,6 +251,7 @@ ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_spl
         return_to_weights(&self);
 
     ksv_choice choice = ksv_candidate_choice(parent, &optimiser->tuning, &self.best);
+    choice.steps = ksv_consider_steps(parent, optimiser, split, &self.best);
     ksv_consider_patches(parent, optimiser, split, &self.best, &choice);
     if (!ksv_has_centres(choice.form) && split->test > 0)
         choice.after_test = trend_of_all_rows(parent, &self);

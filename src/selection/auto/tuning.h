@@ -10,11 +10,12 @@ typedef struct {
     const ksv_settings
         *settings;       /* auto's, of which those that are set are held fixed; may be NULL */
     double sigma, ridge; /* NaN if they are to be chosen */
-    bool interpolates, has_logits, may_patch;
+    bool interpolates, has_logits, may_patch, may_blend;
     bool is_for_filter;       /* which learns the kernel's part slowly */
     const ksv_samples *train; /* scaled */
     size_t rows;              /* distinct ones, which could be centres */
     const size_t *groups;     /* for each input, rising from 0; a group shares a length scale */
+    const bool *is_rigid;     /* for each input: it takes no warp; may be NULL */
     const ksv_series *series; /* NULL if the order means nothing */
     size_t order;             /* of the derivatives that the model must be able to take */
     ksv_seed seed;
@@ -41,8 +42,9 @@ typedef struct {
     ksv_kernel kernel;
     ksv_auto_loss loss;
     double ridge;
-    bool has_patches;   /* in place of greedy centres */
-    bool has_timed_out; /* the deadline cut the search short */
+    const struct ksv_steps *steps; /* a second model; may be NULL */
+    bool has_patches;              /* in place of greedy centres */
+    bool has_timed_out;            /* the deadline cut the search short */
 } ksv_choice;
 
 static inline bool ksv_has_centres(ksv_form form) {

@@ -82,12 +82,16 @@ static ksv_warp warp_of_switch(ksv_scope *scope, const ksv_samples *train, size_
                       .scale = greatest > least ? (greatest - least) / SWITCH_GAP : 1};
 }
 
-ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_samples *train,
+ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_tuning *tuning,
                        bool softens) {
     size_t count = ksv_min(sample->count, MOST_VALUES);
     ksv_warp *warps = ksv_alloc(scope, sample->inputs, sizeof *warps);
     double *values = ksv_alloc(scope, count, sizeof *values);
     for (size_t k = 0; k < sample->inputs; k++) {
+        if (tuning->is_rigid && tuning->is_rigid[k]) {
+            warps[k].scale = 1;
+            continue;
+        }
         for (size_t i = 0; i < count; i++)
             values[i] = ksv_row(sample, i)[k];
         ksv_sort(values, count);
@@ -96,7 +100,7 @@ ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_sa
         if (warps[k].scale > 0)
             place_bases(&warps[k], values, count);
         else
-            warps[k] = warp_of_switch(scope, train, k);
+            warps[k] = warp_of_switch(scope, tuning->train, k);
     }
     ksv_release(values);
     return warps;

@@ -2,12 +2,11 @@
  * values alone. */
 #pragma once
 
-#include "pipeline/warping.h"
-#include "solvers/target_warp.h"
+#include "selection/auto/tuning.h"
 
-/* Warps that standardise the inputs of `sample`, which comes from `train`. With `softens`, a skewed
- * input goes through an asinh first. Their warp bases have no height. */
-ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_samples *train,
+/* Warps that standardise the inputs of `sample`, which comes from the training rows. With
+ * `softens`, a skewed input goes through an asinh first. Their warp bases have no height. */
+ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_tuning *tuning,
                        bool softens);
 
 /* For the targets of these rows. Its softness is 0 unless they are skewed. */

@@ -1,4 +1,4 @@
-#include "selection/auto/tuning.h"
+#include "selection/auto/steps.h"
 
 static const char *trend_text(const ksv_tuning *tuning, const ksv_choice *choice) {
     if (choice->form == KSV_LAST_VALUE)
@@ -34,6 +34,10 @@ const char *ksv_choice_text(ksv_scope *scope, const ksv_tuning *tuning, const ks
                      choice->loss.target_warp.softness != 0 ? ", a warp of the target" : "",
                      choice->ridge);
     ksv_buffer_print(&text, "%s", choice->loss.ridge_factors ? ", adjusted for each output" : "");
+    if (choice->steps)
+        ksv_buffer_print(&text,
+                         "; a second kernel, for steps along single inputs, has a share of %.0f%%",
+                         100 * choice->steps->share);
     return text.data;
 }
 

@@ -1,0 +1,46 @@
+"""The second kernel of auto, for steps along single inputs."""
+
+import numpy as np
+import pytest
+from fits import normal, rmse
+from harness import assert_same_bits
+from kernsieve import Regressor, load
+from numpy.testing import assert_allclose, assert_array_equal
+
+
+def stairs(seed, rows):
+    x = normal(seed, rows, 5)
+    return x, (x[:, :4] > 0.3) @ [2.0, -1, 1.5, 1] + np.sin(x[:, 4]) + 0.1 * normal(seed + 1, rows)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Regressor().fit(*stairs(0, 500))
+
+
+def test_it_helps_with_steps_and_the_printed_error_is_the_blends(model):
+    new, truth = stairs(2, 3000)
+    assert "a second kernel" in model.choice_
+    error = rmse(model.predict(new), truth)
+    assert error < 0.9 * rmse(Regressor(max_steps=500).fit(*stairs(0, 500)).predict(new), truth)
+    assert model.held_out_error_ == pytest.approx(error, rel=0.35)
+    low, high = model.predict_interval(new, 0.9)
+    assert 0.85 < np.mean((low < truth) & (truth < high)) < 0.97
+
+
+def test_a_smooth_target_does_without():
+    x = normal(0, 300, 3)
+    assert "second" not in Regressor().fit(x, np.sin(x.sum(1)) + 0.01 * normal(1, 300)).choice_
+
+
+def test_the_blend_is_saved_whole_and_has_a_gradient(model, lab):
+    x, step = normal(5, 30, 5), 1e-7 * np.eye(5)
+    model.save(path := lab.path(".h5"))
+    assert_array_equal(load(path).predict_interval(x), model.predict_interval(x))
+    slopes = [(model.predict(x + own) - model.predict(x - own)) / 2e-7 for own in step]
+    assert_allclose(model.predict_gradient(x), np.transpose(slopes), atol=1e-4)
+
+
+def test_ranks_change_nothing(lab):
+    study = {"problem": lab.table(*stairs(0, 800), train=600), "learners": "auto"}
+    assert_same_bits(lab.run(study), lab.run(study, "--ranks-per-trial", 3, ranks=3))
