@@ -63,10 +63,17 @@ def check(path, kind):
             (ROOT / "hdf5_schemas" / f"{kind}-{file.attrs['format_version']}.json").read_text()
         )
         assert file.attrs["format"].decode() == schema["format"]
-        check_group(file, schema)
+        own = {name: schema["attributes"][name] for name in schema.get("of_a_term", [])}
+        absent = list(own) * ("term_weights" in file)
+        check_group(
+            file, schema | {"optional_attributes": schema.get("optional_attributes", []) + absent}
+        )
 
         def visit(name, item):
-            if isinstance(item, h5py.Group) and any(
+            name = re.sub(r"^term_\d+\.", "", name)
+            if re.fullmatch(r"term_\d+", name):
+                check_group(item, schema | {"attributes": own | {"stages": "string"}})
+            elif isinstance(item, h5py.Group) and any(
                 isinstance(child, h5py.Dataset) for child in item.values()
             ):
                 patterns = [key for key in schema["groups"] if re.fullmatch(key, name)]

@@ -9,6 +9,7 @@ from harness import complaint, kernsieve
 from kernsieve import Regressor, load
 from numpy.testing import assert_allclose
 from table_files import answers, columns_file, fit
+from test_export import check_model
 
 
 def places(seed, count):
@@ -97,3 +98,10 @@ def test_what_cannot_be_meant_is_refused(lab, setting, message):
     assert message in complaint(
         kernsieve("fit", table, "-o", lab.path(), "--set", setting, status=2)
     )
+
+
+def test_they_are_exported(lab):
+    frame, points = places(0, 80)
+    x = np.column_stack([frame.lat, 24 * points[:, 0], frame.lon])
+    given = {"learner": "greedy", "kernel": "matern52", "sphere": "[x3,x1]", "periodic": "[x2:24]"}
+    check_model(lab, x, field(points)[:, None], x[:8] * 0.9, **given)

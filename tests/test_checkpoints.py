@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 
+import numpy as np
 import pytest
 from cluster import wait_for
 from harness import (
@@ -34,6 +35,7 @@ LONG_RUNS = {
     "relaxed_greedy": study_of({"name": "relaxed_greedy", "epsilon": 1, "max_steps": 500}),
     "rff_ridge": study_of({"name": "rff_ridge", "features": 1300}),
     "auto": study_of({"name": "auto", "max_steps": 500}, ROWS // 5),
+    "patches": study_of({"name": "patches", "ridge": 0.1}, 3 * ROWS),
     "tuned": study_of({"name": "greedy", "max_steps": 150, "tune": True}, ROWS // 5),
     "interpolation": study_of({"name": "interpolation", "ridge": 0.1}, 4500),
     "klms": study_of("klms", 2 * ROWS),
@@ -189,3 +191,20 @@ def test_a_changed_study_does_not_resume(lab, stopped):
     words = ["--set", "seed=5"]
     kernsieve("run", study, "-o", out, *words, "--drop-stale")
     assert_same_bits(read(out), lab.run(study, *words))
+
+
+def test_auto_resumes_while_it_tries_and_solves_patches(lab):
+    x = np.random.default_rng(0).uniform(size=(60000, 2))
+    study = {
+        "problem": lab.table(x, np.sin(300 * x).prod(1) + np.sin(9 * x).sum(1)),
+        "learners": "auto",
+    }
+    study, out, slices = lab.study(study), lab.path(), 1
+    while slice_of(study, out, 0.15 + 0.02 * slices, ranks=2 * (slices % 2)).returncode != 0:
+        slices += 1
+    found = lab.run(study, out=out)
+    assert_same_bits(found, lab.run(study))
+    assert slices > 3
+    assert [own.flat[-1] for name, own in found.items() if name.endswith("support_vectors")] == [
+        45000
+    ]

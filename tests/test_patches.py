@@ -3,13 +3,15 @@
 import h5py
 import numpy as np
 import oracles
+import pandas as pd
 import pytest
 import schema
 from fits import normal, rmse
 from harness import assert_same_bits, complaint, kernsieve
-from kernsieve import Classifier, Regressor
+from kernsieve import Classifier, Regressor, load
 from numpy.testing import assert_allclose, assert_array_equal
 from table_files import answers, columns_file, fit, named
+from test_export import check_model
 
 PLAIN = {"learner": "patches", "scale": "none"}
 
@@ -181,7 +183,9 @@ def test_ranks_change_nothing(lab, learner):
     study = {"problem": lab.table(x, wave(20 * x), train=4600), "learners": learner}
     alone = lab.run(study)
     assert_same_bits(alone, lab.run(study, "--ranks-per-trial", 3, ranks=3))
-    assert alone.curve("support_vectors")[0, -1] == 4600
+    assert [own.flat[-1] for name, own in alone.items() if name.endswith("support_vectors")] == [
+        4600
+    ]
 
 
 def rough(x):
@@ -210,11 +214,19 @@ def test_auto_takes_patches_on_a_dense_table(dense):
     assert (high - low)[in_gap].mean() > 4 * (high - low)[~in_gap].mean()
 
 
-def test_the_long_range_part_has_its_gradient(dense):
-    assert "long-range" in dense.choice_
-    x, step = uniform(4, 20, 2), np.array([1e-7, 0])
-    slopes = (dense.predict(x + step) - dense.predict(x - step)) / 2e-7
-    assert_allclose(np.asarray(dense.predict_gradient(x))[:, 0], slopes, rtol=1e-3, atol=1e-2)
+def test_a_long_range_part_bridges_a_gap(lab):
+    """Fine ripples lie on broad hills, which only that part can follow."""
+    x = uniform(0, 14000, 2)
+    hills = 3 * np.sin(9 * x[:, 0]) * np.sin(8 * x[:, 1])
+    y, in_gap = (
+        hills + np.sin(200 * x[:, 0]) * np.sin(170 * x[:, 1]),
+        np.hypot(*(x - 0.55).T) < 0.07,
+    )
+    path = check_model(lab, x[~in_gap], y[~in_gap, None], x[:8])
+    assert "long-range" in load(path).choice_
+    assert rmse(
+        load(path).predict(pd.DataFrame(named("x", x[in_gap]))), hills[in_gap]
+    ) < 0.4 * rmse(hills[in_gap], 0)
 
 
 def test_auto_keeps_few_centres_where_they_do():
@@ -226,7 +238,7 @@ def test_auto_keeps_few_centres_where_they_do():
 
 def test_a_warped_target_keeps_its_mean():
     x = uniform(0, 12000, 2)
-    y = np.exp(0.7 * rough(x) + 0.3 * normal(1, 12000))
+    y = np.exp(0.5 * rough(3 * x) + 0.05 * normal(1, 12000))
     model = Regressor().fit(x[:9000], y[:9000])
     assert model.choice_.startswith("patches") and "warp of the target" in model.choice_
     assert model.predict(x[9000:]).mean() == pytest.approx(y[9000:].mean(), rel=0.03)

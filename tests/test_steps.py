@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+import schema
 from fits import normal, rmse
-from harness import assert_same_bits
+from harness import assert_same_bits, read
 from kernsieve import Regressor, load
 from numpy.testing import assert_allclose, assert_array_equal
+from table_files import answers, columns_file, fit, named
+from test_export import Exported
 
 
 def stairs(seed, rows):
@@ -44,3 +47,13 @@ def test_the_blend_is_saved_whole_and_has_a_gradient(model, lab):
 def test_ranks_change_nothing(lab):
     study = {"problem": lab.table(*stairs(0, 800), train=600), "learners": "auto"}
     assert_same_bits(lab.run(study), lab.run(study, "--ranks-per-trial", 3, ranks=3))
+
+
+def test_it_is_exported_and_stored_as_the_schema_says(lab):
+    x, y = stairs(0, 500)
+    path = fit(lab, columns_file(lab, **named("x", x), y=y))
+    schema.check(path, "model")
+    new = 2 * normal(7, 50, 5)
+    expected = answers(lab, path, columns_file(lab, **named("x", new)))["prediction"]
+    assert_allclose(Exported(lab, path)(new)[:, 0], expected, atol=1e-9)
+    assert "term_1/ramps" in read(path)

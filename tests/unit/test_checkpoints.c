@@ -158,6 +158,11 @@ static void loops_that_only_many_rows_reach(ksv_scope *scope) {
         "{name: rff_ridge, features: 40}, {name: auto, sigma: 1, ridge: 0.1, max_steps: 40}", 12);
 }
 
+static void patches(ksv_scope *scope) {
+    check_study(scope, "{name: peaks, samples: 9000}", "{name: patches, patch_size: 400}", 1);
+    check_study(scope, "{name: friedman, samples: 300}", "auto", 17);
+}
+
 static void searches(ksv_scope *scope) {
     check_study(scope, "{name: peaks, samples: 400}",
                 "{name: qklms, tune: [sigma, radius], max_size: 60}, {name: greedy, max_steps: 70, "
@@ -168,6 +173,7 @@ static void searches(ksv_scope *scope) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {SCOPED(stream_learners), SCOPED(pool_learners),
-                                       SCOPED(loops_that_only_many_rows_reach), SCOPED(searches)};
+                                       SCOPED(loops_that_only_many_rows_reach), SCOPED(patches),
+                                       SCOPED(searches)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
