@@ -110,7 +110,7 @@ def checkpoint_in(out):
 
 def test_a_failed_write_leaves_the_checkpoint_before(lab, require):
     require(shutil.which("strace"), "strace")
-    study, expected, original = stop_once(lab, study_of("klms"))
+    study, expected, original = stop_once(lab, study_of("klms", 2 * ROWS))
     warnings = 0
     for out, done in each_failure(
         lab,

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 from table_files import answers, columns_file, fit, named, write
 
-WITH_BARS = ["auto", "greedy", "interpolation", "window_krls", "budget_krls"]
+WITH_BARS = ["auto", "greedy", "interpolation", "patches", "window_krls", "budget_krls"]
 
 
 def file_of(lab, x, y=None):

@@ -309,6 +309,8 @@ def test_refusals(lab, settings, learner, cause):
         "bias-variance",
         "support-vectors",
         "friedman-greedy",
+        "census-patches",
+        "error-against-rows",
         "peaks-gradients",
         "drifting-sine-timing",
     ],
@@ -317,6 +319,7 @@ def test_the_shipped_studies_run(lab, data, name):
     smaller = {
         "growth-laser": "problem.train=200",
         "growth-census": "problem.train=200",
+        "census-patches": "problem.train=200",
         "pima": "problem.file=phoneme.tsv.gz",
     }.get(name, "problem.samples=200")
     results = lab.run(

@@ -17,7 +17,7 @@ from harness import (
 from numpy.testing import assert_allclose, assert_array_equal
 from table_files import answers, columns_file, fit, named
 
-SHARING = ["auto", "greedy", "interpolation"]
+SHARING = ["auto", "greedy", "interpolation", "patches"]
 CLASSIFIERS = ["pegasos", "rff_pegasos"]
 
 
@@ -67,7 +67,7 @@ def test_each_output_is_a_direct_solve_on_the_shared_centres(lab, learner, rows,
 @pytest.mark.parametrize("learner", SHARING)
 def test_the_units_of_an_output_change_no_other(lab, learner):
     (x, y), new = waves(0, 120), waves(1, 30)[0]
-    steps = {"max_steps": 25} if learner != "interpolation" else {"ridge": 1e-6}
+    steps = {"max_steps": 25} if learner in ("auto", "greedy") else {"ridge": 1e-6}
     first, second = (
         predicted(
             lab, fit(lab, file_of(lab, x, y * units), learner=learner, targets="y*", **steps), new

@@ -217,9 +217,10 @@ def test_auto_takes_patches_on_a_dense_table(dense):
 def test_a_long_range_part_bridges_a_gap(lab):
     """Fine ripples lie on broad hills, which only that part can follow."""
     x = uniform(0, 14000, 2)
+    ripples = np.cos(x @ (120 * normal(2, 2, 100)) + np.arange(100)).sum(1) / 7
     hills = 3 * np.sin(9 * x[:, 0]) * np.sin(8 * x[:, 1])
     y, in_gap = (
-        hills + np.sin(200 * x[:, 0]) * np.sin(170 * x[:, 1]),
+        hills + 0.3 * ripples + 0.05 * normal(1, len(x)),
         np.hypot(*(x - 0.55).T) < 0.07,
     )
     path = check_model(lab, x[~in_gap], y[~in_gap, None], x[:8])
@@ -234,6 +235,13 @@ def test_auto_keeps_few_centres_where_they_do():
     assert not Regressor().fit(x, wave(x) + 0.3 * normal(1, 12000)).choice_.startswith("patches")
     x = x[:6000, :2]
     assert not Regressor(max_steps=50).fit(x, rough(x)).choice_.startswith("patches")
+
+
+@pytest.mark.parametrize(("rows", "frequency"), [(1500, 50), (4600, 90), (45000, 300)])
+def test_auto_finds_a_pattern_as_fine_as_its_rows_allow(rows, frequency):
+    x = uniform(0, rows + 1000, 2)
+    y = np.sin(frequency * x).prod(1)
+    assert rmse(Regressor().fit(x[:rows], y[:rows]).predict(x[rows:]), y[rows:]) < 0.1
 
 
 def test_a_warped_target_keeps_its_mean():

@@ -23,6 +23,7 @@ import numpy as np
 import plugins
 import races
 import report_scale
+import spatial
 import tuning
 from bench import CENSUS, CENSUS_GREEDY, FOLDER, OUT, PROGRAM, Measured, Study, row, run, table
 from long_runs import friedman
@@ -192,6 +193,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "peers": races.main,
     "accuracy": accuracy.main,
     "seeds": accuracy.seeds,
+    "patches": spatial.main,
     "sizes": accuracy.sizes,
     "answers": answers.main,
     "python": from_python.main,

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes over an hour.
-# The sections are peers, accuracy, seeds, sizes, answers, python, tuning, exchange, plugins, release,
+# The sections are peers, accuracy, seeds, patches, sizes, answers, python, tuning, exchange, plugins, release,
 # threads, ranks, checkpoints, shares, scaling, saving, files, plans and teams.
 # Leave the machine idle.
 set -euo pipefail
@@ -8,8 +8,8 @@ here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=cmake/setup.sh
 source "$here/../../cmake/setup.sh"
 
-install_packages libdlib-dev time git
-install_python catboost river --requirement "$ROOT/tests/requirements.txt"
+install_packages libdlib-dev time git ferret-datasets
+install_python catboost gpboost river --requirement "$ROOT/tests/requirements.txt"
 build release
 cmake --build "$BUILD" --target probe replay >/dev/null
 # The peer gets every advantage: this processor's instructions, and OpenBLAS.

@@ -5,6 +5,7 @@
 
 /* Of a ridge that is chosen. Rounding sets this limit. */
 #define KSV_LEAST_RIDGE 1e-14
+enum { KSV_FEW_INPUTS = 4 }; /* among which rows can be dense, and leave gaps */
 enum { KSV_MOST_MAPPED = 40, KSV_MOST_WARPED = 400, KSV_MOST_IN_TREND = 1000 }; /* inputs */
 
 /* Where the numbers lie. All are 0 at the usual start. */

@@ -7,7 +7,6 @@
 #include "solvers/cells.h"
 
 enum {
-    FEW_INPUTS = 4, /* among which rows can be dense, and leave gaps */
     CELL_ROWS = 256,
     SAMPLED_CELLS = 24, /* for the hyperparameters */
     TRIED_ROWS = 40000, /* on which patches are tried, in regions ... */
@@ -60,7 +59,7 @@ static ksv_split rows_of_regions(const table *self, size_t regions, size_t each)
 static void hold_rows_out(table *self) {
     ksv_split *near = &self->near;
     size_t regions =
-               self->optimiser->tuning.train->inputs > FEW_INPUTS ? FEW_REGIONS : MANY_REGIONS,
+               self->optimiser->tuning.train->inputs > KSV_FEW_INPUTS ? FEW_REGIONS : MANY_REGIONS,
            count = (*near = rows_of_regions(self, regions, TRIED_ROWS / regions)).training;
     near->training = ksv_group_end(near->digests, near->rows,
                                    count - 1 - ksv_min(count / HELD_PART, MOST_HELD), count);
@@ -125,36 +124,37 @@ static attempt try_dense_choices(ksv_scope *owner, const table *self, const ksv_
         optimiser->full};
     ksv_candidate dense = ksv_candidate_copy(optimiser->scope, tuning, best);
     dense.goes_by_errors = dense.has_bases = false;
-    attempt found = try_patches(self, ksv_candidate_choice(owner, tuning, best));
+    attempt found = {ksv_candidate_choice(owner, tuning, best), .error = INFINITY};
+    if (ksv_has_centres(best->form))
+        found = try_patches(self, found.choice);
+    else
+        dense = ksv_first_candidate(optimiser, KSV_LENGTH_SCALES, KSV_MATERN52);
     if (best->has_bases)
         found = better_of(found, try_patches(self, ksv_candidate_choice(owner, tuning, &dense)));
     ksv_optimise_kernel(optimiser, &dense, samples);
-    memcpy(dense.beta, best->beta, ksv_beta_size(tuning) * sizeof(double));
-    found = better_of(found, try_patches(self, ksv_candidate_choice(owner, tuning, &dense)));
+    ksv_choice choice = ksv_candidate_choice(owner, tuning, &dense);
+    const ksv_warping *whole = found.choice.warping;
+    memcpy(choice.warping->constants, whole->constants, whole->outputs * sizeof(double));
+    for (size_t i = 0; i < whole->outputs * whole->inputs; i++) /* a fine start drops any asinh */
+        choice.warping->slopes[i] = dense.warps == best->warps ? whole->slopes[i] : 0;
+    found = better_of(found, try_patches(self, choice));
     ksv_choice wider = found.choice;
-    if (tuning->train->inputs > FEW_INPUTS ||
+    if (tuning->train->inputs > KSV_FEW_INPUTS ||
         !ksv_add_long_range(self->scope, tuning, samples, &wider))
         return found;
     attempt other = try_patches(self, wider);
     return other.error < slightly_more * found.error ? other : found;
 }
 
-/* Two small greedy models show how the error falls with the centres. As a power of their number, it
- * gives that of the largest model, which would take far longer than the patches. */
+/* Where a small greedy model does as well, the table has little more to teach. Elsewhere a large
+ * one takes longer than the patches, and is no better. */
 static bool beats_greedy(const table *self, const attempt *patches, const ksv_choice *greedy) {
-    const double clear = 1; /* standard errors */
-    const ksv_tuning *tuning = &self->optimiser->tuning;
-    const ksv_samples *held = &self->held;
-    ksv_split split = split_for_greedy(self);
-    const double *full =
-        ksv_validation_fit(self->scope, tuning, greedy, split, GREEDY_CENTRES, SIZE_MAX).values;
-    if (!(ksv_t_of(self->scope, held, patches->values, full, 0, ksv_outputs(held)) > clear))
-        return false;
-    const double *half =
-        ksv_validation_fit(self->scope, tuning, greedy, split, GREEDY_CENTRES / 2, SIZE_MAX).values;
-    double gain = fmax(0, ksv_log(squared_error(held, half) / squared_error(held, full))),
-           doublings = ksv_log((double)ksv_most_centres(tuning, greedy) / GREEDY_CENTRES) / M_LN2;
-    return patches->error < squared_error(held, full) * ksv_exp(-gain * doublings);
+    const double clear = ksv_has_centres(greedy->form) ? 1 : 3; /* standard errors */
+    const double *values = ksv_validation_fit(self->scope, &self->optimiser->tuning, greedy,
+                                              split_for_greedy(self), GREEDY_CENTRES, SIZE_MAX)
+                               .values;
+    return ksv_t_of(self->scope, &self->held, patches->values, values, 0,
+                    ksv_outputs(&self->held)) > clear;
 }
 
 /* Half of the patches would be no model at all. */
@@ -167,14 +167,17 @@ static bool has_time_for(const table *self, const attempt *patches) {
 void ksv_consider_patches(ksv_scope *owner, ksv_optimiser *optimiser, const ksv_split *split,
                           const ksv_candidate *best, ksv_choice *choice) {
     const ksv_tuning *tuning = &optimiser->tuning;
-    if (!tuning->may_patch || !ksv_has_centres(best->form) || best->loss.ridge_factors ||
-        ksv_most_centres(tuning, choice) >= tuning->rows || ksv_is_late(optimiser))
+    if (!tuning->may_patch ||
+        !(ksv_has_centres(best->form) || tuning->train->inputs <= KSV_FEW_INPUTS) ||
+        best->loss.ridge_factors ||
+        ksv_learner_planned_steps(tuning->settings, tuning->rows) >= tuning->rows ||
+        ksv_is_late(optimiser))
         return;
     table self = {
         .scope = ksv_scope_child(optimiser->scope),
         .optimiser = optimiser,
         .all = {split->rows, split->training + split->validation, .digests = split->digests}};
-    bool is_dense = self.all.training > TRIED_ROWS || tuning->train->inputs <= FEW_INPUTS;
+    bool is_dense = self.all.training > TRIED_ROWS || tuning->train->inputs <= KSV_FEW_INPUTS;
     self.starts = is_dense ? cell_starts(&self, choice) : NULL;
     hold_rows_out(&self);
     attempt patches =

@@ -18,6 +18,7 @@ enum {
     BLOCK_ROWS = 256,
     FIRST_EVALUATIONS = 30,
     KERNEL_EVALUATIONS = 15,
+    FINE_EVALUATIONS = 4,
     MOST_EVALUATIONS = 150
 };
 /* An evaluation's work is its rows times the square of a block's. Smaller samples may have larger
@@ -275,6 +276,27 @@ static void try_smooth_starts(ksv_optimiser *self, ksv_candidate *best, ksv_cand
     }
 }
 
+/* With few inputs, a pattern can be so fine that every longer scale takes it for noise, and no
+ * single input shows it. So it looks at a scale of a few times the spacing of so many rows. */
+static void try_fine_start(ksv_optimiser *self, ksv_candidate *best, const ksv_sample *sample,
+                           size_t rows) {
+    const double spacings = 2, clear = 10; /* the second in log-likelihood */
+    const double inputs = (double)self->tuning.train->inputs;
+    if (inputs > KSV_FEW_INPUTS || !self->plain || sample->rows.count < BLOCK_ROWS ||
+        ksv_is_late(self))
+        return;
+    ksv_candidate start = ksv_first_candidate(self, best->form, KSV_MATERN52);
+    start.warps = self->plain;
+    start.loss = best->loss;
+    start.numbers[KSV_SCALE] =
+        ksv_log((double)rows) / inputs +
+        ksv_log(sqrt((double)ksv_group_count(&self->tuning) / 12) / spacings);
+    ksv_candidate blocks = ksv_candidate_copy(self->scope, &self->tuning, &start);
+    refine(self, &start, sample, &blocks, FINE_EVALUATIONS);
+    if (start.value + clear < best->value)
+        try_start(self, best, &start, sample, &blocks);
+}
+
 ksv_candidate ksv_likeliest(ksv_optimiser *self, ksv_form form, const ksv_sample *sample) {
     ksv_candidate start = ksv_first_candidate(self, form, KSV_MATERN52), blocks = start,
                   best = ksv_candidate_copy(self->scope, &self->tuning, &start);
@@ -288,6 +310,7 @@ ksv_candidate ksv_likeliest(ksv_optimiser *self, ksv_form form, const ksv_sample
         ksv_candidate screened = screened_start(self, form);
         blocks = try_start(self, &best, &screened, sample, &screened) ? screened : blocks;
     }
+    try_fine_start(self, &best, sample, sample->rows.count);
     walk_kernels(self, &best, sample, &blocks);
     try_smooth_starts(self, &best, start, sample, &blocks);
     return best;
@@ -318,5 +341,6 @@ void ksv_reconsider_inputs(ksv_optimiser *self, ksv_candidate *best, const ksv_s
 void ksv_optimise_kernel(ksv_optimiser *self, ksv_candidate *candidate, const ksv_sample *sample) {
     ksv_candidate blocks = ksv_candidate_copy(self->scope, &self->tuning, candidate);
     refine(self, candidate, sample, &blocks, KERNEL_EVALUATIONS);
+    try_fine_start(self, candidate, sample, self->tuning.rows);
     walk_kernels(self, candidate, sample, &blocks);
 }

@@ -42,5 +42,5 @@ ksv_candidate ksv_rougher(const ksv_optimiser *optimiser, const ksv_candidate *c
  * the main ones are found. If most inputs have such a scale, they start again from a shorter one.
  */
 void ksv_reconsider_inputs(ksv_optimiser *self, ksv_candidate *best, const ksv_sample *sample);
-/* Also tries rougher and smoother kernels. */
+/* On whole neighbourhoods. It also tries a fine scale, and rougher and smoother kernels. */
 void ksv_optimise_kernel(ksv_optimiser *self, ksv_candidate *candidate, const ksv_sample *sample);
