@@ -244,6 +244,14 @@ def test_auto_finds_a_pattern_as_fine_as_its_rows_allow(rows, frequency):
     assert rmse(Regressor().fit(x[:rows], y[:rows]).predict(x[rows:]), y[rows:]) < 0.1
 
 
+def test_outputs_with_ridges_of_their_own_get_patches_too():
+    x = uniform(0, 9000, 2)
+    y = np.column_stack(
+        [rough(2 * x) + 0.02 * normal(1, 9000), rough(-2 * x) + 0.5 * normal(2, 9000)]
+    )
+    assert Regressor().fit(x, y).choice_.startswith("patches")
+
+
 def test_a_warped_target_keeps_its_mean():
     x = uniform(0, 12000, 2)
     y = np.exp(0.5 * rough(3 * x) + 0.05 * normal(1, 12000))

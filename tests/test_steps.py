@@ -57,3 +57,29 @@ def test_it_is_exported_and_stored_as_the_schema_says(lab):
     expected = answers(lab, path, columns_file(lab, **named("x", new)))["prediction"]
     assert_allclose(Exported(lab, path)(new)[:, 0], expected, atol=1e-9)
     assert "term_1/ramps" in read(path)
+
+
+def with_gaps(seed, rows):
+    random = np.random.default_rng(seed)
+    x = random.uniform(size=(rows, 3))
+    y = np.sin(6 * x[:, 0]) * np.cos(3 * x[:, 1]) + x[:, 2]
+    x[random.uniform(size=rows) < 0.03, 0] = np.nan
+    return x, y
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_gaps_spoil_neither_the_model_nor_its_intervals(seed):
+    model, (new, truth) = Regressor().fit(*with_gaps(seed, 1200)), with_gaps(9, 2000)
+    low, high = model.predict_interval(new, 0.9)
+    assert np.mean((low < truth) & (truth < high)) > 0.8
+    assert np.median(abs(model.predict(new) - truth)) < 1e-4
+    assert rmse(model.predict(new), truth) < 0.1  # of which the gaps give 0.08
+
+
+def test_the_intervals_are_as_narrow_as_the_blend_allows():
+    x = np.random.default_rng(0).integers(20, size=(3000, 4))
+    y = (x > 8) @ [2.0, -1, 1.5, 1] + 0.05 * normal(1, 3000)
+    model = Regressor().fit(x[:1000], y[:1000])
+    low, high = model.predict_interval(x[1000:], 0.9)
+    assert np.mean((low < y[1000:]) & (y[1000:] < high)) == pytest.approx(0.9, abs=0.05)
+    assert np.mean(high - low) < 4 * rmse(model.predict(x[1000:]), y[1000:])

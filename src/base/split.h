@@ -17,9 +17,9 @@ typedef struct {
 /* Each output of the validation and then the test rows, from a model that had not learnt them. */
 typedef struct {
     double *values;
-    /* Only for intervals. A score is the size of an error, before any target warp, over the power
-     * function. A signal is what the final model expects of one output's scores. */
-    double *scores, *signals;
+    /* Only for intervals, and in the terms of any target warp. An error's expected size is its
+     * spread times its output's signal. */
+    double *errors, *spreads, *signals;
 } ksv_held;
 
 static inline size_t ksv_split_size(const ksv_split *split) {

@@ -96,7 +96,7 @@ ksv_input_description ksv_describe_input(const ksv_estimator *estimator, size_t 
                                    .levels = ksv_levels_of(schema, input).count};
     double least = estimator->pipeline->scaling->least[input - schema->inputs],
            greatest = estimator->pipeline->scaling->greatest[input - schema->inputs];
-    if (about.type != KSV_CATEGORY_INPUT && least <= greatest) {
+    if ((input->kind == KSV_NUMBER || input->kind == KSV_TIME) && least <= greatest) {
         double unit = input->kind == KSV_TIME ? KSV_DAY : 1;
         about.least = input->is_logged ? ksv_exp(least) : unit * least;
         about.greatest = input->is_logged ? ksv_exp(greatest) : unit * greatest;

@@ -309,7 +309,8 @@ static void serialise_work(ksv_learner *learner, ksv_archive *archive) {
     size_t bytes = (self->ends[KSV_TEST] - self->ends[KSV_TRAINING]) * self->basis_rows.outputs *
                    sizeof(double);
     ksv_serialise_bytes(archive, "held values", self->options.held.values, bytes);
-    ksv_serialise_bytes(archive, "held scores", self->options.held.scores, bytes);
+    ksv_serialise_bytes(archive, "held errors", self->options.held.errors, bytes);
+    ksv_serialise_bytes(archive, "held spreads", self->options.held.spreads, bytes);
     ksv_newton_serialise(self->newton, archive);
     if (self->squares)
         ksv_least_squares_serialise(self->squares, archive);

@@ -27,11 +27,11 @@ static void give_held_rows(ksv_scope *scope, const ksv_learner *learner,
                      split->validation ? split->validation : split->test, fit->sums);
     for (size_t i = 0; i < (split->validation + split->test) * outputs; i++) {
         size_t row = split->rows[split->training + i / outputs], k = i % outputs;
-        double spread = sqrt(fit->deviations[i] * fit->deviations[i] + noise[k] * noise[k]);
+        options->held.spreads[i] =
+            sqrt(fit->deviations[i] * fit->deviations[i] + noise[k] * noise[k]);
         options->held.values[i] = ksv_unwarp(&options->loss->target_warp,
                                              fit->sums[i] + ksv_trend_of(learner->train, row, k));
-        options->held.scores[i] =
-            spread > 0 ? fabs(ksv_targets(fit->rows, row)[k] - fit->sums[i]) / spread : 0;
+        options->held.errors[i] = ksv_targets(fit->rows, row)[k] - fit->sums[i];
     }
     for (size_t k = 0; k < outputs; k++)
         options->held.signals[k] = 1;

@@ -149,7 +149,8 @@ const double *ksv_auto_predict_part(ksv_learner *learner, size_t part, bool is_f
            size = (end - first) * outputs;
     size_t before = (first - self->ends[KSV_TRAINING]) * outputs;
     double *values = memset(self->options.held.values + before, 0, size * sizeof(double)),
-           *scores = memset(self->options.held.scores + before, 0, size * sizeof(double));
+           *errors = memset(self->options.held.errors + before, 0, size * sizeof(double)),
+           *spreads = memset(self->options.held.spreads + before, 0, size * sizeof(double));
     memmove(self->start, coefficients, self->size * sizeof(double));
     double *tile = ksv_alloc(newton->scope, outputs * (KSV_TILE + 1), sizeof *tile),
            *noise = tile + outputs * KSV_TILE;
@@ -168,15 +169,17 @@ const double *ksv_auto_predict_part(ksv_learner *learner, size_t part, bool is_f
                 double sum = tile[k * KSV_TILE + i - row];
                 values[(i - first) * outputs + k] =
                     sum + ksv_trend_of(learner->train, self->origins[i], k);
-                scores[(i - first) * outputs + k] =
-                    fabs(ksv_targets(&self->basis_rows, i)[k] - sum) / signal /
+                errors[(i - first) * outputs + k] = ksv_targets(&self->basis_rows, i)[k] - sum;
+                spreads[(i - first) * outputs + k] =
+                    signal *
                     spread_at(self, i, basis->power[i - shard.first], noise[k] / signal / signal);
             }
         }
     }
     ksv_release(tile);
     ksv_team_gather(newton->team, values, size);
-    ksv_team_gather(newton->team, scores, size);
+    ksv_team_gather(newton->team, errors, size);
+    ksv_team_gather(newton->team, spreads, size);
     for (size_t i = 0; i < size; i += outputs)
         restore(self, values + i);
     return values;

@@ -46,12 +46,23 @@ ksv_samples ksv_rows_of_first_learner(ksv_scope *scope, const ksv_predictor *sel
                : rows;
 }
 
-/* That of the first term, whose errors the calibration holds. */
-static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+/* Models of the same rows err together, so their deviations add. No term has a target warp. */
+static void spread(ksv_scope *scope, const ksv_predictor *predictor, const ksv_samples *rows,
                    double *deviations, double *noise) {
-    const ksv_predictor *first = &(*((const sum *)self->state)->terms)->predictor;
-    ksv_samples own = ksv_rows_of_first_learner(scope, self, *rows);
-    first->type->spread(scope, first, &own, deviations, noise);
+    const sum *self = predictor->state;
+    size_t outputs = predictor->learner->model.outputs, size = rows->count * outputs;
+    double *own = ksv_alloc(scope, size + outputs, sizeof *own);
+    memset(deviations, 0, size * sizeof *deviations);
+    memset(noise, 0, outputs * sizeof *noise);
+    for (size_t j = 0; j < self->count; j++) {
+        const ksv_predictor *term = &self->terms[j]->predictor;
+        if (!term->type->spread)
+            ksv_fail(scope, KSV_BAD_INPUT, "a term of this model has no error bars");
+        ksv_samples prepared = ksv_pipeline_prepare(scope, self->terms[j], 0, *rows, NULL);
+        term->type->spread(scope, term, &prepared, own, own + size);
+        for (size_t i = 0; i < size + outputs; i++)
+            *(i < size ? deviations + i : noise + i - size) += fabs(self->weights[j]) * own[i];
+    }
 }
 
 static void detach(ksv_scope *scope, ksv_predictor *predictor) {

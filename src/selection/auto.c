@@ -3,6 +3,7 @@
  */
 #include "base/clock.h"
 #include "numeric/blas.h"
+#include "selection/auto/gaps.h"
 #include "selection/auto/steps.h"
 #include "selection/auto/validation_fit.h"
 
@@ -113,17 +114,41 @@ static ksv_samples encoded_rows(const ksv_fitting *fit, ksv_tuning quiet, const 
     return rows;
 }
 
+/* For each input that the learner gets. */
+static const bool *flag_inputs(const ksv_fitting *fit, bool (*test)(const ksv_schema *, size_t)) {
+    bool *flags = ksv_alloc(fit->brief, fit->train.inputs + (fit->tails ? fit->tails->count : 0),
+                            sizeof *flags);
+    for (size_t k = 0, place = 0; fit->schema && k < fit->schema->count; k++)
+        if (fit->pipeline->scaling->scale[k] != 0)
+            flags[place++] = test(fit->schema, k);
+    return flags;
+}
+
+static bool marks_gaps(const ksv_schema *schema, size_t k) {
+    return schema->inputs[k].kind == KSV_GAP;
+}
+
 /* Takes the scaled rows on through the encoding, as this split may know them, and the tails. */
-static const ksv_samples *rows_for(const ksv_fitting *fit, const ksv_tuning *tuning,
+static const ksv_samples *rows_for(const ksv_fitting *fit, ksv_tuning *tuning,
                                    const ksv_split *split) {
     ksv_samples rows = fit->train;
     rows.weights = fit->shuffle->weights;
     rows = with_tails(fit, fit->encoding ? encoded_rows(fit, *tuning, &rows, split) : rows);
+    ksv_tuning quiet = *tuning;
+    quiet.train = &rows;
+    quiet.share = 0;
+    if (tuning->may_patch && !has_given_ridge(fit))
+        rows.weights =
+            ksv_weights_for_gaps(fit->brief, &quiet, split, flag_inputs(fit, marks_gaps));
+    tuning->least_ridge = quiet.least_ridge;
     return ksv_duplicate(fit->brief, &rows, 1, sizeof rows);
 }
 
-static void add_fold(ksv_fitting *fit, const ksv_samples *train, const ksv_split *split,
+/* Rows with gaps count in full here. */
+static void add_fold(ksv_fitting *fit, const ksv_samples *learnt, const ksv_split *split,
                      ksv_held held) {
+    ksv_samples rows = *learnt, *train = &rows;
+    rows.weights = fit->shuffle->weights;
     fit->folds[fit->fold_count++] = (ksv_fold){
         .rows = ksv_pick_rows(fit->brief, train, split->rows + split->training,
                               split->validation + split->test),
@@ -197,15 +222,6 @@ static const size_t *groups_of(const ksv_fitting *fit) {
     return groups;
 }
 
-static const bool *rigid_inputs(const ksv_fitting *fit) {
-    bool *flags = ksv_alloc(fit->brief, fit->train.inputs + (fit->tails ? fit->tails->count : 0),
-                            sizeof *flags);
-    for (size_t k = 0, place = 0; fit->schema && k < fit->schema->count; k++)
-        if (fit->pipeline->scaling->scale[k] != 0)
-            flags[place++] = ksv_is_rigid(fit->schema, k);
-    return flags;
-}
-
 /* The settings of the greedy model ask for that model. */
 static bool may_patch(const ksv_fitting *fit) {
     const char *const names[] = {"sigma", "max_steps", "refit_ridge"};
@@ -233,7 +249,7 @@ static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {
                                      !ksv_setting(&fit->settings, "kernel")->is_set,
                         .rows = ksv_min(fit->shuffle->distinct, fit->shuffle->count),
                         .groups = groups_of(fit),
-                        .is_rigid = rigid_inputs(fit),
+                        .is_rigid = flag_inputs(fit, ksv_is_rigid),
                         .series = fit->series,
                         .order = fit->order,
                         .seed = fit->seed,

@@ -92,9 +92,11 @@ static void calibrate_on_fold(ksv_calibration *calibration, const ksv_fold *fold
     double unit = ksv_total_weight(rows) / (double)rows->count, due = unit / 2;
     for (size_t i = 0; i < rows->count; i++) {
         double *own =
-            (calibration->is_classification ? fold->held.values : fold->held.scores) + i * outputs;
-        for (size_t k = 0; k < outputs && !calibration->is_classification; k++)
-            own[k] /= fold->held.signals[k] > 0 ? fold->held.signals[k] : INFINITY;
+            (calibration->is_classification ? fold->held.values : fold->held.errors) + i * outputs;
+        for (size_t k = 0; k < outputs && !calibration->is_classification; k++) {
+            double expected = fold->held.spreads[i * outputs + k] * fold->held.signals[k];
+            own[k] = fabs(own[k]) / (expected > 0 ? expected : INFINITY);
+        }
         due += ksv_weight_of(rows, i);
         while (due >= unit) {
             if (ksv_functional_of(rows, i) == KSV_VALUE)

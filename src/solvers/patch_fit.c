@@ -6,7 +6,11 @@
 
 #include <float.h>
 
-enum { FEW_INPUTS = 3 };
+enum {
+    FEW_INPUTS = 3,
+    MOST_SEEN =
+        128 /* times a patch's points. With many inputs, the search for the nearest would see all */
+};
 #define ROUND_FLOPS 5e9 /* of a rank, between reports */
 
 /* With many inputs, most rows of a cell lie near its edge, so patches must overlap more. */
@@ -110,7 +114,8 @@ static void make_cells(ksv_scope *owner, solver *self) {
 typedef struct {
     ksv_walk walk;
     const ksv_samples *points;
-    size_t wanted, count;
+    size_t wanted, count, seen;
+    size_t *cut_inputs, cut_count; /* along which the box has a side */
     double *squares, *room;
     int32_t *members;
 } neighbours;
@@ -136,13 +141,16 @@ static void keep_nearest(neighbours *self) {
 static void add_neighbours(ksv_walk *walk, const ksv_node *leaf, double least) {
     (void)least;
     neighbours *self = (neighbours *)walk;
+    if (self->seen > MOST_SEEN * self->wanted)
+        return;
+    self->seen += leaf->end - leaf->first;
     for (size_t i = leaf->first; i < leaf->end; i++) {
         const double *x = ksv_row(self->points, i);
         double square = 0;
-        for (size_t k = 0; k < self->points->inputs; k++) {
-            double below = walk->low[k] - x[k], above = x[k] - walk->high[k],
-                   gap = below > above ? below : above;
-            square += gap > 0 ? gap * gap : 0;
+        for (const size_t *k = self->cut_inputs; k < self->cut_inputs + self->cut_count; k++) {
+            double below = walk->low[*k] - x[*k], above = x[*k] - walk->high[*k],
+                   gap = (below + fabs(below) + (above + fabs(above))) / 2;
+            square += gap * gap;
         }
         self->squares[self->count] = square;
         self->members[self->count] = (int32_t)i;
@@ -161,12 +169,16 @@ static void find_members(ksv_scope *scope, void *context, size_t first, size_t e
         .walk = {box, box + inputs, .offsets = box + 2 * inputs, .visit = add_neighbours},
         .points = &patches->points,
         .wanted = size,
+        .cut_inputs = ksv_alloc(scope, inputs, sizeof(size_t)),
         .squares = ksv_alloc(scope, 2 * size, sizeof(double)),
         .room = ksv_alloc(scope, 2 * size, sizeof(double)),
         .members = ksv_alloc(scope, 2 * size, sizeof(int32_t))};
     for (size_t cell = self->first_in_round + first; cell < self->first_in_round + end; cell++) {
         ksv_cell_box(&patches->cells, cell, box, box + inputs);
-        near.count = 0;
+        near.count = near.seen = near.cut_count = 0;
+        for (size_t k = 0; k < inputs; k++)
+            if (box[k] > -DBL_MAX || box[inputs + k] < DBL_MAX)
+                near.cut_inputs[near.cut_count++] = k;
         near.walk.bound = INFINITY;
         ksv_cells_walk(&patches->cells, &near.walk);
         if (near.count > size)

@@ -145,7 +145,7 @@ static void a_sum_adds_its_terms(ksv_scope *scope) {
                     ksv_target_shift(self->whole.scaling, 0) + 1.3 * a.values[i] -
                         0.3 * b.values[i],
                     1e-12);
-        assert_near(whole.deviations[i], deviations[i], 1e-12);
+        assert_near(whole.deviations[i], 1.3 * deviations[i] + 0.3 * b.deviations[i], 1e-12);
     }
 }
 

@@ -89,9 +89,9 @@ ksv_choice ksv_candidate_choice(ksv_scope *scope, const ksv_tuning *tuning,
     if (isnan(sigma))
         sigma = sqrt((double)ksv_group_count(tuning)) * ksv_exp(-candidate->numbers[KSV_SCALE]);
     if (isnan(ridge))
-        ridge = tuning->interpolates
-                    ? 0
-                    : KSV_LEAST_RIDGE + USUAL_RIDGE * ksv_exp(candidate->numbers[KSV_RIDGE]);
+        ridge = tuning->interpolates ? 0
+                                     : KSV_LEAST_RIDGE + tuning->least_ridge +
+                                           USUAL_RIDGE * ksv_exp(candidate->numbers[KSV_RIDGE]);
     return (ksv_choice){
         .form = candidate->form,
         .warping = warping_of(scope, tuning, candidate),

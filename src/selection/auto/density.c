@@ -101,6 +101,7 @@ typedef struct {
 static attempt try_patches(const table *self, ksv_choice choice) {
     double start = ksv_now();
     choice.has_patches = true;
+    choice.loss.ridge_factors = NULL;
     const double *values = ksv_validation_fit(self->scope, &self->optimiser->tuning, &choice,
                                               self->near, SIZE_MAX, SIZE_MAX)
                                .values;
@@ -157,6 +158,14 @@ static bool beats_greedy(const table *self, const attempt *patches, const ksv_ch
                     ksv_outputs(&self->held)) > clear;
 }
 
+/* Patches have one ridge for all outputs, with which they would learn its noise. */
+static bool has_output_of_noise(const ksv_choice *choice) {
+    for (size_t k = 0; choice->loss.ridge_factors && k < choice->warping->outputs; k++)
+        if (choice->loss.ridge_factors[k] > 1 && choice->loss.ridge_factors[k] * choice->ridge > 1)
+            return true;
+    return false;
+}
+
 /* Half of the patches would be no model at all. */
 static bool has_time_for(const table *self, const attempt *patches) {
     double deadline = self->optimiser->tuning.observer.deadline,
@@ -169,7 +178,7 @@ void ksv_consider_patches(ksv_scope *owner, ksv_optimiser *optimiser, const ksv_
     const ksv_tuning *tuning = &optimiser->tuning;
     if (!tuning->may_patch ||
         !(ksv_has_centres(best->form) || tuning->train->inputs <= KSV_FEW_INPUTS) ||
-        best->loss.ridge_factors ||
+        has_output_of_noise(choice) ||
         ksv_learner_planned_steps(tuning->settings, tuning->rows) >= tuning->rows ||
         ksv_is_late(optimiser))
         return;

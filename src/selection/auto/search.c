@@ -108,15 +108,25 @@ static void choose_logits(ksv_auto_search *self) {
     try_logits(self, other);
 }
 
-/* However likely a model is, it must not predict worse than the mean. */
+/* However likely a model is, it must not predict worse than the mean. A larger ridge may tame it.
+ */
 static void keep_up_with_the_mean(ksv_auto_search *self) {
-    const double objection = 1;
+    const double objection = 1, least_ridge = -12, rise = 3; /* the last two in logarithms */
+    const size_t steps = 4;
     if (self->best.form == KSV_MEAN || !is_allowed(&self->optimiser, KSV_MEAN) ||
         self->optimiser.tuning.series || ksv_is_late(&self->optimiser))
         return;
     ksv_candidate mean = ksv_likeliest(&self->optimiser, KSV_MEAN, &self->optimiser.full);
-    if (ksv_paired_t(&self->comparison, &self->best, &mean) < -objection)
-        self->best = mean;
+    for (size_t step = 0; ksv_paired_t(&self->comparison, &self->best, &mean) < -objection;
+         step++) {
+        if (step == steps || !ksv_has_centres(self->best.form)) {
+            self->best = mean;
+            return;
+        }
+        self->best =
+            ksv_candidate_copy(self->optimiser.scope, &self->optimiser.tuning, &self->best);
+        self->best.numbers[KSV_RIDGE] = fmax(self->best.numbers[KSV_RIDGE], least_ridge) + rise;
+    }
 }
 
 /* With the validation rows too, unless it has had as many rows as it may. */

@@ -52,6 +52,13 @@ static double share_of(const ksv_samples *rows, const double *first, const doubl
     return squares > 0 ? fmax(0, fmin(along / squares, 1)) : 0;
 }
 
+static double absolute_error(const ksv_samples *rows, const double *values) {
+    double total = 0;
+    for (size_t i = 0; i < rows->count * rows->outputs; i++)
+        total += ksv_weight_of(rows, i / rows->outputs) * fabs(values[i] - rows->y[i]);
+    return total;
+}
+
 static void blend(double *first, const double *second, size_t count, double share) {
     for (size_t i = 0; i < count; i++)
         first[i] += share * (second[i] - first[i]);
@@ -59,7 +66,7 @@ static void blend(double *first, const double *second, size_t count, double shar
 
 const ksv_steps *ksv_consider_steps(ksv_scope *owner, const ksv_optimiser *optimiser,
                                     const ksv_split *split, ksv_candidate *best) {
-    const double least_share = 0.1, clear = 1; /* the second in standard errors */
+    const double least_share = 0.1, clear = 1.5; /* the second in standard errors */
     const ksv_samples *rows = &optimiser->full.rows;
     if (!optimiser->tuning.may_blend || !ksv_has_centres(best->form) || best->loss.ridge_factors ||
         !has_even_weights(rows) || ksv_is_late(optimiser))
@@ -82,7 +89,8 @@ const ksv_steps *ksv_consider_steps(ksv_scope *owner, const ksv_optimiser *optim
     size_t size = rows->count * rows->outputs;
     double *both = ksv_duplicate(scope, first, size, sizeof *both);
     blend(both, own, size, self.share = share_of(rows, first, own));
-    if (!(self.share >= least_share &&
+    /* A few rows can decide the squared error, at the cost of all others. */
+    if (!(self.share >= least_share && absolute_error(rows, both) < absolute_error(rows, first) &&
           ksv_t_of(scope, rows, both, first, 0, rows->outputs) > clear) ||
         ksv_is_late(optimiser))
         return NULL;
@@ -94,9 +102,17 @@ void ksv_blend_held(ksv_scope *parent, const ksv_tuning *tuning, const ksv_steps
                     ksv_split split, ksv_held held) {
     ksv_scope *scope = ksv_scope_child(parent);
     ksv_tuning own = on_ramps(scope, tuning, self->ramps);
-    blend(held.values,
-          ksv_validation_fit(scope, &own, &self->choice, split, SIZE_MAX, SIZE_MAX).values,
-          (split.validation + split.test) * ksv_outputs(tuning->train), self->share);
+    ksv_held other = ksv_validation_fit(scope, &own, &self->choice, split, SIZE_MAX, SIZE_MAX);
+    size_t outputs = ksv_outputs(tuning->train), size = (split.validation + split.test) * outputs;
+    for (size_t i = 0; i < size; i++) {
+        held.spreads[i] *= held.signals[i % outputs];
+        other.spreads[i] *= other.signals[i % outputs];
+    }
+    for (size_t k = 0; k < outputs; k++)
+        held.signals[k] = 1;
+    blend(held.values, other.values, size, self->share);
+    blend(held.errors, other.errors, size, self->share);
+    blend(held.spreads, other.spreads, size, self->share);
     ksv_scope_free(scope);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     const ksv_settings
         *settings;       /* auto's, of which those that are set are held fixed; may be NULL */
     double sigma, ridge; /* NaN if they are to be chosen */
+    double least_ridge;  /* on top of that which rounding sets */
     bool interpolates, has_logits, may_patch, may_blend;
     bool is_for_filter;       /* which learns the kernel's part slowly */
     const ksv_samples *train; /* scaled */

@@ -10,9 +10,9 @@ size_t ksv_most_centres(const ksv_tuning *tuning, const ksv_choice *choice) {
 
 ksv_held ksv_held_new(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split) {
     size_t size = (split->validation + split->test) * ksv_outputs(tuning->train);
-    double *room = ksv_alloc(scope, 2 * size + ksv_outputs(tuning->train), sizeof *room);
-    ksv_fill_nan(room, 2 * size);
-    return (ksv_held){.values = room, .scores = room + size, .signals = room + 2 * size};
+    double *room = ksv_alloc(scope, 3 * size + ksv_outputs(tuning->train), sizeof *room);
+    ksv_fill_nan(room, 3 * size);
+    return (ksv_held){room, room + size, room + 2 * size, room + 3 * size};
 }
 
 static ksv_settings settings_of(ksv_scope *scope, const ksv_settings *given,
