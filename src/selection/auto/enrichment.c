@@ -33,13 +33,14 @@ static bool may_warp(const ksv_auto_search *self) {
     return self->optimiser.tuning.train->inputs <= KSV_MOST_WARPED;
 }
 
-/* Its softness is 0 unless the target may have one. */
+/* Its softness is 0 unless the target may have one. One bias correction could not serve both the
+ * whole rows and far noisier ones with gaps. */
 static ksv_candidate with_target_warp(const ksv_auto_search *self) {
     const ksv_tuning *tuning = &self->optimiser.tuning;
     const ksv_split *split = self->comparison.split;
     ksv_candidate next = copy_of_best(self);
     next.form = self->best.form;
-    if (!tuning->series && ksv_outputs(tuning->train) == 1)
+    if (!tuning->series && ksv_outputs(tuning->train) == 1 && tuning->least_ridge == 0)
         next.loss.target_warp = ksv_target_warp_of(tuning->train, split->rows, split->training);
     return next;
 }
