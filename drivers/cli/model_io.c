@@ -195,3 +195,13 @@ const char *ksv_cells_text(ksv_scope *scope, const ksv_cell *cells, size_t count
         ksv_names_add(&texts, ksv_format(scope, "and %zu more", count - KSV_MOST_LISTED));
     return ksv_join(scope, texts.items, ", ");
 }
+
+bool ksv_has_several_errors(const ksv_description *model) {
+    return model->held_out_count > 0 && model->earlier_rows == 0 &&
+           !ksv_equal(model->held_out[model->held_out_count - 1].name, "random");
+}
+
+const char *ksv_held_out_text(ksv_scope *scope, const ksv_description *model, size_t index) {
+    const ksv_held_out *own = &model->held_out[index];
+    return ksv_format(scope, "  %s: %.4g is the error %s", own->name, own->error, own->question);
+}

@@ -42,3 +42,6 @@ enum { KSV_MOST_LISTED = 12 };
 const char *ksv_cells_text(ksv_scope *scope, const ksv_cell *cells, size_t count);
 /* Such as "120 centres". */
 const char *ksv_size_text(ksv_scope *scope, const ksv_description *model);
+/* Whether its rows were held out in any way but the usual one, and a line on each way. */
+bool ksv_has_several_errors(const ksv_description *model);
+const char *ksv_held_out_text(ksv_scope *scope, const ksv_description *model, size_t index);

@@ -75,6 +75,10 @@ static const char *reading_of(const ksv_column *column) {
         return "what each row's target is";
     case KSV_WEIGHT:
         return "how many times each row counts";
+    case KSV_GROUPING:
+        return "the groups that are held out";
+    case KSV_GRADIENT:
+        return "a derivative of the target";
     case KSV_IDENTIFIER:
         return "left out as an identifier";
     case KSV_EMPTY:

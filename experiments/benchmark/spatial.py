@@ -1,7 +1,7 @@
 """The default `fit` on dense points in a plane, beside GPBoost and SciPy, and on two cores."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -94,11 +94,12 @@ def two_cores(rows: Array) -> None:
     def rank_seconds(ranks: int) -> float:
         return bench.run(study, ranks, ranks).last("train_seconds")
 
-    for name, seconds in [
-        ("`fit`, threads", partial(fit_seconds, path)),
-        ("`fit` of `patches`, threads", lambda n: fit_seconds(path, n, "learner=patches")),
-        ("Training `patches`, ranks", rank_seconds),
-    ]:
+    works: dict[str, Callable[[int], float]] = {
+        "`fit`, threads": partial(fit_seconds, path),
+        "`fit` of `patches`, threads": lambda n: fit_seconds(path, n, "learner=patches"),
+        "Training `patches`, ranks": rank_seconds,
+    }
+    for name, seconds in works.items():
         one, two = bench.alternate(partial(seconds, 1), partial(seconds, 2))
         row(name, one, two, one / two)
 

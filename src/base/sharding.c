@@ -123,11 +123,6 @@ ksv_column_view ksv_view_column(ksv_scope *scope, const ksv_samples *samples, si
     return (ksv_column_view){.cells = cells, .rows = samples->count, .step = 1, .copy = cells};
 }
 
-static uint64_t mixed(uint64_t word) {
-    word *= 0x9e3779b97f4a7c15;
-    return word ^ word >> 32;
-}
-
 uint64_t *ksv_digests_of(ksv_scope *scope, const ksv_samples *samples) {
     uint64_t *digests = ksv_alloc(scope, samples->count, sizeof *digests);
     ksv_shard held = ksv_held_shard(samples);
@@ -135,7 +130,7 @@ uint64_t *ksv_digests_of(ksv_scope *scope, const ksv_samples *samples) {
         uint64_t digest = (uint64_t)ksv_functional_of(samples, row), bits;
         for (size_t k = 0; k < samples->inputs; k++) {
             memcpy(&bits, &(double){ksv_row(samples, row)[k] + 0.0}, sizeof bits);
-            digest = mixed(digest ^ bits) + 1;
+            digest = ksv_mixed(digest ^ bits) + 1;
         }
         digests[row] = digest;
     }

@@ -53,5 +53,10 @@ static inline double ksv_cell_of(ksv_column_view column, size_t row) {
     return column.cells[row * column.step];
 }
 
+static inline uint64_t ksv_mixed(uint64_t word) {
+    word *= 0x9e3779b97f4a7c15;
+    return word ^ word >> 32;
+}
+
 /* A hash of each row's inputs and functional. */
 uint64_t *ksv_digests_of(ksv_scope *scope, const ksv_samples *samples);

@@ -11,9 +11,11 @@ static ksv_column_kind kind_of(const ksv_input *input) {
 
 static void describe_columns(ksv_scope *scope, const ksv_schema *schema, ksv_description *about) {
     ksv_column_kind *kinds = ksv_alloc(scope, about->columns, sizeof *kinds);
+    unsigned char *had_gaps = ksv_alloc(scope, about->columns, 1);
     ksv_names categories = ksv_names_new(scope);
     for (size_t k = 0; k < schema->count; k++) {
         const ksv_input *input = &schema->inputs[k];
+        had_gaps[input->column] |= input->kind == KSV_GAP;
         if (!ksv_begins_source(schema, k))
             continue;
         ksv_levels levels = ksv_levels_of(schema, input);
@@ -40,6 +42,7 @@ static void describe_columns(ksv_scope *scope, const ksv_schema *schema, ksv_des
     qsort(categories.items, categories.count, sizeof *categories.items, ksv_compare_names);
     about->column_names = schema->has_header ? schema->columns : NULL;
     about->column_kinds = kinds;
+    about->had_gaps = had_gaps;
     about->categories = categories.count;
     about->category_texts = categories.items;
 }

@@ -96,6 +96,7 @@ static void serialise_state(ksv_estimator *self, const ksv_archive *archive) {
     size_t width = ksv_answer_width(self->pipeline->schema);
     ksv_serialise_vector(&group, "history", &self->history,
                          ksv_history_size(self->pipeline->schema));
+    ksv_diagnostics_serialise(&self->diagnostics, about, self->pipeline->schema, archive);
     if (archive->get && !ksv_is_stored(&group, "held_out_rows"))
         return;
     ksv_serialise_count(&group, "held_out_rows", &about->held_out_rows);

@@ -23,6 +23,7 @@ struct ksv_estimator {
     ksv_setup setup;
     ksv_pipeline *pipeline; /* NULL before any rows */
     ksv_description description;
+    ksv_diagnostics diagnostics;
     /* For further rows of a stream: */
     ksv_online *online; /* NULL unless it adapts */
     ksv_scores *scores;

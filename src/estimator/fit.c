@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "estimator/call.h"
-#include "pipeline/answers.h"
 #include "prepare/table_split.h"
 #include "prepare/weights.h"
 #include "selection/fitting.h"
@@ -102,8 +101,6 @@ static void train(task *self, ksv_samples test) {
     ksv_fitting *fit = &self->fit;
     ksv_description *about = &self->estimator->description;
     ksv_fitting_scale(fit);
-    ksv_samples probes =
-        fit->selector->validates ? ksv_rows_to_probe(fit->brief, &fit->train) : (ksv_samples){0};
     ksv_fitting_search(fit);
     ksv_learner *learner = ksv_fitting_start(fit);
     ksv_train(learner, &fit->train, ksv_learner_planned_steps(&learner->settings, fit->train.count),
@@ -114,11 +111,10 @@ static void train(task *self, ksv_samples test) {
         lines[i] = ksv_line_of(self->table, self->rows[learner->conflict[i]]);
     ksv_require_all_learnt(fit->brief, learner, self->table ? lines : NULL);
     about->warning = review(self);
-    about->shares = probes.x ? ksv_importances(fit->scope, fit->pipeline, probes) : NULL;
     ksv_samples scaled = test;
     if (test.count > 0)
         test = ksv_pipeline_prepare_scaled(fit->brief, fit->pipeline, &scaled);
-    ksv_score_fit(fit, &scaled, &test, about);
+    ksv_score_fit(fit, &scaled, &test, about, &self->estimator->diagnostics);
     ksv_predictor_detach(fit->scope, &fit->pipeline->predictor);
     ksv_estimator_adopt(self->estimator, fit);
 }
@@ -173,6 +169,7 @@ static void fit_table(ksv_estimator *estimator, ksv_scope *brief, void *given) {
     self.table = &table;
     self.rows = split.rows;
     fit->train = split.train;
+    fit->structure = split.structure;
     fit->order = rows.shape.order;
     fit->gives_inputs_up = split.test.count == 0 && !ksv_setting(&setup->table, "offset")->is_set;
     train(&self, split.test);

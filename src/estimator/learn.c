@@ -153,6 +153,9 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
     require_stream(brief, fresh);
     ksv_fitting fit = ksv_fitting_for(fresh, brief);
     ksv_schema *schema = fit.schema = first_schema(fresh, brief, &first);
+    if (schema->gradient_columns)
+        ksv_fail(brief, KSV_BAD_INPUT,
+                 "a stream takes no columns of derivatives; give each a row, with functional");
     encode(brief, &first, fresh, schema);
     fit.train = first.rows.samples;
     fit.observer = (ksv_observer){.progress = ksv_call_back, .context = &fresh};

@@ -8,6 +8,7 @@ typedef struct {
     const ksv_table *table; /* one of these two is set */
     ksv_answers wanted;
     size_t *gaps, *picks, pick_count;
+    ksv_goal goal;
     bool only_unknown;
 } question;
 
@@ -149,28 +150,35 @@ static void suggest(ksv_scope *scope, void *context) {
     if ((!self->table && !self->matrix) || !self->picks)
         ksv_fail(scope, KSV_BAD_INPUT, "there are no candidates, or no room for the picks");
     ksv_encoded rows = encode(scope, self);
-    ksv_pipeline_suggest(scope, self->estimator->pipeline, rows.samples, self->pick_count,
-                         self->picks);
+    ksv_pipeline_suggest(scope, self->estimator->pipeline, rows.samples, self->goal,
+                         self->pick_count, self->picks);
     for (size_t i = 0; i < self->pick_count && rows.rows; i++)
         self->picks[i] = rows.rows[self->picks[i]];
 }
 
+ksv_status ksv_suggest_for(const ksv_estimator *estimator, ksv_goal goal,
+                           const ksv_dataset *candidates, size_t count, size_t *picks,
+                           ksv_error *error) {
+    question self = {estimator, candidates, .picks = picks, .pick_count = count, .goal = goal};
+    return ksv_call(NULL, suggest, &self, error);
+}
+
+ksv_status ksv_suggest_table_for(const ksv_estimator *estimator, ksv_goal goal,
+                                 const ksv_table *candidates, size_t count, size_t *picks,
+                                 ksv_error *error) {
+    question self = {estimator, .table = candidates, .picks = picks, .pick_count = count,
+                     .goal = goal};
+    return ksv_call(NULL, suggest, &self, error);
+}
+
 ksv_status ksv_suggest(const ksv_estimator *estimator, const ksv_dataset *candidates, size_t count,
                        size_t *picks, ksv_error *error) {
-    return ksv_call(
-        NULL, suggest,
-        &(question){
-            .estimator = estimator, .matrix = candidates, .picks = picks, .pick_count = count},
-        error);
+    return ksv_suggest_for(estimator, KSV_EXPLORE, candidates, count, picks, error);
 }
 
 ksv_status ksv_suggest_table(const ksv_estimator *estimator, const ksv_table *candidates,
                              size_t count, size_t *picks, ksv_error *error) {
-    return ksv_call(
-        NULL, suggest,
-        &(question){
-            .estimator = estimator, .table = candidates, .picks = picks, .pick_count = count},
-        error);
+    return ksv_suggest_table_for(estimator, KSV_EXPLORE, candidates, count, picks, error);
 }
 
 static void count_gaps(ksv_scope *scope, void *context) {

@@ -1,5 +1,8 @@
 #include "estimator/scores.h"
 
+#include "prepare/keys.h"
+#include "selection/calibrate.h"
+
 struct ksv_scores {
     const ksv_scaling *scaling;
     size_t rows, width;
@@ -65,27 +68,67 @@ static void add_fold(ksv_scores *self, const ksv_series *series, const ksv_fold 
     }
 }
 
-void ksv_score_fit(const ksv_fitting *fit, const ksv_samples *scaled, const ksv_samples *test,
-                   ksv_description *about) {
+static ksv_held_out words_for(const ksv_fitting *fit, const ksv_structure *structure) {
+    ksv_structure_kind kind = structure ? structure->kind : KSV_RANDOM;
+    const ksv_component *keys = ksv_table_keys();
+    const char *const *names = keys->params[ksv_param_index(keys, "validation")]->choices;
+    if (kind != KSV_RANDOM)
+        return (ksv_held_out){names[kind], .question = ksv_copy(fit->scope, structure->question)};
+    return fit->is_in_time_order
+               ? (ksv_held_out){names[KSV_LATEST], .question = "for the next values of the series"}
+               : (ksv_held_out){names[kind], .question = "for a row like those of the table"};
+}
+
+/* Of the test rows of folds that were held out in one way. The greatest so far is also the
+ * description's own. `are_given` by the user, and not by a selector. */
+static void add_error(const ksv_fitting *fit, const ksv_fold *folds, size_t count, bool are_given,
+                      ksv_description *about, ksv_diagnostics *kept) {
     const ksv_pipeline *pipeline = fit->pipeline;
     ksv_scores *self = ksv_scores_new(fit->scope, pipeline->scaling);
-    about->is_checked_by_folds = fit->is_cross_validated && test->count == 0;
-    for (size_t i = 0; i < fit->fold_count && test->count == 0; i++)
-        add_fold(self, fit->series, &fit->folds[i], false);
-    ksv_fold fold;
+    ksv_description own = *about;
+    for (size_t i = 0; i < count; i++)
+        add_fold(self, fit->series, &folds[i], are_given);
+    if (self->rows == 0)
+        return;
+    describe(self, &own);
+    own.is_checked_by_folds = folds->has_own_choice;
+    if (pipeline->schema->is_classification && ksv_has_probabilities(pipeline))
+        ksv_score_probabilities(fit->brief, pipeline, folds, count, &own);
+    if (about->held_out_count == 0 || own.held_out_error > about->held_out_error)
+        *about = own;
+    ksv_held_out *all = ksv_grow(fit->scope, (ksv_held_out *)about->held_out,
+                                 about->held_out_count + 1, sizeof *all);
+    ksv_held_out *last = &all[about->held_out_count++];
+    *last = words_for(fit, folds->structure);
+    last->rows = self->rows;
+    last->error = own.held_out_error;
+    last->trivial_error = own.trivial_error;
+    about->held_out = all;
+    ksv_keep_checked_rows(kept, fit, folds, count, about);
+}
+
+/* The user's own test rows take the place of folds of the same kind. */
+void ksv_score_fit(const ksv_fitting *fit, const ksv_samples *scaled, const ksv_samples *test,
+                   ksv_description *about, ksv_diagnostics *kept) {
+    const ksv_pipeline *pipeline = fit->pipeline;
+    ksv_fold given = {.structure = fit->structure};
     if (test->count > 0) {
-        fold = (ksv_fold){
-            .rows = ksv_whole_rows(fit->brief, scaled),
-            .held.values = ksv_alloc(fit->brief, test->count, ksv_outputs(test) * sizeof(double)),
-            .means = ksv_mean_targets(fit->brief, pipeline->scaling, &fit->train, NULL)};
-        ksv_pipeline_values_of_all(fit->brief, pipeline, test, fold.held.values);
-        fold.rows.y = test->y;
-        add_fold(self, fit->series, &fold, true);
+        given.rows = ksv_whole_rows(fit->brief, scaled);
+        given.rows.y = test->y;
+        given.held.values = ksv_alloc(fit->brief, test->count, ksv_outputs(test) * sizeof(double));
+        given.means = ksv_mean_targets(fit->brief, pipeline->scaling, &fit->train, NULL);
+        ksv_pipeline_values_of_all(fit->brief, pipeline, test, given.held.values);
     }
-    if (self->rows > 0 && pipeline->schema->is_classification && ksv_has_probabilities(pipeline))
-        ksv_score_probabilities(fit->brief, pipeline, test->count ? &fold : fit->folds,
-                                test->count ? 1 : fit->fold_count, about);
-    describe(self, about);
+    for (size_t kind = KSV_RANDOM, first = 0, end = 0; kind < KSV_STRUCTURES; kind++, first = end) {
+        while (end < fit->fold_count && ksv_kind_of(&fit->folds[end]) == kind)
+            end++;
+        if (test->count > 0 && ksv_kind_of(&given) == kind)
+            add_error(fit, &given, 1, true, about, kept);
+        else if (fit->is_reported[kind] && end > first)
+            add_error(fit, fit->folds + first, end - first, false, about, kept);
+    }
+    about->shares = fit->importances;
+    ksv_keep_inputs(kept, fit);
 }
 
 /* The next two set the baseline, which is NaN at first, and then take the truth in. */
@@ -128,5 +171,7 @@ void ksv_score_stream(ksv_scores *self, size_t rows, const ksv_encoded *answered
             add_row(self, values + i * ksv_outputs(samples), self->means, samples, i);
         i += has_answer;
     }
+    about->held_out_count =
+        self->rows > 0 ? 0 : about->held_out_count; /* those of a fit are out of date */
     describe(self, about);
 }

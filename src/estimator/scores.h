@@ -2,14 +2,13 @@
  * had not learnt when it predicted them. */
 #pragma once
 
-#include "kernsieve/kernsieve.h"
-#include "selection/selector.h"
+#include "estimator/diagnostics.h"
 
 typedef struct ksv_scores ksv_scores;
 
-/* On the test rows, which come both scaled and prepared, or without any on the fit's folds. */
+/* On the test rows, which come both scaled and prepared, and on the fit's folds. */
 void ksv_score_fit(const ksv_fitting *fit, const ksv_samples *scaled, const ksv_samples *test,
-                   ksv_description *about);
+                   ksv_description *about, ksv_diagnostics *kept);
 
 /* A classifier's log loss and AUC, on the test rows of these folds. */
 void ksv_score_probabilities(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_fold *folds,

@@ -25,6 +25,10 @@ double ksv_exp(double x) {
     return SCALAR(exp, u10)(x);
 }
 
+double ksv_erfc(double x) {
+    return SCALAR(erfc, u15)(x);
+}
+
 double ksv_asinh(double x) {
     return SCALAR(asinh, u10)(x);
 }

@@ -8,6 +8,7 @@
 double ksv_log(double x);
 double ksv_exp(double x);
 double ksv_asinh(double x);
+double ksv_erfc(double x);
 double ksv_sin(double x);
 double ksv_cos(double x);
 double ksv_atan2(double y, double x);

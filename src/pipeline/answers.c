@@ -70,11 +70,21 @@ static void spread_by_leverage(const trace *self, double *deviations) {
     }
 }
 
+/* Whether no target was negative and some were 0, as with counts. */
+static bool ends_at_zero(const ksv_scaling *scaling, size_t output) {
+    size_t k = scaling ? scaling->schema->count + output : 0;
+    return scaling && scaling->least[k] == 0 && scaling->greatest[k] > 0 &&
+           !scaling->schema->targets[output].is_logged;
+}
+
 static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answers *wanted) {
-    const ksv_predictor *predictor = &self->pipeline->predictor;
-    const ksv_calibration *calibration = &self->pipeline->calibration;
+    const ksv_pipeline *pipeline = self->pipeline;
+    const ksv_predictor *predictor = &pipeline->predictor;
+    const ksv_calibration *calibration = &pipeline->calibration;
     double *deviations = ksv_alloc(scope, 2 * self->size + self->outputs, sizeof *deviations),
-           *reaches = deviations + self->size, *noises = reaches + self->size;
+           *reaches = deviations + self->size, *noises = reaches + self->size,
+           *values = ksv_duplicate(scope, self->sums, self->size, sizeof *values);
+    ksv_pipeline_unwarp(pipeline, values, self->prepared.count, 0);
     predictor->type->spread(scope, predictor, &self->prepared, deviations, noises);
     spread_by_leverage(self, deviations);
     for (size_t k = 0; k < self->outputs; k++) {
@@ -82,8 +92,12 @@ static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answe
                factor = ksv_calibrated_factor(scope, calibration, k),
                quantile =
                    wanted->lows ? ksv_calibrated_quantile(scope, calibration, k, wanted->level) : 0;
-        for (size_t i = k; i < self->size; i += self->outputs) {
-            reaches[i] = quantile * sqrt(deviations[i] * deviations[i] + noise * noise);
+        for (size_t i = k, row = 0; i < self->size; i += self->outputs, row++) {
+            reaches[i] = sqrt(deviations[i] * deviations[i] + noise * noise);
+            if (calibration->widths && ksv_functional_of(self->seen, row) == KSV_VALUE)
+                ksv_widen(calibration->widths, pipeline->scaling, ksv_row(self->seen, row), k,
+                          values[i], noise, deviations + i, reaches + i);
+            reaches[i] *= quantile;
             deviations[i] *= factor;
         }
     }
@@ -96,6 +110,11 @@ static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answe
     for (size_t i = 0; i < self->size && wanted->lows; i++) {
         wanted->lows[i] = fmin(wanted->values[i], fmin(above[i], below[i]));
         wanted->highs[i] = fmax(wanted->values[i], fmax(above[i], below[i]));
+        if (ends_at_zero(pipeline->scaling, i % self->outputs) &&
+            ksv_functional_of(self->seen, i / self->outputs) == KSV_VALUE) {
+            wanted->lows[i] = fmax(wanted->lows[i], 0);
+            wanted->highs[i] = fmax(wanted->highs[i], 0);
+        }
     }
 }
 
@@ -173,7 +192,9 @@ void ksv_pipeline_answer(ksv_scope *scope, const ksv_pipeline *pipeline, ksv_sam
     if (rows.count == 0)
         return;
     trace self = {.pipeline = pipeline, .outputs = learner->model.outputs};
-    ksv_samples encoded = wanted->gradients ? ksv_pick_rows(scope, &rows, NULL, rows.count) : rows;
+    ksv_samples encoded = wanted->gradients || wanted->deviations || wanted->lows
+                              ? ksv_pick_rows(scope, &rows, NULL, rows.count)
+                              : rows;
     self.prepared = ksv_pipeline_prepare(scope, pipeline, 0, rows, self.seen);
     self.seen[0] = encoded;
     self.size = rows.count * self.outputs;

@@ -10,11 +10,12 @@ void ksv_pipeline_answer(ksv_scope *scope, const ksv_pipeline *self, ksv_samples
                          const ksv_answers *wanted);
 /* The numbers of those encoded rows that are best to learn next. */
 void ksv_pipeline_suggest(ksv_scope *scope, const ksv_pipeline *self, ksv_samples rows,
-                          size_t count, size_t *picks);
+                          ksv_goal goal, size_t count, size_t *picks);
 /* A whole file of C, whose public names begin with `name`. */
 const char *ksv_exported_source(ksv_scope *scope, const ksv_pipeline *self, const char *name);
-/* A copy of some scaled rows, for ksv_importances. */
+/* A copy of some scaled rows, in a random order, for ksv_importances. */
 ksv_samples ksv_rows_to_probe(ksv_scope *scope, const ksv_samples *train);
 /* Permutation importance: for each raw input, its share of the change in the predictions of those
- * rows when its values are exchanged among them. NULL if nothing changes them. */
+ * rows when its values are exchanged among them. NULL if nothing changes them. It also
+ * sets the variances for gaps, in any widths. */
 const double *ksv_importances(ksv_scope *scope, const ksv_pipeline *self, ksv_samples probes);

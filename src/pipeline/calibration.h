@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "base/archive.h"
-#include "base/samples.h"
+#include "pipeline/widths.h"
 
 typedef struct {
     ksv_scope *scope;
@@ -19,6 +18,7 @@ typedef struct {
      * suggested. */
     size_t run_count;
     double *runs;
+    ksv_widths *widths; /* NULL unless the error bars follow the place */
 } ksv_calibration;
 
 #define KSV_MOST_RUNS ((size_t)4000)

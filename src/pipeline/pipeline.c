@@ -127,6 +127,12 @@ void ksv_pipeline_probabilities(ksv_scope *scope, const ksv_pipeline *self, cons
     }
 }
 
+static void serialise_calibration(ksv_pipeline *self, const ksv_archive *archive) {
+    ksv_archive group = ksv_archive_group(archive, "state");
+    ksv_calibration_serialise(&self->calibration, archive);
+    ksv_widths_serialise(&self->calibration.widths, self->schema, &group);
+}
+
 void ksv_pipeline_save(ksv_pipeline *self, const ksv_archive *archive) {
     ksv_names names = ksv_names_new(archive->scope);
     for (const ksv_transform *stage = self->transforms; stage < self->transforms + self->count;
@@ -137,7 +143,7 @@ void ksv_pipeline_save(ksv_pipeline *self, const ksv_archive *archive) {
     ksv_names_add(&names, self->predictor.type->name);
     ksv_put_text(archive, "stages", ksv_join(archive->scope, names.items, " "));
     self->predictor.type->save(&self->predictor, archive);
-    ksv_calibration_serialise(&self->calibration, archive);
+    serialise_calibration(self, archive);
 }
 
 /* A file without a list of stages has those of format 2 that it needs. */
@@ -169,7 +175,7 @@ ksv_pipeline *ksv_pipeline_load(const ksv_archive *archive, size_t inputs, size_
     self->predictor = (*type)->load(archive, inputs, outputs);
     self->calibration = ksv_calibration_new(archive->owner, inputs, outputs,
                                             self->schema && self->schema->is_classification);
-    ksv_calibration_serialise(&self->calibration, archive);
+    serialise_calibration(self, archive);
     return self;
 }
 

@@ -21,8 +21,8 @@ ksv_scaling *ksv_scaling_new(ksv_scope *scope, ksv_schema *schema) {
         *fields[field] = all + field * entries;
     for (size_t k = 0; k < entries; k++) {
         self->scale[k] = 1;
-        self->least[k] = k < schema->count ? INFINITY : 0;
-        self->greatest[k] = k < schema->count ? -INFINITY : 0;
+        self->least[k] = INFINITY;
+        self->greatest[k] = -INFINITY;
     }
     return self;
 }
@@ -145,7 +145,7 @@ void ksv_scaling_fit(ksv_scope *scope, ksv_scaling *self, const ksv_samples *tra
             self->scale[k] = fmax(fabs(self->mean[k]), 1);
     }
     keep_shapes(scope, self);
-    if (schema->functional_column || train->functionals)
+    if (ksv_has_derivatives(schema) || train->functionals)
         share_scales(self);
     else if (width(self) == 0)
         self->scale[0] = 1; /* a learner needs one input */
@@ -154,6 +154,7 @@ void ksv_scaling_fit(ksv_scope *scope, ksv_scaling *self, const ksv_samples *tra
             size_t row = ksv_listed_row(list, i);
             own.y[i] =
                 ksv_functional_of(train, row) == KSV_VALUE ? ksv_targets(train, row)[k] : NAN;
+            widen(self, schema->count + k, own.y[i]);
         }
         if (list)
             require_spread(scope, self, k, &own);
@@ -170,6 +171,9 @@ void ksv_widen_ranges(ksv_scope *scope, ksv_scaling *self, const ksv_samples *ro
             widen(self, k, ksv_cell_of(column, i));
         ksv_release(column.copy);
     }
+    for (size_t i = 0, outputs = self->schema->outputs; i < rows->count * outputs; i++)
+        if (ksv_functional_of(rows, i / outputs) == KSV_VALUE)
+            widen(self, self->schema->count + i % outputs, rows->y[i]);
 }
 
 static double factor_of(const ksv_scaling *self, ksv_functional functional) {
@@ -240,6 +244,11 @@ void ksv_scaling_undo(const ksv_scaling *self, double *x) {
             *x = *x * self->scale[k] + self->shift[k];
             x++;
         }
+}
+
+void ksv_unscale(const ksv_scaling *self, const double *scaled, double *x) {
+    for (size_t k = 0; k < self->schema->count; k++)
+        x[k] = self->scale[k] != 0 ? *scaled++ * self->scale[k] + self->shift[k] : self->mean[k];
 }
 
 size_t *ksv_input_groups(ksv_scope *scope, const ksv_scaling *self, size_t inputs) {
@@ -319,6 +328,9 @@ static void *load(const ksv_archive *archive, size_t inputs, size_t outputs) {
     ksv_fill_nan(self->least, 2 * entries_of(self));
     serialise_fields(self, &group,
                      ksv_is_stored(&group, "kind") ? KSV_SCALING_FIELDS : OLDEST_FIELDS);
+    for (size_t k = self->schema->count; k < entries_of(self); k++)
+        if (self->least[k] == 0 && self->greatest[k] == 0) /* as format 2 has for every target */
+            self->least[k] = self->greatest[k] = NAN;
     ksv_as_count(&group, "scale", (double)width(self) - 1, KSV_MOST_COLUMNS);
     return self;
 }

@@ -52,12 +52,14 @@ ksv_outliers ksv_find_outliers(ksv_scope *owner, ksv_scope *scope, ksv_scaling *
                                const ksv_samples *train, const ksv_split *list);
 void ksv_scaling_fit(ksv_scope *scope, ksv_scaling *self, const ksv_samples *train,
                      const ksv_split *list);
-/* Widens the ranges of the inputs to take in these unscaled rows. */
+/* Widens the ranges to take in these unscaled rows. */
 void ksv_widen_ranges(ksv_scope *scope, ksv_scaling *self, const ksv_samples *rows);
 bool ksv_scaling_is_identity(const ksv_scaling *self);
 ksv_samples ksv_scaling_apply(ksv_scope *scope, const void *scaling, const ksv_samples *rows);
 /* Of one row's inputs, in place. */
 void ksv_scaling_undo(const ksv_scaling *self, double *x);
+/* From a scaled row to an encoded one, with every input of the schema. */
+void ksv_unscale(const ksv_scaling *self, const double *scaled, double *x);
 /* For each of the inputs after scaling, its group, rising from 0. The levels of a category are one,
  * and so are the sine and cosine of a cycle. `self` may be NULL. */
 size_t *ksv_input_groups(ksv_scope *scope, const ksv_scaling *self, size_t inputs);

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "pipeline/answers.h"
+#include "pipeline/improvement.h"
 #include "pipeline/sum.h"
 #include "solvers/posterior.h"
 
@@ -18,7 +19,7 @@ static ksv_model model_of_runs(ksv_scope *scope, const ksv_calibration *calibrat
 }
 
 void ksv_pipeline_suggest(ksv_scope *scope, const ksv_pipeline *self, ksv_samples rows,
-                          size_t count, size_t *picks) {
+                          ksv_goal goal, size_t count, size_t *picks) {
     const ksv_learner *learner = ksv_learner_of(self);
     ksv_require_terms(scope, learner->type, "suggest runs");
     ksv_model model = self->calibration.run_count > 0
@@ -38,9 +39,12 @@ void ksv_pipeline_suggest(ksv_scope *scope, const ksv_pipeline *self, ksv_sample
         ksv_fail(scope, KSV_BAD_INPUT,
                  "memory cannot hold %zu picks times %zu candidates; take fewer of either", count,
                  rows.count);
-    rows = ksv_rows_of_first_learner(scope, &self->predictor,
-                                     ksv_pipeline_prepare(scope, self, 0, rows, NULL));
+    rows = ksv_pipeline_prepare(scope, self, 0, rows, NULL);
     ksv_require_model(scope, learner, NULL);
+    ksv_acquisition *acquisition =
+        goal == KSV_EXPLORE ? NULL
+                            : ksv_expected_improvement(scope, self, &rows, goal == KSV_MAXIMUM);
+    rows = ksv_rows_of_first_learner(scope, &self->predictor, rows);
     ksv_posterior posterior = ksv_posterior_of(scope, &model, ksv_noise_ridge(learner));
-    ksv_posterior_pick(scope, &posterior, &rows, count, picks);
+    ksv_posterior_pick(scope, &posterior, &rows, acquisition, count, picks);
 }

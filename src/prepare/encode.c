@@ -2,6 +2,7 @@
 #include "base/sharding.h"
 #include "numeric/elementary.h"
 #include "prepare/date_trend.h"
+#include "prepare/gradients.h"
 #include "prepare/values.h"
 #include "prepare/weights.h"
 
@@ -40,6 +41,52 @@ double ksv_input_value(const ksv_input *input, size_t index, double value) {
         return value / KSV_DAY;
     return (input->kind == KSV_COSINE || input->kind == KSV_SPHERE_X ? ksv_cos : ksv_sin)(
         ksv_phase(value, input->period));
+}
+
+static void shrink_to_latitude(double *sphere_x, double latitude) {
+    for (size_t i = 0; i < 2; i++)
+        sphere_x[i] *= ksv_cos(ksv_phase(latitude, KSV_DEGREES));
+}
+
+void ksv_encode_raw(const ksv_schema *schema, const double *raw, double *x) {
+    double latitude = 0;
+    for (size_t k = 0, first = 0; k < schema->count; k++) {
+        const ksv_input *input = &schema->inputs[k];
+        if (k > 0 && ksv_begins_source(schema, k)) {
+            first = k;
+            raw++;
+        }
+        x[k] = ksv_input_value(input, k - first, input->is_logged ? ksv_log(*raw) : *raw);
+        latitude = input->kind == KSV_SPHERE_Z ? *raw : latitude;
+    }
+    if (latitude != 0)
+        shrink_to_latitude(x + ksv_find_kind(schema, KSV_SPHERE_X), latitude);
+}
+
+double ksv_raw_value(const ksv_schema *schema, size_t k, const double *x) {
+    const ksv_input *input = &schema->inputs[k];
+    double unit = input->period / (2 * KSV_PI);
+    switch (input->kind) {
+    case KSV_LEVEL:
+        for (size_t i = 0; i == 0 || (k + i < schema->count && input[i].kind == KSV_LEVEL &&
+                                      !ksv_begins_source(schema, k + i));
+             i++)
+            if (x[k + i] > 0.5)
+                return (double)i;
+        return NAN;
+    case KSV_CODE:
+        return x[k] < 0 ? NAN : x[k];
+    case KSV_TIME:
+        return x[k] * KSV_DAY;
+    case KSV_SINE:
+        return unit * (KSV_PI + ksv_atan2(-x[k], -x[k + 1]));
+    case KSV_SPHERE_X:
+        return unit * ksv_atan2(x[k + 1], x[k]);
+    case KSV_SPHERE_Z:
+        return unit * ksv_atan2(x[k], sqrt(fmax(0, 1 - x[k] * x[k])));
+    default:
+        return input->is_logged ? ksv_exp(x[k]) : x[k];
+    }
 }
 
 /* `places` has the table's column for each of the schema's; NULL if the table is a matrix. */
@@ -96,8 +143,8 @@ static bool encode_inputs(encoder *self, size_t row, double *x) {
         for (size_t i = 0; x && i < source->count; i++)
             *x++ = ksv_input_value(source->inputs + i, i, value);
     }
-    for (size_t i = 0; i < 2 && x && self->sphere_x < self->schema->count; i++)
-        first[self->sphere_x + i] *= ksv_cos(ksv_phase(latitude, KSV_DEGREES));
+    if (x && self->sphere_x < self->schema->count)
+        shrink_to_latitude(first + self->sphere_x, latitude);
     return has_gap;
 }
 
@@ -200,6 +247,8 @@ ksv_encoded ksv_encode(ksv_scope *scope, const ksv_schema *schema, const ksv_tab
         ksv_weigh_rows(scope, table,
                        schema->weight_column ? places[schema->weight_column - 1] : KSV_ABSENT,
                        false, &out);
+    if (!predicts && schema->gradient_columns)
+        ksv_add_gradient_rows(scope, schema, table, places, &out);
     return out;
 }
 
@@ -220,6 +269,8 @@ void ksv_encode_held(ksv_scope *parent, const ksv_schema *schema, const ksv_tabl
             ksv_embed_inputs(schema, series, channels, row - span, places[row]);
         else if (places[row])
             encode_inputs(&self, row, places[row]);
+    for (size_t i = held.first; i < held.first + held.count && schema->gradient_columns; i++)
+        memmove(ksv_row(samples, i), places[rows[i]], samples->inputs * sizeof(double));
     ksv_scope_free(scope);
 }
 

@@ -115,7 +115,7 @@ static void add_time(const ksv_column *column, ksv_schema *schema, const ksv_set
 /* Among the rows that can be learnt. An indicator would change what derivatives mean. */
 static bool needs_indicator(const ksv_column *column) {
     const ksv_schema *schema = column->schema;
-    if (schema->missing != KSV_MISSING_FILL || schema->functional_column)
+    if (schema->missing != KSV_MISSING_FILL || ksv_has_derivatives(schema))
         return false;
     bool has_levels = schema->roles[column->index] == KSV_CATEGORICAL;
     for (size_t row = 0; row < column->table->rows; row++)

@@ -175,6 +175,21 @@ static const ksv_param sphere = KSV_OPTIONAL_PARAM(
 static const ksv_param periodic = KSV_OPTIONAL_PARAM(
     "periodic", KSV_LIST, "inputs that go round, with their periods, as in [angle:360]");
 
+static const ksv_param validation = {
+    .name = "validation",
+    .type = KSV_CHOICE,
+    KSV_AUTO_BY_DEFAULT,
+    .help =
+        "hold out random rows, whole groups, the latest rows, inner levels of a grid, or blocks "
+        "of space; auto is random, but the learner auto also tries the others",
+    KSV_CHOICES("random", "group", "time", "levels", "blocks")};
+static const ksv_param group = KSV_OPTIONAL_PARAM(
+    "group", KSV_TEXT,
+    "a column whose values are held out whole; it is no input unless it is listed under use");
+static const ksv_param gradients = KSV_AUTO_PARAM(
+    "gradients", KSV_LIST,
+    "columns with the target's derivative along each input in turn; auto takes those named d:NAME");
+
 const ksv_param *const ksv_table_params[] = {&file,
                                              &target,
                                              &task,
@@ -216,6 +231,9 @@ const ksv_param *const ksv_table_params[] = {&file,
                                              &one_hot,
                                              &sphere,
                                              &periodic,
+                                             &validation,
+                                             &group,
+                                             &gradients,
                                              NULL};
 
 const ksv_component *ksv_table_keys(void) {
@@ -236,7 +254,12 @@ static void require_partners(ksv_scope *scope, const ksv_settings *settings) {
         {"folds", "test", ""},
         {"folds", "test_file", ""},
         {"folds", "offset", ""},
-        {"test", "test_file", ""}};
+        {"test", "test_file", ""},
+        {"validation", "offset", ""},
+        {"group", "offset", ""},
+        {"group", "embed", "; a series is validated on its latest rows"},
+        {"gradients", "functional", ""},
+        {"gradients", "embed", ""}};
     for (size_t i = 0; i < KSV_COUNT_OF(needs); i++)
         if (ksv_setting(settings, needs[i][0])->is_set &&
             !ksv_setting(settings, needs[i][1])->is_set)
@@ -256,6 +279,12 @@ void ksv_table_resolve(ksv_scope *scope, ksv_settings *settings, const char *usu
         ksv_fail(scope, KSV_BAD_INPUT,
                  "the rows of a time series are never shuffled, or the future would reach the "
                  "training rows; remove shuffle");
+    const ksv_value *split = ksv_setting(settings, "validation");
+    if (split->is_set && is_series && !ksv_equal(split->text, "time"))
+        ksv_fail(scope, KSV_BAD_INPUT, "with embed, validation can only be time");
+    if (split->is_set && ksv_setting(settings, "group")->is_set &&
+        !ksv_equal(split->text, "time") && !ksv_equal(split->text, "group"))
+        ksv_fail(scope, KSV_BAD_INPUT, "with group, validation can only be group or time");
     if (has_offset && ksv_integer(settings, "shuffle"))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "offset takes a stretch of the rows as they stand; remove shuffle");
@@ -267,8 +296,8 @@ void ksv_table_resolve(ksv_scope *scope, ksv_settings *settings, const char *usu
 }
 
 const char *ksv_table_split_key(const ksv_settings *settings) {
-    for (const char *const *key =
-             (const char *[]){"train", "test", "folds", "offset", "noise_variance", NULL};
+    for (const char *const *key = (const char *[]){"train", "test", "folds", "offset",
+                                                   "noise_variance", "validation", "group", NULL};
          *key; key++)
         if (ksv_setting(settings, *key)->is_set)
             return *key;

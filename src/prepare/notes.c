@@ -66,6 +66,8 @@ void ksv_note_columns(ksv_names *notes, const char *heading, const ksv_schema *s
 ksv_names ksv_schema_notes(ksv_scope *scope, const ksv_schema *schema) {
     static const char *const headings[] = {
         [KSV_WEIGHT] = "Weights",
+        [KSV_GROUPING] = "Groups, for validation alone",
+        [KSV_GRADIENT] = "Derivatives",
         [KSV_CATEGORICAL] = "Categories",
         [KSV_DATED] = "Dates and times",
         [KSV_LOGGED] = "Logarithms",

@@ -1,4 +1,5 @@
 /* Gives each column of a table its role. */
+#include "prepare/gradients.h"
 #include "prepare/inputs.h"
 #include "prepare/keys.h"
 #include "prepare/names.h"
@@ -105,8 +106,9 @@ static size_t find_target(const chooser *self) {
         column = strcasecmp(names[i], "target") == 0 ? i : column;
     if (column < columns)
         return column;
-    while (column > 1 && (self->schema->roles[column - 1] != KSV_UNDECIDED ||
-                          is_ignored_by_pattern(self, column - 1)))
+    while (column > 1 &&
+           (self->schema->roles[column - 1] != KSV_UNDECIDED ||
+            column == self->schema->group_column || is_ignored_by_pattern(self, column - 1)))
         column--;
     return column - 1;
 }
@@ -128,9 +130,12 @@ static void add_output(const chooser *self, size_t column) {
 
 static void add_target(const chooser *self, size_t column) {
     ksv_role *role = &self->schema->roles[column];
-    if (*role == KSV_FUNCTIONAL || *role == KSV_WEIGHT)
+    if (*role == KSV_FUNCTIONAL || *role == KSV_WEIGHT || *role == KSV_GRADIENT)
         ksv_fail(self->scope, KSV_BAD_INPUT, "the column '%s' cannot be both the target and the %s",
-                 self->schema->columns[column], *role == KSV_WEIGHT ? "weight" : "functional");
+                 self->schema->columns[column],
+                 *role == KSV_WEIGHT     ? "weight"
+                 : *role == KSV_GRADIENT ? "gradient"
+                                         : "functional");
     if (*role >= KSV_PERIODIC && *role <= KSV_LATITUDE)
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "the column '%s' is the target, but sphere and periodic are for inputs",
@@ -211,15 +216,49 @@ static void take_task(const chooser *self, const ksv_cell *labels) {
                  "numbers, set task to regression");
 }
 
+static void require_plain_inputs(const chooser *self, const char *cause) {
+    for (const char *const *key =
+             (const char *[]){"log", "categorical", "embed", "sphere", "periodic", NULL};
+         *key; key++)
+        if (is_given(self, *key))
+            ksv_fail(self->scope, KSV_BAD_INPUT,
+                     "%s cannot go with %s, because it would change what the derivatives mean",
+                     *key, cause);
+}
+
+static bool is_named_by(const chooser *self, const char *key, const char *name) {
+    const ksv_value *value = ksv_setting(self->settings, key);
+    bool is_named = value->is_set && ksv_equal(value->text, name);
+    for (const char *const *item = value->items; item && *item; item++)
+        is_named |= ksv_name_matches(self->scope, *item, name);
+    return is_named;
+}
+
+/* The schema's list of them is filled once its inputs are known. */
+static void take_gradients(const chooser *self) {
+    ksv_schema *schema = self->schema;
+    bool goes_by_names = !is_given(self, "gradients") && !is_given(self, "functional") &&
+                         !is_given(self, "embed") && !schema->reads_as_format_2;
+    assign_names(self, "gradients", KSV_GRADIENT);
+    assign_patterns(self, "gradients", KSV_GRADIENT);
+    for (size_t column = 0; column < self->table->columns; column++) {
+        bool is_taken = goes_by_names && schema->roles[column] == KSV_UNDECIDED &&
+                        ksv_names_derivative(schema, column);
+        for (const char *const *key = (const char *[]){"target", "targets", "use", "ignore", NULL};
+             *key && is_taken; key++)
+            is_taken = !is_named_by(self, *key, schema->columns[column]);
+        schema->roles[column] = is_taken ? KSV_GRADIENT : schema->roles[column];
+        if (schema->roles[column] == KSV_GRADIENT)
+            schema->gradient_columns =
+                ksv_grow(self->scope, schema->gradient_columns, 1, sizeof(size_t));
+    }
+    if (schema->gradient_columns)
+        require_plain_inputs(self, "columns of derivatives");
+}
+
 static void take_functionals(const chooser *self) {
     ksv_schema *schema = self->schema;
-    for (const char *const *key = (const char *[]){"log", "categorical", "embed", NULL}; *key;
-         key++)
-        if (is_given(self, *key))
-            ksv_fail(
-                self->scope, KSV_BAD_INPUT,
-                "%s cannot go with functional, because it would change what the derivatives mean",
-                *key);
+    require_plain_inputs(self, "functional");
     size_t column =
         find_column(self, "functional", ksv_setting(self->settings, "functional")->text);
     schema->roles[column] = KSV_FUNCTIONAL;
@@ -267,19 +306,19 @@ static void type_the_rest(const chooser *self) {
         bool is_undecided = *role == KSV_UNDECIDED;
         if (is_undecided || *role == KSV_WANTED)
             *role = ksv_column_type(&column, !is_undecided);
-        if (is_undecided && *role == KSV_NUMERIC && !self->schema->functional_column) {
+        if (is_undecided && *role == KSV_NUMERIC && !ksv_has_derivatives(self->schema)) {
             *role = ksv_declared_type(&column);
             self->schema->has_declared_inputs |= *role == KSV_CATEGORICAL;
         }
-        if (self->schema->functional_column && (*role == KSV_CATEGORICAL || *role == KSV_DATED))
+        if (ksv_has_derivatives(self->schema) && (*role == KSV_CATEGORICAL || *role == KSV_DATED))
             *role = KSV_NUMERIC;
     }
 }
 
 static size_t assign_angle(const chooser *self, const char *key, const char *name, ksv_role role) {
     size_t column = find_column(self, key, name);
-    if (is_given(self, "embed") || is_given(self, "functional"))
-        ksv_fail(self->scope, KSV_BAD_INPUT, "%s cannot go with embed or functional", key);
+    if (is_given(self, "embed"))
+        ksv_fail(self->scope, KSV_BAD_INPUT, "%s cannot go with embed", key);
     if (self->schema->roles[column] != KSV_UNDECIDED)
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "%s names the column '%s', which already has another role", key,
@@ -313,11 +352,16 @@ static void find_targets(const chooser *self) {
         self->schema->roles[column] = KSV_WEIGHT;
         self->schema->weight_column = column + 1;
     }
+    if (is_given(self, "group")) {
+        size_t column = find_column(self, "group", ksv_setting(self->settings, "group")->text);
+        self->schema->group_column = column + 1;
+    }
     assign_names(self, "ignore", KSV_IGNORED);
     assign_names(self, "exogenous", KSV_EXOGENOUS);
     assign_angles(self);
     if (is_given(self, "functional"))
         take_functionals(self);
+    take_gradients(self);
     if (is_given(self, "targets"))
         add_listed_targets(self);
     else
@@ -337,6 +381,10 @@ static void assign_lists(const chooser *self) {
         assign_names(self, lists[i].key, lists[i].role);
     for (size_t i = 0; i < KSV_COUNT_OF(lists); i++)
         assign_patterns(self, lists[i].key, lists[i].role);
+    ksv_role *roles = self->schema->roles;
+    size_t group = self->schema->group_column;
+    if (group && roles[group - 1] == KSV_UNDECIDED)
+        roles[group - 1] = KSV_GROUPING;
 }
 
 static void assign_roles(const chooser *self, const ksv_cell *labels) {
@@ -344,9 +392,11 @@ static void assign_roles(const chooser *self, const ksv_cell *labels) {
     find_targets(self);
     take_task(self, labels);
     assign_lists(self);
-    if (schema->is_classification && (schema->functional_column || schema->targets->is_logged))
+    if (schema->is_classification && (ksv_has_derivatives(schema) || schema->targets->is_logged))
         ksv_fail(self->scope, KSV_BAD_INPUT, "%s needs a regression task",
-                 schema->functional_column ? "functional" : "the logarithm of the target");
+                 schema->functional_column  ? "functional"
+                 : schema->gradient_columns ? "a column of derivatives"
+                                            : "the logarithm of the target");
     (is_given(self, "embed") ? take_series : type_the_rest)(self);
 }
 
@@ -403,6 +453,8 @@ ksv_schema *ksv_schema_new(ksv_scope *scope, const ksv_settings *settings, const
     ksv_schema *schema = self.schema;
     assign_roles(&self, labels);
     ksv_add_inputs(scope, schema, settings, table);
+    if (schema->gradient_columns && schema->count > 0)
+        ksv_match_gradients(scope, schema);
     bool has_faults = false;
     for (size_t column = 0; column < table->columns; column++)
         has_faults |= schema->faults[column] != NULL;

@@ -40,6 +40,8 @@ typedef enum {
     KSV_TARGET,
     KSV_FUNCTIONAL,
     KSV_WEIGHT,
+    KSV_GROUPING,
+    KSV_GRADIENT,
     KSV_NUMERIC,
     KSV_CATEGORICAL,
     KSV_DATED,
@@ -89,10 +91,12 @@ typedef struct {
     const ksv_cell *markers; /* further signs of a missing cell */
     size_t marker_count;
     /* These are not saved. */
-    ksv_role *roles;     /* of each column */
-    const char **faults; /* likewise, why it cannot be encoded; else NULL */
-    double *periods;     /* likewise, if it is periodic */
-    size_t most_one_hot; /* levels; at KSV_MOST_ONE_HOT no category may become a code */
+    size_t group_column;      /* counted from 1; 0 if there is none */
+    size_t *gradient_columns; /* [input][output], likewise; NULL if there are none */
+    ksv_role *roles;          /* of each column */
+    const char **faults;      /* likewise, why it cannot be encoded; else NULL */
+    double *periods;          /* likewise, if it is periodic */
+    size_t most_one_hot;      /* levels; at KSV_MOST_ONE_HOT no category may become a code */
     bool standardises, reads_as_format_2, keeps_outliers;
     bool keeps_constants;     /* later rows of a stream may vary where its first ones do not */
     bool keeps_targets;       /* they are classes, or may be, so they are not centred */
@@ -128,6 +132,10 @@ static inline size_t ksv_span_of(const ksv_schema *schema) {
 
 static inline bool ksv_is_series(const ksv_schema *schema) {
     return ksv_span_of(schema) > 0;
+}
+
+static inline bool ksv_has_derivatives(const ksv_schema *schema) {
+    return schema->functional_column || schema->gradient_columns;
 }
 
 static inline bool ksv_fills_gaps(const ksv_schema *schema) {
@@ -225,6 +233,10 @@ ksv_levels ksv_levels_of(const ksv_schema *schema, const ksv_input *first);
 bool ksv_begins_source(const ksv_schema *schema, size_t k);
 /* The input that is number `index` of those from a raw value; see prepare/values.h. */
 double ksv_input_value(const ksv_input *input, size_t index, double value);
+/* From a row of such values, before any logarithm, to its inputs. */
+void ksv_encode_raw(const ksv_schema *schema, const double *raw, double *x);
+/* The reverse: from an encoded row, the raw value whose first input is k. NaN for a gap. */
+double ksv_raw_value(const ksv_schema *schema, size_t k, const double *x);
 /* The names of the raw values that a row's inputs come from. */
 const char *const *ksv_raw_input_names(ksv_scope *scope, const ksv_schema *schema);
 /* Rows of those values, with or without targets. The result may borrow them if they are

@@ -131,6 +131,16 @@ static void add_noise(const ksv_schema *schema, ksv_samples *samples, const size
     }
 }
 
+/* `order` becomes its list of the table's rows. */
+static ksv_encoded in_order(ksv_scope *scope, const ksv_encoded *all, size_t *order, size_t count) {
+    ksv_encoded picked = {.samples = ksv_pick_rows(scope, &all->samples, order, count),
+                          .rows = order};
+    for (size_t i = 0; i < count; i++)
+        order[i] = all->rows[order[i]];
+    ksv_release(all->samples.x);
+    return picked;
+}
+
 /* Puts one fold after the training rows. Every trial learns as many, so beside a smaller fold one
  * row is left over. */
 static ksv_encoded with_fold_last(ksv_scope *scope, const ksv_encoded *all, portions *parts,
@@ -140,13 +150,29 @@ static ksv_encoded with_fold_last(ksv_scope *scope, const ksv_encoded *all, port
     size_t *order = ksv_alloc(scope, count, sizeof *order);
     for (size_t i = 0; i < parts->train + parts->test; i++)
         order[i] = i >= parts->train ? first + i - parts->train : i < first ? i : i + parts->test;
-    ksv_encoded picked = {
-        .samples = ksv_pick_rows(scope, &all->samples, order, parts->train + parts->test),
-        .rows = order};
-    for (size_t i = 0; i < picked.samples.count; i++)
-        order[i] = all->rows[order[i]];
-    ksv_release(all->samples.x);
-    return picked;
+    return in_order(scope, all, order, parts->train + parts->test);
+}
+
+/* Puts whole units after the training rows, of which there are at most as many as were planned.
+ * In time, each fold is predicted from the rows before it, so the earliest rows are in none. The
+ * structure then describes the new order. */
+static ksv_encoded with_units_last(ksv_scope *scope, const ksv_encoded *all, portions *parts,
+                                   ksv_structure *structure, size_t fold, size_t folds) {
+    size_t count = all->samples.count, *order = ksv_alloc(scope, count, sizeof *order),
+           runs = folds + (structure->kind == KSV_LATEST);
+    ksv_split split =
+        ksv_structured_split(scope, structure, &(ksv_split){.training = count},
+                             folds ? (double)runs : (double)count / (double)parts->test, fold);
+    if (split.test == 0 || structure->count < runs)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "validation finds only %zu parts to hold out, which is too few for this split",
+                 structure->count);
+    parts->train = ksv_min(parts->train, split.training);
+    parts->test = split.test;
+    for (size_t i = 0; i < parts->train + parts->test; i++)
+        order[i] = split.rows[i < parts->train ? i : i - parts->train + split.training];
+    *structure = *ksv_structure_of_rows(scope, structure, order, parts->train);
+    return in_order(scope, all, order, parts->train + parts->test);
 }
 
 /* Rows that were only counted get their inputs. */
@@ -164,13 +190,20 @@ ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_schema *schema, const ksv_table *table,
                                 const ksv_table *test_table, ksv_seed seed, ksv_team *team) {
     bool is_sharded = team && team->size > 1;
-    ksv_encoding_purpose purpose = is_sharded ? KSV_TO_COUNT : KSV_TO_LEARN;
+    bool needs_inputs = !is_sharded || ksv_setting(settings, "validation")->is_set;
+    ksv_encoding_purpose purpose = needs_inputs ? KSV_TO_LEARN : KSV_TO_COUNT;
     ksv_encoded all = ksv_encode(scope, schema, table, purpose);
     portions parts = divide(scope, settings, table, all.samples.count);
     size_t folds = ksv_integer(settings, "folds");
+    ksv_seed own = {seed.study, seed.trial / ksv_max(folds, 1)};
     if (ksv_integer(settings, "shuffle"))
-        shuffle_rows(&all, (ksv_seed){seed.study, seed.trial / ksv_max(folds, 1)});
-    if (folds)
+        shuffle_rows(&all, own);
+    ksv_structure *structure = ksv_asked_structure(
+        (ksv_design){scope, schema, &all.samples, .seed = own}, settings, table, all.rows);
+    if (structure && structure->kind != KSV_RANDOM && parts.test > 0)
+        all =
+            with_units_last(scope, &all, &parts, structure, folds ? seed.trial % folds : 0, folds);
+    else if (folds)
         all = with_fold_last(scope, &all, &parts, seed.trial % folds, folds);
     ksv_random random = ksv_random_stream(seed, KSV_FOR_OFFSET, 0);
     size_t first = parts.offset + ksv_random_below(&random, parts.spare + 1);
@@ -181,7 +214,8 @@ ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                             .rows = all.rows + first + parts.train};
     ksv_table_split split = {.train = ksv_slice(&all.samples, first, parts.train),
                              .test = tests.samples,
-                             .rows = all.rows + first};
+                             .rows = all.rows + first,
+                             .structure = structure};
     if (is_sharded) {
         fill_shard(scope, schema, table, split.rows, &split.train, team);
         fill_shard(scope, schema, test_table ? test_table : table, tests.rows, &split.test, team);

@@ -1,13 +1,12 @@
 /* A table's rows, encoded and divided into those to learn and those to test. Not yet scaled. */
 #pragma once
 
-#include "base/random.h"
-#include "base/sharding.h"
-#include "prepare/schema.h"
+#include "prepare/structure.h"
 
 typedef struct {
     ksv_samples train, test;
-    const size_t *rows; /* the table's row of each training sample */
+    const size_t *rows;             /* the table's row of each training sample */
+    const ksv_structure *structure; /* of the training rows, if the settings ask for one */
 } ksv_table_split;
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "base/sharding.h"
 #include "prepare/noise.h"
-#include "prepare/schema.h"
+#include "prepare/structure.h"
 
 /* One trial's data, encoded but not prepared. */
 typedef struct {
@@ -14,8 +14,9 @@ typedef struct {
     size_t switch_at;
     bool is_series; /* generated, in time order, and with the last value as the last input */
     bool is_in_time_order;
-    ksv_schema *schema; /* NULL unless the rows come from a table */
-    const size_t *rows; /* then the table's row of each training sample */
+    ksv_schema *schema;             /* NULL unless the rows come from a table */
+    const size_t *rows;             /* then the table's row of each training sample */
+    const ksv_structure *structure; /* of those rows, if the settings ask for one */
 } ksv_data;
 
 typedef struct {

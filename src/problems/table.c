@@ -39,8 +39,11 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     ksv_schema *schema = ksv_schema_new(scope, &problem->settings, problem->table, NULL);
     ksv_table_split split = ksv_split_table(scope, &problem->settings, schema, problem->table,
                                             problem->test_table, seed, team);
-    return (ksv_data){
-        .train = split.train, .test = split.test, .schema = schema, .rows = split.rows};
+    return (ksv_data){.train = split.train,
+                      .test = split.test,
+                      .schema = schema,
+                      .rows = split.rows,
+                      .structure = split.structure};
 }
 
 const ksv_problem_type ksv_table_problem = {

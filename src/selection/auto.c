@@ -3,6 +3,7 @@
  */
 #include "base/clock.h"
 #include "numeric/blas.h"
+#include "selection/auto/folds.h"
 #include "selection/auto/gaps.h"
 #include "selection/auto/steps.h"
 #include "selection/auto/validation_fit.h"
@@ -80,6 +81,21 @@ static void normalise_weights(const ksv_fitting *fit) {
     ksv_release(own);
 }
 
+/* A grid also shapes the choice. The others serve only the printed error and the intervals. */
+static void propose_structures(ksv_fitting *fit) {
+    const ksv_split all = ksv_all_rows(fit->shuffle);
+    const ksv_design design = {fit->brief, fit->schema, &fit->train, &all, .seed = fit->seed};
+    const ksv_structure **found = fit->proposals;
+    if (fit->structure) {
+        found[fit->structure->kind] = fit->structure;
+        return;
+    }
+    found[KSV_LEVELS] = fit->order == 0 ? ksv_find_grid(&design) : NULL;
+    for (ksv_structure_kind kind = KSV_GROUPS; kind < KSV_STRUCTURES && fit->held_out; kind++)
+        if (kind != KSV_LEVELS && !(kind == KSV_BLOCKS && (found[KSV_LEVELS] || found[KSV_GROUPS])))
+            found[kind] = ksv_find_structure(&design, kind);
+}
+
 static void arrange(ksv_fitting *fit) {
     ksv_grouped_shuffle order = {.schema = fit->schema,
                                  .seed = fit->seed,
@@ -91,6 +107,8 @@ static void arrange(ksv_fitting *fit) {
     if (fit->schema && !order.interpolates && !ksv_setting(&fit->settings, "sigma")->is_set)
         screen_outliers(fit);
     normalise_weights(fit);
+    if (fit->schema && !order.is_series)
+        propose_structures(fit);
 }
 
 static ksv_samples with_tails(const ksv_fitting *fit, ksv_samples rows) {
@@ -124,6 +142,16 @@ static const bool *flag_inputs(const ksv_fitting *fit, bool (*test)(const ksv_sc
     return flags;
 }
 
+static const size_t *levels_of_inputs(const ksv_fitting *fit) {
+    const ksv_structure *grid = fit->proposals[KSV_LEVELS];
+    size_t *levels = ksv_alloc(fit->brief, fit->train.inputs + (fit->tails ? fit->tails->count : 0),
+                               sizeof *levels);
+    for (size_t k = 0, place = 0; grid && k < fit->schema->count; k++)
+        if (fit->pipeline->scaling->scale[k] != 0)
+            levels[place++] = grid->levels[k].count;
+    return grid ? levels : NULL;
+}
+
 static bool marks_gaps(const ksv_schema *schema, size_t k) {
     return schema->inputs[k].kind == KSV_GAP;
 }
@@ -144,19 +172,17 @@ static const ksv_samples *rows_for(const ksv_fitting *fit, ksv_tuning *tuning,
     return ksv_duplicate(fit->brief, &rows, 1, sizeof rows);
 }
 
-/* Rows with gaps count in full here. */
-static void add_fold(ksv_fitting *fit, const ksv_samples *learnt, const ksv_split *split,
-                     ksv_held held) {
-    ksv_samples rows = *learnt, *train = &rows;
-    rows.weights = fit->shuffle->weights;
-    fit->folds[fit->fold_count++] = (ksv_fold){
-        .rows = ksv_pick_rows(fit->brief, train, split->rows + split->training,
-                              split->validation + split->test),
-        .first_test = split->validation,
-        .held = held,
-        .means = ksv_mean_targets(
-            fit->brief, fit->pipeline->scaling, train,
-            &(ksv_split){.rows = split->rows, .training = split->training + split->validation})};
+/* The final encoding stays as it is. */
+static const ksv_samples *rows_for_fold(const ksv_fitting *fit, const ksv_tuning *tuning,
+                                        const ksv_split *split) {
+    if (!fit->encoding)
+        return tuning->train;
+    ksv_fitting own = *fit;
+    own.encoding = ksv_target_encoding_new(fit->brief, fit->pipeline->scaling);
+    ksv_samples rows = fit->train;
+    rows.weights = tuning->train->weights;
+    rows = with_tails(fit, encoded_rows(&own, *tuning, &rows, split));
+    return ksv_duplicate(fit->brief, &rows, 1, sizeof rows);
 }
 
 /* A series may leave the range of its rows, so only its later rows can judge a choice. */
@@ -203,10 +229,9 @@ static void cross_validate(ksv_fitting *fit, ksv_tuning *tuning, size_t folds) {
         own.train = rows_for(fit, &own, &split);
         ksv_choice choice = choose(fit->brief, own, &split, fit->shuffle->is_series);
         own.done_before = tuning->done_before += tuning->share;
-        ksv_held held = ksv_validation_fit(fit->brief, &own, &choice, split, SIZE_MAX, SIZE_MAX);
-        if (choice.steps)
-            ksv_blend_held(fit->brief, &own, choice.steps, split, held);
-        add_fold(fit, own.train, &split, held);
+        ksv_add_auto_fold(fit, own.train, &split,
+                          ksv_predict_held(fit->brief, &own, &choice, split, SIZE_MAX))
+            ->has_own_choice = true;
     }
     fit->is_cross_validated = folds > 0;
 }
@@ -238,26 +263,28 @@ static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {
     double choosing =
         fmax(least_share,
              1 / (1 + fmax(least_share, (double)fit->shuffle->count / ROWS_AS_LONG_AS_CHOOSING)));
-    return (ksv_tuning){.settings = &fit->settings,
-                        .sigma = ksv_number(&fit->settings, "sigma"),
-                        .ridge = ksv_number(&fit->settings, "ridge"),
-                        .interpolates = interpolates(fit),
-                        .has_logits = fit->schema && fit->schema->is_classification &&
-                                      !interpolates(fit) && !has_given_ridge(fit),
-                        .may_patch = may_patch(fit),
-                        .may_blend = may_patch(fit) && is_small(fit) && !has_given_ridge(fit) &&
-                                     !ksv_setting(&fit->settings, "kernel")->is_set,
-                        .rows = ksv_min(fit->shuffle->distinct, fit->shuffle->count),
-                        .groups = groups_of(fit),
-                        .is_rigid = flag_inputs(fit, ksv_is_rigid),
-                        .series = fit->series,
-                        .order = fit->order,
-                        .seed = fit->seed,
-                        .team = fit->team ? fit->team
-                                          : ksv_duplicate(fit->brief, &alone, 1, sizeof alone),
-                        .observer = fit->observer,
-                        .done_before = arranging,
-                        .share = (choosing - arranging) / (double)(folds + 1)};
+    return (ksv_tuning){
+        .settings = &fit->settings,
+        .sigma = ksv_number(&fit->settings, "sigma"),
+        .ridge = ksv_number(&fit->settings, "ridge"),
+        .interpolates = interpolates(fit),
+        .has_logits = fit->schema && fit->schema->is_classification && !interpolates(fit) &&
+                      !has_given_ridge(fit),
+        .may_patch = may_patch(fit),
+        .may_blend = may_patch(fit) && !fit->proposals[KSV_LEVELS] && is_small(fit) &&
+                     !has_given_ridge(fit) && !ksv_setting(&fit->settings, "kernel")->is_set,
+        .rows = ksv_min(fit->shuffle->distinct, fit->shuffle->count),
+        .groups = groups_of(fit),
+        .is_rigid = flag_inputs(fit, ksv_is_rigid),
+        .grid = fit->proposals[KSV_LEVELS],
+        .levels = levels_of_inputs(fit),
+        .series = fit->series,
+        .order = fit->order,
+        .seed = fit->seed,
+        .team = fit->team ? fit->team : ksv_duplicate(fit->brief, &alone, 1, sizeof alone),
+        .observer = fit->observer,
+        .done_before = arranging,
+        .share = (choosing - arranging) / (double)(folds + 1)};
 }
 
 /* The learner sets the bias of the target warp, so the pipeline shares the choice's loss with it.
@@ -312,7 +339,11 @@ static void start(ksv_fitting *fit) {
                         ? ksv_validation_fit(scope, &tuning, choice, split, 0, MOST_TEST)
                         : ksv_held_new(scope, &tuning, &split);
     if (fit->held_out && split.test > 0)
-        add_fold(fit, tuning.train, &split, held);
+        ksv_add_auto_fold(fit, tuning.train, &split, held);
+    if (folds > 0 && !fit->shuffle->is_series && !(fit->schema && fit->schema->is_classification))
+        ksv_add_random_folds(fit, &tuning, choice, &split);
+    if (fit->held_out)
+        ksv_add_structured_folds(fit, &tuning, choice, &split, rows_for_fold);
     if (choice->after_test) {
         choice->warping = choice->after_test;
         split = (ksv_split){.rows = split.rows, .training = ksv_split_size(&split)};

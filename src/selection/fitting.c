@@ -2,6 +2,8 @@
 
 #include "base/tuned.h"
 #include "learners/auto.h"
+#include "pipeline/answers.h"
+#include "selection/calibrate.h"
 
 const ksv_selector *ksv_selector_of(const ksv_fitting *fit) {
     return fit->selector                                              ? fit->selector
@@ -53,7 +55,7 @@ void ksv_fitting_scale(ksv_fitting *fit) {
                          ksv_scaling_new(fit->scope, fit->schema));
     if (fit->train.count == 0)
         return;
-    if (schema && (schema->functional_column || fit->order > 0))
+    if (schema && (ksv_has_derivatives(schema) || fit->order > 0))
         fit->order =
             ksv_max(fit->order,
                     ksv_functional_order(schema->is_isotropic ? KSV_LAPLACIAN : KSV_DERIVATIVE(0)));
@@ -62,6 +64,8 @@ void ksv_fitting_scale(ksv_fitting *fit) {
         fit->selector->arrange(fit);
     if (schema)
         scale_rows(fit, fit->pipeline->scaling);
+    if (fit->selector->validates && fit->held_out)
+        fit->probes = ksv_rows_to_probe(fit->brief, &fit->train);
 }
 
 void ksv_fitting_search(ksv_fitting *fit) {
@@ -85,27 +89,6 @@ const ksv_quality *ksv_fitting_quality(ksv_fitting *fit) {
     return fit->quality = quality;
 }
 
-/* Each row is added as often as its weight says, by systematic resampling. */
-static void calibrate_on_fold(ksv_calibration *calibration, const ksv_fold *fold) {
-    const ksv_samples *rows = &fold->rows;
-    size_t outputs = calibration->outputs;
-    double unit = ksv_total_weight(rows) / (double)rows->count, due = unit / 2;
-    for (size_t i = 0; i < rows->count; i++) {
-        double *own =
-            (calibration->is_classification ? fold->held.values : fold->held.errors) + i * outputs;
-        for (size_t k = 0; k < outputs && !calibration->is_classification; k++) {
-            double expected = fold->held.spreads[i * outputs + k] * fold->held.signals[k];
-            own[k] = fabs(own[k]) / (expected > 0 ? expected : INFINITY);
-        }
-        due += ksv_weight_of(rows, i);
-        while (due >= unit) {
-            if (ksv_functional_of(rows, i) == KSV_VALUE)
-                ksv_calibration_add(calibration, own, ksv_targets(rows, i));
-            due -= unit;
-        }
-    }
-}
-
 /* Every row was to be a centre, but rounding has left some nothing to add. */
 static bool has_redundant_rows(const ksv_fitting *fit, const ksv_learner *learner) {
     size_t rows = fit->shuffle ? ksv_min(fit->shuffle->distinct, fit->shuffle->count) : 0;
@@ -127,8 +110,13 @@ void ksv_fitting_finish(ksv_fitting *fit) {
         return;
     calibration->training_rows =
         fit->train.count - (fit->schema ? fit->pipeline->scaling->outlier_rows : 0);
-    for (size_t i = 0; i < fit->fold_count; i++)
-        calibrate_on_fold(calibration, &fit->folds[i]);
+    const ksv_schema *schema = fit->pipeline->schema;
+    if (fit->probes.count > 0 && schema && !schema->is_classification)
+        calibration->widths = ksv_widths_new(fit->scope, schema);
+    if (fit->probes.count > 0 && schema)
+        fit->importances = ksv_importances(fit->scope, fit->pipeline, fit->probes);
+    ksv_judge_structures(fit);
+    ksv_calibrate(fit);
     bool is_trend_alone = fit->selector->validates && ksv_learner_size(learner) == 0;
     if (learner->type->has_power &&
         (!fit->selector->validates || is_trend_alone || fit->has_own_ridges))

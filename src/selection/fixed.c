@@ -13,6 +13,7 @@ static void predict_fold(const ksv_fitting *fit, ksv_split split, const ksv_fold
         ksv_learner_new(scope, &like->settings, &like->model.kernel, &seen, like->seed, fit->team));
     ksv_learner *learner = ksv_learner_of(&other);
     ksv_observer own = *fit->held_out;
+    own.predicted = NULL;
     own.deadline = ksv_share_of_time(own.deadline, time_for_a_fold);
     learner->done_before = fit->searched;
     learner->share = 0;
@@ -22,20 +23,34 @@ static void predict_fold(const ksv_fitting *fit, ksv_split split, const ksv_fold
     ksv_scope_free(scope);
 }
 
-/* A batch classifier's probabilities rest on cross-validation, until enough rows are predicted. */
+static ksv_split fold_of(const ksv_fitting *fit, size_t turn) {
+    size_t count = fit->train.count;
+    return fit->structure ? ksv_structured_fold(fit->brief, fit->structure,
+                                                &(ksv_split){.training = count}, turn)
+                          : ksv_fold_split(fit->brief, count, turn, false);
+}
+
+/* A batch classifier's probabilities rest on cross-validation, until enough rows are predicted. If
+ * the user asks for it, any learner gets all its folds, and their error is printed. */
 static void cross_validate(ksv_fitting *fit) {
-    const size_t enough = 300;
+    const size_t enough = fit->structure ? SIZE_MAX : 300;
     size_t count = fit->train.count;
     ksv_report_progress(&fit->observer, fit->brief, fit->searched);
     for (size_t rows = 0;
          count > 1 && fit->fold_count < ksv_min(KSV_FOLDS, count) && rows < enough;) {
-        ksv_split split = ksv_fold_split(fit->brief, count, fit->fold_count, false);
+        ksv_split split = fold_of(fit, fit->fold_count);
+        if (split.test == 0)
+            break;
         size_t size = split.test * ksv_outputs(&fit->train);
-        ksv_fold *fold = &fit->folds[fit->fold_count++];
-        *fold = (ksv_fold){.rows = ksv_shard_rows(fit->brief, &fit->train,
+        ksv_fold *fold = ksv_add_fold(
+            fit, (ksv_fold){.structure = fit->structure,
+                            .rows = ksv_pick_rows(fit->brief, &fit->train,
                                                   split.rows + split.training, split.test),
-                           .first_test = split.test,
-                           .held.values = ksv_alloc(fit->brief, size, sizeof(double))};
+                            .first_test = fit->structure ? 0 : split.test,
+                            .held.values = ksv_alloc(fit->brief, size, sizeof(double)),
+                            .means = ksv_mean_targets(
+                                fit->brief, fit->pipeline->scaling, &fit->train,
+                                &(ksv_split){.rows = split.rows, .training = split.training})});
         ksv_fill_nan(fold->held.values, size);
         if (!ksv_recall(fit->held_out->checkpoint, fold->held.values, size)) {
             predict_fold(fit, split, fold);
@@ -62,8 +77,8 @@ void ksv_start_fixed(ksv_fitting *fit) {
     learner->share = 1 - fit->searched;
     learner->has_timed_out = fit->has_timed_out;
     fit->pipeline->predictor = ksv_predictor_of(learner);
-    if (fit->held_out && fit->schema && fit->schema->is_classification &&
-        !ksv_is_stream(learner->type))
+    if (fit->held_out && (fit->structure || (fit->schema && fit->schema->is_classification &&
+                                             !ksv_is_stream(learner->type))))
         cross_validate(fit);
 }
 

@@ -19,6 +19,11 @@ static inline double ksv_last_value(const ksv_series *series, const ksv_samples 
 
 /* Scaled rows that a model had not learnt when it predicted them. */
 typedef struct {
+    const ksv_structure *structure; /* by which they were held out; NULL if at random */
+    bool has_own_choice;            /* so the final hyperparameters have not seen them either */
+    bool is_rough;           /* that model had far fewer rows or centres than the final one */
+    size_t units;            /* of the structure, among its test rows */
+    const double *learnt_to; /* the greatest of each scaled input that it learnt; only in time */
     ksv_samples rows;
     size_t first_test;   /* the rows before it serve only the calibration */
     ksv_held held;       /* whole only after the training */
@@ -39,6 +44,7 @@ typedef struct {
     /* These may be left 0. */
     ksv_schema *schema;
     const ksv_selector *selector;
+    const ksv_structure *structure; /* that the user has asked to validate by */
     ksv_team *team;
     ksv_observer observer;
     const ksv_observer
@@ -56,12 +62,16 @@ typedef struct {
     ksv_tails *tails;             /* these two are stages after the scaling, or NULL */
     ksv_target_encoding *encoding;
     size_t fold_count;
-    ksv_fold folds[KSV_FOLDS];
-    const char *choice;      /* in words; NULL if nothing was chosen */
-    bool is_cross_validated; /* the folds come from other models than the final one */
-    bool has_own_ridges;     /* for its outputs, so that their noise follows from their residuals */
-    double searched;         /* the share of the progress that a search took */
-    bool has_timed_out;      /* in that search */
+    ksv_fold *folds;
+    const ksv_structure *proposals[KSV_STRUCTURES]; /* to try, by kind; each may be NULL */
+    bool is_reported[KSV_STRUCTURES];
+    const double *importances; /* may be NULL */
+    ksv_samples probes;        /* scaled, for its diagnostics */
+    const char *choice;        /* in words; NULL if nothing was chosen */
+    bool is_cross_validated;   /* the folds come from other models than the final one */
+    bool has_own_ridges; /* for its outputs, so that their noise follows from their residuals */
+    double searched;     /* the share of the progress that a search took */
+    bool has_timed_out;  /* in that search */
     const ksv_quality *quality;
     struct ksv_online *online; /* that goes on choosing; else NULL */
 } ksv_fitting;
@@ -81,6 +91,12 @@ struct ksv_selector {
 
 extern const ksv_selector ksv_fixed_selector, ksv_tune_selector, ksv_auto_selector,
     ksv_online_selector;
+
+/* The place lasts until the next is added. */
+static inline ksv_fold *ksv_add_fold(ksv_fitting *fit, ksv_fold fold) {
+    fit->folds = ksv_grow(fit->brief, fit->folds, fit->fold_count + 1, sizeof fold);
+    return memcpy(fit->folds + fit->fold_count++, &fold, sizeof fold);
+}
 
 /* Adds the work of tune's search to the cost of a run. */
 void ksv_add_search_cost(ksv_cost *cost, const ksv_settings *settings, const ksv_shape *shape);

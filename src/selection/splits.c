@@ -53,11 +53,6 @@ static int by_key(const void *a, const void *b, void *rows) {
     return order ? order : KSV_ORDER(first->row, second->row);
 }
 
-static uint64_t key_of(ksv_seed seed, uint64_t digest) {
-    ksv_random random = ksv_random_stream(seed, KSV_FOR_HOLDING_OUT, digest);
-    return ksv_random_below(&random, SIZE_MAX);
-}
-
 static void sort_rows(ticket *tickets, size_t count, ksv_samples *from, size_t *rows) {
     qsort_r(tickets, count, sizeof *tickets, by_key, from);
     for (size_t i = 0; i < count; i++)
@@ -166,7 +161,8 @@ static void part_recurring_points(shuffler *self, bool is_design) {
                        1, (are_counts ? order->weights[row] : 1 + self->copies[row]) / unit);
             self->tickets = ksv_grow(self->scope, self->tickets, count + parts - 1, sizeof(ticket));
             for (size_t part = 0; part < parts; part++)
-                self->tickets[part ? count++ : i] = (ticket){key_of(order->seed, ++digest), row};
+                self->tickets[part ? count++ : i] =
+                    (ticket){ksv_random_key(order->seed, ++digest), row};
             if (parts > 1)
                 order->weights[row] /= (double)parts;
             order->digests[row] = 0;
@@ -221,7 +217,7 @@ void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *order, const ksv_
                      ksv_alloc(scope, train->count, sizeof(double))};
     order->digests = ksv_digests_of(scope, train);
     for (size_t i = 0; i < train->count; i++)
-        self.tickets[i] = (ticket){key_of(order->seed, order->digests[i]), i};
+        self.tickets[i] = (ticket){ksv_random_key(order->seed, order->digests[i]), i};
     sort_rows(self.tickets, order->count, &self.rows, order->rows);
     order->points = ksv_count_points(order);
     size_t classes = order->schema ? order->schema->classes : 0;
@@ -281,7 +277,7 @@ ksv_split ksv_hold_out(ksv_scope *scope, const ksv_grouped_shuffle *self, size_t
     if (self->is_series) { /* so that the first rows are a fair sample */
         ticket *tickets = ksv_alloc(scope, training, sizeof *tickets);
         for (size_t i = 0; i < training; i++)
-            tickets[i] = (ticket){key_of(self->seed, rows[i]), rows[i]};
+            tickets[i] = (ticket){ksv_random_key(self->seed, rows[i]), rows[i]};
         sort_rows(tickets, training, NULL, rows);
         ksv_release(tickets);
     }

@@ -1,8 +1,7 @@
 /* Which rows every selector holds out. */
 #pragma once
 
-#include "base/random.h"
-#include "prepare/schema.h"
+#include "prepare/structure.h"
 
 enum { KSV_FOLDS = 5 };
 

@@ -173,7 +173,9 @@ static void descend(search *self, size_t step) {
     }
 }
 
-static void begin_on(search *self, ksv_samples rows, double share_of_one) {
+static void begin_on(search *self, ksv_samples rows, const ksv_structure *structure,
+                     double share_of_one) {
+    self->validation.structure = structure;
     self->validation.rows = rows;
     self->share_of_one = share_of_one;
     self->tried_count = 0;
@@ -200,12 +202,15 @@ static void search_ranges(search *self, double on_sample, double on_all) {
     double weight = (double)count / (double)all.count,
            share = SEARCH_SHARE / (weight * on_sample + on_all);
     self->tried = ksv_alloc(self->scope, MOST_TRIED, self->count * sizeof *self->tried);
-    begin_on(self, ksv_pick_rows(self->scope, &all, picks, count), weight * share);
+    const ksv_structure *structure = self->validation.structure;
+    begin_on(self, ksv_pick_rows(self->scope, &all, picks, count),
+             structure ? ksv_structure_of_rows(self->scope, structure, picks, count) : NULL,
+             weight * share);
     scan(self);
     scan(self);
     descend(self, COARSE_STEP);
     if (count < all.count)
-        begin_on(self, all, share);
+        begin_on(self, all, structure, share);
     if (isinf(self->least))
         scan(self);
     for (size_t step = COARSE_STEP; step > 0; step /= 2)
@@ -300,6 +305,9 @@ static void tune(ksv_fitting *fit) {
         .tuned = &fit->settings,
         .validation = {.rows = *train,
                        .scaling = fit->pipeline->scaling,
+                       .structure = fit->structure && fit->structure->kind != KSV_RANDOM
+                                        ? fit->structure
+                                        : NULL,
                        .shape = {.train = train->count,
                                  .inputs = train->inputs,
                                  .outputs = train->outputs,

@@ -3,7 +3,8 @@
  * by row would reward steps that only track the latest rows.
  *
  * A batch learner is trained without every fifth row. On a series it predicts each of the last
- * three fifths from the rows before. */
+ * three fifths from the rows before. If the user names a structure, either kind of learner is
+ * cross-validated by that. */
 #include "selection/validation.h"
 
 #include "selection/splits.h"
@@ -107,9 +108,17 @@ static size_t turns(size_t rows) {
 static void validate_batch(attempt *self, ksv_scope *parent) {
     const ksv_samples *rows = &self->given->rows;
     bool is_in_time_order = self->given->is_in_time_order;
-    for (; self->stage < (is_in_time_order ? TURNS_IN_TIME : turns(rows->count)); self->stage++) {
+    const ksv_structure *structure = self->given->structure;
+    size_t stages = structure ? KSV_FOLDS : is_in_time_order ? TURNS_IN_TIME : turns(rows->count);
+    for (; self->stage < stages; self->stage++) {
         ksv_scope *scope = ksv_scope_child(parent);
-        ksv_split split = ksv_fold_split(scope, rows->count, self->stage, is_in_time_order);
+        ksv_split split =
+            structure ? ksv_structured_fold(scope, structure, &(ksv_split){.training = rows->count},
+                                            self->stage)
+                      : ksv_fold_split(scope, rows->count, self->stage, is_in_time_order);
+        if (structure && split.test == 0)
+            return;
+        self->learner = NULL;
         ksv_samples seen = ksv_shard_rows(scope, rows, split.rows, split.training),
                     unseen = ksv_shard_rows(scope, rows, split.rows + split.training, split.test);
         train(self, scope, &seen);
@@ -128,8 +137,9 @@ static void validate(ksv_scope *scope, void *context) {
     attempt *self = context;
     if (ksv_can_resume(ksv_learner_type_of(self->settings)))
         ksv_checkpoint_loop(self->given->observer.checkpoint, scope, "validation", serialise, self);
-    (ksv_is_stream(ksv_learner_type_of(self->settings)) ? validate_stream : validate_batch)(self,
-                                                                                            scope);
+    bool goes_in_order =
+        ksv_is_stream(ksv_learner_type_of(self->settings)) && !self->given->structure;
+    (goes_in_order ? validate_stream : validate_batch)(self, scope);
 }
 
 static double most_terms(const ksv_validation *given, const ksv_settings *settings) {

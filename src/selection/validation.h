@@ -2,10 +2,12 @@
 #pragma once
 
 #include "pipeline/pipeline.h"
+#include "prepare/structure.h"
 
 typedef struct {
-    ksv_samples rows;           /* scaled */
-    const ksv_scaling *scaling; /* may be NULL */
+    ksv_samples rows;               /* scaled */
+    const ksv_scaling *scaling;     /* may be NULL */
+    const ksv_structure *structure; /* of those rows, to hold them out by; may be NULL */
     ksv_shape shape;
     bool is_in_time_order;
     bool caps_size;    /* a model far larger than its cost allows for loses */

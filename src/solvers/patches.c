@@ -69,15 +69,16 @@ ksv_model ksv_patch_model(ksv_scope *scope, const ksv_patches *self, const ksv_k
     size_t slots = ksv_padded(self->size), inputs = self->points.inputs;
     const int32_t *members = self->members + cell * slots;
     double *coefficients = self->coefficients + cell * slots * self->points.outputs;
-    ksv_model model = {
-        .scope = scope,
-        .kernel = *kernel,
-        .count = self->size,
-        .outputs = self->points.outputs,
-        .weights = coefficients,
-        .shared = coefficients,
-        .centres = {scope, self->size, inputs, ksv_alloc(scope, slots * inputs, sizeof(double))},
-        .row_weights = self->points.weights ? ksv_alloc(scope, slots, sizeof(double)) : NULL};
+    ksv_model model = {.scope = scope,
+                       .kernel = *kernel,
+                       .count = self->size,
+                       .outputs = self->points.outputs,
+                       .weights = coefficients,
+                       .shared = coefficients,
+                       .centres = {scope, self->size, inputs,
+                                   .panels = ksv_alloc(scope, slots * inputs, sizeof(double))},
+                       .row_weights =
+                           self->points.weights ? ksv_alloc(scope, slots, sizeof(double)) : NULL};
     for (size_t first = 0; first < slots; first += KSV_PANEL)
         for (size_t k = 0; k < inputs; k++) {
             double *panel = ksv_points_at(&model.centres, first, k);

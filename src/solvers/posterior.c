@@ -114,7 +114,7 @@ static void condition_on(ksv_scope *parent, picker *self, size_t pick) {
 }
 
 void ksv_posterior_pick(ksv_scope *scope, const ksv_posterior *posterior, const ksv_samples *rows,
-                        size_t count, size_t *picks) {
+                        ksv_acquisition *acquisition, size_t count, size_t *picks) {
     size_t padded = ksv_padded(rows->count);
     picker self = {.posterior = posterior,
                    .rows = rows,
@@ -128,17 +128,25 @@ void ksv_posterior_pick(ksv_scope *scope, const ksv_posterior *posterior, const 
         self.nearest[i] = INFINITY;
     for (size_t j = 0; j < posterior->centres.count; j++)
         come_near(&self, &posterior->centres, j);
+    const double *first = ksv_duplicate(scope, self.powers, rows->count, sizeof *first);
     for (size_t turn = 0; turn < count; turn++) {
-        size_t strongest = SIZE_MAX, farthest = 0;
+        size_t best = SIZE_MAX, farthest = 0;
+        double most = acquisition ? -INFINITY : LEAST_POWER;
         for (size_t i = 0; i < rows->count; i++) {
-            if (self.nearest[i] > 0 &&
-                self.powers[i] > (strongest == SIZE_MAX ? LEAST_POWER : self.powers[strongest]))
-                strongest = i;
+            double worth = acquisition
+                               ? acquisition->worth(acquisition, i, self.powers[i], first[i])
+                               : self.powers[i];
+            if (self.nearest[i] > 0 && worth > most) {
+                most = worth;
+                best = i;
+            }
             farthest = self.nearest[i] > self.nearest[farthest] ? i : farthest;
         }
-        picks[turn] = strongest == SIZE_MAX ? farthest : strongest;
-        if (strongest != SIZE_MAX)
-            condition_on(scope, &self, strongest);
+        picks[turn] = best == SIZE_MAX ? farthest : best;
+        if (acquisition)
+            acquisition->pick(acquisition, picks[turn]);
+        if (best != SIZE_MAX && self.powers[best] > LEAST_POWER)
+            condition_on(scope, &self, best);
         come_near(&self, rows, picks[turn]);
         self.nearest[picks[turn]] = -1;
     }

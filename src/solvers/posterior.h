@@ -19,7 +19,17 @@ double ksv_posterior_signal(const ksv_posterior *self, size_t output);
 /* P² = 1 − kᵀ(K + ridge·I)⁻¹k at each row. */
 void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *rows,
                           double *powers);
-/* Picks rows in turn: each has the greatest P², given the centres and the earlier picks. Once that
- * is rounding error, the farthest from them all. */
+/* What learning a row would be worth, where its P² is `power` and was `first_power` before any
+ * pick.
+ */
+typedef struct ksv_acquisition {
+    double (*worth)(const struct ksv_acquisition *self, size_t row, double power,
+                    double first_power);
+    void (*pick)(struct ksv_acquisition *self, size_t row);
+} ksv_acquisition;
+
+/* Picks rows in turn, each the worthiest given the centres and the earlier picks. Without an
+ * acquisition that is the greatest P², or once that is rounding error, the farthest from them all.
+ */
 void ksv_posterior_pick(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *rows,
-                        size_t count, size_t *picks);
+                        ksv_acquisition *acquisition, size_t count, size_t *picks);

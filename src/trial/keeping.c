@@ -59,15 +59,15 @@ static void add_plain_scaling(ksv_fitting *fit, const ksv_samples *rows) {
 
 void ksv_keep_model(ksv_scope *scope, ksv_run *run, ksv_fitting *fit, const ksv_table *table,
                     const ksv_data *data, const ksv_data *scaled) {
+    if (!fit->schema)
+        add_plain_scaling(fit, &scaled->train);
     ksv_fitting_finish(fit);
     if (ksv_has_failed(ksv_learner_of(fit->pipeline)->outcome))
         return;
-    if (!fit->schema)
-        add_plain_scaling(fit, &scaled->train);
     ksv_estimator estimator = {.scope = fit->scope};
     ksv_estimator_adopt(&estimator, fit);
     ksv_remember_series(&estimator, fit, table, data->rows);
-    ksv_score_fit(fit, &scaled->test, &data->test, &estimator.description);
+    ksv_score_fit(fit, &scaled->test, &data->test, &estimator.description, &estimator.diagnostics);
     ksv_archive archive = ksv_bytes_writer(fit->scope, KSV_MODEL_VERSION);
     ksv_estimator_save(&estimator, &archive);
     ksv_buffer bytes = ksv_bytes_finish(&archive);

@@ -266,7 +266,10 @@ static void train(trial *self) {
     observer.record = record;
     observer.every = self->config->recording.every;
     resume_training(self);
-    ksv_train(learner, &data->train, self->config->recording.planned, &observer);
+    size_t planned = self->config->recording.planned; /* whole groups can leave fewer rows */
+    ksv_train(learner, &data->train,
+              ksv_is_stream(learner->type) ? ksv_min(planned, data->train.count) : planned,
+              &observer);
     if (self->scorer)
         ksv_scorer_flush(self->scorer);
     conclude(self);
@@ -302,6 +305,7 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
         .seed = seed,
         .train = data->train,
         .schema = data->schema,
+        .structure = data->structure,
         .team = team,
         .observer = {.progress = pass_on_progress, .context = &self, .checkpoint = self.checkpoint},
         .held_out = config->keeps_model && seed.trial == 0 ? &untimed : NULL,

@@ -58,6 +58,8 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
     (void)fflush(stdout); /* main notices a failure */
     ksv_say(model->classes ? "Predicting %s gives %.4g" : "Predicting %s gives %.6g",
             ksv_baseline_name(model), model->trivial_error);
+    for (size_t i = 0; i < model->held_out_count && ksv_has_several_errors(model); i++)
+        ksv_say("%s", ksv_held_out_text(scope, model, i));
     if (model->trivial_log_loss > 0)
         ksv_say("Log loss: %.4g, where the shares of the classes give %.4g", model->log_loss,
                 model->trivial_log_loss);

@@ -2,6 +2,8 @@
 #include "cli/schema_text.h"
 #include "store/model_file.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 static const char *time_text(ksv_scope *scope, double seconds) {
@@ -47,7 +49,7 @@ static void print_settings(ksv_scope *scope, const ksv_estimator *estimator) {
         ksv_print_line("Length scale in use: %.6g", ksv_summarise(estimator).sigma);
 }
 
-static void print_errors(const ksv_description *model) {
+static void print_errors(ksv_scope *scope, const ksv_description *model) {
     if (model->held_out_rows == 0) {
         ksv_print_line("Validated error: none; fit with train, or with auto, to get one");
         return;
@@ -55,10 +57,21 @@ static void print_errors(const ksv_description *model) {
     ksv_print_line("Validated error: %s %.6g on %zu held-out rows; %s gives %.6g",
                    model->classes ? "error rate" : "RMSE", model->held_out_error,
                    model->held_out_rows, ksv_baseline_name(model), model->trivial_error);
+    for (size_t i = 0; i < model->held_out_count && ksv_has_several_errors(model); i++)
+        ksv_print_line("%s", ksv_held_out_text(scope, model, i));
+}
+
+static void print_json(ksv_scope *scope, const ksv_estimator *estimator) {
+    char *json;
+    ksv_error error;
+    ksv_require_ok(scope, ksv_inspect(estimator, &json, &error), &error);
+    puts(json);
+    free(json);
 }
 
 static void info(ksv_scope *scope, const ksv_arguments *arguments) {
-    if (!ksv_is_our_file(scope, arguments->operands[0])) {
+    bool as_json = ksv_option_text(arguments, "json") != NULL;
+    if (!as_json && !ksv_is_our_file(scope, arguments->operands[0])) {
         ksv_print_schema(scope, arguments);
         return;
     }
@@ -66,6 +79,10 @@ static void info(ksv_scope *scope, const ksv_arguments *arguments) {
         ksv_fail(scope, KSV_BAD_INPUT,
                  "a model keeps its own settings, so --set goes only with a table");
     const ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
+    if (as_json) {
+        print_json(scope, estimator);
+        return;
+    }
     const ksv_description *model = ksv_describe(estimator);
     size_t rows = model->is_stream ? ksv_summarise(estimator).steps : model->training_rows;
     print_settings(scope, estimator);
@@ -74,7 +91,7 @@ static void info(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_print_line("Size: %s on %zu prepared inputs%s", ksv_size_text(scope, model),
                    model->prepared_inputs,
                    rows ? ksv_format(scope, ", trained on %zu rows", rows) : "");
-    print_errors(model);
+    print_errors(scope, model);
     ksv_print_line("Outputs:");
     for (size_t k = 0; k < model->outputs; k++)
         ksv_print_line("  %s%s", model->output_names[k],
@@ -97,5 +114,6 @@ const ksv_command ksv_info_command = {
     .least_operands = 1,
     .most_operands = 1,
     .options = KSV_OPTIONS(
-        {.name = "set", .value = "KEY=VALUE", .help = "for a table, any setting of fit"}),
+        {.name = "set", .value = "KEY=VALUE", .help = "for a table, any setting of fit"},
+        {.name = "json", .help = "for a model, print the figures of its report as JSON"}),
     .run = info};

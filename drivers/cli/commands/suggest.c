@@ -9,6 +9,11 @@ static ksv_cell with_decimal_point(ksv_cell cell, bool had_commas) {
 
 static void suggest(ksv_scope *scope, const ksv_arguments *arguments) {
     size_t count = ksv_max(1, ksv_option_count(scope, arguments, "count"));
+    const char *name = ksv_option_text(arguments, "goal");
+    ksv_goal goal =
+        name ? KSV_MINIMUM + (ksv_goal)ksv_name_require(
+                                 scope, (const char *[]){"minimum", "maximum", NULL}, name, "goal")
+             : KSV_EXPLORE;
     const ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
     ksv_reading reading = ksv_reading_for(scope, arguments, estimator, true);
     reading.keeps_spellings = true; /* such as those of identifiers */
@@ -17,7 +22,8 @@ static void suggest(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_say_read(table);
     size_t *picks = ksv_alloc(scope, ksv_min(count, table->rows), sizeof *picks);
     ksv_error error;
-    ksv_require_ok(scope, ksv_suggest_table(estimator, table, count, picks, &error), &error);
+    ksv_require_ok(scope, ksv_suggest_table_for(estimator, goal, table, count, picks, &error),
+                   &error);
     size_t *gaps = ksv_alloc(scope, ksv_describe(estimator)->columns, sizeof *gaps);
     ksv_require_ok(scope, ksv_count_gaps(estimator, table, gaps, &error), &error);
     ksv_say_gaps(scope, ksv_describe(estimator), gaps);
@@ -40,7 +46,11 @@ const ksv_command ksv_suggest_command = {
     .summary = "Print the candidate rows that are best to simulate next, the best first",
     .least_operands = 2,
     .most_operands = 2,
-    .options =
-        KSV_OPTIONS({.name = "count", .letter = 'n', .value = "K", .help = "how many (default: 1)"},
-                    KSV_READING_OPTION),
+    .options = KSV_OPTIONS(
+        {.name = "count", .letter = 'n', .value = "K", .help = "how many (default: 1)"},
+        {.name = "goal",
+         .value = "GOAL",
+         .help =
+             "minimum or maximum, to seek that value (default: to improve the model everywhere)"},
+        KSV_READING_OPTION),
     .run = suggest};

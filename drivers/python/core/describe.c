@@ -54,6 +54,15 @@ static PyObject *key_names(const ksv_component *component) {
     return list_of(component->params, ksv_param_count(component), name_at);
 }
 
+static PyObject *flag_at(const void *items, size_t index) {
+    return PyBool_FromLong(((const unsigned char *)items)[index]);
+}
+
+static PyObject *held_out_at(const void *items, size_t index) {
+    const ksv_held_out *own = (const ksv_held_out *)items + index;
+    return Py_BuildValue("NdN", text_or_none(own->name), own->error, text_or_none(own->question));
+}
+
 static bool has_categories(const ksv_estimator *estimator) {
     const ksv_description *about = ksv_describe(estimator);
     for (size_t i = 0; i < about->inputs && about->text_inputs > 0; i++)
@@ -85,6 +94,8 @@ PyObject *ksv_py_describe(PyObject *self, PyObject *nothing) {
                   {"held_out_error", about->held_out_rows
                                          ? PyFloat_FromDouble(about->held_out_error)
                                          : Py_NewRef(Py_None)},
+                  {"held_out", list_of(about->held_out, about->held_out_count, held_out_at)},
+                  {"had_gaps", list_of(about->had_gaps, about->columns, flag_at)},
                   {"shares", list_of(about->shares, about->inputs, number_at)},
                   {"notes", texts(about->notes)},
                   {"choice", text_or_none(about->choice)},
@@ -96,6 +107,32 @@ PyObject *ksv_py_describe(PyObject *self, PyObject *nothing) {
             Py_CLEAR(result);
         Py_XDECREF(fields[i].value);
     }
+    return result;
+}
+
+typedef struct {
+    const ksv_estimator *estimator;
+    size_t input;
+} category;
+
+static PyObject *level_at(const void *items, size_t index) {
+    const category *own = items;
+    return cell_value(ksv_level_of(own->estimator, own->input, index));
+}
+
+PyObject *ksv_py_levels(PyObject *self, PyObject *arguments) {
+    Py_ssize_t index;
+    const ksv_estimator *estimator =
+        PyArg_ParseTuple(arguments, "n", &index) ? ksv_py_hold(self, false) : NULL;
+    if (!estimator)
+        return NULL;
+    category own = {estimator, (size_t)index};
+    PyObject *result = list_of(&own,
+                               own.input < ksv_describe(estimator)->inputs
+                                   ? ksv_describe_input(estimator, own.input).levels
+                                   : 0,
+                               level_at);
+    ksv_py_let_go(self);
     return result;
 }
 

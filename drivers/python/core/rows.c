@@ -4,7 +4,7 @@
 
 typedef struct {
     double seconds, level;
-    int wants_deviations, wants_interval, wants_probabilities, wants_gradients;
+    int wants_deviations, wants_interval, wants_probabilities, wants_gradients, goal;
     Py_ssize_t count, threads;
 } options;
 
@@ -85,6 +85,10 @@ static PyObject *answer(ksv_estimator *estimator, const ksv_table *table, const 
             Py_CLEAR(answers);
         Py_XDECREF(part);
     }
+    PyObject *flags = answers ? room(table->rows, 1, &wanted.is_outside) : NULL;
+    if (!flags || PyList_Append(answers, flags) != 0)
+        Py_CLEAR(answers);
+    Py_XDECREF(flags);
     if (!answers)
         return NULL;
     ksv_error error;
@@ -115,7 +119,8 @@ static PyObject *suggest(ksv_estimator *estimator, const ksv_table *table, const
         return NULL;
     ksv_error error;
     ksv_py_work work = ksv_py_begin();
-    ksv_status status = ksv_suggest_table(estimator, table, (size_t)how->count, picks, &error);
+    ksv_status status = ksv_suggest_table_for(estimator, (ksv_goal)how->goal, table,
+                                              (size_t)how->count, picks, &error);
     ksv_py_end(&work);
     return filled(result, status, &error);
 }
@@ -123,21 +128,28 @@ static PyObject *suggest(ksv_estimator *estimator, const ksv_table *table, const
 PyObject *ksv_py_suggest(PyObject *self, PyObject *arguments) {
     PyObject *table;
     options how = {0};
-    return PyArg_ParseTuple(arguments, "Onn", &table, &how.count, &how.threads)
+    return PyArg_ParseTuple(arguments, "Oinn", &table, &how.goal, &how.count, &how.threads)
                ? with_table(self, table, suggest, &how, false)
                : NULL;
 }
 
-static PyObject *count_unknown(ksv_estimator *estimator, const ksv_table *table,
-                               const options *how) {
+/* The gaps of each column, and then its unknown categories. */
+static PyObject *count_gaps(ksv_estimator *estimator, const ksv_table *table, const options *how) {
     (void)how;
-    size_t *counts;
+    size_t *counts, columns = ksv_describe(estimator)->columns;
     ksv_error error;
-    PyObject *result = room(ksv_describe(estimator)->columns, sizeof *counts, &counts);
-    return result ? filled(result, ksv_count_unknown(estimator, table, counts, &error), &error)
-                  : NULL;
+    PyObject *result = room(2 * columns, sizeof *counts, &counts);
+    if (!result)
+        return NULL;
+    ksv_status status = ksv_count_gaps(estimator, table, counts, &error);
+    bool has_any = false;
+    for (size_t column = 0; column < columns; column++)
+        has_any |= counts[column] > 0;
+    if (status == KSV_OK && has_any)
+        status = ksv_count_unknown(estimator, table, counts + columns, &error);
+    return filled(result, status, &error);
 }
 
-PyObject *ksv_py_unknown(PyObject *self, PyObject *table) {
-    return with_table(self, table, count_unknown, NULL, false);
+PyObject *ksv_py_gaps(PyObject *self, PyObject *table) {
+    return with_table(self, table, count_gaps, NULL, false);
 }

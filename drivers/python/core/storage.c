@@ -53,19 +53,31 @@ PyObject *ksv_py_save(PyObject *self, PyObject *arguments) {
     return status == KSV_OK ? Py_NewRef(Py_None) : PyErr_Format(PyExc_OSError, "%s", error.message);
 }
 
-PyObject *ksv_py_export(PyObject *self, PyObject *arguments) {
-    const char *name;
-    ksv_estimator *estimator =
-        PyArg_ParseTuple(arguments, "s", &name) ? ksv_py_hold(self, false) : NULL;
+/* The source with that name, or without one the JSON of ksv_inspect. */
+static PyObject *text_of(PyObject *self, const char *name) {
+    ksv_estimator *estimator = ksv_py_hold(self, false);
     if (!estimator)
         return NULL;
-    char *source = NULL;
+    char *text = NULL;
     ksv_error error;
     ksv_py_work work = ksv_py_begin();
-    ksv_status status = ksv_export(estimator, name, &source, &error);
+    ksv_status status =
+        name ? ksv_export(estimator, name, &text, &error) : ksv_inspect(estimator, &text, &error);
     ksv_py_end(&work);
     ksv_py_let_go(self);
-    PyObject *result = ksv_py_succeeded(status, &error) ? PyUnicode_FromString(source) : NULL;
-    free(source);
+    PyObject *result = ksv_py_succeeded(status, &error)
+                           ? (name ? PyUnicode_FromString : PyBytes_FromString)(text)
+                           : NULL;
+    free(text);
     return result;
+}
+
+PyObject *ksv_py_export(PyObject *self, PyObject *arguments) {
+    const char *name;
+    return PyArg_ParseTuple(arguments, "s", &name) ? text_of(self, name) : NULL;
+}
+
+PyObject *ksv_py_inspect(PyObject *self, PyObject *nothing) {
+    (void)nothing;
+    return text_of(self, NULL);
 }

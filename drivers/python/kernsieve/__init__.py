@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from ._command import NOT_COMPILED
 
-__all__ = ["Classifier", "Regressor", "load", "open_results", "run", "tidy"]
+__all__ = ["Classifier", "ExtrapolationWarning", "Regressor", "load", "open_results", "run", "tidy"]
 
 if TYPE_CHECKING:
     from ._estimators import Classifier, Regressor, load
+    from ._gaps import ExtrapolationWarning
     from ._results import open_results, tidy
     from ._studies import run
 else:
@@ -20,7 +21,8 @@ else:
             raise AttributeError(f"module 'kernsieve' has no attribute '{name}'")
         if name not in _HOMES and not util.find_spec("._core", __name__):
             raise ImportError(NOT_COMPILED)
-        globals()[name] = getattr(import_module(_HOMES.get(name, "._estimators"), __name__), name)
+        home = _HOMES.get(name, "._gaps" if name == "ExtrapolationWarning" else "._estimators")
+        globals()[name] = getattr(import_module(home, __name__), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -3,20 +3,25 @@
 import difflib
 import numbers
 import os
+import pathlib
 import warnings
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from pandas import DataFrame
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, estimator_html_repr
 
 from . import _core
+from ._gaps import ExtrapolationWarning, check_gaps
 from ._settings import BATCH_LEARNERS, KEYS, LEARNER_KEYS, as_texts, value_of
+from ._summary import summary_html
 from ._tables import EVERY_TEXT, Array, Table, joined, require_rising_index, table_of, target_names
 
 Self = TypeVar("Self", bound="Estimator")
 Path = str | os.PathLike[str]
+GOALS = (None, "minimum", "maximum")
 
 
 def streams(estimator: "Estimator") -> bool:
@@ -207,7 +212,7 @@ class Estimator(BaseEstimator):
             table = self._with_targets(table, targets)
         elif not self._holds_targets(table):
             raise ValueError(f"X lacks the target '{self._about['output_names'][0]}', so give y")
-        self._warn_of_unknown_categories(table)
+        check_gaps(self._model, self._about, table)
         self._model.learn(table.weighted(sample_weight))
 
     def _is_named(self, X: Any) -> bool:
@@ -259,21 +264,18 @@ class Estimator(BaseEstimator):
     ) -> list[Array]:
         """The flat values, and then what else is wanted."""
         table = self._inputs(X)
-        answers = self._model.answer(
+        expects_none = not self._is_set("missing")
+        table = check_gaps(self._model, self._about, table, expects_none, isinstance(X, DataFrame))
+        *answers, is_outside = self._model.answer(
             table, deviations, level, probabilities, gradients, self._threads()
         )
-        self._warn_of_unknown_categories(table)
-        return [np.frombuffer(answer) for answer in answers]
-
-    def _warn_of_unknown_categories(self, table: Table) -> None:
-        if not self._about["has_categories"]:
-            return
-        counts, names = np.frombuffer(self._model.unknown(table), np.uintp), self._column_names()
-        if unknown := [names[column] for column in np.flatnonzero(counts)]:
+        if outside := is_outside.count(1):
             warnings.warn(
-                f"unknown categories count as gaps, in the columns {', '.join(unknown)}",
-                stacklevel=4,
+                f"rows outside the ranges that the model learnt: {outside} of {len(is_outside)}",
+                ExtrapolationWarning,
+                stacklevel=3,
             )
+        return [np.frombuffer(answer) for answer in answers]
 
     def _column_names(self) -> list[str]:
         about = self._about
@@ -296,13 +298,18 @@ class Estimator(BaseEstimator):
         """With auto, how much each column matters, out of 1."""
         self._fitted  # noqa: B018
         if not self._about["shares"]:
-            raise AttributeError("only a model that auto has just fitted has feature_importances_")
+            raise AttributeError("only a model that auto has fitted has feature_importances_")
         return self._by_feature(np.array(self._about["shares"]))
 
     @property
     def held_out_error_(self) -> float | None:
         """The RMSE or error rate on rows that were predicted before they were learnt, if any."""
         return self._fitted.describe()["held_out_error"]
+
+    @property
+    def held_out_errors_(self) -> dict[str, float]:
+        """By how the latest fit held its rows out. `held_out_error_` is the greatest."""
+        return {name: error for name, error, _ in self._fitted.describe()["held_out"]}
 
     @property
     def choice_(self) -> str | None:
@@ -328,9 +335,31 @@ class Estimator(BaseEstimator):
         """The number of centres, or of random features."""
         return self._fitted.describe()["size"]
 
-    def suggest(self, X: Any, count: int = 1) -> Array:
-        """The positions of the rows of X that are best to learn next, the best first."""
-        return np.frombuffer(self._fitted.suggest(self._inputs(X), count, self._threads()), np.intp)
+    def suggest(self, X: Any, count: int = 1, goal: str | None = None) -> Array:
+        """The positions of the rows of X that are best to learn next, the best first. The goal
+        "minimum" or "maximum" seeks that value of the target."""
+        if goal not in GOALS:
+            raise ValueError(f"goal is {goal!r}, but must be 'minimum', 'maximum' or None")
+        picks = self._fitted.suggest(self._inputs(X), GOALS.index(goal), count, self._threads())
+        return np.frombuffer(picks, np.intp)
+
+    def report(self, folder: Path) -> pathlib.Path:
+        """Write the page of `kernsieve report` in that folder, and return its path."""
+        from .report.errors import Failure
+        from .report.model.report import write
+
+        try:
+            return write(self._fitted.inspect(), pathlib.Path(folder))
+        except Failure as failure:
+            raise OSError(str(failure)) from None
+
+    def _repr_html_(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return str(estimator_html_repr(self))
+        return summary_html(repr(self), self._model.describe())
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def export(self, name: str = "model") -> str:
         """The model as C source, whose names begin with `name`."""

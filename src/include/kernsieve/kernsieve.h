@@ -123,10 +123,23 @@ KSV_API ksv_status ksv_suggest(const ksv_estimator *estimator, const ksv_dataset
 KSV_API ksv_status ksv_suggest_table(const ksv_estimator *estimator, const ksv_table *candidates,
                                      size_t count, size_t *picks, ksv_error *error);
 
+/* The same, with the goal of finding the least or the greatest value of a single output. */
+typedef enum { KSV_EXPLORE, KSV_MINIMUM, KSV_MAXIMUM } ksv_goal;
+KSV_API ksv_status ksv_suggest_for(const ksv_estimator *estimator, ksv_goal goal,
+                                   const ksv_dataset *candidates, size_t count, size_t *picks,
+                                   ksv_error *error);
+KSV_API ksv_status ksv_suggest_table_for(const ksv_estimator *estimator, ksv_goal goal,
+                                         const ksv_table *candidates, size_t count, size_t *picks,
+                                         ksv_error *error);
+
 /* As `kernsieve export`. `name` begins the names that the C source defines. The caller passes
  * `*source` to free(). */
 KSV_API ksv_status ksv_export(const ksv_estimator *estimator, const char *name, char **source,
                               ksv_error *error);
+
+/* As `kernsieve info --json`: the held-out predictions, and how the model depends on its main
+ * inputs. The caller passes `*json` to free(). */
+KSV_API ksv_status ksv_inspect(const ksv_estimator *estimator, char **json, ksv_error *error);
 
 /* ---- Progress, time and threads ---- */
 
@@ -170,6 +183,14 @@ KSV_API ksv_summary ksv_summarise(const ksv_estimator *estimator);
 
 /* What a model takes from a column. Categories, dates and times are text. */
 typedef enum { KSV_UNUSED_COLUMN, KSV_NUMBER_COLUMN, KSV_TEXT_COLUMN } ksv_column_kind;
+
+/* The error on rows that were held out in one way. */
+typedef struct {
+    const char *name;     /* random, group, time, levels or blocks */
+    const char *question; /* what it is the error for, in words that follow "the error" */
+    size_t rows;
+    double error, trivial_error;
+} ksv_held_out;
 
 /* The library may add to the end of this. Before any rows, only the first three fields and
  * `settings` are set. */
@@ -217,6 +238,12 @@ typedef struct {
      * gives each class its share. The area under the ROC curve is NaN unless those rows have two
      * classes. */
     double log_loss, trivial_log_loss, auc;
+    /* Of the latest fit. `held_out_error` is the greatest of these, and the figures beside it are
+     * of the same rows. */
+    size_t held_out_count;
+    const ksv_held_out *held_out;
+    const unsigned char
+        *had_gaps; /* for each column, whether it has learnt what a gap there means */
 } ksv_description;
 
 KSV_API const ksv_description *ksv_describe(const ksv_estimator *estimator);

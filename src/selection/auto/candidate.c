@@ -143,6 +143,28 @@ static double deviation_of(const ksv_tuning *tuning, const ksv_layout *at, size_
     return fmax(1, deviation * fmin(1, sqrt(few_groups / (double)ksv_group_count(tuning))));
 }
 
+/* The rows of a grid say nothing of what varies between its levels, so a length scale must span
+ * some of them. Evenly spaced levels lie √(12/(levels² − 1)) deviations apart. */
+static double cost_of_short_scales(const ksv_tuning *tuning, const ksv_candidate *candidate,
+                                   double *gradient) {
+    const double spacings = 2, weight = 10 * (double)tuning->rows;
+    size_t first = ksv_layout_of(tuning).inverse_scales;
+    double cost = 0;
+    for (size_t k = 0; tuning->levels && k < tuning->train->inputs; k++) {
+        if (tuning->levels[k] == 0 || !ksv_has_centres(candidate->form) || !isnan(tuning->sigma))
+            continue;
+        double levels = (double)tuning->levels[k],
+               least = spacings * sqrt(12 / (levels * levels - 1)),
+               excess = fmax(0, candidate->numbers[KSV_SCALE] +
+                                    candidate->numbers[first + tuning->groups[k]] +
+                                    ksv_log(least / sqrt((double)ksv_group_count(tuning))));
+        cost += weight * excess * excess / 2;
+        gradient[KSV_SCALE] += weight * excess;
+        gradient[first + tuning->groups[k]] += weight * excess;
+    }
+    return cost;
+}
+
 double ksv_candidate_prior(const ksv_tuning *tuning, const ksv_candidate *candidate,
                            double *gradient) {
     ksv_layout at = ksv_layout_of(tuning);
@@ -156,7 +178,7 @@ double ksv_candidate_prior(const ksv_tuning *tuning, const ksv_candidate *candid
         value += score * score / 2;
         gradient[place] += score / deviation;
     }
-    return value;
+    return value + cost_of_short_scales(tuning, candidate, gradient);
 }
 
 void ksv_candidate_precisions(const ksv_tuning *tuning, const ksv_candidate *candidate,

@@ -23,13 +23,14 @@ typedef struct {
     size_t end;
 } ksv_layout;
 
-typedef struct {
+typedef struct ksv_candidate {
     ksv_form form;
     ksv_kernel_kind kind;
     const ksv_warp *warps; /* NULL leaves the inputs as they are */
     bool has_bases, has_map;
     ksv_auto_loss loss;
     bool goes_by_errors; /* its criterion is that of left_out.h, and not the evidence */
+    double dispersion;   /* of classes, as in logits.h */
     double *numbers;
     double *beta; /* for each weighted output, the trend's slopes and then its constant */
     double value; /* of its criterion and the priors, on the latest sample; less is better */

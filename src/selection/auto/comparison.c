@@ -20,6 +20,16 @@ static const double *predictions_of(const ksv_comparison *self, ksv_candidate *c
                    .values;
 }
 
+double ksv_squared_error(const ksv_samples *rows, const double *values) {
+    double total = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        for (size_t k = 0; k < ksv_outputs(rows); k++) {
+            double error = (*values++ - ksv_targets(rows, i)[k]) * ksv_output_weight(rows, k);
+            total += ksv_weight_of(rows, i) * error * error;
+        }
+    return total;
+}
+
 double ksv_t_of(ksv_scope *scope, const ksv_samples *rows, const double *fresh, const double *old,
                 size_t first, size_t end) {
     double *gains = ksv_alloc(scope, rows->count, sizeof *gains), sum = 0, size = 0, squares = 0,

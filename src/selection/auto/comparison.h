@@ -14,3 +14,5 @@ double ksv_paired_t(const ksv_comparison *comparison, ksv_candidate *fresh, ksv_
 /* The same for these predictions of the outputs from `first` to before `end`. */
 double ksv_t_of(ksv_scope *scope, const ksv_samples *rows, const double *fresh, const double *old,
                 size_t first, size_t end);
+/* Of predictions, with the weights of the rows and of the outputs. */
+double ksv_squared_error(const ksv_samples *rows, const double *values);

@@ -48,7 +48,7 @@ static size_t *cell_starts(const table *self, const ksv_choice *choice) {
 static ksv_split rows_of_regions(const table *self, size_t regions, size_t each) {
     size_t count = 0, period = self->all.training / regions,
            *rows = ksv_alloc(self->scope, self->all.training, sizeof *rows);
-    if (period <= each)
+    if (!self->starts || period <= each)
         return self->all;
     for (size_t i = 0; i < self->all.training; i++)
         if ((self->starts[i] + period / 2) % period < each)
@@ -82,16 +82,6 @@ static ksv_split split_for_greedy(const table *self) {
     return (ksv_split){.rows = rows, .training = count, .test = near->test};
 }
 
-static double squared_error(const ksv_samples *rows, const double *values) {
-    double total = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        for (size_t k = 0; k < ksv_outputs(rows); k++) {
-            double error = (*values++ - ksv_targets(rows, i)[k]) * ksv_output_weight(rows, k);
-            total += ksv_weight_of(rows, i) * error * error;
-        }
-    return total;
-}
-
 typedef struct {
     ksv_choice choice;
     const double *values; /* of the held rows */
@@ -105,7 +95,7 @@ static attempt try_patches(const table *self, ksv_choice choice) {
     const double *values = ksv_validation_fit(self->scope, &self->optimiser->tuning, &choice,
                                               self->near, SIZE_MAX, SIZE_MAX)
                                .values;
-    return (attempt){choice, values, squared_error(&self->held, values), ksv_now() - start};
+    return (attempt){choice, values, ksv_squared_error(&self->held, values), ksv_now() - start};
 }
 
 static attempt better_of(attempt old, attempt fresh) {

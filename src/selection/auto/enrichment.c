@@ -33,9 +33,8 @@ static bool may_warp(const ksv_auto_search *self) {
     return self->optimiser.tuning.train->inputs <= KSV_MOST_WARPED;
 }
 
-/* Its softness is 0 unless the target may have one. One bias correction could not serve both the
- * whole rows and far noisier ones with gaps. */
-static ksv_candidate with_target_warp(const ksv_auto_search *self) {
+/* One bias correction could not serve both the whole rows and far noisier ones with gaps. */
+ksv_candidate ksv_with_target_warp(const ksv_auto_search *self) {
     const ksv_tuning *tuning = &self->optimiser.tuning;
     const ksv_split *split = self->comparison.split;
     ksv_candidate next = copy_of_best(self);
@@ -60,7 +59,7 @@ void ksv_enrich_by_validation(ksv_auto_search *self) {
     if (is_large)
         try_richer(self, ksv_candidate_by_errors(self, KSV_LENGTH_SCALES), &optimiser->pilot,
                    KSV_EVALUATIONS, for_errors);
-    ksv_candidate next = with_target_warp(self);
+    ksv_candidate next = ksv_with_target_warp(self);
     if (next.loss.target_warp.softness != 0)
         try_richer(self, next, &optimiser->pilot, KSV_EVALUATIONS, for_target_warp);
     next = copy_of_best(self);
@@ -113,7 +112,7 @@ void ksv_enrich_by_evidence(ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     ksv_optimise(optimiser, &self->best, &optimiser->full, KSV_LAST_EVALUATIONS);
     double before = self->best.value;
-    ksv_candidate next = with_target_warp(self);
+    ksv_candidate next = ksv_with_target_warp(self);
     if (next.loss.target_warp.softness != 0)
         try_likelier(self, next, 0, -objection);
     next = copy_of_best(self); /* a warped target may want warped inputs, as in a power law */

@@ -18,3 +18,5 @@ ksv_candidate ksv_candidate_by_errors(ksv_auto_search *self, ksv_form form);
 void ksv_enrich_by_validation(ksv_auto_search *self);
 /* Without validation rows. No random split then has a say in the model. */
 void ksv_enrich_by_evidence(ksv_auto_search *self);
+/* The best candidate with a warp of the target, whose softness is 0 unless it may have one. */
+ksv_candidate ksv_with_target_warp(const ksv_auto_search *self);

@@ -202,6 +202,11 @@ static ksv_candidate with_kernel(const ksv_optimiser *self, const ksv_candidate 
     return candidate;
 }
 
+ksv_candidate ksv_with_kernel(const ksv_optimiser *self, const ksv_candidate *candidate,
+                              ksv_kernel_kind kind) {
+    return with_kernel(self, candidate, place_of(kind));
+}
+
 ksv_candidate ksv_rougher(const ksv_optimiser *self, const ksv_candidate *candidate) {
     return with_kernel(self, candidate, place_of(candidate->kind) - 1);
 }

@@ -36,7 +36,9 @@ double *ksv_leave_out(const ksv_optimiser *optimiser, ksv_candidate *candidate,
                       const ksv_sample *sample);
 /* The likeliest candidate of a form, with the likeliest kernel and warps. */
 ksv_candidate ksv_likeliest(ksv_optimiser *optimiser, ksv_form form, const ksv_sample *sample);
-/* Not yet refined. The kernel must not be the roughest. */
+/* These two are not yet refined. In the second, the kernel must not be the roughest. */
+ksv_candidate ksv_with_kernel(const ksv_optimiser *optimiser, const ksv_candidate *candidate,
+                              ksv_kernel_kind kind);
 ksv_candidate ksv_rougher(const ksv_optimiser *optimiser, const ksv_candidate *candidate);
 /* An input with a very long scale has no gradient, so one that matters a little can be lost while
  * the main ones are found. If most inputs have such a scale, they start again from a shorter one.

@@ -1,7 +1,8 @@
 /* Goes from the simplest model to the richest, and keeps each step that earns its place. */
 #include "numeric/blas.h"
+#include "selection/auto/criterion.h"
 #include "selection/auto/density.h"
-#include "selection/auto/enrichment.h"
+#include "selection/auto/levels.h"
 #include "selection/auto/logits.h"
 #include "selection/auto/output_ridges.h"
 #include "selection/auto/steps.h"
@@ -222,6 +223,8 @@ static void search_forms(ksv_auto_search *self) {
         keep_up_with_the_mean(self);
     if (!goes_by_evidence)
         refine_at_last(self);
+    if (may_enrich && tuning->grid && !tuning->has_logits && ksv_has_centres(self->best.form))
+        ksv_choose_by_levels(self);
     if (tuning->interpolates)
         keep_tolerance_in_reach(self);
 }
@@ -247,6 +250,36 @@ static void search_outputs(ksv_scope *owner, ksv_auto_search *self) {
     ksv_adjust_ridges(owner, optimiser, &optimiser->pilot, &self->best);
 }
 
+static const ksv_candidate *kept_candidate(ksv_scope *owner, const ksv_auto_search *self) {
+    const ksv_tuning *tuning = &self->optimiser.tuning;
+    ksv_candidate kept = ksv_candidate_copy(owner, tuning, &self->best);
+    kept.dispersion = self->dispersion;
+    if (kept.warps)
+        kept.warps = ksv_duplicate(owner, kept.warps, tuning->train->inputs, sizeof(ksv_warp));
+    return ksv_duplicate(owner, &kept, 1, sizeof kept);
+}
+
+ksv_choice ksv_with_trend_of(ksv_scope *owner, const ksv_tuning *tuning, const ksv_choice *choice,
+                             const ksv_split *split) {
+    const size_t block = 256, most_rows = 2048;
+    if (!choice->candidate)
+        return *choice;
+    ksv_scope *scope = ksv_scope_child(owner);
+    ksv_candidate own = ksv_candidate_copy(scope, tuning, choice->candidate);
+    ksv_sample sample = ksv_sample_new(
+        scope, tuning->train, split->rows, split->training,
+        ksv_has_centres(own.form) ? most_rows : ksv_sample_limit(tuning, own.form), split->digests);
+    own.goes_by_errors = false;
+    if (tuning->has_logits)
+        ksv_fit_logits(scope, tuning, &sample, own.dispersion, &own);
+    else
+        ksv_left_out_values(scope, tuning, &(ksv_blocking){&sample, block, &own}, &own);
+    ksv_choice refitted = *choice;
+    refitted.warping = ksv_candidate_choice(owner, tuning, &own).warping;
+    ksv_scope_free(scope);
+    return refitted;
+}
+
 ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_split *split) {
     ksv_scope *scope = ksv_scope_child(parent);
     ksv_auto_search self = {.optimiser = ksv_optimiser_new(scope, tuning, split)};
@@ -266,6 +299,7 @@ ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_spl
     if (!ksv_has_centres(choice.form) && split->test > 0)
         choice.after_test = trend_of_all_rows(parent, &self);
     choice.has_timed_out = ksv_is_late(optimiser);
+    choice.candidate = choice.has_patches ? NULL : kept_candidate(parent, &self);
     ksv_scope_free(scope);
     return choice;
 }

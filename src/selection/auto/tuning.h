@@ -12,13 +12,15 @@ typedef struct {
     double sigma, ridge; /* NaN if they are to be chosen */
     double least_ridge;  /* on top of that which rounding sets */
     bool interpolates, has_logits, may_patch, may_blend;
-    bool is_for_filter;       /* which learns the kernel's part slowly */
-    const ksv_samples *train; /* scaled */
-    size_t rows;              /* distinct ones, which could be centres */
-    const size_t *groups;     /* for each input, rising from 0; a group shares a length scale */
-    const bool *is_rigid;     /* for each input: it takes no warp; may be NULL */
-    const ksv_series *series; /* NULL if the order means nothing */
-    size_t order;             /* of the derivatives that the model must be able to take */
+    bool is_for_filter;        /* which learns the kernel's part slowly */
+    const ksv_samples *train;  /* scaled */
+    size_t rows;               /* distinct ones, which could be centres */
+    const size_t *groups;      /* for each input, rising from 0; a group shares a length scale */
+    const bool *is_rigid;      /* for each input: it takes no warp; may be NULL */
+    const ksv_structure *grid; /* on which the rows lie; else NULL */
+    const size_t *levels;      /* then for each input its levels there, or 0 */
+    const ksv_series *series;  /* NULL if the order means nothing */
+    size_t order;              /* of the derivatives that the model must be able to take */
     ksv_seed seed;
     ksv_team *team;
     ksv_observer observer;
@@ -43,9 +45,10 @@ typedef struct {
     ksv_kernel kernel;
     ksv_auto_loss loss;
     double ridge;
-    const struct ksv_steps *steps; /* a second model; may be NULL */
-    bool has_patches;              /* in place of greedy centres */
-    bool has_timed_out;            /* the deadline cut the search short */
+    const struct ksv_candidate *candidate; /* that it came from; may be NULL */
+    const struct ksv_steps *steps;         /* a second model; may be NULL */
+    bool has_patches;                      /* in place of greedy centres */
+    bool has_timed_out;                    /* the deadline cut the search short */
 } ksv_choice;
 
 static inline bool ksv_has_centres(ksv_form form) {
@@ -68,6 +71,9 @@ const char *ksv_stream_choice_text(ksv_scope *scope, const ksv_tuning *tuning,
 /* Without validation rows, it goes by the evidence and by leave-one-out errors. Only `after_test`
  * depends on the targets of the split's test rows. */
 ksv_choice ksv_choose(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split);
+/* The same choice, with a trend that has seen only the training rows of this split. */
+ksv_choice ksv_with_trend_of(ksv_scope *scope, const ksv_tuning *tuning, const ksv_choice *choice,
+                             const ksv_split *split);
 /* A kernel with a length scale for each input, and no other form. */
 ksv_choice ksv_choose_quickly(ksv_scope *scope, const ksv_tuning *tuning, const ksv_split *split);
 /* Where there are derivatives: a kernel and length scales, and nothing more. */

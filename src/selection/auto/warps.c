@@ -97,10 +97,11 @@ ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_tu
         ksv_sort(values, count);
         if (count_distinct(values, count) > 2)
             warps[k] = likeliest_warp(values, count, softens);
-        if (warps[k].scale > 0)
-            place_bases(&warps[k], values, count);
-        else
+        if (!(warps[k].scale > 0))
             warps[k] = warp_of_switch(scope, tuning->train, k);
+        else if (!tuning->levels ||
+                 tuning->levels[k] == 0) /* levels cannot tell where a step lies */
+            place_bases(&warps[k], values, count);
     }
     ksv_release(values);
     return warps;

@@ -89,10 +89,17 @@ def parse(command: str, words: list[str]) -> argparse.Namespace:
         metavar="RESULTS",
         type=Path,
         nargs="+",
-        help="result files, or the folders of studies",
+        help="result files, or the folders of studies"
+        + ("; or a model file" * (command == "report")),
     )
     if command == "report":
-        add("-o", "--output", metavar="DIR", type=Path, required=True, help="the report's folder")
+        add(
+            "-o",
+            "--output",
+            metavar="DIR",
+            type=Path,
+            help="the report's folder (default for MODEL.h5: MODEL-report)",
+        )
         add(
             "--width",
             choices=WIDTHS,

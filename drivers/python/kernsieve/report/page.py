@@ -1,14 +1,17 @@
 """index.html: one file, with no script and nothing to fetch."""
 
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+from . import folder
 from .figures.canvas import Picture
+from .latex import as_latex
 from .tables import Table
 
+INDEX = "index.html"
 MOST_ROWS = 500
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -80,3 +83,28 @@ def render(title: str, scope: str, warnings: Iterable[str], sections: dict[str, 
 </body>
 </html>
 """
+
+
+def _files(item: Item, inches: float) -> Iterator[tuple[str, bytes]]:
+    if isinstance(item, Picture):
+        yield f"{item.name}.pdf", item.pdf
+        yield f"{item.name}.png", item.png
+    elif isinstance(item, Table):
+        yield f"{item.name}.csv", item.as_csv().encode()
+        yield f"{item.name}.tex", as_latex(item, inches).encode()
+
+
+def write(
+    output: Path,
+    title: str,
+    scope: str,
+    warnings: list[str],
+    sections: dict[str, list[Item]],
+    inches: float,
+) -> Path:
+    """The page, with a file for each of its figures and tables."""
+    files = dict(
+        file for items in sections.values() for item in items for file in _files(item, inches)
+    )
+    folder.write(output, files | {INDEX: render(title, scope, warnings, sections).encode()})
+    return output / INDEX

@@ -2,20 +2,20 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from pathlib import Path
 
 from . import across, folder, overview, page, reach
 from .comparison import compare
+from .errors import BadInput
 from .figures import canvas, curves, fits, forest, ranks, sweeps, tradeoffs
-from .latex import as_latex
 from .metrics import is_error
+from .model import report as model
+from .model.inspection import is_model, text_of_file
 from .options import WIDTHS
 from .results import Results
 from .summary import Summary
-from .tables import Table
 from .text import counted
 
-INDEX = "index.html"
 MOST_IN_FULL = 21
 
 
@@ -57,27 +57,31 @@ def _sections(summary: Summary, options: argparse.Namespace) -> dict[str, list[p
     return {heading: items for heading, items in sections.items() if items}
 
 
-def _files(item: page.Item, inches: float) -> Iterator[tuple[str, bytes]]:
-    if isinstance(item, canvas.Picture):
-        yield f"{item.name}.pdf", item.pdf
-        yield f"{item.name}.png", item.png
-    elif isinstance(item, Table):
-        yield f"{item.name}.csv", item.as_csv().encode()
-        yield f"{item.name}.tex", as_latex(item, inches).encode()
+def _of_model(options: argparse.Namespace) -> Path:
+    path, *others = options.results
+    if others:
+        raise BadInput("a report is of one model, or else of result files")
+    output = options.output or path.with_name(f"{path.stem}-report")
+    folder.check(output, {page.INDEX})
+    return model.write(text_of_file(path, options.plugin or []), output, options.width)
 
 
-def run(options: argparse.Namespace) -> None:
+def _of_results(options: argparse.Namespace) -> Path:
+    if not options.output:
+        raise BadInput("a report of results needs -o/--output; see `kernsieve report --help`")
     results, inches = Results(*options.results), WIDTHS[options.width]
-    folder.check(options.output, {INDEX})  # before the slow part
+    folder.check(options.output, {page.INDEX})  # before the slow part
     summary = Summary(results, options)
     with canvas.style(inches):
         sections = _sections(summary, options)
     warnings = list(overview.warnings(summary))
     runs = int(results.is_planned[summary.configs].sum())
     scope = f"{counted(len(summary.configs), 'configuration')}, {counted(runs, 'run')}"
-    files = dict(
-        file for items in sections.values() for item in items for file in _files(item, inches)
-    )
-    files[INDEX] = page.render(results.title, scope, warnings, sections).encode()
-    folder.write(options.output, files)
-    print(*warnings, f"Wrote {options.output / INDEX}", sep="\n", file=sys.stderr)
+    for warning in warnings:
+        print(warning, file=sys.stderr)
+    return page.write(options.output, results.title, scope, warnings, sections, inches)
+
+
+def run(options: argparse.Namespace) -> None:
+    write = _of_model if any(map(is_model, options.results)) else _of_results
+    print(f"Wrote {write(options)}", file=sys.stderr)

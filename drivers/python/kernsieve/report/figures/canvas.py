@@ -58,6 +58,7 @@ SETTINGS: dict[str, Any] = {
 }
 
 Entry = tuple[str, dict[str, Any]]  # of a legend: the text, and how its line looks
+Sheets = tuple[list[Figure], list[Axes]]
 
 
 @dataclass(frozen=True)
@@ -122,9 +123,7 @@ def _add_legend(
         item.set_text(text)
 
 
-def grid(
-    titles: Sequence[str], legends: Sequence[Sequence[Entry]], x: str, y: str
-) -> tuple[list[Figure], list[Axes]]:
+def grid(titles: Sequence[str], legends: Sequence[Sequence[Entry]], x: str, y: str) -> Sheets:
     """As many figures as keep each within a page. They are laid out by arithmetic, which is several
     times quicker than Matplotlib's own engines."""
     count = len(titles)

@@ -1,0 +1,68 @@
+"""Warnings about the missing cells and unknown categories of new rows."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._tables import Table
+
+# The words that pandas' readers turn into gaps.
+PANDAS_GAPS = {"None", "NA", "N/A", "n/a", "NULL", "null", "nan", "NaN", "<NA>", "#N/A"}
+
+
+class ExtrapolationWarning(UserWarning):
+    """Some rows are unlike those that the model learnt."""
+
+
+def _with_level(table: Table, column: int, level: str) -> Table:
+    texts = dict(table.texts)
+    cells = zip(
+        texts.get(column, [None] * len(table.numbers)), table.numbers[:, column], strict=True
+    )
+    texts[column] = tuple(
+        level if not text and math.isnan(number) else text for text, number in cells
+    )
+    return table._replace(texts=tuple(sorted(texts.items())))
+
+
+def _level_taken_for_gap(model: _core.Model, about: Any, name: str) -> str | None:
+    levels = model.levels(about["input_names"].index(name)) if name in about["input_names"] else []
+    alike = PANDAS_GAPS.intersection(levels)
+    return alike.pop() if len(alike) == 1 else None
+
+
+def check_gaps(
+    model: _core.Model,
+    about: Any,
+    table: Table,
+    expects_none: bool = False,
+    is_pandas: bool = False,
+) -> Table:
+    """Returns the table, with any category put back that pandas has read as a gap. Unless it
+    `expects_none` in columns that had none, only unknown categories get a warning."""
+    if not (about["has_categories"] or (expects_none and math.isnan(table.numbers.sum()))):
+        return table
+    gaps, unknown = np.frombuffer(model.gaps(table), np.uintp).reshape(2, -1)
+    if not gaps.any():
+        return table
+    names = about["column_names"] or [str(column + 1) for column in range(about["columns"])]
+    if unknown.any():
+        listed = ", ".join(names[column] for column in np.flatnonzero(unknown))
+        warnings.warn(f"unknown categories count as gaps, in the columns {listed}", stacklevel=4)
+    is_new = (gaps > unknown) & ~np.array(model.describe()["had_gaps"]) & expects_none
+    is_new[about["target_columns"]] = False  # such rows of a series ask for a forecast
+    parts = []
+    for name in (names[column] for column in np.flatnonzero(is_new)):
+        level = _level_taken_for_gap(model, about, name) if is_pandas else None
+        if level and table.names and name in table.names:
+            table = _with_level(table, table.names.index(name), level)
+            parts.append(f"{name} (taken as '{level}', which pandas reads as a gap)")
+        else:
+            parts.append(name)
+    if parts:
+        message = f"missing cells in columns where the model has learnt no gaps: {', '.join(parts)}"
+        warnings.warn(message, ExtrapolationWarning, stacklevel=4)
+    return table

@@ -1,0 +1,100 @@
+#include "pipeline/widths.h"
+
+#include "solvers/state.h"
+
+enum {
+    TERM_FIELDS = sizeof(ksv_noise_term) / sizeof(double),
+    OUTPUT_FIELDS = sizeof(ksv_output_widths) / sizeof(double)
+};
+
+ksv_widths *ksv_widths_new(ksv_scope *scope, const ksv_schema *schema) {
+    ksv_widths self = {.outputs = ksv_alloc(scope, schema->outputs, sizeof(ksv_output_widths)),
+                       .gaps = ksv_alloc(scope, schema->count, schema->outputs * sizeof(double))};
+    for (size_t k = 0; k < schema->outputs; k++)
+        self.outputs[k].far = 1;
+    return ksv_duplicate(scope, &self, 1, sizeof self);
+}
+
+void ksv_widths_serialise(ksv_widths **place, const ksv_schema *schema,
+                          const ksv_archive *archive) {
+    if (archive->put ? !*place : !schema || !ksv_is_stored(archive, "widths"))
+        return;
+    ksv_widths *self = *place = archive->put ? *place : ksv_widths_new(archive->owner, schema);
+    ksv_serialise_array(
+        archive, (ksv_entry){"widths", .count = schema->outputs * OUTPUT_FIELDS, self->outputs});
+    ksv_serialise_array(archive, (ksv_entry){"gap_variances",
+                                             .count = schema->count * schema->outputs, self->gaps});
+    ksv_serialise_count(archive, "grid_level_count", &self->level_count);
+    ksv_as_count(archive, "grid_level_count", (double)self->level_count, INT32_MAX);
+    ksv_serialise_vector(archive, "grid_levels", &self->levels, 2 * self->level_count);
+    for (size_t j = 0; j < self->level_count; j++)
+        ksv_as_count(archive, "grid_levels", self->levels[2 * j], (double)schema->count - 1);
+    ksv_serialise_count(archive, "noise_term_count", &self->term_count);
+    ksv_as_count(archive, "noise_term_count", (double)self->term_count, INT32_MAX);
+    double *terms = (double *)self->terms;
+    ksv_serialise_vector(archive, "noise_terms", &terms, self->term_count * TERM_FIELDS);
+    self->terms = (ksv_noise_term *)terms;
+    for (size_t j = 0; j < self->term_count; j++) {
+        ksv_as_count(archive, "noise_terms", self->terms[j].input, (double)schema->count);
+        ksv_as_count(archive, "noise_terms", self->terms[j].count - 1, KSV_MOST_KNOTS - 1);
+    }
+}
+
+double ksv_noise_term_at(const ksv_noise_term *term, double value) {
+    size_t j = 0;
+    while ((double)j < term->count && term->knots[j] < value)
+        j++;
+    if (j == 0 || (double)j == term->count)
+        return term->values[j ? j - 1 : 0];
+    return term->values[j - 1] + (term->values[j] - term->values[j - 1]) *
+                                     (value - term->knots[j - 1]) /
+                                     (term->knots[j] - term->knots[j - 1]);
+}
+
+double ksv_local_factor(const ksv_widths *self, const ksv_scaling *scaling, const double *x,
+                        size_t output, double value) {
+    double sum = 0;
+    for (size_t j = 0; j < self->term_count; j++) {
+        size_t k = (size_t)self->terms[j].input;
+        if (self->terms[j].output == (double)output)
+            sum += ksv_noise_term_at(&self->terms[j], k == scaling->schema->count ? value
+                                                      : isnan(x[k])               ? scaling->mean[k]
+                                                                                  : x[k]);
+    }
+    return ksv_exp(sum);
+}
+
+/* The mean over the inputs of a grid of (t·(1 − t))², with t the way from one level to the next, as
+ * in the error of an interpolant. It is 0 on the grid, and 1 on average. */
+static double share_between_levels(const ksv_widths *self, const double *x) {
+    double sum = 0, inputs = 1;
+    for (size_t j = 1; j < self->level_count; j++) {
+        const double *low = self->levels + 2 * (j - 1), *high = low + 2;
+        double t = *low == *high ? (x[(size_t)*low] - low[1]) / (high[1] - low[1]) : 0;
+        inputs += *low != *high;
+        sum += t > 0 && t < 1 ? 30 * t * t * (1 - t) * (1 - t) : 0;
+    }
+    return sum / inputs;
+}
+
+/* A trend through a function that is in doubt by d has a slope that is in doubt by about d over the
+ * range of the input. So beyond the ranges, the deviation grows with the distance. */
+void ksv_widen(const ksv_widths *self, const ksv_scaling *scaling, const double *x, size_t output,
+               double value, double noise, double *deviation, double *total) {
+    const ksv_schema *schema = scaling->schema;
+    const ksv_output_widths *own = &self->outputs[output];
+    double growth = 1, added = own->base + own->between * share_between_levels(self, x);
+    for (size_t k = 0, date = ksv_find_kind(schema, KSV_TIME); k < schema->count; k++) {
+        double range = scaling->greatest[k] - scaling->least[k],
+               beyond = fmax(0, fmax(x[k] - scaling->greatest[k], scaling->least[k] - x[k]));
+        growth += range > 0 ? beyond / range * (beyond / range) : 0;
+        added += isnan(x[k]) ? self->gaps[k * schema->outputs + output] : 0;
+        added += k == date ? own->drift * beyond : 0;
+    }
+    double local = ksv_local_factor(self, scaling, x, output, value),
+           far = ksv_far_factor(own, local), function = *deviation * *deviation * growth,
+           usual = fmin(function, fmax(0, own->near * own->near - noise * noise)),
+           variance = local * local * usual + far * far * (function - usual) + added;
+    *deviation = sqrt(variance);
+    *total = sqrt(variance + local * noise * local * noise);
+}

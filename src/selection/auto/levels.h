@@ -1,0 +1,7 @@
+#pragma once
+
+#include "selection/auto/enrichment.h"
+
+/* The likelihood of a grid says little of what lies between its levels. So each kernel, with and
+ * without a warp of the target, predicts inner levels from the others, and the best is kept. */
+void ksv_choose_by_levels(ksv_auto_search *self);
