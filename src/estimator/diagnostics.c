@@ -98,6 +98,14 @@ static double length_scale(ksv_scope *parent, const ksv_fitting *fit, size_t k, 
     return ksv_select(lengths, count, count / 2);
 }
 
+/* A number, or a time without cycles. */
+static bool lies_on_a_line(const ksv_schema *schema, size_t k) {
+    return schema->inputs[k].kind == KSV_NUMBER ||
+           (schema->inputs[k].kind == KSV_TIME &&
+            (k + 1 == schema->count || ksv_begins_source(schema, k + 1) ||
+             schema->inputs[k + 1].kind == KSV_GAP));
+}
+
 void ksv_keep_inputs(ksv_diagnostics *self, const ksv_fitting *fit) {
     const ksv_scaling *scaling = fit->pipeline->scaling;
     const ksv_schema *schema = scaling->schema;
@@ -120,8 +128,7 @@ void ksv_keep_inputs(ksv_diagnostics *self, const ksv_fitting *fit) {
     self->length_scales = lengths;
     for (size_t k = 0, place = 0; k < schema->count; place += scaling->scale[k++] != 0)
         if (ksv_begins_source(schema, k))
-            *lengths++ = scaling->scale[k] != 0 && (schema->inputs[k].kind == KSV_NUMBER ||
-                                                    schema->inputs[k].kind == KSV_TIME)
+            *lengths++ = scaling->scale[k] != 0 && lies_on_a_line(schema, k)
                              ? length_scale(fit->brief, fit, k, place)
                              : NAN;
 }

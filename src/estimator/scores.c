@@ -68,12 +68,16 @@ static void add_fold(ksv_scores *self, const ksv_series *series, const ksv_fold 
     }
 }
 
-static ksv_held_out words_for(const ksv_fitting *fit, const ksv_structure *structure) {
+static ksv_held_out words_for(const ksv_fitting *fit, const ksv_structure *structure,
+                              bool are_given) {
     ksv_structure_kind kind = structure ? structure->kind : KSV_RANDOM;
     const ksv_component *keys = ksv_table_keys();
     const char *const *names = keys->params[ksv_param_index(keys, "validation")]->choices;
     if (kind != KSV_RANDOM)
         return (ksv_held_out){names[kind], .question = ksv_copy(fit->scope, structure->question)};
+    if (!are_given && fit->train.functionals && fit->shuffle &&
+        fit->shuffle->points < fit->shuffle->count)
+        return (ksv_held_out){names[KSV_GROUPS], .question = KSV_FOR_A_NEW_RUN};
     return fit->is_in_time_order
                ? (ksv_held_out){names[KSV_LATEST], .question = "for the next values of the series"}
                : (ksv_held_out){names[kind], .question = "for a row like those of the table"};
@@ -99,7 +103,7 @@ static void add_error(const ksv_fitting *fit, const ksv_fold *folds, size_t coun
     ksv_held_out *all = ksv_grow(fit->scope, (ksv_held_out *)about->held_out,
                                  about->held_out_count + 1, sizeof *all);
     ksv_held_out *last = &all[about->held_out_count++];
-    *last = words_for(fit, folds->structure);
+    *last = words_for(fit, folds->structure, are_given);
     last->rows = self->rows;
     last->error = own.held_out_error;
     last->trivial_error = own.trivial_error;

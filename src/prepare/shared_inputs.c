@@ -160,7 +160,7 @@ ksv_structure *ksv_find_shared_inputs(const ksv_design *design) {
         design, KSV_GROUPS,
         flags ? ksv_format(design->scope, "for a new group of rows that share %s",
                            ksv_flagged_names(design, flags))
-              : "for a new run, whose derivatives are unknown too",
+              : KSV_FOR_A_NEW_RUN,
         keys);
     return found && found->count < rows->count ? found : NULL;
 }

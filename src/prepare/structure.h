@@ -18,6 +18,7 @@ typedef enum {
 } ksv_structure_kind;
 
 #define KSV_NO_UNIT SIZE_MAX
+#define KSV_FOR_A_NEW_RUN "for a new run, whose derivatives are unknown too"
 
 enum { KSV_MOST_GRID_LEVELS = 64 };
 

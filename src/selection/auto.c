@@ -90,7 +90,9 @@ static void propose_structures(ksv_fitting *fit) {
         found[fit->structure->kind] = fit->structure;
         return;
     }
-    found[KSV_LEVELS] = fit->order == 0 ? ksv_find_grid(&design) : NULL;
+    if (fit->train.functionals) /* whose runs are held out whole in any case */
+        return;
+    found[KSV_LEVELS] = ksv_find_grid(&design);
     for (ksv_structure_kind kind = KSV_GROUPS; kind < KSV_STRUCTURES && fit->held_out; kind++)
         if (kind != KSV_LEVELS && !(kind == KSV_BLOCKS && (found[KSV_LEVELS] || found[KSV_GROUPS])))
             found[kind] = ksv_find_structure(&design, kind);
@@ -213,7 +215,7 @@ static size_t folds_for(const ksv_fitting *fit) {
     return fit->shuffle->is_series
                ? 1
                : ksv_min(ksv_min(rows, KSV_FOLDS),
-                         has_scarce_class(fit)
+                         has_scarce_class(fit) || fit->train.functionals
                              ? KSV_FOLDS
                              : ksv_ceil_div(ENOUGH_IN_FOLDS, ksv_max(1, rows / KSV_FOLDS)));
 }

@@ -40,10 +40,11 @@ static bool is_clearly_above(estimate own, estimate other) {
     return own.mean > fmax(least_factor * other.mean, other.mean + clear * other.error);
 }
 
-/* A value is easily told from its own run's derivatives, so there only whole runs say anything. */
+/* The levels of a grid always do if they have chosen the kernel. */
 static bool matters(const ksv_fitting *fit, ksv_structure_kind kind) {
     estimate own = loss_of(fit, kind, false);
-    return (kind == KSV_GROUPS && fit->order > 0) ||
+    return (kind == KSV_LEVELS && fit->pipeline->calibration.widths &&
+            ksv_learner_size(ksv_learner_of(fit->pipeline)) > 0) ||
            (is_clearly_above(own, loss_of(fit, KSV_RANDOM, false)) &&
             is_clearly_above(own, loss_of(fit, kind, true)));
 }
@@ -196,6 +197,13 @@ static double variance_of(parts row, const ksv_output_widths *widths) {
            widths->base;
 }
 
+static double units_held(const ksv_fitting *fit, ksv_structure_kind kind) {
+    double units = 0;
+    for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
+        units += ksv_kind_of(fold) == kind ? (double)fold->units : 0;
+    return fmax(units, 1);
+}
+
 typedef enum { FAR, DRIFT, BASE } remedy;
 
 /* How much of it the folds of a structure need, for their intervals to hold their share. From few
@@ -206,10 +214,9 @@ static double amount_needed(ksv_scope *scope, const ksv_fitting *fit, ksv_struct
     const ksv_output_widths *widths = &calibration->widths->outputs[output];
     const double highest = 0.96,
                  quantile = ksv_calibrated_quantile(scope, calibration, output, LEVEL);
-    double *needs = NULL, units = 0;
+    double *needs = NULL;
     size_t count = 0;
     for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++) {
-        units += ksv_kind_of(fold) == kind ? (double)fold->units : 0;
         for (size_t i = fold->first_test; i < fold->rows.count && ksv_kind_of(fold) == kind; i++) {
             if (!is_usable(fold, i))
                 continue;
@@ -224,24 +231,24 @@ static double amount_needed(ksv_scope *scope, const ksv_fitting *fit, ksv_struct
                                              : lack;
         }
     }
-    double level = fmin(highest, LEVEL + sqrt(LEVEL * (1 - LEVEL) / units));
+    double level = fmin(highest, LEVEL + sqrt(LEVEL * (1 - LEVEL) / units_held(fit, kind)));
     return count ? ksv_select(needs, count, (size_t)(level * (double)count)) : 0;
 }
 
-/* What the distance or the date cannot explain widens every interval. */
+/* What the distance or the date cannot explain widens every interval. The errors of a few units
+ * give their scale only roughly, so the quantile is Student's, here by its series in 1/units. */
 static void widen_for(ksv_scope *scope, const ksv_fitting *fit, ksv_structure_kind kind,
                       size_t output) {
-    const double most_far = 100;
+    const double most_far = 100, units = units_held(fit, kind),
+                 student = 1 + 0.93 / units + 0.86 / (units * units);
     ksv_output_widths *own = &fit->pipeline->calibration.widths->outputs[output];
-    double drift = kind == KSV_LATEST ? amount_needed(scope, fit, kind, output, DRIFT) : INFINITY;
-    if (isfinite(drift)) {
-        own->drift = drift;
-        return;
-    }
-    double far = amount_needed(scope, fit, kind, output, FAR);
+    double drift = kind == KSV_LATEST ? amount_needed(scope, fit, kind, output, DRIFT) : INFINITY,
+           far = isfinite(drift) ? 0 : amount_needed(scope, fit, kind, output, FAR);
+    own->drift += isfinite(drift) ? student * student * drift : 0;
     own->far = isfinite(far) ? fmax(own->far, fmin(far, most_far)) : own->far;
     if (far > most_far)
-        own->base += amount_needed(scope, fit, kind, output, BASE);
+        own->base += student * student * amount_needed(scope, fit, kind, output, BASE);
+    own->far *= student;
 }
 
 /* That is about the noise. */

@@ -40,7 +40,7 @@ typedef struct {
 } shuffler;
 
 static int by_targets(const ksv_samples *rows, size_t a, size_t b) {
-    int order = 0;
+    int order = KSV_ORDER(ksv_functional_of(rows, a), ksv_functional_of(rows, b));
     for (size_t k = 0; k < ksv_outputs(rows) && order == 0; k++)
         order = KSV_ORDER(ksv_targets(rows, a)[k], ksv_targets(rows, b)[k]);
     return order;
@@ -215,7 +215,9 @@ void ksv_shuffle_groups(ksv_scope *scope, ksv_grouped_shuffle *order, const ksv_
         return;
     shuffler self = {scope, order, *train, ksv_alloc(scope, train->count, sizeof(ticket)),
                      ksv_alloc(scope, train->count, sizeof(double))};
-    order->digests = ksv_digests_of(scope, train);
+    ksv_samples places = *train;
+    places.functionals = NULL; /* a value is easily told from its own run's derivatives */
+    order->digests = ksv_digests_of(scope, &places);
     for (size_t i = 0; i < train->count; i++)
         self.tickets[i] = (ticket){ksv_random_key(order->seed, order->digests[i]), i};
     sort_rows(self.tickets, order->count, &self.rows, order->rows);

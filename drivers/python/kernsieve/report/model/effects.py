@@ -81,14 +81,13 @@ def curves(model: Inspection, responses: list[int]) -> Iterator[canvas.Picture]:
     ] or model.inputs[:1]
     legend = [(model.label(k), canvas.look(i) | {"marker": ""}) for i, k in enumerate(responses)]
     figures, panels = canvas.grid(
-        [""] * len(shown),
+        [shortened(each["name"], 40) for each in shown],
         [legend if len(legend) > 1 else []] * len(shown),
         "",
         "Probability" if len(legend) > 1 else legend[0][0],
     )
     effects = [numbers(each["effect"]).reshape(-1, len(model.variances)) for each in shown]
     for axes, each, effect in zip(panels, shown, effects, strict=True):
-        axes.set_title(shortened(each["name"], 44))
         if each["type"] == "category":
             x, points = np.arange(len(effect)), {"marker": "o", "linestyle": ""}
             names = [shortened(level, 9) for level in each["levels"]]

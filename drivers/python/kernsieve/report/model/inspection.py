@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,17 @@ import numpy as np
 
 from ..._command import NOT_COMPILED, PROGRAM
 from ..errors import BadInput, Failure
-from ..result_file import Array
+from ..result_file import Array, unescaped
 from ..text import one_line
 
 
 def is_model(path: Path) -> bool:
-    if not (path.is_file() and h5py.is_hdf5(path)):
-        return False
-    with h5py.File(path) as file:
-        return bool(
-            np.isin(file.attrs.get("format"), ["kernsieve model", b"kernsieve model"]).any()
-        )
+    """Anything else is left to the reader of results, which says what is wrong with it."""
+    with suppress(OSError, KeyError, RuntimeError):
+        if path.is_file():
+            with h5py.File(path) as file:
+                return unescaped(file.attrs["format"]) == "kernsieve model"
+    return False
 
 
 def text_of_file(path: Path, plugins: list[str]) -> bytes:
