@@ -148,7 +148,15 @@ def test_test_rows_change_no_choice(lab):
         read(fitted(lab, x, np.r_[y[:150], last], train=150, shuffle=False))
         for last in (y[150:], -y[150:])
     ]
-    assert_same_bits(*models, but=["state/held_out_error", "state/trivial_error"])
+    assert_same_bits(
+        *models,
+        but=[
+            "state/held_out_error",
+            "state/trivial_error",
+            "diagnostics/checked",
+            "diagnostics/split_errors",
+        ],
+    )
 
 
 @pytest.mark.parametrize("rows", [400, 1500])

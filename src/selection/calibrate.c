@@ -3,7 +3,6 @@
 #include "numeric/select.h"
 #include "selection/noise_model.h"
 
-enum { MANY_ROWS = 500 /* beside which the hyperparameters are few */ };
 #define LEVEL 0.9 /* at which the widths are fitted */
 
 /* The mean loss of some held rows, and its standard error. */
@@ -11,12 +10,14 @@ typedef struct {
     double mean, error;
 } estimate;
 
+/* The *controls* are the rows before the test rows of each fold. */
 static estimate loss_of(const ksv_fitting *fit, ksv_structure_kind kind, bool of_controls) {
     ksv_moments moments = {0};
     double squared_weights = 0;
     for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
         for (size_t i = of_controls ? 0 : fold->first_test;
-             i < (of_controls ? fold->first_test : fold->rows.count) && ksv_kind_of(fold) == kind;
+             i < (of_controls ? fold->first_test : fold->rows.count) && ksv_kind_of(fold) == kind &&
+             !(kind == KSV_RANDOM && fold->is_rough);
              i++) {
             double weight = ksv_weight_of(&fold->rows, i);
             ksv_errors own = {0};
@@ -43,9 +44,10 @@ static bool is_clearly_above(estimate own, estimate other) {
 /* The levels of a grid always do if they have chosen the kernel. */
 static bool matters(const ksv_fitting *fit, ksv_structure_kind kind) {
     estimate own = loss_of(fit, kind, false);
-    return (kind == KSV_LEVELS && fit->pipeline->calibration.widths &&
+    return (kind == KSV_LEVELS && !fit->pipeline->calibration.is_classification &&
             ksv_learner_size(ksv_learner_of(fit->pipeline)) > 0) ||
            (is_clearly_above(own, loss_of(fit, KSV_RANDOM, false)) &&
+            is_clearly_above(own, loss_of(fit, KSV_RANDOM, true)) &&
             is_clearly_above(own, loss_of(fit, kind, true)));
 }
 
@@ -145,16 +147,32 @@ static void add_rows(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold *f
     }
 }
 
-/* Beside folds with their own choice, those with the final one steady the quantiles. They may
- * flatter the model, though, so their scores are raised to within about a standard error of the
- * others' mean. */
+static double median_error(ksv_scope *scope, const ksv_fitting *fit, bool has_own_choice,
+                           size_t output) {
+    double *errors = NULL;
+    size_t count = 0, outputs = fit->pipeline->calibration.outputs;
+    for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
+        for (size_t i = 0;
+             i < fold->rows.count && !fold->structure && fold->has_own_choice == has_own_choice;
+             i++)
+            if (is_usable(fold, i)) {
+                errors = ksv_grow(scope, errors, count + 1, sizeof *errors);
+                errors[count++] = fabs(fold->held.values[i * outputs + output] -
+                                       ksv_targets(&fold->rows, i)[output]);
+            }
+    return count ? ksv_select(errors, count, count / 2) : 0;
+}
+
+/* Folds with the final choice may flatter it, and those with their own may be of quite another
+ * model. So the lower scores are raised, until their mean is within about a standard error of the
+ * others'. */
 static void add_scores(ksv_scope *scope, const ksv_fitting *fit) {
     ksv_calibration *self = &fit->pipeline->calibration;
+    const double usual_flattery = 1.5;
     size_t honest = 0;
     for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++) {
         bool is_honest = fold->has_own_choice || !fit->is_cross_validated;
-        if ((!fold->structure || !fit->selector->validates) &&
-            (is_honest || (!fold->is_rough && fit->shuffle->count >= MANY_ROWS)))
+        if (!fold->structure || !fit->selector->validates)
             add_rows(scope, fit, fold);
         honest = is_honest ? self->count : honest;
     }
@@ -163,9 +181,12 @@ static void add_scores(ksv_scope *scope, const ksv_fitting *fit) {
         for (size_t i = 0; i < self->count; i++)
             means[i >= honest] += self->rows[i * self->outputs + k] /
                                   (double)(i < honest ? honest : self->count - honest);
-        for (size_t i = honest; i < self->count; i++)
-            self->rows[i * self->outputs + k] *=
-                fmax(1, ratio(means[0], means[1]) - 1 / sqrt((double)honest));
+        double flattery =
+                   ratio(median_error(scope, fit, true, k), median_error(scope, fit, false, k)),
+               least = fmax(means[0], means[1] * fmax(1, flattery / usual_flattery)) *
+                       (1 - 1 / sqrt((double)honest));
+        for (size_t i = 0; i < self->count; i++)
+            self->rows[i * self->outputs + k] *= fmax(1, ratio(least, means[i >= honest]));
     }
 }
 

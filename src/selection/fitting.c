@@ -101,6 +101,7 @@ void ksv_fitting_finish(ksv_fitting *fit) {
     ksv_learner *learner = ksv_learner_of(fit->pipeline);
     ksv_calibration *calibration = &fit->pipeline->calibration;
     calibration->training_rows = learner->steps;
+    ksv_judge_structures(fit);
     if (ksv_is_stream(learner->type))
         return;
     learner->outcome = !ksv_learner_is_finite(learner) ? KSV_DIVERGED
@@ -115,7 +116,6 @@ void ksv_fitting_finish(ksv_fitting *fit) {
         calibration->widths = ksv_widths_new(fit->scope, schema);
     if (fit->probes.count > 0 && schema)
         fit->importances = ksv_importances(fit->scope, fit->pipeline, fit->probes);
-    ksv_judge_structures(fit);
     ksv_calibrate(fit);
     bool is_trend_alone = fit->selector->validates && ksv_learner_size(learner) == 0;
     if (learner->type->has_power &&

@@ -23,6 +23,7 @@ _LISTS = (
     "class_weight",
     "sphere",
     "periodic",
+    "gradients",
     "widths",
     "tune",
 )

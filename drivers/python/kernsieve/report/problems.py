@@ -57,7 +57,10 @@ class Problem:
                 self.rows - self.train_rows - self.test_rows * ("test_file" not in self.settings)
             ) / scored
             return 1 - ratio / 3 if ratio <= 1 else (1 - 1 / (3 * ratio)) / ratio
-        is_split_anew = self.settings.get("shuffle") == "1" or "folds" in self.settings
+        kind = self.settings.get("validation", "group" if "group" in self.settings else "random")
+        is_split_anew = "folds" in self.settings or (
+            self.settings.get("shuffle") == "1" if kind == "random" else kind != "time"
+        )
         return scored / self.rows if is_split_anew else 1
 
     def overlap(self, metric: str) -> float:
