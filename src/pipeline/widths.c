@@ -83,7 +83,10 @@ void ksv_widen(const ksv_widths *self, const ksv_scaling *scaling, const double 
                double value, double noise, double *deviation, double *total) {
     const ksv_schema *schema = scaling->schema;
     const ksv_output_widths *own = &self->outputs[output];
-    double growth = 1, added = own->base + own->between * share_between_levels(self, x);
+    double growth = 1, square = *deviation * *deviation + noise * noise,
+           close = 0.01 * own->near * own->near,
+           added = own->base * (square < close ? square / close : 1) +
+                   own->between * share_between_levels(self, x);
     for (size_t k = 0, date = ksv_find_kind(schema, KSV_TIME); k < schema->count; k++) {
         double range = scaling->greatest[k] - scaling->least[k],
                beyond = fmax(0, fmax(x[k] - scaling->greatest[k], scaling->least[k] - x[k]));

@@ -23,7 +23,7 @@ typedef struct {
     double near, far;
     double drift;   /* a variance for each day after the last date */
     double between; /* a variance, on average between the levels of a grid */
-    double base;    /* a variance for every row */
+    double base;    /* a variance for every row, but for those next to a run without noise */
 } ksv_output_widths;
 
 /* On a grid `far` can be below 1, since the errors at its missing points say little of those

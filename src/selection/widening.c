@@ -1,0 +1,180 @@
+/* Widens the error bars until they hold for the rows of a structure too. See pipeline/widths.h. */
+#include "numeric/select.h"
+#include "selection/calibrate.h"
+
+#define LEVEL 0.9 /* at which the widths are fitted */
+
+/* A held row's variance, in the parts of pipeline/widths.h. */
+typedef struct {
+    double local, usual, distant, days;
+} parts;
+
+static parts parts_of(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold *fold, size_t row,
+                      size_t output, double near) {
+    const ksv_scaling *scaling = fit->pipeline->scaling;
+    double expected = ksv_expected_error(fold, row, output), usual = fmin(expected, near);
+    parts self = {ksv_factor_in_fold(scope, fit, fold, row, output), usual * usual,
+                  .distant = expected * expected - usual * usual};
+    size_t date = ksv_find_kind(scaling->schema, KSV_TIME), place = 0;
+    if (ksv_kind_of(fold) != KSV_LATEST || date == scaling->schema->count ||
+        scaling->scale[date] == 0)
+        return self;
+    for (size_t k = 0; k < date; k++)
+        place += scaling->scale[k] != 0;
+    self.days =
+        fmax(0, ksv_row(&fold->rows, row)[place] - fold->learnt_to[place]) * scaling->scale[date];
+    return self;
+}
+
+static double variance_of(parts row, const ksv_output_widths *widths) {
+    double far = ksv_far_factor(widths, row.local);
+    return row.local * row.local * row.usual + far * far * row.distant + widths->drift * row.days +
+           widths->base;
+}
+
+static double units_held(const ksv_fitting *fit, ksv_structure_kind kind) {
+    double units = 0;
+    for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
+        units += ksv_kind_of(fold) == kind ? (double)fold->units : 0;
+    return fmax(units, 1);
+}
+
+typedef enum { FAR, DRIFT, BASE } remedy;
+
+/* How much of it the folds of a structure need, for their intervals to hold their share. From few
+ * units that share is uncertain, so it aims one standard error higher. */
+static double amount_needed(ksv_scope *scope, const ksv_fitting *fit, ksv_structure_kind kind,
+                            size_t output, remedy what) {
+    const ksv_calibration *calibration = &fit->pipeline->calibration;
+    const ksv_output_widths *widths = &calibration->widths->outputs[output];
+    const double highest = 0.96,
+                 quantile = ksv_calibrated_quantile(scope, calibration, output, LEVEL);
+    double *needs = NULL;
+    size_t count = 0;
+    for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++) {
+        for (size_t i = fold->first_test; i < fold->rows.count && ksv_kind_of(fold) == kind; i++) {
+            if (!ksv_has_error_bar(fold, i))
+                continue;
+            parts row = parts_of(scope, fit, fold, i, output, widths->near);
+            double size = ksv_ratio(ksv_held_error(fold, i, output), quantile),
+                   lack = size * size - variance_of(row, widths),
+                   far = ksv_far_factor(widths, row.local);
+            needs = ksv_grow(scope, needs, count + 1, sizeof *needs);
+            needs[count++] = lack <= 0       ? 0
+                             : what == FAR   ? sqrt(far * far + lack / row.distant)
+                             : what == DRIFT ? lack / row.days
+                                             : lack;
+        }
+    }
+    double level = fmin(highest, LEVEL + sqrt(LEVEL * (1 - LEVEL) / units_held(fit, kind)));
+    return count ? ksv_select(needs, count, (size_t)(level * (double)count)) : 0;
+}
+
+/* What the distance or the date cannot explain widens every interval. The errors of a few units
+ * give their scale only roughly, so the quantile is Student's, here by its series in 1/units. */
+static void widen_for(ksv_scope *scope, const ksv_fitting *fit, ksv_structure_kind kind,
+                      size_t output) {
+    const double most_far = 100, units = units_held(fit, kind),
+                 student = 1 + 0.93 / units + 0.86 / (units * units);
+    ksv_output_widths *own = &fit->pipeline->calibration.widths->outputs[output];
+    double drift = kind == KSV_LATEST ? amount_needed(scope, fit, kind, output, DRIFT) : INFINITY,
+           far = isfinite(drift) ? 0 : amount_needed(scope, fit, kind, output, FAR);
+    own->drift += isfinite(drift) ? student * student * drift : 0;
+    own->far = isfinite(far) ? fmax(own->far, fmin(far, most_far)) : own->far;
+    if (far > most_far)
+        own->base += student * student * amount_needed(scope, fit, kind, output, BASE);
+    own->far *= student;
+}
+
+/* Of the random folds with their own choice, or else of the others. */
+static double error_quantile(ksv_scope *scope, const ksv_fitting *fit, bool has_own_choice,
+                             size_t output, bool is_warped, double level) {
+    double *errors = NULL;
+    size_t count = 0, outputs = fit->pipeline->calibration.outputs;
+    for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
+        for (size_t i = 0;
+             i < fold->rows.count && !fold->structure && fold->has_own_choice == has_own_choice;
+             i++)
+            if (ksv_has_error_bar(fold, i)) {
+                errors = ksv_grow(scope, errors, count + 1, sizeof *errors);
+                errors[count++] = is_warped ? ksv_held_error(fold, i, output)
+                                            : fabs(fold->held.values[i * outputs + output] -
+                                                   ksv_targets(&fold->rows, i)[output]);
+            }
+    return count ? ksv_select(errors, count, (size_t)(level * (double)count)) : 0;
+}
+
+/* If the rows that the choice has seen are predicted far better than those that it has not, it fits
+ * them too well, and the model's own variance says little. The errors then count directly. */
+static void widen_for_overfitting(ksv_scope *scope, const ksv_fitting *fit, size_t output) {
+    const ksv_calibration *calibration = &fit->pipeline->calibration;
+    const double clear = 2,
+                 factor = ksv_ratio(error_quantile(scope, fit, true, output, false, 0.5),
+                                    error_quantile(scope, fit, false, output, false, 0.5)),
+                 deviation =
+                     ksv_ratio(factor * error_quantile(scope, fit, false, output, true, LEVEL),
+                               ksv_calibrated_quantile(scope, calibration, output, LEVEL));
+    calibration->widths->outputs[output].base += factor > clear ? deviation * deviation : 0;
+}
+
+/* That is about the noise. */
+static double least_expected(const ksv_fitting *fit, size_t output) {
+    double least = INFINITY;
+    for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
+        for (size_t i = 0; i < fold->rows.count && !fold->has_own_choice; i++)
+            least = fmin(least, ksv_expected_error(fold, i, output));
+    return least;
+}
+
+/* A smooth kernel can be sure of the wrong curve between the levels, so there the errors at held
+ * levels count directly. Those lay twice as far from the others, and so they are halved. A missing
+ * point, too, is farther from the others than a new one, so no distance counts as usual. */
+static void widen_between_levels(ksv_scope *scope, const ksv_fitting *fit, size_t output) {
+    ksv_output_widths *own = &fit->pipeline->calibration.widths->outputs[output];
+    const ksv_output_widths usual = *own;
+    *own = (ksv_output_widths){.near = least_expected(fit, output)};
+    double far = amount_needed(scope, fit, KSV_LEVELS, output, FAR),
+           between = amount_needed(scope, fit, KSV_LEVELS, output, BASE) / 4;
+    *own = fit->is_reported[KSV_LEVELS] ? (ksv_output_widths){.far = fmin(far, 1)} : usual;
+    own->between = between;
+}
+
+static void keep_levels(const ksv_fitting *fit, const ksv_structure *grid, ksv_widths *widths) {
+    for (size_t k = 0; k < fit->pipeline->schema->count; k++)
+        for (size_t j = 0; j < grid->levels[k].count; j++) {
+            widths->levels =
+                ksv_grow(fit->scope, widths->levels, 2 * (widths->level_count + 1), sizeof(double));
+            memcpy(widths->levels + 2 * widths->level_count++,
+                   (double[]){(double)k, grid->levels[k].values[j]}, 2 * sizeof(double));
+        }
+}
+
+void ksv_widen_for_structures(ksv_scope *scope, const ksv_fitting *fit) {
+    const ksv_calibration *calibration = &fit->pipeline->calibration;
+    const ksv_structure *grid = fit->proposals[KSV_LEVELS];
+    if (grid)
+        keep_levels(fit, grid, calibration->widths);
+    for (size_t k = 0; k < calibration->outputs; k++) {
+        if (grid)
+            widen_between_levels(scope, fit, k);
+        else
+            widen_for_overfitting(scope, fit, k);
+        for (ksv_structure_kind kind = KSV_GROUPS; kind < KSV_STRUCTURES; kind++)
+            if (fit->is_reported[kind] && kind != KSV_LEVELS)
+                widen_for(scope, fit, kind, k);
+    }
+}
+
+double ksv_level_needed(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold *fold, size_t row,
+                        size_t output) {
+    const ksv_calibration *self = &fit->pipeline->calibration;
+    if (!self->widths || self->count == 0 || !ksv_has_error_bar(fold, row))
+        return NAN;
+    const ksv_output_widths *widths = &self->widths->outputs[output];
+    parts own = parts_of(scope, fit, fold, row, output, fold->structure ? widths->near : INFINITY);
+    double score = ksv_ratio(ksv_held_error(fold, row, output), sqrt(variance_of(own, widths)));
+    size_t below = 0;
+    for (size_t i = 0; i < self->count; i++)
+        below += self->rows[i * self->outputs + output] < score;
+    return (double)(below + 1) / (double)(self->count + 1);
+}
