@@ -25,6 +25,7 @@ import races
 import report_scale
 import spatial
 import tuning
+import validation
 from bench import CENSUS, CENSUS_GREEDY, FOLDER, OUT, PROGRAM, Measured, Study, row, run, table
 from long_runs import friedman
 
@@ -194,6 +195,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "accuracy": accuracy.main,
     "seeds": accuracy.seeds,
     "patches": spatial.main,
+    "validation": validation.main,
     "sizes": accuracy.sizes,
     "answers": answers.main,
     "python": from_python.main,

@@ -59,7 +59,7 @@ class Inspection:
         self.variances = numbers(self.facts["variances"])
         width = 2 + len(self.classes) if self.classes else 1 + 3 * len(self.outputs)
         rows = numbers(self.facts["held_out_rows"]).reshape(-1, width)
-        # For each way of holding rows out. See docs/formats.md for the columns.
+        # For each way of holding rows out. hdf5_schemas/model-3.json gives the columns.
         self.held_out = {
             error["name"]: rows[rows[:, 0] == place, 1:]
             for place, error in enumerate(self.errors)
