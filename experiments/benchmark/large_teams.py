@@ -46,8 +46,8 @@ def merge_seconds() -> float:
     return bench.measure(["merge", OUT]).seconds
 
 
-def measured(ranks: int, merge: float) -> Team:
-    study, log = bench.written(friedman(ROWS * ranks // RANKS, CENSUS_GREEDY)), FOLDER / "log"
+def measured(work: bench.Study, ranks: int, merge: float, repeats: int = REPEATS_A_MEMBER) -> Team:
+    study, log = bench.written(work), FOLDER / "log"
 
     def stretches(size: int, rank: int) -> Array:
         return np.loadtxt(bench.output_of(REPLAY, study, size, log, rank).splitlines(), ndmin=2)
@@ -56,7 +56,7 @@ def measured(ranks: int, merge: float) -> Team:
     alone = min(stretches(1, 0)[0, 0] for _ in range(REPEATS_ALONE))
     bench.output_of(REPLAY, study, ranks, log)
     members = np.unique(np.linspace(0, ranks - 1, TIMED_MEMBERS, dtype=int))
-    timed = np.array([[stretches(ranks, k) for k in members] for _ in range(REPEATS_A_MEMBER)])
+    timed = np.array([[stretches(ranks, k) for k in members] for _ in range(repeats)])
     quickest = timed[timed[..., 0].sum(2).argmin(0), range(len(members)), :, 0]  # whole runs
     return Team(
         ranks=ranks,
@@ -99,7 +99,9 @@ def plot(teams: list[Team]) -> None:
 
 def main() -> None:
     (merge,) = bench.alternate(merge_seconds)
-    teams = [measured(ranks, merge) for ranks in MEASURED]
+    teams = [
+        measured(friedman(ROWS * ranks // RANKS, CENSUS_GREEDY), ranks, merge) for ranks in MEASURED
+    ]
     teams.append(extended(*teams[-2:]))
     table(
         "Ranks",

@@ -9,6 +9,7 @@ import bench
 import gpboost
 import h5py
 import kernsieve
+import large_teams
 import numpy as np
 import scipy.io
 from accuracy import DATA
@@ -18,6 +19,7 @@ from peers import Array
 from scipy.interpolate import RBFInterpolator
 
 ETOPO = Path("/usr/share/ferret-vis/data/etopo5.cdf")
+TEAMS = (4, 32)  # each rank holds the whole model, so many more do not fit in 24 GB
 Task = tuple[str, Array, Array, float]  # rows to learn and to predict, and the peer's smoothness
 
 
@@ -82,6 +84,16 @@ def fit_seconds(path: Path, threads: int, *settings: str) -> float:
     return bench.measure(["fit", path, "-o", FOLDER / "m.h5", "--threads", threads, *words]).seconds
 
 
+def share_of_limit(rows: Array) -> None:
+    """Each row lies in three patches, and each patch needs its kernel values and their factor."""
+    size, rates = 192, bench.probe("loops")
+    limit = 3 * len(rows) / size * (size**3 / 3 * rates["flop"] + size**2 / 2 * rates["exp"])
+    seconds = fit_seconds(stored(rows), 1, "learner=patches", "sigma=0.5")
+    print(
+        f"\nThe solves of 10⁶ heights need {limit:.2f} s, and `fit` of `patches` {seconds:.2f} s."
+    )
+
+
 def two_cores(rows: Array) -> None:
     table("10⁶ heights", "One core, s", "Two, s", "Ratio")
     path, given = stored(rows), {"name": "patches", "sigma": 0.5}
@@ -102,6 +114,10 @@ def two_cores(rows: Array) -> None:
     for name, seconds in works.items():
         one, two = bench.alternate(partial(seconds, 1), partial(seconds, 2))
         row(name, one, two, one / two)
+    table("Ranks", "One rank, s", "Work, s", "Simulated network, s", "Efficiency")
+    for ranks in TEAMS:
+        team = large_teams.measured(study, ranks, merge=0, repeats=1)
+        row(ranks, team.alone, team.work, team.network, f"{team.efficiency:.0%}")
 
 
 def main() -> None:
@@ -121,4 +137,5 @@ def main() -> None:
     row("SciPy", f"{error:.4g}", fitted - start, time.perf_counter() - fitted)
     whole = bench.measure(["fit", stored(cells), "-o", FOLDER / "m.h5", "--threads", 1])
     print(f"\nAll {len(cells)} heights: {whole.seconds:.0f} s, {whole.peak_bytes / 1e9:.1f} GB.")
+    share_of_limit(train)
     two_cores(train)

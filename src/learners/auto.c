@@ -342,6 +342,11 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     cost.bytes +=
         KSV_VALUE_BYTES * (row_vectors * n + sampled * (sample_copies * d + 2 * block) + m * m / 2);
     cost.sharded_bytes += KSV_VALUE_BYTES * n * copies * d;
+    /* Only the data can tell whether it takes patches. They are quicker, but each rank holds them.
+     */
+    if (shape->train > ALL_CENTRES && refits && !shape->is_classification &&
+        !ksv_setting(settings, "max_steps")->is_set && !ksv_setting(settings, "sigma")->is_set)
+        cost.bytes += ksv_patches_cost(shape, 0).bytes;
     return cost;
 }
 
