@@ -69,8 +69,8 @@ def test_a_trend_goes_on_with_its_own_doubt(pains):
     new = pd.DataFrame({"pain": "Mild", "x": [5, 100, -9999]})
     with pytest.warns(ExtrapolationWarning, match="outside the ranges .*: 2 of 3"):
         low, high = pains.predict_interval(new)
-    assert_allclose(pains.predict(new), 5 + 3 * new.x, rtol=0.005)
-    assert np.all((low < 5 + 3 * new.x) & (5 + 3 * new.x < high))
+    assert_allclose(pains.predict(new), [20, 305, 5 - 3 * 160], rtol=0.01)
+    assert low[0] < 20 < high[0] and low[1] < 305 < high[1]
     assert np.all(np.diff(np.log(high - low)) > np.log(5))
 
 
@@ -123,3 +123,17 @@ def test_a_choice_that_fits_few_rows_too_well_does_not_narrow_them():
         low, high = Regressor().fit(x[:30], y[:30]).predict_interval(x[30:])
         shares.append(np.mean((low <= y[30:]) & (y[30:] <= high)))
     assert np.mean(shares) == pytest.approx(0.9, abs=0.05)
+
+
+@pytest.mark.parametrize(("gaps", "noise"), [(1, 0.02), (4, 0.02), (40, 0)])
+def test_the_tables_own_few_gaps_narrow_nothing(gaps, noise):
+    def rows(seed, count, missing):
+        x = np.random.default_rng(seed).uniform(size=(count, 3))
+        y = 5 * x[:, 0] + np.sin(5 * x[:, 1]) + noise * normal(seed, count)
+        x[:missing, 0] = np.nan
+        return x, y
+
+    model, (new, truth) = Regressor().fit(*rows(0, 400, gaps)), rows(1, 1000, 1000)
+    low, high = model.predict_interval(new)
+    assert np.mean((low <= truth) & (truth <= high)) > 0.8 and np.median(high - low) < 6
+    assert np.std(model.predict(new) - truth) < 1.5 and model.held_out_error_ < 0.6

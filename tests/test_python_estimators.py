@@ -88,7 +88,7 @@ def test_every_learner_answers_as_the_command(lab, learner):
     assert np.array_equal(clone(model).fit(x.to_numpy(), y.y).predict(x.to_numpy()), expected)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:rows outside the ranges")
 def test_a_frame_with_text_and_gaps_answers_as_the_command(lab):
     frame, price = houses()
     new, _ = houses(30, seed=2)

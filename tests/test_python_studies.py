@@ -175,7 +175,15 @@ def test_the_manuals_code_runs(lab, page):
     (lab.folder / "houses.csv").write_text(text)
     blocks = re.findall(r"^```python\n(.*?)^```", (harness.ROOT / page).read_text(), re.S | re.M)
     env = {**os.environ, "PYTHONPATH": str(harness.BUILD / "python"), "MPLBACKEND": "agg"}
-    words = [sys.executable, "-W", "error::UserWarning", "-c", "\n".join(blocks)]
+    words = [
+        sys.executable,
+        "-W",
+        "error::UserWarning",
+        "-W",
+        "ignore:rows outside the ranges",
+        "-c",
+        "\n".join(blocks),
+    ]
     assert subprocess.check_output(words, cwd=lab.folder, env=env)
     assert (lab.folder / "houses.h5").exists()
     assert page == "README.md" or (lab.folder / "sigmas.pdf").exists()

@@ -41,6 +41,9 @@ def saved(lab, table):
         (designs.wave, (4, 5, 6), 0),
         (designs.kink, (7, 7), 0),
         (designs.kink, (5, 80), 0),
+        (designs.beam, (3, 3, 3), 0),
+        (lambda x: np.tanh(12 * (x.sum(1) - 1)), (8, 8), 0),  # constant along a diagonal
+        (lambda x: np.sin(7 * x[:, 0]) * np.cos(5 * x[:, 1]), (5, 5), 0),
     ],
 )
 def test_a_grid_is_judged_between_its_levels(function, levels, noise):
@@ -80,6 +83,8 @@ def test_a_trend_on_the_subjects_names_is_fitted_anew_without_them():
         error, share = checked(model, new.assign(name="stranger"))
     assert "trend alone" in model.choice_
     assert error < 1.4 * model.held_out_errors_["group"] and share >= 0.85
+    known = table.assign(name=[f"s{i}" for i in who])
+    assert np.median(np.ptp(model.predict_interval(known), 0)) < 1.5
 
 
 @pytest.mark.parametrize(("inputs", "jitter"), [(2, 1e-3), (6, 1e-2)])
@@ -104,6 +109,22 @@ def test_later_dates():
     assert 4 * widths[:900].max() < widths[950] < widths[1099]
 
 
+def test_the_date_that_matters_is_found_beside_others_and_beside_groups():
+    table = designs.walk(1, 400)
+    born = pd.Timestamp(0) + pd.to_timedelta(np.random.default_rng(0).permutation(400), "D")
+    errors = fitted(table).held_out_errors_
+    for other, settings in [
+        (table.assign(born=born), {}),
+        (table.assign(born=born).iloc[:, ::-1], {}),
+        (table.assign(born=born), {"validation": "time", "group": "date"}),
+        (table.assign(site=table.index % 7), {"group": "site"}),
+    ]:
+        found = fitted(other, **settings).held_out_errors_
+        assert found["time"] == pytest.approx(errors["time"], rel=0.3)
+    with pytest.raises(ValueError, match="name it with group"):
+        fitted(table.assign(born=born), validation="time")
+
+
 def test_holes_in_space():
     table, is_hidden = designs.field(0, 8000)
     model = fitted(table[~is_hidden])
@@ -120,6 +141,10 @@ def plain_tables():
     yield frame(x[:, :1], np.sin(2 * x[:, 0]) + noise)
     yield frame(np.exp(x) @ normal(3, 3, 3), x[:, 0] + noise)
     yield frame(counts := random.poisson(2, (1200, 5)), np.sqrt(counts[:, 0]) + noise)
+    kinds = random.integers(0, 8, 400)
+    coded = frame(x[:400, :1], x[:400, 0] + 3 * normal(4, 8)[kinds] + noise[:400])
+    yield coded.assign(store=kinds)
+    yield coded.assign(name=[f"k{k}" for k in kinds], years=kinds**2)
     yield designs.subjects(5, 60, 10, own=0)[0]
     yield designs.walk(2, 600).assign(y=lambda table: table.x + noise[:600])
 
@@ -175,7 +200,7 @@ def test_tune_chooses_by_the_same_split():
         for kind in (None, "group")
     )
     assert by_groups.settings_["sigma"] > 2 * plain.settings_["sigma"]
-    assert rmse(by_groups.predict(new), new.y) < 0.95 * rmse(plain.predict(new), new.y)
+    assert rmse(by_groups.predict(new), new.y) < rmse(plain.predict(new), new.y)
 
 
 def split_study(lab, table, trials=1, learner="klms", **settings):

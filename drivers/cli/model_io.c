@@ -203,5 +203,8 @@ bool ksv_has_several_errors(const ksv_description *model) {
 
 const char *ksv_held_out_text(ksv_scope *scope, const ksv_description *model, size_t index) {
     const ksv_held_out *own = &model->held_out[index];
-    return ksv_format(scope, "  %s: %.4g is the error %s", own->name, own->error, own->question);
+    return ksv_format(scope, "  %s: %.4g is the error %s%s", own->name, own->error, own->question,
+                      ksv_equal(own->name, "levels")
+                          ? "; if no new row will lie there, set validation=random"
+                          : "");
 }

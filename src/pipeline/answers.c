@@ -70,6 +70,10 @@ static void spread_by_leverage(const trace *self, double *deviations) {
     }
 }
 
+static double together(double a, double b) {
+    return b > 0 ? sqrt(a * a + b * b) : a;
+}
+
 /* Whether no target was negative and some were 0, as with counts. */
 static bool ends_at_zero(const ksv_scaling *scaling, size_t output) {
     size_t k = scaling ? scaling->schema->count + output : 0;
@@ -89,16 +93,21 @@ static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answe
     spread_by_leverage(self, deviations);
     for (size_t k = 0; k < self->outputs; k++) {
         double noise = fmax(noises[k], calibration->noise ? calibration->noise[k] : 0),
+               normal = wanted->lows ? -ksv_normal_quantile((1 - wanted->level) / 2) : 0,
                factor = ksv_calibrated_factor(scope, calibration, k),
                quantile =
                    wanted->lows ? ksv_calibrated_quantile(scope, calibration, k, wanted->level) : 0;
         for (size_t i = k, row = 0; i < self->size; i += self->outputs, row++) {
             reaches[i] = sqrt(deviations[i] * deviations[i] + noise * noise);
-            if (calibration->widths && ksv_functional_of(self->seen, row) == KSV_VALUE)
-                ksv_widen(calibration->widths, pipeline->scaling, ksv_row(self->seen, row), k,
-                          values[i], noise, deviations + i, reaches + i);
-            reaches[i] *= quantile;
-            deviations[i] *= factor;
+            double gaps = 0;
+            if (calibration->widths && ksv_functional_of(self->seen, row) == KSV_VALUE) {
+                const double *x = ksv_row(self->seen, row);
+                ksv_widen(calibration->widths, pipeline->scaling, x, k, values[i], noise,
+                          deviations + i, reaches + i);
+                gaps = sqrt(ksv_gap_variance(calibration->widths, pipeline->schema, x, k));
+            }
+            reaches[i] = together(quantile * reaches[i], normal * gaps);
+            deviations[i] = together(factor * deviations[i], gaps);
         }
     }
     const double *above = restored(scope, self, deviations, 1, NULL),

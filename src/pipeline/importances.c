@@ -67,8 +67,7 @@ const double *ksv_importances(ksv_scope *scope, const ksv_pipeline *self, ksv_sa
                             ksv_output_weight(&probes, i % probes.outputs);
             importances[sources] += change * change;
         }
-        /* Gaps that the table had are learnt, through their indicator. */
-        for (size_t i = 0; i < size && widths && schema->inputs[k].kind != KSV_GAP; i++)
+        for (size_t i = 0; i < size && widths; i++)
             widths->gaps[k * probes.outputs + i % probes.outputs] +=
                 (after[i] - before[i]) * (after[i] - before[i]) / 2 / (double)probes.count;
         total += importances[sources++];

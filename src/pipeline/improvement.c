@@ -78,6 +78,8 @@ ksv_acquisition *ksv_expected_improvement(ksv_scope *scope, const ksv_pipeline *
             self.deviations[i] = *pipeline->calibration.noise;
         self.deviations[i] = fmax(self.deviations[i], 1 / KSV_LARGEST);
     }
-    self.best = isfinite(record) ? sign * sum_for(pipeline, record, rise) : self.best;
+    self.best = isfinite(record) && !pipeline->scaling->lacks_target_ranges
+                    ? sign * sum_for(pipeline, record, rise)
+                    : self.best;
     return ksv_duplicate(scope, &self, 1, sizeof self);
 }

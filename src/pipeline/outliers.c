@@ -3,10 +3,13 @@
 #include "pipeline/far_values.h"
 
 enum {
+    LEAST_ROWS = 20, /* that show where an input ends */
     RARE = 100,      /* one row in so many ... */
     RARE_MARKER = 10 /* ... or in so many, if they could be markers */
 };
-#define REACH_TO_FAR 0.25 /* in spans, beyond the other values */
+/* In spans. A trend is followed this far beyond the rows, but much less towards far values. */
+#define REACH 16.0
+#define REACH_TO_FAR 0.25
 
 static void suspect(const ksv_screen *self, const ksv_input *input, const ksv_cluster *far) {
     const double most = 0.5;
@@ -38,17 +41,17 @@ static void limit_input(ksv_scope *owner, const ksv_screen *self, size_t k, bool
     for (size_t side = 0; side < 2; side++) {
         ksv_cluster far = ksv_next_cluster(self, &inliers, side);
         limits[side] =
-            far.rows ? inliers.edges[side] + ksv_bulk_span(&inliers) * REACH_TO_FAR : KSV_LARGEST;
+            inliers.edges[side] + ksv_bulk_span(&inliers) * (far.rows ? REACH_TO_FAR : REACH);
         suspect(self, &self->scaling->schema->inputs[k], &far);
         has_any |= far.rows > 0;
         add_breaks(owner, self, k, inliers, side);
     }
     self->scaling->has_outliers[self->scaling->schema->inputs[k].column] |= has_any;
-    if (!has_any)
+    if (!has_any && (self->count < LEAST_ROWS || self->scaling->schema->inputs[k].kind == KSV_TIME))
         return;
     self->scaling->low[k] = -limits[0];
     self->scaling->high[k] = limits[1];
-    for (size_t i = 0; i < self->count; i++)
+    for (size_t i = 0; i < self->count && has_any; i++)
         is_far[ksv_listed_row(self->list, i)] |=
             -self->values[i] > limits[0] || self->values[i] > limits[1];
 }

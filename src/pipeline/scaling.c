@@ -172,7 +172,7 @@ void ksv_widen_ranges(ksv_scope *scope, ksv_scaling *self, const ksv_samples *ro
         ksv_release(column.copy);
     }
     for (size_t i = 0, outputs = self->schema->outputs; i < rows->count * outputs; i++)
-        if (ksv_functional_of(rows, i / outputs) == KSV_VALUE)
+        if (ksv_functional_of(rows, i / outputs) == KSV_VALUE && !self->lacks_target_ranges)
             widen(self, self->schema->count + i % outputs, rows->y[i]);
 }
 
@@ -328,9 +328,8 @@ static void *load(const ksv_archive *archive, size_t inputs, size_t outputs) {
     ksv_fill_nan(self->least, 2 * entries_of(self));
     serialise_fields(self, &group,
                      ksv_is_stored(&group, "kind") ? KSV_SCALING_FIELDS : OLDEST_FIELDS);
-    for (size_t k = self->schema->count; k < entries_of(self); k++)
-        if (self->least[k] == 0 && self->greatest[k] == 0) /* as format 2 has for every target */
-            self->least[k] = self->greatest[k] = NAN;
+    self->lacks_target_ranges =
+        self->least[self->schema->count] == 0 && self->greatest[self->schema->count] == 0;
     ksv_as_count(&group, "scale", (double)width(self) - 1, KSV_MOST_COLUMNS);
     return self;
 }

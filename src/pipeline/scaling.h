@@ -24,6 +24,7 @@ typedef struct {
     double *low, *high;    /* a value beyond is clipped to these, if low < high */
     double *least, *greatest; /* of the values that were learnt; NaN if that is not known */
     /* These are not saved. */
+    bool lacks_target_ranges; /* both ends are then 0, as in format 2 */
     bool *has_outliers; /* for each column, a far input too; NULL unless they were looked for */
     double
         *suspects; /* likewise: a far value that repeats, as a missing-value marker would; or NaN */

@@ -77,6 +77,15 @@ static double share_between_levels(const ksv_widths *self, const double *x) {
     return sum / inputs;
 }
 
+double ksv_gap_variance(const ksv_widths *self, const ksv_schema *schema, const double *x,
+                        size_t output) {
+    double variance = 0;
+    for (size_t k = 0; k < schema->count; k++)
+        if (schema->inputs[k].kind == KSV_GAP ? x[k] > 0.5 : isnan(x[k]))
+            variance += self->gaps[k * schema->outputs + output];
+    return variance;
+}
+
 /* A trend through a function that is in doubt by d has a slope that is in doubt by about d over the
  * range of the input. So beyond the ranges, the deviation grows with the distance. */
 void ksv_widen(const ksv_widths *self, const ksv_scaling *scaling, const double *x, size_t output,
@@ -87,12 +96,11 @@ void ksv_widen(const ksv_widths *self, const ksv_scaling *scaling, const double 
            close = 0.01 * own->near * own->near,
            added = own->base * (square < close ? square / close : 1) +
                    own->between * share_between_levels(self, x);
-    for (size_t k = 0, date = ksv_find_kind(schema, KSV_TIME); k < schema->count; k++) {
+    for (size_t k = 0; k < schema->count; k++) {
         double range = scaling->greatest[k] - scaling->least[k],
                beyond = fmax(0, fmax(x[k] - scaling->greatest[k], scaling->least[k] - x[k]));
         growth += range > 0 ? beyond / range * (beyond / range) : 0;
-        added += isnan(x[k]) ? self->gaps[k * schema->outputs + output] : 0;
-        added += k == date ? own->drift * beyond : 0;
+        added += (double)k == own->date ? own->drift * beyond : 0;
     }
     double local = ksv_local_factor(self, scaling, x, output, value),
            far = ksv_far_factor(own, local), function = *deviation * *deviation * growth,

@@ -21,9 +21,9 @@ typedef struct {
 
 typedef struct {
     double near, far;
-    double drift;   /* a variance for each day after the last date */
-    double between; /* a variance, on average between the levels of a grid */
-    double base;    /* a variance for every row, but for those next to a run without noise */
+    double date, drift; /* an encoded input, and a variance for each unit beyond its range */
+    double between;     /* a variance, on average between the levels of a grid */
+    double base;        /* a variance for every row, but for those next to a run without noise */
 } ksv_output_widths;
 
 /* On a grid `far` can be below 1, since the errors at its missing points say little of those
@@ -38,7 +38,8 @@ typedef struct {
     ksv_output_widths *outputs;
     size_t level_count;
     double *levels; /* of a grid: pairs of an encoded input and its value, in order */
-    double *gaps;   /* [encoded input][output]: the variance that comes of not knowing it */
+    double *gaps;   /* [encoded input][output]: at the last input from each raw value, the
+                     * variance that comes of not knowing that */
 } ksv_widths;
 
 /* With m = far = 1. */
@@ -51,6 +52,10 @@ double ksv_noise_term_at(const ksv_noise_term *term, double value);
 /* m at an encoded row, whose scaled prediction is `value`. */
 double ksv_local_factor(const ksv_widths *self, const ksv_scaling *scaling, const double *x,
                         size_t output, double value);
-/* The deviation of the function and that of a new row, from those of the function and the noise. */
+/* The variance that comes of the missing inputs of an encoded row. It needs no calibration. */
+double ksv_gap_variance(const ksv_widths *self, const ksv_schema *schema, const double *x,
+                        size_t output);
+/* The rest: the deviation of the function and that of a new row, from those of the function and the
+ * noise. */
 void ksv_widen(const ksv_widths *self, const ksv_scaling *scaling, const double *x, size_t output,
                double value, double noise, double *deviation, double *total);

@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
     size_t input, count;
+    double range;               /* 0 unless it is a number */
     double levels[MOST_LEVELS]; /* in order */
     unsigned char *of_rows;     /* of the sample */
     bool is_balanced;
@@ -21,7 +22,9 @@ typedef struct {
 
 static size_t level_of(const factor *self, double value) {
     size_t level = 0;
-    while (level < self->count && self->levels[level] != value)
+    const double relative = 1e-3, least = 1e-6; /* as a set point that is measured may stray */
+    double slack = fmax(least * self->range, relative * fmin(fabs(value), self->range));
+    while (level < self->count && !(fabs(self->levels[level] - value) <= slack))
         level++;
     return level;
 }
@@ -30,6 +33,12 @@ static size_t level_of(const factor *self, double value) {
 static factor factor_of(const ksv_design *design, const ksv_samples *sample, size_t k) {
     factor self = {.input = k, .of_rows = ksv_alloc(design->scope, sample->count, 1)};
     size_t sizes[MOST_LEVELS] = {0};
+    double least = INFINITY, greatest = -INFINITY;
+    for (size_t i = 0; i < sample->count && design->schema->inputs[k].kind == KSV_NUMBER; i++) {
+        least = fmin(least, ksv_row(sample, i)[k]);
+        greatest = fmax(greatest, ksv_row(sample, i)[k]);
+    }
+    self.range = fmax(0, greatest - least);
     for (size_t i = 0; i < sample->count; i++) {
         double value = design->schema->inputs[k].kind == KSV_NUMBER
                            ? ksv_row(sample, i)[k]
@@ -59,7 +68,16 @@ static bool are_crossed(const factor *a, const factor *b, size_t rows) {
     return 2 * seen > a->count * b->count;
 }
 
-/* Those that have inner levels. Returns their count, which is 0 unless they lie on a grid. */
+/* Every whole number of its range. */
+static bool is_count(const factor *self) {
+    bool is_so = true;
+    for (size_t level = 0; level < self->count; level++)
+        is_so &= self->levels[level] == floor(*self->levels) + (double)level;
+    return is_so;
+}
+
+/* Those that have inner levels. Returns their count, which is 0 unless they lie on a grid. Beside
+ * inputs that vary freely, a count or a code is no sweep. */
 static size_t find_factors(const ksv_design *design, factor *found) {
     const ksv_schema *schema = design->schema;
     ksv_samples sample = ksv_design_sample(design, SAMPLE);
@@ -75,7 +93,8 @@ static size_t find_factors(const ksv_design *design, factor *found) {
         for (size_t b = 0; b < a; b++)
             is_grid &= are_crossed(&found[a], &found[b], sample.count);
     for (size_t a = 0; a < count && (is_grid || design->is_asked); a++)
-        if (schema->inputs[found[a].input].kind == KSV_NUMBER && found[a].count > 2)
+        if (schema->inputs[found[a].input].kind == KSV_NUMBER && found[a].count > 2 &&
+            (count >= varying || design->is_asked || !is_count(&found[a])))
             found[kept++] = found[a];
     return kept;
 }

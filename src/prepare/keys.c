@@ -183,9 +183,10 @@ static const ksv_param validation = {
         "hold out random rows, whole groups, the latest rows, inner levels of a grid, or blocks "
         "of space; auto is random, but the learner auto also tries the others",
     KSV_CHOICES("random", "group", "time", "levels", "blocks")};
-static const ksv_param group = KSV_OPTIONAL_PARAM(
-    "group", KSV_TEXT,
-    "a column whose values are held out whole; it is no input unless it is listed under use");
+static const ksv_param group =
+    KSV_OPTIONAL_PARAM("group", KSV_TEXT,
+                       "a column of groups to hold out whole, which is no input unless it is "
+                       "listed under use; with validation time, the input that orders the rows");
 static const ksv_param gradients = KSV_AUTO_PARAM(
     "gradients", KSV_LIST,
     "columns with the target's derivative along each input in turn; auto takes those named d:NAME");

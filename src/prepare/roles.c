@@ -384,7 +384,9 @@ static void assign_lists(const chooser *self) {
     ksv_role *roles = self->schema->roles;
     size_t group = self->schema->group_column;
     if (group && roles[group - 1] == KSV_UNDECIDED)
-        roles[group - 1] = KSV_GROUPING;
+        roles[group - 1] = ksv_equal(ksv_setting(self->settings, "validation")->text, "time")
+                               ? KSV_WANTED
+                               : KSV_GROUPING;
 }
 
 static void assign_roles(const chooser *self, const ksv_cell *labels) {

@@ -3,7 +3,14 @@
  * inputs in which nearly all matches agree, and which tell much about one another, make the key. */
 #include "prepare/structure.h"
 
-enum { SAMPLE = 1 << 17, PROBES = 64, LEAST_GROUPS = 4, MOST_ROUNDS = 4 };
+enum {
+    SAMPLE = 1 << 17,
+    PROBES = 64,
+    LEAST_GROUPS = 4,
+    MANY_GROUPS = 20,
+    SEVERAL = 3,
+    MOST_ROUNDS = 4
+};
 
 typedef struct {
     ksv_scope *scope;
@@ -121,7 +128,8 @@ static double drop_free_columns(const columns *self) {
     return groups;
 }
 
-/* For each encoded input; NULL if there are no groups. */
+/* For each encoded input; NULL if there are no groups. A few groups with few numbers are more
+ * likely one category under two names, as a city and its region are. */
 static bool *shared_inputs(const ksv_design *design) {
     const double least_size = 1.5, rounding = 0.5;
     columns self = columns_of(design);
@@ -129,7 +137,11 @@ static bool *shared_inputs(const ksv_design *design) {
     flag_agreements(&self);
     for (size_t round = 0; round < MOST_ROUNDS && groups == 0; round++)
         groups = drop_free_columns(&self);
-    if (groups + rounding < LEAST_GROUPS || groups * least_size > (double)self.rows)
+    size_t numbers = 0;
+    for (size_t k = 0; k < self.count; k++)
+        numbers += self.is_shared[k] && !ksv_has_levels(&design->schema->inputs[self.inputs[k]]);
+    if (groups + rounding < (numbers >= SEVERAL ? LEAST_GROUPS : MANY_GROUPS) ||
+        groups * least_size > (double)self.rows)
         return NULL;
     bool *flags = ksv_alloc(design->scope, design->rows->inputs, sizeof *flags);
     for (size_t k = 0, source = 0; k < design->rows->inputs; k++) {
@@ -162,5 +174,14 @@ ksv_structure *ksv_find_shared_inputs(const ksv_design *design) {
                            ksv_flagged_names(design, flags))
               : KSV_FOR_A_NEW_RUN,
         keys);
+    for (size_t k = 0, most = 0; found && flags && k < rows->inputs; k++) {
+        const ksv_input *input = &design->schema->inputs[k];
+        size_t levels =
+            ksv_begins_source(design->schema, k) ? ksv_levels_of(design->schema, input).count : 0;
+        if (flags[k] && levels > most && 2 * levels > found->count) {
+            most = levels;
+            found->input = k + 1;
+        }
+    }
     return found && found->count < rows->count ? found : NULL;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_CELLS = 1 << 19, MOST_NAMED = 6 };
+enum { MOST_CELLS = 1 << 19, MOST_NAMED = 6, MOST_DATES = 4 };
 
 ksv_samples ksv_design_sample(const ksv_design *design, size_t most) {
     size_t all = ksv_listed_count(design->rows, design->list),
@@ -69,19 +69,34 @@ static uint64_t falling_key(double value) {
     return bits >> 63 ? bits : bits ^ UINT64_MAX >> 1;
 }
 
-static ksv_structure *find_dates(const ksv_design *design) {
+static ksv_structure *in_order_of(const ksv_design *design, size_t k) {
     const ksv_schema *schema = design->schema;
-    size_t k = ksv_find_kind(schema, KSV_TIME);
-    if (k == schema->count)
-        return NULL;
     ksv_column_view column = ksv_view_column(design->scope, design->rows, k);
     uint64_t *keys = ksv_alloc(design->scope, column.rows, sizeof *keys);
     for (size_t i = 0; i < column.rows; i++)
         keys[i] = falling_key(ksv_cell_of(column, i));
-    return ksv_structure_of_keys(design, KSV_LATEST,
-                                 ksv_format(design->scope, "for later values of %.30s",
-                                            schema->columns[schema->inputs[k].column]),
-                                 keys);
+    ksv_structure *found =
+        ksv_structure_of_keys(design, KSV_LATEST,
+                              ksv_format(design->scope, "for later values of %.30s",
+                                         schema->columns[schema->inputs[k].column]),
+                              keys);
+    if (found)
+        found->input = k + 1;
+    return found;
+}
+
+static ksv_structure *find_dates(const ksv_design *design) {
+    ksv_structure *last = NULL;
+    for (size_t k = 0, count = 0; k < design->schema->count && count < MOST_DATES; k++) {
+        ksv_structure *found =
+            design->schema->inputs[k].kind == KSV_TIME ? in_order_of(design, k) : NULL;
+        if (found) {
+            found->other = last;
+            last = found;
+            count++;
+        }
+    }
+    return last;
 }
 
 static ksv_structure *find_equal_rows(const ksv_design *design) {
@@ -122,22 +137,49 @@ static uint64_t *ranks_in_column(ksv_scope *scope, const ksv_schema *schema,
     return ranks;
 }
 
-/* By the column `group`, or else by the order of the table. */
-static ksv_structure *structure_of_table(const ksv_design *design, ksv_structure_kind kind,
-                                         const ksv_table *table, const size_t *rows) {
-    ksv_scope *scope = design->scope;
+/* The first that comes from that column, or their count. */
+static size_t input_of_group(const ksv_schema *schema) {
+    size_t k = 0;
+    while (k < schema->count && schema->inputs[k].column + 1 != schema->group_column)
+        k++;
+    return k;
+}
+
+static ksv_structure *groups_of_column(const ksv_design *design, const ksv_table *table,
+                                       const size_t *rows) {
     const ksv_schema *schema = design->schema;
-    const uint64_t *ranks = schema->group_column ? ranks_in_column(scope, schema, table) : NULL;
-    uint64_t *keys = ksv_alloc(scope, design->rows->count, sizeof *keys);
-    for (size_t i = 0; i < design->rows->count; i++) {
-        uint64_t rank = ranks ? ranks[rows[i]] : rows[i];
-        keys[i] = kind == KSV_LATEST ? ~rank : ksv_random_key(design->seed, rank);
+    const uint64_t *ranks = ranks_in_column(design->scope, schema, table);
+    uint64_t *keys = ksv_alloc(design->scope, design->rows->count, sizeof *keys);
+    for (size_t i = 0; i < design->rows->count; i++)
+        keys[i] = ksv_random_key(design->seed, ranks[rows[i]]);
+    ksv_structure *found =
+        ksv_structure_of_keys(design, KSV_GROUPS,
+                              ksv_format(design->scope, "for new values of %.30s",
+                                         schema->columns[schema->group_column - 1]),
+                              keys);
+    size_t k = input_of_group(schema);
+    if (found && k < schema->count && ksv_has_levels(&schema->inputs[k]))
+        found->input = k + 1;
+    return found;
+}
+
+/* By the column `group`, or the only date, or else the order of the table. */
+static ksv_structure *order_in_time(const ksv_design *design, const size_t *rows) {
+    const ksv_schema *schema = design->schema;
+    size_t k = input_of_group(schema);
+    if (schema->group_column)
+        return k < schema->count &&
+                       (schema->inputs[k].kind == KSV_TIME || schema->inputs[k].kind == KSV_NUMBER)
+                   ? in_order_of(design, k)
+                   : NULL;
+    if (ksv_find_kind(schema, KSV_TIME) < schema->count) {
+        ksv_structure *found = find_dates(design);
+        return found && !found->other ? found : NULL;
     }
-    return ksv_structure_of_keys(design, kind,
-                                 ranks ? ksv_format(scope, "for %s values of %.30s",
-                                                    kind == KSV_LATEST ? "later" : "new",
-                                                    schema->columns[schema->group_column - 1])
-                                       : "for rows that follow those of the table",
+    uint64_t *keys = ksv_alloc(design->scope, design->rows->count, sizeof *keys);
+    for (size_t i = 0; i < design->rows->count; i++)
+        keys[i] = ~(uint64_t)rows[i];
+    return ksv_structure_of_keys(design, KSV_LATEST, "for rows that follow those of the table",
                                  keys);
 }
 
@@ -145,22 +187,21 @@ ksv_structure *ksv_asked_structure(ksv_design design, const ksv_settings *settin
                                    const ksv_table *table, const size_t *rows) {
     static const char *const needs[] = {
         "rows that differ", "two or more groups; name their column with group",
-        "two or more dates, or values of group", "a numeric input with 3 to 64 values",
-        "at least 20 places, in numeric inputs"};
+        "one input of dates or numbers that vary; name it with group",
+        "a numeric input with 3 to 64 values", "at least 20 places, in numeric inputs"};
     const ksv_value *given = ksv_setting(settings, "validation");
     const ksv_schema *schema = design.schema;
     if ((!given->is_set && !schema->group_column) || ksv_is_series(schema))
         return NULL;
     ksv_structure_kind kind = given->is_set ? (ksv_structure_kind)given->number : KSV_GROUPS;
-    bool is_by_table = kind == KSV_LATEST ? schema->group_column ||
-                                                ksv_find_kind(schema, KSV_TIME) == schema->count
-                                          : kind == KSV_GROUPS && schema->group_column;
     design.is_asked = true;
-    ksv_structure *found = is_by_table ? structure_of_table(&design, kind, table, rows)
-                                       : ksv_find_structure(&design, kind);
+    ksv_structure *found = kind == KSV_LATEST     ? order_in_time(&design, rows)
+                           : schema->group_column ? groups_of_column(&design, table, rows)
+                                                  : ksv_find_structure(&design, kind);
     if (!found)
         ksv_fail(design.scope, KSV_BAD_INPUT, "validation by %s needs %s",
                  given->is_set ? given->text : "group", needs[kind]);
+    found->is_alone = given->is_set;
     return found;
 }
 

@@ -27,13 +27,16 @@ typedef struct {
     const double *values; /* encoded, and in order */
 } ksv_grid_levels;
 
-typedef struct {
+typedef struct ksv_structure {
     ksv_structure_kind kind;
     const char *question; /* that its error answers, in words */
     size_t count;         /* of units, which are numbered in the order in which they are held out */
     size_t width;         /* units that a row lies in: 1, or on a grid one for each input */
     size_t *units;        /* [row][width] */
     ksv_grid_levels *levels; /* on a grid, for each encoded input */
+    size_t input;            /* from 1: the date, or a category that names the groups; else 0 */
+    const struct ksv_structure *other; /* by a further date; may be NULL */
+    bool is_alone;                     /* the user wants no other kind to be tried */
 } ksv_structure;
 
 /* The rows are encoded, and not yet scaled. */

@@ -190,7 +190,8 @@ ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_schema *schema, const ksv_table *table,
                                 const ksv_table *test_table, ksv_seed seed, ksv_team *team) {
     bool is_sharded = team && team->size > 1;
-    bool needs_inputs = !is_sharded || ksv_setting(settings, "validation")->is_set;
+    bool needs_inputs =
+        !is_sharded || ksv_setting(settings, "validation")->is_set || schema->gradient_columns;
     ksv_encoding_purpose purpose = needs_inputs ? KSV_TO_LEARN : KSV_TO_COUNT;
     ksv_encoded all = ksv_encode(scope, schema, table, purpose);
     portions parts = divide(scope, settings, table, all.samples.count);
@@ -198,11 +199,14 @@ ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
     ksv_seed own = {seed.study, seed.trial / ksv_max(folds, 1)};
     if (ksv_integer(settings, "shuffle"))
         shuffle_rows(&all, own);
-    ksv_structure *structure = ksv_asked_structure(
-        (ksv_design){scope, schema, &all.samples, .seed = own}, settings, table, all.rows);
-    if (structure && structure->kind != KSV_RANDOM && parts.test > 0)
-        all =
-            with_units_last(scope, &all, &parts, structure, folds ? seed.trial % folds : 0, folds);
+    const ksv_design design = {scope, schema, &all.samples, .seed = own};
+    ksv_structure *structure = ksv_asked_structure(design, settings, table, all.rows);
+    ksv_structure *units = structure && structure->kind != KSV_RANDOM ? structure
+                           : schema->gradient_columns && parts.test > 0 /* a run stays whole */
+                               ? ksv_find_shared_inputs(&design)
+                               : NULL;
+    if (units && parts.test > 0)
+        all = with_units_last(scope, &all, &parts, units, folds ? seed.trial % folds : 0, folds);
     else if (folds)
         all = with_fold_last(scope, &all, &parts, seed.trial % folds, folds);
     ksv_random random = ksv_random_stream(seed, KSV_FOR_OFFSET, 0);

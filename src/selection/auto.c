@@ -86,15 +86,16 @@ static void propose_structures(ksv_fitting *fit) {
     const ksv_split all = ksv_all_rows(fit->shuffle);
     const ksv_design design = {fit->brief, fit->schema, &fit->train, &all, .seed = fit->seed};
     const ksv_structure **found = fit->proposals;
-    if (fit->structure) {
-        found[fit->structure->kind] = fit->structure;
-        return;
-    }
-    if (fit->train.functionals) /* whose runs are held out whole in any case */
+    const ksv_structure *asked = fit->structure;
+    if (asked)
+        found[asked->kind] = asked;
+    if ((asked && asked->is_alone) ||
+        fit->train.functionals) /* whose runs stay whole in any case */
         return;
     found[KSV_LEVELS] = ksv_find_grid(&design);
     for (ksv_structure_kind kind = KSV_GROUPS; kind < KSV_STRUCTURES && fit->held_out; kind++)
-        if (kind != KSV_LEVELS && !(kind == KSV_BLOCKS && (found[KSV_LEVELS] || found[KSV_GROUPS])))
+        if (!found[kind] && kind != KSV_LEVELS &&
+            !(kind == KSV_BLOCKS && (found[KSV_LEVELS] || found[KSV_GROUPS])))
             found[kind] = ksv_find_structure(&design, kind);
 }
 
@@ -171,6 +172,7 @@ static const ksv_samples *rows_for(const ksv_fitting *fit, ksv_tuning *tuning,
         rows.weights =
             ksv_weights_for_gaps(fit->brief, &quiet, split, flag_inputs(fit, marks_gaps));
     tuning->least_ridge = quiet.least_ridge;
+    tuning->is_idle = quiet.is_idle;
     return ksv_duplicate(fit->brief, &rows, 1, sizeof rows);
 }
 

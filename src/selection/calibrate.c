@@ -24,6 +24,45 @@ static bool shows_noise(const ksv_fitting *fit, const ksv_fold *fold) {
     return !fold->structure && fold->has_own_choice != has_final;
 }
 
+/* So far each is what its input causes. The table's own gaps may show more or less: the excess of
+ * their squared errors over those of the other rows. */
+static void learn_gaps(const ksv_fitting *fit, ksv_widths *widths) {
+    const ksv_scaling *scaling = fit->pipeline->scaling;
+    const double prior_rows = 3;
+    size_t outputs = scaling->schema->outputs;
+    for (size_t k = 0, place = 0; k < scaling->schema->count; place += scaling->scale[k++] != 0)
+        for (size_t output = 0; output < outputs && scaling->scale[k] != 0 &&
+                                scaling->schema->inputs[k].kind == KSV_GAP;
+             output++) {
+            ksv_moments squares[2] = {0};
+            for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
+                for (size_t i = 0, end = shows_noise(fit, fold) ? fold->rows.count : 0; i < end;
+                     i++)
+                    if (ksv_has_error_bar(fold, i))
+                        ksv_moments_add(
+                            &squares[ksv_row(&fold->rows, i)[place] * scaling->scale[k] +
+                                         scaling->shift[k] >
+                                     0.5],
+                            ksv_held_error(fold, i, output) * ksv_held_error(fold, i, output), 1);
+            double *own = &widths->gaps[k * outputs + output];
+            *own += (fmax(0, squares[1].mean - squares[0].mean) - *own) * squares[1].weight /
+                    (squares[1].weight + prior_rows);
+        }
+}
+
+/* Whether it has an error bar, which its gaps do not rule. */
+static bool shows_scale(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold *fold,
+                        size_t row) {
+    const ksv_pipeline *pipeline = fit->pipeline;
+    if (!ksv_has_error_bar(fold, row) || !pipeline->calibration.widths)
+        return ksv_has_error_bar(fold, row);
+    double *x = ksv_alloc(scope, pipeline->schema->count, sizeof *x);
+    ksv_unscale(pipeline->scaling, ksv_row(&fold->rows, row), x);
+    double variance = ksv_gap_variance(pipeline->calibration.widths, pipeline->schema, x, 0);
+    ksv_release(x);
+    return sqrt(variance) <= ksv_expected_error(fold, row, 0);
+}
+
 static void learn_local_factors(ksv_scope *scope, const ksv_fitting *fit, ksv_widths *widths) {
     const ksv_schema *schema = fit->pipeline->schema;
     const double usual = 0.95; /* of the rows */
@@ -36,7 +75,7 @@ static void learn_local_factors(ksv_scope *scope, const ksv_fitting *fit, ksv_wi
     rows.count = 0;
     for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
         for (size_t i = 0, end = shows_noise(fit, fold) ? fold->rows.count : 0; i < end; i++) {
-            if (!ksv_has_error_bar(fold, i))
+            if (!shows_scale(scope, fit, fold, i))
                 continue;
             ksv_unscale(fit->pipeline->scaling, ksv_row(&fold->rows, i),
                         ksv_row(&rows, rows.count));
@@ -62,7 +101,7 @@ static void add_rows(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold *f
     double unit = ksv_total_weight(rows) / (double)rows->count, due = unit / 2,
            *scores = ksv_alloc(scope, outputs, sizeof *scores);
     for (size_t i = 0; i < rows->count; i++) {
-        bool counts = calibration->is_classification || ksv_has_error_bar(fold, i);
+        bool counts = calibration->is_classification || shows_scale(scope, fit, fold, i);
         for (size_t k = 0; k < outputs && counts; k++)
             scores[k] = calibration->is_classification
                             ? fold->held.values[i * outputs + k]
@@ -101,8 +140,10 @@ static void add_scores(ksv_scope *scope, const ksv_fitting *fit) {
 void ksv_calibrate(ksv_fitting *fit) {
     ksv_calibration *calibration = &fit->pipeline->calibration;
     ksv_scope *scope = ksv_scope_child(fit->brief);
-    if (calibration->widths)
+    if (calibration->widths) {
+        learn_gaps(fit, calibration->widths);
         learn_local_factors(scope, fit, calibration->widths);
+    }
     add_scores(scope, fit);
     if (calibration->widths)
         ksv_widen_for_structures(scope, fit);

@@ -116,11 +116,11 @@ void ksv_fitting_finish(ksv_fitting *fit) {
         calibration->widths = ksv_widths_new(fit->scope, schema);
     if (fit->probes.count > 0 && schema)
         fit->importances = ksv_importances(fit->scope, fit->pipeline, fit->probes);
-    ksv_calibrate(fit);
     bool is_trend_alone = fit->selector->validates && ksv_learner_size(learner) == 0;
     if (learner->type->has_power &&
         (!fit->selector->validates || is_trend_alone || fit->has_own_ridges))
         calibration->noise = ksv_fitting_quality(fit)->noise;
+    ksv_calibrate(fit);
     if (is_trend_alone || learner->model.patches || has_redundant_rows(fit, learner)) {
         calibration->run_count = ksv_min(fit->train.count, KSV_MOST_RUNS);
         calibration->runs =

@@ -50,8 +50,11 @@ static bool matters(const ksv_fitting *fit, ksv_structure_kind kind) {
 }
 
 void ksv_judge_structures(ksv_fitting *fit) {
-    fit->is_reported[KSV_RANDOM] = true;
+    /* With derivatives the random folds are of whole runs, and so they would be a second `group`.
+     */
+    fit->is_reported[KSV_RANDOM] =
+        !(fit->train.functionals && fit->structure && fit->structure->kind == KSV_GROUPS);
     for (ksv_structure_kind kind = KSV_GROUPS; kind < KSV_STRUCTURES; kind++)
-        fit->is_reported[kind] = fit->structure ? fit->structure->kind == kind
-                                                : fit->proposals[kind] && matters(fit, kind);
+        fit->is_reported[kind] = (fit->structure && fit->structure->kind == kind) ||
+                                 (fit->proposals[kind] && matters(fit, kind));
 }

@@ -113,7 +113,7 @@ void ksv_learn_noise(ksv_scope *owner, ksv_widths *widths, const ksv_schema *sch
     column columns[MOST_INPUTS + 1];
     size_t count = 0;
     for (size_t k = 0; k < schema->count && schema->count <= MOST_INPUTS; k++)
-        if (schema->inputs[k].kind != KSV_CODE)
+        if (schema->inputs[k].kind != KSV_CODE && schema->inputs[k].kind != KSV_GAP)
             columns[count++] = column_of(scope, ksv_view_column(scope, rows, k), k);
     for (size_t output = 0; output < rows->outputs; output++) {
         ksv_scope *brief = ksv_scope_child(scope);

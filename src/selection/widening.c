@@ -2,11 +2,12 @@
 #include "numeric/select.h"
 #include "selection/calibrate.h"
 
-#define LEVEL 0.9 /* at which the widths are fitted */
+#define LEVEL 0.9    /* at which the widths are fitted */
+#define NORMAL 1.645 /* that level's quantile */
 
 /* A held row's variance, in the parts of pipeline/widths.h. */
 typedef struct {
-    double local, usual, distant, days;
+    double local, usual, distant, days, gaps;
 } parts;
 
 static parts parts_of(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold *fold, size_t row,
@@ -15,9 +16,12 @@ static parts parts_of(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold *
     double expected = ksv_expected_error(fold, row, output), usual = fmin(expected, near);
     parts self = {ksv_factor_in_fold(scope, fit, fold, row, output), usual * usual,
                   .distant = expected * expected - usual * usual};
-    size_t date = ksv_find_kind(scaling->schema, KSV_TIME), place = 0;
-    if (ksv_kind_of(fold) != KSV_LATEST || date == scaling->schema->count ||
-        scaling->scale[date] == 0)
+    double *x = ksv_alloc(scope, scaling->schema->count, sizeof *x);
+    ksv_unscale(scaling, ksv_row(&fold->rows, row), x);
+    self.gaps = ksv_gap_variance(fit->pipeline->calibration.widths, scaling->schema, x, output);
+    ksv_release(x);
+    size_t date = ksv_kind_of(fold) == KSV_LATEST ? fold->structure->input : 0, place = 0;
+    if (date-- == 0 || scaling->scale[date] == 0)
         return self;
     for (size_t k = 0; k < date; k++)
         place += scaling->scale[k] != 0;
@@ -56,7 +60,9 @@ static double amount_needed(ksv_scope *scope, const ksv_fitting *fit, ksv_struct
             if (!ksv_has_error_bar(fold, i))
                 continue;
             parts row = parts_of(scope, fit, fold, i, output, widths->near);
-            double size = ksv_ratio(ksv_held_error(fold, i, output), quantile),
+            double error = ksv_held_error(fold, i, output),
+                   size = ksv_ratio(sqrt(fmax(0, error * error - NORMAL * NORMAL * row.gaps)),
+                                    quantile),
                    lack = size * size - variance_of(row, widths),
                    far = ksv_far_factor(widths, row.local);
             needs = ksv_grow(scope, needs, count + 1, sizeof *needs);
@@ -70,7 +76,20 @@ static double amount_needed(ksv_scope *scope, const ksv_fitting *fit, ksv_struct
     return count ? ksv_select(needs, count, (size_t)(level * (double)count)) : 0;
 }
 
-/* What the distance or the date cannot explain widens every interval. The errors of a few units
+/* A new value of the category that begins with input k counts as a gap. */
+static void widen_for_unknown(ksv_scope *scope, const ksv_fitting *fit, size_t k, size_t output,
+                              double variance) {
+    const ksv_schema *schema = fit->pipeline->schema;
+    const ksv_calibration *calibration = &fit->pipeline->calibration;
+    while (k + 1 < schema->count && !ksv_begins_source(schema, k + 1))
+        k++;
+    double factor = ksv_calibrated_factor(scope, calibration, output),
+           *own = &calibration->widths->gaps[k * schema->outputs + output];
+    *own = fmax(*own, factor * factor * variance);
+}
+
+/* What the distance or the date cannot explain widens every interval, unless a category tells the
+ * new groups apart. The errors of a few units
  * give their scale only roughly, so the quantile is Student's, here by its series in 1/units. */
 static void widen_for(ksv_scope *scope, const ksv_fitting *fit, ksv_structure_kind kind,
                       size_t output) {
@@ -79,10 +98,16 @@ static void widen_for(ksv_scope *scope, const ksv_fitting *fit, ksv_structure_ki
     ksv_output_widths *own = &fit->pipeline->calibration.widths->outputs[output];
     double drift = kind == KSV_LATEST ? amount_needed(scope, fit, kind, output, DRIFT) : INFINITY,
            far = isfinite(drift) ? 0 : amount_needed(scope, fit, kind, output, FAR);
+    size_t input = fit->proposals[kind]->input;
+    own->date = kind == KSV_LATEST ? (double)input - 1 : own->date;
     own->drift += isfinite(drift) ? student * student * drift : 0;
     own->far = isfinite(far) ? fmax(own->far, fmin(far, most_far)) : own->far;
-    if (far > most_far)
-        own->base += student * student * amount_needed(scope, fit, kind, output, BASE);
+    double rest =
+        far > most_far ? student * student * amount_needed(scope, fit, kind, output, BASE) : 0;
+    if (kind == KSV_GROUPS && input)
+        widen_for_unknown(scope, fit, input - 1, output, rest);
+    else
+        own->base += rest;
     own->far *= student;
 }
 
@@ -117,24 +142,29 @@ static void widen_for_overfitting(ksv_scope *scope, const ksv_fitting *fit, size
     calibration->widths->outputs[output].base += factor > clear ? deviation * deviation : 0;
 }
 
-/* That is about the noise. */
-static double least_expected(const ksv_fitting *fit, size_t output) {
-    double least = INFINITY;
-    for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
-        for (size_t i = 0; i < fold->rows.count && !fold->has_own_choice; i++)
-            least = fmin(least, ksv_expected_error(fold, i, output));
-    return least;
+/* Of each output, as the error bars have it. */
+static const double *noise_of(ksv_scope *scope, const ksv_fitting *fit) {
+    const ksv_pipeline *pipeline = fit->pipeline;
+    size_t outputs = pipeline->calibration.outputs;
+    double *noise = ksv_alloc(scope, 2 * outputs, sizeof *noise);
+    ksv_samples row = ksv_pipeline_prepare(scope, pipeline, ksv_after_scaling(pipeline),
+                                           ksv_slice(&fit->probes, 0, 1), NULL);
+    pipeline->predictor.type->spread(scope, &pipeline->predictor, &row, noise + outputs, noise);
+    for (size_t k = 0; k < outputs && pipeline->calibration.noise; k++)
+        noise[k] = fmax(noise[k], pipeline->calibration.noise[k]);
+    return noise;
 }
 
 /* A smooth kernel can be sure of the wrong curve between the levels, so there the errors at held
- * levels count directly. Those lay twice as far from the others, and so they are halved. A missing
- * point, too, is farther from the others than a new one, so no distance counts as usual. */
-static void widen_between_levels(ksv_scope *scope, const ksv_fitting *fit, size_t output) {
+ * levels count directly. Those lay twice as far from the others, and so their variance is halved. A
+ * missing point, too, is farther from the others than a new one, so no distance counts as usual. */
+static void widen_between_levels(ksv_scope *scope, const ksv_fitting *fit, size_t output,
+                                 double noise) {
     ksv_output_widths *own = &fit->pipeline->calibration.widths->outputs[output];
     const ksv_output_widths usual = *own;
-    *own = (ksv_output_widths){.near = least_expected(fit, output)};
+    *own = (ksv_output_widths){.near = noise};
     double far = amount_needed(scope, fit, KSV_LEVELS, output, FAR),
-           between = amount_needed(scope, fit, KSV_LEVELS, output, BASE) / 4;
+           between = amount_needed(scope, fit, KSV_LEVELS, output, BASE) / 2;
     *own = fit->is_reported[KSV_LEVELS] ? (ksv_output_widths){.far = fmin(far, 1)} : usual;
     own->between = between;
 }
@@ -152,11 +182,12 @@ static void keep_levels(const ksv_fitting *fit, const ksv_structure *grid, ksv_w
 void ksv_widen_for_structures(ksv_scope *scope, const ksv_fitting *fit) {
     const ksv_calibration *calibration = &fit->pipeline->calibration;
     const ksv_structure *grid = fit->proposals[KSV_LEVELS];
+    const double *noise = grid ? noise_of(scope, fit) : NULL;
     if (grid)
         keep_levels(fit, grid, calibration->widths);
     for (size_t k = 0; k < calibration->outputs; k++) {
         if (grid)
-            widen_between_levels(scope, fit, k);
+            widen_between_levels(scope, fit, k, noise[k]);
         else
             widen_for_overfitting(scope, fit, k);
         for (ksv_structure_kind kind = KSV_GROUPS; kind < KSV_STRUCTURES; kind++)
@@ -172,7 +203,8 @@ double ksv_level_needed(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold
         return NAN;
     const ksv_output_widths *widths = &self->widths->outputs[output];
     parts own = parts_of(scope, fit, fold, row, output, fold->structure ? widths->near : INFINITY);
-    double score = ksv_ratio(ksv_held_error(fold, row, output), sqrt(variance_of(own, widths)));
+    double score =
+        ksv_ratio(ksv_held_error(fold, row, output), sqrt(variance_of(own, widths) + own.gaps));
     size_t below = 0;
     for (size_t i = 0; i < self->count; i++)
         below += self->rows[i * self->outputs + output] < score;

@@ -24,9 +24,10 @@ static ksv_candidate copy_of_best(const ksv_auto_search *self) {
     return copy;
 }
 
+/* On a grid, a map along a diagonal would give each held point an exact twin. */
 static bool may_map(const ksv_auto_search *self) {
     size_t inputs = self->optimiser.tuning.train->inputs;
-    return inputs > 1 && inputs <= KSV_MOST_MAPPED;
+    return inputs > 1 && inputs <= KSV_MOST_MAPPED && !self->optimiser.tuning.grid;
 }
 
 static bool may_warp(const ksv_auto_search *self) {

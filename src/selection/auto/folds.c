@@ -1,6 +1,7 @@
 #include "selection/auto/folds.h"
 
 #include "base/clock.h"
+#include "selection/auto/comparison.h"
 #include "selection/auto/steps.h"
 #include "selection/auto/validation_fit.h"
 
@@ -144,9 +145,12 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
                       ? ksv_max(SAMPLED_ROWS, SAMPLED_CELLS / tuning->train->inputs)
                       : SAMPLED_ROWS;
     bool is_rough = count > (most > SAMPLED_ROWS ? most : ALL_CENTRES);
-    for (size_t turn = 0; turn < KSV_FOLDS && !ksv_has_passed(own.observer.deadline) &&
-                          (units < ENOUGH_UNITS || held < ENOUGH_ROWS / 3);
+    for (size_t turn = 0; turn < KSV_FOLDS && (units < ENOUGH_UNITS || held < ENOUGH_ROWS / 3);
          turn++) {
+        if (ksv_has_passed(own.observer.deadline)) {
+            fit->lacks_folds |= turn == 0;
+            return;
+        }
         ksv_split whole = ksv_structured_fold(fit->brief, structure, all, turn);
         if (whole.test == 0 || whole.training < 2)
             return;
@@ -168,9 +172,33 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
     }
 }
 
+/* Of several dates, it keeps the one with the greatest error. */
+static void try_each(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_choice *choice,
+                     const ksv_split *split, ksv_rows_for *rows_for, size_t kind) {
+    size_t first = fit->fold_count;
+    double greatest = -1;
+    for (const ksv_structure *own = fit->proposals[kind]; own; own = own->other) {
+        size_t start = fit->fold_count;
+        double squares = 0, weight = 0;
+        try_structure(fit, tuning, choice, split, rows_for, own);
+        for (const ksv_fold *fold = fit->folds + start; fold < fit->folds + fit->fold_count;
+             fold++) {
+            squares += ksv_squared_error(&fold->rows, fold->held.values);
+            weight += ksv_total_weight(&fold->rows);
+        }
+        size_t count = fit->fold_count - start;
+        fit->fold_count = start;
+        if (squares / weight > greatest) {
+            greatest = squares / weight;
+            memmove(fit->folds + first, fit->folds + start, count * sizeof *fit->folds);
+            fit->fold_count = first + count;
+            fit->proposals[kind] = own;
+        }
+    }
+}
+
 void ksv_add_structured_folds(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_choice *choice,
                               const ksv_split *split, ksv_rows_for *rows_for) {
     for (size_t kind = KSV_GROUPS; kind < KSV_STRUCTURES; kind++)
-        if (fit->proposals[kind])
-            try_structure(fit, tuning, choice, split, rows_for, fit->proposals[kind]);
+        try_each(fit, tuning, choice, split, rows_for, kind);
 }

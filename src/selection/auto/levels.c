@@ -26,7 +26,7 @@ static double error_between_levels(const ksv_auto_search *self, const ksv_candid
 }
 
 void ksv_choose_by_levels(ksv_auto_search *self) {
-    static const ksv_kernel_kind kinds[] = {KSV_MATERN52, KSV_GAUSSIAN, KSV_MATERN32};
+    static const ksv_kernel_kind kinds[] = {KSV_MATERN52, KSV_GAUSSIAN, KSV_MATERN32, KSV_MATERN12};
     const double clear = 0.5; /* of the likeliest one's squared error */
     ksv_optimiser *optimiser = &self->optimiser;
     const ksv_candidate likeliest = self->best;
@@ -34,13 +34,12 @@ void ksv_choose_by_levels(ksv_auto_search *self) {
     double least = clear * error_between_levels(self, &likeliest, INFINITY);
     for (size_t i = 0; i < KSV_COUNT_OF(kinds) * (warps[1].softness != 0 ? 2 : 1); i++) {
         ksv_kernel_kind kind = kinds[i % KSV_COUNT_OF(kinds)];
-        const ksv_target_warp *warp = &warps[i / KSV_COUNT_OF(kinds)];
         if (ksv_is_late(optimiser) ||
-            (kind == likeliest.kind ? warp->softness == likeliest.loss.target_warp.softness
-                                    : ksv_is_fixed(&optimiser->tuning, "kernel")))
+            (kind != likeliest.kind && ksv_is_fixed(&optimiser->tuning, "kernel")))
             continue;
         ksv_candidate other = ksv_with_kernel(optimiser, &likeliest, kind);
-        other.loss.target_warp = *warp;
+        other.loss.target_warp = warps[i / KSV_COUNT_OF(kinds)];
+        other.spans_levels = true;
         ksv_optimise(optimiser, &other, &optimiser->pilot, EVALUATIONS);
         double error = isfinite(other.value) ? error_between_levels(self, &other, least) : INFINITY;
         if (error < least) {

@@ -17,7 +17,7 @@ static ksv_tuning on_ramps(ksv_scope *scope, const ksv_tuning *tuning, const ksv
         groups[j] = tuning->groups[(size_t)ramps->ramps[j].input];
     own.train = ksv_duplicate(scope, &rows, 1, sizeof rows);
     own.groups = groups;
-    own.is_rigid = NULL;
+    own.is_rigid = own.is_idle = NULL;
     own.share = 0; /* it may be stopped, but shows no progress */
     return own;
 }

@@ -88,8 +88,9 @@ ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_tu
     ksv_warp *warps = ksv_alloc(scope, sample->inputs, sizeof *warps);
     double *values = ksv_alloc(scope, count, sizeof *values);
     for (size_t k = 0; k < sample->inputs; k++) {
-        if (tuning->is_rigid && tuning->is_rigid[k]) {
-            warps[k].scale = 1;
+        bool is_idle = tuning->is_idle && tuning->is_idle[k];
+        if (is_idle || (tuning->is_rigid && tuning->is_rigid[k])) {
+            warps[k].scale = is_idle ? KSV_LARGEST : 1;
             continue;
         }
         for (size_t i = 0; i < count; i++)
