@@ -47,7 +47,7 @@ if(Python3_FOUND)
         test_python_studies test_report test_report_install test_slurm
         test_avx512 test_balance test_bits test_checkpoints test_error_bars test_export test_large
         test_monte_carlo test_online test_outputs test_processor_time test_ranks test_reference
-        test_relaxed test_signal test_steps test_goals)
+        test_relaxed test_signal test_steps test_goals test_intervals)
     file(GLOB suites CONFIGURE_DEPENDS test_*.py)
     foreach(suite IN LISTS suites)
         get_filename_component(name ${suite} NAME_WE)

@@ -3,6 +3,7 @@
 import pickle
 import warnings
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -137,3 +138,24 @@ def test_the_tables_own_few_gaps_narrow_nothing(gaps, noise):
     low, high = model.predict_interval(new)
     assert np.mean((low <= truth) & (truth <= high)) > 0.8 and np.median(high - low) < 6
     assert np.std(model.predict(new) - truth) < 1.5 and model.held_out_error_ < 0.6
+
+
+def test_inputs_that_are_missing_together_count_once():
+    def rows(seed, count):
+        x = normal(seed, count, 6)
+        y = x.sum(1) + 0.1 * normal(seed + 1, count)
+        x[: count // 5, 1:] = np.nan
+        return x, y
+
+    low, high = Regressor().fit(*rows(0, 600)).predict_interval(rows(2, 500)[0][:100])
+    assert np.median(high - low) == pytest.approx(2 * 1.645 * 5**0.5, rel=0.2)
+
+
+@pytest.mark.parametrize("name", ["widths", "gap_variances", "noise_terms"])
+@pytest.mark.parametrize("value", [np.nan, -1e300])
+def test_damaged_widths_are_refused(lab, name, value):
+    Regressor().fit(*funnel(0, 300)).save(path := lab.path(".h5"))
+    with h5py.File(path, "r+") as file:
+        file["state"][name][-1] = value
+    with pytest.raises(ValueError, match=name):
+        load(path)

@@ -76,6 +76,24 @@ def test_new_subjects(count, each):
     assert np.median(np.ptp(model.predict_interval(designs.subjects(1, count, each)[0]), 0)) < error
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_warps_that_memorise_a_few_groups_are_found_out(seed):
+    def rows(seed, count, each):
+        own = np.repeat(normal(seed, count, 4), each, 0)
+        x = np.random.default_rng(seed).uniform(size=len(own))
+        y = own[:, 0] + np.sin(5 * x) + 2 * own[:, 3] + 0.1 * normal(seed + 50, len(x))
+        return frame(np.c_[own[:, :3], x], y)
+
+    model = fitted(rows(seed, 30, 8))
+    assert "warps" in model.choice_ and model.held_out_errors_["group"] > 1.6
+    assert checked(model, rows(99, 1000, 1))[1] > 0.75
+
+
+def test_a_sweep_over_many_decades_is_a_grid():
+    x = 10 ** (-8 * designs.grid(9, 9))
+    assert "levels" in fitted(frame(x, np.sin(np.log10(x) / 2).sum(1))).held_out_errors_
+
+
 def test_a_trend_on_the_subjects_names_is_fitted_anew_without_them():
     (table, who), (new, _) = designs.subjects(3, 40, 15), designs.subjects(4, 500, 2)
     model = fitted(table.assign(name=[f"s{i}" for i in who]))
@@ -121,7 +139,7 @@ def test_the_date_that_matters_is_found_beside_others_and_beside_groups():
     ]:
         found = fitted(other, **settings).held_out_errors_
         assert found["time"] == pytest.approx(errors["time"], rel=0.3)
-    with pytest.raises(ValueError, match="name it with group"):
+    with pytest.raises(ValueError, match="exactly one input of dates"):
         fitted(table.assign(born=born), validation="time")
 
 
@@ -146,7 +164,7 @@ def plain_tables():
     yield coded.assign(store=kinds)
     yield coded.assign(name=[f"k{k}" for k in kinds], years=kinds**2)
     yield designs.subjects(5, 60, 10, own=0)[0]
-    yield designs.walk(2, 600).assign(y=lambda table: table.x + noise[:600])
+    yield designs.walk(7, 600).assign(y=lambda table: table.x + noise[:600])
 
 
 @pytest.mark.parametrize("table", plain_tables())

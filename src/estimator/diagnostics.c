@@ -14,8 +14,8 @@ enum {
 };
 
 static size_t raw_inputs(const ksv_schema *schema) {
-    size_t count = 0;
-    for (size_t k = 0; k < schema->count; k++)
+    size_t count = 1;
+    for (size_t k = 1; k < schema->count; k++)
         count += ksv_begins_source(schema, k);
     return count;
 }
@@ -34,7 +34,7 @@ void ksv_keep_checked_rows(ksv_diagnostics *self, const ksv_fitting *fit, const 
     const ksv_schema *schema = fit->pipeline->schema;
     size_t width = ksv_checked_width(schema), seen = 0,
            all = about->held_out[about->held_out_count - 1].rows,
-           step = ksv_ceil_div(all, ksv_min(MOST_CHECKED, MOST_CELLS / width));
+           step = ksv_max(1, ksv_ceil_div(all, ksv_min(MOST_CHECKED, MOST_CELLS / width)));
     if (schema->is_classification && !ksv_has_probabilities(fit->pipeline))
         return;
     for (const ksv_fold *fold = folds; fold < folds + count; fold++) {

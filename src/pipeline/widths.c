@@ -2,6 +2,8 @@
 
 #include "solvers/state.h"
 
+#include <float.h>
+
 enum {
     TERM_FIELDS = sizeof(ksv_noise_term) / sizeof(double),
     OUTPUT_FIELDS = sizeof(ksv_output_widths) / sizeof(double)
@@ -15,10 +17,18 @@ ksv_widths *ksv_widths_new(ksv_scope *scope, const ksv_schema *schema) {
     return ksv_duplicate(scope, &self, 1, sizeof self);
 }
 
+static void require_within(const ksv_archive *archive, const char *name, const double *values,
+                           size_t count, double least, double greatest) {
+    for (size_t i = 0; i < count && archive->get; i++)
+        if (!(values[i] >= least && values[i] <= greatest))
+            ksv_archive_damaged(archive, name);
+}
+
 void ksv_widths_serialise(ksv_widths **place, const ksv_schema *schema,
                           const ksv_archive *archive) {
     if (archive->put ? !*place : !schema || !ksv_is_stored(archive, "widths"))
         return;
+    const double largest = 1e290, largest_log = 30;
     ksv_widths *self = *place = archive->put ? *place : ksv_widths_new(archive->owner, schema);
     ksv_serialise_array(
         archive, (ksv_entry){"widths", .count = schema->outputs * OUTPUT_FIELDS, self->outputs});
@@ -37,7 +47,15 @@ void ksv_widths_serialise(ksv_widths **place, const ksv_schema *schema,
     for (size_t j = 0; j < self->term_count; j++) {
         ksv_as_count(archive, "noise_terms", self->terms[j].input, (double)schema->count);
         ksv_as_count(archive, "noise_terms", self->terms[j].count - 1, KSV_MOST_KNOTS - 1);
+        require_within(archive, "noise_terms", self->terms[j].knots, KSV_MOST_KNOTS, -DBL_MAX,
+                       DBL_MAX);
+        require_within(archive, "noise_terms", self->terms[j].values, KSV_MOST_KNOTS, -largest_log,
+                       largest_log);
     }
+    require_within(archive, "widths", (const double *)self->outputs,
+                   schema->outputs * OUTPUT_FIELDS, 0, largest);
+    require_within(archive, "gap_variances", self->gaps, schema->count * schema->outputs, 0,
+                   largest);
 }
 
 double ksv_noise_term_at(const ksv_noise_term *term, double value) {
@@ -100,7 +118,7 @@ void ksv_widen(const ksv_widths *self, const ksv_scaling *scaling, const double 
         double range = scaling->greatest[k] - scaling->least[k],
                beyond = fmax(0, fmax(x[k] - scaling->greatest[k], scaling->least[k] - x[k]));
         growth += range > 0 ? beyond / range * (beyond / range) : 0;
-        added += (double)k == own->date ? own->drift * beyond : 0;
+        added += (double)(k + 1) == own->date ? own->drift * beyond : 0;
     }
     double local = ksv_local_factor(self, scaling, x, output, value),
            far = ksv_far_factor(own, local), function = *deviation * *deviation * growth,

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     double near, far;
-    double date, drift; /* an encoded input, and a variance for each unit beyond its range */
+    double date, drift; /* an encoded input from 1, and a variance for each unit beyond its range */
     double between;     /* a variance, on average between the levels of a grid */
     double base;        /* a variance for every row, but for those next to a run without noise */
 } ksv_output_widths;

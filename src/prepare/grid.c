@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     size_t input, count;
-    double range;               /* 0 unless it is a number */
+    double range;               /* of a number whose levels are not exact; else 0 */
     double levels[MOST_LEVELS]; /* in order */
     unsigned char *of_rows;     /* of the sample */
     bool is_balanced;
@@ -30,7 +30,8 @@ static size_t level_of(const factor *self, double value) {
 }
 
 /* It has no levels if they are too many. A gap counts as the first. */
-static factor factor_of(const ksv_design *design, const ksv_samples *sample, size_t k) {
+static factor factor_of(const ksv_design *design, const ksv_samples *sample, size_t k,
+                        bool is_exact) {
     factor self = {.input = k, .of_rows = ksv_alloc(design->scope, sample->count, 1)};
     size_t sizes[MOST_LEVELS] = {0};
     double least = INFINITY, greatest = -INFINITY;
@@ -38,7 +39,7 @@ static factor factor_of(const ksv_design *design, const ksv_samples *sample, siz
         least = fmin(least, ksv_row(sample, i)[k]);
         greatest = fmax(greatest, ksv_row(sample, i)[k]);
     }
-    self.range = fmax(0, greatest - least);
+    self.range = is_exact ? 0 : fmax(0, greatest - least);
     for (size_t i = 0; i < sample->count; i++) {
         double value = design->schema->inputs[k].kind == KSV_NUMBER
                            ? ksv_row(sample, i)[k]
@@ -84,7 +85,9 @@ static size_t find_factors(const ksv_design *design, factor *found) {
     size_t count = 0, varying = 0, kept = 0;
     for (size_t k = 0; k < schema->count && count < MOST_FACTORS; k++)
         if (ksv_begins_source(schema, k)) {
-            found[count] = factor_of(design, &sample, k);
+            found[count] = factor_of(design, &sample, k, true);
+            if (!found[count].is_balanced)
+                found[count] = factor_of(design, &sample, k, false);
             varying += found[count].count != 1;
             count += found[count].is_balanced || (design->is_asked && found[count].count > 2);
         }

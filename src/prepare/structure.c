@@ -187,7 +187,7 @@ ksv_structure *ksv_asked_structure(ksv_design design, const ksv_settings *settin
                                    const ksv_table *table, const size_t *rows) {
     static const char *const needs[] = {
         "rows that differ", "two or more groups; name their column with group",
-        "one input of dates or numbers that vary; name it with group",
+        "exactly one input of dates, or else group to name one of dates or numbers",
         "a numeric input with 3 to 64 values", "at least 20 places, in numeric inputs"};
     const ksv_value *given = ksv_setting(settings, "validation");
     const ksv_schema *schema = design.schema;

@@ -149,7 +149,7 @@ static const size_t *levels_of_inputs(const ksv_fitting *fit) {
     const ksv_structure *grid = fit->proposals[KSV_LEVELS];
     size_t *levels = ksv_alloc(fit->brief, fit->train.inputs + (fit->tails ? fit->tails->count : 0),
                                sizeof *levels);
-    for (size_t k = 0, place = 0; grid && k < fit->schema->count; k++)
+    for (size_t k = 0, place = 0; grid && fit->schema && k < fit->schema->count; k++)
         if (fit->pipeline->scaling->scale[k] != 0)
             levels[place++] = grid->levels[k].count;
     return grid ? levels : NULL;

@@ -24,30 +24,43 @@ static bool shows_noise(const ksv_fitting *fit, const ksv_fold *fold) {
     return !fold->structure && fold->has_own_choice != has_final;
 }
 
-/* So far each is what its input causes. The table's own gaps may show more or less: the excess of
- * their squared errors over those of the other rows. */
-static void learn_gaps(const ksv_fitting *fit, ksv_widths *widths) {
+static bool lacks(const ksv_scaling *scaling, const double *x, size_t k) {
+    return scaling->schema->inputs[k].kind == KSV_GAP && x[k] > 0.5;
+}
+
+/* So far each is what its input causes. The table's own gaps may show more or less: the excess of a
+ * row's squared error over that of the other rows, shared among its gaps. */
+static void learn_gaps(ksv_scope *scope, const ksv_fitting *fit, ksv_widths *widths) {
     const ksv_scaling *scaling = fit->pipeline->scaling;
     const double prior_rows = 3;
-    size_t outputs = scaling->schema->outputs;
-    for (size_t k = 0, place = 0; k < scaling->schema->count; place += scaling->scale[k++] != 0)
-        for (size_t output = 0; output < outputs && scaling->scale[k] != 0 &&
-                                scaling->schema->inputs[k].kind == KSV_GAP;
-             output++) {
-            ksv_moments squares[2] = {0};
-            for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
-                for (size_t i = 0, end = shows_noise(fit, fold) ? fold->rows.count : 0; i < end;
-                     i++)
-                    if (ksv_has_error_bar(fold, i))
-                        ksv_moments_add(
-                            &squares[ksv_row(&fold->rows, i)[place] * scaling->scale[k] +
-                                         scaling->shift[k] >
-                                     0.5],
-                            ksv_held_error(fold, i, output) * ksv_held_error(fold, i, output), 1);
-            double *own = &widths->gaps[k * outputs + output];
-            *own += (fmax(0, squares[1].mean - squares[0].mean) - *own) * squares[1].weight /
-                    (squares[1].weight + prior_rows);
+    size_t inputs = scaling->schema->count, outputs = scaling->schema->outputs;
+    struct {
+        double rows, shares, shared_squares;
+        ksv_moments others;
+    } *sums = ksv_alloc(scope, inputs, outputs * sizeof *sums);
+    double *x = ksv_alloc(scope, inputs, sizeof *x);
+    for (const ksv_fold *fold = fit->folds; fold < fit->folds + fit->fold_count; fold++)
+        for (size_t i = 0, end = shows_noise(fit, fold) ? fold->rows.count : 0; i < end; i++) {
+            double gaps = 0;
+            ksv_unscale(scaling, ksv_row(&fold->rows, i), x);
+            for (size_t k = 0; k < inputs; k++)
+                gaps += lacks(scaling, x, k);
+            for (size_t at = 0; at < inputs * outputs && ksv_has_error_bar(fold, i); at++) {
+                double error = ksv_held_error(fold, i, at % outputs);
+                if (!lacks(scaling, x, at / outputs)) {
+                    ksv_moments_add(&sums[at].others, error * error, 1);
+                    continue;
+                }
+                sums[at].rows++;
+                sums[at].shares += 1 / gaps;
+                sums[at].shared_squares += error * error / gaps;
+            }
         }
+    for (size_t at = 0; at < inputs * outputs; at++)
+        widths->gaps[at] =
+            (prior_rows * widths->gaps[at] +
+             fmax(0, sums[at].shared_squares - sums[at].shares * sums[at].others.mean)) /
+            (prior_rows + sums[at].rows);
 }
 
 /* Whether it has an error bar, which its gaps do not rule. */
@@ -108,9 +121,12 @@ static void add_rows(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold *f
                             : ksv_ratio(ksv_held_error(fold, i, k),
                                         ksv_expected_error(fold, i, k) *
                                             ksv_factor_in_fold(scope, fit, fold, i, k));
-        for (due += ksv_weight_of(rows, i); due >= unit; due -= unit)
+        due += ksv_weight_of(rows, i);
+        while (due >= unit) {
             if (counts)
                 ksv_calibration_add(calibration, scores, ksv_targets(rows, i));
+            due -= unit;
+        }
     }
 }
 
@@ -141,7 +157,8 @@ void ksv_calibrate(ksv_fitting *fit) {
     ksv_calibration *calibration = &fit->pipeline->calibration;
     ksv_scope *scope = ksv_scope_child(fit->brief);
     if (calibration->widths) {
-        learn_gaps(fit, calibration->widths);
+        if (ksv_find_kind(fit->pipeline->schema, KSV_GAP) < fit->pipeline->schema->count)
+            learn_gaps(scope, fit, calibration->widths);
         learn_local_factors(scope, fit, calibration->widths);
     }
     add_scores(scope, fit);

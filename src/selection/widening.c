@@ -99,7 +99,7 @@ static void widen_for(ksv_scope *scope, const ksv_fitting *fit, ksv_structure_ki
     double drift = kind == KSV_LATEST ? amount_needed(scope, fit, kind, output, DRIFT) : INFINITY,
            far = isfinite(drift) ? 0 : amount_needed(scope, fit, kind, output, FAR);
     size_t input = fit->proposals[kind]->input;
-    own->date = kind == KSV_LATEST ? (double)input - 1 : own->date;
+    own->date = kind == KSV_LATEST ? (double)input : own->date;
     own->drift += isfinite(drift) ? student * student * drift : 0;
     own->far = isfinite(far) ? fmax(own->far, fmin(far, most_far)) : own->far;
     double rest =

@@ -19,8 +19,7 @@ def _panels(model: Inspection, x: str, y: str, legend: list[canvas.Entry]) -> ca
 
 
 def _dots(axes: Axes, x: Array, y: Array) -> None:
-    look = {"markersize": 2.5, "markeredgewidth": 0, "alpha": 0.6, "rasterized": True}
-    axes.plot(x, y, "o", color=canvas.COLOURS[1], **look)
+    axes.plot(x, y, "o", color=canvas.COLOURS[1], ms=2.5, mew=0, alpha=0.6, rasterized=True)
 
 
 def _diagonal(axes: Axes) -> None:
@@ -87,7 +86,7 @@ def classes(model: Inspection) -> Iterator[canvas.Picture]:
         for k, (_, look) in zip(model.responses, legend, strict=True):
             is_true, probabilities = rows[:, 0] == k, rows[:, 1 + k]
             if is_true.any() and not is_true.all():
-                roc.plot(*_roc(is_true, probabilities), **look | {"marker": ""})
+                roc.plot(*_roc(is_true, probabilities), markevery=[], **look)
             bins = np.array_split(np.argsort(probabilities), np.clip(len(rows) // 30, 1, 10))
             means = [(probabilities[part].mean(), is_true[part].mean()) for part in bins]
             curve.plot(*zip(*means, strict=True), **look)

@@ -68,8 +68,9 @@ def _places(axis: Axis, values: Any, is_time: bool) -> Array:
     if not is_time:
         axis.set_major_formatter(canvas.tick_labels())
         return numbers(values)
-    axis.set_major_locator(locator := dates.AutoDateLocator(minticks=2, maxticks=6))
-    axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    locator = dates.AutoDateLocator(minticks=2, maxticks=6)  # type: ignore[no-untyped-call]
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     return numbers(values) / DAY
 
 
@@ -88,6 +89,7 @@ def curves(model: Inspection, responses: list[int]) -> Iterator[canvas.Picture]:
     )
     effects = [numbers(each["effect"]).reshape(-1, len(model.variances)) for each in shown]
     for axes, each, effect in zip(panels, shown, effects, strict=True):
+        points: dict[str, Any]
         if each["type"] == "category":
             x, points = np.arange(len(effect)), {"marker": "o", "linestyle": ""}
             names = [shortened(level, 9) for level in each["levels"]]
@@ -96,7 +98,8 @@ def curves(model: Inspection, responses: list[int]) -> Iterator[canvas.Picture]:
         else:
             x, points = _places(axes.xaxis, each["values"], each["type"] == "time"), {}
         for k, (_, look) in zip(responses, legend, strict=True):
-            axes.plot(x, effect[:, k], **look | points)
+            line: dict[str, Any] = look | points
+            axes.plot(x, effect[:, k], **line)
     canvas.scale(panels, "y", np.vstack(effects)[:, responses].ravel(), may_log=False)
     yield from canvas.finish_all(
         figures,

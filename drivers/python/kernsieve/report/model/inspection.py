@@ -32,7 +32,13 @@ def text_of_file(path: Path, plugins: list[str]) -> bytes:
     )
     if not program:
         raise Failure(NOT_COMPILED)
-    words = [program, "info", "--json", *(f"--plugin={name}" for name in plugins), path.absolute()]
+    words = [
+        program,
+        "info",
+        "--json",
+        *(f"--plugin={name}" for name in plugins),
+        str(path.absolute()),
+    ]
     done = subprocess.run(words, capture_output=True, check=False)
     if done.returncode != 0:
         raise BadInput(done.stderr.decode(errors="replace").strip().removeprefix("kernsieve: "))
