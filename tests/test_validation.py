@@ -77,16 +77,17 @@ def test_new_subjects(count, each):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_warps_that_memorise_a_few_groups_are_found_out(seed):
+def test_nothing_memorises_a_few_groups(seed):
     def rows(seed, count, each):
         own = np.repeat(normal(seed, count, 4), each, 0)
         x = np.random.default_rng(seed).uniform(size=len(own))
         y = own[:, 0] + np.sin(5 * x) + 2 * own[:, 3] + 0.1 * normal(seed + 50, len(x))
-        return frame(np.c_[own[:, :3], x], y)
+        kinds = np.random.default_rng(seed).choice(list("pqrstuvw"), len(x))
+        return frame(np.c_[own[:, :3], x], y).assign(**{"kind": kinds} if seed % 2 else {})
 
     model = fitted(rows(seed, 30, 8))
-    assert "warps" in model.choice_ and model.held_out_errors_["group"] > 1.6
-    assert checked(model, rows(99, 1000, 1))[1] > 0.75
+    error, share = checked(model, rows(99, 1000, 1))
+    assert error < 1.5 * model.held_out_errors_["group"] and share > 0.8
 
 
 def test_a_sweep_over_many_decades_is_a_grid():

@@ -1,8 +1,10 @@
 #include "pipeline/widths.h"
 
+#include "prepare/structure.h"
 #include "solvers/state.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 enum {
     TERM_FIELDS = sizeof(ksv_noise_term) / sizeof(double),
@@ -34,6 +36,10 @@ void ksv_widths_serialise(ksv_widths **place, const ksv_schema *schema,
         archive, (ksv_entry){"widths", .count = schema->outputs * OUTPUT_FIELDS, self->outputs});
     ksv_serialise_array(archive, (ksv_entry){"gap_variances",
                                              .count = schema->count * schema->outputs, self->gaps});
+    ksv_serialise_count(archive, "group_count", &self->group_count);
+    ksv_serialise_vector(archive, "group_keys", &self->groups, self->group_count);
+    ksv_serialise_vector(archive, "shared_inputs", &self->is_shared,
+                         self->group_count ? schema->count : 0);
     ksv_serialise_count(archive, "grid_level_count", &self->level_count);
     ksv_as_count(archive, "grid_level_count", (double)self->level_count, INT32_MAX);
     ksv_serialise_vector(archive, "grid_levels", &self->levels, 2 * self->level_count);
@@ -95,6 +101,23 @@ static double share_between_levels(const ksv_widths *self, const double *x) {
     return sum / inputs;
 }
 
+double ksv_group_key(const ksv_widths *self, size_t inputs, const double *x) {
+    uint64_t key = 0;
+    for (size_t k = 0; k < inputs; k++)
+        key += self->is_shared[k] != 0 ? ksv_key_term(k, x[k]) : 0;
+    return (double)(key >> (64 - DBL_MANT_DIG));
+}
+
+static int by_value(const void *a, const void *b) {
+    return KSV_ORDER(*(const double *)a, *(const double *)b);
+}
+
+static bool is_in_new_group(const ksv_widths *self, size_t inputs, const double *x) {
+    return self->group_count > 0 &&
+           !bsearch(&(double){ksv_group_key(self, inputs, x)}, self->groups, self->group_count,
+                    sizeof(double), by_value);
+}
+
 double ksv_gap_variance(const ksv_widths *self, const ksv_schema *schema, const double *x,
                         size_t output) {
     double variance = 0;
@@ -124,6 +147,8 @@ void ksv_widen(const ksv_widths *self, const ksv_scaling *scaling, const double 
            far = ksv_far_factor(own, local), function = *deviation * *deviation * growth,
            usual = fmin(function, fmax(0, own->near * own->near - noise * noise)),
            variance = local * local * usual + far * far * (function - usual) + added;
+    if (is_in_new_group(self, schema->count, x))
+        variance = fmax(variance, own->unseen);
     *deviation = sqrt(variance);
     *total = sqrt(variance + local * noise * local * noise);
 }

@@ -4,8 +4,8 @@
  *
  *     variance = m²·min(s², near²) + max(m, far)²·max(s² − near², 0) + base
  *
- * A later date, a place between the levels of a grid, and a missing input each add to that. All of
- * it is in the terms of any target warp. */
+ * A later date, a place between the levels of a grid, and a missing input each add to that, and a
+ * new group has a floor. All of it is in the terms of any target warp. */
 #pragma once
 
 #include "pipeline/scaling.h"
@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     double near, far;
     double date, drift; /* an encoded input from 1, and a variance for each unit beyond its range */
+    double unseen;      /* the least variance in a group that it has not learnt */
     double between;     /* a variance, on average between the levels of a grid */
     double base;        /* a variance for every row, but for those next to a run without noise */
 } ksv_output_widths;
@@ -36,12 +37,17 @@ typedef struct {
     size_t term_count;
     ksv_noise_term *terms;
     ksv_output_widths *outputs;
+    size_t group_count;
+    double *is_shared,
+        *groups; /* 1 for each encoded input that a group shares; their keys, in order */
     size_t level_count;
     double *levels; /* of a grid: pairs of an encoded input and its value, in order */
     double *gaps;   /* [encoded input][output]: at the last input from each raw value, the
                      * variance that comes of not knowing that */
 } ksv_widths;
 
+/* Of the shared inputs of an encoded row. */
+double ksv_group_key(const ksv_widths *self, size_t inputs, const double *x);
 /* With m = far = 1. */
 ksv_widths *ksv_widths_new(ksv_scope *scope, const ksv_schema *schema);
 /* An archive may have none. */

@@ -49,7 +49,7 @@ static size_t best_match(const columns *self, size_t probe, double *scores) {
         for (size_t i = 0; i < self->rows; i++)
             equal += column[i] == own;
         double information = ksv_log((double)self->rows / (double)equal);
-        for (size_t i = 0; i < self->rows && equal > 1; i++)
+        for (size_t i = 0; i < self->rows; i++)
             scores[i] += column[i] == own ? information : 0;
         all += information;
     }
@@ -76,13 +76,6 @@ static void flag_agreements(const columns *self) {
             2 * matched >= probes && (double)agreements[k] >= nearly_all * (double)matched;
 }
 
-/* A row's key is the sum of these. */
-static uint64_t term_of(size_t input, double value) {
-    uint64_t bits;
-    memcpy(&bits, &(double){fmin(value, INFINITY) + 0.0}, sizeof bits);
-    return ksv_mixed(ksv_mixed(ksv_mixed(bits) + input));
-}
-
 /* Of the division of the rows by a column's term, added `times` to any `keys`. */
 static double entropy_of(const columns *self, const uint64_t *keys, size_t k, uint64_t times) {
     size_t slots = 2 * self->rows;
@@ -91,7 +84,8 @@ static double entropy_of(const columns *self, const uint64_t *keys, size_t k, ui
         size_t size;
     } *table = ksv_alloc(self->scope, slots, sizeof *table);
     for (size_t i = 0; i < self->rows; i++) {
-        uint64_t key = (keys ? keys[i] : 0) + times * term_of(k, self->values[k * self->rows + i]);
+        uint64_t key =
+            (keys ? keys[i] : 0) + times * ksv_key_term(k, self->values[k * self->rows + i]);
         size_t slot = key % slots;
         while (table[slot].size && table[slot].key != key)
             slot = (slot + 1) % slots;
@@ -114,7 +108,7 @@ static double drop_free_columns(const columns *self) {
     uint64_t *keys = ksv_alloc(self->scope, self->rows, sizeof *keys);
     for (size_t k = 0; k < self->count; k++)
         for (size_t i = 0; i < self->rows && self->is_shared[k]; i++)
-            keys[i] += term_of(k, self->values[k * self->rows + i]);
+            keys[i] += ksv_key_term(k, self->values[k * self->rows + i]);
     double joint = entropy_of(self, keys, 0, 0), groups = ksv_exp(joint);
     for (size_t k = 0; k < self->count; k++) {
         double own = self->is_shared[k] ? entropy_of(self, NULL, k, 1) : 0;
@@ -130,13 +124,14 @@ static double drop_free_columns(const columns *self) {
 
 /* For each encoded input; NULL if there are no groups. A few groups with few numbers are more
  * likely one category under two names, as a city and its region are. */
-static bool *shared_inputs(const ksv_design *design) {
+static bool *shared_inputs(const ksv_design *design, double *effective) {
     const double least_size = 1.5, rounding = 0.5;
     columns self = columns_of(design);
     double groups = 0;
     flag_agreements(&self);
     for (size_t round = 0; round < MOST_ROUNDS && groups == 0; round++)
         groups = drop_free_columns(&self);
+    *effective = groups * (double)ksv_listed_count(design->rows, design->list) / (double)self.rows;
     size_t numbers = 0;
     for (size_t k = 0; k < self.count; k++)
         numbers += self.is_shared[k] && !ksv_has_levels(&design->schema->inputs[self.inputs[k]]);
@@ -154,7 +149,8 @@ static bool *shared_inputs(const ksv_design *design) {
 /* The derivatives of a run share all of its inputs. */
 ksv_structure *ksv_find_shared_inputs(const ksv_design *design) {
     const ksv_samples *rows = design->rows;
-    const bool *flags = rows->functionals ? NULL : shared_inputs(design);
+    double effective = INFINITY;
+    const bool *flags = rows->functionals ? NULL : shared_inputs(design, &effective);
     if (!flags && !rows->functionals)
         return NULL;
     uint64_t *keys = ksv_alloc(design->scope, rows->count, sizeof *keys);
@@ -163,7 +159,7 @@ ksv_structure *ksv_find_shared_inputs(const ksv_design *design) {
             continue;
         ksv_column_view column = ksv_view_column(design->scope, rows, k);
         for (size_t i = 0; i < rows->count; i++)
-            keys[i] += term_of(k, ksv_cell_of(column, i));
+            keys[i] += ksv_key_term(k, ksv_cell_of(column, i));
         ksv_release(column.copy);
     }
     for (size_t i = 0; i < rows->count; i++)
@@ -174,14 +170,12 @@ ksv_structure *ksv_find_shared_inputs(const ksv_design *design) {
                            ksv_flagged_names(design, flags))
               : KSV_FOR_A_NEW_RUN,
         keys);
-    for (size_t k = 0, most = 0; found && flags && k < rows->inputs; k++) {
-        const ksv_input *input = &design->schema->inputs[k];
-        size_t levels =
-            ksv_begins_source(design->schema, k) ? ksv_levels_of(design->schema, input).count : 0;
-        if (flags[k] && levels > most && 2 * levels > found->count) {
-            most = levels;
-            found->input = k + 1;
-        }
-    }
-    return found && found->count < rows->count ? found : NULL;
+    if (found)
+        found->is_shared = flags;
+    /* A few crowds among many single rows are only common values, such as the zeros of a sparse
+     * table. */
+    const double least_evenness = 0.3;
+    return found && found->count < rows->count && effective >= least_evenness * (double)found->count
+               ? found
+               : NULL;
 }

@@ -145,6 +145,21 @@ static size_t input_of_group(const ksv_schema *schema) {
     return k;
 }
 
+static const bool *constant_within(const ksv_design *design, const ksv_structure *groups) {
+    const ksv_samples *rows = design->rows;
+    bool *flags = ksv_alloc(design->scope, rows->inputs, sizeof *flags);
+    size_t *lasts = ksv_alloc(design->scope, groups->count, sizeof *lasts);
+    for (size_t i = 0; i < rows->count; i++)
+        lasts[groups->units[i]] = i;
+    for (size_t k = 0; k < rows->inputs; k++) {
+        flags[k] = true;
+        for (size_t i = 0; i < rows->count && flags[k]; i++)
+            flags[k] =
+                !islessgreater(ksv_row(rows, i)[k], ksv_row(rows, lasts[groups->units[i]])[k]);
+    }
+    return flags;
+}
+
 static ksv_structure *groups_of_column(const ksv_design *design, const ksv_table *table,
                                        const size_t *rows) {
     const ksv_schema *schema = design->schema;
@@ -157,9 +172,8 @@ static ksv_structure *groups_of_column(const ksv_design *design, const ksv_table
                               ksv_format(design->scope, "for new values of %.30s",
                                          schema->columns[schema->group_column - 1]),
                               keys);
-    size_t k = input_of_group(schema);
-    if (found && k < schema->count && ksv_has_levels(&schema->inputs[k]))
-        found->input = k + 1;
+    if (found)
+        found->is_shared = constant_within(design, found);
     return found;
 }
 

@@ -34,7 +34,9 @@ typedef struct ksv_structure {
     size_t width;         /* units that a row lies in: 1, or on a grid one for each input */
     size_t *units;        /* [row][width] */
     ksv_grid_levels *levels; /* on a grid, for each encoded input */
-    size_t input;            /* from 1: the date, or a category that names the groups; else 0 */
+    const bool
+        *is_shared; /* for each encoded input, whether each group has one value; may be NULL */
+    size_t input;   /* from 1, by which the rows are in time order; else 0 */
     const struct ksv_structure *other; /* by a further date; may be NULL */
     bool is_alone;                     /* the user wants no other kind to be tried */
 } ksv_structure;
@@ -60,6 +62,13 @@ ksv_structure *ksv_find_structure(const ksv_design *design, ksv_structure_kind k
  * the table's row of each sample. */
 ksv_structure *ksv_asked_structure(ksv_design design, const ksv_settings *settings,
                                    const ksv_table *table, const size_t *rows);
+
+/* The key of a group is the sum of these over its shared inputs. */
+static inline uint64_t ksv_key_term(size_t input, double value) {
+    uint64_t bits;
+    memcpy(&bits, &(double){fmin(value, INFINITY) + 0.0}, sizeof bits);
+    return ksv_mixed(ksv_mixed(ksv_mixed(bits) + input));
+}
 
 /* For those functions. */
 

@@ -190,8 +190,8 @@ ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_schema *schema, const ksv_table *table,
                                 const ksv_table *test_table, ksv_seed seed, ksv_team *team) {
     bool is_sharded = team && team->size > 1;
-    bool needs_inputs =
-        !is_sharded || ksv_setting(settings, "validation")->is_set || schema->gradient_columns;
+    bool needs_inputs = !is_sharded || ksv_setting(settings, "validation")->is_set ||
+                        schema->group_column || schema->gradient_columns;
     ksv_encoding_purpose purpose = needs_inputs ? KSV_TO_LEARN : KSV_TO_COUNT;
     ksv_encoded all = ksv_encode(scope, schema, table, purpose);
     portions parts = divide(scope, settings, table, all.samples.count);

@@ -7,12 +7,14 @@
 #include "selection/auto/gaps.h"
 #include "selection/auto/steps.h"
 #include "selection/auto/validation_fit.h"
+#include "selection/calibrate.h"
 
 enum {
     SMALL_TABLE = 4000,      /* rows, up to which the final choice needs them all */
     SMALL_SERIES = 999,      /* the same for a series, and for an interpolant */
     ENOUGH_TO_CHOOSE = 1800, /* validation rows; fewer only tell the learner when to stop */
     FAR_ROWS_FIRST = 8,
+    FEW_GROUPS = 150,
     ENOUGH_IN_FOLDS = 100,
     TEST_PART = 10,
     LEAST_TEST = 200,
@@ -81,7 +83,8 @@ static void normalise_weights(const ksv_fitting *fit) {
     ksv_release(own);
 }
 
-/* A grid also shapes the choice. The others serve only the printed error and the intervals. */
+/* A grid and shared inputs also shape the choice. The others serve only the printed error and the
+ * intervals. */
 static void propose_structures(ksv_fitting *fit) {
     const ksv_split all = ksv_all_rows(fit->shuffle);
     const ksv_design design = {fit->brief, fit->schema, &fit->train, &all, .seed = fit->seed};
@@ -93,6 +96,8 @@ static void propose_structures(ksv_fitting *fit) {
         fit->train.functionals) /* whose runs stay whole in any case */
         return;
     found[KSV_LEVELS] = ksv_find_grid(&design);
+    if (!asked && !fit->held_out)
+        found[KSV_GROUPS] = ksv_find_shared_inputs(&design);
     for (ksv_structure_kind kind = KSV_GROUPS; kind < KSV_STRUCTURES && fit->held_out; kind++)
         if (!found[kind] && kind != KSV_LEVELS &&
             !(kind == KSV_BLOCKS && (found[KSV_LEVELS] || found[KSV_GROUPS])))
@@ -112,6 +117,10 @@ static void arrange(ksv_fitting *fit) {
     normalise_weights(fit);
     if (fit->schema && !order.is_series)
         propose_structures(fit);
+    if (fit->schema && fit->held_out && !fit->schema->is_classification) {
+        fit->widths = ksv_widths_new(fit->scope, fit->schema);
+        ksv_note_groups(fit);
+    }
 }
 
 static ksv_samples with_tails(const ksv_fitting *fit, ksv_samples rows) {
@@ -153,6 +162,20 @@ static const size_t *levels_of_inputs(const ksv_fitting *fit) {
         if (fit->pipeline->scaling->scale[k] != 0)
             levels[place++] = grid->levels[k].count;
     return grid ? levels : NULL;
+}
+
+/* Steps along an input with a few values, one for each group, would learn the groups' offsets. */
+static const bool *shared_by_few(const ksv_fitting *fit) {
+    const ksv_structure *groups = fit->proposals[KSV_GROUPS];
+    if (!groups || !groups->is_shared || groups->count >= FEW_GROUPS || !fit->schema)
+        return NULL;
+    bool *flags = ksv_alloc(fit->brief, fit->train.inputs + (fit->tails ? fit->tails->count : 0),
+                            sizeof *flags),
+         has_any = false;
+    for (size_t k = 0, place = 0; k < fit->schema->count; k++)
+        if (fit->pipeline->scaling->scale[k] != 0)
+            has_any |= flags[place++] = groups->is_shared[k];
+    return has_any ? flags : NULL;
 }
 
 static bool marks_gaps(const ksv_schema *schema, size_t k) {
@@ -282,6 +305,7 @@ static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {
         .is_rigid = flag_inputs(fit, ksv_is_rigid),
         .grid = fit->proposals[KSV_LEVELS],
         .levels = levels_of_inputs(fit),
+        .is_shared = shared_by_few(fit),
         .series = fit->series,
         .order = fit->order,
         .seed = fit->seed,

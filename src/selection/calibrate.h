@@ -6,6 +6,8 @@
 /* Sets `is_reported`: a structure counts if the user asked for it, or if its error is clearly
  * greater than that of random rows. */
 void ksv_judge_structures(ksv_fitting *fit);
+/* Lets the fit's widths know its groups again. The rows are not yet scaled. */
+void ksv_note_groups(const ksv_fitting *fit);
 void ksv_calibrate(ksv_fitting *fit);
 /* The least level whose interval holds an output of a fold's row; NaN if that is not known. */
 double ksv_level_needed(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold *fold, size_t row,

@@ -113,7 +113,7 @@ void ksv_fitting_finish(ksv_fitting *fit) {
         fit->train.count - (fit->schema ? fit->pipeline->scaling->outlier_rows : 0);
     const ksv_schema *schema = fit->pipeline->schema;
     if (fit->probes.count > 0 && schema && !schema->is_classification)
-        calibration->widths = ksv_widths_new(fit->scope, schema);
+        calibration->widths = fit->widths ? fit->widths : ksv_widths_new(fit->scope, schema);
     if (fit->probes.count > 0 && schema)
         fit->importances = ksv_importances(fit->scope, fit->pipeline, fit->probes);
     bool is_trend_alone = fit->selector->validates && ksv_learner_size(learner) == 0;

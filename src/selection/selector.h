@@ -64,7 +64,8 @@ typedef struct {
     size_t fold_count;
     ksv_fold *folds;
     const ksv_structure *proposals[KSV_STRUCTURES]; /* to try, by kind; each may be NULL */
-    bool lacks_folds;                               /* there was no time to try one */
+    ksv_widths *widths; /* begun while the rows were encoded; may be NULL */
+    bool lacks_folds;   /* there was no time to try one */
     bool is_reported[KSV_STRUCTURES];
     const double *importances; /* may be NULL */
     ksv_samples probes;        /* scaled, for its diagnostics */

@@ -43,7 +43,7 @@ static double units_held(const ksv_fitting *fit, ksv_structure_kind kind) {
     return fmax(units, 1);
 }
 
-typedef enum { FAR, DRIFT, BASE } remedy;
+typedef enum { FAR, DRIFT, BASE, UNSEEN } remedy;
 
 /* How much of it the folds of a structure need, for their intervals to hold their share. From few
  * units that share is uncertain, so it aims one standard error higher. */
@@ -66,7 +66,8 @@ static double amount_needed(ksv_scope *scope, const ksv_fitting *fit, ksv_struct
                    lack = size * size - variance_of(row, widths),
                    far = ksv_far_factor(widths, row.local);
             needs = ksv_grow(scope, needs, count + 1, sizeof *needs);
-            needs[count++] = lack <= 0       ? 0
+            needs[count++] = what == UNSEEN  ? size * size
+                             : lack <= 0     ? 0
                              : what == FAR   ? sqrt(far * far + lack / row.distant)
                              : what == DRIFT ? lack / row.days
                                              : lack;
@@ -76,38 +77,49 @@ static double amount_needed(ksv_scope *scope, const ksv_fitting *fit, ksv_struct
     return count ? ksv_select(needs, count, (size_t)(level * (double)count)) : 0;
 }
 
-/* A new value of the category that begins with input k counts as a gap. */
-static void widen_for_unknown(ksv_scope *scope, const ksv_fitting *fit, size_t k, size_t output,
-                              double variance) {
-    const ksv_schema *schema = fit->pipeline->schema;
-    const ksv_calibration *calibration = &fit->pipeline->calibration;
-    while (k + 1 < schema->count && !ksv_begins_source(schema, k + 1))
-        k++;
-    double factor = ksv_calibrated_factor(scope, calibration, output),
-           *own = &calibration->widths->gaps[k * schema->outputs + output];
-    *own = fmax(*own, factor * factor * variance);
+void ksv_note_groups(const ksv_fitting *fit) {
+    const size_t most = 10000; /* beyond which the model's own variance knows them well */
+    const ksv_structure *groups = fit->proposals[KSV_GROUPS];
+    ksv_widths *self = fit->widths;
+    if (!groups || !groups->is_shared || groups->count > most)
+        return;
+    size_t inputs = fit->train.inputs, *rows = ksv_alloc(fit->brief, groups->count, sizeof *rows);
+    for (size_t i = 0; i < fit->train.count; i++)
+        rows[groups->units[i]] = i;
+    ksv_samples each = ksv_pick_rows(fit->brief, &fit->train, rows, groups->count);
+    self->is_shared = ksv_alloc(fit->scope, inputs, sizeof(double));
+    self->groups = ksv_alloc(fit->scope, each.count, sizeof(double));
+    for (size_t k = 0; k < inputs; k++)
+        self->is_shared[k] = groups->is_shared[k];
+    for (size_t i = 0; i < each.count; i++)
+        self->groups[i] = ksv_group_key(self, inputs, ksv_row(&each, i));
+    ksv_sort(self->groups, each.count);
+    size_t distinct = 1;
+    for (size_t i = 1; i < each.count; i++)
+        distinct += self->groups[i] != self->groups[i - 1];
+    self->group_count = 2 * distinct > each.count ? each.count : 0; /* else they tell few apart */
 }
 
-/* What the distance or the date cannot explain widens every interval, unless a category tells the
- * new groups apart. The errors of a few units
- * give their scale only roughly, so the quantile is Student's, here by its series in 1/units. */
+/* What the distance or the date cannot explain widens every interval, unless the new groups can be
+ * told by their inputs. The errors of a few units give their scale only roughly, so the quantile is
+ * Student's, here by its series in 1/units. */
 static void widen_for(ksv_scope *scope, const ksv_fitting *fit, ksv_structure_kind kind,
                       size_t output) {
     const double most_far = 100, units = units_held(fit, kind),
                  student = 1 + 0.93 / units + 0.86 / (units * units);
     ksv_output_widths *own = &fit->pipeline->calibration.widths->outputs[output];
+    if (kind == KSV_GROUPS && fit->pipeline->calibration.widths->group_count > 0) {
+        own->unseen = student * student * amount_needed(scope, fit, kind, output, UNSEEN);
+        return;
+    }
     double drift = kind == KSV_LATEST ? amount_needed(scope, fit, kind, output, DRIFT) : INFINITY,
            far = isfinite(drift) ? 0 : amount_needed(scope, fit, kind, output, FAR);
     size_t input = fit->proposals[kind]->input;
     own->date = kind == KSV_LATEST ? (double)input : own->date;
     own->drift += isfinite(drift) ? student * student * drift : 0;
     own->far = isfinite(far) ? fmax(own->far, fmin(far, most_far)) : own->far;
-    double rest =
-        far > most_far ? student * student * amount_needed(scope, fit, kind, output, BASE) : 0;
-    if (kind == KSV_GROUPS && input)
-        widen_for_unknown(scope, fit, input - 1, output, rest);
-    else
-        own->base += rest;
+    if (far > most_far)
+        own->base += student * student * amount_needed(scope, fit, kind, output, BASE);
     own->far *= student;
 }
 
@@ -203,8 +215,10 @@ double ksv_level_needed(ksv_scope *scope, const ksv_fitting *fit, const ksv_fold
         return NAN;
     const ksv_output_widths *widths = &self->widths->outputs[output];
     parts own = parts_of(scope, fit, fold, row, output, fold->structure ? widths->near : INFINITY);
-    double score =
-        ksv_ratio(ksv_held_error(fold, row, output), sqrt(variance_of(own, widths) + own.gaps));
+    double score = ksv_ratio(
+        ksv_held_error(fold, row, output),
+        sqrt(fmax(variance_of(own, widths), ksv_kind_of(fold) == KSV_GROUPS ? widths->unseen : 0) +
+             own.gaps));
     size_t below = 0;
     for (size_t i = 0; i < self->count; i++)
         below += self->rows[i * self->outputs + output] < score;

@@ -24,10 +24,12 @@ static ksv_candidate copy_of_best(const ksv_auto_search *self) {
     return copy;
 }
 
-/* On a grid, a map along a diagonal would give each held point an exact twin. */
+/* On a grid, a map along a diagonal would give each held point an exact twin. Among a few
+ * groups, it would learn their offsets. */
 static bool may_map(const ksv_auto_search *self) {
     size_t inputs = self->optimiser.tuning.train->inputs;
-    return inputs > 1 && inputs <= KSV_MOST_MAPPED && !self->optimiser.tuning.grid;
+    return inputs > 1 && inputs <= KSV_MOST_MAPPED && !self->optimiser.tuning.grid &&
+           !self->optimiser.tuning.is_shared;
 }
 
 static bool may_warp(const ksv_auto_search *self) {

@@ -15,9 +15,7 @@ enum {
     SAMPLED_CELLS = 1 << 18, /* for patches */
     SAMPLED_UNITS = 256,
     MOST_HELD = 3000,
-    CONTROLS = 500,
-    FEW_GROUPS = 150,
-    CHOOSING_ROWS = 400
+    CONTROLS = 500
 };
 #define TIME_FOR_FOLDS 0.3
 
@@ -138,41 +136,6 @@ static const double *greatest_inputs(ksv_scope *scope, const ksv_samples *rows,
     return greatest;
 }
 
-/* Warps and maps can learn the offsets of a few groups, and then place a held one beside its like.
- */
-static bool may_memorise(const ksv_choice *choice, const ksv_structure *structure) {
-    bool is_flexible = choice->steps || choice->warping->map;
-    for (size_t k = 0; k < choice->warping->inputs; k++)
-        is_flexible |= choice->warping->warps[k].spans[0] > 0;
-    return is_flexible && structure->kind == KSV_GROUPS && structure->count < FEW_GROUPS;
-}
-
-static const double *predict_with_own_choice(ksv_scope *scope, ksv_tuning tuning, ksv_split split,
-                                             size_t centres) {
-    tuning.share = 0;
-    tuning.may_patch = false;
-    ksv_choice choice = ksv_choose(
-        scope, &tuning,
-        &(ksv_split){split.rows, ksv_min(split.training, CHOOSING_ROWS), .digests = split.digests});
-    return ksv_predict_held(scope, &tuning, &choice, split, centres).values;
-}
-
-/* Those predictions replace the folds' own if they are clearly worse. */
-static void take_if_worse(ksv_fold *folds, const double *const *values, size_t count,
-                          const ksv_target_warp *warp) {
-    const double clear = 1.5;
-    double excess = 0;
-    for (size_t j = 0; j < count; j++)
-        excess += ksv_squared_error(&folds[j].rows, values[j]) -
-                  clear * ksv_squared_error(&folds[j].rows, folds[j].held.values);
-    for (size_t j = 0; j < count && excess > 0; j++)
-        for (size_t i = 0; i < folds[j].rows.count * folds[j].rows.outputs; i++) {
-            folds[j].held.values[i] = values[j][i];
-            folds[j].held.errors[i] =
-                ksv_warp_target(warp, folds[j].rows.y[i]) - ksv_warp_target(warp, values[j][i]);
-        }
-}
-
 static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_choice *choice,
                           const ksv_split *all, ksv_rows_for *rows_for,
                           const ksv_structure *structure) {
@@ -181,8 +144,6 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
            most = choice->has_patches || !ksv_has_centres(choice->form)
                       ? ksv_max(SAMPLED_ROWS, SAMPLED_CELLS / tuning->train->inputs)
                       : SAMPLED_ROWS;
-    const double *anew[KSV_FOLDS];
-    size_t chosen = 0;
     bool is_rough = count > (most > SAMPLED_ROWS ? most : ALL_CENTRES);
     for (size_t turn = 0; turn < KSV_FOLDS && (units < ENOUGH_UNITS || held < ENOUGH_ROWS / 3);
          turn++) {
@@ -207,14 +168,8 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
                         split.test - fold->first_test);
         units += fold->units;
         held += split.test - fold->first_test;
-        if (may_memorise(choice, structure))
-            anew[chosen++] = predict_with_own_choice(fit->brief, own, split,
-                                                     is_rough ? SAMPLED_CENTRES : SIZE_MAX);
         ksv_release((void *)whole.rows);
     }
-    if (chosen > 0)
-        take_if_worse(fit->folds + fit->fold_count - chosen, anew, chosen,
-                      &choice->loss.target_warp);
 }
 
 /* Of several dates, it keeps the one with the greatest error. */

@@ -277,6 +277,8 @@ ksv_choice ksv_with_trend_of(ksv_scope *owner, const ksv_tuning *tuning, const k
     ksv_choice refitted = *choice;
     refitted.warping = ksv_candidate_choice(owner, tuning, &own).warping;
     ksv_scope_free(scope);
+    if (choice->steps)
+        refitted.steps = ksv_steps_with_trend_of(owner, tuning, choice->steps, split);
     return refitted;
 }
 

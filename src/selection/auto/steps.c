@@ -17,7 +17,8 @@ static ksv_tuning on_ramps(ksv_scope *scope, const ksv_tuning *tuning, const ksv
         groups[j] = tuning->groups[(size_t)ramps->ramps[j].input];
     own.train = ksv_duplicate(scope, &rows, 1, sizeof rows);
     own.groups = groups;
-    own.is_rigid = own.is_idle = NULL;
+    own.is_rigid = own.is_idle = own.is_shared = NULL;
+    own.levels = NULL;
     own.share = 0; /* it may be stopped, but shows no progress */
     return own;
 }
@@ -95,7 +96,18 @@ const ksv_steps *ksv_consider_steps(ksv_scope *owner, const ksv_optimiser *optim
         ksv_is_late(optimiser))
         return NULL;
     self.choice = ksv_candidate_choice(owner, &second.tuning, &candidate);
+    candidate = ksv_candidate_copy(owner, &second.tuning, &candidate);
+    self.choice.candidate = ksv_duplicate(owner, &candidate, 1, sizeof candidate);
     return ksv_duplicate(owner, &self, 1, sizeof self);
+}
+
+const ksv_steps *ksv_steps_with_trend_of(ksv_scope *scope, const ksv_tuning *tuning,
+                                         const ksv_steps *self, const ksv_split *split) {
+    ksv_tuning own = on_ramps(scope, tuning, self->ramps);
+    ksv_steps *refitted = ksv_duplicate(scope, self, 1, sizeof *self);
+    refitted->choice = ksv_with_trend_of(scope, &own, &self->choice, split);
+    ksv_release(own.train->x);
+    return refitted;
 }
 
 void ksv_blend_held(ksv_scope *parent, const ksv_tuning *tuning, const ksv_steps *self,

@@ -15,6 +15,9 @@ typedef struct ksv_steps {
 /* NULL unless it helps `best`. */
 const ksv_steps *ksv_consider_steps(ksv_scope *owner, const ksv_optimiser *optimiser,
                                     const ksv_split *split, ksv_candidate *best);
+/* As ksv_with_trend_of. A trend on the ramps could else hold each row's own target. */
+const ksv_steps *ksv_steps_with_trend_of(ksv_scope *scope, const ksv_tuning *tuning,
+                                         const ksv_steps *self, const ksv_split *split);
 /* Blends its predictions of a split's held rows into the first model's. */
 void ksv_blend_held(ksv_scope *scope, const ksv_tuning *tuning, const ksv_steps *self,
                     ksv_split split, ksv_held held);

@@ -18,6 +18,7 @@ typedef struct {
     const size_t *groups;      /* for each input, rising from 0; a group shares a length scale */
     const bool *is_rigid;      /* for each input: it takes no warp; may be NULL */
     const bool *is_idle;       /* likewise: the model is to ignore it */
+    const bool *is_shared;     /* likewise: a few groups have one value each */
     const ksv_structure *grid; /* on which the rows lie; else NULL */
     const size_t *levels;      /* then for each input its levels there, or 0 */
     const ksv_series *series;  /* NULL if the order means nothing */

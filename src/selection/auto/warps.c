@@ -82,6 +82,7 @@ static ksv_warp warp_of_switch(ksv_scope *scope, const ksv_samples *train, size_
                       .scale = greatest > least ? (greatest - least) / SWITCH_GAP : 1};
 }
 
+/* Neither levels nor a few groups can tell where a step lies, so those inputs get none. */
 ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_tuning *tuning,
                        bool softens) {
     size_t count = ksv_min(sample->count, MOST_VALUES);
@@ -100,8 +101,8 @@ ksv_warp *ksv_warps_of(ksv_scope *scope, const ksv_samples *sample, const ksv_tu
             warps[k] = likeliest_warp(values, count, softens);
         if (!(warps[k].scale > 0))
             warps[k] = warp_of_switch(scope, tuning->train, k);
-        else if (!tuning->levels ||
-                 tuning->levels[k] == 0) /* levels cannot tell where a step lies */
+        else if (!(tuning->levels && tuning->levels[k]) &&
+                 !(tuning->is_shared && tuning->is_shared[k]))
             place_bases(&warps[k], values, count);
     }
     ksv_release(values);
