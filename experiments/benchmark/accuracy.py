@@ -136,10 +136,14 @@ def ours(train: pd.DataFrame, test: pd.DataFrame, seed: int = 0) -> Outcome:
 
 
 def least_flops(rows: int) -> float:
-    """For the last model, without its search: a basis and its normal equations, or one factor."""
+    """For the last model, without its search: each patch's factor, or for each of its terms a basis
+    and its normal equations, or one factor."""
     with h5py.File(FOLDER / "model.h5") as file:
-        centres = len(file.get("centres", []))
-    return 2 * rows * centres**2 if centres < rows else rows**3 / 3
+        if "patch_size" in file:
+            return float(len(file["reaches"]) * file["patch_size"][0] ** 3 / 3)
+        terms = [file[name] for name in file if name.removeprefix("term_").isdigit()] or [file]
+        sizes = [len(term.get("centres", [])) for term in terms]
+    return sum(2 * rows * size**2 if size < rows else rows**3 / 3 for size in sizes)
 
 
 def boosting(train: pd.DataFrame, test: pd.DataFrame) -> Outcome:
@@ -229,7 +233,7 @@ def sizes() -> None:
                 row(
                     "Noisy" if noise else "Exact",
                     count,
-                    len(file["weights"]),
+                    int(file["point_count"][0]) if "point_count" in file else len(file["weights"]),
                     measured.seconds,
                     round(measured.peak_bytes / 1e6),
                 )
