@@ -14,6 +14,7 @@ enum {
     MANY_REGIONS = 40, /* ... which may be smaller with few inputs, where few rows lie at an edge */
     HELD_PART = 10,
     MOST_HELD = 2000,
+    SMOOTHER_EVALUATIONS = 10,
     GREEDY_CENTRES = 512,
     GREEDY_ROWS = 16384
 };
@@ -137,6 +138,22 @@ static attempt try_dense_choices(ksv_scope *owner, const table *self, const ksv_
     return other.error < slightly_more * found.error ? other : found;
 }
 
+/* The kernel was chosen before the map, and on few rows. With little noise, a smoother one may suit
+ * all of them far better. */
+static attempt try_sparse_choices(ksv_scope *owner, const table *self, const ksv_candidate *best,
+                                  const ksv_choice *choice) {
+    const double little_noise = 1e-3;
+    ksv_optimiser *optimiser = self->optimiser;
+    attempt found = try_patches(self, *choice);
+    if (!best->has_map || best->kind != KSV_MATERN32 || choice->ridge > little_noise ||
+        ksv_is_fixed(&optimiser->tuning, "kernel") || ksv_is_late(optimiser))
+        return found;
+    ksv_candidate smoother = ksv_with_kernel(optimiser, best, KSV_MATERN52);
+    ksv_optimise(optimiser, &smoother, &optimiser->full, SMOOTHER_EVALUATIONS);
+    return better_of(found,
+                     try_patches(self, ksv_candidate_choice(owner, &optimiser->tuning, &smoother)));
+}
+
 /* Where a small greedy model does as well, the table has little more to teach. Elsewhere a large
  * one takes longer than the patches, and is no better. */
 static bool beats_greedy(const table *self, const attempt *patches, const ksv_choice *greedy) {
@@ -179,8 +196,8 @@ void ksv_consider_patches(ksv_scope *owner, ksv_optimiser *optimiser, const ksv_
     bool is_dense = self.all.training > TRIED_ROWS || tuning->train->inputs <= KSV_FEW_INPUTS;
     self.starts = is_dense ? cell_starts(&self, choice) : NULL;
     hold_rows_out(&self);
-    attempt patches =
-        is_dense ? try_dense_choices(owner, &self, best) : try_patches(&self, *choice);
+    attempt patches = is_dense ? try_dense_choices(owner, &self, best)
+                               : try_sparse_choices(owner, &self, best, choice);
     if (has_time_for(&self, &patches) && beats_greedy(&self, &patches, choice))
         *choice = patches.choice;
     ksv_scope_free(self.scope);

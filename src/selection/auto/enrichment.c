@@ -5,8 +5,7 @@
 enum {
     MANY_FOR_VALIDATION = 400, /* rows, whose slight evidence can be trusted */
     MOST_ROUNDS = 3,
-    RICH_EVALUATIONS = 25,
-    SMOOTHER_EVALUATIONS = 4
+    RICH_EVALUATIONS = 25
 };
 
 static void try_richer(ksv_auto_search *self, ksv_candidate richer, const ksv_sample *sample,
@@ -59,7 +58,7 @@ void ksv_enrich_by_validation(ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     bool is_large = self->comparison.split->validation >= MANY_FOR_VALIDATION;
     const double for_errors = 0, for_target_warp = -0.5, for_bases = is_large ? -1 : 1,
-                 for_map = is_large ? 0.5 : 2, for_smoother = 3;
+                 for_map = is_large ? 0.5 : 2;
     if (is_large)
         try_richer(self, ksv_candidate_by_errors(self, KSV_LENGTH_SCALES), &optimiser->pilot,
                    KSV_EVALUATIONS, for_errors);
@@ -72,11 +71,6 @@ void ksv_enrich_by_validation(ksv_auto_search *self) {
     next = copy_of_best(self);
     if ((next.has_map = may_map(self)))
         try_richer(self, next, &optimiser->full, RICH_EVALUATIONS, for_map);
-    /* Its kernel came before the map, under which a smoother one may suit. */
-    if (self->best.has_map && self->best.kind == KSV_MATERN32 &&
-        !ksv_is_fixed(&optimiser->tuning, "kernel"))
-        try_richer(self, ksv_with_kernel(optimiser, &self->best, KSV_MATERN52), &optimiser->full,
-                   SMOOTHER_EVALUATIONS, for_smoother);
 }
 
 static size_t free_numbers(const ksv_tuning *tuning, const ksv_candidate *candidate) {
