@@ -14,7 +14,7 @@ enum {
     MANY_REGIONS = 40, /* ... which may be smaller with few inputs, where few rows lie at an edge */
     HELD_PART = 10,
     MOST_HELD = 2000,
-    SMOOTHER_EVALUATIONS = 10,
+    FURTHER_EVALUATIONS = 15,
     GREEDY_CENTRES = 512,
     GREEDY_ROWS = 16384
 };
@@ -138,20 +138,21 @@ static attempt try_dense_choices(ksv_scope *owner, const table *self, const ksv_
     return other.error < slightly_more * found.error ? other : found;
 }
 
-/* The kernel was chosen before the map, and on few rows. With little noise, a smoother one may suit
- * all of them far better. */
+/* The kernel was chosen before the map, and on few rows. With little noise, matern52 may suit
+ * all of them far better, and further evaluations pay. */
 static attempt try_sparse_choices(ksv_scope *owner, const table *self, const ksv_candidate *best,
                                   const ksv_choice *choice) {
-    const double little_noise = 1e-3;
+    const double little_noise = 1e-3, risk = 1.3; /* of the Gaussian's rare overshoots */
     ksv_optimiser *optimiser = self->optimiser;
     attempt found = try_patches(self, *choice);
-    if (!best->has_map || best->kind != KSV_MATERN32 || choice->ridge > little_noise ||
+    if (!best->has_map || best->kind == KSV_MATERN12 || choice->ridge > little_noise ||
         ksv_is_fixed(&optimiser->tuning, "kernel") || ksv_is_late(optimiser))
         return found;
-    ksv_candidate smoother = ksv_with_kernel(optimiser, best, KSV_MATERN52);
-    ksv_optimise(optimiser, &smoother, &optimiser->full, SMOOTHER_EVALUATIONS);
+    found.error *= best->kind == KSV_GAUSSIAN ? risk : 1;
+    ksv_candidate other = ksv_with_kernel(optimiser, best, KSV_MATERN52);
+    ksv_optimise(optimiser, &other, &optimiser->full, FURTHER_EVALUATIONS);
     return better_of(found,
-                     try_patches(self, ksv_candidate_choice(owner, &optimiser->tuning, &smoother)));
+                     try_patches(self, ksv_candidate_choice(owner, &optimiser->tuning, &other)));
 }
 
 /* Where a small greedy model does as well, the table has little more to teach. Elsewhere a large
