@@ -2,6 +2,8 @@
 #include "python/core/calls.h"
 #include "python/core/table.h"
 
+#include <math.h>
+
 typedef struct {
     double seconds, level;
     int wants_deviations, wants_interval, wants_probabilities, wants_gradients, goal;
@@ -85,7 +87,11 @@ static PyObject *answer(ksv_estimator *estimator, const ksv_table *table, const 
             Py_CLEAR(answers);
         Py_XDECREF(part);
     }
-    PyObject *flags = answers ? room(table->rows, 1, &wanted.is_outside) : NULL;
+    /* A flag for each row, and then one for whether any cell is no number. */
+    PyObject *flags = answers ? room(table->rows + 1, 1, &wanted.is_outside) : NULL;
+    for (size_t i = 0; flags && i < table->rows * table->columns; i++)
+        if (isnan(table->numbers[i]))
+            wanted.is_outside[table->rows] = 1;
     if (!flags || PyList_Append(answers, flags) != 0)
         Py_CLEAR(answers);
     Py_XDECREF(flags);

@@ -264,11 +264,13 @@ class Estimator(BaseEstimator):
     ) -> list[Array]:
         """The flat values, and then what else is wanted."""
         table = self._inputs(X)
-        expects_none = not self._is_set("missing")
-        table = check_gaps(self._model, self._about, table, expects_none, isinstance(X, DataFrame))
-        *answers, is_outside = self._model.answer(
-            table, deviations, level, probabilities, gradients, self._threads()
-        )
+        wanted = deviations, level, probabilities, gradients, self._threads()
+        answers = self._model.answer(table, *wanted)
+        if answers[-1][-1] or self._about["has_categories"]:
+            expects_none, is_pandas = not self._is_set("missing"), isinstance(X, DataFrame)
+            mended = check_gaps(self._model, self._about, table, expects_none, is_pandas)
+            answers = answers if mended is table else self._model.answer(mended, *wanted)
+        is_outside = answers.pop()[:-1]
         if outside := is_outside.count(1):
             warnings.warn(
                 f"rows outside the ranges that the model learnt: {outside} of {len(is_outside)}",

@@ -43,7 +43,7 @@ def check_gaps(
 ) -> Table:
     """Returns the table, with any category put back that pandas has read as a gap. Unless it
     `expects_none` in columns that had none, only unknown categories get a warning."""
-    if not (about["has_categories"] or (expects_none and math.isnan(table.numbers.sum()))):
+    if not (about["has_categories"] or expects_none):
         return table
     gaps, unknown = np.frombuffer(model.gaps(table), np.uintp).reshape(2, -1)
     if not gaps.any():
