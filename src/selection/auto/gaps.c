@@ -72,13 +72,14 @@ double *ksv_weights_for_gaps(ksv_scope *parent, ksv_tuning *tuning, const ksv_sp
                              const bool *marks_gaps) {
     const ksv_samples *train = tuning->train;
     ksv_scope *scope = ksv_scope_child(parent);
-    const bool *has_gap = rows_with_gaps(scope, train, marks_gaps);
+    /* Rows whose gap tells of the target count in full, or their mean would be lost. */
+    tuning->is_idle = idle_indicators(parent, train, split, marks_gaps, INFINITY);
+    const bool *has_gap = rows_with_gaps(scope, train, tuning->is_idle);
     size_t count = 0;
     for (size_t i = 0; i < split->training; i++)
         count += has_gap[split->rows[i]];
-    tuning->is_idle = idle_indicators(parent, train, split, marks_gaps, INFINITY);
     double factor = count > 0 && 2 * count < split->training
-                        ? likeliest_factor(scope, tuning, split, marks_gaps)
+                        ? likeliest_factor(scope, tuning, split, tuning->is_idle)
                         : 1,
            *weights =
                factor < 1 ? ksv_alloc(parent, train->count, sizeof *weights) : train->weights;
