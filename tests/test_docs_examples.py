@@ -40,7 +40,7 @@ def test_example(checkout, require, index):
 
 def test_the_worked_poisson_example(tmp_path):
     page = (ROOT / "docs" / "functionals.md").read_text()
-    script, commands = re.findall(r"^```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    script, commands = re.findall(r"^```(?:python|sh)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
     output = subprocess.check_output(["bash", "-ec", commands], cwd=tmp_path, env=env, text=True)
