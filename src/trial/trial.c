@@ -50,7 +50,8 @@ static void pass_on_progress(void *context, ksv_scope *scope, double done) {
         self->checkpoint->tune_seconds = self->tuning;
     }
     ksv_report_progress(self->watcher, scope, done);
-    resume_training(self);
+    if (!self->watch.type->outside_seconds) /* a plug-in's own process has worked meanwhile */
+        resume_training(self);
 }
 
 /* Calibrating a model that is kept is no part of the learner's time. */
