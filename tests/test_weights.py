@@ -35,6 +35,7 @@ def weighted(rows, seed=0):
         ("rff_ridge", 700, {"features": 50, "sigma": 1}),
         ("rls", 100, {}),
         ("rff_rls", 100, {"features": 50}),
+        ("rff_vaw", 100, {"features": 50}),
         ("krls", 100, {"sigma": 2, "threshold": 0.2}),
         ("window_krls", 60, {}),
         ("krls_tracker", 60, {"jitter": 1e-10, "sigma": 0.5}),

@@ -1,7 +1,6 @@
 /* f = Σπₚfₚ, with an expansion fₚ for each width and π = softmax(v). First vₚ += gate_step·e·πₚ·(fₚ
  * − f); then the sample becomes a centre with the weights μ·e·πₚ. */
 #include "learners/filter.h"
-#include "numeric/elementary.h"
 
 typedef struct {
     double step_size, gate_step;
@@ -9,25 +8,15 @@ typedef struct {
     double *own;            /* each term's weight in its fₚ; the model's is πₚ times that */
 } mixture;
 
-static void share_out(mixture *self, size_t widths) {
-    double top = self->gates[0], sum = 0;
-    for (size_t p = 1; p < widths; p++)
-        top = fmax(top, self->gates[p]);
-    for (size_t p = 0; p < widths; p++)
-        sum += self->shares[p] = ksv_exp(self->gates[p] - top);
-    for (size_t p = 0; p < widths; p++)
-        self->shares[p] /= sum;
-}
-
 static void start(ksv_learner *learner) {
     ksv_take_widths(learner, true);
     size_t widths = learner->model.width_count;
-    *(mixture *)learner->state =
-        (mixture){.step_size = ksv_number(&learner->settings, "step_size"),
-                  .gate_step = ksv_number(&learner->settings, "gate_step"),
-                  .gates = ksv_alloc(learner->scope, widths, sizeof(double)),
-                  .shares = ksv_alloc(learner->scope, widths, sizeof(double))};
-    share_out(learner->state, widths);
+    mixture *self = learner->state;
+    *self = (mixture){.step_size = ksv_number(&learner->settings, "step_size"),
+                      .gate_step = ksv_number(&learner->settings, "gate_step"),
+                      .gates = ksv_alloc(learner->scope, widths, sizeof(double)),
+                      .shares = ksv_alloc(learner->scope, widths, sizeof(double))};
+    ksv_share_out(self->gates, widths, self->shares);
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
@@ -43,7 +32,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
             expert += self->own[j] * k[j];
         self->gates[p] += self->gate_step * error * self->shares[p] * (expert - value);
     }
-    share_out(self, widths);
+    ksv_share_out(self->gates, widths, self->shares);
     ksv_admit(learner, sample);
     self->own = ksv_grow(learner->scope, self->own, model->count, sizeof(double));
     for (size_t p = 0; p < widths; p++) {
@@ -59,7 +48,7 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
     mixture *self = learner->state;
     ksv_serialise_vector(archive, "gates", &self->gates, learner->model.width_count);
     ksv_serialise_vector(archive, "own_weights", &self->own, learner->model.count);
-    share_out(self, learner->model.width_count);
+    ksv_share_out(self->gates, learner->model.width_count, self->shares);
 }
 
 static const ksv_param gate_step = {

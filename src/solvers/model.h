@@ -30,6 +30,9 @@ struct ksv_model {
     size_t outputs;
     double *shared; /* once finalised, [output][padded centre]; `weights` are then unused */
     struct ksv_patches *patches; /* in place of the centres; see solvers/patches.h */
+    /* With a belief of covariance S, a sum of features ψ is divided by 1 + ψᵀSψ/noise. */
+    const struct ksv_recursion *belief;
+    double noise;
     /* A plug-in may answer in place of the sum, and hold terms of its own. */
     ksv_answerer *answer;
     void *owner;

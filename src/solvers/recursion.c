@@ -87,6 +87,31 @@ double ksv_recursion_variance(ksv_recursion *self, size_t row) {
     return fmax(0, loops->dot(z, next, count));
 }
 
+double ksv_recursion_variance_at(const ksv_recursion *self, const double *z, double *product) {
+    const ksv_loops *loops = self->loops;
+    double along[KSV_DELAY], variance = 0;
+    for (size_t j = 0; j < self->pending; j++)
+        along[j] = self->factors[j] * loops->dot(gain(self, j), z, ksv_padded(self->size));
+    for (size_t row = 0; row < self->size; row += KSV_PANEL) {
+        _Alignas(64) double panel[KSV_PANEL] = {0};
+        loops->multiply(&(ksv_product){.out = panel,
+                                       .terms = entry(self, row, 0),
+                                       .factors = z,
+                                       .depth = self->size,
+                                       .columns = 1,
+                                       .term_step = KSV_PANEL,
+                                       .factor_step = 1});
+        for (size_t i = 0; i < KSV_PANEL; i++)
+            panel[i] = self->kept * panel[i] + share_of_identity(self) * z[row + i];
+        for (size_t j = 0; j < self->pending; j++)
+            loops->add_scaled(panel, gain(self, j) + row, KSV_PANEL, along[j]);
+        variance += loops->dot(z + row, panel, KSV_PANEL);
+        if (product)
+            memcpy(product + row, panel, sizeof panel);
+    }
+    return fmax(0, variance);
+}
+
 /* Copies a panel's rows into the columns above it. */
 static void mirror(const ksv_recursion *self, size_t row) {
     for (size_t column = 0; column < row; column += KSV_PANEL)

@@ -13,7 +13,7 @@
 #define KSV_DELAY ((size_t)30)
 
 /* Vectors are padded with zeros, and lie `room` apart. */
-typedef struct {
+typedef struct ksv_recursion {
     ksv_scope *scope;
     const ksv_loops *loops;
     size_t size, room, pending;
@@ -40,6 +40,8 @@ static inline double *ksv_recursion_row(const ksv_recursion *recursion, size_t r
 void ksv_recursion_foresee(ksv_recursion *recursion, size_t first, size_t end, size_t known);
 /* The variance of zᵀv, for one of those rows. One of the next two calls follows. */
 double ksv_recursion_variance(ksv_recursion *recursion, size_t row);
+/* The same for any z, which changes nothing. Sets `product` to Sz, unless that is NULL. */
+double ksv_recursion_variance_at(const ksv_recursion *recursion, const double *z, double *product);
 /* `error` is the value seen less the mean's, and `variance` includes the noise. */
 void ksv_recursion_condition(ksv_recursion *recursion, double error, double variance);
 /* Adds a component whose covariance with the others is `factor` times that of zᵀv. The other rows

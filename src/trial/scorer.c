@@ -40,7 +40,7 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, const ksv_pipeline *pipeline, const
                            .pipeline = pipeline,
                            .model = model,
                            .is_whole = model->outputs > 1 || model->widths || model->answer ||
-                                       model->patches || pipeline->predictor.state,
+                                       model->patches || model->belief || pipeline->predictor.state,
                            .run = run,
                            .shard = shard,
                            .batch = ksv_min(KSV_SCORER_BATCH, run->records)};

@@ -1,0 +1,142 @@
+/* Instances of Raker on geometric intervals. Rows count from 1, and level j begins a new instance
+ * at every multiple of 2ʲ, with the step η = min(½, step_size/√2ʲ) and the weight h = η. The model
+ * is their mean by those weights, and h grows by exp(η·(the model's loss − the instance's)). */
+#include "learners/raker.h"
+#include "numeric/elementary.h"
+
+enum { MOST_LEVELS = 64 };
+
+typedef struct {
+    ksv_raker rule;
+    bool starts_warm;
+    double *instances, *gates; /* for each level: its instance, and log h */
+    double *newcomer;
+} adaraker;
+
+/* That take part in the next row. */
+static size_t level_count(const ksv_learner *learner) {
+    size_t levels = 0;
+    for (size_t row = learner->steps + 1; row > 0; row /= 2)
+        levels++;
+    return levels;
+}
+
+static double step_of(const adaraker *self, size_t level) {
+    return fmin(0.5, self->rule.step_size / sqrt((double)((size_t)1 << level)));
+}
+
+static double *instance_of(const adaraker *self, size_t level) {
+    return self->instances + level * ksv_raker_length(&self->rule);
+}
+
+/* Begins the intervals of the next row. A warm start takes each length scale's mean filter over the
+ * `known` levels, but not the length scales' shares, which could then never recover. */
+static void renew(ksv_learner *learner, size_t known) {
+    adaraker *self = learner->state;
+    size_t levels = level_count(learner), length = ksv_raker_length(&self->rule);
+    if (self->starts_warm && known > 0) {
+        double shares[MOST_LEVELS];
+        ksv_share_out(self->gates, known, shares);
+        memset(self->newcomer, 0, length * sizeof(double));
+        for (size_t level = 0; level < known; level++)
+            for (size_t j = 0; j < self->rule.features; j++)
+                self->newcomer[j] += shares[level] * instance_of(self, level)[j];
+    }
+    self->instances = ksv_grow(learner->scope, self->instances, levels * length, sizeof(double));
+    self->gates = ksv_grow(learner->scope, self->gates, levels, sizeof(double));
+    for (size_t level = 0; level < levels && (learner->steps + 1) % ((size_t)1 << level) == 0;
+         level++) {
+        memcpy(instance_of(self, level), self->newcomer, length * sizeof(double));
+        self->gates[level] = ksv_log(step_of(self, level));
+    }
+}
+
+static void start(ksv_learner *learner) {
+    adaraker *self = learner->state;
+    self->rule = ksv_raker_new(learner);
+    self->starts_warm = ksv_integer(&learner->settings, "warm_start");
+    self->newcomer = ksv_alloc(learner->scope, ksv_raker_length(&self->rule), sizeof(double));
+    renew(learner, 0);
+}
+
+static double learn_row(ksv_learner *learner, const double *psi, double target, double weight) {
+    adaraker *self = learner->state;
+    size_t levels = level_count(learner);
+    double shares[MOST_LEVELS], errors[MOST_LEVELS], value = 0;
+    ksv_share_out(self->gates, levels, shares);
+    for (size_t level = 0; level < levels; level++) {
+        double own = ksv_raker_step(&self->rule, instance_of(self, level), psi, target,
+                                    weight * step_of(self, level));
+        value += shares[level] * own;
+        errors[level] = target - own;
+    }
+    double error = target - value;
+    for (size_t level = 0; level < levels; level++)
+        self->gates[level] +=
+            weight * step_of(self, level) * (error * error - errors[level] * errors[level]) / 2;
+    learner->updates = ++learner->steps;
+    renew(learner, levels);
+    return value;
+}
+
+static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    ksv_model *model = &learner->model;
+    const adaraker *self = learner->state;
+    for (size_t i = 0; i < block->count; i++)
+        predictions[i] = learn_row(learner, ksv_model_features(model, block, i), block->y[i],
+                                   ksv_weight_of(block, i));
+    size_t levels = level_count(learner);
+    double shares[MOST_LEVELS];
+    ksv_share_out(self->gates, levels, shares);
+    memset(model->weights, 0, model->count * sizeof(double));
+    for (size_t level = 0; level < levels; level++)
+        ksv_raker_add(&self->rule, instance_of(self, level), shares[level], model->weights);
+}
+
+static void serialise(ksv_learner *learner, ksv_archive *archive) {
+    adaraker *self = learner->state;
+    size_t levels = level_count(learner);
+    ksv_serialise_vector(archive, "instances", &self->instances,
+                         levels * ksv_raker_length(&self->rule));
+    ksv_serialise_vector(archive, "gates", &self->gates, levels);
+}
+
+static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    const double flops_a_weight = 9; /* of each instance, at each row */
+    double terms = ksv_number(settings, "features"), levels = log2((double)steps + 2);
+    ksv_cost total = ksv_stream_cost(shape, (ksv_row_work){.terms = terms});
+    total.flops += flops_a_weight * levels * total.evaluations;
+    total.bytes += KSV_VALUE_BYTES * levels * terms;
+    return total;
+}
+
+static const ksv_param step_size = {
+    .name = "step_size",
+    .type = KSV_REAL,
+    .fallback = "10",
+    .help = "an interval of n rows has the step min(1/2, step_size / sqrt(n))",
+    .above_min = true,
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 0.01, .to = 100}};
+static const ksv_param warm_start =
+    KSV_FLAG_PARAM("warm_start", "true",
+                   "a new interval starts from the present filters; if false, all is forgotten "
+                   "whenever the count of rows doubles");
+
+const ksv_learner_type ksv_adaraker_learner = {
+    .about = {.name = "adaraker",
+              .summary = "A mixture of raker on intervals of every length, which follows changes",
+              .paper = KSV_SHEN,
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
+                                   &step_size, &ksv_raker_ridge_param, &warm_start,
+                                   &ksv_features_param, &ksv_map_param)},
+    .model = KSV_RANDOM_FEATURES,
+    .pace = KSV_STREAM,
+    .numerics_version = 1,
+    .takes_weights = true,
+    .state_size = sizeof(adaraker),
+    .check = ksv_raker_check,
+    .cost = cost,
+    .forgets = ksv_always_forgets,
+    .start = start,
+    .learn = learn,
+    .serialise = serialise};
