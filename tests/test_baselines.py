@@ -96,7 +96,7 @@ def test_raker(lab):
 
 @pytest.mark.parametrize("is_warm", [True, False])
 def test_adaraker(lab, is_warm):
-    stored, found = learnt(lab, learner="adaraker", step_size=2, warm_start=is_warm, **RAKER)
+    stored, found = learnt(lab, learner="adaraker", step_size=2, inherit=is_warm, **RAKER)
     assert_allclose(found, predictions(AdaRaker(2, is_warm), maps(stored, RUNS)), atol=1e-12)
     assert (found[255] != 0) == is_warm
 

@@ -8,7 +8,7 @@ enum { MOST_LEVELS = 64 };
 
 typedef struct {
     ksv_raker rule;
-    bool starts_warm;
+    bool inherits;
     double *instances, *gates; /* for each level: its instance, and log h */
     double *newcomer;
 } adaraker;
@@ -34,7 +34,7 @@ static double *instance_of(const adaraker *self, size_t level) {
 static void renew(ksv_learner *learner, size_t known) {
     adaraker *self = learner->state;
     size_t levels = level_count(learner), length = ksv_raker_length(&self->rule);
-    if (self->starts_warm && known > 0) {
+    if (self->inherits && known > 0) {
         double shares[MOST_LEVELS];
         ksv_share_out(self->gates, known, shares);
         memset(self->newcomer, 0, length * sizeof(double));
@@ -54,7 +54,7 @@ static void renew(ksv_learner *learner, size_t known) {
 static void start(ksv_learner *learner) {
     adaraker *self = learner->state;
     self->rule = ksv_raker_new(learner);
-    self->starts_warm = ksv_integer(&learner->settings, "warm_start");
+    self->inherits = ksv_integer(&learner->settings, "inherit");
     self->newcomer = ksv_alloc(learner->scope, ksv_raker_length(&self->rule), sizeof(double));
     renew(learner, 0);
 }
@@ -117,8 +117,8 @@ static const ksv_param step_size = {
     .help = "an interval of n rows has the step min(1/2, step_size / sqrt(n))",
     .above_min = true,
     .search = {.kind = KSV_PLAIN_RANGE, .from = 0.01, .to = 100}};
-static const ksv_param warm_start =
-    KSV_FLAG_PARAM("warm_start", "true",
+static const ksv_param inherit =
+    KSV_FLAG_PARAM("inherit", "true",
                    "a new interval starts from the present filters; if false, all is forgotten "
                    "whenever the count of rows doubles");
 
@@ -127,7 +127,7 @@ const ksv_learner_type ksv_adaraker_learner = {
               .summary = "A mixture of raker on intervals of every length, which follows changes",
               .paper = KSV_SHEN,
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
-                                   &step_size, &ksv_raker_ridge_param, &warm_start,
+                                   &step_size, &ksv_raker_ridge_param, &inherit,
                                    &ksv_features_param, &ksv_map_param)},
     .model = KSV_RANDOM_FEATURES,
     .pace = KSV_STREAM,
