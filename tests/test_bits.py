@@ -75,7 +75,8 @@ def digest_of(lab, case):
         "record": {"every": 100},
     }
     results = lab.run(study, env=HASWELL)
-    return hashlib.sha256(b"".join(results[key].tobytes() for key in STORED)).hexdigest()[:32]
+    stored = b"".join(results[key].tobytes() for key in STORED if key in results)
+    return hashlib.sha256(stored).hexdigest()[:32]
 
 
 @pytest.mark.usefixtures("recorded_blas")

@@ -151,6 +151,13 @@ ksv_reader *ksv_reader_of_operand(ksv_scope *scope, const char *name, const ksv_
                            pace);
 }
 
+double ksv_interval_level(ksv_scope *scope, const ksv_arguments *arguments) {
+    static const ksv_param share = {
+        .name = "--interval", .type = KSV_REAL, .above_min = true, .max = 1, .below_max = true};
+    const char *level = ksv_option_text(arguments, "interval");
+    return level ? ksv_value_parse(scope, &share, level).number : 0;
+}
+
 void ksv_say_gaps(ksv_scope *scope, const ksv_description *model, const size_t *gaps) {
     ksv_names columns = ksv_names_new(scope);
     for (size_t i = 0; i < model->columns; i++)
@@ -177,9 +184,10 @@ const char *ksv_size_text(ksv_scope *scope, const ksv_description *model) {
 }
 
 const char *ksv_baseline_name(const ksv_description *model) {
-    return model->earlier_rows ? "the last value"
-           : model->classes    ? "the larger class"
-                               : "the mean";
+    return model->baseline       ? model->baseline
+           : model->earlier_rows ? "the last value"
+           : model->classes      ? "the larger class"
+                                 : "the mean";
 }
 
 const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model) {

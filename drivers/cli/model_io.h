@@ -34,6 +34,8 @@ void ksv_say_gaps(ksv_scope *scope, const ksv_description *model, const size_t *
 const char *ksv_outputs_text(ksv_scope *scope, const ksv_description *model);
 /* Such as "the mean". */
 const char *ksv_baseline_name(const ksv_description *model);
+/* The value of --interval; 0 without it. */
+double ksv_interval_level(ksv_scope *scope, const ksv_arguments *arguments);
 /* A setting of the table, spelt so that the estimator's learner does not take it. */
 const char *ksv_table_default(ksv_scope *scope, const ksv_estimator *estimator, const char *key,
                               const char *value);

@@ -58,7 +58,8 @@ void ksv_estimator_describe(ksv_estimator *self) {
         return;
     const ksv_learner *learner = ksv_learner_of(self->pipeline);
     ksv_model_kind kind = learner->type->model;
-    *(kind == KSV_CENTRES || kind == KSV_OPAQUE ? &about->centres : &about->features) =
+    *(kind == KSV_CENTRES || (kind == KSV_OPAQUE && about->learner->plugin) ? &about->centres
+                                                                            : &about->features) =
         ksv_learner_size(learner);
     if (about->input_names)
         return; /* the rest does not change as it learns */
@@ -91,7 +92,7 @@ static const ksv_input *first_of_source(const ksv_schema *schema, size_t source)
 ksv_input_description ksv_describe_input(const ksv_estimator *estimator, size_t index) {
     const ksv_schema *schema = estimator->pipeline->schema;
     const ksv_input *input = first_of_source(schema, index);
-    ksv_input_description about = {.type = ksv_has_levels(input)     ? KSV_CATEGORY_INPUT
+    ksv_input_description about = {.type = ksv_is_categorical(input) ? KSV_CATEGORY_INPUT
                                            : input->kind == KSV_TIME ? KSV_TIME_INPUT
                                                                      : KSV_NUMBER_INPUT,
                                    .least = NAN,

@@ -117,6 +117,8 @@ void ksv_estimator_save(ksv_estimator *self, const ksv_archive *archive) {
     save_provenance(ksv_learner_of(self->pipeline), archive);
     if (self->description.choice)
         ksv_put_text(archive, "choice", self->description.choice);
+    if (self->description.baseline)
+        ksv_put_text(archive, "baseline", self->description.baseline);
     if (self->request.given)
         save_request(&self->request, archive);
     serialise_state(self, archive);
@@ -143,5 +145,6 @@ void ksv_estimator_load(ksv_estimator *self, const ksv_archive *archive) {
     }
     ksv_estimator_adopt(self, &fit);
     serialise_state(self, archive);
+    self->description.baseline = ksv_find_text(archive, "baseline", NULL);
     self->description.blas_core = ksv_get_text(archive, "blas_core");
 }

@@ -21,8 +21,8 @@ static const ksv_learner_type *type_of(const ksv_estimator *self) {
 
 static void calibrate_stream(void *context, const double *predictions, const ksv_samples *rows) {
     ksv_pipeline *pipeline = ((task *)context)->fit.pipeline;
-    ksv_calibrate_classes(&pipeline->calibration, predictions, rows,
-                          ksv_learner_of(pipeline)->steps);
+    ksv_calibrate_stream(&pipeline->calibration, predictions, rows,
+                         ksv_learner_of(pipeline)->steps);
 }
 
 static void begin(task *self, ksv_estimator *estimator, ksv_scope *brief) {

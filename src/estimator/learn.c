@@ -1,6 +1,7 @@
 /* The public calls that take a stream learner through further rows. */
 #include "base/tuned.h"
 #include "estimator/call.h"
+#include "pipeline/answers.h"
 #include "prepare/keys.h"
 #include "prepare/weights.h"
 #include "selection/fitting.h"
@@ -11,6 +12,7 @@ typedef struct {
     const ksv_dataset *matrix;
     const ksv_table *table; /* one of these two is set */
     double *predictions;
+    const ksv_answers *wanted;  /* beside them; may be NULL */
     size_t done_rows, all_rows; /* of the call, if this is one row of it */
     /* The work so far: */
     ksv_encoded rows; /* with a target of NaN in those that are only predicted */
@@ -117,16 +119,22 @@ static ksv_schema *first_schema(ksv_estimator *fresh, ksv_scope *brief, const up
                               : signs);
 }
 
-static bool chooses_sigma(const ksv_estimator *estimator) {
+static bool scales_itself(const ksv_estimator *estimator) {
+    return ksv_learner_type_of(&estimator->setup.learner)->scales_itself;
+}
+
+/* Whether it needs no block of first rows for its scaling and length scales. */
+static bool adapts(const ksv_estimator *estimator) {
     const ksv_settings *learner = &estimator->setup.learner;
-    return ksv_has_kernel(learner) && !ksv_setting(learner, "sigma")->is_set;
+    return scales_itself(estimator) ||
+           (ksv_has_kernel(learner) && !ksv_setting(learner, "sigma")->is_set);
 }
 
 /* Whether a gap in its series is filled with its own prediction. */
 static bool rides_through_gaps(const ksv_estimator *estimator) {
     const ksv_settings *table = &estimator->setup.table;
-    return ksv_is_series(estimator->pipeline->schema) && chooses_sigma(estimator) &&
-           table->component && !ksv_setting(table, "missing")->is_set;
+    return ksv_is_series(estimator->pipeline->schema) && adapts(estimator) && table->component &&
+           !ksv_setting(table, "missing")->is_set;
 }
 
 static void require_first_rows(ksv_scope *scope, const ksv_fitting *fit) {
@@ -164,9 +172,8 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
                  "tune needs at least %zu training rows at once; fit a model on the first rows, "
                  "and go on from it",
                  KSV_LEAST_TUNING_ROWS);
-    if (first.table && first.table->rows == 1 && chooses_sigma(fresh) &&
-        !schema->functional_column) {
-        fit.selector = &ksv_online_selector;
+    if (first.table && first.table->rows == 1 && adapts(fresh) && !schema->functional_column) {
+        fit.selector = scales_itself(fresh) ? NULL : &ksv_online_selector;
         fit.train.count = 0;
         if (!ksv_setting(&fresh->setup.table, "missing")->is_set && !ksv_is_series(schema))
             schema->missing = KSV_MISSING_MEAN;
@@ -190,8 +197,8 @@ static void take_predictions(void *context, const double *predictions, const ksv
            rows->count * outputs * sizeof *predictions);
     self->answered += rows->count;
     ksv_pipeline *pipeline = self->estimator->pipeline;
-    ksv_calibrate_classes(&pipeline->calibration, predictions, rows,
-                          ksv_learner_of(pipeline)->steps);
+    ksv_calibrate_stream(&pipeline->calibration, predictions, rows,
+                         ksv_learner_of(pipeline)->steps);
 }
 
 static void report_progress(void *context, ksv_scope *scope, double done) {
@@ -283,10 +290,15 @@ static void hand_over_answers(const update *self) {
 /* The rows are encoded. */
 static void learn_rows(ksv_scope *scope, update *self) {
     ksv_estimator *estimator = self->estimator;
-    for (size_t i = 0; i < self->rows.samples.count; i++) {
+    ksv_scaling *scaling = estimator->pipeline->scaling;
+    bool follows_means = scales_itself(estimator) && scaling->schema->missing == KSV_MISSING_MEAN;
+    for (size_t i = 0, seen = ksv_learner_of(estimator->pipeline)->steps;
+         i < self->rows.samples.count; i++) {
         ksv_samples row = ksv_slice(&self->rows.samples, i, 1);
+        if (follows_means)
+            ksv_follow_means(scaling, row.x, isnan(*row.y) ? 0 : ++seen);
         if (!isnan(*row.y))
-            ksv_widen_ranges(scope, estimator->pipeline->scaling, &row);
+            ksv_widen_ranges(scope, scaling, &row);
     }
     self->rows.samples =
         ksv_pipeline_prepare(scope, estimator->pipeline, 0, self->rows.samples, NULL);
@@ -326,6 +338,27 @@ static void ride(const update *self) {
         *own = ksv_encoded_answer(schema, *answer);
 }
 
+/* For one encoded row, which is this one of the call. */
+static void answer_first(ksv_scope *scope, const update *self, const ksv_answers *all, size_t row) {
+    const ksv_description *about = &self->estimator->description;
+    size_t width = about->outputs;
+    ksv_answers wanted = {
+        .values = ksv_alloc(scope, self->estimator->pipeline->schema->outputs, sizeof(double)),
+        .level = all->level,
+        .lows = all->lows ? all->lows + row * width : NULL,
+        .highs = all->highs ? all->highs + row * width : NULL,
+        .probabilities = all->probabilities ? all->probabilities + row * about->classes : NULL};
+    const ksv_samples *rows = &self->rows.samples;
+    ksv_pipeline_answer(scope, self->estimator->pipeline,
+                        ksv_pick_rows(scope, rows, NULL, rows->count), &wanted);
+    if (rows->count == 0 && wanted.lows) {
+        ksv_fill_nan(wanted.lows, width);
+        ksv_fill_nan(wanted.highs, width);
+    }
+    if (rows->count == 0 && wanted.probabilities)
+        ksv_fill_nan(wanted.probabilities, about->classes);
+}
+
 /* Where each answer or row may change what follows. */
 static void learn_one_row(ksv_scope *scope, const update *whole, size_t row) {
     ksv_estimator *estimator = whole->estimator;
@@ -350,6 +383,8 @@ static void learn_one_row(ksv_scope *scope, const update *whole, size_t row) {
         self.matrix = &matrix;
     }
     encode(scope, &self, estimator, estimator->pipeline->schema);
+    if (whole->wanted)
+        answer_first(scope, &self, whole->wanted, row);
     bool is_kept =
         estimator->online && self.rows.samples.count > 0 && !isnan(self.rows.samples.y[0]);
     ksv_samples raw = ksv_pick_rows(scope, &self.rows.samples, &(size_t){0}, is_kept);
@@ -358,8 +393,7 @@ static void learn_one_row(ksv_scope *scope, const update *whole, size_t row) {
         ride(&self);
     if (!is_kept)
         return;
-    ksv_online_update(scope, estimator->online, &raw, self.predictions,
-                      &estimator->description.choice);
+    ksv_online_update(scope, estimator->online, &raw, &estimator->description.choice);
     ksv_estimator_describe(estimator);
 }
 
@@ -371,7 +405,8 @@ static void learn(ksv_scope *scope, void *context) {
         ksv_fail(scope, KSV_BAD_INPUT, "there are no rows to learn from");
     if (row_count(self) == 0)
         return;
-    bool goes_singly = estimator->online || (self->table && rides_through_gaps(estimator));
+    bool goes_singly =
+        estimator->online || self->wanted || (self->table && rides_through_gaps(estimator));
     if (!goes_singly || row_count(self) > 1) /* so that bad input changes nothing */
         encode(scope, self, estimator, estimator->pipeline->schema);
     if (estimator->online && self->matrix && self->matrix->functionals)
@@ -405,5 +440,15 @@ ksv_status ksv_learn(ksv_estimator *estimator, const ksv_dataset *rows, double *
 ksv_status ksv_learn_table(ksv_estimator *estimator, const ksv_table *table, double *predictions,
                            ksv_error *error) {
     return take_rows((update){.estimator = estimator, .table = table, .predictions = predictions},
+                     error);
+}
+
+ksv_status ksv_answer_and_learn_table(ksv_estimator *estimator, const ksv_table *table,
+                                      const ksv_answers *wanted, ksv_error *error) {
+    bool wants_more = wanted->lows || wanted->highs || wanted->probabilities;
+    return take_rows((update){.estimator = estimator,
+                              .table = table,
+                              .predictions = wanted->values,
+                              .wanted = wants_more ? wanted : NULL},
                      error);
 }

@@ -5,6 +5,11 @@
 
 #define KSV_PI 3.14159265358979323846
 
+/* To [−limit, limit]. */
+static inline double ksv_clip(double x, double limit) {
+    return x > limit ? limit : x < -limit ? -limit : x;
+}
+
 double ksv_log(double x);
 double ksv_exp(double x);
 double ksv_asinh(double x);

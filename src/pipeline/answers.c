@@ -8,6 +8,12 @@ typedef struct {
     double *sums;
 } trace;
 
+/* Whether its intervals come from its latest errors, and not from a Gaussian process. */
+static bool is_conformal(const ksv_pipeline *self) {
+    const ksv_learner_type *type = ksv_learner_of(self)->type;
+    return ksv_is_stream(type) && !type->has_power;
+}
+
 static void refuse_what_it_lacks(ksv_scope *scope, const ksv_pipeline *self,
                                  const ksv_answers *wanted, const ksv_samples *rows) {
     const ksv_learner_type *type = ksv_learner_of(self)->type;
@@ -31,11 +37,17 @@ static void refuse_what_it_lacks(ksv_scope *scope, const ksv_pipeline *self,
         ksv_fail(scope, KSV_BAD_INPUT,
                  "the model holds no rows to calibrate probabilities on; fit it again, on enough "
                  "rows and with enough time");
-    if (wants_bars && !(type->has_power && self->predictor.type->spread))
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "%s cannot give error bars; auto, greedy, interpolation, patches, window_krls and "
-                 "budget_krls can",
-                 type->about.name);
+    if (is_conformal(self) && !wanted->deviations) {
+        if (wanted->lows && !self->calibration.conformal && !ksv_is_warming_up(self))
+            ksv_fail(scope, KSV_BAD_INPUT,
+                     "the model holds no errors to calibrate intervals on; let it learn more rows");
+    } else if (wants_bars && !(type->has_power && self->predictor.type->spread)) {
+        ksv_fail(
+            scope, KSV_BAD_INPUT,
+            "%s cannot give error bars%s; auto, greedy, interpolation, patches, window_krls and "
+            "budget_krls can",
+            type->about.name, is_conformal(self) ? " without the noise" : "");
+    }
     if (wanted->gradients)
         ksv_require_terms(scope, type, "give gradients");
     if (wanted->gradients && ksv_highest_order(rows) > 0)
@@ -81,6 +93,35 @@ static bool ends_at_zero(const ksv_scaling *scaling, size_t output) {
            !scaling->schema->targets[output].is_logged;
 }
 
+static void put_interval(ksv_scope *scope, const trace *self, const double *reaches,
+                         const ksv_answers *wanted) {
+    const double *above = restored(scope, self, reaches, 1, NULL),
+                 *below = restored(scope, self, reaches, -1, NULL);
+    for (size_t i = 0; i < self->size; i++) {
+        double least = ends_at_zero(self->pipeline->scaling, i % self->outputs) &&
+                               ksv_functional_of(self->seen, i / self->outputs) == KSV_VALUE
+                           ? 0
+                           : -INFINITY;
+        wanted->lows[i] = fmax(least, fmin(wanted->values[i], fmin(above[i], below[i])));
+        wanted->highs[i] = fmax(least, fmax(wanted->values[i], fmax(above[i], below[i])));
+        if (isnan(reaches[i]))
+            wanted->lows[i] = wanted->highs[i] = NAN;
+    }
+}
+
+static void find_conformal_interval(ksv_scope *scope, const trace *self,
+                                    const ksv_answers *wanted) {
+    const ksv_conformal *conformal = self->pipeline->calibration.conformal;
+    double *reaches = ksv_alloc(scope, self->size, sizeof *reaches);
+    for (size_t k = 0; k < self->outputs; k++) {
+        double reach = conformal ? ksv_conformal_reach(&conformal[k], wanted->level) : NAN;
+        for (size_t i = k; i < self->size; i += self->outputs)
+            reaches[i] =
+                ksv_functional_of(self->seen, i / self->outputs) == KSV_VALUE ? reach : NAN;
+    }
+    put_interval(scope, self, reaches, wanted);
+}
+
 static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answers *wanted) {
     const ksv_pipeline *pipeline = self->pipeline;
     const ksv_predictor *predictor = &pipeline->predictor;
@@ -114,17 +155,8 @@ static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answe
                  *below = restored(scope, self, deviations, -1, NULL);
     for (size_t i = 0; i < self->size && wanted->deviations; i++)
         wanted->deviations[i] = fabs(above[i] - below[i]) / 2;
-    above = restored(scope, self, reaches, 1, NULL);
-    below = restored(scope, self, reaches, -1, NULL);
-    for (size_t i = 0; i < self->size && wanted->lows; i++) {
-        wanted->lows[i] = fmin(wanted->values[i], fmin(above[i], below[i]));
-        wanted->highs[i] = fmax(wanted->values[i], fmax(above[i], below[i]));
-        if (ends_at_zero(pipeline->scaling, i % self->outputs) &&
-            ksv_functional_of(self->seen, i / self->outputs) == KSV_VALUE) {
-            wanted->lows[i] = fmax(wanted->lows[i], 0);
-            wanted->highs[i] = fmax(wanted->highs[i], 0);
-        }
-    }
+    if (wanted->lows)
+        put_interval(scope, self, reaches, wanted);
 }
 
 /* By the value of the column that begins with input k. NaN for what is not a number. */
@@ -211,7 +243,7 @@ void ksv_pipeline_answer(ksv_scope *scope, const ksv_pipeline *pipeline, ksv_sam
     ksv_pipeline_sums(scope, pipeline, &self.prepared, self.sums);
     restored(scope, &self, NULL, 0, wanted->values);
     if (wanted->deviations || wanted->lows)
-        find_error_bars(scope, &self, wanted);
+        (is_conformal(pipeline) ? find_conformal_interval : find_error_bars)(scope, &self, wanted);
     if (wanted->gradients)
         find_gradients(scope, &self, wanted->gradients);
     if (wanted->probabilities)

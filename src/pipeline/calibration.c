@@ -22,11 +22,28 @@ void ksv_calibration_add(ksv_calibration *self, const double *values, const doub
         row[self->outputs] = (double)ksv_class_of(targets, self->outputs);
 }
 
-void ksv_calibrate_classes(ksv_calibration *self, const double *values, const ksv_samples *rows,
-                           size_t seen) {
-    for (size_t i = 0; i < rows->count && self->is_classification; i++)
-        if (seen - rows->count + i >= KSV_WARM_UP_ROWS)
-            ksv_calibration_add(self, values + i * self->outputs, ksv_targets(rows, i));
+void ksv_calibrate_stream(ksv_calibration *self, const double *values, const ksv_samples *rows,
+                          size_t seen) {
+    if (!self->is_classification && !self->conformal)
+        self->conformal = ksv_alloc(self->scope, self->outputs, sizeof *self->conformal);
+    for (size_t i = 0; i < rows->count; i++, values += self->outputs) {
+        const double *targets = ksv_targets(rows, i);
+        size_t before = seen - rows->count + i;
+        if (self->is_classification && before >= KSV_WARM_UP_ROWS)
+            ksv_learn_factors(self, values, ksv_class_of(targets, self->outputs));
+        for (size_t k = 0; self->conformal && before > 0 && k < self->outputs; k++)
+            if (ksv_functional_of(rows, i) == KSV_VALUE)
+                ksv_conformal_learn(&self->conformal[k], targets[k] - values[k]);
+    }
+}
+
+/* Structs of numbers, which are left out if there are none. */
+static void *serialise_if_any(const ksv_archive *archive, const char *name, void *structs,
+                              size_t bytes) {
+    double *numbers = structs;
+    if (archive->put ? numbers != NULL : ksv_is_stored(archive, name))
+        ksv_serialise_vector(archive, name, &numbers, bytes / sizeof *numbers);
+    return numbers;
 }
 
 /* A list of at most so many rows, which is left out if it is empty. */
@@ -44,8 +61,11 @@ void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive
     group.owner = self->scope;
     if (archive->put || ksv_is_stored(&group, "training_rows"))
         ksv_serialise_count(&group, "training_rows", &self->training_rows);
-    if (archive->put ? self->noise != NULL : ksv_is_stored(&group, "residuals"))
-        ksv_serialise_vector(&group, "residuals", &self->noise, self->outputs);
+    self->noise =
+        serialise_if_any(&group, "residuals", self->noise, self->outputs * sizeof(double));
+    self->conformal = serialise_if_any(&group, "conformal", self->conformal,
+                                       self->outputs * sizeof *self->conformal);
+    self->factors = serialise_if_any(&group, "factors", self->factors, sizeof *self->factors);
     serialise_list(&group, "run_count", &self->run_count, KSV_MOST_RUNS, "runs", &self->runs,
                    self->inputs);
     serialise_list(&group, "calibration_count", &self->count, MOST_ROWS, "calibration", &self->rows,

@@ -2,7 +2,13 @@
  */
 #pragma once
 
+#include "pipeline/conformal.h"
 #include "pipeline/widths.h"
+
+/* The logarithms of the two factors in pipeline/probabilities.c, as a stream learns them. */
+typedef struct {
+    double rows, logarithms[2], information[3];
+} ksv_factors;
 
 typedef struct {
     ksv_scope *scope;
@@ -19,6 +25,9 @@ typedef struct {
     size_t run_count;
     double *runs;
     ksv_widths *widths; /* NULL unless the error bars follow the place */
+    /* A stream has one of these in place of `rows`, once it has predicted some. */
+    ksv_conformal *conformal; /* for each output */
+    ksv_factors *factors;
 } ksv_calibration;
 
 #define KSV_MOST_RUNS ((size_t)4000)
@@ -34,12 +43,11 @@ static inline ksv_calibration ksv_calibration_new(ksv_scope *scope, size_t input
 /* One row. `targets` matter only in a classifier. When it is full, the older half goes. */
 void ksv_calibration_add(ksv_calibration *self, const double *values, const double *targets);
 /* A stream's first predictions follow from the order of its rows more than from what they hold, so
- * they calibrate nothing. */
+ * they calibrate no probabilities. */
 enum { KSV_WARM_UP_ROWS = 64 };
-/* What a stream predicted for these rows, the last of the `seen` that it has learnt. A regression
- * passes them over. */
-void ksv_calibrate_classes(ksv_calibration *self, const double *values, const ksv_samples *rows,
-                           size_t seen);
+/* What a stream predicted for these rows, the last of the `seen` that it has learnt. */
+void ksv_calibrate_stream(ksv_calibration *self, const double *values, const ksv_samples *rows,
+                          size_t seen);
 void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive);
 
 /* Of a regression's output: the factor on the deviation that its rows bear out, and the score that
@@ -48,7 +56,10 @@ double ksv_calibrated_factor(ksv_scope *scope, const ksv_calibration *self, size
 double ksv_calibrated_quantile(ksv_scope *scope, const ksv_calibration *self, size_t output,
                                double level);
 
-/* From the outputs of so many rows. A stream learner's earlier rows are passed over. The likeliest
- * class is always that of the outputs. */
-void ksv_probabilities_of(ksv_scope *scope, const ksv_calibration *self, bool is_stream,
-                          const double *values, size_t count, double *probabilities);
+/* From the outputs of so many rows. The likeliest class is always that of the outputs. */
+void ksv_probabilities_of(ksv_scope *scope, const ksv_calibration *self, const double *values,
+                          size_t count, double *probabilities);
+/* Takes one Newton step from a stream's outputs for a row of this class. */
+void ksv_learn_factors(ksv_calibration *self, const double *values, size_t truth);
+/* A stream of format 2 kept its rows. Their later half gives the factors, which replace them. */
+void ksv_rows_to_factors(ksv_scope *scope, ksv_calibration *self);

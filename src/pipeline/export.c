@@ -54,7 +54,7 @@ static void put_entries(ksv_buffer *out, const ksv_schema *schema) {
         ksv_buffer_print(out, "{%zu, %d, %d, %zu, %zu, ", source, (int)input->kind,
                          input->is_logged, listed, levels.count);
         ksv_code_numbers(
-            out, &(double){input->kind == KSV_LEVEL ? (double)(k - first) : input->period}, 1);
+            out, &(double){ksv_is_categorical(input) ? (double)(k - first) : input->period}, 1);
         ksv_buffer_print(out, "},\n    ");
         bool is_own_code = are_own_codes(levels);
         for (size_t i = 0; i < levels.count; i++, listed++) {

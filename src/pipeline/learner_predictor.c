@@ -10,6 +10,7 @@ const ksv_predictor_type ksv_plugin_predictor = {
 
 ksv_predictor ksv_predictor_of(ksv_learner *learner) {
     return (ksv_predictor){.type = learner->per_output       ? &ksv_per_output_predictor
+                                   : learner->model.experts  ? &ksv_experts_predictor
                                    : learner->model.answer   ? &ksv_plugin_predictor
                                    : learner->model.patches  ? &ksv_patches_predictor
                                    : learner->model.features ? &ksv_features_predictor

@@ -105,19 +105,21 @@ static bool has_logits(const ksv_pipeline *self) {
     return false;
 }
 
-bool ksv_has_probabilities(const ksv_pipeline *self) {
+bool ksv_is_warming_up(const ksv_pipeline *self) {
     const ksv_learner *learner = ksv_learner_of(self);
-    return has_logits(self) || self->calibration.count > 0 ||
-           (ksv_is_stream(learner->type) && learner->steps > 0 &&
-            learner->steps <= KSV_WARM_UP_ROWS);
+    return ksv_is_stream(learner->type) && learner->steps <= KSV_WARM_UP_ROWS;
+}
+
+bool ksv_has_probabilities(const ksv_pipeline *self) {
+    return has_logits(self) || self->calibration.count > 0 || self->calibration.factors ||
+           ksv_is_warming_up(self);
 }
 
 void ksv_pipeline_probabilities(ksv_scope *scope, const ksv_pipeline *self, const double *values,
                                 size_t count, double *probabilities) {
     size_t outputs = self->calibration.outputs;
     if (!has_logits(self)) {
-        ksv_probabilities_of(scope, &self->calibration, ksv_is_stream(ksv_learner_of(self)->type),
-                             values, count, probabilities);
+        ksv_probabilities_of(scope, &self->calibration, values, count, probabilities);
         return;
     }
     for (size_t i = 0; i < count * outputs; i++) {
@@ -176,6 +178,9 @@ ksv_pipeline *ksv_pipeline_load(const ksv_archive *archive, size_t inputs, size_
     self->calibration = ksv_calibration_new(archive->owner, inputs, outputs,
                                             self->schema && self->schema->is_classification);
     serialise_calibration(self, archive);
+    if (ksv_is_stream(ksv_learner_of(self)->type) && self->calibration.is_classification &&
+        self->calibration.count > 0)
+        ksv_rows_to_factors(archive->scope, &self->calibration);
     return self;
 }
 

@@ -65,6 +65,8 @@ void ksv_pipeline_values_of_all(ksv_scope *scope, const ksv_pipeline *self, cons
 /* From the values of prepared rows to the table's units, in place. */
 void ksv_pipeline_restore(const ksv_pipeline *self, const ksv_samples *rows, double *values);
 
+/* Whether it is a stream that has seen too few rows to be calibrated. */
+bool ksv_is_warming_up(const ksv_pipeline *self);
 /* Of a classifier: whether its values are 2p − 1 for true probabilities p, or can be calibrated to
  * give some. */
 bool ksv_has_probabilities(const ksv_pipeline *self);

@@ -176,6 +176,17 @@ void ksv_widen_ranges(ksv_scope *scope, ksv_scaling *self, const ksv_samples *ro
             widen(self, self->schema->count + i % outputs, rows->y[i]);
 }
 
+void ksv_follow_means(ksv_scaling *self, double *x, size_t number) {
+    const size_t memory = 1024;
+    for (size_t k = 0; k < self->schema->count; k++)
+        if (isnan(x[k]))
+            x[k] = self->mean[k];
+        else if (number > 0)
+            self->mean[k] +=
+                (x[k] - self->mean[k]) /
+                (double)(self->least[k] <= self->greatest[k] ? ksv_min(number, memory) : 1);
+}
+
 static double factor_of(const ksv_scaling *self, ksv_functional functional) {
     return functional == KSV_LAPLACIAN ? *self->scale * *self->scale : self->scale[functional - 1];
 }

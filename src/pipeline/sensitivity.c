@@ -8,6 +8,8 @@ static double drawn_value(const ksv_scaling *scaling, size_t k, double share) {
     const ksv_input *input = &scaling->schema->inputs[k];
     if (ksv_has_levels(input))
         return floor(share * (double)ksv_levels_of(scaling->schema, input).count);
+    if (input->kind == KSV_HASH_BIT)
+        return NAN; /* its levels are not known */
     if (input->kind != KSV_NUMBER && input->kind != KSV_TIME)
         return input->period * (input->kind == KSV_SINE       ? share
                                 : input->kind == KSV_SPHERE_X ? share - 0.5

@@ -37,6 +37,8 @@ double ksv_input_value(const ksv_input *input, size_t index, double value) {
         return isnan(value) != 0;
     if (input->kind == KSV_LEVEL)
         return isnan(value) ? NAN : (double)(value == (double)index);
+    if (input->kind == KSV_HASH_BIT)
+        return fmod(floor(ldexp(value, -(int)index)), 2);
     if (input->kind == KSV_TIME)
         return value / KSV_DAY;
     return (input->kind == KSV_COSINE || input->kind == KSV_SPHERE_X ? ksv_cos : ksv_sin)(

@@ -70,6 +70,12 @@ static void add_levels(const ksv_column *column, ksv_schema *schema) {
     ksv_release(levels);
 }
 
+/* One row shows no levels, so the bits of a hash stand in for them. */
+static void add_hash(const ksv_column *column, ksv_schema *schema) {
+    for (size_t bit = 0; bit < KSV_HASH_BITS; bit++)
+        add_input(column->scope, schema, column->index, KSV_HASH_BIT);
+}
+
 static bool goes_round(const double *times, size_t count, double period) {
     double sines = 0, cosines = 0;
     for (size_t i = 0; i < count; i++) {
@@ -105,7 +111,8 @@ static void add_time(const ksv_column *column, ksv_schema *schema, const ksv_set
     input->date_order = order;
     input->form = form;
     for (const double *period = (const double[]){day, week, year, 0}; *period > 0; period++)
-        if (goes_round(times, count, *period) && !(*period == week && is_monthly(times, count))) {
+        if (column->table->rows < 2 ||
+            (goes_round(times, count, *period) && !(*period == week && is_monthly(times, count)))) {
             add_input(column->scope, schema, column->index, KSV_SINE)->period = *period;
             add_input(column->scope, schema, column->index, KSV_COSINE)->period = *period;
         }
@@ -194,7 +201,7 @@ void ksv_add_inputs(ksv_scope *scope, ksv_schema *schema, const ksv_settings *se
         ksv_role role = schema->roles[column.index];
         size_t before = schema->count;
         if (role == KSV_CATEGORICAL)
-            add_levels(&column, schema);
+            (table->rows < 2 ? add_hash : add_levels)(&column, schema);
         else if (role == KSV_DATED)
             add_time(&column, schema, settings);
         else if (role == KSV_NUMERIC || role == KSV_LOGGED)

@@ -26,9 +26,11 @@ typedef enum {
     KSV_CODE,     /* the index of one of many levels, which pipeline/target_encoding.h replaces */
     KSV_SPHERE_X, /* the longitude's two inputs, cos lat·cos lon and cos lat·sin lon */
     KSV_SPHERE_Y,
-    KSV_SPHERE_Z /* the latitude's, sin lat */
+    KSV_SPHERE_Z, /* the latitude's, sin lat */
+    KSV_HASH_BIT  /* of a category's text, where its levels cannot be known beforehand */
 } ksv_input_kind;
 
+enum { KSV_HASH_BITS = 24 };
 enum { KSV_MOST_CODES = 16 }; /* for one column; further outputs share them */
 
 /* What the texts of a column were like in the training table. */
@@ -134,6 +136,11 @@ static inline bool ksv_is_series(const ksv_schema *schema) {
     return ksv_span_of(schema) > 0;
 }
 
+/* The rows from a series' last value to its target; 0 for any other table. */
+static inline size_t ksv_horizon_of(const ksv_schema *schema) {
+    return ksv_span_of(schema) - schema->inputs[schema->count - 1].offset;
+}
+
 static inline bool ksv_has_derivatives(const ksv_schema *schema) {
     return schema->functional_column || schema->gradient_columns;
 }
@@ -144,6 +151,10 @@ static inline bool ksv_fills_gaps(const ksv_schema *schema) {
 
 static inline bool ksv_has_levels(const ksv_input *input) {
     return input->kind == KSV_LEVEL || input->kind == KSV_CODE;
+}
+
+static inline bool ksv_is_categorical(const ksv_input *input) {
+    return ksv_has_levels(input) || input->kind == KSV_HASH_BIT;
 }
 
 /* The place of the first input of this kind, or their count if there is none. */

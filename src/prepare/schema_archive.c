@@ -133,7 +133,7 @@ static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input *
             .offset = ksv_as_count(group, "offset", fields[OFFSET][i],
                                    fmin(LONGEST_SPAN, fields[OFFSET][entries - 1])),
             .kind = ksv_cell_is_missing(levels[i])
-                        ? (ksv_input_kind)ksv_as_count(group, "kind", fields[KIND][i], KSV_SPHERE_Z)
+                        ? (ksv_input_kind)ksv_as_count(group, "kind", fields[KIND][i], KSV_HASH_BIT)
                         : KSV_LEVEL,
             .date_order = (ksv_date_order)ksv_as_count(group, "date_order", fields[DATE_ORDER][i],
                                                        KSV_ANY_ORDER),

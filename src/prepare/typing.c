@@ -107,7 +107,9 @@ static ksv_role type_by_levels(const ksv_column *column, tally found, bool has_i
     ksv_release(levels);
     if (has_id_name && distinct == found.present && found.whole_numbers == found.numbers)
         return KSV_IDENTIFIER;
-    if (rows < 2 || 2 * (found.numbers + found.kinds[DRESSED_NUMBER]) >= found.present ||
+    if (rows < 2)
+        return found.kinds[WORDS] > 0 ? KSV_CATEGORICAL : KSV_NUMERIC;
+    if (2 * (found.numbers + found.kinds[DRESSED_NUMBER]) >= found.present ||
         2 * distinct_numbers >= distinct)
         return KSV_NUMERIC;
     if (are_categories(column, distinct, found))
@@ -124,7 +126,7 @@ ksv_role ksv_column_type(const ksv_column *column, bool is_wanted) {
         return column->schema->missing == KSV_MISSING_FILL ? KSV_EMPTY : KSV_NUMERIC;
     if ((found.numbers == found.present && !has_id_name) || ksv_holds_durations(column))
         return KSV_NUMERIC;
-    if (column->table->rows > 1 && ksv_holds_times(column))
+    if (ksv_holds_times(column))
         return KSV_DATED;
     ksv_role type = type_by_levels(column, found, has_id_name);
     return type == KSV_IDENTIFIER && is_wanted ? KSV_CATEGORICAL : type;
@@ -134,12 +136,6 @@ ksv_role ksv_declared_type(const ksv_column *column) {
     const ksv_table *table = column->table;
     if (!table->is_categorical || !table->is_categorical[column->index])
         return KSV_NUMERIC;
-    if (table->rows < 2)
-        ksv_fail(
-            column->scope, KSV_BAD_INPUT,
-            "the column '%.80s' is declared categorical, and one row shows no categories, so begin "
-            "with more; or take it as numbers, with use for an input or task for a target",
-            column->schema->columns[column->index]);
     size_t distinct;
     ksv_release(ksv_column_levels(column, &distinct));
     if (distinct == 0)

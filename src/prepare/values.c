@@ -2,6 +2,7 @@
 
 #include "numeric/elementary.h"
 #include "prepare/levels.h"
+#include "prepare/names.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -152,6 +153,18 @@ static double level_of(ksv_scope *scope, const ksv_schema *schema, const ksv_sou
     return index < levels.count ? (double)index : NAN;
 }
 
+/* FNV-1a, and then the top bits of a multiplicative hash. pipeline/exported.c.in has the same. */
+static double hash_of(ksv_scope *scope, ksv_cell cell) {
+    const char *text = !isnan(cell.number) && (!cell.text || fabs(cell.number) < KSV_LONG_NUMBER)
+                           ? ksv_number_text(scope, cell.number)
+                       : ksv_is_ascii(cell.text) ? cell.text
+                                                 : ksv_composed(scope, cell.text);
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+    return (double)((hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> (64 - KSV_HASH_BITS));
+}
+
 double ksv_cell_value(ksv_faults *faults, const ksv_schema *schema, const ksv_source_cell *source,
                       size_t row, bool allows_gap) {
     const ksv_input *input = source->inputs;
@@ -168,6 +181,8 @@ double ksv_cell_value(ksv_faults *faults, const ksv_schema *schema, const ksv_so
         if (!isnan(index))
             return index;
     }
+    if (input->kind == KSV_HASH_BIT && !ksv_cell_is_missing(cell))
+        return hash_of(faults->scope, cell);
     if (ksv_is_gap(cell))
         return allows_gap ? NAN
                           : fault(at, "the cell is missing; set missing to fill, drop or mean, or "

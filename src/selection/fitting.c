@@ -53,8 +53,10 @@ void ksv_fitting_scale(ksv_fitting *fit) {
     if (schema)
         ksv_pipeline_add(fit->pipeline, &ksv_scaling_transform,
                          ksv_scaling_new(fit->scope, fit->schema));
-    if (fit->train.count == 0)
+    if (fit->train.count == 0) {
+        fit->series = schema ? ksv_series_of(fit->scope, fit->pipeline->scaling) : NULL;
         return;
+    }
     if (schema && (ksv_has_derivatives(schema) || fit->order > 0))
         fit->order =
             ksv_max(fit->order,

@@ -1,6 +1,7 @@
 /* The selector that takes the settings as they are. */
 #include "base/clock.h"
 #include "selection/selector.h"
+#include "solvers/experts.h"
 #include "training/training.h"
 
 /* The values stay NaN if the run fails. */
@@ -76,6 +77,10 @@ void ksv_start_fixed(ksv_fitting *fit) {
     learner->done_before = fit->searched;
     learner->share = 1 - fit->searched;
     learner->has_timed_out = fit->has_timed_out;
+    if (learner->model.experts && fit->series)
+        learner->model.experts->last =
+            (ksv_last_input){ksv_horizon_of(fit->schema), fit->series->last, fit->series->intercept,
+                             fit->series->slope};
     fit->pipeline->predictor = ksv_predictor_of(learner);
     if (fit->held_out && (fit->structure || (fit->schema && fit->schema->is_classification &&
                                              !ksv_is_stream(learner->type))))

@@ -10,20 +10,10 @@ enum {
     LAST_CHOICE = 1024,
     FIRST_SCALES = 128,
     BLOCK_ROWS = 256,
-    EVALUATIONS = 20,
-    MONITORED_ROWS = 32
+    EVALUATIONS = 20
 };
-/* It has drifted at this many times the squared error of the baseline. */
-#define DRIFT 3.0
 /* A richer form must take this share off the squared error. */
 #define WORTHWHILE_GAIN 0.05
-
-/* Squared errors over the latest rows. */
-typedef struct {
-    double rows, own, baseline;
-    /* The baseline's over the rows before, and the greatest that it has reached twice in a row. */
-    double previous, sustained;
-} drift_monitor;
 
 struct ksv_online {
     ksv_scope *scope;
@@ -33,7 +23,6 @@ struct ksv_online {
     ksv_seed seed;
     bool chooses_step;
     ksv_rows *first_rows; /* encoded; NULL after the last choice */
-    drift_monitor monitor;
 };
 
 static ksv_warping *warping_of(const ksv_online *self) {
@@ -52,29 +41,7 @@ static void empty_first_rows(ksv_online *self) {
     ksv_rows *rows = ksv_alloc(scope, 1, sizeof *rows);
     *rows = ksv_rows_new(scope, self->pipeline->schema->count);
     rows->samples.outputs = self->pipeline->schema->outputs;
-    ksv_scope_free(self->first_rows ? self->first_rows->scope : NULL);
     self->first_rows = rows;
-}
-
-/* With no rows, no scaling, and the baseline. */
-static void start_afresh(ksv_online *self) {
-    const ksv_schema *schema = self->pipeline->schema;
-    ksv_scaling *scaling = self->pipeline->scaling;
-    ksv_scope *own = ksv_scope_child(self->scope);
-    ksv_samples none = {.inputs = schema->count, .outputs = schema->outputs};
-    ksv_kernel kernel = ksv_learner_kernel_with_sigma(own, &self->settings, 1);
-    install(self, own, ksv_warping_new(own, none.inputs, none.outputs),
-            ksv_learner_new(own, &self->settings, &kernel, &none, self->seed, NULL));
-    empty_first_rows(self);
-    for (size_t k = 0; k < none.inputs + none.outputs; k++) {
-        scaling->shift[k] = scaling->low[k] = scaling->high[k] = 0;
-        scaling->scale[k] = 1;
-    }
-    if (ksv_is_series(schema))
-        warping_of(self)->slopes[none.inputs - 1] = 1;
-    else
-        memcpy(warping_of(self)->constants, scaling->mean + none.inputs,
-               none.outputs * sizeof(double));
 }
 
 static ksv_online *online_of(const ksv_fitting *fit) {
@@ -88,9 +55,19 @@ static ksv_online *online_of(const ksv_fitting *fit) {
     return self;
 }
 
+/* With no rows, no scaling, and the baseline. */
 static void start(ksv_fitting *fit) {
+    const ksv_schema *schema = fit->schema;
     ksv_pipeline_add(fit->pipeline, &ksv_warping_transform, NULL);
-    start_afresh(fit->online = online_of(fit));
+    ksv_online *self = fit->online = online_of(fit);
+    ksv_scope *own = ksv_scope_child(self->scope);
+    ksv_samples none = {.inputs = schema->count, .outputs = schema->outputs};
+    ksv_kernel kernel = ksv_learner_kernel_with_sigma(own, &self->settings, 1);
+    install(self, own, ksv_warping_new(own, none.inputs, none.outputs),
+            ksv_learner_new(own, &self->settings, &kernel, &none, self->seed, NULL));
+    empty_first_rows(self);
+    if (ksv_is_series(schema))
+        warping_of(self)->slopes[none.inputs - 1] = 1;
 }
 
 const ksv_selector ksv_online_selector = {.start = start};
@@ -259,36 +236,9 @@ static const char *choose(ksv_scope *scope, ksv_online *online) {
     return ksv_stream_choice_text(own, &self.tuning, &best.choice, best.step_size);
 }
 
-/* Whether a regression's latest answers were much worse than the baseline. */
-static bool has_drifted(ksv_online *self, const ksv_samples *row, const double *answers) {
-    const ksv_schema *schema = self->pipeline->schema;
-    drift_monitor *monitor = &self->monitor;
-    for (size_t k = 0; k < schema->outputs; k++) {
-        double own = (schema->targets[k].is_logged ? ksv_log(answers[k]) : answers[k]) - row->y[k];
-        double baseline = (ksv_is_series(schema) ? row->x[row->inputs - 1]
-                                                 : self->pipeline->scaling->mean[row->inputs + k]) -
-                          row->y[k];
-        monitor->own += own * own;
-        monitor->baseline += baseline * baseline;
-    }
-    if (++monitor->rows < MONITORED_ROWS)
-        return false;
-    /* Where a series is flat, the last value is perfect, and any error would count as drift. */
-    double sustained = ksv_is_series(schema)
-                           ? fmax(monitor->sustained, fmin(monitor->previous, monitor->baseline))
-                           : 0;
-    bool is_worse = monitor->own > DRIFT * fmax(monitor->baseline, sustained);
-    *monitor = (drift_monitor){.previous = monitor->baseline, .sustained = sustained};
-    return is_worse;
-}
-
 void ksv_online_update(ksv_scope *scope, ksv_online *self, const ksv_samples *row,
-                       const double *answers, const char **choice) {
+                       const char **choice) {
     const ksv_schema *schema = self->pipeline->schema;
-    if (!ksv_is_waiting(self) && !schema->is_classification && has_drifted(self, row, answers)) {
-        *choice = NULL;
-        start_afresh(self);
-    }
     ksv_rows *rows = self->first_rows;
     if (!rows)
         return;
@@ -307,12 +257,7 @@ void ksv_online_update(ksv_scope *scope, ksv_online *self, const ksv_samples *ro
 
 void ksv_online_serialise(ksv_online *self, const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "state");
-    ksv_serialise_number(&group, "race_rows", &self->monitor.rows);
-    ksv_serialise_number(&group, "race_own", &self->monitor.own);
-    ksv_serialise_number(&group, "race_trivial", &self->monitor.baseline);
-    ksv_serialise_number(&group, "race_previous", &self->monitor.previous);
-    ksv_serialise_number(&group, "race_sustained", &self->monitor.sustained);
-    if (archive->get && ksv_is_stored(&group, "first_rows_count"))
+    if (archive->get)
         empty_first_rows(self);
     if (self->first_rows)
         ksv_serialise_rows(&group, "first_rows", self->first_rows);
@@ -320,7 +265,7 @@ void ksv_online_serialise(ksv_online *self, const ksv_archive *archive) {
 
 bool ksv_holds_online(const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "state");
-    return ksv_is_stored(&group, "race_rows");
+    return ksv_is_stored(&group, "first_rows_count");
 }
 
 ksv_online *ksv_online_load(const ksv_fitting *fit, const ksv_archive *archive) {

@@ -1,7 +1,6 @@
-/* The selector of a stream that starts with no settings. It keeps its first rows, and answers with
- * the baseline until there are a few. Then, and at each doubling, it chooses its scaling, trend,
- * length scales and step afresh, and learns them all again. If it ever does much worse than the
- * baseline, it starts over. */
+/* The selector of a kernel learner that streams with no sigma. It keeps its first rows, and answers
+ * with the baseline until there are a few. Then, and at each doubling, it chooses its scaling,
+ * trend, length scales and step afresh, and learns them all again. */
 #pragma once
 
 #include "selection/selector.h"
@@ -14,7 +13,7 @@ bool ksv_is_waiting(const ksv_online *self);
 size_t ksv_rows_held(const ksv_online *self);
 /* After the pipeline has answered and learnt this encoded row. It may rewrite `*choice`. */
 void ksv_online_update(ksv_scope *scope, ksv_online *self, const ksv_samples *row,
-                       const double *answers, const char **choice);
+                       const char **choice);
 void ksv_online_serialise(ksv_online *self, const ksv_archive *archive);
 bool ksv_holds_online(const ksv_archive *archive);
 /* For the fit's pipeline, which has been loaded. */

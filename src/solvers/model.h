@@ -33,7 +33,8 @@ struct ksv_model {
     /* With a belief of covariance S, a sum of features ψ is divided by 1 + ψᵀSψ/noise. */
     const struct ksv_recursion *belief;
     double noise;
-    /* A plug-in may answer in place of the sum, and hold terms of its own. */
+    struct ksv_experts *experts; /* likewise; see solvers/experts.h */
+    /* Those, or a plug-in, may answer in place of the sum, and hold terms of its own. */
     ksv_answerer *answer;
     void *owner;
     size_t hidden_terms;

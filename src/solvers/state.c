@@ -34,6 +34,13 @@ void ksv_serialise_vector(const ksv_archive *archive, const char *name, double *
         memcpy(*values, stored, count * sizeof(double));
 }
 
+void ksv_serialise_in_place(const ksv_archive *archive, const char *name, void *values,
+                            size_t bytes) {
+    const double *stored = transfer(archive, name, values, bytes / sizeof *stored);
+    if (stored != values)
+        memcpy(values, stored, bytes);
+}
+
 /* Packed column by column. */
 void ksv_serialise_triangle(ksv_archive *archive, const char *name, ksv_triangle *triangle,
                             size_t size) {

@@ -9,6 +9,9 @@ void ksv_serialise_number(const ksv_archive *archive, const char *name, double *
 void ksv_serialise_count(const ksv_archive *archive, const char *name, size_t *count);
 void ksv_serialise_vector(const ksv_archive *archive, const char *name, double **values,
                           size_t count);
+/* Doubles, or structs of them, that have their room already. */
+void ksv_serialise_in_place(const ksv_archive *archive, const char *name, void *values,
+                            size_t bytes);
 void ksv_serialise_triangle(ksv_archive *archive, const char *name, ksv_triangle *triangle,
                             size_t size);
 /* For checkpoints: by blocks of rows, which are final if it only grows. */

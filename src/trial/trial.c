@@ -73,8 +73,8 @@ static void add_stream_errors(void *context, const double *predictions, const ks
         ksv_errors_merge(&self->recent_errors, &own);
     }
     if (self->fit.held_out)
-        ksv_calibrate_classes(&self->fit.pipeline->calibration, predictions, rows,
-                              self->learner->steps);
+        ksv_calibrate_stream(&self->fit.pipeline->calibration, predictions, rows,
+                             self->learner->steps);
 }
 
 static ksv_errors batch_errors(trial *self) {
@@ -135,7 +135,8 @@ static void record(void *context) {
     if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
         ksv_curve(run, KSV_SUPPORT_VECTORS)[index] =
             (double)(learner->model.patches ||
-                             (learner->type->answer && learner->type->model != KSV_RANDOM_FEATURES)
+                             (learner->type->answer && learner->type->about.plugin &&
+                              learner->type->model != KSV_RANDOM_FEATURES)
                          ? ksv_learner_size(learner)
                          : ksv_learner_support(learner));
     ksv_curve(run, KSV_STORED_SAMPLES)[index] =

@@ -20,7 +20,9 @@ static const char *range_text(ksv_scope *scope, const ksv_estimator *estimator, 
     for (size_t i = 0; i < ksv_min(input.levels, KSV_MOST_LISTED); i++)
         levels[i] = ksv_level_of(estimator, index, i);
     if (input.type == KSV_CATEGORY_INPUT)
-        return ksv_format(scope, "one of %s", ksv_cells_text(scope, levels, input.levels));
+        return input.levels
+                   ? ksv_format(scope, "one of %s", ksv_cells_text(scope, levels, input.levels))
+                   : "any text";
     if (isnan(input.least))
         return "its range is not stored";
     if (input.type == KSV_TIME_INPUT)

@@ -38,16 +38,14 @@ typedef struct {
 } prediction;
 
 static prediction prediction_of(ksv_scope *scope, const ksv_arguments *arguments) {
-    const char *level = ksv_option_text(arguments, "interval");
-    const ksv_param share = {
-        .name = "--interval", .type = KSV_REAL, .above_min = true, .max = 1, .below_max = true};
+    double level = ksv_interval_level(scope, arguments);
     ksv_estimator *estimator = ksv_estimator_of_file(scope, arguments->operands[0]);
     size_t threads = ksv_option_count(scope, arguments, "threads");
     ksv_use_threads(estimator, threads);
     ksv_allow_threads(scope, threads);
     prediction self = {.wants_deviations = ksv_option_text(arguments, "std"),
-                       .wants_interval = level,
-                       .level = level ? ksv_value_parse(scope, &share, level).number : 0,
+                       .wants_interval = level > 0,
+                       .level = level,
                        .wants_probabilities = ksv_option_text(arguments, "probabilities"),
                        .wants_gradients = ksv_option_text(arguments, "gradient"),
                        .estimator = estimator};

@@ -3,6 +3,7 @@
 #include "cli/model_io.h"
 #include "learners/learner.h"
 #include "store/model_file.h"
+#include "study/overrides.h"
 #include "tables/standard_input.h"
 
 /* Seconds between saves, which lengthen as it runs. A slow save is made less often. */
@@ -14,6 +15,8 @@ typedef struct {
     ksv_reading reading;
     ksv_estimator *estimator;
     const char *output; /* may be NULL */
+    double level;       /* of the intervals; 0 if there are none */
+    bool wants_probabilities;
     double start, next_save;
     bool has_unsaved_rows;
 } pipeline;
@@ -25,8 +28,6 @@ static bool is_set_to(const ksv_estimator *estimator, const char *key, const cha
 
 /* The first of the table's keys that would need rows which have not arrived; else NULL. */
 static const char *looks_ahead(const ksv_estimator *estimator, bool adapts) {
-    if (!is_set_to(estimator, "table.categorical", "none"))
-        return "table.categorical";
     if ((!adapts && is_set_to(estimator, "table.missing", "mean")) ||
         is_set_to(estimator, "table.missing", "fill"))
         return "table.missing";
@@ -37,14 +38,25 @@ static const char *looks_ahead(const ksv_estimator *estimator, bool adapts) {
     return is_set_to(estimator, "table.train", "auto") ? NULL : "table.train";
 }
 
-/* It scales its rows only if it also chooses its width. */
+/* A parameter of rff_klms selects that learner. */
+static const char *default_learner(ksv_scope *scope, const ksv_arguments *arguments) {
+    const ksv_component *klms = &ksv_learner_type_named(scope, "rff_klms")->about;
+    ksv_node given = ksv_overrides_read(scope, ksv_option_values(arguments, "set"), NULL);
+    for (size_t i = 0; i < given.count; i++)
+        if (klms->params[ksv_param_index(klms, given.items[i].key)])
+            return "learner=rff_klms";
+    return "learner=online_auto";
+}
+
+/* It scales its rows only if it also chooses its length scales. */
 static ksv_estimator *new_estimator(ksv_scope *scope, const ksv_arguments *arguments) {
-    const char *defaults[] = {"learner=rff_klms", NULL, NULL};
+    const char *defaults[] = {default_learner(scope, arguments), NULL, NULL};
     ksv_estimator *estimator = ksv_estimator_of_options(scope, arguments, defaults);
     if (!ksv_describe(estimator)->is_stream)
         return estimator;
-    bool adapts = ksv_has_kernel(&(ksv_settings){.component = ksv_describe(estimator)->learner}) &&
-                  is_set_to(estimator, "sigma", "auto");
+    const ksv_settings learner = {.component = ksv_describe(estimator)->learner};
+    bool adapts = ksv_learner_type_of(&learner)->scales_itself ||
+                  (ksv_has_kernel(&learner) && is_set_to(estimator, "sigma", "auto"));
     if (adapts && !is_set_to(estimator, "table.functional", "none"))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "stream cannot choose sigma from rows with derivatives, so give a number, as in "
@@ -106,17 +118,27 @@ static void answer_all(ksv_scope *scope, void *context) {
         const ksv_table *row = ksv_reader_next(input, brief, 0, 0);
         if (row->rows == 0)
             return;
-        double values[KSV_MOST_OUTPUTS];
+        double values[KSV_MOST_OUTPUTS], ends[2][KSV_MOST_OUTPUTS], probabilities[KSV_MOST_OUTPUTS];
+        ksv_answers answers = {.values = values,
+                               .level = self->level,
+                               .lows = self->level > 0 ? ends[0] : NULL,
+                               .highs = self->level > 0 ? ends[1] : NULL,
+                               .probabilities = self->wants_probabilities ? probabilities : NULL};
         ksv_error error;
-        ksv_status status = ksv_learn_table(self->estimator, row, values, &error);
+        ksv_status status = ksv_answer_and_learn_table(self->estimator, row, &answers, &error);
         const ksv_description *model = ksv_describe(self->estimator);
         if (is_first)
             introduce(brief, row, model);
         ksv_require_ok(scope, status, &error);
         self->has_unsaved_rows = true;
         ksv_csv out = {.scope = brief};
-        for (size_t k = 0; k < model->outputs; k++)
+        for (size_t k = 0; k < model->outputs; k++) {
             ksv_csv_prediction(&out, model, values[k]);
+            if (answers.lows)
+                ksv_csv_numbers(&out, (double[]){ends[0][k], ends[1][k]}, 2);
+        }
+        if (answers.probabilities)
+            ksv_csv_numbers(&out, probabilities, model->classes);
         ksv_csv_end_line(&out);
         ksv_scope_free(brief);
     }
@@ -141,6 +163,8 @@ static void stream(ksv_scope *scope, const ksv_arguments *arguments) {
     pipeline self = {.reading = ksv_reading_for(scope, arguments, estimator, input != NULL),
                      .estimator = estimator,
                      .output = output,
+                     .level = ksv_interval_level(scope, arguments),
+                     .wants_probabilities = ksv_option_text(arguments, "probabilities"),
                      .start = ksv_now(),
                      .next_save = ksv_now() + FIRST_INTERVAL};
     self.reading.keeps_spellings |= model->classes > 0;
@@ -171,8 +195,12 @@ const ksv_command ksv_stream_command = {
          .letter = 'o',
          .value = "OUT",
          .help = "save the model at intervals, and at the end, at a bad row or at a signal"},
+        {.name = "interval",
+         .value = "LEVEL",
+         .help = "add the ends of an interval that holds this share of the rows, such as 0.9"},
+        {.name = "probabilities", .help = "add the probability of each class"},
         {.name = "set",
          .value = "KEY=VALUE",
-         .help = "learner (default: rff_klms), seed, labels, or a parameter of "
+         .help = "learner (default: online_auto), seed, labels, or a parameter of "
                  "the learner or of `table`; with --model, only how the input is written"}),
     .run = stream};

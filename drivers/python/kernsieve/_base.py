@@ -179,7 +179,7 @@ class Estimator(BaseEstimator):
         inputs, table, settings = self._first_rows(X, targets)
         table = table.weighted(sample_weight)
         model = _core.Model((*settings, *labels))
-        adapts = model.setting("sigma") == "auto"
+        adapts = self.learner == "online_auto" or model.setting("sigma") == "auto"
         looks_ahead = (
             (inputs.has_words and targets is not None)
             or bool(inputs.is_categorical)
@@ -191,14 +191,7 @@ class Estimator(BaseEstimator):
         if not adapts and (not looks_ahead or len(table.numbers) == 1):
             model = _core.Model(("scale=none", *settings, *labels))
         first = len(table.numbers) if looks_ahead else 1
-        try:
-            model.learn(table.rows(slice(first)))
-        except ValueError as error:
-            if first == 1 and inputs.has_words:
-                raise ValueError(
-                    f"one row shows no categories, so begin with more: {error}"
-                ) from None
-            raise
+        model.learn(table.rows(slice(first)))
         model.learn(table.rows(slice(first, None)))
         self._adopt(model, targets is None)
 

@@ -78,8 +78,8 @@ KSV_API ksv_status ksv_fit_table(ksv_estimator *estimator, const ksv_table *tabl
  * the target's units or, in a classifier, the index of a label; NaN if the row has none. */
 
 /* As ksv_learn, but a row without a target is only predicted, and a series goes on from the rows
- * of earlier calls. If the first call has one row and sigma is auto, it adapts as `kernsieve
- * stream` does. */
+ * of earlier calls. If the first call has one row, and the learner is online_auto or sigma is auto,
+ * it adapts as `kernsieve stream` does. */
 KSV_API ksv_status ksv_learn_table(ksv_estimator *estimator, const ksv_table *table,
                                    double *predictions, ksv_error *error);
 /* As `kernsieve predict`. */
@@ -110,11 +110,17 @@ typedef struct {
 } ksv_answers;
 
 /* KSV_BAD_INPUT if the model cannot give something that is wanted. Error bars factor the centres'
- * matrix in each call, and probabilities are calibrated in each, so ask for many rows at once. */
+ * matrix in each call, and a batch learner's probabilities are calibrated in each, so ask for many
+ * rows at once. */
 KSV_API ksv_status ksv_answer(const ksv_estimator *estimator, const ksv_dataset *rows,
                               const ksv_answers *wanted, ksv_error *error);
 KSV_API ksv_status ksv_answer_table(const ksv_estimator *estimator, const ksv_table *table,
                                     const ksv_answers *wanted, ksv_error *error);
+
+/* As ksv_learn_table, with each row's interval or probabilities from before it was learnt. It gives
+ * no deviations, gradients or `is_outside`. */
+KSV_API ksv_status ksv_answer_and_learn_table(ksv_estimator *estimator, const ksv_table *table,
+                                              const ksv_answers *wanted, ksv_error *error);
 
 /* As `kernsieve suggest`: the numbers, from 0, of the `count` candidates that are best to learn
  * next. */
@@ -244,6 +250,9 @@ typedef struct {
     const ksv_held_out *held_out;
     const unsigned char
         *had_gaps; /* for each column, whether it has learnt what a gap there means */
+    /* After ksv_learn_table, `trivial_error` is that of the best of three baselines. This names it,
+     * in words that follow "predicting"; else it is NULL. */
+    const char *baseline;
 } ksv_description;
 
 KSV_API const ksv_description *ksv_describe(const ksv_estimator *estimator);

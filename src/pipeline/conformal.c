@@ -1,0 +1,50 @@
+#include "pipeline/conformal.h"
+
+#include "numeric/elementary.h"
+
+#include <math.h>
+
+#define MEMORY 32.0     /* of the scale, in rows */
+#define MOST_SCORE 16.0 /* that the scale takes in, so that one outlier is soon forgotten */
+#define LEAST_STEP 0.05
+#define MOST_THRESHOLD 1e4
+
+static const double levels[KSV_TRACKED_LEVELS] = {0.5, 0.8, 0.9, 0.95, 0.99};
+
+/* The thresholds begin as those of normal errors, whose mean size is √(2/π) deviations. */
+static double normal_threshold(double level) {
+    return -ksv_normal_quantile((1 - level) / 2) * sqrt(KSV_PI / 2);
+}
+
+void ksv_conformal_learn(ksv_conformal *self, double error) {
+    double size = fabs(error), step = fmax(LEAST_STEP, 1 / sqrt(++self->rows));
+    for (int i = 0; i < KSV_TRACKED_LEVELS; i++) {
+        double *q = &self->thresholds[i];
+        if (self->scale > 0)
+            *q *= ksv_exp(step * ((size > self->scale * *q) - 1 + levels[i]));
+        *q = self->rows == 1 ? normal_threshold(levels[i])
+                             : fmax(1 / MOST_THRESHOLD, fmin(*q, MOST_THRESHOLD));
+    }
+    size = self->scale > 0 ? fmin(size, MOST_SCORE * self->scale) : size;
+    self->scale += (size - self->scale) / fmin((self->rows + 1) / 2, MEMORY);
+}
+
+/* Its ratio to the normal threshold is linear between the tracked levels. No interval is narrower
+ * than that of a lower one of them. */
+double ksv_conformal_reach(const ksv_conformal *self, double level) {
+    int above = 0;
+    double least = 0;
+    for (; above < KSV_TRACKED_LEVELS && levels[above] < level; above++)
+        least = fmax(least, self->thresholds[above]);
+    int below = above > 0 ? above - 1 : 0;
+    above -= above == KSV_TRACKED_LEVELS;
+    double threshold = self->thresholds[above];
+    if (level != levels[above]) {
+        double share =
+            above > below ? (level - levels[below]) / (levels[above] - levels[below]) : 1;
+        threshold = normal_threshold(level) *
+                    (share * threshold / normal_threshold(levels[above]) +
+                     (1 - share) * self->thresholds[below] / normal_threshold(levels[below]));
+    }
+    return self->rows > 0 ? self->scale * fmax(least, threshold) : NAN;
+}

@@ -1,0 +1,16 @@
+/* A stream's intervals, by adaptive conformal prediction (Gibbs and Candès, 2021), in the form that
+ * tracks a quantile. A score is an error over the mean size of the latest errors. For each of a few
+ * levels, the threshold q follows log q += γ·(missed − (1 − level)). While q stays bounded, the
+ * share of misses therefore tends to 1 − level, whatever the rows. */
+#pragma once
+
+enum { KSV_TRACKED_LEVELS = 5 };
+
+/* Of one output. It begins as zeros. */
+typedef struct {
+    double rows, scale, thresholds[KSV_TRACKED_LEVELS];
+} ksv_conformal;
+
+void ksv_conformal_learn(ksv_conformal *self, double error);
+/* Half the width of the next interval; NaN before any error. */
+double ksv_conformal_reach(const ksv_conformal *self, double level);
