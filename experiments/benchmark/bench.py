@@ -34,8 +34,9 @@ CENSUS_KRLS = {"name": "krls", "sigma": 4, "threshold": 0.5}
 Study = dict[str, Any]
 
 
-def output_of(*words: object) -> str:
-    return subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True).stdout
+def output_of(*words: object, feed: Any = None) -> str:
+    command = list(map(str, words))
+    return subprocess.run(command, check=True, stdin=feed, capture_output=True, text=True).stdout
 
 
 def probe(*words: object) -> dict[str, float]:

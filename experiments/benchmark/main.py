@@ -24,6 +24,7 @@ import plugins
 import races
 import report_scale
 import spatial
+import streams
 import tuning
 import validation
 from bench import CENSUS, CENSUS_GREEDY, FOLDER, OUT, PROGRAM, Measured, Study, row, run, table
@@ -198,6 +199,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "validation": validation.main,
     "sizes": accuracy.sizes,
     "answers": answers.main,
+    "streams": streams.main,
     "python": from_python.main,
     "tuning": tuning.main,
     "exchange": exchange.main,
