@@ -209,3 +209,18 @@ def test_info_shows_what_fit_learnt(lab):
     assert any(f"RMSE {error} on 20 held-out rows" in line for line in lines)
     answers(lab, model, columns_file(lab, u=[0, 0, 9, 0], v=[-2.5, 3.6, 9, 3.5], w=["p"] * 4))
     assert "outside the ranges that the model learnt: 2 of 4" in lab.done.stderr
+
+
+def test_a_new_streams_categories_and_a_series(lab):
+    random = np.random.default_rng(0)
+    x, towns = random.normal(size=300), random.choice(["Bern", "Zürich", "Chur"], 300)
+    y = np.cumsum(0.1 * random.normal(size=300)) + np.sin(2 * x) + (towns == "Chur")
+    table, model = columns_file(lab, town=towns, x=x, y=y), lab.path(".h5")
+    kernsieve("stream", "-o", model, input=table.read_text())
+    exported = Exported(lab, model)
+    found = exported(np.column_stack([exported.codes(0, towns), x]))
+    assert_allclose(found[:, 0], answers(lab, model, table)["prediction"], atol=1e-9)
+
+    kernsieve("stream", "--set", "embed=2", "-o", model, input=table.read_text())
+    found = Exported(lab, model)(np.column_stack([y[:-2], y[1:-1]]))
+    assert_allclose(found[:, 0], answers(lab, model, table)["prediction"][2:], atol=1e-9)

@@ -68,7 +68,8 @@ def test_a_save_and_a_load_change_no_bit(lab, name, series):
     assert found == expected
     assert len(found.splitlines()) == 400
     with h5py.File(whole) as first, h5py.File(split) as second:
-        assert first["weights"][()].tobytes() == second["weights"][()].tobytes()
+        weights = "state.experts/weights" if name == "online_auto" else "weights"
+        assert first[weights][()].tobytes() == second[weights][()].tobytes()
 
 
 def test_stream_is_klms(lab):
@@ -274,14 +275,13 @@ def test_fit_replaces_only_models(lab):
     [
         ({"functional": 1}, "sigma"),
         ({"learner": "auto"}, "cannot stream"),
-        ({"categorical": "[1]"}, "look ahead"),
+        ({"train": 0.5}, "look ahead"),
         ({"sigma": 1, "learner": "greedy"}, "cannot stream"),
         ({"sigma": 1, "scale": "standard"}, "look ahead"),
         ({"sigma": 1, "shuffle": "yes"}, "shuffle=true"),
         ({"sigma": 1, "shuffle": "True"}, "shuffle=true"),
         ({"sigma": 1, "missing": '"mean"'}, "missing=mean"),
         ({"sigma": 1, "scale": "'standard'"}, "scale=standard"),
-        ({"sigma": 1, "categorical": "[1]"}, "categorical=1"),
         ({"sigma": 1, "train": 0.5}, "train=0.5"),
         ({"sigma": 1, "labels": "[0,1]", "task": "regression"}, "task=classification"),
         ({"sigma": 1, "missing": "fill"}, "missing=fill"),

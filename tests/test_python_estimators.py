@@ -162,12 +162,13 @@ def test_several_outputs_and_their_gradients():
     assert model.predict_gradient(x) == pytest.approx(np.stack(slopes, axis=-1), abs=1e-6)
 
 
-@pytest.mark.parametrize("settings", [{}, {"sigma": 1.5}], ids=str)
+@pytest.mark.parametrize("settings", [{}, {"features": 50}, {"sigma": 1.5}], ids=str)
 def test_partial_fit_is_stream_in_any_blocks(lab, settings):
     x, y = numbers(150)
     table = saved(lab, pd.DataFrame(x, columns=list("abc")), pd.Series(y, name="y"))
     expected = streamed(table, *harness.sets(settings), "-o", file := lab.path(".h5"))
-    singly = Regressor("rff_klms", **settings).partial_fit(x[:1], y[:1])
+    learner = "rff_klms" if settings else "online_auto"
+    singly = Regressor(learner, **settings).partial_fit(x[:1], y[:1])
     for row in range(1, len(y)):
         assert singly.predict(x[row : row + 1]) == expected[row]
         singly.partial_fit(x[row : row + 1], y[row : row + 1])
@@ -320,10 +321,10 @@ def test_a_categorical_type_makes_numbers_categories(train):
     assert np.array_equal(answers(pa.Table.from_pandas(typed)), expected)
 
 
-def test_a_first_block_must_show_categories():
+def test_categories_come_from_a_first_block_or_as_they_arrive():
     frame = pd.DataFrame({"a": np.arange(9.0) % 2, "store": pd.Categorical(range(9))})
-    with pytest.raises(ValueError, match="begin with more"):
-        Regressor("krls").partial_fit(frame[:1], [0])
+    model = Regressor("krls", sigma=1).partial_fit(frame[:1], [0])
+    assert model.partial_fit(frame[1:], range(1, 9)).predict(frame) == pytest.approx(range(9))
     for key in ("use", "ignore"):
         assert Regressor("krls", sigma=1, **{key: ["store"]}).partial_fit(frame[:1], [1]).size_ == 1
     model = Regressor("krls", sigma=1).partial_fit(frame, np.arange(9))

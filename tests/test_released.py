@@ -73,7 +73,12 @@ def test_a_model_predicts_and_streams_on(lab, model):
     request = list(stored.pop("request", []))  # which may gain a setting whose default has changed
     stored.pop("request_item", None)
     assert list(rewritten.get("request", []))[: len(request)] == request
+    # Nothing restarts now, and a classifier's rows become the factors of its probabilities.
+    retired = ("state/race_", *["state/calibration"] * ("state/factors" in rewritten))
+    stored = {name: values for name, values in stored.items() if not name.startswith(retired)}
     assert_same_bits(stored, {name: rewritten[name] for name in stored})
+    for options, expected in answers.get("further", {}).items():
+        assert kernsieve("predict", copy, rows, *options.split()).stdout == expected, options
     found = kernsieve("stream", "--model", copy, input=rows.read_text()).stdout
     with h5py.File(model) as file:
         learner = file.attrs["learner"].decode()

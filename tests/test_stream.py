@@ -1,5 +1,6 @@
 """A stream that is given no settings."""
 
+import json
 import re
 import subprocess
 import time
@@ -9,7 +10,7 @@ import numpy as np
 import oracles
 import pytest
 import schema
-from harness import command, kernsieve, read, sets
+from harness import command, complaint, kernsieve, read, sets
 from numpy.testing import assert_allclose
 
 
@@ -86,12 +87,29 @@ def test_it_is_back_at_the_noise_soon_after_a_shift(change, column, bends):
     assert rmse(stream(text_of(x, y))[0][3000:], y[3000:]) < 0.2
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 27, 34])
+def test_a_linear_law_is_followed_through_the_shift_itself(seed):
+    a, b, noise = np.random.default_rng(seed).normal(size=(3, 3000))
+    b = np.r_[b[:1500], b[1500:] + 50 if seed % 2 else b[1500:] * 20]
+    x, y = np.c_[a, b], a + 3 * b + 0.1 * noise
+    best = min(rmse(guesses[500:], y[500:]) for guesses in baselines(x, y))
+    assert rmse(stream(text_of(x, y))[0][500:], y[500:]) < 1.02 * best
+
+
+def test_a_bad_first_row_is_forgotten():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 2000))
+    y = a + np.sin(b) + 0.1 * noise
+    a[0], y[0] = np.nan, -9999
+    assert rmse(stream(text_of(a + 1e4, b, y))[0][1500:], y[1500:]) < 0.2
+
+
 TARGETS = {
     "noise": lambda x, e: e,
     "walk": lambda x, e: np.cumsum(e),
     "rare": lambda x, e: (e > 1.9) * e**2,
     "skewed": lambda x, e: np.exp(1.5 * e),
     "steps": lambda x, e: np.repeat(e[:50], 100),
+    "switches": lambda x, e: np.repeat(np.arange(25) % 2, 200) + 0.003 * e,
     "exact": lambda x, e: x.sum(axis=1) + 1e-4 * e,
     "drift": lambda x, e: (x * np.cumsum(0.05 * x[::-1], axis=0)).sum(axis=1) + 0.1 * e,
 }
@@ -111,12 +129,22 @@ def test_it_keeps_up_with_the_best_baseline(kind, inputs):
 def test_a_forecast_for_several_steps_knows_only_the_past():
     """No forecast of a random walk beats its last value, and no later value may change one."""
     walk = np.cumsum(np.random.default_rng(0).normal(size=3000))
-    answers, (own, baseline) = stream("v\n" + text_of(walk), embed=3, horizon=12)
+    _, (own, baseline) = stream("v\n" + text_of(walk), embed=3, horizon=12)
     assert baseline == pytest.approx(rmse(walk[2:-12], walk[14:]), rel=1e-5)
     assert 0.97 * baseline < own < 1.05 * baseline
-    walk[2000:] += 100
-    changed, _ = stream("v\n" + text_of(walk), embed=3, horizon=12)
-    assert np.flatnonzero(changed[12:] != answers[12:])[0] + 12 == 2012
+    walks = walk, walk + 100 * (np.arange(3000) >= 2000)
+    before, after = (
+        stream("v\n" + text_of(each), "--interval", 0.9, embed=3, horizon=12)[0].reshape(-1, 3)
+        for each in walks
+    )
+    assert np.flatnonzero((before != after).any(axis=1)[100:])[0] + 100 == 2012
+
+
+def test_intervals_come_back_after_a_flat_spell():
+    x, y = np.random.default_rng(0).normal(size=(2, 4400))
+    y[1:4000] = 0
+    _, low, high = stream(text_of(x, y), "--interval", 0.9)[0].reshape(-1, 3).T
+    assert 0.8 < ((low <= y) & (y <= high))[4100:].mean() < 0.98
 
 
 @pytest.mark.parametrize("level", [0.5, 0.7, 0.9, 0.99])
@@ -161,6 +189,16 @@ def test_a_new_stream_takes_text_and_dates(lab):
     decomposed = unicodedata.normalize("NFD", "".join(lines[700:]))
     assert stream(decomposed, "--model", model)[0].tobytes() == answers[700:].tobytes()
     assert "any text" in kernsieve("info", model).stdout
+    about = json.loads(kernsieve("info", model, "--json").stdout)
+    assert {each["name"] for each in about["main_inputs"]} == {"day", "x"}
+
+
+def test_a_column_of_text_and_numbers_must_be_declared(lab):
+    text, model = "x,y\nERR,1\n0.5,2\n", lab.path(".h5")
+    assert "began with text" in complaint(kernsieve("stream", input=text, status=2))
+    assert len(stream(text, missing_value="ERR")[0]) == 2
+    assert len(stream(text, "-o", model, categorical="[x]")[0]) == 2
+    assert json.loads(kernsieve("info", model, "--json").stdout)["main_inputs"] == []
 
 
 def test_noise_gets_about_the_mean():

@@ -84,7 +84,7 @@ def test_the_choice_is_the_best_in_numpy(lab, seed, is_series):
     assert (results["sigma_used"][1, 0], results["ridge_used"][1, 0]) == best
 
 
-@pytest.mark.parametrize("name", [name for name in learner_names() if name != "auto"])
+@pytest.mark.parametrize("name", [name for name in learner_names() if "auto" not in name])
 def test_a_tuned_run_is_the_run_of_its_choice_whatever_the_test_rows(lab, name):
     x, y = rows(70)
     task = {"task": "classification"} if "pegasos" in name else {}

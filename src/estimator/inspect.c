@@ -38,7 +38,16 @@ static void choose_inputs(inspection *self) {
         about->shares ? NULL : ksv_sobol_indices(&self->probing, all, count, SCREENING_DRAWS).total;
     for (size_t i = 0; totals && i < count * self->probing.width; i++)
         scores[i / self->probing.width] += totals[i];
-    for (; self->count < ksv_min(count, MAIN_INPUTS); self->count++) {
+    size_t known = count;
+    for (size_t k = 0; k < count; k++) {
+        ksv_input_description own = ksv_describe_input(self->estimator, k);
+        if (own.type == KSV_CATEGORY_INPUT &&
+            own.levels == 0) { /* a hash, which cannot be probed */
+            scores[k] = -INFINITY;
+            known--;
+        }
+    }
+    for (; self->count < ksv_min(known, MAIN_INPUTS); self->count++) {
         size_t best = 0;
         for (size_t k = 0; k < count; k++)
             best = scores[k] > scores[best] ? k : best;

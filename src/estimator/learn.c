@@ -296,8 +296,8 @@ static void learn_rows(ksv_scope *scope, update *self) {
          i < self->rows.samples.count; i++) {
         ksv_samples row = ksv_slice(&self->rows.samples, i, 1);
         if (follows_means)
-            ksv_follow_means(scaling, row.x, isnan(*row.y) ? 0 : ++seen);
-        if (!isnan(*row.y))
+            ksv_follow_row(scope, scaling, &row, isnan(*row.y) ? 0 : ++seen);
+        else if (!isnan(*row.y))
             ksv_widen_ranges(scope, scaling, &row);
     }
     self->rows.samples =
@@ -349,6 +349,8 @@ static void answer_first(ksv_scope *scope, const update *self, const ksv_answers
         .highs = all->highs ? all->highs + row * width : NULL,
         .probabilities = all->probabilities ? all->probabilities + row * about->classes : NULL};
     const ksv_samples *rows = &self->rows.samples;
+    /* A stored stream may have no errors yet. Its first intervals are then NaN, as a new one's. */
+    ksv_calibrate_stream(&self->estimator->pipeline->calibration, NULL, &(ksv_samples){0}, 0);
     ksv_pipeline_answer(scope, self->estimator->pipeline,
                         ksv_pick_rows(scope, rows, NULL, rows->count), &wanted);
     if (rows->count == 0 && wanted.lows) {

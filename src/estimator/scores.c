@@ -190,7 +190,7 @@ static void pass_targets(ksv_scores *self, const ksv_samples *rows, size_t row) 
 static void describe_stream(const ksv_scores *self, size_t baselines, ksv_description *about) {
     const char *const names[] = {self->scaling->schema->is_classification ? "the larger class"
                                                                           : "the mean",
-                                 "the last value", "by a linear NLMS"};
+                                 "the last value", "the output of a linear NLMS"};
     size_t best = 0;
     for (size_t i = 1; i < baselines; i++)
         best = error_of(self, 1 + i) < error_of(self, 1 + best) ? i : best;

@@ -148,6 +148,8 @@ static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answe
                 gaps = sqrt(ksv_gap_variance(calibration->widths, pipeline->schema, x, k));
             }
             reaches[i] = together(quantile * reaches[i], normal * gaps);
+            if (ksv_is_warming_up(pipeline) && ksv_learner_of(pipeline)->steps == 0)
+                reaches[i] = NAN;
             deviations[i] = together(factor * deviations[i], gaps);
         }
     }

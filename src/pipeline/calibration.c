@@ -22,6 +22,16 @@ void ksv_calibration_add(ksv_calibration *self, const double *values, const doub
         row[self->outputs] = (double)ksv_class_of(targets, self->outputs);
 }
 
+/* Only a series has a delay, and it has one output. */
+static void learn_error(ksv_calibration *self, size_t output, double error) {
+    self->waiting = ksv_grow(self->scope, self->waiting, self->waiting_count + 1, sizeof error);
+    self->waiting[self->waiting_count++] = error;
+    if (self->waiting_count <= self->delay)
+        return;
+    ksv_conformal_learn(&self->conformal[output], *self->waiting);
+    memmove(self->waiting, self->waiting + 1, --self->waiting_count * sizeof error);
+}
+
 void ksv_calibrate_stream(ksv_calibration *self, const double *values, const ksv_samples *rows,
                           size_t seen) {
     if (!self->is_classification && !self->conformal)
@@ -33,7 +43,7 @@ void ksv_calibrate_stream(ksv_calibration *self, const double *values, const ksv
             ksv_learn_factors(self, values, ksv_class_of(targets, self->outputs));
         for (size_t k = 0; self->conformal && before > 0 && k < self->outputs; k++)
             if (ksv_functional_of(rows, i) == KSV_VALUE)
-                ksv_conformal_learn(&self->conformal[k], targets[k] - values[k]);
+                learn_error(self, k, targets[k] - values[k]);
     }
 }
 
@@ -66,6 +76,8 @@ void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive
     self->conformal = serialise_if_any(&group, "conformal", self->conformal,
                                        self->outputs * sizeof *self->conformal);
     self->factors = serialise_if_any(&group, "factors", self->factors, sizeof *self->factors);
+    serialise_list(&group, "error_count", &self->waiting_count, self->delay, "errors",
+                   &self->waiting, 1);
     serialise_list(&group, "run_count", &self->run_count, KSV_MOST_RUNS, "runs", &self->runs,
                    self->inputs);
     serialise_list(&group, "calibration_count", &self->count, MOST_ROWS, "calibration", &self->rows,

@@ -28,16 +28,22 @@ typedef struct {
     /* A stream has one of these in place of `rows`, once it has predicted some. */
     ksv_conformal *conformal; /* for each output */
     ksv_factors *factors;
+    /* An error of a forecast for further steps is known only so many rows later, and waits. */
+    size_t delay, waiting_count;
+    double *waiting;
 } ksv_calibration;
 
 #define KSV_MOST_RUNS ((size_t)4000)
 
+/* `schema` may be NULL. */
 static inline ksv_calibration ksv_calibration_new(ksv_scope *scope, size_t inputs, size_t outputs,
-                                                  bool is_classification) {
+                                                  const ksv_schema *schema) {
     return (ksv_calibration){.scope = scope,
                              .inputs = inputs,
                              .outputs = outputs,
-                             .is_classification = is_classification};
+                             .is_classification = schema && schema->is_classification,
+                             .delay =
+                                 schema && ksv_is_series(schema) ? ksv_horizon_of(schema) - 1 : 0};
 }
 
 /* One row. `targets` matter only in a classifier. When it is full, the older half goes. */

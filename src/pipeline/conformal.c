@@ -5,8 +5,9 @@
 #include <math.h>
 
 #define MEMORY 32.0     /* of the scale, in rows */
-#define MOST_SCORE 16.0 /* that the scale takes in, so that one outlier is soon forgotten */
+#define MOST_SCORE 16.0 /* that the scale takes in from a lone outlier */
 #define LEAST_STEP 0.05
+#define LEAST_THRESHOLD 0.02
 #define MOST_THRESHOLD 1e4
 
 static const double levels[KSV_TRACKED_LEVELS] = {0.5, 0.8, 0.9, 0.95, 0.99};
@@ -23,10 +24,12 @@ void ksv_conformal_learn(ksv_conformal *self, double error) {
         if (self->scale > 0)
             *q *= ksv_exp(step * ((size > self->scale * *q) - 1 + levels[i]));
         *q = self->rows == 1 ? normal_threshold(levels[i])
-                             : fmax(1 / MOST_THRESHOLD, fmin(*q, MOST_THRESHOLD));
+                             : fmax(LEAST_THRESHOLD, fmin(*q, MOST_THRESHOLD));
     }
-    size = self->scale > 0 ? fmin(size, MOST_SCORE * self->scale) : size;
-    self->scale += (size - self->scale) / fmin((self->rows + 1) / 2, MEMORY);
+    double counted =
+        self->scale > 0 ? fmin(size, MOST_SCORE * fmax(self->scale, self->latest)) : size;
+    self->latest = size;
+    self->scale += (counted - self->scale) / fmin((self->rows + 1) / 2, MEMORY);
 }
 
 /* Its ratio to the normal threshold is linear between the tracked levels. No interval is narrower

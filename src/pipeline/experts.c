@@ -15,7 +15,7 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
 
 static const char *export_filter(const ksv_kalman *filter, const ksv_code *parent) {
     ksv_code source = ksv_code_begin(parent, "filter");
-    size_t count = filter->design.features, inputs = filter->input_count;
+    size_t count = filter->features, inputs = filter->input_count;
     double *fields = ksv_alloc(source.body.scope, inputs, 4 * sizeof *fields);
     for (size_t k = 0; k < inputs; k++) {
         const ksv_kalman_input *own = &filter->inputs[k];
@@ -35,10 +35,10 @@ static const char *export_filter(const ksv_kalman *filter, const ksv_code *paren
         "    *y = *level;\n"
         "    for (int k = 0; k < INPUTS; k++) {\n"
         "        const double *own = inputs + 4 * k; /* mean, precision, slope, stretch */\n"
-        "        double z = (x[k] - own[0]) * own[1];\n"
-        "        z *= count ? pow(1 + z * z / (*softness * *softness), -0.375) : 1;\n"
-        "        *y += own[2] * z;\n"
-        "        u[k] = own[3] * z;\n"
+        "        double z = (x[k] - own[0]) * own[1], t = count ? z / *softness : 0;\n"
+        "        u[k] = z * pow(1 + t * t, -0.375);\n"
+        "        *y += own[2] * %s;\n"
+        "        u[k] *= own[3];\n"
         "    }\n"
         "    for (int j = 0; j < count; j++) {\n"
         "        double angle = frequencies[INPUTS * count + j]; /* the phase */\n"
@@ -46,7 +46,7 @@ static const char *export_filter(const ksv_kalman *filter, const ksv_code *paren
         "            angle += frequencies[k * count + j] * u[k];\n"
         "        *y += sqrt(2.0 / count) * weights[j] * cos(angle);\n"
         "    }\n",
-        count);
+        count, filter->design.damps_slopes != 0 ? "u[k]" : "z");
     return ksv_code_end(&source);
 }
 

@@ -175,8 +175,7 @@ ksv_pipeline *ksv_pipeline_load(const ksv_archive *archive, size_t inputs, size_
     if (!*type || !name || inputs == 0)
         ksv_archive_damaged(archive, "stages");
     self->predictor = (*type)->load(archive, inputs, outputs);
-    self->calibration = ksv_calibration_new(archive->owner, inputs, outputs,
-                                            self->schema && self->schema->is_classification);
+    self->calibration = ksv_calibration_new(archive->owner, inputs, outputs, self->schema);
     serialise_calibration(self, archive);
     if (ksv_is_stream(ksv_learner_of(self)->type) && self->calibration.is_classification &&
         self->calibration.count > 0)

@@ -176,15 +176,18 @@ void ksv_widen_ranges(ksv_scope *scope, ksv_scaling *self, const ksv_samples *ro
             widen(self, self->schema->count + i % outputs, rows->y[i]);
 }
 
-void ksv_follow_means(ksv_scaling *self, double *x, size_t number) {
-    const size_t memory = 1024;
-    for (size_t k = 0; k < self->schema->count; k++)
-        if (isnan(x[k]))
-            x[k] = self->mean[k];
-        else if (number > 0)
+void ksv_follow_row(ksv_scope *scope, ksv_scaling *self, const ksv_samples *row, size_t number) {
+    const size_t memory = 64;
+    double *x = row->x;
+    for (size_t k = 0; k < self->schema->count && number > 0; k++)
+        if (!isnan(x[k]))
             self->mean[k] +=
                 (x[k] - self->mean[k]) /
                 (double)(self->least[k] <= self->greatest[k] ? ksv_min(number, memory) : 1);
+    if (number > 0)
+        ksv_widen_ranges(scope, self, row);
+    for (size_t k = 0; k < self->schema->count; k++)
+        x[k] = isnan(x[k]) ? self->mean[k] : x[k];
 }
 
 static double factor_of(const ksv_scaling *self, ksv_functional functional) {

@@ -55,9 +55,9 @@ void ksv_scaling_fit(ksv_scope *scope, ksv_scaling *self, const ksv_samples *tra
                      const ksv_split *list);
 /* Widens the ranges to take in these unscaled rows. */
 void ksv_widen_ranges(ksv_scope *scope, ksv_scaling *self, const ksv_samples *rows);
-/* Fills the gaps of an unscaled row with running means. These take in its other values if it is the
- * stream's row to learn of this number, from 1; 0 is for a row that is only predicted. */
-void ksv_follow_means(ksv_scaling *self, double *x, size_t number);
+/* Fills the gaps of an unscaled row with running means. These and the ranges take the row in if it
+ * is the stream's row to learn of this number, from 1; 0 is for a row that is only predicted. */
+void ksv_follow_row(ksv_scope *scope, ksv_scaling *self, const ksv_samples *row, size_t number);
 bool ksv_scaling_is_identity(const ksv_scaling *self);
 ksv_samples ksv_scaling_apply(ksv_scope *scope, const void *scaling, const ksv_samples *rows);
 /* Of one row's inputs, in place. */

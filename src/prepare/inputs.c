@@ -71,9 +71,12 @@ static void add_levels(const ksv_column *column, ksv_schema *schema) {
 }
 
 /* One row shows no levels, so the bits of a hash stand in for them. */
-static void add_hash(const ksv_column *column, ksv_schema *schema) {
+static void add_hash(const ksv_column *column, ksv_schema *schema, const ksv_settings *settings) {
+    bool is_declared =
+        ksv_setting(settings, "categorical")->is_set || column->table->is_categorical;
     for (size_t bit = 0; bit < KSV_HASH_BITS; bit++)
-        add_input(column->scope, schema, column->index, KSV_HASH_BIT);
+        add_input(column->scope, schema, column->index, KSV_HASH_BIT)->form =
+            is_declared ? KSV_ANY_FORM : KSV_WORDS;
 }
 
 static bool goes_round(const double *times, size_t count, double period) {
@@ -200,8 +203,10 @@ void ksv_add_inputs(ksv_scope *scope, ksv_schema *schema, const ksv_settings *se
     for (column.index = 0; column.index < table->columns; column.index++) {
         ksv_role role = schema->roles[column.index];
         size_t before = schema->count;
-        if (role == KSV_CATEGORICAL)
-            (table->rows < 2 ? add_hash : add_levels)(&column, schema);
+        if (role == KSV_CATEGORICAL && table->rows < 2)
+            add_hash(&column, schema, settings);
+        else if (role == KSV_CATEGORICAL)
+            add_levels(&column, schema);
         else if (role == KSV_DATED)
             add_time(&column, schema, settings);
         else if (role == KSV_NUMERIC || role == KSV_LOGGED)

@@ -170,6 +170,12 @@ static void add_listed_targets(const chooser *self) {
 static const ksv_cell *find_labels(const chooser *self) {
     const size_t few = 10;
     ksv_column target = column_at(self, self->schema->targets->column);
+    if (self->table->rows == 1)
+        ksv_fail(
+            self->scope, KSV_BAD_INPUT,
+            "the target '%s' holds a class, and one row cannot show them all; list them, as in "
+            "labels=[no,yes], or set target if that is the wrong column",
+            self->schema->columns[target.index]);
     size_t count;
     ksv_cell *levels = ksv_column_levels(&target, &count);
     if (count < 2 || count > KSV_MOST_OUTPUTS || (count > few && 2 * count > self->table->rows)) {

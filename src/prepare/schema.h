@@ -34,7 +34,13 @@ enum { KSV_HASH_BITS = 24 };
 enum { KSV_MOST_CODES = 16 }; /* for one column; further outputs share them */
 
 /* What the texts of a column were like in the training table. */
-typedef enum { KSV_ANY_FORM, KSV_NAIVE_TIMES, KSV_ZONED_TIMES, KSV_DURATIONS } ksv_text_form;
+typedef enum {
+    KSV_ANY_FORM,
+    KSV_NAIVE_TIMES,
+    KSV_ZONED_TIMES,
+    KSV_DURATIONS,
+    KSV_WORDS /* in one row, and by a guess */
+} ksv_text_form;
 
 typedef enum {
     KSV_UNDECIDED,

@@ -137,7 +137,7 @@ static size_t load_entries(const ksv_archive *group, size_t columns, ksv_input *
                         : KSV_LEVEL,
             .date_order = (ksv_date_order)ksv_as_count(group, "date_order", fields[DATE_ORDER][i],
                                                        KSV_ANY_ORDER),
-            .form = (ksv_text_form)ksv_as_count(group, "form", fields[FORM][i], KSV_DURATIONS),
+            .form = (ksv_text_form)ksv_as_count(group, "form", fields[FORM][i], KSV_WORDS),
             .period = fields[PERIOD][i],
             .level = levels[i],
             .is_logged = fields[IS_LOGGED][i] != 0};

@@ -63,7 +63,7 @@ static double time_of(cell_place at, const ksv_input *input, ksv_cell cell) {
     double time = ksv_time_parse(cell.text, input->date_order);
     if (isinf(time))
         return fault(at,
-                     "the order of day and month in '%.40s' is ambiguous; fit with date_order set "
+                     "the order of day and month in '%.40s' is ambiguous; set date_order "
                      "to dmy, mdy or ymd, or write dates as 2001-12-31",
                      cell.text);
     if (isnan(time))
@@ -181,6 +181,11 @@ double ksv_cell_value(ksv_faults *faults, const ksv_schema *schema, const ksv_so
         if (!isnan(index))
             return index;
     }
+    if (input->form == KSV_WORDS && !isnan(cell.number))
+        return fault(at,
+                     "%g is a number, but the column began with text; list it under categorical, "
+                     "or set missing_value to that text",
+                     cell.number);
     if (input->kind == KSV_HASH_BIT && !ksv_cell_is_missing(cell))
         return hash_of(faults->scope, cell);
     if (ksv_is_gap(cell))

@@ -78,8 +78,7 @@ void ksv_fitting_search(ksv_fitting *fit) {
 ksv_learner *ksv_fitting_start(ksv_fitting *fit) {
     fit->selector->start(fit);
     fit->pipeline->calibration =
-        ksv_calibration_new(fit->scope, fit->train.inputs, ksv_outputs(&fit->train),
-                            fit->schema && fit->schema->is_classification);
+        ksv_calibration_new(fit->scope, fit->train.inputs, ksv_outputs(&fit->train), fit->schema);
     return ksv_learner_of(fit->pipeline);
 }
 

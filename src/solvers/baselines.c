@@ -20,17 +20,18 @@ void ksv_baselines_predict(const ksv_baselines *self, const double *x, double ou
 }
 
 void ksv_baselines_learn(ksv_baselines *self, const double *x, double y, double weight) {
-    double step =
-        fmin(1, STEP * weight) * (y - linear_value(self, x)) / (1 + ksv_dot(x, x, self->inputs));
+    self->total_weight += weight;
+    double step = fmin(1, STEP * weight * ++self->rows / self->total_weight) *
+                  (y - linear_value(self, x)) / (1 + ksv_dot(x, x, self->inputs));
     for (size_t k = 0; k < self->inputs; k++)
         self->slopes[k] += step * x[k];
     self->bias += step;
-    self->total_weight += weight;
     self->mean += (y - self->mean) * weight / self->total_weight;
     self->last = y;
 }
 
 void ksv_baselines_serialise(ksv_baselines *self, const ksv_archive *archive) {
+    ksv_serialise_number(archive, "weighed_rows", &self->rows);
     ksv_serialise_number(archive, "total_weight", &self->total_weight);
     ksv_serialise_number(archive, "mean", &self->mean);
     ksv_serialise_number(archive, "last", &self->last);

@@ -1,5 +1,6 @@
 /* What a stream has to beat: the mean so far, the last value, and normalised least mean squares
- * with a bias, w += 0.3·e·(x, 1)/(1 + |x|²). */
+ * with a bias, w += 0.3·e·(x, 1)/(1 + |x|²). A row's weight, over the mean weight, scales that
+ * step. */
 #pragma once
 
 #include "base/archive.h"
@@ -8,7 +9,7 @@ typedef enum { KSV_MEAN_SO_FAR, KSV_LATEST_TARGET, KSV_NLMS, KSV_BASELINES } ksv
 
 typedef struct {
     size_t inputs;
-    double total_weight, mean, last, bias, *slopes;
+    double rows, total_weight, mean, last, bias, *slopes;
 } ksv_baselines;
 
 ksv_baselines ksv_baselines_new(ksv_scope *scope, size_t inputs);

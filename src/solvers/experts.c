@@ -4,29 +4,37 @@
 #include "numeric/elementary.h"
 
 enum { MEAN, NLMS, FIRST_FILTER };
+enum { NO_OFFSET, LATEST, SMOOTHED, SINCE_SURPRISE };
 enum { LINEAR_FILTERS = 2, FEATURES = 96, ROWS_BETWEEN_BIRTHS = 512 };
 
 #define FIRST_SHARE 0.1
 #define LEAST_SHARE 1e-5
 #define TEMPERATURE 5.0      /* v over the mean squared error */
 #define MOST_LOG_RATIO 500.0 /* of likelihoods, so that every weight stays above 0 */
+/* On the log likelihood, at each row, of an expert that answers surprising rows boldly or bends
+ * away from a line. It must then be clearly better to get weight. */
+#define PENALTY 0.01
 #define VARIANCE_MEMORY 128.0
+#define SHORT_MEMORY 8.0
+#define SURPRISE 16.0   /* in mean squared errors */
 #define MOST_LOSS 256.0 /* in mean squared errors, that their mean takes in from one row */
-
-static const double offset_rates[KSV_OFFSETS] = {0, 0.1, 1};
 
 static const ksv_kalman_design designs[KSV_FILTERS] = {
     {.drift = 1e-7, .step = 0.05},
     {.drift = 1e-4, .step = 0.5},
-    {.features = FEATURES, .sigma = 1, .softness = 1, .drift = 3e-5, .step = 0.1},
-    {.features = FEATURES, .sigma = 0.35, .softness = 9, .drift = 1e-5, .step = 0.1},
-    {.features = FEATURES, .sigma = 1.1, .softness = 6, .drift = 1e-4, .step = 0.3}};
+    {.sigma = 1, .softness = 1, .damps_slopes = 1, .drift = 3e-5, .step = 0.1},
+    {.sigma = 0.35, .softness = 9, .drift = 1e-5, .step = 0.1},
+    {.sigma = 1.1, .softness = 6, .drift = 1e-4, .step = 0.3}};
+
+static size_t features_of(size_t filter) {
+    return filter < LINEAR_FILTERS ? 0 : FEATURES;
+}
 
 ksv_experts ksv_experts_new(ksv_scope *scope, size_t inputs, ksv_seed seed) {
     ksv_experts self = {
         .scope = scope, .seed = seed, .baselines = ksv_baselines_new(scope, inputs)};
     for (size_t i = 0; i < KSV_FILTERS; i++)
-        self.filters[i] = ksv_kalman_new(scope, designs[i], inputs, seed, i);
+        self.filters[i] = ksv_kalman_new(scope, features_of(i), designs[i], inputs, seed, i);
     self.weights[MEAN * KSV_OFFSETS] = 1;
     return self;
 }
@@ -38,7 +46,7 @@ size_t ksv_experts_features(void) {
 size_t ksv_experts_entries(size_t inputs) {
     size_t entries = 0;
     for (size_t i = 0; i < KSV_FILTERS; i++) {
-        size_t order = ksv_kalman_order(designs[i].features, inputs);
+        size_t order = ksv_kalman_order(features_of(i), inputs);
         entries += order * order;
     }
     return entries;
@@ -87,7 +95,21 @@ static double relative(const ksv_experts *self, double weight) {
     return weight * (double)(self->rows + 1) / (self->baselines.total_weight + weight);
 }
 
+static double penalty_of(size_t expert) {
+    return PENALTY * ((expert / KSV_OFFSETS >= FIRST_FILTER + LINEAR_FILTERS) +
+                      (expert % KSV_OFFSETS == SINCE_SURPRISE));
+}
+
+/* It falls quickly once the errors have, unless that is only because the target stands still. */
+static void follow_loss(ksv_experts *self, double loss, double of_last_value) {
+    double memory =
+        MOST_LOSS * loss < fmin(self->variance, of_last_value) ? SHORT_MEMORY : VARIANCE_MEMORY;
+    loss = self->variance > 0 ? fmin(loss, MOST_LOSS * self->variance) : loss;
+    self->variance += (loss - self->variance) / fmin(((double)self->rows + 2) / 3, memory);
+}
+
 /* A row on which every expert fails, such as an outlier, widens v for itself, and so tells little.
+ * So do forecasts for h steps ahead, whose errors overlap h times.
  */
 void ksv_experts_judge(ksv_experts *self, const double values[KSV_EXPERTS], double target,
                        double weight) {
@@ -100,14 +122,12 @@ void ksv_experts_judge(ksv_experts *self, const double values[KSV_EXPERTS], doub
         least = fmin(least, losses[i]);
         error -= self->weights[i] * values[i];
     }
-    double loss = weight * error * error;
-    loss = self->variance > 0 ? fmin(loss, MOST_LOSS * self->variance) : loss;
-    self->variance += (loss - self->variance) / fmin((rows + 2) / 3, VARIANCE_MEMORY);
-    double v = TEMPERATURE * fmax(self->variance, least),
+    follow_loss(self, weight * error * error, losses[MEAN * KSV_OFFSETS + LATEST]);
+    double v = TEMPERATURE * (double)ksv_max(1, self->last.horizon) * fmax(self->variance, least),
            share = fmax(FIRST_SHARE / rows, LEAST_SHARE);
     double likelihoods[KSV_PANEL] = {0};
     for (size_t i = 0; i < KSV_EXPERTS && v > 0; i++)
-        likelihoods[i] = fmin((losses[i] - least) / v, MOST_LOG_RATIO);
+        likelihoods[i] = fmin((losses[i] - least) / v, MOST_LOG_RATIO) + penalty_of(i);
     self->filters->loops->gaussian(likelihoods, KSV_PANEL, 1);
     for (size_t i = 0; i < KSV_EXPERTS; i++)
         self->weights[i] = ((1 - share) * self->weights[i] + share / KSV_EXPERTS) * likelihoods[i];
@@ -124,7 +144,7 @@ static void replace_worst(ksv_experts *self) {
     for (size_t i = worst; i < KSV_FILTERS; i++)
         worst = self->recent_losses[i] > self->recent_losses[worst] ? i : worst;
     ksv_kalman fresh = ksv_kalman_new(
-        self->scope,
+        self->scope, FEATURES,
         designs[LINEAR_FILTERS + (number - LINEAR_FILTERS) % (KSV_FILTERS - LINEAR_FILTERS)],
         self->baselines.inputs, self->seed, number);
     ksv_scope_free(self->filters[worst].scope);
@@ -136,10 +156,22 @@ static void replace_worst(ksv_experts *self) {
     normalise(self->weights);
 }
 
+/* `error` is what the forecaster has left of it after learning the row. */
+static void follow_error(ksv_experts *self, size_t forecaster, double error) {
+    const double smoothing = 0.1;
+    double *offsets = self->offsets + forecaster * KSV_OFFSETS,
+           *calm = &self->calm_rows[forecaster], change = error - offsets[SINCE_SURPRISE];
+    *calm = change * change > SURPRISE * self->variance ? 1 : fmin(*calm + 1, VARIANCE_MEMORY);
+    offsets[LATEST] = error;
+    offsets[SMOOTHED] += smoothing * (error - offsets[SMOOTHED]);
+    offsets[SINCE_SURPRISE] += change / *calm;
+}
+
 void ksv_experts_learn(ksv_experts *self, const double *x, const double values[KSV_EXPERTS],
                        double target, double weight) {
-    double plain[KSV_BASELINES], change = target - last_value(&self->last, x),
-                                 own = relative(self, weight);
+    double plain[KSV_BASELINES],
+        change = target - last_value(&self->last, x),
+        own = relative(self, weight) / (double)ksv_max(1, self->last.horizon);
     ksv_baselines_learn(&self->baselines, x, target, weight);
     ksv_baselines_predict(&self->baselines, x, plain);
     double left[KSV_FORECASTERS] = {
@@ -147,9 +179,8 @@ void ksv_experts_learn(ksv_experts *self, const double *x, const double values[K
     for (size_t i = FIRST_FILTER; i < KSV_FORECASTERS; i++)
         left[i] = ksv_kalman_learn(&self->filters[i - FIRST_FILTER], x, change,
                                    target - values[i * KSV_OFFSETS], own);
-    for (size_t i = 0; i < KSV_EXPERTS && !self->last.horizon; i++)
-        self->offsets[i] +=
-            offset_rates[i % KSV_OFFSETS] * (left[i / KSV_OFFSETS] - self->offsets[i]);
+    for (size_t i = 0; i < KSV_FORECASTERS && !self->last.horizon; i++)
+        follow_error(self, i, left[i]);
     if (++self->rows % ROWS_BETWEEN_BIRTHS == 0)
         replace_worst(self);
 }
@@ -179,6 +210,7 @@ void ksv_experts_serialise(ksv_experts *self, const ksv_archive *archive) {
     ksv_serialise_count(&own, "rows", &self->rows);
     ksv_serialise_number(&own, "variance", &self->variance);
     ksv_serialise_in_place(&own, "recent_losses", self->recent_losses, sizeof self->recent_losses);
+    ksv_serialise_in_place(&own, "calm_rows", self->calm_rows, sizeof self->calm_rows);
     ksv_serialise_in_place(&own, "weights", self->weights, sizeof self->weights);
     ksv_serialise_in_place(&own, "offsets", self->offsets, sizeof self->offsets);
     ksv_serialise_count(&own, "horizon", &self->last.horizon);

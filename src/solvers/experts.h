@@ -1,12 +1,13 @@
 /* A mixture of experts, by the fixed-share rule of Herbster and Warmuth.
  *
  * The *forecasters* are the mean, a linear NLMS, and the filters of solvers/kalman.h. Each gives
- * three experts: itself, and itself plus its latest error or the running mean of its errors. So the
- * last value is an expert too. At row t, a share 0.1/t of the weight is spread evenly, and then
- * each weight is multiplied by exp(−error²/v), where v follows the mixture's own squared error.
- * That is Bayes' rule for normal errors. So over T rows, the log loss of the K experts' mixture
- * exceeds that of any sequence of them with m switches by at most about (m + 1)·log(10KT), until
- * the share reaches its floor; from then on each row adds that floor.
+ * four experts: itself, and itself plus an offset. That is its latest error, a running mean of its
+ * errors, or their mean since the last surprising one. So the last value is an expert too. At row
+ * t, a share 0.1/t of the weight is spread evenly, and then each weight is multiplied by
+ * exp(−error²/v), where v follows the mixture's own squared error. That is Bayes' rule for normal
+ * errors. So over T rows, the log loss of the K experts' mixture exceeds that of any sequence of
+ * them with m switches by at most about (m + 1)·log(10KT), until the share reaches its floor; from
+ * then on each row adds that floor. Some experts also bear a small penalty at each row.
  *
  * At regular times, a new filter replaces the worst one on random features, as in Hazan and
  * Seshadhri's following of the leading history. It takes its scaling from the rows that come next.
@@ -19,7 +20,7 @@
 enum {
     KSV_FILTERS = 5,
     KSV_FORECASTERS = KSV_FILTERS + 2,
-    KSV_OFFSETS = 3,
+    KSV_OFFSETS = 4,
     KSV_EXPERTS = KSV_FORECASTERS * KSV_OFFSETS
 };
 
@@ -38,7 +39,7 @@ typedef struct ksv_experts {
     ksv_baselines baselines;
     ksv_kalman filters[KSV_FILTERS];
     size_t rows;
-    double variance, recent_losses[KSV_FILTERS];
+    double variance, recent_losses[KSV_FILTERS], calm_rows[KSV_FORECASTERS];
     double weights[KSV_EXPERTS], offsets[KSV_EXPERTS]; /* [forecaster][offset] */
 } ksv_experts;
 

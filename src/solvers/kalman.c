@@ -9,7 +9,9 @@ enum { MOST_INPUTS = 256 }; /* for a covariance */
 #define SCALING_ROWS 128.0
 #define TARGET_MEMORY 1000.0
 #define ERROR_MEMORY 64.0
-/* A value counts for at most so many deviations in the moments and in a step. */
+/* A value counts for at most so many deviations in the moments and in a step, once there are a few.
+ */
+#define FEW_ROWS 8.0
 #define MOST_DEVIATIONS 12.0
 /* Prior deviations: of the level and the linear part, over the target's; and of the logarithm of a
  * stretch. */
@@ -30,13 +32,14 @@ size_t ksv_kalman_order(size_t features, size_t inputs) {
     return inputs > MOST_INPUTS ? 0 : features + 1 + (features ? 2 : 1) * inputs;
 }
 
-ksv_kalman ksv_kalman_new(ksv_scope *parent, ksv_kalman_design design, size_t inputs, ksv_seed seed,
-                          size_t number) {
+ksv_kalman ksv_kalman_new(ksv_scope *parent, size_t count, ksv_kalman_design design, size_t inputs,
+                          ksv_seed seed, size_t number) {
     ksv_scope *scope = ksv_scope_child(parent);
-    size_t count = design.features;
+
     ksv_kalman self = {.scope = scope,
                        .loops = ksv_loops_select(scope),
                        .design = design,
+                       .features = count,
                        .input_count = inputs,
                        .inputs = ksv_alloc(scope, inputs, sizeof(ksv_kalman_input)),
                        .frequencies = ksv_alloc(scope, inputs + 1, count * sizeof(double)),
@@ -65,19 +68,20 @@ static double damping(double t) {
 }
 
 static void take_cosines(const ksv_kalman *self, double *angles) {
-    size_t count = self->design.features;
+    size_t count = self->features;
     self->loops->cosine(angles, count, sqrt(2 / (double)count));
 }
 
-/* It leaves the features, their angles and u in the room. */
+/* It leaves the features, their angles, what the slopes act on, and u in the room. */
 double ksv_kalman_predict(const ksv_kalman *self, const double *x, double *room) {
-    size_t count = self->design.features;
-    double value = self->level, *angles = room + count, *u = angles + count,
-           softness = self->design.softness;
+    size_t count = self->features;
+    double value = self->level, *angles = room + count, *linear = angles + count,
+           *u = linear + self->input_count, softness = self->design.softness;
     for (size_t k = 0; k < self->input_count; k++) {
-        u[k] = standardised(&self->inputs[k], x[k]);
-        u[k] *= count ? damping(u[k] * u[k] / (softness * softness)) : 1;
-        value += self->inputs[k].slope * u[k];
+        double z = standardised(&self->inputs[k], x[k]);
+        u[k] = count ? z * damping(z * z / (softness * softness)) : z;
+        linear[k] = self->design.damps_slopes != 0 ? u[k] : z;
+        value += self->inputs[k].slope * linear[k];
     }
     if (count == 0)
         return value;
@@ -91,7 +95,7 @@ double ksv_kalman_predict(const ksv_kalman *self, const double *x, double *room)
 
 /* Replaces each angle in the room by the derivative of f along it. */
 static void differentiate(const ksv_kalman *self, double *room) {
-    size_t count = self->design.features;
+    size_t count = self->features;
     double *angles = room + count;
     for (size_t j = 0; j < count; j++)
         angles[j] += KSV_PI / 2;
@@ -103,7 +107,7 @@ static void differentiate(const ksv_kalman *self, double *room) {
 
 /* After that, the derivative of the cosines' sum along uₖ. */
 static double bend_along(const ksv_kalman *self, const double *room, size_t k) {
-    size_t count = self->design.features;
+    size_t count = self->features;
     return self->inputs[k].stretch *
            self->loops->dot(room + count, self->frequencies + k * count, count);
 }
@@ -114,16 +118,18 @@ void ksv_kalman_gradient(const ksv_kalman *self, const double *x, double *room, 
     differentiate(self, room);
     for (size_t k = 0; k < self->input_count; k++) {
         const ksv_kalman_input *input = &self->inputs[k];
-        double z = self->design.features ? standardised(input, x[k]) / self->design.softness : 0,
+        double z = self->features ? standardised(input, x[k]) / self->design.softness : 0,
                t = z * z;
-        out[k] += factor * (input->slope + bend_along(self, room, k)) * input->precision *
-                  damping(t) * (1 + t / 4) / (1 + t);
+        double rise = damping(t) * (1 + t / 4) / (1 + t); /* du/dz */
+        out[k] += factor * input->precision *
+                  (input->slope * (self->design.damps_slopes != 0 ? rise : 1) +
+                   bend_along(self, room, k) * rise);
     }
 }
 
 /* Takes a deviation from the mean into the variance, and returns as much of it as counts. */
 static double follow_variance(ksv_running_moments *self, double deviation, double memory) {
-    if (self->variance > 0)
+    if (self->variance > 0 && self->rows >= FEW_ROWS)
         deviation = ksv_clip(deviation, MOST_DEVIATIONS * sqrt(self->variance));
     self->variance += (deviation * deviation - self->variance) / fmin(++self->rows, memory);
     return deviation;
@@ -136,17 +142,19 @@ static double follow(ksv_running_moments *self, double value, double memory) {
     return change;
 }
 
-/* A linear filter keeps its function as the scaling moves. */
-static void rescale(ksv_kalman *self, ksv_kalman_input *input, double x) {
+/* A linear part stays as it is while the scaling moves, and then learns this row on the new one. */
+static void rescale(ksv_kalman *self, size_t k, double x) {
+    ksv_kalman_input *input = &self->inputs[k];
     ksv_running_moments *moments = &input->moments;
     if (moments->rows >= SCALING_ROWS || (moments->rows == 1 && x == moments->mean))
         return;
     double before = input->precision, change = follow(moments, x, SCALING_ROWS);
     input->precision =
         moments->variance > 1 / KSV_LARGEST / KSV_LARGEST ? 1 / sqrt(moments->variance) : 0;
-    if (self->design.features == 0 && input->precision > 0) {
+    if (self->design.damps_slopes == 0 && input->precision > 0) {
         self->level += input->slope * before * change;
         input->slope *= before / input->precision;
+        self->room[2 * self->features + k] = standardised(input, x);
     }
 }
 
@@ -161,7 +169,7 @@ static void begin(ksv_kalman *self, const double *x, double target) {
 static void move(ksv_kalman *self, const double *change, const double *linear, double factor,
                  double level) {
     double slope_prior = LINEAR_PRIOR / sqrt((double)self->input_count);
-    self->loops->add_scaled(self->weights, change, self->design.features, factor);
+    self->loops->add_scaled(self->weights, change, self->features, factor);
     self->level += level;
     for (size_t k = 0; k < self->input_count; k++)
         self->inputs[k].slope += factor * slope_prior * linear[k];
@@ -170,20 +178,20 @@ static void move(ksv_kalman *self, const double *change, const double *linear, d
 /* These two return the share of the error that they take away. */
 static double step_by_gradient(ksv_kalman *self, double error, double weight) {
     const double level_share = 0.1;
-    size_t count = self->design.features;
-    double *u = self->room + 2 * count,
+    size_t count = self->features;
+    double *linear = self->room + 2 * count,
            square = level_share + self->loops->dot(self->room, self->room, count),
            step = fmin(1, weight * self->design.step);
     for (size_t k = 0; k < self->input_count; k++) {
-        u[k] *= LINEAR_PRIOR / sqrt((double)self->input_count);
-        square += u[k] * u[k];
+        linear[k] *= LINEAR_PRIOR / sqrt((double)self->input_count);
+        square += linear[k] * linear[k];
     }
-    move(self, self->room, u, step * error / square, step * error / square * level_share);
+    move(self, self->room, linear, step * error / square, step * error / square * level_share);
     return step;
 }
 
 static double step_by_covariance(ksv_kalman *self, double error, double weight) {
-    size_t count = self->design.features, inputs = self->input_count;
+    size_t count = self->features, inputs = self->input_count;
     ksv_recursion *belief = &self->belief;
     double variance = self->target.variance, rows = self->target.rows,
            stretch_prior = variance > 0 ? STRETCH_PRIOR / sqrt(variance) : 0,
@@ -194,11 +202,11 @@ static double step_by_covariance(ksv_kalman *self, double error, double weight) 
                count ? noise * (self->design.drift + EARLY_DRIFT / (rows * rows + 2 * EARLY_DRIFT))
                      : self->design.drift,
            *z = memcpy(ksv_recursion_row(belief, 0), self->room, count * sizeof *z),
-           *u = self->room + 2 * count;
+           *linear = self->room + 2 * count, *u = linear + inputs;
     differentiate(self, self->room);
     z[count] = LEVEL_PRIOR;
     for (size_t k = 0; k < inputs; k++) {
-        z[count + 1 + k] = u[k] * LINEAR_PRIOR / sqrt((double)inputs);
+        z[count + 1 + k] = linear[k] * LINEAR_PRIOR / sqrt((double)inputs);
         if (count > 0)
             z[count + 1 + inputs + k] = stretch_prior * u[k] * bend_along(self, self->room, k);
     }
@@ -226,25 +234,19 @@ double ksv_kalman_learn(ksv_kalman *self, const double *x, double target, double
     }
     double counted = follow_variance(&self->error, error, ERROR_MEMORY);
     follow(&self->target, target, TARGET_MEMORY);
+    for (size_t k = 0; k < self->input_count; k++)
+        rescale(self, k, x[k]);
     double share =
         (self->belief.size ? step_by_covariance : step_by_gradient)(self, counted, weight);
-    for (size_t k = 0; k < self->input_count; k++)
-        rescale(self, &self->inputs[k], x[k]);
     return error - share * counted;
 }
 
 void ksv_kalman_serialise(ksv_kalman *self, ksv_archive *archive) {
-    size_t count = self->design.features, inputs = self->input_count;
-    double *const numbers[] = {&self->design.sigma,  &self->design.softness, &self->design.drift,
-                               &self->design.step,   &self->level,           &self->target.rows,
-                               &self->target.mean,   &self->target.variance, &self->error.rows,
-                               &self->error.variance};
-    double packed[KSV_COUNT_OF(numbers)];
-    for (size_t i = 0; i < KSV_COUNT_OF(numbers); i++)
-        packed[i] = *numbers[i];
-    ksv_serialise_in_place(archive, "numbers", packed, sizeof packed);
-    for (size_t i = 0; i < KSV_COUNT_OF(numbers); i++)
-        *numbers[i] = packed[i];
+    size_t count = self->features, inputs = self->input_count;
+    ksv_serialise_in_place(archive, "design", &self->design, sizeof self->design);
+    ksv_serialise_number(archive, "level", &self->level);
+    ksv_serialise_in_place(archive, "target", &self->target, sizeof self->target);
+    ksv_serialise_in_place(archive, "error", &self->error, sizeof self->error);
     ksv_serialise_in_place(archive, "inputs", self->inputs, inputs * sizeof *self->inputs);
     ksv_serialise_in_place(archive, "frequencies", self->frequencies,
                            (inputs + 1) * count * sizeof(double));

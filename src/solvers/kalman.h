@@ -1,22 +1,23 @@
 /* A filter that learns, from rows in any units,
  *
- *     f(x) = level + Σ slopeₖ·uₖ + √(2/D)·Σ wⱼ·cos(bⱼ + Σ ωₖⱼ·stretchₖ·uₖ).
+ *     f(x) = level + Σ slopeₖ·zₖ + √(2/D)·Σ wⱼ·cos(bⱼ + Σ ωₖⱼ·stretchₖ·uₖ).
  *
- * uₖ = zₖ/(1 + zₖ²/c²)^⅜ limits the reach of far values, and zₖ is the input, standardised by the
- * first rows in which it varied. A linear filter has D = 0 and uₖ = zₖ. An extended Kalman filter
- * estimates all the unknowns together, the logarithms of the stretches among them, as if they
- * followed a random walk. With very many inputs, a normalised gradient step takes its place. */
+ * zₖ is the input, standardised by the first rows in which it varied, and uₖ = zₖ/(1 + zₖ²/c²)^⅜
+ * damps its far values. A linear filter has D = 0. An extended Kalman filter estimates all the
+ * unknowns together, the logarithms of the stretches among them, as if they followed a random walk.
+ * With very many inputs, a normalised gradient step takes its place. */
 #pragma once
 
 #include "base/random.h"
 #include "solvers/recursion.h"
 
 typedef struct {
-    size_t features; /* D, in whole panels */
-    double sigma;    /* the first length scale, over the root of the number of inputs */
-    double softness; /* c */
-    double drift;    /* the share of the covariance that returns to the prior's at each row */
-    double step;     /* of the gradient, without a covariance */
+
+    double sigma;        /* the first length scale, over the root of the number of inputs */
+    double softness;     /* c */
+    double damps_slopes; /* 1 if they act on u, and else 0 */
+    double drift;        /* the share of the covariance that returns to the prior's at each row */
+    double step;         /* of the gradient, without a covariance */
 } ksv_kalman_design;
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     ksv_scope *scope; /* owns it all */
     const ksv_loops *loops;
     ksv_kalman_design design;
-    size_t input_count;
+    size_t input_count, features; /* D, in whole panels */
     ksv_kalman_input *inputs;
     double *frequencies; /* [input][feature]; the phases follow as one more input */
     double *weights, level;
@@ -43,13 +44,13 @@ typedef struct {
 } ksv_kalman;
 
 /* Its scope is a child of this one. Each `number` has other random features. */
-ksv_kalman ksv_kalman_new(ksv_scope *scope, ksv_kalman_design design, size_t inputs, ksv_seed seed,
-                          size_t number);
+ksv_kalman ksv_kalman_new(ksv_scope *scope, size_t features, ksv_kalman_design design,
+                          size_t inputs, ksv_seed seed, size_t number);
 /* The size of its covariance; 0 if it has none. */
 size_t ksv_kalman_order(size_t features, size_t inputs);
 
 static inline size_t ksv_kalman_room(const ksv_kalman *self) {
-    return 2 * self->design.features + self->input_count;
+    return 2 * self->features + 2 * self->input_count;
 }
 
 double ksv_kalman_predict(const ksv_kalman *self, const double *x, double *room);

@@ -51,7 +51,7 @@ static void an_empty_model_predicts_0(ksv_scope *scope) {
 static void a_tracked_norm_is_that_of_the_model(ksv_scope *scope) {
     ksv_samples rows = two_classes(scope);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
-        if (!ksv_is_stream(*type))
+        if (!ksv_is_stream(*type) || (*type)->model == KSV_OPAQUE) /* which has no norm */
             continue;
         ksv_learner *learner = new_learner(scope, *type, &rows);
         ksv_train(learner, &rows, ROWS, NULL);

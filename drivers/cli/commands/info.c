@@ -46,7 +46,7 @@ static void print_settings(ksv_scope *scope, const ksv_estimator *estimator) {
     ksv_print_line("Learner: %s", learner->name);
     if (learner->plugin)
         ksv_print_line("Plug-in: %s, with SHA-256 %s", learner->plugin, learner->checksum);
-    ksv_print_line("Settings: %s", ksv_join(scope, settings.items, " "));
+    ksv_print_line("Settings: %s", settings.count ? ksv_join(scope, settings.items, " ") : "none");
     if (!isnan(ksv_summarise(estimator).sigma))
         ksv_print_line("Length scale in use: %.6g", ksv_summarise(estimator).sigma);
 }

@@ -3,7 +3,6 @@
 #include "cli/model_io.h"
 #include "learners/learner.h"
 #include "store/model_file.h"
-#include "study/overrides.h"
 #include "tables/standard_input.h"
 
 /* Seconds between saves, which lengthen as it runs. A slow save is made less often. */
@@ -38,14 +37,15 @@ static const char *looks_ahead(const ksv_estimator *estimator, bool adapts) {
     return is_set_to(estimator, "table.train", "auto") ? NULL : "table.train";
 }
 
-/* A parameter of rff_klms selects that learner. */
+static void try_online_auto(ksv_scope *scope, void *arguments) {
+    ksv_estimator_of_options(scope, arguments, (const char *[]){"learner=online_auto", NULL});
+}
+
+/* Settings that online_auto refuses are for rff_klms, whose parameters select it. */
 static const char *default_learner(ksv_scope *scope, const ksv_arguments *arguments) {
-    const ksv_component *klms = &ksv_learner_type_named(scope, "rff_klms")->about;
-    ksv_node given = ksv_overrides_read(scope, ksv_option_values(arguments, "set"), NULL);
-    for (size_t i = 0; i < given.count; i++)
-        if (klms->params[ksv_param_index(klms, given.items[i].key)])
-            return "learner=rff_klms";
-    return "learner=online_auto";
+    return ksv_try(scope, try_online_auto, (void *)arguments, &(ksv_error){""}) == KSV_OK
+               ? "learner=online_auto"
+               : "learner=rff_klms";
 }
 
 /* It scales its rows only if it also chooses its length scales. */
@@ -101,10 +101,10 @@ static void report_errors(const ksv_description *model) {
 
 static void introduce(ksv_scope *scope, const ksv_table *row, const ksv_description *model) {
     ksv_say("Reading %s: %zu columns; %s%s", row->source, row->columns, row->form,
-            model->columns == 0
-                ? ""
-                : ksv_format(scope, ". Learning %s%s", model->outputs > 1 ? "" : "the column ",
-                             ksv_outputs_text(scope, model)));
+            model->columns == 0 ? ""
+                                : ksv_format(scope, ". Learning %s%s with %s",
+                                             model->outputs > 1 ? "" : "the column ",
+                                             ksv_outputs_text(scope, model), model->learner->name));
     ksv_say_lines(model->notes);
 }
 

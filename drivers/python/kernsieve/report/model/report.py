@@ -19,7 +19,8 @@ def _errors(model: Inspection) -> page.Item:
     return Table(
         "errors",
         f"The {'error rate' if model.classes else 'RMSE'} on rows that the model had not learnt. "
-        "The baseline is the mean, the largest class, or the last value of a series.",
+        "The baseline is the mean, the largest class, or the last value of a series. A stream's "
+        "is the best of those and a linear NLMS.",
         [
             Column("name", "Held out"),
             Column("question", "It is the error"),
