@@ -249,7 +249,7 @@ def test_a_column_may_be_called_none(lab):
 
 def test_a_series_names_the_columns_that_it_does_not_use(lab):
     fit(lab, table(a=X[:, 0], tree=WORDS, y=Y), embed=2)
-    assert "embed takes the target alone: a, tree" in lab.done.stderr
+    assert "a series takes the target alone: a, tree" in lab.done.stderr
 
 
 def test_defaults_that_change_no_row_change_no_key(lab):

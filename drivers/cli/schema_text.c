@@ -170,9 +170,12 @@ void ksv_print_schema(ksv_scope *scope, const ksv_arguments *arguments) {
                    "that change a guess",
                    table->source, table->rows, table->columns);
     ksv_print_line("Format: %s  [%s]", table->form, ksv_join(scope, ksv_reading_keys, ", "));
+    ksv_find_lags(scope, &setup.table, table, setup.labels);
     ksv_schema *schema = ksv_schema_new(scope, &setup.table, table, setup.labels);
     ksv_print_line("Any missing cells: %s  [missing, missing_values, na]",
                    treatments[schema->missing]);
+    if (schema->found_lags)
+        ksv_print_line("Lags: %s  [lags]", schema->found_lags);
     const ksv_role *named = ksv_named_roles(scope, &setup.table, table);
     ksv_print_line("Columns:");
     for (size_t index = 0; index < table->columns; index++) {

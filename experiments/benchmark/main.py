@@ -23,6 +23,7 @@ import numpy as np
 import plugins
 import races
 import report_scale
+import seasons
 import spatial
 import streams
 import tuning
@@ -197,6 +198,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "seeds": accuracy.seeds,
     "patches": spatial.main,
     "validation": validation.main,
+    "seasons": seasons.main,
     "sizes": accuracy.sizes,
     "answers": answers.main,
     "streams": streams.main,

@@ -63,6 +63,8 @@ const char *ksv_param_range(ksv_scope *scope, const ksv_param *param) {
     const char *range = param->most_numbers ? NULL : words[param->type];
     if (!range)
         range = param->choices ? ksv_join(scope, param->choices, ", ") : number_range(scope, param);
+    if (param->choices && param->type == KSV_INTEGER)
+        range = ksv_format(scope, "%s, %s", number_range(scope, param), range);
     return param->unset && !ksv_equal(param->unset, "false") &&
                    !(param->choices && ksv_is_listed(param->choices, param->unset))
                ? ksv_format(scope, "%s, %sor %s", range, param->takes_none ? "none, " : "",
@@ -146,6 +148,8 @@ ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *
         return (ksv_value){.text = param->unset, .is_set = false, .number = NAN, .items = no_items};
     if (param->takes_none && ksv_equal(text, "none"))
         return (ksv_value){.text = "none", .is_set = true, .number = NAN, .items = no_items};
+    if (param->type == KSV_INTEGER && param->choices && ksv_is_listed(param->choices, text))
+        return (ksv_value){.text = ksv_copy(scope, text), .is_set = true, .number = NAN};
     switch (param->type) {
     case KSV_FLAG:
         return parse_flag(scope, param, text);

@@ -159,6 +159,7 @@ static void fit_table(ksv_estimator *estimator, ksv_scope *brief, void *given) {
     ksv_setup *setup = &estimator->setup;
     ksv_table table = ksv_checked_table(brief, given);
     ksv_setup_resolve(fit->scope, setup);
+    ksv_find_lags(fit->scope, &setup->table, &table, setup->labels);
     fit->schema = ksv_schema_new(fit->scope, &setup->table, &table, setup->labels);
     ksv_row_count rows = ksv_count_rows(brief, &setup->table, fit->schema, &table, NULL);
     ksv_learner_check(fit->scope, &setup->learner, &rows.shape);

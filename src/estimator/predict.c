@@ -1,6 +1,6 @@
 /* The public calls that ask something of the pipeline. They write nothing in the estimator. */
 #include "estimator/call.h"
-#include "pipeline/answers.h"
+#include "pipeline/paths.h"
 
 typedef struct {
     const ksv_estimator *estimator;
@@ -75,6 +75,17 @@ static void answer(ksv_scope *scope, const question *self, ksv_encoded rows, siz
             ksv_spread_answers(&rows, all[i].array, count, all[i].width);
 }
 
+/* The series holds forecasts in these rows. */
+static void add_forecast_bars(ksv_scope *scope, const question *self, const double *series,
+                              const size_t *rows, size_t count) {
+    const ksv_schema *schema = self->estimator->pipeline->schema;
+    ksv_samples inputs = ksv_samples_new(scope, count, schema->count);
+    for (size_t i = 0; i < count; i++)
+        ksv_embed_inputs(schema, series, ksv_channels(schema), rows[i] - ksv_span_of(schema),
+                         ksv_row(&inputs, i));
+    ksv_bars_of_paths(scope, self->estimator->pipeline, &inputs, rows, &self->wanted);
+}
+
 /* A row of a series that has no value gets a forecast even after a gap, from the earlier forecasts.
  */
 static void forecast_gaps(ksv_scope *scope, const question *self) {
@@ -82,6 +93,7 @@ static void forecast_gaps(ksv_scope *scope, const question *self) {
     size_t span = ksv_span_of(schema), channels = ksv_channels(schema);
     ksv_table table = ksv_checked_table(scope, self->table);
     double *series = ksv_encode_series(scope, schema, &table);
+    size_t *forecasts = ksv_alloc(scope, table.rows, sizeof *forecasts), count = 0;
     for (size_t row = span; row < table.rows; row++) {
         double *own = self->wanted.values + row, *reading = series + row * channels;
         if (isnan(*reading) && isnan(*own)) {
@@ -90,9 +102,14 @@ static void forecast_gaps(ksv_scope *scope, const question *self) {
                    ksv_embed(brief, schema, reading - span * channels, 1, KSV_TO_PREDICT), 1);
             ksv_scope_free(brief);
         }
-        if (isnan(*reading))
-            *reading = fabs(*own) <= KSV_LARGEST ? ksv_encoded_answer(schema, *own) : NAN;
+        if (isnan(*reading) && fabs(*own) <= KSV_LARGEST) {
+            *reading = ksv_encoded_answer(schema, *own);
+            forecasts[count++] = row;
+        }
     }
+    /* Where gaps are filled, no forecast is an input, and every row has its bars already. */
+    if (count > 1 && (self->wanted.lows || self->wanted.deviations) && !ksv_fills_gaps(schema))
+        add_forecast_bars(scope, self, series, forecasts, count);
 }
 
 static void answer_untrained(ksv_scope *scope, const question *self) {

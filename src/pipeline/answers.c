@@ -86,8 +86,7 @@ static double together(double a, double b) {
     return b > 0 ? sqrt(a * a + b * b) : a;
 }
 
-/* Whether no target was negative and some were 0, as with counts. */
-static bool ends_at_zero(const ksv_scaling *scaling, size_t output) {
+bool ksv_ends_at_zero(const ksv_scaling *scaling, size_t output) {
     size_t k = scaling ? scaling->schema->count + output : 0;
     return scaling && scaling->least[k] == 0 && scaling->greatest[k] > 0 &&
            !scaling->schema->targets[output].is_logged;
@@ -98,7 +97,7 @@ static void put_interval(ksv_scope *scope, const trace *self, const double *reac
     const double *above = restored(scope, self, reaches, 1, NULL),
                  *below = restored(scope, self, reaches, -1, NULL);
     for (size_t i = 0; i < self->size; i++) {
-        double least = ends_at_zero(self->pipeline->scaling, i % self->outputs) &&
+        double least = ksv_ends_at_zero(self->pipeline->scaling, i % self->outputs) &&
                                ksv_functional_of(self->seen, i / self->outputs) == KSV_VALUE
                            ? 0
                            : -INFINITY;

@@ -8,6 +8,8 @@
  * are by the schema's raw inputs, if there is one. It leaves `is_outside` to the caller. */
 void ksv_pipeline_answer(ksv_scope *scope, const ksv_pipeline *self, ksv_samples rows,
                          const ksv_answers *wanted);
+/* Whether no target was negative and some were 0, as with counts. */
+bool ksv_ends_at_zero(const ksv_scaling *scaling, size_t output);
 /* The numbers of those encoded rows that are best to learn next. */
 void ksv_pipeline_suggest(ksv_scope *scope, const ksv_pipeline *self, ksv_samples rows,
                           ksv_goal goal, size_t count, size_t *picks);

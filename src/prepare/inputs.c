@@ -3,6 +3,8 @@
 #include "numeric/elementary.h"
 #include "numeric/select.h"
 #include "prepare/date_trend.h"
+#include "prepare/keys.h"
+#include "prepare/lags.h"
 #include "prepare/typing.h"
 
 #include <strings.h>
@@ -156,12 +158,12 @@ static void add_angle(const ksv_column *column, ksv_schema *schema, ksv_role rol
     }
 }
 
-/* `delay` is the steps from the last of them to the target. */
-static void add_lags(const ksv_column *column, ksv_schema *schema, size_t count, size_t delay) {
+/* Oldest first, so that the last input is the latest value. */
+static void add_lags(const ksv_column *column, ksv_schema *schema, ksv_lags lags) {
     bool has_gaps = needs_indicator(column), is_target = column->index == schema->targets->column;
     ksv_text_form form = form_of_numbers(column);
-    for (size_t lag = count; lag-- > 0;) {
-        size_t offset = ksv_span_of(schema) - delay - lag;
+    for (size_t i = lags.count; i-- > 0;) {
+        size_t offset = ksv_span_of(schema) - lags.steps[i];
         ksv_input *input = add_input(column->scope, schema, column->index, KSV_NUMBER);
         input->offset = offset;
         input->form = form;
@@ -171,20 +173,28 @@ static void add_lags(const ksv_column *column, ksv_schema *schema, size_t count,
     }
 }
 
-static size_t integer_or(const ksv_settings *settings, const char *key, size_t usual) {
-    return ksv_setting(settings, key)->is_set ? ksv_integer(settings, key) : usual;
+/* The target's, unless the settings give their count or move them. */
+static ksv_lags exogenous_lags(ksv_scope *scope, const ksv_settings *settings) {
+    ksv_lags lags = ksv_lags_of(scope, settings);
+    size_t first = *lags.steps;
+    if (ksv_setting(settings, "exogenous_lags")->is_set)
+        lags = ksv_lags_in_turn(scope, first, ksv_integer(settings, "exogenous_lags"));
+    for (size_t i = 0; i < lags.count && ksv_setting(settings, "exogenous_delay")->is_set; i++)
+        lags.steps[i] = lags.steps[i] - first + ksv_integer(settings, "exogenous_delay");
+    return lags;
 }
 
 static void add_series(ksv_column column, ksv_schema *schema, const ksv_settings *settings) {
-    size_t embed = ksv_integer(settings, "embed"), horizon = ksv_integer(settings, "horizon"),
-           lags = integer_or(settings, "exogenous_lags", embed),
-           delay = integer_or(settings, "exogenous_delay", horizon);
-    schema->targets->offset = ksv_max(embed + horizon, lags + delay) - 1;
+    ksv_lags own = ksv_lags_of(column.scope, settings),
+             others = exogenous_lags(column.scope, settings);
+    schema->targets->offset = ksv_max(own.steps[own.count - 1], others.steps[others.count - 1]);
+    if (ksv_finds_lags(settings))
+        schema->found_lags = ksv_copy(column.scope, ksv_setting(settings, "lags")->text);
     for (column.index = 0; column.index < column.table->columns; column.index++)
         if (schema->roles[column.index] == KSV_EXOGENOUS)
-            add_lags(&column, schema, lags, delay);
+            add_lags(&column, schema, others);
     column.index = schema->targets->column;
-    add_lags(&column, schema, embed, horizon);
+    add_lags(&column, schema, own);
     if (!schema->reads_as_format_2)
         ksv_choose_time_column(column.scope, schema, settings, column.table);
 }
@@ -196,7 +206,7 @@ void ksv_add_inputs(ksv_scope *scope, ksv_schema *schema, const ksv_settings *se
         column.index = schema->targets[k].column;
         schema->targets[k].form = form_of_numbers(&column);
     }
-    if (ksv_setting(settings, "embed")->is_set) {
+    if (ksv_series_key(settings)) {
         add_series(column, schema, settings);
         return;
     }

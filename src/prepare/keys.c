@@ -1,6 +1,7 @@
 #include "prepare/keys.h"
 
 #include "kernsieve/kernsieve.h"
+#include "prepare/lags.h"
 #include "prepare/levels.h"
 #include "prepare/noise.h"
 
@@ -26,7 +27,7 @@ static const ksv_param train =
 static const ksv_param test_file =
     KSV_OPTIONAL_PARAM("test_file", KSV_FILE, "a table of test rows");
 static const ksv_param shuffle = KSV_AUTO_PARAM(
-    "shuffle", KSV_FLAG, "reorder the rows anew in each trial; auto is true, except with embed");
+    "shuffle", KSV_FLAG, "reorder the rows anew in each trial; auto is true, except in a series");
 static const ksv_param scale = {
     .name = "scale",
     .type = KSV_CHOICE,
@@ -45,7 +46,7 @@ static const ksv_param missing = {
     .type = KSV_CHOICE,
     KSV_AUTO_BY_DEFAULT,
     .help = "for a missing cell: refuse it, drop its row, use the training mean, or fill in that "
-            "mean with an indicator; auto is fill, or drop with embed",
+            "mean with an indicator; auto is fill, or drop in a series",
     KSV_CHOICES("error", "drop", "mean", "fill")};
 static const ksv_param missing_value = KSV_OPTIONAL_PARAM(
     "missing_value", KSV_TEXT, "a further marker of missing cells, such as -200");
@@ -53,9 +54,20 @@ static const ksv_param embed = {
     .name = "embed",
     .type = KSV_INTEGER,
     KSV_NONE_BY_DEFAULT,
-    .help = "read the target as a time series, with this many past values as inputs",
+    .help = "read the target as a time series, with this many past values as inputs; auto finds "
+            "the lags and seasons",
+    KSV_CHOICES("auto"), /* a word that a whole number may give way to */
     .min = 1,
     .max = 1e4};
+static const ksv_param lags = {
+    .name = "lags",
+    .type = KSV_LIST,
+    KSV_NONE_BY_DEFAULT,
+    .help =
+        "in place of embed, the steps before the target whose values are inputs, as in [1,2,48]",
+    .min = 1,
+    .max = 1e9,
+    .most_numbers = 10000};
 static const ksv_param horizon = {
     .name = "horizon",
     .type = KSV_INTEGER,
@@ -114,21 +126,22 @@ static const ksv_param offset = KSV_OPTIONAL_PARAM(
     "offset", KSV_TEXT,
     "the unshuffled rows to pass over: a count, or random for another stretch in each trial");
 static const ksv_param exogenous = KSV_OPTIONAL_PARAM(
-    "exogenous", KSV_LIST, "with embed, numeric columns whose past values are inputs too");
+    "exogenous", KSV_LIST, "in a series, numeric columns whose past values are inputs too");
 static const ksv_param exogenous_lags = {
     .name = "exogenous_lags",
     .type = KSV_INTEGER,
     KSV_AUTO_BY_DEFAULT,
-    .help = "the values that are taken from each of those; auto is embed",
+    .help =
+        "the values that are taken from each of those; auto takes them at the lags of the target",
     .min = 1,
     .max = 1e4};
-static const ksv_param exogenous_delay = {.name = "exogenous_delay",
-                                          .type = KSV_INTEGER,
-                                          KSV_AUTO_BY_DEFAULT,
-                                          .help =
-                                              "steps from the last of those values to the target, "
-                                              "so 0 takes the present one; auto is horizon",
-                                          .max = 1e9};
+static const ksv_param exogenous_delay = {
+    .name = "exogenous_delay",
+    .type = KSV_INTEGER,
+    KSV_AUTO_BY_DEFAULT,
+    .help = "steps from the last of those values to the target, "
+            "so 0 takes the present one; auto is horizon, or the least of lags",
+    .max = 1e9};
 static const ksv_param noise_variance = KSV_OPTIONAL_PARAM(
     "noise_variance", KSV_REAL,
     "of fresh noise in each trial, on the training targets and a series' inputs");
@@ -235,11 +248,23 @@ const ksv_param *const ksv_table_params[] = {&file,
                                              &validation,
                                              &group,
                                              &gradients,
+                                             &lags,
                                              NULL};
 
 const ksv_component *ksv_table_keys(void) {
     static const ksv_component keys = KSV_TABLE_COMPONENT;
     return &keys;
+}
+
+const char *ksv_series_key(const ksv_settings *settings) {
+    return ksv_setting(settings, "embed")->is_set  ? "embed"
+           : ksv_setting(settings, "lags")->is_set ? "lags"
+                                                   : NULL;
+}
+
+/* In the rules below, lags stands for embed too. */
+static const char *as_given(const ksv_settings *settings, const char *key) {
+    return ksv_equal(key, "embed") && ksv_series_key(settings) ? ksv_series_key(settings) : key;
 }
 
 static void require_partners(ksv_scope *scope, const ksv_settings *settings) {
@@ -249,6 +274,7 @@ static void require_partners(ksv_scope *scope, const ksv_settings *settings) {
                                            {"exogenous_delay", "exogenous"},
                                            {"noise", "noise_variance"}};
     static const char *const clashes[][3] = {
+        {"lags", "horizon", "; the least of the lags is the horizon"},
         {"folds", "embed",
          "; in a series the future would reach the training rows, so use offset: random"},
         {"folds", "train", ""},
@@ -261,20 +287,21 @@ static void require_partners(ksv_scope *scope, const ksv_settings *settings) {
         {"group", "embed", "; a series is validated on its latest rows"},
         {"gradients", "functional", ""},
         {"gradients", "embed", ""}};
+    if (ksv_setting(settings, "lags")->is_set && ksv_setting(settings, "embed")->is_set)
+        ksv_fail(scope, KSV_BAD_INPUT, "give either embed or lags, and not both");
     for (size_t i = 0; i < KSV_COUNT_OF(needs); i++)
         if (ksv_setting(settings, needs[i][0])->is_set &&
-            !ksv_setting(settings, needs[i][1])->is_set)
+            !ksv_setting(settings, as_given(settings, needs[i][1]))->is_set)
             ksv_fail(scope, KSV_BAD_INPUT, "%s needs %s", needs[i][0], needs[i][1]);
     for (size_t i = 0; i < KSV_COUNT_OF(clashes); i++)
         if (ksv_setting(settings, clashes[i][0])->is_set &&
-            ksv_setting(settings, clashes[i][1])->is_set)
-            ksv_fail(scope, KSV_BAD_INPUT, "%s cannot go with %s%s", clashes[i][0], clashes[i][1],
-                     clashes[i][2]);
+            ksv_setting(settings, as_given(settings, clashes[i][1]))->is_set)
+            ksv_fail(scope, KSV_BAD_INPUT, "%s cannot go with %s%s", clashes[i][0],
+                     as_given(settings, clashes[i][1]), clashes[i][2]);
 }
 
 void ksv_table_resolve(ksv_scope *scope, ksv_settings *settings, const char *usual_train) {
-    bool is_series = ksv_setting(settings, "embed")->is_set,
-         has_offset = ksv_setting(settings, "offset")->is_set;
+    bool is_series = ksv_series_key(settings), has_offset = ksv_setting(settings, "offset")->is_set;
     require_partners(scope, settings);
     if (is_series && ksv_integer(settings, "shuffle"))
         ksv_fail(scope, KSV_BAD_INPUT,
@@ -282,7 +309,8 @@ void ksv_table_resolve(ksv_scope *scope, ksv_settings *settings, const char *usu
                  "training rows; remove shuffle");
     const ksv_value *split = ksv_setting(settings, "validation");
     if (split->is_set && is_series && !ksv_equal(split->text, "time"))
-        ksv_fail(scope, KSV_BAD_INPUT, "with embed, validation can only be time");
+        ksv_fail(scope, KSV_BAD_INPUT, "with %s, validation can only be time",
+                 ksv_series_key(settings));
     if (split->is_set && ksv_setting(settings, "group")->is_set &&
         !ksv_equal(split->text, "time") && !ksv_equal(split->text, "group"))
         ksv_fail(scope, KSV_BAD_INPUT, "with group, validation can only be group or time");
@@ -290,7 +318,10 @@ void ksv_table_resolve(ksv_scope *scope, ksv_settings *settings, const char *usu
         ksv_fail(scope, KSV_BAD_INPUT,
                  "offset takes a stretch of the rows as they stand; remove shuffle");
     ksv_setting_fill(scope, settings, "shuffle", is_series || has_offset ? "false" : "true");
-    if (is_series)
+    if (ksv_setting(settings, "lags")->is_set) /* in order, so that equal sets have one run key */
+        *ksv_setting(settings, "lags") =
+            ksv_lags_value(scope, settings, ksv_lags_of(scope, settings));
+    else if (is_series)
         ksv_setting_fill(scope, settings, "horizon", "1");
     if (!ksv_setting(settings, "test")->is_set && !ksv_setting(settings, "folds")->is_set)
         ksv_setting_fill(scope, settings, "train", usual_train);
@@ -302,7 +333,9 @@ const char *ksv_table_split_key(const ksv_settings *settings) {
          *key; key++)
         if (ksv_setting(settings, *key)->is_set)
             return *key;
-    return ksv_integer(settings, "shuffle") ? "shuffle" : NULL;
+    return ksv_integer(settings, "shuffle") ? "shuffle"
+           : ksv_finds_lags(settings)       ? "embed=auto"
+                                            : NULL;
 }
 
 const ksv_cell *ksv_table_markers(ksv_scope *scope, const ksv_settings *settings, size_t *count) {

@@ -14,6 +14,9 @@ void ksv_table_resolve(ksv_scope *scope, ksv_settings *settings, const char *usu
 /* The first key that is set and needs all the rows at once; NULL if there is none. */
 const char *ksv_table_split_key(const ksv_settings *settings);
 
+/* The key that makes the table a series, embed or lags; NULL if it is none. */
+const char *ksv_series_key(const ksv_settings *settings);
+
 /* A stored study must resolve as its release read it, faults and all. */
 static inline bool ksv_reads_as_format_2(const ksv_settings *settings) {
     return ksv_setting(settings, "read_as")->is_set;

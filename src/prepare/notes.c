@@ -78,7 +78,7 @@ ksv_names ksv_schema_notes(ksv_scope *scope, const ksv_schema *schema) {
         [KSV_IDENTIFIER] = "Left out as identifiers, unless listed under use",
         [KSV_EMPTY] = "Left out as empty",
         [KSV_BESIDE_SERIES] =
-            "Unused, unless listed under exogenous, because embed takes the target alone",
+            "Unused, unless listed under exogenous, because a series takes the target alone",
         [KSV_EXOGENOUS] = "Exogenous"};
     ksv_names notes = ksv_names_new(scope);
     ksv_buffer classes = ksv_buffer_new(scope);
@@ -96,6 +96,7 @@ ksv_names ksv_schema_notes(ksv_scope *scope, const ksv_schema *schema) {
         is_logged[schema->targets[k].column] = schema->targets[k].is_logged;
     if (ksv_answer_width(schema) > 1)
         note(&notes, "Targets", ksv_columns_in_role(scope, schema, KSV_TARGET));
+    note(&notes, "Lags", schema->found_lags ? schema->found_lags : "");
     ksv_note_columns(&notes, "Learnt as its logarithm", schema, is_logged, NULL);
     for (ksv_role role = 0; role < KSV_COUNT_OF(headings); role++)
         if (headings[role])

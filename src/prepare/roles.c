@@ -216,15 +216,16 @@ static void take_task(const chooser *self, const ksv_cell *labels) {
         schema->classes++;
     while (schema->classes > 2 && schema->outputs < schema->classes)
         add_output(self, target.index);
-    if (schema->outputs > 1 && is_given(self, "embed"))
+    if (schema->outputs > 1 && ksv_series_key(self->settings))
         ksv_fail(self->scope, KSV_BAD_INPUT,
-                 "embed takes one series, of numbers or of two classes; if its classes are "
-                 "numbers, set task to regression");
+                 "%s takes one series, of numbers or of two classes; if its classes are "
+                 "numbers, set task to regression",
+                 ksv_series_key(self->settings));
 }
 
 static void require_plain_inputs(const chooser *self, const char *cause) {
     for (const char *const *key =
-             (const char *[]){"log", "categorical", "embed", "sphere", "periodic", NULL};
+             (const char *[]){"log", "categorical", "embed", "lags", "sphere", "periodic", NULL};
          *key; key++)
         if (is_given(self, *key))
             ksv_fail(self->scope, KSV_BAD_INPUT,
@@ -244,7 +245,7 @@ static bool is_named_by(const chooser *self, const char *key, const char *name) 
 static void take_gradients(const chooser *self) {
     ksv_schema *schema = self->schema;
     bool goes_by_names = !is_given(self, "gradients") && !is_given(self, "functional") &&
-                         !is_given(self, "embed") && !schema->reads_as_format_2;
+                         !ksv_series_key(self->settings) && !schema->reads_as_format_2;
     assign_names(self, "gradients", KSV_GRADIENT);
     assign_patterns(self, "gradients", KSV_GRADIENT);
     for (size_t column = 0; column < self->table->columns; column++) {
@@ -297,9 +298,9 @@ static void take_series(const chooser *self) {
         ksv_role *role = &self->schema->roles[column];
         if (*role == KSV_LOGGED || *role == KSV_CATEGORICAL)
             ksv_fail(self->scope, KSV_BAD_INPUT,
-                     "with embed the inputs are past values of the target, so log and categorical "
+                     "with %s the inputs are past values of the target, so log and categorical "
                      "cannot act on '%s'",
-                     self->schema->columns[column]);
+                     ksv_series_key(self->settings), self->schema->columns[column]);
         *role = *role == KSV_UNDECIDED || *role == KSV_WANTED ? KSV_BESIDE_SERIES : *role;
     }
 }
@@ -323,8 +324,9 @@ static void type_the_rest(const chooser *self) {
 
 static size_t assign_angle(const chooser *self, const char *key, const char *name, ksv_role role) {
     size_t column = find_column(self, key, name);
-    if (is_given(self, "embed"))
-        ksv_fail(self->scope, KSV_BAD_INPUT, "%s cannot go with embed", key);
+    if (ksv_series_key(self->settings))
+        ksv_fail(self->scope, KSV_BAD_INPUT, "%s cannot go with %s", key,
+                 ksv_series_key(self->settings));
     if (self->schema->roles[column] != KSV_UNDECIDED)
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "%s names the column '%s', which already has another role", key,
@@ -405,15 +407,14 @@ static void assign_roles(const chooser *self, const ksv_cell *labels) {
                  schema->functional_column  ? "functional"
                  : schema->gradient_columns ? "a column of derivatives"
                                             : "the logarithm of the target");
-    (is_given(self, "embed") ? take_series : type_the_rest)(self);
+    (ksv_series_key(self->settings) ? take_series : type_the_rest)(self);
 }
 
 /* One row has no means to fill with, and a mean is a poor stand-in for a value of a series. */
 static ksv_missing choose_missing(const ksv_settings *settings, const ksv_table *table) {
     if (ksv_setting(settings, "missing")->is_set)
         return (ksv_missing)ksv_integer(settings, "missing");
-    return table->rows < 2 || ksv_setting(settings, "embed")->is_set ? KSV_MISSING_DROP
-                                                                     : KSV_MISSING_FILL;
+    return table->rows < 2 || ksv_series_key(settings) ? KSV_MISSING_DROP : KSV_MISSING_FILL;
 }
 
 static size_t most_one_hot(const ksv_settings *settings) {

@@ -105,6 +105,7 @@ typedef struct {
     const char **faults;      /* likewise, why it cannot be encoded; else NULL */
     double *periods;          /* likewise, if it is periodic */
     size_t most_one_hot;      /* levels; at KSV_MOST_ONE_HOT no category may become a code */
+    const char *found_lags;   /* by embed=auto, as a list; else NULL */
     bool standardises, reads_as_format_2, keeps_outliers;
     bool keeps_constants;     /* later rows of a stream may vary where its first ones do not */
     bool keeps_targets;       /* they are classes, or may be, so they are not centred */

@@ -1,4 +1,4 @@
-/* A series as rows: some values in turn are the inputs, and a later one is the target. */
+/* A series as rows: some values are the inputs, and a later one is the target. */
 #include "prepare/schema.h"
 
 size_t ksv_channels(const ksv_schema *schema) {
@@ -10,20 +10,23 @@ size_t ksv_channels(const ksv_schema *schema) {
     return channels;
 }
 
-/* The inputs that come from one channel. */
+/* Inputs that come from one channel, in rows that follow each other. */
 typedef struct {
     size_t channel, first, end;
     size_t clear_from; /* the first row whose inputs lie after every gap so far */
 } window;
 
-static window *windows_of(ksv_scope *scope, const ksv_schema *schema, size_t channels) {
-    window *windows = ksv_alloc(scope, channels, sizeof *windows);
-    for (size_t i = 0, k = 0; i < channels; i++) {
-        windows[i] = (window){.channel = (i + 1) % channels, .first = k};
-        while (k < schema->count &&
-               schema->inputs[k].column == schema->inputs[windows[i].first].column)
-            k++;
-        windows[i].end = k;
+static window *windows_of(ksv_scope *scope, const ksv_schema *schema, size_t channels,
+                          size_t *count) {
+    window *windows = ksv_alloc(scope, schema->count, sizeof *windows);
+    *count = 0;
+    for (size_t k = 0, channel = 0; k < schema->count; k++) {
+        const ksv_input *input = &schema->inputs[k];
+        bool begins_column = k == 0 || input->column != input[-1].column;
+        channel = (channel + begins_column) % channels;
+        if (begins_column || input->offset > input[-1].offset + 1)
+            windows[(*count)++] = (window){.channel = channel, .first = k};
+        windows[*count - 1].end = k + 1;
     }
     return windows;
 }
@@ -51,14 +54,14 @@ void ksv_embed_inputs(const ksv_schema *schema, const double *series, size_t cha
 
 ksv_encoded ksv_embed(ksv_scope *scope, const ksv_schema *schema, const double *series,
                       size_t count, ksv_encoding_purpose purpose) {
-    size_t channels = ksv_channels(schema), kept = 0;
+    size_t channels = ksv_channels(schema), kept = 0, window_count;
     size_t width = purpose == KSV_TO_COUNT ? 0 : schema->count;
     ksv_encoded out = {.samples = ksv_samples_new(scope, count, width),
                        .rows = ksv_alloc(scope, count, sizeof(size_t))};
-    window *windows = windows_of(scope, schema, channels);
+    window *windows = windows_of(scope, schema, channels, &window_count);
     for (size_t row = 0; row < count; row++) {
         bool lacks_input = false;
-        for (window *own = windows; own < windows + channels; own++)
+        for (window *own = windows; own < windows + window_count; own++)
             lacks_input |= has_gap(own, schema, series, channels, row);
         double target =
             purpose == KSV_TO_PREDICT ? 0 : series[(row + ksv_span_of(schema)) * channels];

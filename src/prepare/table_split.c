@@ -1,6 +1,7 @@
 #include "prepare/table_split.h"
 
 #include "prepare/noise.h"
+#include "prepare/seasons.h"
 #include "prepare/weights.h"
 
 /* Rows in turn: those that are passed over, those to learn, and those to test. */
@@ -35,7 +36,7 @@ static portions divide(ksv_scope *scope, const ksv_settings *settings, const ksv
     if (rows == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s has no usable rows: all have missing cells, or they are too few for embed and "
-                 "horizon",
+                 "horizon, or for lags",
                  table->source);
     const ksv_value *given = ksv_setting(settings, "offset");
     ksv_value offset = ksv_value_parse(scope, &count, given->is_set ? given->text : "0");
@@ -56,6 +57,31 @@ static portions divide(ksv_scope *scope, const ksv_settings *settings, const ksv
                  "offset: random needs train and test to leave some of the %zu usable rows of %s",
                  rows, table->source);
     return self;
+}
+
+/* Where the training rows end depends on the lags. They end no sooner than with one lag, unless
+ * gaps cost more rows, and then the choice is made again. A random offset counts as 0. */
+void ksv_find_lags(ksv_scope *scope, ksv_settings *settings, const ksv_table *table,
+                   const ksv_cell *labels) {
+    if (!ksv_finds_lags(settings))
+        return;
+    ksv_scope *brief = ksv_scope_child(scope);
+    for (size_t used = SIZE_MAX;;) {
+        const ksv_schema *schema = ksv_schema_new(brief, settings, table, labels);
+        ksv_encoded all = ksv_encode(brief, schema, table, KSV_TO_COUNT);
+        portions parts = divide(brief, settings, table, all.samples.count);
+        size_t end = all.rows[parts.offset + parts.train - 1] + 1;
+        if (end >= used)
+            break;
+        used = end;
+        ksv_value *lags = ksv_setting(settings, "lags");
+        *lags =
+            ksv_lags_value(scope, settings,
+                           ksv_choose_lags(brief, ksv_encode_series(brief, schema, table), used,
+                                           ksv_channels(schema), ksv_integer(settings, "horizon")));
+        lags->is_derived = true;
+    }
+    ksv_scope_free(brief);
 }
 
 static void swap(double *a, double *b, size_t count) {

@@ -15,6 +15,11 @@ typedef struct {
     bool has_gaps;           /* in either table */
 } ksv_row_count;
 
+/* With embed=auto, sets `lags` from the values before the first test row. The settings are
+ * resolved, and the labels are as for ksv_schema_new. */
+void ksv_find_lags(ksv_scope *scope, ksv_settings *settings, const ksv_table *table,
+                   const ksv_cell *labels);
+
 /* In both, the settings are resolved. `test_table` may be NULL, and so may the team that is to hold
  * the rows. */
 

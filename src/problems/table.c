@@ -7,6 +7,7 @@
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_settings *settings = &problem->settings;
     ksv_table_resolve(scope, settings, problem->test_table ? "1.0" : "0.75");
+    ksv_find_lags(scope, settings, problem->table, NULL);
     ksv_scope *brief = ksv_scope_child(scope);
     const ksv_schema *schema = ksv_schema_new(brief, settings, problem->table, NULL);
     ksv_row_count rows =

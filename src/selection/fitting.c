@@ -20,8 +20,12 @@ const ksv_series *ksv_series_of(ksv_scope *scope, const ksv_scaling *scaling) {
     ksv_series *series = ksv_alloc(scope, 1, sizeof *series);
     series->intercept = scaling->shift[last] - ksv_target_shift(scaling, 0);
     series->slope = scaling->scale[last];
-    for (size_t k = 0; k < last; k++)
+    for (size_t k = 0; k < last; k++) {
+        const ksv_input *input = &schema->inputs[k];
         series->last += scaling->scale[k] != 0;
+        series->has_season |=
+            input->column == schema->targets->column && input[1].offset > input->offset + 1;
+    }
     return series;
 }
 

@@ -11,6 +11,7 @@
 typedef struct {
     size_t last;
     double intercept, slope;
+    bool has_season; /* its lags skip steps */
 } ksv_series;
 
 static inline double ksv_last_value(const ksv_series *series, const ksv_samples *rows, size_t row) {

@@ -35,7 +35,7 @@ ksv_reading ksv_reading_of(ksv_scope *scope, const ksv_settings *table) {
                            .skip = ksv_integer(table, "skip"),
                            .dataset = given(table, "dataset"),
                            .as_format_2 = ksv_reads_as_format_2(table),
-                           .is_series = given(table, "embed") && !ksv_reads_as_format_2(table),
+                           .is_series = ksv_series_key(table) && !ksv_reads_as_format_2(table),
                            .settings = table,
                            .has_classes = ksv_integer(table, "task")};
     if (given(table, "comments"))

@@ -21,10 +21,11 @@ static bool fetch(void *source, ksv_buffer *text) {
 static void read_table(ksv_scope *scope, void *context) {
     input *self = context;
     static const char *const variants[][2] = {
-        {"missing", "mean"}, {"categorical", "1"}, {"task", "classification"}, {"embed", "2"},
-        {"functional", "1"}, {"log", "1"},         {"missing", "auto"},        {"header", "true"},
-        {"header", "false"}, {"skip", "1"},        {"decimal", "comma"},       {"delimiter", ":"},
-        {"ignore", "a*"}};
+        {"missing", "mean"}, {"categorical", "1"}, {"task", "classification"},
+        {"embed", "2"},      {"functional", "1"},  {"log", "1"},
+        {"missing", "auto"}, {"header", "true"},   {"header", "false"},
+        {"skip", "1"},       {"decimal", "comma"}, {"delimiter", ":"},
+        {"ignore", "a*"},    {"embed", "auto"},    {"lags", "1,3"}};
     const char *const *variant = variants[self->length % KSV_COUNT_OF(variants)];
     const ksv_problem_type *type = ksv_problem_type_named(scope, "table");
     ksv_problem problem = {

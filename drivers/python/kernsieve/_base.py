@@ -110,19 +110,21 @@ class Estimator(BaseEstimator):
         """X, the whole table, and the settings that say what to learn from it."""
         if self._settings.get("task") not in (None, self._TASK):
             raise ValueError(f"the task of a {type(self).__name__} is {self._TASK}")
-        if targets is None and not self._is_set("embed", "target", "targets"):
+        if targets is None and not self._is_set("embed", "lags", "target", "targets"):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None; to "
                 "learn a column of X, set target"
             )
-        if targets is not None and self._is_set("embed", "target", "targets"):
-            raise ValueError("with embed, target or targets, X holds the targets, so leave out y")
+        if targets is not None and self._is_set("embed", "lags", "target", "targets"):
+            raise ValueError(
+                "with embed, lags, target or targets, X holds the targets, so leave out y"
+            )
         if targets is not None and targets.numbers.shape[1] == 0:
             raise ValueError("y has no columns")
         has_classes = targets is None and self._TASK == "classification"
         known = ["NA"] if has_classes or self._settings.get("na") == "text" else []
-        inputs = table_of(X, self._is_set("embed"), known)
-        if self._is_set("embed"):
+        inputs = table_of(X, self._is_set("embed", "lags"), known)
+        if self._is_set("embed", "lags"):
             require_rising_index(X)
         if 0 in inputs.numbers.shape:
             raise ValueError(

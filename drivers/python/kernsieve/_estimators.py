@@ -41,7 +41,7 @@ class Regressor(RegressorMixin, Estimator):
         return table_of(y, takes_vector=True)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Regressor":
-        """Learn afresh. With the setting target, targets or embed, X holds y."""
+        """Learn afresh. With the setting target, targets, embed or lags, X holds y."""
         self._fit(X, None if y is None else self._targets(y), sample_weight)
         self._note_shape(y)
         return self
@@ -139,7 +139,7 @@ class Classifier(ClassifierMixin, Estimator):
         self.classes_, self._label_of_class = classes[places >= 0], places[places >= 0]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Classifier":
-        """Learn afresh. With the setting target or embed, X holds y."""
+        """Learn afresh. With the setting target, embed or lags, X holds y."""
         targets, classes = (None, None) if y is None else (self._targets(y), classes_among(y))
         if classes is not None and self._is_set("labels"):
             classes = classes_among(list(self._settings["labels"]))

@@ -25,6 +25,7 @@ _LISTS = (
     "periodic",
     "gradients",
     "widths",
+    "lags",
     "tune",
 )
 # A loaded model's y names its targets, and a data frame is not read from text.
@@ -84,7 +85,7 @@ def as_keywords(texts: Iterable[str], is_series: bool) -> dict[str, Any]:
             listed.setdefault(key.removeprefix("tune."), []).append(value_of(text))
         elif key in _LISTS:
             keywords.setdefault(key, []).extend(
-                [value_of(text) if key == "widths" else text] if text else []
+                [value_of(text) if key in ("widths", "lags") else text] if text else []
             )
         else:
             is_name = key in ("target", "functional", "weight")

@@ -57,7 +57,8 @@ static bool is_allowed(const ksv_optimiser *optimiser, ksv_form form) {
     if (tuning->interpolates || ksv_is_fixed(tuning, "max_steps") ||
         ksv_is_fixed(tuning, "ridge") || ksv_is_fixed(tuning, "refit_ridge"))
         return false;
-    return form == KSV_LAST_VALUE ? tuning->series != NULL
+    /* The last value can be as good as any form one step ahead, and yet forecast no season. */
+    return form == KSV_LAST_VALUE ? tuning->series && !tuning->series->has_season
                                   : form == KSV_MEAN || ksv_trend_inputs(tuning, form) > 0;
 }
 

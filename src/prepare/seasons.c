@@ -1,0 +1,116 @@
+#include "prepare/seasons.h"
+
+#include "prepare/backtest.h"
+
+enum {
+    MOST_VALUES = 16384, /* the latest */
+    LEAST_CYCLES = 3,    /* of a season among them */
+    MOST_SEASONS = 3,
+    MOST_CYCLES = 4, /* that the lags reach back */
+    MOST_RECENT = 3, /* lags beside those of a season */
+    LEAST_STEPS = 8  /* of a forecast */
+};
+
+#define SHALLOWEST_DIP 0.9
+#define CLEAR_GAIN 1.5 /* standard errors */
+
+/* v(s), the variance of y[t] − y[t − s]: the error of repeating a season s, apart from a drift. */
+static double variogram(const double *y, size_t count, size_t lag) {
+    double pairs = 0, sum = 0, squares = 0;
+    for (size_t t = lag; t < count; t++) {
+        double change = y[t] - y[t - lag];
+        if (isnan(change))
+            continue;
+        pairs++;
+        sum += change;
+        squares += change * change;
+    }
+    return pairs > 1 ? fmax(0, squares - sum * sum / pairs) / (pairs - 1) : NAN;
+}
+
+/* A season is a dip of v, whose depth is v(s) over the mean of v(1..s), as in the pitch detector
+ * YIN. The deepest comes first, and each further one is at most half as long. Ends with 0. */
+static const size_t *find_seasons(ksv_scope *scope, const double *y, size_t count) {
+    size_t longest = count / LEAST_CYCLES,
+           *seasons = ksv_alloc(scope, MOST_SEASONS + 1, sizeof *seasons);
+    double *v = ksv_alloc(scope, longest + 2, sizeof *v),
+           *depths = ksv_alloc(scope, longest + 2, sizeof *depths), sum = 0;
+    for (size_t s = 1; s <= longest + 1; s++) {
+        v[s] = variogram(y, count, s);
+        sum += isnan(v[s]) ? 0 : v[s];
+        /* A long season rests on fewer pairs. */
+        depths[s] = sum > 0 ? v[s] * (double)s / sum * (double)count / (double)(count - s) : NAN;
+    }
+    for (size_t i = 0; i < MOST_SEASONS; longest = (seasons[i++] + 1) / 2) {
+        double deepest = SHALLOWEST_DIP;
+        for (size_t s = 2; s <= longest; s++)
+            if (v[s] < v[s - 1] && v[s] <= v[s + 1] && depths[s] < deepest)
+                deepest = depths[seasons[i] = s];
+    }
+    return seasons;
+}
+
+/* The lags of a product of two autoregressions: those of each, and every sum of one from each. */
+static ksv_lags product(ksv_scope *scope, ksv_lags a, ksv_lags b) {
+    ksv_lags all = {0, ksv_alloc(scope, (a.count + 1) * (b.count + 1), sizeof(size_t))};
+    for (size_t i = 0; i <= a.count; i++)
+        for (size_t j = i == 0; j <= b.count; j++)
+            all.steps[all.count++] = (i ? a.steps[i - 1] : 0) + (j ? b.steps[j - 1] : 0);
+    return ksv_sorted_lags(all);
+}
+
+/* The first multiples of a season that are not below the horizon. */
+static ksv_lags cycles_of(ksv_scope *scope, size_t season, size_t count, size_t horizon) {
+    ksv_lags lags = ksv_lags_in_turn(scope, ksv_ceil_div(horizon, season), count);
+    for (size_t i = 0; i < count; i++)
+        lags.steps[i] *= season;
+    return lags;
+}
+
+typedef struct {
+    ksv_lags lags;
+    ksv_backtest_errors errors;
+} candidate;
+
+/* Of equal ones, the first stays. */
+static void offer(candidate *best, const ksv_backtest *test, ksv_lags lags, bool only_repeats) {
+    ksv_backtest_errors errors = ksv_backtest_run(test, lags, only_repeats);
+    if (errors.total < best->errors.total)
+        *best = (candidate){lags, errors};
+}
+
+/* One season's cycles, times a shorter season or none, times some recent values. */
+static void offer_season(ksv_scope *scope, candidate *best, const ksv_backtest *test,
+                         const size_t *season, size_t horizon) {
+    for (size_t cycles = 1; cycles <= MOST_CYCLES && cycles * *season <= test->count / LEAST_CYCLES;
+         cycles++)
+        for (const size_t *shorter = season; *shorter; shorter++) {
+            ksv_lags seasonal = product(scope, cycles_of(scope, *season, cycles, horizon),
+                                        cycles_of(scope, *shorter, shorter > season, horizon));
+            for (size_t recent = 0; recent <= MOST_RECENT; recent++)
+                offer(best, test,
+                      product(scope, seasonal, ksv_lags_in_turn(scope, horizon, recent)), false);
+        }
+}
+
+ksv_lags ksv_choose_lags(ksv_scope *scope, const double *values, size_t count, size_t step,
+                         size_t horizon) {
+    static const size_t orders[] = {1, 2, 3, 4, 6, 8, 12, 16, 24};
+    size_t used = ksv_min(count, MOST_VALUES);
+    const double *y = ksv_standardised_series(scope, values + (count - used) * step, used, step);
+    const size_t *seasons = find_seasons(scope, y, used);
+    const ksv_backtest test =
+        ksv_backtest_new(scope, y, used, ksv_max(*seasons, 1), ksv_max(*seasons, LEAST_STEPS));
+    candidate best = {ksv_lags_in_turn(scope, horizon, 1), {.total = INFINITY}}, repeat = best;
+    for (size_t i = 0; i < KSV_COUNT_OF(orders); i++)
+        offer(&best, &test, ksv_lags_in_turn(scope, horizon, orders[i]), false);
+    for (const size_t *season = seasons; *season; season++) {
+        offer_season(scope, &best, &test, season, horizon);
+        offer(&repeat, &test, cycles_of(scope, *season, 1, horizon), true);
+    }
+    /* The best of many owes something to luck, so it must clearly beat the seasonal repeat. */
+    return isinf(repeat.errors.total) ||
+                   ksv_backtest_gain(&best.errors, &repeat.errors) > CLEAR_GAIN
+               ? best.lags
+               : repeat.lags;
+}
