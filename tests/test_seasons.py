@@ -195,6 +195,13 @@ def test_intervals_widen_as_those_of_a_linear_autoregression(is_logged):
         assert_allclose((high - low) / 2, norm.ppf((1 + level) / 2) * expected, rtol=0.12)
 
 
+def test_a_streams_forecasts_of_a_random_walk_widen_as_the_root_of_the_steps():
+    y = np.cumsum(normal(0, 2000))
+    low, high = Regressor("online_auto", embed=2).partial_fit(y).predict_interval(ahead(y, 16), 0.9)
+    widths = (high - low)[-16:]
+    assert_allclose(widths, widths[0] * np.sqrt(np.arange(1, 17)), rtol=0.12)
+
+
 def test_intervals_hold_their_level_at_each_step_of_a_nonlinear_series():
     y = 0.15 * normal(0, 800 + 300 * 6)
     for t in range(1, len(y)):

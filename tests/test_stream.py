@@ -131,7 +131,7 @@ def test_a_forecast_for_several_steps_knows_only_the_past():
     walk = np.cumsum(np.random.default_rng(0).normal(size=3000))
     _, (own, baseline) = stream("v\n" + text_of(walk), embed=3, horizon=12)
     assert baseline == pytest.approx(rmse(walk[2:-12], walk[14:]), rel=1e-5)
-    assert 0.97 * baseline < own < 1.05 * baseline
+    assert 0.97 * baseline < own < 1.02 * baseline
     walks = walk, walk + 100 * (np.arange(3000) >= 2000)
     before, after = (
         stream("v\n" + text_of(each), "--interval", 0.9, embed=3, horizon=12)[0].reshape(-1, 3)

@@ -13,13 +13,13 @@ typedef struct {
 
 /* All at once, because a call for error bars factors the centres' matrix. */
 static step *steps_of(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_samples *inputs,
-                      double level) {
+                      double level, bool has_deviations) {
     size_t count = inputs->count;
     double *room = ksv_alloc(scope, count, sizeof(step));
     const ksv_answers own = {.values = room,
                              .lows = room + count,
                              .highs = room + 2 * count,
-                             .deviations = room + 3 * count,
+                             .deviations = has_deviations ? room + 3 * count : NULL,
                              .level = level};
     ksv_pipeline_answer(scope, pipeline, ksv_pick_rows(scope, inputs, NULL, count), &own);
     const ksv_schema *schema = pipeline->schema;
@@ -27,7 +27,7 @@ static step *steps_of(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_
     for (size_t i = 0; i < count; i++)
         steps[i] = (step){ksv_encoded_answer(schema, own.values[i]),
                           ksv_encoded_answer(schema, own.lows[i]),
-                          ksv_encoded_answer(schema, own.highs[i]), own.deviations[i]};
+                          ksv_encoded_answer(schema, own.highs[i]), room[3 * count + i]};
     return steps;
 }
 
@@ -89,9 +89,9 @@ static void set_bars(const ksv_pipeline *pipeline, step own, double *inherited, 
 void ksv_bars_of_paths(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_samples *inputs,
                        const size_t *rows, const ksv_answers *wanted) {
     size_t span = ksv_span_of(pipeline->schema);
-    const step *usual = steps_of(scope, pipeline, inputs, NOISE_LEVEL),
+    const step *usual = steps_of(scope, pipeline, inputs, NOISE_LEVEL, wanted->deviations),
                *asked = wanted->lows && wanted->level != NOISE_LEVEL
-                            ? steps_of(scope, pipeline, inputs, wanted->level)
+                            ? steps_of(scope, pipeline, inputs, wanted->level, wanted->deviations)
                             : usual;
     /* [row][path], its encoded value less the forecast; NULL for a reading */
     double **errors = ksv_alloc(scope, rows[inputs->count - 1] + 1, sizeof *errors);

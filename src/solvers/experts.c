@@ -60,10 +60,10 @@ static double last_value(const ksv_last_input *last, const double *x) {
     return last->horizon ? last->intercept + last->slope * x[last->input] : 0;
 }
 
-/* A series' lags carry its level, so it has no offsets. The experts that they would make of the
- * mean are its last value. */
+/* A series' lags carry its level, so it has no offsets. Of the mean's experts, all but one are its
+ * last value. */
 static bool is_last_value(const ksv_experts *self, size_t expert) {
-    return self->last.horizon && expert / KSV_OFFSETS == MEAN && (expert > 0 || self->rows == 0);
+    return self->last.horizon && expert / KSV_OFFSETS == MEAN && expert != SMOOTHED;
 }
 
 double ksv_experts_predict(const ksv_experts *self, const double *x, double *room,
@@ -123,11 +123,12 @@ void ksv_experts_judge(ksv_experts *self, const double values[KSV_EXPERTS], doub
         error -= self->weights[i] * values[i];
     }
     follow_loss(self, weight * error * error, losses[MEAN * KSV_OFFSETS + LATEST]);
-    double v = TEMPERATURE * (double)ksv_max(1, self->last.horizon) * fmax(self->variance, least),
-           share = fmax(FIRST_SHARE / rows, LEAST_SHARE);
+    double overlap = (double)ksv_max(1, self->last.horizon),
+           v = TEMPERATURE * overlap * fmax(self->variance, least),
+           share = fmax(FIRST_SHARE / rows, LEAST_SHARE) / overlap;
     double likelihoods[KSV_PANEL] = {0};
     for (size_t i = 0; i < KSV_EXPERTS && v > 0; i++)
-        likelihoods[i] = fmin((losses[i] - least) / v, MOST_LOG_RATIO) + penalty_of(i);
+        likelihoods[i] = fmin((losses[i] - least) / v, MOST_LOG_RATIO) + penalty_of(i) / overlap;
     self->filters->loops->gaussian(likelihoods, KSV_PANEL, 1);
     for (size_t i = 0; i < KSV_EXPERTS; i++)
         self->weights[i] = ((1 - share) * self->weights[i] + share / KSV_EXPERTS) * likelihoods[i];
