@@ -81,9 +81,17 @@ double ksv_recursion_variance(ksv_recursion *self, size_t row) {
     double *next = gain(self, self->pending);
     for (size_t i = 0; i < count; i++)
         next[i] = self->kept * foreseen[i] + share_of_identity(self) * z[i];
+    double shares[KSV_DELAY];
     for (size_t j = 0; j < self->pending; j++)
-        loops->add_scaled(next, gain(self, j), count,
-                          self->factors[j] * loops->dot(gain(self, j), z, count));
+        shares[j] = self->factors[j] * loops->dot(gain(self, j), z, count);
+    for (size_t i = 0; i < count && self->pending > 0; i += KSV_PANEL)
+        loops->multiply(&(ksv_product){.out = next + i,
+                                       .terms = self->gains + i,
+                                       .factors = shares,
+                                       .depth = self->pending,
+                                       .columns = 1,
+                                       .term_step = self->room,
+                                       .factor_step = 1});
     return fmax(0, loops->dot(z, next, count));
 }
 
