@@ -29,7 +29,7 @@ CLASSIFIERS: Peers = {
     "adaptive forest": lambda: forest.ARFClassifier(seed=0),
     "neighbours": lambda: neighbors.KNNClassifier(engine=neighbors.LazySearch(200)),
 }
-DATA = [
+DATA: list[tuple[Any, Peers]] = [
     (datasets.TrumpApproval(), REGRESSORS),
     (datasets.ChickWeights(), REGRESSORS),
     (datasets.synth.Friedman(seed=0), REGRESSORS),
@@ -84,7 +84,8 @@ def main() -> None:
         best, name, microseconds = min(found)
         row(type(data).__name__, len(rows), ours, best, name, ours / best, f"{microseconds:.0f}")
 
-    rows = list(islice(datasets.synth.Friedman(seed=0), MOST_ROWS * TIMED_REPEATS))
+    friedman: Any = datasets.synth.Friedman(seed=0)
+    rows = list(islice(friedman, MOST_ROWS * TIMED_REPEATS))
     path = written(rows)
 
     def seconds() -> float:

@@ -155,7 +155,7 @@ static double level_of(ksv_scope *scope, const ksv_schema *schema, const ksv_sou
 
 /* FNV-1a, and then the top bits of a multiplicative hash. pipeline/exported.c.in has the same. */
 static double hash_of(ksv_scope *scope, ksv_cell cell) {
-    const char *text = !isnan(cell.number) && (!cell.text || fabs(cell.number) < KSV_LONG_NUMBER)
+    const char *text = !cell.text || fabs(cell.number) < KSV_LONG_NUMBER
                            ? ksv_number_text(scope, cell.number)
                        : ksv_is_ascii(cell.text) ? cell.text
                                                  : ksv_composed(scope, cell.text);
