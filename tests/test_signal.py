@@ -42,6 +42,15 @@ def test_a_warped_target_keeps_its_total():
         assert model.predict(x).sum() == pytest.approx(rain.sum(), rel=0.01)
 
 
+def test_gaps_that_another_input_explains_do_not_spoil_the_whole_rows():
+    random = np.random.default_rng(0)
+    x = random.uniform(size=(1600, 3))
+    truth = np.sin(6 * x[:, 0]) * (1 + x[:, 1]) + 2 * x[:, 2]
+    x[:600, 0][(random.uniform(size=600) < 0.3) & (x[:600, 2] > 0.5)] = np.nan
+    model = regressor().fit(x[:600], truth[:600] + 0.01 * random.normal(size=600))
+    assert np.sqrt(np.mean((model.predict(x[600:]) - truth[600:]) ** 2)) < 0.005
+
+
 def test_rows_whose_gap_tells_of_the_target_count_in_full():
     """Most of the rain falls in rows without a pressure."""
     x, rain = hourly_rain(1)

@@ -189,6 +189,19 @@ def test_validation_random_looks_for_nothing():
     assert list(fitted(table, validation="random").held_out_errors_) == ["random"]
 
 
+def test_intervals_hold_new_groups_that_look_like_known_ones():
+    def rows(seed, count, each):
+        random, who = np.random.default_rng(seed), np.repeat(np.arange(count), each)
+        age, sex = random.integers(20, 60, count)[who], random.integers(0, 2, count)[who]
+        dose, noise = random.normal(size=(2, len(who)))
+        y = 0.05 * age + dose + random.normal(0, 3, count)[who] + 0.3 * noise
+        return pd.DataFrame({"who": who, "age": age, "sex": sex, "dose": dose, "y": y})
+
+    model, new = fitted(rows(3, 50, 10), group="who"), rows(9, 2000, 1)
+    low, high = model.predict_interval(new.drop(columns="y"), 0.9)
+    assert np.mean((low <= new.y) & (new.y <= high)) > 0.85
+
+
 def test_a_column_of_groups_is_no_input_unless_it_is_wanted():
     table, who = designs.subjects(1, 30, 10, own=0)
     table.insert(0, "who", [f"subject {i}" for i in who])

@@ -113,7 +113,7 @@ static int by_value(const void *a, const void *b) {
 }
 
 static bool is_in_new_group(const ksv_widths *self, size_t inputs, const double *x) {
-    return self->group_count > 0 &&
+    return self->group_count == 0 ||
            !bsearch(&(double){ksv_group_key(self, inputs, x)}, self->groups, self->group_count,
                     sizeof(double), by_value);
 }

@@ -94,21 +94,24 @@ void ksv_note_groups(const ksv_fitting *fit) {
     for (size_t i = 0; i < each.count; i++)
         self->groups[i] = ksv_group_key(self, inputs, ksv_row(&each, i));
     ksv_sort(self->groups, each.count);
-    size_t distinct = 1;
-    for (size_t i = 1; i < each.count; i++)
-        distinct += self->groups[i] != self->groups[i - 1];
-    self->group_count = 2 * distinct > each.count ? each.count : 0; /* else they tell few apart */
+    /* A new group has a known key about as often as a known group has another's. If that is often,
+     * no group counts as known. */
+    size_t alike = 0;
+    for (size_t i = 0; i < each.count; i++)
+        alike += (i > 0 && self->groups[i] == self->groups[i - 1]) ||
+                 (i + 1 < each.count && self->groups[i] == self->groups[i + 1]);
+    self->group_count = (double)alike <= (1 - LEVEL) * (double)each.count ? each.count : 0;
 }
 
-/* What the distance or the date cannot explain widens every interval, unless the new groups can be
- * told by their inputs. The errors of a few units give their scale only roughly, so the quantile is
+/* What the distance or the date cannot explain widens every interval, but groups that share inputs
+ * get a floor. The errors of a few units give their scale only roughly, so the quantile is
  * Student's, here by its series in 1/units. */
 static void widen_for(ksv_scope *scope, const ksv_fitting *fit, ksv_structure_kind kind,
                       size_t output) {
     const double most_far = 100, units = units_held(fit, kind),
                  student = 1 + 0.93 / units + 0.86 / (units * units);
     ksv_output_widths *own = &fit->pipeline->calibration.widths->outputs[output];
-    if (kind == KSV_GROUPS && fit->pipeline->calibration.widths->group_count > 0) {
+    if (kind == KSV_GROUPS && fit->pipeline->calibration.widths->groups) {
         own->unseen = student * student * amount_needed(scope, fit, kind, output, UNSEEN);
         return;
     }

@@ -3,7 +3,8 @@
 #include "base/sharding.h"
 #include "selection/auto/optimiser.h"
 
-enum { ROWS = 768, EVALUATIONS = 15, MOST_STEPS = 3, FEW_ROWS = 8 };
+enum { ROWS = 768, EVALUATIONS = 15, MOST_STEPS = 3, FEW_ROWS = 8, MATCHED_ROWS = 4096 };
+#define CLEAR 3.0 /* standard errors */
 #define STEP 0.01
 #define LEAST_NOISE 1e-3 /* with a gap. The whole rows would else outvote it */
 
@@ -21,9 +22,8 @@ static bool *rows_with_gaps(ksv_scope *scope, const ksv_samples *rows, const boo
 }
 
 /* The indicators, of so many rows at most, that do not clearly go with another mean of a target. */
-static const bool *idle_indicators(ksv_scope *scope, const ksv_samples *rows,
-                                   const ksv_split *split, const bool *marks_gaps, double most) {
-    const double clear = 3; /* standard errors */
+static bool *idle_indicators(ksv_scope *scope, const ksv_samples *rows, const ksv_split *split,
+                             const bool *marks_gaps, double most) {
     bool *is_idle = ksv_duplicate(scope, marks_gaps, rows->inputs, sizeof *is_idle);
     for (size_t k = 0; k < rows->inputs; k++) {
         if (!marks_gaps[k])
@@ -37,11 +37,46 @@ static const bool *idle_indicators(ksv_scope *scope, const ksv_samples *rows,
                     ksv_moments_add(&own, ksv_targets(rows, *row)[output], 1);
             }
             is_idle[k] &= own.weight <= most && fabs(own.mean - all.mean) * sqrt(own.weight) <=
-                                                    clear * sqrt(all.squares / all.weight);
+                                                    CLEAR * sqrt(all.squares / all.weight);
         }
         ksv_release(column.copy);
     }
     return is_idle;
+}
+
+/* The nearest row without the gap that input k marks, by the inputs other than it and the one
+ * before it, which was filled. The row itself if there is none. */
+static size_t match_of(const ksv_samples *rows, size_t row, size_t k) {
+    size_t match = row;
+    double least = INFINITY;
+    for (size_t other = 0; other < rows->count; other++) {
+        const double *a = ksv_row(rows, row), *b = ksv_row(rows, other);
+        double square = b[k] > 0 ? INFINITY : 0;
+        for (size_t j = 0; j < rows->inputs && square < least; j++)
+            square += j == k || j + 1 == k ? 0 : (a[j] - b[j]) * (a[j] - b[j]);
+        match = square < least ? other : match;
+        least = fmin(least, square);
+    }
+    return match;
+}
+
+/* Whether rows with that gap have clearly other targets than their matches. If not, the other
+ * inputs tell all that the gap does. */
+static bool differs_from_matches(ksv_scope *scope, const ksv_samples *rows, size_t k) {
+    size_t outputs = ksv_outputs(rows);
+    ksv_moments *changes = ksv_alloc(scope, outputs, sizeof *changes);
+    for (size_t row = 0; row < rows->count; row++) {
+        if (!(ksv_row(rows, row)[k] > 0))
+            continue;
+        const double *own = ksv_targets(rows, row),
+                     *other = ksv_targets(rows, match_of(rows, row, k));
+        for (size_t i = 0; i < outputs; i++)
+            ksv_moments_add(&changes[i], own[i] - other[i], 1);
+    }
+    bool differs = false;
+    for (const ksv_moments *own = changes; own < changes + outputs; own++)
+        differs |= fabs(own->mean) * own->weight > CLEAR * sqrt(own->squares);
+    return differs;
 }
 
 /* It goes on by steps while each gains clearly. */
@@ -73,7 +108,17 @@ double *ksv_weights_for_gaps(ksv_scope *parent, ksv_tuning *tuning, const ksv_sp
     const ksv_samples *train = tuning->train;
     ksv_scope *scope = ksv_scope_child(parent);
     /* Rows whose gap tells of the target count in full, or their mean would be lost. */
-    tuning->is_idle = idle_indicators(parent, train, split, marks_gaps, INFINITY);
+    bool *is_idle = idle_indicators(parent, train, split, marks_gaps, INFINITY);
+    ksv_samples sample = {0};
+    for (size_t k = 0; k < train->inputs; k++) {
+        if (is_idle[k] || !marks_gaps[k])
+            continue;
+        if (sample.count == 0)
+            sample =
+                ksv_pick_rows(scope, train, split->rows, ksv_min(split->training, MATCHED_ROWS));
+        is_idle[k] = !differs_from_matches(scope, &sample, k);
+    }
+    tuning->is_idle = is_idle;
     const bool *has_gap = rows_with_gaps(scope, train, tuning->is_idle);
     size_t count = 0;
     for (size_t i = 0; i < split->training; i++)
