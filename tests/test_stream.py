@@ -96,10 +96,11 @@ def test_a_linear_law_is_followed_through_the_shift_itself(seed):
     assert rmse(stream(text_of(x, y))[0][500:], y[500:]) < 1.02 * best
 
 
-def test_a_bad_first_row_is_forgotten():
+@pytest.mark.parametrize("marker", [-9999, 1e9, 9.97e36])
+def test_a_bad_first_row_is_forgotten(marker):
     a, b, noise = np.random.default_rng(0).normal(size=(3, 2000))
     y = a + np.sin(b) + 0.1 * noise
-    a[0], y[0] = np.nan, -9999
+    a[0], y[0] = np.nan, marker
     assert rmse(stream(text_of(a + 1e4, b, y))[0][1500:], y[1500:]) < 0.2
 
 
@@ -138,6 +139,13 @@ def test_a_forecast_for_several_steps_knows_only_the_past():
         for each in walks
     )
     assert np.flatnonzero((before != after).any(axis=1)[100:])[0] + 100 == 2012
+
+
+def test_one_outlier_leaves_the_intervals_narrow():
+    x, y = np.random.default_rng(0).normal(size=(2, 1000))
+    y[700] = 1e30
+    _, low, high = stream(text_of(x, y), "--interval", 0.9)[0].reshape(-1, 3).T
+    assert np.median((high - low)[800:]) < 3 * np.median((high - low)[500:700])
 
 
 def test_intervals_come_back_after_a_flat_spell():
@@ -196,6 +204,10 @@ def test_a_new_stream_takes_text_and_dates(lab):
 def test_a_column_of_text_and_numbers_must_be_declared(lab):
     text, model = "x,y\nERR,1\n0.5,2\n", lab.path(".h5")
     assert "began with text" in complaint(kernsieve("stream", input=text, status=2))
+    other = ("--set", "categorical=[k]")
+    assert "began with text" in complaint(
+        kernsieve("stream", *other, input="k,x,y\na,ERR,1\nb,0.5,2\n", status=2)
+    )
     assert len(stream(text, missing_value="ERR")[0]) == 2
     assert len(stream(text, "-o", model, categorical="[x]")[0]) == 2
     assert json.loads(kernsieve("info", model, "--json").stdout)["main_inputs"] == []

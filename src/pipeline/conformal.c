@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-#define MEMORY 32.0     /* of the scale, in rows */
-#define MOST_SCORE 16.0 /* that the scale takes in from a lone outlier */
+#define MEMORY 32.0      /* of the scale, in rows */
+#define MOST_SCORE 16.0  /* that the scale takes in from a lone outlier */
+#define OUTLIER_ROWS 2.0 /* on which that shows: its own, and the next */
 #define LEAST_STEP 0.05
 #define LEAST_THRESHOLD 0.02
 #define MOST_THRESHOLD 1e4
@@ -26,9 +27,10 @@ void ksv_conformal_learn(ksv_conformal *self, double error) {
         *q = self->rows == 1 ? normal_threshold(levels[i])
                              : fmax(LEAST_THRESHOLD, fmin(*q, MOST_THRESHOLD));
     }
-    double counted =
-        self->scale > 0 ? fmin(size, MOST_SCORE * fmax(self->scale, self->latest)) : size;
-    self->latest = size;
+    self->far_rows = size > MOST_SCORE * self->scale ? self->far_rows + 1 : 0;
+    double counted = self->scale > 0 && self->far_rows <= OUTLIER_ROWS
+                         ? fmin(size, MOST_SCORE * self->scale)
+                         : size;
     self->scale += (counted - self->scale) / fmin((self->rows + 1) / 2, MEMORY);
 }
 

@@ -8,7 +8,7 @@ enum { KSV_TRACKED_LEVELS = 5 };
 
 /* Of one output. It begins as zeros. */
 typedef struct {
-    double rows, scale, latest, thresholds[KSV_TRACKED_LEVELS];
+    double rows, scale, far_rows, thresholds[KSV_TRACKED_LEVELS];
 } ksv_conformal;
 
 void ksv_conformal_learn(ksv_conformal *self, double error);

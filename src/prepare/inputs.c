@@ -75,7 +75,8 @@ static void add_levels(const ksv_column *column, ksv_schema *schema) {
 /* One row shows no levels, so the bits of a hash stand in for them. */
 static void add_hash(const ksv_column *column, ksv_schema *schema, const ksv_settings *settings) {
     bool is_declared =
-        ksv_setting(settings, "categorical")->is_set || column->table->is_categorical;
+        ksv_named_roles(column->scope, settings, column->table)[column->index] == KSV_CATEGORICAL ||
+        (column->table->is_categorical && column->table->is_categorical[column->index]);
     for (size_t bit = 0; bit < KSV_HASH_BITS; bit++)
         add_input(column->scope, schema, column->index, KSV_HASH_BIT)->form =
             is_declared ? KSV_ANY_FORM : KSV_WORDS;

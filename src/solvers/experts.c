@@ -100,12 +100,20 @@ static double penalty_of(size_t expert) {
                       (expert % KSV_OFFSETS == SINCE_SURPRISE));
 }
 
-/* It falls quickly once the errors have, unless that is only because the target stands still. */
+/* It falls quickly once the errors have, unless that is only because the target stands still. As
+ * the rows double, it is also held below the last value's over the later half, so that an outlier
+ * among the first is forgotten. */
 static void follow_loss(ksv_experts *self, double loss, double of_last_value) {
     double memory =
         MOST_LOSS * loss < fmin(self->variance, of_last_value) ? SHORT_MEMORY : VARIANCE_MEMORY;
     loss = self->variance > 0 ? fmin(loss, MOST_LOSS * self->variance) : loss;
     self->variance += (loss - self->variance) / fmin(((double)self->rows + 2) / 3, memory);
+    self->last_values_losses += of_last_value;
+    if ((self->rows & (self->rows - 1)) == 0) {
+        self->variance =
+            fmin(self->variance, MOST_LOSS * self->last_values_losses / (double)self->rows);
+        self->last_values_losses = 0;
+    }
 }
 
 /* A row on which every expert fails, such as an outlier, widens v for itself, and so tells little.
@@ -210,6 +218,7 @@ void ksv_experts_serialise(ksv_experts *self, const ksv_archive *archive) {
     ksv_archive own = ksv_archive_group(&outer, "experts");
     ksv_serialise_count(&own, "rows", &self->rows);
     ksv_serialise_number(&own, "variance", &self->variance);
+    ksv_serialise_number(&own, "last_values_losses", &self->last_values_losses);
     ksv_serialise_in_place(&own, "recent_losses", self->recent_losses, sizeof self->recent_losses);
     ksv_serialise_in_place(&own, "calm_rows", self->calm_rows, sizeof self->calm_rows);
     ksv_serialise_in_place(&own, "weights", self->weights, sizeof self->weights);

@@ -7,7 +7,8 @@
  * exp(−error²/v), where v follows the mixture's own squared error. That is Bayes' rule for normal
  * errors. So over T rows, the log loss of the K experts' mixture exceeds that of any sequence of
  * them with m switches by at most about (m + 1)·log(10KT), until the share reaches its floor; from
- * then on each row adds that floor. Some experts also bear a small penalty at each row.
+ * then on each row adds that floor. Some experts also bear a small penalty at each row. A series
+ * has no offsets, and its horizon divides the share and multiplies v.
  *
  * At regular times, a new filter replaces the worst one on random features, as in Hazan and
  * Seshadhri's following of the leading history. It takes its scaling from the rows that come next.
@@ -39,7 +40,7 @@ typedef struct ksv_experts {
     ksv_baselines baselines;
     ksv_kalman filters[KSV_FILTERS];
     size_t rows;
-    double variance, recent_losses[KSV_FILTERS], calm_rows[KSV_FORECASTERS];
+    double variance, last_values_losses, recent_losses[KSV_FILTERS], calm_rows[KSV_FORECASTERS];
     double weights[KSV_EXPERTS], offsets[KSV_EXPERTS]; /* [forecaster][offset] */
 } ksv_experts;
 

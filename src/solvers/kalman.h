@@ -15,7 +15,7 @@ typedef struct {
 
     double sigma;        /* the first length scale, over the root of the number of inputs */
     double softness;     /* c */
-    double damps_slopes; /* 1 if they act on u, and else 0 */
+    double damps_slopes; /* 1 if they act on u in place of z, and else 0 */
     double drift;        /* the share of the covariance that returns to the prior's at each row */
     double step;         /* of the gradient, without a covariance */
 } ksv_kalman_design;
