@@ -106,8 +106,11 @@ ksv_samples ksv_whole_rows(ksv_scope *scope, const ksv_samples *from) {
     ksv_samples whole = *from;
     whole.team = NULL;
     whole.first_held = 0;
-    whole.x = ksv_alloc(scope, from->count, from->inputs * sizeof(double));
-    gather_inputs(scope, from, NULL, from->count, whole.x);
+    whole.x = ksv_alloc_huge(scope, from->count, from->inputs * sizeof(double));
+    ksv_shard held = ksv_held_shard(from);
+    memcpy(ksv_row(&whole, held.first), ksv_row(from, held.first),
+           held.count * from->inputs * sizeof(double));
+    ksv_share_values(from, whole.x, from->inputs);
     return whole;
 }
 

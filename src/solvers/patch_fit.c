@@ -3,6 +3,7 @@
 #include "base/checkpoint.h"
 #include "numeric/blas.h"
 #include "numeric/select.h"
+#include "solvers/softmax.h"
 
 #include <float.h>
 
@@ -31,8 +32,9 @@ typedef struct {
     ksv_patch_fit *fit;
     ksv_patches *patches;
     layout layout;
-    double *targets; /* of the points */
-    bool *is_held;   /* likewise */
+    ksv_samples merged; /* the points in the order of their rows; the inputs do not last */
+    size_t known;       /* of those; the rest are held */
+    size_t *order;      /* each point's place among them */
     ksv_samples held;
     ksv_cover cover;             /* of those rows */
     double *sums, *deviations;   /* for each share of it */
@@ -40,74 +42,139 @@ typedef struct {
     size_t done, first_in_round; /* cells; the second is this rank's */
 } solver;
 
-/* Rows with equal inputs become one point, with their total weight and their mean target. Held rows
- * stay apart from the others. */
-static ksv_samples merged_rows(const solver *self, bool *is_held) {
-    const ksv_split *split = &self->fit->split;
-    ksv_scope *scope = ksv_scope_child(self->scope);
-    const ksv_samples *rows = self->fit->rows;
-    const uint64_t *digests = ksv_digests_of(scope, rows);
-    size_t count = split->rows ? ksv_split_size(split) : rows->count, outputs = ksv_outputs(rows),
-           points = 0, slots = 2 * count, *firsts = ksv_alloc(scope, count, sizeof *firsts);
-    uint32_t *table = ksv_alloc(scope, slots, sizeof *table); /* points, from 1 */
-    double *weights = ksv_alloc(self->scope, count, sizeof *weights),
-           *targets = ksv_alloc(self->scope, count, outputs * sizeof *targets);
-    for (size_t i = 0; i < count; i++) {
-        size_t row = split->rows ? split->rows[i] : i, slot = digests[row] % slots;
-        bool holds = split->rows && i >= split->training;
-        while (table[slot] && (digests[firsts[table[slot] - 1]] != digests[row] ||
-                               is_held[table[slot] - 1] != holds))
-            slot = (slot + 1) % slots;
-        if (!table[slot]) {
-            firsts[points] = row;
-            is_held[points] = holds;
-            table[slot] = (uint32_t)++points;
+/* For each row that repeats the inputs of an earlier one, 1 + the first such. NULL if there is
+ * none. Held rows stay apart from the others. Each rank looks at one range of the digests. */
+static uint32_t *find_repeats(ksv_scope *scope, const solver *self, const ksv_samples *rows) {
+    ksv_team *team = self->fit->team;
+    uint64_t *digests = ksv_digests_of(scope, rows);
+    size_t count = 0, slots = 1;
+    uint32_t *own = ksv_alloc(scope, 1, sizeof *own);
+    for (size_t i = 0; i < rows->count; i++)
+        if ((digests[i] >> 32) * team->size >> 32 == team->rank) {
+            own = ksv_grow(scope, own, count + 1, sizeof *own);
+            own[count++] = (uint32_t)i;
         }
-        size_t point = table[slot] - 1;
-        double weight = ksv_weight_of(rows, row), share = weight / (weights[point] += weight);
-        for (size_t k = 0; k < outputs; k++)
-            targets[point * outputs + k] +=
-                share * (ksv_targets(rows, row)[k] - targets[point * outputs + k]);
+    while (slots < 2 * count)
+        slots *= 2;
+    uint32_t *table = ksv_alloc(scope, slots, sizeof *table), *firsts = NULL;
+    size_t pairs = ksv_ceil_div(rows->count, 2);
+    for (const uint32_t *row = own; row < own + count; row++) {
+        size_t slot = digests[*row] & (slots - 1);
+        while (table[slot] && (digests[table[slot] - 1] != digests[*row] ||
+                               (table[slot] > self->known) != (*row >= self->known)))
+            slot = (slot + 1) & (slots - 1);
+        if (!table[slot]) {
+            table[slot] = *row + 1;
+            continue;
+        }
+        firsts = firsts ? firsts : ksv_alloc(scope, pairs, sizeof(double));
+        firsts[*row] = table[slot];
     }
-    ksv_samples merged = {.count = points,
-                          .inputs = rows->inputs,
-                          .outputs = outputs,
-                          .x = ksv_pick_rows(self->scope, rows, firsts, points).x,
-                          .y = targets,
-                          .weights = weights};
-    ksv_scope_free(scope);
-    return merged;
+    ksv_release(digests);
+    ksv_release(own);
+    ksv_release(table);
+    int64_t finders = firsts != NULL;
+    ksv_team_add(team, &finders, 1);
+    if (finders > 0) {
+        firsts = firsts ? firsts : ksv_alloc(scope, pairs, sizeof(double));
+        ksv_team_gather(team, (double *)firsts, pairs);
+    }
+    return firsts;
 }
 
+/* Rows with equal inputs become one point, with their total weight and their mean target. */
+static ksv_samples merge(solver *self, const ksv_samples *rows, uint32_t *firsts) {
+    size_t outputs = ksv_outputs(rows), count = 0, known = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        firsts[i] = firsts[i] ? firsts[firsts[i] - 1] : (uint32_t)count++; /* now its point */
+        known = i < self->known ? count : known;
+    }
+    self->known = known;
+    ksv_samples points = ksv_samples_of(self->scope, count, rows->inputs, outputs);
+    points.weights = ksv_alloc(self->scope, count, sizeof(double));
+    points.trend = rows->trend ? ksv_alloc(self->scope, count, outputs * sizeof(double)) : NULL;
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t point = firsts[i];
+        if (points.weights[point] == 0)
+            memcpy(ksv_row(&points, point), ksv_row(rows, i), rows->inputs * sizeof(double));
+        double weight = ksv_weight_of(rows, i), share = weight / (points.weights[point] += weight),
+               *y = ksv_targets(&points, point);
+        for (size_t k = 0; k < outputs; k++) {
+            y[k] += share * (ksv_targets(rows, i)[k] - y[k]);
+            if (points.trend)
+                points.trend[point * outputs + k] = ksv_trend_of(rows, i, k);
+        }
+    }
+    return points;
+}
+
+static void release_inputs(const solver *self, const ksv_samples *rows) {
+    if (rows->x != self->fit->rows->x)
+        ksv_release(rows->x);
+}
+
+/* Whole, and with a trend only for logits. */
+static ksv_samples merged_rows(solver *self) {
+    const ksv_samples *all = self->fit->rows;
+    const ksv_split *split = &self->fit->split;
+    ksv_samples rows = split->rows
+                           ? ksv_pick_rows(self->scope, all, split->rows, ksv_split_size(split))
+                           : ksv_whole_rows(self->scope, all);
+    size_t outputs = ksv_outputs(all);
+    self->known = split->rows ? split->training : rows.count;
+    rows.trend = self->fit->curvature > 0
+                     ? ksv_alloc(self->scope, rows.count, outputs * sizeof(double))
+                     : NULL;
+    for (size_t i = 0; rows.trend && i < rows.count * outputs; i++)
+        rows.trend[i] =
+            ksv_trend_of(all, ksv_listed_row(split->rows ? split : NULL, i / outputs), i % outputs);
+    uint32_t *firsts = find_repeats(self->scope, self, &rows);
+    if (!firsts)
+        return rows;
+    ksv_samples points = merge(self, &rows, firsts);
+    release_inputs(self, &rows);
+    ksv_release(firsts);
+    return points;
+}
+
+/* Each rank puts its shard of the points in the tree's order. Their targets stay where they are. */
 static void make_cells(ksv_scope *owner, solver *self) {
     ksv_patches *patches = self->patches;
-    size_t most = ksv_max(self->fit->rows->count, ksv_split_size(&self->fit->split));
-    if (most >= INT32_MAX)
+    ksv_team *team = self->fit->team;
+    if (ksv_max(self->fit->rows->count, ksv_split_size(&self->fit->split)) >= INT32_MAX)
         ksv_fail(owner, KSV_BAD_INPUT, "patches take at most %d rows", INT32_MAX - 1);
-    bool *is_held = ksv_alloc(self->scope, most, sizeof *is_held), has_weights = false;
-    ksv_samples merged = merged_rows(self, is_held);
-    size_t count = merged.count, *order = ksv_alloc(self->scope, count, sizeof *order);
+    const ksv_samples *merged = &self->merged;
+    self->merged = merged_rows(self);
+    size_t count = merged->count, inputs = merged->inputs;
+    self->order = ksv_alloc_huge(self->scope, count, sizeof(size_t));
     patches->size = ksv_min(count, self->layout.size);
     patches->cells = ksv_cells_new(
-        owner, self->fit->team, &merged,
+        owner, team, merged,
         count > patches->size ? (size_t)fmax(2, (double)patches->size / self->layout.overlap)
                               : count,
-        order);
-    self->is_held = ksv_alloc(self->scope, count, sizeof(bool));
-    for (size_t i = 0; i < count; i++) {
-        self->is_held[i] = is_held[order[i]];
-        has_weights |= merged.weights[i] != 1;
+        self->order);
+    bool has_weights = false;
+    for (size_t i = 0; merged->weights && i < count && !has_weights; i++)
+        has_weights = merged->weights[i] != 1;
+    ksv_samples points = {.count = count,
+                          .inputs = inputs,
+                          .outputs = ksv_outputs(merged),
+                          .x = ksv_alloc_huge(owner, count, inputs * sizeof(double)),
+                          .weights = has_weights ? ksv_alloc(owner, count, sizeof(double)) : NULL};
+    ksv_shard own = ksv_team_shard(team, count);
+    for (size_t i = own.first; i < own.first + own.count; i++) {
+        memcpy(ksv_row(&points, i), ksv_row(merged, self->order[i]), inputs * sizeof(double));
+        if (has_weights)
+            points.weights[i] = merged->weights[self->order[i]];
     }
-    if (!has_weights) {
-        ksv_release(merged.weights);
-        merged.weights = NULL;
-    }
-    patches->points = ksv_pick_rows(owner, &merged, order, count);
-    self->targets = patches->points.y;
-    patches->points.y = NULL;
-    void *spent[] = {merged.x, merged.y, merged.weights, order, is_held};
-    for (size_t i = 0; i < KSV_COUNT_OF(spent); i++)
-        ksv_release(spent[i]);
+    ksv_team_gather(team, points.x, count * inputs);
+    ksv_team_gather(team, points.weights, has_weights ? count : 0);
+    patches->points = points;
+    release_inputs(self, merged);
+}
+
+static bool is_held(const solver *self, int32_t member) {
+    return self->order[member] >= self->known;
 }
 
 /* The nearest points to a box so far. */
@@ -187,7 +254,7 @@ static void find_members(ksv_scope *scope, void *context, size_t first, size_t e
         int32_t *members = patches->members + cell * ksv_padded(size);
         for (size_t holds = 0; holds < 2; holds++)
             for (size_t j = 0; j < size; j++)
-                if (self->is_held[near.members[j]] == holds)
+                if (is_held(self, near.members[j]) == holds)
                     *members++ = near.members[j];
     }
 }
@@ -202,7 +269,19 @@ static double solve_first(const solver *self, size_t cell, size_t count, ksv_mod
     model->count = posterior->factor.size = count;
     for (size_t k = 0; k < outputs; k++)
         for (size_t j = 0; j < count; j++)
-            alpha[k * step + j] = self->targets[(size_t)members[j] * outputs + k];
+            alpha[k * step + j] = ksv_targets(&self->merged, self->order[members[j]])[k];
+    if (self->merged.trend && count > 0) {
+        ksv_samples rows = ksv_samples_of(model->scope, count, 0, outputs);
+        rows.trend = ksv_alloc(model->scope, count, outputs * sizeof(double));
+        rows.weights = posterior->centres.weights;
+        for (size_t i = 0; i < count * outputs; i++) {
+            size_t at = self->order[members[i / outputs]] * outputs + i % outputs;
+            rows.y[i] = self->merged.y[at];
+            rows.trend[i] = self->merged.trend[at];
+        }
+        ksv_working_targets(model->scope, &rows, &posterior->factor, posterior->ridge,
+                            self->fit->curvature, alpha);
+    }
     ksv_cholesky_forward_columns(&posterior->factor, alpha, outputs, step);
     for (size_t k = 0; k < outputs; k++) {
         double squares = ksv_dot(alpha + k * step, alpha + k * step, count);
@@ -229,13 +308,14 @@ static void solve_patches(ksv_scope *parent, void *context, size_t first, size_t
         if (held.count > 0) {
             size_t known = 0, at = ksv_cover_start(&self->cover, cell) * outputs;
             while (known < size &&
-                   !self->is_held[patches->members[cell * ksv_padded(size) + known]])
+                   !is_held(self, patches->members[cell * ksv_padded(size) + known]))
                 known++;
             solve_first(self, cell, known, &model, &posterior, signals);
             ksv_model_accumulate(&model, 0, known, &held, self->sums + at);
             ksv_patch_deviations(scope, &posterior, signals, &held, self->deviations + at);
         }
-        self->norms[cell] = solve_first(self, cell, size, &model, &posterior, signals);
+        if (!self->fit->only_predicts)
+            self->norms[cell] = solve_first(self, cell, size, &model, &posterior, signals);
         ksv_scope_free(scope);
     }
 }
@@ -357,19 +437,19 @@ void ksv_fit_patches(ksv_scope *owner, ksv_patch_fit *fit, ksv_patches *out) {
     ksv_checkpoint_loop(fit->observer.checkpoint, scope, "patches", serialise_solutions, &self);
     share_cells(&self, (step){solve_patches, list_solutions, flops, to_find, 1 - to_find});
     sum_up(owner, &self);
-    ksv_release(self.targets);
     ksv_scope_free(scope);
     *out = patches;
 }
 
 ksv_cost ksv_patches_cost(const ksv_shape *shape, size_t size) {
     const double factoring = 0.6;              /* m³/3, at the slower rate of LAPACK */
-    const double a_row = 2e-7, row_copies = 3; /* seconds, to merge and to move it */
+    const double a_row = 5e-8, row_copies = 3; /* seconds, that every rank spends on it */
+    const double sorting = 12000; /* flops for a row: its repeats, its cell and its place */
     layout own = layout_of(shape->inputs, size);
     double n = (double)shape->train, m = fmin(n, (double)own.size),
            overlap = n > m ? own.overlap : 1, outputs = (double)ksv_max(1, shape->outputs);
     return (ksv_cost){.evaluations = overlap * n * m * 1.5, /* and a prediction of every row */
-                      .flops = overlap * n * factoring * m * m,
+                      .flops = n * (overlap * factoring * m * m + sorting),
                       .serial_seconds = a_row * n,
                       .collectives = log2(n + 1) + 2 * FINDINGS,
                       .bytes = KSV_VALUE_BYTES *

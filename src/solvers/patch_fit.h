@@ -9,13 +9,15 @@
 
 typedef struct {
     ksv_team *team;
-    const ksv_samples *rows; /* their trend is left to the caller */
+    const ksv_samples *rows; /* their trend is left to the caller, but for logits */
     /* With no list, all rows are training rows. The others are learnt too, but first predicted from
      * the training rows alone: they come last in each patch, so that costs next to nothing. */
     ksv_split split;
     const ksv_kernel *kernel;
     double ridge;
-    size_t size; /* of a patch; 0 for the usual */
+    double curvature;   /* of the softmax loss, as in solvers/softmax.h; 0 for least squares */
+    bool only_predicts; /* the held rows, and leaves no model */
+    size_t size;        /* of a patch; 0 for the usual */
     ksv_observer observer;
     double done_before, share; /* of the work that it follows */
 

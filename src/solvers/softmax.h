@@ -7,6 +7,10 @@
 
 /* From one row's logits to its values, in place. */
 void ksv_softmax(double *logits, size_t outputs);
+/* The way back, up to a constant. */
+void ksv_logits_of(double *values, size_t outputs);
+/* Σ weight·loss, from such values. */
+double ksv_log_loss(const ksv_samples *rows, const double *values);
 /* Returns Σ weight·loss over these rows, whose logits are their trend plus Φa, and sets its
  * gradient by a. Φ is stored column by column, and a output by output. `curvatures`, unless it is
  * NULL, gets each row's weight times the mean of the loss's second derivatives. */
@@ -29,3 +33,9 @@ typedef struct {
 
 /* From c, and in place. Returns the least value. */
 double ksv_minimise_penalised(ksv_scope *scope, const ksv_penalised *task, double *c);
+
+/* Where every row is a centre: minimises Σ weight·loss(trend + Kα) + ½·curvature·ridge·αᵀKα.
+ * `factor` is that of K + ridge/weight. Leaves the *working targets* (K + ridge/weight)α, to which
+ * least squares fits that α, in `out`, output by output and ksv_padded(count) apart. */
+void ksv_working_targets(ksv_scope *scope, const ksv_samples *rows, const ksv_triangle *factor,
+                         double ridge, double curvature, double *out);
