@@ -10,6 +10,7 @@ from fits import normal, rmse
 from harness import assert_same_bits, complaint, kernsieve
 from kernsieve import Classifier, Regressor, load
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial import KDTree
 from table_files import answers, columns_file, fit, named
 from test_export import check_model
 
@@ -188,6 +189,13 @@ def test_ranks_change_nothing(lab, learner):
     ]
 
 
+def test_ranks_share_the_merging_of_repeats(lab):
+    x = uniform(0, 1500, 2)[np.random.default_rng(1).integers(1500, size=3000)]
+    learner = {"name": "patches", "ridge": 0.01, "patch_size": 40}
+    study = {"problem": lab.table(x, wave(x) + normal(2, 3000)), "learners": learner}
+    assert_same_bits(lab.run(study), lab.run(study, "--ranks-per-trial", 3, ranks=3))
+
+
 def rough(x):
     """Waves at many scales, which 2000 centres cannot follow."""
     random = np.random.default_rng(7)
@@ -250,6 +258,47 @@ def test_outputs_with_ridges_of_their_own_get_patches_too():
         [rough(2 * x) + 0.02 * normal(1, 9000), rough(-2 * x) + 0.5 * normal(2, 9000)]
     )
     assert Regressor().fit(x, y).choice_.startswith("patches")
+
+
+def tiles(x, classes):
+    return np.floor(24 * x + np.sin(9 * x[:, ::-1])).sum(1).astype(int) % classes
+
+
+def test_auto_takes_patches_for_classes_with_a_fine_boundary():
+    x, new = uniform(0, 10000, 2), uniform(1, 6000, 2)
+    model, truth = Classifier().fit(x, tiles(x, 3)), tiles(new, 3)
+    assert model.choice_.startswith("patches")
+    p = model.predict_proba(new)
+    error = np.mean(p.argmax(1) != truth)
+    assert error < 0.85 * np.mean(tiles(x, 3)[KDTree(x).query(new)[1]] != truth)
+    assert 1 - p.max(1).mean() == pytest.approx(error, abs=0.03)
+    assert model.held_out_error_ == pytest.approx(error, abs=0.03)
+
+
+def test_ranks_change_nothing_for_classes(lab):
+    x = uniform(0, 6700, 2)
+    problem = lab.table(x, tiles(x, 2), train=6500, task="classification")
+    alone = lab.run(study := {"problem": problem, "learners": "auto"})
+    assert_same_bits(alone, lab.run(study, "--ranks-per-trial", 2, ranks=2))
+    assert [own.flat[-1] for name, own in alone.items() if name.endswith("support_vectors")] == [
+        6500
+    ]
+
+
+def test_plan_expects_patches_or_few_centres_except_in_a_series(lab):
+    """These are too large for pilot runs, so the ratios are those of the operation counts."""
+
+    def over_greedy(name):
+        learners = ["auto", {"name": "auto", "max_steps": 2000}]
+        study = {"problem": {"name": name, "samples": 10**6}, "learners": learners}
+        lines = kernsieve("plan", lab.study(study)).stdout.splitlines()[1:3]
+        units = {"s": 1, "min": 60, "h": 3600, "MB": 1, "GB": 1000}
+        words = [line.split() for line in lines]
+        return np.divide(*([float(own[i]) * units[own[i + 1]] for i in (-4, -2)] for own in words))
+
+    seconds, memory = over_greedy("peaks")
+    assert seconds < 0.2 and 1 <= memory < 1.25
+    assert_array_equal(over_greedy("dodd_series"), 1)
 
 
 def test_a_warped_target_keeps_its_mean():

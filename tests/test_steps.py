@@ -5,7 +5,7 @@ import pytest
 import schema
 from fits import normal, rmse
 from harness import assert_same_bits, read
-from kernsieve import Regressor, load
+from kernsieve import Classifier, Regressor, load
 from numpy.testing import assert_allclose, assert_array_equal
 from table_files import answers, columns_file, fit, named
 from test_export import Exported
@@ -29,6 +29,19 @@ def test_it_helps_with_steps_and_the_printed_error_is_the_blends(model):
     assert model.held_out_error_ == pytest.approx(error, rel=0.35)
     low, high = model.predict_interval(new, 0.9)
     assert 0.85 < np.mean((low < truth) & (truth < high)) < 0.97
+
+
+@pytest.mark.parametrize("cuts", [[1.2], [0.5, 2]])
+def test_it_helps_classes_too(lab, cuts):
+    (x, y), (new, truth) = stairs(0, 500), stairs(2, 3000)
+    y, truth = np.digitize(y, cuts), np.digitize(truth, cuts)
+    blend, single = Classifier().fit(x, y), Classifier(max_steps=500).fit(x, y)
+    assert "a second kernel" in blend.choice_
+    ours, other = (own.predict_proba(new)[np.arange(3000), truth] for own in (blend, single))
+    assert -np.log(ours).mean() < -0.95 * np.log(other).mean()
+    assert blend.held_out_error_ == pytest.approx(1 - blend.score(new, truth), abs=0.04)
+    blend.save(path := lab.path(".h5"))
+    assert_array_equal(load(path).predict_proba(new), blend.predict_proba(new))
 
 
 def test_a_smooth_target_does_without():

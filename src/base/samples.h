@@ -36,7 +36,7 @@ typedef struct {
     bool is_classification;
     size_t order;   /* of the highest derivative among the rows */
     size_t outputs; /* 0 stands for 1 */
-    bool has_weights;
+    bool has_weights, is_series;
 } ksv_shape;
 
 /* Each row has its inputs, its target and its place. */

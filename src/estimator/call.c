@@ -153,6 +153,7 @@ ksv_shape ksv_check_learner(ksv_scope *scope, ksv_estimator *estimator, const ks
                        .outputs = schema->outputs,
                        .is_classification = schema->is_classification || has_signs,
                        .order = ksv_highest_order(rows),
+                       .is_series = ksv_is_series(schema),
                        .has_weights = rows->weights != NULL};
     ksv_learner_check(scope, &estimator->setup.learner, &shape);
     return shape;

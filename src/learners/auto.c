@@ -29,6 +29,19 @@ static size_t usual_steps(size_t rows) {
                    (size_t)(ALL_CENTRES * sqrt(ALL_CENTRES / (double)ksv_max(rows, 1))));
 }
 
+bool ksv_allows_patches(const ksv_settings *settings) {
+    const char *const names[] = {"sigma", "max_steps", "refit_ridge"};
+    bool allows = true;
+    for (size_t i = 0; i < KSV_COUNT_OF(names); i++)
+        allows &= !ksv_setting(settings, names[i])->is_set;
+    return allows;
+}
+
+/* For classes, half of the rows as centres do about as well as all. */
+bool ksv_has_rows_for_patches(size_t rows, bool has_logits) {
+    return rows > (has_logits ? 2 : 1) * usual_steps(rows);
+}
+
 static bool never_refits(const ksv_settings *settings, bool interpolates) {
     const ksv_value *given = ksv_setting(settings, "refit_ridge");
     return given->is_set ? isnan(given->number) : interpolates;
@@ -321,32 +334,63 @@ static const char *smoothing(const ksv_learner *learner) {
     return ksv_greedy_smoothing(self->squares, self->ridge);
 }
 
+/* Of so many rows, some of which may come by tiles. */
+static ksv_cost greedy_cost(ksv_shape shape, size_t rows, size_t steps, bool refits) {
+    shape.train = rows_in_basis(rows, steps, refits);
+    ksv_cost cost = ksv_greedy_cost(&shape, steps, refits);
+    double outer = (double)(rows - shape.train), m = cost.terms;
+    cost.evaluations += outer * m;
+    cost.flops += 2 * outer * m * m;
+    cost.bytes += KSV_VALUE_BYTES * m * m / 2;
+    return cost;
+}
+
+static void add_work(ksv_cost *cost, ksv_cost part, double times) {
+    cost->evaluations += times * part.evaluations;
+    cost->flops += times * part.flops;
+    cost->traffic += times * part.traffic;
+    cost->serial_seconds += times * part.serial_seconds;
+    cost->collectives += times * part.collectives;
+}
+
+/* Only the data tell which model it takes, so the memory is the greater one's. Greedy stays where
+ * few centres do as well as patches, so the work is that of their trial and of the dearer. */
+static ksv_cost with_patches(ksv_cost greedy, const ksv_shape *shape) {
+    const double attempts = shape->is_classification ? 10 : 4;
+    ksv_shape tried = *shape;
+    tried.train = ksv_min(shape->train, KSV_TRIED_ROWS);
+    ksv_cost patches = ksv_patches_cost(shape, 0),
+             small = greedy_cost(*shape, shape->train, KSV_RIVAL_CENTRES, true),
+             cost = {.bytes = fmax(greedy.bytes, patches.bytes), .terms = greedy.terms};
+    cost.sharded_bytes = fmax(0, greedy.bytes + greedy.sharded_bytes - cost.bytes);
+    add_work(&cost, ksv_patches_cost(&tried, 0), attempts);
+    add_work(&cost,
+             greedy_cost(*shape, ksv_min(shape->train, KSV_RIVAL_ROWS), KSV_RIVAL_CENTRES, true),
+             1);
+    add_work(&cost, patches.flops > small.flops ? patches : small, 1);
+    return cost;
+}
+
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
-    bool refits =
-        !never_refits(settings, ksv_setting(settings, "epsilon")->is_set || shape->order > 0);
-    ksv_shape basis_rows = *shape;
-    basis_rows.train = rows_in_basis(shape->train, steps, refits);
-    ksv_cost cost = ksv_greedy_cost(&basis_rows, steps, refits);
-    /* The search, in evaluations on blocks of its sample, and the rows that come by tiles. */
-    const double evaluations = 100, block = 256, most_sampled = 12288, least_sampled = 3000,
-                 flops_an_entry = 12 * block;
+    bool interpolates = ksv_setting(settings, "epsilon")->is_set || shape->order > 0;
+    ksv_cost cost = greedy_cost(*shape, shape->train, steps, !never_refits(settings, interpolates));
+    if (!interpolates && !shape->is_series && ksv_allows_patches(settings) &&
+        ksv_has_rows_for_patches(shape->train, shape->is_classification))
+        cost = with_patches(cost, shape);
+    /* The search, in evaluations on blocks of its sample. */
+    const double evaluations = 100, block = 256, most_sampled = 12288, usually_sampled = 4096,
+                 least_sampled = 3000, flops_an_entry = 12 * block;
     const double row_vectors = 4, copies = 2,
                  sample_copies =
                      16; /* of the inputs: prepared and in the basis; with their warp bases */
-    double n = (double)shape->train, d = (double)shape->inputs, m = cost.terms,
-           outer = n - (double)basis_rows.train, sampled = fmin(n, most_sampled);
-    double entries = evaluations * fmax(sampled, fmin(least_sampled, n * n / block)) * block / 2;
-    cost.evaluations += 2 * entries + outer * m;
-    cost.flops += entries * (flops_an_entry + 8 * d) + 2 * outer * m * m;
+    double n = (double)shape->train, d = (double)shape->inputs, sampled = fmin(n, most_sampled);
+    double entries = evaluations *
+                     fmax(fmin(n, usually_sampled), fmin(least_sampled, n * n / block)) * block / 2;
+    cost.evaluations += 2 * entries;
+    cost.flops += entries * (flops_an_entry + 8 * d);
     cost.collectives += 4 * evaluations;
-    cost.bytes +=
-        KSV_VALUE_BYTES * (row_vectors * n + sampled * (sample_copies * d + 2 * block) + m * m / 2);
+    cost.bytes += KSV_VALUE_BYTES * (row_vectors * n + sampled * (sample_copies * d + 2 * block));
     cost.sharded_bytes += KSV_VALUE_BYTES * n * copies * d;
-    /* Only the data can tell whether it takes patches. They are quicker, but each rank holds them.
-     */
-    if (shape->train > ALL_CENTRES && refits && !shape->is_classification &&
-        !ksv_setting(settings, "max_steps")->is_set && !ksv_setting(settings, "sigma")->is_set)
-        cost.bytes += ksv_patches_cost(shape, 0).bytes;
     return cost;
 }
 

@@ -1,6 +1,7 @@
 #include "learners/auto_patches.h"
 
 #include "solvers/patch_fit.h"
+#include "solvers/softmax.h"
 
 enum { ROWS_FOR_BIAS = 65536 };
 
@@ -33,6 +34,8 @@ static void give_held_rows(ksv_scope *scope, const ksv_learner *learner,
                                              fit->sums[i] + ksv_trend_of(learner->train, row, k));
         options->held.errors[i] = ksv_targets(fit->rows, row)[k] - fit->sums[i];
     }
+    for (size_t i = 0; i < split->validation + split->test && fit->curvature > 0; i++)
+        ksv_softmax(options->held.values + i * outputs, outputs);
     for (size_t k = 0; k < outputs; k++)
         options->held.signals[k] = 1;
 }
@@ -42,14 +45,19 @@ void ksv_auto_fit_patches(ksv_learner *learner, const ksv_auto_options *options)
     ksv_model *model = &learner->model;
     ksv_scope *scope = ksv_scope_child(learner->scope);
     ksv_samples residuals = *learner->train;
-    residuals.y = ksv_alloc(scope, residuals.count, model->outputs * sizeof(double));
-    for (size_t i = 0; i < residuals.count * model->outputs; i++)
-        residuals.y[i] = ksv_warp_target(warp, learner->train->y[i]) - residuals.trend[i];
+    bool has_logits = options->loss->curvature > 0;
+    if (!has_logits) {
+        residuals.y = ksv_alloc(scope, residuals.count, model->outputs * sizeof(double));
+        for (size_t i = 0; i < residuals.count * model->outputs; i++)
+            residuals.y[i] = ksv_warp_target(warp, learner->train->y[i]) - residuals.trend[i];
+    }
     ksv_patch_fit fit = {.team = learner->team,
                          .rows = &residuals,
                          .split = options->split,
                          .kernel = &model->kernel,
                          .ridge = ksv_number(&learner->settings, "ridge"),
+                         .curvature = options->loss->curvature,
+                         .only_predicts = has_logits && options->ends_before_test,
                          .observer = learner->observer,
                          .done_before = learner->done_before,
                          .share = learner->share};

@@ -5,11 +5,15 @@
 
 enum { INPUTS = 2 };
 
+static void prepare(ksv_scope *scope, ksv_problem *problem) {
+    ksv_prepare_samples(scope, problem);
+    problem->shape.is_series = true;
+}
+
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, team);
     size_t rows = data.train.count + data.test.count;
-    data.is_series = true;
     double *clean = ksv_alloc(scope, rows + INPUTS, sizeof *clean);
     double *noisy =
         ksv_draw_noise(scope, rows + INPUTS, seed, KSV_FOR_NOISE, ksv_noise_of(&problem->settings));
@@ -41,5 +45,5 @@ const ksv_problem_type ksv_dodd_series_problem = {
                        "kernels, 2009, figure 1",
               .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, &ksv_noise_param)},
     .inputs = INPUTS,
-    .prepare = ksv_prepare_samples,
+    .prepare = prepare,
     .generate = generate};

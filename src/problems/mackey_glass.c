@@ -13,6 +13,7 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
     problem->shape =
         ksv_shape_of_samples(&problem->settings, ksv_integer(&problem->settings, "embed"));
+    problem->shape.is_series = true;
 }
 
 static double feedback(double x) {
@@ -39,7 +40,6 @@ static void integrate(double *series, size_t count, ksv_seed seed) {
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, team);
-    data.is_series = true;
     size_t embed = problem->shape.inputs,
            span = embed - 1 + ksv_integer(&problem->settings, "horizon");
     size_t rows = data.train.count + data.test.count;

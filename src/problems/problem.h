@@ -12,7 +12,6 @@ typedef struct {
     ksv_samples train, test;
     const double *later_targets; /* if not NULL, the test targets after step `switch_at` */
     size_t switch_at;
-    bool is_series; /* generated, in time order, and with the last value as the last input */
     bool is_in_time_order;
     ksv_schema *schema;             /* NULL unless the rows come from a table */
     const size_t *rows;             /* then the table's row of each training sample */

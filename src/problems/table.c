@@ -13,6 +13,7 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     ksv_row_count rows =
         ksv_count_rows(brief, settings, schema, problem->table, problem->test_table);
     problem->shape = rows.shape;
+    problem->shape.is_series = ksv_is_series(schema);
     problem->table_rows = rows.usable;
     ksv_names targets = ksv_names_new(scope);
     for (size_t k = 0; k < ksv_answer_width(schema); k++)

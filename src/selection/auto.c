@@ -191,7 +191,7 @@ static const ksv_samples *rows_for(const ksv_fitting *fit, ksv_tuning *tuning,
     ksv_tuning quiet = *tuning;
     quiet.train = &rows;
     quiet.share = 0;
-    if (tuning->may_patch && !has_given_ridge(fit))
+    if (tuning->may_patch && !has_given_ridge(fit) && !tuning->has_logits)
         rows.weights =
             ksv_weights_for_gaps(fit->brief, &quiet, split, flag_inputs(fit, marks_gaps));
     tuning->least_ridge = quiet.least_ridge;
@@ -274,14 +274,8 @@ static const size_t *groups_of(const ksv_fitting *fit) {
     return groups;
 }
 
-/* The settings of the greedy model ask for that model. */
 static bool may_patch(const ksv_fitting *fit) {
-    const char *const names[] = {"sigma", "max_steps", "refit_ridge"};
-    bool may = !interpolates(fit) && !fit->shuffle->is_series &&
-               !(fit->schema && fit->schema->is_classification);
-    for (size_t i = 0; i < KSV_COUNT_OF(names); i++)
-        may &= !ksv_setting(&fit->settings, names[i])->is_set;
-    return may;
+    return !interpolates(fit) && !fit->shuffle->is_series && ksv_allows_patches(&fit->settings);
 }
 
 static ksv_tuning tuning_of(const ksv_fitting *fit, size_t folds) {

@@ -299,6 +299,7 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     const ksv_shape *shape = &config->problem->shape;
     const ksv_observer untimed = {
         .progress = pass_on_untimed, .context = &self, .checkpoint = self.checkpoint};
+    /* A generated series has its last value as the last input. */
     const ksv_series series = {.last = shape->inputs - 1, .slope = 1};
     self.fit = (ksv_fitting){
         .scope = self.scope,
@@ -313,7 +314,7 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
         .held_out = config->keeps_model && seed.trial == 0 ? &untimed : NULL,
         .order = shape->order,
         .is_in_time_order = data->is_in_time_order,
-        .series = data->is_series ? &series : NULL};
+        .series = shape->is_series && !config->problem->table ? &series : NULL};
     ksv_fitting_scale(&self.fit);
     self.scaled = *data;
     self.scaled.train = self.fit.train;

@@ -5,18 +5,16 @@
 #include "selection/auto/long_range.h"
 #include "selection/auto/validation_fit.h"
 #include "solvers/cells.h"
+#include "solvers/softmax.h"
 
 enum {
     CELL_ROWS = 256,
     SAMPLED_CELLS = 24, /* for the hyperparameters */
-    TRIED_ROWS = 40000, /* on which patches are tried, in regions ... */
-    FEW_REGIONS = 4,
+    FEW_REGIONS = 4,    /* in which patches are tried ... */
     MANY_REGIONS = 40, /* ... which may be smaller with few inputs, where few rows lie at an edge */
     HELD_PART = 10,
     MOST_HELD = 2000,
-    FURTHER_EVALUATIONS = 15,
-    GREEDY_CENTRES = 512,
-    GREEDY_ROWS = 16384
+    FURTHER_EVALUATIONS = 15
 };
 
 typedef struct {
@@ -61,7 +59,7 @@ static void hold_rows_out(table *self) {
     ksv_split *near = &self->near;
     size_t regions =
                self->optimiser->tuning.train->inputs > KSV_FEW_INPUTS ? FEW_REGIONS : MANY_REGIONS,
-           count = (*near = rows_of_regions(self, regions, TRIED_ROWS / regions)).training;
+           count = (*near = rows_of_regions(self, regions, KSV_TRIED_ROWS / regions)).training;
     near->training = ksv_group_end(near->digests, near->rows,
                                    count - 1 - ksv_min(count / HELD_PART, MOST_HELD), count);
     near->test = count - near->training;
@@ -72,11 +70,11 @@ static void hold_rows_out(table *self) {
 /* The first of all the rows that are not held, and then those that are. */
 static ksv_split split_for_greedy(const table *self) {
     const ksv_split *near = &self->near;
-    size_t *rows = ksv_alloc(self->scope, GREEDY_ROWS + near->test, sizeof *rows), count = 0;
+    size_t *rows = ksv_alloc(self->scope, KSV_RIVAL_ROWS + near->test, sizeof *rows), count = 0;
     bool *is_held = ksv_alloc(self->scope, self->optimiser->tuning.train->count, sizeof *is_held);
     for (size_t i = 0; i < near->test; i++)
         is_held[near->rows[near->training + i]] = true;
-    for (size_t i = 0; i < self->all.training && count < GREEDY_ROWS; i++)
+    for (size_t i = 0; i < self->all.training && count < KSV_RIVAL_ROWS; i++)
         if (!is_held[self->all.rows[i]] || (self->all.rows == near->rows && i < near->training))
             rows[count++] = self->all.rows[i];
     memcpy(rows + count, near->rows + near->training, near->test * sizeof *rows);
@@ -89,14 +87,20 @@ typedef struct {
     double error, seconds;
 } attempt;
 
+static double error_of(const table *self, const double *values) {
+    return self->optimiser->tuning.has_logits ? ksv_log_loss(&self->held, values)
+                                              : ksv_squared_error(&self->held, values);
+}
+
 static attempt try_patches(const table *self, ksv_choice choice) {
     double start = ksv_now();
     choice.has_patches = true;
     choice.loss.ridge_factors = NULL;
+    choice.ridge = choice.loss.curvature > 0 ? choice.loss.logit_ridge : choice.ridge;
     const double *values = ksv_validation_fit(self->scope, &self->optimiser->tuning, &choice,
                                               self->near, SIZE_MAX, SIZE_MAX)
                                .values;
-    return (attempt){choice, values, ksv_squared_error(&self->held, values), ksv_now() - start};
+    return (attempt){choice, values, error_of(self, values), ksv_now() - start};
 }
 
 static attempt better_of(attempt old, attempt fresh) {
@@ -131,7 +135,7 @@ static attempt try_dense_choices(ksv_scope *owner, const table *self, const ksv_
         choice.warping->slopes[i] = dense.warps == best->warps ? whole->slopes[i] : 0;
     found = better_of(found, try_patches(self, choice));
     ksv_choice wider = found.choice;
-    if (tuning->train->inputs > KSV_FEW_INPUTS ||
+    if (tuning->train->inputs > KSV_FEW_INPUTS || tuning->has_logits ||
         !ksv_add_long_range(self->scope, tuning, samples, &wider))
         return found;
     attempt other = try_patches(self, wider);
@@ -155,14 +159,38 @@ static attempt try_sparse_choices(ksv_scope *owner, const table *self, const ksv
                      try_patches(self, ksv_candidate_choice(owner, &optimiser->tuning, &other)));
 }
 
+/* Least squares chose the length scale, and a few hundred centres the ridge. Each goes on by
+ * factors while the log loss falls. */
+static attempt adjust_to_logits(const table *self, attempt found) {
+    const double factors[] = {0.25, 2}, least_gain = 1; /* in log-likelihood */
+    const size_t most_moves = 4, most_turns = 4;
+    for (size_t turn = 0, moves = 0; turn < 2 || (turn < most_turns && moves > 0); turn++) {
+        moves = 0;
+        for (size_t way = 0; way < 2 && moves == 0; way++)
+            for (; moves < most_moves && !ksv_is_late(self->optimiser); moves++) {
+                ksv_choice choice = found.choice;
+                *(turn % 2 ? &choice.kernel.sigma : &choice.loss.logit_ridge) *=
+                    way ? 1 / factors[turn % 2] : factors[turn % 2];
+                attempt other = try_patches(self, choice);
+                if (!(other.error < found.error - least_gain))
+                    break;
+                found = other;
+            }
+    }
+    return found;
+}
+
 /* Where a small greedy model does as well, the table has little more to teach. Elsewhere a large
- * one takes longer than the patches, and is no better. */
+ * one takes longer than the patches, and is no better. Classes gain more from a large one. */
 static bool beats_greedy(const table *self, const attempt *patches, const ksv_choice *greedy) {
-    const double clear = ksv_has_centres(greedy->form) ? 1 : 3; /* standard errors */
+    const double clear = ksv_has_centres(greedy->form) && !self->optimiser->tuning.has_logits
+                             ? 1
+                             : 3; /* standard errors */
     const double *values = ksv_validation_fit(self->scope, &self->optimiser->tuning, greedy,
-                                              split_for_greedy(self), GREEDY_CENTRES, SIZE_MAX)
+                                              split_for_greedy(self), KSV_RIVAL_CENTRES, SIZE_MAX)
                                .values;
-    return ksv_t_of(self->scope, &self->held, patches->values, values, 0,
+    return error_of(self, patches->values) < error_of(self, values) &&
+           ksv_t_of(self->scope, &self->held, patches->values, values, 0,
                     ksv_outputs(&self->held)) > clear;
 }
 
@@ -187,19 +215,18 @@ void ksv_consider_patches(ksv_scope *owner, ksv_optimiser *optimiser, const ksv_
     if (!tuning->may_patch ||
         !(ksv_has_centres(best->form) || tuning->train->inputs <= KSV_FEW_INPUTS) ||
         has_output_of_noise(choice) ||
-        ksv_learner_planned_steps(tuning->settings, tuning->rows) >= tuning->rows ||
-        ksv_is_late(optimiser))
+        !ksv_has_rows_for_patches(tuning->rows, tuning->has_logits) || ksv_is_late(optimiser))
         return;
     table self = {
         .scope = ksv_scope_child(optimiser->scope),
         .optimiser = optimiser,
         .all = {split->rows, split->training + split->validation, .digests = split->digests}};
-    bool is_dense = self.all.training > TRIED_ROWS || tuning->train->inputs <= KSV_FEW_INPUTS;
+    bool is_dense = self.all.training > KSV_TRIED_ROWS || tuning->train->inputs <= KSV_FEW_INPUTS;
     self.starts = is_dense ? cell_starts(&self, choice) : NULL;
     hold_rows_out(&self);
     attempt patches = is_dense ? try_dense_choices(owner, &self, best)
                                : try_sparse_choices(owner, &self, best, choice);
     if (has_time_for(&self, &patches) && beats_greedy(&self, &patches, choice))
-        *choice = patches.choice;
+        *choice = (tuning->has_logits ? adjust_to_logits(&self, patches) : patches).choice;
     ksv_scope_free(self.scope);
 }

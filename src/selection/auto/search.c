@@ -254,7 +254,6 @@ static void search_outputs(ksv_scope *owner, ksv_auto_search *self) {
 static const ksv_candidate *kept_candidate(ksv_scope *owner, const ksv_auto_search *self) {
     const ksv_tuning *tuning = &self->optimiser.tuning;
     ksv_candidate kept = ksv_candidate_copy(owner, tuning, &self->best);
-    kept.dispersion = self->dispersion;
     if (kept.warps)
         kept.warps = ksv_duplicate(owner, kept.warps, tuning->train->inputs, sizeof(ksv_warp));
     return ksv_duplicate(owner, &kept, 1, sizeof kept);
@@ -296,6 +295,7 @@ ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_spl
     else if (optimiser->has_even_noise)
         return_to_weights(&self);
 
+    self.best.dispersion = self.dispersion;
     ksv_choice choice = ksv_candidate_choice(parent, &optimiser->tuning, &self.best);
     choice.steps = ksv_consider_steps(parent, optimiser, split, &self.best);
     ksv_consider_patches(parent, optimiser, split, &self.best, &choice);

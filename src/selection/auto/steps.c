@@ -3,7 +3,9 @@
 #include "numeric/blas.h"
 #include "pipeline/sum.h"
 #include "selection/auto/comparison.h"
+#include "selection/auto/logits.h"
 #include "selection/auto/validation_fit.h"
+#include "solvers/softmax.h"
 #include "training/training.h"
 
 enum { MOST_RAMPS = 320, MOST_EACH = 16, LEAST_EACH = 4, SEARCHED_ROWS = 1024, EVALUATIONS = 25 };
@@ -90,11 +92,16 @@ const ksv_steps *ksv_consider_steps(ksv_scope *owner, const ksv_optimiser *optim
     size_t size = rows->count * rows->outputs;
     double *both = ksv_duplicate(scope, first, size, sizeof *both);
     blend(both, own, size, self.share = share_of(rows, first, own));
-    /* A few rows can decide the squared error, at the cost of all others. */
-    if (!(self.share >= least_share && absolute_error(rows, both) < absolute_error(rows, first) &&
+    /* A few rows can decide the squared error, at the cost of all others, unless they are classes.
+     */
+    if (!(self.share >= least_share &&
+          (second.tuning.has_logits || absolute_error(rows, both) < absolute_error(rows, first)) &&
           ksv_t_of(scope, rows, both, first, 0, rows->outputs) > clear) ||
         ksv_is_late(optimiser))
         return NULL;
+    candidate.dispersion = best->dispersion;
+    if (second.tuning.has_logits)
+        ksv_fit_logits(scope, &second.tuning, &second.full, candidate.dispersion, &candidate);
     self.choice = ksv_candidate_choice(owner, &second.tuning, &candidate);
     candidate = ksv_candidate_copy(owner, &second.tuning, &candidate);
     self.choice.candidate = ksv_duplicate(owner, &candidate, 1, sizeof candidate);
@@ -122,7 +129,13 @@ void ksv_blend_held(ksv_scope *parent, const ksv_tuning *tuning, const ksv_steps
     }
     for (size_t k = 0; k < outputs; k++)
         held.signals[k] = 1;
+    for (size_t i = 0; i < size && tuning->has_logits; i += outputs) {
+        ksv_logits_of(held.values + i, outputs);
+        ksv_logits_of(other.values + i, outputs);
+    }
     blend(held.values, other.values, size, self->share);
+    for (size_t i = 0; i < size && tuning->has_logits; i += outputs)
+        ksv_softmax(held.values + i, outputs);
     blend(held.errors, other.errors, size, self->share);
     blend(held.spreads, other.spreads, size, self->share);
     ksv_scope_free(scope);
