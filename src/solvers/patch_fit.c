@@ -274,10 +274,10 @@ static double solve_first(const solver *self, size_t cell, size_t count, ksv_mod
         ksv_samples rows = ksv_samples_of(model->scope, count, 0, outputs);
         rows.trend = ksv_alloc(model->scope, count, outputs * sizeof(double));
         rows.weights = posterior->centres.weights;
-        for (size_t i = 0; i < count * outputs; i++) {
-            size_t at = self->order[members[i / outputs]] * outputs + i % outputs;
-            rows.y[i] = self->merged.y[at];
-            rows.trend[i] = self->merged.trend[at];
+        for (size_t j = 0, bytes = outputs * sizeof(double); j < count; j++) {
+            size_t at = self->order[members[j]] * outputs;
+            memcpy(rows.y + j * outputs, self->merged.y + at, bytes);
+            memcpy(rows.trend + j * outputs, self->merged.trend + at, bytes);
         }
         ksv_working_targets(model->scope, &rows, &posterior->factor, posterior->ridge,
                             self->fit->curvature, alpha);
