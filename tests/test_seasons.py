@@ -127,6 +127,74 @@ def test_auto_finds_the_week_and_beats_repeating_it(lab):
     assert rmse(forecasts[-168:], y[-168:]) < 0.95 * rmse(y[-336:-168], y[-168:])
 
 
+def plain_recursion(model, y, steps):
+    """The first forecast after a reading is the model's own."""
+    for _ in range(steps):
+        y = np.append(y, model.predict(ahead(y, 1))[-1])
+    return y[-steps:]
+
+
+def months(count, seed=0):
+    return 10 + np.resize(normal(1, 12), count) + 0.3 * normal(seed + 2, count)
+
+
+@pytest.mark.parametrize("is_logged", [False, True])
+def test_a_model_that_forecasts_badly_gives_way_to_the_repeat(is_logged):
+    y = 50 + (np.cumsum(normal(0, 20, 12), axis=0) + 10 * normal(1, 12)).ravel()
+    model = Regressor("lms", step_size=1e-6, embed="auto", log=["1"] if is_logged else None).fit(y)
+    own, repeat = plain_recursion(model, y, 30), np.resize(y[-12:], 30)
+    assert rmse(model.predict(ahead(y, 30))[-29:], repeat[1:]) < 0.3 * rmse(own[1:], repeat[1:])
+
+
+def test_a_model_that_forecasts_well_keeps_its_forecasts():
+    y = months(240) + 0.5 * np.arange(240)
+    model = Regressor(embed="auto").fit(y)
+    own, repeat = plain_recursion(model, y, 12), y[-12:]
+    shares = (model.predict(ahead(y, 12))[-12:] - own) / (repeat - own)
+    assert_allclose(shares[0], 0, atol=1e-9)
+    assert ((shares[1:] > 0) & (shares[1:] < 0.02)).all()
+
+
+@pytest.mark.parametrize("settings", [{"embed": 12}, {"lags": [1, 12]}])
+def test_given_lags_are_not_averaged_with_the_repeat(settings):
+    y = months(120)
+    model = Regressor(**KRLS, **settings).fit(y)
+    assert_allclose(model.predict(ahead(y, 14))[-14:], plain_recursion(model, y, 14))
+
+
+def test_a_studys_model_forecasts_as_that_of_fit(lab):
+    y = months(200)
+    table = columns_file(lab, y=y)
+    problem = {"name": "table", "file": table.name, "embed": "auto", "train": 0.9}
+    lab.run({"problem": problem, "learners": "rls", "record": {"models": True}})
+    (kept,) = table.parent.rglob("config_0.h5")
+    fitted = fit(lab, table, learner="rls", embed="auto", train=0.9)
+    assert_allclose(*(load(path).predict(ahead(y, 20))[-20:] for path in (kept, fitted)))
+
+
+def test_intervals_allow_for_errors_that_last():
+    """A smooth level is easy one step ahead, and its errors are far from independent."""
+    level = lfilter([0.002], np.poly([0.95] * 3), normal(0, 6000))
+    y = 30 * np.resize(normal(1, 24), 6000) + level + 0.05 * normal(2, 6000)
+    model = Regressor("rls", embed="auto").fit(y[:2000])
+    held = []
+    for origin in range(2000, 5900, 100):
+        low, high = model.predict_interval(ahead(y[:origin], 24), 0.9)
+        held.append(low[-1] <= y[origin + 23] <= high[-1])
+    assert np.mean(held) > 0.8
+
+
+@pytest.mark.filterwarnings("ignore:Rows left out for an outlier")
+@pytest.mark.parametrize("place", [100, 250])
+def test_a_spike_hides_no_season(place):
+    y = months(330)
+    y[place] = 1e6
+    model = Regressor(embed="auto").fit(y[:-12])
+    assert rmse(model.predict(ahead(y[:-12], 12))[-12:], y[-12:]) < 0.6
+    low, high = model.predict_interval(ahead(y[:-12], 12), 0.9)
+    assert (high - low)[-12:].max() < 10
+
+
 def test_the_repeat_stays_where_nothing_can_beat_it():
     walks = np.cumsum(normal(0, 60, 12), axis=0) + 10 * normal(1, 12)
     assert found_lags(walks.ravel()) == [12]
@@ -224,3 +292,11 @@ def test_error_bars_depend_only_on_the_rows_that_bear_on_a_forecast(lab):
     for name in ("prediction", "low", "high", "std"):
         assert_allclose(whole[name][-8:], end[name][-8:], rtol=1e-9, equal_nan=False)
     assert end["std"][-1] > 1 > end["std"][-8]  # it inherits the earlier noise
+
+
+def test_a_study_does_not_call_a_trend_without_centres_empty(lab):
+    table = columns_file(lab, y=months(120))
+    problem = {"name": "table", "file": table.name, "lags": [12, 24]}
+    results = lab.run({"problem": problem, "learners": "auto"})
+    assert results["support_vectors"][0, 0, -1] == 0
+    assert "empty" not in lab.done.stdout

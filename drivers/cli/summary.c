@@ -106,7 +106,8 @@ static void print_row(const tally *self, ksv_metric metric, double features) {
 }
 
 /* NULL if the configuration needs no explanation. */
-static const char *explain(ksv_scope *scope, const tally *self, ksv_metric metric) {
+static const char *explain(ksv_scope *scope, const tally *self, const char *learner,
+                           ksv_metric metric) {
     const ksv_run *failure = &self->failure;
     if (failure->outcome == KSV_DIVERGED)
         return ksv_format(scope,
@@ -124,7 +125,8 @@ static const char *explain(ksv_scope *scope, const tally *self, ksv_metric metri
         return "singular: the tolerance is unmet, and rounding allows no more rows (repeated "
                "inputs, or too wide a kernel); the last model is kept";
     const average *updates = &self->metrics[KSV_UPDATES];
-    if (updates->count > 0 && updates->mean == 0)
+    bool has_trend = ksv_equal(learner, "auto"); /* so it is a model even without centres */
+    if (updates->count > 0 && updates->mean == 0 && !has_trend)
         return "the model is empty, because the zero function already fits every training row, "
                "within epsilon if there is one";
     if (metric != KSV_TRAIN_MSE && mean_of(&self->metrics[metric]) > baseline_error(self, metric))
@@ -168,7 +170,7 @@ void ksv_print_summary(ksv_run_listener *listener, const char *path) {
             self.outcomes[KSV_LIVE] -= self.outcomes[outcome];
         printf("%-*s", width, catalog->labels[i]);
         print_row(&self, metric, features ? features[i] : NAN);
-        const char *note = explain(scope, &self, metric);
+        const char *note = explain(scope, &self, catalog->learners[i], metric);
         if (note && note_count++ < MOST_NOTES)
             ksv_buffer_print(&notes, "%s: %s.\n", catalog->labels[i], note);
     }

@@ -5,6 +5,7 @@
 #include "build_info.h"
 #include "numeric/blas.h"
 #include "numeric/cores.h"
+#include "pipeline/repeat.h"
 
 ksv_fitting ksv_fitting_for(const ksv_estimator *self, ksv_scope *brief) {
     return (ksv_fitting){.scope = self->scope,
@@ -34,9 +35,11 @@ void ksv_remember_series(ksv_estimator *self, const ksv_fitting *fit, const ksv_
         return;
     size_t learnt = ksv_is_stream(learner->type) ? learner->steps : fit->train.count,
            first = rows[ksv_max(learnt, 1) - 1] + 1 - ksv_span_of(schema);
-    memcpy(self->history,
-           ksv_encode_series(fit->brief, schema, table) + first * ksv_channels(schema),
+    const double *series = ksv_encode_series(fit->brief, schema, table);
+    memcpy(self->history, series + first * ksv_channels(schema),
            ksv_history_size(schema) * sizeof(double));
+    if (!ksv_has_failed(learner->outcome))
+        ksv_weigh_repeat(fit->brief, fit->pipeline, series, first + ksv_span_of(schema));
 }
 
 static void save_provenance(const ksv_learner *learner, const ksv_archive *archive) {

@@ -37,8 +37,8 @@ enum { KSV_MODEL_VERSION = 3 };
 ksv_fitting ksv_fitting_for(const ksv_estimator *self, ksv_scope *brief);
 /* Takes what a fit has found. */
 void ksv_estimator_adopt(ksv_estimator *self, const ksv_fitting *fit);
-/* Of a series: keeps the values before the first row that is not learnt. `rows` has the table's row
- * of each training sample. */
+/* Of a series: keeps the values before the first row that is not learnt, and judges its forecasts
+ * of many steps on those that are. `rows` has the table's row of each training sample. */
 void ksv_remember_series(ksv_estimator *self, const ksv_fitting *fit, const ksv_table *table,
                          const size_t *rows);
 /* Fills the description from the setup and, if there is one, the pipeline. */

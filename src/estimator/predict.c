@@ -1,6 +1,7 @@
 /* The public calls that ask something of the pipeline. They write nothing in the estimator. */
 #include "estimator/call.h"
 #include "pipeline/paths.h"
+#include "pipeline/repeat.h"
 
 typedef struct {
     const ksv_estimator *estimator;
@@ -110,6 +111,7 @@ static void forecast_gaps(ksv_scope *scope, const question *self) {
     /* Where gaps are filled, no forecast is an input, and every row has its bars already. */
     if (count > 1 && (self->wanted.lows || self->wanted.deviations) && !ksv_fills_gaps(schema))
         add_forecast_bars(scope, self, series, forecasts, count);
+    ksv_average_with_repeat(self->estimator->pipeline, series, forecasts, count, &self->wanted);
 }
 
 static void answer_untrained(ksv_scope *scope, const question *self) {

@@ -82,6 +82,11 @@ void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive
                    self->inputs);
     serialise_list(&group, "calibration_count", &self->count, MOST_ROWS, "calibration", &self->rows,
                    self->outputs + self->is_classification);
+    serialise_list(&group, "ahead_count", &self->step_count, MOST_ROWS, "ahead", &self->steps, 2);
+    if (self->step_count > 0) {
+        ksv_serialise_count(&group, "season", &self->season);
+        ksv_as_count(&group, "season", (double)self->season, (double)self->span);
+    }
 }
 
 static double normal_score(double level) {

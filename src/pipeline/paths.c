@@ -31,11 +31,6 @@ static step *steps_of(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_
     return steps;
 }
 
-/* A path that has diverged stays finite. */
-static double bounded(double error) {
-    return fmax(-KSV_LARGEST, fmin(error, KSV_LARGEST));
-}
-
 /* On each path, f(x + its errors) − f(x). `earlier` has the errors of the rows from the oldest
  * input on. NULL if all the inputs are readings. */
 static double *inherited_errors(ksv_scope *scope, const ksv_pipeline *pipeline,
@@ -58,7 +53,7 @@ static double *inherited_errors(ksv_scope *scope, const ksv_pipeline *pipeline,
     double *values = ksv_alloc(scope, PATHS, sizeof *values);
     ksv_pipeline_answer(scope, pipeline, moved, &(ksv_answers){.values = values});
     for (size_t path = 0; path < PATHS; path++)
-        values[path] = bounded(ksv_encoded_answer(schema, values[path]) - forecast);
+        values[path] = ksv_bounded(ksv_encoded_answer(schema, values[path]) - forecast);
     return values;
 }
 
@@ -111,7 +106,7 @@ void ksv_bars_of_paths(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv
         errors[row] = ksv_alloc(scope, PATHS, sizeof(double));
         for (size_t path = 0; path < PATHS; path++)
             errors[row][path] =
-                bounded((inherited ? inherited[path] : 0) + noise * ksv_normal(&random));
+                ksv_bounded((inherited ? inherited[path] : 0) + noise * ksv_normal(&random));
         if (inherited)
             set_bars(pipeline, asked[i], inherited, row, wanted);
         ksv_scope_free(brief);

@@ -1,21 +1,40 @@
 #include "prepare/backtest.h"
 
 #include "numeric/elementary.h"
+#include "numeric/select.h"
 
-enum { ORIGINS = 8 /* in a stretch */, ROWS_FOR_A_WEIGHT = 2 };
+enum { STRETCHES = 8, ORIGINS = 8 /* in a stretch */, ROWS_FOR_A_WEIGHT = 2 };
 
 #define RIDGE 1e-12       /* for each row; it only keeps the equations regular */
 #define LEAST_ERROR 1e-12 /* squared; below it forecasts differ by rounding */
 
+void ksv_clip_spikes(ksv_scope *scope, double *values, size_t count, size_t step) {
+    double *known = ksv_alloc(scope, count, sizeof *known);
+    size_t size = 0;
+    for (size_t t = 0; t < count; t++)
+        if (!isnan(values[t * step]))
+            known[size++] = values[t * step];
+    if (size <= 2 * (size_t)KSV_LEAST_CYCLES)
+        return;
+    double low = ksv_select(known, size, KSV_LEAST_CYCLES - 1),
+           high = ksv_select(known, size, size - KSV_LEAST_CYCLES), margin = 2 * (high - low);
+    for (size_t at = 0; at < count * step; at += step)
+        if (!isnan(values[at]))
+            values[at] = fmax(low - margin, fmin(values[at], high + margin));
+}
+
 double *ksv_standardised_series(ksv_scope *scope, const double *values, size_t count, size_t step) {
     double *y = ksv_alloc(scope, count, sizeof *y), mean = 0, known = 0, largest = 0;
     for (size_t t = 0; t < count; t++)
-        if (!isnan(values[t * step]))
-            mean += (values[t * step] - mean) / ++known;
+        y[t] = values[t * step];
+    ksv_clip_spikes(scope, y, count, 1);
     for (size_t t = 0; t < count; t++)
-        largest = fmax(largest, fabs(values[t * step] - mean));
+        if (!isnan(y[t]))
+            mean += (y[t] - mean) / ++known;
     for (size_t t = 0; t < count; t++)
-        y[t] = (values[t * step] - mean) / (largest > 0 ? largest : 1);
+        largest = fmax(largest, fabs(y[t] - mean));
+    for (size_t t = 0; t < count; t++)
+        y[t] = (y[t] - mean) / (largest > 0 ? largest : 1);
     return y;
 }
 
@@ -24,7 +43,7 @@ ksv_backtest ksv_backtest_new(ksv_scope *scope, const double *y, size_t count, s
     double *filled = ksv_alloc(scope, count, sizeof *filled);
     for (size_t t = 0; t < count; t++)
         filled[t] = !isnan(y[t]) ? y[t] : t >= season ? filled[t - season] : 0;
-    return (ksv_backtest){scope, y, filled, count, ksv_min(steps, count / 4)};
+    return (ksv_backtest){scope, y, filled, count, steps};
 }
 
 /* The normal equations. A row is 1, the inputs and then the target, and `sums` is the upper
@@ -82,10 +101,10 @@ static void forecast(const ksv_backtest *self, ksv_lags lags, const double *weig
 
 static size_t origin_at(const ksv_backtest *self, size_t index) {
     size_t first = self->count / 2;
-    return first + index * (self->count - self->steps - first) / (KSV_STRETCHES * ORIGINS - 1);
+    return first + index * (self->count - self->steps - first) / (STRETCHES * ORIGINS - 1);
 }
 
-ksv_backtest_errors ksv_backtest_run(const ksv_backtest *self, ksv_lags lags, bool only_repeats) {
+double ksv_backtest_run(const ksv_backtest *self, ksv_lags lags, bool only_repeats) {
     ksv_scope *scope = ksv_scope_child(self->scope);
     size_t width = lags.count + 2, span = lags.steps[lags.count - 1];
     equations fit = {width, span, ksv_alloc(scope, width * width, sizeof(double)),
@@ -96,26 +115,16 @@ ksv_backtest_errors ksv_backtest_run(const ksv_backtest *self, ksv_lags lags, bo
     weights[1] = 1;
     learn_until(&fit, self->y, lags, origin_at(self, 0));
     bool has_rows = *fit.sums >= (double)(ROWS_FOR_A_WEIGHT * (width - 1));
-    ksv_backtest_errors errors = {.total = has_rows ? 0 : INFINITY};
-    for (size_t i = 0; i < KSV_STRETCHES && has_rows; i++) {
+    double total = has_rows ? 0 : INFINITY;
+    for (size_t i = 0; i < STRETCHES && has_rows; i++) {
         learn_until(&fit, self->y, lags, origin_at(self, i * ORIGINS));
         if (!only_repeats)
             solve(scope, &fit, weights);
         for (size_t j = i * ORIGINS; j < (i + 1) * ORIGINS; j++)
             forecast(self, lags, weights, origin_at(self, j), forecasts, squares);
         for (size_t h = 0; h < self->steps; squares[h++] = 0)
-            errors.stretches[i] += ksv_log(squares[h] + LEAST_ERROR);
-        errors.total += errors.stretches[i];
+            total += ksv_log(squares[h] + LEAST_ERROR);
     }
     ksv_scope_free(scope);
-    return errors;
-}
-
-double ksv_backtest_gain(const ksv_backtest_errors *fresh, const ksv_backtest_errors *old) {
-    double mean = (old->total - fresh->total) / KSV_STRETCHES, squares = 0;
-    for (size_t i = 0; i < KSV_STRETCHES; i++) {
-        double excess = old->stretches[i] - fresh->stretches[i] - mean;
-        squares += excess * excess;
-    }
-    return mean / sqrt(squares / (KSV_STRETCHES * (KSV_STRETCHES - 1)));
+    return total;
 }

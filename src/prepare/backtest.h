@@ -4,7 +4,7 @@
 
 #include "prepare/lags.h"
 
-enum { KSV_STRETCHES = 8 };
+enum { KSV_LEAST_CYCLES = 3 /* of a season */ };
 
 typedef struct {
     ksv_scope *scope;
@@ -13,17 +13,14 @@ typedef struct {
     size_t count, steps;
 } ksv_backtest;
 
-/* Sums, over the steps ahead, of the logarithm of the squared error. So near steps and calm
- * stretches count as much as far and wild ones. */
-typedef struct {
-    double total, stretches[KSV_STRETCHES]; /* the total is infinite if the rows are too few */
-} ksv_backtest_errors;
-
-/* A copy of values that lie `step` apart, with mean 0 and a largest size of 1. */
+/* One spike would rule the squared errors. What is seasonal occurs three times, so values that lie
+ * `step` apart are kept near the range from the third least to the third greatest. */
+void ksv_clip_spikes(ksv_scope *scope, double *values, size_t count, size_t step);
+/* A clipped copy of such values, with mean 0 and a largest size of 1. */
 double *ksv_standardised_series(ksv_scope *scope, const double *values, size_t count, size_t step);
 ksv_backtest ksv_backtest_new(ksv_scope *scope, const double *y, size_t count, size_t season,
                               size_t steps);
-/* With `only_repeats` nothing is fitted, and the forecast is the value at the first lag. */
-ksv_backtest_errors ksv_backtest_run(const ksv_backtest *self, ksv_lags lags, bool only_repeats);
-/* Of the fresh over the old, in standard errors, paired by stretch. */
-double ksv_backtest_gain(const ksv_backtest_errors *fresh, const ksv_backtest_errors *old);
+/* The sum, over the stretches and the steps ahead, of the logarithm of the squared error. So near
+ * steps and calm stretches count as much as far and wild ones. Infinite if the rows are too few.
+ * With `only_repeats` nothing is fitted, and the forecast is the value at the first lag. */
+double ksv_backtest_run(const ksv_backtest *self, ksv_lags lags, bool only_repeats);

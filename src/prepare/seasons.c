@@ -4,7 +4,6 @@
 
 enum {
     MOST_VALUES = 16384, /* the latest */
-    LEAST_CYCLES = 3,    /* of a season among them */
     MOST_SEASONS = 3,
     MOST_CYCLES = 4, /* that the lags reach back */
     MOST_RECENT = 3, /* lags beside those of a season */
@@ -12,7 +11,6 @@ enum {
 };
 
 #define SHALLOWEST_DIP 0.9
-#define CLEAR_GAIN 1.5 /* standard errors */
 
 /* v(s), the variance of y[t] − y[t − s]: the error of repeating a season s, apart from a drift. */
 static double variogram(const double *y, size_t count, size_t lag) {
@@ -31,7 +29,7 @@ static double variogram(const double *y, size_t count, size_t lag) {
 /* A season is a dip of v, whose depth is v(s) over the mean of v(1..s), as in the pitch detector
  * YIN. The deepest comes first, and each further one is at most half as long. Ends with 0. */
 static const size_t *find_seasons(ksv_scope *scope, const double *y, size_t count) {
-    size_t longest = count / LEAST_CYCLES,
+    size_t longest = count / KSV_LEAST_CYCLES,
            *seasons = ksv_alloc(scope, MOST_SEASONS + 1, sizeof *seasons);
     double *v = ksv_alloc(scope, longest + 2, sizeof *v),
            *depths = ksv_alloc(scope, longest + 2, sizeof *depths), sum = 0;
@@ -69,21 +67,21 @@ static ksv_lags cycles_of(ksv_scope *scope, size_t season, size_t count, size_t 
 
 typedef struct {
     ksv_lags lags;
-    ksv_backtest_errors errors;
+    double error;
 } candidate;
 
 /* Of equal ones, the first stays. */
 static void offer(candidate *best, const ksv_backtest *test, ksv_lags lags, bool only_repeats) {
-    ksv_backtest_errors errors = ksv_backtest_run(test, lags, only_repeats);
-    if (errors.total < best->errors.total)
-        *best = (candidate){lags, errors};
+    double error = ksv_backtest_run(test, lags, only_repeats);
+    if (error < best->error)
+        *best = (candidate){lags, error};
 }
 
 /* One season's cycles, times a shorter season or none, times some recent values. */
 static void offer_season(ksv_scope *scope, candidate *best, const ksv_backtest *test,
                          const size_t *season, size_t horizon) {
-    for (size_t cycles = 1; cycles <= MOST_CYCLES && cycles * *season <= test->count / LEAST_CYCLES;
-         cycles++)
+    for (size_t cycles = 1;
+         cycles <= MOST_CYCLES && cycles * *season <= test->count / KSV_LEAST_CYCLES; cycles++)
         for (const size_t *shorter = season; *shorter; shorter++) {
             ksv_lags seasonal = product(scope, cycles_of(scope, *season, cycles, horizon),
                                         cycles_of(scope, *shorter, shorter > season, horizon));
@@ -93,24 +91,42 @@ static void offer_season(ksv_scope *scope, candidate *best, const ksv_backtest *
         }
 }
 
+size_t ksv_steps_to_judge(size_t season, size_t count) {
+    return ksv_min(ksv_max(season, LEAST_STEPS), count / 4);
+}
+
+static ksv_backtest backtest_of(ksv_scope *scope, const double *values, size_t count, size_t step,
+                                const size_t **seasons) {
+    size_t used = ksv_min(count, MOST_VALUES);
+    const double *y = ksv_standardised_series(scope, values + (count - used) * step, used, step);
+    *seasons = find_seasons(scope, y, used);
+    return ksv_backtest_new(scope, y, used, ksv_max(**seasons, 1),
+                            ksv_steps_to_judge(**seasons, used));
+}
+
 ksv_lags ksv_choose_lags(ksv_scope *scope, const double *values, size_t count, size_t step,
                          size_t horizon) {
     static const size_t orders[] = {1, 2, 3, 4, 6, 8, 12, 16, 24};
-    size_t used = ksv_min(count, MOST_VALUES);
-    const double *y = ksv_standardised_series(scope, values + (count - used) * step, used, step);
-    const size_t *seasons = find_seasons(scope, y, used);
-    const ksv_backtest test =
-        ksv_backtest_new(scope, y, used, ksv_max(*seasons, 1), ksv_max(*seasons, LEAST_STEPS));
-    candidate best = {ksv_lags_in_turn(scope, horizon, 1), {.total = INFINITY}}, repeat = best;
+    const size_t *seasons;
+    const ksv_backtest test = backtest_of(scope, values, count, step, &seasons);
+    candidate best = {ksv_lags_in_turn(scope, horizon, 1), INFINITY};
     for (size_t i = 0; i < KSV_COUNT_OF(orders); i++)
         offer(&best, &test, ksv_lags_in_turn(scope, horizon, orders[i]), false);
     for (const size_t *season = seasons; *season; season++) {
         offer_season(scope, &best, &test, season, horizon);
-        offer(&repeat, &test, cycles_of(scope, *season, 1, horizon), true);
+        offer(&best, &test, cycles_of(scope, *season, 1, horizon), true);
     }
-    /* The best of many owes something to luck, so it must clearly beat the seasonal repeat. */
-    return isinf(repeat.errors.total) ||
-                   ksv_backtest_gain(&best.errors, &repeat.errors) > CLEAR_GAIN
-               ? best.lags
-               : repeat.lags;
+    return best.lags;
+}
+
+size_t ksv_season_among(ksv_scope *scope, const double *values, size_t count, size_t step,
+                        ksv_lags lags) {
+    const size_t *seasons;
+    const ksv_backtest test = backtest_of(scope, values, count, step, &seasons);
+    candidate best = {.error = INFINITY};
+    for (size_t k = 0; k < lags.count; k++)
+        for (const size_t *season = seasons; *season; season++)
+            if (lags.steps[k] % *season == 0)
+                offer(&best, &test, (ksv_lags){1, lags.steps + k}, true);
+    return best.lags.count ? *best.lags.steps : 0;
 }
