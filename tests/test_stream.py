@@ -141,11 +141,13 @@ def test_a_forecast_for_several_steps_knows_only_the_past():
     assert np.flatnonzero((before != after).any(axis=1)[100:])[0] + 100 == 2012
 
 
-def test_one_outlier_leaves_the_intervals_narrow():
+@pytest.mark.parametrize("settings", [{}, {"embed": 4}], ids=str)
+@pytest.mark.parametrize("rows", [[700], [700, 702]], ids=str)
+def test_intervals_forget_outliers(rows, settings):
     x, y = np.random.default_rng(0).normal(size=(2, 1000))
-    y[700] = 1e30
-    _, low, high = stream(text_of(x, y), "--interval", 0.9)[0].reshape(-1, 3).T
-    assert np.median((high - low)[800:]) < 3 * np.median((high - low)[500:700])
+    y[rows] = 1e30
+    _, low, high = stream(text_of(x, y), "--interval", 0.9, **settings)[0].reshape(-1, 3).T
+    assert np.median((high - low)[800:]) < 2 * np.median((high - low)[500:700])
 
 
 def test_intervals_come_back_after_a_flat_spell():

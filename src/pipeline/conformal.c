@@ -3,10 +3,8 @@
 #include "numeric/elementary.h"
 
 #include <math.h>
+#include <string.h>
 
-#define MEMORY 32.0      /* of the scale, in rows */
-#define MOST_SCORE 16.0  /* that the scale takes in from a lone outlier */
-#define OUTLIER_ROWS 2.0 /* on which that shows: its own, and the next */
 #define LEAST_STEP 0.05
 #define LEAST_THRESHOLD 0.02
 #define MOST_THRESHOLD 1e4
@@ -18,20 +16,25 @@ static double normal_threshold(double level) {
     return -ksv_normal_quantile((1 - level) / 2) * sqrt(KSV_PI / 2);
 }
 
+static double scale_of(const ksv_conformal *self) {
+    double sum = 0;
+    for (int i = 0; i < KSV_LATEST_ERRORS; i++)
+        sum += self->sizes[i];
+    return sum / fmax(1, fmin(self->rows, KSV_LATEST_ERRORS));
+}
+
 void ksv_conformal_learn(ksv_conformal *self, double error) {
-    double size = fabs(error), step = fmax(LEAST_STEP, 1 / sqrt(++self->rows));
+    double size = fabs(error), scale = scale_of(self),
+           step = fmax(LEAST_STEP, 1 / sqrt(++self->rows));
     for (int i = 0; i < KSV_TRACKED_LEVELS; i++) {
         double *q = &self->thresholds[i];
-        if (self->scale > 0)
-            *q *= ksv_exp(step * ((size > self->scale * *q) - 1 + levels[i]));
+        if (scale > 0)
+            *q *= ksv_exp(step * ((size > scale * *q) - 1 + levels[i]));
         *q = self->rows == 1 ? normal_threshold(levels[i])
                              : fmax(LEAST_THRESHOLD, fmin(*q, MOST_THRESHOLD));
     }
-    self->far_rows = size > MOST_SCORE * self->scale ? self->far_rows + 1 : 0;
-    double counted = self->scale > 0 && self->far_rows <= OUTLIER_ROWS
-                         ? fmin(size, MOST_SCORE * self->scale)
-                         : size;
-    self->scale += (counted - self->scale) / fmin((self->rows + 1) / 2, MEMORY);
+    memmove(self->sizes + 1, self->sizes, (KSV_LATEST_ERRORS - 1) * sizeof size);
+    self->sizes[0] = size;
 }
 
 /* Its ratio to the normal threshold is linear between the tracked levels. No interval is narrower
@@ -51,5 +54,5 @@ double ksv_conformal_reach(const ksv_conformal *self, double level) {
                     (share * threshold / normal_threshold(levels[above]) +
                      (1 - share) * self->thresholds[below] / normal_threshold(levels[below]));
     }
-    return self->rows > 0 ? self->scale * fmax(least, threshold) : NAN;
+    return self->rows > 0 ? scale_of(self) * fmax(least, threshold) : NAN;
 }

@@ -4,11 +4,11 @@
  * share of misses therefore tends to 1 − level, whatever the rows. */
 #pragma once
 
-enum { KSV_TRACKED_LEVELS = 5 };
+enum { KSV_TRACKED_LEVELS = 5, KSV_LATEST_ERRORS = 32 };
 
 /* Of one output. It begins as zeros. */
 typedef struct {
-    double rows, scale, far_rows, thresholds[KSV_TRACKED_LEVELS];
+    double rows, sizes[KSV_LATEST_ERRORS], thresholds[KSV_TRACKED_LEVELS];
 } ksv_conformal;
 
 void ksv_conformal_learn(ksv_conformal *self, double error);
