@@ -275,14 +275,16 @@ def test_auto_takes_patches_for_classes_with_a_fine_boundary():
     assert model.held_out_error_ == pytest.approx(error, abs=0.03)
 
 
-def test_a_few_heavy_rows_keep_classes_from_patches():
+def test_patches_find_a_fine_boundary_beside_a_heavy_rare_class():
     def rows(seed, count):
         x = uniform(seed, count, 2)
         a, b = x.T
         f = np.sin(45 * a + 3 * np.sin(11 * b)) * np.cos(40 * b) + 0.3 * np.sin(90 * a * b)
         return x, np.where((f > 0.9) & (a < 0.15), 2, f > 0)
 
-    assert Classifier(class_weight="balanced").fit(*rows(0, 8000)).score(*rows(1, 5000)) > 0.8
+    model, (new, truth) = Classifier(class_weight="balanced").fit(*rows(0, 8000)), rows(1, 10000)
+    right = model.predict(new) == truth
+    assert min(right[truth == label].mean() for label in range(3)) > 0.65
 
 
 def test_ranks_change_nothing_for_classes(lab):

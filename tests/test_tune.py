@@ -228,7 +228,9 @@ def test_fit_and_python_take_it(lab):
         Regressor("klms", tune=GRID).partial_fit(x[:200], y[:200]).partial_fit(x[200:], y[200:])
     )
     assert online.score(x, y) > 0.7
-    done = kernsieve("stream", "--set", "tune=true", input=table.read_text(), status=2)
+    done = kernsieve(
+        "stream", "--set", "learner=klms", "--set", "tune=true", input=table.read_text(), status=2
+    )
     assert "at least 10" in complaint(done)
 
 

@@ -5,7 +5,7 @@
 
 enum { MEAN, NLMS, FIRST_FILTER };
 enum { NO_OFFSET, LATEST, SMOOTHED, SINCE_SURPRISE };
-enum { LINEAR_FILTERS = 2, FEATURES = 96, ROWS_BETWEEN_BIRTHS = 512 };
+enum { LINEAR_FILTERS = 2, ROWS_BETWEEN_BIRTHS = 512 };
 
 #define FIRST_SHARE 0.1
 #define LEAST_SHARE 1e-5
@@ -26,27 +26,29 @@ static const ksv_kalman_design designs[KSV_FILTERS] = {
     {.sigma = 0.35, .softness = 9, .drift = 1e-5, .step = 0.1},
     {.sigma = 1.1, .softness = 6, .drift = 1e-4, .step = 0.3}};
 
-static size_t features_of(size_t filter) {
-    return filter < LINEAR_FILTERS ? 0 : FEATURES;
-}
+/* At ten inputs, their covariances then fit the second cache. */
+static const size_t features[KSV_FILTERS] = {0, 0, 64, 96, 96};
 
 ksv_experts ksv_experts_new(ksv_scope *scope, size_t inputs, ksv_seed seed) {
     ksv_experts self = {
         .scope = scope, .seed = seed, .baselines = ksv_baselines_new(scope, inputs)};
     for (size_t i = 0; i < KSV_FILTERS; i++)
-        self.filters[i] = ksv_kalman_new(scope, features_of(i), designs[i], inputs, seed, i);
+        self.filters[i] = ksv_kalman_new(scope, features[i], designs[i], inputs, seed, i);
     self.weights[MEAN * KSV_OFFSETS] = 1;
     return self;
 }
 
 size_t ksv_experts_features(void) {
-    return (size_t)(KSV_FILTERS - LINEAR_FILTERS) * FEATURES;
+    size_t sum = 0;
+    for (size_t i = 0; i < KSV_FILTERS; i++)
+        sum += features[i];
+    return sum;
 }
 
 size_t ksv_experts_entries(size_t inputs) {
     size_t entries = 0;
     for (size_t i = 0; i < KSV_FILTERS; i++) {
-        size_t order = ksv_kalman_order(features_of(i), inputs);
+        size_t order = ksv_kalman_order(features[i], inputs);
         entries += order * order;
     }
     return entries;
@@ -153,7 +155,7 @@ static void replace_worst(ksv_experts *self) {
     for (size_t i = worst; i < KSV_FILTERS; i++)
         worst = self->recent_losses[i] > self->recent_losses[worst] ? i : worst;
     ksv_kalman fresh = ksv_kalman_new(
-        self->scope, FEATURES,
+        self->scope, features[worst],
         designs[LINEAR_FILTERS + (number - LINEAR_FILTERS) % (KSV_FILTERS - LINEAR_FILTERS)],
         self->baselines.inputs, self->seed, number);
     ksv_scope_free(self->filters[worst].scope);

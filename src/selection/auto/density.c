@@ -202,18 +202,6 @@ static bool has_output_of_noise(const ksv_choice *choice) {
     return false;
 }
 
-/* Where weights leave less than half of the rows as the effective sample, a few heavy rows would
- * rule both the length scale and the comparison. */
-static bool has_uneven_weights(const ksv_samples *rows, const ksv_split *split) {
-    double sum = 0, squares = 0;
-    for (size_t i = 0; i < split->training; i++) {
-        double weight = ksv_weight_of(rows, split->rows[i]);
-        sum += weight;
-        squares += weight * weight;
-    }
-    return 2 * sum * sum < (double)split->training * squares;
-}
-
 /* Half of the patches would be no model at all. */
 static bool has_time_for(const table *self, const attempt *patches) {
     double deadline = self->optimiser->tuning.observer.deadline,
@@ -227,7 +215,7 @@ void ksv_consider_patches(ksv_scope *owner, ksv_optimiser *optimiser, const ksv_
     if (!tuning->may_patch ||
         !(ksv_has_centres(best->form) || tuning->train->inputs <= KSV_FEW_INPUTS) ||
         has_output_of_noise(choice) ||
-        (tuning->has_logits && has_uneven_weights(tuning->train, split)) ||
+
         !ksv_has_rows_for_patches(tuning->rows, tuning->has_logits) || ksv_is_late(optimiser))
         return;
     table self = {
