@@ -153,6 +153,12 @@ def test_the_defaults_learn_a_real_table(lab, data, name):
     assert results[metric][0, 0, -1] < 0.8 * results[baseline][0, 0]
 
 
+@pytest.mark.parametrize("name", ["mackey_glass", "dodd_series"])
+def test_online_auto_learns_a_generated_series(lab, name):
+    results = lab.learn({"name": name, "samples": 600}, "online_auto", every=600)
+    assert results["test_mse"][0, 0, -1] < 0.5 * results["baseline_mse"][0, 0]
+
+
 def test_a_diverged_run_is_stored_and_the_study_goes_on(lab):
     results = lab.learn(
         "friedman",

@@ -77,10 +77,11 @@ void ksv_start_fixed(ksv_fitting *fit) {
     learner->done_before = fit->searched;
     learner->share = 1 - fit->searched;
     learner->has_timed_out = fit->has_timed_out;
+    /* A generated series has no schema, and gives each target before the next row. */
     if (learner->model.experts && fit->series)
         learner->model.experts->last =
-            (ksv_last_input){ksv_horizon_of(fit->schema), fit->series->last, fit->series->intercept,
-                             fit->series->slope};
+            (ksv_last_input){fit->schema ? ksv_horizon_of(fit->schema) : 1, fit->series->last,
+                             fit->series->intercept, fit->series->slope};
     fit->pipeline->predictor = ksv_predictor_of(learner);
     if (fit->held_out && (fit->structure || (fit->schema && fit->schema->is_classification &&
                                              !ksv_is_stream(learner->type))))
