@@ -85,7 +85,9 @@ def test_sizes_flags_levels_and_choices(study, report):
     assert [row["size"] for row in summary[:2]] == ["60 centres", "20 features"]
     assert "worse than predicting the mean" in summary[8]["notes"] and not summary[6]["notes"]
     for row, curve, seconds in zip(
-        reach, *(stored[name].mean(axis=1) for name in ("test_mse", "train_seconds")), strict=True
+        reach,
+        *(stored[name].mean(axis=1) for name in ("test_mse", "train_cpu_seconds")),
+        strict=True,
     ):
         reached = [i for i, v in enumerate(curve) if max(v, curve[i:].mean()) <= 10**-0.3]
         assert row["steps"] == (str(reached[0] + 1) if len(reached) else "")
