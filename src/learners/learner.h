@@ -229,6 +229,8 @@ typedef struct {
 } ksv_row_work;
 
 ksv_cost ksv_stream_cost(const ksv_shape *shape, ksv_row_work work);
+/* For `cost`, in a learner that keeps a covariance of its `features`. */
+ksv_cost ksv_recursion_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps);
 
 /* For `forgets`, in a learner with ksv_forgetting_param. */
 bool ksv_has_forgetting(const ksv_settings *settings);

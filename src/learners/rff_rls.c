@@ -28,13 +28,6 @@ static bool ignores(const ksv_settings *settings, const ksv_param *param) {
            !ksv_has_forgetting(settings);
 }
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
-    (void)steps;
-    return ksv_stream_cost(
-        shape,
-        (ksv_row_work){.terms = ksv_number(settings, "features"), .sweeps = 1, .triangles = 2});
-}
-
 static void start(ksv_learner *learner) {
     rls *self = learner->state;
     *self = (rls){.belief = ksv_recursion_new(learner->scope, learner->model.kernel.loops,
@@ -119,7 +112,7 @@ const ksv_learner_type ksv_rff_rls_learner = {
     .state_size = sizeof(rls),
     .serialise = serialise,
     .ignores = ignores,
-    .cost = cost,
+    .cost = ksv_recursion_cost,
     .forgets = ksv_has_forgetting,
     .start = start,
     .learn = learn};

@@ -7,13 +7,6 @@
 #include "learners/learner.h"
 #include "solvers/recursion.h"
 
-static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
-    (void)steps;
-    return ksv_stream_cost(
-        shape,
-        (ksv_row_work){.terms = ksv_number(settings, "features"), .sweeps = 1, .triangles = 2});
-}
-
 static void start(ksv_learner *learner) {
     ksv_model *model = &learner->model;
     ksv_recursion *belief = learner->state;
@@ -58,7 +51,7 @@ const ksv_learner_type ksv_rff_vaw_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(ksv_recursion),
-    .cost = cost,
+    .cost = ksv_recursion_cost,
     .start = start,
     .learn = learn,
     .serialise = serialise};

@@ -236,3 +236,10 @@ ksv_cost ksv_stream_cost(const ksv_shape *shape, ksv_row_work work) {
                                KSV_VALUE_BYTES * terms * ((double)shape->inputs + vectors),
                       .terms = terms};
 }
+
+ksv_cost ksv_recursion_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
+    (void)steps;
+    return ksv_stream_cost(
+        shape,
+        (ksv_row_work){.terms = ksv_number(settings, "features"), .sweeps = 1, .triangles = 2});
+}

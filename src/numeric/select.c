@@ -41,10 +41,10 @@ double ksv_select(double *values, size_t count, size_t position) {
     }
 }
 
-static int ascending(const void *a, const void *b) {
+int ksv_ascending(const void *a, const void *b) {
     return KSV_ORDER(*(const double *)a, *(const double *)b);
 }
 
 void ksv_sort(double *values, size_t count) {
-    qsort(values, count, sizeof *values, ascending);
+    qsort(values, count, sizeof *values, ksv_ascending);
 }

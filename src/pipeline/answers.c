@@ -147,8 +147,6 @@ static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answe
                 gaps = sqrt(ksv_gap_variance(calibration->widths, pipeline->schema, x, k));
             }
             reaches[i] = together(quantile * reaches[i], normal * gaps);
-            if (ksv_is_warming_up(pipeline) && ksv_learner_of(pipeline)->steps == 0)
-                reaches[i] = NAN;
             deviations[i] = together(factor * deviations[i], gaps);
         }
     }
@@ -156,6 +154,8 @@ static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answe
                  *below = restored(scope, self, deviations, -1, NULL);
     for (size_t i = 0; i < self->size && wanted->deviations; i++)
         wanted->deviations[i] = fabs(above[i] - below[i]) / 2;
+    if (ksv_is_stream(predictor->learner->type) && predictor->learner->steps == 0)
+        ksv_fill_nan(reaches, self->size);
     if (wanted->lows)
         put_interval(scope, self, reaches, wanted);
 }

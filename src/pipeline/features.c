@@ -21,8 +21,7 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
                      double *out) {
     const ksv_model *model = &self->learner->model;
     const double *frequencies = model->features->frequencies;
-    ksv_scope *brief = ksv_scope_child(scope);
-    const double *weights = model->belief ? divided_weights(brief, model, row) : model->weights;
+    const double *weights = model->belief ? divided_weights(scope, model, row) : model->weights;
     size_t step = ksv_padded(model->count), inputs = row->inputs;
     for (size_t k = 0; k < inputs && !frequencies; k++)
         out[k] += weights[k];
@@ -35,7 +34,6 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
         for (size_t k = 0; k < inputs; k++)
             out[k] += slope * omega[k * step];
     }
-    ksv_scope_free(brief);
 }
 
 /* q − 1 as a quadratic form in the cosines, by the rows of its lower triangle. */

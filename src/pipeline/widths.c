@@ -1,5 +1,6 @@
 #include "pipeline/widths.h"
 
+#include "numeric/select.h"
 #include "prepare/structure.h"
 #include "solvers/state.h"
 
@@ -108,14 +109,10 @@ double ksv_group_key(const ksv_widths *self, size_t inputs, const double *x) {
     return (double)(key >> (64 - DBL_MANT_DIG));
 }
 
-static int by_value(const void *a, const void *b) {
-    return KSV_ORDER(*(const double *)a, *(const double *)b);
-}
-
 static bool is_in_new_group(const ksv_widths *self, size_t inputs, const double *x) {
     return self->group_count == 0 ||
            !bsearch(&(double){ksv_group_key(self, inputs, x)}, self->groups, self->group_count,
-                    sizeof(double), by_value);
+                    sizeof(double), ksv_ascending);
 }
 
 double ksv_gap_variance(const ksv_widths *self, const ksv_schema *schema, const double *x,

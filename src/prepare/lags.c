@@ -10,7 +10,7 @@ ksv_lags ksv_lags_in_turn(ksv_scope *scope, size_t first, size_t count) {
 }
 
 static int compare_steps(const void *a, const void *b) {
-    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
+    return KSV_ORDER(*(const size_t *)a, *(const size_t *)b);
 }
 
 ksv_lags ksv_sorted_lags(ksv_lags given) {

@@ -35,7 +35,6 @@ size_t ksv_kalman_order(size_t features, size_t inputs) {
 ksv_kalman ksv_kalman_new(ksv_scope *parent, size_t count, ksv_kalman_design design, size_t inputs,
                           ksv_seed seed, size_t number) {
     ksv_scope *scope = ksv_scope_child(parent);
-
     ksv_kalman self = {.scope = scope,
                        .loops = ksv_loops_select(scope),
                        .design = design,

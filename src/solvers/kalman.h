@@ -12,7 +12,6 @@
 #include "solvers/recursion.h"
 
 typedef struct {
-
     double sigma;        /* the first length scale, over the root of the number of inputs */
     double softness;     /* c */
     double damps_slopes; /* 1 if they act on u in place of z, and else 0 */

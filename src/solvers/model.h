@@ -30,11 +30,11 @@ struct ksv_model {
     size_t outputs;
     double *shared; /* once finalised, [output][padded centre]; `weights` are then unused */
     struct ksv_patches *patches; /* in place of the centres; see solvers/patches.h */
+    struct ksv_experts *experts; /* likewise; see solvers/experts.h */
     /* With a belief of covariance S, a sum of features ψ is divided by 1 + ψᵀSψ/noise. */
     const struct ksv_recursion *belief;
     double noise;
-    struct ksv_experts *experts; /* likewise; see solvers/experts.h */
-    /* Those, or a plug-in, may answer in place of the sum, and hold terms of its own. */
+    /* The experts, or a plug-in, may answer in place of the sum, and hold terms of its own. */
     ksv_answerer *answer;
     void *owner;
     size_t hidden_terms;

@@ -25,8 +25,8 @@ typedef struct {
 typedef struct {
     const ksv_estimator *estimator;
     const ksv_description *model;
-    bool wants_deviations, wants_interval, wants_probabilities, wants_gradients;
-    double level;
+    bool wants_deviations, wants_probabilities, wants_gradients;
+    double level;     /* of the intervals; 0 if there are none */
     bool *is_numeric; /* each input */
     size_t outside;   /* rows so far */
     size_t *gaps;     /* so far, in each column */
@@ -44,7 +44,6 @@ static prediction prediction_of(ksv_scope *scope, const ksv_arguments *arguments
     ksv_use_threads(estimator, threads);
     ksv_allow_threads(scope, threads);
     prediction self = {.wants_deviations = ksv_option_text(arguments, "std"),
-                       .wants_interval = level > 0,
                        .level = level,
                        .wants_probabilities = ksv_option_text(arguments, "probabilities"),
                        .wants_gradients = ksv_option_text(arguments, "gradient"),
@@ -65,7 +64,7 @@ static void print_header(ksv_csv *out, const prediction *self) {
         const char *prefix =
             model->outputs > 1 ? ksv_format(scope, "%s:", model->output_names[k]) : "";
         ksv_csv_text(out, model->outputs > 1 ? model->output_names[k] : "prediction");
-        for (size_t end = 0; end < 2 && self->wants_interval; end++)
+        for (size_t end = 0; end < 2 && self->level > 0; end++)
             ksv_csv_text(out, ksv_format(scope, "%s%s", prefix, end ? "high" : "low"));
         if (self->wants_deviations)
             ksv_csv_text(out, ksv_format(scope, "%sstd", prefix));
@@ -106,8 +105,8 @@ static ksv_answers room_for_answers(ksv_scope *scope, const prediction *self, si
     return (ksv_answers){.values = room_if(scope, true, size),
                          .deviations = room_if(scope, self->wants_deviations, size),
                          .level = self->level,
-                         .lows = room_if(scope, self->wants_interval, size),
-                         .highs = room_if(scope, self->wants_interval, size),
+                         .lows = room_if(scope, self->level > 0, size),
+                         .highs = room_if(scope, self->level > 0, size),
                          .probabilities =
                              room_if(scope, self->wants_probabilities, size * model->classes),
                          .gradients = room_if(scope, self->wants_gradients, size * model->inputs),

@@ -215,7 +215,6 @@ void ksv_consider_patches(ksv_scope *owner, ksv_optimiser *optimiser, const ksv_
     if (!tuning->may_patch ||
         !(ksv_has_centres(best->form) || tuning->train->inputs <= KSV_FEW_INPUTS) ||
         has_output_of_noise(choice) ||
-
         !ksv_has_rows_for_patches(tuning->rows, tuning->has_logits) || ksv_is_late(optimiser))
         return;
     table self = {
