@@ -155,8 +155,13 @@ def test_hermite_interpolation_is_the_direct_solve(lab):
 @pytest.mark.parametrize(
     ("kind", "learner", "settings", "causes"),
     [
-        ("laplacian", {"name": "greedy", "kernel": "matern32"}, {}, ["too rough", "matern52"]),
-        ("d:x", "greedy", {}, ["too rough", "matern32"]),
+        (
+            "laplacian",
+            {"name": "greedy", "kernel": "matern32"},
+            {},
+            ["cannot take rows of Laplacians", "matern52"],
+        ),
+        ("d:x", "greedy", {}, ["cannot take rows of derivatives", "matern32"]),
         ("d:x", "klms", {}, ["only values"]),
         ("curl", GREEDY, {}, ["line 3", "unknown functional 'curl'"]),
         ("d:z", GREEDY, {}, ["line 3", "no input column 'z'"]),

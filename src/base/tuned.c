@@ -78,7 +78,9 @@ const char *ksv_search_text(ksv_scope *scope, const ksv_param *param) {
     if (!ksv_has_range(param))
         return NULL;
     if (search->kind == KSV_EVERY_VALUE)
-        return "each of those";
+        return param->choices && search->to > 0
+                   ? ksv_format(scope, "the first %zu of those", ksv_searched_choices(param))
+                   : "each of those";
     bool is_below_one = search->kind == KSV_RANGE_BELOW_ONE;
     double from = is_below_one ? 1 - search->from : search->from,
            to = is_below_one ? 1 - search->to : search->to;

@@ -11,6 +11,12 @@ static inline bool ksv_has_range(const ksv_param *param) {
     return param->search.kind > KSV_SIZE;
 }
 
+/* How many of its first choices are searched. */
+static inline size_t ksv_searched_choices(const ksv_param *param) {
+    return param->search.to > 0 ? ksv_min((size_t)param->search.to, ksv_name_count(param->choices))
+                                : ksv_name_count(param->choices);
+}
+
 /* `candidates` ends with NULL, and may be empty. */
 ksv_value ksv_value_tuned(ksv_scope *scope, const ksv_param *param, const char *const *candidates);
 /* The setting beside `tune` that makes a larger model lose. */

@@ -3,7 +3,7 @@
  * scaled form satisfies equation 17. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/choice.h"
 
 typedef struct {
     ksv_scope *scope;

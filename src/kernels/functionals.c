@@ -6,55 +6,27 @@
  *     Δ     = d·F′ + r²·F″            ∂ᵢΔ  = uᵢ·((d + 2)·F″ + r²·F‴)
  *     ΔΔ    = d(d + 2)·F″ + 2(d + 2)·r²·F‴ + r⁴·F⁗
  *
- * A first derivative by x′ changes the sign. The powers of sigma cancel against the norms. */
+ * A first derivative by x′ changes the sign. The powers of sigma cancel against the norms. A kernel
+ * that takes no Laplacians may give 0 for F″ at r = 0, where it comes only with uᵢuⱼ. */
 #include "kernels/kernel.h"
 
-typedef struct {
-    double first, second, third, fourth; /* F′, F″, r²·F‴, r⁴·F⁗ */
-} slopes;
-
-/* From the kernel's value, which spares a second exponential. */
-static slopes slopes_at(ksv_kernel_kind kind, double r2, double value) {
-    if (value == 0)
-        return (slopes){0};
-    if (kind == KSV_GAUSSIAN)
-        return (slopes){
-            .first = -value, .second = value, .third = -r2 * value, .fourth = r2 * r2 * value};
-    if (kind == KSV_INVERSE_MULTIQUADRIC) {
-        double w = value * value, second = 3 * w * w * value;
-        return (slopes){.first = -w * value,
-                        .second = second,
-                        .third = -5 * (r2 * w) * second,
-                        .fourth = 35 * (r2 * w) * (r2 * w) * second};
-    }
-    if (kind == KSV_MATERN32) {
-        double t = sqrt(3 * r2), decay = value / (1 + t);
-        return (slopes){.first = -3 * decay,
-                        .second = t > 0 ? 9 * decay / t : 0}; /* F″ comes only with uᵢuⱼ */
-    }
-    double t = sqrt(5 * r2), second = 25 * value / (3 + 3 * t + t * t);
-    return (slopes){.first = -second * (1 + t) / 5,
-                    .second = second,
-                    .third = -t * second,
-                    .fourth = t * (1 + t) * second};
-}
-
-size_t ksv_kernel_smoothness(ksv_kernel_kind kind) {
-    return kind == KSV_MATERN12 ? 0 : kind == KSV_MATERN32 ? 1 : 2;
+static ksv_derivatives derivatives_at(const ksv_kernel *kernel, double r2, double value) {
+    return value == 0 ? (ksv_derivatives){0}
+                      : ksv_kernel_type_of(kernel)->derivatives(kernel, r2, value);
 }
 
 /* For a sigma of 1. */
-static double unit_norm(ksv_kernel_kind kind, ksv_functional functional, size_t inputs) {
-    slopes at_0 = slopes_at(kind, 0, 1);
+static double unit_norm(const ksv_kernel *kernel, ksv_functional functional, size_t inputs) {
+    if (functional == KSV_VALUE)
+        return 1;
+    ksv_derivatives at_0 = derivatives_at(kernel, 0, 1);
     double d = (double)inputs;
-    return functional == KSV_VALUE
-               ? 1
-               : sqrt(functional == KSV_LAPLACIAN ? d * (d + 2) * at_0.second : -at_0.first);
+    return sqrt(functional == KSV_LAPLACIAN ? d * (d + 2) * at_0.second : -at_0.first);
 }
 
 double ksv_functional_norm(const ksv_kernel *kernel, const ksv_samples *samples, size_t row) {
     ksv_functional functional = ksv_functional_of(samples, row);
-    double norm = unit_norm(kernel->kind, functional, samples->inputs);
+    double norm = unit_norm(kernel, functional, samples->inputs);
     for (size_t i = 0; i < ksv_functional_order(functional); i++)
         norm /= kernel->sigma;
     return norm;
@@ -77,8 +49,8 @@ ksv_samples ksv_normalised(ksv_scope *scope, const ksv_kernel *kernel, const ksv
 }
 
 /* `along` holds each functional's component of u if it is a first derivative, with its sign. */
-static double pair(const ksv_functional both[2], const double along[2], slopes f, double r2,
-                   double d) {
+static double pair(const ksv_functional both[2], const double along[2], ksv_derivatives f,
+                   double r2, double d) {
     size_t laplacians = (size_t)(both[0] == KSV_LAPLACIAN) + (both[1] == KSV_LAPLACIAN);
     if (both[0] > 0 && both[1] > 0)
         return along[0] * along[1] * f.second - (both[0] == both[1] ? f.first : 0);
@@ -92,8 +64,8 @@ void ksv_differentiate_panel(const ksv_kernel *kernel, const ksv_samples *sample
                              const ksv_points *points, size_t first, const double *squares,
                              double *values) {
     const double *x = ksv_row(samples, row);
-    const double norms[] = {1, unit_norm(kernel->kind, KSV_DERIVATIVE(0), points->inputs),
-                            unit_norm(kernel->kind, KSV_LAPLACIAN, points->inputs)};
+    const double norms[] = {1, unit_norm(kernel, KSV_DERIVATIVE(0), points->inputs),
+                            unit_norm(kernel, KSV_LAPLACIAN, points->inputs)};
     for (size_t i = 0; i < KSV_PANEL && first + i < points->count; i++) {
         ksv_functional both[2] = {ksv_functional_of(samples, row),
                                   points->functionals ? points->functionals[first + i] : KSV_VALUE};
@@ -107,7 +79,7 @@ void ksv_differentiate_panel(const ksv_kernel *kernel, const ksv_samples *sample
                               (side ? -kernel->sigma : kernel->sigma);
             }
         values[i] =
-            pair(both, along, slopes_at(kernel->kind, r2, values[i]), r2, (double)points->inputs) /
+            pair(both, along, derivatives_at(kernel, r2, values[i]), r2, (double)points->inputs) /
             (norms[ksv_functional_order(both[0])] * norms[ksv_functional_order(both[1])]);
     }
 }

@@ -1,5 +1,5 @@
-/* Radial kernels. With r = |x − x′| / sigma, each is a mixture of Gaussians exp(−s²r²/2) over a
- * random factor s, which is how its spectral density is drawn. */
+/* Kernels. Each is a type table in a file of its own, and most are functions of the distance
+ * r = |x − x′| / sigma. */
 #pragma once
 
 #include "base/params.h"
@@ -10,67 +10,104 @@
 
 /* A power function P² of at most this many times the diagonal is rounding error. */
 #define KSV_POWER_FLOOR 1e-13
-#define KSV_NARROWEST 1e-100 /* sigma */
+#define KSV_NARROWEST 1e-100    /* sigma */
+#define KSV_LEAST_DISTANCE 1e-6 /* stands for r = 0, where a kernel with a cusp has no slope */
 
-typedef enum {
-    KSV_GAUSSIAN,
-    KSV_MATERN12,
-    KSV_MATERN32,
-    KSV_MATERN52,
-    KSV_INVERSE_MULTIQUADRIC
-} ksv_kernel_kind;
+/* A place in ksv_kernel_types. These are the kernels that `auto` chooses from. */
+typedef size_t ksv_kernel_kind;
+enum { KSV_GAUSSIAN, KSV_MATERN12, KSV_MATERN32, KSV_MATERN52 };
 
 typedef struct {
     ksv_kernel_kind kind;
     double sigma;
+    size_t inputs, degree;
     const ksv_loops *loops;
     /* Only in patches: so large a share of it is matern12 with this length scale. */
     double long_share, long_range;
 } ksv_kernel;
 
+/* F′, F″, r²·F‴ and r⁴·F⁗, for a radial kernel F(r²/2). */
+typedef struct {
+    double first, second, third, fourth;
+} ksv_derivatives;
+
+typedef enum {
+    KSV_OF_DISTANCE, /* a function of s = |x − x′|² that is 1 at 0: a radial kernel */
+    KSV_OF_PRODUCT,  /* a function of s = x·x′ */
+    KSV_OF_POINTS    /* any other */
+} ksv_kernel_form;
+
+/* All but the first function are optional, and what needs a missing one is refused. */
+typedef struct {
+    ksv_component about; /* whose summary is the formula */
+    ksv_kernel_form form;
+    const void *rule; /* in a family that shares its code, tells that code which member this is */
+    bool takes_degree;
+    size_t most_inputs; /* 0 for no limit */
+    /* Turns values of s, in whole panels, into kernel values. */
+    void (*apply)(const ksv_kernel *kernel, double *s, size_t count);
+    /* In its place for KSV_OF_POINTS. The inputs of `b` lie `step` apart. */
+    double (*value)(const ksv_kernel *kernel, const double *a, const double *b, size_t step);
+    /* Turns values of s into the g for which the gradient by x is c·g·(x′ − x)/sigma², or for a
+     * product c·g·x′/sigma², and returns c. `values` are their kernel values. */
+    double (*slopes)(const ksv_kernel *kernel, double *s, const double *values, size_t count);
+    /* For functionals up to the order `smoothness`. `value`, the kernel's at r², is not 0. */
+    ksv_derivatives (*derivatives)(const ksv_kernel *kernel, double r2, double value);
+    size_t smoothness;
+    /* For random features: κ = E exp(−t²r²/2), where this gives t from a chi-squared variable with
+     * `mixing_degrees` degrees of freedom. */
+    double (*mixing)(const ksv_kernel *kernel, double chi_squared);
+    size_t mixing_degrees;
+    /* For export: C declarations that give `value`, and F′ and F″ as `first` and `second`, from `s`
+     * over sigma². */
+    const char *(*code)(ksv_scope *scope, const ksv_kernel *kernel);
+} ksv_kernel_type;
+
+/* In the same order, and each ends with NULL. Loading a plug-in lengthens them. */
+enum { KSV_MOST_KERNELS = 128 };
+extern const ksv_kernel_type *ksv_kernel_types[KSV_MOST_KERNELS + 1];
+extern const char *ksv_kernel_names[KSV_MOST_KERNELS + 1];
+
+static inline const ksv_kernel_type *ksv_kernel_type_of(const ksv_kernel *kernel) {
+    return ksv_kernel_types[kernel->kind];
+}
+
+static inline bool ksv_is_radial(const ksv_kernel *kernel) {
+    return ksv_kernel_type_of(kernel)->form == KSV_OF_DISTANCE;
+}
+
 /* The two kernels of which it is the weighted mean. */
 static inline ksv_kernel ksv_kernel_part(const ksv_kernel *kernel, bool is_long) {
-    return (ksv_kernel){.kind = is_long ? KSV_MATERN12 : kernel->kind,
-                        .sigma = is_long ? kernel->long_range : kernel->sigma,
-                        .loops = kernel->loops};
+    ksv_kernel part = *kernel;
+    part.long_share = 0;
+    part.kind = is_long ? KSV_MATERN12 : kernel->kind;
+    part.sigma = is_long ? kernel->long_range : kernel->sigma;
+    return part;
 }
-
-/* Both in the order of ksv_kernel_kind; the names end with NULL. */
-extern const char *const ksv_kernel_names[];
-extern const char *const ksv_kernel_formulas[];
-
-/* `kernel` with the default gaussian, `kernel` with the default matern12, and `sigma`. */
-extern const ksv_param ksv_smooth_kernel_param, ksv_rough_kernel_param, ksv_sigma_param;
-
-/* Gaussian for a learner that offers no choice. */
-static inline ksv_kernel_kind ksv_kernel_kind_of(const ksv_settings *settings) {
-    return ksv_has(settings, "kernel") ? (ksv_kernel_kind)ksv_integer(settings, "kernel")
-                                       : KSV_GAUSSIAN;
-}
-
-/* What a sigma of auto is. */
-double ksv_median_distance(ksv_scope *scope, const ksv_samples *train, ksv_seed seed);
-/* Reads `kernel` and `sigma`. A sigma of auto comes from `train`, which may otherwise be empty. */
-ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
-                           ksv_seed seed);
 
 /* out[i] = κ(row of `samples`, point first + i). `first` starts a panel, and `out` is written, with
  * finite values, to the end of the last panel. */
 void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, size_t row,
                        const ksv_points *points, size_t first, size_t count, double *out);
-/* Turns squared distances, in whole panels, into kernel values. */
-void ksv_kernel_apply(const ksv_kernel *kernel, double *squares, size_t count);
-/* Likewise into −2·∂κ/∂r², divided by the factor that is returned. `values` are their kernel
- * values. */
-double ksv_kernel_slopes(const ksv_kernel *kernel, double *squares, const double *values,
-                         size_t count);
-double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples, size_t row);
+/* Likewise the values of s, for a kernel that has `apply`. */
+void ksv_kernel_arguments(const ksv_kernel *kernel, const double *x, const ksv_points *points,
+                          size_t first, size_t count, double *out);
+void ksv_kernel_apply(const ksv_kernel *kernel, double *s, size_t count);
+/* out[i] = κ(x, point picks[i]), with room to the end of a panel. */
+void ksv_kernel_among(const ksv_kernel *kernel, const double *x, const ksv_points *points,
+                      const size_t *picks, size_t count, double *out);
+double ksv_kernel_between(const ksv_kernel *kernel, const double *a, const double *b);
+
+static inline double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_samples *samples,
+                                         size_t row) {
+    return ksv_is_radial(kernel)
+               ? 1
+               : ksv_kernel_between(kernel, ksv_row(samples, row), ksv_row(samples, row));
+}
 
 /* Above, a row or point that is not a value stands for its functional scaled to unit norm, so that
  * one tolerance and one score serve all kinds. */
 
-/* The highest order of functional that the kernel allows. */
-size_t ksv_kernel_smoothness(ksv_kernel_kind kind);
 double ksv_functional_norm(const ksv_kernel *kernel, const ksv_samples *samples, size_t row);
 /* The same rows, with their targets and trend divided by those norms. */
 ksv_samples ksv_normalised(ksv_scope *scope, const ksv_kernel *kernel, const ksv_samples *samples);
@@ -78,10 +115,6 @@ ksv_samples ksv_normalised(ksv_scope *scope, const ksv_kernel *kernel, const ksv
 void ksv_differentiate_panel(const ksv_kernel *kernel, const ksv_samples *samples, size_t row,
                              const ksv_points *points, size_t first, const double *squares,
                              double *values);
-
-/* The factor s is a function of a chi-squared variable with this many degrees of freedom. */
-size_t ksv_kernel_mixing_degrees(const ksv_kernel *kernel);
-double ksv_kernel_mixing_factor(const ksv_kernel *kernel, double chi_squared);
 
 /* For a loop: one kernel value takes as long as so many flops of a product. */
 static inline double ksv_kernel_flops(size_t inputs) {

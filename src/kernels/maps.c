@@ -77,7 +77,8 @@ static void orthogonalise(draws *normals) {
 void ksv_features_draw(ksv_features *features, const ksv_settings *settings,
                        const ksv_kernel *kernel, ksv_seed seed) {
     map kind = (map)ksv_integer(settings, "map");
-    size_t sharing = kind == PHASE ? 1 : 2, degrees = ksv_kernel_mixing_degrees(kernel),
+    const ksv_kernel_type *type = ksv_kernel_type_of(kernel);
+    size_t sharing = kind == PHASE ? 1 : 2, degrees = type->mixing_degrees,
            step = ksv_padded(features->count);
     draws normals = {.count = ksv_ceil_div(features->count, sharing),
                      .degrees = degrees,
@@ -102,7 +103,7 @@ void ksv_features_draw(ksv_features *features, const ksv_settings *settings,
         orthogonalise(&normals);
     for (size_t j = 0; j < features->count; j++) {
         const double *own = normals.values + j / sharing * normals.width;
-        double scale = ksv_kernel_mixing_factor(kernel, ksv_dot(own, own, degrees)) / kernel->sigma;
+        double scale = type->mixing(kernel, ksv_dot(own, own, degrees)) / kernel->sigma;
         for (size_t k = 0; k < features->inputs; k++)
             features->frequencies[k * step + j] = scale * own[degrees + k];
     }

@@ -277,9 +277,9 @@ void ksv_auto_begin(ksv_learner *learner, const ksv_auto_options *options) {
     self->size = self->centres * self->basis_rows.outputs;
     self->coefficients = ksv_alloc(learner->scope, self->size, sizeof(double));
     self->start = ksv_alloc(learner->scope, self->size, sizeof(double));
-    self->newton = ksv_newton_new(learner->scope, learner->team, &learner->model.kernel,
-                                  &self->basis_rows, (ksv_rule)ksv_integer(settings, "rule"),
-                                  self->ridge, self->centres, &ksv_usual_budgets);
+    self->newton =
+        ksv_newton_new(learner->scope, learner->team, &learner->model.kernel, &self->basis_rows,
+                       ksv_rule_of(settings), self->ridge, self->centres, &ksv_usual_budgets);
     self->tolerance =
         fmax(ksv_number(settings, "epsilon"), KSV_RESIDUAL_FLOOR * self->newton->next.largest);
     offer_rows(self);
@@ -394,6 +394,12 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     return cost;
 }
 
+static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
+    (void)shape;
+    ksv_check_rule(scope, settings);
+    ksv_kernel_require(scope, ksv_kernel_kind_of(settings), KSV_HAS_RADIAL_GRADIENT);
+}
+
 static const ksv_param kernel = {.name = "kernel",
                                  .type = KSV_CHOICE,
                                  KSV_AUTO_BY_DEFAULT,
@@ -430,8 +436,8 @@ const ksv_learner_type ksv_auto_learner = {
               .summary = "Greedy interpolation that chooses its own kernel, length scales, ridge, "
                          "trend and size",
               .paper = KSV_SCHABACK,
-              .params = KSV_PARAMS(&kernel, &sigma, &epsilon, &max_steps, &ksv_rule_param, &ridge,
-                                   &refit_ridge)},
+              .params = KSV_PARAMS(&kernel, &sigma, &epsilon, &max_steps, &ksv_rule_param,
+                                   &ksv_beta_param, &ridge, &refit_ridge)},
     .model = KSV_CENTRES,
     .pace = KSV_MANY_STEPS,
     .numerics_version = 4,
@@ -445,6 +451,7 @@ const ksv_learner_type ksv_auto_learner = {
     .cannot_be_tuned = true,
     .usual_steps = usual_steps,
     .state_size = sizeof(ksv_auto_solver),
+    .check = check,
     .cost = cost,
     .step = step,
     .finalise = ksv_auto_finalise,

@@ -46,8 +46,24 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     return cost;
 }
 
+enum { NAMED_RULES = 4 };
+
+ksv_rule ksv_rule_of(const ksv_settings *settings) {
+    static const ksv_rule named[] = {KSV_RULE_F, KSV_RULE_P, KSV_RULE_F_TIMES_P, KSV_RULE_F_OVER_P};
+    size_t choice = ksv_integer(settings, "rule");
+    return choice < NAMED_RULES ? named[choice] : ksv_number(settings, "beta");
+}
+
+void ksv_check_rule(ksv_scope *scope, const ksv_settings *settings) {
+    if ((ksv_integer(settings, "rule") == NAMED_RULES) != ksv_setting(settings, "beta")->is_set)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "the rule beta and the parameter beta go together; set both, as in rule=beta "
+                 "beta=0.75");
+}
+
 static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
     (void)shape;
+    ksv_check_rule(scope, settings);
     if (!ksv_integer(settings, "prune"))
         return;
     if (ksv_number(settings, "epsilon") == 0)
@@ -79,10 +95,10 @@ static void start(ksv_learner *learner) {
     greedy *self = learner->state;
     const ksv_settings *settings = &learner->settings;
     self->ridge = ksv_number(settings, "ridge");
-    self->newton = ksv_newton_new(
-        learner->scope, learner->team, &learner->model.kernel, learner->train,
-        (ksv_rule)ksv_integer(settings, "rule"), self->ridge,
-        ksv_learner_planned_steps(settings, learner->train->count), &ksv_usual_budgets);
+    self->newton = ksv_newton_new(learner->scope, learner->team, &learner->model.kernel,
+                                  learner->train, ksv_rule_of(settings), self->ridge,
+                                  ksv_learner_planned_steps(settings, learner->train->count),
+                                  &ksv_usual_budgets);
     self->tolerance =
         fmax(ksv_number(settings, "epsilon"), KSV_RESIDUAL_FLOOR * self->newton->next.largest);
     if (ksv_setting(settings, "refit_ridge")->is_set)
@@ -180,13 +196,21 @@ static const ksv_param epsilon = {
     .fallback = "0",
     .help = "stop when no unchosen row has a larger residual; 0 means rounding level",
     .search = {.kind = KSV_SIZE}};
-const ksv_param ksv_rule_param = {
-    .name = "rule",
-    .type = KSV_CHOICE,
-    .fallback = "f",
-    .help = "the score: the residual f, the power function p, their product or quotient",
-    KSV_CHOICES("f", "p", "f_times_p", "f_over_p"),
-    .search = {.kind = KSV_EVERY_VALUE}};
+const ksv_param ksv_rule_param = {.name = "rule",
+                                  .type = KSV_CHOICE,
+                                  .fallback = "f",
+                                  .help = "the score: the residual f, the power function p, their "
+                                          "product or quotient, or f^beta p^(1 - beta)",
+                                  KSV_CHOICES("f", "p", "f_times_p", "f_over_p", "beta"),
+                                  .search = {.kind = KSV_EVERY_VALUE, .to = NAMED_RULES}};
+const ksv_param ksv_beta_param = {
+    .name = "beta",
+    .type = KSV_REAL,
+    KSV_NONE_BY_DEFAULT,
+    .help = "for the rule beta: 0 is p, 0.5 is f_times_p, 1 is f, and a large one nears f_over_p",
+    .max = 1e6,
+    .search = {.kind = KSV_PLAIN_RANGE, .from = 0.05, .to = 20, .limit = "0"},
+    .needs_naming = true};
 static const ksv_param refit_ridge = {
     .name = "refit_ridge",
     .type = KSV_REAL,
@@ -205,9 +229,9 @@ const ksv_learner_type ksv_greedy_learner = {
     .about = {.name = "greedy",
               .summary = "Greedy interpolation: always learn the worst row",
               .paper = KSV_SCHABACK,
-              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &epsilon,
-                                   &ksv_max_steps_param, &ksv_rule_param, &ksv_ridge_param,
-                                   &refit_ridge, &prune)},
+              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_degree_param,
+                                   &epsilon, &ksv_max_steps_param, &ksv_rule_param, &ksv_beta_param,
+                                   &ksv_ridge_param, &refit_ridge, &prune)},
     .model = KSV_CENTRES,
     .pace = KSV_MANY_STEPS,
     .numerics_version = 1,

@@ -7,7 +7,10 @@
 /* Residuals below this share of the largest target are rounding error. */
 #define KSV_RESIDUAL_FLOOR 1e-13
 
-extern const ksv_param ksv_rule_param;
+extern const ksv_param ksv_rule_param, ksv_beta_param;
+/* These read those two. */
+ksv_rule ksv_rule_of(const ksv_settings *settings);
+void ksv_check_rule(ksv_scope *scope, const ksv_settings *settings);
 
 ksv_cost ksv_greedy_cost(const ksv_shape *shape, size_t steps, bool refits);
 /* Of the rows that may be picked, which are all centres if `has_every_row`. */

@@ -122,10 +122,7 @@ static inline bool ksv_has_kernel(const ksv_settings *settings) {
     return ksv_learner_type_of(settings)->model <= KSV_RANDOM_FEATURES;
 }
 
-static inline bool ksv_ignores(const ksv_settings *settings, const ksv_param *param) {
-    const ksv_learner_type *type = ksv_learner_type_of(settings);
-    return type->ignores && type->ignores(settings, param);
-}
+bool ksv_ignores(const ksv_settings *settings, const ksv_param *param);
 
 /* Of those that do its work: one for each output, or else itself. */
 static inline size_t ksv_learner_count(const ksv_learner *learner) {
@@ -174,7 +171,7 @@ size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);
 ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
                               const ksv_samples *train, ksv_seed seed);
 ksv_kernel ksv_learner_kernel_with_sigma(ksv_scope *scope, const ksv_settings *settings,
-                                         double sigma);
+                                         size_t inputs, double sigma);
 /* Refuses a sigma of auto with too few rows to choose it from. */
 void ksv_require_sigma(ksv_scope *scope, const ksv_settings *settings, size_t rows);
 /* The scope owns the learner. `settings` have been checked; they, `team` and the rows of `train`

@@ -40,6 +40,16 @@ bool ksv_has_forgetting(const ksv_settings *settings) {
     return ksv_number(settings, "forgetting") < 1;
 }
 
+bool ksv_ignores(const ksv_settings *settings, const ksv_param *param) {
+    const ksv_learner_type *type = ksv_learner_type_of(settings);
+    if (param != &ksv_degree_param)
+        return type->ignores && type->ignores(settings, param);
+    for (ksv_kernel_kind kind = 0; ksv_kernel_types[kind]; kind++)
+        if (ksv_kernel_types[kind]->takes_degree && ksv_may_use_kernel(settings, kind))
+            return false;
+    return true;
+}
+
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name) {
     ksv_names names = ksv_names_new(scope);
     for (size_t i = 0; ksv_learner_types[i]; i++)
@@ -63,11 +73,7 @@ void ksv_learner_check_order(ksv_scope *scope, const ksv_settings *settings, siz
                  "%s takes only values, and the rows hold %s; use greedy, interpolation or a "
                  "relaxed learner",
                  settings->component->name, what);
-    if (ksv_setting(settings, "kernel")->is_set &&
-        order > ksv_kernel_smoothness((ksv_kernel_kind)ksv_integer(settings, "kernel")))
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "the kernel %s is too rough for %s; set kernel to %s or gaussian",
-                 ksv_setting(settings, "kernel")->text, what, order > 1 ? "matern52" : "matern32");
+    ksv_kernel_require(scope, ksv_kernel_kind_of(settings), (ksv_kernel_ability)order);
 }
 
 typedef struct {
@@ -78,6 +84,8 @@ typedef struct {
 static void inspect(ksv_scope *scope, void *context) {
     const inspection *self = context;
     ksv_learner_check_order(scope, self->settings, self->shape->order);
+    if (ksv_learner_type_of(self->settings)->model == KSV_RANDOM_FEATURES)
+        ksv_kernel_require(scope, ksv_kernel_kind_of(self->settings), KSV_HAS_FEATURES);
     if (self->shape->has_weights && !ksv_learner_type_of(self->settings)->takes_weights)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s cannot take weights; auto, the ridge and least-squares learners and the "
@@ -206,16 +214,16 @@ ksv_kernel ksv_learner_kernel(ksv_scope *scope, const ksv_settings *settings,
                               const ksv_samples *train, ksv_seed seed) {
     if (ksv_has_kernel(settings))
         return ksv_kernel_from(scope, settings, train, seed);
-    return ksv_learner_kernel_with_sigma(
-        scope, settings, ksv_has(settings, "sigma") ? ksv_number(settings, "sigma") : NAN);
+    return ksv_learner_kernel_with_sigma(scope, settings, train->inputs,
+                                         ksv_has(settings, "sigma") ? ksv_number(settings, "sigma")
+                                                                    : NAN);
 }
 
 ksv_kernel ksv_learner_kernel_with_sigma(ksv_scope *scope, const ksv_settings *settings,
-                                         double sigma) {
-    return (ksv_kernel){.kind =
-                            ksv_has_kernel(settings) ? ksv_kernel_kind_of(settings) : KSV_GAUSSIAN,
-                        .sigma = sigma,
-                        .loops = ksv_loops_select(scope)};
+                                         size_t inputs, double sigma) {
+    return ksv_has_kernel(settings)
+               ? ksv_kernel_with_sigma(scope, settings, inputs, sigma)
+               : (ksv_kernel){.sigma = sigma, .inputs = inputs, .loops = ksv_loops_select(scope)};
 }
 
 void ksv_require_sigma(ksv_scope *scope, const ksv_settings *settings, size_t rows) {

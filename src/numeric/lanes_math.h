@@ -1,4 +1,4 @@
-/* The exponential and the cosine over `lanes`, for loops_body.h. Inlined, and on several vectors
+/* Elementary functions over `lanes`, for loops_body.h. Inlined, and on several vectors
  * side by side, they are faster than calls into SLEEF, against which the tests hold them. The
  * polynomials are Chebyshev fits. */
 #pragma once
@@ -34,6 +34,25 @@ INLINE void horner(lanes *x, const double *coefficients, size_t count) {
         EACH_VECTOR sum[v] = fused(sum[v], x[v], spread(coefficients[i]));
     }
     EACH_VECTOR x[v] = sum[v];
+}
+
+/* y ← y·xⁿ, by squaring x. */
+INLINE void multiply_by_power(lanes *y, lanes *x, size_t n) {
+    for (; n > 0; n /= 2) {
+        if (n % 2)
+            EACH_VECTOR y[v] *= x[v];
+        EACH_VECTOR x[v] *= x[v];
+    }
+}
+
+/* Of a normal x > 0: with x = 2ᵏ·m and m within √2 of 1, log m = 2·atanh((m − 1)/(m + 1)). */
+INLINE lanes logarithm(lanes x) {
+    const words least = bits_of(spread(0x1.6a09e667f3bcdp-1)),
+                shifted = bits_of(x) + (bits_of(spread(1)) - least);
+    lanes k = lanes_of((shifted >> 52) + bits_of(spread(0x1p52))) - (0x1p52 + 1023),
+          m = lanes_of((shifted << 12 >> 12) + least), z = (m - 1.0) / (m + 1.0), sum = spread(0);
+    UNROLL for (int odd = 19; odd > 0; odd -= 2) sum = fused(sum, z * z, spread(2.0 / odd));
+    return fused(k, spread(0x1.62e42fefa39efp-1), z * sum);
 }
 
 /* r = x − k·period for the nearest integer k, which is left in the low bits of `rounded`. The

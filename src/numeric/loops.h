@@ -4,6 +4,8 @@
 
 #include "base/samples.h"
 
+#include <math.h>
+
 #define KSV_GROUP ((size_t)6) /* columns of a product that share one load of the terms */
 
 /* For one panel of rows i, and each c < columns:
@@ -18,19 +20,32 @@ typedef struct {
     size_t next_count;
 } ksv_product;
 
-typedef enum { KSV_RULE_F, KSV_RULE_P, KSV_RULE_F_TIMES_P, KSV_RULE_F_OVER_P } ksv_rule;
+/* A greedy rule is the β of the score |r|^β·P^(1−β). An infinite one stands for |r|/P. */
+typedef double ksv_rule;
+#define KSV_RULE_P 0.0
+#define KSV_RULE_F_TIMES_P 0.5
+#define KSV_RULE_F 1.0
+#define KSV_RULE_F_OVER_P INFINITY
 
 typedef struct {
     const char *name;
     /* Squared distances from `point` to the rows of panels laid out [panel][input][row]. */
     void (*distances)(double *out, const double *panels, size_t count, size_t inputs,
                       const double *point);
+    /* Likewise, inner products. */
+    void (*products)(double *out, const double *panels, size_t count, size_t inputs,
+                     const double *point);
     /* v ← exp(−scale·v) */
     void (*gaussian)(double *values, size_t count, double scale);
     /* v ← (1 + linear·t + square·t²)·exp(−t), with t = √(scale·v) */
     void (*matern)(double *values, size_t count, double scale, double linear, double square);
     /* v ← 1/√(1 + scale·v) */
     void (*inverse_root)(double *values, size_t count, double scale);
+    /* v ← (1 + linear·t + square·t²)·(1 − t)₊^degree, with t = √(scale·v) and a degree above 0 */
+    void (*truncated_power)(double *values, size_t count, double scale, size_t degree,
+                            double linear, double square);
+    /* v ← (1 + scale·v)^degree */
+    void (*power)(double *values, size_t count, double scale, size_t degree);
     /* v ← amplitude·cos(v) */
     void (*cosine)(double *values, size_t count, double amplitude);
     double (*dot)(const double *a, const double *b, size_t count);
@@ -54,8 +69,9 @@ typedef struct {
      * row's weighted residuals in `norms`, and the largest unweighted one in `largest`. */
     void (*deflate)(double *residuals, const double *basis, const double *coefficients,
                     const double *weights, size_t outputs, double *norms, double *largest);
-    /* Greedy scores, −1 where P² ≤ floor. Returns the best, and raises `largest` to the greatest
-     * |r| among rows with a finite floor. A NaN residual counts as infinite. */
+    /* Values of at least 0 in the order of the greedy scores, and −1 where P² ≤ floor. Returns the
+     * best, and raises `largest` to the greatest |r| among rows with a finite floor. A NaN residual
+     * counts as infinite. */
     double (*score)(double *scores, const double *residual, const double *power,
                     const double *floor, size_t count, ksv_rule rule, double *largest);
 } ksv_loops;

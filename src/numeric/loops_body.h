@@ -20,19 +20,29 @@ INLINE void store(double *to, lanes value) {
     *(loose_lanes *)to = value;
 }
 
-static void distances(double *out, const double *panels, size_t count, size_t inputs,
-                      const double *point) {
-    /* Differences, not expanded norms: equal inputs are at distance 0, and large ones are safe. */
+/* Differences, not expanded norms: equal inputs are at distance 0, and large ones are safe. */
+INLINE void pair_up(double *out, const double *panels, size_t count, size_t inputs,
+                    const double *point, bool subtracts) {
     for (size_t first = 0; first < count; first += KSV_PANEL) {
         lanes sums[VECTORS] = {0};
         for (size_t k = 0; k < inputs; k++, panels += KSV_PANEL) {
             UNROLL for (size_t v = 0; v < VECTORS; v++) {
-                lanes difference = load(panels + v * WIDTH) - spread(point[k]);
-                sums[v] = fused(difference, difference, sums[v]);
+                lanes a = load(panels + v * WIDTH), b = spread(point[k]);
+                sums[v] = subtracts ? fused(a - b, a - b, sums[v]) : fused(a, b, sums[v]);
             }
         }
         UNROLL for (size_t v = 0; v < VECTORS; v++) store(out + first + v * WIDTH, sums[v]);
     }
+}
+
+static void distances(double *out, const double *panels, size_t count, size_t inputs,
+                      const double *point) {
+    pair_up(out, panels, count, inputs, point, true);
+}
+
+static void products(double *out, const double *panels, size_t count, size_t inputs,
+                     const double *point) {
+    pair_up(out, panels, count, inputs, point, false);
 }
 
 static void gaussian(double *values, size_t count, double scale) {
@@ -60,6 +70,28 @@ static void matern(double *values, size_t count, double scale, double linear, do
 static void inverse_root(double *values, size_t count, double scale) {
     for (size_t i = 0; i < count; i += WIDTH)
         store(values + i, 1.0 / root(fused(load(values + i), spread(scale), spread(1))));
+}
+
+static void truncated_power(double *values, size_t count, double scale, size_t degree,
+                            double linear, double square) {
+    for (; count > 0; count -= STRIP * WIDTH, values += STRIP * WIDTH) {
+        lanes t[STRIP], x[STRIP], factor[STRIP];
+        EACH_VECTOR t[v] = root(smaller(load(values + v * WIDTH) * scale, spread(1)));
+        EACH_VECTOR x[v] = 1.0 - t[v];
+        EACH_VECTOR factor[v] = fused(fused(t[v], spread(square), spread(linear)), t[v], spread(1));
+        multiply_by_power(factor, x, degree);
+        EACH_VECTOR store(values + v * WIDTH, factor[v]);
+    }
+}
+
+static void raised(double *values, size_t count, double scale, size_t degree) {
+    for (; count > 0; count -= STRIP * WIDTH, values += STRIP * WIDTH) {
+        lanes x[STRIP], result[STRIP];
+        EACH_VECTOR x[v] = fused(load(values + v * WIDTH), spread(scale), spread(1));
+        EACH_VECTOR result[v] = spread(1);
+        multiply_by_power(result, x, degree);
+        EACH_VECTOR store(values + v * WIDTH, result[v]);
+    }
 }
 
 static void cosine(double *values, size_t count, double amplitude) {
@@ -273,6 +305,13 @@ static void errors(const double *a, const double *b, size_t count, double sums[3
     sums[2] += total(wrong);
 }
 
+/* The score's logarithm, scaled and shifted to be positive. */
+INLINE lanes log_score(lanes size, lanes square, double beta) {
+    const double tiny = 1e-300, shift = 710, total = beta + fabs(1 - beta) / 2;
+    return shift + beta / total * logarithm(larger(size, spread(tiny))) +
+           (1 - beta) / 2 / total * logarithm(larger(square, spread(tiny)));
+}
+
 static double score(double *scores, const double *residual, const double *power,
                     const double *floor, size_t count, ksv_rule rule, double *largest) {
     lanes best = spread(-1), worst = spread(0), infinite = spread(INFINITY);
@@ -285,6 +324,8 @@ static double score(double *scores, const double *residual, const double *power,
             value = size * root(p);
         else if (rule == KSV_RULE_F_OVER_P)
             value = size / root(p);
+        else if (rule != KSV_RULE_F)
+            value = log_score(size, p, rule);
         value = if_less(least, p, value, spread(-1));
         store(scores + i, value);
         best = larger(value, best);
@@ -296,9 +337,12 @@ static double score(double *scores, const double *residual, const double *power,
 
 const ksv_loops ISA_TABLE = {.name = ISA_NAME,
                              .distances = distances,
+                             .products = products,
                              .gaussian = gaussian,
                              .matern = matern,
                              .inverse_root = inverse_root,
+                             .truncated_power = truncated_power,
+                             .power = raised,
                              .cosine = cosine,
                              .dot = dot,
                              .errors = errors,

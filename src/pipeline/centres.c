@@ -18,7 +18,7 @@ static void differentiate_functionals(ksv_scope *scope, const ksv_model *model, 
     }
 }
 
-/* Where matern12 has no gradient, at a centre, that centre adds nothing, which is the mean of the
+/* Where the kernel has a cusp, at a centre, that centre adds nothing, which is the mean of the
  * slopes on either side. */
 void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_samples *row,
                           double *out) {
@@ -27,17 +27,18 @@ void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_sa
         return;
     }
     const ksv_kernel *kernel = &model->kernel;
+    ksv_kernel_require(scope, kernel->kind, KSV_HAS_GRADIENT);
     size_t inputs = row->inputs, padded = ksv_padded(model->count);
     double *slopes = ksv_alloc(scope, 2 * padded, sizeof *slopes), *terms = slopes + padded;
-    kernel->loops->distances(slopes, model->centres.panels, padded, inputs, row->x);
-    ksv_points_narrow(&model->centres, 0, model->count, slopes);
+    ksv_kernel_arguments(kernel, row->x, &model->centres, 0, model->count, slopes);
     ksv_kernel_apply(kernel, memcpy(terms, slopes, padded * sizeof *terms), padded);
-    double factor =
-        ksv_kernel_slopes(kernel, slopes, terms, padded) / kernel->sigma / kernel->sigma;
+    double factor = ksv_kernel_type_of(kernel)->slopes(kernel, slopes, terms, padded) /
+                    kernel->sigma / kernel->sigma;
     ksv_points_narrow(&model->centres, 0, model->count, slopes);
     for (size_t k = 0; k < inputs; k++) {
+        double origin = ksv_is_radial(kernel) ? row->x[k] : 0;
         for (size_t j = 0; j < model->count; j++)
-            terms[j] = slopes[j] * (*ksv_points_at(&model->centres, j, k) - row->x[k]);
+            terms[j] = slopes[j] * (*ksv_points_at(&model->centres, j, k) - origin);
         for (size_t output = 0; output < model->outputs; output++)
             out[output * inputs + k] +=
                 factor * ksv_dot(terms, ksv_model_weights(model, output), model->count);
@@ -64,15 +65,18 @@ static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_sample
     }
 }
 
-const char *const ksv_kernel_code[] = {
-    [KSV_GAUSSIAN] = "value = exp(-s / 2), first = -value, second = value",
-    [KSV_MATERN12] = "value = exp(-sqrt(s)), first = 0, second = 0",
-    [KSV_MATERN32] =
-        "t = fmin(sqrt(3 * s), 1000), e = exp(-t), value = e * (1 + t), first = -3 * e, second = 0",
-    [KSV_MATERN52] = "t = fmin(sqrt(5 * s), 1000), e = exp(-t), value = e * (1 + t + t * t / 3),\n"
-                     "               first = -5 * e * (1 + t) / 3, second = 25 * e / 3",
-    [KSV_INVERSE_MULTIQUADRIC] = "value = 1 / sqrt(1 + s), first = -value * value * value,\n"
-                                 "               second = -3 * first * value * value"};
+const char *ksv_kernel_code(ksv_scope *scope, const ksv_kernel *kernel) {
+    ksv_kernel_require(scope, kernel->kind, KSV_HAS_SOURCE);
+    return ksv_format(scope,
+                      "        double s = 0;\n"
+                      "        for (int k = 0; k < INPUTS; k++)\n"
+                      "            s += %s;\n"
+                      "        s = s * narrowing / *sigma / *sigma;\n"
+                      "        double %s;\n",
+                      ksv_is_radial(kernel) ? "(x[k] - centre[k]) * (x[k] - centre[k])"
+                                            : "x[k] * centre[k]",
+                      ksv_kernel_type_of(kernel)->code(scope, kernel));
+}
 
 static void export(const ksv_predictor *self, ksv_code *source) {
     const ksv_model *model = &self->learner->model;
@@ -80,9 +84,10 @@ static void export(const ksv_predictor *self, ksv_code *source) {
     ksv_samples centres = ksv_points_rows(scope, &model->centres);
     size_t count = model->count, width = model->outputs + 2;
     double *terms = ksv_alloc(scope, count, width * sizeof *terms);
+    ksv_kernel unit = model->kernel;
+    unit.sigma = 1;
     for (size_t j = 0; j < count; j++) {
-        double norm =
-            ksv_functional_norm(&(ksv_kernel){.kind = model->kernel.kind, .sigma = 1}, &centres, j);
+        double norm = ksv_functional_norm(&unit, &centres, j);
         terms[j * width] = ksv_functional_of(&centres, j);
         terms[j * width + 1] = model->widths ? model->centres.narrowings[j] : 1;
         for (size_t k = 0; k < model->outputs; k++)
@@ -99,18 +104,14 @@ static void export(const ksv_predictor *self, ksv_code *source) {
         "    for (long j = 0; j < %zu; j++) {\n"
         "        const double *centre = centres + j * INPUTS, *term = terms + j * (OUTPUTS + 2);\n"
         "        int kind = (int)term[0];\n"
-        "        double s = 0;\n"
-        "        for (int k = 0; k < INPUTS; k++)\n"
-        "            s += (x[k] - centre[k]) * (x[k] - centre[k]);\n"
-        "        s = s * term[1] / *sigma / *sigma;\n"
-        "        double %s;\n"
+        "        double narrowing = term[1];\n%s"
         "        if (kind != 0)\n"
         "            value = kind > 0 ? first * (centre[kind - 1] - x[kind - 1]) / *sigma\n"
         "                             : INPUTS * first + s * second;\n"
         "        for (int k = 0; k < OUTPUTS; k++)\n"
         "            y[k] += value * term[2 + k];\n"
         "    }\n",
-        count, ksv_kernel_code[model->kernel.kind]);
+        count, ksv_kernel_code(scope, &model->kernel));
 }
 
 const ksv_predictor_type ksv_centres_predictor = {.name = "centres",

@@ -7,6 +7,6 @@
 void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_samples *row,
                           double *out);
 
-/* For each kernel, C declarations. From the squared distance s in length scales, they give its
+/* C statements. From `x`, `centre`, `sigma` and `narrowing` they give s over sigma², the kernel's
  * `value`, and its `first` and `second` derivatives by s/2. */
-extern const char *const ksv_kernel_code[];
+const char *ksv_kernel_code(ksv_scope *scope, const ksv_kernel *kernel);

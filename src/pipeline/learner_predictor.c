@@ -107,7 +107,7 @@ ksv_predictor ksv_load_learner(const ksv_archive *archive, size_t inputs, size_t
         require_plugin(archive, plugin);
     ksv_settings settings = load_settings(archive);
     ksv_learner_check(scope, &settings, &(ksv_shape){.inputs = inputs, .is_classification = true});
-    ksv_kernel kernel = ksv_learner_kernel_with_sigma(scope, &settings, NAN);
+    ksv_kernel kernel = ksv_learner_kernel_with_sigma(scope, &settings, inputs, NAN);
     serialise_sigma(archive, &kernel.sigma);
     ksv_seed seed = {.study = ksv_seed_parse(archive->scope, ksv_get_text(archive, "seed"))};
     ksv_learner *learner =

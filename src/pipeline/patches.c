@@ -120,12 +120,8 @@ static void export(const ksv_predictor *predictor, ksv_code *source) {
         "        total += weight;\n"
         "        for (long j = 0; j < SIZE; j++) {\n"
         "            const double *centre = points + (long)members[cell * STEP + j] * INPUTS;\n"
-        "            double s = 0;\n"
-        "            for (int k = 0; k < INPUTS; k++)\n"
-        "                s += (x[k] - centre[k]) * (x[k] - centre[k]);\n"
-        "            double far = *long_share > 0 ? exp(-sqrt(s) / *long_range) : 0;\n"
-        "            s = s / *sigma / *sigma;\n"
-        "            double %s;\n"
+        "            double narrowing = 1;\n%s"
+        "            double far = *long_share > 0 ? exp(-sqrt(s) * *sigma / *long_range) : 0;\n"
         "            (void)first, (void)second;\n"
         "            value += *long_share * (far - value);\n"
         "            for (int k = 0; k < OUTPUTS; k++)\n"
@@ -134,7 +130,7 @@ static void export(const ksv_predictor *predictor, ksv_code *source) {
         "    }\n"
         "    for (int k = 0; k < OUTPUTS; k++)\n"
         "        y[k] /= total;\n",
-        cells, self->size, step, ksv_kernel_code[model->kernel.kind]);
+        cells, self->size, step, ksv_kernel_code(scope, &model->kernel));
 }
 
 const ksv_predictor_type ksv_patches_predictor = {.name = "patches",

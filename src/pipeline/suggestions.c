@@ -11,6 +11,7 @@ static ksv_model model_of_runs(ksv_scope *scope, const ksv_calibration *calibrat
         .count = calibration->run_count, .inputs = calibration->inputs, .x = calibration->runs};
     ksv_kernel kernel = own->kernel;
     kernel.kind = KSV_MATERN12;
+    kernel.inputs = runs.inputs;
     kernel.sigma = own->count > 0 ? kernel.sigma : sqrt((double)runs.inputs);
     ksv_model model = ksv_model_of_centres(scope, &kernel, runs.inputs);
     for (size_t i = 0; i < runs.count; i++)

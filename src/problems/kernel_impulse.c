@@ -1,6 +1,6 @@
 /* One sample, y(0) = 1, tested against κ(x, 0). After one step of size 1 a feature learner predicts
  * ψ(x)ᵀψ(0), so its test error is that of the feature map. Singh, Ahuja and Moulin, Figure 1. */
-#include "kernels/kernel.h"
+#include "kernels/choice.h"
 #include "problems/problem.h"
 
 #define REACH 5 /* widths to either side */

@@ -62,7 +62,7 @@ static void start(ksv_fitting *fit) {
     ksv_online *self = fit->online = online_of(fit);
     ksv_scope *own = ksv_scope_child(self->scope);
     ksv_samples none = {.inputs = schema->count, .outputs = schema->outputs};
-    ksv_kernel kernel = ksv_learner_kernel_with_sigma(own, &self->settings, 1);
+    ksv_kernel kernel = ksv_learner_kernel_with_sigma(own, &self->settings, none.inputs, 1);
     install(self, own, ksv_warping_new(own, none.inputs, none.outputs),
             ksv_learner_new(own, &self->settings, &kernel, &none, self->seed, NULL));
     empty_first_rows(self);
@@ -130,7 +130,8 @@ static ksv_choice choice_of(ksv_scope *scope, const search *self, ksv_form form,
     if (self->online->pipeline->schema->is_classification)
         memset(choice.warping->constants, 0, choice.warping->outputs * sizeof(double));
     ksv_samples mapped = ksv_warping_apply(scope, choice.warping, &sample.rows);
-    choice.kernel.sigma = ksv_median_distance(scope, &mapped, tuning->seed);
+    choice.kernel = ksv_kernel_with_sigma(scope, &self->online->settings, mapped.inputs,
+                                          ksv_median_distance(scope, &mapped, tuning->seed));
     return choice;
 }
 
@@ -199,9 +200,12 @@ static replay best_of_form(ksv_scope *scope, const search *self, ksv_form form) 
 /* Other losses than the square act on the targets themselves, and not on what a trend leaves. */
 static bool is_allowed(const search *self, ksv_form form) {
     return !self->online->pipeline->schema->is_classification &&
-           (form == KSV_LAST_VALUE      ? self->tuning.series != NULL
-            : form == KSV_LENGTH_SCALES ? self->tuning.train->count >= FIRST_SCALES
-                                        : form == KSV_LINEAR);
+           (form == KSV_LAST_VALUE ? self->tuning.series != NULL
+            : form == KSV_LENGTH_SCALES
+                ? self->tuning.train->count >= FIRST_SCALES &&
+                      ksv_kernel_has(ksv_kernel_kind_of(&self->online->settings),
+                                     KSV_HAS_RADIAL_GRADIENT)
+                : form == KSV_LINEAR);
 }
 
 /* It works on copies, so that a failure changes nothing. */

@@ -256,7 +256,7 @@ static void lay_axes(search *self) {
             (axis){.param = i,
                    .points = listed                    ? listed
                              : kind != KSV_EVERY_VALUE ? INTERVALS + 1
-                             : param->choices          ? ksv_name_count(param->choices)
+                             : param->choices          ? ksv_searched_choices(param)
                                                        : 2,
                    .is_range = !listed && kind != KSV_EVERY_VALUE,
                    .unit = kind == KSV_DISTANCE_RANGE ? self->validation.usual_sigma

@@ -59,7 +59,7 @@ void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv
                           double *powers) {
     size_t centres = self->model->count;
     for (size_t i = 0; i < rows->count; i++)
-        powers[i] = 1;
+        powers[i] = ksv_kernel_diagonal(&self->model->kernel, rows, i);
     ksv_parallel_for(
         scope, (ksv_loop){.task = lower_powers,
                           .context = &(question){.posterior = self, .rows = rows, .powers = powers},

@@ -44,7 +44,8 @@ static quality measure(ksv_scope *parent, const char *kernel_name, const char *m
 
 static void every_map_is_unbiased_and_converges(ksv_scope *scope) {
     for (const char *const *kernel = ksv_kernel_names; *kernel; kernel++)
-        for (const char *const *map = ksv_map_param.choices; *map; map++) {
+        for (const char *const *map = ksv_map_param.choices;
+             *map && ksv_kernel_has((size_t)(kernel - ksv_kernel_names), KSV_HAS_FEATURES); map++) {
             quality few = measure(scope, *kernel, *map, "25"),
                     many = measure(scope, *kernel, *map, "400");
             assert_near(few.worst_bias, 0, 4.5);

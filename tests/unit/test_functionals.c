@@ -59,7 +59,8 @@ static void check_pairs(const space *in, double distance) {
     datum a = {.x = {0.3, -0.2, 0.1, 0.5}}, b = a;
     for (size_t k = 0; k < in->inputs; k++)
         b.x[k] += distance * direction[k];
-    ksv_functional least = ksv_kernel_smoothness(in->kernel.kind) > 1 ? KSV_LAPLACIAN : KSV_VALUE;
+    ksv_functional least =
+        ksv_kernel_type_of(&in->kernel)->smoothness > 1 ? KSV_LAPLACIAN : KSV_VALUE;
     for (a.functional = least; a.functional <= (ksv_functional)in->inputs; a.functional++)
         for (b.functional = least; b.functional <= (ksv_functional)in->inputs; b.functional++) {
             double exact = product(in, a, b), size = sqrt(product(in, a, a) * product(in, b, b));
@@ -74,12 +75,13 @@ static void check_pairs(const space *in, double distance) {
 static void derivatives_agree_with_finite_differences(ksv_scope *scope) {
     static const double distances[] = {0, 1e-170, 1e-12, 1e-6, 1e-2, 0.4, 1.5, 1e4};
     for (size_t kind = 0; ksv_kernel_names[kind]; kind++)
-        for (size_t inputs = 1;
-             inputs <= MOST_INPUTS && ksv_kernel_smoothness((ksv_kernel_kind)kind); inputs++)
+        for (size_t inputs = 1; inputs <= MOST_INPUTS && ksv_kernel_types[kind]->smoothness;
+             inputs++)
             for (size_t i = 0; i < KSV_COUNT_OF(distances); i++)
                 check_pairs(&(space){.scope = scope,
-                                     .kernel = {.kind = (ksv_kernel_kind)kind,
+                                     .kernel = {.kind = kind,
                                                 .sigma = 0.7,
+                                                .inputs = inputs,
                                                 .loops = ksv_loops_select(scope)},
                                      .inputs = inputs},
                             distances[i]);
@@ -89,8 +91,10 @@ static void gram_matrices_are_positive_semi_definite_with_a_unit_diagonal(ksv_sc
     enum { COUNT = 200 };
     for (size_t kind = 0; ksv_kernel_names[kind]; kind++) {
         ksv_kernel kernel = {
-            .kind = (ksv_kernel_kind)kind, .sigma = 1.1, .loops = ksv_loops_select(scope)};
-        size_t kinds = (size_t[]){1, 3, 4}[ksv_kernel_smoothness(kernel.kind)];
+            .kind = kind, .sigma = 1.1, .inputs = 2, .loops = ksv_loops_select(scope)};
+        if (!ksv_is_radial(&kernel))
+            continue;
+        size_t kinds = (size_t[]){1, 3, 4}[ksv_kernel_types[kind]->smoothness];
         ksv_samples rows = wavy_samples(scope, kind, COUNT, 2);
         for (size_t i = 0; i < COUNT; i++) { /* every kind at each point */
             memmove(ksv_row(&rows, i), ksv_row(&rows, i - i % kinds), 2 * sizeof(double));

@@ -40,6 +40,22 @@ static void cosine_agrees_with_sleef(ksv_scope *scope) {
         assert_near(huge[i], 0, 1);
 }
 
+static void the_score_of_any_beta_is_its_logarithm(ksv_scope *scope) {
+    const double beta = 3, total = 4;
+    double *r = uniform_values(scope, 8, COUNT, -600, 600),
+           *p = uniform_values(scope, 9, COUNT, -30, 3),
+           *floors = ksv_alloc(scope, COUNT, sizeof *floors), *scores = copy_of(scope, r),
+           largest = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        r[i] = (i % 2 ? 1 : -1) * exp(r[i]);
+        p[i] = exp(p[i]);
+    }
+    ksv_loops_portable.score(scores, r, p, floors, COUNT, beta, &largest);
+    for (size_t i = 0; i < COUNT; i++)
+        assert_near(scores[i] - 710, (beta * log(fabs(r[i])) + (1 - beta) * log(p[i]) / 2) / total,
+                    5e-13);
+}
+
 /* Every loop in turn, each on its own stretch of the result. */
 static double *exercise(ksv_scope *scope, const ksv_loops *loops) {
     const size_t n = 96;
@@ -57,7 +73,11 @@ static double *exercise(ksv_scope *scope, const ksv_loops *loops) {
     loops->deflate(out + 14 * n, in, in + n, in + 2 * n, 2, out + 15 * n, out + 16 * n);
     for (size_t rule = 0; rule < 4; rule++)
         out[9 * n + rule] = loops->score(out + (10 + rule) * n, in, in + n, out + n, n,
-                                         (ksv_rule)rule, out + 9 * n + 4);
+                                         (ksv_rule[]){0, 0.5, 1, INFINITY}[rule], out + 9 * n + 4);
+    out[9 * n + 9] = loops->score(out + 43 * n, in, in + n, out + n, n, 1.7, out + 9 * n + 4);
+    loops->products(out + 44 * n, in, n, 7, in + 1000);
+    loops->truncated_power(out + 45 * n, n, 0.002, 6, 6, 35.0 / 3);
+    loops->power(out + 46 * n, n, 0.01, 5);
     loops->errors(in, in + 5000, 4096, out + 9 * n + 6);
     out[9 * n + 5] = loops->dot(in, in + 5000, 4096);
     loops->multiply(&(ksv_product){.out = out + 20 * n,
@@ -156,6 +176,6 @@ int main(void) {
         SCOPED(selection_agrees_with_sorting), SCOPED(exponential_is_within_an_ulp_of_sleef),
         SCOPED(cosine_agrees_with_sleef),      SCOPED(every_instruction_set_gives_the_same_bits),
         SCOPED(selection_splits_the_values),   SCOPED(products_are_one_chain_in_any_shape),
-        SCOPED(a_square_is_transposed)};
+        SCOPED(a_square_is_transposed),        SCOPED(the_score_of_any_beta_is_its_logarithm)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,9 +33,13 @@ static ksv_samples raster(ksv_scope *scope, uint64_t seed) {
 }
 
 static double score(ksv_rule rule, double residual, double power) {
-    const double scores[] = {fabs(residual), power, fabs(residual) * sqrt(power),
-                             fabs(residual) / sqrt(power)};
-    return power > KSV_POWER_FLOOR ? scores[rule] : -1;
+    double r = fabs(residual), p = sqrt(power);
+    if (!(power > KSV_POWER_FLOOR))
+        return -1;
+    return rule == KSV_RULE_P           ? power
+           : rule == KSV_RULE_F_TIMES_P ? r * p
+           : isinf(rule)                ? r / p
+                                        : pow(r, rule) * pow(p, 1 - rule);
 }
 
 static picks plain_picks(ksv_scope *scope, const task *job) {
@@ -146,12 +150,14 @@ static ksv_newton_budgets scarce_budgets(size_t index) {
 }
 
 static task task_of(ksv_scope *scope, size_t seed) {
+    static const ksv_rule rules[] = {KSV_RULE_F, KSV_RULE_P, KSV_RULE_F_TIMES_P, KSV_RULE_F_OVER_P,
+                                     0.75};
     static const double widths[] = {0.02, 0.2, 1.5};
     return (task){.kernel = {.kind = seed % 2 ? KSV_GAUSSIAN : KSV_MATERN32,
                              .sigma = widths[seed % 3],
                              .loops = ksv_loops_select(scope)},
                   .rows = raster(scope, seed),
-                  .rule = (ksv_rule)(seed / 3),
+                  .rule = rules[seed / 3],
                   .ridge = seed % 5 ? 0 : 0.25,
                   .offer_at = seed % 4 / 3 * 50};
 }

@@ -29,7 +29,8 @@ static fixture *fixture_of(ksv_scope *scope, ksv_kernel_kind kind) {
         ksv_row(&terms, i)[1] = 1;
     }
     self->team = ksv_team_of_one();
-    self->kernel = (ksv_kernel){.kind = kind, .sigma = 1.3, .loops = ksv_loops_select(scope)};
+    self->kernel = (ksv_kernel){
+        .kind = kind, .sigma = 1.3, .inputs = INPUTS, .loops = ksv_loops_select(scope)};
     self->hypothesis = (ksv_hypothesis){.team = &self->team,
                                         .blocks = BLOCKS,
                                         .terms = terms,
@@ -137,7 +138,9 @@ static void assert_slope(ksv_scope *scope, fixture *self, bool by_errors, double
 
 static void gradients_agree_with_differences(ksv_scope *scope) {
     for (size_t way = 0; way < 2 * ksv_name_count(ksv_kernel_names); way++) {
-        fixture *self = fixture_of(scope, (ksv_kernel_kind)(way / 2));
+        if (!ksv_kernel_has(way / 2, KSV_HAS_RADIAL_GRADIENT))
+            continue;
+        fixture *self = fixture_of(scope, way / 2);
         bool by_errors = way % 2;
         for (size_t at = 0; at < (size_t)ROWS * INPUTS; at += 17)
             assert_slope(scope, self, by_errors, self->hypothesis.rows.x + at,

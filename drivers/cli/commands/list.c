@@ -17,10 +17,10 @@ static void print_learners(const char *heading, bool of_stream) {
 
 static void print_overview(void) {
     print_learners("Stream learners (a step is one sample)", true);
-    print_learners("\nPool learners (they see all training rows)", false);
+    print_learners("\nBatch learners (they see all training rows)", false);
     printf("\nKernels, with r = |x - x'| / sigma\n");
     for (size_t i = 0; ksv_kernel_names[i]; i++)
-        printf("  %-21s %s\n", ksv_kernel_names[i], ksv_kernel_formulas[i]);
+        printf("  %-21s %s\n", ksv_kernel_names[i], ksv_kernel_types[i]->about.summary);
     printf("\nProblems\n");
     for (const ksv_problem_type *const *type = ksv_problem_types; *type; type++)
         printf("  %-21s %s\n", (*type)->about.name, (*type)->about.summary);
@@ -65,18 +65,20 @@ static void list(ksv_scope *scope, const ksv_arguments *arguments) {
         print_overview();
         return;
     }
-    static const ksv_param *const width[] = {&ksv_sigma_param, NULL};
+    static const ksv_param *const with_degree[] = {&ksv_degree_param, &ksv_sigma_param, NULL};
     index_of_names all = {.names = ksv_names_new(scope)};
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++)
         add(&all, (*type)->about);
     size_t learners = all.names.count;
     for (const ksv_problem_type *const *type = ksv_problem_types; *type; type++)
         add(&all, (*type)->about);
-    for (size_t i = 0; ksv_kernel_names[i]; i++)
-        add(&all, (ksv_component){.name = ksv_kernel_names[i],
-                                  .summary = ksv_format(scope, "%s, with r = |x - x'| / sigma",
-                                                        ksv_kernel_formulas[i]),
-                                  .params = width});
+    for (const ksv_kernel_type *const *type = ksv_kernel_types; *type; type++) {
+        ksv_component about = (*type)->about;
+        about.params = (*type)->takes_degree ? with_degree : with_degree + 1;
+        if ((*type)->form == KSV_OF_DISTANCE)
+            about.summary = ksv_format(scope, "%s, with r = |x - x'| / sigma", about.summary);
+        add(&all, about);
+    }
     add(&all, ksv_record_keys);
     add(&all, ksv_site_keys);
     size_t index = ksv_name_require(scope, all.names.items, arguments->operands[0], "name");

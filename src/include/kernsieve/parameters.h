@@ -18,7 +18,7 @@ typedef enum {
 typedef enum {
     KSV_ONLY_LISTED,    /* it is searched only if its values are listed */
     KSV_SIZE,           /* never: more is better, and costs more */
-    KSV_EVERY_VALUE,    /* of a choice or a flag */
+    KSV_EVERY_VALUE,    /* of a flag or a choice; with a `to`, only so many first choices */
     KSV_PLAIN_RANGE,    /* from `from` to `to` */
     KSV_DISTANCE_RANGE, /* likewise, times the median distance between inputs */
     KSV_TARGET_RANGE,   /* likewise, times the deviation of the targets */

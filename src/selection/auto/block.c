@@ -38,7 +38,7 @@ bool ksv_block_factor(ksv_scope *scope, ksv_block *block, const ksv_hypothesis *
         kernel->loops->distances(slopes, ksv_points_at(&points, top, 0), length, points.inputs,
                                  ksv_row(&hypothesis->rows, block->first + j));
         ksv_kernel_apply(kernel, memcpy(values, slopes, length * sizeof *values), length);
-        block->slope_factor = ksv_kernel_slopes(kernel, slopes, values, length);
+        block->slope_factor = ksv_kernel_type_of(kernel)->slopes(kernel, slopes, values, length);
         values[j - top] += hypothesis->ridge * hypothesis->noise[block->first + j];
     }
     ksv_release(points.panels);

@@ -92,12 +92,14 @@ ksv_choice ksv_candidate_choice(ksv_scope *scope, const ksv_tuning *tuning,
         ridge = tuning->interpolates ? 0
                                      : KSV_LEAST_RIDGE + tuning->least_ridge +
                                            USUAL_RIDGE * ksv_exp(candidate->numbers[KSV_RIDGE]);
-    return (ksv_choice){
-        .form = candidate->form,
-        .warping = warping_of(scope, tuning, candidate),
-        .kernel = {.kind = candidate->kind, .sigma = sigma, .loops = ksv_loops_select(scope)},
-        .loss = candidate->loss,
-        .ridge = ridge};
+    return (ksv_choice){.form = candidate->form,
+                        .warping = warping_of(scope, tuning, candidate),
+                        .kernel = {.kind = candidate->kind,
+                                   .sigma = sigma,
+                                   .inputs = tuning->train->inputs,
+                                   .loops = ksv_loops_select(scope)},
+                        .loss = candidate->loss,
+                        .ridge = ridge};
 }
 
 bool ksv_candidate_is_free(const ksv_tuning *tuning, const ksv_candidate *candidate, size_t place) {

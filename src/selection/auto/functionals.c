@@ -26,6 +26,7 @@ static ksv_choice choice_at(ksv_scope *scope, const fitting *self, const double 
                          .warping = ksv_warping_new(scope, self->rows.inputs, self->rows.outputs),
                          .kernel = {.kind = self->kind,
                                     .sigma = self->usual_sigma * ksv_exp(-x[0]),
+                                    .inputs = self->rows.inputs,
                                     .loops = ksv_loops_select(scope)},
                          .ridge = ridge->is_set ? ridge->number : 0};
     for (size_t k = 1; k < self->count; k++)
@@ -119,8 +120,7 @@ ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning
     self.usual_sigma = ksv_kernel_from(scope, tuning->settings, &self.rows, tuning->seed).sigma;
     double rough_value, smooth_value;
     if (ksv_is_fixed(tuning, "kernel"))
-        return best_with(scope, &self, (ksv_kernel_kind)ksv_integer(tuning->settings, "kernel"),
-                         &rough_value);
+        return best_with(scope, &self, ksv_integer(tuning->settings, "kernel"), &rough_value);
     ksv_choice rough = best_with(scope, &self, KSV_MATERN52, &rough_value),
                smooth = best_with(scope, &self, KSV_GAUSSIAN, &smooth_value);
     return smooth_value < rough_value && !(ksv_is_fixed(tuning, "epsilon") &&

@@ -179,11 +179,10 @@ void ksv_optimise(ksv_optimiser *self, ksv_candidate *candidate, const ksv_sampl
 ksv_candidate ksv_first_candidate(const ksv_optimiser *self, ksv_form form, ksv_kernel_kind usual) {
     const ksv_tuning *tuning = &self->tuning;
     const ksv_warp *warps = ksv_has_centres(form) && self->softened ? self->softened : self->plain;
-    return ksv_candidate_new(self->scope, tuning, form,
-                             ksv_is_fixed(tuning, "kernel")
-                                 ? (ksv_kernel_kind)ksv_integer(tuning->settings, "kernel")
-                                 : usual,
-                             form >= KSV_LINEAR ? warps : NULL);
+    return ksv_candidate_new(
+        self->scope, tuning, form,
+        ksv_is_fixed(tuning, "kernel") ? ksv_integer(tuning->settings, "kernel") : usual,
+        form >= KSV_LINEAR ? warps : NULL);
 }
 
 static size_t place_of(ksv_kernel_kind kind) {

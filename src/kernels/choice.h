@@ -1,0 +1,38 @@
+/* The kernel that some settings choose, and the refusal of one that lacks what they need. */
+#pragma once
+
+#include "kernels/kernel.h"
+
+/* `kernel` with the default gaussian, `kernel` with the default matern12, `sigma` and `degree`. */
+extern const ksv_param ksv_smooth_kernel_param, ksv_rough_kernel_param, ksv_sigma_param,
+    ksv_degree_param;
+
+/* Gaussian for a learner that offers no choice. */
+static inline ksv_kernel_kind ksv_kernel_kind_of(const ksv_settings *settings) {
+    return ksv_has(settings, "kernel") ? ksv_integer(settings, "kernel") : KSV_GAUSSIAN;
+}
+
+/* Reads `kernel` and `degree`. */
+ksv_kernel ksv_kernel_with_sigma(ksv_scope *scope, const ksv_settings *settings, size_t inputs,
+                                 double sigma);
+/* Also reads `sigma`. One of auto comes from `train`, which may otherwise be empty. */
+ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
+                           ksv_seed seed);
+/* What a sigma of auto is. */
+double ksv_median_distance(ksv_scope *scope, const ksv_samples *train, ksv_seed seed);
+
+/* Whether the settings have `kernel`, in our sense, and name or would tune among this one. */
+bool ksv_may_use_kernel(const ksv_settings *settings, ksv_kernel_kind kind);
+
+typedef enum {
+    KSV_HAS_DERIVATIVES = 1, /* these two are the orders of the functionals */
+    KSV_HAS_LAPLACIANS,
+    KSV_HAS_GRADIENT,
+    KSV_HAS_RADIAL_GRADIENT,
+    KSV_HAS_FEATURES,
+    KSV_HAS_SOURCE
+} ksv_kernel_ability;
+
+bool ksv_kernel_has(ksv_kernel_kind kind, ksv_kernel_ability ability);
+/* The message names the kernels that have it. */
+void ksv_kernel_require(ksv_scope *scope, ksv_kernel_kind kind, ksv_kernel_ability ability);

@@ -1,0 +1,27 @@
+#include "kernels/kernel.h"
+
+static void raise_to(const ksv_kernel *kernel, size_t degree, double *s, size_t count) {
+    kernel->loops->power(s, count, 1 / (kernel->sigma * kernel->sigma), degree);
+}
+
+static void apply(const ksv_kernel *kernel, double *s, size_t count) {
+    raise_to(kernel, kernel->degree, s, count);
+}
+
+static double slopes(const ksv_kernel *kernel, double *s, const double *values, size_t count) {
+    (void)values;
+    raise_to(kernel, kernel->degree - 1, s, count);
+    return (double)kernel->degree;
+}
+
+static const char *code(ksv_scope *scope, const ksv_kernel *kernel) {
+    return ksv_format(scope, "value = pow(1 + s, %zu), first = 0, second = 0", kernel->degree);
+}
+
+const ksv_kernel_type ksv_polynomial_kernel = {
+    .about = {.name = "polynomial", .summary = "(1 + x.x'/sigma^2)^degree"},
+    .form = KSV_OF_PRODUCT,
+    .takes_degree = true,
+    .apply = apply,
+    .slopes = slopes,
+    .code = code};
