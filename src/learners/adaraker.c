@@ -1,5 +1,5 @@
 /* Instances of Raker on geometric intervals. Rows count from 1, and level j begins a new instance
- * at every multiple of 2ʲ, with the step η = min(½, step_size/√2ʲ) and the weight h = η. The model
+ * at every multiple of 2ʲ, with the step η = min(½, μ/√2ʲ) and the weight h = η. The model
  * is their mean by those weights, and h grows by exp(η·(the model's loss − the instance's)). */
 #include "learners/raker.h"
 #include "numeric/elementary.h"
@@ -9,6 +9,7 @@ enum { MOST_LEVELS = 64 };
 typedef struct {
     ksv_raker rule;
     bool inherits;
+    double step_size;          /* μ, at the next row */
     double *instances, *gates; /* for each level: its instance, and log h */
     double *newcomer;
 } adaraker;
@@ -22,7 +23,7 @@ static size_t level_count(const ksv_learner *learner) {
 }
 
 static double step_of(const adaraker *self, size_t level) {
-    return fmin(0.5, self->rule.step_size / sqrt((double)((size_t)1 << level)));
+    return fmin(0.5, self->step_size / sqrt((double)((size_t)1 << level)));
 }
 
 static double *instance_of(const adaraker *self, size_t level) {
@@ -34,6 +35,7 @@ static double *instance_of(const adaraker *self, size_t level) {
 static void renew(ksv_learner *learner, size_t known) {
     adaraker *self = learner->state;
     size_t levels = level_count(learner), length = ksv_raker_length(&self->rule);
+    self->step_size = ksv_step_after(self->rule.step, learner->steps);
     if (self->inherits && known > 0) {
         double shares[MOST_LEVELS];
         ksv_share_out(self->gates, known, shares);
@@ -99,6 +101,7 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
     ksv_serialise_vector(archive, "instances", &self->instances,
                          levels * ksv_raker_length(&self->rule));
     ksv_serialise_vector(archive, "gates", &self->gates, levels);
+    self->step_size = ksv_step_after(self->rule.step, learner->steps);
 }
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
@@ -128,13 +131,14 @@ const ksv_learner_type ksv_adaraker_learner = {
               .paper = KSV_SHEN,
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
                                    &step_size, &ksv_raker_ridge_param, &inherit,
-                                   &ksv_features_param, &ksv_map_param)},
+                                   &ksv_features_param, &ksv_map_param, &ksv_step_decay_param)},
     .model = KSV_RANDOM_FEATURES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(adaraker),
     .check = ksv_raker_check,
+    .ignores = ksv_is_no_decay,
     .cost = cost,
     .forgets = ksv_always_forgets,
     .start = start,

@@ -29,12 +29,14 @@ const ksv_learner_type ksv_budget_klms_learner = {
               .paper = "Rzepka, Fixed-budget kernel least mean squares, 2012",
               .params =
                   KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_small_step_param,
-                             &ksv_coherence_param, &ksv_divisor_ridge_param, &ksv_budget_param)},
+                             &ksv_coherence_param, &ksv_divisor_ridge_param, &ksv_budget_param,
+                             &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(budgeted),
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one};

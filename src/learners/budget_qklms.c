@@ -4,14 +4,15 @@
 #include "numeric/blas.h"
 
 typedef struct {
-    double step_size, radius, forgetting;
+    ksv_step step;
+    double radius, forgetting;
     size_t budget;
     double *usage, *demand; /* u and Ku */
 } budgeted;
 
 static void start(ksv_learner *learner) {
     const ksv_settings *settings = &learner->settings;
-    *(budgeted *)learner->state = (budgeted){.step_size = ksv_number(settings, "step_size"),
+    *(budgeted *)learner->state = (budgeted){.step = ksv_step_of(settings),
                                              .radius = ksv_radius_of(learner),
                                              .forgetting = ksv_number(settings, "forgetting"),
                                              .budget = ksv_integer(settings, "budget")};
@@ -59,7 +60,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
         self->demand[centre] = ksv_dot(k, self->usage, centre);
         ksv_admit(learner, sample);
     }
-    model->weights[centre] += self->step_size * ksv_weight_of(sample, 0) * error;
+    model->weights[centre] +=
+        ksv_step_after(self->step, learner->steps) * ksv_weight_of(sample, 0) * error;
     use(self, model, centre, 1);
     learner->updates += error != 0;
     return value;
@@ -78,12 +80,14 @@ const ksv_learner_type ksv_budget_qklms_learner = {
               .paper = "Zhao, Chen, Zhu and Principe, Fixed budget quantized kernel "
                        "least-mean-square algorithm, 2013",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                                   &ksv_radius_param, &ksv_budget_param, &ksv_forgetting_param)},
+                                   &ksv_radius_param, &ksv_budget_param, &ksv_forgetting_param,
+                                   &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(budgeted),
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .forgets = ksv_has_forgetting,
     .start = start,

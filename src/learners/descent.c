@@ -50,13 +50,13 @@ double ksv_tempered(double error, double width) {
 ksv_descent ksv_lms_rule(const ksv_settings *settings) {
     return (ksv_descent){
         .loss = KSV_SQUARED,
-        .step_size = ksv_number(settings, "step_size"),
+        .step = ksv_step_of(settings),
         .correntropy = ksv_has(settings, "correntropy") ? ksv_number(settings, "correntropy") : 0};
 }
 
 ksv_descent ksv_norma_rule(const ksv_settings *settings) {
     return (ksv_descent){.loss = (ksv_loss)ksv_integer(settings, "loss"),
-                         .step_size = ksv_number(settings, "step_size"),
+                         .step = ksv_step_of(settings),
                          .ridge = ksv_number(settings, "ridge"),
                          .width = ksv_number(settings, "loss_width")};
 }
@@ -76,11 +76,11 @@ void ksv_descent_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape
     if (rule.has_falling_steps && rule.ridge == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s needs a ridge above 0, because its step size is 1/(ridge * t)", name);
-    if (rule.step_size * rule.ridge >= 1)
+    if (rule.step.size * rule.ridge >= 1)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "step_size * ridge is %g, but must be below 1, because %s shrinks the model by 1 "
                  "- step_size * ridge",
-                 rule.step_size * rule.ridge, name);
+                 rule.step.size * rule.ridge, name);
     if ((rule.loss == KSV_HINGE || rule.loss == KSV_LOGISTIC) && !shape->is_classification)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s with the %s loss needs two classes, and this is a regression task; use a "
@@ -134,7 +134,8 @@ static double advance(ksv_learner *learner, double f, const ksv_samples *block, 
                       double *kept) {
     const ksv_descent *rule = learner->state;
     double t = (double)++learner->steps;
-    double step_size = rule->has_falling_steps ? 1 / (rule->ridge * t) : rule->step_size;
+    double step_size = rule->has_falling_steps ? 1 / (rule->ridge * t)
+                                               : ksv_step_after(rule->step, learner->steps - 1);
     double loss = rule->has_falling_steps ? 1 / t : step_size * rule->ridge,
            weight = step_size * ksv_weight_of(block, row) * pull(rule, f, block->y[row]);
     if (loss > 0)

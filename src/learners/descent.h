@@ -7,13 +7,15 @@
 #pragma once
 
 #include "learners/learner.h"
+#include "learners/step.h"
 
 typedef enum { KSV_SQUARED, KSV_HINGE, KSV_LOGISTIC, KSV_HUBER, KSV_EPSILON_INSENSITIVE } ksv_loss;
 
 typedef struct {
     ksv_loss loss;
     bool has_falling_steps; /* μ = 1/(ridge·t), in place of step_size */
-    double step_size, ridge, width, correntropy;
+    ksv_step step;
+    double ridge, width, correntropy;
     size_t window; /* 0 for none */
     bool is_normalized;
 } ksv_descent;
@@ -41,5 +43,5 @@ void ksv_descent_learn(ksv_learner *learner, const ksv_samples *block, double *p
 /* The rest of a type table. */
 #define KSV_BY_DESCENT(rule_of)                                                                    \
     .rule = &(const ksv_descent_variant){rule_of}, .state_size = sizeof(ksv_descent),              \
-    .takes_weights = true, .check = ksv_descent_check, .cost = ksv_descent_cost,                   \
-    .start = ksv_descent_start, .learn = ksv_descent_learn
+    .takes_weights = true, .check = ksv_descent_check, .ignores = ksv_is_no_decay,                 \
+    .cost = ksv_descent_cost, .start = ksv_descent_start, .learn = ksv_descent_learn

@@ -27,7 +27,7 @@ double *ksv_admit_if_novel(ksv_learner *learner, const ksv_samples *sample, doub
 
 void ksv_knlms_start(ksv_learner *learner) {
     const ksv_settings *settings = &learner->settings;
-    *(ksv_knlms *)learner->state = (ksv_knlms){.step_size = ksv_number(settings, "step_size"),
+    *(ksv_knlms *)learner->state = (ksv_knlms){.step = ksv_step_of(settings),
                                                .coherence = ksv_number(settings, "coherence"),
                                                .ridge = ksv_number(settings, "ridge")};
 }
@@ -41,8 +41,9 @@ double ksv_knlms_step(ksv_learner *learner, const ksv_samples *sample) {
            square = self->ridge + model->kernel.loops->dot(k, k, length);
     if (square > 0)
         model->kernel.loops->add_scaled(model->weights, k, length,
-                                        self->step_size * ksv_weight_of(sample, 0) *
-                                            (sample->y[0] - value) / square);
+                                        ksv_step_after(self->step, learner->steps) *
+                                            ksv_weight_of(sample, 0) * (sample->y[0] - value) /
+                                            square);
     learner->updates += sample->y[0] != value;
     return value;
 }

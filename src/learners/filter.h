@@ -3,6 +3,7 @@
 #pragma once
 
 #include "learners/learner.h"
+#include "learners/step.h"
 #include "numeric/cholesky.h"
 
 /* sign(e)·max(|e| − width, 0) */
@@ -16,7 +17,8 @@ void ksv_admit(ksv_learner *learner, const ksv_samples *sample);
 double *ksv_admit_if_novel(ksv_learner *learner, const ksv_samples *sample, double coherence);
 
 typedef struct {
-    double step_size, coherence, ridge;
+    ksv_step step;
+    double coherence, ridge;
 } ksv_knlms;
 
 /* For a state that begins with a ksv_knlms. */

@@ -4,13 +4,14 @@
 
 typedef struct {
     ksv_recent recent;
-    double step_size, coherence, ridge;
+    ksv_step step;
+    double coherence, ridge;
 } kap;
 
 static void start(ksv_learner *learner) {
     const ksv_settings *settings = &learner->settings;
     *(kap *)learner->state = (kap){.recent = ksv_recent_new(learner),
-                                   .step_size = ksv_number(settings, "step_size"),
+                                   .step = ksv_step_of(settings),
                                    .coherence = ksv_number(settings, "coherence"),
                                    .ridge = ksv_number(settings, "ridge")};
 }
@@ -30,7 +31,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     if (ksv_solve_in_place(&recent->system, recent->count, recent->errors))
         for (size_t j = 0; j < recent->count; j++)
             loops->add_scaled(learner->model.weights, ksv_recent_column(recent, j), recent->step,
-                              self->step_size * recent->errors[j]);
+                              ksv_step_after(self->step, learner->steps) * recent->errors[j]);
     return value;
 }
 
@@ -46,13 +47,14 @@ const ksv_learner_type ksv_kap_learner = {
               .summary = "Kernel affine projection: knlms on the newest few samples at once",
               .paper = "Richard, Bermudez and Honeine, Online prediction of time series data with "
                        "kernels, 2009",
-              .params =
-                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_small_step_param,
-                             &ksv_coherence_param, &ridge, &ksv_memory_param)},
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param,
+                                   &ksv_small_step_param, &ksv_coherence_param, &ridge,
+                                   &ksv_memory_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .state_size = sizeof(kap),
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,

@@ -6,7 +6,8 @@
 
 typedef struct {
     ksv_recent recent;
-    double step_size, leak, diagonal;
+    ksv_step step;
+    double leak, diagonal;
     bool is_normalized;
 } kapa;
 
@@ -14,7 +15,7 @@ static kapa rule_of(const ksv_settings *settings) {
     double ridge = ksv_number(settings, "ridge"),
            diagonal = ridge + ksv_number(settings, "damping");
     bool is_normalized = ksv_integer(settings, "normalized");
-    return (kapa){.step_size = ksv_number(settings, "step_size"),
+    return (kapa){.step = ksv_step_of(settings),
                   .leak = is_normalized ? ridge / diagonal : ridge,
                   .diagonal = diagonal,
                   .is_normalized = is_normalized};
@@ -25,7 +26,7 @@ static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *sha
     kapa rule = rule_of(settings);
     if (rule.is_normalized && rule.diagonal == 0)
         ksv_fail(scope, KSV_BAD_INPUT, "normalized needs a ridge or a damping above 0");
-    if (!rule.is_normalized && rule.step_size * rule.leak >= 1)
+    if (!rule.is_normalized && rule.step.size * rule.leak >= 1)
         ksv_fail(
             scope, KSV_BAD_INPUT,
             "step_size * ridge must be below 1, because kapa shrinks the model by 1 minus that");
@@ -57,9 +58,10 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     size_t first = model->count - self->recent.count;
     if (self->is_normalized && model->count > 1 && !normalise(self, first))
         return value;
-    ksv_model_shrink(model, self->step_size * self->leak);
+    double step_size = ksv_step_after(self->step, learner->steps);
+    ksv_model_shrink(model, step_size * self->leak);
     for (size_t j = first; j < model->count; j++)
-        model->weights[j] += self->step_size * self->recent.errors[j - first];
+        model->weights[j] += step_size * self->recent.errors[j - first];
     return value;
 }
 
@@ -81,14 +83,15 @@ const ksv_learner_type ksv_kapa_learner = {
     .about = {.name = "kapa",
               .summary = "Kernel affine projection in which every sample becomes a centre",
               .paper = "Liu and Principe, Kernel affine projection algorithms, 2008",
-              .params =
-                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_small_step_param,
-                             &ksv_memory_param, &ridge, &normalized, &damping)},
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param,
+                                   &ksv_small_step_param, &ksv_memory_param, &ridge, &normalized,
+                                   &damping, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .state_size = sizeof(kapa),
     .check = check,
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,

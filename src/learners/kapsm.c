@@ -8,7 +8,8 @@ enum { SQUARED, HUBER, EPSILON_INSENSITIVE };
 typedef struct {
     ksv_recent recent;
     size_t window, loss;
-    double step_size, width, max_norm;
+    ksv_step step;
+    double width, max_norm;
 } kapsm;
 
 static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
@@ -23,7 +24,7 @@ static void start(ksv_learner *learner) {
     *(kapsm *)learner->state = (kapsm){.recent = ksv_recent_new(learner),
                                        .window = ksv_integer(settings, "window"),
                                        .loss = ksv_integer(settings, "loss"),
-                                       .step_size = ksv_number(settings, "step_size"),
+                                       .step = ksv_step_of(settings),
                                        .width = ksv_number(settings, "loss_width"),
                                        .max_norm = ksv_number(settings, "max_norm")};
     learner->squared_norm = 0;
@@ -44,7 +45,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_admit(learner, sample);
     double value = ksv_recent_take(recent, learner, sample), *changes = recent->errors;
     for (size_t j = 0; j < recent->count; j++) {
-        changes[j] = self->step_size * projection(self, changes[j]) / (double)recent->count;
+        changes[j] = ksv_step_after(self->step, learner->steps) * projection(self, changes[j]) /
+                     (double)recent->count;
         model->weights[model->count - recent->count + j] += changes[j];
     }
     for (size_t j = 0; j < recent->count; j++)
@@ -83,12 +85,13 @@ const ksv_learner_type ksv_kapsm_learner = {
                        "adaptive projection algorithms, 2008",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
                                    &ksv_memory_param, &ksv_window_param, &loss,
-                                   &ksv_loss_width_param, &max_norm)},
+                                   &ksv_loss_width_param, &max_norm, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .state_size = sizeof(kapsm),
     .check = check,
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .forgets = ksv_always_forgets,
     .start = start,

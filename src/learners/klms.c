@@ -7,7 +7,7 @@ const ksv_learner_type ksv_klms_learner = {
               .summary = "Kernel least mean squares: every sample becomes a centre",
               .paper = KSV_SINGH,
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                                   &ksv_correntropy_param)},
+                                   &ksv_correntropy_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -7,14 +7,15 @@ const ksv_learner_type ksv_knlms_learner = {
               .summary = "Kernel normalised LMS with a coherence test for new centres",
               .paper = "Richard, Bermudez and Honeine, Online prediction of time series data with "
                        "kernels, 2009",
-              .params =
-                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_small_step_param,
-                             &ksv_coherence_param, &ksv_divisor_ridge_param)},
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param,
+                                   &ksv_small_step_param, &ksv_coherence_param,
+                                   &ksv_divisor_ridge_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(ksv_knlms),
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = ksv_knlms_start,
     .learn_one = ksv_knlms_step};

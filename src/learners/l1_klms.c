@@ -3,13 +3,14 @@
 #include "learners/filter.h"
 
 typedef struct {
-    double step_size, coherence, lasso;
+    ksv_step step;
+    double coherence, lasso;
     bool is_adaptive;
 } sparse;
 
 static void start(ksv_learner *learner) {
     const ksv_settings *settings = &learner->settings;
-    *(sparse *)learner->state = (sparse){.step_size = ksv_number(settings, "step_size"),
+    *(sparse *)learner->state = (sparse){.step = ksv_step_of(settings),
                                          .coherence = ksv_number(settings, "coherence"),
                                          .lasso = ksv_number(settings, "lasso"),
                                          .is_adaptive = ksv_integer(settings, "adaptive")};
@@ -21,10 +22,10 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     const sparse *self = learner->state;
     size_t known = model->count;
     const double *k = ksv_admit_if_novel(learner, sample, self->coherence);
-    double step_size = self->step_size;
-    if (isnan(step_size))
-        step_size = usual_share / fmax(1, model->kernel.loops->dot(k, k, ksv_padded(model->count)));
-    double value = ksv_model_value(model, k),
+    ksv_step step = self->step;
+    if (isnan(step.size))
+        step.size = usual_share / fmax(1, model->kernel.loops->dot(k, k, ksv_padded(model->count)));
+    double step_size = ksv_step_after(step, learner->steps), value = ksv_model_value(model, k),
            change = step_size * ksv_weight_of(sample, 0) * (sample->y[0] - value);
     for (size_t j = model->count; j-- > 0;) {
         double weight = model->weights[j], cut = step_size * self->lasso;
@@ -59,12 +60,13 @@ const ksv_learner_type ksv_l1_klms_learner = {
               .paper = "Gao, Chen, Richard, Huang and Flamary, Kernel LMS algorithm with "
                        "forward-backward splitting for dictionary learning, 2013",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &step_size,
-                                   &ksv_coherence_param, &lasso, &adaptive)},
+                                   &ksv_coherence_param, &lasso, &adaptive, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(sparse),
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one};

@@ -20,7 +20,7 @@ const ksv_learner_type ksv_lms_learner = {
     .about = {.name = "lms",
               .summary = "Linear least mean squares: the baseline without a kernel",
               .paper = "Widrow and Hoff, Adaptive switching circuits, 1960",
-              .params = KSV_PARAMS(&step_size, &normalized)},
+              .params = KSV_PARAMS(&step_size, &normalized, &ksv_step_decay_param)},
     .model = KSV_INPUTS,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -3,7 +3,8 @@
 #include "learners/filter.h"
 
 typedef struct {
-    double step_size, gate_step;
+    ksv_step step;
+    double gate_step;
     double *gates, *shares; /* v and π */
     double *own;            /* each term's weight in its fₚ; the model's is πₚ times that */
 } mixture;
@@ -12,7 +13,7 @@ static void start(ksv_learner *learner) {
     ksv_take_widths(learner, true);
     size_t widths = learner->model.width_count;
     mixture *self = learner->state;
-    *self = (mixture){.step_size = ksv_number(&learner->settings, "step_size"),
+    *self = (mixture){.step = ksv_step_of(&learner->settings),
                       .gate_step = ksv_number(&learner->settings, "gate_step"),
                       .gates = ksv_alloc(learner->scope, widths, sizeof(double)),
                       .shares = ksv_alloc(learner->scope, widths, sizeof(double))};
@@ -36,7 +37,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_admit(learner, sample);
     self->own = ksv_grow(learner->scope, self->own, model->count, sizeof(double));
     for (size_t p = 0; p < widths; p++) {
-        self->own[known + p] = self->step_size * error * self->shares[p];
+        self->own[known + p] = ksv_step_after(self->step, learner->steps) * error * self->shares[p];
         for (size_t j = p; j < model->count; j += widths)
             model->weights[j] = self->shares[p] * self->own[j];
     }
@@ -64,12 +65,13 @@ const ksv_learner_type ksv_mixture_klms_learner = {
                   "A mixture of klms filters of several length scales, which learns their shares",
               .paper = "Pokharel, Seth and Principe, Mixture kernel least mean square, 2013",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
-                                   &ksv_step_size_param, &gate_step)},
+                                   &ksv_step_size_param, &gate_step, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(mixture),
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,

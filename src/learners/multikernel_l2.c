@@ -5,7 +5,8 @@
 #include "numeric/elementary.h"
 
 typedef struct {
-    double step_size, coherence, novelty, ridge, jitter, epsilon;
+    ksv_step step;
+    double coherence, novelty, ridge, jitter, epsilon;
     size_t window, neighbours, *near;
     double *direction, *scores;
     ksv_triangle system;
@@ -23,7 +24,7 @@ static void start(ksv_learner *learner) {
     const ksv_settings *settings = &learner->settings;
     size_t neighbours = ksv_integer(settings, "neighbours");
     l2 *self = learner->state;
-    *self = (l2){.step_size = ksv_number(settings, "step_size"),
+    *self = (l2){.step = ksv_step_of(settings),
                  .coherence = ksv_number(settings, "coherence"),
                  .novelty = ksv_number(settings, "novelty"),
                  .ridge = ksv_number(settings, "ridge"),
@@ -80,8 +81,9 @@ static bool consider(ksv_learner *learner, const ksv_samples *sample, double val
     return true;
 }
 
-/* On the nearest centres: α += μ·e·z/(ridge + kᵀz), with ((1 − jitter)·G + jitter·I)z = k. */
-static void project(l2 *self, ksv_model *model, const double *squares, double error) {
+/* On the nearest centres, for a change μ·e: α += μ·e·z/(ridge + kᵀz), with ((1 − jitter)·G +
+ * jitter·I)z = k. */
+static void project(l2 *self, ksv_model *model, const double *squares, double change) {
     self->scores = ksv_grow(model->scope, self->scores, model->count, sizeof(double));
     for (size_t j = 0; j < model->count; j++)
         self->scores[j] = log_density(model, squares[j], variance_of(model, j)) -
@@ -105,7 +107,7 @@ static void project(l2 *self, ksv_model *model, const double *squares, double er
         divisor += k[j] * self->direction[j];
     for (size_t j = 0; j < count && divisor != 0; j++)
         model->weights[self->near[j]] +=
-            self->step_size * error * self->direction[j] *
+            change * self->direction[j] *
             ksv_exp(log_density(model, 0, variance_of(model, self->near[j]))) / divisor;
 }
 
@@ -116,7 +118,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     bool is_admitted = consider(learner, sample, value);
     double now = is_admitted ? ksv_model_value(model, ksv_model_column(model, sample, 0)) : value,
            error = ksv_cut(sample->y[0] - now, self->epsilon);
-    project(self, model, ksv_model_distances(model, sample, 0), ksv_weight_of(sample, 0) * error);
+    project(self, model, ksv_model_distances(model, sample, 0),
+            ksv_step_after(self->step, learner->steps) * (ksv_weight_of(sample, 0) * error));
     learner->updates += error != 0;
     return value;
 }
@@ -165,13 +168,14 @@ const ksv_learner_type ksv_multikernel_l2_learner = {
              "Ohnishi and Yukawa, Online learning in L2 space with multiple Gaussian kernels, 2017",
          .params = KSV_PARAMS(&ksv_sigma_param, &widths, &ksv_step_size_param, &coherence, &novelty,
                               &ksv_window_param, &ksv_neighbours_param, &ridge, &jitter,
-                              &ksv_dead_zone_param)},
+                              &ksv_dead_zone_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(l2),
     .check = check,
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .forgets = ksv_always_forgets,
     .start = start,

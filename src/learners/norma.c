@@ -24,9 +24,9 @@ const ksv_learner_type ksv_norma_learner = {
     .about = {.name = "norma",
               .summary = "Regularised gradient descent on any loss, with an optional window",
               .paper = "Kivinen, Smola and Williamson, Online learning with kernels, 2004",
-              .params =
-                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_any_step_size_param,
-                             &ksv_decay_param, &ksv_loss_param, &ksv_loss_width_param, &window)},
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param,
+                                   &ksv_any_step_size_param, &ksv_decay_param, &ksv_loss_param,
+                                   &ksv_loss_width_param, &window, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -2,6 +2,7 @@
  * The step β += μ·e·z is α += μ·e·L⁻ᵀz in the model's weights. The landmarks are the first distinct
  * rows, and each adds a feature without changing the others. */
 #include "learners/learner.h"
+#include "learners/step.h"
 #include "solvers/dictionary.h"
 
 /* Rows that come in order along a curve make K singular, even if no pivot is small. */
@@ -9,7 +10,8 @@
 
 typedef struct {
     ksv_dictionary landmarks;
-    double step_size, threshold;
+    ksv_step step;
+    double threshold;
     size_t budget;
 } nystrom;
 
@@ -22,7 +24,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
 static void start(ksv_learner *learner) {
     *(nystrom *)learner->state =
         (nystrom){.landmarks = ksv_dictionary_new(&learner->model, JITTER, false),
-                  .step_size = ksv_number(&learner->settings, "step_size"),
+                  .step = ksv_step_of(&learner->settings),
                   .threshold = ksv_number(&learner->settings, "threshold"),
                   .budget = ksv_integer(&learner->settings, "budget")};
 }
@@ -38,7 +40,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
         ksv_dictionary_add(&self->landmarks, &seen, &row, 0, learner->steps);
         z = ksv_dictionary_project(&self->landmarks, &row, 0).coordinates;
     }
-    double change = self->step_size * ksv_weight_of(sample, 0) * (sample->y[0] - seen.value);
+    double change = ksv_step_after(self->step, learner->steps) * ksv_weight_of(sample, 0) *
+                    (sample->y[0] - seen.value);
     ksv_cholesky_backward(&self->landmarks.factor, z);
     model->kernel.loops->add_scaled(model->weights, z, ksv_padded(model->count), change);
     learner->updates += change != 0;
@@ -66,12 +69,13 @@ const ksv_learner_type ksv_nystrom_klms_learner = {
               .paper = "Kernel least mean square based on the Nystrom method, Circuits, Systems, "
                        "and Signal Processing, 2019",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                                   &budget, &threshold)},
+                                   &budget, &threshold, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(nystrom),
+    .ignores = ksv_is_no_decay,
     .cost = cost,
     .start = start,
     .learn_one = learn_one,

@@ -6,7 +6,8 @@
 
 typedef struct {
     ksv_recent recent;
-    double step_size, coherence, epsilon;
+    ksv_step step;
+    double coherence, epsilon;
     size_t neighbours, *near;
     double *direction, *column;
     size_t *touched, touched_count; /* the centres on which v lies */
@@ -20,7 +21,7 @@ static void start(ksv_learner *learner) {
     size_t neighbours = ksv_integer(settings, "neighbours"),
            most = ksv_padded(neighbours * ksv_integer(settings, "memory"));
     *self = (phypass){.recent = ksv_recent_new(learner),
-                      .step_size = ksv_number(settings, "step_size"),
+                      .step = ksv_step_of(settings),
                       .coherence = nextafter(ksv_number(settings, "coherence"), -1), /* strictly */
                       .epsilon = ksv_number(settings, "epsilon"),
                       .neighbours = neighbours,
@@ -84,7 +85,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
                   ksv_dot(self->sum,
                           column_among(self, model, self->touched[j], self->touched, count), count);
     for (size_t j = 0; j < count && square != 0; j++)
-        model->weights[self->touched[j]] += self->step_size * gain / square * self->sum[j];
+        model->weights[self->touched[j]] +=
+            ksv_step_after(self->step, learner->steps) * gain / square * self->sum[j];
     return value;
 }
 
@@ -105,11 +107,12 @@ const ksv_learner_type ksv_phypass_learner = {
                   "algorithm based on parallel hyperslab projection along affine subspaces, 2013",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
                                    &coherence, &ksv_memory_param, &ksv_neighbours_param,
-                                   &ksv_dead_zone_param)},
+                                   &ksv_dead_zone_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .state_size = sizeof(phypass),
+    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,

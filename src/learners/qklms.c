@@ -4,7 +4,8 @@
 #include "learners/filter.h"
 
 typedef struct {
-    double step_size, radius, correntropy;
+    ksv_step step;
+    double radius, correntropy;
 } qklms;
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
@@ -16,7 +17,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
 
 static void start(ksv_learner *learner) {
     *(qklms *)learner->state =
-        (qklms){.step_size = ksv_number(&learner->settings, "step_size"),
+        (qklms){.step = ksv_step_of(&learner->settings),
                 .radius = ksv_radius_of(learner),
                 .correntropy = ksv_number(&learner->settings, "correntropy")};
 }
@@ -27,7 +28,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     size_t nearest;
     double value =
         ksv_model_value(model, ksv_column_and_nearest(model, sample, self->radius, &nearest));
-    double change = self->step_size * ksv_weight_of(sample, 0) *
+    double change = ksv_step_after(self->step, learner->steps) * ksv_weight_of(sample, 0) *
                     ksv_tempered(sample->y[0] - value, self->correntropy);
     if (nearest < model->count)
         model->weights[nearest] += change;
@@ -44,12 +45,13 @@ const ksv_learner_type ksv_qklms_learner = {
          .paper =
              "Chen, Zhao, Zhu and Principe, Quantized kernel least mean square algorithm, 2012",
          .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                              &ksv_radius_param, &ksv_correntropy_param)},
+                              &ksv_radius_param, &ksv_correntropy_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(qklms),
+    .ignores = ksv_is_no_decay,
     .cost = cost,
     .start = start,
     .learn_one = learn_one};

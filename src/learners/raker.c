@@ -32,7 +32,7 @@ ksv_raker ksv_raker_new(ksv_learner *learner) {
     ksv_features *features = learner->model.features;
     ksv_raker self = {.features = features->count,
                       .kernels = ksv_name_count(widths),
-                      .step_size = ksv_number(&learner->settings, "step_size"),
+                      .step = ksv_step_of(&learner->settings),
                       .ridge = ksv_number(&learner->settings, "ridge")};
     self.shares = ksv_alloc(learner->scope, self.kernels, sizeof(double));
     for (size_t p = 0; p < self.kernels; p++) {
@@ -83,9 +83,9 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
     ksv_model *model = &learner->model;
     raker *self = learner->state;
     for (size_t i = 0; i < block->count; i++) {
-        predictions[i] =
-            ksv_raker_step(&self->rule, self->instance, ksv_model_features(model, block, i),
-                           block->y[i], self->rule.step_size * ksv_weight_of(block, i));
+        predictions[i] = ksv_raker_step(
+            &self->rule, self->instance, ksv_model_features(model, block, i), block->y[i],
+            ksv_step_after(self->rule.step, learner->steps) * ksv_weight_of(block, i));
         learner->updates = ++learner->steps;
     }
     memset(model->weights, 0, model->count * sizeof(double));
@@ -104,13 +104,14 @@ const ksv_learner_type ksv_raker_learner = {
               .paper = KSV_SHEN,
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
                                    &ksv_step_size_param, &ksv_raker_ridge_param,
-                                   &ksv_features_param, &ksv_map_param)},
+                                   &ksv_features_param, &ksv_map_param, &ksv_step_decay_param)},
     .model = KSV_RANDOM_FEATURES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(raker),
     .check = ksv_raker_check,
+    .ignores = ksv_is_no_decay,
     .cost = ksv_descent_cost,
     .start = start,
     .learn = learn,

@@ -13,7 +13,8 @@
 
 typedef struct {
     size_t features, kernels;
-    double step_size, ridge;
+    ksv_step step;
+    double ridge;
     double *shares; /* room for π */
 } ksv_raker;
 

@@ -1,10 +1,12 @@
 /* KLMS that skips a sample whose feature is nearly in the span of the centres: P² ≤ threshold. */
 #include "learners/learner.h"
+#include "learners/step.h"
 #include "solvers/dictionary.h"
 
 typedef struct {
     ksv_dictionary dictionary;
-    double step_size, threshold;
+    ksv_step step;
+    double threshold;
 } sparse;
 
 /* Only the centres teach anything, and the fewer the inputs, the sooner P² is small everywhere. */
@@ -22,7 +24,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
 static void start(ksv_learner *learner) {
     *(sparse *)learner->state =
         (sparse){.dictionary = ksv_dictionary_new(&learner->model, 0, false),
-                 .step_size = ksv_number(&learner->settings, "step_size"),
+                 .step = ksv_step_of(&learner->settings),
                  .threshold = ksv_number(&learner->settings, "threshold")};
     learner->model.is_append_only = true;
     learner->squared_norm = 0;
@@ -32,7 +34,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     sparse *self = learner->state;
     ksv_projection seen = ksv_dictionary_project(&self->dictionary, sample, 0);
     if (seen.power > self->threshold) {
-        double weight = self->step_size * ksv_weight_of(sample, 0) * (sample->y[0] - seen.value);
+        double weight = ksv_step_after(self->step, learner->steps) * ksv_weight_of(sample, 0) *
+                        (sample->y[0] - seen.value);
         ksv_dictionary_add(&self->dictionary, &seen, sample, 0, learner->steps);
         learner->model.weights[learner->model.count - 1] = weight;
         learner->squared_norm += weight * (2 * seen.value + weight);
@@ -61,7 +64,7 @@ const ksv_learner_type ksv_sparse_klms_learner = {
               .paper = "Pokharel, Liu and Principe, Kernel least mean square algorithm with "
                        "constrained growth, 2009",
               .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                                   &threshold)},
+                                   &threshold, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,
@@ -69,6 +72,7 @@ const ksv_learner_type ksv_sparse_klms_learner = {
     .state_size = sizeof(sparse),
     .check = check,
     .serialise = serialise,
+    .ignores = ksv_is_no_decay,
     .cost = cost,
     .start = start,
     .learn_one = learn_one};
