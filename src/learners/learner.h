@@ -73,6 +73,8 @@ typedef struct {
     void (*fitted)(ksv_learner *learner, double *out);
     /* Optional. In words, the setting that keeps it from meeting epsilon; NULL if none does. */
     const char *(*smoothing)(const ksv_learner *learner);
+    /* Optional, for a network: the mean squared distance of its nodes from their average. */
+    double (*disagreement)(const ksv_learner *learner);
     /* Optional. Predicts in place of the model's sum. */
     ksv_answerer *answer;
     /* Optional. The processor time so far of another process that does its work. */

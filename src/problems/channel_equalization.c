@@ -11,14 +11,14 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     size_t length = rows + INPUTS;
     double *symbols =
         ksv_draw_noise(scope, length, seed, KSV_FOR_TRAINING, (ksv_noise){.deviation = 1});
-    double *received =
-        ksv_draw_noise(scope, length, seed, KSV_FOR_NOISE, ksv_noise_of(&problem->settings));
+    double *received = ksv_alloc(scope, length, sizeof *received);
     for (size_t t = 0; t < length; t++)
         symbols[t] = copysign(1, symbols[t]);
-    for (size_t t = 1; t < length; t++) {
-        double z = symbols[t] + 0.5 * symbols[t - 1];
-        received[t] += z - 0.9 * z * z;
+    for (size_t t = 0; t < length; t++) {
+        double z = symbols[t] + (t ? 0.5 * symbols[t - 1] : 0);
+        received[t] = z - 0.9 * z * z;
     }
+    ksv_add_noise(&problem->settings, received, length, seed, KSV_FOR_NOISE);
     for (size_t t = 0; t < rows; t++)
         *ksv_row_in_time(&data, t, received + t + 1) = symbols[t + INPUTS - 3];
     return data;
@@ -35,7 +35,8 @@ const ksv_problem_type ksv_channel_equalization_problem = {
     .about = {.name = "channel_equalization",
               .summary = "Recovering binary symbols from a nonlinear, noisy channel",
               .paper = "Liu, Principe and Haykin, Kernel adaptive filtering, 2010, figure 2.12",
-              .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, &ksv_noise_param)},
+              .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, KSV_NOISE_PARAMS)},
     .inputs = INPUTS,
+    .has_symbols = true,
     .prepare = ksv_prepare_samples,
     .generate = generate};

@@ -15,16 +15,15 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     ksv_data data = ksv_data_new(scope, problem, team);
     size_t rows = data.train.count + data.test.count;
     double *clean = ksv_alloc(scope, rows + INPUTS, sizeof *clean);
-    double *noisy =
-        ksv_draw_noise(scope, rows + INPUTS, seed, KSV_FOR_NOISE, ksv_noise_of(&problem->settings));
     clean[0] = clean[1] = 0.1;
     for (size_t t = INPUTS; t < rows + INPUTS; t++) {
         double last = clean[t - 1], g = ksv_exp(-last * last);
         clean[t] =
             (0.8 - 0.5 * g) * last - (0.3 + 0.9 * g) * clean[t - 2] + 0.1 * ksv_sin(KSV_PI * last);
     }
-    for (size_t t = 0; t < rows + INPUTS; t++)
-        noisy[t] += clean[t];
+    double *noisy = ksv_duplicate(scope, clean, rows + INPUTS, sizeof *clean);
+    ksv_add_noise(&problem->settings, noisy, rows + INPUTS, seed, KSV_FOR_NOISE);
+    data.clean_targets = clean + INPUTS;
     for (size_t t = 0; t < rows; t++)
         *ksv_row_in_time(&data, t, noisy + t) = (t < data.train.count ? noisy : clean)[t + INPUTS];
     return data;
@@ -43,7 +42,8 @@ const ksv_problem_type ksv_dodd_series_problem = {
               .summary = "Prediction of a nonlinear series that is observed with noise",
               .paper = "Richard, Bermudez and Honeine, Online prediction of time series data with "
                        "kernels, 2009, figure 1",
-              .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, &ksv_noise_param)},
+              .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, KSV_NOISE_PARAMS)},
     .inputs = INPUTS,
+    .has_clean_targets = true,
     .prepare = prepare,
     .generate = generate};

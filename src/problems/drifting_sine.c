@@ -10,7 +10,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     data.later_targets = later;
     data.is_in_time_order = true;
     data.switch_at = ksv_integer(&problem->settings, "switch_at");
-    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, ksv_noise_of(&problem->settings));
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, KSV_NO_NOISE);
     ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, KSV_NO_NOISE);
     for (size_t i = 0; i < data.train.count; i++)
         data.train.y[i] += ksv_sin((i < data.switch_at ? 10 : 12) * data.train.x[i]);
@@ -18,6 +18,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
         data.test.y[i] = ksv_sin(10 * data.test.x[i]);
         later[i] = ksv_sin(12 * data.test.x[i]);
     }
+    ksv_add_target_noise(scope, problem, &data, seed, KSV_FOR_TRAINING, 1);
     return ksv_data_sharded(scope, data, team);
 }
 
@@ -36,7 +37,8 @@ const ksv_problem_type ksv_drifting_sine_problem = {
                   "A noisy sine that changes frequency; tested against the function in force",
               .paper = "Singh, Ahuja and Moulin, 2012, section 6.1",
               .params = KSV_PARAMS(&samples, &switch_at, &noise_variance, &test_samples,
-                                   &ksv_noise_param)},
+                                   KSV_NOISE_PARAMS)},
     .inputs = 1,
+    .has_clean_targets = true,
     .prepare = ksv_prepare_samples,
     .generate = generate};

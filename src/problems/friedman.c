@@ -21,10 +21,11 @@ static void add_function(ksv_samples *rows) {
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, team);
-    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, ksv_noise_of(&problem->settings));
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, KSV_NO_NOISE);
     ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, KSV_NO_NOISE);
     add_function(&data.train);
     add_function(&data.test);
+    ksv_add_target_noise(scope, problem, &data, seed, KSV_FOR_TRAINING, data.train.inputs);
     return data;
 }
 
@@ -43,6 +44,7 @@ const ksv_problem_type ksv_friedman_problem = {
               .summary = "Friedman's first function, at any size",
               .paper = "Friedman, Multivariate adaptive regression splines, 1991",
               .params =
-                  KSV_PARAMS(&samples, &inputs, &noise_variance, &test_samples, &ksv_noise_param)},
+                  KSV_PARAMS(&samples, &inputs, &noise_variance, &test_samples, KSV_NOISE_PARAMS)},
+    .has_clean_targets = true,
     .prepare = prepare,
     .generate = generate};

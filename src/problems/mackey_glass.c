@@ -1,13 +1,8 @@
-/* The chaotic series of x′(t) = 0.2·x(t − 30) / (1 + x(t − 30)¹⁰) − 0.1·x(t), sampled every 6 time
+/* The chaotic series of x′(t) = 0.2·x(t − τ) / (1 + x(t − τ)¹⁰) − 0.1·x(t), sampled every 6 time
  * units, from a random history. The test rows follow the training rows. */
 #include "problems/problem.h"
 
-enum {
-    STEPS_PER_UNIT = 4,
-    DELAY = 30 * STEPS_PER_UNIT,
-    STRIDE = 6 * STEPS_PER_UNIT,
-    TRANSIENT = 200
-};
+enum { STEPS_PER_UNIT = 4, STRIDE = 6 * STEPS_PER_UNIT, TRANSIENT = 200 };
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
@@ -22,17 +17,17 @@ static double feedback(double x) {
 }
 
 /* By the trapezoidal rule, which is explicit here because the equation is linear in x(t). */
-static void integrate(double *series, size_t count, ksv_seed seed) {
+static void integrate(ksv_scope *scope, double *series, size_t count, size_t lag, ksv_seed seed) {
     const double half_step = 0.5 / STEPS_PER_UNIT;
     ksv_random random = ksv_random_stream(seed, KSV_FOR_HISTORY, 0);
-    double x = 0.5 + 0.4 * ksv_uniform(&random), past[DELAY];
-    for (size_t i = 0; i < DELAY; i++)
+    double x = 0.5 + 0.4 * ksv_uniform(&random), *past = ksv_alloc(scope, lag, sizeof *past);
+    for (size_t i = 0; i < lag; i++)
         past[i] = feedback(x);
     for (size_t step = 0; step < (TRANSIENT + count) * STRIDE; step++) {
         if (step % STRIDE == 0 && step / STRIDE >= TRANSIENT)
             series[step / STRIDE - TRANSIENT] = x;
-        double drive = past[step % DELAY] + past[(step + 1) % DELAY];
-        past[step % DELAY] = feedback(x);
+        double drive = past[step % lag] + past[(step + 1) % lag];
+        past[step % lag] = feedback(x);
         x = (x * (1 - 0.1 * half_step) + half_step * drive) / (1 + 0.1 * half_step);
     }
 }
@@ -44,11 +39,11 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
            span = embed - 1 + ksv_integer(&problem->settings, "horizon");
     size_t rows = data.train.count + data.test.count;
     double *clean = ksv_alloc(scope, rows + span, sizeof *clean);
-    integrate(clean, rows + span, seed);
-    double *noisy = ksv_draw_noise(scope, rows + span, seed, KSV_FOR_TRAINING,
-                                   ksv_noise_of(&problem->settings));
-    for (size_t t = 0; t < rows + span; t++)
-        noisy[t] += clean[t];
+    integrate(scope, clean, rows + span, ksv_integer(&problem->settings, "delay") * STEPS_PER_UNIT,
+              seed);
+    double *noisy = ksv_duplicate(scope, clean, rows + span, sizeof *clean);
+    ksv_add_noise(&problem->settings, noisy, rows + span, seed, KSV_FOR_TRAINING);
+    data.clean_targets = clean + span;
     for (size_t t = 0; t < rows; t++)
         *ksv_row_in_time(&data, t, noisy + t) = (t < data.train.count ? noisy : clean)[t + span];
     return data;
@@ -67,6 +62,13 @@ static const ksv_param horizon = {.name = "horizon",
                                   .help = "steps from the last input to the target",
                                   .min = 1,
                                   .max = 1e6};
+static const ksv_param delay = {.name = "delay",
+                                .type = KSV_INTEGER,
+                                .fallback = "30",
+                                .help =
+                                    "of the feedback, in time units; the series is chaotic from 17",
+                                .min = 1,
+                                .max = 1000};
 static const ksv_param noise_variance = {.name = "noise_variance",
                                          .type = KSV_REAL,
                                          .fallback = "0",
@@ -76,10 +78,11 @@ static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
 
 const ksv_problem_type ksv_mackey_glass_problem = {
     .about = {.name = "mackey_glass",
-              .summary = "Prediction of a chaotic series, with a delay of 30",
+              .summary = "Prediction of a chaotic series, from a delay equation",
               .paper =
                   "Mackey and Glass, Oscillation and chaos in physiological control systems, 1977",
-              .params = KSV_PARAMS(&samples, &embed, &horizon, &noise_variance, &test_samples,
-                                   &ksv_noise_param)},
+              .params = KSV_PARAMS(&samples, &embed, &horizon, &delay, &noise_variance,
+                                   &test_samples, KSV_NOISE_PARAMS)},
+    .has_clean_targets = true,
     .prepare = prepare,
     .generate = generate};

@@ -40,7 +40,7 @@ static void add_function(ksv_samples *rows) {
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, NULL);
-    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, -3, 3, ksv_noise_of(&problem->settings));
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, -3, 3, KSV_NO_NOISE);
     /* With gradients, each point of the plain problem takes three rows. */
     for (size_t i = data.train.count; data.train.functionals && i-- > 0;) {
         memmove(ksv_row(&data.train, i), ksv_row(&data.train, i / 3), 2 * sizeof(double));
@@ -49,6 +49,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     ksv_fill_grid(&data.test, GRID, -3, 3);
     add_function(&data.train);
     add_function(&data.test);
+    ksv_add_target_noise(scope, problem, &data, seed, KSV_FOR_TRAINING, 2);
     return ksv_data_sharded(scope, data, team);
 }
 
@@ -64,6 +65,7 @@ const ksv_problem_type ksv_peaks_problem = {
     .about = {.name = "peaks",
               .summary = "The peaks function of two inputs, tested on a 61 x 61 grid",
               .paper = "Schaback and Werner, 2003",
-              .params = KSV_PARAMS(&samples, &noise_variance, &gradients, &ksv_noise_param)},
+              .params = KSV_PARAMS(&samples, &noise_variance, &gradients, KSV_NOISE_PARAMS)},
+    .has_clean_targets = true,
     .prepare = prepare,
     .generate = generate};

@@ -20,8 +20,10 @@ void ksv_prepare_samples(ksv_scope *scope, ksv_problem *problem) {
 
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem, ksv_team *team) {
     const ksv_shape *shape = &problem->shape;
-    ksv_data data = {.train = ksv_sharded_samples(scope, team, shape->train, shape->inputs, 1),
-                     .test = ksv_sharded_samples(scope, team, shape->test, shape->inputs, 1)};
+    size_t outputs = ksv_max(1, shape->outputs);
+    ksv_data data = {.train =
+                         ksv_sharded_samples(scope, team, shape->train, shape->inputs, outputs),
+                     .test = ksv_sharded_samples(scope, team, shape->test, shape->inputs, outputs)};
     if (shape->order > 0)
         data.train.functionals = ksv_alloc(scope, shape->train, sizeof(ksv_functional));
     return data;
@@ -63,13 +65,20 @@ double *ksv_draw_noise(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpos
     return draws.y;
 }
 
+void ksv_add_target_noise(ksv_scope *scope, const ksv_problem *problem, ksv_data *data,
+                          ksv_seed seed, ksv_purpose purpose, size_t drawn) {
+    data->clean_targets = data->train.y;
+    data->train.y =
+        ksv_noisy_targets(scope, &problem->settings, &data->train, seed, purpose, drawn);
+}
+
 double *ksv_row_in_time(ksv_data *data, size_t t, const double *inputs) {
     data->is_in_time_order = true;
     ksv_samples *rows = t < data->train.count ? &data->train : &data->test;
     size_t row = t < data->train.count ? t : t - data->train.count;
     if (ksv_holds(rows, row))
         memcpy(ksv_row(rows, row), inputs, rows->inputs * sizeof *inputs);
-    return rows->y + row;
+    return ksv_targets(rows, row);
 }
 
 void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high) {

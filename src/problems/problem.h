@@ -6,12 +6,14 @@
 #include "base/sharding.h"
 #include "prepare/noise.h"
 #include "prepare/structure.h"
+#include "problems/noise.h"
 
 /* One trial's data, encoded but not prepared. */
 typedef struct {
     ksv_samples train, test;
     const double *later_targets; /* if not NULL, the test targets after step `switch_at` */
     size_t switch_at;
+    const double *clean_targets; /* of the training rows, without their noise; may be NULL */
     bool is_in_time_order;
     ksv_schema *schema;             /* NULL unless the rows come from a table */
     const size_t *rows;             /* then the table's row of each training sample */
@@ -24,7 +26,8 @@ typedef struct {
     size_t table_rows;                   /* that are usable; 0 for a generated problem */
     const ksv_table *table, *test_table; /* the files that the settings name, already read */
     ksv_shape shape;
-    const char *const *targets; /* the columns that are learnt; NULL for a generated problem */
+    const char *const *targets; /* the columns that are learnt, or a generated problem's names for
+                                   several outputs; else NULL */
     const char *const *notes;   /* what was done with the others; NULL for a generated problem */
     const char
         *roles; /* a letter for each column, if the settings alone do not give them; or NULL */
@@ -32,7 +35,9 @@ typedef struct {
 
 typedef struct {
     ksv_component about;
-    size_t inputs; /* for ksv_prepare_samples */
+    size_t inputs;          /* for ksv_prepare_samples */
+    bool has_symbols;       /* the sign of each target is a bit */
+    bool has_clean_targets; /* its data have them */
     /* Refuses bad settings and data, fills defaults that depend on others, and sets the shape. */
     void (*prepare)(ksv_scope *scope, ksv_problem *problem);
     /* By every rank of the team, which then holds the inputs. It may be NULL. */
@@ -78,8 +83,12 @@ void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double
 /* So many draws in time order, each from a stream of its own. */
 double *ksv_draw_noise(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpose purpose,
                        ksv_noise noise);
+/* Adds the settings' noise to the training targets, and keeps the clean ones. See
+ * ksv_noisy_targets. */
+void ksv_add_target_noise(ksv_scope *scope, const ksv_problem *problem, ksv_data *data,
+                          ksv_seed seed, ksv_purpose purpose, size_t drawn);
 /* Sets the inputs of row t of the training rows, or of the test rows that follow them. Returns the
- * place of its target. */
+ * place of its targets. */
 double *ksv_row_in_time(ksv_data *data, size_t t, const double *inputs);
 
 /* Sets the inputs to a grid with `side` points along each, the first input running fastest. */

@@ -9,14 +9,12 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     size_t rows = data.train.count + data.test.count;
     const double *drive =
         ksv_draw_noise(scope, rows, seed, KSV_FOR_TRAINING, (ksv_noise){.deviation = 0.25});
-    const double *noise = ksv_draw_noise(scope, data.train.count, seed, KSV_FOR_NOISE,
-                                         ksv_noise_of(&problem->settings));
     double state = 0.5;
     for (size_t t = 0; t < rows; t++) {
         state = 1.1 * ksv_exp(-fabs(state)) + drive[t];
-        *ksv_row_in_time(&data, t, drive + t) =
-            state * state + (t < data.train.count ? noise[t] : 0);
+        *ksv_row_in_time(&data, t, drive + t) = state * state;
     }
+    ksv_add_target_noise(scope, problem, &data, seed, KSV_FOR_NOISE, 0);
     return data;
 }
 
@@ -29,7 +27,8 @@ const ksv_problem_type ksv_richard_system_problem = {
               .summary = "Identification of a nonlinear system with a hidden state",
               .paper = "Richard, Bermudez and Honeine, Online prediction of time series data with "
                        "kernels, 2009, figure 2",
-              .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, &ksv_noise_param)},
+              .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, KSV_NOISE_PARAMS)},
     .inputs = 1,
+    .has_clean_targets = true,
     .prepare = ksv_prepare_samples,
     .generate = generate};

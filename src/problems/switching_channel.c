@@ -6,8 +6,9 @@
 enum { INPUTS = 5 };
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    ksv_setting_fill(scope, &problem->settings, "noise_variance",
-                     ksv_integer(&problem->settings, "source") ? "0.0007" : "0.005");
+    if (!ksv_setting(&problem->settings, "snr_db")->is_set)
+        ksv_setting_fill(scope, &problem->settings, "noise_variance",
+                         ksv_integer(&problem->settings, "source") ? "0.0007" : "0.005");
     problem->shape = ksv_shape_of_samples(&problem->settings, INPUTS);
 }
 
@@ -28,8 +29,6 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     bool is_uniform = ksv_integer(settings, "source");
     double *signal = ksv_alloc(scope, rows + INPUTS, sizeof *signal),
            *later = ksv_alloc(scope, data.test.count, sizeof *later);
-    const double *noise =
-        ksv_draw_noise(scope, data.train.count, seed, KSV_FOR_NOISE, ksv_noise_of(settings));
     data.later_targets = later;
     data.switch_at = ksv_integer(settings, "switch_at");
     for (size_t t = 0; t < rows + INPUTS; t++) {
@@ -37,11 +36,12 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
         signal[t] = is_uniform ? ksv_uniform(&random) : ksv_normal(&random);
     }
     for (size_t t = 0; t < data.train.count; t++)
-        *ksv_row_in_time(&data, t, signal + t) = output(signal + t, t >= data.switch_at) + noise[t];
+        *ksv_row_in_time(&data, t, signal + t) = output(signal + t, t >= data.switch_at);
     for (size_t t = data.train.count; t < rows; t++) {
         *ksv_row_in_time(&data, t, signal + t) = output(signal + t, false);
         later[t - data.train.count] = output(signal + t, true);
     }
+    ksv_add_target_noise(scope, problem, &data, seed, KSV_FOR_NOISE, 0);
     return data;
 }
 
@@ -69,6 +69,7 @@ const ksv_problem_type ksv_switching_channel_problem = {
               .paper = "Van Vaerenbergh, Lazaro-Gredilla and Santamaria, Kernel recursive "
                        "least-squares tracker for time-varying regression, 2012",
               .params = KSV_PARAMS(&samples, &switch_at, &source, &noise_variance, &test_samples,
-                                   &ksv_noise_param)},
+                                   KSV_NOISE_PARAMS)},
+    .has_clean_targets = true,
     .prepare = prepare,
     .generate = generate};

@@ -51,8 +51,14 @@ static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const c
  * start. `use` counts through the columns that it keeps. */
 static bool is_in_key(const ksv_settings *settings, size_t index) {
     static const char *const always[] = {"target", "horizon", "sigma", "radius", NULL};
+    /* These came later, and at these values they give the data of before. */
+    static const char *const later[][2] = {
+        {"impulse_rate", "0.05"}, {"noise_alpha", "1.5"}, {"delay", "30"}};
     const ksv_param *param = settings->component->params[index];
     const ksv_value *value = &settings->values[index];
+    for (size_t i = 0; i < KSV_COUNT_OF(later); i++)
+        if (ksv_equal(param->name, later[i][0]) && ksv_equal(value->text, later[i][1]))
+            return false;
     const char *former = ksv_former_value(settings->component, param);
     if (!value->is_set)
         return ksv_is_listed(always, param->name);
@@ -118,6 +124,10 @@ static ksv_recording plan_recording(const ksv_config *config, const ksv_settings
     if (type->answer)
         recording.metrics &=
             ~(KSV_BIT(KSV_STORED_SAMPLES) | KSV_BIT(KSV_UPDATES) | KSV_BIT(KSV_RKHS_NORM));
+    if (!type->disagreement)
+        recording.metrics &= ~KSV_BIT(KSV_DISAGREEMENT);
+    if (!ksv_problem_type_of(config->problem)->has_symbols)
+        recording.metrics &= ~KSV_BIT(KSV_BIT_ERROR_RATE);
     if (type->hides_size)
         recording.metrics &= ~KSV_BIT(KSV_SUPPORT_VECTORS);
     if (!shape->is_classification)
@@ -135,6 +145,7 @@ static ksv_problem *prepare_problem(ksv_scope *scope, ksv_study *study, const ch
     problem->table = source ? source->table : NULL;
     source = find_source(scope, study, folders, &problem->settings, "test_file");
     problem->test_table = source ? source->table : NULL;
+    ksv_check_noise(scope, &problem->settings);
     ksv_problem_type_of(problem)->prepare(scope, problem);
     return problem;
 }

@@ -7,9 +7,9 @@ void ksv_errors_merge(ksv_errors *into, const ksv_errors *from) {
     into->weight += from->weight;
 }
 
-void ksv_errors_add_row(ksv_errors *errors, ksv_errors *by_output, const ksv_scaling *scaling,
-                        const double *predictions, const double *targets, double weight) {
-    size_t outputs = scaling ? scaling->schema->outputs : 1;
+static void add_outputs(ksv_errors *errors, ksv_errors *by_output, const ksv_scaling *scaling,
+                        size_t outputs, const double *predictions, const double *targets,
+                        double weight) {
     ksv_errors row = {0};
     for (size_t k = 0; k < outputs; k++) {
         double prediction = ksv_scored_value(scaling, k, predictions[k]),
@@ -20,10 +20,23 @@ void ksv_errors_add_row(ksv_errors *errors, ksv_errors *by_output, const ksv_sca
     }
     row.squares /= (double)outputs;
     row.weight = weight;
-    if (outputs > 1)
+    row.wrong /= (double)outputs;
+    if (outputs > 1 && scaling && scaling->schema->is_classification)
         row.wrong =
             ksv_class_of(predictions, outputs) != ksv_class_of(targets, outputs) ? weight : 0;
     ksv_errors_merge(errors, &row);
+}
+
+void ksv_errors_add_row(ksv_errors *errors, ksv_errors *by_output, const ksv_scaling *scaling,
+                        const double *predictions, const double *targets, double weight) {
+    add_outputs(errors, by_output, scaling, scaling ? scaling->schema->outputs : 1, predictions,
+                targets, weight);
+}
+
+void ksv_errors_add_sample(ksv_errors *errors, ksv_errors *by_output, const ksv_scaling *scaling,
+                           const double *predictions, const ksv_samples *rows, size_t row) {
+    add_outputs(errors, by_output, scaling, ksv_outputs(rows), predictions, ksv_targets(rows, row),
+                ksv_weight_of(rows, row));
 }
 
 ksv_errors ksv_errors_in_units(const ksv_scaling *scaling, const ksv_loops *loops,
@@ -37,8 +50,7 @@ ksv_errors ksv_errors_in_units(const ksv_scaling *scaling, const ksv_loops *loop
     ksv_errors errors = {
         .squares = sums[0], .largest = sums[1], .wrong = sums[2], .weight = (double)whole};
     for (size_t i = whole; i < rows->count; i++)
-        ksv_errors_add_row(&errors, NULL, scaling, predictions + i * outputs, ksv_targets(rows, i),
-                           ksv_weight_of(rows, i));
+        ksv_errors_add_sample(&errors, NULL, scaling, predictions + i * outputs, rows, i);
     return errors;
 }
 

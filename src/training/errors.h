@@ -31,9 +31,13 @@ static inline double ksv_scored_value(const ksv_scaling *scaling, size_t output,
 }
 
 /* Of one row's prepared values. Its squared error is the mean of its outputs', and it is wrong if
- * it gives another class. `by_output` gets each output's errors, unless it is NULL. */
+ * it gives another class, or without classes by the share of its wrong signs. `by_output` gets each
+ * output's errors, unless it is NULL. */
 void ksv_errors_add_row(ksv_errors *errors, ksv_errors *by_output, const ksv_scaling *scaling,
                         const double *predictions, const double *targets, double weight);
+/* The same for one of these rows, which may have several outputs without a scaling. */
+void ksv_errors_add_sample(ksv_errors *errors, ksv_errors *by_output, const ksv_scaling *scaling,
+                           const double *predictions, const ksv_samples *rows, size_t row);
 /* The same for all these rows, in the target's own units. */
 ksv_errors ksv_errors_in_units(const ksv_scaling *scaling, const ksv_loops *loops,
                                const double *predictions, const ksv_samples *rows);

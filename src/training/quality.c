@@ -32,9 +32,8 @@ ksv_errors ksv_errors_of_mean(ksv_scope *scope, const ksv_scaling *scaling,
                  *zeros = ksv_alloc(scope, ksv_outputs(rows), sizeof *zeros);
     ksv_errors errors = {0};
     for (size_t i = 0; i < rows->count; i++)
-        ksv_errors_add_row(&errors, by_output, scaling,
-                           ksv_functional_of(rows, i) == KSV_VALUE ? means : zeros,
-                           ksv_targets(rows, i), ksv_weight_of(rows, i));
+        ksv_errors_add_sample(&errors, by_output, scaling,
+                              ksv_functional_of(rows, i) == KSV_VALUE ? means : zeros, rows, i);
     return errors;
 }
 

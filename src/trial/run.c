@@ -2,10 +2,23 @@
 
 #include <math.h>
 
-const char *const ksv_metric_names[] = {
-    "test_mse",        "test_max_error", "test_error_rate",   "train_mse",        "train_max_error",
-    "support_vectors", "stored_samples", "updates",           "rkhs_norm",        "train_seconds",
-    "test_seconds",    "online_mse",     "train_cpu_seconds", "test_cpu_seconds", NULL};
+const char *const ksv_metric_names[] = {"test_mse",
+                                        "test_max_error",
+                                        "test_error_rate",
+                                        "train_mse",
+                                        "train_max_error",
+                                        "support_vectors",
+                                        "stored_samples",
+                                        "updates",
+                                        "rkhs_norm",
+                                        "train_seconds",
+                                        "test_seconds",
+                                        "online_mse",
+                                        "train_cpu_seconds",
+                                        "test_cpu_seconds",
+                                        "disagreement",
+                                        "bit_error_rate",
+                                        NULL};
 const char *const ksv_metric_meanings[] = {
     "mean squared error on the test set",
     "largest absolute error on the test set",
@@ -20,7 +33,9 @@ const char *const ksv_metric_meanings[] = {
     "time of one plain prediction of the test set",
     "mean squared error, before learning, of the samples since the last record",
     "processor time of train_seconds, over all threads and ranks",
-    "processor time of test_seconds, over all threads"};
+    "processor time of test_seconds, over all threads",
+    "mean squared distance of a network's nodes from their average",
+    "share of the test set's bits whose prediction has the wrong sign"};
 const char *const ksv_fact_names[] = {
     "sigma_used",          "last_step",        "baseline_mse",
     "baseline_error_rate", "conflict_row",     "conflict_other_row",

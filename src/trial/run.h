@@ -22,6 +22,8 @@ typedef enum {
     KSV_ONLINE_MSE,
     KSV_TRAIN_CPU_SECONDS,
     KSV_TEST_CPU_SECONDS,
+    KSV_DISAGREEMENT,
+    KSV_BIT_ERROR_RATE,
     KSV_METRICS
 } ksv_metric;
 
@@ -48,12 +50,13 @@ typedef enum {
 
 #define KSV_BIT(metric) (1u << (unsigned)(metric))
 #define KSV_TEST_METRICS                                                                           \
-    (KSV_BIT(KSV_TEST_MSE) | KSV_BIT(KSV_TEST_MAX_ERROR) | KSV_BIT(KSV_TEST_ERROR_RATE))
+    (KSV_BIT(KSV_TEST_MSE) | KSV_BIT(KSV_TEST_MAX_ERROR) | KSV_BIT(KSV_TEST_ERROR_RATE) |          \
+     KSV_BIT(KSV_BIT_ERROR_RATE))
 #define KSV_TRAIN_TIMINGS (KSV_BIT(KSV_TRAIN_SECONDS) | KSV_BIT(KSV_TRAIN_CPU_SECONDS))
 #define KSV_TEST_TIMINGS (KSV_BIT(KSV_TEST_SECONDS) | KSV_BIT(KSV_TEST_CPU_SECONDS))
 #define KSV_TIMINGS (KSV_TRAIN_TIMINGS | KSV_TEST_TIMINGS)
-/* What "all" means in a study: every metric but those that cost a prediction of their own. */
-#define KSV_USUAL_METRICS ((KSV_BIT(KSV_METRICS) - 1) & ~KSV_TEST_TIMINGS)
+/* What "all" means in a study. It never gains a metric that an earlier study could record. */
+#define KSV_USUAL_METRICS ((KSV_BIT(KSV_DISAGREEMENT + 1) - 1) & ~KSV_TEST_TIMINGS)
 
 _Static_assert(KSV_METRICS < 8 * sizeof(unsigned), "a mask has a bit for each metric");
 

@@ -201,7 +201,8 @@ void ksv_scorer_flush(ksv_scorer *scorer) {
             scorer->errors[i].squares / scorer->errors[i].weight;
         ksv_curve(scorer->run, KSV_TEST_MAX_ERROR)[scorer->done] = scorer->errors[i].largest;
         ksv_curve(scorer->run, KSV_TEST_ERROR_RATE)[scorer->done] =
-            scorer->errors[i].wrong / scorer->errors[i].weight;
+            ksv_curve(scorer->run, KSV_BIT_ERROR_RATE)[scorer->done] =
+                scorer->errors[i].wrong / scorer->errors[i].weight;
     }
     memset(scorer->errors, 0, tile_count(scorer) * scorer->batch * sizeof(ksv_errors));
     scorer->pending = 0;

@@ -11,7 +11,8 @@ static double *put_inputs(const ksv_pipeline *pipeline, const ksv_samples *rows,
 ksv_snapshot ksv_snapshot_take(ksv_scope *scope, const ksv_pipeline *pipeline, const ksv_data *data,
                                const ksv_data *scaled) {
     const ksv_learner *learner = ksv_learner_of(pipeline);
-    size_t tests = data->test.count, width = data->schema ? ksv_answer_width(data->schema) : 1,
+    size_t tests = data->test.count,
+           width = data->schema ? ksv_answer_width(data->schema) : learner->model.outputs,
            size = tests * learner->model.outputs;
     ksv_snapshot snapshot = {.tests = tests,
                              .centres = ksv_learner_support(learner),

@@ -67,8 +67,8 @@ static void add_stream_errors(void *context, const double *predictions, const ks
         if (outputs == 1 && !(self->data.schema && self->data.schema->targets->is_logged))
             ksv_errors_add(&own, predictions[i], rows->y[i], ksv_weight_of(rows, i));
         else
-            ksv_errors_add_row(&own, NULL, self->fit.pipeline->scaling, predictions + i * outputs,
-                               ksv_targets(rows, i), ksv_weight_of(rows, i));
+            ksv_errors_add_sample(&own, NULL, self->fit.pipeline->scaling,
+                                  predictions + i * outputs, rows, i);
         ksv_errors_merge(&self->stream_errors, &own);
         ksv_errors_merge(&self->recent_errors, &own);
     }
@@ -146,6 +146,12 @@ static void record(void *context) {
     ksv_curve(run, KSV_UPDATES)[index] = (double)learner->updates;
     if (wants(self, KSV_BIT(KSV_RKHS_NORM)))
         ksv_curve(run, KSV_RKHS_NORM)[index] = ksv_learner_norm(learner);
+    if (wants(self, KSV_BIT(KSV_DISAGREEMENT))) {
+        double sum = 0;
+        for (size_t k = 0; k < ksv_learner_count(learner); k++)
+            sum += learner->type->disagreement(ksv_output_learner(learner, k));
+        ksv_curve(run, KSV_DISAGREEMENT)[index] = sum;
+    }
     ksv_curve(run, KSV_TRAIN_SECONDS)[index] = self->training.wall;
     ksv_curve(run, KSV_TRAIN_CPU_SECONDS)[index] = self->training.processor;
     ksv_seconds predicting = wants(self, KSV_TEST_TIMINGS) && learner->team->rank == 0
@@ -224,8 +230,8 @@ static void score_outputs(trial *self) {
     double *values = ksv_alloc(self->scope, test->count, outputs * sizeof *values);
     ksv_pipeline_values_of_all(self->scope, self->fit.pipeline, test, values);
     for (size_t i = 0; i < test->count; i++)
-        ksv_errors_add_row(&all, by_output, self->fit.pipeline->scaling, values + i * outputs,
-                           ksv_targets(test, i), ksv_weight_of(test, i));
+        ksv_errors_add_sample(&all, by_output, self->fit.pipeline->scaling, values + i * outputs,
+                              test, i);
     for (size_t k = 0; k < outputs; k++) {
         self->run.output_facts[KSV_OUTPUT_TEST_MSE * outputs + k] =
             by_output[k].squares / all.weight;
