@@ -1,6 +1,7 @@
 """The definitions, solved directly and slowly in NumPy."""
 
 import numpy as np
+from numpy.polynomial import Polynomial
 from scipy.spatial.distance import cdist
 
 PROFILES = {
@@ -12,7 +13,20 @@ PROFILES = {
 }
 
 
-def gram(kernel, sigma, a, b):
+def wendland(k, inputs, r):
+    """By its definition: k integrals of t times the truncated power, from r to 1."""
+    rest = Polynomial([0, 1])  # 1 - r, in which nothing cancels near the edge
+    profile = rest ** (inputs // 2 + k + 1)
+    for _ in range(k):
+        profile = ((1 - rest) * profile).integ()
+    return profile(np.maximum(1 - r, 0)) / profile(1)
+
+
+def gram(kernel, sigma, a, b, degree=3):
+    if kernel == "polynomial":
+        return (1 + a @ b.T / sigma**2) ** degree
+    if kernel.startswith("wendland"):
+        return wendland(int(kernel[-1]) // 2, a.shape[1], cdist(a, b) / sigma)
     return PROFILES[kernel](cdist(a, b) / sigma)
 
 
@@ -41,12 +55,13 @@ def klms(k, y, step_size):
 
 
 def greedy(k, y, steps, rule="f", ridge=0.0, refit_ridge=None):
-    """The chosen rows and their weights, with a fresh solve at every step."""
+    """The chosen rows and their weights, with a fresh solve at every step. A number is a beta."""
     chosen, weights = [], np.zeros(0)
     residual, power = y, np.diag(k) + ridge
     for _ in range(steps):
         f, p = np.abs(residual), np.sqrt(np.maximum(power, 1e-300))
-        scores = {"f": f, "p": p, "f_times_p": f * p, "f_over_p": f / p}[rule].copy()
+        named = {"f": f, "p": p, "f_times_p": f * p, "f_over_p": f / p}
+        scores = named[rule].copy() if rule in named else f**rule * p ** (1 - rule)
         scores[chosen] = -1
         chosen.append(int(scores.argmax()))
         columns = k[:, chosen]

@@ -75,7 +75,9 @@ def test_every_learner(lab, learner):
     check_model(lab, x, y[:, None], skewed(1, 8)[0], learner=learner, **small_settings(learner))
 
 
-@pytest.mark.parametrize("kernel", oracles.PROFILES)
+@pytest.mark.parametrize(
+    "kernel", [*oracles.PROFILES, "wendland0", "wendland2", "wendland4", "polynomial"]
+)
 @pytest.mark.parametrize("learner", ["auto", "greedy", "qklms"])
 def test_every_kernel_with_logarithms_and_several_outputs(lab, learner, kernel):
     x, y = skewed(0, 80)

@@ -7,6 +7,10 @@
 extern const ksv_param ksv_smooth_kernel_param, ksv_rough_kernel_param, ksv_sigma_param,
     ksv_degree_param;
 
+/* For a learner with centres. One with random features has no use for a degree. */
+#define KSV_SMOOTH_KERNEL_PARAMS &ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_degree_param
+#define KSV_ROUGH_KERNEL_PARAMS &ksv_rough_kernel_param, &ksv_sigma_param, &ksv_degree_param
+
 /* Gaussian for a learner that offers no choice. */
 static inline ksv_kernel_kind ksv_kernel_kind_of(const ksv_settings *settings) {
     return ksv_has(settings, "kernel") ? ksv_integer(settings, "kernel") : KSV_GAUSSIAN;

@@ -4,8 +4,9 @@
 #define BUILT_IN(EACH)                                                                             \
     EACH(gaussian)                                                                                 \
     EACH(matern12)                                                                                 \
-    EACH(matern32) EACH(matern52) EACH(inverse_multiquadric) EACH(wendland0) EACH(wendland2)       \
-        EACH(wendland4) EACH(polynomial)
+    EACH(matern32)                                                                                 \
+    EACH(matern52)                                                                                 \
+    EACH(inverse_multiquadric) EACH(wendland0) EACH(wendland2) EACH(wendland4) EACH(polynomial)
 
 #define DECLARATION(name) extern const ksv_kernel_type ksv_##name##_kernel;
 #define ADDRESS(name) &ksv_##name##_kernel,
@@ -40,8 +41,7 @@ void ksv_kernel_arguments(const ksv_kernel *kernel, const double *x, const ksv_p
 
 static double value_at(const ksv_kernel *kernel, const double *x, const ksv_points *points,
                        size_t index) {
-    ksv_kernel own = *kernel;
-    own.sigma /= points->narrowings ? sqrt(points->narrowings[index]) : 1;
+    ksv_kernel own = ksv_kernel_of_point(kernel, points, index);
     return ksv_kernel_type_of(kernel)->value(&own, x, ksv_points_at(points, index, 0), KSV_PANEL);
 }
 
@@ -67,19 +67,27 @@ void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, siz
 
 static double argument(const ksv_kernel *kernel, const double *a, const double *b, size_t step) {
     double s = 0;
+    bool is_radial = ksv_is_radial(kernel);
     for (size_t k = 0; k < kernel->inputs; k++, b += step)
-        s += ksv_is_radial(kernel) ? (a[k] - *b) * (a[k] - *b) : a[k] * *b;
+        s += is_radial ? (a[k] - *b) * (a[k] - *b) : a[k] * *b;
     return s;
+}
+
+void ksv_kernel_arguments_among(const ksv_kernel *kernel, const double *x, const ksv_points *points,
+                                const size_t *picks, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = argument(kernel, x, ksv_points_at(points, picks[i], 0), KSV_PANEL);
 }
 
 void ksv_kernel_among(const ksv_kernel *kernel, const double *x, const ksv_points *points,
                       const size_t *picks, size_t count, double *out) {
-    bool applies = ksv_kernel_type_of(kernel)->form != KSV_OF_POINTS;
-    for (size_t i = 0; i < count; i++)
-        out[i] = applies ? argument(kernel, x, ksv_points_at(points, picks[i], 0), KSV_PANEL)
-                         : value_at(kernel, x, points, picks[i]);
-    if (applies)
-        ksv_kernel_apply(kernel, out, ksv_padded(count));
+    if (ksv_kernel_type_of(kernel)->form == KSV_OF_POINTS) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = value_at(kernel, x, points, picks[i]);
+        return;
+    }
+    ksv_kernel_arguments_among(kernel, x, points, picks, count, out);
+    ksv_kernel_apply(kernel, out, ksv_padded(count));
 }
 
 double ksv_kernel_between(const ksv_kernel *kernel, const double *a, const double *b) {

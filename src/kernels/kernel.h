@@ -85,6 +85,14 @@ static inline ksv_kernel ksv_kernel_part(const ksv_kernel *kernel, bool is_long)
     return part;
 }
 
+/* With that point's own length scale. */
+static inline ksv_kernel ksv_kernel_of_point(const ksv_kernel *kernel, const ksv_points *points,
+                                             size_t index) {
+    ksv_kernel own = *kernel;
+    own.sigma /= points->narrowings ? sqrt(points->narrowings[index]) : 1;
+    return own;
+}
+
 /* out[i] = κ(row of `samples`, point first + i). `first` starts a panel, and `out` is written, with
  * finite values, to the end of the last panel. */
 void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, size_t row,
@@ -93,7 +101,10 @@ void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, siz
 void ksv_kernel_arguments(const ksv_kernel *kernel, const double *x, const ksv_points *points,
                           size_t first, size_t count, double *out);
 void ksv_kernel_apply(const ksv_kernel *kernel, double *s, size_t count);
-/* out[i] = κ(x, point picks[i]), with room to the end of a panel. */
+/* The same at the points picks[i]. Only s may be asked of points with their own length scales,
+ * and it leaves those aside. */
+void ksv_kernel_arguments_among(const ksv_kernel *kernel, const double *x, const ksv_points *points,
+                                const size_t *picks, size_t count, double *out);
 void ksv_kernel_among(const ksv_kernel *kernel, const double *x, const ksv_points *points,
                       const size_t *picks, size_t count, double *out);
 double ksv_kernel_between(const ksv_kernel *kernel, const double *a, const double *b);

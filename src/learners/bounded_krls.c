@@ -79,7 +79,7 @@ const ksv_learner_type ksv_window_krls_learner = {
          .summary = "Kernel ridge regression on a sliding window",
          .paper =
              "Van Vaerenbergh, Via and Santamaria, A sliding-window kernel RLS algorithm, 2006",
-         .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &window, &ridge)},
+         .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &window, &ridge)},
     .rule = &(const variant){.bound = "window", .drops_weakest = false, .sweeps = 4},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
@@ -100,7 +100,7 @@ const ksv_learner_type ksv_budget_krls_learner = {
               .paper = "Van Vaerenbergh, Santamaria, Liu and Principe, Fixed-budget kernel "
                        "recursive least-squares, "
                        "2010",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget, &ridge)},
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &budget, &ridge)},
     .rule = &(const variant){.bound = "budget", .drops_weakest = true, .sweeps = 7},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,

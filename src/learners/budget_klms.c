@@ -28,9 +28,8 @@ const ksv_learner_type ksv_budget_klms_learner = {
               .summary = "Kernel normalised LMS that drops its smallest weight when over budget",
               .paper = "Rzepka, Fixed-budget kernel least mean squares, 2012",
               .params =
-                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_small_step_param,
-                             &ksv_coherence_param, &ksv_divisor_ridge_param, &ksv_budget_param,
-                             &ksv_step_decay_param)},
+                  KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_small_step_param, &ksv_coherence_param,
+                             &ksv_divisor_ridge_param, &ksv_budget_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -79,9 +79,9 @@ const ksv_learner_type ksv_budget_qklms_learner = {
                   "Quantised KLMS that replaces its least significant centre when it is full",
               .paper = "Zhao, Chen, Zhu and Principe, Fixed budget quantized kernel "
                        "least-mean-square algorithm, 2013",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                                   &ksv_radius_param, &ksv_budget_param, &ksv_forgetting_param,
-                                   &ksv_step_decay_param)},
+              .params =
+                  KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_step_size_param, &ksv_radius_param,
+                             &ksv_budget_param, &ksv_forgetting_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

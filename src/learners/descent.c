@@ -178,8 +178,9 @@ static void learn_centres(ksv_learner *learner, const ksv_samples *block, double
         if (window && model->count > window)
             ksv_model_remove(model, 0);
         shrinkage *= kept;
-        learner->squared_norm =
-            kept * kept * learner->squared_norm + weight * (2 * kept * predictions[i] + weight);
+        learner->squared_norm = kept * kept * learner->squared_norm +
+                                weight * (2 * kept * predictions[i] +
+                                          weight * ksv_kernel_diagonal(&model->kernel, block, i));
     }
 }
 

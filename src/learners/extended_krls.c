@@ -82,7 +82,7 @@ const ksv_learner_type ksv_extended_krls_learner = {
              "Kernel recursive least squares for a function that drifts; every sample is a centre",
          .paper = "Liu, Park, Wang and Principe, Extended kernel recursive least squares "
                   "algorithm, 2009",
-         .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_noise_ridge_param,
+         .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_noise_ridge_param,
                               &ksv_forgetting_param, &transition, &drift)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,

@@ -11,12 +11,22 @@ void ksv_admit(ksv_learner *learner, const ksv_samples *sample) {
     }
 }
 
+/* |k|/√(κ(x, x)·κ(c, c)), where k is the kernel between the sample x and the centre c. */
+static double coherence_with(ksv_model *model, const ksv_samples *sample, size_t centre, double k) {
+    if (ksv_is_radial(&model->kernel))
+        return fabs(k);
+    ksv_kernel own = ksv_kernel_of_point(&model->kernel, &model->centres, centre);
+    ksv_samples row = ksv_model_centre(model, centre);
+    return fabs(k) /
+           sqrt(ksv_kernel_diagonal(&own, sample, 0) * ksv_kernel_diagonal(&own, &row, 0));
+}
+
 double *ksv_admit_if_novel(ksv_learner *learner, const ksv_samples *sample, double coherence) {
     ksv_model *model = &learner->model;
     double *k = ksv_model_column(model, sample, 0);
     size_t known = model->count;
     for (size_t j = 0; j < known; j++)
-        if (!(k[j] <= coherence))
+        if (!(coherence_with(model, sample, j, k[j]) <= coherence))
             return k;
     ksv_admit(learner, sample);
     if (model->widths)
@@ -63,8 +73,7 @@ const double *ksv_column_and_nearest(ksv_model *model, const ksv_samples *sample
             best = j;
         }
     *nearest = sqrt(least) <= radius ? best : model->count;
-    ksv_kernel_apply(&model->kernel, column, ksv_padded(model->count));
-    return column;
+    return ksv_model_column_after_distances(model, sample, 0);
 }
 
 void ksv_take_widths(ksv_learner *learner, bool shares_centres) {
@@ -98,18 +107,6 @@ size_t ksv_pick_greatest(const double *values, size_t count, size_t most, size_t
         picks[place] = j;
     }
     return picked;
-}
-
-void ksv_distances_among(const ksv_model *model, size_t from, const size_t *picks, size_t count,
-                         double *out) {
-    const ksv_points *centres = &model->centres;
-    for (size_t i = 0; i < count; i++) {
-        out[i] = 0;
-        for (size_t k = 0; k < centres->inputs; k++) {
-            double gap = *ksv_points_at(centres, picks[i], k) - *ksv_points_at(centres, from, k);
-            out[i] += gap * gap;
-        }
-    }
 }
 
 bool ksv_solve_in_place(ksv_triangle *matrix, size_t size, double *x) {

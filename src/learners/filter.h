@@ -39,9 +39,6 @@ void ksv_share_out(const double *gates, size_t count, double *shares);
 /* The places of the `most` greatest values, from the greatest; ties go to the earliest. Returns
  * their count. */
 size_t ksv_pick_greatest(const double *values, size_t count, size_t most, size_t *picks);
-/* out[i] = |c − centre picks[i]|², where c is centre `from`. */
-void ksv_distances_among(const ksv_model *model, size_t from, const size_t *picks, size_t count,
-                         double *out);
 /* x ← A⁻¹x, where the caller has written A's lower triangle. False if A is not positive definite.
  */
 bool ksv_solve_in_place(ksv_triangle *matrix, size_t size, double *x);

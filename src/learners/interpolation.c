@@ -124,7 +124,7 @@ const ksv_learner_type ksv_interpolation_learner = {
     .about = {.name = "interpolation",
               .summary = "The full sum over all rows; with a ridge, kernel ridge regression",
               .paper = KSV_SCHABACK,
-              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_ridge_param)},
+              .params = KSV_PARAMS(KSV_ROUGH_KERNEL_PARAMS, &ksv_ridge_param)},
     .model = KSV_CENTRES,
     .pace = KSV_ONE_STEP,
     .numerics_version = 1,

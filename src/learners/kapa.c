@@ -83,9 +83,9 @@ const ksv_learner_type ksv_kapa_learner = {
     .about = {.name = "kapa",
               .summary = "Kernel affine projection in which every sample becomes a centre",
               .paper = "Liu and Principe, Kernel affine projection algorithms, 2008",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param,
-                                   &ksv_small_step_param, &ksv_memory_param, &ridge, &normalized,
-                                   &damping, &ksv_step_decay_param)},
+              .params =
+                  KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_small_step_param, &ksv_memory_param,
+                             &ridge, &normalized, &damping, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -46,7 +46,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     double value = ksv_recent_take(recent, learner, sample), *changes = recent->errors;
     for (size_t j = 0; j < recent->count; j++) {
         changes[j] = ksv_step_after(self->step, learner->steps) * projection(self, changes[j]) /
-                     (double)recent->count;
+                     (double)recent->count /
+                     ksv_kernel_diagonal(&model->kernel, &recent->rows.samples, j);
         model->weights[model->count - recent->count + j] += changes[j];
     }
     for (size_t j = 0; j < recent->count; j++)
@@ -58,8 +59,8 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     }
     if (model->count > self->window) {
         double oldest = model->weights[0];
-        learner->squared_norm +=
-            oldest * (oldest - 2 * ksv_model_value(model, ksv_model_column_at(model, 0)));
+        const double *k = ksv_model_column_at(model, 0);
+        learner->squared_norm += oldest * (oldest * k[0] - 2 * ksv_model_value(model, k));
         ksv_model_remove(model, 0);
     }
     return value;
@@ -83,7 +84,7 @@ const ksv_learner_type ksv_kapsm_learner = {
                   "Projections for the newest few samples, with a window and a bound on the norm",
               .paper = "Slavakis, Theodoridis and Yamada, Online kernel-based classification using "
                        "adaptive projection algorithms, 2008",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_step_size_param,
                                    &ksv_memory_param, &ksv_window_param, &loss,
                                    &ksv_loss_width_param, &max_norm, &ksv_step_decay_param)},
     .model = KSV_CENTRES,

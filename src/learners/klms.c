@@ -6,7 +6,7 @@ const ksv_learner_type ksv_klms_learner = {
     .about = {.name = "klms",
               .summary = "Kernel least mean squares: every sample becomes a centre",
               .paper = KSV_SINGH,
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_step_size_param,
                                    &ksv_correntropy_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,

@@ -7,9 +7,9 @@ const ksv_learner_type ksv_knlms_learner = {
               .summary = "Kernel normalised LMS with a coherence test for new centres",
               .paper = "Richard, Bermudez and Honeine, Online prediction of time series data with "
                        "kernels, 2009",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param,
-                                   &ksv_small_step_param, &ksv_coherence_param,
-                                   &ksv_divisor_ridge_param, &ksv_step_decay_param)},
+              .params =
+                  KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_small_step_param, &ksv_coherence_param,
+                             &ksv_divisor_ridge_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

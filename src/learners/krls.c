@@ -48,10 +48,11 @@ static double learn_row(ksv_learner *learner, const ksv_samples *block, size_t r
     krls *self = learner->state;
     ksv_recursion *belief = &self->belief;
     size_t padded = ksv_padded(belief->size);
-    double *z = ksv_recursion_row(belief, row), power = 1 - belief->loops->dot(z, z, padded);
+    double diagonal = ksv_kernel_diagonal(&learner->model.kernel, block, row);
+    double *z = ksv_recursion_row(belief, row), power = diagonal - belief->loops->dot(z, z, padded);
     double value = belief->loops->dot(z, belief->mean, padded), error = block->y[row] - value;
     double variance = 1 / ksv_weight_of(block, row) + ksv_recursion_variance(belief, row);
-    if (power > fmax(self->threshold, KSV_POWER_FLOOR)) {
+    if (power > fmax(self->threshold, KSV_POWER_FLOOR * diagonal)) {
         /* No other sample has the new coordinate, so it absorbs this one's whole error. */
         ksv_dictionary_add(&self->dictionary, &(ksv_projection){.coordinates = z, .power = power},
                            block, row, learner->steps);
@@ -102,7 +103,7 @@ const ksv_learner_type ksv_krls_learner = {
     .about = {.name = "krls",
               .summary = "Kernel recursive least squares on centres that are nearly independent",
               .paper = "Engel, Mannor and Meir, The kernel recursive least-squares algorithm, 2004",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &threshold)},
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &threshold)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 2,

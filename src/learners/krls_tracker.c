@@ -99,8 +99,8 @@ const ksv_learner_type ksv_krls_tracker_learner = {
               .paper = "Van Vaerenbergh, Lazaro-Gredilla and Santamaria, Kernel recursive "
                        "least-squares tracker, "
                        "2012",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &budget,
-                                   &ksv_noise_ridge_param, &ksv_forgetting_param, &jitter)},
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &budget, &ksv_noise_ridge_param,
+                                   &ksv_forgetting_param, &jitter)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

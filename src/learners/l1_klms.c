@@ -59,8 +59,8 @@ const ksv_learner_type ksv_l1_klms_learner = {
               .summary = "Kernel LMS with a lasso, which removes centres that are no longer of use",
               .paper = "Gao, Chen, Richard, Huang and Flamary, Kernel LMS algorithm with "
                        "forward-backward splitting for dictionary learning, 2013",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &step_size,
-                                   &ksv_coherence_param, &lasso, &adaptive, &ksv_step_decay_param)},
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &step_size, &ksv_coherence_param,
+                                   &lasso, &adaptive, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -64,7 +64,7 @@ const ksv_learner_type ksv_mixture_klms_learner = {
               .summary =
                   "A mixture of klms filters of several length scales, which learns their shares",
               .paper = "Pokharel, Seth and Principe, Mixture kernel least mean square, 2013",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_widths_param,
                                    &ksv_step_size_param, &gate_step, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,

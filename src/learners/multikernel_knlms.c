@@ -10,7 +10,7 @@ const ksv_learner_type ksv_multikernel_knlms_learner = {
     .about = {.name = "multikernel_knlms",
               .summary = "Kernel normalised LMS with several length scales at each centre",
               .paper = "Yukawa, Multikernel adaptive filtering, 2012",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_widths_param,
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_widths_param,
                                    &ksv_small_step_param, &ksv_coherence_param,
                                    &ksv_divisor_ridge_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,

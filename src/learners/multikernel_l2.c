@@ -94,7 +94,8 @@ static void project(l2 *self, ksv_model *model, const double *squares, double ch
         double variance = variance_of(model, self->near[j]),
                *column = ksv_triangle_at(&self->system, 0, j);
         self->direction[j] = k[j] = ksv_exp(log_density(model, squares[self->near[j]], variance));
-        ksv_distances_among(model, self->near[j], self->near + j, count - j, column + j);
+        ksv_kernel_arguments_among(&model->kernel, ksv_model_centre(model, self->near[j]).x,
+                                   &model->centres, self->near + j, count - j, column + j);
         for (size_t i = j; i < count; i++)
             column[i] = (1 - self->jitter) *
                         ksv_exp(log_density(model, column[i],

@@ -68,8 +68,8 @@ const ksv_learner_type ksv_nystrom_klms_learner = {
               .summary = "Least mean squares on the Nystrom features of the first distinct samples",
               .paper = "Kernel least mean square based on the Nystrom method, Circuits, Systems, "
                        "and Signal Processing, 2019",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                                   &budget, &threshold, &ksv_step_decay_param)},
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_step_size_param, &budget,
+                                   &threshold, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -45,8 +45,7 @@ const ksv_learner_type ksv_patches_learner = {
                          "blended",
               .paper = "Wendland, Fast evaluation of radial basis functions: methods based on "
                        "partition of unity, 2002",
-              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_ridge_param,
-                                   &patch_size)},
+              .params = KSV_PARAMS(KSV_ROUGH_KERNEL_PARAMS, &ksv_ridge_param, &patch_size)},
     .model = KSV_CENTRES,
     .pace = KSV_ONE_STEP,
     .numerics_version = 1,

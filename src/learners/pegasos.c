@@ -5,8 +5,7 @@ const ksv_learner_type ksv_pegasos_learner = {
     .about = {.name = "pegasos",
               .summary = "An online support vector machine",
               .paper = "Shalev-Shwartz, Singer and Srebro, Pegasos, 2007",
-              .params =
-                  KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_pegasos_ridge_param)},
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_pegasos_ridge_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -33,10 +33,10 @@ static void start(ksv_learner *learner) {
     ksv_triangle_reserve(&self->recent.system, neighbours);
 }
 
-static const double *column_among(const phypass *self, const ksv_model *model, size_t from,
+static const double *column_among(const phypass *self, ksv_model *model, size_t from,
                                   const size_t *picks, size_t count) {
-    ksv_distances_among(model, from, picks, count, self->column);
-    ksv_kernel_apply(&model->kernel, self->column, ksv_padded(count));
+    ksv_kernel_among(&model->kernel, ksv_model_centre(model, from).x, &model->centres, picks, count,
+                     self->column);
     return self->column;
 }
 
@@ -52,7 +52,7 @@ static void add_to_sum(phypass *self, size_t centre, double amount) {
 }
 
 /* Adds b·a to v, and returns b·g. */
-static double project(phypass *self, const ksv_model *model, const double *k, double error) {
+static double project(phypass *self, ksv_model *model, const double *k, double error) {
     ksv_triangle *system = &self->recent.system;
     size_t count = ksv_pick_greatest(k, model->count, self->neighbours, self->near);
     for (size_t j = 0; j < count; j++) {
@@ -105,9 +105,9 @@ const ksv_learner_type ksv_phypass_learner = {
               .paper =
                   "Takizawa and Yukawa, An efficient data-reusing kernel adaptive filtering "
                   "algorithm based on parallel hyperslab projection along affine subspaces, 2013",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                                   &coherence, &ksv_memory_param, &ksv_neighbours_param,
-                                   &ksv_dead_zone_param, &ksv_step_decay_param)},
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_step_size_param, &coherence,
+                                   &ksv_memory_param, &ksv_neighbours_param, &ksv_dead_zone_param,
+                                   &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -44,8 +44,8 @@ const ksv_learner_type ksv_qklms_learner = {
          .summary = "Quantised KLMS: a sample near a centre updates that centre",
          .paper =
              "Chen, Zhao, Zhu and Principe, Quantized kernel least mean square algorithm, 2012",
-         .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                              &ksv_radius_param, &ksv_correntropy_param, &ksv_step_decay_param)},
+         .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_step_size_param, &ksv_radius_param,
+                              &ksv_correntropy_param, &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -128,7 +128,7 @@ const ksv_learner_type ksv_relaxed_learner = {
     .about = {.name = "relaxed",
               .summary = "The least-norm function within epsilon of every row",
               .paper = KSV_SCHABACK,
-              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param)},
+              .params = KSV_PARAMS(KSV_ROUGH_KERNEL_PARAMS, &ksv_epsilon_param)},
     .model = KSV_CENTRES,
     .pace = KSV_ONE_STEP,
     .numerics_version = 2,

@@ -33,8 +33,8 @@ const ksv_learner_type ksv_relaxed_online_learner = {
               .summary =
                   "The memorising or forgetful student: learn only the samples that are wrong",
               .paper = KSV_SCHABACK,
-              .params = KSV_PARAMS(&ksv_rough_kernel_param, &ksv_sigma_param, &ksv_epsilon_param,
-                                   &ksv_delta_param, &ksv_forget_param)},
+              .params = KSV_PARAMS(KSV_ROUGH_KERNEL_PARAMS, &ksv_epsilon_param, &ksv_delta_param,
+                                   &ksv_forget_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

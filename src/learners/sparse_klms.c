@@ -38,7 +38,9 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
                         (sample->y[0] - seen.value);
         ksv_dictionary_add(&self->dictionary, &seen, sample, 0, learner->steps);
         learner->model.weights[learner->model.count - 1] = weight;
-        learner->squared_norm += weight * (2 * seen.value + weight);
+        learner->squared_norm +=
+            weight *
+            (2 * seen.value + weight * ksv_kernel_diagonal(&learner->model.kernel, sample, 0));
         learner->updates += weight != 0;
     }
     return seen.value;
@@ -63,8 +65,8 @@ const ksv_learner_type ksv_sparse_klms_learner = {
               .summary = "KLMS that skips samples which the centres nearly span",
               .paper = "Pokharel, Liu and Principe, Kernel least mean square algorithm with "
                        "constrained growth, 2009",
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
-                                   &threshold, &ksv_step_decay_param)},
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_step_size_param, &threshold,
+                                   &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
     .numerics_version = 1,

@@ -114,10 +114,14 @@ double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t ro
     return model->column;
 }
 
-double *ksv_model_column_at(ksv_model *model, size_t centre) {
+ksv_samples ksv_model_centre(ksv_model *model, size_t centre) {
     size_t inputs = model->centres.inputs;
     model->point = ksv_grow(model->scope, model->point, inputs, sizeof(double));
-    ksv_samples row = ksv_points_row(&model->centres, centre, model->point);
+    return ksv_points_row(&model->centres, centre, model->point);
+}
+
+double *ksv_model_column_at(ksv_model *model, size_t centre) {
+    ksv_samples row = ksv_model_centre(model, centre);
     return ksv_model_column(model, &row, 0);
 }
 
@@ -126,6 +130,13 @@ double *ksv_model_distances(ksv_model *model, const ksv_samples *samples, size_t
         ksv_grow(model->scope, model->column, ksv_padded(model->count + 1), sizeof(double));
     model->kernel.loops->distances(model->column, model->centres.panels, ksv_padded(model->count),
                                    samples->inputs, ksv_row(samples, row));
+    return model->column;
+}
+
+double *ksv_model_column_after_distances(ksv_model *model, const ksv_samples *samples, size_t row) {
+    if (!ksv_is_radial(&model->kernel))
+        return ksv_model_column(model, samples, row);
+    ksv_kernel_apply(&model->kernel, model->column, ksv_padded(model->count));
     return model->column;
 }
 

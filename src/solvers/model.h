@@ -60,6 +60,9 @@ ksv_model ksv_model_borrow(ksv_scope *scope, const ksv_model *model, size_t rows
 /* With the weights of their rows. */
 ksv_samples ksv_model_centres(ksv_scope *scope, const ksv_model *model);
 
+/* One of them, valid until the next call. */
+ksv_samples ksv_model_centre(ksv_model *model, size_t centre);
+
 /* Saves, or loads into a new model of the same kind. */
 void ksv_model_serialise(ksv_model *model, const ksv_archive *archive);
 
@@ -76,6 +79,8 @@ double *ksv_model_column(ksv_model *model, const ksv_samples *samples, size_t ro
 double *ksv_model_column_at(ksv_model *model, size_t centre);
 /* The same, with squared distances. */
 double *ksv_model_distances(ksv_model *model, const ksv_samples *samples, size_t row);
+/* The row's kernel values, from those distances if that is possible. The padding is not 0. */
+double *ksv_model_column_after_distances(ksv_model *model, const ksv_samples *samples, size_t row);
 /* The model's value, given such a column or such features. */
 double ksv_model_value(const ksv_model *model, const double *column);
 /* Adds the terms of centres first, ..., end − 1 to `out`. `first` starts a tile. */

@@ -1,5 +1,5 @@
 #include "check.h"
-#include "kernels/kernel.h"
+#include "kernels/choice.h"
 #include "numeric/cholesky.h"
 
 enum { MOST_INPUTS = 4 };
@@ -78,13 +78,18 @@ static void derivatives_agree_with_finite_differences(ksv_scope *scope) {
         for (size_t inputs = 1; inputs <= MOST_INPUTS && ksv_kernel_types[kind]->smoothness;
              inputs++)
             for (size_t i = 0; i < KSV_COUNT_OF(distances); i++)
-                check_pairs(&(space){.scope = scope,
-                                     .kernel = {.kind = kind,
-                                                .sigma = 0.7,
-                                                .inputs = inputs,
-                                                .loops = ksv_loops_select(scope)},
-                                     .inputs = inputs},
-                            distances[i]);
+                check_pairs(
+                    &(space){
+                        .scope = scope,
+                        .kernel = {.kind = kind,
+                                   .sigma = ksv_kernel_has(kind, KSV_HAS_FEATURES)
+                                                ? 0.7
+                                                : 2.8, /* a support is some four length scales */
+
+                                   .inputs = inputs,
+                                   .loops = ksv_loops_select(scope)},
+                        .inputs = inputs},
+                    distances[i]);
 }
 
 static void gram_matrices_are_positive_semi_definite_with_a_unit_diagonal(ksv_scope *scope) {

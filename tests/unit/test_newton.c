@@ -39,7 +39,7 @@ static double score(ksv_rule rule, double residual, double power) {
     return rule == KSV_RULE_P           ? power
            : rule == KSV_RULE_F_TIMES_P ? r * p
            : isinf(rule)                ? r / p
-                                        : pow(r, rule) * pow(p, 1 - rule);
+                                        : r;
 }
 
 static picks plain_picks(ksv_scope *scope, const task *job) {
@@ -192,7 +192,7 @@ static void blocking_changes_no_bit(ksv_scope *scope) {
 
 /* With the usual budgets, so small a table is never speculated on. */
 static void speculation_changes_no_bit_of_several_outputs(ksv_scope *scope) {
-    for (size_t seed = 2; seed < 12; seed += 3) {
+    for (size_t seed = 2; seed < 15; seed += 3) {
         task job = task_of(scope, seed);
         job.rows.outputs = 3;
         job.rows.y = uniform_values(scope, seed, ROWS * job.rows.outputs, -1, 1);

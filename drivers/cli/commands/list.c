@@ -17,7 +17,7 @@ static void print_learners(const char *heading, bool of_stream) {
 
 static void print_overview(void) {
     print_learners("Stream learners (a step is one sample)", true);
-    print_learners("\nBatch learners (they see all training rows)", false);
+    print_learners("\nPool learners (they see all training rows)", false);
     printf("\nKernels, with r = |x - x'| / sigma\n");
     for (size_t i = 0; ksv_kernel_names[i]; i++)
         printf("  %-21s %s\n", ksv_kernel_names[i], ksv_kernel_types[i]->about.summary);
