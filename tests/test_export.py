@@ -75,14 +75,19 @@ def test_every_learner(lab, learner):
     check_model(lab, x, y[:, None], skewed(1, 8)[0], learner=learner, **small_settings(learner))
 
 
-@pytest.mark.parametrize(
-    "kernel", [*oracles.PROFILES, "wendland0", "wendland2", "wendland4", "polynomial"]
-)
+@pytest.mark.parametrize("kernel", [*oracles.PROFILES, "wendland0", "wendland2", "wendland4"])
 @pytest.mark.parametrize("learner", ["auto", "greedy", "qklms"])
 def test_every_kernel_with_logarithms_and_several_outputs(lab, learner, kernel):
     x, y = skewed(0, 80)
     settings = {"targets": "y*", "log": "[x1, y2]", "learner": learner, "kernel": kernel}
     check_model(lab, x, np.column_stack([1e3 * y, y**2]), skewed(1, 8)[0], **settings)
+
+
+@pytest.mark.parametrize("degree", [1, 4])
+def test_the_polynomial_kernel(lab, degree):
+    x, y = skewed(0, 80)
+    settings = {"learner": "greedy", "kernel": "polynomial", "degree": degree, "refit_ridge": 0.1}
+    check_model(lab, x, y, skewed(1, 8)[0], **settings)
 
 
 def test_autos_warps_map_and_warped_target(lab):

@@ -4,7 +4,7 @@
 #include "learners/raker.h"
 #include "numeric/elementary.h"
 
-enum { MOST_LEVELS = 64 };
+enum { MOST_LEVELS = 64, FLOPS_A_WEIGHT = 9 /* of each instance, at each row */ };
 
 typedef struct {
     ksv_raker rule;
@@ -105,12 +105,15 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
 }
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
-    const double flops_a_weight = 9; /* of each instance, at each row */
     double terms = ksv_number(settings, "features"), levels = log2((double)steps + 2);
     ksv_cost total = ksv_stream_cost(shape, (ksv_row_work){.terms = terms});
-    total.flops += flops_a_weight * levels * total.evaluations;
+    total.flops += FLOPS_A_WEIGHT * levels * total.evaluations;
     total.bytes += KSV_VALUE_BYTES * levels * terms;
     return total;
+}
+
+static double operations(const ksv_learner *learner) {
+    return FLOPS_A_WEIGHT * (double)(level_count(learner) * learner->model.count);
 }
 
 static const ksv_param step_size = {
@@ -139,6 +142,7 @@ const ksv_learner_type ksv_adaraker_learner = {
     .state_size = sizeof(adaraker),
     .check = ksv_raker_check,
     .ignores = ksv_is_no_decay,
+    .arithmetic = {.other = operations},
     .cost = cost,
     .forgets = ksv_always_forgets,
     .start = start,

@@ -89,6 +89,7 @@ const ksv_learner_type ksv_extended_krls_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(extended),
+    .arithmetic = {.squares = 3.5},
     .cost = cost,
     .forgets = forgets,
     .start = start,

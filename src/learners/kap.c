@@ -35,6 +35,11 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
+static double operations(const ksv_learner *learner) {
+    double q = (double)((const ksv_recent *)learner->state)->rows.samples.count;
+    return ksv_recent_operations(learner) + q * q * ((double)learner->model.count + q / 3);
+}
+
 static const ksv_param ridge = {.name = "ridge",
                                 .type = KSV_REAL,
                                 .fallback = "0.1",
@@ -55,6 +60,7 @@ const ksv_learner_type ksv_kap_learner = {
     .numerics_version = 1,
     .state_size = sizeof(kap),
     .ignores = ksv_is_no_decay,
+    .arithmetic = {.other = operations},
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,

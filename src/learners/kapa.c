@@ -92,6 +92,8 @@ const ksv_learner_type ksv_kapa_learner = {
     .state_size = sizeof(kapa),
     .check = check,
     .ignores = ksv_is_no_decay,
+    .arithmetic = {.columns = -1 /* the sample is among the recent ones */,
+                   .other = ksv_recent_operations},
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,

@@ -110,6 +110,7 @@ const ksv_learner_type ksv_krls_learner = {
     .takes_weights = true,
     .state_size = sizeof(krls),
     .serialise = serialise,
+    .arithmetic = {.squares = 4},
     .cost = cost,
     .start = start,
     .learn = learn,

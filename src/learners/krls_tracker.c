@@ -107,6 +107,7 @@ const ksv_learner_type ksv_krls_tracker_learner = {
     .takes_weights = true,
     .state_size = sizeof(tracker),
     .serialise = serialise,
+    .arithmetic = {.columns = 1, .squares = 13},
     .cost = cost,
     .forgets = ksv_has_forgetting,
     .start = start,

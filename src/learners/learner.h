@@ -28,6 +28,14 @@ typedef enum {
     KSV_MANY_STEPS /* a batch learner that goes on until its parameter epsilon or max_steps */
 } ksv_pace;
 
+/* A stream learner's floating-point operations at each row, beyond one evaluation of its m terms
+ * and one update of their weights. Only the leading terms count. */
+typedef struct {
+    double columns; /* further evaluations */
+    double squares; /* times m² */
+    double (*other)(const ksv_learner *learner);
+} ksv_row_arithmetic;
+
 typedef struct {
     ksv_component about;
     ksv_model_kind model;
@@ -52,6 +60,7 @@ typedef struct {
     size_t (*usual_steps)(size_t rows);
     /* Of a run that takes so many steps. */
     ksv_cost (*cost)(const ksv_settings *settings, const ksv_shape *shape, size_t steps);
+    ksv_row_arithmetic arithmetic;
     /* Optional. Whether its old rows give way to new ones, so that their order is meant. */
     bool (*forgets)(const ksv_settings *settings);
     /* Optional. Reads the settings into the state, once. The model and the zeroed state exist. */
@@ -167,6 +176,11 @@ void ksv_require_saving(ksv_scope *scope, const ksv_component *learner);
 void ksv_require_terms(ksv_scope *scope, const ksv_learner_type *type, const char *work);
 /* Of all its outputs. */
 ksv_cost ksv_learner_cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps);
+/* Floating-point operations: of one term of the model, with its part in a sum; of a stream
+ * learner's next row; and, by its cost, of a batch learner's steps so far. */
+double ksv_term_operations(const ksv_learner *learner);
+double ksv_row_operations(const ksv_learner *learner);
+double ksv_batch_operations(const ksv_learner *learner);
 size_t ksv_learner_planned_steps(const ksv_settings *settings, size_t rows);
 
 /* With a sigma of auto chosen from `train`, which may otherwise have no rows. */

@@ -125,6 +125,11 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
+static double operations(const ksv_learner *learner) {
+    double n = (double)ksv_min(((const l2 *)learner->state)->neighbours, learner->model.count);
+    return n * n * (n / 3 + ksv_term_operations(learner));
+}
+
 static const ksv_param widths = {
     .name = "widths",
     .type = KSV_LIST,
@@ -177,6 +182,7 @@ const ksv_learner_type ksv_multikernel_l2_learner = {
     .state_size = sizeof(l2),
     .check = check,
     .ignores = ksv_is_no_decay,
+    .arithmetic = {.columns = 3, .other = operations},
     .cost = ksv_dictionary_cost,
     .forgets = ksv_always_forgets,
     .start = start,

@@ -76,6 +76,7 @@ const ksv_learner_type ksv_nystrom_klms_learner = {
     .takes_weights = true,
     .state_size = sizeof(nystrom),
     .ignores = ksv_is_no_decay,
+    .arithmetic = {.squares = 2},
     .cost = cost,
     .start = start,
     .learn_one = learn_one,

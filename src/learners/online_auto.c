@@ -20,6 +20,10 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
         shape, (ksv_row_work){.terms = terms, .sweeps = 4 * squares, .triangles = 2 * squares});
 }
 
+static double operations(const ksv_learner *learner) {
+    return 3 * (double)ksv_experts_entries(learner->train->inputs);
+}
+
 static void start(ksv_learner *learner) {
     mixture *self = learner->state;
     self->experts = ksv_experts_new(learner->scope, learner->train->inputs, learner->seed);
@@ -83,6 +87,7 @@ const ksv_learner_type ksv_online_auto_learner = {
     .takes_weights = true,
     .scales_itself = true,
     .state_size = sizeof(mixture),
+    .arithmetic = {.columns = 1, .other = operations},
     .cost = cost,
     .start = start,
     .learn_one = learn_one,

@@ -90,6 +90,15 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     return value;
 }
 
+static double operations(const ksv_learner *learner) {
+    const phypass *self = learner->state;
+    double q = (double)self->recent.rows.samples.count,
+           n = (double)ksv_min(self->neighbours, learner->model.count),
+           touched = fmin(q * n, (double)learner->model.count);
+    return ksv_recent_operations(learner) + q * n * n * n / 3 +
+           (q * n * n / 2 + touched * touched) * ksv_term_operations(learner);
+}
+
 static const ksv_param coherence = {
     .name = "coherence",
     .type = KSV_REAL,
@@ -113,6 +122,7 @@ const ksv_learner_type ksv_phypass_learner = {
     .numerics_version = 1,
     .state_size = sizeof(phypass),
     .ignores = ksv_is_no_decay,
+    .arithmetic = {.other = operations},
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,

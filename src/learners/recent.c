@@ -46,3 +46,9 @@ void ksv_recent_serialise(ksv_learner *learner, ksv_archive *archive) {
         (count > learner->model.count && !ksv_has(&learner->settings, "coherence")))
         ksv_archive_damaged(archive, "recent");
 }
+
+double ksv_recent_operations(const ksv_learner *learner) {
+    const ksv_recent *recent = learner->state;
+    return (double)(recent->rows.samples.count * learner->model.count) *
+           ksv_term_operations(learner);
+}

@@ -24,3 +24,5 @@ static inline const double *ksv_recent_column(const ksv_recent *recent, size_t i
 }
 
 extern const ksv_param ksv_memory_param;
+/* For `arithmetic`: the columns of the recent samples. */
+double ksv_recent_operations(const ksv_learner *learner);

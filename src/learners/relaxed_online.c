@@ -13,6 +13,13 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
                       .terms = m};
 }
 
+/* An update takes a few moves of the active set, each of a few triangular solves. */
+static double operations(const ksv_learner *learner) {
+    const double squares_an_update = 10;
+    double m = (double)learner->model.count;
+    return squares_an_update * m * m * (double)learner->updates / (double)(learner->steps + 1);
+}
+
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     double value = ksv_model_value(&learner->model, ksv_model_column(&learner->model, sample, 0));
     if (ksv_student_is_wrong(learner, sample->y[0] - value))
@@ -42,6 +49,7 @@ const ksv_learner_type ksv_relaxed_online_learner = {
     .check = ksv_student_check,
     .takes_functionals = true,
     .serialise = serialise,
+    .arithmetic = {.other = operations},
     .cost = cost,
     .forgets = forgets,
     .start = ksv_student_start,

@@ -112,6 +112,7 @@ const ksv_learner_type ksv_rff_rls_learner = {
     .state_size = sizeof(rls),
     .serialise = serialise,
     .ignores = ignores,
+    .arithmetic = {.squares = 3},
     .cost = ksv_recursion_cost,
     .forgets = ksv_has_forgetting,
     .start = start,

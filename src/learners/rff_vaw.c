@@ -51,6 +51,7 @@ const ksv_learner_type ksv_rff_vaw_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(ksv_recursion),
+    .arithmetic = {.squares = 3},
     .cost = ksv_recursion_cost,
     .start = start,
     .learn = learn,

@@ -55,6 +55,7 @@ const ksv_learner_type ksv_rls_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(rls),
+    .arithmetic = {.squares = 3},
     .cost = cost,
     .forgets = ksv_has_forgetting,
     .start = start,

@@ -75,6 +75,7 @@ const ksv_learner_type ksv_sparse_klms_learner = {
     .check = check,
     .serialise = serialise,
     .ignores = ksv_is_no_decay,
+    .arithmetic = {.squares = 1},
     .cost = cost,
     .start = start,
     .learn_one = learn_one};
