@@ -87,7 +87,7 @@ def test_every_kernel_with_logarithms_and_several_outputs(lab, learner, kernel):
 def test_the_polynomial_kernel(lab, degree):
     x, y = skewed(0, 80)
     settings = {"learner": "greedy", "kernel": "polynomial", "degree": degree, "refit_ridge": 0.1}
-    check_model(lab, x, y, skewed(1, 8)[0], **settings)
+    check_model(lab, x, y[:, None], skewed(1, 8)[0], **settings)
 
 
 def test_autos_warps_map_and_warped_target(lab):
