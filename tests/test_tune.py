@@ -154,6 +154,15 @@ def test_max_size_holds_a_dictionary(lab):
     assert (sizes[:2] <= 25).all() and (sizes[:2] > 12).all() and (sizes[2:] > 25).all()
 
 
+def test_max_size_is_swept(lab):
+    learner = {"name": "qklms", "tune": ["sigma", "radius"]}
+    swept = lab.learn(PEAKS, learner | {"max_size": [10, 25]})
+    apart = lab.learn(PEAKS, learner | {"max_size": 10}, learner | {"max_size": 25})
+    assert list(swept["label"]) == [b"qklms max_size=10", b"qklms max_size=25"]
+    assert_same_bits(swept, apart, but=["study"])
+    assert swept["support_vectors"][0, 0, -1] <= 10 < swept["support_vectors"][1, 0, -1]
+
+
 def test_max_size_that_nothing_meets_is_an_error(lab):
     study = {"problem": PEAKS, "learners": [{"name": "klms", "tune": True, "max_size": 5}]}
     done = kernsieve("run", lab.study(study), "-o", lab.path(""), status=1)

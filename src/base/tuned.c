@@ -43,6 +43,13 @@ void ksv_limit_tuned(ksv_scope *scope, ksv_value *tuned, ksv_value max_size) {
     tuned->text = ksv_format(scope, "%s-within-%s", tuned->text, max_size.text);
 }
 
+const char *ksv_text_without_limit(ksv_scope *scope, const ksv_value *value) {
+    if (value->most_terms == 0)
+        return value->text;
+    size_t length = (size_t)(strrchr(value->text, '-') - value->text) - strlen("-within");
+    return ksv_format(scope, "%.*s", (int)length, value->text);
+}
+
 size_t ksv_tuned_count(const ksv_settings *settings) {
     size_t count = 0;
     for (size_t i = 0; settings->component->params[i]; i++)

@@ -1,25 +1,41 @@
 #include "study/labels.h"
 
+#include "base/tuned.h"
 #include "system/yaml.h"
 
-static bool *no_marks(ksv_scope *scope, const ksv_settings *settings) {
-    return ksv_alloc(scope, ksv_param_count(settings->component), sizeof(bool));
+enum { BY_VALUE = 1, BY_LIMIT = 2 };
+
+static unsigned *no_marks(ksv_scope *scope, const ksv_settings *settings) {
+    return ksv_alloc(scope, ksv_param_count(settings->component), sizeof(unsigned));
 }
 
 /* Marks each parameter in which two settings differ, other than through the rest. */
-static void mark_differences(bool *differs, const ksv_settings *a, const ksv_settings *b) {
-    for (size_t i = 0; a->component->params[i]; i++)
-        differs[i] |=
-            a->values[i].is_derived != b->values[i].is_derived ||
-            (!a->values[i].is_derived && !ksv_equal(a->values[i].text, b->values[i].text));
+static void mark_differences(ksv_scope *scope, unsigned *marks, const ksv_settings *a,
+                             const ksv_settings *b) {
+    for (size_t i = 0; a->component->params[i]; i++) {
+        const ksv_value *x = &a->values[i], *y = &b->values[i];
+        if (x->is_derived != y->is_derived ||
+            (!x->is_derived &&
+             !ksv_equal(ksv_text_without_limit(scope, x), ksv_text_without_limit(scope, y))))
+            marks[i] |= BY_VALUE;
+        if (x->most_terms != y->most_terms)
+            marks[i] |= BY_LIMIT;
+    }
 }
 
 static void print_settings(ksv_buffer *label, const char *prefix, const ksv_settings *settings,
-                           const bool *is_shown) {
-    for (size_t i = 0; settings->component->params[i]; i++)
-        if (is_shown[i])
-            ksv_buffer_print(label, " %s%s=%s", prefix, settings->component->params[i]->name,
-                             ksv_yaml_scalar(label->scope, settings->values[i].text));
+                           const unsigned *marks) {
+    double limit = 0;
+    for (size_t i = 0; settings->component->params[i]; i++) {
+        const ksv_value *value = &settings->values[i];
+        limit = marks[i] & BY_LIMIT ? fmax(limit, value->most_terms) : limit;
+        if (marks[i] & BY_VALUE)
+            ksv_buffer_print(
+                label, " %s%s=%s", prefix, settings->component->params[i]->name,
+                ksv_yaml_scalar(label->scope, ksv_text_without_limit(label->scope, value)));
+    }
+    if (limit > 0)
+        ksv_buffer_print(label, " %s=%.0f", ksv_max_size_param.name, limit);
 }
 
 /* A learner's or a problem's settings, and then the parameters that tell it from its like: those
@@ -27,19 +43,19 @@ static void print_settings(ksv_buffer *label, const char *prefix, const ksv_sett
 typedef struct {
     const ksv_settings *settings;
     const char *label;
-    bool *is_shown;
+    unsigned *marks;
 } member;
 
 static void tell_apart(ksv_scope *scope, member *members, size_t count) {
     for (member *first = members; first < members + count; first++) {
-        if (first->is_shown)
+        if (first->marks)
             continue;
-        bool *differs = no_marks(scope, first->settings);
+        unsigned *differs = no_marks(scope, first->settings);
         for (member *other = first;
              other < members + count && (!first->label || other->label == first->label); other++)
             if (other->label == first->label &&
                 other->settings->component == first->settings->component)
-                mark_differences(other->is_shown = differs, other->settings, first->settings);
+                mark_differences(scope, other->marks = differs, other->settings, first->settings);
     }
 }
 
@@ -61,11 +77,11 @@ const char **ksv_labels(ksv_scope *scope, const ksv_config *configs, size_t prob
         const ksv_config *config = &configs[i];
         ksv_buffer label = ksv_buffer_new(scope);
         ksv_buffer_print(&label, "%s", ksv_learner_label(config));
-        print_settings(&label, "", &config->learner, learners[i % learner_count].is_shown);
+        print_settings(&label, "", &config->learner, learners[i % learner_count].marks);
         if (names_problems)
             ksv_buffer_print(&label, " problem=%s", ksv_problem_label(config));
         print_settings(&label, "problem.", &config->problem->settings,
-                       problems[i / learner_count].is_shown);
+                       problems[i / learner_count].marks);
         labels[i] = label.data;
     }
     return labels;

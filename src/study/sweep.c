@@ -26,10 +26,8 @@ ksv_value ksv_value_of(ksv_scope *scope, const ksv_param *param, const ksv_node 
                                         : ksv_value_parse(scope, param, param->unset);
 }
 
-static ksv_axis read_axis(ksv_scope *scope, const ksv_component *component, const ksv_node *node) {
-    ksv_scope_place(scope, node->place);
-    size_t index = ksv_param_require(scope, component, node->key);
-    const ksv_param *param = component->params[index];
+static ksv_axis read_axis(ksv_scope *scope, const ksv_param *param, size_t index,
+                          const ksv_node *node) {
     bool is_swept = node->kind == KSV_SEQUENCE && param->type != KSV_LIST;
     ksv_axis axis = {.param = index, .count = is_swept ? node->count : 1};
     if (axis.count == 0)
@@ -114,10 +112,15 @@ ksv_sweep ksv_sweep_read(ksv_scope *scope, const ksv_component *component, const
                        .axes = ksv_alloc(scope, params, sizeof(ksv_axis)),
                        .size = 1};
     for (size_t i = 0; i < mapping->count; i++) {
-        if (ksv_is_listed(own_keys, mapping->items[i].key))
-            continue;
-        ksv_axis axis = read_axis(scope, component, &mapping->items[i]);
-        sweep.axes[count++] = axis;
+        const ksv_node *node = &mapping->items[i];
+        ksv_scope_place(scope, node->place);
+        ksv_axis axis = {.count = 1};
+        if (!ksv_is_listed(own_keys, node->key)) {
+            size_t index = ksv_param_require(scope, component, node->key);
+            axis = sweep.axes[count++] = read_axis(scope, component->params[index], index, node);
+        } else if (ksv_equal(node->key, ksv_max_size_param.name)) {
+            axis = sweep.limits = read_axis(scope, &ksv_max_size_param, 0, node);
+        }
         sweep.size *= axis.count;
         if (sweep.size > KSV_MOST_CONFIGS)
             ksv_fail(scope, KSV_BAD_INPUT, "the sweep exceeds the limit of %zu configurations",
@@ -130,12 +133,8 @@ ksv_sweep ksv_sweep_read(ksv_scope *scope, const ksv_component *component, const
     if (limit && tuning.count == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s: max_size limits what tune may choose, and nothing is tuned", limit->place);
-    for (size_t i = 0; i < tuning.count; i++) {
-        ksv_axis axis = tuned_axis(scope, component, mapping, &tuning.items[i]);
-        if (limit)
-            ksv_limit_tuned(scope, axis.values, ksv_value_of(scope, &ksv_max_size_param, limit));
-        sweep.axes[count++] = axis;
-    }
+    for (size_t i = 0; i < tuning.count; i++)
+        sweep.axes[count++] = tuned_axis(scope, component, mapping, &tuning.items[i]);
     ksv_scope_place(scope, mapping->place);
     for (size_t i = 0; i < params; i++) {
         const char *name = component->params[i]->name;
@@ -149,8 +148,14 @@ ksv_sweep ksv_sweep_read(ksv_scope *scope, const ksv_component *component, const
 ksv_settings ksv_sweep_at(ksv_scope *scope, const ksv_sweep *sweep, size_t index) {
     size_t params = ksv_param_count(sweep->component);
     ksv_settings settings = {sweep->component, ksv_alloc(scope, params, sizeof(ksv_value))};
-    for (const ksv_axis *axis = sweep->axes + params; axis-- > sweep->axes; index /= axis->count)
-        settings.values[axis->param] = axis->values[index % axis->count];
+    size_t limits = ksv_max(1, sweep->limits.count), limit = index % limits;
+    index /= limits;
+    for (const ksv_axis *axis = sweep->axes + params; axis-- > sweep->axes; index /= axis->count) {
+        ksv_value *value = &settings.values[axis->param];
+        *value = axis->values[index % axis->count];
+        if (value->is_tuned && sweep->limits.count > 0)
+            ksv_limit_tuned(scope, value, sweep->limits.values[limit]);
+    }
     return settings;
 }
 
@@ -186,7 +191,6 @@ static void print_axis(ksv_buffer *out, const ksv_param *param, const ksv_value 
 
 static void print_tuning(ksv_buffer *out, const ksv_sweep *sweep) {
     const char *lead = ", tune: {";
-    double most_terms = 0;
     for (size_t i = 0; sweep->component->params[i]; i++) {
         const ksv_axis *axis = &sweep->axes[i];
         if (!axis->values->is_tuned)
@@ -198,11 +202,12 @@ static void print_tuning(ksv_buffer *out, const ksv_sweep *sweep) {
             ksv_buffer_print(out, "%s%s", ksv_yaml_scalar(out->scope, *items),
                              items[1] ? ", " : "]");
         lead = ", ";
-        most_terms = axis->values->most_terms;
     }
     ksv_buffer_print(out, "%s", ksv_equal(lead, ", ") ? "}" : "");
-    if (most_terms > 0)
-        ksv_buffer_print(out, ", max_size: %.0f", most_terms);
+    if (sweep->limits.count == 0)
+        return;
+    ksv_buffer_print(out, ", ");
+    print_axis(out, &ksv_max_size_param, sweep->limits.values, sweep->limits.count);
 }
 
 void ksv_sweep_print(ksv_buffer *out, const char *lead, const ksv_sweep *sweep) {

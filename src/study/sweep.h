@@ -17,7 +17,8 @@ typedef struct {
     const char *place;
     const char *label; /* NULL if it has none */
     ksv_axis *axes;
-    size_t size; /* of the product of the axes */
+    ksv_axis limits; /* the values of max_size, if it is given, which vary fastest */
+    size_t size;     /* of the product of the axes */
 } ksv_sweep;
 
 /* `own_keys` are those of name, label, tune and max_size that the mapping may have. */
