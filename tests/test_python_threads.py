@@ -55,3 +55,16 @@ def test_n_jobs_changes_no_bit_and_leaves_no_thread():
     assert len(os.listdir("/proc/self/task")) <= before
     with pytest.raises(ValueError, match="n_jobs"):
         Regressor(n_jobs=0).fit(X[:9], Y[:9])
+
+
+def test_threads_share_the_factor_for_error_bars_and_learning_renews_it():
+    settings = {"sigma": 3, "window": 200, "scale": "none"}
+    model = Regressor("window_krls", **settings).partial_fit(X[:300], Y[:300])
+    for end in 300, 310:
+        fresh = Regressor("window_krls", **settings).partial_fit(X[:300], Y[:300])
+        if end > 300:
+            model.partial_fit(X[300:end], Y[300:end])
+            fresh.partial_fit(X[300:end], Y[300:end])
+        with ThreadPoolExecutor(4) as pool:
+            found = pool.map(lambda x: model.predict(x[None], return_std=True)[1][0], X[-40:])
+        assert list(found) == list(fresh.predict(X[-40:], return_std=True)[1])

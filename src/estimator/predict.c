@@ -1,4 +1,4 @@
-/* The public calls that ask something of the pipeline. They write nothing in the estimator. */
+/* The public calls that ask something of the pipeline. Threads may make them at once. */
 #include "estimator/call.h"
 #include "pipeline/paths.h"
 #include "pipeline/repeat.h"

@@ -29,6 +29,7 @@ const ksv_kernel_type ksv_gaussian_kernel = {
     .about = {.name = "gaussian", .summary = "exp(-r^2/2)"},
     .apply = apply,
     .slopes = slopes,
+    .slopes_need_values = true,
     .derivatives = derivatives,
     .smoothness = 2,
     .mixing = mixing,

@@ -34,6 +34,7 @@ const ksv_kernel_type ksv_inverse_multiquadric_kernel = {
     .about = {.name = "inverse_multiquadric", .summary = "1/sqrt(1 + r^2)"},
     .apply = apply,
     .slopes = slopes,
+    .slopes_need_values = true,
     .derivatives = derivatives,
     .smoothness = 2,
     .mixing = mixing,

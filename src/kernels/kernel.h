@@ -51,6 +51,7 @@ typedef struct {
     /* Turns values of s into the g for which the gradient by x is c·g·(x′ − x)/sigma², or for a
      * product c·g·x′/sigma², and returns c. `values` are their kernel values. */
     double (*slopes)(const ksv_kernel *kernel, double *s, const double *values, size_t count);
+    bool slopes_need_values;
     /* For functionals up to the order `smoothness`. `value`, the kernel's at r², is not 0. */
     ksv_derivatives (*derivatives)(const ksv_kernel *kernel, double r2, double value);
     size_t smoothness;

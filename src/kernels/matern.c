@@ -55,8 +55,8 @@ static const char *code(ksv_scope *scope, const ksv_kernel *kernel) {
 #define MATERN(order, title, formula)                                                              \
     {                                                                                              \
         .about = {.name = (title), .summary = (formula)}, .apply = apply, .slopes = slopes,        \
-        .derivatives = derivatives, .smoothness = (order), .mixing = mixing,                       \
-        .mixing_degrees = 2 * (order) + 1, .code = code                                            \
+        .slopes_need_values = (order) == 0, .derivatives = derivatives, .smoothness = (order),     \
+        .mixing = mixing, .mixing_degrees = 2 * (order) + 1, .code = code                          \
     }
 
 const ksv_kernel_type ksv_matern12_kernel = MATERN(0, "matern12", "exp(-r)");

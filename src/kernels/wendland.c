@@ -86,7 +86,8 @@ static const char *code(ksv_scope *scope, const ksv_kernel *kernel) {
 #define WENDLAND(order, title, formula)                                                            \
     {                                                                                              \
         .about = {.name = (title), .summary = (formula)}, .apply = apply, .slopes = slopes,        \
-        .derivatives = derivatives, .smoothness = (order), .code = code                            \
+        .slopes_need_values = (order) == 0, .derivatives = derivatives, .smoothness = (order),     \
+        .code = code                                                                               \
     }
 
 const ksv_kernel_type ksv_wendland0_kernel =

@@ -110,15 +110,17 @@ static ksv_learner *allocate(ksv_scope *scope, const ksv_settings *settings,
     own->train = ksv_is_stream(type)
                      ? (ksv_samples){.inputs = train->inputs, .outputs = train->outputs}
                      : *train;
-    own->learner = (ksv_learner){.type = type,
-                                 .scope = scope,
-                                 .settings = *settings,
-                                 .seed = seed,
-                                 .team = team ? team : &own->alone,
-                                 .train = &own->train,
-                                 .share = 1,
-                                 .squared_norm = NAN,
-                                 .state = ksv_alloc(scope, 1, type->state_size)};
+    own->learner =
+        (ksv_learner){.type = type,
+                      .scope = scope,
+                      .settings = *settings,
+                      .seed = seed,
+                      .team = team ? team : &own->alone,
+                      .train = &own->train,
+                      .share = 1,
+                      .squared_norm = NAN,
+                      .posterior = type->has_power ? ksv_posterior_cache_new(scope) : NULL,
+                      .state = ksv_alloc(scope, 1, type->state_size)};
     own->learner.model = empty_model(&own->learner, kernel);
     own->learner.model.outputs = ksv_outputs(train);
     if (type->answer && ksv_outputs(train) == 1) {

@@ -5,7 +5,7 @@
 #include "base/cost.h"
 #include "base/observer.h"
 #include "base/team.h"
-#include "solvers/model.h"
+#include "solvers/kept_posterior.h"
 #include "solvers/state.h"
 
 #define KSV_SINGH                                                                                  \
@@ -107,12 +107,13 @@ struct ksv_learner {
     ksv_model model;
     ksv_outcome outcome;
     size_t steps, updates;
-    size_t idle_samples;    /* kept beside the centres */
-    size_t conflict[2];     /* the training rows that made the run infeasible */
-    double squared_norm;    /* NaN if the learner does not keep track of it */
-    double largest_target;  /* that a stream learner has seen */
-    bool has_timed_out;     /* a deadline has cut its training short */
-    bool has_bounded_steps; /* it cannot diverge, however large it predicts */
+    size_t idle_samples;            /* kept beside the centres */
+    size_t conflict[2];             /* the training rows that made the run infeasible */
+    double squared_norm;            /* NaN if the learner does not keep track of it */
+    double largest_target;          /* that a stream learner has seen */
+    bool has_timed_out;             /* a deadline has cut its training short */
+    bool has_bounded_steps;         /* it cannot diverge, however large it predicts */
+    ksv_posterior_cache *posterior; /* for error bars, if it has a power function */
     void *state;
     double *room;             /* for the training loop: two values for each target of a tile */
     ksv_learner **per_output; /* if it is not NULL, they do the learning, and there is no state */

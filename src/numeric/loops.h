@@ -35,6 +35,9 @@ typedef struct {
     /* Likewise, inner products. */
     void (*products)(double *out, const double *panels, size_t count, size_t inputs,
                      const double *point);
+    /* Adds to out[input] the sum over those rows of weight·(row − point). NULL is the origin. */
+    void (*moments)(double *out, const double *panels, size_t count, size_t inputs,
+                    const double *point, const double *weights);
     /* v ← exp(−scale·v) */
     void (*gaussian)(double *values, size_t count, double scale);
     /* v ← (1 + linear·t + square·t²)·exp(−t), with t = √(scale·v) */

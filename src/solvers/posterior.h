@@ -16,7 +16,7 @@ typedef struct {
 ksv_posterior ksv_posterior_of(ksv_scope *scope, const ksv_model *model, double ridge);
 /* The likeliest deviation of an output's signal: √(αᵀ(K + ridge·I)α / m). */
 double ksv_posterior_signal(const ksv_posterior *self, size_t output);
-/* P² = 1 − kᵀ(K + ridge·I)⁻¹k at each row. */
+/* P² = κ(x, x) − kᵀ(K + ridge·I)⁻¹k at each row. */
 void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *rows,
                           double *powers);
 /* What learning a row would be worth, where its P² is `power` and was `first_power` before any
