@@ -5,6 +5,6 @@ seed: 2018
 trials: 20
 problem: {name: quadratic_system, samples: 40000}
 learners:
-  - {name: diffusion_rff_klms, label: random graph, sigma: 5, step_size: 1, features: 300, nodes: 20, link_probability: 0.2}
-  - {name: diffusion_rff_klms, sigma: 5, step_size: 1, features: 300, nodes: 20, topology: [ring, complete, none]}
+  - {name: diffusion_rff_klms, sigma: 5, step_size: 1, features: 300, nodes: 20, link_probability: 0.2,
+     topology: [random, ring, complete, none]}
 record: {every: 400}
