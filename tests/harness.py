@@ -89,9 +89,14 @@ def sets(settings):
     return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
 
 
+COMPLEX_LEARNERS = ["complex_rff_klms", "complexified_klms", "pure_complex_klms"]
+
+
 def learner_names(before="Kernels"):
+    """Of those that take any real table."""
     listing = kernsieve("list").stdout.split(before)[0]
-    return [line.split()[0] for line in listing.splitlines() if line.startswith("  ")]
+    names = [line.split()[0] for line in listing.splitlines() if line.startswith("  ")]
+    return [name for name in names if name not in COMPLEX_LEARNERS]
 
 
 def stream_learner_names():

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from harness import (
+    COMPLEX_LEARNERS,
     HASWELL,
     ROOT,
     Lab,
@@ -46,7 +47,12 @@ OWN = {"kapa": {"normalized": True}, "kapsm": {"loss": ["huber", "epsilon_insens
 
 
 # A case is a learner, and perhaps a setting that selects other arithmetic.
-CASES = [*learner_names(), "rff_rls forgetting_rule=exponential"]
+CASES = [
+    *learner_names(),
+    *COMPLEX_LEARNERS,
+    "klms step_decay=0.3",
+    "rff_rls forgetting_rule=exponential",
+]
 
 
 AUTO_TABLES = ["regression", "series", "large"]
@@ -74,6 +80,8 @@ def digest_of(lab, case):
         "learners": [base | variation for variation in variations if variation.keys() <= keys],
         "record": {"every": 100},
     }
+    if name in COMPLEX_LEARNERS:
+        study["problem"] = {"name": "complex_channel", "samples": 600, "test_samples": 50}
     results = lab.run(study, env=HASWELL)
     stored = b"".join(results[key].tobytes() for key in STORED if key in results)
     return hashlib.sha256(stored).hexdigest()[:32]

@@ -22,6 +22,7 @@ import long_runs
 import numpy as np
 import plugins
 import races
+import relatives
 import report_scale
 import seasons
 import spatial
@@ -206,6 +207,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "tuning": tuning.main,
     "exchange": exchange.main,
     "plugins": plugins.main,
+    "relatives": relatives.main,
     "release": cores.release,
     "threads": cores.threads,
     "ranks": ranks,

@@ -119,7 +119,8 @@ static const char *every_learner(ksv_scope *scope, bool of_classes) {
     ksv_buffer text = ksv_buffer_new(scope);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
         const ksv_component *about = &(*type)->about;
-        if (!ksv_is_stream(*type) || (strstr(about->name, "pegasos") && !of_classes) ||
+        if (!ksv_is_stream(*type) || strstr(about->name, "complex") ||
+            (strstr(about->name, "pegasos") && !of_classes) ||
             (of_classes && ksv_equal(about->name, "relaxed_online")))
             continue;
         ksv_buffer_print(&text, "{name: %s", about->name);
@@ -141,6 +142,11 @@ static const char *every_learner(ksv_scope *scope, bool of_classes) {
 static void stream_learners(ksv_scope *scope) {
     check_study(scope, "{name: peaks, samples: 900}", every_learner(scope, false), 4);
     check_study(scope, CLASSES, every_learner(scope, true), 2);
+    check_study(scope, "{name: complex_channel, samples: 900, test_samples: 50}",
+                "{name: [complexified_klms, pure_complex_klms, complex_rff_klms], step_decay: 0.2}",
+                4);
+    check_study(scope, "{name: peaks, samples: 900}",
+                "{name: [klms, knlms, adaraker, diffusion_rff_klms], step_decay: 0.5}", 4);
 }
 
 static void pool_learners(ksv_scope *scope) {

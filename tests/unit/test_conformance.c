@@ -1,6 +1,7 @@
 /* What every learner in the registry must do. */
 #include "check.h"
 #include "learners/auto.h"
+#include "learners/complex_filter.h"
 #include "plugins/conformance.h"
 #include "training/training.h"
 
@@ -19,8 +20,14 @@ static ksv_settings small_settings(ksv_scope *scope, const ksv_learner_type *typ
             *next++ = wishes[i][1];
         }
     ksv_settings settings = ksv_settings_new(scope, &type->about, pairs);
-    ksv_learner_check(scope, &settings, &ksv_conformance_shape);
+    if (!ksv_is_complex(&settings))
+        ksv_learner_check(scope, &settings, &ksv_conformance_shape);
     return settings;
+}
+
+/* tests/test_complex.py has their norms and their first predictions. */
+static bool is_complex(const ksv_learner_type *type) {
+    return ksv_is_complex(&(ksv_settings){.component = &type->about});
 }
 
 static ksv_learner *new_learner(ksv_scope *scope, const ksv_learner_type *type,
@@ -40,6 +47,8 @@ static ksv_samples two_classes(ksv_scope *scope) {
 static void an_empty_model_predicts_0(ksv_scope *scope) {
     ksv_samples rows = two_classes(scope), test = wavy_samples(scope, 2, TESTS, 3);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
+        if (is_complex(*type))
+            continue;
         ksv_learner *learner = new_learner(scope, *type, &rows);
         double *values = uniform_values(scope, 0, TESTS, 1, 2);
         ksv_model_predict(&learner->model, &test, values);
@@ -51,7 +60,8 @@ static void an_empty_model_predicts_0(ksv_scope *scope) {
 static void a_tracked_norm_is_that_of_the_model(ksv_scope *scope) {
     ksv_samples rows = two_classes(scope);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
-        if (!ksv_is_stream(*type) || (*type)->model == KSV_OPAQUE) /* which has no norm */
+        if (!ksv_is_stream(*type) || is_complex(*type) ||
+            (*type)->model == KSV_OPAQUE) /* which has no norm */
             continue;
         ksv_learner *learner = new_learner(scope, *type, &rows);
         ksv_train(learner, &rows, ROWS, NULL);

@@ -1,0 +1,35 @@
+/* Complex KLMS on a real kernel of the inputs' real and imaginary parts: each sample becomes a
+ * centre with the complex weight μ·e/κ(z, z). */
+#include "learners/complex_filter.h"
+
+/* The whole tiles of centres that precede the block are summed for all its samples at once. */
+static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    ksv_model *model = &learner->model;
+    size_t known = ksv_complex_admit(learner, block), early = known / KSV_TILE * KSV_TILE;
+    memset(predictions, 0, 2 * block->count * sizeof *predictions);
+    ksv_model_accumulate(model, 0, early, block, predictions);
+    for (size_t i = 0; i < block->count; i++) {
+        ksv_samples sample = ksv_slice(block, i, 1);
+        double *value = predictions + 2 * i, change[2],
+               diagonal = ksv_kernel_diagonal(&model->kernel, block, i);
+        ksv_model_accumulate(model, early, known + i, &sample, value);
+        ksv_complex_step(learner, block, i, value, change);
+        for (size_t k = 0; k < 2; k++) {
+            double weight = ksv_model_weights(model, k)[known + i] = change[k] / diagonal;
+            learner->squared_norm += weight * (2 * value[k] + change[k]);
+        }
+    }
+}
+
+const ksv_learner_type ksv_complexified_klms_learner = {
+    .about = {.name = "complexified_klms",
+              .summary = "KLMS for complex signals, with a real kernel and complex weights",
+              .paper = KSV_BOUBOULIS,
+              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
+                                   &ksv_step_decay_param)},
+    .model = KSV_CENTRES,
+    .numerics_version = 1,
+    KSV_COMPLEX_FILTER,
+    .cost = ksv_complex_cost,
+    .start = ksv_complex_start,
+    .learn = learn};
