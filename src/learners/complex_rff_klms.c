@@ -37,6 +37,10 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     return total;
 }
 
+static double operations(const ksv_learner *learner) {
+    return 4 * (double)learner->model.count;
+}
+
 const ksv_learner_type ksv_complex_rff_klms_learner = {
     .about = {.name = "complex_rff_klms",
               .summary = "KLMS for complex signals on random Fourier features",
@@ -47,5 +51,6 @@ const ksv_learner_type ksv_complex_rff_klms_learner = {
     .numerics_version = 1,
     KSV_COMPLEX_FILTER,
     .cost = cost,
+    .arithmetic = {.other = operations},
     .start = start,
     .learn = learn};

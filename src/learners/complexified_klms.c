@@ -21,15 +21,21 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
     }
 }
 
+/* The sum of the imaginary part. */
+static double operations(const ksv_learner *learner) {
+    return 2 * (double)learner->model.count;
+}
+
 const ksv_learner_type ksv_complexified_klms_learner = {
     .about = {.name = "complexified_klms",
               .summary = "KLMS for complex signals, with a real kernel and complex weights",
               .paper = KSV_BOUBOULIS,
-              .params = KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_step_size_param,
+              .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &ksv_step_size_param,
                                    &ksv_step_decay_param)},
     .model = KSV_CENTRES,
     .numerics_version = 1,
     KSV_COMPLEX_FILTER,
     .cost = ksv_complex_cost,
+    .arithmetic = {.other = operations},
     .start = ksv_complex_start,
     .learn = learn};

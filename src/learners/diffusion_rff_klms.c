@@ -89,17 +89,25 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
 }
 
 /* Beyond rff_klms, a row takes a multiply-add a feature for its node and for each neighbour. */
+static double combining_flops(const ksv_settings *settings) {
+    size_t topology = ksv_integer(settings, "topology");
+    return 2 * ksv_number(settings, "features") *
+           (topology == KSV_NO_LINKS         ? 0
+            : topology == KSV_COMPLETE_GRAPH ? 1
+                                             : 1 + ksv_mean_degree(settings));
+}
+
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
     (void)steps;
     double terms = ksv_number(settings, "features"), nodes = ksv_number(settings, "nodes");
-    size_t topology = ksv_integer(settings, "topology");
-    double combined = topology == KSV_NO_LINKS         ? 0
-                      : topology == KSV_COMPLETE_GRAPH ? 1
-                                                       : 1 + ksv_mean_degree(settings);
     ksv_cost total = ksv_stream_cost(shape, (ksv_row_work){.terms = terms});
-    total.flops += 2 * combined * total.evaluations;
+    total.flops += combining_flops(settings) * (double)shape->train;
     total.bytes += KSV_VALUE_BYTES * nodes * (2 * terms + nodes);
     return total;
+}
+
+static double operations(const ksv_learner *learner) {
+    return combining_flops(&learner->settings);
 }
 
 const ksv_learner_type ksv_diffusion_rff_klms_learner = {
@@ -119,6 +127,7 @@ const ksv_learner_type ksv_diffusion_rff_klms_learner = {
     .check = ksv_network_check,
     .ignores = ksv_is_no_decay,
     .cost = cost,
+    .arithmetic = {.other = operations},
     .start = start,
     .learn = learn,
     .disagreement = disagreement,

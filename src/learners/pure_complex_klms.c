@@ -38,6 +38,13 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     return total;
 }
 
+/* As two more terms, which share one inner product where they would take two distances, and take
+ * five more operations to be combined. */
+static double operations(const ksv_learner *learner) {
+    return (double)learner->model.count *
+           (2 * ksv_term_operations(learner) - 4 * (double)learner->train->inputs + 5);
+}
+
 const ksv_learner_type ksv_pure_complex_klms_learner = {
     .about = {.name = "pure_complex_klms",
               .summary = "KLMS for complex signals, with the complex Gaussian kernel",
@@ -47,5 +54,6 @@ const ksv_learner_type ksv_pure_complex_klms_learner = {
     .numerics_version = 1,
     KSV_COMPLEX_FILTER,
     .cost = cost,
+    .arithmetic = {.other = operations},
     .start = start,
     .learn = learn};

@@ -189,6 +189,8 @@ ksv_cost ksv_learner_cost(const ksv_settings *settings, const ksv_shape *shape, 
     ksv_cost cost = type->cost(settings, shape, steps);
     double outputs = (double)ksv_max(1, shape->outputs),
            further = (outputs - 1) * (double)shape->train;
+    if (type->shares_centres && ksv_is_stream(type))
+        return cost; /* which counts all its outputs */
     if (type->shares_centres) {
         cost.flops += flops_a_residual * further * cost.terms;
         cost.sharded_bytes += KSV_VALUE_BYTES * further;

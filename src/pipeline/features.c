@@ -21,7 +21,8 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
                      double *out) {
     const ksv_model *model = &self->learner->model;
     const double *frequencies = model->features->frequencies;
-    const double *weights = model->belief ? divided_weights(scope, model, row) : model->weights;
+    const double *weights =
+        model->belief ? divided_weights(scope, model, row) : ksv_model_weights(model, 0);
     size_t step = ksv_padded(model->count), inputs = row->inputs;
     for (size_t k = 0; k < inputs && !frequencies; k++)
         out[k] += weights[k];
@@ -29,16 +30,18 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
         return;
     /* The cosine's derivative is the cosine a quarter turn later. */
     const ksv_loops *loops = model->kernel.loops;
-    double *slopes = ksv_alloc(scope, step, sizeof *slopes);
+    double *slopes = ksv_alloc(scope, 2 * step, sizeof *slopes), *terms = slopes + step;
     for (size_t j = 0; j < step; j++)
         slopes[j] = frequencies[inputs * step + j] + KSV_PI / 2;
     for (size_t k = 0; k < inputs; k++)
         loops->add_scaled(slopes, frequencies + k * step, step, row->x[k]);
     loops->cosine(slopes, step, sqrt(2 / (double)model->count));
-    for (size_t j = 0; j < step; j++)
-        slopes[j] *= weights[j];
-    for (size_t k = 0; k < inputs; k++)
-        out[k] += loops->dot(slopes, frequencies + k * step, step);
+    for (size_t output = 0; output < model->outputs; output++, weights += step) {
+        for (size_t j = 0; j < step; j++)
+            terms[j] = slopes[j] * weights[j];
+        for (size_t k = 0; k < inputs; k++)
+            *out++ += loops->dot(terms, frequencies + k * step, step);
+    }
 }
 
 /* q − 1 as a quadratic form in the cosines, by the rows of its lower triangle. */
@@ -63,7 +66,10 @@ static void export(const ksv_predictor *self, ksv_code *source) {
     const ksv_model *model = &self->learner->model;
     const ksv_features *features = model->features;
     size_t count = model->count, width = features->inputs + 1;
-    ksv_code_array(source, "weights", model->weights, count);
+    double *weights = ksv_alloc(source->body.scope, count, model->outputs * sizeof *weights);
+    for (size_t i = 0; i < count * model->outputs; i++)
+        weights[i] = ksv_model_weights(model, i % model->outputs)[i / model->outputs];
+    ksv_code_array(source, "weights", weights, count * model->outputs);
     if (!features->frequencies) {
         ksv_code_text(source, "    *y = 0;\n"
                               "    for (int k = 0; k < INPUTS; k++)\n"
@@ -78,16 +84,18 @@ static void export(const ksv_predictor *self, ksv_code *source) {
         export_form(model, source);
     ksv_buffer_print(
         &source->body,
-        "    *y = 0;\n"
+        "    memset(y, 0, OUTPUTS * sizeof *y);\n"
         "    for (long j = 0; j < %zu; j++) {\n"
         "        const double *omega = frequencies + j * (INPUTS + 1);\n"
         "        double angle = omega[INPUTS]; /* the phase */\n"
         "        for (int k = 0; k < INPUTS; k++)\n"
         "            angle += omega[k] * x[k];\n"
-        "        *y += weights[j] * cos(angle);\n"
+        "        for (int k = 0; k < OUTPUTS; k++)\n"
+        "            y[k] += weights[j * OUTPUTS + k] * cos(angle);\n"
         "%s"
         "    }\n"
-        "    *y *= sqrt(2.0 / %zu)%s;\n",
+        "    for (int k = 0; k < OUTPUTS; k++)\n"
+        "        y[k] *= sqrt(2.0 / %zu)%s;\n",
         count,
         model->belief
             ? "        cosines[j] = cos(angle);\n"

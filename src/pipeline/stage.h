@@ -66,7 +66,8 @@ extern const ksv_transform_type *const *ksv_transform_types;
 extern const ksv_predictor_type *const *ksv_predictor_types;
 
 extern const ksv_predictor_type ksv_centres_predictor, ksv_features_predictor,
-    ksv_patches_predictor, ksv_experts_predictor, ksv_per_output_predictor;
+    ksv_patches_predictor, ksv_experts_predictor, ksv_per_output_predictor,
+    ksv_complex_sum_predictor;
 
 /* It follows the learner's model as that learns. */
 ksv_predictor ksv_predictor_of(ksv_learner *learner);

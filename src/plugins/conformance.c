@@ -1,6 +1,7 @@
 #include "plugins/conformance.h"
 
 #include "base/byte_archive.h"
+#include "learners/complex_filter.h"
 #include "numeric/elementary.h"
 #include "training/training.h"
 #include "trial/run.h"
@@ -14,12 +15,16 @@ enum { ROWS = 700, TESTS = 50, INPUTS = 3 };
 const ksv_shape ksv_conformance_shape = {
     .train = ROWS, .test = TESTS, .inputs = INPUTS, .is_classification = true};
 
-static ksv_samples rows_of(ksv_scope *scope, ksv_purpose purpose) {
-    ksv_samples rows = ksv_samples_new(scope, purpose == KSV_FOR_TESTING ? TESTS : ROWS, INPUTS);
+/* A complex learner gets one more input, and an imaginary part for its target. */
+static ksv_samples rows_of(ksv_scope *scope, const ksv_settings *settings, ksv_purpose purpose) {
+    size_t more = ksv_is_complex(settings);
+    ksv_samples rows =
+        ksv_samples_of(scope, purpose == KSV_FOR_TESTING ? TESTS : ROWS, INPUTS + more, 1 + more);
     ksv_draw_rows(&rows, (ksv_seed){0}, purpose, -1, 1, KSV_NO_NOISE);
     for (size_t i = 0; i < rows.count; i++) {
         const double *x = ksv_row(&rows, i);
-        rows.y[i] = ksv_sin(3 * x[0]) + x[1] * x[2] > 0 ? 1 : -1;
+        for (size_t k = 0; k < rows.outputs; k++)
+            ksv_targets(&rows, i)[k] = ksv_sin(3 * x[3 * k]) + x[1] * x[2] > 0 ? 1 : -1;
     }
     return rows;
 }
@@ -31,13 +36,21 @@ typedef struct {
 } exercise;
 
 static exercise exercise_new(ksv_scope *scope, const ksv_settings *settings, uint64_t trial) {
-    exercise self = {.train = rows_of(scope, KSV_FOR_TRAINING),
-                     .test = rows_of(scope, KSV_FOR_TESTING),
-                     .values = ksv_alloc(scope, ROWS + TESTS, sizeof(double))};
+    exercise self = {.train = rows_of(scope, settings, KSV_FOR_TRAINING),
+                     .test = rows_of(scope, settings, KSV_FOR_TESTING),
+                     .values = ksv_alloc(scope, ROWS + TESTS, 2 * sizeof(double))};
     ksv_kernel kernel = ksv_learner_kernel(scope, settings, &self.train, (ksv_seed){0});
     self.learner =
         ksv_learner_new(scope, settings, &kernel, &self.train, (ksv_seed){1, trial}, NULL);
     return self;
+}
+
+static size_t value_count(const ksv_settings *settings) {
+    return (size_t)(ROWS + TESTS) * (1 + ksv_is_complex(settings));
+}
+
+static double *values_at(const exercise *self, size_t row) {
+    return self->values + row * self->train.outputs;
 }
 
 /* A batch learner takes all its steps. */
@@ -46,7 +59,7 @@ static void learn(exercise *self, size_t count) {
     if (ksv_is_stream(learner->type)) {
         ksv_samples block =
             ksv_slice(&self->train, learner->steps, ksv_min(count, ROWS - learner->steps));
-        ksv_learner_learn(learner, &block, self->values + learner->steps);
+        ksv_learner_learn(learner, &block, values_at(self, learner->steps));
         ksv_learner_finalise(learner);
     } else if (learner->steps == 0) {
         ksv_train(learner, &self->train, ksv_learner_planned_steps(&learner->settings, ROWS), NULL);
@@ -61,7 +74,7 @@ static exercise finished(exercise self) {
     do
         learn(&self, KSV_TILE);
     while (ksv_is_stream(self.learner->type) && self.learner->steps < ROWS);
-    ksv_model_predict(&self.learner->model, &self.test, self.values + ROWS);
+    ksv_model_predict(&self.learner->model, &self.test, values_at(&self, ROWS));
     return self;
 }
 
@@ -74,17 +87,17 @@ static void require_near(ksv_scope *scope, const double *values, const double *e
 
 static const char *learns(ksv_scope *scope, const ksv_settings *settings) {
     exercise self = finished(exercise_new(scope, settings, 0));
-    const ksv_samples train = rows_of(scope, KSV_FOR_TRAINING),
-                      test = rows_of(scope, KSV_FOR_TESTING);
+    const ksv_samples train = rows_of(scope, settings, KSV_FOR_TRAINING),
+                      test = rows_of(scope, settings, KSV_FOR_TESTING);
     const char *advice = "the rows must be left as they are";
     require_near(scope, self.train.x, train.x, ROWS * INPUTS, SAME_BITS, advice);
     require_near(scope, self.train.y, train.y, ROWS, SAME_BITS, advice);
     require_near(scope, self.test.x, test.x, TESTS * INPUTS, SAME_BITS, advice);
     size_t right = 0;
     for (size_t i = 0; i < TESTS; i++) {
-        if (!isfinite(self.values[ROWS + i]))
-            ksv_fail(scope, KSV_FAILED, "it predicts %g", self.values[ROWS + i]);
-        right += self.values[ROWS + i] * test.y[i] > 0;
+        if (!isfinite(*values_at(&self, ROWS + i)))
+            ksv_fail(scope, KSV_FAILED, "it predicts %g", *values_at(&self, ROWS + i));
+        right += *values_at(&self, ROWS + i) * *ksv_targets(&test, i) > 0;
     }
     return ksv_format(scope, "%zu of %d new rows get the right sign", right, TESTS);
 }
@@ -92,8 +105,9 @@ static const char *learns(ksv_scope *scope, const ksv_settings *settings) {
 static const char *repeats(ksv_scope *scope, const ksv_settings *settings) {
     const double *first = finished(exercise_new(scope, settings, 0)).values;
     finished(exercise_new(scope, settings, 1));
-    require_near(scope, finished(exercise_new(scope, settings, 0)).values, first, ROWS + TESTS,
-                 SAME_BITS, "draw from the run's seed, and keep nothing between runs");
+    require_near(scope, finished(exercise_new(scope, settings, 0)).values, first,
+                 value_count(settings), SAME_BITS,
+                 "draw from the run's seed, and keep nothing between runs");
     return NULL;
 }
 
@@ -101,9 +115,9 @@ static const char *predicts_rows_apart(ksv_scope *scope, const ksv_settings *set
     exercise self = finished(exercise_new(scope, settings, 0));
     for (size_t i = TESTS; i-- > 0;) {
         ksv_samples row = ksv_slice(&self.test, i, 1);
-        double value;
-        ksv_model_predict(&self.learner->model, &row, &value);
-        require_near(scope, &value, self.values + ROWS + i, 1, SOLVER_ROUNDING,
+        double value[2];
+        ksv_model_predict(&self.learner->model, &row, value);
+        require_near(scope, value, values_at(&self, ROWS + i), row.outputs, SOLVER_ROUNDING,
                      "predict must treat each row alone, and change nothing");
     }
     return NULL;
@@ -119,13 +133,14 @@ static const char *ignores_blocks(ksv_scope *scope, const ksv_settings *settings
         exercise self = exercise_new(scope, settings, 0);
         for (size_t first; (first = self.learner->steps) < ROWS;) {
             ksv_samples row = ksv_slice(&self.train, first, 1);
-            double value;
-            ksv_model_predict(&self.learner->model, &row, &value);
+            double value[2];
+            ksv_model_predict(&self.learner->model, &row, value);
             learn(&self, 1 + ksv_random_below(&random, largest));
-            require_near(scope, self.values + first, &value, 1, SOLVER_ROUNDING, advice);
+            require_near(scope, values_at(&self, first), value, row.outputs, SOLVER_ROUNDING,
+                         advice);
         }
-        ksv_model_predict(&self.learner->model, &self.test, self.values + ROWS);
-        require_near(scope, self.values, whole, ROWS + TESTS, BLOCK_ROUNDING, advice);
+        ksv_model_predict(&self.learner->model, &self.test, values_at(&self, ROWS));
+        require_near(scope, self.values, whole, value_count(settings), BLOCK_ROUNDING, advice);
     }
     return NULL;
 }
@@ -140,10 +155,12 @@ static const char *survives_saving(ksv_scope *scope, const ksv_settings *setting
     ksv_learner_serialise(self.learner, &archive);
     ksv_buffer bytes = ksv_bytes_finish(&archive);
     archive = ksv_bytes_reader(scope, scope, bytes.data, bytes.length, 0, "the model");
-    self.learner = ksv_learner_new(scope, settings, &self.learner->model.kernel,
-                                   &(ksv_samples){.inputs = INPUTS}, self.learner->seed, NULL);
+    self.learner =
+        ksv_learner_new(scope, settings, &self.learner->model.kernel,
+                        &(ksv_samples){.inputs = self.train.inputs, .outputs = self.train.outputs},
+                        self.learner->seed, NULL);
     ksv_learner_serialise(self.learner, &archive);
-    require_near(scope, finished(self).values, unbroken, ROWS + TESTS, SAME_BITS,
+    require_near(scope, finished(self).values, unbroken, value_count(settings), SAME_BITS,
                  "the saved state must hold all that it needs to go on");
     return NULL;
 }

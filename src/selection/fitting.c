@@ -3,6 +3,7 @@
 #include "base/tuned.h"
 #include "learners/auto.h"
 #include "pipeline/answers.h"
+#include "pipeline/pairs.h"
 #include "selection/calibrate.h"
 
 const ksv_selector *ksv_selector_of(const ksv_fitting *fit) {
@@ -36,6 +37,7 @@ static void scale_rows(ksv_fitting *fit, ksv_scaling *scaling) {
               *list = fit->shuffle ? &all : NULL;
     counted.weights = fit->shuffle ? fit->shuffle->weights : counted.weights;
     ksv_scaling_fit(fit->brief, scaling, &counted, list);
+    ksv_scale_in_pairs(fit->brief, scaling, &fit->settings);
     fit->tails = ksv_take_tails(fit->scope, scaling);
     fit->train = ksv_scaling_apply(fit->brief, scaling, &fit->train);
     fit->train.output_weights = ksv_output_weights(fit->scope, &counted, list);

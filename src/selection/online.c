@@ -1,5 +1,7 @@
 #include "selection/online.h"
 
+#include "learners/complex_filter.h"
+#include "pipeline/pairs.h"
 #include "selection/auto/refine.h"
 #include "selection/auto/warps.h"
 #include "selection/fitting.h"
@@ -58,6 +60,7 @@ static ksv_online *online_of(const ksv_fitting *fit) {
 /* With no rows, no scaling, and the baseline. */
 static void start(ksv_fitting *fit) {
     const ksv_schema *schema = fit->schema;
+    ksv_scale_in_pairs(fit->brief, fit->pipeline->scaling, &fit->settings);
     ksv_pipeline_add(fit->pipeline, &ksv_warping_transform, NULL);
     ksv_online *self = fit->online = online_of(fit);
     ksv_scope *own = ksv_scope_child(self->scope);
@@ -81,8 +84,9 @@ size_t ksv_rows_held(const ksv_online *self) {
 }
 
 /* An input that has not varied yet stays, since it may. Rows with an outlier go. */
-static ksv_samples scale_afresh(ksv_scope *scope, const ksv_samples *raw, ksv_scaling *scaling,
+static ksv_samples scale_afresh(ksv_scope *scope, const ksv_online *online, ksv_scaling *scaling,
                                 size_t *order) {
+    const ksv_samples *raw = &online->first_rows->samples;
     const bool *is_left_out = ksv_find_outliers(scope, scope, scaling, raw, NULL).is_left_out;
     size_t count = 0;
     for (size_t i = 0; i < raw->count; i++)
@@ -90,6 +94,7 @@ static ksv_samples scale_afresh(ksv_scope *scope, const ksv_samples *raw, ksv_sc
             order[count++] = i;
     ksv_samples rows = ksv_pick_rows(scope, raw, order, count);
     ksv_scaling_fit(scope, scaling, &rows, NULL);
+    ksv_scale_in_pairs(scope, scaling, &online->settings);
     for (size_t k = 0; k < raw->inputs; k++)
         scaling->scale[k] = scaling->scale[k] != 0 ? scaling->scale[k] : 1;
     rows = ksv_scaling_apply(scope, scaling, &rows);
@@ -197,9 +202,11 @@ static replay best_of_form(ksv_scope *scope, const search *self, ksv_form form) 
     return best;
 }
 
-/* Other losses than the square act on the targets themselves, and not on what a trend leaves. */
+/* Other losses than the square act on the targets themselves, and not on what a trend leaves. A
+ * warping would part the two halves of a complex number. */
 static bool is_allowed(const search *self, ksv_form form) {
     return !self->online->pipeline->schema->is_classification &&
+           !ksv_is_complex(&self->online->settings) &&
            (form == KSV_LAST_VALUE ? self->tuning.series != NULL
             : form == KSV_LENGTH_SCALES
                 ? self->tuning.train->count >= FIRST_SCALES &&
@@ -215,7 +222,7 @@ static const char *choose(ksv_scope *scope, ksv_online *online) {
     ksv_scaling *scaling = ksv_scaling_new(scope, &schema);
     ksv_scaling_copy(scaling, online->pipeline->scaling);
     size_t *order = ksv_alloc(scope, ksv_rows_held(online), sizeof *order);
-    ksv_samples rows = scale_afresh(scope, &online->first_rows->samples, scaling, order);
+    ksv_samples rows = scale_afresh(scope, online, scaling, order);
     search self = {.online = online,
                    .order = order,
                    .tuning = {.sigma = NAN,

@@ -170,11 +170,13 @@ void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, cons
         }
 }
 
-static double value_of_features(const ksv_model *model, const double *psi) {
-    double sum = ksv_model_value(model, psi);
-    return model->belief
-               ? sum / (1 + ksv_recursion_variance_at(model->belief, psi, NULL) / model->noise)
-               : sum;
+static void add_features(const ksv_model *model, const double *psi, double *out) {
+    double divisor =
+        model->belief ? 1 + ksv_recursion_variance_at(model->belief, psi, NULL) / model->noise : 1;
+    for (size_t k = 0; k < model->outputs; k++)
+        out[k] +=
+            model->kernel.loops->dot(ksv_model_weights(model, k), psi, ksv_padded(model->count)) /
+            divisor;
 }
 
 typedef struct {
@@ -193,7 +195,7 @@ static void sum_batches(ksv_scope *scope, void *context, size_t first, size_t en
     ksv_model model = first == 0 ? *self->model : ksv_model_borrow(scope, self->model, rows.count);
     double *out = self->out + first * model.outputs;
     for (size_t i = 0; i < rows.count && model.features; i++)
-        out[i] += value_of_features(&model, ksv_model_features(&model, &rows, i));
+        add_features(&model, ksv_model_features(&model, &rows, i), out + i * model.outputs);
     for (size_t row = 0; row < rows.count && !model.features; row += KSV_TILE) {
         ksv_samples block = ksv_slice(&rows, row, ksv_min(KSV_TILE, rows.count - row));
         ksv_model_accumulate(&model, 0, model.count, &block, out + row * model.outputs);

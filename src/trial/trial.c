@@ -135,6 +135,7 @@ static void record(void *context) {
     if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
         ksv_curve(run, KSV_SUPPORT_VECTORS)[index] =
             (double)(learner->model.patches ||
+                             (learner->model.answer && learner->type->model == KSV_CENTRES) ||
                              (learner->type->answer && learner->type->about.plugin &&
                               learner->type->model != KSV_RANDOM_FEATURES)
                          ? ksv_learner_size(learner)
