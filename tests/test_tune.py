@@ -192,12 +192,13 @@ def test_a_stream_has_no_rows_to_search_on(tune):
 
 
 def test_plan_counts_the_search(lab):
-    def seconds(**tune):
-        study = {"problem": PEAKS | {"samples": 10**6}, "learners": [{"name": "klms", **tune}]}
-        value, unit = kernsieve("plan", lab.study(study)).stdout.split()[-2:]
-        return float(value) * {"s": 1, "min": 60, "h": 3600, "days": 86400}[unit]
-
-    assert 9 < seconds(tune=GRID) / seconds() < 20
+    """These are too large for pilot runs, so the ratio is that of the operation counts."""
+    learners = [{"name": "klms", "tune": GRID}, "klms"]
+    study = {"problem": PEAKS | {"samples": 10**8}, "learners": learners}
+    tuned, plain = map(str.split, kernsieve("plan", lab.study(study)).stdout.splitlines()[1:3])
+    candidates = np.prod([len(values) for values in GRID.values()])
+    assert tuned[-3] == plain[-3]
+    assert 0.8 * candidates < float(tuned[-4]) / float(plain[-4]) - 1 <= candidates
 
 
 def test_plan_says_what_is_searched(lab):

@@ -2,6 +2,8 @@
  * Listed values are tried in every combination. Ranges are searched on a lattice: a scan along each
  * parameter on a sample of the rows, and then a compass search with halving steps on all of them.
  */
+#include "selection/tune.h"
+
 #include "base/clock.h"
 #include "base/tuned.h"
 #include "selection/selector.h"
@@ -183,15 +185,57 @@ static void begin_on(search *self, ksv_samples rows, const ksv_structure *struct
     try_move(self, 0, self->best[0], 0);
 }
 
-/* The candidates that a search is expected to try: on the sample, and then on all the rows. */
-static void count_candidates(const ksv_settings *tuned, double *on_sample, double *on_all) {
-    const double a_scan = 30, a_descent = 22; /* for each parameter */
-    bool has_range = false;
+/* The parameter's axis, but for its unit. */
+static axis axis_of(const ksv_settings *tuned, size_t index) {
+    const ksv_param *param = tuned->component->params[index];
+    size_t listed = ksv_name_count(tuned->values[index].items);
+    bool is_range = !listed && param->search.kind != KSV_EVERY_VALUE;
+    return (axis){.param = index,
+                  .points = listed           ? listed
+                            : is_range       ? INTERVALS + 1
+                            : param->choices ? ksv_searched_choices(param)
+                                             : 2,
+                  .is_range = is_range};
+}
+
+static double max_size_of(const ksv_settings *tuned) {
+    double most = 0;
     for (size_t i = 0; tuned->component->params[i]; i++)
-        has_range |= tuned->values[i].is_tuned && !*tuned->values[i].items;
-    double count = (double)ksv_tuned_count(tuned);
-    *on_sample = has_range ? a_scan * count : 0;
-    *on_all = has_range ? a_descent * count : ksv_grid_size(tuned);
+        most = fmax(most, tuned->values[i].most_terms);
+    return most;
+}
+
+static double scanned_points(const axis *along) {
+    return (double)ksv_ceil_div(along->points, stride_of(along));
+}
+
+/* The candidates that a search is expected to try: on the sample, and then on all the rows. It
+ * scans twice, and the second scan is new only where the first has moved. A descent tries each
+ * neighbour of its last point at each length of step, and a few more on its way there. */
+static void count_candidates(const ksv_settings *tuned, double *on_sample, double *on_all) {
+    const double scans = 1.6, lengths = 4, with_moves = 1.2;
+    size_t count = ksv_param_count(tuned->component), first = count, lead = count;
+    bool searches = false;
+    for (size_t i = count; i-- > 0;) {
+        first = tuned->values[i].is_tuned ? i : first;
+        lead = tuned->values[i].is_tuned && ksv_equal(tuned->component->params[i]->name, "sigma")
+                   ? i
+                   : lead;
+        searches |= tuned->values[i].is_tuned && !*tuned->values[i].items;
+    }
+    *on_sample = 0;
+    *on_all = searches ? 1 : ksv_grid_size(tuned);
+    for (size_t i = first; searches && i < count; i++) {
+        if (!tuned->values[i].is_tuned)
+            continue;
+        axis along = axis_of(tuned, i), leading = axis_of(tuned, lead < count ? lead : first);
+        bool follows = i != leading.param,
+             is_paired = follows && (i == first || max_size_of(tuned) > 0);
+        double neighbours = (along.is_range ? 2 : (double)(along.points - 1) / 2) *
+                            (follows && leading.is_range ? 3 : 1);
+        *on_sample += scans * scanned_points(&along) * (is_paired ? scanned_points(&leading) : 1);
+        *on_all += with_moves * lengths * neighbours;
+    }
 }
 
 static void search_ranges(search *self, double on_sample, double on_all) {
@@ -250,18 +294,12 @@ static void lay_axes(search *self) {
         const ksv_param *param = self->tuned->component->params[i];
         if (!self->tuned->values[i].is_tuned)
             continue;
-        size_t listed = ksv_name_count(self->tuned->values[i].items);
         ksv_search_kind kind = param->search.kind;
-        self->axes[k] =
-            (axis){.param = i,
-                   .points = listed                    ? listed
-                             : kind != KSV_EVERY_VALUE ? INTERVALS + 1
-                             : param->choices          ? ksv_searched_choices(param)
-                                                       : 2,
-                   .is_range = !listed && kind != KSV_EVERY_VALUE,
-                   .unit = kind == KSV_DISTANCE_RANGE ? self->validation.usual_sigma
-                           : kind == KSV_TARGET_RANGE ? deviation_of_targets(&self->validation.rows)
-                                                      : 1};
+        self->axes[k] = axis_of(self->tuned, i);
+        self->axes[k].unit = kind == KSV_DISTANCE_RANGE ? self->validation.usual_sigma
+                             : kind == KSV_TARGET_RANGE
+                                 ? deviation_of_targets(&self->validation.rows)
+                                 : 1;
         self->validation.most_terms = self->tuned->values[i].most_terms;
         self->best[k] = first_point(self, &self->axes[k]);
         self->lead = ksv_equal(param->name, "sigma") ? k : self->lead;
@@ -342,25 +380,73 @@ static void tune(ksv_fitting *fit) {
 
 const ksv_selector ksv_tune_selector = {.search = tune, .start = ksv_start_fixed};
 
-static void add_runs(ksv_cost *cost, const ksv_settings *settings, ksv_shape shape, double count) {
-    ksv_cost one =
-        ksv_learner_cost(settings, &shape, ksv_learner_planned_steps(settings, shape.train));
-    double runs = count * ksv_validation_runs(settings, shape.train);
-    cost->evaluations += runs * one.evaluations;
-    cost->flops += runs * one.flops;
-    cost->traffic += runs * one.traffic;
-    cost->serial_seconds += runs * one.serial_seconds;
-    cost->collectives += runs * one.collectives;
+ksv_search_size ksv_search_size_of(const ksv_settings *settings, size_t rows) {
+    ksv_search_size size = {.sample_rows = ksv_min(rows, SCAN_ROWS)};
+    if (ksv_tuned_count(settings) > 0)
+        count_candidates(settings, &size.on_sample, &size.on_all);
+    /* Of a stream: most candidates lose before its end, and a scan's poor ones sooner. */
+    const double in_a_scan = 0.65, in_a_descent = 0.85;
+    bool is_stream = ksv_is_stream(ksv_learner_type_of(settings));
+    size.on_sample *= is_stream ? in_a_scan : ksv_validation_runs(settings, size.sample_rows);
+    size.on_all *= is_stream ? in_a_descent : ksv_validation_runs(settings, rows);
+    return size;
+}
+
+/* Candidates lie on both sides of the limit, and those above it lose early. */
+double ksv_tuned_terms(const ksv_settings *settings) {
+    const double of_the_limit = 0.6;
+    return max_size_of(settings) > 0 ? of_the_limit * max_size_of(settings) : INFINITY;
+}
+
+static void add_work(ksv_cost *cost, ksv_cost one, double times) {
+    cost->evaluations += times * one.evaluations;
+    cost->flops += times * one.flops;
+    cost->traffic += times * one.traffic;
+    cost->serial_seconds += times * one.serial_seconds;
+    cost->collectives += times * one.collectives;
+}
+
+/* A row costs what it does in the longest stream that leaves the model no larger. */
+ksv_cost ksv_cost_at_size(const ksv_settings *settings, ksv_shape shape, double terms) {
+    double rows = (double)shape.train;
+    shape.train = 1;
+    for (size_t step = (size_t)1 << 32; step > 0; step /= 2) {
+        shape.train += step;
+        shape.train -= ksv_learner_cost(settings, &shape, shape.train).terms > terms ? step : 0;
+    }
+    ksv_cost one = ksv_learner_cost(settings, &shape, shape.train),
+             cost = {.bytes = one.bytes, .terms = one.terms};
+    add_work(&cost, one, rows / (double)shape.train);
+    return cost;
+}
+
+/* `whole` is the cost on all the rows, whose size bounds the steps of a batch learner on fewer. */
+static ksv_cost candidate_cost(const ksv_settings *settings, ksv_shape shape,
+                               const ksv_cost *whole) {
+    bool is_stream = ksv_is_stream(ksv_learner_type_of(settings));
+    size_t steps = ksv_learner_planned_steps(settings, shape.train);
+    ksv_cost cost = ksv_learner_cost(
+        settings, &shape, is_stream ? steps : ksv_min(steps, (size_t)fmax(1, whole->terms)));
+    return is_stream && cost.terms > ksv_tuned_terms(settings)
+               ? ksv_cost_at_size(settings, shape, ksv_tuned_terms(settings))
+               : cost;
 }
 
 void ksv_add_search_cost(ksv_cost *cost, const ksv_settings *settings, const ksv_shape *shape) {
     if (ksv_tuned_count(settings) == 0)
         return;
-    double on_sample, on_all;
-    count_candidates(settings, &on_sample, &on_all);
+    ksv_search_size size = ksv_search_size_of(settings, shape->train);
     ksv_shape sample = *shape;
-    sample.train = ksv_min(shape->train, SCAN_ROWS);
-    add_runs(cost, settings, sample, on_sample);
-    add_runs(cost, settings, *shape, on_all);
+    sample.train = size.sample_rows;
+    if (ksv_is_stream(ksv_learner_type_of(settings)) && cost->terms > ksv_tuned_terms(settings)) {
+        /* A candidate's size is checked after each tile. */
+        double bytes =
+            fmin(cost->bytes,
+                 ksv_cost_at_size(settings, *shape, max_size_of(settings) + KSV_TILE).bytes);
+        *cost = ksv_cost_at_size(settings, *shape, ksv_tuned_terms(settings));
+        cost->bytes = bytes;
+    }
+    add_work(cost, *cost, size.on_all);
+    add_work(cost, candidate_cost(settings, sample, cost), size.on_sample);
     cost->sharded_bytes += ksv_rows_bytes(shape);
 }
