@@ -40,7 +40,7 @@ if(Python3_FOUND)
     set(cxx_library libstdc++.so.6)
     set(long_suites test_avx512 test_checkpoints test_extending test_install test_large test_patches test_plugins
         test_plugins_in_python test_ranks test_reference test_sharding test_signal test_slurm test_slurm_sites
-        test_stale test_tune test_validation test_writes)
+        test_slurm_nodes test_stale test_tune test_validation test_writes)
     # The first test scripts and other programs. The others check numbers, on code that the unit
     # tests and the remaining suites run too.
     set(unsanitized_suites test_compare test_docs_examples test_extending test_install test_paper

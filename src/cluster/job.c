@@ -46,16 +46,20 @@ static void identify(ksv_scope *scope, const ksv_catalog *catalog, unsigned char
     ksv_sha256(scope, text.data, text.length, digest);
 }
 
+const char *const ksv_selection_names[] = {"all", "single", "sharded", NULL};
+
+bool ksv_selects(ksv_selection selection, const ksv_config *config) {
+    bool is_sharded = ksv_learner_type_of(&config->learner)->is_sharded;
+    return selection != (is_sharded ? KSV_SINGLE_RUNS : KSV_SHARDED_RUNS);
+}
+
 static void select_runs(ksv_scope *scope, state *self) {
     const ksv_catalog *catalog = &self->study->catalog;
     self->missing = ksv_alloc(scope, ksv_run_count(catalog), sizeof(bool));
     self->assigned = ksv_alloc(scope, ksv_run_count(catalog), sizeof(bool));
-    for (size_t i = 0; i < catalog->configs; i++) {
-        bool is_sharded = ksv_learner_type_of(&self->study->configs[i].learner)->is_sharded;
+    for (size_t i = 0; i < catalog->configs; i++)
         memset(self->missing + i * catalog->trials,
-               self->job->selection != (is_sharded ? KSV_SINGLE_RUNS : KSV_SHARDED_RUNS),
-               catalog->trials);
-    }
+               ksv_selects(self->job->selection, &self->study->configs[i]), catalog->trials);
 }
 
 static void load(ksv_scope *scope, void *context) {

@@ -6,6 +6,10 @@
 
 typedef enum { KSV_ALL_RUNS, KSV_SINGLE_RUNS, KSV_SHARDED_RUNS } ksv_selection;
 
+/* The values of --runs. Ends with NULL. */
+extern const char *const ksv_selection_names[];
+bool ksv_selects(ksv_selection selection, const ksv_config *config);
+
 typedef struct {
     const char *study, *folder;
     ksv_node overrides;

@@ -33,24 +33,60 @@ const char *ksv_log_option(ksv_scope *scope, const ksv_script *script, const cha
     return option.data;
 }
 
-/* NULL if there is none to make, or the site's own options make it. */
+/* Whether the site's own options have one that begins so. */
+static bool has_option(const ksv_settings *site, const char *start) {
+    const char *const *option = ksv_setting(site, "sbatch_options")->items;
+    while (*option && strncmp(*option, start, strlen(start)) != 0)
+        option++;
+    return *option != NULL;
+}
+
+static const char *size_option(ksv_scope *scope, const char *name, double bytes) {
+    double megabytes = ceil(bytes / KSV_SLURM_MEGABYTE);
+    return megabytes > 0 && fmod(megabytes, 1024) == 0
+               ? ksv_format(scope, "--%s=%.0fG", name, megabytes / 1024)
+               : ksv_format(scope, "--%s=%.0fM", name, megabytes);
+}
+
+/* NULL if there is none to make, or the site's own options make it. --exclusive brings no memory
+ * with it, and 0 asks for all. */
 static const char *memory_request(ksv_scope *scope, const ksv_script *script,
                                   const ksv_settings *site) {
     const ksv_value *memory = ksv_setting(site, "memory");
-    bool is_wanted = !ksv_equal(memory->text, "none");
-    for (const char *const *option = ksv_setting(site, "sbatch_options")->items; *option; option++)
-        is_wanted &= strncmp(*option, "--mem=", strlen("--mem=")) != 0 &&
-                     strncmp(*option, "--mem-per-", strlen("--mem-per-")) != 0;
-    if (!is_wanted)
+    if (ksv_equal(memory->text, "none") || has_option(site, "--mem=") ||
+        has_option(site, "--mem-per-"))
         return NULL;
-    const char *each = memory->is_set
-                           ? memory->text
-                           : ksv_format(scope, "%.0fM", fmax(500, 2 * script->bytes / 1e6));
-    if (ksv_integer(site, "memory_option") == 0)
-        return ksv_format(scope, "--mem-per-cpu=%s", each);
-    char *unit;
-    double amount = strtod(each, &unit);
-    return ksv_format(scope, "--mem=%.15g%s", amount * (double)script->ranks, unit);
+    if (script->nodes)
+        return size_option(scope, "mem", ksv_site_bytes(scope, site, "memory_per_node"));
+    double each = memory->is_set ? ksv_site_bytes(scope, site, "memory")
+                                 : fmax(500 * KSV_SLURM_MEGABYTE, 2 * script->bytes);
+    if (ksv_integer(site, "memory_option") == 0 && ksv_integer(site, "cores_per_node") == 0)
+        return size_option(scope, "mem-per-cpu", each / (double)script->threads);
+    return size_option(scope, "mem", each * (double)script->ranks);
+}
+
+/* Ranks that are too few for a node's cores are spread over them, and so over its caches. */
+static size_t cores_a_rank(const ksv_script *script, const ksv_settings *site) {
+    return script->nodes ? ksv_integer(site, "cores_per_node") * script->nodes / script->ranks
+                         : script->threads;
+}
+
+/* A team is consecutive ranks, which blocks keep on one node and socket. */
+static void add_placement(ksv_scope *scope, ksv_names *options, const ksv_script *script,
+                          const ksv_settings *site) {
+    ksv_names_add(options, ksv_format(scope, "--ntasks=%zu", script->ranks));
+    if (cores_a_rank(script, site) > 1)
+        ksv_names_add(options,
+                      ksv_format(scope, "--cpus-per-task=%zu", cores_a_rank(script, site)));
+    if (!script->nodes)
+        return;
+    ksv_names_add(options, ksv_format(scope, "--nodes=%zu", script->nodes));
+    ksv_names_add(options,
+                  ksv_format(scope, "--ntasks-per-node=%zu", script->ranks / script->nodes));
+    ksv_names_add(options, "--exclusive");
+    ksv_names_add(options, "--distribution=block:block");
+    if (!has_option(site, "--hint")) /* with which it cannot go */
+        ksv_names_add(options, "--threads-per-core=1");
 }
 
 ksv_names ksv_script_options(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,
@@ -64,7 +100,7 @@ ksv_names ksv_script_options(ksv_scope *scope, const ksv_script *script, const k
             ksv_names_add(&options,
                           ksv_format(scope, "--%s=%s", *name, ksv_setting(site, *name)->text));
     ksv_names_add(&options, ksv_format(scope, "--time=%.0f", limit_minutes(scope, site)));
-    ksv_names_add(&options, ksv_format(scope, "--ntasks=%zu", script->ranks));
+    add_placement(scope, &options, script, site);
     const char *memory = memory_request(scope, script, site);
     if (memory)
         ksv_names_add(&options, memory);
@@ -101,10 +137,15 @@ static void add_worker_settings(ksv_buffer *out, const ksv_script *script,
         ksv_buffer_print(out, "%s%s", gap, ksv_shell_word(scope, word));
     ksv_buffer_print(out, ")\noptions=(--runs %s --max-time %.0f", script->runs,
                      ksv_working_seconds(scope, site));
-    if (script->ranks > 1 && ksv_integer(site, "ranks_per_trial"))
+    if (script->threads > 1)
+        ksv_buffer_print(out, " --threads %zu", script->threads);
+    if (script->ranks > 1 && ksv_integer(site, "ranks_per_trial") &&
+        !ksv_equal(script->runs, "single"))
         ksv_buffer_print(out, " --ranks-per-trial %zu", ksv_integer(site, "ranks_per_trial"));
     ksv_buffer_print(out, ")\ntasks=%zu\nmax_requeues=%zu", script->tasks,
                      ksv_integer(site, "max_requeues"));
+    if (cores_a_rank(script, site) > 1) /* from Slurm 22.05, srun does not inherit the job's */
+        ksv_buffer_print(out, "\nexport SRUN_CPUS_PER_TASK=%zu", cores_a_rank(script, site));
     const char *data = getenv("KERNSIEVE_DATA");
     if (data && ksv_exists(data))
         ksv_buffer_print(out, "\nexport KERNSIEVE_DATA=%s",

@@ -4,10 +4,11 @@
 #include "base/params.h"
 
 typedef struct {
-    const char *name; /* of the script and its logs */
-    const char *runs; /* the value of --runs; NULL in the merge */
-    size_t tasks, ranks;
-    double bytes; /* a rank's estimated peak */
+    const char *name;             /* of the script and its logs */
+    const char *runs;             /* the value of --runs; NULL in the merge */
+    size_t tasks, ranks, threads; /* of the array; of a task; of a rank */
+    size_t nodes;                 /* that a task takes whole; else 0 */
+    double bytes;                 /* a rank's estimated peak */
 } ksv_script;
 
 const char *ksv_script_text(ksv_scope *scope, const ksv_script *script, const ksv_settings *site,

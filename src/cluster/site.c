@@ -1,9 +1,11 @@
 #include "cluster/site.h"
 
+#include "numeric/threads.h"
 #include "study/study_file.h"
 #include "system/text_file.h"
 
-#include <stdlib.h>
+#include <ctype.h>
+#include <strings.h>
 
 static const ksv_param partition = KSV_OPTIONAL_PARAM("partition", KSV_TEXT, "Slurm's --partition");
 static const ksv_param account = KSV_OPTIONAL_PARAM("account", KSV_TEXT, "Slurm's --account");
@@ -50,6 +52,36 @@ static const ksv_param ranks_per_trial = {.name = "ranks_per_trial",
                                           .help = "the team size within such a job",
                                           .min = 1,
                                           .max = 1e6};
+static const ksv_param threads = {.name = "threads",
+                                  .type = KSV_INTEGER,
+                                  .fallback = "1",
+                                  .help = "threads in each rank of such a job",
+                                  .min = 1,
+                                  .max = KSV_MOST_THREADS};
+static const ksv_param cores_per_node = {
+    .name = "cores_per_node",
+    .type = KSV_INTEGER,
+    KSV_NONE_BY_DEFAULT,
+    .help = "asks for whole nodes of so many cores, and fills them with runs",
+    .min = 1,
+    .max = 1e4};
+static const ksv_param memory_per_node = KSV_OPTIONAL_PARAM(
+    "memory_per_node", KSV_TEXT,
+    "that a job may have of a whole node, such as 240G; it limits the runs at once");
+static const ksv_param max_nodes = {
+    .name = "max_nodes",
+    .type = KSV_INTEGER,
+    .fallback = "4",
+    .help = "the most whole nodes that an automatic array takes, in place of max_tasks",
+    .min = 1,
+    .max = 1e6};
+static const ksv_param nodes = {.name = "nodes",
+                                .type = KSV_INTEGER,
+                                .fallback = "1",
+                                .help =
+                                    "whole nodes in each job of batch learners, in place of ranks",
+                                .min = 1,
+                                .max = 1e4};
 static const ksv_param max_requeues = {
     .name = "max_requeues",
     .type = KSV_INTEGER,
@@ -74,8 +106,9 @@ const ksv_component ksv_site_keys = {
     .summary = "A cluster's settings, for `kernsieve submit --site`",
     .paper = NULL,
     .params = KSV_PARAMS(&partition, &account, &qos, &constraint, &time_limit, &memory,
-                         &memory_option, &tasks, &max_tasks, &ranks, &ranks_per_trial,
-                         &max_requeues, &modules, &launcher, &blas_core, &options)};
+                         &memory_option, &tasks, &max_tasks, &ranks, &ranks_per_trial, &threads,
+                         &cores_per_node, &memory_per_node, &max_nodes, &nodes, &max_requeues,
+                         &modules, &launcher, &blas_core, &options)};
 
 double ksv_seconds_parse(ksv_scope *scope, const char *name, const char *text,
                          double bare_seconds) {
@@ -116,6 +149,39 @@ double ksv_seconds_parse(ksv_scope *scope, const char *name, const char *text,
              text);
 }
 
+double ksv_site_bytes(ksv_scope *scope, const ksv_settings *site, const char *name) {
+    static const char units[] = "KMGT";
+    const ksv_value *value = ksv_setting(site, name);
+    if (!value->is_set || ksv_equal(value->text, "none"))
+        return 0;
+    size_t length = strspn(value->text, "0123456789.");
+    const char *rest = value->text + length,
+               *unit = strchr(units, *rest ? toupper((unsigned char)*rest) : 'M');
+    double amount;
+    if (!unit || (*rest && rest[1] && strcasecmp(rest + 1, "B") != 0) ||
+        !ksv_parse_number(ksv_format(scope, "%.*s", (int)length, value->text), '.', &amount))
+        ksv_fail(scope, KSV_BAD_INPUT, "%s is '%.80s', but must be a size such as 500M or 4G", name,
+                 value->text);
+    return ldexp(amount, 10 * (int)(unit - units + 1));
+}
+
+static void check_ranks(ksv_scope *scope, const ksv_settings *site) {
+    size_t cores = ksv_integer(site, "cores_per_node"), each = ksv_integer(site, "threads"),
+           team = ksv_integer(site, "ranks_per_trial");
+    bool has_node_memory = ksv_site_bytes(scope, site, "memory_per_node") > 0;
+    if (cores == 0 && (has_node_memory || ksv_integer(site, "nodes") > 1))
+        ksv_fail(scope, KSV_BAD_INPUT, "%s needs cores_per_node, which asks for whole nodes",
+                 has_node_memory ? "memory_per_node" : "nodes");
+    if (cores == 0 && team > ksv_integer(site, "ranks"))
+        ksv_fail(scope, KSV_BAD_INPUT, "ranks_per_trial is above ranks");
+    if (cores > 0 && each > cores)
+        ksv_fail(scope, KSV_BAD_INPUT, "threads is above cores_per_node");
+    if (cores > 0 && team > ksv_integer(site, "nodes") * (cores / each))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "ranks_per_trial is above the %zu ranks of a job; raise nodes",
+                 ksv_integer(site, "nodes") * (cores / each));
+}
+
 static void require_word(ksv_scope *scope, const char *name, const char *text) {
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)
         if (*c <= ' ' || *c == 127 || strchr("\"'\\#", *c))
@@ -132,7 +198,7 @@ ksv_settings ksv_site_read(ksv_scope *scope, const char *path) {
     ksv_settings site = ksv_settings_read(scope, &ksv_site_keys, &root);
     ksv_scope_place(scope, path);
     for (const char *const *name =
-             (const char *[]){"partition", "account", "qos", "constraint", "memory", NULL};
+             (const char *[]){"partition", "account", "qos", "constraint", NULL};
          *name; name++)
         require_word(scope, *name, ksv_setting(&site, *name)->text);
     for (const char *const *option = ksv_setting(&site, "sbatch_options")->items; *option;
@@ -142,8 +208,8 @@ ksv_settings ksv_site_read(ksv_scope *scope, const char *path) {
             ksv_fail(scope, KSV_BAD_INPUT, "'%.80s' in sbatch_options must begin with --", *option);
     }
     ksv_seconds_parse(scope, "time", ksv_setting(&site, "time")->text, 60);
-    if (ksv_integer(&site, "ranks_per_trial") > ksv_integer(&site, "ranks"))
-        ksv_fail(scope, KSV_BAD_INPUT, "ranks_per_trial is above ranks");
+    ksv_site_bytes(scope, &site, "memory");
+    check_ranks(scope, &site);
     ksv_scope_place(scope, NULL);
     return site;
 }

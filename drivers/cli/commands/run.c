@@ -54,8 +54,8 @@ static void read_request(ksv_scope *scope, void *context) {
     if (task)
         read_task(scope, task, &self->job);
     if (runs)
-        self->job.selection = (ksv_selection)ksv_name_require(
-            scope, (const char *[]){"all", "single", "sharded", NULL}, runs, "value of --runs");
+        self->job.selection =
+            (ksv_selection)ksv_name_require(scope, ksv_selection_names, runs, "value of --runs");
     if (runs && !task)
         self->job.tasks = 1;
 }

@@ -1,75 +1,22 @@
 #include "cli/options.h"
+#include "cluster/layout.h"
 #include "cluster/queue.h"
-#include "cluster/scripts.h"
 #include "cluster/site.h"
 #include "numeric/cores.h"
 #include "store/folder.h"
 #include "store/stored_study.h"
-#include "study/forecast.h"
 #include "system/process.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define SECONDS_A_TASK 300.0
-
 typedef struct {
     ksv_scope *scope;
     const char *folder;
     ksv_settings site;
     const ksv_study *study;
-    const ksv_forecast *forecasts;
-    const int8_t *outcomes;
 } submission;
-
-/* The array for the missing runs of batch learners, or for the others. It may have no tasks. */
-static ksv_script plan_array(const submission *self, bool of_sharded) {
-    const ksv_catalog *catalog = &self->study->catalog;
-    ksv_script script = {
-        .name = of_sharded ? "shards" : "array",
-        .runs = of_sharded ? "sharded" : "single",
-        .ranks = of_sharded && ksv_is_built_with_mpi ? ksv_integer(&self->site, "ranks") : 1};
-    size_t team = script.ranks > 1 && ksv_integer(&self->site, "ranks_per_trial")
-                      ? ksv_integer(&self->site, "ranks_per_trial")
-                      : script.ranks;
-    size_t runs = 0, slowest = 0;
-    double seconds = 0, longest = 0, available = 0,
-           limit = ksv_working_seconds(self->scope, &self->site),
-           slices = 1 + ksv_number(&self->site, "max_requeues");
-    for (size_t i = 0; i < catalog->configs; i++) {
-        const ksv_config *config = &self->study->configs[i];
-        size_t missing = 0;
-        for (size_t trial = 0; trial < catalog->trials; trial++)
-            missing += self->outcomes[i * catalog->trials + trial] == KSV_LIVE;
-        if (missing == 0 || ksv_learner_type_of(&config->learner)->is_sharded != of_sharded)
-            continue;
-        double each = ksv_forecast_seconds(&self->forecasts[i], team);
-        runs += missing;
-        seconds += (double)missing * self->forecasts[i].seconds;
-        double allowed =
-            ksv_can_resume(ksv_learner_type_of(&config->learner)) ? slices * limit : limit;
-        if (each > allowed && each > longest) {
-            slowest = i;
-            longest = each;
-            available = allowed;
-        }
-        script.bytes = fmax(script.bytes, ksv_run_bytes(self->study, &config->cost, team));
-    }
-    if (longest > 0)
-        ksv_say("kernsieve: warning: a run of '%s' may take %s, and the time limit leaves %s%s",
-                catalog->labels[slowest], ksv_duration(longest).text, ksv_duration(available).text,
-                ksv_can_resume(ksv_learner_type_of(&self->study->configs[slowest].learner))
-                    ? " with every requeue; raise `time` or `max_requeues`, or submit again later"
-                    : "; it has no checkpoints and is abandoned at the limit, so raise `time`");
-    size_t automatic =
-        (size_t)fmin(ceil(seconds / (double)script.ranks / SECONDS_A_TASK),
-                     ceil(ksv_number(&self->site, "max_tasks") / (double)script.ranks));
-    script.tasks = ksv_min(runs, !of_sharded && ksv_integer(&self->site, "tasks")
-                                     ? ksv_integer(&self->site, "tasks")
-                                     : ksv_max(1, automatic));
-    return script;
-}
 
 /* Returns the job's line, and adds it to the folder's list. */
 static char *start_job(const submission *self, const char *const *words, ksv_buffer *jobs) {
@@ -115,6 +62,16 @@ static const char *const *command_for(const submission *self, const ksv_script *
     return words.items;
 }
 
+static void print_job(const char *id, const ksv_script *script) {
+    printf("%s %s: %zu task%s of %zu rank%s", id, script->name, script->tasks,
+           script->tasks > 1 ? "s" : "", script->ranks, script->ranks > 1 ? "s" : "");
+    if (script->threads > 1)
+        printf(" with %zu threads each", script->threads);
+    if (script->nodes > 0)
+        printf(", on %zu whole node%s a task", script->nodes, script->nodes > 1 ? "s" : "");
+    printf("\n");
+}
+
 static void submit_scripts(const submission *self, const ksv_script *scripts, size_t count,
                            bool is_dry) {
     ksv_scope *scope = self->scope;
@@ -136,8 +93,7 @@ static void submit_scripts(const submission *self, const ksv_script *scripts, si
         for (size_t i = 0; is_dry && words[i]; i++)
             printf("%s%c", ksv_shell_word(scope, words[i]), words[i + 1] ? ' ' : '\n');
         if (!is_dry)
-            printf("%s %s: %zu task%s of %zu rank%s\n", id, script->name, script->tasks,
-                   script->tasks > 1 ? "s" : "", script->ranks, script->ranks > 1 ? "s" : "");
+            print_job(id, script);
     }
 }
 
@@ -172,17 +128,21 @@ static bool takes_whole_nodes(const ksv_settings *site) {
 }
 
 static void refuse_idle_nodes(const submission *self) {
+    bool fills_nodes = ksv_integer(&self->site, "cores_per_node") > 0;
+    if (fills_nodes && !ksv_is_built_with_mpi)
+        ksv_fail(self->scope, KSV_BAD_INPUT,
+                 "this build has no MPI, so it cannot fill whole nodes; remove cores_per_node, or "
+                 "install from the source where there is MPI");
     bool has_teams = ksv_is_built_with_mpi && ksv_integer(&self->site, "ranks") != 1,
          has_one_core_tasks = false;
     for (size_t i = 0; i < self->study->catalog.configs; i++)
         has_one_core_tasks |= ksv_learner_type_of(&self->study->configs[i].learner)->is_sharded
-                                  ? !has_teams
+                                  ? !has_teams && ksv_integer(&self->site, "threads") == 1
                                   : ksv_integer(&self->site, "tasks") != 1;
-    if (has_one_core_tasks && takes_whole_nodes(&self->site))
+    if (!fills_nodes && has_one_core_tasks && takes_whole_nodes(&self->site))
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "with --exclusive, each one-core task of the array would take a whole node; "
-                 "remove it from sbatch_options, and unset SBATCH_EXCLUSIVE, or use "
-                 "--exclusive=user");
+                 "set cores_per_node in the site file to fill the nodes, or use --exclusive=user");
 }
 
 static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
@@ -203,19 +163,19 @@ static void submit(ksv_scope *scope, const ksv_arguments *arguments) {
     ksv_node overrides = ksv_option_overrides(scope, arguments);
     self.study = ksv_study_load(scope, arguments->operands[0], &overrides, NULL);
     refuse_idle_nodes(&self);
-    self.outcomes = ksv_folder_claim(scope, self.folder, self.study,
+    ksv_workload work = {.scope = scope, .site = self.site, .study = self.study};
+    work.outcomes = ksv_folder_claim(scope, self.folder, self.study,
                                      (ksv_claim){.thoroughly = true, .may_drop = drops_stale});
-    self.forecasts = ksv_forecast_study(scope, self.study);
+    work.forecasts = ksv_forecast_study(scope, self.study);
 
     if (!ksv_is_built_with_mpi)
         ksv_say("This build has no MPI, so every task has one rank");
-    const ksv_script scripts[] = {plan_array(&self, false),
-                                  plan_array(&self, true),
-                                  {.name = "merge",
-                                   .runs = NULL,
-                                   .tasks = 1,
-                                   .ranks = 1,
-                                   .bytes = ksv_merge_bytes(scope, &self.study->catalog)}};
+    ksv_script scripts[] = {[KSV_ARRAYS] = {.name = "merge",
+                                            .tasks = 1,
+                                            .ranks = 1,
+                                            .threads = 1,
+                                            .bytes = ksv_merge_bytes(scope, &self.study->catalog)}};
+    ksv_lay_out(&work, scripts);
     ksv_make_folders(scope, ksv_path(scope, self.folder, "slurm/logs"));
     if (!is_dry)
         ksv_folder_clear_work(scope, self.folder,
