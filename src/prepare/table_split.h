@@ -20,8 +20,8 @@ typedef struct {
 void ksv_find_lags(ksv_scope *scope, ksv_settings *settings, const ksv_table *table,
                    const ksv_cell *labels);
 
-/* In both, the settings are resolved. `test_table` may be NULL, and so may the team that is to hold
- * the rows. */
+/* In these, the settings are resolved. `test_table` may be NULL, and so may the team that is to
+ * hold the rows. */
 
 /* Checks every cell, without the memory that the expanded rows would take. */
 ksv_row_count ksv_count_rows(ksv_scope *scope, const ksv_settings *settings,
@@ -30,3 +30,8 @@ ksv_row_count ksv_count_rows(ksv_scope *scope, const ksv_settings *settings,
 ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_schema *schema, const ksv_table *table,
                                 const ksv_table *test_table, ksv_seed seed, ksv_team *team);
+/* The same for one rank, from copies of the two tables as they were encoded to learn. */
+ksv_table_split ksv_split_encoded(ksv_scope *scope, const ksv_settings *settings,
+                                  const ksv_schema *schema, const ksv_table *table,
+                                  const ksv_encoded *rows, const ksv_encoded *test_rows,
+                                  ksv_seed seed);

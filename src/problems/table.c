@@ -4,7 +4,50 @@
 #include "prepare/table_split.h"
 #include "problems/problem.h"
 
+/* Reading dates and texts can take far longer than learning them, and no trial changes how they are
+ * read. So each table that has any keeps its encoded rows for the problem that used it last. */
+typedef struct encoding {
+    struct encoding *next;
+    const ksv_table *table;
+    ksv_scope *owner, *scope; /* the table's; that of what follows */
+    const ksv_problem *problem;
+    const ksv_schema *schema;
+    ksv_encoded rows, test_rows;
+} encoding;
+
+static encoding *encodings;
+
+static encoding **place_of(const ksv_table *table) {
+    encoding **place = &encodings;
+    while (*place && (*place)->table != table)
+        place = &(*place)->next;
+    return place;
+}
+
+static void forget(void *context) {
+    const encoding *self = context;
+    *place_of(self->table) = self->next;
+}
+
+static void encode(encoding *self, const ksv_problem *problem) {
+    ksv_scope_free(self->scope);
+    self->scope = NULL;
+    self->problem = NULL;
+    ksv_scope *scope = self->scope = ksv_scope_child(self->owner);
+    self->schema = ksv_schema_new(scope, &problem->settings, problem->table, NULL);
+    self->rows = ksv_encode(scope, self->schema, problem->table, KSV_TO_LEARN);
+    if (problem->test_table)
+        self->test_rows = ksv_encode(scope, self->schema, problem->test_table, KSV_TO_LEARN);
+    self->problem = problem;
+}
+
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
+    encoding **place = place_of(problem->table);
+    if (!*place && problem->table->texts) {
+        *place = ksv_resource(scope, sizeof **place, forget);
+        **place = (encoding){.table = problem->table, .owner = scope};
+    }
+
     ksv_settings *settings = &problem->settings;
     ksv_table_resolve(scope, settings, problem->test_table ? "1.0" : "0.75");
     ksv_find_lags(scope, settings, problem->table, NULL);
@@ -38,9 +81,17 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
-    ksv_schema *schema = ksv_schema_new(scope, &problem->settings, problem->table, NULL);
-    ksv_table_split split = ksv_split_table(scope, &problem->settings, schema, problem->table,
-                                            problem->test_table, seed, team);
+    encoding *kept = team && team->size > 1 ? NULL : *place_of(problem->table);
+    if (kept && kept->problem != problem)
+        encode(kept, problem);
+    /* A fit may add markers to its schema. */
+    ksv_schema *schema = kept ? ksv_duplicate(scope, kept->schema, 1, sizeof *schema)
+                              : ksv_schema_new(scope, &problem->settings, problem->table, NULL);
+    ksv_table_split split =
+        kept ? ksv_split_encoded(scope, &problem->settings, schema, problem->table, &kept->rows,
+                                 problem->test_table ? &kept->test_rows : NULL, seed)
+             : ksv_split_table(scope, &problem->settings, schema, problem->table,
+                               problem->test_table, seed, team);
     return (ksv_data){.train = split.train,
                       .test = split.test,
                       .schema = schema,

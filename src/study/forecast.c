@@ -70,10 +70,14 @@ static void share_out_time(forecaster *self) {
 
 static void make_data(ksv_scope *scope, void *context) {
     forecaster *self = context;
-    double start = processor_seconds();
-    self->data =
-        ksv_problem_type_of(self->problem)->generate(scope, self->problem, self->seed, NULL);
-    self->data_seconds = processor_seconds() - start;
+    /* A table with texts is encoded only for its first run. */
+    for (int turns = self->problem->table && self->problem->table->texts ? 2 : 1; turns > 0;
+         turns--) {
+        double start = processor_seconds();
+        self->data =
+            ksv_problem_type_of(self->problem)->generate(scope, self->problem, self->seed, NULL);
+        self->data_seconds = processor_seconds() - start;
+    }
 }
 
 static void time_learners(ksv_scope *parent, forecaster *self, const ksv_config *configs,
