@@ -21,7 +21,7 @@ class Steady:
     def predict(self, X): return 0 * X[:, 0]
 
 class Lazy:
-    def fit(self, X, y): pass
+    def fit(self, X, y): assert len(y) > 100  # which is no fault of the whole run
     def predict(self, X):
         spend(2e-4 * len(X))
         return 0 * X[:, 0]

@@ -133,13 +133,15 @@ static void try_whole_run(ksv_scope *scope, const forecaster *self, const ksv_co
         return;
     ksv_scope *brief = ksv_scope_child(scope);
     ksv_stopwatch watch = ksv_stopwatch_start(ksv_learner_type_of(&config->learner));
-    ksv_run run;
-    double done = ksv_trial_until(brief, config, self->seed, ksv_now() + allowance, &run),
-           seconds = ksv_lap(&watch).processor;
-    if (done == 1)
-        *forecast = (ksv_forecast){expected_cost(config, run.facts[KSV_LAST_STEP]), seconds};
-    forecast->seconds = fmax(forecast->seconds,
-                             seconds / (goes_steadily(config) && done > TELLING_SHARE ? done : 1));
+    ksv_attempt tried = ksv_trial_until(brief, config, self->seed, ksv_now() + allowance);
+    double seconds = ksv_lap(&watch).processor;
+    if (tried.status == KSV_FAILED && config->learner.component->plugin) /* so would every job */
+        ksv_fail(scope, tried.status, "%s", tried.error.message);
+    if (tried.status == KSV_OK)
+        *forecast = (ksv_forecast){expected_cost(config, tried.run.facts[KSV_LAST_STEP]), seconds};
+    else if (goes_steadily(config) && tried.done > TELLING_SHARE)
+        seconds /= tried.done;
+    forecast->seconds = fmax(forecast->seconds, seconds);
     ksv_scope_free(brief);
 }
 

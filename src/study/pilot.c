@@ -12,31 +12,27 @@ typedef struct {
     const ksv_config *config;
     ksv_seed seed;
     double deadline;
-    ksv_run *run;
-    double done;
+    ksv_attempt result;
 } attempt;
 
 static void watch(void *context, ksv_scope *scope, double done) {
     attempt *self = context;
-    self->done = fmin(done, nextafter(1, 0));
+    self->result.done = done;
     if (ksv_has_passed(self->deadline))
         ksv_fail(scope, KSV_STOPPED, "the pilot run is over");
 }
 
 static void run_trial(ksv_scope *scope, void *context) {
     attempt *self = context;
-    *self->run = ksv_trial_run(scope, self->config, self->seed, NULL,
-                               &(ksv_observer){.progress = watch, .context = self});
+    self->result.run = ksv_trial_run(scope, self->config, self->seed, NULL,
+                                     &(ksv_observer){.progress = watch, .context = self});
 }
 
-double ksv_trial_until(ksv_scope *scope, const ksv_config *config, ksv_seed seed, double deadline,
-                       ksv_run *run) {
-    ksv_error error;
-    attempt self = {config, seed, deadline, run, 0};
-    ksv_status status = ksv_try(scope, run_trial, &self, &error);
-    if (status == KSV_FAILED && config->learner.component->plugin)
-        ksv_fail(scope, status, "%s", error.message);
-    return status == KSV_OK ? 1 : self.done;
+ksv_attempt ksv_trial_until(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
+                            double deadline) {
+    attempt self = {.config = config, .seed = seed, .deadline = deadline};
+    self.result.status = ksv_try(scope, run_trial, &self, &self.result.error);
+    return self.result;
 }
 
 /* A problem whose rows are the first of some data. */
@@ -61,8 +57,8 @@ static bool predicts_itself(const ksv_config *config) {
     return config->learner.component->plugin && ksv_learner_type_of(&config->learner)->answer;
 }
 
-/* No rows if it does not end well. An automatic length scale is kept, so that only the first
- * timing has the cost of finding it. */
+/* No rows if it does not end well, as on too few rows it may not. An automatic length scale is
+ * kept, so that only the first timing has the cost of finding it. */
 static ksv_timing time_once(ksv_scope *scope, ksv_config *config, ksv_seed seed, double deadline) {
     const ksv_shape *shape = &config->problem->shape;
     size_t steps = ksv_learner_planned_steps(&config->learner, shape->train);
@@ -71,14 +67,15 @@ static ksv_timing time_once(ksv_scope *scope, ksv_config *config, ksv_seed seed,
                         KSV_BIT(KSV_TRAIN_CPU_SECONDS) | KSV_BIT(KSV_STORED_SAMPLES) |
                             (shape->test > 0 ? KSV_TEST_TIMINGS : 0)};
     ksv_scope *brief = ksv_scope_child(scope);
-    ksv_run run;
+    ksv_attempt tried = ksv_trial_until(brief, config, seed, deadline);
+    ksv_run run = tried.run;
     ksv_timing timing = {0};
-    if (ksv_trial_until(brief, config, seed, deadline, &run) == 1 && !ksv_has_failed(run.outcome)) {
+    if (tried.status == KSV_OK && !ksv_has_failed(run.outcome)) {
         timing = (ksv_timing){
             (double)shape->train, *ksv_curve(&run, KSV_STORED_SAMPLES),
             *ksv_curve(&run, KSV_TRAIN_CPU_SECONDS),
             shape->test > 0 ? *ksv_curve(&run, KSV_TEST_CPU_SECONDS) / (double)shape->test : 0};
-        if (ksv_has_kernel(&config->learner))
+        if (ksv_has_kernel(&config->learner) && run.facts[KSV_SIGMA_USED] > 0)
             ksv_setting_fill(scope, &config->learner, "sigma",
                              ksv_number_text(scope, run.facts[KSV_SIGMA_USED]));
     }

@@ -24,7 +24,14 @@ ksv_pilot ksv_pilot_run(ksv_scope *scope, const ksv_config *config, const ksv_da
                         ksv_seed seed, double allowance);
 /* The learner's part of a run. The pilot may have been of the same learner on another problem. */
 double ksv_pilot_seconds(const ksv_pilot *pilot, const ksv_config *config);
-/* Runs a trial as `ksv_trial_run` does, but only until the deadline. Returns the fraction done, and
- * sets `run` only if that is 1. A plug-in's failure is passed on, since every job would meet it. */
-double ksv_trial_until(ksv_scope *scope, const ksv_config *config, ksv_seed seed, double deadline,
-                       ksv_run *run);
+
+typedef struct {
+    ksv_status status; /* KSV_STOPPED at the deadline */
+    ksv_error error;
+    double done; /* the fraction last reported */
+    ksv_run run; /* if it has ended */
+} ksv_attempt;
+
+/* A trial on one rank, until the deadline. */
+ksv_attempt ksv_trial_until(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
+                            double deadline);
