@@ -156,7 +156,7 @@ static ksv_script full_script(const ksv_settings *site, ksv_selection selection)
         script.threads = ksv_integer(site, "threads");
     }
     if (cores > 0)
-        script.ranks = script.nodes * (cores / script.threads);
+        script.ranks = script.nodes * (cores / ksv_max(1, script.threads));
     return script;
 }
 

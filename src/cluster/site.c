@@ -166,7 +166,8 @@ double ksv_site_bytes(ksv_scope *scope, const ksv_settings *site, const char *na
 }
 
 static void check_ranks(ksv_scope *scope, const ksv_settings *site) {
-    size_t cores = ksv_integer(site, "cores_per_node"), each = ksv_integer(site, "threads"),
+    size_t cores = ksv_integer(site, "cores_per_node"),
+           each = ksv_max(1, ksv_integer(site, "threads")),
            team = ksv_integer(site, "ranks_per_trial");
     bool has_node_memory = ksv_site_bytes(scope, site, "memory_per_node") > 0;
     if (cores == 0 && (has_node_memory || ksv_integer(site, "nodes") > 1))
