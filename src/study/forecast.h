@@ -13,6 +13,6 @@ typedef struct {
     double seconds;    /* of one run on one rank */
 } ksv_forecast;
 
-/* One for each configuration. Takes about five seconds at most, and twelve on a busy machine. */
+/* One for each configuration. Takes about five seconds at most, or longer on a busy machine. */
 ksv_forecast *ksv_forecast_study(ksv_scope *scope, const ksv_study *study);
 double ksv_forecast_seconds(const ksv_forecast *forecast, size_t team_size);
