@@ -9,7 +9,8 @@ add_subdirectory(python)
 
 install(TARGETS kernsieve)
 install(FILES cli/kernsieve.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ${PROJECT_SOURCE_DIR}/slurm/site.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve/slurm)
+install(FILES ${PROJECT_SOURCE_DIR}/slurm/site.yaml ${PROJECT_SOURCE_DIR}/slurm/whole-nodes.yaml
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve/slurm)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/hdf5_schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/experiments DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve
     FILES_MATCHING PATTERN *.yaml PATTERN benchmark EXCLUDE)

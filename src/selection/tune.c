@@ -387,8 +387,8 @@ ksv_search_size ksv_search_size_of(const ksv_settings *settings, size_t rows) {
     /* Of a stream: most candidates lose before its end, and a scan's poor ones sooner. */
     const double in_a_scan = 0.65, in_a_descent = 0.85;
     bool is_stream = ksv_is_stream(ksv_learner_type_of(settings));
-    size.on_sample *= is_stream ? in_a_scan : ksv_validation_runs(settings, size.sample_rows);
-    size.on_all *= is_stream ? in_a_descent : ksv_validation_runs(settings, rows);
+    size.on_sample *= is_stream ? in_a_scan : ksv_validation_runs(size.sample_rows);
+    size.on_all *= is_stream ? in_a_descent : ksv_validation_runs(rows);
     return size;
 }
 

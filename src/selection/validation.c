@@ -174,8 +174,7 @@ double ksv_validation_error(ksv_scope *parent, ksv_validation *given, const ksv_
     return self.has_lost ? INFINITY : self.squares;
 }
 
-double ksv_validation_runs(const ksv_settings *settings, size_t rows) {
-    const double with_predictions = 1.4, of_four_fifths = 0.8;
-    return ksv_is_stream(ksv_learner_type_of(settings)) ? with_predictions
-                                                        : of_four_fifths * (double)turns(rows);
+double ksv_validation_runs(size_t rows) {
+    const double of_four_fifths = 0.8;
+    return of_four_fifths * (double)turns(rows);
 }

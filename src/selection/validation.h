@@ -25,4 +25,4 @@ typedef struct {
 double ksv_validation_error(ksv_scope *scope, ksv_validation *validation,
                             const ksv_settings *candidate, double bound);
 /* The work of that, in runs on all the rows. */
-double ksv_validation_runs(const ksv_settings *settings, size_t rows);
+double ksv_validation_runs(size_t rows);
