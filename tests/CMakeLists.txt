@@ -43,8 +43,8 @@ if(Python3_FOUND)
         test_slurm_nodes test_stale test_tune test_validation test_writes)
     # The first test scripts and other programs. The others check numbers, on code that the unit
     # tests and the remaining suites run too.
-    set(unsanitized_suites test_compare test_docs_examples test_extending test_install test_paper
-        test_python_studies test_report test_report_install test_slurm
+    set(unsanitized_suites test_compare test_docs_examples test_extending test_figures test_install
+        test_paper test_python_studies test_report test_report_install test_slurm
         test_avx512 test_balance test_bits test_checkpoints test_error_bars test_export test_large
         test_monte_carlo test_online test_outputs test_processor_time test_ranks test_reference
         test_relaxed test_signal test_steps test_goals test_intervals)

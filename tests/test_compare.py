@@ -95,6 +95,17 @@ def test_ranks_are_scipys():
     assert found.critical_difference == pytest.approx(1.25, abs=0.005)  # Demšar's example
 
 
+@pytest.mark.parametrize("learners", [2, 5, 30])
+def test_ranks_with_ties_are_scipys(learners):
+    scores = np.random.default_rng(learners).choice([0, 1, 2, np.inf], (8, learners))
+    found = statistics.rank(scores, 0.99)
+    assert found.mean_ranks == pytest.approx(stats.rankdata(scores, axis=1).mean(axis=0))
+    quantile = stats.studentized_range.ppf(0.99, learners, np.inf)
+    assert found.critical_difference == pytest.approx(
+        quantile * (learners * (learners + 1) / 96) ** 0.5
+    )
+
+
 def test_means_gathered_in_pieces_have_scipys_intervals():
     values = 1e8 + np.random.default_rng(1).normal(size=(30, 4))  # sums of squares would cancel
     values[:12, 1] = values[::3, 2] = np.nan
@@ -191,6 +202,42 @@ def test_rows_follow_from_the_file(sine, compare, metric, over):
     assert min(row["p_holm"] for row in rows) == pytest.approx(
         min(1, 4 * min(r["p"] for r in rows))
     )
+
+
+def test_a_window_of_steps(sine, compare):
+    assert compare(sine, "--over", "300:500") == compare(sine, "--over", "tail:200")
+    means = [row["mean"] for row in compare(sine, "--over", "100:250")]
+    assert means == pytest.approx(read(sine)["test_mse"][1:, :, 100:250].mean(axis=(1, 2)))
+
+
+def test_a_margin_in_decibels_and_the_note_on_a_real_difference(sine, compare):
+    words, note = ("--over", "mean", "--only", "*=10", "--only", "klms"), "the difference is real"
+    [row] = compare(sine, *words)
+    low, high = (10 * np.log10(1 + row[end]) for end in ("low", "high"))
+    assert low > 0.1
+    cases = {low - 0.01: "worse", (low + high) / 2: "inconclusive", high + 0.01: "equivalent"}
+    for margin, verdict in cases.items():  # and the same, seen from the other side
+        for baseline, own in ("klms", verdict), (row["label"], verdict.replace("worse", "better")):
+            [found] = compare(sine, *words, f"--margin={margin}dB", baseline=baseline)
+            assert found["verdict"] == own
+            assert (note in "".join(found["notes"])) == (own == "inconclusive")
+    [unsure] = compare(sine, "--only", "*=500", "--margin", "0%", "--confidence", "99.9999%")
+    assert unsure["low"] < 0 < unsure["high"] and not unsure["notes"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_negative_scores_get_the_sign_flip_test_of_their_differences(seed):
+    baseline, gain = np.random.default_rng(seed).normal([[-3], [0.3]], 1, (2, 9))
+    found = ratio.paired_difference(baseline + gain, baseline, 0.05, 0.9)
+    unit = abs(baseline.mean())
+
+    def p(shift):
+        test = stats.permutation_test([gain - shift * unit], np.mean, permutation_type="samples")
+        return test.pvalue
+
+    assert found.relative == pytest.approx(gain.mean() / unit) and found.p == pytest.approx(p(0))
+    assert p(found.low + 1e-6) > 0.1 >= p(found.low - 1e-6)
+    assert p(found.high - 1e-6) > 0.1 >= p(found.high + 1e-6)
 
 
 def test_simultaneous_intervals_share_the_risk(sine, compare):
@@ -333,6 +380,10 @@ def test_the_table(sine):
         (["--confidence", "5%"], "95%"),
         (["--only", "klms"], "no configuration to compare"),
         (["--over", "median"], "last"),
+        (["--over", "500:300"], "300:500"),
+        (["--over", "300:501"], "longer than the 500 steps"),
+        (["--margin=-1dB"], "0.5dB"),
+        (["--margin", "1dB", "--metric", "updates"], "mean squared errors"),
         (["--over", "tail:0"], "tail:500"),
         (["--over", "tail:501"], "longer than the 500 steps"),
     ],

@@ -44,10 +44,10 @@ def study(tmp_path_factory):
 def report(study, request):
     figures, finish = {}, canvas.finish
 
-    def keep(figure, name, *caption):
+    def keep(figure, name, *caption, **data):
         figures[name] = figure
         figure.savefig = lambda *_, **__: None
-        return finish(figure, name, *caption)
+        return finish(figure, name, *caption, **data)
 
     out = study / request.param
     words = ["--width", request.param, "--baseline", "norma", "--over", "tail:20", "--db"]
@@ -64,15 +64,28 @@ def table(path):
 def test_the_table_across_problems(study, report):
     out = report[0]
     scores = read(study)["test_mse"][..., -20:].mean(axis=(1, 2)).reshape(4, 3)
-    rows = {row.pop("label"): list(map(float, row.values())) for row in table(out / "across.csv")}
-    found = np.array([rows[name] for name in (f"'{HOSTILE}", "rff_klms", "norma")]).T
-    assert found[:4] == pytest.approx(scores)
-    assert found[4] == pytest.approx(stats.rankdata(scores, axis=1).mean(axis=0))
-    page = (out / "index.html").read_text()
-    assert all(f"<strong>{10 * np.log10(best):.2f}</strong>" in page for best in scores.min(axis=1))
+    runs = read(study)["test_mse"][..., -20:].mean(axis=2).reshape(4, 3, 3)
+    rows = table(out / "across.csv")
+    assert [row["label"] for row in rows] == [f"'{HOSTILE}", "rff_klms", "norma"]
+    keys = list(rows[0])[1:6]
+
+    def columns(end):
+        return np.array([[float(row[key + end] or "nan") for row in rows] for key in keys[:4]])
+
+    deviations = np.std(10 * np.log10(runs), axis=2, ddof=1)
+    assert columns("") == pytest.approx(scores)
+    assert columns(" db_deviation") == pytest.approx(deviations)
+    ranks = [float(row["mean_rank"]) for row in rows]
+    assert ranks == pytest.approx(stats.rankdata(scores, axis=1).mean(axis=0))
+    page, latex = (out / "index.html").read_text(), (out / "across.tex").read_text()
+    for own, spread, p in zip(scores, deviations, columns(" p"), strict=True):
+        texts = [f"{10 * np.log10(m):.2f} ± {s:.2f}" for m, s in zip(own, spread, strict=True)]
+        assert f"<strong>{texts[own.argmin()]}</strong>" in page
+        assert [f"{text}*" in page for text in texts] == list(p < 0.05)
     assert f"p = {stats.friedmanchisquare(*scores.T).pvalue:.2g}" in page
     assert "<b>" not in page and "<i>" not in page
-    assert (out / "across.tex").read_text().count(r"\textbf") == 5
+    assert latex.count(r"\textbf") == 5 and latex.count(r"$\pm$") == 1 + 12  # one in the caption
+    assert latex.count("$^*$") == (columns(" p") < 0.05).sum() > 0
 
 
 def test_bars_join_the_learners_that_do_not_differ():
@@ -98,7 +111,7 @@ def test_sizes_flags_levels_and_choices(study, report):
 
 def test_figures_fit_and_keep_units_apart(report):
     _, figures, inches = report
-    assert {"ranks", "comparison", "cost-size", "fit", "fit-3"} <= figures.keys()
+    assert {"ranks", "comparison", "frontier", "fit", "fit-3"} <= figures.keys()
     for name, figure in figures.items():
         box = figure.get_tightbbox()
         assert figure.get_figwidth() == inches and figure.get_figheight() <= 8.5, name
@@ -111,15 +124,39 @@ def test_figures_fit_and_keep_units_apart(report):
     assert float(text.replace("−", "-")) == pytest.approx(10 * np.log10(tick))
 
 
+def test_one_legend_lettered_panels_and_one_look_for_a_learner(report):
+    _, figures, _ = report
+    looks = {}
+    for name in "curve-test_mse", "curve-support_vectors", "frontier":
+        [legend], panels = figures[name].legends, figures[name].axes
+        texts = [text.get_text() for text in legend.get_texts()]
+        assert texts[:3] == [HOSTILE, "rff_klms", "norma"] and len(set(texts)) == len(texts)
+        titles = [axes.get_title("left") for axes in panels]
+        assert titles[:2] == ["(a) @sine <i>", "(b) peaks"]
+        for axes in panels:
+            assert not axes.texts and not axes.get_legend()
+            assert axes.get_tightbbox().y0 > legend.get_window_extent().y1
+            assert all(band.zorder < axes.lines[0].zorder for band in axes.collections)
+        for text, line in zip(texts[:3], legend.get_lines(), strict=False):
+            look = line.get_color(), line.get_marker()
+            assert looks.setdefault(text, look) == look
+    assert len(set(looks.values())) == 3
+    drawn = figures["comparison"].axes[0].lines[-1]
+    assert (drawn.get_color(), drawn.get_marker()) == looks["rff_klms"]
+
+
 def test_latex_tables_fit(report, require):
     out, _, inches = report
     require(shutil.which("pdflatex"), "pdflatex")
-    tables = [path.stem for path in out.glob("*.csv")]
+    tables = [path.stem for path in out.glob("*.tex")]
+    for name in tables:
+        assert (out / f"{name}.tex").read_text().count("toprule") == 1
+    assert "Mean" in (out / "comparison.tex").read_text().partition("toprule")[2]
     boxes = "".join(rf"\sbox0{{\input{{{name}}}}}\typeout{{WIDTH \the\wd0}}" for name in tables)
     (out / "paper.tex").write_text(
-        rf"\documentclass[11pt]{{article}}\usepackage{{booktabs}}\begin{{document}}{boxes}\end{{document}}"
+        rf"\documentclass[11pt]{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{boxes}\end{{document}}"
     )
     log = subprocess.check_output(["pdflatex", "-halt-on-error", "paper"], cwd=out, input=b"")
     widths = [float(width) for width in re.findall(rb"WIDTH ([0-9.]+)", log)]
-    assert len(widths) == len(tables) == 6 and max(widths) <= 72.27 * inches
+    assert len(widths) == len(tables) == 7 and max(widths) <= 72.27 * inches
     assert b"Overfull" not in log

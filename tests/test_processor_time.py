@@ -49,4 +49,4 @@ def test_reports_take_it_unless_some_runs_lack_it(lab):
         kernsieve("report", path, "-o", out := lab.path(), "--level", "1e9", "--only", "*klms*")
         with (out / "reach.csv").open() as reach:
             assert [float(row["seconds"]) for row in csv.DictReader(reach)] == [expected] * 2
-        assert f"against t{title[1:]}." in (out / "index.html").read_text()
+        assert f"against t{title[1:]} per sample." in (out / "index.html").read_text()

@@ -127,6 +127,38 @@ def test_a_tidy_frame_has_each_runs_own_steps(folder):
     assert len(tidy(open_results(folder).isel(step=[-1]))) == 3 * 7
 
 
+def test_labels_select_and_a_tidy_frame_has_what_differs(lab):
+    problems = [
+        {"name": "peaks", "label": "Laser", "samples": [20, 30]},
+        {"name": "dodd_series", "samples": 20},
+    ]
+    learners = [
+        {"name": "klms", "label": "Ours", "sigma": [1, "auto"]},
+        {"name": "rff_klms", "step_size": 0.3},
+    ]
+    results = run(
+        {"problems": problems, "learners": learners, "record": {"metrics": "test_mse"}}, lab.path()
+    )
+    assert results.sel(problem="Laser").equals(results.sel(problem="peaks"))
+    assert results.sel(problem=["dodd_series", "Laser"], learner="Ours").sizes["config"] == 6
+    with pytest.raises(KeyError, match="'Laser', 'dodd_series', 'peaks'"):
+        results.sel(problem="laser")
+    columns = set(tidy(results))
+    assert {
+        "learner",
+        "problem_label",
+        "sigma",
+        "step_size",
+        "problem_samples",
+        "test_mse",
+    } < columns
+    assert not {"kernel", "map", "correntropy", "config_key", "planned_steps"} & columns
+    assert "sigma" in tidy(results.sel(sigma=1, problem="dodd_series").test_mse)
+    assert set(tidy(results, ["map"])) == columns | {"map"} < set(tidy(results, "all"))
+    with pytest.raises(KeyError, match="sigam"):
+        tidy(results, ["sigam"])
+
+
 def test_several_files(folder, lab):
     learners = [{"name": "greedy", "sigma": 0.3, "max_steps": 7}, {"name": "qklms"}]
     longer = lab.run({"problem": {"name": "drifting_sine", "samples": 50}, "learners": learners})

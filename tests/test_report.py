@@ -44,7 +44,7 @@ def table(path):
 
 
 def legend(axes):
-    return [" ".join(text.get_text().split()) for text in axes.get_legend().get_texts()]
+    return [" ".join(text.get_text().split()) for text in axes.figure.legends[0].get_texts()]
 
 
 @pytest.fixture(scope="module")
@@ -73,11 +73,11 @@ def report(out, monkeypatch):
     def run(source, *words, save=False):
         figures, finish = {}, canvas.finish
 
-        def keep(figure, name, *caption):
+        def keep(figure, name, *caption, **data):
             figures[name] = figure.axes
             if not save:
                 figure.savefig = lambda *_, **__: None
-            return finish(figure, name, *caption)
+            return finish(figure, name, *caption, **data)
 
         with monkeypatch.context() as patch:
             patch.setattr(canvas, "finish", keep)
@@ -110,7 +110,7 @@ def test_the_page_stands_alone_and_every_file_is_there(lab, out):
         "curve-test_mse",
         "curve-test_seconds",
         "sweep-features-test_mse",
-        "cost-test_seconds",
+        "frontier",
     ):
         assert (out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
         assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
@@ -122,7 +122,7 @@ def test_the_page_stands_alone_and_every_file_is_there(lab, out):
 @pytest.mark.parametrize("block", [100, 1 << 20])
 def test_figures_and_tables_show_the_files_numbers(sine, out, report, monkeypatch, block):
     monkeypatch.setattr(results, "BLOCK_VALUES", block)
-    figures, data = report(sine, "--confidence", "90%"), read(sine)
+    figures, data = report(sine, "--confidence", "90%", "--cost", "size"), read(sine)
     mean = data["test_mse"].mean(axis=1)
     radius = stats.t.ppf(0.95, 5) * stats.sem(data["test_mse"], axis=1)
     [axes] = figures["curve-test_mse"]
@@ -135,7 +135,10 @@ def test_figures_and_tables_show_the_files_numbers(sine, out, report, monkeypatc
     sweep, level = figures["sweep-features-test_mse"][0].lines
     np.testing.assert_allclose(np.array(sweep.get_data(), float), [[10, 100], mean[1:, -1]])
     assert level.get_ydata()[0] == pytest.approx(mean[0, -1])
-    assert [line.get_xdata()[0] for line in figures["cost-size"][0].lines] == [60, 10, 100]
+    assert [list(line.get_xdata()) for line in figures["frontier"][0].lines[:2]] == [
+        [10, 100],
+        [60],
+    ]
     _, fit, rug = figures["fit"][0].lines
     assert sorted(fit.get_ydata()) == sorted(data["snapshots/config_0/predictions"])
     assert sorted(rug.get_xdata()) == sorted(data["snapshots/config_0/centres"][:, 0])
@@ -218,7 +221,7 @@ def test_a_wild_panel_does_not_flatten_the_rest(lab, report):
         file["test_mse"][11] *= 1e9
     first, second, wild = report(lab.out)["curve-test_mse"]
     assert first.get_ylim() == second.get_ylim() and first.get_ylim()[1] < 10
-    assert wild.get_ylim()[1] > 1e8 and wild.texts[0].get_text() == "own scale"
+    assert wild.get_ylim()[1] > 1e8 and wild.get_title("left").split()[-2:] == ["(own", "scale)"]
 
 
 def test_sixty_lines_can_each_be_told_apart():
@@ -271,11 +274,11 @@ def test_two_inputs(lab, report, train, is_line):
         problem, {"name": "greedy", "max_steps": 9}, snapshot=True, metrics=["updates"]
     )
     figure = {axes.get_title("left"): axes for axes in report(lab.out, save=True)["fit-0"]}
-    centres = figure["Fit and 9 centres"].collections[-1].get_offsets()
+    centres = figure["(b) Fit, 9 centres"].collections[-1].get_offsets()
     np.testing.assert_array_equal(centres, data["snapshots/config_0/centres"])
     if train < len(x):
         error = data["snapshots/config_0/predictions"] - data["snapshots/config_0/test_targets"]
-        assert sorted(figure["Fit minus target"].collections[0].get_array()) == sorted(error)
+        assert sorted(figure["(c) Fit minus target"].collections[0].get_array()) == sorted(error)
 
 
 def test_text_stays_text(sine, out, report, require):

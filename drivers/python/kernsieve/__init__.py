@@ -5,9 +5,19 @@ from typing import TYPE_CHECKING
 
 from ._command import NOT_COMPILED
 
-__all__ = ["Classifier", "ExtrapolationWarning", "Regressor", "load", "open_results", "run", "tidy"]
+__all__ = [
+    "Classifier",
+    "ExtrapolationWarning",
+    "Regressor",
+    "load",
+    "open_results",
+    "plot",
+    "run",
+    "tidy",
+]
 
 if TYPE_CHECKING:
+    from . import plot
     from ._estimators import Classifier, Regressor, load
     from ._gaps import ExtrapolationWarning
     from ._results import open_results, tidy
@@ -19,6 +29,8 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'kernsieve' has no attribute '{name}'")
+        if name == "plot":
+            return import_module(".plot", __name__)
         if name not in _HOMES and not util.find_spec("._core", __name__):
             raise ImportError(NOT_COMPILED)
         home = _HOMES.get(name, "._gaps" if name == "ExtrapolationWarning" else "._estimators")

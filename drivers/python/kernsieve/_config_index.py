@@ -84,13 +84,19 @@ class ConfigIndex(Index):
             wanted = wanted.values[()] if isinstance(wanted, xr.DataArray | xr.Variable) else wanted
             is_list = np.ndim(wanted) > 0
             keeps_axis |= is_list or isinstance(wanted, slice)
-            column = self.table[name].iloc[rows]
             if is_list and np.asarray(wanted).dtype == bool and len(wanted) == len(self.table):
                 rows = rows[np.asarray(wanted)[rows]]
                 continue
-            found = [rows[_matches(column, item)] for item in (wanted if is_list else [wanted])]
+            # A problem or a learner answers to its label as well as its name.
+            keys = [key for key in (f"{name}_label", name) if key in self.table]
+            columns = [self.table[key].iloc[rows] for key in keys]
+            found = [
+                rows[np.any([_matches(column, item) for column in columns], axis=0)]
+                for item in (wanted if is_list else [wanted])
+            ]
             if not isinstance(wanted, slice) and not all(map(len, found)):
-                known = ", ".join(map(repr, column.drop_duplicates().tolist()[:20]))
+                values = pd.concat(columns).drop_duplicates().tolist()
+                known = ", ".join([repr(value) for value in values if value != ""][:20])
                 raise KeyError(f"no configuration has {name}={wanted!r}; there are {known}")
             rows = np.concatenate([rows[:0], *found])
         return IndexSelResult({self.dim: rows if keeps_axis or len(rows) > 1 else int(rows[0])})

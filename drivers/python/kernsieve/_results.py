@@ -1,5 +1,6 @@
 """Result files as xarray Datasets and tidy data frames."""
 
+import json
 import os
 import pathlib
 from collections import Counter
@@ -10,13 +11,25 @@ import pandas as pd
 import xarray as xr
 
 from ._config_index import ConfigIndex
+from .report import labels as _labels
 from .report.errors import BadInput
 from .report.result_file import OUTCOMES, ResultFile, unescaped
 
 Path = str | os.PathLike[str]
 
+_NAMES = ("config", "source", "learner", "learner_label", "problem", "problem_label")
+_OF_THE_FILE = (
+    "label",
+    "config_key",
+    "planned_steps",
+    "record_every",
+    "train_rows",
+    "test_rows",
+    "table_rows",
+)
 
-def _read(path: Path, metrics: Sequence[str] | None) -> xr.Dataset:
+
+def _read(path: Path, metrics: Sequence[str] | None) -> tuple[xr.Dataset, list[_labels.Words]]:
     os.stat(path)
     try:
         results = ResultFile(pathlib.Path(path))
@@ -24,10 +37,17 @@ def _read(path: Path, metrics: Sequence[str] | None) -> xr.Dataset:
             raise BadInput(
                 f"{path} has no metric '{min(unknown)}'; it has {', '.join(results.metrics)}"
             )
-        data = results.whole(metrics or results.metrics)
+        unwanted = [name for name in results.metrics if metrics and name not in metrics]
+        with (
+            results.checked(),
+            xr.open_dataset(results.path, engine="h5netcdf", decode_cf=False) as whole,
+        ):
+            data = whole.drop_vars(unwanted).load()
     except BadInput as error:
         raise ValueError(str(error)) from None
-    data = data.drop_vars("study").assign_attrs(results.attributes, study=results.study)
+    data = data.drop_vars("study").assign_attrs(
+        results.attributes, study=results.study, source=str(results.path.absolute())
+    )
     del data.attrs["format"]  # or a copy from to_netcdf would pass for a result file
     for name, variable in list(data.variables.items()):
         variable.attrs.pop("_FillValue", None)
@@ -41,7 +61,7 @@ def _read(path: Path, metrics: Sequence[str] | None) -> xr.Dataset:
             )
     if "output_name" in data:
         data = data.assign_coords(output=data.output_name.to_numpy()).drop_vars("output_name")
-    return data
+    return data, list(map(_labels.brief, results.words))
 
 
 def _combined(parts: list[xr.Dataset], sources: list[str]) -> xr.Dataset:
@@ -76,9 +96,8 @@ def open_results(path: Path, *more: Path, metrics: Sequence[str] | None = None) 
     """
     paths = [*path, *more] if isinstance(path, list | tuple) else [path, *more]
     sources = list(dict.fromkeys(os.fsdecode(item) for item in paths))
-    parts = [
-        _read(source, [metrics] if isinstance(metrics, str) else metrics) for source in sources
-    ]
+    read = [_read(each, [metrics] if isinstance(metrics, str) else metrics) for each in sources]
+    parts = [part for part, _ in read]
     data = _combined(parts, sources) if len(parts) > 1 else parts[0]
     labels = list(data.label.values)
     uses = Counter(labels)
@@ -89,21 +108,44 @@ def open_results(path: Path, *more: Path, metrics: Sequence[str] | None = None) 
         data[name] = data[name].fillna("")
     data["outcome"] = data.status.dims, np.array(OUTCOMES, object)[data.status.values]
     parameters = [name for name, variable in data.data_vars.items() if variable.dims == ("config",)]
+    # With these, a figure of a selection has the colours of the whole study.
+    learners = dict.fromkeys(_labels.learner(own) for _, words in read for own in words)
+    data.attrs["learners"] = json.dumps(list(learners))
     data = data.assign_coords(config=np.array(labels, object)).set_coords(parameters)
     return data.drop_indexes("config").set_xindex(["config", *parameters], ConfigIndex)
 
 
-def tidy(results: xr.Dataset | xr.DataArray) -> pd.DataFrame:
-    """A row for each run and step that it recorded, and a column for each parameter and metric.
+def _idle_parameters(data: xr.Dataset) -> list[str]:
+    """Those that tell no configurations apart, neither here nor, by their labels, in the study."""
+    labels = data["label"].values.flat if "label" in data.coords else ()
+    keys = {_labels.key(word) for label in labels for word in _labels.split(str(label))}
+    swept = {key.replace("problem.", "problem_") for key in keys}
+    idle = []
+    for name, coordinate in data.coords.items():
+        if set(coordinate.dims) <= {"config"} and name not in ("trial", "step", "output"):
+            values = set(pd.Series(np.ravel(coordinate)).dropna()) - {""}
+            is_telling = name in swept or len(values) > (0 if name in _NAMES else 1)
+            idle += [str(name)] * (not is_telling or name in _OF_THE_FILE)
+    return idle
+
+
+def tidy(results: xr.Dataset | xr.DataArray, parameters: Sequence[str] = ()) -> pd.DataFrame:
+    """A row for each run and step that it recorded, and a column for each metric and for each
+    parameter in which the configurations differ. `parameters` names more of them, or is "all".
 
     The errors of single outputs have no steps, so select them first to get a row for each output.
     """
     data = results.to_dataset() if isinstance(results, xr.DataArray) else results
+    wanted = {parameters} if isinstance(parameters, str) else set(parameters)
+    if unknown := wanted - {"all", *data.coords}:
+        raise KeyError(f"the results have no parameter '{min(unknown)}'")
+    idle = [name for name in _idle_parameters(data) if not wanted & {name, "all"}]
     if "config" in data.dims:
         along = [name for name in data.xindexes if data[name].dims == ("config",)]
         data = data.drop_indexes(along).set_xindex("config")
     if "step" in data.dims:
         data = data.drop_dims("output", errors="ignore")
+    data = data.drop_vars([name for name in idle if name not in ("planned_steps", "record_every")])
     frame = data.to_dataframe().reset_index() if data.dims else data.expand_dims("_").to_dataframe()
     if "step" in data.dims and {"planned_steps", "record_every"} <= set(frame):
         is_multiple = (frame.step % frame.record_every == 0) & (frame.step < frame.planned_steps)
@@ -112,4 +154,4 @@ def tidy(results: xr.Dataset | xr.DataArray) -> pd.DataFrame:
         frame = frame[is_multiple | (frame.step == last)]
     if "outcome" in frame:
         frame = frame[frame.outcome != "missing"]
-    return frame.reset_index(drop=True)
+    return frame.drop(columns=idle, errors="ignore").reset_index(drop=True)

@@ -24,7 +24,11 @@ def _with_nulls(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 def run(options: argparse.Namespace) -> None:
     comparison = compare(Results(*options.results), options)
     if options.json:
-        fields = asdict(comparison, dict_factory=_with_nulls) | {"over": options.over.text}
+        fields = asdict(comparison, dict_factory=_with_nulls) | {
+            "over": options.over.text,
+            "margin": options.margin.above,
+            "margin_db": options.margin.db,
+        }
         del fields["words"]
         output = json.dumps(fields, indent=2)
     else:

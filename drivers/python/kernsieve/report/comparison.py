@@ -9,11 +9,11 @@ import numpy as np
 from . import labels, statistics
 from .errors import BadInput
 from .metrics import BASELINES, in_sentence, is_power
-from .options import Over
-from .ratio import Difference, paired_difference
+from .options import Margin, Over
+from .ratio import Difference, is_signed, paired_difference
 from .result_file import SINGULAR, Array
 from .results import Results
-from .scores import ONLINE, Scorer, require_steps, shared_steps, splits_a_record
+from .scores import ONLINE, Scorer, require_steps, shared_steps, split_record
 from .tables import Column, Table
 from .text import counted, decibels, in_decibels, number, percent, signed_percent
 
@@ -48,7 +48,7 @@ class Comparison:
     baseline: str
     metric: str
     over: Over
-    margin: float
+    margin: Margin
     confidence: float
     simultaneous: bool
     given_data: bool
@@ -59,7 +59,7 @@ class Comparison:
         return (
             f"Relative difference in {in_sentence(self.metric)}, {self.over.words}, "
             f"against {self.baseline}. "
-            f"Margin {percent(self.margin)}; {percent(self.confidence)} intervals, "
+            f"Margin {self.margin.words}; {percent(self.confidence)} intervals, "
             f"{'simultaneous' if self.simultaneous else 'each on its own'}"
             f"{', for these very data' if self.given_data else ''}. Lower is better."
         )
@@ -77,7 +77,7 @@ class Comparison:
             Column("baseline_failed"),
             Column("missing"),
             Column("overlap"),
-            Column("mean", f"Mean{unit}", level, is_minor=True),
+            Column("mean", f"Mean{unit}", level),
             Column("baseline_mean", f"Baseline{unit}", level, is_minor=True),
             Column("relative_difference", f"Difference{unit}", change),
             Column("low", "From", change),
@@ -101,7 +101,7 @@ class Comparison:
 
 
 def _gain(share: float) -> str:
-    return "-" if np.isnan(share) else f"{decibels(1 + share):+.2f}"
+    return "-" if np.isnan(gain := decibels(1 + share)) else f"{gain:+.2f}"
 
 
 def _p_value(p: float) -> str:
@@ -110,11 +110,9 @@ def _p_value(p: float) -> str:
 
 def _pairings(results: Results, baseline: str, chosen: list[int]) -> list[tuple[int, int]]:
     """Each configuration with its baseline: the one named, or that learner on its own problem."""
-    if baseline in results.labels:
-        named = results.labels.index(baseline)
-        pairings = [(i, named) for i in chosen]
+    if baseline in (index := results.index):
+        pairings = [(i, index[baseline]) for i in chosen]
     else:
-        index = {label: i for i, label in enumerate(results.labels)}
         wanted = {i: " ".join((baseline, *labels.problem(results.words[i]))) for i in chosen}
         pairings = [(i, index[label]) for i, label in wanted.items() if label in index]
         if not pairings:
@@ -136,11 +134,11 @@ def _remarks(results: Results, metric: str, config: int, base: int, over: Over) 
         yield "the seeds differ, so a pair shares no data"
     if not over.is_last and results.is_stream[config] != results.is_stream[base]:
         yield "a step is a sample for only one of the two"
-    if any(splits_a_record(results, metric, side, over) for side in (config, base)):
-        yield "the tail begins within a record, so earlier samples count"
+    if remark := split_record(results, metric, (config, base), over):
+        yield remark
     if (
         over.is_mean
-        and metric != ONLINE
+        and metric not in ONLINE
         and (results.own_steps(config) != results.own_steps(base)).any()
     ):
         yield f"over {counted(shared_steps(results, config, base).sum(), 'shared step')}"
@@ -166,11 +164,13 @@ def _doubts(values: Array, baseline: Array, difference: Difference) -> Iterator[
         yield "the baseline's mean is too uncertain to divide by"
     elif np.ptp(values) == 0 and np.ptp(baseline) == 0:
         yield "every trial gave the same values"
+    if is_signed(values, baseline):
+        yield "some scores are negative, so the unit is the size of the baseline's mean"
 
 
-def _judge(difference: Difference, margin: float, failed: int, base_failed: int) -> Iterator[str]:
+def _judge(difference: Difference, margin: Margin, failed: int, base_failed: int) -> Iterator[str]:
     """The verdict, then its notes. Survivors flatter the side that has failures."""
-    verdict = difference.verdict(margin)
+    verdict = difference.verdict(margin.above, margin.below)
     flattered = {"better": failed, "worse": base_failed, "equivalent": failed + base_failed}
     yield "inconclusive" if flattered.get(verdict) else verdict
     if failed:
@@ -179,11 +179,16 @@ def _judge(difference: Difference, margin: float, failed: int, base_failed: int)
         yield f"{counted(base_failed, 'baseline run')} failed"
     if flattered.get(verdict):
         yield f"{verdict} only where neither failed"
+    is_real = (difference.high < 0 and not failed) or (difference.low > 0 and not base_failed)
+    if verdict == "inconclusive" and is_real:
+        yield "the difference is real, but may be within the margin"
 
 
 def compare(results: Results, options: argparse.Namespace) -> Comparison:
     chosen, margin = results.select(options.only), options.margin
     metric = results.choose_metric(options.metric, chosen)
+    if margin.db is not None and not is_power(metric):
+        raise BadInput(f"a margin in dB is for mean squared errors; give {metric} one such as 5%")
     pairings = _pairings(results, options.baseline, chosen)
     require_steps(results, (side for pair in pairings for side in pair), options.over)
     level = 1 - (1 - options.confidence) / (len(pairings) if options.simultaneous else 1)
@@ -197,7 +202,9 @@ def compare(results: Results, options: argparse.Namespace) -> Comparison:
         overlap = max(results.problems[side].overlap(metric) for side in (config, base))
         samples.append((values, baseline))
         overlaps.append(0.0 if options.given_data else float(overlap))
-        found.append(paired_difference(values, baseline, margin, level, overlaps[-1]))
+        found.append(
+            paired_difference(values, baseline, margin.above, level, overlaps[-1], margin.below)
+        )
     p_holm = statistics.holm(np.array([item.p for item in found]))
     p_equivalence_holm = statistics.holm(np.array([item.p_equivalence for item in found]))
 

@@ -1,10 +1,13 @@
 """A label is a learner's name, then the key=value words that tell a configuration apart."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from fnmatch import fnmatchcase
+from typing import TypeVar
 
 Words = tuple[str, ...]
+T = TypeVar("T")
 
 _WORD = re.compile(r'(?:"(?:\\.|[^"\\])*"|\S)+')
 
@@ -28,6 +31,12 @@ def parse(label: str, of_learner: str, of_problem: str) -> Words:
         *[word[1:]] * bool(word),
         *_WORD.findall(after),
     )
+
+
+def brief(words: Words) -> Words:
+    """Every setting that was tuned within a size says so. One word says it for all."""
+    said = (re.sub(r"^\w+=tuned-within-(\d+)$", r"max_size=\1", word) for word in words[1:])
+    return words[0], *dict.fromkeys(said)
 
 
 def key(word: str) -> str:
@@ -68,3 +77,10 @@ def shared(labels: Sequence[Words]) -> Words:
 
 def matches(label: str, pattern: str) -> bool:
     return label == pattern or fnmatchcase(label, pattern)
+
+
+def group(items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[by(item)].append(item)
+    return list(groups.values())

@@ -1,4 +1,4 @@
-"""A table as LaTeX that fits a given width, with booktabs alone. Every cell stays text."""
+"""A table as LaTeX that fits a given width, in one block. Every cell stays text."""
 
 import re
 from dataclasses import dataclass
@@ -46,7 +46,8 @@ LONGEST_WORD, LONGEST_HEADING = 8, 12
 
 
 def _points(text: str) -> float:
-    return sum(_WIDTHS.get(char, 6.7) for char in text)
+    """A last star hangs into the gap."""
+    return sum(_WIDTHS.get(char, 6.7) for char in text.removesuffix("*"))
 
 
 def _plain(text: str) -> str:
@@ -74,6 +75,15 @@ def _lines(heading: str, length: int) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
+def _stacked(lines: list[str], align: str, side: str) -> str:
+    text = r"\\".join(lines)
+    return (
+        rf"\begin{{tabular}}[{align}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+        if len(lines) > 1
+        else text
+    )
+
+
 @dataclass
 class _Strip:
     """A column that is being fitted. `width` is below its longest cell's if that must wrap."""
@@ -84,25 +94,30 @@ class _Strip:
     marks: list[str]
 
     def __post_init__(self) -> None:
-        self.heading = _lines(
-            self.column.heading, min(max(8, *map(len, self.cells)), LONGEST_HEADING)
-        )
+        self.measure()
+
+    def measure(self) -> None:
+        parts = [(i, part) for i, cell in enumerate(self.cells) for part in cell.split("\n")]
+        longest = max(len(part) for _, part in parts)
+        self.heading = _lines(self.column.heading, min(max(8, longest), LONGEST_HEADING))
         self.natural = self.width = max(
             *map(_points, self.heading),
             *(
-                _points(cell) * (BOLD if i in self.bold else 1) + MARK * len(self.marks[i])
-                for i, cell in enumerate(self.cells)
+                _points(part) * (BOLD if i in self.bold else 1) + MARK * len(self.marks[i])
+                for i, part in parts
             ),
         )
         self.least = self.natural if self.column.format_number else min(self.natural, LEAST_TEXT)
 
+    def stack(self) -> None:
+        """Puts each deviation below its mean."""
+        if self.column.format_number:
+            self.cells = [re.sub(r" ± (.*?)(\*?)$", r"\2\n±\1", cell) for cell in self.cells]
+            self.measure()
+
     def head(self) -> str:
-        side = "r" if self.column.format_number else "l"
-        lines = r"\\".join(map(_plain, self.heading))
-        return (
-            rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}"
-            if len(self.heading) > 1
-            else lines
+        return _stacked(
+            list(map(_plain, self.heading)), "b", "r" if self.column.format_number else "l"
         )
 
     def cell(self, row: int) -> str:
@@ -111,7 +126,8 @@ class _Strip:
             rf"\textsuperscript{{{self.marks[row]}}}" * bool(self.marks[row]),
         )
         if self.column.format_number:
-            text = re.sub(r"^-(?=.)", "$-$", _plain(text))
+            lines = [re.sub(r"^-(?=.)", "$-$", _plain(line)) for line in text.split("\n")]
+            text = _stacked([line.replace("{*}", r"\rlap{$^*$}") for line in lines], "t", "r")
             return rf"\textbf{{\boldmath {text}}}" if row in self.bold else text
         if _points(text) + MARK * len(self.marks[row]) <= self.width:
             return _plain(text) + mark
@@ -128,7 +144,7 @@ def _need(strips: list[_Strip]) -> float:
 
 def _block(strips: list[_Strip], headings: list[str], room: float) -> list[str]:
     wanting = sum(strip.natural - strip.least for strip in strips)
-    share = min(1.0, (room - _need(strips)) / wanting) if wanting else 0
+    share = min(1.0, max(0, room - _need(strips)) / wanting) if wanting else 0
     for strip in strips:
         strip.width = strip.least + share * (strip.natural - strip.least)
     alignment = "".join("r" if strip.column.format_number else "l" for strip in strips)
@@ -162,10 +178,9 @@ def _footnotes(table: Table) -> tuple[list[str], list[str]]:
     return [",".join(str(numbers[note]) for note in row) for row in own], list(numbers)
 
 
-def as_latex(table: Table, inches: float) -> str:
-    """Minor columns go if room is short. If it still is, the rest go on in blocks below."""
-    room = 72 * inches
-    marks, notes = _footnotes(table)
+def _fitted(table: Table, marks: list[str], room: float) -> tuple[list[_Strip], list[str]]:
+    """The columns and the rows' headings. If room is short, minor columns go, and then deviations
+    move below their means."""
     headings = [row["filed"][0] if "filed" in row else "" for row in table.rows]
     has_headings = len(set(headings)) <= len(headings) / 2
     rows = [
@@ -176,7 +191,7 @@ def as_latex(table: Table, inches: float) -> str:
     strips = [
         _Strip(
             column,
-            [column.show(row[column.key]) for row in rows],
+            [column.shorten(column.show(row[column.key])) for row in rows],
             {row for row, key in table.bold if key == column.key},
             marks if column.key == "label" else [""] * len(marks),
         )
@@ -186,19 +201,31 @@ def as_latex(table: Table, inches: float) -> str:
     for strip in reversed([strip for strip in strips if strip.column.is_minor]):
         if _need(strips) + min(strips[0].natural - strips[0].least, LEAST_TEXT) > room:
             strips.remove(strip)
-    blocks = [strips[:1]]
-    for strip in strips[1:]:
-        if _need([*blocks[-1], strip]) > room:
-            blocks.append(strips[:1])
-        blocks[-1].append(strip)
-    parts = ["\n".join(_block(block, headings, room)) for block in blocks]
+    if _need(strips) > room:
+        for strip in strips:
+            strip.stack()
+    return strips, headings
+
+
+def as_latex(table: Table, inches: float) -> str:
+    """What is too wide even so is turned, if that helps, and last scaled down."""
+    room = 72 * inches
+    marks, notes = _footnotes(table)
+    strips, headings = _fitted(table, marks, room)
+    if table.turned and _need(strips) > room:
+        turned = _fitted(table.turned, [""] * len(table.turned.rows), room)
+        strips, headings = min((strips, headings), turned, key=lambda each: _need(each[0]))
+    parts = ["\n".join(_block(strips, headings, room))]
+    if is_wide := _need(strips) > room:
+        width = rf"\ifdim\width>{room:g}pt {room:g}pt\else\width\fi"
+        parts[0] = rf"\providecommand\resizebox[3]{{#3}}\resizebox{{{width}}}{{!}}{{{parts[0]}}}"
     if notes:
         lines = (rf"\textsuperscript{{{i + 1}}}{_plain(note)}." for i, note in enumerate(notes))
         parts.append(_paragraph(" ".join(lines), room))
     return "\n".join(
         [
             f"% {one_line(table.caption).translate(_LATEX)}",
-            r"% Needs \usepackage{booktabs}.",
+            r"% Needs \usepackage{booktabs}" + ", and graphicx to fit the width" * is_wide + ".",
             rf"{{\fontsize{{8}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{GAP // 2}pt}}%",
             r"\begin{tabular}{@{}l@{}}",
             "\\\\ \\noalign{\\smallskip}\n".join(parts),

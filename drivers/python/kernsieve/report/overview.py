@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from . import labels
-from .metrics import BASELINES, TITLES
+from .metrics import BASELINES, ROUTINE, title
 from .result_file import DIVERGED, INFEASIBLE, MISSING, OUTCOMES, SINGULAR, Array
-from .scores import splits_a_record
+from .scores import split_record
 from .summary import Summary
 from .tables import Column, Table
-from .text import counted, decibels, in_decibels, number, percent, rounded
+from .text import counted, decibels, hundredths, in_decibels, number, percent, rounded
 
 
 def _counts(summary: Summary) -> dict[str, list[int]]:
@@ -48,8 +48,8 @@ def warnings(summary: Summary) -> Iterator[str]:
         )
     if unscored := summary.unscored[summary.configs].sum():
         yield f"{unscored:,} of {runs} did not record {summary.metric}. Means leave them out."
-    if any(splits_a_record(results, summary.metric, i, summary.over) for i in summary.configs):
-        yield "The tail begins within a record, so earlier samples count."
+    if remark := split_record(results, summary.metric, summary.configs, summary.over):
+        yield f"{remark.capitalize()}."
     if useless := summary.is_useless[summary.configs].sum():
         yield f"{counted(useless, 'configuration')} did worse than {BASELINES[summary.metric][1]}."
     if len(summary.configs) < results.configs:
@@ -65,17 +65,18 @@ def _size_text(size: float, features: float) -> str:
 def _score_columns(summary: Summary, values: dict[str, Any]) -> Iterator[Column]:
     """Of the metric that is judged. The CSV has its last value too, if that is not its score."""
     metric, score = summary.metric, summary.finals[summary.metric]
-    key = metric if summary.over.is_last else f"{metric}_{summary.over.text.partition(':')[0]}"
+    kind = "window" if summary.over.window else summary.over.text.partition(":")[0]
+    key = metric if summary.over.is_last else f"{metric}_{kind}"
     in_db, has_interval = summary.in_db(metric), summary.results.trials > 1
     values[key], values[f"{key}_radius"] = score.mean.tolist(), score.radius.tolist()
-    yield Column(key, "" if in_db else TITLES[metric], lambda x: rounded(x, 4))
+    yield Column(key, "" if in_db else title(metric), lambda x: rounded(x, 4))
     yield Column(f"{key}_radius", "±" if has_interval and not in_db else "", lambda x: number(x, 2))
     if in_db:
         with np.errstate(all="ignore"):
             values[f"{key}_db_radius"] = (10 / np.log(10) * score.radius / score.mean).tolist()
         values[f"{key}_db"] = [decibels(mean) for mean in values[key]]
-        yield Column(f"{key}_db", summary.title(metric), lambda x: "-" if x != x else f"{x:.2f}")
-        yield Column(f"{key}_db_radius", "±" if has_interval else "", lambda x: number(x, 2))
+        yield Column(f"{key}_db", summary.title(metric), hundredths)
+        yield Column(f"{key}_db_radius", "±" if has_interval else "", hundredths)
 
 
 def _last_value_columns(summary: Summary, values: dict[str, Any]) -> Iterator[Column]:
@@ -87,12 +88,9 @@ def _last_value_columns(summary: Summary, values: dict[str, Any]) -> Iterator[Co
                 has_features & (name == "support_vectors"), 0, last.mean
             ).tolist()
             values[f"{name}_radius"] = last.radius.tolist()
-            is_cost = (
-                name in summary.costs.values() and name != summary.metric and summary.has(name)
-            )
-            yield Column(
-                name, TITLES[name] if is_cost else "", lambda x: number(x, 3), is_minor=True
-            )
+            is_wanted = name in summary.costs.values() or name not in ROUTINE
+            is_shown = is_wanted and name != summary.metric and summary.has(name)
+            yield Column(name, title(name) * is_shown, lambda x: number(x, 3), is_minor=True)
             yield Column(f"{name}_radius")
         if name in BASELINES:
             fact, meaning = BASELINES[name]
@@ -124,14 +122,14 @@ def final_values(summary: Summary) -> Table:
         Column("failed", "Failed" if results.failed[configs].any() else "", str),
         Column("missing", "Missing" if missing[configs].any() else "", str),
         *_score_columns(summary, values),
-        Column("size", "Size" if has_size else "", str),
+        Column("size", "Size" if has_size else "", str, is_minor=True),
         Column("features"),
         *_last_value_columns(summary, values),
         Column("notes", "Notes" if summary.is_useless[configs].any() else "", is_note=True),
     ]
     caption = "Values at each run's last step, as means over the runs."
     if not summary.over.is_last:
-        caption += f" {TITLES[metric]} is {summary.over.words}."
+        caption += f" {title(metric)} is {summary.over.words}."
     if results.trials > 1:
         caption += f" ± gives the {percent(summary.confidence)} confidence interval"
         caption += ", for these very data." if summary.shares_data() else "."
@@ -190,17 +188,20 @@ def outcomes(summary: Summary) -> Table | None:
     configs = [i for i in summary.configs if is_troubled[i]]
     if not configs:
         return None
-    trial = results.failed.argmax(axis=1)
+    counts, trial = _counts(summary), results.failed.argmax(axis=1)
     step = results.last_step[np.arange(results.configs), trial]
     first = np.where(results.failed.any(axis=1), [trial, step], np.nan).tolist()
     columns = [
         Column("config", "#", str),
         Column("label", "Configuration"),
-        *(Column(name, name.capitalize(), str) for name in (*OUTCOMES[1:], OUTCOMES[MISSING])),
+        *(
+            Column(name, name.capitalize(), str, is_minor=not any(counts[name]))
+            for name in (*OUTCOMES[1:], OUTCOMES[MISSING])
+        ),
         Column("first_failed_trial", "First failed trial", lambda x: number(x, 12)),
         Column("failed_at_step", "At step", lambda x: number(x, 12)),
     ]
-    values = {**_counts(summary), "first_failed_trial": first[0], "failed_at_step": first[1]}
+    values = {**counts, "first_failed_trial": first[0], "failed_at_step": first[1]}
     caption = "How the runs ended, for each configuration with a failed, singular or missing run."
     return Table("outcomes", caption, columns, rows_of(summary, values, configs))
 

@@ -33,11 +33,12 @@ def _caption(text: str, name: str, **suffixes: str) -> str:
 def _html(item: Item) -> str:
     match item:
         case Picture():
+            data = {"CSV": "csv"} if item.data else {}
             source = f"data:image/png;base64,{b64encode(item.png).decode()}"
             return (
                 f'<figure style="width:{item.inches * 8:.1f}rem">'
                 f'<img alt="{escape(item.caption)}" src="{source}">'
-                f"{_caption(item.caption, item.name, PDF='pdf', PNG='png')}</figure>"
+                f"{_caption(item.caption, item.name, PDF='pdf', PNG='png', **data)}</figure>"
             )
         case Table():
             text = item.caption
@@ -89,6 +90,8 @@ def _files(item: Item, inches: float) -> Iterator[tuple[str, bytes]]:
     if isinstance(item, Picture):
         yield f"{item.name}.pdf", item.pdf
         yield f"{item.name}.png", item.png
+        if item.data:
+            yield f"{item.name}.csv", item.data.encode()
     elif isinstance(item, Table):
         yield f"{item.name}.csv", item.as_csv().encode()
         yield f"{item.name}.tex", as_latex(item, inches).encode()

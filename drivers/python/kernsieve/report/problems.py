@@ -9,6 +9,7 @@ from pathlib import PurePath
 import numpy as np
 
 from .labels import Words
+from .metrics import is_of_test_rows
 from .result_file import ResultFile
 
 _UNSET = ("", "none", "auto", "gaussian")
@@ -70,11 +71,13 @@ class Problem:
             return 0
         if self.name != "table":
             return float(self.name == "kernel_impulse" or self.has_one_draw)
-        return self._shared_rows(metric.startswith("test_") and self.test_rows > 0)
+        return self._shared_rows(is_of_test_rows(metric) and self.test_rows > 0)
 
 
 def of_file(file: ResultFile) -> list[Problem]:
-    lines = (line.partition("  ") for line in file.attributes["data_checksums"].splitlines())
+    lines = (
+        line.partition("  ") for line in file.attributes.get("data_checksums", "").splitlines()
+    )
     checksums = {name.strip('"'): checksum for checksum, _, name in lines}
     keys = file.problem_keys()
 

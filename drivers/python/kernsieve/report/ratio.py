@@ -37,12 +37,14 @@ class Difference:
     equivalence_test: str = ""
     interval_test: str = ""
 
-    def verdict(self, margin: float) -> str:
-        if self.high < -margin:
+    def verdict(self, margin: float, below: float | None = None) -> str:
+        """`below` is the margin on the side of the better, if it is another."""
+        below = margin if below is None else below
+        if self.high < -below:
             return "better"
         if self.low > margin:
             return "worse"
-        return "equivalent" if -margin <= self.low and self.high <= margin else "inconclusive"
+        return "equivalent" if -below <= self.low and self.high <= margin else "inconclusive"
 
 
 @cache
@@ -60,8 +62,7 @@ class _Evidence:
 
     def __init__(self, values: Array, baseline: Array) -> None:
         self.count, self.estimate = len(values), values.sum() / baseline.sum()
-        influence = values / (values.mean() or 1) - baseline / baseline.mean()
-        self.error = influence.std(ddof=1) / math.sqrt(self.count)
+        self.error = self._influence(values, baseline).std(ddof=1) / math.sqrt(self.count)
         pairs = np.column_stack([values, baseline])
         pairs = pairs[pairs.any(axis=1)]  # 0 against 0 suits every ratio
         if len(pairs) > MOST_GROUPS:
@@ -70,12 +71,24 @@ class _Evidence:
         self.shifts = np.sort(self.shift(sums[:, 0] / sums[:, 1]))
         self.least_p = 1 / (len(self.shifts) + 1)
 
+    @property
+    def has_scale(self) -> bool:
+        return bool(self.estimate > 0)
+
+    def _influence(self, values: Array, baseline: Array) -> Array:
+        return np.asarray(values / (values.mean() or 1) - baseline / baseline.mean())
+
+    def ratio(self, shift: float) -> float:
+        factor = np.exp(shift)
+        return float(self.estimate * factor if factor < math.inf else math.inf)
+
     def shift(self, ratio: Array | float) -> Array:
         return np.where(ratio == self.estimate, 0, np.log(ratio / self.estimate))
 
     def _t_tail(self, shift: float) -> float:
-        has_scale = self.estimate > 0
-        return float(special.stdtr(self.count - 1, -abs(shift) / self.error)) if has_scale else 1
+        return (
+            float(special.stdtr(self.count - 1, -abs(shift) / self.error)) if self.has_scale else 1
+        )
 
     def p_beyond(self, shift: float, side: int) -> tuple[float, str]:
         """That the ratio lies at `shift`, or further to that side; and the test that says so."""
@@ -95,18 +108,50 @@ class _Evidence:
         if beyond > 0:
             return float(outwards[beyond - 1])
         reach = special.stdtrit(self.count - 1, 1 - tail) * self.error
-        return float(side * max(side * outwards[0], reach if self.estimate > 0 else math.inf))
+        return float(side * max(side * outwards[0], reach if self.has_scale else math.inf))
+
+
+class _SignedEvidence(_Evidence):
+    """In terms of r − estimate, against a baseline of ones: a subset's ratio is then its mean."""
+
+    @property
+    def has_scale(self) -> bool:
+        return True
+
+    def _influence(self, values: Array, baseline: Array) -> Array:
+        return values
+
+    def ratio(self, shift: float) -> float:
+        return float(self.estimate + shift)
+
+    def shift(self, ratio: Array | float) -> Array:
+        return np.asarray(ratio - self.estimate)
+
+
+def is_signed(values: Array, baseline: Array) -> bool:
+    return bool((values < 0).any() or (baseline < 0).any())
 
 
 def paired_difference(
-    values: Array, baseline: Array, margin: float, confidence: float, overlap: float = 0
+    values: Array,
+    baseline: Array,
+    margin: float,
+    confidence: float,
+    overlap: float = 0,
+    below: float | None = None,
 ) -> Difference:
-    """For scores that are not negative. The interval agrees with both p-values.
+    """The interval agrees with both p-values. Negative scores have no ratio, so their paired
+    differences are tested, in units of |mean(baseline)|.
 
     Trials with a correlation of `overlap` have a mean whose variance is not 1/n of one trial's, but
     1/n + overlap/(1 − overlap) (Nadeau and Bengio); log r is stretched by as much.
     """
-    count = len(values)
+    count, kind = len(values), _Evidence
+    if is_signed(values, baseline):
+        if baseline.mean() == 0:
+            return Difference()
+        values, baseline = 1 + (values - baseline) / abs(baseline.mean()), np.ones(count)
+        kind = _SignedEvidence
     if count == 0 or (values.any() and not baseline.any()):
         return Difference()
     if not baseline.any():
@@ -115,17 +160,18 @@ def paired_difference(
         return Difference(float(values.sum() / baseline.sum() - 1))
     stretch = math.sqrt(1 + count * overlap / (1 - overlap))
     with np.errstate(all="ignore"):
-        evidence = _Evidence(values, baseline)
+        evidence = kind(values, baseline)
 
         def end(side: int) -> float:
-            factor = np.exp(stretch * evidence.end((1 - confidence) / 2, side))
-            return float(evidence.estimate * factor - 1 if factor < math.inf else math.inf)
+            return evidence.ratio(stretch * evidence.end((1 - confidence) / 2, side)) - 1
 
         def p(ratio: float, side: int) -> tuple[float, str]:
             return evidence.p_beyond(float(evidence.shift(ratio)) / stretch, side)
 
         one_sided, test = min(p(1, -1), p(1, 1))
-        p_equivalence, equivalence_test = max(p(1 - margin, -1), p(1 + margin, 1))
+        p_equivalence, equivalence_test = max(
+            p(1 - (margin if below is None else below), -1), p(1 + margin, 1)
+        )
         return Difference(
             float(evidence.estimate - 1),
             end(-1),

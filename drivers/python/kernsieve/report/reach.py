@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from . import labels
-from .figures.panels import group
-from .metrics import TITLES, in_sentence, is_error
+from .metrics import in_sentence, is_error, title
 from .overview import rows_of
 from .summary import Summary
 from .tables import Column, Table
@@ -15,10 +13,10 @@ MOST_ROWS = 500
 
 def _levels(summary: Summary, given: float | None) -> dict[int, float]:
     """Twice the best score, but at most halfway, in decibels, to the baseline's."""
-    scores, words = summary.finals[summary.metric].mean, summary.results.words
+    scores = summary.finals[summary.metric].mean
     baseline = summary.baselines.get(summary.metric, np.full_like(scores, np.inf))
     levels: dict[int, float] = {}
-    for part in group(summary.configs, lambda i: labels.problem(words[i])):
+    for part in summary.by_problem():
         best, idle = (float(np.fmin.reduce(values[part])) for values in (scores, baseline))
         usual = float(np.fmin(2 * best, max(best, (best * idle) ** 0.5)))
         levels |= dict.fromkeys(part, usual if given is None else given)
@@ -53,7 +51,7 @@ def table(summary: Summary, given: float | None) -> Table | None:
         Column("label", "Configuration"),
         Column("level", "Level (dB)" if in_db else "Level", in_decibels if in_db else number),
         Column("steps", "Steps", lambda x: "never" if x != x else str(x)),
-        Column("seconds", TITLES[cost] * summary.has(cost), lambda x: number(x, 3)),
+        Column("seconds", title(cost) * summary.has(cost), lambda x: number(x, 3)),
     ]
     caption = f"Where the mean {in_sentence(summary.metric)} comes down to the level to stay."
     if given is None:

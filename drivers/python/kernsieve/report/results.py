@@ -11,7 +11,7 @@ import numpy as np
 from . import labels, problems
 from .errors import BadInput
 from .labels import Words
-from .metrics import TITLES
+from .metrics import in_order
 from .result_file import DIVERGED, INFEASIBLE, MISSING, Array, ResultFile, Snapshot
 from .text import one_line
 
@@ -46,8 +46,8 @@ def _source_name(file: ResultFile, files: Sequence[ResultFile]) -> str:
 class Results:
     """Small arrays are held, indexed by configuration. Trials that a file lacks are missing."""
 
-    def __init__(self, *paths: Path) -> None:
-        self.files = [ResultFile(path) for path in dict.fromkeys(paths)]
+    def __init__(self, *sources: Path | ResultFile) -> None:
+        self.files = [ResultFile(s) if isinstance(s, Path) else s for s in dict.fromkeys(sources)]
         self.origins = _distinct(self.files)
         self.configs, self.trials = len(self.origins), max(file.trials for file in self.files)
         self.steps = np.unique(np.concatenate([file.steps for file in self.files]))
@@ -58,11 +58,16 @@ class Results:
         self.is_stream = np.array(self.each(lambda file: file.is_stream))
         self.features = np.array(self.each(lambda file: file.count("features")))
         self.problems = self.each(problems.of_file)
-        self.words = self._words()
-        self.labels = [" ".join(words) for words in self.words]
+        in_full = self._words()
+        self.labels = [" ".join(words) for words in in_full]
+        self.words = list(map(labels.brief, in_full))
+        self.index = {
+            " ".join(own): i for each in (self.words, in_full) for i, own in enumerate(each)
+        }
+        self.learners = list(dict.fromkeys(map(labels.learner, self.words)))  # in the study's order
         titles = (one_line(file.attributes.get("title", "")).strip() for file in self.files)
         self.title = "; ".join(filter(None, dict.fromkeys(titles))) or "Untitled study"
-        self.metrics = [name for name in TITLES if any(name in f.metrics for f in self.files)]
+        self.metrics = in_order(name for file in self.files for name in file.metrics)
         self.failed = np.isin(self.status, (DIVERGED, INFEASIBLE))
         self.missing = self.status == MISSING
         self.usable = ~self.failed & ~self.missing
@@ -120,7 +125,7 @@ class Results:
     def select(self, patterns: Sequence[str]) -> list[int]:
         chosen = set() if patterns else set(range(self.configs))
         for pattern in patterns:
-            found = {i for i, label in enumerate(self.labels) if labels.matches(label, pattern)}
+            found = {i for label, i in self.index.items() if labels.matches(label, pattern)}
             if not found:
                 raise self.unknown_label(pattern)
             chosen |= found

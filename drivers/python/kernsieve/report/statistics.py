@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special, stats
+from scipy import special
 
 Array = NDArray[Any]
 
@@ -55,6 +55,15 @@ class Estimate:
         return Estimate(self.mean[index], self.radius[index])
 
 
+def moving_mean(rows: Array, length: int) -> Array:
+    """Of each value and those before it, so that no change is seen before it comes."""
+    count = rows.shape[1]
+    if min(length, count) <= 1:
+        return rows
+    sums = [np.convolve(row, np.ones(min(length, count)))[:count] for row in rows]
+    return np.asarray(sums / np.minimum(np.arange(1, count + 1), length))
+
+
 def holm(p: Array) -> Array:
     """Holm's step-down adjustment. Tests that could not be made do not count."""
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
@@ -73,16 +82,39 @@ class Ranking:
     critical_difference: float
 
 
+def _range_quantile(level: float, count: int) -> float:
+    """Of the range of k normal values, whose distribution is k∫φ(z)(Φ(z + q) − Φ(z))ᵏ⁻¹dz.
+    SciPy has it, but importing scipy.stats would add a quarter to a small report's time."""
+    z, step = np.linspace(-10, 10, 401, retstep=True)
+    weights = count * step * np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    low, high = 0.0, 20.0
+    while high - low > 1e-10:
+        q = (low + high) / 2
+        share = weights @ (special.ndtr(z + q) - special.ndtr(z)) ** (count - 1)
+        low, high = (q, high) if share < level else (low, q)
+    return high
+
+
 def rank(scores: Array, confidence: float) -> Ranking:
     """From scores by problem and learner, the lowest best. Equal ones share their ranks."""
     problems, learners = scores.shape
-    deviations = stats.rankdata(scores, axis=1) - (learners + 1) / 2
+    # Half the count of those beaten less those that beat it: the rank, less the mean rank.
+    orders = np.sort(scores, axis=1)
+    deviations = (
+        np.array(
+            [
+                np.searchsorted(order, own) + np.searchsorted(order, own, "right") - learners
+                for order, own in zip(orders, scores, strict=True)
+            ]
+        )
+        / 2
+    )
     spread = (deviations**2).sum()
     statistic = (learners - 1) * (deviations.sum(axis=0) ** 2).sum() / spread if spread else 0.0
-    quantile = stats.studentized_range.ppf(confidence, learners, np.inf) / math.sqrt(2)
+    quantile = _range_quantile(confidence, learners) / math.sqrt(2)
     return Ranking(
         deviations.mean(axis=0) + (learners + 1) / 2,
         float(statistic),
-        float(stats.chi2.sf(statistic, learners - 1)),
+        float(special.chdtrc(learners - 1, statistic)),
         float(quantile * math.sqrt(learners * (learners + 1) / (6 * problems))),
     )

@@ -8,12 +8,12 @@ from operator import add
 
 import numpy as np
 
-from . import scores
-from .metrics import BASELINES, TITLES, in_sentence, is_power, on_processor
+from . import labels, scores
+from .metrics import BASELINES, in_sentence, is_power, on_processor, title
 from .options import Over
 from .result_file import Array
 from .results import Results
-from .statistics import Estimate, Moments
+from .statistics import Estimate, Moments, moving_mean
 from .text import counted, percent
 
 
@@ -28,6 +28,7 @@ class Summary:
         self.confidence: float = options.confidence
         self.over: Over = options.over
         scores.require_steps(results, self.configs, self.over)
+        self.given_data: bool = options.given_data
         self._wants_db: bool = options.db
         lasts = {name: scores.of_all(results, name, Over()) for name in results.metrics}
         self.lasts = {name: self._over_trials(values) for name, values in lasts.items()}
@@ -37,11 +38,12 @@ class Summary:
             name: on_processor(name) if self._has_processor_time(lasts, name) else name
             for name in ("train_seconds", "test_seconds")
         }
-        self.finals = dict(self.lasts)
-        if not self.over.is_last:
-            self.finals[self.metric] = self._over_trials(
-                scores.of_all(results, self.metric, self.over)
-            )
+        self.scores = (
+            lasts[self.metric]
+            if self.over.is_last
+            else scores.of_all(results, self.metric, self.over)
+        )
+        self.finals = self.lasts | {self.metric: self._over_trials(self.scores)}
         self.baselines = {
             name: self._over_trials(results.fact(fact)).mean
             for name, (fact, _) in BASELINES.items()
@@ -66,12 +68,12 @@ class Summary:
     def title(self, metric: str) -> str:
         if metric == "support_vectors" and np.isfinite(self.results.features[self.configs]).any():
             return "Support vectors or features"
-        return TITLES[metric] + " (dB)" * self.in_db(metric)
+        return title(metric) + " (dB)" * self.in_db(metric)
 
     def score_name(self, metric: str) -> str:
         """To begin a sentence."""
         if metric == self.metric and not self.over.is_last:
-            return f"{TITLES[metric]}, {self.over.words},"
+            return f"{title(metric)}, {self.over.words},"
         return f"Final {in_sentence(metric)}"
 
     def units(self, configs: Sequence[int]) -> frozenset[tuple[str, ...]]:
@@ -79,7 +81,15 @@ class Summary:
 
     def has(self, metric: str) -> bool:
         """Whether there is something other than zeros to draw."""
-        return metric in self.finals and bool((self.finals[metric].mean[self.configs] > 0).any())
+        return metric in self.finals and bool(
+            (abs(self.finals[metric].mean[self.configs]) > 0).any()
+        )
+
+    def by_problem(self) -> list[list[int]]:
+        return labels.group(self.configs, lambda i: labels.problem(self.results.words[i]))
+
+    def overlap(self, config: int) -> float:
+        return 0 if self.given_data else self.results.problems[config].overlap(self.metric)
 
     def best(self, configs: Sequence[int], most: int) -> list[int]:
         """The `most` that end lowest, in file order. Problems in other units take turns."""
@@ -91,16 +101,18 @@ class Summary:
             places[config] = seen[units]
         return sorted(sorted(places, key=places.__getitem__)[:most])
 
-    def curve(self, metric: str, config: int) -> tuple[Array, Estimate]:
-        """Steps and means. Every point has the same runs, and the curve ends with the longest."""
+    def curve(self, metric: str, config: int, smoothing: int = 1) -> tuple[Array, Estimate]:
+        """Steps and means. Every point has the same runs, and the curve ends with the longest.
+        Runs are smoothed first, so that the intervals are those of the smooth curve."""
         results = self.results
-        pieces = (Moments.of(v[0], axis=0) for *_, v in results.blocks(metric, config, config + 1))
-        nothing = Moments.of(np.full((1, len(results.steps)), np.nan), axis=0)
-        estimate = reduce(add, pieces, nothing).estimate(self.confidence)
         end = np.max(results.last_step[config], initial=0, where=results.usable[config])
         own = np.flatnonzero(results.own_steps(config))
         own = own[: np.searchsorted(results.steps[own], end) + 1]
-        return np.minimum(results.steps[own], end), estimate[own]
+        blocks = (values[0][:, own] for *_, values in results.blocks(metric, config, config + 1))
+        pieces = (Moments.of(moving_mean(runs, smoothing), axis=0) for runs in blocks)
+        nothing = Moments.of(np.full((1, len(own)), np.nan), axis=0)
+        estimate = reduce(add, pieces, nothing).estimate(self.confidence)
+        return np.minimum(results.steps[own], end), estimate
 
     def losses(self, configs: Sequence[int]) -> str:
         """The runs that are not in these configurations' means, as the end of a legend entry."""

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -21,6 +21,8 @@ class Column:
     format_number: Callable[[Any], str] | None = None
     is_minor: bool = False  # a paper's table leaves it out if room is short
     is_note: bool = False  # and has this below, as footnotes
+    shorten: Callable[[str], str] = str  # and has its text so
+    in_csv: bool = True
 
     def show(self, value: Any) -> str:
         return self.format_number(value) if self.format_number else one_line(value)
@@ -33,6 +35,14 @@ def _csv_cell(value: object) -> object:
     return "" if isinstance(value, float) and math.isnan(value) else value
 
 
+def as_csv(keys: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    out = io.StringIO()
+    # Quoted text survives spreadsheets that split at semicolons.
+    writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows(map(_csv_cell, row) for row in (keys, *rows))
+    return out.getvalue()
+
+
 @dataclass(frozen=True)
 class Table:
     """A row's "filed", if it has one, is its heading in a paper, and its label below that."""
@@ -42,6 +52,7 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[dict[str, Any]]
     bold: frozenset[tuple[int, str]] = frozenset()  # rows, and keys of columns
+    turned: "Table | None" = None  # rows for columns, which a paper gets if only that fits
 
     @property
     def shown(self) -> list[Column]:
@@ -55,17 +66,13 @@ class Table:
         ]
 
     def as_csv(self) -> str:
-        out = io.StringIO()
-        # Quoted text survives spreadsheets that split at semicolons.
-        writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(column.key for column in self.columns)
-        writer.writerows([_csv_cell(row[c.key]) for c in self.columns] for row in self.rows)
-        return out.getvalue()
+        keys = [column.key for column in self.columns if column.in_csv]
+        return as_csv(keys, ([row[key] for key in keys] for row in self.rows))
 
     def as_html(self, most: int) -> str:
         def cell(tag: str, text: str, column: Column, is_bold: bool = False) -> str:
             content = f"<strong>{escape(text)}</strong>" if is_bold else escape(text)
-            kind = "number" if column.format_number else column.key
+            kind = "number" if column.format_number else escape(column.key)
             return f'<{tag} class="{kind}">{content}</{tag}>'
 
         head, *body = self._lines(most)

@@ -46,5 +46,9 @@ def decibels(power: float) -> float:
     return 10 * math.log10(power) if power > 0 else -math.inf if power == 0 else math.nan
 
 
+def hundredths(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:.2f}"
+
+
 def in_decibels(power: float) -> str:
-    return "-" if math.isnan(power) else f"{decibels(power):.2f}"
+    return hundredths(decibels(power))

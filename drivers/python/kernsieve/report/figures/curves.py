@@ -1,118 +1,90 @@
-"""A metric against steps, with confidence bands."""
+"""A metric against steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..metrics import BASELINES, is_error
-from ..result_file import Array
-from ..statistics import Estimate
+from .. import labels
+from ..metrics import BASELINES, ROUTINE
 from ..summary import Summary
-from . import canvas, panels
-from .panels import MOST_LINES, Panel
+from . import canvas, panels, scales, style
+from .chart import Chart, Line, Panel, drawn_x, level
 
 MOST_CURVES = 63
-MOST_POINTS = 2000
-
-
-def _thin(steps: Array, estimate: Estimate) -> tuple[Array, Estimate]:
-    """Keeps the extremes of each stretch of a very long curve, so that no spike is lost."""
-    if len(steps) > MOST_POINTS:
-        kept = {0, len(steps) - 1}
-        for stretch in np.array_split(np.arange(len(steps)), MOST_POINTS // 2):
-            kept |= {stretch[pick(estimate.mean[stretch])] for pick in (np.argmin, np.argmax)}
-        return steps[sorted(kept)], estimate[sorted(kept)]
-    return steps, estimate
-
-
-def _plot(axes: Axes, steps: Array, estimate: Estimate, index: int) -> None:
-    look = canvas.look(index)
-    if len(steps) == 1:
-        canvas.bars(axes, steps, estimate, **look, capsize=2)
-        return
-    # Staggered, so that curves that coincide still show every marker.
-    stride = max(1, len(steps) // 5)
-    axes.plot(
-        steps, estimate.mean, **look, markevery=(stride * (index + 1) // (MOST_LINES + 1), stride)
-    )
-    axes.fill_between(steps, *canvas.ends(axes, estimate), color=look["color"], alpha=0.18, lw=0)
 
 
 def _step_name(summary: Summary, configs: Sequence[int]) -> str:
     is_stream = summary.results.is_stream[list(configs)]
-    if is_stream.all():
-        return "Samples seen"
-    return "Step (a sample, for stream learners)" if is_stream.any() else "Step"
+    return "Samples seen" if is_stream.all() else "Step or sample" if is_stream.any() else "Step"
 
 
-def _baseline(summary: Summary, metric: str, panel: Panel) -> float | None:
-    """The error of learning nothing, if the panel has only one."""
+def baseline(summary: Summary, metric: str, configs: Sequence[int]) -> list[Line]:
+    """The error of learning nothing, if these have only one."""
     if metric not in summary.baselines:
-        return None
-    levels = summary.baselines[metric][panel.members]
+        return []
+    levels = summary.baselines[metric][list(configs)]
     levels = levels[np.isfinite(levels)]
-    return float(levels.mean()) if levels.size and np.ptp(levels) <= 0.02 * levels.max() else None
+    if not levels.size or np.ptp(levels) > 0.02 * levels.max():
+        return []
+    return [level(BASELINES[metric][1], levels.mean(), look=canvas.REFERENCE)]
 
 
-def _figure(summary: Summary, metric: str, dealt: list[Panel]) -> Iterator[canvas.Picture]:
-    curves = {i: _thin(*summary.curve(metric, i)) for panel in dealt for i in panel.members}
-    if max(len(steps) for steps, _ in curves.values()) == 1 and metric != summary.metric:
-        return  # a dot for each configuration says no more than the table
-    levels = [_baseline(summary, metric, panel) for panel in dealt]
-    legends = [
-        [
-            (name + summary.losses([config]), canvas.look(index))
-            for index, (config, name) in enumerate(zip(panel.members, panel.names, strict=True))
-        ]
-        + ([] if level is None else [(BASELINES[metric][1], canvas.REFERENCE)])
-        for panel, level in zip(dealt, levels, strict=True)
-    ]
-    figures, grid = canvas.grid(
-        [panel.title for panel in dealt], legends, "", summary.title(metric)
+def choose(
+    summary: Summary, metric: str, configs: Sequence[int], may_divide: bool
+) -> tuple[list[panels.Hand], str]:
+    """The panels of those that have the metric, and the caption's word on any that do not fit."""
+    results = summary.results
+    # A metric such as online_mse is not every learner's.
+    lacks = np.isnan(summary.finals[metric].mean) & results.usable.any(axis=1)
+    configs = [i for i in configs if not lacks[i]]
+    rivals, most, problems = configs, MOST_CURVES, len(summary.units(configs))
+    kinds = labels.group(configs, lambda i: (results.words[i][0], labels.problem(results.words[i])))
+    is_field = (
+        len(configs) > most and len({results.words[i][0] for i in configs}) > panels.MOST_LINES
     )
-    contents = [
-        [curves[i][1] for i in panel.members]
-        + ([] if level is None else [Estimate(np.array(level), np.array(0))])
-        for panel, level in zip(dealt, levels, strict=True)
-    ]
-    # Whether a cost grows linearly is seen best on a linear scale.
-    may_log = is_error(metric) or metric == "rkhs_norm"
-    units = [summary.units(panel.members) for panel in dealt]
-    canvas.scale_heights(grid, contents, units, may_log=may_log, in_db=summary.in_db(metric))
-    for axes, panel, level in zip(grid, dealt, levels, strict=True):
-        axes.set_xlabel(_step_name(summary, panel.members))
-        planned = summary.results.planned[panel.members]
-        for index, config in enumerate(panel.members):
-            _plot(axes, *curves[config], index)
-            first = curves[config][1].mean[0]
-            if planned[index] == 1 < planned.max() and np.isfinite(first):
-                # A one-step learner is the level that the others are measured against.
-                axes.axhline(first, **{**canvas.look(index), "marker": ""})
-        if level is not None:
-            axes.axhline(level, **canvas.REFERENCE)
-        drawn = [curves[i][0][np.isfinite(curves[i][1].mean)] for i in panel.members]
-        canvas.scale([axes], "x", np.concatenate(drawn), may_log=False)
+    if is_field:  # many learners: a panel for each problem, with its leaders
+        rivals = sorted(summary.best(settings, 1)[0] for settings in kinds)
+        most = min(most, panels.MOST_LINES * problems)
+    chosen = summary.best(rivals, most)
+    hands = panels.deal(chosen, results.words, lambda i: results.problems[i].units, may_divide)
+    left_out = panels.left_out(len(chosen), len(configs), "configurations")
+    return hands, left_out + " A learner has only its best setting." * (len(rivals) < len(configs))
 
-    yield from canvas.finish_all(
-        figures,
-        f"curve-{metric}",
+
+def _panel(summary: Summary, metric: str, hand: panels.Hand) -> Panel:
+    lines, planned = [], summary.results.planned
+    for config, name in zip(hand.members, hand.names, strict=True):
+        steps, curve = summary.curve(metric, config, style.setting("smoothing", 1))
+        # A one-step learner is the level that the others are measured against.
+        is_level = planned[config] == 1 < planned[hand.members].max()
+        lines.append(Line(name, "level" if is_level else "curve", steps, curve, [config]))
+    lines += baseline(summary, metric, hand.members)
+    return Panel(hand.title, lines, _step_name(summary, hand.members), summary.units(hand.members))
+
+
+def _scale_x(grid: Sequence[Axes], drawn: Sequence[Panel]) -> None:
+    for axes, panel in zip(grid, drawn, strict=True):
+        scales.scale([axes], "x", drawn_x([panel]), may_log=False, name="step")
+
+
+def chart(summary: Summary, metric: str, may_divide: bool = True) -> Chart | None:
+    is_judged = metric == summary.metric and summary.results.usable[summary.configs].any()
+    is_wanted = is_judged or (
+        metric not in ROUTINE and np.isfinite(summary.finals[metric].mean[summary.configs]).any()
+    )
+    if not is_wanted and not summary.has(metric):
+        return None
+    hands, left_out = choose(summary, metric, summary.configs, may_divide)
+    drawn = [_panel(summary, metric, hand) for hand in hands]
+    longest = max((len(line.x) for panel in drawn for line in panel.lines), default=0)
+    if longest < (1 if is_wanted else 2):  # a dot for each says no more than the table
+        return None
+    smoothing = style.setting("smoothing", 1)
+    caption = (
         f"{summary.title(metric)} against steps.",
-        summary.spread("bands"),
-        panels.left_out(
-            min(len(summary.configs), MOST_CURVES), len(summary.configs), "configurations"
-        ),
+        f"Each point is the mean of the last {smoothing} records." * (smoothing > 1),
+        summary.spread("any bands or bars"),
+        left_out,
     )
-
-
-def draw(summary: Summary, metrics: Sequence[str]) -> Iterator[canvas.Picture]:
-    results, chosen = summary.results, summary.best(summary.configs, MOST_CURVES)
-    for metric in metrics:
-        is_judged = metric == summary.metric
-        if not summary.has(metric) and not (is_judged and results.usable[chosen].any()):
-            continue
-        # A metric such as online_mse is not every learner's.
-        lacks = np.isnan(summary.finals[metric].mean) & results.usable.any(axis=1)
-        if shown := [i for i in chosen if not lacks[i]]:
-            dealt = panels.deal(shown, results.words, lambda i: results.problems[i].units)
-            yield from _figure(summary, metric, dealt)
+    return Chart(summary, f"curve-{metric}", metric, drawn, caption, _scale_x)

@@ -1,7 +1,6 @@
 """Finds the region that scattered points fill. The file does not say what the domain is."""
 
 import numpy as np
-from scipy.spatial import Delaunay, QhullError
 
 from ..result_file import Array
 
@@ -16,6 +15,8 @@ def triangles(points: Array) -> Array:
     wide circles go first, and then, from the rim inwards, triangles that face the outside with an
     angle of 90° or more. That clears re-entrant corners and holes, which the convex hull covers.
     """
+    from scipy.spatial import Delaunay, QhullError  # slow to import, and seldom needed
+
     nothing = np.empty((0, 3), int)
     if len(points) < FEWEST_POINTS or not np.ptp(points, axis=0).all():
         return nothing

@@ -1,6 +1,6 @@
 """Trial 0's fitted function and its centres, for one input or two."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.tri import Triangulation
 
+from ..errors import BadInput
 from ..result_file import Array, Snapshot
 from ..summary import Summary
+from ..tables import as_csv
 from ..text import counted
 from . import canvas, domain, panels
 
 MOST_FITS = {1: 12, 2: 6}  # by the number of inputs
 MOST_POINTS = 20000
+VIEWS = ("targets", "fit", "error")
 
 TARGET: dict[str, Any] = {"color": "black", "marker": ".", "markersize": 3, "linestyle": ""}
 FIT: dict[str, Any] = {"color": canvas.COLOURS[1]}
@@ -32,24 +35,43 @@ def _thin(snapshot: Snapshot) -> Snapshot:
     )
 
 
+def _data(labels: Sequence[str], snapshots: dict[int, Snapshot]) -> str:
+    """A row for each test input that is drawn, and one for each centre."""
+    rows: list[Sequence[object]] = []
+    for config, own in snapshots.items():
+        points = np.column_stack([own.inputs, own.targets, own.predictions]).tolist()
+        rows += [(labels[config], "test", *row) for row in points]
+        rows += [(labels[config], "centre", *row, "", "") for row in own.centres.tolist()]
+    inputs = [f"input_{i + 1}" for i in range(own.inputs.shape[1])]
+    return as_csv(("configuration", "point", *inputs, "target", "prediction"), rows)
+
+
+def _title(label: str, snapshot: Snapshot) -> str:
+    return label + f", {counted(len(snapshot.centres), 'centre')}" * bool(len(snapshot.centres))
+
+
+def _legend(snapshot: Snapshot) -> list[canvas.Entry]:
+    tested = [("test targets", TARGET), ("fitted function", FIT)] * bool(len(snapshot.inputs))
+    return tested + [("centres", RUG)] * bool(len(snapshot.centres))
+
+
+def _line(axes: Axes, snapshot: Snapshot) -> None:
+    x, centres = snapshot.inputs[:, 0], snapshot.centres[:, 0]
+    axes.plot(x, snapshot.targets, **TARGET, rasterized=len(x) > 2000)
+    axes.plot(x, snapshot.predictions, **FIT)
+    axes.plot(centres, np.full(len(centres), 0.03), **RUG, transform=axes.get_xaxis_transform())
+    axes.margins(y=0.12)
+    axes.yaxis.set_major_formatter(canvas.tick_labels())
+
+
 def _lines(summary: Summary, snapshots: dict[int, Snapshot], note: str) -> Iterator[canvas.Picture]:
-    legends = [
-        ([("test targets", TARGET), ("fitted function", FIT)] if len(snapshot.inputs) else [])
-        + ([(counted(len(snapshot.centres), "centre"), RUG)] if len(snapshot.centres) else [])
-        for snapshot in snapshots.values()
-    ]
-    titles = [summary.results.labels[i] for i in snapshots]
-    figures, grid = canvas.grid(titles, legends, "Input", "Output")
+    labels = summary.results.labels
+    titles = [_title(labels[i], snapshot) for i, snapshot in snapshots.items()]
+    figures, grid = canvas.grid(titles, list(map(_legend, snapshots.values())), "Input", "Output")
     for axes, snapshot in zip(grid, snapshots.values(), strict=True):
-        x, centres = snapshot.inputs[:, 0], snapshot.centres[:, 0]
-        axes.plot(x, snapshot.targets, **TARGET, rasterized=len(x) > 2000)
-        axes.plot(x, snapshot.predictions, **FIT)
-        axes.plot(centres, np.full(len(centres), 0.03), **RUG, transform=axes.get_xaxis_transform())
-        axes.margins(y=0.12)
-        axes.yaxis.set_major_formatter(canvas.tick_labels())
-    return canvas.finish_all(
-        figures, "fit", "The final model of trial 0, at the test inputs.", note
-    )
+        _line(axes, snapshot)
+    caption = "The final model of trial 0, at the test inputs."
+    return canvas.finish_all(figures, "fit", caption, note, data=_data(labels, snapshots))
 
 
 def _paint(axes: Axes, points: Array, mesh: Array, values: Array, colours: ScalarMappable) -> None:
@@ -64,59 +86,76 @@ def _paint(axes: Axes, points: Array, mesh: Array, values: Array, colours: Scala
     axes.scatter(points[alone, 0], points[alone, 1], size, values[alone], linewidths=0, **look)
 
 
-def _surfaces(label: str, config: int, snapshot: Snapshot, note: str) -> canvas.Picture:
+def _surface(axes: Axes, snapshot: Snapshot, mesh: Array, view: str) -> ScalarMappable:
+    """Returns the colours, for a bar."""
     points, centres = snapshot.inputs, snapshot.centres
     error = snapshot.predictions - snapshot.targets
     both = np.concatenate([snapshot.targets, snapshot.predictions]) if len(points) else np.zeros(1)
-    heights = ScalarMappable(Normalize(both.min(), both.max()), "viridis")
-    largest = abs(error).max(initial=0) or 1
-    views = [
-        ("Test targets", snapshot.targets, heights),
-        (
-            "Fit" + (f" and {counted(len(centres), 'centre')}" if len(centres) else ""),
-            snapshot.predictions,
-            heights,
-        ),
-        ("Fit minus target", error, ScalarMappable(Normalize(-largest, largest), "coolwarm")),
-    ]
-    mesh = domain.triangles(points)
+    colours = ScalarMappable(Normalize(both.min(), both.max()), "viridis")
+    if view == "error":
+        largest = abs(error).max(initial=0) or 1
+        colours = ScalarMappable(Normalize(-largest, largest), "coolwarm")
+    axes.grid(False)
+    axes.locator_params(nbins=4)
+    if len(points):
+        values = {"targets": snapshot.targets, "fit": snapshot.predictions, "error": error}[view]
+        _paint(axes, points, mesh, values, colours)
+    if view == "fit":
+        side = min(axes.bbox.size) / axes.figure.dpi
+        size = float(np.clip(350 * side**2 / max(len(centres), 1), 0.6, 8))
+        axes.scatter(centres[:, 0], centres[:, 1], size, "white", edgecolors="black", lw=size / 20)
+    axes.update_datalim(centres)  # the same frame in all views
+    axes.use_sticky_edges = False
+    axes.margins(0.03)
     spans = np.ptp(np.concatenate([points, centres]), axis=0)
-    title = canvas.wrap(label, canvas.width() - 0.6)
+    if spans.max() < 2 * spans.min():
+        axes.set_aspect("equal")
+    return colours
+
+
+def _surfaces(labels: Sequence[str], config: int, snapshot: Snapshot, note: str) -> canvas.Picture:
+    mesh, title = (
+        domain.triangles(snapshot.inputs),
+        canvas.wrap(labels[config], canvas.width() - 0.6),
+    )
     abreast = 3 if canvas.width() > 6 else 1
-    cell, head = canvas.width() / abreast, 0.1 + canvas.LINE_INCHES * (title.count("\n") + 1)
+    cell, head = canvas.width() / abreast, 0.1 + canvas.line_inches() * canvas.lines_of(title)
     side = min(cell - 1.1, 1.9)
     figure = Figure((canvas.width(), head + 3 // abreast * (side + 0.65)))
-    figure.text(
-        0.01, 1 - 0.06 / figure.get_figheight(), title, va="top", size=canvas.SMALL, weight="bold"
-    )
-    for index, (name, values, colours) in enumerate(views):
+    figure.text(0.01, 1 - 0.06 / figure.get_figheight(), title, va="top", size=canvas.small())
+    names = canvas.lettered(["Test targets", _title("Fit", snapshot), "Fit minus target"])
+    for index, (name, view) in enumerate(zip(names, VIEWS, strict=True)):
         row, column = divmod(index, abreast)
         left, top = column * cell + 0.52, head + 0.22 + row * (side + 0.65)
         axes = canvas.place(figure, left, top, side, side)
         axes.set(title=name, xlabel="Input 1", ylabel="" if column else "Input 2")
-        axes.grid(False)
-        axes.locator_params(nbins=4)
-        if len(points):
+        colours = _surface(axes, snapshot, mesh, view)
+        if len(snapshot.inputs):
             bar = canvas.place(figure, left + side + 0.04, top, 0.07, side)
             figure.colorbar(colours, bar, format=canvas.tick_labels(), ticks=MaxNLocator(6))
-            _paint(axes, points, mesh, values, colours)
-        if values is snapshot.predictions:
-            size = float(np.clip(350 * side**2 / max(len(centres), 1), 0.6, 8))
-            axes.scatter(
-                centres[:, 0],
-                centres[:, 1],
-                size,
-                "white",
-                edgecolors="black",
-                linewidths=size / 20,
-            )
-        axes.update_datalim(centres)  # the same frame in all three
-        axes.use_sticky_edges = False
-        axes.margins(0.03)
-        if spans.max() < 2 * spans.min():
-            axes.set_aspect("equal")
-    caption = f"The final model of trial 0 of {label}, between neighbouring test inputs."
-    return canvas.finish(figure, f"fit-{config}", caption, note)
+    caption = f"The final model of trial 0 of {labels[config]}, between neighbouring test inputs."
+    data = _data(labels, {config: snapshot})
+    return canvas.finish(figure, f"fit-{config}", caption, note, data=data)
+
+
+def paint(axes: Axes, summary: Summary, view: str) -> None:
+    results = summary.results
+    found = [i for inputs in MOST_FITS for i in results.with_snapshots(summary.configs, inputs)]
+    if len(found) != 1 or view not in VIEWS:
+        raise BadInput(
+            f"a fit needs a view among {', '.join(VIEWS)}, and one configuration with a snapshot "
+            f"of one input or two; there are {len(found)}"
+        )
+    snapshot = _thin(results.snapshot(found[0]))
+    axes.set_title(_title(results.labels[found[0]], snapshot))
+    if snapshot.inputs.shape[1] == 1:
+        _line(axes, snapshot)
+        axes.set(xlabel="Input", ylabel="Output")
+        canvas.add_legend(axes, _legend(snapshot), **canvas.INSIDE)
+    else:
+        colours = _surface(axes, snapshot, domain.triangles(snapshot.inputs), view)
+        axes.set(xlabel="Input 1", ylabel="Input 2")
+        axes.figure.colorbar(colours, ax=axes)
 
 
 def draw(summary: Summary) -> Iterator[canvas.Picture]:
@@ -127,6 +166,6 @@ def draw(summary: Summary) -> Iterator[canvas.Picture]:
         snapshots = {i: _thin(results.snapshot(i)) for i in chosen}
         note = panels.left_out(len(chosen), len(drawable), "configurations")
         if inputs == 2:
-            yield from (_surfaces(results.labels[i], i, snapshots[i], note) for i in chosen)
+            yield from (_surfaces(results.labels, i, snapshots[i], note) for i in chosen)
         elif snapshots:
             yield from _lines(summary, snapshots, note)

@@ -1,35 +1,23 @@
 """Deals many labelled lines into panels of a few, so that each can be told from the others."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from .. import labels
-from ..labels import Words
-from .canvas import COLOURS
+from ..labels import Words, group
 
-MOST_LINES = len(COLOURS)
+MOST_LINES = 7
 MOST_PROBLEMS = 20
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Panel:
+class Hand:
     """The title has the words that all members share, and their names have the rest."""
 
     title: str
     members: list[int]
     names: list[str]
-
-
-def group(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())
 
 
 def _chunks(members: list[int]) -> list[list[int]]:
@@ -73,18 +61,21 @@ def by_problem(
 
 
 def deal(
-    members: Sequence[int], words: Sequence[Words], units: Callable[[int], Hashable]
-) -> list[Panel]:
-    problems = by_problem(members, words, units)
-    parts = [part for problem in problems for part in _divide(problem, words)]
-    panels = []
-    for part in parts:
-        common = labels.shared([words[i] for i in part]) if len(parts) > 1 else ()
-        if len(part) == 1:
-            common = labels.problem(common)
-        names = [" ".join(labels.without(words[i], common) or words[i]) for i in part]
-        panels.append(Panel(labels.title(common), part, names))
-    return panels
+    members: Sequence[int],
+    words: Sequence[Words],
+    units: Callable[[int], Hashable],
+    may_divide: bool = True,
+) -> list[Hand]:
+    hands = []
+    for problem in by_problem(members, words, units):
+        parts = _divide(problem, words) if may_divide else [problem]
+        for part in parts:
+            common = labels.shared([words[i] for i in part])
+            if len(part) == 1 or len(parts) == 1:
+                common = labels.problem(common)
+            names = [" ".join(labels.without(words[i], common) or words[i]) for i in part]
+            hands.append(Hand(labels.title(common), part, names))
+    return hands
 
 
 def left_out(shown: int, count: int, what: str) -> str:

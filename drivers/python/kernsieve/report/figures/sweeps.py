@@ -1,7 +1,7 @@
 """Final values against each swept parameter."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 
 from .. import labels
 from ..labels import Words
-from ..result_file import Array
 from ..summary import Summary
-from . import canvas, panels
+from . import panels, scales
+from .chart import Chart, Line, Panel, level
 
 MOST_SERIES = 42
 MOST_LEVELS = 3
@@ -52,7 +52,7 @@ def _sweep(summary: Summary, key: str) -> Sweep | None:
     if len(set(values.values())) < 2 or key in ("problem", "source"):
         return None
 
-    learners = panels.group((words[i] for i in values), lambda label: label[0])
+    learners = labels.group((words[i] for i in values), lambda label: label[0])
     followers = {part[0][0]: _followers(part, key) for part in learners}
 
     def rest(config: int) -> Words:
@@ -60,7 +60,7 @@ def _sweep(summary: Summary, key: str) -> Sweep | None:
         tied = followers[words[config][0]]
         return tuple(f"{k}=varying" if k in tied else word for k, word in others if k != key)
 
-    series = panels.group(values, rest)
+    series = labels.group(values, rest)
     if any(len(summary.units(part)) > 1 for part in series):
         return None  # its errors are in different units, and the table across problems has them
     finals = np.nan_to_num(summary.finals[summary.metric].mean, nan=np.inf).tolist()
@@ -69,33 +69,37 @@ def _sweep(summary: Summary, key: str) -> Sweep | None:
     return Sweep(key, values, kept, [rest(part[0]) for part in kept], len(series))
 
 
-def _positions(grid: list[Axes], texts: list[str]) -> tuple[dict[str, float], bool]:
-    """Sets the x axis. If a value is a word, such as auto or none, all are set out evenly."""
+def _positions(sweep: Sweep) -> tuple[dict[str, float], bool]:
+    """In order. If a value is a word, such as auto or none, all are set out evenly."""
+    texts = list(dict.fromkeys(sweep.values.values()))
     numbers = np.array([_as_number(text) for text in texts])
     order = np.argsort(numbers, kind="stable")
     texts, numbers = [texts[i] for i in order], numbers[order]
-    is_numeric = not np.isnan(numbers).any()
     # A scale that reaches 0 cannot be logarithmic, and a linear one would pile up the rest.
-    is_even = not is_numeric or (
-        numbers[0] == 0 and len(texts) > 2 and numbers[-1] > 50 * numbers[1]
+    is_even = bool(
+        np.isnan(numbers).any()
+        or (numbers[0] == 0 and len(texts) > 2 and numbers[-1] > 50 * numbers[1])
     )
-    places = np.arange(len(texts), dtype=float) if is_even else numbers
-    is_log = canvas.scale(grid, "x", places, may_log=not is_even)
+    return dict(zip(texts, range(len(texts)) if is_even else numbers, strict=True)), is_even
+
+
+def _scale_x(grid: Sequence[Axes], sweep: Sweep) -> None:
+    positions, is_even = _positions(sweep)
+    texts, places = list(positions), np.array(list(positions.values()), float)
+    is_log = scales.scale(grid, "x", places, may_log=not is_even, name="" if is_even else sweep.key)
     gaps = np.diff(np.log(places) if is_log else places)
     if is_even or (len(texts) <= MOST_TICKS and gaps.min() > gaps.sum() / 9):
         stride = math.ceil(len(texts) / (2 * MOST_TICKS))
         shown = [text if len(text) <= 20 else f"…{text[-19:]}" for text in texts[::stride]]
-        is_crowded = max(map(len, shown)) * len(shown) > 44
         for axes in grid:
+            limits = (-0.4, len(texts) - 0.6) if is_even else axes.get_xlim()
             axes.set_xticks(places[::stride], shown)
-            if is_crowded:
-                axes.tick_params("x", labelsize=6, labelrotation=12, pad=0)
-            if is_even:
-                axes.set_xlim(-0.4, len(texts) - 0.6)
-    return dict(zip(texts, places, strict=True)), not np.isnan(numbers).all()
+            axes.set_xlim(limits)
+            if max(map(len, shown)) * len(shown) > 17 * axes.bbox.width / axes.figure.dpi:
+                axes.tick_params("x", labelsize="x-small", labelrotation=12, pad=0)
 
 
-def _levels(summary: Summary, sweep: Sweep, panel: panels.Panel) -> list[int]:
+def _levels(summary: Summary, sweep: Sweep, panel: panels.Hand) -> list[int]:
     """The few configurations on the panel's problem that lack the parameter."""
     words = summary.results.words
     problems = {labels.problem(sweep.words[i]) for i in panel.members}
@@ -107,69 +111,52 @@ def _levels(summary: Summary, sweep: Sweep, panel: panels.Panel) -> list[int]:
     return others if len(others) <= MOST_LEVELS else []
 
 
-def _figure(summary: Summary, sweep: Sweep, metric: str) -> Iterator[canvas.Picture]:
-    finals = summary.finals[metric]
-    dealt = panels.deal(
-        range(len(sweep.series)), sweep.words, lambda i: summary.units(sweep.series[i])
-    )
-    levels = [_levels(summary, sweep, panel) for panel in dealt]
-    flat = [{**canvas.look(i), "color": canvas.GREY, "marker": ""} for i in range(MOST_LEVELS)]
-    legends = [
-        [
-            (name + summary.losses(sweep.series[member]), canvas.look(index))
-            for index, (member, name) in enumerate(zip(panel.members, panel.names, strict=True))
-        ]
-        + [
-            (" ".join(labels.learner(summary.results.words[i])) + summary.losses([i]), look)
-            for i, look in zip(others, flat, strict=False)
-        ]
-        for panel, others in zip(dealt, levels, strict=True)
-    ]
-    figures, grid = canvas.grid(
-        [panel.title for panel in dealt], legends, sweep.key, summary.title(metric)
-    )
-    places, is_ordered = _positions(grid, list(dict.fromkeys(sweep.values.values())))
-    contents = [
-        [finals[others], *(finals[sweep.series[member]] for member in panel.members)]
-        for panel, others in zip(dealt, levels, strict=True)
-    ]
-    units = [summary.units(sweep.series[panel.members[0]]) for panel in dealt]
-    canvas.scale_heights(grid, contents, units, in_db=summary.in_db(metric))
+def chart(summary: Summary, sweep: Sweep, metric: str, may_divide: bool = True) -> Chart:
+    finals, words = summary.finals[metric], summary.results.words
+    places, _ = _positions(sweep)
+    is_ordered = not all(math.isnan(_as_number(text)) for text in places)
 
-    for axes, panel, others in zip(grid, dealt, levels, strict=True):
-        for index, member in enumerate(panel.members):
+    def units(series: int) -> frozenset[tuple[str, ...]]:
+        return summary.units(sweep.series[series])
+
+    drawn = []
+    for hand in panels.deal(range(len(sweep.series)), sweep.words, units, may_divide):
+        lines = []
+        for index, (member, name) in enumerate(zip(hand.members, hand.names, strict=True)):
             configs = sorted(sweep.series[member], key=lambda i: places[sweep.values[i]])
-            x: Array = np.array([places[sweep.values[i]] for i in configs])
-            look = canvas.look(index)
+            x = np.array([places[sweep.values[i]] for i in configs], float)
             if not is_ordered:  # side by side, with no line to suggest an order
-                x, look = (
-                    x + 0.07 * (index - (len(panel.members) - 1) / 2),
-                    {**look, "linestyle": ""},
-                )
-            canvas.bars(axes, x, finals[configs], **look, elinewidth=0.8)
-        for config, look in zip(others, flat, strict=False):
-            if np.isfinite(finals.mean[config]):
-                axes.axhline(finals.mean[config], **look)
-            if np.isfinite(finals.radius[config]):
-                low, high = map(float, canvas.ends(axes, finals[config]))
-                axes.axhspan(low, high, color=canvas.GREY, alpha=0.15, lw=0)
-    yield from canvas.finish_all(
-        figures,
-        f"sweep-{sweep.key}-{metric}",
+                x += 0.07 * (index - (len(hand.members) - 1) / 2)
+            look = {} if is_ordered else {"linestyle": ""}
+            lines.append(Line(name, "points", x, finals[configs], configs, look))
+        lines += [
+            level(" ".join(labels.learner(words[i])), finals.mean[i], finals.radius[i], configs=[i])
+            for i in _levels(summary, sweep, hand)
+        ]
+        drawn.append(Panel(hand.title, lines, sweep.key, units(hand.members[0])))
+    caption = (
         f"{summary.score_name(metric)} against {sweep.key}.",
-        summary.spread("bars"),
+        summary.spread("any bars"),
         panels.left_out(len(sweep.series), sweep.series_count, "series"),
     )
+    name = f"sweep-{sweep.key}-{metric}"
+    return Chart(summary, name, metric, drawn, caption, lambda grid, _: _scale_x(grid, sweep))
 
 
-def draw(summary: Summary) -> Iterator[canvas.Picture]:
+def sweeps(summary: Summary) -> dict[str, Sweep]:
     words = summary.results.words
     keys = dict.fromkeys(labels.key(word) for i in summary.configs for word in words[i][1:])
-    for sweep in filter(None, (_sweep(summary, key) for key in keys)):
+    return {key: sweep for key in keys if (sweep := _sweep(summary, key))}
+
+
+def charts(summary: Summary) -> Iterator[Chart]:
+    for sweep in sweeps(summary).values():
         if np.isfinite(summary.finals[summary.metric].mean[list(sweep.values)]).any():
-            yield from _figure(summary, sweep, summary.metric)
+            yield chart(summary, sweep, summary.metric)
         if summary.metric != "support_vectors" and summary.has("support_vectors"):
             sizes = summary.finals["support_vectors"].mean
             parts = (sizes[part][np.isfinite(sizes[part])] for part in sweep.series)
-            if sweep.key != "features" and any(len(set(part)) > 1 for part in parts):
-                yield from _figure(summary, sweep, "support_vectors")
+            # A parameter that is the size would be drawn against itself.
+            is_size = all(sizes[i] == _as_number(text) for i, text in sweep.values.items())
+            if not is_size and sweep.key != "features" and any(len(set(p)) > 1 for p in parts):
+                yield chart(summary, sweep, "support_vectors")
