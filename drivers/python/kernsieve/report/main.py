@@ -1,5 +1,6 @@
 """The entry points. Help and usage errors work without the dependencies."""
 
+import atexit
 import gc
 import os
 import signal
@@ -21,14 +22,11 @@ def _dispatch(command: str, words: list[str]) -> None:
     # Locks fail on some cluster file systems, and a result file never changes.
     os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin
-    is_fresh = "numpy" not in sys.modules
-    if is_fresh:  # what imports make is no garbage, and searching it takes a tenth of the time
-        gc.disable()
-    module = import_module(f".{command}", __package__)
-    if is_fresh:
-        gc.freeze()
-        gc.enable()
-    module.run(arguments)
+    if "numpy" not in sys.modules:  # so the process is ours
+        # Nearly all that imports and figures make stays in use, and searching it is slow.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+    import_module(f".{command}", __package__).run(arguments)
 
 
 def run(command: str, words: list[str]) -> int:
