@@ -2,7 +2,7 @@
 
 import re
 
-from harness import ROOT
+from harness import ROOT, assert_same_bits, kernsieve
 
 PAGE = (ROOT / "docs" / "plugins.md").read_text()
 
@@ -12,6 +12,8 @@ def printed(language):
 
 
 (KLMS_IN_C,) = printed("c")
+RULE_IN_PYTHON, METRICS_IN_PYTHON = printed("python")[2:]
+RULE_IN_C = (ROOT / "drivers" / "examples" / "plugins" / "rule.c").read_text()
 KLMS_IN_PYTHON = """import numpy as np
 
 class Klms:
@@ -52,3 +54,17 @@ def assert_twins(results):
         built_in, in_c, in_python = results[metric]
         assert built_in.tobytes() == in_c.tobytes()
         assert abs(in_python / built_in - 1).max() < 1e-11
+
+
+def assert_resumes(lab, study, source, step):
+    """The learner in C asks its own program to stop within that step, once the run is old enough
+    to be worth a checkpoint."""
+    stop = f'if (self->step == {step} && getenv("STOP")) usleep(200000), raise(SIGUSR1);'
+    source = re.sub(r"( (learn|step)\(ksv_context.*\{)", rf"\1 {stop}", source)
+    headers = "".join(f"#include <{name}.h>\n" for name in ("signal", "stdlib", "unistd"))
+    write(lab.folder, stops_c=headers + source)
+    path, out = lab.study(study | {"plugins": [*study.get("plugins", []), "stops.c"]}), lab.path()
+    kernsieve("run", path, "-o", out, env={"STOP": "1"}, status=75)
+    resumed = lab.run(path, out=out)
+    assert "Resuming" in lab.done.stderr
+    assert_same_bits(resumed, lab.run(path))

@@ -50,8 +50,9 @@ def check_group(group, layout):
             if name in datasets or not rule.get("optional"):
                 assert name in datasets, f"{group.name} lacks {name}"
                 check_dataset(datasets.pop(name), rule)
-    for name in group.attrs["tuned"].decode().split() if "tuned" in layout else ():
-        check_dataset(datasets.pop(name), layout["tuned"])
+    for kind in {"tuned", "plugin_metrics"} & layout.keys() & group.attrs.keys():
+        for name in group.attrs[kind].decode().split():
+            check_dataset(datasets.pop(name), layout[kind])
     for dataset in datasets.values():
         assert "parameters" in layout, dataset.name
         check_dataset(dataset, layout["parameters"])

@@ -224,9 +224,9 @@ def test_a_shared_object_must_be_for_this_table(lab):
 
     assert "my_klms" in kernsieve("check", built(KLMS_IN_C)).stdout
     other = KLMS_IN_C.replace(
-        "KSV_PLUGIN(", "#undef KSV_PLUGIN_VERSION\n#define KSV_PLUGIN_VERSION 2\nKSV_PLUGIN("
+        "KSV_PLUGIN(", "#undef KSV_PLUGIN_VERSION\n#define KSV_PLUGIN_VERSION 1\nKSV_PLUGIN("
     )
-    assert "for version 2" in complaint(kernsieve("list", "--plugin", built(other), status=2))
+    assert "for version 1" in complaint(kernsieve("list", "--plugin", built(other), status=2))
     longer = KLMS_IN_C.replace("KSV_PLUGIN(", "KSV_PLUGIN(.table_size = 9999, ")
     assert "later version" in complaint(kernsieve("list", "--plugin", built(longer), status=2))
 

@@ -104,7 +104,7 @@ def test_classifiers_are_scored_by_their_confidence(lab):
 
 
 def test_the_manuals_baselines_and_problem(lab):
-    theirs, problem = printed("python")
+    theirs, problem = printed("python")[:2]
     write(lab.folder, theirs_py=theirs, wave_py=problem)
     assert (lab.run(printed("yaml")[0])["test_mse"][..., -1] < 1).all()
     problem = {"name": "wave", "samples": [50, 400]}

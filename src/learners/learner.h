@@ -203,9 +203,9 @@ ksv_learner *ksv_learner_copy_model(ksv_scope *scope, const ksv_learner *from);
 void ksv_learner_report(const ksv_learner *learner, double done);
 /* Saves or loads its model at the root, and the rest in the group `state`. */
 void ksv_learner_serialise(ksv_learner *learner, const ksv_archive *root);
-/* A plug-in's `fit` is one call, which cannot be cut. */
+/* A plug-in's `fit` is one call, which cannot be cut, and Python's steps keep their state. */
 static inline bool ksv_can_resume(const ksv_learner_type *type) {
-    return ksv_is_stream(type) ? !type->cannot_save : !type->about.plugin;
+    return ksv_is_stream(type) ? !type->cannot_save : !type->about.plugin || type->serialise_work;
 }
 
 /* All of it, for a checkpoint. Loads into a new learner on the same rows. */

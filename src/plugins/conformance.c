@@ -35,8 +35,9 @@ typedef struct {
     double *values; /* the predictions on the way, and then those for the test rows */
 } exercise;
 
-static exercise exercise_new(ksv_scope *scope, const ksv_settings *settings, uint64_t trial) {
-    exercise self = {.train = rows_of(scope, settings, KSV_FOR_TRAINING),
+static exercise exercise_on(ksv_scope *scope, const ksv_settings *settings, uint64_t trial,
+                            ksv_samples train) {
+    exercise self = {.train = train,
                      .test = rows_of(scope, settings, KSV_FOR_TESTING),
                      .values = ksv_alloc(scope, ROWS + TESTS, 2 * sizeof(double))};
     ksv_kernel kernel = ksv_learner_kernel(scope, settings, &self.train, (ksv_seed){0});
@@ -51,6 +52,10 @@ static size_t value_count(const ksv_settings *settings) {
 
 static double *values_at(const exercise *self, size_t row) {
     return self->values + row * self->train.outputs;
+}
+
+static exercise exercise_new(ksv_scope *scope, const ksv_settings *settings, uint64_t trial) {
+    return exercise_on(scope, settings, trial, rows_of(scope, settings, KSV_FOR_TRAINING));
 }
 
 /* A batch learner takes all its steps. */
@@ -85,6 +90,75 @@ static void require_near(ksv_scope *scope, const double *values, const double *e
             ksv_fail(scope, KSV_FAILED, "%.17g became %.17g; %s", expected[i], values[i], advice);
 }
 
+/* Built-in learners have tests of their own for these. */
+static bool is_stepped_plugin(const ksv_settings *settings) {
+    return settings->component->plugin && ksv_learner_type_of(settings)->pace == KSV_MANY_STEPS;
+}
+
+static void predict_tests(void *context) {
+    exercise *self = context;
+    ksv_model_predict(&self->learner->model, &self->test, self->values + ROWS);
+}
+
+static const char *ignores_records(ksv_scope *scope, const ksv_settings *settings) {
+    const double *unwatched = finished(exercise_new(scope, settings, 0)).values;
+    exercise self = exercise_new(scope, settings, 0);
+    ksv_train(self.learner, &self.train, ksv_learner_planned_steps(settings, ROWS),
+              &(ksv_observer){.record = predict_tests, .every = 1, .context = &self});
+    require_near(scope, self.values, unwatched, ROWS + TESTS, SAME_BITS,
+                 "predict must change nothing");
+    return ksv_format(scope, "it takes %zu steps", self.learner->steps);
+}
+
+/* Another run comes between, which would disturb a static variable. */
+static void resume_steps(ksv_scope *scope, const ksv_settings *settings) {
+    exercise unbroken = finished(exercise_new(scope, settings, 0)),
+             self = exercise_new(scope, settings, 0);
+    size_t planned = ksv_learner_planned_steps(settings, ROWS), half = unbroken.learner->steps / 2;
+    ksv_train(self.learner, &self.train, half, NULL);
+    ksv_archive archive = ksv_bytes_writer(scope, 0);
+    ksv_learner_serialise_work(self.learner, &archive);
+    ksv_buffer bytes = ksv_bytes_finish(&archive);
+    finished(exercise_new(scope, settings, 1));
+    archive = ksv_bytes_reader(scope, scope, bytes.data, bytes.length, 0, "the checkpoint");
+    self = exercise_new(scope, settings, 0);
+    ksv_learner_serialise_work(self.learner, &archive);
+    ksv_train(self.learner, &self.train, planned - half, NULL);
+    predict_tests(&self);
+    require_near(scope, self.values, unbroken.values, ROWS + TESTS, SAME_BITS,
+                 "keep all that the next step needs in the model or in ksv->array");
+}
+
+/* The targets are those of the kernel at the origin, so they are consistent. */
+static double derivative_residuals(ksv_scope *scope, const ksv_settings *given) {
+    ksv_settings settings = ksv_settings_copy(scope, given);
+    *ksv_setting(&settings, "kernel") =
+        ksv_value_parse(scope, &ksv_smooth_kernel_param, "matern52");
+    ksv_samples rows = rows_of(scope, given, KSV_FOR_TRAINING);
+    rows.functionals = ksv_alloc(scope, ROWS, sizeof *rows.functionals);
+    for (size_t i = 0; i < ROWS; i++)
+        rows.functionals[i] = (ksv_functional)(i % (INPUTS + 2)) + KSV_LAPLACIAN;
+    ksv_kernel kernel = ksv_learner_kernel(scope, &settings, &rows, (ksv_seed){0});
+    ksv_points points = ksv_points_new(scope, &rows, 0, ROWS);
+    rows.y = ksv_alloc(scope, ksv_padded(ROWS), sizeof(double));
+    ksv_kernel_column(&kernel,
+                      &(ksv_samples){.count = 1, .inputs = INPUTS, .x = (double[INPUTS]){0}}, 0,
+                      &points, 0, ROWS, rows.y);
+    exercise self = finished(exercise_on(scope, &settings, 0, rows));
+    ksv_model_predict(&self.learner->model, &rows, self.values);
+    double squares = 0;
+    for (size_t i = 0; i < ROWS; i++)
+        squares += (self.values[i] - rows.y[i]) * (self.values[i] - rows.y[i]);
+    double share = sqrt(squares / ksv_target_square(&rows, 0));
+    if (!(share < 1))
+        ksv_fail(scope, KSV_FAILED,
+                 "with derivative rows, its residuals are %.3g times its targets; give our kernel "
+                 "the rows themselves, "
+                 "and not copies",
+                 share);
+    return share;
+}
+
 static const char *learns(ksv_scope *scope, const ksv_settings *settings) {
     exercise self = finished(exercise_new(scope, settings, 0));
     const ksv_samples train = rows_of(scope, settings, KSV_FOR_TRAINING),
@@ -99,7 +173,11 @@ static const char *learns(ksv_scope *scope, const ksv_settings *settings) {
             ksv_fail(scope, KSV_FAILED, "it predicts %g", *values_at(&self, ROWS + i));
         right += *values_at(&self, ROWS + i) * *ksv_targets(&test, i) > 0;
     }
-    return ksv_format(scope, "%zu of %d new rows get the right sign", right, TESTS);
+    const char *remark = ksv_format(scope, "%zu of %d new rows get the right sign", right, TESTS);
+    if (!settings->component->plugin || !ksv_learner_type_of(settings)->takes_functionals)
+        return remark;
+    return ksv_format(scope, "%s; with derivative rows, the residuals are %.2g of the targets",
+                      remark, derivative_residuals(scope, settings));
 }
 
 static const char *repeats(ksv_scope *scope, const ksv_settings *settings) {
@@ -124,6 +202,8 @@ static const char *predicts_rows_apart(ksv_scope *scope, const ksv_settings *set
 }
 
 static const char *ignores_blocks(ksv_scope *scope, const ksv_settings *settings) {
+    if (is_stepped_plugin(settings))
+        return ignores_records(scope, settings);
     if (!ksv_is_stream(ksv_learner_type_of(settings)))
         return "it is no stream learner";
     const double *whole = finished(exercise_new(scope, settings, 0)).values;
@@ -146,6 +226,8 @@ static const char *ignores_blocks(ksv_scope *scope, const ksv_settings *settings
 }
 
 static const char *survives_saving(ksv_scope *scope, const ksv_settings *settings) {
+    if (is_stepped_plugin(settings) && ksv_can_resume(ksv_learner_type_of(settings)))
+        resume_steps(scope, settings);
     if (ksv_learner_type_of(settings)->cannot_save)
         return "it has no get_state and set_state, so fit cannot use it";
     const double *unbroken = finished(exercise_new(scope, settings, 0)).values;
@@ -167,7 +249,7 @@ static const char *survives_saving(ksv_scope *scope, const ksv_settings *setting
 
 static bool are_same(const ksv_samples *a, const ksv_samples *b) {
     return memcmp(a->x, b->x, a->count * a->inputs * sizeof(double)) == 0 &&
-           memcmp(a->y, b->y, a->count * sizeof(double)) == 0;
+           memcmp(a->y, b->y, a->count * ksv_outputs(a) * sizeof(double)) == 0;
 }
 
 static const char *draws_by_seed(ksv_scope *scope, const ksv_problem *problem) {
@@ -175,7 +257,13 @@ static const char *draws_by_seed(ksv_scope *scope, const ksv_problem *problem) {
     for (size_t i = 0; i < KSV_COUNT_OF(draws); i++)
         draws[i] =
             ksv_problem_type_of(problem)->generate(scope, problem, (ksv_seed){1, i % 2}, NULL);
-    if (!are_same(&draws[0].train, &draws[2].train) || !are_same(&draws[0].test, &draws[2].test))
+    bool is_same = are_same(&draws[0].train, &draws[2].train) &&
+                   are_same(&draws[0].test, &draws[2].test) &&
+                   draws[0].change_count == draws[2].change_count;
+    for (size_t i = 0; i < draws[0].change_count && is_same; i++)
+        is_same = draws[0].changes[i].step == draws[2].changes[i].step &&
+                  are_same(&draws[0].changes[i].test, &draws[2].changes[i].test);
+    if (!is_same)
         ksv_fail(scope, KSV_FAILED,
                  "the rows differ; draw from the run's seed, and keep nothing between runs");
     return are_same(&draws[0].train, &draws[1].train)

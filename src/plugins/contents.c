@@ -1,7 +1,7 @@
 #include "plugins/contents.h"
 
 #include "base/tuned.h"
-#include "trial/run.h"
+#include "trial/metrics.h"
 
 #include <ctype.h>
 
@@ -15,6 +15,11 @@ void ksv_offer_learner(ksv_plugin_contents *self, ksv_learner_type *type) {
 void ksv_offer_problem(ksv_plugin_contents *self, ksv_problem_type *type) {
     self->problems = ksv_grow(self->scope, self->problems, self->problem_count + 1, sizeof(void *));
     self->problems[self->problem_count++] = type;
+}
+
+void ksv_offer_metric(ksv_plugin_contents *self, ksv_metric_type *type) {
+    self->metrics = ksv_grow(self->scope, self->metrics, self->metric_count + 1, sizeof(void *));
+    self->metrics[self->metric_count++] = type;
 }
 
 bool ksv_is_reserved(const char *name, bool of_learner) {
@@ -32,7 +37,7 @@ bool ksv_is_reserved(const char *name, bool of_learner) {
                                               "table_rows",    NULL};
     return ksv_is_listed(of_both, name) ||
            (of_learner &&
-            (ksv_is_listed(of_learners, name) || ksv_is_listed(ksv_metric_names, name) ||
+            (ksv_is_listed(of_learners, name) || ksv_metric_number(NULL, name) < KSV_DISAGREEMENT ||
              ksv_is_listed(ksv_fact_names, name) || ksv_is_listed(ksv_output_fact_names, name)));
 }
 
@@ -65,16 +70,22 @@ static void check_range(ksv_scope *scope, const ksv_param *param) {
     }
 }
 
+/* A learner's parameter and a metric each name an array of the result file. */
+static bool is_taken(const char *name, bool is_array) {
+    const char *ending = strrchr(name, '_');
+    return ksv_is_reserved(name, is_array) ||
+           (is_array && (strncmp(name, "problem_", strlen("problem_")) == 0 ||
+                         (ending && ksv_equal(ending, "_used"))));
+}
+
 static void check_params(ksv_scope *scope, const ksv_component *about, bool of_learner) {
     if (ksv_param_count(about) > MOST_PARAMS)
         ksv_fail(scope, KSV_BAD_INPUT, "it has more than %d parameters", MOST_PARAMS);
     for (size_t i = 0; about->params[i]; i++) {
         const ksv_param *param = about->params[i];
-        const char *name = param->name, *ending = strrchr(name, '_');
+        const char *name = param->name;
         require_word(scope, name, "a parameter's name");
-        if (ksv_is_reserved(name, of_learner) || ksv_param_index(about, name) != i ||
-            (of_learner && (strncmp(name, "problem_", strlen("problem_")) == 0 ||
-                            (ending && ksv_equal(ending, "_used")))))
+        if (is_taken(name, of_learner) || ksv_param_index(about, name) != i)
             ksv_fail(scope, KSV_BAD_INPUT, "the parameter's name '%s' is taken; choose another",
                      name);
         for (const char *const *choice = param->choices; choice && *choice; choice++)
@@ -92,19 +103,34 @@ static void refuse_clash(ksv_scope *scope, const ksv_component *own, const ksv_c
                  other->plugin ? other->plugin : "a built-in learner or problem");
 }
 
-static void admit(ksv_scope *scope, const ksv_plugin_file *file, ksv_component *about,
-                  bool of_learner) {
+/* Later failures name the component. */
+static void adopt(ksv_scope *scope, const ksv_plugin_file *file, ksv_component *about) {
     ksv_scope_place(scope, file->name);
     require_word(scope, about->name, "a name");
     ksv_scope_place(scope, ksv_format(scope, "%s, %s", file->name, about->name));
+    about->summary = about->summary ? about->summary : file->name;
+    about->plugin = file->name;
+    about->checksum = file->checksum;
+}
+
+static void admit_metric(ksv_scope *scope, const ksv_plugin_file *file, ksv_component *about) {
+    adopt(scope, file, about);
+    if (is_taken(about->name, true) || ksv_equal(about->name, "all") ||
+        ksv_metric_number(NULL, about->name) < KSV_METRICS)
+        ksv_fail(scope, KSV_BAD_INPUT, "studies or result files use that name; choose another");
+    for (const ksv_metric_type *const *type = ksv_plugin_metrics; *type; type++)
+        refuse_clash(scope, about, &(*type)->about);
+    ksv_scope_place(scope, NULL);
+}
+
+static void admit(ksv_scope *scope, const ksv_plugin_file *file, ksv_component *about,
+                  bool of_learner) {
+    adopt(scope, file, about);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++)
         refuse_clash(scope, about, &(*type)->about);
     for (const ksv_problem_type *const *type = ksv_problem_types; *type; type++)
         refuse_clash(scope, about, &(*type)->about);
     check_params(scope, about, of_learner);
-    about->summary = about->summary ? about->summary : file->name;
-    about->plugin = file->name;
-    about->checksum = file->checksum;
     ksv_scope_place(scope, NULL);
 }
 
@@ -121,9 +147,11 @@ static void *extended(ksv_scope *scope, const void *list, const void *item) {
 
 void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
                          ksv_plugin_contents contents) {
-    if (contents.learner_count + contents.problem_count == 0)
-        ksv_fail(scope, KSV_BAD_INPUT,
-                 "%s lists no learners or problems; `kernsieve new` writes an example", file->name);
+    if (contents.learner_count + contents.problem_count + contents.metric_count == 0)
+        ksv_fail(
+            scope, KSV_BAD_INPUT,
+            "%s lists no learners or problems, and no metrics; `kernsieve new` writes an example",
+            file->name);
     for (size_t i = 0; i < contents.learner_count; i++) {
         admit(scope, file, &contents.learners[i]->about, true);
         contents.learners[i]->numerics_version = 1; /* the checksum tells versions apart */
@@ -133,6 +161,10 @@ void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
         admit(scope, file, &contents.problems[i]->about, false);
         ksv_problem_types = extended(scope, ksv_problem_types, contents.problems[i]);
     }
+    for (size_t i = 0; i < contents.metric_count; i++) {
+        admit_metric(scope, file, &contents.metrics[i]->about);
+        ksv_plugin_metrics = extended(scope, ksv_plugin_metrics, contents.metrics[i]);
+    }
 }
 
 void ksv_plugin_cover(ksv_scope *scope, ksv_plugin_file *file, const char *path) {
@@ -140,20 +172,63 @@ void ksv_plugin_cover(ksv_scope *scope, ksv_plugin_file *file, const char *path)
     file->checksum = ksv_text_checksum(scope, both);
 }
 
-ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const ksv_samples *all,
-                            bool is_in_time_order, ksv_team *team) {
+void ksv_plugin_outputs(ksv_scope *scope, ksv_problem *problem, size_t outputs) {
     const ksv_component *about = problem->settings.component;
-    ksv_data data = ksv_data_new(scope, problem, team);
-    for (size_t i = 0; i < all->count; i++) {
-        bool is_finite = fabs(all->y[i]) <= KSV_LARGEST;
-        for (size_t k = 0; k < all->inputs; k++)
-            is_finite &= fabs(ksv_row(all, i)[k]) <= KSV_LARGEST;
+    if (outputs > KSV_MOST_OUTPUTS)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s, %s: it has %zu outputs, and the limit is %zu",
+                 about->plugin, about->name, outputs, KSV_MOST_OUTPUTS);
+    ksv_names names = ksv_names_new(scope);
+    for (size_t k = 0; k < outputs; k++)
+        ksv_names_add(&names, ksv_format(scope, "y%zu", k + 1));
+    problem->shape.outputs = outputs;
+    problem->targets = outputs > 1 ? names.items : NULL;
+}
+
+ksv_data ksv_plugin_rows(const ksv_samples *all, size_t train, bool is_in_time_order) {
+    return (ksv_data){.train = ksv_slice(all, 0, train),
+                      .test = ksv_slice(all, train, all->count - train),
+                      .is_in_time_order = is_in_time_order};
+}
+
+/* `first` is the number of the first row, for the message. */
+static void copy_rows(ksv_scope *scope, const ksv_component *about, ksv_samples *to,
+                      const ksv_samples *from, size_t first) {
+    size_t outputs = ksv_outputs(from);
+    for (size_t i = 0; i < from->count; i++) {
+        bool is_finite = true;
+        for (size_t k = 0; k < outputs; k++)
+            is_finite &= fabs(ksv_targets(from, i)[k]) <= KSV_LARGEST;
+        for (size_t k = 0; k < from->inputs; k++)
+            is_finite &= fabs(ksv_row(from, i)[k]) <= KSV_LARGEST;
         if (!is_finite)
             ksv_fail(scope, KSV_FAILED,
                      "%s, %s: row %zu, from 0, has a value that is not finite or is beyond 1e100",
-                     about->plugin, about->name, i);
-        *ksv_row_in_time(&data, i, ksv_row(all, i)) = all->y[i];
+                     about->plugin, about->name, first + i);
+        if (ksv_holds(to, i))
+            memcpy(ksv_row(to, i), ksv_row(from, i), from->inputs * sizeof(double));
     }
-    data.is_in_time_order = is_in_time_order;
+    memcpy(to->y, from->y, from->count * outputs * sizeof(double));
+}
+
+ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const ksv_data *given,
+                            ksv_team *team) {
+    const ksv_component *about = problem->settings.component;
+    ksv_data data = ksv_data_new(scope, problem, team);
+    data.is_in_time_order = given->is_in_time_order;
+    copy_rows(scope, about, &data.train, &given->train, 0);
+    copy_rows(scope, about, &data.test, &given->test, data.train.count);
+    for (size_t i = 0; i < given->change_count; i++) {
+        const ksv_test_change *change = &given->changes[i];
+        if (i > 0 && change->step <= change[-1].step)
+            ksv_fail(
+                scope, KSV_FAILED,
+                "%s, %s: the test set changes after step %zu and then %zu; the steps must rise",
+                about->plugin, about->name, change[-1].step, change->step);
+        ksv_samples *test = ksv_change_test(scope, &data, change->step);
+        if (memcmp(change->test.x, ksv_test_set(given, change->step)->x,
+                   test->count * test->inputs * sizeof(double)) != 0)
+            test->x = ksv_alloc(scope, ksv_held_shard(test).count, test->inputs * sizeof(double));
+        copy_rows(scope, about, test, &change->test, data.train.count);
+    }
     return data;
 }

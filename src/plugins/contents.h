@@ -3,7 +3,7 @@
 
 #include "learners/learner.h"
 #include "plugins/file.h"
-#include "problems/problem.h"
+#include "trial/metrics.h"
 
 #define KSV_MOST_SOURCE_BYTES ((size_t)64 << 20)
 
@@ -11,11 +11,13 @@ typedef struct {
     ksv_scope *scope;
     ksv_learner_type **learners;
     ksv_problem_type **problems;
-    size_t learner_count, problem_count;
+    ksv_metric_type **metrics;
+    size_t learner_count, problem_count, metric_count;
 } ksv_plugin_contents;
 
 void ksv_offer_learner(ksv_plugin_contents *contents, ksv_learner_type *type);
 void ksv_offer_problem(ksv_plugin_contents *contents, ksv_problem_type *type);
+void ksv_offer_metric(ksv_plugin_contents *contents, ksv_metric_type *type);
 /* Checks the names and the parameters, and adds the types to the lists. */
 void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
                          ksv_plugin_contents contents);
@@ -23,6 +25,10 @@ void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
 bool ksv_is_reserved(const char *name, bool of_learner);
 /* Makes the checksum depend on another file. */
 void ksv_plugin_cover(ksv_scope *scope, ksv_plugin_file *file, const char *path);
-/* A checked copy of the training rows and the test rows that follow them. */
-ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const ksv_samples *all,
-                            bool is_in_time_order, ksv_team *team);
+/* Sets the outputs of a problem's shape, and names them. */
+void ksv_plugin_outputs(ksv_scope *scope, ksv_problem *problem, size_t outputs);
+/* Whole data, of the training rows and the test rows that follow them. It borrows `all`. */
+ksv_data ksv_plugin_rows(const ksv_samples *all, size_t train, bool is_in_time_order);
+/* A checked copy, for the team. */
+ksv_data ksv_data_of_plugin(ksv_scope *scope, const ksv_problem *problem, const ksv_data *given,
+                            ksv_team *team);

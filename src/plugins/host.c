@@ -146,6 +146,25 @@ static _Noreturn void fail_by_death(ksv_host *host, ksv_scope *scope, ksv_status
                  : ksv_format(scope, "with status %d", WEXITSTATUS(how)));
 }
 
+typedef enum { ANSWER, FAILURE, QUESTION } message_kind;
+
+static message_kind receive(ksv_host *host, ksv_scope *scope, const ksv_request_to_host *request,
+                            ksv_buffer *message) {
+    while (request->reporter && poll(&(struct pollfd){.fd = host->socket, .events = POLLIN}, 1,
+                                     MILLISECONDS_BETWEEN_REPORTS) <= 0)
+        ksv_learner_report(request->reporter, 0);
+    struct {
+        uint64_t kind, length;
+    } head;
+    if (!receive_all(host, &head, sizeof head))
+        fail_by_death(host, scope, request->on_error);
+    *message = (ksv_buffer){
+        .scope = scope, .data = ksv_alloc(scope, head.length + 1, 1), .length = head.length};
+    if (!receive_all(host, message->data, message->length))
+        fail_by_death(host, scope, request->on_error);
+    return (message_kind)head.kind;
+}
+
 static ksv_buffer exchange(ksv_host *host, ksv_scope *scope, ksv_request_to_host request) {
     ksv_host **guard = ksv_resource(scope, sizeof(ksv_host *), end_if_busy);
     *guard = host;
@@ -155,22 +174,21 @@ static ksv_buffer exchange(ksv_host *host, ksv_scope *scope, ksv_request_to_host
     host->is_busy = true;
     bool is_alive = send_request(host, (ksv_bytes){words.data, words.length}, request.blocks);
     ksv_release(words.data);
-    while (is_alive && request.reporter &&
-           poll(&(struct pollfd){.fd = host->socket, .events = POLLIN}, 1,
-                MILLISECONDS_BETWEEN_REPORTS) <= 0)
-        ksv_learner_report(request.reporter, 0);
-    struct {
-        uint64_t has_failed, length;
-    } head;
-    if (!is_alive || !receive_all(host, &head, sizeof head))
-        fail_by_death(host, scope, request.on_error);
-    ksv_buffer answer = {
-        .scope = scope, .data = ksv_alloc(scope, head.length + 1, 1), .length = head.length};
-    if (!receive_all(host, answer.data, answer.length))
+    ksv_buffer answer = {0};
+    message_kind kind = FAILURE;
+    while (is_alive && (kind = receive(host, scope, &request, &answer)) == QUESTION) {
+        ksv_scope *brief = ksv_scope_child(scope);
+        is_alive =
+            request.serve && send_all(host, request.serve(brief, request.context,
+                                                          (ksv_bytes){answer.data, answer.length}));
+        ksv_scope_free(brief);
+        ksv_release(answer.data);
+    }
+    if (!is_alive)
         fail_by_death(host, scope, request.on_error);
     host->is_busy = false;
     ksv_release(guard);
-    if (head.has_failed)
+    if (kind == FAILURE)
         ksv_fail(scope, request.on_error, "%s", answer.data);
     return answer;
 }

@@ -17,6 +17,9 @@ typedef struct {
     ksv_bytes blocks[2];
     ksv_status on_error;
     const ksv_learner *reporter; /* whose observer may stop the wait; may be NULL */
+    /* Answers what the plug-in asks meanwhile; NULL if it cannot ask. */
+    ksv_bytes (*serve)(ksv_scope *scope, const void *context, ksv_bytes question);
+    const void *context;
 } ksv_request_to_host;
 
 /* The process starts with the first request, and ends with the scope. One whose request is

@@ -8,6 +8,7 @@ import functools
 import importlib.util
 import inspect
 import io
+import itertools
 import json
 import linecache
 import numbers
@@ -21,7 +22,7 @@ import sys
 import traceback
 import types
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,7 @@ STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 FLAGS = {"yes": True, "on": True, "no": False, "off": False}
 WORDS = {"none": None, "true": True, "false": False}
 NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)")
+ANSWER, FAILURE, QUESTION = range(3)
 
 
 class Refusal(Exception):
@@ -80,6 +82,15 @@ def as_value(text: str) -> Any:
     if NUMBER.fullmatch(text):
         return int(text) if text.lstrip("+-").isdigit() else float(text)
     return ast.literal_eval(text) if text.startswith(("(", "[", "{")) else text
+
+
+def summary_of(call: Any) -> str | None:
+    lines = (getattr(call, "func", call).__doc__ or "").strip().splitlines()
+    return lines[0] if lines else None
+
+
+def takes_kernel(model: Any) -> bool:
+    return "kernel" in inspect.signature(model.fit_steps).parameters
 
 
 class Maker:
@@ -128,8 +139,7 @@ class Maker:
             }
             for key, default in self.defaults.items()
         ]
-        lines = (getattr(self.call, "func", self.call).__doc__ or "").strip().splitlines()
-        return {"name": self.name, "summary": lines[0] if lines else None, "params": params}
+        return {"name": self.name, "summary": summary_of(self.call), "params": params}
 
     def describe_learner(self) -> dict[str, object]:
         inner = self.call.func if isinstance(self.call, functools.partial) else self.call
@@ -143,11 +153,18 @@ class Maker:
         def has(method: str) -> bool:
             return callable(getattr(like, method, None))
 
-        if not has("predict") or not (has("fit") or has("partial_fit")):
+        has_centres = has("fit_steps") and takes_kernel(like)
+        if not has_centres and not (
+            has("predict") and any(map(has, ("fit", "partial_fit", "fit_steps")))
+        ):
             raise Refusal(
-                f"{self.name} needs predict(X), and fit(X, y) or partial_fit(X, y)", inner
+                f"{self.name} needs predict(X), and fit(X, y) or partial_fit(X, y) "
+                "or fit_steps(X, y)",
+                inner,
             )
         return self.describe() | {
+            "has_steps": has("fit_steps"),
+            "takes_kernel": has_centres,
             "is_stream": has("partial_fit"),
             "can_save": has("get_state") and has("set_state"),
             "forgets": getattr(like, "forgets", False) is True,
@@ -155,8 +172,8 @@ class Maker:
         }
 
     def describe_problem(self) -> dict[str, object]:
-        is_in_time_order = bool(getattr(self.call, "is_in_time_order", False))
-        return self.describe() | {"is_in_time_order": is_in_time_order}
+        flags = ("is_in_time_order", "has_symbols")
+        return self.describe() | {flag: bool(getattr(self.call, flag, False)) for flag in flags}
 
     def value_of(self, key: str, text: str) -> Any:
         default, value = self.defaults[key], text if key in self.texts else as_value(text)
@@ -194,9 +211,74 @@ def as_numbers(values: object, what: str, culprit: object) -> Any:
         raise Refusal(f"{what} must be real numbers, not {values!r:.80}", culprit) from None
 
 
+def packed(*parts: Any) -> bytes:
+    return b"".join(np.asarray(part, float).tobytes() for part in parts)
+
+
+def as_rows(given: object, count: int, what: str, culprit: object = None) -> Any:
+    rows = np.asarray(given)
+    if rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= count):
+        raise Refusal(
+            f"{what} must be row numbers from 0 to {count - 1}, not {given!r:.80}", culprit
+        )
+    return rows
+
+
+class Kernel:
+    """The program's kernel, between the functionals of the training rows."""
+
+    def __init__(self, ask: Callable[[bytes, int], bytearray], known: Any) -> None:
+        self._ask, self.is_open = ask, False
+        self.diagonal, functionals = known[:-1].reshape(2, -1)
+        self.functionals, self.sigma = functionals.astype(int), float(known[-1])
+
+    def __call__(self, given: object) -> Any:
+        """Those rows of the kernel matrix."""
+        count = len(self.diagonal)
+        rows = as_rows(given, count, "the kernel's argument")
+        if not self.is_open:
+            raise Refusal("the kernel can be used only within its own fit_steps")
+        values = self._ask(packed(rows), 8 * rows.size * count)
+        return np.frombuffer(values, float).reshape(*rows.shape, count)
+
+
 class Learner:
     def __init__(self, model: Any) -> None:
         self.model, self.has_learnt = model, False
+        self.kernel: Kernel | None = None
+        self.steps: Iterator[Any] = iter(())
+
+    def begin(self, x: Any, y: Any, kernel: Kernel | None) -> None:
+        def steps() -> Iterator[Any]:
+            method = self.model.fit_steps
+            given = method(x, y, kernel=kernel) if kernel else method(x, y)
+            if not isinstance(given, Iterator):
+                raise Refusal("fit_steps must yield after each step", method)
+            yield from given
+
+        self.kernel, self.steps = kernel, steps()
+
+    def step(self) -> bytes:
+        """Empty if there is none left."""
+        if self.kernel is None:
+            return next((packed(self.size()) for _ in self.steps), b"")
+        self.kernel.is_open = True
+        taken = list(itertools.islice(self.steps, 1))
+        self.kernel.is_open = False
+        if not taken:
+            return b""
+        method = self.model.fit_steps
+        if not isinstance(taken[0], (tuple, list)) or len(taken[0]) != 2:
+            raise Refusal("fit_steps must yield the centres' rows and their weights", method)
+        rows = as_rows(taken[0][0], len(self.kernel.diagonal), "the centres", method)
+        weights = as_numbers(taken[0][1], "weights", method)
+        if rows.ndim != 1 or weights.shape != rows.shape:
+            raise Refusal(
+                f"fit_steps yielded the shapes {rows.shape} and {weights.shape}, and must yield "
+                "one weight for each centre",
+                method,
+            )
+        return packed(len(rows), rows, weights)
 
     def size(self) -> float:
         method = getattr(self.model, "size", None)
@@ -266,42 +348,82 @@ class Learner:
         self.has_learnt = True
 
 
-def drawn_rows(maker: Maker, drawn: Any) -> list[Any]:
-    if not isinstance(drawn, (tuple, list)) or len(drawn) != 4:
-        raise Refusal(f"{maker.name} must return X, y, X_test, y_test", maker.call)
-    x, y, test_x, test_y = (as_numbers(each, "rows", maker.call) for each in drawn)
-    shapes = ", ".join(str(each.shape) for each in (x, y, test_x, test_y))
-    x, test_x = (each[:, None] if each.ndim == 1 else each for each in (x, test_x))
-    if not (
-        x.ndim == test_x.ndim == 2
-        and x.size > 0
-        and (x.shape[1] == test_x.shape[1] or len(test_x) == 0)
-        and y.shape in ((len(x),), (len(x), 1))
-        and test_y.shape in ((len(test_x),), (len(test_x), 1))
+def drawn_set(maker: Maker, x: object, y: object) -> tuple[Any, Any]:
+    inputs, targets = (as_numbers(each, "rows", maker.call) for each in (x, y))
+    return (
+        inputs[:, None] if inputs.ndim == 1 else inputs,
+        targets[:, None] if targets.ndim == 1 else targets,
+    )
+
+
+def drawn_changes(maker: Maker, changes: object, like: list[Any]) -> list[Any]:
+    if not isinstance(changes, Mapping) or not all(
+        isinstance(step, numbers.Integral)
+        and 0 <= int(step) < 2**53
+        and isinstance(test, (tuple, list))
+        and len(test) == 2
+        for step, test in changes.items()
     ):
         raise Refusal(
-            f"{maker.name} returned the shapes {shapes}, and must return X, y, X_test, y_test "
-            "with the shapes (n, d), (n,), (m, d), (m,)",
+            f"the fifth value of {maker.name} must be a dict, as in {{step: (X_test, y_test)}}",
             maker.call,
         )
-    return [[len(x), len(test_x), x.shape[1]], x, test_x, y, test_y]
+    parts = []
+    for step in sorted(changes):
+        x, y = drawn_set(maker, *changes[step])
+        if [x.shape, y.shape] != like:
+            raise Refusal(
+                f"the test set of {maker.name} has the shapes {x.shape} and {y.shape} after step "
+                f"{step}, and must keep {like[0]} and {like[1]}",
+                maker.call,
+            )
+        parts += [step, x, y]
+    return parts
 
 
-def packed(*parts: Any) -> bytes:
-    return b"".join(np.asarray(part, float).tobytes() for part in parts)
+def drawn_rows(maker: Maker, drawn: Any) -> list[Any]:
+    if not isinstance(drawn, (tuple, list)) or len(drawn) not in (4, 5):
+        raise Refusal(f"{maker.name} must return X, y, X_test, y_test", maker.call)
+    (x, y), (test_x, test_y) = drawn_set(maker, *drawn[:2]), drawn_set(maker, *drawn[2:4])
+    if not all(
+        own.ndim == test.ndim == 2
+        and own.size > 0
+        and (len(own), len(test)) == (len(x), len(test_x))
+        and (own.shape[1] == test.shape[1] or len(test) == 0)
+        for own, test in ((x, test_x), (y, test_y))
+    ):
+        shapes = ", ".join(str(np.shape(each)) for each in drawn[:4])
+        raise Refusal(
+            f"{maker.name} returned the shapes {shapes}, and must return X, y, X_test, y_test "
+            "with the shapes (n, d), (n,), (m, d), (m,), or (n, k) and (m, k) for k outputs",
+            maker.call,
+        )
+    changes = drawn[4] if len(drawn) == 5 else {}
+    later = drawn_changes(maker, changes, [test_x.shape, test_y.shape])
+    counts = [len(x), len(test_x), x.shape[1], y.shape[1], len(changes)]
+    return [counts, x, test_x, y, test_y, *later]
 
 
 class Host:
     """Each on_ method answers the request of that name."""
 
-    def __init__(self) -> None:
+    def __init__(self, channel: socket.socket) -> None:
+        self.channel, self.source = channel, channel.makefile("rb")
         self.path = Path()
+        self.metrics: Mapping[str, Any] = {}
         self.makers: dict[str, Maker] = {}
         self.listed: dict[str, list[Maker]] = {}
         self.helpers: list[str] = []
         self.modules = set(sys.modules)
         self.learners: dict[str, Learner] = {}
         self.blocks: list[bytearray] = []
+
+    def send(self, kind: int, message: bytes) -> None:
+        self.channel.sendall(struct.pack("2Q", kind, len(message)) + message)
+
+    def ask(self, question: bytes, length: int) -> bytearray:
+        self.send(QUESTION, question)
+        return bytearray(self.source.read(length))
 
     def find_helpers(self) -> list[str]:
         """The user's own modules that have come since the last look."""
@@ -330,11 +452,17 @@ class Host:
         seed_shared_generators("0")
         exec(compile(bytes(self.blocks[0]), path, "exec", dont_inherit=True), vars(module))
         self.helpers = self.find_helpers()
-        tables = {key: vars(module).get(key, {}) for key in ("LEARNERS", "PROBLEMS", "RANGES")}
+        tables = {
+            key: vars(module).get(key, {}) for key in ("LEARNERS", "PROBLEMS", "METRICS", "RANGES")
+        }
         ranges = tables.pop("RANGES")
         for key, table in tables.items():
             if not isinstance(table, Mapping):
                 raise Refusal(f'{key} must be a dict, such as {{"name": Class}}')
+        self.metrics = tables.pop("METRICS")
+        for key, call in self.metrics.items():
+            if not isinstance(key, str) or not callable(call):
+                raise Refusal(f"{key!r} in METRICS must be a name, with a function")
         if not isinstance(ranges, Mapping) or not all(
             name in tables["LEARNERS"] and isinstance(own, Mapping) for name, own in ranges.items()
         ):
@@ -349,6 +477,9 @@ class Host:
             "helpers": [os.path.relpath(file, self.path.parent) for file in self.helpers],
             "learners": [maker.describe_learner() for maker in self.listed["LEARNERS"]],
             "problems": [maker.describe_problem() for maker in self.listed["PROBLEMS"]],
+            "metrics": [
+                {"name": name, "summary": summary_of(call)} for name, call in self.metrics.items()
+            ],
         }
         return json.dumps(about, ensure_ascii=False).encode(errors="replace")
 
@@ -376,6 +507,29 @@ class Host:
     def on_fit(self, key: str, inputs: str) -> bytes:
         self.learners[key].model.fit(*self.rows(inputs))
         return packed(self.learners[key].size())
+
+    def on_begin(self, key: str, inputs: str) -> None:
+        x, known = self.rows(inputs)
+        y, rest = np.split(known, [len(x)])
+        self.learners[key].begin(x, y, Kernel(self.ask, rest) if len(rest) else None)
+
+    def on_step(self, key: str, _: str) -> bytes:
+        return self.learners[key].step()
+
+    def on_measure(self, name: str, counts: str) -> bytes:
+        rows, outputs, step, size = map(int, counts.split())
+        x, rest = (np.frombuffer(block, float) for block in self.blocks)
+        y, predictions, weights = np.split(rest, [rows * outputs, 2 * rows * outputs])
+        known = {"X": x.reshape(rows, -1), "step": step, "size": size}
+        known["sample_weight"] = weights if len(weights) else None
+        call, shape = self.metrics[name], (rows, outputs) if outputs > 1 else (rows,)
+        wanted = known.keys() & list(inspect.signature(call).parameters)[2:]
+        value = call(
+            y.reshape(shape), predictions.reshape(shape), **{key: known[key] for key in wanted}
+        )
+        if as_numbers(value, f"the values of {name}", call).size != 1:
+            raise Refusal(f"{name} must return one number, not {value!r:.80}", call)
+        return packed(value)
 
     def on_predict(self, key: str, inputs: str) -> bytes:
         return packed(self.learners[key].predict(self.rows(inputs)[0]))
@@ -411,10 +565,10 @@ class Host:
 
 
 def serve(channel: socket.socket) -> None:
-    host, source = Host(), channel.makefile("rb")
-    while head := source.read(24):
+    host = Host(channel)
+    while head := host.source.read(24):
         text, *host.blocks = (
-            bytearray(source.read(length)) for length in struct.unpack("3Q", head)
+            bytearray(host.source.read(length)) for length in struct.unpack("3Q", head)
         )
         what, *words = os.fsdecode(bytes(text[:-1])).split("\0")
         if what == "drop":
@@ -422,11 +576,11 @@ def serve(channel: socket.socket) -> None:
             continue
         respond: Callable[..., bytes | None] = getattr(host, f"on_{what}")
         try:
-            has_failed, answer = False, respond(*words) or b""
+            kind, answer = ANSWER, respond(*words) or b""
             host.refuse_late_helpers()
         except BaseException as error:
-            has_failed, answer = True, host.explain(error).encode(errors="replace")
-        channel.sendall(struct.pack("2Q", has_failed, len(answer)) + answer)
+            kind, answer = FAILURE, host.explain(error).encode(errors="replace")
+        host.send(kind, answer)
 
 
 def main() -> None:

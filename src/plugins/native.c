@@ -1,7 +1,8 @@
-/* Opens a plug-in in C, and adapts its problems. */
+/* Opens a plug-in in C, and adapts its problems and metrics. */
 #include "plugins/native.h"
 
 #include "plugins/compiler.h"
+#include "plugins/metric.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -52,20 +53,26 @@ typedef struct {
     const ksv_plugin_problem *rule;
 } native_problem;
 
+static const ksv_plugin_problem *rule_of(const ksv_problem *problem) {
+    return ((const native_problem *)ksv_problem_type_of(problem))->rule;
+}
+
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    (void)scope;
     size_t inputs = ksv_problem_type_of(problem)->inputs;
     problem->shape = ksv_shape_of_samples(
         &problem->settings, inputs ? inputs : ksv_integer(&problem->settings, "inputs"));
+    ksv_plugin_outputs(scope, problem, rule_of(problem)->outputs);
 }
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
-    const ksv_plugin_problem *rule = ((const native_problem *)ksv_problem_type_of(problem))->rule;
+    const ksv_plugin_problem *rule = rule_of(problem);
     const ksv_shape *shape = &problem->shape;
-    ksv_samples all = ksv_samples_new(scope, shape->train + shape->test, shape->inputs);
     ksv_native_array arrays[KSV_PLUGIN_ARRAYS] = {0};
     ksv_scope *brief = ksv_scope_child(scope);
+    ksv_samples all = ksv_samples_of(brief, shape->train + shape->test, shape->inputs,
+                                     ksv_max(1, shape->outputs));
+    ksv_data given = ksv_plugin_rows(&all, shape->train, rule->is_in_time_order);
     ksv_native_call call = {
         .shown = {.params = ksv_native_values(brief, &problem->settings, rule->params),
                   .inputs = shape->inputs,
@@ -74,12 +81,11 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
         .about = problem->settings.component,
         .owner = brief,
         .arrays = arrays,
+        .data = &given,
         .random = ksv_random_stream(seed, KSV_FOR_PLUGIN_PROBLEM, 0)};
     rule->make(&call.shown, all.x, all.y, shape->train, shape->test);
-    ksv_data data = ksv_data_of_plugin(scope, problem, &all, rule->is_in_time_order, team);
+    ksv_data data = ksv_data_of_plugin(scope, problem, &given, team);
     ksv_scope_free(brief);
-    ksv_release(all.x);
-    ksv_release(all.y);
     return data;
 }
 
@@ -108,9 +114,28 @@ static ksv_problem_type *problem_of(ksv_scope *scope, const ksv_plugin_problem *
                       scope, KSV_PARAMS(&samples, &tests, rule->inputs ? NULL : &inputs),
                       rule->params)},
         .inputs = rule->inputs,
+        .has_symbols = rule->has_symbols,
         .prepare = prepare,
         .generate = generate};
     return &own->type;
+}
+
+static double measure(const ksv_run_state *at) {
+    ksv_scope *scope = ksv_scope_child(at->scope);
+    ksv_predictions test = ksv_predictions_at(scope, at);
+    ksv_native_array arrays[KSV_PLUGIN_ARRAYS] = {0};
+    ksv_native_call call = {.shown = {.inputs = at->scaled->test.inputs,
+                                      .step = at->learner->steps,
+                                      .sigma = at->learner->model.kernel.sigma},
+                            .scope = scope,
+                            .about = &at->metric->about,
+                            .owner = scope,
+                            .arrays = arrays,
+                            .random = ksv_random_stream(at->learner->seed, KSV_FOR_PLUGIN_PROBLEM,
+                                                        1 + at->learner->steps)};
+    double value = ((const ksv_plugin_metric *)at->metric->rule)->measure(&call.shown, &test);
+    ksv_scope_free(scope);
+    return value;
 }
 
 static char last_words[512];
@@ -163,6 +188,12 @@ ksv_plugin_contents ksv_native_open(ksv_scope *scope, ksv_plugin_file *file) {
         ksv_offer_learner(&contents, ksv_native_learner(scope, rule));
     for (const ksv_plugin_problem *rule = plugin->problems; rule && rule->name; rule++)
         ksv_offer_problem(&contents, problem_of(scope, rule));
+    for (const ksv_plugin_metric *rule = plugin->metrics; rule && rule->name; rule++) {
+        if (!rule->measure)
+            ksv_fail(scope, KSV_BAD_INPUT, "%s needs `measure`", rule->name);
+        ksv_offer_metric(&contents,
+                         ksv_plugin_metric_new(scope, rule->name, rule->summary, measure, rule));
+    }
     ksv_scope_place(scope, NULL);
     return contents;
 }

@@ -20,7 +20,8 @@ typedef struct {
     ksv_scope *owner; /* owns the arrays */
     ksv_native_array *arrays;
     ksv_random random;
-    ksv_learner *learner; /* NULL in a problem */
+    ksv_learner *learner; /* NULL in a problem or a metric */
+    ksv_data *data;       /* that a problem is making; else NULL */
     ksv_model *model;     /* NULL if there is no kernel */
     bool is_predicting, has_changed;
     ksv_samples rows; /* that the plug-in is given */
@@ -29,6 +30,9 @@ typedef struct {
     const double *known, *terms;
     double *squares, *features;
     double **points; /* a copy of each centre that has been asked for */
+    size_t point_count;
+    ksv_points train, single; /* for `column` and `kernel`, once they are needed */
+    double *column;
     /* In a model that only appends: its value at the row, and its shrinking within the block. */
     double value, shrinkage;
 } ksv_native_call;

@@ -36,10 +36,6 @@ static void note_change(ksv_context *self, bool keeps_promise) {
     call_of(self)->has_changed = true;
 }
 
-static ksv_samples as_row(const ksv_context *self, const double *x) {
-    return (ksv_samples){.count = 1, .inputs = self->inputs, .x = (double *)x};
-}
-
 /* Its number among the given rows, or their count. */
 static size_t place_of(const ksv_native_call *call, const double *x) {
     if (x == call->rows.x)
@@ -47,6 +43,19 @@ static size_t place_of(const ksv_native_call *call, const double *x) {
     size_t offset = (uintptr_t)x - (uintptr_t)call->rows.x, bytes = call->rows.inputs * sizeof *x;
     return bytes && offset % bytes == 0 ? ksv_min(offset / bytes, call->rows.count)
                                         : call->rows.count;
+}
+
+/* With its functional, if it is a given row or a centre. */
+static ksv_samples as_row(ksv_context *self, const double *x) {
+    const ksv_native_call *call = call_of(self);
+    ksv_samples row = {.count = 1, .inputs = self->inputs, .x = (double *)x};
+    if (call->rows.functionals && place_of(call, x) < call->rows.count)
+        row.functionals = call->rows.functionals + place_of(call, x);
+    ksv_functional *of_centres = call->model ? call->model->centres.functionals : NULL;
+    for (size_t j = 0;
+         of_centres && !row.functionals && j < ksv_min(call->point_count, call->model->count); j++)
+        row.functionals = x == call->points[j] ? of_centres + j : NULL;
+    return row;
 }
 
 static size_t size(ksv_context *self) {
@@ -72,12 +81,14 @@ static const double *terms(ksv_context *self, const double *x) {
         ksv_features_by_row(model->features, &row, call->features);
         return call->terms = call->features;
     }
-    double *column = ksv_model_distances(model, &row, 0);
+    double *values = ksv_model_distances(model, &row, 0);
     call->squares = ksv_grow(call->scope, call->squares, length, sizeof(double));
-    memcpy(call->squares, column, model->count * sizeof *column);
-    ksv_kernel_apply(&model->kernel, column, length);
-    memset(column + model->count, 0, (length - model->count) * sizeof *column);
-    return call->terms = column;
+    memcpy(call->squares, values, model->count * sizeof *values);
+    if (row.functionals || model->centres.functionals)
+        return call->terms = ksv_model_column(model, &row, 0);
+    ksv_kernel_apply(&model->kernel, values, length);
+    memset(values + model->count, 0, (length - model->count) * sizeof *values);
+    return call->terms = values;
 }
 
 static double value(ksv_context *self, const double *x) {
@@ -111,6 +122,8 @@ static void add_centre(ksv_context *self, const double *x, double weight) {
             "point, give the learner a `predict` that returns ksv->value(self, x)");
     require(self, call->rows.count > 0, "start cannot add centres; add them at the first row");
     ksv_samples row = as_row(self, x);
+    ksv_functional kind = ksv_functional_of(&row, 0); /* the centres' own list may move */
+    row.functionals = &kind;
     ksv_model_add(model, &row, 0, call->first_row + place, weight);
     call->known = NULL;
     call->learner->squared_norm += weight * (2 * call->value + weight);
@@ -129,6 +142,7 @@ static const double *centre(ksv_context *self, size_t index) {
     ksv_native_call *call = call_of(self);
     require(self, index < centres_of(self)->count, "centre was given an index past the last");
     call->points = ksv_grow(call->scope, call->points, index + 1, sizeof(double *));
+    call->point_count = ksv_max(call->point_count, index + 1);
     double *point = call->points[index] =
         ksv_grow(call->scope, call->points[index], self->inputs, sizeof(double));
     return ksv_points_row(&call->model->centres, index, point).x;
@@ -149,11 +163,48 @@ static size_t nearest(ksv_context *self, const double *x, double *distance) {
 }
 
 static double kernel(ksv_context *self, const double *a, const double *b) {
+    ksv_native_call *call = call_of(self);
+    ksv_samples first = as_row(self, a), second = as_row(self, b);
     _Alignas(64) double squares[KSV_PANEL] = {0};
+    if (first.functionals || second.functionals) {
+        if (!call->single.scope)
+            call->single = ksv_points_new(call->scope, &second, 0, 1);
+        ksv_points_set(&call->single, 0, &second, 0);
+        ksv_kernel_column(&model_of(self)->kernel, &first, 0, &call->single, 0, 1, squares);
+        return squares[0];
+    }
     for (size_t k = 0; k < self->inputs; k++)
         squares[0] += (a[k] - b[k]) * (a[k] - b[k]);
     ksv_kernel_apply(&model_of(self)->kernel, squares, KSV_PANEL);
     return squares[0];
+}
+
+static const double *column(ksv_context *self, const double *x) {
+    ksv_native_call *call = call_of(self);
+    const ksv_kernel *own = &model_of(self)->kernel;
+    require(self,
+            !ksv_is_stream(call->learner->type) && !call->is_predicting && call->rows.count > 0,
+            "only `fit` and `step` can ask for a column");
+    if (!call->column) {
+        call->train = ksv_points_new(call->scope, &call->rows, 0, call->rows.count);
+        call->column = ksv_alloc(call->scope, ksv_padded(call->rows.count), sizeof(double));
+    }
+    ksv_samples row = as_row(self, x);
+    ksv_kernel_column(own, &row, 0, &call->train, 0, call->rows.count, call->column);
+    return call->column;
+}
+
+static int functional(ksv_context *self, const double *x) {
+    ksv_samples row = as_row(self, x);
+    return ksv_functional_of(&row, 0);
+}
+
+static void change_test(ksv_context *self, size_t step, const double *x, const double *y) {
+    const ksv_native_call *call = call_of(self);
+    require(self, call->data && x && y, "change_test is for `make`, and needs both x and y");
+    ksv_samples *test = ksv_change_test(call->scope, call->data, step);
+    test->x = ksv_duplicate(call->scope, x, test->count * test->inputs, sizeof *x);
+    memcpy(test->y, y, test->count * ksv_outputs(test) * sizeof *y);
 }
 
 static double *array(ksv_context *self, size_t number, size_t count) {
@@ -186,9 +237,10 @@ static double normal(ksv_context *self) {
     return ksv_normal(&call_of(self)->random);
 }
 
+/* A checkpoint must not cut a step. */
 static void report(ksv_context *self, double done) {
     const ksv_native_call *call = call_of(self);
-    if (call->learner && !ksv_is_stream(call->learner->type) && !call->is_predicting)
+    if (call->learner && call->learner->type->pace == KSV_ONE_STEP && !call->is_predicting)
         ksv_learner_report(call->learner, done);
 }
 
@@ -212,4 +264,7 @@ const ksv_functions ksv_native_functions = {.size = size,
                                             .sin = ksv_sin,
                                             .cos = ksv_cos,
                                             .report = report,
-                                            .fail = fail};
+                                            .fail = fail,
+                                            .column = column,
+                                            .functional = functional,
+                                            .change_test = change_test};

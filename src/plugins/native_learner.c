@@ -1,6 +1,7 @@
 /* Makes a learner type of a plug-in's learner in C. The state is the plug-in's arrays. */
 #include "learners/filter.h"
 #include "plugins/native.h"
+#include "plugins/steps.h"
 
 /* The indices of random streams, beside one for each step. */
 #define AT_THE_START UINT64_MAX
@@ -106,14 +107,27 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
     ksv_scope_free(call.scope);
 }
 
-static void step(ksv_learner *learner) {
+/* Calls `fit` or `step`. */
+static bool work_on_all_rows(ksv_learner *learner) {
+    const ksv_plugin_learner *rule = rule_of(learner);
     ksv_native_call call = call_on(learner, learner->scope);
     call.rows = *learner->train;
-    call.random = ksv_random_stream(learner->seed, KSV_FOR_PLUGIN_LEARNER, 0);
-    rule_of(learner)->fit(&call.shown, call.rows.x, call.rows.y, call.rows.count);
-    learner->steps = 1;
-    learner->updates = call.has_changed;
+    call.random = ksv_random_stream(learner->seed, KSV_FOR_PLUGIN_LEARNER, learner->steps);
+    bool has_worked = true;
+    if (rule->step)
+        has_worked = rule->step(&call.shown, call.rows.x, call.rows.y, call.rows.count);
+    else
+        rule->fit(&call.shown, call.rows.x, call.rows.y, call.rows.count);
+    learner->updates += has_worked && call.has_changed;
     ksv_scope_free(call.scope);
+    return has_worked;
+}
+
+static void step(ksv_learner *learner) {
+    if (rule_of(learner)->step)
+        ksv_plugin_step(learner, work_on_all_rows);
+    else
+        learner->steps = work_on_all_rows(learner);
 }
 
 static void serialise(ksv_learner *learner, ksv_archive *archive) {
@@ -134,8 +148,12 @@ ksv_learner_type *ksv_native_learner(ksv_scope *scope, const ksv_plugin_learner 
     static const ksv_model_kind kinds[] = {[KSV_SUM_OF_CENTRES] = KSV_CENTRES,
                                            [KSV_SUM_OF_FEATURES] = KSV_RANDOM_FEATURES,
                                            [KSV_OWN_MODEL] = KSV_OPAQUE};
-    if (!rule->learn == !rule->fit)
-        ksv_fail(scope, KSV_BAD_INPUT, "%s needs either `learn` or `fit`", rule->name);
+    if (!!rule->learn + !!rule->fit + !!rule->step != 1)
+        ksv_fail(scope, KSV_BAD_INPUT, "%s needs either `learn` or `fit` or `step`", rule->name);
+    if (rule->takes_functionals && (rule->learn || rule->model != KSV_SUM_OF_CENTRES))
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s takes functionals, so it must be a sum of centres with `fit` or `step`",
+                 rule->name);
     if (rule->model > KSV_OWN_MODEL || (rule->model == KSV_OWN_MODEL && !rule->predict))
         ksv_fail(scope, KSV_BAD_INPUT, "%s has a model of its own, so it needs `predict`",
                  rule->name);
@@ -151,22 +169,30 @@ ksv_learner_type *ksv_native_learner(ksv_scope *scope, const ksv_plugin_learner 
                      "another name",
                      rule->name);
     ksv_learner_type *type = ksv_alloc(scope, 1, sizeof *type);
-    *type = (ksv_learner_type){.about = {.name = rule->name,
-                                         .summary = rule->summary,
-                                         .paper = rule->paper,
-                                         .params = ksv_native_params(scope, ours, rule->params)},
-                               .model = kinds[rule->model],
-                               .pace = rule->learn ? KSV_STREAM : KSV_ONE_STEP,
-                               .rule = rule,
-                               .hides_size = rule->model == KSV_OWN_MODEL,
-                               .state_size = KSV_PLUGIN_ARRAYS * sizeof(ksv_native_array),
-                               .check = check,
-                               .cost = cost,
-                               .forgets = rule->forgets ? ksv_always_forgets : NULL,
-                               .start = start,
-                               .learn = learn,
-                               .step = step,
-                               .answer = rule->predict ? answer : NULL,
-                               .serialise = serialise};
+    *type = (ksv_learner_type){
+        .about = {.name = rule->name,
+                  .summary = rule->summary,
+                  .paper = rule->paper,
+                  .params = ksv_native_params(
+                      scope, rule->step ? ksv_step_params(kinds[rule->model]) : ours,
+                      rule->params)},
+        .model = kinds[rule->model],
+        .pace = rule->learn  ? KSV_STREAM
+                : rule->step ? KSV_MANY_STEPS
+                             : KSV_ONE_STEP,
+        .takes_functionals = rule->takes_functionals,
+        .rule = rule,
+        .hides_size = rule->model == KSV_OWN_MODEL,
+        .state_size = KSV_PLUGIN_ARRAYS * sizeof(ksv_native_array),
+        .check = check,
+        .cost = rule->step ? ksv_steps_cost : cost,
+        .forgets = rule->forgets ? ksv_always_forgets : NULL,
+        .start = start,
+        .learn = learn,
+        .step = step,
+        .answer = rule->predict ? answer : NULL,
+        /* The arrays of steps can be large, and only `predict` needs them afterwards. */
+        .serialise = rule->step && !rule->predict ? NULL : serialise,
+        .serialise_work = rule->step ? serialise : NULL};
     return type;
 }

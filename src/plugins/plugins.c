@@ -9,6 +9,7 @@ typedef struct {
     const ksv_plugin_file *files;
     const ksv_learner_type *const *learners;
     const ksv_problem_type *const *problems;
+    const ksv_metric_type *const *metrics;
 } lists;
 
 static void restore_lists(void *context) {
@@ -16,6 +17,7 @@ static void restore_lists(void *context) {
     ksv_plugin_files = before->files;
     ksv_learner_types = before->learners;
     ksv_problem_types = before->problems;
+    ksv_plugin_metrics = before->metrics;
 }
 
 static const ksv_plugin_file *find_file(const char *checksum, const char *path) {
@@ -40,8 +42,10 @@ const ksv_plugin_file *ksv_plugin_load(ksv_scope *parent, const char *path) {
         return find_file("", file->path);
 
     lists *before = ksv_resource(scope, sizeof *before, restore_lists);
-    *before = (lists){
-        .files = ksv_plugin_files, .learners = ksv_learner_types, .problems = ksv_problem_types};
+    *before = (lists){.files = ksv_plugin_files,
+                      .learners = ksv_learner_types,
+                      .problems = ksv_problem_types,
+                      .metrics = ksv_plugin_metrics};
     ksv_plugin_contents contents =
         (ksv_equal(suffix, ".py") ? ksv_python_open : ksv_native_open)(scope, file);
     const ksv_plugin_file *copy = find_file(file->checksum, "");

@@ -9,7 +9,8 @@ ksv_plugin_contents ksv_python_open(ksv_scope *scope, ksv_plugin_file *file);
 /* A class or a function of the file. */
 typedef struct {
     ksv_host *host;
-    const char **keywords; /* of its parameters, some of which we have had to rename */
+    const char *
+        *keywords; /* of its parameters, some of which we have had to rename; NULL for ours */
 } ksv_callable;
 
 /* The request `what` on `object`: its name, a seed from the stream, and the settings that are not

@@ -1,5 +1,15 @@
-/* A learner that is an object in the plug-in's Python process. The state is that object's name. */
+/* A learner that is an object in the plug-in's Python process. */
 #include "plugins/python.h"
+#include "plugins/steps.h"
+
+typedef struct {
+    const char *name; /* of that object */
+    ksv_points rows;  /* the training rows, if it takes our kernel */
+} python_learner;
+
+static python_learner *state_of(const ksv_learner *learner) {
+    return learner->state;
+}
 
 static const ksv_callable *callable_of(const ksv_settings *settings) {
     return ksv_learner_type_of(settings)->rule;
@@ -18,10 +28,15 @@ static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *sha
 
 /* Only a guess, which the pilot runs of `plan` and `submit` correct. */
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
-    (void)steps;
     const double a_row = 1e-4, a_cell = 1e-5, a_fit = 0.01; /* seconds */
     const double interpreter = 2e8, copies = 4;             /* bytes; of the rows */
     double rows = (double)shape->train;
+    if (ksv_learner_type_of(settings)->pace == KSV_MANY_STEPS) {
+        ksv_cost own = ksv_steps_cost(settings, shape, steps);
+        own.serial_seconds += a_row * (double)steps;
+        own.bytes += interpreter;
+        return own;
+    }
     return (ksv_cost){.serial_seconds = ksv_is_stream(ksv_learner_type_of(settings))
                                             ? a_row * rows
                                             : a_fit + a_cell * rows * (double)shape->inputs,
@@ -31,8 +46,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
 
 static void start(ksv_learner *learner) {
     const ksv_callable *callable = callable_of(&learner->settings);
-    const char *name = *(const char **)learner->state =
-        ksv_host_name(callable->host, learner->scope);
+    const char *name = state_of(learner)->name = ksv_host_name(callable->host, learner->scope);
     ksv_scope *scope = ksv_scope_child(learner->scope);
     const char *const *words =
         ksv_python_call(scope, callable, "make", name, &learner->settings,
@@ -42,15 +56,34 @@ static void start(ksv_learner *learner) {
     ksv_scope_free(scope);
 }
 
+/* The question is the numbers of some training rows, which the other side has checked. */
+static ksv_bytes kernel_columns(ksv_scope *scope, const void *context, ksv_bytes question) {
+    const ksv_learner *learner = context;
+    const ksv_points *rows = &state_of(learner)->rows;
+    size_t count = question.length / sizeof(double);
+    double *all = ksv_alloc(scope, count, rows->count * sizeof *all),
+           *column = ksv_alloc(scope, ksv_padded(rows->count), sizeof *column);
+    for (size_t j = 0; j < count; j++) {
+        ksv_kernel_column(&learner->model.kernel, learner->train,
+                          (size_t)((const double *)question.data)[j], rows, 0, rows->count, column);
+        memcpy(all + j * rows->count, column, rows->count * sizeof *all);
+    }
+    return (ksv_bytes){all, count * rows->count * sizeof *all};
+}
+
 static ksv_buffer ask(const ksv_learner *learner, ksv_scope *scope, const char *what,
                       ksv_bytes first, ksv_bytes second) {
-    const char *words[] = {what, *(const char **)learner->state,
+    const char *words[] = {what, state_of(learner)->name,
                            ksv_format(scope, "%zu", learner->train->inputs), NULL};
-    return ksv_host_ask(callable_of(&learner->settings)->host, scope,
-                        (ksv_request_to_host){.words = words,
-                                              .blocks = {first, second},
-                                              .on_error = KSV_FAILED,
-                                              .reporter = ksv_equal(what, "fit") ? learner : NULL});
+    return ksv_host_ask(
+        callable_of(&learner->settings)->host, scope,
+        (ksv_request_to_host){
+            .words = words,
+            .blocks = {first, second},
+            .on_error = KSV_FAILED,
+            .reporter = ksv_equal(what, "fit") || ksv_equal(what, "step") ? learner : NULL,
+            .serve = kernel_columns,
+            .context = learner});
 }
 
 static ksv_bytes inputs_of(const ksv_samples *rows) {
@@ -77,7 +110,58 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
     ksv_scope_free(scope);
 }
 
+/* With our kernel, the targets are followed by its diagonal, the functionals and sigma. */
+static void begin_steps(ksv_learner *learner, ksv_scope *scope) {
+    const ksv_samples *rows = learner->train;
+    const ksv_kernel *kernel = &learner->model.kernel;
+    size_t count = rows->count;
+    ksv_bytes known = targets_of(rows);
+    if (learner->type->model == KSV_CENTRES) {
+        state_of(learner)->rows = ksv_points_new(learner->scope, rows, 0, count);
+        double *values =
+            memcpy(ksv_alloc(scope, 3 * count + 1, sizeof *values), known.data, known.length);
+        for (size_t i = 0; i < count; i++) {
+            values[count + i] = ksv_kernel_diagonal(kernel, rows, i);
+            values[2 * count + i] = ksv_functional_of(rows, i);
+        }
+        values[3 * count] = kernel->sigma;
+        known = (ksv_bytes){values, (3 * count + 1) * sizeof *values};
+    }
+    ask(learner, scope, "begin", inputs_of(rows), known);
+}
+
+/* The answer is the count of centres, their rows and their weights. */
+static void take_centres(ksv_learner *learner, const double *values) {
+    ksv_model *model = &learner->model;
+    size_t count = (size_t)*values++, kept = 0;
+    while (kept < ksv_min(count, model->count) && model->rows[kept] == (size_t)values[kept])
+        kept++;
+    while (model->count > kept)
+        ksv_model_remove(model, model->count - 1);
+    for (size_t j = kept; j < count; j++)
+        ksv_model_add(model, learner->train, (size_t)values[j], (size_t)values[j], 0);
+    memcpy(model->weights, values + count, count * sizeof *values);
+}
+
+static bool take_step(ksv_learner *learner) {
+    ksv_scope *scope = ksv_scope_child(learner->scope);
+    if (learner->steps == 0)
+        begin_steps(learner, scope);
+    ksv_buffer taken = ask(learner, scope, "step", (ksv_bytes){0}, (ksv_bytes){0});
+    if (taken.length > 0 && learner->type->model == KSV_CENTRES)
+        take_centres(learner, (const double *)taken.data);
+    else if (taken.length > 0)
+        take_size(learner, taken);
+    learner->updates += taken.length > 0;
+    ksv_scope_free(scope);
+    return taken.length > 0;
+}
+
 static void step(ksv_learner *learner) {
+    if (learner->type->pace == KSV_MANY_STEPS) {
+        ksv_plugin_step(learner, take_step);
+        return;
+    }
     ksv_scope *scope = ksv_scope_child(learner->scope);
     take_size(learner,
               ask(learner, scope, "fit", inputs_of(learner->train), targets_of(learner->train)));
@@ -118,7 +202,7 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
     const uint64_t *words = entry.values;
     if (*words > (entry.count - 1) * sizeof *words)
         ksv_archive_damaged(archive, entry.name);
-    if (!*(const char **)learner->state)
+    if (!state_of(learner)->name)
         start(learner);
     take_size(learner, ask(learner, archive->scope, "restore", (ksv_bytes){words + 1, *words},
                            (ksv_bytes){0}));
@@ -129,13 +213,13 @@ static double outside_seconds(const void *callable) {
 }
 
 void ksv_python_learner(ksv_learner_type *type) {
-    type->state_size = sizeof(const char *);
+    type->state_size = sizeof(python_learner);
     type->check = check;
     type->cost = cost;
     type->start = start;
     type->learn = learn;
     type->step = step;
-    type->answer = answer;
-    type->serialise = serialise;
+    type->answer = type->model == KSV_OPAQUE ? answer : NULL;
+    type->serialise = type->model == KSV_OPAQUE ? serialise : NULL;
     type->outside_seconds = outside_seconds;
 }

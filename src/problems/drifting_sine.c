@@ -6,20 +6,21 @@
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, NULL);
-    double *later = ksv_alloc(scope, data.test.count, sizeof *later);
-    data.later_targets = later;
     data.is_in_time_order = true;
-    data.switch_at = ksv_integer(&problem->settings, "switch_at");
+    size_t switch_at = ksv_integer(&problem->settings, "switch_at");
     ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, KSV_NO_NOISE);
     ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, KSV_NO_NOISE);
     for (size_t i = 0; i < data.train.count; i++)
-        data.train.y[i] += ksv_sin((i < data.switch_at ? 10 : 12) * data.train.x[i]);
+        data.train.y[i] += ksv_sin((i < switch_at ? 10 : 12) * data.train.x[i]);
+    double *later = ksv_alloc(scope, data.test.count, sizeof *later);
     for (size_t i = 0; i < data.test.count; i++) {
         data.test.y[i] = ksv_sin(10 * data.test.x[i]);
         later[i] = ksv_sin(12 * data.test.x[i]);
     }
     ksv_add_target_noise(scope, problem, &data, seed, KSV_FOR_TRAINING, 1);
-    return ksv_data_sharded(scope, data, team);
+    data = ksv_data_sharded(scope, data, team);
+    ksv_change_test(scope, &data, switch_at)->y = later;
+    return data;
 }
 
 static const ksv_param samples = KSV_SAMPLES_PARAM("500");

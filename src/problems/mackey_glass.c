@@ -23,11 +23,13 @@ static void integrate(ksv_scope *scope, double *series, size_t count, size_t lag
     double x = 0.5 + 0.4 * ksv_uniform(&random), *past = ksv_alloc(scope, lag, sizeof *past);
     for (size_t i = 0; i < lag; i++)
         past[i] = feedback(x);
-    for (size_t step = 0; step < (TRANSIENT + count) * STRIDE; step++) {
+    for (size_t step = 0, oldest = 0; step < (TRANSIENT + count) * STRIDE; step++) {
         if (step % STRIDE == 0 && step / STRIDE >= TRANSIENT)
             series[step / STRIDE - TRANSIENT] = x;
-        double drive = past[step % lag] + past[(step + 1) % lag];
-        past[step % lag] = feedback(x);
+        size_t next = oldest + 1 < lag ? oldest + 1 : 0;
+        double drive = past[oldest] + past[next];
+        past[oldest] = feedback(x);
+        oldest = next;
         x = (x * (1 - 0.1 * half_step) + half_step * drive) / (1 + 0.1 * half_step);
     }
 }

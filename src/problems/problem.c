@@ -7,6 +7,26 @@ const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *nam
     return ksv_problem_types[ksv_name_require(scope, names.items, name, "problem")];
 }
 
+const ksv_samples *ksv_test_set(const ksv_data *data, size_t step) {
+    size_t low = 0;
+    for (size_t high = data->change_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (data->changes[middle].step < step)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &data->changes[low - 1].test : &data->test;
+}
+
+ksv_samples *ksv_change_test(ksv_scope *scope, ksv_data *data, size_t step) {
+    ksv_samples test = *ksv_test_set(data, SIZE_MAX);
+    test.y = ksv_alloc(scope, test.count, ksv_outputs(&test) * sizeof(double));
+    data->changes = ksv_grow(scope, data->changes, data->change_count + 1, sizeof *data->changes);
+    data->changes[data->change_count] = (ksv_test_change){step, test};
+    return &data->changes[data->change_count++].test;
+}
+
 ksv_shape ksv_shape_of_samples(const ksv_settings *settings, size_t inputs) {
     return (ksv_shape){.train = ksv_integer(settings, "samples"),
                        .test = ksv_integer(settings, "test_samples"),

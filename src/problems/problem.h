@@ -8,11 +8,17 @@
 #include "prepare/structure.h"
 #include "problems/noise.h"
 
+/* The test set after a step. It has as many rows as the one before, and may share its `x`. */
+typedef struct {
+    size_t step;
+    ksv_samples test;
+} ksv_test_change;
+
 /* One trial's data, encoded but not prepared. */
 typedef struct {
     ksv_samples train, test;
-    const double *later_targets; /* if not NULL, the test targets after step `switch_at` */
-    size_t switch_at;
+    ksv_test_change *changes; /* in the order of their steps */
+    size_t change_count;
     const double *clean_targets; /* of the training rows, without their noise; may be NULL */
     bool is_in_time_order;
     ksv_schema *schema;             /* NULL unless the rows come from a table */
@@ -58,9 +64,10 @@ static inline size_t ksv_several_outputs(const ksv_problem *problem) {
                                                                            : 0;
 }
 
-static inline const double *ksv_test_targets(const ksv_data *data, size_t step) {
-    return data->later_targets && step > data->switch_at ? data->later_targets : data->test.y;
-}
+/* The one in force after so many rows. */
+const ksv_samples *ksv_test_set(const ksv_data *data, size_t step);
+/* Adds a change, and returns it with the inputs of before and zeroed targets. */
+ksv_samples *ksv_change_test(ksv_scope *scope, ksv_data *data, size_t step);
 
 const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name);
 
@@ -71,6 +78,7 @@ void ksv_prepare_samples(ksv_scope *scope, ksv_problem *problem);
 /* For generated problems: zeroed rows of the problem's shape. */
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem, ksv_team *team);
 /* Hands such rows to a team after they were made whole, which a problem of few inputs can afford.
+ * Changes of the test set come afterwards.
  */
 ksv_data ksv_data_sharded(ksv_scope *scope, ksv_data data, ksv_team *team);
 /* Draws each row's inputs uniformly from [low, high], from a stream of its own, and sets its target

@@ -27,16 +27,15 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     size_t rows = data.train.count + data.test.count;
     const ksv_settings *settings = &problem->settings;
     bool is_uniform = ksv_integer(settings, "source");
+    size_t switch_at = ksv_integer(settings, "switch_at");
     double *signal = ksv_alloc(scope, rows + INPUTS, sizeof *signal),
-           *later = ksv_alloc(scope, data.test.count, sizeof *later);
-    data.later_targets = later;
-    data.switch_at = ksv_integer(settings, "switch_at");
+           *later = ksv_change_test(scope, &data, switch_at)->y;
     for (size_t t = 0; t < rows + INPUTS; t++) {
         ksv_random random = ksv_random_stream(seed, KSV_FOR_TRAINING, t);
         signal[t] = is_uniform ? ksv_uniform(&random) : ksv_normal(&random);
     }
     for (size_t t = 0; t < data.train.count; t++)
-        *ksv_row_in_time(&data, t, signal + t) = output(signal + t, t >= data.switch_at);
+        *ksv_row_in_time(&data, t, signal + t) = output(signal + t, t >= switch_at);
     for (size_t t = data.train.count; t < rows; t++) {
         *ksv_row_in_time(&data, t, signal + t) = output(signal + t, false);
         later[t - data.train.count] = output(signal + t, true);

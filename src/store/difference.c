@@ -12,13 +12,13 @@ static const char *curve_difference(ksv_scope *scope, ksv_results *results, size
     size_t count;
     const int64_t *steps = ksv_results_steps(results, &count);
     const double *stored = ksv_results_row(results, config, trial, metric);
+    const char *name = ksv_metric_at(ksv_results_catalog(results)->added, metric)->about.name;
     double *expected = ksv_alloc(scope, count, sizeof *expected);
     ksv_results_spread(results, config, other, metric, expected);
     for (size_t i = 0; i < count; i++)
         if (ksv_bits_differ(stored ? stored[i] : NAN, expected[i]))
-            return ksv_format(scope, "%s at step %lld is %.17g against %.17g",
-                              ksv_metric_names[metric], (long long)steps[i],
-                              stored ? stored[i] : NAN, expected[i]);
+            return ksv_format(scope, "%s at step %lld is %.17g against %.17g", name,
+                              (long long)steps[i], stored ? stored[i] : NAN, expected[i]);
     return NULL;
 }
 
@@ -50,11 +50,12 @@ const char *ksv_run_difference(ksv_scope *scope, ksv_results *results, size_t co
         return choice;
     if (run.records != other->records)
         return "the recorded steps differ";
-    for (size_t metric = 0; metric < KSV_METRICS; metric++) {
-        const char *found =
-            (KSV_BIT(metric) & KSV_TIMINGS) || predates(&run, metric) || predates(other, metric)
-                ? NULL
-                : curve_difference(scope, results, config, trial, other, metric);
+    for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++) {
+        const char *found = !ksv_metric_at(ksv_results_catalog(results)->added, metric) ||
+                                    (KSV_BIT(metric) & KSV_TIMINGS) || predates(&run, metric) ||
+                                    predates(other, metric)
+                                ? NULL
+                                : curve_difference(scope, results, config, trial, other, metric);
         if (found)
             return found;
     }

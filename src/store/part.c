@@ -32,13 +32,11 @@ void ksv_batch_add(ksv_batch *batch, const char *key, size_t trial, const ksv_ru
                        .used = (uint16_t)run->used_count,
                        .outputs = (uint16_t)run->outputs,
                        .has_model = run->model != NULL,
-                       .metrics = 0,
+                       .metrics = run->metrics,
                        .records = run->records,
                        .tests = snapshot->tests,
                        .centres = snapshot->centres,
                        .inputs = snapshot->inputs};
-    for (size_t metric = 0; metric < KSV_METRICS; metric++)
-        head.metrics |= isnan(ksv_curve(run, metric)[0]) ? 0 : KSV_BIT(metric);
     ksv_part_entry entry = {
         .trial = trial, .outcome = run->outcome, .offset = batch->payload.length};
     memcpy(entry.key, key, sizeof entry.key);
@@ -46,7 +44,7 @@ void ksv_batch_add(ksv_batch *batch, const char *key, size_t trial, const ksv_ru
     ksv_buffer_add(&batch->payload, run->facts, sizeof run->facts);
     ksv_buffer_add(&batch->payload, run->output_facts,
                    run->outputs * KSV_OUTPUT_FACTS * sizeof(double));
-    for (size_t metric = 0; metric < KSV_METRICS; metric++)
+    for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++)
         if (head.metrics & KSV_BIT(metric))
             ksv_buffer_add(&batch->payload, ksv_curve(run, metric), run->records * sizeof(double));
     ksv_buffer_add(&batch->payload, snapshot->values, ksv_snapshot_size(snapshot) * sizeof(double));
@@ -145,9 +143,9 @@ ksv_run ksv_part_run(const ksv_file *file, ksv_scope *scope, size_t offset, size
     run_header head;
     offset = take(file, offset, &head, sizeof head);
     if (head.records != records || head.facts > KSV_FACTS || head.outputs > KSV_MOST_OUTPUTS ||
-        head.metrics >= KSV_BIT(KSV_METRICS))
+        head.metrics >> KSV_METRIC_SLOTS)
         ksv_fail(scope, KSV_FAILED, "%s holds a run that does not fit its study", file->path);
-    ksv_run run = ksv_run_new(scope, records, head.outputs);
+    ksv_run run = ksv_run_new(scope, records, head.outputs, (unsigned)head.metrics);
     run.snapshot = (ksv_snapshot){.tests = head.tests,
                                   .centres = head.centres,
                                   .inputs = head.inputs,
@@ -160,7 +158,7 @@ ksv_run ksv_part_run(const ksv_file *file, ksv_scope *scope, size_t offset, size
     memcpy(run.facts, values, head.facts * sizeof *values);
     run.output_facts = values + head.facts;
     values += facts;
-    for (size_t metric = 0; metric < KSV_METRICS; metric++)
+    for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++)
         if (head.metrics & KSV_BIT(metric)) {
             memcpy(ksv_curve(&run, metric), values, records * sizeof *values);
             values += records;

@@ -6,7 +6,11 @@
 
 #include <stdio.h>
 
-enum { OUTPUT_FACTS = KSV_METRICS + KSV_FACTS, STATUS = OUTPUT_FACTS + KSV_OUTPUT_FACTS, USED };
+enum {
+    OUTPUT_FACTS = KSV_METRIC_SLOTS + KSV_FACTS,
+    STATUS = OUTPUT_FACTS + KSV_OUTPUT_FACTS,
+    USED
+};
 
 /* A dataset and its part of the block. The status too is held as doubles. */
 typedef struct {
@@ -42,6 +46,39 @@ static void read_descriptions(ksv_results *self) {
     catalog->learners = ksv_h5_read_texts(file, "learner", &catalog->configs);
 }
 
+/* The words of an attribute that older files lack. */
+static ksv_names listed_in(const ksv_h5 *file, const char *attribute) {
+    ksv_names names = ksv_names_new(file->owner);
+    char *rest = ksv_copy(
+        file->owner, ksv_h5_has_attribute(file, attribute) ? ksv_h5_text(file, attribute) : "");
+    for (char *name; (name = strtok_r(rest, " ", &rest));)
+        ksv_names_add(&names, name);
+    return names;
+}
+
+/* A plug-in's parameter may have the name of a later metric that the study does not record. */
+static unsigned read_metrics(const ksv_h5 *file, ksv_catalog *catalog) {
+    ksv_names names = listed_in(file, "plugin_metrics");
+    ksv_added_metrics *added = ksv_alloc(file->owner, 1, sizeof *added);
+    if (names.count > KSV_COUNT_OF(added->types))
+        ksv_h5_damaged(file, "plugin_metrics");
+    for (catalog->added = added; added->count < names.count; added->count++)
+        added->types[added->count] =
+            ksv_duplicate(file->owner, &(ksv_metric_type){.about.name = names.items[added->count]},
+                          1, sizeof(ksv_metric_type));
+    unsigned metrics = 0;
+    for (size_t i = 0; i < KSV_METRIC_SLOTS; i++) {
+        const ksv_metric_type *type = ksv_metric_at(added, i);
+        hsize_t shape[3];
+        if (type && ksv_h5_has(file, type->about.name) &&
+            (i < KSV_DISAGREEMENT ||
+             ksv_h5_shape(file, ksv_h5_own(file, H5Dopen2(file->id, type->about.name, H5P_DEFAULT)),
+                          shape) > 1))
+            metrics |= KSV_BIT(i);
+    }
+    return metrics;
+}
+
 static void read_catalog(ksv_results *self) {
     const ksv_h5 *file = &self->file;
     ksv_catalog *catalog = &self->catalog;
@@ -59,9 +96,7 @@ static void read_catalog(ksv_results *self) {
     const int64_t *planned =
         ksv_h5_read(file, "planned_steps", H5T_NATIVE_INT64, &catalog->configs);
     const int64_t *every = ksv_h5_read(file, "record_every", H5T_NATIVE_INT64, &catalog->configs);
-    unsigned metrics = 0;
-    for (size_t i = 0; i < KSV_METRICS; i++)
-        metrics |= ksv_h5_has(file, ksv_metric_names[i]) ? KSV_BIT(i) : 0;
+    unsigned metrics = read_metrics(file, catalog);
     catalog->recordings = ksv_alloc(file->owner, catalog->configs, sizeof(ksv_recording));
     for (size_t i = 0; i < catalog->configs; i++) {
         if (planned[i] < 1 || every[i] < 1)
@@ -76,9 +111,11 @@ static void read_catalog(ksv_results *self) {
 
 static void open_array(ksv_results *self, size_t index) {
     const ksv_h5 *file = &self->file;
-    bool is_metric = index < KSV_METRICS;
-    const char *name = is_metric              ? ksv_metric_names[index]
-                       : index < OUTPUT_FACTS ? ksv_fact_names[index - KSV_METRICS]
+    bool is_metric = index < KSV_METRIC_SLOTS;
+    if (is_metric && !(ksv_catalog_metrics(&self->catalog) & KSV_BIT(index)))
+        return;
+    const char *name = is_metric ? ksv_metric_at(self->catalog.added, index)->about.name
+                       : index < OUTPUT_FACTS ? ksv_fact_names[index - KSV_METRIC_SLOTS]
                        : index < STATUS       ? ksv_output_fact_names[index - OUTPUT_FACTS]
                        : index == STATUS      ? "status"
                                               : self->used.items[index - USED];
@@ -103,12 +140,7 @@ ksv_results *ksv_results_of(ksv_h5 file, bool with_descriptions) {
     if (with_descriptions)
         read_descriptions(self);
     ksv_results_chunk(&self->catalog, self->step_count, self->chunk);
-    self->used = ksv_names_new(file.owner);
-    char *names = ksv_copy(file.owner,
-                           ksv_h5_has_attribute(&file, "tuned") ? ksv_h5_text(&file, "tuned") : ""),
-         *rest;
-    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest))
-        ksv_names_add(&self->used, name);
+    self->used = listed_in(&file, "tuned");
     self->arrays = ksv_alloc(file.owner, USED + self->used.count, sizeof(array));
     self->end = self->arrays + USED + self->used.count;
     for (size_t i = 0; i < USED + self->used.count; i++)
@@ -189,14 +221,15 @@ static size_t seek(ksv_results *self, size_t config, size_t trial) {
 ksv_run ksv_results_get(ksv_results *self, ksv_scope *scope, size_t config, size_t trial) {
     const ksv_recording *recording = &self->catalog.recordings[config];
     size_t place = seek(self, config, trial);
-    ksv_run run = ksv_run_new(scope, ksv_record_count(recording), self->catalog.outputs);
+    ksv_run run =
+        ksv_run_new(scope, ksv_record_count(recording), self->catalog.outputs, recording->metrics);
     double outcome = self->arrays[STATUS].values[place];
     if (!(outcome >= KSV_LIVE && outcome <= KSV_INFEASIBLE))
         ksv_h5_damaged(&self->file, "status");
     run.outcome = (ksv_outcome)outcome;
     for (size_t i = 0; i < KSV_FACTS; i++)
-        if (self->arrays[KSV_METRICS + i].values)
-            run.facts[i] = self->arrays[KSV_METRICS + i].values[place];
+        if (self->arrays[KSV_METRIC_SLOTS + i].values)
+            run.facts[i] = self->arrays[KSV_METRIC_SLOTS + i].values[place];
     for (size_t i = 0; i < KSV_OUTPUT_FACTS; i++)
         if (self->arrays[OUTPUT_FACTS + i].values)
             memcpy(run.output_facts + i * run.outputs,
@@ -205,7 +238,7 @@ ksv_run ksv_results_get(ksv_results *self, ksv_scope *scope, size_t config, size
     for (size_t record = 0, at = place * self->step_count, i = 0; record < run.records; i++) {
         if ((size_t)self->steps[i] != ksv_record_step(recording, record))
             continue;
-        for (size_t metric = 0; metric < KSV_METRICS; metric++)
+        for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++)
             if (self->arrays[metric].values)
                 ksv_curve(&run, metric)[record] = self->arrays[metric].values[at + i];
         record++;
@@ -252,8 +285,8 @@ void ksv_results_put(ksv_results *self, size_t config, size_t trial, const ksv_r
     size_t place = seek(self, config, trial);
     self->arrays[STATUS].values[place] = run->outcome;
     for (size_t i = 0; i < KSV_FACTS; i++)
-        if (self->arrays[KSV_METRICS + i].values)
-            self->arrays[KSV_METRICS + i].values[place] = run->facts[i];
+        if (self->arrays[KSV_METRIC_SLOTS + i].values)
+            self->arrays[KSV_METRIC_SLOTS + i].values[place] = run->facts[i];
     for (size_t i = 0; i < self->used.count && self->arrays[USED + i].values; i++)
         self->arrays[USED + i].values[place] = ksv_used_value(run, self->used.items[i]);
     if (run->model)
@@ -262,7 +295,7 @@ void ksv_results_put(ksv_results *self, size_t config, size_t trial, const ksv_r
         if (self->arrays[OUTPUT_FACTS + i].values)
             memcpy(self->arrays[OUTPUT_FACTS + i].values + place * run->outputs,
                    run->output_facts + i * run->outputs, run->outputs * sizeof(double));
-    for (size_t metric = 0; metric < KSV_METRICS; metric++)
+    for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++)
         if (self->arrays[metric].values)
             ksv_results_spread(self, config, run, metric,
                                self->arrays[metric].values + place * self->step_count);

@@ -195,11 +195,11 @@ void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *stu
     write_status(&file, config, trial);
     ksv_results_chunk(catalog, step_count, chunk);
     bool is_packed = ksv_catalog_is_sparse(catalog, step_count);
-    for (size_t i = 0; i < KSV_METRICS; i++)
+    for (size_t i = 0; i < KSV_METRIC_SLOTS; i++)
         if (ksv_catalog_metrics(catalog) & KSV_BIT(i))
             ksv_h5_write(&file,
-                         &(ksv_h5_array){.name = ksv_metric_names[i],
-                                         .meaning = ksv_metric_meanings[i],
+                         &(ksv_h5_array){.name = ksv_metric_at(catalog->added, i)->about.name,
+                                         .meaning = ksv_metric_at(catalog->added, i)->about.summary,
                                          .type = H5T_NATIVE_DOUBLE,
                                          .axes = {config, trial, step},
                                          .chunk = {chunk[0], chunk[1], chunk[2]},
@@ -214,6 +214,11 @@ void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *stu
                                      .axes = {config, trial},
                                      .has_fill = true},
                      NULL);
+    ksv_names added = ksv_names_new(file.scope);
+    for (size_t i = 0; i < catalog->added->count; i++)
+        ksv_names_add(&added, catalog->added->types[i]->about.name);
+    if (added.count > 0)
+        ksv_h5_set_text(&file, file.id, "plugin_metrics", ksv_join(file.scope, added.items, " "));
     write_choices(&file, study, config, trial);
     if (catalog->outputs)
         write_outputs(&file, study, config, trial);

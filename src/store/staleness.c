@@ -87,12 +87,13 @@ static void recompute(ksv_scope *scope, void *context) {
     if (stored.records !=
         ksv_record_count(&study->configs[self->number / study->catalog.trials].recording))
         self->difference = "count of rows";
-    for (size_t metric = 0; metric < KSV_METRICS && !self->difference; metric++) {
+    for (size_t metric = 0; metric < KSV_METRIC_SLOTS && !self->difference; metric++) {
         const double *curve = ksv_curve(&stored, metric);
-        for (size_t i = 0;
-             i < fresh.records && !(KSV_BIT(metric) & KSV_TIMINGS) && !isnan(curve[0]); i++)
+        for (size_t i = 0; i < fresh.records && KSV_BIT(metric) & fresh.metrics & ~KSV_TIMINGS &&
+                           !isnan(curve[0]);
+             i++)
             if (ksv_bits_differ(curve[i], ksv_curve(&fresh, metric)[i]))
-                self->difference = ksv_metric_names[metric];
+                self->difference = ksv_metric_at(study->catalog.added, metric)->about.name;
     }
 }
 

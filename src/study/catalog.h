@@ -2,7 +2,7 @@
 #pragma once
 
 #include "system/provenance.h"
-#include "trial/run.h"
+#include "trial/metrics.h"
 
 enum { KSV_KEY_LENGTH = 32 };
 
@@ -15,7 +15,8 @@ typedef struct {
     const char **labels, **learners;
     const char **keys; /* a hash of each configuration's settings and data, in hex */
     ksv_recording *recordings;
-    size_t outputs; /* 0 unless its problems are regressions with several */
+    const ksv_added_metrics *added; /* of those read from a file, only the names are known */
+    size_t outputs;                 /* 0 unless its problems are regressions with several */
 } ksv_catalog;
 
 /* Runs are numbered config·trials + trial. */

@@ -90,49 +90,15 @@ static const char *key_of(ksv_scope *scope, const ksv_study *study, const ksv_co
     if (config->problem->roles)
         ksv_buffer_print(&text, "roles=%s\n", config->problem->roles);
     describe(&text, study, &config->learner, true);
+    for (size_t metric = KSV_FIRST_ADDED_METRIC; metric < KSV_METRIC_SLOTS; metric++)
+        if (config->recording.metrics & KSV_BIT(metric)) {
+            const ksv_component *about = &ksv_metric_at(config->added, metric)->about;
+            ksv_buffer_print(&text, "metric %zu=%s %s\n", metric, about->name, about->checksum);
+        }
     char *key = ksv_text_checksum(scope, text.data);
     ksv_release(text.data);
     key[KSV_KEY_LENGTH] = '\0';
     return key;
-}
-
-static unsigned wanted_metrics(ksv_scope *scope, const ksv_settings *record) {
-    const ksv_value *metrics = ksv_setting(record, "metrics");
-    unsigned wanted = metrics->is_set ? 0 : KSV_USUAL_METRICS;
-    for (const char *const *name = metrics->items; *name; name++)
-        wanted |= KSV_BIT(ksv_name_require(scope, ksv_metric_names, *name, "metric in record"));
-    return wanted | (ksv_integer(record, "time_prediction") ? KSV_BIT(KSV_TEST_SECONDS) : 0);
-}
-
-static ksv_recording plan_recording(const ksv_config *config, const ksv_settings *record,
-                                    unsigned wanted) {
-    const ksv_shape *shape = &config->problem->shape;
-    ksv_recording recording = {.planned = ksv_learner_planned_steps(&config->learner, shape->train),
-                               .every = ksv_integer(record, "every"),
-                               .metrics = wanted};
-    for (size_t i = 0, decade = 1; !recording.every; decade *= ++i % 3 ? 1 : 10) {
-        size_t every = decade * (size_t[]){1, 2, 5}[i % 3];
-        recording.every = recording.planned <= 100 * every ? every : 0;
-    }
-    recording.metrics |= wanted & KSV_TRAIN_TIMINGS ? KSV_TRAIN_TIMINGS : 0;
-    recording.metrics |= wanted & KSV_TEST_TIMINGS ? KSV_TEST_TIMINGS : 0;
-    if (shape->test == 0)
-        recording.metrics &= ~(KSV_TEST_METRICS | KSV_TEST_TIMINGS);
-    const ksv_learner_type *type = ksv_learner_type_of(&config->learner);
-    if (!ksv_is_stream(type))
-        recording.metrics &= ~KSV_BIT(KSV_ONLINE_MSE);
-    if (type->answer)
-        recording.metrics &=
-            ~(KSV_BIT(KSV_STORED_SAMPLES) | KSV_BIT(KSV_UPDATES) | KSV_BIT(KSV_RKHS_NORM));
-    if (!type->disagreement)
-        recording.metrics &= ~KSV_BIT(KSV_DISAGREEMENT);
-    if (!ksv_problem_type_of(config->problem)->has_symbols)
-        recording.metrics &= ~KSV_BIT(KSV_BIT_ERROR_RATE);
-    if (type->hides_size)
-        recording.metrics &= ~KSV_BIT(KSV_SUPPORT_VECTORS);
-    if (!shape->is_classification)
-        recording.metrics &= ~KSV_BIT(KSV_TEST_ERROR_RATE);
-    return recording;
 }
 
 static ksv_problem *prepare_problem(ksv_scope *scope, ksv_study *study, const char *const *folders,
@@ -151,19 +117,20 @@ static ksv_problem *prepare_problem(ksv_scope *scope, ksv_study *study, const ch
 }
 
 static void add_configs(ksv_scope *scope, ksv_study *study, const ksv_study_file *file,
-                        const ksv_problem *problem, unsigned wanted) {
+                        const ksv_problem *problem) {
     for (const ksv_sweep *sweep = file->learners.items;
          sweep < file->learners.items + file->learners.count; sweep++)
         for (size_t i = 0; i < sweep->size; i++) {
             ksv_config config = {.problem = problem,
                                  .learner = ksv_sweep_at(scope, sweep, i),
+                                 .added = file->metrics.added,
                                  .label = sweep->label,
                                  .takes_snapshot = ksv_integer(&file->record, "snapshot"),
                                  .keeps_model = ksv_integer(&file->record, "models")};
             config.keeps_model &= !ksv_learner_type_of(&config.learner)->cannot_save;
             ksv_scope_place(scope, sweep->place);
             ksv_learner_check(scope, &config.learner, &problem->shape);
-            config.recording = plan_recording(&config, &file->record, wanted);
+            config.recording = ksv_plan_recording(&config, &file->record, file->metrics.mask);
             config.cost = ksv_trial_cost(&config, config.recording.planned);
             study->configs[study->catalog.configs++] = config;
         }
@@ -171,14 +138,12 @@ static void add_configs(ksv_scope *scope, ksv_study *study, const ksv_study_file
 
 static void expand(ksv_scope *scope, ksv_study *study, const ksv_study_file *file,
                    const char *const *folders) {
-    unsigned wanted = wanted_metrics(scope, &file->record);
     study->configs =
         ksv_alloc(scope, file->problems.size * file->learners.size, sizeof(ksv_config));
     for (const ksv_sweep *sweep = file->problems.items;
          sweep < file->problems.items + file->problems.count; sweep++)
         for (size_t i = 0; i < sweep->size; i++)
-            add_configs(scope, study, file, prepare_problem(scope, study, folders, sweep, i),
-                        wanted);
+            add_configs(scope, study, file, prepare_problem(scope, study, folders, sweep, i));
     ksv_scope_place(scope, NULL);
 }
 
@@ -218,26 +183,9 @@ static void fill_catalog(ksv_scope *scope, ksv_study *study, const ksv_study_fil
     if (repeated)
         ksv_fail(scope, KSV_BAD_INPUT, "two configurations have the label '%s'; give one another",
                  repeated);
+    ksv_check_metrics(scope, &file->metrics, study->configs, catalog->configs);
     if (ksv_catalog_metrics(catalog) == 0)
         ksv_fail(scope, KSV_BAD_INPUT, "none of the metrics in record applies to this study");
-}
-
-/* In one order, however the file spells it. */
-static const char *describe_record(ksv_scope *scope, const ksv_settings *record) {
-    ksv_buffer text = ksv_buffer_new(scope);
-    unsigned wanted = wanted_metrics(scope, record);
-    ksv_buffer_print(&text, "every=%s snapshot=%s %smetrics=", ksv_setting(record, "every")->text,
-                     ksv_setting(record, "snapshot")->text,
-                     ksv_integer(record, "models") ? "models=true " : "");
-    if (!ksv_setting(record, "metrics")->is_set) {
-        ksv_buffer_print(&text, "all,");
-        wanted &= KSV_BIT(KSV_TEST_SECONDS);
-    }
-    for (size_t metric = 0; metric < KSV_METRICS; metric++)
-        if (wanted & KSV_BIT(metric))
-            ksv_buffer_print(&text, "%s,", ksv_metric_names[metric]);
-    text.data[text.length - 1] = '\0';
-    return text.data;
 }
 
 static const char *list_learner_versions(ksv_scope *scope, const ksv_study_file *file) {
@@ -271,7 +219,8 @@ ksv_study *ksv_study_of(ksv_scope *scope, ksv_node yaml, const char *const *fold
                                    .study = ksv_study_file_text(scope, &file),
                                    .folder = folders[0],
                                    .provenance = ksv_provenance_here(scope),
-                                   .trials = file.trials};
+                                   .trials = file.trials,
+                                   .added = file.metrics.added};
     expand(scope, study, &file, folders);
     fill_catalog(scope, study, &file);
 
@@ -285,7 +234,7 @@ ksv_study *ksv_study_of(ksv_scope *scope, ksv_node yaml, const char *const *fold
     const char **fields = study->catalog.provenance.fields;
     fields[KSV_SOURCE_DIGEST] = build_of(scope, study);
     fields[KSV_SEED] = ksv_format(scope, "%" PRIu64, file.seed);
-    fields[KSV_RECORD] = describe_record(scope, &file.record);
+    fields[KSV_RECORD] = ksv_describe_record(scope, &file.record, &file.metrics);
     fields[KSV_DATA_CHECKSUMS] = ksv_join(scope, checksums.items, "\n");
     fields[KSV_LEARNER_VERSIONS] = list_learner_versions(scope, &file);
     return study;

@@ -7,39 +7,6 @@
 
 #include <inttypes.h>
 
-static const ksv_param every = {.name = "every",
-                                .type = KSV_INTEGER,
-                                KSV_AUTO_BY_DEFAULT,
-                                .help =
-                                    "record the multiples of this step, and the last; auto is the "
-                                    "least of 1, 2, 5, 10, 20, ... that gives at most 100 records",
-                                .min = 1,
-                                .max = 1e10};
-static const ksv_param metrics = {.name = "metrics",
-                                  .type = KSV_LIST,
-                                  .fallback = "all",
-                                  .help = "the metrics to store; all means all that apply",
-                                  .unset = "all"};
-static const ksv_param time_prediction = {
-    .name = "time_prediction",
-    .type = KSV_FLAG,
-    .fallback = "false",
-    .help = "time a plain prediction of the test set at each record, as test_seconds"};
-static const ksv_param snapshot = {.name = "snapshot",
-                                   .type = KSV_FLAG,
-                                   .fallback = "false",
-                                   .help = "keep trial 0's final test predictions and centres"};
-static const ksv_param models = {
-    .name = "models",
-    .type = KSV_FLAG,
-    .fallback = "false",
-    .help = "keep trial 0's models, as models/config_N.h5 in the study's folder"};
-const ksv_component ksv_record_keys = {
-    .name = "record",
-    .summary = "What a study stores",
-    .paper = NULL,
-    .params = KSV_PARAMS(&every, &metrics, &time_prediction, &snapshot, &models)};
-
 static const char *const study_keys[] = {"title",    "seed",   "trials",  "problem", "problems",
                                          "learners", "record", "plugins", NULL};
 
@@ -234,13 +201,14 @@ static void load_plugins(ksv_scope *scope, const ksv_node *node, const char *fol
 
 static const ksv_component **find_plugins(ksv_scope *scope, const ksv_study_file *file) {
     const ksv_sweeps *problems = &file->problems, *learners = &file->learners;
-    size_t count = problems->count + learners->count;
+    const ksv_added_metrics *added = file->metrics.added;
+    size_t sweeps = problems->count + learners->count, count = sweeps + added->count;
     const ksv_component **found = ksv_alloc(scope, count + 1, sizeof(ksv_component *));
     ksv_names checksums = ksv_names_new(scope);
     for (size_t i = 0; i < count; i++) {
-        const ksv_component *own = i < problems->count
-                                       ? problems->items[i].component
-                                       : learners->items[i - problems->count].component;
+        const ksv_component *own = i < problems->count ? problems->items[i].component
+                                   : i < sweeps ? learners->items[i - problems->count].component
+                                                : &added->types[i - sweeps]->about;
         if (own->plugin && ksv_names_add_new(&checksums, own->checksum))
             found[checksums.count - 1] = own;
     }
@@ -250,7 +218,7 @@ static const ksv_component **find_plugins(ksv_scope *scope, const ksv_study_file
 ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const char *folder,
                                    const ksv_node *overrides) {
     static const ksv_param trials = {
-        .name = "trials", .type = KSV_INTEGER, .min = 1, .max = KSV_MOST_RUNS};
+        .name = "trials", .type = KSV_INTEGER, .min = 1, .max = KSV_MOST_STUDY_RUNS};
     ksv_require_mapping(scope, &root, "a study");
     override_study(scope, &root, overrides);
 
@@ -285,13 +253,14 @@ ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const char *
     file.record = ksv_settings_read(scope, &ksv_record_keys, &record);
     file.problems = read_section(scope, &of_problems, problem, overrides, 1);
     file.learners = read_section(scope, &of_learners, learners, overrides, file.problems.size);
+    file.metrics = ksv_name_metrics(scope, &file.record);
     file.from_plugins = find_plugins(scope, &file);
     file.trials = file.trials ? file.trials : usual_trials(&file.problems);
     size_t configs = file.problems.size * file.learners.size;
-    if (configs * file.trials > KSV_MOST_RUNS)
+    if (configs * file.trials > KSV_MOST_STUDY_RUNS)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%zu configurations in %zu trials exceed the limit of %zu runs", configs,
-                 file.trials, KSV_MOST_RUNS);
+                 file.trials, KSV_MOST_STUDY_RUNS);
     return file;
 }
 

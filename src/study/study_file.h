@@ -1,11 +1,12 @@
 /* A study as it is written. */
 #pragma once
 
+#include "study/recording.h"
 #include "study/sweep.h"
 
 #include <stdint.h>
 
-#define KSV_MOST_RUNS ((size_t)20000000)
+#define KSV_MOST_STUDY_RUNS ((size_t)20000000)
 
 typedef struct {
     ksv_sweep *items;
@@ -18,11 +19,10 @@ typedef struct {
     uint64_t seed;
     size_t trials;
     ksv_settings record;
+    ksv_named_metrics metrics;
     ksv_sweeps problems, learners;
     const ksv_component **from_plugins; /* one of each plug-in that it uses; ends with NULL */
 } ksv_study_file;
-
-extern const ksv_component ksv_record_keys;
 
 /* Loads its plug-ins from `folder`. `overrides` is a mapping from keys such as problem.samples. */
 ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const char *folder,

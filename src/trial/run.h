@@ -24,7 +24,15 @@ typedef enum {
     KSV_TEST_CPU_SECONDS,
     KSV_DISAGREEMENT,
     KSV_BIT_ERROR_RATE,
-    KSV_METRICS
+    KSV_EXCESS_MSE,
+    KSV_NORMALISED_MSE,
+    KSV_REGRET,
+    KSV_MAX_POWER,
+    KSV_FILL_DISTANCE,
+    KSV_METRICS,
+    /* Those that a study takes from plug-ins are numbered in the order of their names. */
+    KSV_FIRST_ADDED_METRIC = 24,
+    KSV_METRIC_SLOTS = 32
 } ksv_metric;
 
 /* Numbers that a run has once, not at each step. */
@@ -51,17 +59,16 @@ typedef enum {
 #define KSV_BIT(metric) (1u << (unsigned)(metric))
 #define KSV_TEST_METRICS                                                                           \
     (KSV_BIT(KSV_TEST_MSE) | KSV_BIT(KSV_TEST_MAX_ERROR) | KSV_BIT(KSV_TEST_ERROR_RATE) |          \
-     KSV_BIT(KSV_BIT_ERROR_RATE))
+     KSV_BIT(KSV_BIT_ERROR_RATE) | KSV_BIT(KSV_NORMALISED_MSE))
 #define KSV_TRAIN_TIMINGS (KSV_BIT(KSV_TRAIN_SECONDS) | KSV_BIT(KSV_TRAIN_CPU_SECONDS))
 #define KSV_TEST_TIMINGS (KSV_BIT(KSV_TEST_SECONDS) | KSV_BIT(KSV_TEST_CPU_SECONDS))
 #define KSV_TIMINGS (KSV_TRAIN_TIMINGS | KSV_TEST_TIMINGS)
 /* What "all" means in a study. It never gains a metric that an earlier study could record. */
 #define KSV_USUAL_METRICS ((KSV_BIT(KSV_DISAGREEMENT + 1) - 1) & ~KSV_TEST_TIMINGS)
 
-_Static_assert(KSV_METRICS < 8 * sizeof(unsigned), "a mask has a bit for each metric");
+_Static_assert(KSV_METRICS <= KSV_FIRST_ADDED_METRIC, "a mask has a bit for each metric");
 
 /* The lists of names end with NULL. */
-extern const char *const ksv_metric_names[], *const ksv_metric_meanings[];
 extern const char *const ksv_fact_names[], *const ksv_fact_meanings[];
 extern const char *const ksv_output_fact_names[], *const ksv_output_fact_meanings[];
 extern const char *const ksv_outcome_names[];
@@ -70,6 +77,7 @@ extern const char *const ksv_outcome_names[];
 typedef struct {
     size_t planned, every;
     unsigned metrics;
+    double regret_ridge;
 } ksv_recording;
 
 /* Trial 0's final model, in the data's own units. */
@@ -92,7 +100,8 @@ typedef struct {
     ksv_outcome outcome;
     double facts[KSV_FACTS];
     size_t records;
-    double *values;        /* [metric][record]; NaN where nothing is recorded */
+    unsigned metrics;
+    double *values;        /* a curve of NaN, and then one for each metric in that mask */
     size_t outputs;        /* 0 unless it is a regression with several */
     double *output_facts;  /* [fact][output] */
     ksv_snapshot snapshot; /* its values are NULL if there is none */
@@ -110,8 +119,16 @@ static inline size_t ksv_record_step(const ksv_recording *recording, size_t reco
     return ksv_min((record + 1) * recording->every, recording->planned);
 }
 
+/* To be written only if the run has the metric. */
 static inline double *ksv_curve(const ksv_run *run, size_t metric) {
-    return run->values + metric * run->records;
+    size_t earlier = (size_t)__builtin_popcount(run->metrics & (KSV_BIT(metric) - 1));
+    return run->values + (run->metrics & KSV_BIT(metric) ? (1 + earlier) * run->records : 0);
+}
+
+/* Does nothing if the run lacks the metric. */
+static inline void ksv_run_set(ksv_run *run, size_t metric, size_t record, double value) {
+    if (run->metrics & KSV_BIT(metric))
+        ksv_curve(run, metric)[record] = value;
 }
 
 static inline size_t ksv_snapshot_size(const ksv_snapshot *snapshot) {
@@ -127,4 +144,4 @@ static inline bool ksv_bits_differ(double a, double b) {
 /* NaN if the run has none of that name. */
 double ksv_used_value(const ksv_run *run, const char *name);
 /* A run that has not happened: all its numbers are NaN. */
-ksv_run ksv_run_new(ksv_scope *scope, size_t records, size_t outputs);
+ksv_run ksv_run_new(ksv_scope *scope, size_t records, size_t outputs, unsigned metrics);

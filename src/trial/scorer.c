@@ -1,6 +1,6 @@
 #include "trial/scorer.h"
 
-#include "training/errors.h"
+#include "training/quality.h"
 
 enum { TERMS_AT_ONCE = 32 };
 
@@ -8,6 +8,8 @@ struct ksv_scorer {
     ksv_scope *scope;
     ksv_team *team;
     const ksv_data *data;
+    const ksv_samples *test; /* whose inputs the batch is predicted at */
+    size_t step;             /* of the latest record */
     const ksv_pipeline *pipeline;
     ksv_model *model;
     bool is_whole; /* it is predicted afresh, since its batches cannot share kernel values */
@@ -21,7 +23,9 @@ struct ksv_scorer {
     size_t room;
     size_t *rows, *places; /* each term's training row; each training row's term, plus 1 */
     double *columns, *predictions;
-    ksv_errors *errors; /* [tile][record] */
+    ksv_errors *errors;        /* [tile][record] */
+    const ksv_samples *varied; /* the test set whose targets have this variance */
+    double variance;
 };
 
 static size_t tile_count(const ksv_scorer *scorer) {
@@ -37,6 +41,7 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, const ksv_pipeline *pipeline, const
     *scorer = (ksv_scorer){.scope = scope,
                            .team = team,
                            .data = data,
+                           .test = &data->test,
                            .pipeline = pipeline,
                            .model = model,
                            .is_whole = model->outputs > 1 || model->widths || model->answer ||
@@ -64,10 +69,8 @@ ksv_scorer *ksv_scorer_new(ksv_scope *scope, const ksv_pipeline *pipeline, const
 
 static void score_tile(ksv_scorer *scorer, size_t first, size_t record, const double *predictions) {
     size_t row = scorer->shard.first + first;
-    ksv_samples tile =
-        ksv_slice(&scorer->data->test, row, ksv_min(KSV_TILE, scorer->shard.count - first));
-    tile.y = (double *)ksv_test_targets(scorer->data, scorer->steps[record]) +
-             row * scorer->model->outputs;
+    ksv_samples tile = ksv_slice(ksv_test_set(scorer->data, scorer->steps[record]), row,
+                                 ksv_min(KSV_TILE, scorer->shard.count - first));
     scorer->errors[row / KSV_TILE * scorer->batch + record] = ksv_errors_in_units(
         scorer->pipeline->scaling, scorer->model->kernel.loops, predictions, &tile);
 }
@@ -130,7 +133,21 @@ static void set_weights_aside(ksv_scorer *scorer) {
     }
 }
 
+static void move_to(ksv_scorer *scorer, const ksv_samples *test) {
+    scorer->test = test;
+    for (size_t i = 0; i < scorer->points.count; i++)
+        ksv_points_set(&scorer->points, i, test, scorer->shard.first + i);
+}
+
 void ksv_scorer_record(ksv_scorer *scorer, size_t step) {
+    const ksv_samples *test = ksv_test_set(scorer->data, scorer->step = step);
+    if (test->x != scorer->test->x) {
+        ksv_scorer_flush(scorer);
+        move_to(scorer, test);
+        scorer->terms = 0;
+        if (scorer->appends)
+            memset(scorer->predictions, 0, ksv_padded(scorer->shard.count) * sizeof(double));
+    }
     scorer->steps[scorer->pending] = step;
     if (scorer->appends)
         add_new_centres(scorer);
@@ -144,7 +161,7 @@ void ksv_scorer_record(ksv_scorer *scorer, size_t step) {
 
 static void predict_tile(ksv_scorer *scorer, const ksv_samples *centres, size_t first) {
     const ksv_model *model = scorer->model;
-    ksv_samples rows = ksv_slice(&scorer->data->test, scorer->shard.first + first,
+    ksv_samples rows = ksv_slice(scorer->test, scorer->shard.first + first,
                                  ksv_min(KSV_TILE, scorer->shard.count - first));
     if (scorer->is_whole) {
         ksv_pipeline_values(scorer->scope, scorer->pipeline, &rows, scorer->predictions);
@@ -181,6 +198,34 @@ static void predict_tile(ksv_scorer *scorer, const ksv_samples *centres, size_t 
     }
 }
 
+/* NaN if the targets are all equal. */
+static double target_variance(ksv_scorer *scorer, size_t step) {
+    const ksv_samples *test = ksv_test_set(scorer->data, step);
+    if (test != scorer->varied) {
+        ksv_scope *scope = ksv_scope_child(scorer->scope);
+        size_t outputs = ksv_outputs(test), i = outputs, size = test->count * outputs;
+        while (i < size && test->y[i] == test->y[i - outputs])
+            i++;
+        ksv_errors errors = ksv_errors_of_mean(scope, scorer->pipeline->scaling, test, test, NULL);
+        scorer->variance = i < size ? errors.squares / errors.weight : NAN;
+        scorer->varied = test;
+        ksv_scope_free(scope);
+    }
+    return scorer->variance;
+}
+
+static void set_metrics(ksv_scorer *scorer, const ksv_errors *errors, size_t step) {
+    ksv_run *run = scorer->run;
+    size_t record = scorer->done++;
+    double mse = errors->squares / errors->weight, wrong = errors->wrong / errors->weight;
+    ksv_run_set(run, KSV_TEST_MSE, record, mse);
+    ksv_run_set(run, KSV_TEST_MAX_ERROR, record, errors->largest);
+    ksv_run_set(run, KSV_TEST_ERROR_RATE, record, wrong);
+    ksv_run_set(run, KSV_BIT_ERROR_RATE, record, wrong);
+    if (run->metrics & KSV_BIT(KSV_NORMALISED_MSE))
+        ksv_run_set(run, KSV_NORMALISED_MSE, record, mse / target_variance(scorer, step));
+}
+
 void ksv_scorer_flush(ksv_scorer *scorer) {
     if (scorer->pending == 0)
         return;
@@ -196,14 +241,8 @@ void ksv_scorer_flush(ksv_scorer *scorer) {
         scorer->terms = 0;
     }
     ksv_errors_total(scorer->team, scorer->errors, tile_count(scorer), scorer->batch);
-    for (size_t i = 0; i < scorer->pending; i++, scorer->done++) {
-        ksv_curve(scorer->run, KSV_TEST_MSE)[scorer->done] =
-            scorer->errors[i].squares / scorer->errors[i].weight;
-        ksv_curve(scorer->run, KSV_TEST_MAX_ERROR)[scorer->done] = scorer->errors[i].largest;
-        ksv_curve(scorer->run, KSV_TEST_ERROR_RATE)[scorer->done] =
-            ksv_curve(scorer->run, KSV_BIT_ERROR_RATE)[scorer->done] =
-                scorer->errors[i].wrong / scorer->errors[i].weight;
-    }
+    for (size_t i = 0; i < scorer->pending; i++)
+        set_metrics(scorer, &scorer->errors[i], scorer->steps[i]);
     memset(scorer->errors, 0, tile_count(scorer) * scorer->batch * sizeof(ksv_errors));
     scorer->pending = 0;
 }
@@ -211,6 +250,9 @@ void ksv_scorer_flush(ksv_scorer *scorer) {
 /* The batch is kept as it is: ending it early would change the order of its sums. A model that only
  * appends has no team. */
 void ksv_scorer_serialise(ksv_scorer *scorer, ksv_archive *archive) {
+    KSV_SERIALISE(archive, scorer->step);
+    if (archive->get)
+        move_to(scorer, ksv_test_set(scorer->data, scorer->step));
     KSV_SERIALISE(archive, scorer->done);
     KSV_SERIALISE(archive, scorer->pending);
     KSV_SERIALISE(archive, scorer->steps);

@@ -19,7 +19,8 @@ typedef struct {
     ksv_run run;
     size_t records; /* so far */
     ksv_errors stream_errors;
-    ksv_errors recent_errors; /* since the last record */
+    ksv_errors recent_errors, excess_errors; /* since the last record */
+    void *caches[KSV_METRIC_SLOTS];
     ksv_stopwatch watch;
     ksv_seconds training, tuning; /* so far; tuning is NaN until it has ended */
     double ranks;
@@ -72,6 +73,13 @@ static void add_stream_errors(void *context, const double *predictions, const ks
         ksv_errors_merge(&self->stream_errors, &own);
         ksv_errors_merge(&self->recent_errors, &own);
     }
+    if (wants(self, KSV_BIT(KSV_EXCESS_MSE))) {
+        ksv_samples clean = *rows;
+        clean.y = (double *)self->data.clean_targets + (rows->y - self->data.train.y);
+        for (size_t i = 0; i < rows->count; i++)
+            ksv_errors_add_sample(&self->excess_errors, NULL, NULL,
+                                  predictions + i * ksv_outputs(rows), &clean, i);
+    }
     if (self->fit.held_out)
         ksv_calibrate_stream(&self->fit.pipeline->calibration, predictions, rows,
                              self->learner->steps);
@@ -118,48 +126,34 @@ static size_t rows_seen(const trial *self) {
 static void record(void *context) {
     trial *self = context;
     pause_training(self);
-    size_t index = self->records++;
     const ksv_learner *learner = self->learner;
-    ksv_run *run = &self->run;
+    ksv_run_state at = {.scope = self->scope,
+                        .recording = &self->config->recording,
+                        .pipeline = self->fit.pipeline,
+                        .learner = learner,
+                        .data = &self->data,
+                        .scaled = &self->scaled,
+                        .rows_seen = rows_seen(self),
+                        .train = self->stream_errors,
+                        .recent = self->recent_errors,
+                        .excess = self->excess_errors,
+                        .training = self->training};
     if (self->scorer)
-        ksv_scorer_record(self->scorer, rows_seen(self));
-    if (wants(self, KSV_BIT(KSV_TRAIN_MSE) | KSV_BIT(KSV_TRAIN_MAX_ERROR))) {
-        ksv_errors errors = ksv_is_stream(learner->type) ? self->stream_errors : batch_errors(self);
-        ksv_curve(run, KSV_TRAIN_MSE)[index] = errors.squares / errors.weight;
-        ksv_curve(run, KSV_TRAIN_MAX_ERROR)[index] = errors.largest;
+        ksv_scorer_record(self->scorer, at.rows_seen);
+    if (!ksv_is_stream(learner->type) &&
+        wants(self, KSV_BIT(KSV_TRAIN_MSE) | KSV_BIT(KSV_TRAIN_MAX_ERROR)))
+        at.train = batch_errors(self);
+    if (wants(self, KSV_TEST_TIMINGS) && learner->team->rank == 0)
+        at.predicting = time_prediction(self);
+    for (unsigned rest = self->run.metrics; rest; rest &= rest - 1) {
+        size_t metric = (size_t)__builtin_ctz(rest);
+        at.metric = ksv_metric_at(self->config->added, metric);
+        at.cache = &self->caches[metric];
+        if (at.metric->measure)
+            ksv_run_set(&self->run, metric, self->records, at.metric->measure(&at));
     }
-    ksv_curve(run, KSV_ONLINE_MSE)[index] =
-        self->recent_errors.weight > 0 ? self->recent_errors.squares / self->recent_errors.weight
-                                       : 0;
-    self->recent_errors = (ksv_errors){0};
-    if (wants(self, KSV_BIT(KSV_SUPPORT_VECTORS)))
-        ksv_curve(run, KSV_SUPPORT_VECTORS)[index] =
-            (double)(learner->model.patches ||
-                             (learner->model.answer && learner->type->model == KSV_CENTRES) ||
-                             (learner->type->answer && learner->type->about.plugin &&
-                              learner->type->model != KSV_RANDOM_FEATURES)
-                         ? ksv_learner_size(learner)
-                         : ksv_learner_support(learner));
-    ksv_curve(run, KSV_STORED_SAMPLES)[index] =
-        learner->type->model == KSV_CENTRES
-            ? (double)(ksv_learner_size(learner) + learner->idle_samples)
-            : 0;
-    ksv_curve(run, KSV_UPDATES)[index] = (double)learner->updates;
-    if (wants(self, KSV_BIT(KSV_RKHS_NORM)))
-        ksv_curve(run, KSV_RKHS_NORM)[index] = ksv_learner_norm(learner);
-    if (wants(self, KSV_BIT(KSV_DISAGREEMENT))) {
-        double sum = 0;
-        for (size_t k = 0; k < ksv_learner_count(learner); k++)
-            sum += learner->type->disagreement(ksv_output_learner(learner, k));
-        ksv_curve(run, KSV_DISAGREEMENT)[index] = sum;
-    }
-    ksv_curve(run, KSV_TRAIN_SECONDS)[index] = self->training.wall;
-    ksv_curve(run, KSV_TRAIN_CPU_SECONDS)[index] = self->training.processor;
-    ksv_seconds predicting = wants(self, KSV_TEST_TIMINGS) && learner->team->rank == 0
-                                 ? time_prediction(self)
-                                 : (ksv_seconds){0};
-    ksv_curve(run, KSV_TEST_SECONDS)[index] = predicting.wall;
-    ksv_curve(run, KSV_TEST_CPU_SECONDS)[index] = predicting.processor;
+    self->records++;
+    self->recent_errors = self->excess_errors = (ksv_errors){0};
     resume_training(self);
 }
 
@@ -168,23 +162,25 @@ static void serialise_records(void *context, ksv_archive *archive) {
     KSV_SERIALISE(archive, self->records);
     KSV_SERIALISE(archive, self->stream_errors);
     KSV_SERIALISE(archive, self->recent_errors);
-    for (size_t metric = 0; metric < KSV_METRICS; metric++)
-        ksv_serialise_bytes(archive, ksv_metric_names[metric], ksv_curve(&self->run, metric),
-                            self->records * sizeof(double));
+    KSV_SERIALISE(archive, self->excess_errors);
+    for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++)
+        if (wants(self, KSV_BIT(metric)))
+            ksv_serialise_bytes(archive, ksv_format(archive->scope, "metric_%zu", metric),
+                                ksv_curve(&self->run, metric), self->records * sizeof(double));
     ksv_calibration_serialise(&self->fit.pipeline->calibration, archive);
     if (self->scorer)
         ksv_scorer_serialise(self->scorer, archive);
 }
 
-/* The first record with a number that is not finite fails the run. After the last record, a failed
- * run has NaN and any other keeps its last values. */
+/* The first record at which a usual metric is not finite fails the run. Any other metric then only
+ * has no value. After the last record, a failed run has NaN and any other keeps its last values. */
 static void conclude(trial *self) {
     size_t records = self->records;
     ksv_run *run = &self->run;
     size_t last_step = self->learner->steps;
     run->outcome = self->learner->outcome == KSV_LIVE ? KSV_FINISHED : self->learner->outcome;
     for (size_t metric = 0; metric < KSV_METRICS; metric++)
-        for (size_t i = 0; i < records && wants(self, KSV_BIT(metric)); i++)
+        for (size_t i = 0; i < records && wants(self, KSV_BIT(metric) & KSV_USUAL_METRICS); i++)
             if (!isfinite(ksv_curve(run, metric)[i])) {
                 run->outcome = KSV_DIVERGED;
                 last_step = ksv_min(last_step, ksv_record_step(&self->config->recording, i));
@@ -198,11 +194,13 @@ static void conclude(trial *self) {
                          ? ksv_line_of(self->config->problem->table, self->data.rows[row])
                          : row + 1);
     }
-    for (size_t metric = 0; metric < KSV_METRICS; metric++) {
+    for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++) {
         double *curve = ksv_curve(run, metric);
-        size_t kept = wants(self, KSV_BIT(metric)) ? records : 0;
-        for (size_t i = kept; i < run->records; i++)
-            curve[i] = kept && !ksv_has_failed(run->outcome) ? curve[kept - 1] : NAN;
+        for (size_t i = 0; i < run->records && wants(self, KSV_BIT(metric)); i++)
+            if (i >= records)
+                curve[i] = records && !ksv_has_failed(run->outcome) ? curve[records - 1] : NAN;
+            else if (!isfinite(curve[i]))
+                curve[i] = NAN;
     }
 }
 
@@ -210,12 +208,10 @@ static void score_baseline(trial *self) {
     const ksv_data *data = &self->data;
     if (data->test.count == 0)
         return;
-    ksv_samples test = data->test;
-    test.y = (double *)ksv_test_targets(data, data->train.count);
     size_t outputs = self->run.outputs;
     ksv_errors *by_output = outputs ? ksv_alloc(self->scope, outputs, sizeof *by_output) : NULL;
     ksv_errors errors = ksv_errors_of_mean(self->scope, self->fit.pipeline->scaling, &data->train,
-                                           &test, by_output);
+                                           ksv_test_set(data, data->train.count), by_output);
     for (size_t k = 0; k < outputs; k++)
         self->run.output_facts[KSV_OUTPUT_BASELINE_MSE * outputs + k] =
             by_output[k].squares / errors.weight;
@@ -225,7 +221,7 @@ static void score_baseline(trial *self) {
 }
 
 static void score_outputs(trial *self) {
-    const ksv_samples *test = &self->data.test;
+    const ksv_samples *test = ksv_test_set(&self->data, rows_seen(self));
     size_t outputs = self->run.outputs;
     ksv_errors all = {0}, *by_output = ksv_alloc(self->scope, outputs, sizeof *by_output);
     double *values = ksv_alloc(self->scope, test->count, outputs * sizeof *values);
@@ -254,13 +250,31 @@ static void tune(trial *self, ksv_scope *scope) {
     ksv_keep_choices(scope, &self->run, &self->config->learner, &self->fit.settings);
 }
 
+/* Only rows without a scaling have changes, so a change's own rows are as the scaling left them. */
+static void prepare_tests(trial *self) {
+    ksv_data *data = &self->data;
+    const double *inputs = data->test.x;
+    data->test = ksv_pipeline_prepare_scaled(self->scope, self->fit.pipeline, &self->scaled.test);
+    data->changes = NULL;
+    data->change_count = 0;
+    for (size_t i = 0; i < self->scaled.change_count; i++) {
+        const ksv_test_change *given = &self->scaled.changes[i];
+        ksv_samples *test = ksv_change_test(self->scope, data, given->step);
+        ksv_release(test->y);
+        if (given->test.x != inputs)
+            *test = ksv_pipeline_prepare(self->scope, self->fit.pipeline, 0, given->test, NULL);
+        test->y = given->test.y;
+        inputs = given->test.x;
+    }
+}
+
 static void train(trial *self) {
     ksv_data *data = &self->data;
     resume_training(self);
     ksv_learner *learner = self->learner = ksv_fitting_start(&self->fit);
     pause_training(self);
     data->train = self->fit.train;
-    data->test = ksv_pipeline_prepare_scaled(self->scope, self->fit.pipeline, &self->scaled.test);
+    prepare_tests(self);
     self->run.facts[KSV_SIGMA_USED] = learner->model.kernel.sigma;
     score_baseline(self);
     if (wants(self, KSV_BIT(KSV_TEST_SECONDS)))
@@ -295,8 +309,9 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
                   .tuning = {NAN, NAN},
                   .ranks = team ? (double)team->size : 1,
                   .checkpoint = watcher ? watcher->checkpoint : NULL,
-                  .run = ksv_run_new(scope, ksv_record_count(&config->recording),
-                                     ksv_several_outputs(config->problem))};
+                  .run =
+                      ksv_run_new(scope, ksv_record_count(&config->recording),
+                                  ksv_several_outputs(config->problem), config->recording.metrics)};
     if (self.checkpoint) {
         self.training = self.checkpoint->seconds;
         self.tuning = self.checkpoint->tune_seconds;
@@ -330,7 +345,8 @@ ksv_run ksv_trial_run(ksv_scope *scope, const ksv_config *config, ksv_seed seed,
     train(&self);
 
     bool is_kept = seed.trial == 0 && !ksv_has_failed(self.run.outcome);
-    data->test.y = (double *)ksv_test_targets(data, rows_seen(&self));
+    data->test = *ksv_test_set(data, rows_seen(&self));
+    self.scaled.test = *ksv_test_set(&self.scaled, rows_seen(&self));
     if (config->takes_snapshot && is_kept)
         self.run.snapshot = ksv_snapshot_take(scope, self.fit.pipeline, data, &self.scaled);
     if (config->keeps_model && is_kept)
@@ -352,9 +368,12 @@ ksv_cost ksv_trial_cost(const ksv_config *config, size_t steps) {
     const double row_vectors = 3; /* beside the targets: the rows' places, and a column in hand */
     double rows = (double)(shape->train + shape->test), inputs = rows * (double)shape->inputs,
            others = rows * ((double)ksv_max(1, shape->outputs) + row_vectors);
+    double curves = 1 + __builtin_popcount(config->recording.metrics);
+    if (ksv_problem_type_of(config->problem)->has_clean_targets)
+        others += (double)shape->train;
     double batch = fmin(records, KSV_SCORER_BATCH);
     cost.serial_seconds += a_cell * (inputs + others) + a_record * records + a_run;
-    cost.bytes += KSV_VALUE_BYTES * (others + copies * KSV_METRICS * records +
+    cost.bytes += KSV_VALUE_BYTES * (others + copies * curves * records +
                                      fmin(cost.terms * batch, KSV_SCORER_WEIGHTS));
     cost.sharded_bytes += KSV_VALUE_BYTES * inputs;
     if (config->recording.metrics & KSV_TEST_METRICS) {
@@ -366,5 +385,9 @@ ksv_cost ksv_trial_cost(const ksv_config *config, size_t steps) {
         cost.evaluations += (tests + (double)shape->train) * cost.terms * records / 2;
     if (config->recording.metrics & KSV_BIT(KSV_TEST_SECONDS))
         cost.evaluations += tests * cost.terms * records;
+    for (size_t i = 0; i < KSV_METRIC_SLOTS; i++)
+        if (config->recording.metrics & KSV_BIT(i) && ksv_metric_at(config->added, i)->add_cost)
+            ksv_metric_at(config->added, i)
+                ->add_cost(&cost, ksv_learner_type_of(&config->learner), shape);
     return cost;
 }

@@ -3,12 +3,13 @@
 
 #include "learners/learner.h"
 #include "problems/problem.h"
-#include "trial/run.h"
+#include "trial/metrics.h"
 
 typedef struct {
     const ksv_problem *problem;
     ksv_settings learner;
     ksv_recording recording;
+    const ksv_added_metrics *added;   /* the study's; may be NULL */
     const char *label;                /* the learner's; NULL if it has none */
     bool takes_snapshot, keeps_model; /* in trial 0 */
     ksv_cost cost;                    /* of a run that takes every planned step */

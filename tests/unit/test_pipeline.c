@@ -169,7 +169,7 @@ static void a_trial_scores_the_whole_sum(ksv_scope *scope) {
     const blend *self = blend_new(scope);
     ksv_data data = {.train = {.count = ROWS, .inputs = INPUTS},
                      .test = ksv_pipeline_prepare(scope, &self->whole, 0, tests_of(scope), NULL)};
-    ksv_run run = ksv_run_new(scope, 1, 0);
+    ksv_run run = ksv_run_new(scope, 1, 0, KSV_BIT(KSV_TEST_MSE));
     ksv_scorer_record(ksv_scorer_new(scope, &self->whole, &data, &run), ROWS);
     answers found = ask(scope, &self->whole, tests_of(scope));
     double squares = 0;

@@ -1,5 +1,6 @@
-/* Your own learners and problems in C. `kernsieve new mine.c` writes an example, and the manual's
- * page on plug-ins explains it. A plug-in links no library: it reaches ours through `ksv`. */
+/* Your own learners, problems and metrics in C. `kernsieve new mine.c` writes an example, and the
+ * manual's page on plug-ins explains it. A plug-in links no library: it reaches ours through `ksv`.
+ */
 #ifndef KERNSIEVE_PLUGIN_H
 #define KERNSIEVE_PLUGIN_H
 
@@ -9,14 +10,14 @@
 
 /* Of these structs. A plug-in for another version is refused. The table of functions may grow at
  * its end without a new version. */
-#define KSV_PLUGIN_VERSION 1
+#define KSV_PLUGIN_VERSION 2
 #define KSV_PLUGIN_ARRAYS 16
 
 /* One run. Keep what must last in ksv->array, and never in a static variable. */
 typedef struct {
     const double *params; /* yours, in order: a flag is 0 or 1, a choice its index, unset NaN */
     size_t inputs;        /* of a row */
-    size_t step;          /* the rows that a stream learner has learnt */
+    size_t step;          /* the steps so far; for a stream learner, rows */
     double sigma;         /* the kernel's length scale */
 } ksv_context;
 
@@ -59,6 +60,17 @@ typedef struct {
     void (*report)(ksv_context *self, double done);
     /* Ends the job with this message, and does not return. */
     void (*fail)(ksv_context *self, const char *message);
+
+    /* For `fit` and `step`: the kernel between x and every training row. It holds until the next
+     * call. */
+    const double *(*column)(ksv_context *self, const double *x);
+    /* What a given row or a centre tells: 0 is a value, k > 0 the derivative along input k - 1, and
+     * -1 the Laplacian. Any other point is a value. In every function above, x stands for its
+     * functional divided by that functional's norm, and the targets are divided likewise. */
+    int (*functional)(ksv_context *self, const double *x);
+    /* For `make`: after this step, the test rows are a copy of these, which are as many. Steps must
+     * rise from call to call. */
+    void (*change_test)(ksv_context *self, size_t step, const double *x, const double *y);
 } ksv_functions;
 
 extern const ksv_functions *ksv __attribute__((visibility("hidden")));
@@ -82,6 +94,10 @@ typedef struct {
     const char *(*check)(const double *params); /* why they do not go together; else NULL */
     void (*start)(ksv_context *self);           /* before the first row */
     double (*predict)(ksv_context *self, const double *x); /* in place of f; changes nothing */
+    /* In place of `learn` or `fit`: takes one step on all rows, and returns 1; or returns 0 if it
+     * has none left. The learner gains the parameters max_steps and epsilon. */
+    int (*step)(ksv_context *self, const double *x, const double *y, size_t rows);
+    int takes_functionals; /* a sum of centres with `fit` or `step` may take derivative rows */
 } ksv_plugin_learner;
 
 /* Gains the parameters samples and test_samples. */
@@ -92,7 +108,23 @@ typedef struct {
     int is_in_time_order;
     /* Fills x and y with the training rows, and then the test rows. */
     void (*make)(ksv_context *self, double *x, double *y, size_t train, size_t test);
+    size_t outputs;  /* targets of a row, which follow each other in y; 0 stands for 1 */
+    int has_symbols; /* the sign of each target is a bit, so bit_error_rate applies */
 } ksv_plugin_problem;
+
+/* The test set at one record, row by row and in the data's own units. */
+typedef struct {
+    size_t rows, outputs;
+    const double *x, *y, *predictions;
+    const double *weights; /* NULL if all rows count once */
+    size_t size;           /* of the model; 0 if the learner does not tell it */
+} ksv_predictions;
+
+typedef struct {
+    const char *name, *summary;
+    /* NaN if it has no value. Its arrays last for this call only. */
+    double (*measure)(ksv_context *self, const ksv_predictions *test);
+} ksv_plugin_metric;
 
 typedef struct {
     int version;
@@ -100,13 +132,15 @@ typedef struct {
     const ksv_functions **table;
     const ksv_plugin_learner *learners;
     const ksv_plugin_problem *problems;
+    const ksv_plugin_metric *metrics;
 } ksv_plugin;
 
 /* These lists end with a NULL name. */
 #define KSV_LEARNERS(...) .learners = ((const ksv_plugin_learner[]){__VA_ARGS__, {0}})
 #define KSV_PROBLEMS(...) .problems = ((const ksv_plugin_problem[]){__VA_ARGS__, {0}})
+#define KSV_METRICS(...) .metrics = ((const ksv_plugin_metric[]){__VA_ARGS__, {0}})
 
-/* Once, at the end of the file, with KSV_LEARNERS or KSV_PROBLEMS or both. */
+/* Once, at the end of the file, with any of those lists. */
 #define KSV_PLUGIN(...)                                                                            \
     const ksv_functions *ksv;                                                                      \
     __attribute__((visibility("default"))) const ksv_plugin kernsieve_plugin = {                   \
