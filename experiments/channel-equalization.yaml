@@ -6,4 +6,4 @@ problem: channel_equalization
 learners:
   - {name: lms, step_size: 0.01, normalized: false}
   - {name: klms, sigma: 1, step_size: 0.2}
-record: {every: 10}
+record: {every: 10, metrics: [all, bit_error_rate]}

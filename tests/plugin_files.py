@@ -11,7 +11,7 @@ def printed(language):
     return re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
 
 
-(KLMS_IN_C,) = printed("c")
+KLMS_IN_C, KERNELS_IN_C = printed("c")
 RULE_IN_PYTHON, METRICS_IN_PYTHON = printed("python")[2:]
 RULE_IN_C = (ROOT / "drivers" / "examples" / "plugins" / "rule.c").read_text()
 KLMS_IN_PYTHON = """import numpy as np

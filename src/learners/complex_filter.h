@@ -12,8 +12,12 @@
 void ksv_complex_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
 void ksv_complex_start(ksv_learner *learner);
 
+static inline bool ksv_is_complex_type(const ksv_learner_type *type) {
+    return type->check == ksv_complex_check;
+}
+
 static inline bool ksv_is_complex(const ksv_settings *settings) {
-    return ksv_learner_type_of(settings)->check == ksv_complex_check;
+    return ksv_is_complex_type(ksv_learner_type_of(settings));
 }
 
 /* Makes every row a centre of weight 0. Returns the count of centres before. */

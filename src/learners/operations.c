@@ -10,7 +10,17 @@ double ksv_term_operations(const ksv_learner *learner) {
     return (learner->type->model == KSV_CENTRES ? 3 : 2) * inputs + FUNCTION + 2;
 }
 
+/* A plug-in counts all of its own. */
+static double counted_by_plugin(const ksv_learner *learner) {
+    double total = 0;
+    for (size_t p = 0; p < ksv_learner_count(learner); p++)
+        total += learner->type->arithmetic.other(ksv_output_learner(learner, p));
+    return total;
+}
+
 double ksv_row_operations(const ksv_learner *learner) {
+    if (learner->type->about.plugin)
+        return counted_by_plugin(learner);
     const ksv_row_arithmetic *own = &learner->type->arithmetic;
     double total = 0;
     for (size_t p = 0; p < ksv_learner_count(learner); p++) {
@@ -23,6 +33,8 @@ double ksv_row_operations(const ksv_learner *learner) {
 }
 
 double ksv_batch_operations(const ksv_learner *learner) {
+    if (learner->type->about.plugin)
+        return counted_by_plugin(learner);
     const ksv_samples *train = learner->train;
     ksv_cost cost = ksv_learner_cost(
         &learner->settings,

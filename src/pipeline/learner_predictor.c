@@ -82,6 +82,17 @@ static void require_plugin(const ksv_archive *archive, const char *name) {
     ksv_refuse_without_plugin(archive->scope, archive->source, name, checksum, other);
 }
 
+static void require_kernel_plugin(const ksv_archive *archive, const char *name) {
+    const char *checksum = ksv_get_text(archive, "kernel_plugin_checksum"), *other = NULL;
+    for (const ksv_kernel_type *const *type = ksv_kernel_types; *type; type++) {
+        const ksv_component *about = &(*type)->about;
+        if (about->plugin && ksv_equal(about->checksum, checksum))
+            return;
+        other = about->plugin && ksv_equal(about->plugin, name) ? name : other;
+    }
+    ksv_refuse_without_plugin(archive->scope, archive->source, name, checksum, other);
+}
+
 static void serialise_sigma(const ksv_archive *archive, const double *sigma) {
     ksv_serialise_array(
         archive,
@@ -97,6 +108,11 @@ void ksv_save_learner(const ksv_predictor *self, const ksv_archive *archive) {
         ksv_put_text(archive, "plugin", about->plugin);
         ksv_put_text(archive, "plugin_checksum", about->checksum);
     }
+    const ksv_component *kernel = &ksv_kernel_type_of(&learner->model.kernel)->about;
+    if (kernel->plugin) {
+        ksv_put_text(archive, "kernel_plugin", kernel->plugin);
+        ksv_put_text(archive, "kernel_plugin_checksum", kernel->checksum);
+    }
     ksv_put_text(archive, "settings", settings_text(archive->scope, &learner->settings));
     ksv_put_text(archive, "seed", ksv_format(archive->scope, "%" PRIu64, learner->seed.study));
     serialise_sigma(archive, &learner->model.kernel.sigma);
@@ -108,6 +124,9 @@ ksv_predictor ksv_load_learner(const ksv_archive *archive, size_t inputs, size_t
     const char *plugin = ksv_find_text(archive, "plugin", NULL);
     if (plugin)
         require_plugin(archive, plugin);
+    const char *kernel_plugin = ksv_find_text(archive, "kernel_plugin", NULL);
+    if (kernel_plugin)
+        require_kernel_plugin(archive, kernel_plugin);
     ksv_settings settings = load_settings(archive);
     ksv_learner_check(scope, &settings, &(ksv_shape){.inputs = inputs, .is_classification = true});
     ksv_kernel kernel = ksv_learner_kernel_with_sigma(scope, &settings, inputs, NAN);

@@ -3,6 +3,7 @@
 #include "base/byte_archive.h"
 #include "learners/complex_filter.h"
 #include "numeric/elementary.h"
+#include "plugins/kernel_conformance.h"
 #include "training/training.h"
 #include "trial/run.h"
 
@@ -278,4 +279,7 @@ const ksv_conformance_test ksv_conformance_tests[] = {
     {.rule = "any split into blocks gives the same model", .of_learner = ignores_blocks},
     {.rule = "a save and a load change nothing", .of_learner = survives_saving},
     {.rule = "one seed gives the same rows again", .of_problem = draws_by_seed},
+    {.rule = "is symmetric and positive definite", .of_kernel = ksv_is_positive_definite},
+    {.rule = "its derivative agrees with its values", .of_kernel = ksv_has_true_derivative},
+    {.rule = "its random features agree with its values", .of_kernel = ksv_has_true_mixing},
     {0}};

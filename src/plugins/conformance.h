@@ -1,4 +1,4 @@
-/* What every learner and problem must do, for studies to be reproducible. */
+/* What every learner, problem and kernel must do, for studies to be reproducible. */
 #pragma once
 
 #include "learners/learner.h"
@@ -9,6 +9,7 @@ typedef struct {
     const char *rule;
     const char *(*of_learner)(ksv_scope *scope, const ksv_settings *settings);
     const char *(*of_problem)(ksv_scope *scope, const ksv_problem *problem);
+    const char *(*of_kernel)(ksv_scope *scope, ksv_kernel_kind kind);
 } ksv_conformance_test;
 
 /* Ends with a NULL rule. */

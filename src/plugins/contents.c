@@ -22,6 +22,11 @@ void ksv_offer_metric(ksv_plugin_contents *self, ksv_metric_type *type) {
     self->metrics[self->metric_count++] = type;
 }
 
+void ksv_offer_kernel(ksv_plugin_contents *self, ksv_kernel_type *type) {
+    self->kernels = ksv_grow(self->scope, self->kernels, self->kernel_count + 1, sizeof(void *));
+    self->kernels[self->kernel_count++] = type;
+}
+
 bool ksv_is_reserved(const char *name, bool of_learner) {
     static const char *const of_both[] = {"name", "label", "plugin", NULL};
     static const char *const of_learners[] = {"tune",          "max_size",
@@ -123,6 +128,18 @@ static void admit_metric(ksv_scope *scope, const ksv_plugin_file *file, ksv_comp
     ksv_scope_place(scope, NULL);
 }
 
+static void add_kernel(ksv_scope *scope, const ksv_plugin_file *file, ksv_kernel_type *type) {
+    adopt(scope, file, &type->about);
+    size_t count = ksv_name_count(ksv_kernel_names);
+    if (ksv_is_listed(ksv_kernel_names, type->about.name) || ksv_equal(type->about.name, "auto"))
+        ksv_fail(scope, KSV_BAD_INPUT, "the name is taken by another kernel; choose another");
+    if (count == KSV_MOST_KERNELS)
+        ksv_fail(scope, KSV_BAD_INPUT, "at most %d kernels can be loaded", KSV_MOST_KERNELS);
+    ksv_kernel_types[count] = type;
+    ksv_kernel_names[count] = type->about.name;
+    ksv_scope_place(scope, NULL);
+}
+
 static void admit(ksv_scope *scope, const ksv_plugin_file *file, ksv_component *about,
                   bool of_learner) {
     adopt(scope, file, about);
@@ -147,11 +164,15 @@ static void *extended(ksv_scope *scope, const void *list, const void *item) {
 
 void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
                          ksv_plugin_contents contents) {
-    if (contents.learner_count + contents.problem_count + contents.metric_count == 0)
-        ksv_fail(
-            scope, KSV_BAD_INPUT,
-            "%s lists no learners or problems, and no metrics; `kernsieve new` writes an example",
-            file->name);
+    if (contents.learner_count + contents.problem_count + contents.metric_count +
+            contents.kernel_count ==
+        0)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s lists no learners or problems, and no metrics or kernels; `kernsieve new` "
+                 "writes an example",
+                 file->name);
+    for (size_t i = 0; i < contents.kernel_count; i++)
+        add_kernel(scope, file, contents.kernels[i]);
     for (size_t i = 0; i < contents.learner_count; i++) {
         admit(scope, file, &contents.learners[i]->about, true);
         contents.learners[i]->numerics_version = 1; /* the checksum tells versions apart */

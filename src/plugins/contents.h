@@ -12,12 +12,14 @@ typedef struct {
     ksv_learner_type **learners;
     ksv_problem_type **problems;
     ksv_metric_type **metrics;
-    size_t learner_count, problem_count, metric_count;
+    ksv_kernel_type **kernels;
+    size_t learner_count, problem_count, metric_count, kernel_count;
 } ksv_plugin_contents;
 
 void ksv_offer_learner(ksv_plugin_contents *contents, ksv_learner_type *type);
 void ksv_offer_problem(ksv_plugin_contents *contents, ksv_problem_type *type);
 void ksv_offer_metric(ksv_plugin_contents *contents, ksv_metric_type *type);
+void ksv_offer_kernel(ksv_plugin_contents *contents, ksv_kernel_type *type);
 /* Checks the names and the parameters, and adds the types to the lists. */
 void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
                          ksv_plugin_contents contents);

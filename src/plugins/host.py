@@ -169,6 +169,7 @@ class Maker:
             "can_save": has("get_state") and has("set_state"),
             "forgets": getattr(like, "forgets", False) is True,
             "has_size": has("size"),
+            "has_operations": has("operations"),
         }
 
     def describe_problem(self) -> dict[str, object]:
@@ -281,11 +282,14 @@ class Learner:
         return packed(len(rows), rows, weights)
 
     def size(self) -> float:
-        method = getattr(self.model, "size", None)
-        size = method() if callable(method) else 0
-        if not (is_number(size) and 0 <= size < 2**53):
-            raise Refusal(f"size must return a count, not {size!r:.80}", method)
-        return float(size)
+        return self.count("size", 2**53)
+
+    def count(self, name: str, limit: float) -> float:
+        method = getattr(self.model, name, None)
+        count = method() if callable(method) else 0
+        if not (is_number(count) and 0 <= count < limit):
+            raise Refusal(f"{name} must return a count, not {count!r:.80}", method)
+        return float(count)
 
     def predict(self, x: Any) -> Any:
         """A classifier's confidence serves better than its label, to choose among many classes."""
@@ -533,6 +537,9 @@ class Host:
 
     def on_predict(self, key: str, inputs: str) -> bytes:
         return packed(self.learners[key].predict(self.rows(inputs)[0]))
+
+    def on_count(self, key: str, _: str) -> bytes:
+        return packed(self.learners[key].count("operations", 1e100))
 
     def on_save(self, key: str, _: str) -> bytes:
         return self.learners[key].save()

@@ -23,6 +23,9 @@ const ksv_param *const *ksv_native_params(ksv_scope *scope, const ksv_param *con
     size_t first = ksv_param_count(&(ksv_component){.params = ours}), count = count_of(theirs);
     const ksv_param **all = ksv_alloc(scope, first + count + 1, sizeof(ksv_param *));
     memcpy(all, ours, first * sizeof(ksv_param *));
+    for (size_t i = 0; i < count; i++) /* their own `degree` takes the place of the kernel's */
+        if (first > 0 && all[first - 1] == &ksv_degree_param && ksv_equal(theirs[i].name, "degree"))
+            all[--first] = NULL;
     ksv_param *copies = ksv_alloc(scope, count, sizeof *copies);
     for (size_t i = 0; i < count; i++) {
         ksv_param_type type = theirs[i].type;
@@ -188,6 +191,8 @@ ksv_plugin_contents ksv_native_open(ksv_scope *scope, ksv_plugin_file *file) {
         ksv_offer_learner(&contents, ksv_native_learner(scope, rule));
     for (const ksv_plugin_problem *rule = plugin->problems; rule && rule->name; rule++)
         ksv_offer_problem(&contents, problem_of(scope, rule));
+    for (const ksv_plugin_kernel *rule = plugin->kernels; rule && rule->name; rule++)
+        ksv_offer_kernel(&contents, ksv_native_kernel(scope, rule));
     for (const ksv_plugin_metric *rule = plugin->metrics; rule && rule->name; rule++) {
         if (!rule->measure)
             ksv_fail(scope, KSV_BAD_INPUT, "%s needs `measure`", rule->name);

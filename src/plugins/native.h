@@ -46,3 +46,4 @@ const ksv_param *const *ksv_native_params(ksv_scope *scope, const ksv_param *con
 const double *ksv_native_values(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_param *theirs);
 ksv_learner_type *ksv_native_learner(ksv_scope *scope, const ksv_plugin_learner *rule);
+ksv_kernel_type *ksv_native_kernel(ksv_scope *scope, const ksv_plugin_kernel *rule);

@@ -86,7 +86,7 @@ static const double *terms(ksv_context *self, const double *x) {
     memcpy(call->squares, values, model->count * sizeof *values);
     if (row.functionals || model->centres.functionals)
         return call->terms = ksv_model_column(model, &row, 0);
-    ksv_kernel_apply(&model->kernel, values, length);
+    values = ksv_model_column_after_distances(model, &row, 0);
     memset(values + model->count, 0, (length - model->count) * sizeof *values);
     return call->terms = values;
 }
@@ -124,10 +124,11 @@ static void add_centre(ksv_context *self, const double *x, double weight) {
     ksv_samples row = as_row(self, x);
     ksv_functional kind = ksv_functional_of(&row, 0); /* the centres' own list may move */
     row.functionals = &kind;
+    double own = weight * ksv_kernel_diagonal(&model->kernel, &row, 0);
     ksv_model_add(model, &row, 0, call->first_row + place, weight);
     call->known = NULL;
-    call->learner->squared_norm += weight * (2 * call->value + weight);
-    call->value += weight;
+    call->learner->squared_norm += weight * (2 * call->value + own);
+    call->value += own;
 }
 
 static void remove_centre(ksv_context *self, size_t index) {
@@ -173,10 +174,7 @@ static double kernel(ksv_context *self, const double *a, const double *b) {
         ksv_kernel_column(&model_of(self)->kernel, &first, 0, &call->single, 0, 1, squares);
         return squares[0];
     }
-    for (size_t k = 0; k < self->inputs; k++)
-        squares[0] += (a[k] - b[k]) * (a[k] - b[k]);
-    ksv_kernel_apply(&model_of(self)->kernel, squares, KSV_PANEL);
-    return squares[0];
+    return ksv_kernel_between(&model_of(self)->kernel, a, b);
 }
 
 static const double *column(ksv_context *self, const double *x) {

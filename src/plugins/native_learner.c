@@ -78,6 +78,14 @@ static void answer(const ksv_model *model, const ksv_samples *rows, double *out)
     ksv_scope_free(call.scope);
 }
 
+static double operations(const ksv_learner *learner) {
+    ksv_native_call call = call_on((ksv_learner *)learner, learner->scope);
+    call.is_predicting = true;
+    double count = rule_of(learner)->operations(&call.shown);
+    ksv_scope_free(call.scope);
+    return count;
+}
+
 /* As in KLMS, the whole tiles of centres that only shrink are summed for all the rows at once. */
 static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
     const ksv_plugin_learner *rule = rule_of(learner);
@@ -157,10 +165,11 @@ ksv_learner_type *ksv_native_learner(ksv_scope *scope, const ksv_plugin_learner 
     if (rule->model > KSV_OWN_MODEL || (rule->model == KSV_OWN_MODEL && !rule->predict))
         ksv_fail(scope, KSV_BAD_INPUT, "%s has a model of its own, so it needs `predict`",
                  rule->name);
-    const ksv_param *ours[] = {&ksv_smooth_kernel_param, &ksv_sigma_param, &ksv_features_param,
-                               &ksv_map_param, NULL};
-    if (rule->model != KSV_SUM_OF_FEATURES)
-        ours[rule->model == KSV_OWN_MODEL ? 0 : 2] = NULL;
+    const ksv_param *const *ours[] = {[KSV_SUM_OF_CENTRES] = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS),
+                                      [KSV_SUM_OF_FEATURES] =
+                                          KSV_PARAMS(&ksv_smooth_kernel_param, &ksv_sigma_param,
+                                                     &ksv_features_param, &ksv_map_param),
+                                      [KSV_OWN_MODEL] = KSV_PARAMS(NULL)};
     for (const ksv_param *own = rule->params; own && own->name; own++)
         if (ksv_equal(own->name, "features") &&
             (rule->model != KSV_OWN_MODEL || own->type != KSV_INTEGER))
@@ -174,7 +183,7 @@ ksv_learner_type *ksv_native_learner(ksv_scope *scope, const ksv_plugin_learner 
                   .summary = rule->summary,
                   .paper = rule->paper,
                   .params = ksv_native_params(
-                      scope, rule->step ? ksv_step_params(kinds[rule->model]) : ours,
+                      scope, rule->step ? ksv_step_params(kinds[rule->model]) : ours[rule->model],
                       rule->params)},
         .model = kinds[rule->model],
         .pace = rule->learn  ? KSV_STREAM
@@ -186,6 +195,7 @@ ksv_learner_type *ksv_native_learner(ksv_scope *scope, const ksv_plugin_learner 
         .state_size = KSV_PLUGIN_ARRAYS * sizeof(ksv_native_array),
         .check = check,
         .cost = rule->step ? ksv_steps_cost : cost,
+        .arithmetic = {.other = rule->operations ? operations : NULL},
         .forgets = rule->forgets ? ksv_always_forgets : NULL,
         .start = start,
         .learn = learn,

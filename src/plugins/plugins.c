@@ -10,6 +10,7 @@ typedef struct {
     const ksv_learner_type *const *learners;
     const ksv_problem_type *const *problems;
     const ksv_metric_type *const *metrics;
+    size_t kernels;
 } lists;
 
 static void restore_lists(void *context) {
@@ -18,6 +19,10 @@ static void restore_lists(void *context) {
     ksv_learner_types = before->learners;
     ksv_problem_types = before->problems;
     ksv_plugin_metrics = before->metrics;
+    for (size_t i = before->kernels; ksv_kernel_types[i]; i++) {
+        ksv_kernel_types[i] = NULL;
+        ksv_kernel_names[i] = NULL;
+    }
 }
 
 static const ksv_plugin_file *find_file(const char *checksum, const char *path) {
@@ -45,7 +50,8 @@ const ksv_plugin_file *ksv_plugin_load(ksv_scope *parent, const char *path) {
     *before = (lists){.files = ksv_plugin_files,
                       .learners = ksv_learner_types,
                       .problems = ksv_problem_types,
-                      .metrics = ksv_plugin_metrics};
+                      .metrics = ksv_plugin_metrics,
+                      .kernels = ksv_name_count(ksv_kernel_names)};
     ksv_plugin_contents contents =
         (ksv_equal(suffix, ".py") ? ksv_python_open : ksv_native_open)(scope, file);
     const ksv_plugin_file *copy = find_file(file->checksum, "");

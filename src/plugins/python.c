@@ -189,6 +189,7 @@ static ksv_learner_type *learner_of(ksv_scope *scope, ksv_host *host, const ksv_
                 : is_true(entry, "is_stream") ? KSV_STREAM
                                               : KSV_ONE_STEP,
         .rule = callable,
+        .arithmetic = {.other = is_true(entry, "has_operations") ? ksv_python_operations : NULL},
         .forgets = is_true(entry, "forgets") ? ksv_always_forgets : NULL,
         .cannot_save = model == KSV_OPAQUE && !is_true(entry, "can_save")};
     if (model == KSV_OPAQUE)

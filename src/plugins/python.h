@@ -20,3 +20,5 @@ const char *const *ksv_python_call(ksv_scope *scope, const ksv_callable *callabl
                                    ksv_random random);
 /* Fills in the functions. The rule is its ksv_callable. */
 void ksv_python_learner(ksv_learner_type *type);
+/* What the learner's method `operations` returns. */
+double ksv_python_operations(const ksv_learner *learner);

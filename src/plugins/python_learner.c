@@ -208,6 +208,13 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
                            (ksv_bytes){0}));
 }
 
+double ksv_python_operations(const ksv_learner *learner) {
+    ksv_scope *scope = ksv_scope_child(learner->scope);
+    double count = *(double *)ask(learner, scope, "count", (ksv_bytes){0}, (ksv_bytes){0}).data;
+    ksv_scope_free(scope);
+    return count;
+}
+
 static double outside_seconds(const void *callable) {
     return ksv_host_seconds(((const ksv_callable *)callable)->host);
 }

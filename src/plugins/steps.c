@@ -12,7 +12,9 @@ static const ksv_param epsilon = {
 /* The kernel's default is that of `greedy`, so that the two compare as they are. */
 const ksv_param *const *ksv_step_params(ksv_model_kind model) {
     static const ksv_param *const of_centres[] = {&ksv_rough_kernel_param, &ksv_sigma_param,
-                                                  &ksv_max_steps_param, &epsilon, NULL};
+                                                  &ksv_max_steps_param,    &epsilon,
+                                                  &ksv_degree_param,       NULL};
+    static const ksv_param *const of_own[] = {&ksv_max_steps_param, &epsilon, NULL};
     static const ksv_param *const of_features[] = {&ksv_smooth_kernel_param,
                                                    &ksv_sigma_param,
                                                    &ksv_features_param,
@@ -20,9 +22,7 @@ const ksv_param *const *ksv_step_params(ksv_model_kind model) {
                                                    &ksv_max_steps_param,
                                                    &epsilon,
                                                    NULL};
-    return model == KSV_RANDOM_FEATURES ? of_features
-           : model == KSV_CENTRES       ? of_centres
-                                        : of_centres + 2;
+    return model == KSV_RANDOM_FEATURES ? of_features : model == KSV_CENTRES ? of_centres : of_own;
 }
 
 /* Until the last steps, the first tile settles it. */

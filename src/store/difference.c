@@ -52,7 +52,7 @@ const char *ksv_run_difference(ksv_scope *scope, ksv_results *results, size_t co
         return "the recorded steps differ";
     for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++) {
         const char *found = !ksv_metric_at(ksv_results_catalog(results)->added, metric) ||
-                                    (KSV_BIT(metric) & KSV_TIMINGS) || predates(&run, metric) ||
+                                    (KSV_BIT(metric) & KSV_COSTS) || predates(&run, metric) ||
                                     predates(other, metric)
                                 ? NULL
                                 : curve_difference(scope, results, config, trial, other, metric);

@@ -89,8 +89,8 @@ static void recompute(ksv_scope *scope, void *context) {
         self->difference = "count of rows";
     for (size_t metric = 0; metric < KSV_METRIC_SLOTS && !self->difference; metric++) {
         const double *curve = ksv_curve(&stored, metric);
-        for (size_t i = 0; i < fresh.records && KSV_BIT(metric) & fresh.metrics & ~KSV_TIMINGS &&
-                           !isnan(curve[0]);
+        for (size_t i = 0;
+             i < fresh.records && KSV_BIT(metric) & fresh.metrics & ~KSV_COSTS && !isnan(curve[0]);
              i++)
             if (ksv_bits_differ(curve[i], ksv_curve(&fresh, metric)[i]))
                 self->difference = ksv_metric_at(study->catalog.added, metric)->about.name;

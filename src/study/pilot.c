@@ -63,9 +63,10 @@ static ksv_timing time_once(ksv_scope *scope, ksv_config *config, ksv_seed seed,
     const ksv_shape *shape = &config->problem->shape;
     size_t steps = ksv_learner_planned_steps(&config->learner, shape->train);
     config->recording =
-        (ksv_recording){steps, steps,
-                        KSV_BIT(KSV_TRAIN_CPU_SECONDS) | KSV_BIT(KSV_STORED_SAMPLES) |
-                            (shape->test > 0 ? KSV_TEST_TIMINGS : 0)};
+        (ksv_recording){.planned = steps,
+                        .every = steps,
+                        .metrics = KSV_BIT(KSV_TRAIN_CPU_SECONDS) | KSV_BIT(KSV_STORED_SAMPLES) |
+                                   (shape->test > 0 ? KSV_TEST_TIMINGS : 0)};
     ksv_scope *brief = ksv_scope_child(scope);
     ksv_attempt tried = ksv_trial_until(brief, config, seed, deadline);
     ksv_run run = tried.run;

@@ -90,7 +90,7 @@ ksv_recording ksv_plan_recording(const ksv_config *config, const ksv_settings *r
         size_t steps = decade * (size_t[]){1, 2, 5}[i % 3];
         recording.every = recording.planned <= 100 * steps ? steps : 0;
     }
-    mask |= mask & KSV_TRAIN_TIMINGS ? KSV_TRAIN_TIMINGS : 0;
+    mask |= mask & KSV_TRAIN_TIMINGS ? KSV_TRAIN_TIMINGS | KSV_BIT(KSV_OPERATIONS) : 0;
     mask |= mask & KSV_TEST_TIMINGS ? KSV_TEST_TIMINGS : 0;
     for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++)
         if (mask & KSV_BIT(metric) && !unmet_need(config, metric))

@@ -79,9 +79,16 @@ static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings
             text = ksv_equal(study->sources[j].name, settings->values[i].text)
                        ? study->sources[j].checksum
                        : text;
-        if (checksum || (is_in_key(settings, i) && !(is_learner && ksv_ignores(settings, param))))
+        if ((checksum && param != &ksv_degree_param) ||
+            (is_in_key(settings, i) && !(is_learner && ksv_ignores(settings, param))))
             ksv_buffer_print(out, "%s=%s\n", param->name, text);
     }
+    /* A tuned run stores its kernel by number. */
+    for (ksv_kernel_kind kind = 0; ksv_kernel_types[kind]; kind++)
+        if (ksv_kernel_types[kind]->about.plugin && ksv_may_use_kernel(settings, kind))
+            ksv_buffer_print(out, "kernel %zu=%s\n",
+                             ksv_setting(settings, "kernel")->is_tuned ? kind : 0,
+                             ksv_kernel_types[kind]->about.checksum);
 }
 
 static const char *key_of(ksv_scope *scope, const ksv_study *study, const ksv_config *config) {

@@ -7,8 +7,9 @@
 
 #include <inttypes.h>
 
-static const char *const study_keys[] = {"title",    "seed",   "trials",  "problem", "problems",
-                                         "learners", "record", "plugins", NULL};
+static const char *const study_keys[] = {"title",    "seed",     "trials", "problem",
+                                         "problems", "learners", "record", "plugins",
+                                         "presets",  "preset",   NULL};
 
 /* A bare name stands for a mapping with only that name. */
 static ksv_node as_entry(ksv_scope *scope, const ksv_node *node, const char *what) {
@@ -48,13 +49,39 @@ static void override_study(ksv_scope *scope, ksv_node *root, const ksv_node *ove
         ksv_scope_place(scope, o->place);
         if (!problem_key(o) && !learner_key(o) && !key_in(o, "record")) {
             if (!ksv_is_listed(study_keys, o->key))
-                ksv_fail(scope, KSV_BAD_INPUT,
-                         "unknown key; use title, seed, trials, problem.KEY, learners.KEY or "
-                         "record.KEY");
+                ksv_fail(
+                    scope, KSV_BAD_INPUT,
+                    "unknown key; use title, seed, trials, preset, problem.KEY, learners.KEY or "
+                    "record.KEY");
             ksv_node_put(scope, root, o->key, *o);
         }
     }
     ksv_scope_place(scope, NULL);
+}
+
+/* The overrides that the study's `preset` names, and then the given ones. */
+static ksv_node with_preset(ksv_scope *scope, const ksv_node *root, const ksv_node *overrides) {
+    const ksv_node *given = ksv_node_find(overrides, "preset"),
+                   *name = given ? given : ksv_node_find(root, "preset"),
+                   *presets = ksv_node_find(root, "presets");
+    if (presets)
+        ksv_require_mapping(scope, presets, "presets");
+    if (!name)
+        return *overrides;
+    const char *text = ksv_scalar_of(scope, name, "preset");
+    if (!presets)
+        ksv_fail(scope, KSV_BAD_INPUT, "the study has no presets");
+    ksv_names names = ksv_names_new(scope);
+    for (size_t i = 0; i < presets->count; i++)
+        ksv_names_add(&names, presets->items[i].key);
+    const ksv_node *preset = &presets->items[ksv_name_require(scope, names.items, text, "preset")];
+    ksv_scope_place(scope, NULL);
+    ksv_require_mapping(scope, preset, "a preset");
+    ksv_node all = {.kind = KSV_MAPPING, .place = overrides->place};
+    for (const ksv_node *const *each = (const ksv_node *[]){preset, overrides, NULL}; *each; each++)
+        for (const ksv_node *o = (*each)->items; o != ksv_node_end(*each); o++)
+            ksv_node_put(scope, &all, o->key, *o);
+    return all;
 }
 
 /* The problems, or the learners. */
@@ -85,9 +112,13 @@ static const section of_learners = {
     .key_of = learner_key,
     .named = learner_named};
 
-/* An override acts on every entry that has its key. */
+static bool has_limit(const ksv_node *entry) {
+    return entry->kind == KSV_MAPPING && ksv_node_find(entry, "max_size");
+}
+
+/* An override acts on every entry that has its key. If none has a max_size, all may take one. */
 static ksv_sweep read_entry(ksv_scope *scope, const section *kind, const ksv_node *name,
-                            ksv_node entry, const ksv_node *overrides) {
+                            ksv_node entry, const ksv_node *overrides, bool takes_limit) {
     const ksv_component *component = kind->named(scope, ksv_scalar_of(scope, name, "name"));
     for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         const char *key = kind->key_of(o);
@@ -96,7 +127,8 @@ static ksv_sweep read_entry(ksv_scope *scope, const section *kind, const ksv_nod
         /* A file on the command line is where the shell would find it. */
         if (param && param->type == KSV_FILE && o->text && ksv_exists(o->text))
             value.text = ksv_absolute(scope, o->text);
-        if (param || (key && ksv_is_listed(kind->own_keys, key)))
+        if (param || (key && ksv_is_listed(kind->own_keys, key) &&
+                      (takes_limit || !ksv_equal(key, "max_size"))))
             ksv_node_put(scope, &entry, key, value);
     }
     return ksv_sweep_read(scope, component, &entry, kind->own_keys);
@@ -137,13 +169,17 @@ static ksv_sweeps read_section(ksv_scope *scope, const section *kind, const ksv_
     ksv_node entries = ksv_node_as_list(scope, node);
     const ksv_node *renaming =
         kind == &of_problems ? ksv_node_find(overrides, "problem.name") : NULL;
+    bool has_limits = false;
+    for (size_t i = 0; i < entries.count; i++)
+        has_limits |= has_limit(&entries.items[i]);
     for (size_t i = 0; i < entries.count; i++) {
         ksv_node entry = as_entry(scope, &entries.items[i], kind->what);
         ksv_node names =
             ksv_node_as_list(scope, renaming ? renaming : ksv_node_find(&entry, "name"));
         for (size_t j = 0; j < names.count; j++) {
             sweeps.items = ksv_grow(scope, sweeps.items, sweeps.count + 1, sizeof(ksv_sweep));
-            sweeps.items[sweeps.count] = read_entry(scope, kind, &names.items[j], entry, overrides);
+            sweeps.items[sweeps.count] = read_entry(scope, kind, &names.items[j], entry, overrides,
+                                                    !has_limits || has_limit(&entries.items[i]));
             sweeps.size += sweeps.items[sweeps.count++].size;
             if (sweeps.size * partners > KSV_MOST_CONFIGS)
                 ksv_fail(scope, KSV_BAD_INPUT,
@@ -202,13 +238,15 @@ static void load_plugins(ksv_scope *scope, const ksv_node *node, const char *fol
 static const ksv_component **find_plugins(ksv_scope *scope, const ksv_study_file *file) {
     const ksv_sweeps *problems = &file->problems, *learners = &file->learners;
     const ksv_added_metrics *added = file->metrics.added;
-    size_t sweeps = problems->count + learners->count, count = sweeps + added->count;
+    size_t sweeps = problems->count + learners->count, kernels = sweeps + added->count,
+           count = kernels + ksv_name_count(ksv_kernel_names);
     const ksv_component **found = ksv_alloc(scope, count + 1, sizeof(ksv_component *));
     ksv_names checksums = ksv_names_new(scope);
     for (size_t i = 0; i < count; i++) {
         const ksv_component *own = i < problems->count ? problems->items[i].component
-                                   : i < sweeps ? learners->items[i - problems->count].component
-                                                : &added->types[i - sweeps]->about;
+                                   : i < sweeps  ? learners->items[i - problems->count].component
+                                   : i < kernels ? &added->types[i - sweeps]->about
+                                                 : &ksv_kernel_types[i - kernels]->about;
         if (own->plugin && ksv_names_add_new(&checksums, own->checksum))
             found[checksums.count - 1] = own;
     }
@@ -216,10 +254,11 @@ static const ksv_component **find_plugins(ksv_scope *scope, const ksv_study_file
 }
 
 ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const char *folder,
-                                   const ksv_node *overrides) {
+                                   const ksv_node *given) {
     static const ksv_param trials = {
         .name = "trials", .type = KSV_INTEGER, .min = 1, .max = KSV_MOST_STUDY_RUNS};
     ksv_require_mapping(scope, &root, "a study");
+    const ksv_node all = with_preset(scope, &root, given), *overrides = &all;
     override_study(scope, &root, overrides);
 
     ksv_study_file file = {.title = ""};

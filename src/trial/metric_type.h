@@ -20,7 +20,8 @@ enum {
     KSV_NEEDS_SIZE = 1 << 7,
     KSV_NEEDS_SPACE = 1 << 8,
     KSV_NEEDS_CENTRES = 1 << 9,
-    KSV_NEEDS_NETWORK = 1 << 10
+    KSV_NEEDS_NETWORK = 1 << 10,
+    KSV_NEEDS_ARITHMETIC = 1 << 11
 };
 
 typedef struct ksv_metric_type ksv_metric_type;
@@ -39,6 +40,7 @@ typedef struct {
     ksv_errors train;          /* of a stream learner, those of all its predictions so far */
     ksv_errors recent, excess; /* since the last record, against the targets and the clean ones */
     ksv_seconds training, predicting;
+    double stream_operations;
 } ksv_run_state;
 
 struct ksv_metric_type {

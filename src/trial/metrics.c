@@ -1,5 +1,6 @@
 #include "trial/metrics.h"
 
+#include "learners/complex_filter.h"
 #include "trial/coverage.h"
 #include "trial/regret.h"
 
@@ -57,6 +58,11 @@ static double train_seconds(const ksv_run_state *at) {
 
 static double train_cpu_seconds(const ksv_run_state *at) {
     return at->training.processor;
+}
+
+static double operations(const ksv_run_state *at) {
+    return ksv_is_stream(at->learner->type) ? at->stream_operations
+                                            : ksv_batch_operations(at->learner);
 }
 
 static double test_seconds(const ksv_run_state *at) {
@@ -120,10 +126,13 @@ static const ksv_metric_type built_in[KSV_METRICS] = {
         .measure = ksv_regret, .add_cost = ksv_add_regret_cost),
     [KSV_MAX_POWER] = METRIC(
         "max_power", "largest power function of the centres, over the training and test rows",
-        .needs = KSV_NEEDS_CENTRES, .measure = ksv_max_power, .add_cost = ksv_add_power_cost),
+        .needs = KSV_NEEDS_CENTRES | KSV_NEEDS_SPACE, .measure = ksv_max_power,
+        .add_cost = ksv_add_power_cost),
     [KSV_FILL_DISTANCE] = METRIC(
         "fill_distance", "largest distance from a training or test row to its nearest centre",
         .needs = KSV_NEEDS_CENTRES, .measure = ksv_fill_distance, .add_cost = ksv_add_fill_cost),
+    [KSV_OPERATIONS] = METRIC("operations", "cumulative floating-point operations of training",
+                              .needs = KSV_NEEDS_ARITHMETIC, .measure = operations),
 };
 
 const ksv_metric_type *ksv_metric_at(const ksv_added_metrics *added, size_t number) {
@@ -160,8 +169,11 @@ const char *ksv_unmet_need(const ksv_metric_type *metric, const ksv_problem *pro
         {KSV_NEEDS_STREAM, ksv_is_stream(learner), "a stream learner"},
         {KSV_NEEDS_OUR_SUM, !learner->answer, "a learner that does not predict by its own code"},
         {KSV_NEEDS_SIZE, !learner->hides_size, "a learner that tells its size"},
-        {KSV_NEEDS_SPACE, learner->model != KSV_OPAQUE, "a learner with our kernel or features"},
+        {KSV_NEEDS_SPACE, learner->model != KSV_OPAQUE && !ksv_is_complex_type(learner),
+         "a learner of real signals with our kernel or features"},
         {KSV_NEEDS_CENTRES, learner->model == KSV_CENTRES, "a learner with kernel centres"},
+        {KSV_NEEDS_ARITHMETIC, !learner->about.plugin || learner->arithmetic.other,
+         "a learner that counts its operations"},
         {KSV_NEEDS_NETWORK, learner->disagreement != NULL, "a network of learners"}};
     for (size_t i = 0; i < KSV_COUNT_OF(all); i++)
         if (metric->needs & all[i].need && !all[i].is_met)

@@ -29,6 +29,7 @@ typedef enum {
     KSV_REGRET,
     KSV_MAX_POWER,
     KSV_FILL_DISTANCE,
+    KSV_OPERATIONS,
     KSV_METRICS,
     /* Those that a study takes from plug-ins are numbered in the order of their names. */
     KSV_FIRST_ADDED_METRIC = 24,
@@ -62,7 +63,8 @@ typedef enum {
      KSV_BIT(KSV_BIT_ERROR_RATE) | KSV_BIT(KSV_NORMALISED_MSE))
 #define KSV_TRAIN_TIMINGS (KSV_BIT(KSV_TRAIN_SECONDS) | KSV_BIT(KSV_TRAIN_CPU_SECONDS))
 #define KSV_TEST_TIMINGS (KSV_BIT(KSV_TEST_SECONDS) | KSV_BIT(KSV_TEST_CPU_SECONDS))
-#define KSV_TIMINGS (KSV_TRAIN_TIMINGS | KSV_TEST_TIMINGS)
+/* What a run costs is no part of its result, so recomputed runs may differ in these. */
+#define KSV_COSTS (KSV_TRAIN_TIMINGS | KSV_TEST_TIMINGS | KSV_BIT(KSV_OPERATIONS))
 /* What "all" means in a study. It never gains a metric that an earlier study could record. */
 #define KSV_USUAL_METRICS ((KSV_BIT(KSV_DISAGREEMENT + 1) - 1) & ~KSV_TEST_TIMINGS)
 

@@ -22,7 +22,8 @@ typedef struct {
     ksv_errors recent_errors, excess_errors; /* since the last record */
     void *caches[KSV_METRIC_SLOTS];
     ksv_stopwatch watch;
-    ksv_seconds training, tuning; /* so far; tuning is NaN until it has ended */
+    ksv_seconds training, tuning;      /* so far; tuning is NaN until it has ended */
+    double operations, row_operations; /* of a stream learner: so far, and for its next row */
     double ranks;
     double *predictions;
     ksv_samples timed; /* the whole test set, if its prediction is timed */
@@ -79,6 +80,11 @@ static void add_stream_errors(void *context, const double *predictions, const ks
         for (size_t i = 0; i < rows->count; i++)
             ksv_errors_add_sample(&self->excess_errors, NULL, NULL,
                                   predictions + i * ksv_outputs(rows), &clean, i);
+    }
+    if (wants(self, KSV_BIT(KSV_OPERATIONS))) { /* by the trapezium rule */
+        double before = self->row_operations;
+        self->row_operations = ksv_row_operations(self->learner);
+        self->operations += (double)rows->count * (before + self->row_operations) / 2;
     }
     if (self->fit.held_out)
         ksv_calibrate_stream(&self->fit.pipeline->calibration, predictions, rows,
@@ -137,7 +143,8 @@ static void record(void *context) {
                         .train = self->stream_errors,
                         .recent = self->recent_errors,
                         .excess = self->excess_errors,
-                        .training = self->training};
+                        .training = self->training,
+                        .stream_operations = self->operations};
     if (self->scorer)
         ksv_scorer_record(self->scorer, at.rows_seen);
     if (!ksv_is_stream(learner->type) &&
@@ -163,6 +170,8 @@ static void serialise_records(void *context, ksv_archive *archive) {
     KSV_SERIALISE(archive, self->stream_errors);
     KSV_SERIALISE(archive, self->recent_errors);
     KSV_SERIALISE(archive, self->excess_errors);
+    KSV_SERIALISE(archive, self->operations);
+    KSV_SERIALISE(archive, self->row_operations);
     for (size_t metric = 0; metric < KSV_METRIC_SLOTS; metric++)
         if (wants(self, KSV_BIT(metric)))
             ksv_serialise_bytes(archive, ksv_format(archive->scope, "metric_%zu", metric),
@@ -288,6 +297,9 @@ static void train(trial *self) {
     observer.predicted = add_stream_errors;
     observer.record = record;
     observer.every = self->config->recording.every;
+    if (self->operations == 0 && ksv_is_stream(learner->type) &&
+        wants(self, KSV_BIT(KSV_OPERATIONS)))
+        self->row_operations = ksv_row_operations(learner);
     resume_training(self);
     size_t planned = self->config->recording.planned; /* whole groups can leave fewer rows */
     ksv_train(learner, &data->train,

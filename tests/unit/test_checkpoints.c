@@ -63,7 +63,8 @@ static void assert_same_run(const ksv_run *a, const ksv_run *b, const char *labe
     bool is_same = a->outcome == b->outcome && a->model_size == b->model_size &&
                    memcmp(a->model ? a->model : "", b->model ? b->model : "", a->model_size) == 0;
     for (size_t metric = 0; metric < KSV_METRICS; metric++)
-        for (size_t i = 0; i < a->records && !(KSV_BIT(metric) & KSV_TIMINGS); i++)
+        for (size_t i = 0;
+             i < a->records && !(KSV_BIT(metric) & (KSV_TRAIN_TIMINGS | KSV_TEST_TIMINGS)); i++)
             is_same &= !ksv_bits_differ(ksv_curve(a, metric)[i], ksv_curve(b, metric)[i]);
     for (size_t i = 0; i < KSV_TUNE_SECONDS; i++)
         is_same &= !ksv_bits_differ(a->facts[i], b->facts[i]);

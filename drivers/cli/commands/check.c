@@ -8,21 +8,25 @@
 typedef struct {
     const ksv_conformance_test *test;
     const ksv_settings *learner;
-    const ksv_problem *problem; /* one of these two is set */
+    const ksv_problem *problem;
+    ksv_kernel_kind kernel; /* if neither of those is set */
     const char *remark;
 } attempt;
 
 static void run_test(ksv_scope *scope, void *context) {
     attempt *self = context;
-    self->remark = self->learner ? self->test->of_learner(scope, self->learner)
-                                 : self->test->of_problem(scope, self->problem);
+    self->remark = self->learner   ? self->test->of_learner(scope, self->learner)
+                   : self->problem ? self->test->of_problem(scope, self->problem)
+                                   : self->test->of_kernel(scope, self->kernel);
 }
 
 /* The later tests build on the first, so it stops at a failure. */
 static bool conforms(ksv_scope *scope, const char *name, attempt self) {
     ksv_print_line("%s", name);
     for (self.test = ksv_conformance_tests; self.test->rule; self.test++) {
-        if (self.learner ? !self.test->of_learner : !self.test->of_problem)
+        if (self.learner   ? !self.test->of_learner
+            : self.problem ? !self.test->of_problem
+                           : !self.test->of_kernel)
             continue;
         ksv_scope *brief = ksv_scope_child(scope);
         ksv_error error;
@@ -73,6 +77,9 @@ static void check(ksv_scope *scope, const ksv_arguments *arguments) {
         (*type)->prepare(scope, &problem);
         failures += !conforms(scope, (*type)->about.name, (attempt){.problem = &problem});
     }
+    for (ksv_kernel_kind kind = 0; ksv_kernel_types[kind]; kind++)
+        if (ksv_kernel_types[kind]->about.checksum == file->checksum)
+            failures += !conforms(scope, ksv_kernel_names[kind], (attempt){.kernel = kind});
     for (size_t i = 0; i < overrides.count; i++)
         ksv_name_require(scope, known.items, overrides.items[i].key, "key");
     if (failures > 0)
@@ -83,7 +90,7 @@ static void check(ksv_scope *scope, const ksv_arguments *arguments) {
 const ksv_command ksv_check_command = {
     .name = "check",
     .operands = "PLUGIN",
-    .summary = "Run the conformance tests on a plug-in's learners and problems",
+    .summary = "Run the conformance tests on a plug-in's learners, problems and kernels",
     .least_operands = 1,
     .most_operands = 1,
     .options = KSV_OPTIONS(

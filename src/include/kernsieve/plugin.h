@@ -76,8 +76,8 @@ typedef struct {
 extern const ksv_functions *ksv __attribute__((visibility("hidden")));
 
 typedef enum {
-    KSV_SUM_OF_CENTRES,  /* gains the parameters kernel and sigma */
-    KSV_SUM_OF_FEATURES, /* gains those, and features and map */
+    KSV_SUM_OF_CENTRES,  /* gains the parameters kernel, sigma and degree */
+    KSV_SUM_OF_FEATURES, /* gains kernel, sigma, features and map */
     KSV_OWN_MODEL        /* has no kernel, and needs `predict` */
 } ksv_plugin_model;
 
@@ -98,6 +98,9 @@ typedef struct {
      * has none left. The learner gains the parameters max_steps and epsilon. */
     int (*step)(ksv_context *self, const double *x, const double *y, size_t rows);
     int takes_functionals; /* a sum of centres with `fit` or `step` may take derivative rows */
+    /* Optional, for the metric of that name: the floating-point operations of a stream learner's
+     * next row, or of a batch learner's work so far. It changes nothing. */
+    double (*operations)(ksv_context *self);
 } ksv_plugin_learner;
 
 /* Gains the parameters samples and test_samples. */
@@ -126,6 +129,20 @@ typedef struct {
     double (*measure)(ksv_context *self, const ksv_predictions *test);
 } ksv_plugin_metric;
 
+/* A positive definite kernel. Give `radial` or `value`. Threads may call these at once. */
+typedef struct {
+    const char *name, *summary;
+    /* Of r = |a - b| / sigma. It must be 1 at 0. */
+    double (*radial)(double r, size_t inputs);
+    /* Any other kernel, of at most 4096 inputs. */
+    double (*value)(const double *a, const double *b, size_t inputs, double sigma);
+    /* Optional, with `radial`: its derivative by r, for gradients and for the learner auto. */
+    double (*derivative)(double r, size_t inputs);
+    /* Optional, with `radial`, for random features: if the kernel is the mean of exp(-t^2 r^2 / 2)
+     * over a random t, the quantile of t at p. */
+    double (*mixing)(double p);
+} ksv_plugin_kernel;
+
 typedef struct {
     int version;
     size_t table_size;
@@ -133,11 +150,13 @@ typedef struct {
     const ksv_plugin_learner *learners;
     const ksv_plugin_problem *problems;
     const ksv_plugin_metric *metrics;
+    const ksv_plugin_kernel *kernels;
 } ksv_plugin;
 
 /* These lists end with a NULL name. */
 #define KSV_LEARNERS(...) .learners = ((const ksv_plugin_learner[]){__VA_ARGS__, {0}})
 #define KSV_PROBLEMS(...) .problems = ((const ksv_plugin_problem[]){__VA_ARGS__, {0}})
+#define KSV_KERNELS(...) .kernels = ((const ksv_plugin_kernel[]){__VA_ARGS__, {0}})
 #define KSV_METRICS(...) .metrics = ((const ksv_plugin_metric[]){__VA_ARGS__, {0}})
 
 /* Once, at the end of the file, with any of those lists. */

@@ -1,0 +1,9 @@
+# How fast do the greedy rules converge? The score is |r|^beta P^(1 - beta).
+# `kernsieve report` draws each measure on logarithmic axes, and fits its rate.
+title: The rates of convergence of beta-greedy interpolation
+seed: 2003
+trials: 5
+problem: {name: peaks, samples: 20000}
+learners:
+  - {name: greedy, kernel: matern32, sigma: 1, max_steps: 500, rule: beta, beta: [0, 0.25, 0.5, 1, 2, 4]}
+record: {every: 5, metrics: [train_max_error, test_max_error, support_vectors, max_power, fill_distance]}
