@@ -91,18 +91,17 @@ def test_a_changed_build_finds_new_learners_and_metrics_and_refuses_to_mix(check
     with Path.open(checkout / "src/learners/klms.c", "a") as file:
         file.write(MORE_LEARNERS)
     edit("learners/filter.c", "sigma / 4", "sigma / 5")
-    edit("trial/run.h", "    KSV_METRICS\n", "    KSV_ANSWER,\n    KSV_METRICS\n")
-    edit("trial/run.c", '"test_cpu_seconds",', '"test_cpu_seconds", "answer",')
-    edit("trial/run.c", 'over all threads"', 'over all threads", "42"')
-    edit(
-        "trial/trial.c",
-        "    ksv_curve(run, KSV_UPDATES)",
-        "    ksv_curve(run, KSV_ANSWER)[index] = 42;\n    ksv_curve(run, KSV_UPDATES)",
-    )
+    edit("trial/run.h", "    KSV_METRICS,\n", "    KSV_ANSWER,\n    KSV_METRICS,\n")
+    table = "static const ksv_metric_type built_in[KSV_METRICS] = {"
+    measure = "static double answer(const ksv_run_state *at) { (void)at; return 42; }"
+    entry = '[KSV_ANSWER] = METRIC("answer", "42", .measure = answer),'
+    edit("trial/metrics.c", table, measure + table + entry)
     build(checkout, ["kernsieve"])
 
     assert "a shape" in run(program, "list", "extra69").stdout
-    wider = lab.study("{problem: drifting_sine, learners: [window_krls, extra69]}")
+    wider = lab.study(
+        "{problem: drifting_sine, learners: [window_krls, extra69], record: {metrics: answer}}"
+    )
     run(program, "run", wider, "-o", lab.folder / "wider")
     results = read(lab.folder / "wider")
     assert results["window"].tolist() == [b"300", b"hann"]
