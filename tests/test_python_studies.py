@@ -134,7 +134,8 @@ def test_labels_select_and_a_tidy_frame_has_what_differs(lab):
     ]
     learners = [
         {"name": "klms", "label": "Ours", "sigma": [1, "auto"]},
-        {"name": "rff_klms", "step_size": 0.3},
+        {"name": "rff_klms", "step_size": 0.3, "features": 20},
+        "knlms",
     ]
     results = run(
         {"problems": problems, "learners": learners, "record": {"metrics": "test_mse"}}, lab.path()
@@ -150,9 +151,10 @@ def test_labels_select_and_a_tidy_frame_has_what_differs(lab):
         "sigma",
         "step_size",
         "problem_samples",
+        "features",
         "test_mse",
     } < columns
-    assert not {"kernel", "map", "correntropy", "config_key", "planned_steps"} & columns
+    assert not {"kernel", "map", "correntropy", "ridge", "config_key", "planned_steps"} & columns
     assert "sigma" in tidy(results.sel(sigma=1, problem="dodd_series").test_mse)
     assert set(tidy(results, ["map"])) == columns | {"map"} < set(tidy(results, "all"))
     with pytest.raises(KeyError, match="sigam"):

@@ -80,6 +80,29 @@ static void write_settings(const ksv_h5 *file, const ksv_study *study, hid_t axi
                 write_parameter(file, study, axis, *param, of_problem);
 }
 
+/* The datasets of the parameters that some configuration has at other than their defaults. */
+static void name_set_parameters(const ksv_h5 *file, const ksv_study *study) {
+    ksv_h5 brief = ksv_h5_brief(file);
+    ksv_names names = ksv_names_new(brief.scope);
+    for (size_t i = 0; i < 2 * study->catalog.configs; i++) {
+        const ksv_settings *settings = settings_of(&study->configs[i / 2], i % 2);
+        for (size_t k = 0; settings->component->params[k]; k++) {
+            const ksv_param *param = settings->component->params[k];
+            const ksv_value *value = &settings->values[k];
+            if (value->is_derived ||
+                (param->fallback &&
+                 (ksv_equal(value->text, param->fallback) ||
+                  ksv_equal(value->text,
+                            ksv_value_parse(brief.scope, param, param->fallback).text))))
+                continue;
+            ksv_names_add_new(&names, i % 2 ? ksv_format(brief.scope, "problem_%s", param->name)
+                                            : param->name);
+        }
+    }
+    ksv_h5_set_text(file, file->id, "set_parameters", ksv_join(brief.scope, names.items, " "));
+    ksv_scope_free(brief.scope);
+}
+
 static void write_sizes(const ksv_h5 *file, const ksv_study *study, hid_t axis) {
     static const char *const columns[][2] = {
         {"train_rows", "rows in the training set"},
@@ -224,6 +247,7 @@ void ksv_results_create(ksv_scope *scope, const char *path, const ksv_study *stu
         write_outputs(&file, study, config, trial);
     write_settings(&file, study, config, false);
     write_settings(&file, study, config, true);
+    name_set_parameters(&file, study);
     write_sizes(&file, study, config);
     ksv_h5_write_texts(&file, "config_key", config, catalog->keys);
     ksv_h5_write_texts(&file, "study", 0, &catalog->study);

@@ -53,12 +53,16 @@ def _read(path: Path, metrics: Sequence[str] | None) -> tuple[xr.Dataset, list[_
         variable.attrs.pop("_FillValue", None)
         variable.encoding = {}
         if variable.dtype.kind == "S":
-            data[name] = variable.dims, np.array(list(map(unescaped, variable.values)), object)
+            texts = np.array(list(map(unescaped, variable.values)), object)
+            data[name] = variable.dims, texts
         elif str(name).endswith("_used") and (words := results.choices(str(name))):
             data[name] = (
                 variable.dims,
                 np.array([*words, ""], object)[np.nan_to_num(variable.values, nan=-1).astype(int)],
             )
+    if "set_parameters" in data.attrs:
+        for name in data.variables:
+            data[name].attrs["set_by_study"] = int(name in data.attrs["set_parameters"].split())
     if "output_name" in data:
         data = data.assign_coords(output=data.output_name.to_numpy()).drop_vars("output_name")
     return data, list(map(_labels.brief, results.words))
@@ -116,7 +120,8 @@ def open_results(path: Path, *more: Path, metrics: Sequence[str] | None = None) 
 
 
 def _idle_parameters(data: xr.Dataset) -> list[str]:
-    """Those that tell no configurations apart, neither here nor, by their labels, in the study."""
+    """Those that the study leaves at their defaults. Where no one file says so, those that tell no
+    configurations apart."""
     labels = data["label"].values.flat if "label" in data.coords else ()
     keys = {_labels.key(word) for label in labels for word in _labels.split(str(label))}
     swept = {key.replace("problem.", "problem_") for key in keys}
@@ -124,14 +129,17 @@ def _idle_parameters(data: xr.Dataset) -> list[str]:
     for name, coordinate in data.coords.items():
         if set(coordinate.dims) <= {"config"} and name not in ("trial", "step", "output"):
             values = set(pd.Series(np.ravel(coordinate)).dropna()) - {""}
-            is_telling = name in swept or len(values) > (0 if name in _NAMES else 1)
+            is_set = coordinate.attrs.get("set_by_study")
+            differs = len(values) > (0 if name in _NAMES else 1)
+            is_unknown = is_set is None or "source" in data.coords or name in _NAMES
+            is_telling = name in swept or bool(is_set) or (is_unknown and differs)
             idle += [str(name)] * (not is_telling or name in _OF_THE_FILE)
     return idle
 
 
 def tidy(results: xr.Dataset | xr.DataArray, parameters: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each run and step that it recorded, and a column for each metric and for each
-    parameter in which the configurations differ. `parameters` names more of them, or is "all".
+    parameter that the study sets. `parameters` names more of them, or is "all".
 
     The errors of single outputs have no steps, so select them first to get a row for each output.
     """
