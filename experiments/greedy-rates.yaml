@@ -6,4 +6,4 @@ trials: 5
 problem: {name: peaks, samples: 20000}
 learners:
   - {name: greedy, kernel: matern32, sigma: 1, max_steps: 500, rule: beta, beta: [0, 0.25, 0.5, 1, 2, 4]}
-record: {every: 5, metrics: [train_max_error, test_max_error, support_vectors, max_power, fill_distance]}
+record: {every: 5, metrics: [test_mse, test_max_error, support_vectors, max_power, fill_distance]}

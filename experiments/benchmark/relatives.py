@@ -1,4 +1,4 @@
-"""The filters for complex signals and networks, and decaying steps, beside their relatives."""
+"""Filters, kernels and greedy rules beside their nearest relatives."""
 
 from functools import partial
 
@@ -9,12 +9,25 @@ CHANNEL = {"name": "complex_channel", "test_samples": 0}
 SYSTEM = {"name": "quadratic_system", "samples": 200000, "test_samples": 0}
 RFF = {"name": "rff_klms"}
 NETWORK = {"name": "diffusion_rff_klms", "nodes": 20}
+FRIEDMAN = {"name": "friedman", "samples": 10000, "test_samples": 0}
+KLMS = {"name": "klms", "step_size": 0.01}
+GREEDY = {"name": "greedy", "max_steps": 500}
 CASES: list[tuple[Study, Study, Study]] = [
     (CHANNEL | {"samples": 10000}, {"name": "complexified_klms"}, {"name": "klms"}),
     (CHANNEL | {"samples": 10000}, {"name": "pure_complex_klms"}, {"name": "klms"}),
     (CHANNEL | {"samples": 100000}, {"name": "complex_rff_klms"}, RFF),
     *((SYSTEM, NETWORK | {"topology": t}, RFF) for t in ("none", "ring", "random", "complete")),
     (SYSTEM, RFF | {"step_decay": 0.5}, RFF),
+    *(
+        (FRIEDMAN, KLMS | {"kernel": own}, KLMS | {"kernel": other})
+        for own, other in [
+            ("wendland0", "matern12"),
+            ("wendland2", "matern32"),
+            ("wendland4", "matern52"),
+            ("polynomial", "gaussian"),
+        ]
+    ),
+    (FRIEDMAN, GREEDY | {"rule": "beta", "beta": 0.75}, GREEDY),
 ]
 
 
@@ -30,4 +43,10 @@ def main() -> None:
         own, other = bench.alternate(
             partial(seconds, problem, learner), partial(seconds, problem, relative), rounds=5
         )
-        row(" ".join(map(str, learner.values())), own, relative["name"], other, own / other)
+        row(
+            " ".join(map(str, learner.values())),
+            own,
+            relative.get("kernel", relative["name"]),
+            other,
+            own / other,
+        )
