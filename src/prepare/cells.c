@@ -50,7 +50,8 @@ ksv_cell ksv_cell_parse(ksv_scope *scope, const char *text, char mark) {
 
 unsigned ksv_marker_bit(const char *text, size_t length) {
     static const char *const markers[] = {"NA", "?", "N/A", "#N/A", "<NA>", "NaN", "-NaN", "null"};
-    for (size_t i = 0; length <= strlen("null") && i < KSV_COUNT_OF(markers); i++)
+    bool may_be_one = length > 0 && length <= strlen("null") && strchr("Nn?#<-", *text);
+    for (size_t i = 0; may_be_one && i < KSV_COUNT_OF(markers); i++)
         if (strlen(markers[i]) == length && strncasecmp(text, markers[i], length) == 0)
             return 1u << i;
     return 0;

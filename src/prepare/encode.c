@@ -11,6 +11,7 @@ typedef struct {
     const ksv_schema *schema;
     ksv_encoding_purpose purpose;
     ksv_source_cell *sources, *targets;
+    const double **plain; /* for each source, as plain_column gives it */
     size_t source_count, functional_place;
     size_t sphere_x; /* as ksv_find_kind */
 } encoder;
@@ -30,6 +31,13 @@ ksv_levels ksv_levels_of(const ksv_schema *schema, const ksv_input *first) {
                : (ksv_levels){&first->level, (size_t)(end - first), sizeof *first};
 }
 
+/* The same phase. Whole seconds lose their whole periods exactly, and much sooner than in fmod. */
+static double phase_of(double time, double period) {
+    bool are_whole = time >= period && period >= 1 && time < KSV_LONG_NUMBER &&
+                     time == (double)(int64_t)time && period == (double)(int64_t)period;
+    return ksv_phase(are_whole ? (double)((int64_t)time % (int64_t)period) : time, period);
+}
+
 double ksv_input_value(const ksv_input *input, size_t index, double value) {
     if (input->kind == KSV_NUMBER || input->kind == KSV_CODE)
         return value;
@@ -42,7 +50,7 @@ double ksv_input_value(const ksv_input *input, size_t index, double value) {
     if (input->kind == KSV_TIME)
         return value / KSV_DAY;
     return (input->kind == KSV_COSINE || input->kind == KSV_SPHERE_X ? ksv_cos : ksv_sin)(
-        ksv_phase(value, input->period));
+        phase_of(value, input->period));
 }
 
 static void shrink_to_latitude(double *sphere_x, double latitude) {
@@ -91,6 +99,18 @@ double ksv_raw_value(const ksv_schema *schema, size_t k, const double *x) {
     }
 }
 
+/* The top of the source's column, if the schema takes its numbers as they are; else NULL. */
+static const double *plain_column(const encoder *self, const ksv_source_cell *source) {
+    const ksv_table *table = self->faults.table;
+    const ksv_input *input = source->inputs;
+    bool is_plain = input->kind == KSV_NUMBER && !input->is_logged && input->form != KSV_WORDS &&
+                    self->schema->marker_count == 0 &&
+                    !(source->is_target && self->schema->is_classification);
+    bool is_at_hand =
+        source->place != KSV_ABSENT && table->numbers && (!table->texts || table->has_spellings);
+    return is_plain && is_at_hand ? table->numbers + source->place : NULL;
+}
+
 /* `places` has the table's column for each of the schema's; NULL if the table is a matrix. */
 static encoder encoder_for(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
                            const size_t *places, ksv_encoding_purpose purpose) {
@@ -99,6 +119,7 @@ static encoder encoder_for(ksv_scope *scope, const ksv_schema *schema, const ksv
                     .purpose = purpose,
                     .sources = ksv_alloc(scope, schema->count, sizeof(ksv_source_cell)),
                     .targets = ksv_alloc(scope, ksv_answer_width(schema), sizeof(ksv_source_cell)),
+                    .plain = ksv_alloc(scope, schema->count, sizeof(double *)),
                     .sphere_x = ksv_find_kind(schema, KSV_SPHERE_X),
                     .functional_place = places && schema->functional_column
                                             ? places[schema->functional_column - 1]
@@ -116,6 +137,7 @@ static encoder encoder_for(ksv_scope *scope, const ksv_schema *schema, const ksv
                 .levels = ksv_levels_of(schema, input),
                 .is_target = ksv_is_series(schema) && input->column == schema->targets->column,
                 .place = places ? places[input->column] : self.source_count};
+            self.plain[self.source_count] = plain_column(&self, &self.sources[self.source_count]);
             self.source_count++;
         }
         self.sources[self.source_count - 1].count++;
@@ -133,14 +155,26 @@ static bool is_empty_row(const ksv_table *table, size_t row) {
     return true;
 }
 
+/* As ksv_cell_value, for source k. */
+static inline double value_of(encoder *self, size_t k, size_t row, bool allows_gap) {
+    double number = self->plain[k] ? self->plain[k][row * self->faults.table->columns] : NAN;
+    return fabs(number) <= KSV_LARGEST
+               ? number
+               : ksv_cell_value(&self->faults, self->schema, &self->sources[k], row, allows_gap);
+}
+
 /* Whether the row has a gap. `x` may be NULL. */
 static bool encode_inputs(encoder *self, size_t row, double *x) {
     bool has_gap = false, allows_gap = self->schema->missing != KSV_MISSING_ERROR;
     double *first = x, latitude = 0;
-    for (const ksv_source_cell *source = self->sources; source < self->sources + self->source_count;
-         source++) {
-        double value = ksv_cell_value(&self->faults, self->schema, source, row, allows_gap);
+    for (size_t k = 0; k < self->source_count; k++) {
+        const ksv_source_cell *source = &self->sources[k];
+        double value = value_of(self, k, row, allows_gap);
         has_gap |= isnan(value) != 0;
+        if (x && self->plain[k] && source->count == 1) {
+            *x++ = value;
+            continue;
+        }
         latitude = source->inputs->kind == KSV_SPHERE_Z ? value : latitude;
         for (size_t i = 0; x && i < source->count; i++)
             *x++ = ksv_input_value(source->inputs + i, i, value);
@@ -211,7 +245,7 @@ static double *encode_series(encoder *self, bool allows_gap) {
     for (size_t channel = 1; channel < channels; channel += begins_column(self, ++source))
         for (size_t row = 0; row < rows && begins_column(self, source); row++)
             series[row * channels + channel] =
-                ksv_cell_value(&self->faults, self->schema, source, row, allows_gap);
+                value_of(self, (size_t)(source - self->sources), row, allows_gap);
     ksv_refuse_faults(&self->faults);
     return series;
 }
@@ -296,18 +330,28 @@ double *ksv_encode_targets(ksv_scope *scope, const ksv_schema *schema, const ksv
     return targets;
 }
 
+static size_t count_gaps(encoder *self, size_t k, size_t first, size_t end, bool only_unknown) {
+    const ksv_source_cell *source = &self->sources[k];
+    const ksv_table *table = self->faults.table;
+    size_t count = 0;
+    for (size_t row = first; row < end; row++)
+        if (isnan(value_of(self, k, row, true)))
+            count += !only_unknown || source->place == KSV_ABSENT ||
+                     !ksv_is_gap(ksv_schema_cell(self->schema, table, row, source->place));
+    return count;
+}
+
+/* By tiles of rows, which stay in the cache from one column to the next. */
 void ksv_add_gaps(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
                   bool only_unknown, size_t *counts) {
+    const size_t tile = 256;
     encoder self = encoder_for(scope, schema, table, ksv_place_columns(scope, schema, table, false),
                                KSV_TO_PREDICT);
-    for (const ksv_source_cell *source = self.sources; source < self.sources + self.source_count;
-         source++)
-        for (size_t row = 0; row < table->rows && begins_column(&self, source); row++) {
-            bool is_gap = isnan(ksv_cell_value(&self.faults, schema, source, row, true));
-            if (is_gap && only_unknown && source->place != KSV_ABSENT)
-                is_gap = !ksv_is_gap(ksv_schema_cell(schema, table, row, source->place));
-            counts[source->inputs->column] += is_gap;
-        }
+    for (size_t first = 0; first < table->rows; first += tile)
+        for (size_t k = 0; k < self.source_count; k++)
+            if (begins_column(&self, &self.sources[k]))
+                counts[self.sources[k].inputs->column] +=
+                    count_gaps(&self, k, first, ksv_min(first + tile, table->rows), only_unknown);
     ksv_refuse_faults(&self.faults);
 }
 

@@ -4,8 +4,8 @@
 
 #include <math.h>
 #include <strings.h>
-#include <time.h>
 
+enum { LONGEST_ZONE = 8 };
 enum { LONG_YEAR = 4, PIVOT = 69 /* a short year below this is in the 2000s, as in POSIX */ };
 
 /* A run of digits, or a month's name. */
@@ -14,19 +14,33 @@ typedef struct {
     size_t digits; /* 0 for a name */
 } field;
 
-static bool take_number(const char **at, field *out) {
-    *out = (field){0, strspn(*at, "0123456789")};
-    if (out->digits == 0 || out->digits > LONG_YEAR)
-        return false;
-    for (size_t i = 0; i < out->digits; i++)
-        out->value = 10 * out->value + *(*at)++ - '0';
-    return true;
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
 }
 
-static bool take_word(const char **at, const char *word, size_t length) {
-    bool matches = strncasecmp(*at, word, length) == 0;
+static inline bool take_number(const char **at, field *out) {
+    field read = {0};
+    for (; read.digits <= LONG_YEAR && is_digit((*at)[read.digits]); read.digits++)
+        read.value = 10 * read.value + (*at)[read.digits] - '0';
+    *out = read;
+    bool is_number = read.digits > 0 && read.digits <= LONG_YEAR;
+    *at += is_number ? read.digits : 0;
+    return is_number;
+}
+
+static inline bool take_word(const char **at, const char *word, size_t length) {
+    const char small = 'a' - 'A';
+    bool matches = (**at | small) == (*word | small) && strncasecmp(*at, word, length) == 0;
     *at += matches ? length : 0;
     return matches;
+}
+
+static bool parts_fields(char c) {
+    return c == '-' || c == '/' || c == '.' || c == ',' || c == ' ';
+}
+
+static bool precedes_clock(char c) {
+    return c == 'T' || c == ' ' || c == ',';
 }
 
 static bool take_field(const char **at, field *out) {
@@ -43,7 +57,7 @@ static bool take_field(const char **at, field *out) {
     return false;
 }
 
-static bool take_sixtieths(const char **at, char separator, field *out) {
+static inline bool take_sixtieths(const char **at, char separator, field *out) {
     if (**at != separator)
         return false;
     ++*at;
@@ -53,18 +67,18 @@ static bool take_sixtieths(const char **at, char separator, field *out) {
 static double take_fraction(const char **at) {
     double fraction = 0, unit = 1;
     if (**at == '.' || **at == ',')
-        for (++*at; **at >= '0' && **at <= '9'; ++*at)
+        for (++*at; is_digit(**at); ++*at)
             fraction += (**at - '0') * (unit /= 10);
     return fraction;
 }
 
 /* Seconds east of UTC. */
 static double zone_of(const char *at) {
-    if (!*at || strcasecmp(at, "Z") == 0 || strcasecmp(at, "UTC") == 0)
-        return 0;
+    if (*at != '+' && *at != '-')
+        return !*at || strcasecmp(at, "Z") == 0 || strcasecmp(at, "UTC") == 0 ? 0 : NAN;
     field hours, minutes = {0};
     char sign = *at++;
-    if (!strchr("+-", sign) || !take_number(&at, &hours) || hours.digits % 2 != 0 ||
+    if (!take_number(&at, &hours) || hours.digits % 2 != 0 ||
         (*at && !take_sixtieths(&at, ':', &minutes)) || *at)
         return NAN;
     int total = hours.digits == 2 ? 60 * hours.value + minutes.value
@@ -90,14 +104,24 @@ static double clock_of(const char *at, bool takes_points) {
            zone_of(at + (*at == ' '));
 }
 
+/* Since 1970, in the Gregorian calendar. Years are counted from the March of −400, so that none is
+ * negative and a leap day ends one. Month 13 is the next January. */
+static int days_before(int year, int month) {
+    const int before_1970 = 865565;
+    int years = year + 400 - (month < 3), months = (month + 9) % 12;
+    return 365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 -
+           before_1970;
+}
+
 static double day_of(field year, field month, field day) {
     if ((year.digits != 2 && year.digits != LONG_YEAR) || month.digits > 2 || day.digits < 1 ||
         day.digits > 2)
         return NAN;
-    int since_1900 = year.digits == 2 ? year.value + 100 * (year.value < PIVOT) : year.value - 1900;
-    struct tm date = {.tm_year = since_1900, .tm_mon = month.value - 1, .tm_mday = day.value};
-    double seconds = (double)timegm(&date);
-    return date.tm_mon == month.value - 1 && date.tm_mday == day.value ? seconds : NAN;
+    int whole_year = year.value + (year.digits != 2 ? 0 : year.value < PIVOT ? 2000 : 1900);
+    int days = days_before(whole_year, month.value) + day.value - 1;
+    bool exists = month.value >= 1 && month.value <= 12 && day.value >= 1 &&
+                  days < days_before(whole_year, month.value + 1);
+    return exists ? days * KSV_DAY : NAN;
 }
 
 /* A long year in front, or a month's name, needs no order. */
@@ -115,25 +139,31 @@ static double date_of(const field *f, size_t count, ksv_date_order order) {
     return !f[1].digits || order == KSV_DMY ? day_of(f[2], f[1], f[0]) : NAN;
 }
 
+static bool begins_with_year(const char *text) {
+    field first;
+    return take_number(&text, &first) && first.digits == LONG_YEAR;
+}
+
 static double time_in(const char *at, ksv_date_order order) {
-    double clock = clock_of(at, order == KSV_HMS);
+    double clock = begins_with_year(at) ? NAN : clock_of(at, order == KSV_HMS);
     if (!isnan(clock))
         return clock;
     field fields[3];
     size_t count = 0;
     for (; count < 3 && *at; count++) {
-        size_t gap = count ? strspn(at, "-/., ") : 0;
-        at += gap;
+        size_t gap = 0;
+        for (; count && parts_fields(*at); at++)
+            gap++;
         if ((count && (gap < 1 || gap > 2)) || !take_field(&at, &fields[count]))
             return NAN;
     }
-    if (count < 2 || (*at && !strchr("T ,", *at)))
+    if (count < 2 || (*at && !precedes_clock(*at)))
         return NAN;
     return date_of(fields, count, order) + (*at ? clock_of(at + 1 + (at[1] == ' '), true) : 0);
 }
 
 double ksv_time_parse(const char *text, ksv_date_order order) {
-    if (order != KSV_ANY_ORDER)
+    if (order != KSV_ANY_ORDER || begins_with_year(text))
         return time_in(text, order);
     double agreed = NAN;
     for (order = KSV_DMY; order < KSV_ANY_ORDER; order++) {
@@ -145,15 +175,21 @@ double ksv_time_parse(const char *text, ksv_date_order order) {
 }
 
 bool ksv_time_has_zone(const char *text) {
-    for (const char *at = text + strlen(text); at > text; at--)
-        if ((at - 1 == text || strchr("T ,", at[-2])) && !isnan(clock_of(at - 1, true)))
-            return strpbrk(at, "+-ZzUu") != NULL;
+    bool has_mark = false;
+    size_t length = strlen(text);
+    for (size_t left = length; left > 0 && (has_mark || length - left < LONGEST_ZONE); left--) {
+        const char *at = text + left - 1;
+        has_mark |=
+            *at == '+' || *at == '-' || *at == 'Z' || *at == 'z' || *at == 'U' || *at == 'u';
+        if (has_mark && (at == text || precedes_clock(at[-1])) && !isnan(clock_of(at, true)))
+            return true;
+    }
     return false;
 }
 
 static bool take_count(const char **at, double *count) {
     const char *start = *at;
-    for (*count = 0; **at >= '0' && **at <= '9'; ++*at)
+    for (*count = 0; is_digit(**at); ++*at)
         *count = 10 * *count + (**at - '0');
     return *at > start;
 }

@@ -77,6 +77,18 @@ static void times_agree_with_the_c_library(ksv_scope *scope) {
     }
     assert_true(isinf(ksv_time_parse("01/02/2003", KSV_ANY_ORDER)));
     assert_true(isnan(ksv_time_parse("2003-13-01", KSV_ANY_ORDER)));
+    const int years[] = {0, 1, 1600, 1900, 1969, 2000, 2023, 2024, 2100, 9999};
+    for (size_t i = 0; i < KSV_COUNT_OF(years); i++)
+        for (int month = 0; month <= 13; month++)
+            for (int day = 0; day <= 32; day++) {
+                struct tm date = {.tm_year = years[i] - 1900, .tm_mon = month - 1, .tm_mday = day};
+                double expected = (double)timegm(&date),
+                       read =
+                           ksv_time_parse(ksv_format(scope, "%04d-%02d-%02d", years[i], month, day),
+                                          KSV_ANY_ORDER);
+                assert_true(date.tm_mon == month - 1 && date.tm_mday == day ? read == expected
+                                                                            : isnan(read));
+            }
 }
 
 static void folds_test_every_row_once(ksv_scope *scope) {
