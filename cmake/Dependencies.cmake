@@ -63,6 +63,11 @@ if(KERNSIEVE_PROGRAM)
     need(zlib1g-dev ZLIB_FOUND)
     find_package(OpenSSL COMPONENTS Crypto)
     need(libssl-dev OpenSSL_FOUND)
+    include(CheckLanguage)
+    check_language(CXX)
+    need(g++ CMAKE_CXX_COMPILER)
+    find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h)
+    need(libfast-float-dev FAST_FLOAT_INCLUDE_DIR)
     find_package(MPI COMPONENTS C)
     if(NOT MPI_FOUND)
         message(WARNING "There is no MPI (Debian's libopenmpi-dev), so kernsieve will run as one rank.")
@@ -79,4 +84,24 @@ if(missing_packages)
     message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu, install them with\n"
         "  sudo apt-get install ${missing_packages}\n"
         "Elsewhere, install the like, and put their folders in CMAKE_PREFIX_PATH.")
+endif()
+
+# The program's one file of C++. The C compiler still links, and takes what that file needs from the
+# static C++ library if there is one, so that the program needs no more at run time.
+if(KERNSIEVE_PROGRAM)
+    enable_language(CXX)
+    set(CMAKE_CXX_LINKER_PREFERENCE_PROPAGATES OFF)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
+        OUTPUT_VARIABLE static_cxx_library OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(IS_ABSOLUTE "${static_cxx_library}")
+        list(TRANSFORM CMAKE_CXX_IMPLICIT_LINK_LIBRARIES REPLACE "^stdc[+][+]$" ${static_cxx_library})
+    endif()
+    add_library(kernsieve_decimals STATIC src/tables/decimals.cpp)
+    get_target_property(cxx_options kernsieve_decimals COMPILE_OPTIONS)
+    list(REMOVE_ITEM cxx_options -Werror=implicit-function-declaration)
+    set_target_properties(kernsieve_decimals PROPERTIES CXX_STANDARD 17 POSITION_INDEPENDENT_CODE ON
+        COMPILE_OPTIONS "${cxx_options};-fno-exceptions")
+    target_include_directories(kernsieve_decimals PRIVATE src)
+    target_include_directories(kernsieve_decimals SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
+    cmake_language(DEFER CALL target_link_libraries kernsieve_program PUBLIC kernsieve_decimals)
 endif()

@@ -219,7 +219,7 @@ static bool copy_with_plain_minus(char *copy, size_t room, const char *text) {
 }
 
 bool ksv_parse_number(const char *text, char mark, double *number) {
-    char copy[400];
+    char copy[KSV_NUMBER_BYTES];
     if (!copy_with_plain_minus(copy, sizeof copy, text))
         return false;
     const char *whole = ksv_after_sign(copy), *point = skip_digits(whole);

@@ -54,6 +54,7 @@ size_t ksv_name_require(ksv_scope *scope, const char *const *names, const char *
                         const char *what);
 
 const char *ksv_after_sign(const char *text);
+enum { KSV_NUMBER_BYTES = 400 }; /* a text this long is no number */
 /* Accepts plain decimal notation with `mark` before the fraction: no hex, nan or inf. */
 bool ksv_parse_number(const char *text, char mark, double *number);
 /* The shortest text that reads back as the same number. */

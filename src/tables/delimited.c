@@ -64,21 +64,29 @@ static void watch_mark(ksv_dialect *self, ksv_span cell) {
         self->doubtful_mark = self->notation.mark;
 }
 
-static void set_cell(ksv_dialect *self, ksv_builder *builder, size_t column, ksv_span cell,
+static void set_cell(ksv_dialect *self, ksv_builder *builder, size_t column, const ksv_span *cell,
                      double number) {
     const ksv_verbatim *kept = &self->verbatim[column];
-    size_t row = builder->table->rows - 1, length = (size_t)(cell.end - cell.start);
-    unsigned marker = isnan(number) ? ksv_marker_bit(cell.start, length) : 0;
+    size_t row = builder->table->rows - 1, length = (size_t)(cell->end - cell->start);
+    unsigned marker = isnan(number) ? ksv_marker_bit(cell->start, length) : 0;
     if (self->counts)
-        ksv_count_cell(&self->counts[column], cell, number);
+        ksv_count_cell(&self->counts[column], *cell, number);
     if (self->date_formats && self->date_formats[column] && length > 0 && !marker)
         ksv_set_arff_date(builder, &self->body, column, self->date_formats[column]);
-    else if (marker          ? marker & (cell.quote ? kept->quoted : kept->bare)
+    else if (marker          ? marker & (cell->quote ? kept->quoted : kept->bare)
              : isnan(number) ? length > 0
-                             : kept->numbers && !ksv_is_plain_number(cell))
-        ksv_set_span(builder, row, column, number, cell);
+                             : kept->numbers && !ksv_is_plain_number(*cell))
+        ksv_set_span(builder, row, column, number, *cell);
     else
         ksv_table_row(builder->table, row)[column] = number;
+}
+
+/* For the rows to come, unless the delimiter could be taken for part of a number. */
+static void ask_for_numbers(ksv_splitter *rows, char mark) {
+    bool is_safe = rows->delimiter != mark && !strchr("0123456789eE+-", rows->delimiter);
+    rows->mark = mark;
+    rows->numbers =
+        is_safe ? ksv_grow(rows->scope, rows->numbers, rows->width, sizeof(double)) : NULL;
 }
 
 void ksv_dialect_add_row(ksv_dialect *self, ksv_builder *builder) {
@@ -96,16 +104,19 @@ void ksv_dialect_add_row(ksv_dialect *self, ksv_builder *builder) {
     const ksv_notation *notation = &self->notation;
     bool has_doubts = !notation->is_given && !notation->is_settled && notation->mark == '.' &&
                       (row->delimiter == ';' || self->doubts_points);
+    bool has_numbers = row->numbers && row->mark == notation->mark && row->filled > 0;
     for (size_t column = 0; column < table->columns; column++) {
         size_t place = column + self->indices;
-        ksv_span cell = row->cells[row->filled ? place : 0];
-        double number;
-        if (!ksv_cell_number(notation, cell, place, &number))
+        const ksv_span *cell = &row->cells[row->filled ? place : 0];
+        double number = has_numbers ? row->numbers[place] : NAN;
+        if (isnan(number) && !ksv_cell_number(notation, *cell, place, &number))
             number = NAN;
         else if (self->watches_mark)
-            watch_mark(self, cell);
+            watch_mark(self, *cell);
         if (has_doubts)
-            refuse_doubtful_point(self, column, cell, number);
+            refuse_doubtful_point(self, column, *cell, number);
         set_cell(self, builder, column, cell, number);
     }
+    if (row->mark != notation->mark)
+        ask_for_numbers(&self->body, notation->mark);
 }

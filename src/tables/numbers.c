@@ -7,24 +7,19 @@ static char other_mark(char mark) {
     return mark == '.' ? ',' : '.';
 }
 
-/* The end of 1,234,567 at the start of the cell; NULL if it does not begin so. */
-static const char *after_groups(ksv_span cell, char between) {
-    const char *at = ksv_after_sign(cell.start);
+const char *ksv_after_groups(const char *start, const char *end, char between) {
+    const char *at = ksv_after_sign(start);
     size_t leading = strspn(at, DIGITS);
     if (leading < 1 || leading > 3 || *at == '0')
         return NULL;
     const char *first = at += leading;
-    while (at + 4 <= cell.end && *at == between && strspn(at + 1, DIGITS) == 3)
+    while (at + 4 <= end && *at == between && strspn(at + 1, DIGITS) == 3)
         at += 4;
     return at > first ? at : NULL;
 }
 
-bool ksv_may_be_thousands(ksv_span cell, char mark) {
-    return after_groups(cell, mark) == cell.end;
-}
-
 static bool read_grouped(ksv_span cell, char mark, double *number) {
-    const char *end = after_groups(cell, other_mark(mark));
+    const char *end = ksv_after_groups(cell.start, cell.end, other_mark(mark));
     if (!end || (end < cell.end && *end != mark) || cell.end - cell.start >= LONGEST_GROUPED)
         return false;
     char plain[LONGEST_GROUPED] = "", *out = plain;
@@ -39,11 +34,13 @@ static bool read_with(ksv_span cell, char mark, double *number) {
 }
 
 bool ksv_cell_number(const ksv_notation *self, ksv_span cell, size_t place, double *number) {
+    if (ksv_span_number(cell, self->mark, number))
+        return true;
     bool groups =
         self->is_given ||
         (self->is_settled && (self->shown[place] == self->mark ||
                               memchr(cell.start, self->mark, (size_t)(cell.end - cell.start))));
-    return groups ? read_with(cell, self->mark, number) : ksv_span_number(cell, self->mark, number);
+    return groups && read_grouped(cell, self->mark, number);
 }
 
 double ksv_number_in(ksv_span cell) {

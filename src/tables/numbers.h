@@ -20,8 +20,14 @@ bool ksv_notation_poll(ksv_notation *notation, ksv_votes *votes, ksv_splitter *r
 void ksv_notation_learn(ksv_notation *notation, ksv_splitter rows);
 /* The other mark groups thousands only on the user's word, or on that of the cell's own column. */
 bool ksv_cell_number(const ksv_notation *notation, ksv_span cell, size_t place, double *number);
+/* The end of 1,234,567 at the start of the text; NULL if it does not begin so. */
+const char *ksv_after_groups(const char *start, const char *end, char between);
+
 /* Such as 1.498 for a point. */
-bool ksv_may_be_thousands(ksv_span cell, char mark);
+static inline bool ksv_may_be_thousands(ksv_span cell, char mark) {
+    return cell.end - cell.start > 4 && cell.end[-4] == mark &&
+           ksv_after_groups(cell.start, cell.end, mark) == cell.end;
+}
 
 /* NaN if the cell is not a number in any notation. */
 double ksv_number_in(ksv_span cell);

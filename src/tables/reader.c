@@ -196,6 +196,8 @@ static ksv_table *next_delimited(ksv_reader *self, ksv_scope *scope, size_t most
     *table = self->head;
     table->rows = 0;
     ksv_builder builder = {.scope = scope, .table = table};
+    if (self->head.rows >= most) /* an earlier block was full, so this one probably will be */
+        table->numbers = ksv_alloc(scope, most, table->columns * sizeof(double));
     bool trims = self->pace == KSV_WHOLE || self->pace == KSV_FOR_PAGES;
     while (table->rows < most) {
         if (!ksv_split_row(rows)) {

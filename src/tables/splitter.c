@@ -1,6 +1,7 @@
 #include "tables/splitter.h"
 
 #include "prepare/cells.h"
+#include "tables/decimals.h"
 
 #include <strings.h>
 
@@ -29,10 +30,12 @@ static char *skip_padding(const ksv_splitter *self, char *at) {
 
 /* Python's csv module ends lines with \r\r\n on Windows, unless it is told not to. */
 void ksv_skip_line(ksv_splitter *self) {
-    self->at += strcspn(self->at, "\r\n");
-    self->at += strncmp(self->at, "\r\r\n", 3) == 0 ? 3
-                : strncmp(self->at, "\r\n", 2) == 0 ? 2
-                                                    : *self->at != '\0';
+    if (!ends_line(*self->at))
+        self->at += strcspn(self->at, "\r\n");
+    const char *at = self->at;
+    self->at += *at != '\r'                      ? *at != '\0'
+                : at[1] == '\r' && at[2] == '\n' ? 3
+                                                 : 1 + (at[1] == '\n');
     self->next_line++;
 }
 
@@ -91,15 +94,35 @@ static bool take_cell(ksv_splitter *self, ksv_span *cell) {
     return true;
 }
 
+/* Takes a cell that is a number and nothing more, in one pass over its text. */
+static bool take_number(ksv_splitter *self, const char *line_end, ksv_span *cell) {
+    if (!self->numbers || self->count >= self->width)
+        return false;
+    double *number = &self->numbers[self->count];
+    char *end = ksv_decimal_read(self->at, line_end, self->mark, number);
+    if (!end || (*end != self->delimiter && end != line_end) ||
+        end - self->at >= KSV_NUMBER_BYTES) {
+        *number = NAN;
+        return false;
+    }
+    *cell = (ksv_span){.start = self->at, .end = end};
+    self->at = end;
+    return true;
+}
+
 static bool take_cells(ksv_splitter *self) {
+    enum { CELLS_AT_ONCE = 32 };
+    const char *line_end = self->at + strcspn(self->at, "\r\n");
     for (self->count = self->filled = 0;; self->at += self->delimiter != ' ') {
         if (self->count > KSV_MOST_COLUMNS)
             ksv_fail(self->scope, KSV_BAD_INPUT,
                      "%s, line %zu has more than the limit of %zu columns", self->path, self->line,
                      KSV_MOST_COLUMNS);
-        self->cells = ksv_grow(self->scope, self->cells, self->count + 1, sizeof(ksv_span));
+        if (self->count % CELLS_AT_ONCE == 0)
+            self->cells =
+                ksv_grow(self->scope, self->cells, self->count + CELLS_AT_ONCE, sizeof(ksv_span));
         ksv_span *cell = &self->cells[self->count];
-        if (!take_cell(self, cell))
+        if (!take_number(self, line_end, cell) && !take_cell(self, cell))
             return false;
         self->count++;
         if (cell->end > cell->start)
@@ -202,6 +225,13 @@ ksv_span ksv_span_trimmed(ksv_span span) {
 }
 
 bool ksv_span_number(ksv_span span, char mark, double *number) {
+    double read;
+    if (span.end - span.start < KSV_NUMBER_BYTES &&
+        ksv_decimal_read(span.start, span.end, mark, &read) == span.end) {
+        *number = read;
+        return true;
+    }
+    /* The library knows the rarer spellings. */
     span = ksv_span_trimmed(span);
     char held = *span.end;
     *span.end = '\0';

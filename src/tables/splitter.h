@@ -27,6 +27,10 @@ typedef struct {
     size_t most_texts;        /* in such a row, if it has no number or is split at spaces */
                               /* The latest row: */
     ksv_span *cells;
+    /* Unless NULL, room for `width` numbers, which are read with `mark` on the way. NaN where the
+     * cell is not simply a number. */
+    double *numbers;
+    char mark;
     size_t count, filled; /* `filled` leaves out empty cells at the end */
     size_t line;
     bool follows_gap;

@@ -1,5 +1,8 @@
 /* The readers of delimited text, ARFF and LIBSVM. */
+#include "tables/decimals.h"
 #include "text_table.h"
+
+#include <float.h>
 
 static void assert_numbers(const ksv_table *table, size_t rows, size_t columns,
                            const double *expected) {
@@ -79,10 +82,93 @@ static void faults_are_named(ksv_scope *scope) {
     }
 }
 
+static double any_double(uint64_t *state) {
+    *state = *state * 6364136223846793005 + 1442695040888963407;
+    uint64_t bits = *state ^ *state >> 32;
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return !isfinite(number) ? -0.0
+           : bits % 3        ? ldexp(frexp(number, &(int){0}), (int)(bits % 90) - 30)
+                             : number;
+}
+
+static void numbers_are_printed_as_printf_does(ksv_scope *scope) {
+    const double edges[] = {0,    -0.0,   1,        1e-4,     1e-5,     1e16,
+                            1e17, 5e-324, -DBL_MAX, INFINITY, -INFINITY};
+    uint64_t state = 1;
+    for (size_t i = 0; i < 5000; i++) {
+        double number = i < KSV_COUNT_OF(edges) ? edges[i] : any_double(&state);
+        char text[KSV_DECIMAL_BYTES];
+        *ksv_decimal_write(text, number) = '\0';
+        assert_string_equal(text, ksv_format(scope, "%.17g", number));
+    }
+}
+
+/* The library's parser, on strtod, says which spellings are numbers and what they are. */
+static void cells_are_read_as_the_library_reads_them(ksv_scope *scope) {
+    const char *odd[] = {"+1",
+                         "-0",
+                         "--1",
+                         "-+1",
+                         "1.",
+                         ".5",
+                         "-.5",
+                         ".",
+                         "-",
+                         "1e",
+                         "1e+",
+                         "1E5",
+                         "e5",
+                         "0x10",
+                         "inf",
+                         "-inf",
+                         "infinity",
+                         "1e999",
+                         "1e-999",
+                         "-1e-999",
+                         "4.9e-324",
+                         "1.2.3",
+                         "1 2",
+
+                         "1d3",
+                         "1_0",
+                         "\u22123",
+                         "1e\u22123",
+                         "9007199254740993",
+                         "9007199254740993.000000000000000000001",
+                         "1e00000000000000000000001",
+                         ksv_format(scope, "%0399d", 1),
+                         ksv_format(scope, "%0400d", 1)};
+    enum { ROWS = 2000, FIRST_ODD = 100 };
+    const char *spelt[ROWS];
+    ksv_buffer text = ksv_buffer_new(scope);
+    ksv_buffer_print(&text, "a,b\n");
+    uint64_t state = 2;
+    for (size_t i = 0; i < ROWS; i++) {
+        bool is_odd = i >= FIRST_ODD && i < FIRST_ODD + KSV_COUNT_OF(odd);
+        spelt[i] = is_odd ? odd[i - FIRST_ODD]
+                          : ksv_format(scope, "%.*g", (int)(1 + i % 25), any_double(&state));
+        ksv_buffer_print(&text, "%s,%s\n", spelt[i], spelt[i]);
+    }
+    const ksv_table *table = table_of(scope, text.data, NULL);
+    assert_int_equal(table->rows, ROWS);
+    for (size_t i = 0; i < 2 * (size_t)ROWS; i++) {
+        const char *cell = spelt[i / 2];
+        double expected;
+        if (ksv_parse_number(cell, '.', &expected))
+            assert_memory_equal(&table->numbers[i], &expected, sizeof expected);
+        else
+            assert_string_equal(ksv_cell_at(table, i / 2, i % 2).text, cell);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {SCOPED(every_dialect_gives_the_same_cells),
                                        SCOPED(libsvm_has_zeros_and_its_target_last),
                                        SCOPED(quoted_cells_keep_their_text),
-                                       SCOPED(blocks_change_no_cell), SCOPED(faults_are_named)};
+                                       SCOPED(blocks_change_no_cell),
+                                       SCOPED(numbers_are_printed_as_printf_does),
+                                       SCOPED(cells_are_read_as_the_library_reads_them),
+                                       SCOPED(faults_are_named)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

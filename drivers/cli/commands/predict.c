@@ -4,6 +4,8 @@
 #include "prepare/names.h"
 #include "tables/builder.h"
 
+#include <malloc.h>
+
 enum { BLOCK_CELLS = 1 << 19 };
 
 static bool lacks_functionals(ksv_scope *scope, const ksv_table *table,
@@ -182,8 +184,16 @@ static void read_ahead(ksv_scope *scope, void *context) {
     self->status = ksv_try(scope, read_next, self, &self->error);
 }
 
+/* Each block takes the memory of the one before, and no fresh pages from the system. */
+static void keep_freed_blocks(void) {
+    const int block_bytes = BLOCK_CELLS * sizeof(double);
+    mallopt(M_MMAP_THRESHOLD, block_bytes + block_bytes / 4);
+    mallopt(M_TRIM_THRESHOLD, 8 * block_bytes);
+}
+
 static void predict(ksv_scope *scope, const ksv_arguments *arguments) {
     prediction self = prediction_of(scope, arguments);
+    keep_freed_blocks();
     ksv_reading reading = ksv_reading_for(scope, arguments, self.estimator, true);
     self.reader = ksv_reader_of_operand(scope, arguments->operands[1], &reading, KSV_IN_BLOCKS);
     for (read_next(scope, &self); self.next.rows; ksv_scope_free(self.in_hand.scope)) {
