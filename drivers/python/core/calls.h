@@ -14,3 +14,5 @@ ksv_py_call ksv_py_from_bytes, ksv_py_to_bytes, ksv_py_load, ksv_py_save, ksv_py
 /* describe.c */
 ksv_py_call ksv_py_describe, ksv_py_levels, ksv_py_setting, ksv_py_learners, ksv_py_table_keys,
     ksv_py_cell;
+/* times.c */
+ksv_py_call ksv_py_times;

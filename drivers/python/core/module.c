@@ -40,6 +40,7 @@ static PyMethodDef methods[] = {{"fit", ksv_py_fit, METH_VARARGS, NULL},
 static PyMethodDef functions[] = {{"learners", ksv_py_learners, METH_NOARGS, NULL},
                                   {"table_keys", ksv_py_table_keys, METH_NOARGS, NULL},
                                   {"cell", ksv_py_cell, METH_VARARGS, NULL},
+                                  {"times", ksv_py_times, METH_VARARGS, NULL},
                                   {0}};
 
 PyMODINIT_FUNC PyInit__core(void) {

@@ -2,6 +2,8 @@
 #include "python/core/calls.h"
 #include "python/core/table.h"
 
+#include "prepare/cells.h"
+
 #include <math.h>
 
 typedef struct {
@@ -65,6 +67,18 @@ static PyObject *filled(PyObject *result, ksv_status status, const ksv_error *er
     return result;
 }
 
+/* As kernsieve/_gaps.py has them. */
+enum { NUMBERS, TEXTS, GAPS };
+
+static unsigned char contents_of(const ksv_table *table) {
+    unsigned char contents = NUMBERS;
+    for (size_t i = 0; i < table->rows * table->columns && contents != GAPS; i++)
+        if (isnan(table->numbers[i]))
+            contents =
+                ksv_is_gap((ksv_cell){NAN, table->texts ? table->texts[i] : NULL}) ? GAPS : TEXTS;
+    return contents;
+}
+
 static PyObject *answer(ksv_estimator *estimator, const ksv_table *table, const options *how) {
     const ksv_description *about = ksv_describe(estimator);
     ksv_answers wanted = {.level = how->level};
@@ -87,11 +101,10 @@ static PyObject *answer(ksv_estimator *estimator, const ksv_table *table, const 
             Py_CLEAR(answers);
         Py_XDECREF(part);
     }
-    /* A flag for each row, and then one for whether any cell is no number. */
+    /* A flag for each row, and then what the cells hold. */
     PyObject *flags = answers ? room(table->rows + 1, 1, &wanted.is_outside) : NULL;
-    for (size_t i = 0; flags && i < table->rows * table->columns; i++)
-        if (isnan(table->numbers[i]))
-            wanted.is_outside[table->rows] = 1;
+    if (flags)
+        wanted.is_outside[table->rows] = contents_of(table);
     if (!flags || PyList_Append(answers, flags) != 0)
         Py_CLEAR(answers);
     Py_XDECREF(flags);

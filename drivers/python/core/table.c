@@ -28,27 +28,42 @@ static bool refuse(void) {
     return false;
 }
 
+bool ksv_py_integers(PyObject *array, Py_buffer *view) {
+    if (PyObject_GetBuffer(array, view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0)
+        return false;
+    if (view->ndim == 1 && view->itemsize == sizeof(int64_t) && strchr("lq", *view->format))
+        return true;
+    PyBuffer_Release(view);
+    return refuse();
+}
+
+static bool take_column(ksv_table *table, PyObject *given) {
+    Py_ssize_t column;
+    PyObject *bytes, *array;
+    Py_buffer starts;
+    if (!PyArg_ParseTuple(given, "n(SO)", &column, &bytes, &array) ||
+        !ksv_py_integers(array, &starts))
+        return false;
+    const char *pool = PyBytes_AsString(bytes);
+    bool fits = (size_t)column < table->columns && (size_t)starts.shape[0] == table->rows;
+    for (size_t row = 0; fits && row < table->rows; row++) {
+        int64_t start = ((const int64_t *)starts.buf)[row];
+        fits = start < PyBytes_Size(bytes);
+        if (fits && start >= 0)
+            ((const char **)table->texts)[row * table->columns + (size_t)column] = pool + start;
+    }
+    PyBuffer_Release(&starts);
+    return fits || refuse();
+}
+
 static bool take_texts(ksv_table *table, PyObject *columns) {
     if (PyTuple_Size(columns) == 0)
         return true;
-    const char **texts = room_for_texts(table->rows * table->columns);
-    table->texts = texts;
-    for (Py_ssize_t i = 0; texts && i < PyTuple_Size(columns); i++) {
-        Py_ssize_t column;
-        PyObject *cells;
-        if (!PyArg_ParseTuple(PyTuple_GetItem(columns, i), "nO!", &column, &PyTuple_Type, &cells))
+    table->texts = room_for_texts(table->rows * table->columns);
+    for (Py_ssize_t i = 0; table->texts && i < PyTuple_Size(columns); i++)
+        if (!take_column(table, PyTuple_GetItem(columns, i)))
             return false;
-        if ((size_t)column >= table->columns || (size_t)PyTuple_Size(cells) != table->rows)
-            return refuse();
-        for (size_t row = 0; row < table->rows; row++) {
-            PyObject *cell = PyTuple_GetItem(cells, (Py_ssize_t)row);
-            const char *text = cell == Py_None ? NULL : text_of(cell);
-            if (cell != Py_None && !text)
-                return false;
-            texts[row * table->columns + (size_t)column] = text;
-        }
-    }
-    return texts != NULL;
+    return table->texts != NULL;
 }
 
 static bool take_parts(ksv_py_table *self, PyObject *texts, PyObject *names,

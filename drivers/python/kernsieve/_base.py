@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state, estimator_html_repr
 
 from . import _core
-from ._gaps import ExtrapolationWarning, check_gaps
+from ._gaps import ExtrapolationWarning, check_gaps, may_have_gaps
 from ._settings import BATCH_LEARNERS, KEYS, LEARNER_KEYS, as_texts, value_of
 from ._summary import summary_html
 from ._tables import EVERY_TEXT, Array, Table, joined, require_rising_index, table_of, target_names
@@ -261,7 +261,8 @@ class Estimator(BaseEstimator):
         table = self._inputs(X)
         wanted = deviations, level, probabilities, gradients, self._threads()
         answers = self._model.answer(table, *wanted)
-        if answers[-1][-1] or self._about["has_categories"]:
+        contents = answers[-1][-1]
+        if self._about["has_categories"] or (contents and may_have_gaps(self._about, contents)):
             expects_none, is_pandas = not self._is_set("missing"), isinstance(X, DataFrame)
             mended = check_gaps(self._model, self._about, table, expects_none, is_pandas)
             answers = answers if mended is table else self._model.answer(mended, *wanted)
@@ -272,7 +273,7 @@ class Estimator(BaseEstimator):
                 ExtrapolationWarning,
                 stacklevel=3,
             )
-        return [np.frombuffer(answer) for answer in answers]
+        return list(map(np.frombuffer, answers))
 
     def _column_names(self) -> list[str]:
         about = self._about

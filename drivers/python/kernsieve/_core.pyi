@@ -2,7 +2,7 @@ from typing import Any, TypedDict
 
 from numpy.typing import NDArray
 
-_Texts = tuple[tuple[int, tuple[str | None, ...]], ...]
+_Texts = tuple[tuple[int, tuple[bytes, NDArray[Any]]], ...]
 _Table = tuple[NDArray[Any], _Texts, tuple[str, ...] | None, bytes, NDArray[Any] | None]
 
 class _Description(TypedDict):
@@ -55,3 +55,6 @@ class Model:
 def learners() -> list[tuple[str, bool, list[str]]]: ...
 def table_keys() -> list[str]: ...
 def cell(text: str, /) -> float | str: ...
+def times(
+    ticks: NDArray[Any], per_second: int, offsets: NDArray[Any] | None, /
+) -> tuple[bytes, bytearray]: ...

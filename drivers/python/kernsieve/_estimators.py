@@ -62,6 +62,8 @@ class Regressor(RegressorMixin, Estimator):
         self._is_flat = len(self._about["output_names"]) == 1 and not is_matrix
 
     def _shaped(self, values: Array, *more: int) -> Array:
+        if self._is_flat and not more:
+            return values
         outputs = () if self._is_flat else (len(self._about["output_names"]),)
         return values.reshape(-1, *outputs, *more)
 
@@ -71,8 +73,9 @@ class Regressor(RegressorMixin, Estimator):
     def predict(self, X: Any, return_std: Literal[True]) -> tuple[Array, Array]: ...
     def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
         """With `return_std`, also the deviation of the function, without the noise."""
-        values, *deviations = map(self._shaped, self._answer(X, deviations=return_std))
-        return (values, deviations[0]) if return_std else values
+        answers = self._answer(X, return_std)
+        values = self._shaped(answers[0])
+        return (values, self._shaped(answers[1])) if return_std else values
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
         """The lower and upper ends of intervals that hold this share of new rows."""

@@ -1,16 +1,18 @@
 """Warnings about the missing cells and unknown categories of new rows."""
 
-import math
 import warnings
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._tables import Table
+from ._tables import Table, Texts
 
 # The words that pandas' readers turn into gaps.
 PANDAS_GAPS = {"None", "NA", "N/A", "n/a", "NULL", "null", "nan", "NaN", "<NA>", "#N/A"}
+GAPS = (
+    2  # the last flag of an answer is 0 if every cell is a number, else 1, or this if any is a gap
+)
 
 
 class ExtrapolationWarning(UserWarning):
@@ -19,12 +21,10 @@ class ExtrapolationWarning(UserWarning):
 
 def _with_level(table: Table, column: int, level: str) -> Table:
     texts = dict(table.texts)
-    cells = zip(
-        texts.get(column, [None] * len(table.numbers)), table.numbers[:, column], strict=True
-    )
-    texts[column] = tuple(
-        level if not text and math.isnan(number) else text for text, number in cells
-    )
+    pool, starts = texts.get(column) or Texts(b"", np.full(len(table.numbers), -1))
+    is_gap = (starts < 0) & np.isnan(table.numbers[:, column])
+    texts[column] = Texts(pool + b"\0" + level.encode(), np.where(is_gap, len(pool) + 1, starts))
+
     return table._replace(texts=tuple(sorted(texts.items())))
 
 
@@ -32,6 +32,11 @@ def _level_taken_for_gap(model: _core.Model, about: Any, name: str) -> str | Non
     levels = model.levels(about["input_names"].index(name)) if name in about["input_names"] else []
     alike = PANDAS_GAPS.intersection(levels)
     return alike.pop() if len(alike) == 1 else None
+
+
+def may_have_gaps(about: Any, contents: int) -> bool:
+    """Outside categories, a text is a gap only if it is a usual marker or the model's own."""
+    return contents == GAPS or any(text.startswith("missing_value") for text in about["settings"])
 
 
 def check_gaps(

@@ -4,6 +4,7 @@ import datetime
 import functools
 import math
 import numbers
+import sys
 from collections.abc import Container, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -16,10 +17,31 @@ from scipy import sparse
 from . import _core
 
 Array = NDArray[Any]
-Texts = tuple[str | None, ...]
 Cell = tuple[float, str | None]  # a number with any spelling, or NaN and a text; neither is a gap
 GAP: Cell = (math.nan, None)
 LONG = 10**15  # from here on, a float no longer shows every digit of a whole number
+FEW_ROWS = 32  # so many are read sooner one by one
+TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
+FIRST_TIME, LAST_TIME = -62135510400, 253402214400  # a day within the years 1 to 9999
+
+
+class Texts(NamedTuple):
+    """Of a column. Rows may share a text."""
+
+    pool: bytes  # in UTF-8, with a NUL between one and the next
+    starts: Array  # for each row, an int64 place in the pool, or −1 if it has no text
+
+    @staticmethod
+    def of(texts: Sequence[str | None]) -> "Texts":
+        encoded = [text.encode() + b"\0" if text else b"" for text in texts]
+        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        return Texts(b"".join(encoded), np.where(lengths, lengths.cumsum() - lengths, -1))
+
+    def rows(self, part: slice | Array) -> "Texts":
+        return Texts(self.pool, self.starts[part])
+
+
+Column = tuple[Array | float, Texts | None]  # the numbers, and any texts
 
 
 class Table(NamedTuple):
@@ -33,13 +55,11 @@ class Table(NamedTuple):
     def has_words(self) -> bool:
         """Whether any text is no number."""
         return any(
-            text and math.isnan(number)
-            for column, cells in self.texts
-            for text, number in zip(cells, self.numbers[:, column], strict=True)
+            np.isnan(self.numbers[cells.starts >= 0, column]).any() for column, cells in self.texts
         )
 
     def rows(self, part: slice) -> "Table":
-        texts = tuple((column, cells[part]) for column, cells in self.texts)
+        texts = tuple((column, cells.rows(part)) for column, cells in self.texts)
         weights = None if self.weights is None else self.weights[part]
         return self._replace(numbers=self.numbers[part], texts=texts, weights=weights)
 
@@ -98,21 +118,33 @@ def _has_long_numbers(values: Array) -> bool:
     return is_wide and bool(values.max() >= LONG or values.min() <= -LONG)
 
 
-def _read_column(values: Array, known: Container[str]) -> tuple[Array, Texts | None]:
+def _read_values(values: Array, known: Container[str]) -> tuple[Array, Texts | None]:
     if _has_long_numbers(values):
-        return values, tuple(map(str, values.tolist()))
+        return values, Texts.of(list(map(str, values.tolist())))
     if values.dtype.kind in "fiu":
         return values, None
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     read_text = functools.cache(lambda text: cell_of(text, known))
     cells = [read_text(v) if isinstance(v, str) else cell_of(v, known) for v in values]
-    texts = tuple(text for _, text in cells)
-    return np.array([number for number, _ in cells], float), texts if any(texts) else None
+    texts = Texts.of([text for _, text in cells])
+    return np.array([number for number, _ in cells], float), texts if texts.pool else None
+
+
+def _read_column(column: Any, known: Container[str]) -> Column:
+    """Python looks at each row only where it must: not for numbers, times or repeated values."""
+    is_long = len(column) > FEW_ROWS
+    if is_long and (times := _read_times(column)):
+        return times
+    if not (is_long and (coded := _coded(column))):
+        return _read_values(_values(column), known)
+    levels, codes = coded
+    plain, texts = _read_values(np.append(levels.astype(object), np.array([None])), known)
+    return plain[codes], texts and texts.rows(codes)
 
 
 def _of_columns(
-    columns: Iterable[Array],
+    columns: Iterable[Any],
     shape: tuple[int, ...],
     names: tuple[str, ...] | None,
     known: Container[str],
@@ -159,6 +191,68 @@ def _values(column: Any) -> Array:
     return np.array(to_list(), object) if is_inexact else array
 
 
+def _instants(column: Any) -> Array | None:
+    """In UTC if there is a zone. None unless the column's type is a date or a time."""
+    kind = _type_of(column)
+    name, is_pandas = type(kind).__name__, isinstance(column, pd.Series)
+    if is_pandas and name in ("TimestampType", "DatetimeTZDtype"):
+        return np.asarray(column.to_numpy(f"M8[{kind.unit}]", na_value=np.datetime64("NaT")))
+    if name == "Datetime" and kind.time_zone:
+        return np.asarray(column, "M8[us]")  # Polars gives Python no finer times in a zone
+    is_arrow_date = name == "DataType" and str(kind).startswith("date") and not is_pandas
+    if name not in ("DateTime64DType", "Datetime", "Date", "TimestampType") and not is_arrow_date:
+        return None
+    array = np.asarray(column)
+    unit = np.datetime_data(array.dtype)[0]
+    return array.astype(f"M8[{unit if unit in TICKS else 's'}]") if unit in (*TICKS, "D") else None
+
+
+def _read_times(column: Any) -> Column | None:
+    """None unless it has times, whose years have four digits."""
+    instants = _instants(column)
+    if instants is None:
+        return None
+    per_second, ticks = TICKS[np.datetime_data(instants.dtype)[0]], instants.view(np.int64)
+    present = ticks[~np.isnat(instants)]
+    if (
+        not present.size
+        or present.min() // per_second < FIRST_TIME
+        or present.max() // per_second > LAST_TIME
+    ):
+        return None
+    kind, offsets = _type_of(column), None
+    if zone := getattr(kind, "tz", None) or getattr(kind, "time_zone", None):
+        zoned = pd.DatetimeIndex(instants).tz_localize("UTC").tz_convert(zone)
+        local = zoned.tz_localize(None).to_numpy(instants.dtype).view(np.int64)
+        ticks, offsets = local, (local - ticks) // per_second
+    pool, starts = _core.times(np.ascontiguousarray(ticks), per_second, offsets)
+    return math.nan, Texts(pool, np.frombuffer(starts, np.int64))
+
+
+def _coded(column: Any) -> tuple[Array, Array] | None:
+    """The distinct values, and each row's index among them or −1 for a gap. None for a column whose
+    equal values may be written differently, as 1 and True are."""
+    kind = _type_of(column)
+    if isinstance(column, pd.Series | np.ndarray):
+        held = pd.api.types.infer_dtype(column)
+        is_dated = held == "date" and set(map(type, column)) <= {datetime.date, type(None)}
+        if held not in ("string", "boolean", "categorical") and not is_dated:
+            return None
+        codes, levels = pd.factorize(column)
+        return _values(levels), codes
+    if type(kind).__name__ in ("String", "Categorical", "Enum"):
+        column = column.cast(str)
+        levels = column.drop_nulls().unique()
+        codes = column.cast(sys.modules["polars"].Enum(levels)).to_physical().cast(int)
+        return np.asarray(levels), np.asarray(codes.fill_null(-1))
+    kind = kind.value_type if type(kind).__name__ == "DictionaryType" else kind
+    if hasattr(column, "dictionary_encode") and str(kind) in ("string", "large_string"):
+        coded = column.cast(kind).dictionary_encode()
+        coded = coded.combine_chunks() if hasattr(coded, "chunks") else coded
+        return np.asarray(coded.dictionary), np.asarray(coded.indices.fill_null(-1))
+    return _coded(_values(column)) if str(kind) in ("Boolean", "bool") else None
+
+
 def _of_frame(frame: Any, known: Container[str]) -> Table:
     """Of pandas, Polars or Arrow."""
     if isinstance(frame, pd.DataFrame):
@@ -169,7 +263,7 @@ def _of_frame(frame: Any, known: Container[str]) -> Table:
     names = tuple(str(label).strip() for label in labels)
     flags = bytes(map(_is_categorical, columns))
     shape = len(frame), len(names)
-    return _of_columns(map(_values, columns), shape, names, known, flags if any(flags) else b"")
+    return _of_columns(columns, shape, names, known, flags if any(flags) else b"")
 
 
 def as_array(data: Any) -> Array:
