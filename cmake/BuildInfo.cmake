@@ -1,6 +1,6 @@
 # Run at every build, so that stored runs name the sources and the commit that computed them.
 file(GLOB_RECURSE sources RELATIVE "${SOURCE}"
-    "${SOURCE}/src/*.[ch]" "${SOURCE}/drivers/*.[ch]" "${SOURCE}/cmake/*.cmake"
+    "${SOURCE}/src/*.[ch]" "${SOURCE}/src/*.cpp" "${SOURCE}/drivers/*.[ch]" "${SOURCE}/cmake/*.cmake"
     "${SOURCE}/cmake/*.h.in")
 set(listing "")
 foreach(source IN LISTS sources ITEMS CMakeLists.txt src/CMakeLists.txt)

@@ -83,5 +83,5 @@ kernsieve_embed(kernsieve_program ksv_plugin_header ${CMAKE_CURRENT_SOURCE_DIR}/
 kernsieve_embed(kernsieve_program ksv_parameters_header
     ${CMAKE_CURRENT_SOURCE_DIR}/include/kernsieve/parameters.h)
 kernsieve_embed(kernsieve_program ksv_host_script ${CMAKE_CURRENT_SOURCE_DIR}/plugins/host.py)
-target_link_libraries(kernsieve_program PUBLIC kernsieve_static kernsieve_internals
+target_link_libraries(kernsieve_program PUBLIC kernsieve_static kernsieve_internals kernsieve_decimals
     PkgConfig::YAML ZLIB::ZLIB OpenSSL::Crypto $<TARGET_NAME_IF_EXISTS:MPI::MPI_C>)

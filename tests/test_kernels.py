@@ -111,6 +111,41 @@ def test_tuning_tries_new_kernels_only_where_they_are_listed(lab):
     assert results["kernel_used"][1, 0] < 5
 
 
+def test_beta_is_tuned_over_its_range(lab):
+    learner = {"name": "greedy", "max_steps": 30, "rule": "beta", "tune": ["beta"]}
+    assert 0 <= lab.learn(lab.table(X, Y, train=200), learner)["beta_used"][0, 0] <= 20
+
+
+@pytest.mark.parametrize("inputs", [2, 10, 30])
+@pytest.mark.parametrize(
+    ("own", "like"), [*zip(WENDLAND, ["matern12", "matern32", "matern52"], strict=True)]
+)
+def test_the_usual_support_does_as_well_as_materns_length_scale(own, like, inputs):
+    x = np.random.default_rng(inputs).normal(size=(500, inputs))
+    y = x[:, 0] + np.sin(x[:, 1])
+    models = (ks.Regressor("interpolation", kernel=k).fit(x[:300], y[:300]) for k in (own, like))
+    found, expected = (model.score(x[300:], y[300:]) for model in models)
+    assert found > expected - 0.03
+
+
+@pytest.mark.parametrize("name", ["klms", "norma", "qklms", "kapa", "nystrom_klms"])
+@pytest.mark.parametrize("inputs", [1, 3])
+def test_the_usual_step_is_stable_with_the_polynomial(name, inputs):
+    x = np.random.default_rng(inputs).lognormal(size=(1000, inputs))
+    model = ks.Regressor(name, kernel="polynomial").fit(x, np.log(x[:, 0]))
+    assert model.score(x, np.log(x[:, 0])) > -0.1
+
+
+def test_error_bars_where_the_diagonal_is_huge_and_a_refusal_where_it_overflows():
+    y = X[:, 0] ** 2 * X[:, 1]
+    model = model_of(
+        "interpolation", 100 * X[TRAIN], y[TRAIN], kernel="polynomial", degree=4, sigma=1
+    )
+    assert np.isfinite(model.predict_interval(100 * X[TEST])).all()
+    with pytest.raises(ValueError, match="exceeds 1e100"):
+        model_of("greedy", kernel="polynomial", degree=100, sigma=0.01)
+
+
 @pytest.mark.parametrize("kernel", WENDLAND)
 def test_auto_and_streams_choose_a_support(kernel):
     x, y = oracles.wavy(3, 700, noise=0.01)
@@ -128,7 +163,6 @@ def test_auto_and_streams_choose_a_support(kernel):
         ({"name": "rff_klms", "kernel": "wendland2"}, "wendland2 has no random features"),
         ({"name": "raker", "kernel": "polynomial"}, "polynomial has no random features"),
         ({"name": "auto", "kernel": "polynomial"}, "polynomial has no derivative by distance"),
-        ({"name": "greedy", "rule": "beta"}, "set both"),
         ({"name": "greedy", "beta": 0.3}, "set both"),
         ({"name": "greedy", "kernel": "polynomial", "degree": 1.5}, "a whole number"),
     ],

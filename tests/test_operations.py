@@ -31,6 +31,20 @@ def test_the_counts_are_those_of_the_manual(lab):
     assert_array_equal(counts, [np.cumsum(row[1:] + row[:-1]) / 2 for row in rows])
 
 
+def test_the_records_hardly_change_the_count(lab):
+    learners = {"name": "norma", "window": [3, 20, 150]}, "qklms"
+    each, last = (lab.learn(PROBLEM, *learners, every=n)["operations"][:, 0, -1] for n in (1, 600))
+    assert_allclose(last, each, rtol=0.005)
+
+
+def test_a_plugins_parameter_keeps_that_name(lab):
+    write(lab.folder, a_py=KLMS_IN_PYTHON.replace("sigma=1.0", "operations=3, sigma=1.0"))
+    results = lab.run(
+        {"plugins": ["a.py"], "problem": PROBLEM, "trials": 1, "learners": ["py_klms", "lms"]}
+    )
+    assert_array_equal(results["operations"], [3, np.nan])
+
+
 def test_a_direct_solve_counts_about_its_cube(lab):
     count = lab.learn(PROBLEM, "interpolation")["operations"][0, 0, -1]
     assert 1 < count / (600**3 / 3 + 600**2 / 2 * KERNEL) < 2.5

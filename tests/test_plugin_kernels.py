@@ -73,6 +73,15 @@ def test_four_times_the_kernel_is_the_same_function_of_half_the_norm(lab, name, 
     assert_allclose(*results["rkhs_norm"][:, 0, -1] * [1, 2], rtol=1e-7)
 
 
+def test_a_row_at_which_the_kernel_is_0_teaches_nothing(lab):
+    write(lab.folder, k_c=KERNELS_IN_C.replace("ksv->exp(product / (sigma * sigma))", "product"))
+    x = np.vstack([np.zeros(3), X])
+    problem = lab.table(x, x @ [1, 2, 3], train=200)
+    learner = {"name": "kapsm", "kernel": "growing", "step_size": 1.5}
+    results = lab.run({"plugins": ["k.c"], "problem": problem, "learners": [learner]})
+    assert results["test_mse"][0, 0, -1] < 1e-6
+
+
 def test_the_manuals_kernels(lab):
     ridge = {"name": "interpolation", "kernel": ["cauchy", "growing"], "sigma": 2, "ridge": 0.1}
     errors = learn(lab, KERNELS_IN_C, ridge, {"name": "auto", "kernel": "cauchy"})

@@ -67,4 +67,4 @@ def test_threads_share_the_factor_for_error_bars_and_learning_renews_it():
             fresh.partial_fit(X[300:end], Y[300:end])
         with ThreadPoolExecutor(4) as pool:
             found = pool.map(lambda x: model.predict(x[None], return_std=True)[1][0], X[-40:])
-        assert list(found) == list(fresh.predict(X[-40:], return_std=True)[1])
+        assert list(found) == [fresh.predict(x[None], return_std=True)[1][0] for x in X[-40:]]

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bench
 import kernsieve
@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import Matern
 
 INPUTS = 8
 
@@ -84,7 +86,33 @@ def frames() -> Iterator[Race]:
             )
 
 
-RACES = [csv_files, frames]
+def answers() -> Iterator[Race]:
+    x = numbers(6500).to_numpy()
+    known, new, y = x[:1500], x[1500:], np.sin(x[:1500, 0]) * x[:1500, 1]
+    process = GaussianProcessRegressor(Matern(3, nu=2.5), alpha=0.01, optimizer=None).fit(known, y)
+    settings: dict[str, Any] = {"kernel": "matern52", "ridge": 0.01, "n_jobs": 1}
+    model = kernsieve.Regressor("greedy", max_steps=1500, **settings).fit(known, y)
+
+    def one_by_one(predict: Callable[..., object]) -> list[object]:
+        return [predict(row[None], return_std=True) for row in new[:300]]
+
+    yield Race(
+        "Python: `std` for one row, with 1500 centres",
+        partial(one_by_one, model.predict),
+        "scikit-learn's Gaussian process",
+        partial(one_by_one, process.predict),
+    )
+    for name in "greedy", "patches", "rff_ridge":
+        model = kernsieve.Regressor(name, **settings).fit(known, y)
+        yield Race(
+            f"Gradients of `{name}`",
+            partial(model.predict_gradient, new),
+            "Its predictions",
+            partial(model.predict, new),
+        )
+
+
+RACES = [csv_files, frames, answers]
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ import accuracy
 import answers
 import bench
 import cores
+import everyday
 import exchange
 import from_python
 import large_teams
@@ -207,6 +208,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "tuning": tuning.main,
     "exchange": exchange.main,
     "plugins": plugins.main,
+    "everyday": everyday.main,
     "relatives": relatives.main,
     "release": cores.release,
     "threads": cores.threads,

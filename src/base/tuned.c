@@ -84,10 +84,13 @@ const char *ksv_search_text(ksv_scope *scope, const ksv_param *param) {
     const ksv_search *search = &param->search;
     if (!ksv_has_range(param))
         return NULL;
+    if (param->type == KSV_CHOICE) {
+        const char **choices = ksv_copy_names(scope, param->choices);
+        choices[ksv_searched_choices(param)] = NULL;
+        return ksv_join(scope, choices, ", ");
+    }
     if (search->kind == KSV_EVERY_VALUE)
-        return param->choices && search->to > 0
-                   ? ksv_format(scope, "the first %zu of those", ksv_searched_choices(param))
-                   : "each of those";
+        return "each of those";
     bool is_below_one = search->kind == KSV_RANGE_BELOW_ONE;
     double from = is_below_one ? 1 - search->from : search->from,
            to = is_below_one ? 1 - search->to : search->to;

@@ -47,13 +47,22 @@ static double node_bytes(const ksv_workload *self, const ksv_script *script,
     return given > 0 ? given * ranks : heavy * most + (ranks - heavy) * light;
 }
 
+/* Teams must divide the ranks. Without a given size, a count of at most 15 times a power of 2
+ * leaves a choice. */
+static bool suits_teams(const ksv_workload *self, const ksv_script *script) {
+    size_t asked = ksv_integer(&self->site, "ranks_per_trial"),
+           each = script->ranks / script->nodes;
+    return asked ? script->ranks % asked == 0 : each >> __builtin_ctzl(each) < 16;
+}
+
 /* Takes ranks off each node until its memory holds their runs. Returns the configuration that needs
  * most, and leaves no ranks if one is too many. */
 static size_t fit_in_memory(const ksv_workload *self, ksv_script *script, ksv_selection selection) {
     double memory = ksv_site_bytes(self->scope, &self->site, "memory_per_node");
-    size_t largest = 0;
+    size_t largest = 0, most = script->ranks;
     while (memory > 0 && script->ranks > 0 &&
-           node_bytes(self, script, selection, memory, &largest) > memory)
+           (node_bytes(self, script, selection, memory, &largest) > memory ||
+            (script->ranks < most && selection == KSV_SHARDED_RUNS && !suits_teams(self, script))))
         script->ranks -= script->nodes;
     return largest;
 }

@@ -1,5 +1,6 @@
 #include "kernels/choice.h"
 
+#include "numeric/blas.h"
 #include "numeric/select.h"
 
 enum { SIGMA_SAMPLE = 256, USUAL_DEGREE = 3 };
@@ -20,13 +21,13 @@ const ksv_param ksv_rough_kernel_param = {.name = "kernel",
                                           .help = "the kernel",
                                           .choices = ksv_kernel_names,
                                           .search = SEARCH};
-const ksv_param ksv_sigma_param = {
-    .name = "sigma",
-    .type = KSV_REAL,
-    KSV_AUTO_BY_DEFAULT,
-    .help = "the kernel's length scale; auto is the median distance between training inputs",
-    .min = KSV_NARROWEST,
-    .search = {.kind = KSV_DISTANCE_RANGE, .from = 0.01, .to = 30}};
+const ksv_param ksv_sigma_param = {.name = "sigma",
+                                   .type = KSV_REAL,
+                                   KSV_AUTO_BY_DEFAULT,
+                                   .help = "the kernel's length scale; for most kernels, auto is "
+                                           "the median distance between training inputs",
+                                   .min = KSV_NARROWEST,
+                                   .search = {.kind = KSV_DISTANCE_RANGE, .from = 0.01, .to = 30}};
 
 const ksv_param ksv_degree_param = {.name = "degree",
                                     .type = KSV_INTEGER,
@@ -73,6 +74,32 @@ double ksv_median_distance(ksv_scope *parent, const ksv_samples *train, ksv_seed
     return fmax(median, KSV_NARROWEST);
 }
 
+static double largest_square(ksv_scope *parent, const ksv_samples *train) {
+    double largest = 0;
+    size_t picks[KSV_TILE];
+    for (size_t first = 0; first < train->count; first += KSV_TILE) {
+        size_t count = ksv_min(KSV_TILE, train->count - first);
+        for (size_t i = 0; i < count; i++)
+            picks[i] = first + i;
+        ksv_scope *scope = ksv_scope_child(parent);
+        ksv_samples tile = ksv_pick_rows(scope, train, picks, count);
+        for (size_t i = 0; i < count; i++)
+            largest = fmax(largest, ksv_dot(ksv_row(&tile, i), ksv_row(&tile, i), tile.inputs));
+        ksv_scope_free(scope);
+    }
+    return largest;
+}
+
+ksv_extent ksv_extent_of(ksv_scope *scope, const ksv_samples *train, ksv_seed seed) {
+    return (ksv_extent){ksv_median_distance(scope, train, seed), largest_square(scope, train)};
+}
+
+double ksv_usual_sigma(const ksv_kernel *kernel, ksv_extent extent) {
+    const ksv_kernel_type *type = ksv_kernel_type_of(kernel);
+    return type->usual_sigma ? fmax(type->usual_sigma(kernel, extent), KSV_NARROWEST)
+                             : extent.median_distance;
+}
+
 /* A plug-in may have a `degree` of its own. */
 static size_t degree_of(const ksv_settings *settings) {
     size_t index = ksv_param_index(settings->component, "degree");
@@ -101,8 +128,20 @@ ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const
     if (isnan(sigma) && train->count == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "sigma must be a number: there are no rows yet to choose it from");
-    return ksv_kernel_with_sigma(scope, settings, train->inputs,
-                                 isnan(sigma) ? ksv_median_distance(scope, train, seed) : sigma);
+    ksv_kernel kernel = ksv_kernel_with_sigma(scope, settings, train->inputs, sigma);
+    bool grows = ksv_kernel_type_of(&kernel)->form == KSV_OF_PRODUCT;
+    ksv_extent extent = {isnan(sigma) ? ksv_median_distance(scope, train, seed) : NAN,
+                         grows ? largest_square(scope, train) : NAN};
+    kernel.sigma = isnan(sigma) ? ksv_usual_sigma(&kernel, extent) : sigma;
+    if (grows) {
+        double diagonal[KSV_PANEL] = {extent.largest_square};
+        ksv_kernel_apply(&kernel, diagonal, KSV_PANEL);
+        if (!(*diagonal <= KSV_LARGEST))
+            ksv_fail(scope, KSV_BAD_INPUT,
+                     "the kernel %s exceeds 1e100 on these rows; raise sigma, or lower degree",
+                     ksv_kernel_names[kernel.kind]);
+    }
+    return kernel;
 }
 
 bool ksv_may_use_kernel(const ksv_settings *settings, ksv_kernel_kind kind) {

@@ -22,8 +22,11 @@ ksv_kernel ksv_kernel_with_sigma(ksv_scope *scope, const ksv_settings *settings,
 /* Also reads `sigma`. One of auto comes from `train`, which may otherwise be empty. */
 ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
                            ksv_seed seed);
-/* What a sigma of auto is. */
 double ksv_median_distance(ksv_scope *scope, const ksv_samples *train, ksv_seed seed);
+
+ksv_extent ksv_extent_of(ksv_scope *scope, const ksv_samples *train, ksv_seed seed);
+/* What a sigma of auto is. */
+double ksv_usual_sigma(const ksv_kernel *kernel, ksv_extent extent);
 
 /* Whether the settings have `kernel`, in our sense, and name or would tune among this one. */
 bool ksv_may_use_kernel(const ksv_settings *settings, ksv_kernel_kind kind);

@@ -31,6 +31,11 @@ typedef struct {
     double first, second, third, fourth;
 } ksv_derivatives;
 
+/* Of some training inputs. */
+typedef struct {
+    double median_distance, largest_square; /* the second is that of |x| */
+} ksv_extent;
+
 typedef enum {
     KSV_OF_DISTANCE, /* a function of s = |x − x′|² that is 1 at 0: a radial kernel */
     KSV_OF_PRODUCT,  /* a function of s = x·x′ */
@@ -44,6 +49,8 @@ typedef struct {
     const void *rule; /* in a family that shares its code, tells that code which member this is */
     bool takes_degree;
     size_t most_inputs; /* 0 for no limit */
+    /* What a sigma of auto is, if not the median distance. */
+    double (*usual_sigma)(const ksv_kernel *kernel, ksv_extent extent);
     /* Turns values of s, in whole panels, into kernel values. */
     void (*apply)(const ksv_kernel *kernel, double *s, size_t count);
     /* In its place for KSV_OF_POINTS. The inputs of `b` lie `step` apart. */
@@ -115,6 +122,13 @@ static inline double ksv_kernel_diagonal(const ksv_kernel *kernel, const ksv_sam
     return ksv_is_radial(kernel)
                ? 1
                : ksv_kernel_between(kernel, ksv_row(samples, row), ksv_row(samples, row));
+}
+
+/* The weight of a centre at that row that changes the value there by so much; 0 if none can. */
+static inline double ksv_normalised_weight(const ksv_kernel *kernel, const ksv_samples *samples,
+                                           size_t row, double change) {
+    double diagonal = ksv_kernel_diagonal(kernel, samples, row);
+    return diagonal > 0 ? change / diagonal : 0;
 }
 
 /* Above, a row or point that is not a value stands for its functional scaled to unit norm, so that

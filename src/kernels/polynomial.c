@@ -1,4 +1,5 @@
 #include "kernels/kernel.h"
+#include "numeric/elementary.h"
 
 static void raise_to(const ksv_kernel *kernel, size_t degree, double *s, size_t count) {
     kernel->loops->power(s, count, 1 / (kernel->sigma * kernel->sigma), degree);
@@ -14,6 +15,13 @@ static double slopes(const ksv_kernel *kernel, double *s, const double *values, 
     return (double)kernel->degree;
 }
 
+/* κ(x, x) is then at most 8, so the usual step of a gradient filter, 0.2, is stable. */
+static double usual_sigma(const ksv_kernel *kernel, ksv_extent extent) {
+    const double largest_diagonal = 8;
+    double reach = ksv_exp(ksv_log(largest_diagonal) / (double)kernel->degree) - 1;
+    return extent.largest_square > 0 ? sqrt(extent.largest_square / reach) : 1;
+}
+
 static const char *code(ksv_scope *scope, const ksv_kernel *kernel) {
     return ksv_format(scope, "value = pow(1 + s, %zu), first = 0, second = 0", kernel->degree);
 }
@@ -22,6 +30,7 @@ const ksv_kernel_type ksv_polynomial_kernel = {
     .about = {.name = "polynomial", .summary = "(1 + x.x'/sigma^2)^degree"},
     .form = KSV_OF_PRODUCT,
     .takes_degree = true,
+    .usual_sigma = usual_sigma,
     .apply = apply,
     .slopes = slopes,
     .code = code};

@@ -67,6 +67,13 @@ static ksv_derivatives derivatives(const ksv_kernel *kernel, double r2, double v
     return (ksv_derivatives){first, second, third, -third * (1 + (l - 1) * r / rest)};
 }
 
+/* For a high power n, (1 − r)ⁿ nears exp(−nr). So with this support it is like the Matérn kernel of
+ * its smoothness, whose length scale is the median distance. */
+static double usual_sigma(const ksv_kernel *kernel, ksv_extent extent) {
+    return extent.median_distance * (double)lowered(kernel, 0).power /
+           sqrt((double)(2 * order_of(kernel) + 1));
+}
+
 static const char *piece_code(ksv_scope *scope, const ksv_kernel *kernel, size_t times) {
     if (times > order_of(kernel))
         return "0";
@@ -85,9 +92,9 @@ static const char *code(ksv_scope *scope, const ksv_kernel *kernel) {
 
 #define WENDLAND(order, title, formula)                                                            \
     {                                                                                              \
-        .about = {.name = (title), .summary = (formula)}, .apply = apply, .slopes = slopes,        \
-        .slopes_need_values = (order) == 0, .derivatives = derivatives, .smoothness = (order),     \
-        .code = code                                                                               \
+        .about = {.name = (title), .summary = (formula)}, .usual_sigma = usual_sigma,              \
+        .apply = apply, .slopes = slopes, .slopes_need_values = (order) == 0,                      \
+        .derivatives = derivatives, .smoothness = (order), .code = code                            \
     }
 
 const ksv_kernel_type ksv_wendland0_kernel =

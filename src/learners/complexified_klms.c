@@ -10,12 +10,12 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
     ksv_model_accumulate(model, 0, early, block, predictions);
     for (size_t i = 0; i < block->count; i++) {
         ksv_samples sample = ksv_slice(block, i, 1);
-        double *value = predictions + 2 * i, change[2],
-               diagonal = ksv_kernel_diagonal(&model->kernel, block, i);
+        double *value = predictions + 2 * i, change[2];
         ksv_model_accumulate(model, early, known + i, &sample, value);
         ksv_complex_step(learner, block, i, value, change);
         for (size_t k = 0; k < 2; k++) {
-            double weight = ksv_model_weights(model, k)[known + i] = change[k] / diagonal;
+            double weight = ksv_model_weights(model, k)[known + i] =
+                ksv_normalised_weight(&model->kernel, block, i, change[k]);
             learner->squared_norm += weight * (2 * value[k] + change[k]);
         }
     }

@@ -51,14 +51,14 @@ enum { NAMED_RULES = 4 };
 ksv_rule ksv_rule_of(const ksv_settings *settings) {
     static const ksv_rule named[] = {KSV_RULE_F, KSV_RULE_P, KSV_RULE_F_TIMES_P, KSV_RULE_F_OVER_P};
     size_t choice = ksv_integer(settings, "rule");
-    return choice < NAMED_RULES ? named[choice] : ksv_number(settings, "beta");
+    const ksv_value *beta = ksv_setting(settings, "beta");
+    return choice < NAMED_RULES ? named[choice] : beta->is_set ? beta->number : KSV_RULE_F_TIMES_P;
 }
 
 void ksv_check_rule(ksv_scope *scope, const ksv_settings *settings) {
-    if ((ksv_integer(settings, "rule") == NAMED_RULES) != ksv_setting(settings, "beta")->is_set)
+    if (ksv_setting(settings, "beta")->is_set && ksv_integer(settings, "rule") != NAMED_RULES)
         ksv_fail(scope, KSV_BAD_INPUT,
-                 "the rule beta and the parameter beta go together; set both, as in rule=beta "
-                 "beta=0.75");
+                 "the parameter beta needs the rule beta; set both, as in rule=beta beta=0.75");
 }
 
 static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape) {
@@ -206,8 +206,8 @@ const ksv_param ksv_rule_param = {.name = "rule",
 const ksv_param ksv_beta_param = {
     .name = "beta",
     .type = KSV_REAL,
-    KSV_NONE_BY_DEFAULT,
-    .help = "for the rule beta: 0 is p, 0.5 is f_times_p, 1 is f, and a large one nears f_over_p",
+    KSV_AUTO_BY_DEFAULT,
+    .help = "for the rule beta: 0 is p, 1 is f, and a large one nears f_over_p; auto is 0.5",
     .max = 1e6,
     .search = {.kind = KSV_PLAIN_RANGE, .from = 0.05, .to = 20, .limit = "0"},
     .needs_naming = true};

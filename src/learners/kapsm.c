@@ -45,9 +45,10 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_admit(learner, sample);
     double value = ksv_recent_take(recent, learner, sample), *changes = recent->errors;
     for (size_t j = 0; j < recent->count; j++) {
-        changes[j] = ksv_step_after(self->step, learner->steps) * projection(self, changes[j]) /
-                     (double)recent->count /
-                     ksv_kernel_diagonal(&model->kernel, &recent->rows.samples, j);
+        changes[j] =
+            ksv_normalised_weight(&model->kernel, &recent->rows.samples, j,
+                                  ksv_step_after(self->step, learner->steps) *
+                                      projection(self, changes[j]) / (double)recent->count);
         model->weights[model->count - recent->count + j] += changes[j];
     }
     for (size_t j = 0; j < recent->count; j++)

@@ -35,9 +35,10 @@ typedef struct {
     /* Likewise, inner products. */
     void (*products)(double *out, const double *panels, size_t count, size_t inputs,
                      const double *point);
-    /* Adds to out[input] the sum over those rows of weight·(row − point). NULL is the origin. */
-    void (*moments)(double *out, const double *panels, size_t count, size_t inputs,
-                    const double *point, const double *weights);
+    /* out = factor·(input − origin) for those rows. `values` is the input's place in the first
+     * panel. */
+    void (*offsets)(double *out, const double *values, size_t count, size_t inputs, double origin,
+                    const double *factors);
     /* v ← exp(−scale·v) */
     void (*gaussian)(double *values, size_t count, double scale);
     /* v ← (1 + linear·t + square·t²)·exp(−t), with t = √(scale·v) */

@@ -125,16 +125,11 @@ static double dot(const double *a, const double *b, size_t count) {
     return total(sums);
 }
 
-static void moments(double *out, const double *panels, size_t count, size_t inputs,
-                    const double *point, const double *weights) {
-    for (size_t k = 0; k < inputs; k++) {
-        lanes sums[VECTORS] = {0}, origin = spread(point ? point[k] : 0);
-        for (size_t i = 0; i < count; i += KSV_PANEL) {
-            UNROLL for (size_t v = 0; v < VECTORS; v++) sums[v] =
-                fused(load(panels + i * inputs + k * KSV_PANEL + v * WIDTH) - origin,
-                      load(weights + i + v * WIDTH), sums[v]);
-        }
-        out[k] += total(sums);
+static void offsets(double *out, const double *values, size_t count, size_t inputs, double origin,
+                    const double *factors) {
+    for (size_t i = 0; i < count; i += KSV_PANEL) {
+        UNROLL for (size_t v = 0; v < KSV_PANEL; v += WIDTH)
+            store(out + i + v, load(factors + i + v) * (load(values + i * inputs + v) - origin));
     }
 }
 
@@ -351,7 +346,7 @@ static double score(double *scores, const double *residual, const double *power,
 const ksv_loops ISA_TABLE = {.name = ISA_NAME,
                              .distances = distances,
                              .products = products,
-                             .moments = moments,
+                             .offsets = offsets,
                              .gaussian = gaussian,
                              .matern = matern,
                              .inverse_root = inverse_root,

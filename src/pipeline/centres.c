@@ -1,7 +1,7 @@
 /* A weighted sum of kernels, on centres that all outputs share. */
 #include "pipeline/centres.h"
 
-enum { CHUNK = 256 }; /* centres, whose inputs then stay in the first cache */
+#include "numeric/blas.h"
 
 /* Centres that are derivatives need the kernel's higher ones. */
 static void differentiate_functionals(ksv_scope *scope, const ksv_model *model, ksv_samples row,
@@ -28,23 +28,19 @@ void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_sa
     const ksv_kernel *kernel = &model->kernel;
     ksv_kernel_require(scope, kernel->kind, KSV_HAS_GRADIENT);
     const ksv_kernel_type *type = ksv_kernel_type_of(kernel);
-    _Alignas(64) double slopes[CHUNK], terms[CHUNK];
-    for (size_t first = 0; first < model->count; first += CHUNK) {
-        size_t count = ksv_min(CHUNK, model->count - first), padded = ksv_padded(count);
-        ksv_kernel_arguments(kernel, row->x, &model->centres, first, count, slopes);
-        if (type->slopes_need_values)
-            ksv_kernel_apply(kernel, memcpy(terms, slopes, padded * sizeof *terms), padded);
-        double factor = type->slopes(kernel, slopes, terms, padded) / kernel->sigma / kernel->sigma;
-        ksv_points_narrow(&model->centres, first, count, slopes);
-        for (size_t output = 0; output < model->outputs; output++) {
-            const double *weights = ksv_model_weights(model, output) + first;
-            for (size_t panel = 0; panel < padded; panel += KSV_PANEL)
-                for (size_t j = panel; j < panel + KSV_PANEL; j++)
-                    terms[j] = factor * slopes[j] * weights[j];
-            kernel->loops->moments(out + output * row->inputs,
-                                   ksv_points_at(&model->centres, first, 0), padded, row->inputs,
-                                   ksv_is_radial(kernel) ? row->x : NULL, terms);
-        }
+    size_t inputs = row->inputs, count = model->count, padded = ksv_padded(count);
+    double *slopes = ksv_alloc(scope, 2 * padded, sizeof *slopes), *terms = slopes + padded;
+    ksv_kernel_arguments(kernel, row->x, &model->centres, 0, count, slopes);
+    if (type->slopes_need_values)
+        ksv_kernel_apply(kernel, memcpy(terms, slopes, padded * sizeof *terms), padded);
+    double factor = type->slopes(kernel, slopes, terms, padded) / kernel->sigma / kernel->sigma;
+    ksv_points_narrow(&model->centres, 0, count, slopes);
+    for (size_t k = 0; k < inputs; k++) {
+        kernel->loops->offsets(terms, ksv_points_at(&model->centres, 0, k), padded, inputs,
+                               ksv_is_radial(kernel) ? row->x[k] : 0, slopes);
+        for (size_t output = 0; output < model->outputs; output++)
+            out[output * inputs + k] +=
+                factor * ksv_dot(terms, ksv_model_weights(model, output), count);
     }
 }
 
@@ -61,9 +57,13 @@ static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_sample
         ksv_keep_posterior(scope, self->learner->posterior, model, ksv_noise_ridge(self->learner),
                            self->learner->steps);
     double *powers = ksv_alloc(scope, rows->count, sizeof *powers);
-    ksv_posterior_powers(scope, &kept->posterior, rows, powers);
+    if (rows->count == 1)
+        *powers = ksv_posterior_power(scope, &kept->posterior, rows);
+    else
+        ksv_posterior_powers(scope, &kept->posterior, rows, powers);
     for (size_t k = 0; k < model->outputs; k++) {
-        noise[k] = kept->signals[k] * sqrt(fmax(kept->posterior.ridge, KSV_POWER_FLOOR));
+        noise[k] = kept->signals[k] *
+                   sqrt(fmax(kept->posterior.ridge, KSV_POWER_FLOOR * kept->posterior.diagonal));
         for (size_t i = 0; i < rows->count; i++)
             deviations[i * model->outputs + k] = kept->signals[k] * sqrt(powers[i]);
     }

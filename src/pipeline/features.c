@@ -26,21 +26,17 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
     size_t step = ksv_padded(model->count), inputs = row->inputs;
     for (size_t k = 0; k < inputs && !frequencies; k++)
         out[k] += weights[k];
-    if (!frequencies)
-        return;
-    /* The cosine's derivative is the cosine a quarter turn later. */
-    const ksv_loops *loops = model->kernel.loops;
-    double *slopes = ksv_alloc(scope, 2 * step, sizeof *slopes), *terms = slopes + step;
-    for (size_t j = 0; j < step; j++)
-        slopes[j] = frequencies[inputs * step + j] + KSV_PI / 2;
-    for (size_t k = 0; k < inputs; k++)
-        loops->add_scaled(slopes, frequencies + k * step, step, row->x[k]);
-    loops->cosine(slopes, step, sqrt(2 / (double)model->count));
-    for (size_t output = 0; output < model->outputs; output++, weights += step) {
-        for (size_t j = 0; j < step; j++)
-            terms[j] = slopes[j] * weights[j];
+    for (size_t j = 0; j < model->count && frequencies; j++) {
+        const double *omega = frequencies + j;
+        double angle = omega[inputs * step];
         for (size_t k = 0; k < inputs; k++)
-            *out++ += loops->dot(terms, frequencies + k * step, step);
+            angle += omega[k * step] * row->x[k];
+        double sine = ksv_sin(angle);
+        for (size_t output = 0; output < model->outputs; output++) {
+            double slope = -sqrt(2 / (double)model->count) * weights[output * step + j] * sine;
+            for (size_t k = 0; k < inputs; k++)
+                out[output * inputs + k] += slope * omega[k * step];
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 #include "numeric/cholesky.h"
 #include "numeric/elementary.h"
 
-enum { ROWS = 150, INPUTS = 3, DRAWS = 100000 };
+enum { ROWS = 150, INPUTS = 3, SIDE = 3, DRAWS = 100000 };
 
 static ksv_kernel kernel_of(ksv_scope *scope, ksv_kernel_kind kind) {
     return (ksv_kernel){
@@ -27,7 +27,7 @@ const char *ksv_is_positive_definite(ksv_scope *scope, ksv_kernel_kind kind) {
     double x[ROWS][INPUTS], row[ROWS];
     for (size_t i = 0; i < ROWS; i++) {
         for (size_t k = 0; k < INPUTS; k++)
-            x[i][k] = ksv_normal(&random);
+            x[i][k] = SIDE * ksv_uniform(&random);
         for (size_t j = 0; j <= i; j++) {
             row[j] = ksv_kernel_between(&kernel, x[i], x[j]);
             double mirror = ksv_kernel_between(&kernel, x[j], x[i]);

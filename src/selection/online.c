@@ -135,8 +135,9 @@ static ksv_choice choice_of(ksv_scope *scope, const search *self, ksv_form form,
     if (self->online->pipeline->schema->is_classification)
         memset(choice.warping->constants, 0, choice.warping->outputs * sizeof(double));
     ksv_samples mapped = ksv_warping_apply(scope, choice.warping, &sample.rows);
-    choice.kernel = ksv_kernel_with_sigma(scope, &self->online->settings, mapped.inputs,
-                                          ksv_median_distance(scope, &mapped, tuning->seed));
+    choice.kernel = ksv_kernel_with_sigma(scope, &self->online->settings, mapped.inputs, NAN);
+    choice.kernel.sigma =
+        ksv_usual_sigma(&choice.kernel, ksv_extent_of(scope, &mapped, tuning->seed));
     return choice;
 }
 

@@ -296,7 +296,7 @@ static void lay_axes(search *self) {
             continue;
         ksv_search_kind kind = param->search.kind;
         self->axes[k] = axis_of(self->tuned, i);
-        self->axes[k].unit = kind == KSV_DISTANCE_RANGE ? self->validation.usual_sigma
+        self->axes[k].unit = kind == KSV_DISTANCE_RANGE ? self->validation.extent.median_distance
                              : kind == KSV_TARGET_RANGE
                                  ? deviation_of_targets(&self->validation.rows)
                                  : 1;
@@ -360,7 +360,7 @@ static void tune(ksv_fitting *fit) {
         .count = ksv_tuned_count(&fit->settings),
         .least = INFINITY,
         .deadline = ksv_share_of_time(fit->observer.deadline, time_for_the_search)};
-    self.validation.usual_sigma = ksv_median_distance(self.scope, train, fit->seed);
+    self.validation.extent = ksv_extent_of(self.scope, train, fit->seed);
     lay_axes(&self);
     double on_sample, on_all;
     count_candidates(self.tuned, &on_sample, &on_all);

@@ -163,8 +163,8 @@ double ksv_validation_error(ksv_scope *parent, ksv_validation *given, const ksv_
     ksv_status status = KSV_OK;
     if (!self.has_lost) {
         double sigma = ksv_has(&settings, "sigma") ? ksv_number(&settings, "sigma") : NAN;
-        self.kernel = ksv_learner_kernel_with_sigma(scope, &settings, given->rows.inputs,
-                                                    isnan(sigma) ? given->usual_sigma : sigma);
+        self.kernel = ksv_learner_kernel_with_sigma(scope, &settings, given->rows.inputs, sigma);
+        self.kernel.sigma = isnan(sigma) ? ksv_usual_sigma(&self.kernel, given->extent) : sigma;
         self.most_terms = most_terms(given, &settings);
         status = ksv_try(scope, validate, &self, &error);
     }

@@ -13,7 +13,7 @@ typedef struct {
     bool caps_size;    /* a model far larger than its cost allows for loses */
     double most_terms; /* likewise, if it is not 0 */
     bool has_outgrown; /* some candidate has lost so */
-    double usual_sigma;
+    ksv_extent extent; /* of all the training rows */
     ksv_seed seed;
     ksv_team *team;
     ksv_observer observer;

@@ -8,13 +8,15 @@
 
 ksv_posterior ksv_posterior_of(ksv_scope *scope, const ksv_model *model, double ridge) {
     ksv_posterior self = {.model = model,
+                          .diagonal = 1,
                           .centres = ksv_model_centres(scope, model),
                           .ridge = ridge,
                           .factor = {.scope = scope}};
-    ksv_triangle_reserve(&self.factor, ksv_padded(model->count)); /* as lower_powers needs */
+    for (size_t j = 0; j < model->count; j++)
+        self.diagonal = fmax(self.diagonal, ksv_kernel_diagonal(&model->kernel, &self.centres, j));
     while (!ksv_gram_extend(&self.factor, model, &self.centres, model->count, self.ridge)) {
-        self.ridge = fmax(4 * self.ridge, KSV_POWER_FLOOR);
-        if (self.ridge > 1 + 4 * ridge)
+        self.ridge = fmax(4 * self.ridge, KSV_POWER_FLOOR * self.diagonal);
+        if (!(self.ridge <= self.diagonal + 4 * ridge && self.ridge < INFINITY))
             ksv_fail(scope, KSV_BAD_INPUT, "the model's centres are not finite");
     }
     return self;
@@ -41,22 +43,19 @@ static void lower_powers(ksv_scope *scope, void *context, size_t first_tile, siz
     const question *asked = context;
     const ksv_posterior *self = asked->posterior;
     size_t centres = self->model->count;
-    size_t step = ksv_padded(centres), end = ksv_min(end_tile * KSV_TILE, asked->rows->count);
-    const ksv_kernel *kernel = &self->model->kernel;
-    ksv_triangle factor = self->factor;
-    double *columns =
-        ksv_alloc(scope, ksv_min(KSV_TILE, asked->rows->count), step * sizeof *columns);
-    for (size_t first = first_tile * KSV_TILE; first < end; first += KSV_TILE) {
-        size_t count = ksv_min(KSV_TILE, end - first);
-        for (size_t i = 0; i < count; i++) {
-            ksv_kernel_column(kernel, asked->rows, first + i, &self->model->centres, 0, centres,
-                              columns + i * step);
-            memset(columns + i * step + centres, 0, (step - centres) * sizeof *columns);
-        }
-        ksv_cholesky_forward_each(kernel->loops, &factor, columns, count, step, 0);
-        for (size_t i = 0; i < count; i++)
-            asked->powers[first + i] -=
-                kernel->loops->dot(columns + i * step, columns + i * step, step);
+    size_t step = ksv_padded(ksv_min(KSV_TILE, asked->rows->count));
+    double *tile = ksv_alloc(scope, centres * step, sizeof *tile);
+    for (size_t first = first_tile * KSV_TILE; first < end_tile * KSV_TILE; first += KSV_TILE) {
+        size_t count = ksv_min(KSV_TILE, asked->rows->count - first);
+        ksv_points points = ksv_points_new(scope, asked->rows, first, count);
+        for (size_t j = 0; j < centres; j++)
+            ksv_kernel_column(&self->model->kernel, &self->centres, j, &points, 0, count,
+                              tile + j * step);
+        ksv_cholesky_forward_rows(&self->factor, tile, count, step);
+        for (size_t j = 0; j < centres; j++)
+            for (size_t i = 0; i < count; i++)
+                asked->powers[first + i] -= tile[j * step + i] * tile[j * step + i];
+        ksv_release(points.panels);
     }
 }
 
@@ -73,6 +72,13 @@ void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv
                           .bytes = (double)(KSV_TILE * centres * sizeof(double))});
     for (size_t i = 0; i < rows->count; i++)
         powers[i] = fmax(powers[i], 0);
+}
+
+double ksv_posterior_power(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *row) {
+    ksv_model own = ksv_model_borrow(scope, self->model, 1);
+    double *column = ksv_model_column(&own, row, 0);
+    ksv_cholesky_forward(&self->factor, column);
+    return fmax(ksv_kernel_diagonal(&own.kernel, row, 0) - ksv_dot(column, column, own.count), 0);
 }
 
 typedef struct {

@@ -9,6 +9,7 @@ typedef struct {
     const ksv_model *model;
     ksv_samples centres;
     double ridge;        /* raised, if rounding demands it */
+    double diagonal;     /* the centres' largest κ(x, x), or 1, to which rounding is relative */
     ksv_triangle factor; /* of K + ridge·I */
 } ksv_posterior;
 
@@ -19,6 +20,8 @@ double ksv_posterior_signal(const ksv_posterior *self, size_t output);
 /* P² = κ(x, x) − kᵀ(K + ridge·I)⁻¹k at each row. */
 void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *rows,
                           double *powers);
+/* The same at one row, by a solve that does not repack the factor. */
+double ksv_posterior_power(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *row);
 /* What learning a row would be worth, where its P² is `power` and was `first_power` before any
  * pick.
  */

@@ -98,11 +98,14 @@ ksv_recording ksv_plan_recording(const ksv_config *config, const ksv_settings *r
     return recording;
 }
 
-void ksv_check_metrics(ksv_scope *scope, const ksv_named_metrics *named, const ksv_config *configs,
+void ksv_check_metrics(ksv_scope *scope, const ksv_named_metrics *named, ksv_config *configs,
                        size_t count) {
-    unsigned recorded = 0;
+    unsigned recorded = 0, clashing = 0;
     for (size_t i = 0; i < count; i++)
-        recorded |= configs[i].recording.metrics;
+        if (ksv_has(&configs[i].learner, ksv_metric_at(NULL, KSV_OPERATIONS)->about.name))
+            clashing = KSV_BIT(KSV_OPERATIONS) & ~named->mask;
+    for (size_t i = 0; i < count; i++)
+        recorded |= configs[i].recording.metrics &= ~clashing;
     for (size_t metric = KSV_DISAGREEMENT; metric < KSV_METRIC_SLOTS; metric++) {
         if (!(named->mask & KSV_BIT(metric)))
             continue;

@@ -72,6 +72,9 @@ void ksv_require_use(ksv_scope *scope, const ksv_learner *learner, const ksv_qua
         "%s fits its own rows worse than their mean, with an RMSE of %.3g against %.3g; %s",
         learner->type->about.name, own, baseline,
         learner->type->about.plugin ? "try other settings, or scaled inputs"
+        : ksv_kernel_type_of(&learner->model.kernel)->takes_degree
+            ? "a polynomial has too few terms to interpolate these rows, so set a ridge or a "
+              "refit_ridge"
         : learner->outcome == KSV_SINGULAR
             ? "rounding has ruined it, so try a smaller sigma, a rougher kernel, a larger epsilon, "
               "or a ridge or another rule if it has one"

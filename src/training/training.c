@@ -19,6 +19,13 @@ static void learn_block(ksv_learner *learner, ksv_samples block, const ksv_obser
         observer->predicted(observer->context, predictions, &block);
 }
 
+/* A model grows fastest at first, so an observer that counts its work then gets short blocks. */
+static size_t block_rows(const ksv_learner *learner, const ksv_observer *observer) {
+    const size_t shortest = 8, share = 8;
+    return observer->record ? ksv_min(KSV_TILE, ksv_max(shortest, learner->steps / share))
+                            : KSV_TILE;
+}
+
 typedef struct {
     ksv_learner *learner;
     size_t first; /* its steps before this call */
@@ -66,9 +73,11 @@ void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
                 ksv_learner_report(learner, (double)at.taken / (double)steps);
             }
             if (is_stream)
-                learn_block(learner,
-                            ksv_slice(rows, at.taken, ksv_min(KSV_TILE, next_record - at.taken)),
-                            observer);
+                learn_block(
+                    learner,
+                    ksv_slice(rows, at.taken,
+                              ksv_min(block_rows(learner, observer), next_record - at.taken)),
+                    observer);
             else
                 ksv_learner_step(learner);
         }

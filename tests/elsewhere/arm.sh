@@ -13,13 +13,13 @@ apt_for_arm() {
         -o "Dir::State=$system/apt" -o Dir::State::status=/dev/null -o "Dir::Cache=$system/apt" "$@"
 }
 
-install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+install_packages {gcc,g++}-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 if [[ ! -d $libraries ]]; then
     mkdir -p "$system"/apt/{lists,archives}/partial
     apt_for_arm update
     apt_for_arm install --yes --download-only --no-install-recommends libc6-dev libopenblas-dev \
         liblapacke-dev libsleef-dev librandom123-dev libutf8proc-dev liblbfgs-dev libhdf5-dev \
-        libyaml-dev zlib1g-dev libssl-dev libcmocka-dev
+        libyaml-dev zlib1g-dev libssl-dev libcmocka-dev libfast-float-dev
     for package in "$system"/apt/archives/*.deb; do
         dpkg --extract "$package" "$system"
     done
@@ -36,6 +36,7 @@ PKG_CONFIG_SYSROOT_DIR=$system PKG_CONFIG_LIBDIR=$libraries/pkgconfig \
     cmake -S "$ROOT" -B "$BUILD" --log-level=ERROR -DKERNSIEVE_WERROR=ON \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 "-DCMAKE_SYSROOT=$system" \
     -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE}=ONLY \
+    -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
     -DCMAKE_DISABLE_FIND_PACKAGE_{MPI,Python3}=ON "-DHDF5_ROOT=$hdf5" \
     -DHDF5_C_COMPILER_EXECUTABLE=false "-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link,$search" \
     "-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64;-cpu;cortex-a72;-L;$system;-E;LD_LIBRARY_PATH=$search"

@@ -51,6 +51,8 @@ static ksv_settings settings_of(ksv_scope *scope, const ksv_component *about,
         ksv_names_add_new(known, (*param)->name);
         if (given)
             ksv_node_put(scope, &own, given->key, *given);
+        else if (*param == &ksv_max_steps_param) /* each test repeats them all */
+            ksv_node_put(scope, &own, (*param)->name, (ksv_node){.text = "60", .place = own.place});
         else if (!(*param)->fallback)
             ksv_fail(scope, KSV_BAD_INPUT, "%s has no default for %s; give one with --set %s=VALUE",
                      about->name, (*param)->name, (*param)->name);

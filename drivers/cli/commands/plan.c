@@ -14,10 +14,9 @@ static const char *search_text(ksv_scope *scope, const ksv_settings *learner) {
         const ksv_value *value = &learner->values[i];
         if (value->is_tuned)
             ksv_buffer_print(&text, "  %s: %s\n", param->name,
-                             *value->items ? ksv_join(scope, value->items, ", ")
-                             : param->search.kind == KSV_EVERY_VALUE
-                                 ? ksv_param_range(scope, param)
-                                 : ksv_search_text(scope, param));
+                             *value->items             ? ksv_join(scope, value->items, ", ")
+                             : param->type == KSV_FLAG ? ksv_param_range(scope, param)
+                                                       : ksv_search_text(scope, param));
         else if (param->needs_naming && !value->is_set)
             ksv_buffer_print(&text, "  %s: not searched, unless tune names it\n", param->name);
     }
