@@ -66,6 +66,12 @@ def test_memory_limits_the_runs_on_a_node(lab):
     assert "set memory_per_node" in said and scripts["array"]["mem"] == "0M"
 
 
+@pytest.mark.parametrize(("more", "ranks"), [({}, "120"), ({"ranks_per_trial": 32}, "96")])
+def test_what_memory_leaves_still_divides_into_teams(lab, more, ranks):
+    site = NODES | {"memory": "1930M"} | more
+    assert dry_run(lab, SHARDED, site)[1]["shards"]["ntasks"] == ranks
+
+
 def test_a_few_large_runs_leave_the_node_full(lab):
     problems = [HUGE["problem"], *({"name": "peaks", "samples": n} for n in range(20, 90))]
     study = {"trials": 4, "problems": problems, "learners": "lms", "record": HUGE["record"]}
