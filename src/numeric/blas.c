@@ -4,6 +4,7 @@
 
 #include <cblas.h>
 #include <dlfcn.h>
+#include <lapacke.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -103,6 +104,19 @@ void ksv_outer_product(ksv_scope *scope, double *out, size_t size, size_t depth,
     cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, ksv_blas_size(scope, size),
                 ksv_blas_size(scope, depth), 1, a, ksv_blas_size(scope, step), 0, out,
                 ksv_blas_size(scope, step));
+}
+
+void ksv_orthogonalise(ksv_scope *scope, double *a, size_t rows, size_t columns, double *upper,
+                       size_t step) {
+    const size_t block = 32;
+    int m = ksv_blas_size(scope, rows), n = ksv_blas_size(scope, columns),
+        room = ksv_blas_size(scope, block * columns);
+    double *factors = ksv_alloc(scope, block + 1, columns * sizeof *factors),
+           *work = factors + columns;
+    LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, m, n, a, m, factors, work, room);
+    LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'U', n, n, a, m, upper, ksv_blas_size(scope, step));
+    LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, m, n, n, a, m, factors, work, room);
+    ksv_release(factors);
 }
 
 double ksv_dot(const double *a, const double *b, size_t count) {

@@ -36,5 +36,9 @@ void ksv_times_columns(ksv_scope *scope, double *out, size_t rows, size_t column
 /* The lower triangle of out = a·aᵀ, where a is size × depth. */
 void ksv_outer_product(ksv_scope *scope, double *out, size_t size, size_t depth, const double *a,
                        size_t step);
+/* Factors a = Q·R, where a is rows × columns and no wider than tall. Q replaces it, and the upper
+ * triangle of R is written to `upper`, whose columns lie `step` apart. */
+void ksv_orthogonalise(ksv_scope *scope, double *a, size_t rows, size_t columns, double *upper,
+                       size_t step);
 /* For any count, unlike the vector loops. */
 double ksv_dot(const double *a, const double *b, size_t count);

@@ -94,6 +94,47 @@ static void the_evidence_is_that_of_the_whole_covariance(ksv_scope *scope) {
     }
 }
 
+/* Terms of 0 change nothing, but enough of them lead the work into the span of the rows. */
+static void the_span_gives_what_all_the_terms_do(ksv_scope *scope) {
+    enum { FEW = 12, OUTPUTS = 2, USED = 2 * FEW, ALL = USED + 1 };
+    const double *values = uniform_values(scope, 3, (size_t)FEW * USED, -1, 1);
+    for (size_t has_kernel = 0; has_kernel < 2; has_kernel++) {
+        fixture *ways[2];
+        double found[2];
+        for (size_t way = 0; way < 2; way++) {
+            fixture *self = ways[way] = fixture_of(scope, KSV_MATERN52);
+            ksv_hypothesis *hypothesis = &self->hypothesis;
+            hypothesis->kernel = has_kernel ? hypothesis->kernel : NULL;
+            hypothesis->rows.count = FEW;
+            hypothesis->terms = ksv_samples_of(scope, FEW, way ? ALL : USED, OUTPUTS);
+            hypothesis->terms.y = uniform_values(scope, 4, (size_t)FEW * OUTPUTS, -1, 1);
+            for (size_t i = 0; i < FEW; i++)
+                memcpy(ksv_row(&hypothesis->terms, i), values + i * USED, USED * sizeof *values);
+            self->trend = (ksv_trend){.precisions = uniform_values(scope, 5, ALL, 0.1, 30),
+                                      .beta = ksv_alloc(scope, ALL, OUTPUTS * sizeof(double)),
+                                      .by_log_variances = ksv_alloc(scope, ALL, sizeof(double))};
+            self->trend.precisions[3] = self->trend.precisions[USED - 1] = 0;
+            self->evidence = ksv_evidence_new(scope, hypothesis);
+            found[way] = ksv_evidence_of(self->evidence, &self->trend, &self->gradient);
+            self->trend.errors = ksv_alloc(scope, FEW, OUTPUTS * sizeof(double));
+            ksv_evidence_of(self->evidence, &self->trend, NULL);
+        }
+        const fixture *plain = ways[0], *wide = ways[1];
+        assert_near(found[1], found[0], 1e-9);
+        assert_near(wide->gradient.by_ridge, plain->gradient.by_ridge, 1e-9);
+        for (size_t i = 0; i < (size_t)FEW * INPUTS; i++)
+            assert_near(wide->gradient.by_inputs[i], plain->gradient.by_inputs[i], 1e-9);
+        for (size_t i = 0; i < (size_t)FEW * OUTPUTS; i++)
+            assert_near(wide->trend.errors[i], plain->trend.errors[i], 1e-9);
+        for (size_t k = 0; k < USED; k++) {
+            assert_near(wide->trend.by_log_variances[k], plain->trend.by_log_variances[k], 1e-9);
+            for (size_t output = 0; output < OUTPUTS; output++)
+                assert_near(wide->trend.beta[output * ALL + k],
+                            plain->trend.beta[output * USED + k], 1e-9);
+        }
+    }
+}
+
 static void left_out_errors_are_those_of_refits(ksv_scope *scope) {
     fixture *self = fixture_of(scope, KSV_GAUSSIAN);
     const ksv_samples *terms = &self->hypothesis.terms;
@@ -213,6 +254,7 @@ static void a_failure_passes_through_the_optimiser(ksv_scope *scope) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {SCOPED(the_evidence_is_that_of_the_whole_covariance),
+                                       SCOPED(the_span_gives_what_all_the_terms_do),
                                        SCOPED(left_out_errors_are_those_of_refits),
                                        SCOPED(gradients_agree_with_differences),
                                        SCOPED(the_chain_rule_reaches_every_number),

@@ -17,6 +17,14 @@ typedef struct {
     double ridge;
 } ksv_hypothesis;
 
+/* Arrays with an item for each term; beta has those for each output in turn. */
+typedef struct {
+    double *precisions;              /* given */
+    double *beta, *by_log_variances; /* found */
+    double *errors; /* unless NULL, gets each row's leave-one-out errors, αᵢ/C⁻¹ᵢᵢ; not with a
+                       gradient */
+} ksv_trend;
+
 /* Of a criterion. The caller provides the array, which is laid out as the rows. */
 typedef struct {
     double *by_inputs, by_ridge;

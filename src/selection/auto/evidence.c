@@ -6,6 +6,7 @@
 #include "numeric/blas.h"
 #include "numeric/elementary.h"
 #include "numeric/inverse.h"
+#include "selection/auto/span.h"
 
 struct ksv_evidence {
     ksv_scope *scope;
@@ -19,7 +20,7 @@ struct ksv_evidence {
     ksv_triangle joint;
 };
 
-ksv_evidence *ksv_evidence_new(ksv_scope *scope, const ksv_hypothesis *hypothesis) {
+static ksv_evidence *with_room(ksv_scope *scope, const ksv_hypothesis *hypothesis) {
     size_t width = hypothesis->terms.inputs + ksv_outputs(&hypothesis->terms),
            blocks = hypothesis->blocks;
     ksv_evidence *self = ksv_alloc(scope, 1, sizeof *self);
@@ -39,6 +40,17 @@ ksv_evidence *ksv_evidence_new(ksv_scope *scope, const ksv_hypothesis *hypothesi
         ksv_block_place(&self->blocks[b], hypothesis, b);
     }
     return self;
+}
+
+/* From twice as many terms as rows, their span is the quicker way. */
+static bool is_wide(const ksv_hypothesis *hypothesis) {
+    return hypothesis->terms.inputs > 2 * hypothesis->terms.count;
+}
+
+ksv_evidence *ksv_evidence_new(ksv_scope *scope, const ksv_hypothesis *hypothesis) {
+    const ksv_evidence bare = {.scope = scope, .hypothesis = hypothesis};
+    return is_wide(hypothesis) ? ksv_duplicate(scope, &bare, 1, sizeof bare)
+                               : with_room(scope, hypothesis);
 }
 
 /* Forms SᵀS, and returns log|D|. */
@@ -175,7 +187,7 @@ static void differentiate_trend(ksv_evidence *self, double variance, const ksv_t
     }
 }
 
-double ksv_evidence_of(ksv_evidence *self, const ksv_trend *trend, ksv_kernel_gradient *gradient) {
+static double weigh(ksv_evidence *self, const ksv_trend *trend, ksv_kernel_gradient *gradient) {
     const ksv_hypothesis *hypothesis = self->hypothesis;
     memset(self->products, 0, hypothesis->blocks * self->width * self->width * sizeof(double));
     memset(self->parts, 0, hypothesis->blocks * sizeof(double));
@@ -198,4 +210,19 @@ double ksv_evidence_of(ksv_evidence *self, const ksv_trend *trend, ksv_kernel_gr
         leave_out(self, trend->errors);
     differentiate_trend(self, square / freedom, trend);
     return (freedom * ksv_log(square) + log_determinant) / 2;
+}
+
+double ksv_evidence_of(ksv_evidence *self, const ksv_trend *trend, ksv_kernel_gradient *gradient) {
+    if (!is_wide(self->hypothesis))
+        return weigh(self, trend, gradient);
+    ksv_scope *scope = ksv_scope_child(self->scope);
+    ksv_hypothesis narrow = *self->hypothesis;
+    ksv_term_span span = ksv_term_span_new(scope, &narrow.terms, trend);
+    narrow.terms = span.terms;
+    ksv_evidence *within = with_room(scope, &narrow);
+    double value = weigh(within, &span.trend, gradient);
+    if (isfinite(value))
+        ksv_leave_span(scope, &span, within->joint, trend);
+    ksv_scope_free(scope);
+    return value;
 }

@@ -14,14 +14,6 @@
 
 typedef struct ksv_evidence ksv_evidence;
 
-/* Arrays with an item for each term; beta has those for each output in turn. */
-typedef struct {
-    double *precisions;              /* given */
-    double *beta, *by_log_variances; /* found */
-    double *errors; /* unless NULL, gets each row's leave-one-out errors, αᵢ/C⁻¹ᵢᵢ; not with a
-                       gradient */
-} ksv_trend;
-
 /* The hypothesis must outlive it. Its rows, kernel and ridge may change. */
 ksv_evidence *ksv_evidence_new(ksv_scope *scope, const ksv_hypothesis *hypothesis);
 /* Infinity if rounding defeats it. `gradient` may be NULL. */
