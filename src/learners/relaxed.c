@@ -21,13 +21,15 @@ typedef struct {
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
     (void)settings, (void)steps;
     const double rounds = 10, collectives = 50;
-    const double a_cube = 1e-10;                /* seconds for each m³ of the active set's moves */
-    const double squares = 12, row_vectors = 3; /* it may need some times the centres guessed */
-    double n = (double)shape->train, m = ksv_guess_centres(shape);
+    const double a_cube = 1e-10; /* seconds for each m³ of the active set's moves */
+    /* It may need some times the centres guessed, but a large guess is seldom far too small. */
+    const double spare = 2.5, most_spare = 3000, row_vectors = 3;
+    double n = (double)shape->train, m = ksv_guess_centres(shape),
+           room = m + fmin(spare * m, most_spare); /* a growing factor is two triangles */
     return (ksv_cost){.evaluations = rounds * n * m,
                       .serial_seconds = a_cube * m * m * m,
                       .collectives = collectives,
-                      .bytes = KSV_VALUE_BYTES * (squares * m * m + row_vectors * n),
+                      .bytes = KSV_VALUE_BYTES * (room * room + row_vectors * n),
                       .terms = m};
 }
 
