@@ -38,7 +38,7 @@ ksv_features ksv_features_borrow(ksv_scope *scope, const ksv_features *features,
     return own;
 }
 
-/* With a 1 after each row, one dgemm gives ωᵀx + b. */
+/* With a 1 after each row, one product gives ωᵀx + b. */
 static void extend(const ksv_features *features, const ksv_samples *rows) {
     for (size_t i = 0; i < rows->count; i++) {
         double *row = features->extended + i * (rows->inputs + 1);
@@ -47,12 +47,35 @@ static void extend(const ksv_features *features, const ksv_samples *rows) {
     }
 }
 
-static void take_cosines(const ksv_features *features, double *angles, size_t count) {
-    features->loops->cosine(angles, count, sqrt(2 / (double)features->count));
+static double amplitude(const ksv_features *features) {
+    return sqrt(2 / (double)features->count);
+}
+
+/* On a shallow product, dgemm would spend as long in clearing and packing as in multiplying. */
+static void map_extended(const ksv_features *features, size_t rows, double *out) {
+    size_t step = ksv_padded(features->count), depth = features->inputs + 1;
+    if (depth > KSV_SHALLOW) {
+        ksv_matrix_product(features->scope, out, step, step, rows, depth,
+                           (ksv_operand){.values = features->frequencies, .step = step},
+                           (ksv_operand){.values = features->extended, .step = depth});
+        features->loops->cosine(out, rows * step, amplitude(features));
+        return;
+    }
+    for (size_t first = 0; first < step; first += KSV_PANEL)
+        features->loops->waves(&(ksv_product){.out = out + first,
+                                              .terms = features->frequencies + first,
+                                              .factors = features->extended,
+                                              .depth = depth,
+                                              .columns = rows,
+                                              .out_step = step,
+                                              .term_step = step,
+                                              .factor_step = 1,
+                                              .column_step = depth},
+                               amplitude(features));
 }
 
 void ksv_features_by_row(const ksv_features *features, const ksv_samples *rows, double *out) {
-    size_t step = ksv_padded(features->count), depth = features->inputs + 1;
+    size_t step = ksv_padded(features->count);
     if (!features->frequencies) {
         for (size_t i = 0; i < rows->count; i++)
             memcpy(memset(out + i * step, 0, step * sizeof *out), ksv_row(rows, i),
@@ -60,14 +83,9 @@ void ksv_features_by_row(const ksv_features *features, const ksv_samples *rows, 
         return;
     }
     extend(features, rows);
-    ksv_matrix_product(
-        features->scope, out, step, step, rows->count, depth,
-        (ksv_operand){.values = features->frequencies, .step = step, .is_transposed = false},
-        (ksv_operand){.values = features->extended, .step = depth, .is_transposed = false});
-    for (size_t i = 0; i < rows->count; i++, out += step) {
-        take_cosines(features, out, step);
+    map_extended(features, rows->count, out);
+    for (size_t i = 0; i < rows->count; i++, out += step)
         memset(out + features->count, 0, (step - features->count) * sizeof *out);
-    }
 }
 
 void ksv_features_by_feature(const ksv_features *features, const ksv_samples *rows, size_t first,
@@ -86,5 +104,5 @@ void ksv_features_by_feature(const ksv_features *features, const ksv_samples *ro
         (ksv_operand){.values = features->frequencies + first,
                       .step = ksv_padded(features->count),
                       .is_transposed = true});
-    take_cosines(features, out, count * step);
+    features->loops->cosine(out, count * step, amplitude(features));
 }

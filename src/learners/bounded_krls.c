@@ -50,10 +50,11 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     }
     ksv_dictionary_add(dictionary, &seen, sample, 0, learner->steps);
     if (size == ((bounded *)learner->state)->bound) {
-        if (dictionary->prunes)
+        if (dictionary->prunes) {
             finalise(learner);
-        dropped = dictionary->prunes ? ksv_dictionary_weakest(dictionary) : 0;
-        ksv_dictionary_remove(dictionary, dropped);
+            dropped = ksv_dictionary_prune(dictionary);
+        } else
+            ksv_dictionary_remove(dictionary, dropped = 0);
     }
     learner->updates += dropped != size;
     return value;
@@ -102,15 +103,16 @@ const ksv_learner_type ksv_budget_krls_learner = {
                        "recursive least-squares, "
                        "2010",
               .params = KSV_PARAMS(KSV_SMOOTH_KERNEL_PARAMS, &budget, &ridge)},
-    .rule = &(const variant){.bound = "budget", .drops_weakest = true, .sweeps = 7},
+    .rule = &(const variant){.bound = "budget", .drops_weakest = true, .sweeps = 3},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
-    .numerics_version = 1,
+    .numerics_version = 2,
     .takes_weights = true,
     .has_power = true,
     .state_size = sizeof(bounded),
     .serialise = serialise,
-    .arithmetic = {.squares = 6},
+    /* Three solves. An old centre's removal, at some rows, adds about 3. */
+    .arithmetic = {.squares = 4},
     .cost = cost,
     .start = start,
     .learn_one = learn_one,

@@ -9,8 +9,6 @@
 typedef struct {
     ksv_dictionary dictionary; /* whose ridge is the jitter */
     ksv_belief belief;
-    ksv_triangle prior;
-    double *shares; /* K⁻¹k */
     double forgetting, ridge;
     size_t budget;
 } tracker;
@@ -19,7 +17,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     (void)steps;
     return ksv_stream_cost(shape, (ksv_row_work){.terms = (double)ksv_min(
                                                      ksv_integer(settings, "budget"), shape->train),
-                                                 .sweeps = 12,
+                                                 .sweeps = 5,
                                                  .triangles = 3});
 }
 
@@ -28,7 +26,6 @@ static void start(ksv_learner *learner) {
     *(tracker *)learner->state = (tracker){
         .dictionary = ksv_dictionary_new(&learner->model, ksv_number(settings, "jitter"), true),
         .belief = ksv_belief_new(learner->scope),
-        .prior = {.scope = learner->scope},
         .forgetting = ksv_number(settings, "forgetting"),
         .ridge = ksv_number(settings, "ridge"),
         .budget = ksv_integer(settings, "budget")};
@@ -38,17 +35,8 @@ static void finalise(ksv_learner *learner) {
     const tracker *self = learner->state;
     double *weights =
         memcpy(learner->model.weights, self->belief.mean, learner->model.count * sizeof(double));
-    ksv_cholesky_forward(&self->dictionary.factor, weights);
+    ksv_dictionary_forward(&self->dictionary, weights, 0);
     learner->squared_norm = ksv_dictionary_weigh(&self->dictionary, weights);
-}
-
-static void prune(ksv_learner *learner) {
-    tracker *self = learner->state;
-    finalise(learner);
-    size_t weakest = ksv_dictionary_weakest(&self->dictionary);
-    ksv_dictionary_remove(&self->dictionary, weakest);
-    ksv_belief_marginalise(&self->belief, weakest);
-    ksv_symmetric_remove(&self->prior, weakest);
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
@@ -57,24 +45,24 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_samples point = *sample;
     point.weights = NULL; /* which bear on the noise, and not on the jitter */
     ksv_projection seen = ksv_dictionary_project(&self->dictionary, &point, 0);
-    self->shares = ksv_grow(learner->scope, self->shares, size, sizeof(double));
-    ksv_cholesky_backward(&self->dictionary.factor,
-                          memcpy(self->shares, seen.coordinates, size * sizeof(double)));
-    double value = ksv_dot(self->shares, self->belief.mean, size);
+    double value = ksv_dot(seen.shares, self->belief.mean, size);
 
-    ksv_belief_forget(&self->belief, self->forgetting, &self->prior);
-    double mean = ksv_dot(self->shares, self->belief.mean, size);
-    double variance = seen.power + ksv_belief_variance(&self->belief, self->shares);
-    if (seen.power > 0) {
-        ksv_belief_extend(&self->belief, mean, variance);
+    ksv_belief_forget(&self->belief, self->forgetting);
+    double mean = ksv_dot(seen.shares, self->belief.mean, size);
+    if (seen.power > 0)
         ksv_dictionary_add(&self->dictionary, &seen, sample, 0, learner->steps);
-        const double *k = ksv_model_column(&learner->model, sample, 0);
-        ksv_triangle_append(&self->prior, k, k[size] + self->dictionary.ridge);
+    double *k = ksv_model_column(&learner->model, sample, 0);
+    double variance = seen.power + ksv_belief_variance(&self->belief, seen.shares, k);
+    if (seen.power > 0) {
+        k[size] += self->dictionary.ridge;
+        ksv_belief_extend(&self->belief, mean, variance, k);
     }
     ksv_belief_condition(&self->belief, sample->y[0] - mean,
                          variance + self->ridge / ksv_weight_of(sample, 0));
-    if (learner->model.count > self->budget)
-        prune(learner);
+    if (learner->model.count > self->budget) {
+        finalise(learner);
+        ksv_belief_marginalise(&self->belief, ksv_dictionary_prune(&self->dictionary));
+    }
     learner->updates++;
     return value;
 }
@@ -83,7 +71,6 @@ static void serialise(ksv_learner *learner, ksv_archive *archive) {
     tracker *self = learner->state;
     ksv_dictionary_serialise(&self->dictionary, archive);
     ksv_belief_serialise(&self->belief, archive, learner->model.count);
-    ksv_serialise_triangle(archive, "prior", &self->prior, learner->model.count);
 }
 
 static const ksv_param budget = KSV_SIZE_PARAM("budget", "200", "the most centres to keep");
@@ -103,11 +90,13 @@ const ksv_learner_type ksv_krls_tracker_learner = {
                                    &ksv_forgetting_param, &jitter)},
     .model = KSV_CENTRES,
     .pace = KSV_STREAM,
-    .numerics_version = 1,
+    .numerics_version = 2,
     .takes_weights = true,
     .state_size = sizeof(tracker),
     .serialise = serialise,
-    .arithmetic = {.columns = 1, .squares = 13},
+    /* Four solves, a product and an update make 7. An old centre's removal, at some rows, adds
+       about 3. */
+    .arithmetic = {.columns = 1, .squares = 8},
     .cost = cost,
     .forgets = ksv_has_forgetting,
     .start = start,

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-#define KSV_GROUP ((size_t)6) /* columns of a product that share one load of the terms */
+#define KSV_GROUP ((size_t)6)     /* columns of a product that share one load of the terms */
+#define KSV_SHALLOW ((size_t)128) /* a depth whose terms stay in the first cache */
 
 /* For one panel of rows i, and each c < columns:
  *     out[c·out_step + i] += Σ_k terms[k·term_step + i] · factors[k·factor_step + c·column_step]
@@ -59,10 +60,16 @@ typedef struct {
     /* y += factor·x */
     void (*add_scaled)(double *y, const double *x, size_t count, double factor);
     void (*multiply)(const ksv_product *product);
+    /* Sets `out` to amplitude·cos of the product's sums, whose depth is at most KSV_SHALLOW. */
+    void (*waves)(const ksv_product *product, double amplitude);
     /* x ← −L⁻¹x for the first `size` values of a panel, in each of `count` columns that lie `step`
      * apart. L's lie `lower_step` apart, and hold 0 outside the triangle. */
     void (*substitute)(double *columns, size_t count, size_t step, const double *lower,
                        size_t lower_step, size_t size);
+    /* x ← L⁻¹x, where x is 0 before `first`; and x ← L⁻ᵀx. L has any size, its columns lie `step`
+     * apart, and it is 0 above the diagonal. x is padded with zeros. */
+    void (*forward)(double *x, const double *lower, size_t step, size_t size, size_t first);
+    void (*backward)(double *x, const double *lower, size_t step, size_t size);
     /* Of a square with KSV_PANEL values a side. The two must not overlap. */
     void (*transpose)(double *to, const double *from);
     /* One panel of a Newton basis function: v = schur / pivot, r −= coefficient·v, P² −= v².

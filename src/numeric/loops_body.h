@@ -8,6 +8,8 @@
 #include <math.h>
 
 #define VECTORS (KSV_PANEL / WIDTH)
+#define LINE ((size_t)8) /* values in a cache line */
+#define BAND ((size_t)4) /* columns of a triangle that are read side by side */
 enum { LONGEST_STRIP = 8, PACE_TERMS = 1024 };
 
 typedef lanes loose_lanes __attribute__((aligned(8), may_alias));
@@ -94,18 +96,22 @@ static void raised(double *values, size_t count, double scale, size_t degree) {
     }
 }
 
-static void cosine(double *values, size_t count, double amplitude) {
-    for (; count > 0; count -= STRIP * WIDTH, values += STRIP * WIDTH) {
+INLINE void cosine_to(double *out, const double *angles, size_t count, double amplitude) {
+    for (size_t i = 0; i < count; i += STRIP * WIDTH) {
         lanes x[STRIP];
-        EACH_VECTOR x[v] = load(values + v * WIDTH);
+        EACH_VECTOR x[v] = load(angles + i + v * WIDTH);
         cosine_of(x);
-        EACH_VECTOR store(values + v * WIDTH, x[v] * amplitude);
+        EACH_VECTOR store(out + i + v * WIDTH, x[v] * amplitude);
     }
 }
 
-/* Halves the 32 lanes five times: first whole vectors, then within the last one. */
-INLINE double total(lanes *sums) {
-    UNROLL for (size_t half = VECTORS / 2; half > 0; half /= 2) {
+static void cosine(double *values, size_t count, double amplitude) {
+    cosine_to(values, values, count, amplitude);
+}
+
+/* Halves the lanes again and again: first whole vectors, then within the last one. */
+INLINE double total_of(lanes *sums, size_t vectors) {
+    UNROLL for (size_t half = vectors / 2; half > 0; half /= 2) {
         UNROLL for (size_t v = 0; v < half; v++) sums[v] += sums[v + half];
     }
     double last[WIDTH];
@@ -114,6 +120,10 @@ INLINE double total(lanes *sums) {
         UNROLL for (size_t i = 0; i < half; i++) last[i] += last[i + half];
     }
     return last[0];
+}
+
+INLINE double total(lanes *sums) {
+    return total_of(sums, VECTORS);
 }
 
 static double dot(const double *a, const double *b, size_t count) {
@@ -209,10 +219,33 @@ static void multiply(const ksv_product *product) {
         multiply_groups(*product);
 }
 
+/* The terms are packed, and a group's angles never leave the first cache. */
+static void waves(const ksv_product *p, double amplitude) {
+    _Alignas(64) double terms[KSV_SHALLOW][KSV_PANEL], angles[KSV_GROUP][KSV_PANEL];
+    for (size_t k = 0; k < p->depth; k++)
+        UNROLL for (size_t i = 0; i < KSV_PANEL; i += WIDTH)
+            store(terms[k] + i, load(p->terms + k * p->term_step + i));
+    for (size_t first = 0; first < p->columns; first += KSV_GROUP) {
+        size_t columns = ksv_min(KSV_GROUP, p->columns - first);
+        UNROLL for (size_t c = 0; c < KSV_GROUP; c++)
+            UNROLL for (size_t i = 0; i < KSV_PANEL; i += WIDTH) store(angles[c] + i, spread(0));
+        multiply_groups((ksv_product){.out = *angles,
+                                      .terms = *terms,
+                                      .factors = p->factors + first * p->column_step,
+                                      .depth = p->depth,
+                                      .columns = columns,
+                                      .out_step = KSV_PANEL,
+                                      .term_step = KSV_PANEL,
+                                      .factor_step = p->factor_step,
+                                      .column_step = p->column_step});
+        for (size_t c = 0; c < columns; c++)
+            cosine_to(p->out + (first + c) * p->out_step, angles[c], KSV_PANEL, amplitude);
+    }
+}
+
 /* A cache line of values is solved, and then taken out of the lines below it at once. */
 static void substitute(double *columns, size_t count, size_t step, const double *lower,
                        size_t lower_step, size_t size) {
-    enum { LINE = 8 };
     const double *end = columns + count * step;
     UNROLL for (size_t top = 0; top < KSV_PANEL; top += LINE) {
         size_t stop = ksv_min(top + LINE, size), below = (top + LINE) / WIDTH;
@@ -233,6 +266,64 @@ static void substitute(double *columns, size_t count, size_t step, const double 
                     fused(load(lower + j * lower_step + v * WIDTH), spread(x[j]), sums[v]);
             }
             UNROLL for (size_t v = below; v < VECTORS; v++) store(x + v * WIDTH, sums[v]);
+        }
+    }
+}
+
+/* A band's corner is solved, and then taken out of the rows below, while the next band is fetched.
+ */
+static void forward(double *x, const double *lower, size_t step, size_t size, size_t first) {
+    size_t end = ksv_ceil_div(size, LINE) * LINE;
+    for (size_t top = first - first % BAND; top < size; top += BAND) {
+        const double *band = lower + top * step,
+                     *next = top + BAND < size ? band + BAND * step : band;
+        double solved[BAND] = {0};
+        UNROLL for (size_t c = 0; c < BAND; c++) {
+            double rest = x[top + c];
+            UNROLL for (size_t k = 0; k < c; k++) rest =
+                fma(band[k * step + top + c], -solved[k], rest);
+            if (top + c < size)
+                solved[c] = rest * (1 / band[c * step + top + c]);
+        }
+        for (size_t i = (top + BAND) / LINE * LINE; i < end; i += LINE) {
+            UNROLL for (size_t c = 0; c < BAND; c++) __builtin_prefetch(next + c * step + i);
+            UNROLL for (size_t v = 0; v < LINE; v += WIDTH) {
+                lanes rest = load(x + i + v);
+                UNROLL for (size_t c = 0; c < BAND; c++) rest =
+                    fused(load(band + c * step + i + v), spread(-solved[c]), rest);
+                store(x + i + v, rest);
+            }
+        }
+        UNROLL for (size_t c = 0; c < BAND; c++) x[top + c] = solved[c];
+    }
+    memset(x + size, 0, (end - size) * sizeof *x);
+}
+
+/* A band's products with the solved rows come first, and then its corner. Unsolved rows count as 0,
+ * here or in L. */
+static void backward(double *x, const double *lower, size_t step, size_t size) {
+    size_t end = ksv_ceil_div(size, LINE) * LINE;
+    for (size_t top = ksv_ceil_div(size, BAND) * BAND; top > 0;) {
+        top -= BAND;
+        const double *band = lower + top * step, *next = top > 0 ? band - BAND * step : band;
+        double given[BAND];
+        lanes sums[BAND][LINE / WIDTH] = {0};
+        memcpy(given, x + top, sizeof given);
+        memset(x + top, 0, sizeof given);
+        for (size_t i = (top + BAND) / LINE * LINE; i < end; i += LINE) {
+            UNROLL for (size_t c = 0; c < BAND; c++) {
+                __builtin_prefetch(next + c * step + i);
+                UNROLL for (size_t v = 0; v < LINE / WIDTH; v++) sums[c][v] = fused(
+                    load(band + c * step + i + v * WIDTH), load(x + i + v * WIDTH), sums[c][v]);
+            }
+        }
+        UNROLL for (size_t back = 1; back <= BAND; back++) {
+            size_t c = BAND - back;
+            double rest = given[c] - total_of(sums[c], LINE / WIDTH);
+            UNROLL for (size_t k = BAND - 1; k > c; k--) rest =
+                fma(band[c * step + top + k], -x[top + k], rest);
+            if (top + c < size)
+                x[top + c] = rest * (1 / band[c * step + top + c]);
         }
     }
 }
@@ -357,7 +448,10 @@ const ksv_loops ISA_TABLE = {.name = ISA_NAME,
                              .errors = errors,
                              .add_scaled = add_scaled,
                              .multiply = multiply,
+                             .waves = waves,
                              .substitute = substitute,
+                             .forward = forward,
+                             .backward = backward,
                              .transpose = transpose,
                              .eliminate = eliminate,
                              .deflate = deflate,

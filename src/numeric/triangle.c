@@ -38,13 +38,11 @@ void ksv_triangle_append(ksv_triangle *triangle, const double *row, double diago
     triangle->size++;
 }
 
-void ksv_symmetric_remove(ksv_triangle *matrix, size_t index) {
-    size_t size = --matrix->size;
-    for (size_t j = 0; j < size; j++) {
-        size_t top = ksv_max(j, index);
-        memmove(ksv_triangle_at(matrix, top, j), ksv_triangle_at(matrix, top + 1, j + (j >= index)),
-                (size - top) * sizeof(double));
-    }
+void ksv_symmetric_replace_by_last(ksv_triangle *matrix, size_t index) {
+    size_t last = --matrix->size;
+    for (size_t j = 0; j < last && index < last; j++)
+        *ksv_triangle_at(matrix, ksv_max(index, j), ksv_min(index, j)) =
+            *ksv_triangle_at(matrix, last, j == index ? last : j);
 }
 
 void ksv_symmetric_times(const ksv_triangle *matrix, const double *x, double *out) {
@@ -67,6 +65,12 @@ void ksv_symmetric_add_outer(ksv_triangle *matrix, double factor, const double *
 void ksv_symmetric_subtract_outers(ksv_triangle *matrix, const double *columns, size_t count) {
     cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, (int)matrix->size, (int)count, -1, columns,
                 (int)matrix->size, 1, matrix->lower, (int)matrix->step);
+}
+
+void ksv_symmetric_subtract_rows(ksv_triangle *matrix, const double *a, size_t width, size_t step) {
+    if (matrix->size)
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, (int)matrix->size, (int)width, -1, a,
+                    (int)step, 1, matrix->lower, (int)matrix->step);
 }
 
 void ksv_symmetric_add_pairs(ksv_triangle *matrix, const double *a, const double *b, size_t width) {

@@ -19,8 +19,8 @@ void ksv_triangle_append(ksv_triangle *triangle, const double *row, double diago
 
 /* The rest treat it as a symmetric matrix S. */
 
-/* Removes a row and its column. */
-void ksv_symmetric_remove(ksv_triangle *matrix, size_t index);
+/* Removes a row and its column, whose places the last ones take. */
+void ksv_symmetric_replace_by_last(ksv_triangle *matrix, size_t index);
 /* out = S·x */
 void ksv_symmetric_times(const ksv_triangle *matrix, const double *x, double *out);
 /* S ← factor·S */
@@ -29,6 +29,8 @@ void ksv_symmetric_scale(ksv_triangle *matrix, double factor);
 void ksv_symmetric_add_outer(ksv_triangle *matrix, double factor, const double *x);
 /* S −= Σ x·xᵀ over `count` columns x that follow each other. */
 void ksv_symmetric_subtract_outers(ksv_triangle *matrix, const double *columns, size_t count);
+/* S −= A·Aᵀ, where the rows of A have `width` values, and lie `step` apart. */
+void ksv_symmetric_subtract_rows(ksv_triangle *matrix, const double *a, size_t width, size_t step);
 /* S += A·Bᵀ + B·Aᵀ, where both are stored row by row, and have `width` columns. */
 void ksv_symmetric_add_pairs(ksv_triangle *matrix, const double *a, const double *b, size_t width);
 /* out = S·X, where both are stored row by row, and have `width` columns. */

@@ -10,34 +10,66 @@ ksv_dictionary ksv_dictionary_new(ksv_model *model, double ridge, bool prunes) {
                             .prunes = prunes};
 }
 
+/* Pruning takes several solves a row. The vector loops make them in 0.6 of BLAS's time, but with
+ * other last bits. */
+void ksv_dictionary_forward(const ksv_dictionary *self, double *x, size_t first) {
+    const ksv_triangle *factor = &self->factor;
+    if (self->prunes)
+        self->model->kernel.loops->forward(x, factor->lower, factor->step, factor->size, first);
+    else
+        ksv_cholesky_forward(factor, x);
+}
+
+/* x ← L⁻ᵀx, by the first `size` centres. */
+static double *backward(const ksv_dictionary *self, double *x, size_t size) {
+    ksv_triangle leading = self->factor;
+    leading.size = size;
+    if (self->prunes)
+        self->model->kernel.loops->backward(x, leading.lower, leading.step, size);
+    else
+        ksv_cholesky_backward(&leading, x);
+    return x;
+}
+
+static double *zero_vector(ksv_dictionary *self) {
+    size_t count = ksv_padded(self->factor.size + 1);
+    self->work = ksv_grow(self->model->scope, self->work, count, sizeof(double));
+    return memset(self->work, 0, count * sizeof(double));
+}
+
 ksv_projection ksv_dictionary_project(ksv_dictionary *self, const ksv_samples *samples,
                                       size_t row) {
     ksv_projection projection = {.coordinates = ksv_model_column(self->model, samples, row)};
     double diagonal = ksv_kernel_diagonal(&self->model->kernel, samples, row);
     projection.value = ksv_model_value(self->model, projection.coordinates);
-    ksv_cholesky_forward(&self->factor, projection.coordinates);
+    ksv_dictionary_forward(self, projection.coordinates, 0);
     double power = diagonal + self->ridge / ksv_weight_of(samples, row) -
                    ksv_dot(projection.coordinates, projection.coordinates, self->factor.size);
     projection.power = power > KSV_POWER_FLOOR * diagonal ? power : 0;
+    size_t size = self->factor.size;
+    if (self->prunes)
+        projection.shares = backward(
+            self, memcpy(zero_vector(self), projection.coordinates, size * sizeof(double)), size);
     return projection;
 }
 
 static double *unit_vector(ksv_dictionary *self, size_t index) {
-    self->work = ksv_grow(self->model->scope, self->work, self->factor.size, sizeof(double));
-    memset(self->work, 0, self->factor.size * sizeof(double));
-    self->work[index] = 1;
+    zero_vector(self)[index] = 1;
     return self->work;
 }
 
 /* The inverse's diagonal is the sum of the squared rows of L⁻¹. */
 static void add_inverse_row(ksv_dictionary *self, size_t index) {
-    ksv_triangle leading = self->factor;
-    leading.size = index + 1;
-    double *row = unit_vector(self, index);
-    ksv_cholesky_backward(&leading, row);
+    const double *row = backward(self, unit_vector(self, index), index + 1);
     self->inverse_diagonal[index] = 0;
     for (size_t i = 0; i <= index; i++)
         self->inverse_diagonal[i] += row[i] * row[i];
+}
+
+static void swap_diagonals(ksv_dictionary *self) {
+    double *former = self->former_diagonal;
+    self->former_diagonal = self->inverse_diagonal;
+    self->inverse_diagonal = former;
 }
 
 void ksv_dictionary_add(ksv_dictionary *self, const ksv_projection *projection,
@@ -49,48 +81,67 @@ void ksv_dictionary_add(ksv_dictionary *self, const ksv_projection *projection,
         (samples->y[row] - ksv_dot(projection->coordinates, self->solved, last)) / pivot;
     ksv_triangle_append(&self->factor, projection->coordinates, pivot);
     ksv_model_add(self->model, samples, row, origin, 0);
-    if (self->prunes) {
-        self->inverse_diagonal =
-            ksv_grow(self->model->scope, self->inverse_diagonal, last + 1, sizeof(double));
-        add_inverse_row(self, last);
-    }
+    if (!self->prunes)
+        return;
+    swap_diagonals(self);
+    double *diagonal = self->inverse_diagonal =
+        ksv_grow(self->model->scope, self->inverse_diagonal, last + 1, sizeof(double));
+    diagonal[last] = 1 / projection->power;
+    for (size_t i = 0; i < last; i++)
+        diagonal[i] = self->former_diagonal[i] +
+                      projection->shares[i] * projection->shares[i] * diagonal[last];
 }
 
-/* With q a column of the inverse, the others' diagonal loses qᵢ²/qᵣ. Those differences gather
- * rounding, so after m of them the diagonal is rebuilt, which is still O(m²) a removal. */
 void ksv_dictionary_remove(ksv_dictionary *self, size_t index) {
-    size_t size = self->factor.size;
-    if (self->prunes) {
-        double *q = unit_vector(self, index);
-        ksv_cholesky_solve(&self->factor, q);
-        for (size_t i = 0; i < size; i++)
-            self->inverse_diagonal[i] -= q[i] * q[i] / q[index];
-        ksv_remove_item(self->inverse_diagonal, size, index, sizeof(double));
-    }
     ksv_cholesky_remove(&self->factor, index, self->solved);
     ksv_model_remove(self->model, index);
-    if (self->prunes && ++self->removals >= size) {
-        for (size_t i = 0; i + 1 < size; i++)
-            add_inverse_row(self, i);
-        self->removals = 0;
-    }
 }
 
 double ksv_dictionary_weigh(const ksv_dictionary *self, const double *coefficients) {
     double *weights = self->model->weights;
     size_t size = self->factor.size;
     double square = ksv_dot(coefficients, coefficients, size);
-    ksv_cholesky_backward(&self->factor, memmove(weights, coefficients, size * sizeof *weights));
+    backward(self, memmove(weights, coefficients, size * sizeof *weights), size);
     return square - self->ridge * ksv_dot(weights, weights, size);
 }
 
-size_t ksv_dictionary_weakest(const ksv_dictionary *self) {
-    const double *weights = self->model->weights;
+static size_t weakest_of(const ksv_dictionary *self) {
     size_t weakest = 0;
-    for (size_t i = 1; i < self->factor.size; i++)
-        if (fabs(weights[i]) / self->inverse_diagonal[i] <
-            fabs(weights[weakest]) / self->inverse_diagonal[weakest])
-            weakest = i;
+    double least = INFINITY;
+    for (size_t i = 0; i < self->factor.size; i++) {
+        double error = fabs(self->model->weights[i]) / self->inverse_diagonal[i];
+        if (error < least)
+            least = error, weakest = i;
+    }
+    return weakest;
+}
+
+/* With q a column of the inverse, the others' diagonal loses qᵢ²/qᵣ. */
+static void leave_diagonal(ksv_dictionary *self, size_t index) {
+    size_t size = self->factor.size;
+    double *q = unit_vector(self, index);
+    ksv_dictionary_forward(self, q, index);
+    backward(self, q, size);
+    for (size_t i = 0; i < size; i++)
+        self->inverse_diagonal[i] -= q[i] * q[i] / q[index];
+    ksv_remove_item(self->inverse_diagonal, size, index, sizeof(double));
+    self->removals++;
+}
+
+/* The newest centre leaves no trace. The others' differences gather rounding, so after m of them
+ * the diagonal is rebuilt, which is still O(m²) a removal. */
+size_t ksv_dictionary_prune(ksv_dictionary *self) {
+    size_t last = self->factor.size - 1, weakest = weakest_of(self);
+    if (weakest == last)
+        swap_diagonals(self);
+    else
+        leave_diagonal(self, weakest);
+    ksv_dictionary_remove(self, weakest);
+    if (self->removals > last) {
+        for (size_t i = 0; i < last; i++)
+            add_inverse_row(self, i);
+        self->removals = 0;
+    }
     return weakest;
 }
 

@@ -13,15 +13,17 @@ typedef struct {
     double *solved;           /* L⁻¹ times the values that the centres came with */
     double *inverse_diagonal; /* of (K + ridge·I)⁻¹, if the dictionary prunes */
     bool prunes;
-    size_t removals; /* since that diagonal was last computed afresh */
+    size_t removals;         /* since that diagonal was last computed afresh */
+    double *former_diagonal; /* before the newest centre came */
     double *work;
 } ksv_dictionary;
 
 /* One sample against the centres. */
 typedef struct {
-    double *coordinates; /* L⁻¹k; valid until the model's next column */
-    double power;        /* κ(x, x) + ridge/weight − |L⁻¹k|²; 0 if that is rounding error */
-    double value;        /* the model's, from its weights */
+    double *coordinates;  /* L⁻¹k; valid until the model's next column */
+    const double *shares; /* (K + ridge·I)⁻¹k, if the dictionary prunes; valid until it does */
+    double power;         /* κ(x, x) + ridge/weight − |L⁻¹k|²; 0 if that is rounding error */
+    double value;         /* the model's, from its weights */
 } ksv_projection;
 
 ksv_dictionary ksv_dictionary_new(ksv_model *model, double ridge, bool prunes);
@@ -30,11 +32,15 @@ ksv_projection ksv_dictionary_project(ksv_dictionary *dictionary, const ksv_samp
 /* Adds the projected sample, whose power is above 0, with weight 0. */
 void ksv_dictionary_add(ksv_dictionary *dictionary, const ksv_projection *projection,
                         const ksv_samples *samples, size_t row, size_t origin);
+/* Of a dictionary that does not prune. */
 void ksv_dictionary_remove(ksv_dictionary *dictionary, size_t index);
+/* x ← L⁻¹x, where x is 0 before `first`. x is padded with zeros. */
+void ksv_dictionary_forward(const ksv_dictionary *dictionary, double *x, size_t first);
 /* Sets the model's weights to L⁻ᵀ·`coefficients`, and returns αᵀKα. */
 double ksv_dictionary_weigh(const ksv_dictionary *dictionary, const double *coefficients);
-/* The centre of least |αᵢ| / (K + ridge·I)⁻¹ᵢᵢ, which is the error that its removal leaves there.
- */
-size_t ksv_dictionary_weakest(const ksv_dictionary *dictionary);
+/* Follows an addition, and needs the model's weights. Removes the centre of least
+ * |αᵢ| / (K + ridge·I)⁻¹ᵢᵢ, which is the error that its removal leaves there, and returns its
+ * index. */
+size_t ksv_dictionary_prune(ksv_dictionary *dictionary);
 
 void ksv_dictionary_serialise(ksv_dictionary *dictionary, ksv_archive *archive);

@@ -129,6 +129,62 @@ static void products_are_one_chain_in_any_shape(ksv_scope *scope) {
         }
 }
 
+/* Rows and columns beyond the size hold what a larger factor left there. */
+static void solves_undo_products_at_any_size(ksv_scope *scope) {
+    enum { STEP = 40, ROOM = 64 };
+    double *lower = uniform_values(scope, 10, (size_t)STEP * STEP, -0.3, 0.3);
+    const double *truth = uniform_values(scope, 11, STEP, -1, 1);
+    for (size_t j = 0; j < STEP; j++) {
+        memset(lower + j * STEP, 0, j * sizeof *lower);
+        lower[j * STEP + j] += 2;
+    }
+    for (size_t size = 0; size <= STEP; size++) {
+        size_t first = size * 7 % (size + 1) / 2;
+        double given[2][ROOM] = {0}, plain[2][ROOM], found[2][ROOM];
+        for (size_t j = 0; j < size; j++)
+            for (size_t i = j; i < size; i++) {
+                given[0][i] += j < first ? 0 : lower[j * STEP + i] * truth[j];
+                given[1][j] += lower[j * STEP + i] * truth[i];
+            }
+        memcpy(plain, given, sizeof given);
+        ksv_loops_portable.forward(plain[0], lower, STEP, size, first);
+        ksv_loops_portable.backward(plain[1], lower, STEP, size);
+        for (size_t i = 0; i < ROOM; i++) {
+            assert_near(plain[0][i], i >= first && i < size ? truth[i] : 0, i < size ? 1e-14 : 0);
+            assert_near(plain[1][i], i < size ? truth[i] : 0, i < size ? 1e-14 : 0);
+        }
+        for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++) {
+            memcpy(found, given, sizeof given);
+            (*loops)->forward(found[0], lower, STEP, size, first);
+            (*loops)->backward(found[1], lower, STEP, size);
+            assert_memory_equal(found, plain, sizeof plain);
+        }
+    }
+}
+
+static void waves_are_the_cosines_of_a_product(ksv_scope *scope) {
+    const size_t most = 14, size = most * KSV_PANEL;
+    const double *in = uniform_values(scope, 12, COUNT, -3, 3);
+    for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++)
+        for (size_t columns = 1; columns <= most; columns++) {
+            double *expected = ksv_alloc(scope, size, sizeof *expected);
+            ksv_product p = {.out = expected,
+                             .terms = in,
+                             .factors = in + 9000,
+                             .depth = KSV_SHALLOW / columns,
+                             .columns = columns,
+                             .out_step = KSV_PANEL,
+                             .term_step = 40,
+                             .factor_step = 1,
+                             .column_step = 130};
+            ksv_loops_portable.multiply(&p);
+            ksv_loops_portable.cosine(expected, columns * KSV_PANEL, 0.3);
+            p.out = uniform_values(scope, 13, size, 1, 2);
+            (*loops)->waves(&p, 0.3);
+            assert_memory_equal(p.out, expected, columns * KSV_PANEL * sizeof *expected);
+        }
+}
+
 static void a_square_is_transposed(ksv_scope *scope) {
     const size_t size = KSV_PANEL * KSV_PANEL;
     const double *from = uniform_values(scope, 7, size, -1, 1);
@@ -174,9 +230,10 @@ static void selection_agrees_with_sorting(ksv_scope *scope) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SCOPED(selection_agrees_with_sorting), SCOPED(exponential_is_within_an_ulp_of_sleef),
-        SCOPED(cosine_agrees_with_sleef),      SCOPED(every_instruction_set_gives_the_same_bits),
-        SCOPED(selection_splits_the_values),   SCOPED(products_are_one_chain_in_any_shape),
-        SCOPED(a_square_is_transposed),        SCOPED(the_score_of_any_beta_is_its_logarithm)};
+        SCOPED(selection_agrees_with_sorting),    SCOPED(exponential_is_within_an_ulp_of_sleef),
+        SCOPED(cosine_agrees_with_sleef),         SCOPED(every_instruction_set_gives_the_same_bits),
+        SCOPED(selection_splits_the_values),      SCOPED(products_are_one_chain_in_any_shape),
+        SCOPED(solves_undo_products_at_any_size), SCOPED(waves_are_the_cosines_of_a_product),
+        SCOPED(a_square_is_transposed),           SCOPED(the_score_of_any_beta_is_its_logarithm)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
