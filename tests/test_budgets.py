@@ -68,6 +68,6 @@ def test_the_tracker_can_forget_nearly_everything():
 def test_neither_calls_nor_saves_change_a_bit(name, settings):
     x, y = stream(200)
     whole, parts = filter_of(name, **settings).partial_fit(x, y), filter_of(name, **settings)
-    for rows in np.split(np.arange(200), [5, 22, 23, 32, 45, 64, 65, 111, 150]):
+    for rows in np.split(np.arange(200), [5, 22, 23, 32, 45, 64, 65, 111, *range(150, 200)]):
         parts = pickle.loads(pickle.dumps(parts.partial_fit(x[rows], y[rows])))
     np.testing.assert_array_equal(parts.predict(x), whole.predict(x))

@@ -32,14 +32,11 @@ static void start(ksv_learner *learner) {
 }
 
 static void finalise(ksv_learner *learner) {
-    const tracker *self = learner->state;
-    double *weights =
-        memcpy(learner->model.weights, self->belief.mean, learner->model.count * sizeof(double));
-    ksv_dictionary_forward(&self->dictionary, weights, 0);
-    learner->squared_norm = ksv_dictionary_weigh(&self->dictionary, weights);
+    tracker *self = learner->state;
+    learner->squared_norm = ksv_dictionary_interpolate(&self->dictionary, self->belief.mean, NULL);
 }
 
-static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
+static double learn_one(ksv_learner *learner, const ksv_samples *sample, const ksv_samples *next) {
     tracker *self = learner->state;
     size_t size = learner->model.count;
     ksv_samples point = *sample;
@@ -60,11 +57,19 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
     ksv_belief_condition(&self->belief, sample->y[0] - mean,
                          variance + self->ridge / ksv_weight_of(sample, 0));
     if (learner->model.count > self->budget) {
-        finalise(learner);
+        ksv_dictionary_interpolate(&self->dictionary, self->belief.mean, next);
         ksv_belief_marginalise(&self->belief, ksv_dictionary_prune(&self->dictionary));
     }
     learner->updates++;
     return value;
+}
+
+static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+    for (size_t i = 0; i < block->count; i++, learner->steps++) {
+        bool is_last = i + 1 == block->count;
+        ksv_samples sample = ksv_slice(block, i, 1), next = ksv_slice(block, i + !is_last, 1);
+        predictions[i] = learn_one(learner, &sample, is_last ? NULL : &next);
+    }
 }
 
 static void serialise(ksv_learner *learner, ksv_archive *archive) {
@@ -100,5 +105,5 @@ const ksv_learner_type ksv_krls_tracker_learner = {
     .cost = cost,
     .forgets = ksv_has_forgetting,
     .start = start,
-    .learn_one = learn_one,
+    .learn = learn,
     .finalise = finalise};

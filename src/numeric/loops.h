@@ -67,9 +67,11 @@ typedef struct {
     void (*substitute)(double *columns, size_t count, size_t step, const double *lower,
                        size_t lower_step, size_t size);
     /* x ← L⁻¹x, where x is 0 before `first`; and x ← L⁻ᵀx. L has any size, its columns lie `step`
-     * apart, and it is 0 above the diagonal. x is padded with zeros. */
-    void (*forward)(double *x, const double *lower, size_t step, size_t size, size_t first);
-    void (*backward)(double *x, const double *lower, size_t step, size_t size);
+     * apart, and it is 0 above the diagonal. x is padded with zeros. Unless it is NULL, `other` is
+     * solved in the same sweep, which changes no result. */
+    void (*forward)(double *x, double *other, const double *lower, size_t step, size_t size,
+                    size_t first);
+    void (*backward)(double *x, double *other, const double *lower, size_t step, size_t size);
     /* Of a square with KSV_PANEL values a side. The two must not overlap. */
     void (*transpose)(double *to, const double *from);
     /* One panel of a Newton basis function: v = schur / pivot, r −= coefficient·v, P² −= v².

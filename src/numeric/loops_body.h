@@ -270,62 +270,96 @@ static void substitute(double *columns, size_t count, size_t step, const double 
     }
 }
 
+/* Of the one or two vectors that are solved at once. Their count is a constant at each call. */
+#define EACH_SIDE UNROLL for (size_t s = 0; s < sides; s++)
+#define EACH_COLUMN UNROLL for (size_t c = 0; c < BAND; c++)
+
 /* A band's corner is solved, and then taken out of the rows below, while the next band is fetched.
  */
-static void forward(double *x, const double *lower, size_t step, size_t size, size_t first) {
+INLINE void forward_sides(double *const *x, size_t sides, const double *lower, size_t step,
+                          size_t size, size_t first) {
     size_t end = ksv_ceil_div(size, LINE) * LINE;
     for (size_t top = first - first % BAND; top < size; top += BAND) {
         const double *band = lower + top * step,
                      *next = top + BAND < size ? band + BAND * step : band;
-        double solved[BAND] = {0};
-        UNROLL for (size_t c = 0; c < BAND; c++) {
-            double rest = x[top + c];
+        double solved[2][BAND] = {0};
+        EACH_SIDE EACH_COLUMN {
+            double rest = x[s][top + c];
             UNROLL for (size_t k = 0; k < c; k++) rest =
-                fma(band[k * step + top + c], -solved[k], rest);
+                fma(band[k * step + top + c], -solved[s][k], rest);
             if (top + c < size)
-                solved[c] = rest * (1 / band[c * step + top + c]);
+                solved[s][c] = rest * (1 / band[c * step + top + c]);
         }
         for (size_t i = (top + BAND) / LINE * LINE; i < end; i += LINE) {
-            UNROLL for (size_t c = 0; c < BAND; c++) __builtin_prefetch(next + c * step + i);
-            UNROLL for (size_t v = 0; v < LINE; v += WIDTH) {
-                lanes rest = load(x + i + v);
-                UNROLL for (size_t c = 0; c < BAND; c++) rest =
-                    fused(load(band + c * step + i + v), spread(-solved[c]), rest);
-                store(x + i + v, rest);
+            EACH_COLUMN __builtin_prefetch(next + c * step + i);
+            UNROLL for (size_t v = i; v < i + LINE; v += WIDTH) {
+                lanes rest[2];
+                EACH_SIDE rest[s] = load(x[s] + v);
+                EACH_COLUMN EACH_SIDE rest[s] =
+                    fused(load(band + c * step + v), spread(-solved[s][c]), rest[s]);
+                EACH_SIDE store(x[s] + v, rest[s]);
             }
         }
-        UNROLL for (size_t c = 0; c < BAND; c++) x[top + c] = solved[c];
+        EACH_SIDE EACH_COLUMN x[s][top + c] = solved[s][c];
     }
-    memset(x + size, 0, (end - size) * sizeof *x);
+    EACH_SIDE memset(x[s] + size, 0, (end - size) * sizeof(double));
+}
+
+static void forward(double *x, double *other, const double *lower, size_t step, size_t size,
+                    size_t first) {
+    if (other)
+        forward_sides((double *[]){x, other}, 2, lower, step, size, first);
+    else
+        forward_sides(&x, 1, lower, step, size, first);
+}
+
+/* Each column's product with rows `first` to `end` − 1. Two sides take half the columns at a time,
+ * so that the sums stay in registers. */
+INLINE void band_products(double products[2][BAND], double *const *x, size_t sides,
+                          const double *band, const double *next, size_t step, size_t first,
+                          size_t end) {
+    UNROLL for (size_t left = 0; left < BAND; left += BAND / sides) {
+        lanes sums[2][BAND][LINE / WIDTH] = {0};
+        for (size_t i = first; i < end; i += LINE)
+            UNROLL for (size_t c = left; c < left + BAND / sides; c++) {
+                __builtin_prefetch(next + c * step + i);
+                UNROLL for (size_t v = 0; v < LINE / WIDTH; v++) EACH_SIDE sums[s][c][v] =
+                    fused(load(band + c * step + i + v * WIDTH), load(x[s] + i + v * WIDTH),
+                          sums[s][c][v]);
+            }
+        UNROLL for (size_t c = left; c < left + BAND / sides; c++) EACH_SIDE products[s][c] =
+            total_of(sums[s][c], LINE / WIDTH);
+    }
 }
 
 /* A band's products with the solved rows come first, and then its corner. Unsolved rows count as 0,
  * here or in L. */
-static void backward(double *x, const double *lower, size_t step, size_t size) {
-    size_t end = ksv_ceil_div(size, LINE) * LINE;
+INLINE void backward_sides(double *const *x, size_t sides, const double *lower, size_t step,
+                           size_t size) {
     for (size_t top = ksv_ceil_div(size, BAND) * BAND; top > 0;) {
         top -= BAND;
-        const double *band = lower + top * step, *next = top > 0 ? band - BAND * step : band;
-        double given[BAND];
-        lanes sums[BAND][LINE / WIDTH] = {0};
-        memcpy(given, x + top, sizeof given);
-        memset(x + top, 0, sizeof given);
-        for (size_t i = (top + BAND) / LINE * LINE; i < end; i += LINE) {
-            UNROLL for (size_t c = 0; c < BAND; c++) {
-                __builtin_prefetch(next + c * step + i);
-                UNROLL for (size_t v = 0; v < LINE / WIDTH; v++) sums[c][v] = fused(
-                    load(band + c * step + i + v * WIDTH), load(x + i + v * WIDTH), sums[c][v]);
-            }
-        }
-        UNROLL for (size_t back = 1; back <= BAND; back++) {
+        const double *band = lower + top * step;
+        double given[2][BAND], products[2][BAND];
+        EACH_SIDE memcpy(given[s], x[s] + top, sizeof *given);
+        EACH_SIDE memset(x[s] + top, 0, sizeof *given);
+        band_products(products, x, sides, band, top > 0 ? band - BAND * step : band, step,
+                      (top + BAND) / LINE * LINE, size);
+        EACH_SIDE UNROLL for (size_t back = 1; back <= BAND; back++) {
             size_t c = BAND - back;
-            double rest = given[c] - total_of(sums[c], LINE / WIDTH);
+            double rest = given[s][c] - products[s][c];
             UNROLL for (size_t k = BAND - 1; k > c; k--) rest =
-                fma(band[c * step + top + k], -x[top + k], rest);
+                fma(band[c * step + top + k], -x[s][top + k], rest);
             if (top + c < size)
-                x[top + c] = rest * (1 / band[c * step + top + c]);
+                x[s][top + c] = rest * (1 / band[c * step + top + c]);
         }
     }
+}
+
+static void backward(double *x, double *other, const double *lower, size_t step, size_t size) {
+    if (other)
+        backward_sides((double *[]){x, other}, 2, lower, step, size);
+    else
+        backward_sides(&x, 1, lower, step, size);
 }
 
 /* By squares of four, each in two rounds of shuffles. */

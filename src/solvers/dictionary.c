@@ -12,45 +12,51 @@ ksv_dictionary ksv_dictionary_new(ksv_model *model, double ridge, bool prunes) {
 
 /* Pruning takes several solves a row. The vector loops make them in 0.6 of BLAS's time, but with
  * other last bits. */
-void ksv_dictionary_forward(const ksv_dictionary *self, double *x, size_t first) {
+static void forward(const ksv_dictionary *self, double *x, double *other, size_t first) {
     const ksv_triangle *factor = &self->factor;
     if (self->prunes)
-        self->model->kernel.loops->forward(x, factor->lower, factor->step, factor->size, first);
+        self->model->kernel.loops->forward(x, other, factor->lower, factor->step, factor->size,
+                                           first);
     else
         ksv_cholesky_forward(factor, x);
 }
 
-/* x ← L⁻ᵀx, by the first `size` centres. */
-static double *backward(const ksv_dictionary *self, double *x, size_t size) {
+/* By the first `size` centres. */
+static void backward(const ksv_dictionary *self, double *x, double *other, size_t size) {
     ksv_triangle leading = self->factor;
     leading.size = size;
     if (self->prunes)
-        self->model->kernel.loops->backward(x, leading.lower, leading.step, size);
+        self->model->kernel.loops->backward(x, other, leading.lower, leading.step, size);
     else
         ksv_cholesky_backward(&leading, x);
-    return x;
 }
 
 static double *zero_vector(ksv_dictionary *self) {
     size_t count = ksv_padded(self->factor.size + 1);
+    self->has_foreseen = false;
     self->work = ksv_grow(self->model->scope, self->work, count, sizeof(double));
     return memset(self->work, 0, count * sizeof(double));
 }
 
 ksv_projection ksv_dictionary_project(ksv_dictionary *self, const ksv_samples *samples,
                                       size_t row) {
-    ksv_projection projection = {.coordinates = ksv_model_column(self->model, samples, row)};
-    double diagonal = ksv_kernel_diagonal(&self->model->kernel, samples, row);
-    projection.value = ksv_model_value(self->model, projection.coordinates);
-    ksv_dictionary_forward(self, projection.coordinates, 0);
-    double power = diagonal + self->ridge / ksv_weight_of(samples, row) -
-                   ksv_dot(projection.coordinates, projection.coordinates, self->factor.size);
-    projection.power = power > KSV_POWER_FLOOR * diagonal ? power : 0;
     size_t size = self->factor.size;
-    if (self->prunes)
-        projection.shares = backward(
-            self, memcpy(zero_vector(self), projection.coordinates, size * sizeof(double)), size);
-    return projection;
+    double value = NAN, diagonal = ksv_kernel_diagonal(&self->model->kernel, samples, row);
+    if (!self->has_foreseen) {
+        double *k = ksv_model_column(self->model, samples, row);
+        value = ksv_model_value(self->model, k);
+        forward(self, k, NULL, 0);
+        if (self->prunes)
+            backward(self, memcpy(zero_vector(self), k, size * sizeof *k), NULL, size);
+    }
+    self->has_foreseen = false;
+    double *coordinates = self->model->column, power = diagonal +
+                                                       self->ridge / ksv_weight_of(samples, row) -
+                                                       ksv_dot(coordinates, coordinates, size);
+    return (ksv_projection){.coordinates = coordinates,
+                            .shares = self->work,
+                            .power = power > KSV_POWER_FLOOR * diagonal ? power : 0,
+                            .value = value};
 }
 
 static double *unit_vector(ksv_dictionary *self, size_t index) {
@@ -60,7 +66,8 @@ static double *unit_vector(ksv_dictionary *self, size_t index) {
 
 /* The inverse's diagonal is the sum of the squared rows of L⁻¹. */
 static void add_inverse_row(ksv_dictionary *self, size_t index) {
-    const double *row = backward(self, unit_vector(self, index), index + 1);
+    double *row = unit_vector(self, index);
+    backward(self, row, NULL, index + 1);
     self->inverse_diagonal[index] = 0;
     for (size_t i = 0; i <= index; i++)
         self->inverse_diagonal[i] += row[i] * row[i];
@@ -97,12 +104,28 @@ void ksv_dictionary_remove(ksv_dictionary *self, size_t index) {
     ksv_model_remove(self->model, index);
 }
 
-double ksv_dictionary_weigh(const ksv_dictionary *self, const double *coefficients) {
+static double weigh(const ksv_dictionary *self, const double *coefficients, double *other) {
     double *weights = self->model->weights;
     size_t size = self->factor.size;
     double square = ksv_dot(coefficients, coefficients, size);
-    backward(self, memmove(weights, coefficients, size * sizeof *weights), size);
+    backward(self, memmove(weights, coefficients, size * sizeof *weights), other, size);
     return square - self->ridge * ksv_dot(weights, weights, size);
+}
+
+double ksv_dictionary_weigh(const ksv_dictionary *self, const double *coefficients) {
+    return weigh(self, coefficients, NULL);
+}
+
+/* A leading part of L⁻¹k does not depend on the rest, and a last coordinate of 0 has no share. */
+double ksv_dictionary_interpolate(ksv_dictionary *self, const double *values,
+                                  const ksv_samples *next) {
+    size_t size = self->factor.size;
+    double *weights = memcpy(self->model->weights, values, size * sizeof *weights),
+           *k = next ? ksv_model_column(self->model, next, 0) : NULL;
+    forward(self, weights, k, 0);
+    double *shares = k ? memcpy(zero_vector(self), k, (size - 1) * sizeof *k) : NULL;
+    self->has_foreseen = k != NULL;
+    return weigh(self, weights, shares);
 }
 
 static size_t weakest_of(const ksv_dictionary *self) {
@@ -120,8 +143,8 @@ static size_t weakest_of(const ksv_dictionary *self) {
 static void leave_diagonal(ksv_dictionary *self, size_t index) {
     size_t size = self->factor.size;
     double *q = unit_vector(self, index);
-    ksv_dictionary_forward(self, q, index);
-    backward(self, q, size);
+    forward(self, q, NULL, index);
+    backward(self, q, NULL, size);
     for (size_t i = 0; i < size; i++)
         self->inverse_diagonal[i] -= q[i] * q[i] / q[index];
     ksv_remove_item(self->inverse_diagonal, size, index, sizeof(double));

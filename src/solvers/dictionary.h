@@ -16,6 +16,8 @@ typedef struct {
     size_t removals;         /* since that diagonal was last computed afresh */
     double *former_diagonal; /* before the newest centre came */
     double *work;
+    bool has_foreseen; /* the next sample, whose coordinates and shares are in the column and `work`
+                        */
 } ksv_dictionary;
 
 /* One sample against the centres. */
@@ -23,7 +25,7 @@ typedef struct {
     double *coordinates;  /* L⁻¹k; valid until the model's next column */
     const double *shares; /* (K + ridge·I)⁻¹k, if the dictionary prunes; valid until it does */
     double power;         /* κ(x, x) + ridge/weight − |L⁻¹k|²; 0 if that is rounding error */
-    double value;         /* the model's, from its weights */
+    double value;         /* the model's, from its weights, unless the sample was foreseen */
 } ksv_projection;
 
 ksv_dictionary ksv_dictionary_new(ksv_model *model, double ridge, bool prunes);
@@ -34,10 +36,13 @@ void ksv_dictionary_add(ksv_dictionary *dictionary, const ksv_projection *projec
                         const ksv_samples *samples, size_t row, size_t origin);
 /* Of a dictionary that does not prune. */
 void ksv_dictionary_remove(ksv_dictionary *dictionary, size_t index);
-/* x ← L⁻¹x, where x is 0 before `first`. x is padded with zeros. */
-void ksv_dictionary_forward(const ksv_dictionary *dictionary, double *x, size_t first);
 /* Sets the model's weights to L⁻ᵀ·`coefficients`, and returns αᵀKα. */
 double ksv_dictionary_weigh(const ksv_dictionary *dictionary, const double *coefficients);
+/* For a dictionary that prunes: the same, from values at the centres. Unless it is NULL, `next` is
+ * the sample that will be projected next. It joins both sweeps of the factor, in case the newest
+ * centre is pruned meanwhile. That changes no result. */
+double ksv_dictionary_interpolate(ksv_dictionary *dictionary, const double *values,
+                                  const ksv_samples *next);
 /* Follows an addition, and needs the model's weights. Removes the centre of least
  * |αᵢ| / (K + ridge·I)⁻¹ᵢᵢ, which is the error that its removal leaves there, and returns its
  * index. */

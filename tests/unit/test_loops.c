@@ -140,24 +140,28 @@ static void solves_undo_products_at_any_size(ksv_scope *scope) {
     }
     for (size_t size = 0; size <= STEP; size++) {
         size_t first = size * 7 % (size + 1) / 2;
-        double given[2][ROOM] = {0}, plain[2][ROOM], found[2][ROOM];
+        double given[2][ROOM] = {0}, plain[2][ROOM], found[2][ROOM], other[2][ROOM];
         for (size_t j = 0; j < size; j++)
             for (size_t i = j; i < size; i++) {
                 given[0][i] += j < first ? 0 : lower[j * STEP + i] * truth[j];
                 given[1][j] += lower[j * STEP + i] * truth[i];
             }
         memcpy(plain, given, sizeof given);
-        ksv_loops_portable.forward(plain[0], lower, STEP, size, first);
-        ksv_loops_portable.backward(plain[1], lower, STEP, size);
+        ksv_loops_portable.forward(plain[0], NULL, lower, STEP, size, first);
+        ksv_loops_portable.backward(plain[1], NULL, lower, STEP, size);
         for (size_t i = 0; i < ROOM; i++) {
             assert_near(plain[0][i], i >= first && i < size ? truth[i] : 0, i < size ? 1e-14 : 0);
             assert_near(plain[1][i], i < size ? truth[i] : 0, i < size ? 1e-14 : 0);
         }
         for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++) {
-            memcpy(found, given, sizeof given);
-            (*loops)->forward(found[0], lower, STEP, size, first);
-            (*loops)->backward(found[1], lower, STEP, size);
-            assert_memory_equal(found, plain, sizeof plain);
+            for (size_t sides = 1; sides <= 2; sides++) {
+                memcpy(found, given, sizeof given);
+                memcpy(other, given, sizeof given);
+                (*loops)->forward(found[0], sides == 2 ? other[0] : NULL, lower, STEP, size, first);
+                (*loops)->backward(found[1], sides == 2 ? other[1] : NULL, lower, STEP, size);
+                assert_memory_equal(found, plain, sizeof plain);
+                assert_memory_equal(other, sides == 2 ? plain : given, sizeof plain);
+            }
         }
     }
 }
