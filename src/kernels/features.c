@@ -51,27 +51,29 @@ static double amplitude(const ksv_features *features) {
     return sqrt(2 / (double)features->count);
 }
 
-/* On a shallow product, dgemm would spend as long in clearing and packing as in multiplying. */
+/* On a shallow product, dgemm would spend as long in clearing and packing as in multiplying. So the
+ * vector loop takes the rows for which it gives the same bits. */
 static void map_extended(const ksv_features *features, size_t rows, double *out) {
-    size_t step = ksv_padded(features->count), depth = features->inputs + 1;
-    if (depth > KSV_SHALLOW) {
-        ksv_matrix_product(features->scope, out, step, step, rows, depth,
-                           (ksv_operand){.values = features->frequencies, .step = step},
-                           (ksv_operand){.values = features->extended, .step = depth});
-        features->loops->cosine(out, rows * step, amplitude(features));
-        return;
-    }
-    for (size_t first = 0; first < step; first += KSV_PANEL)
+    size_t step = ksv_padded(features->count), depth = features->inputs + 1,
+           paired = depth <= KSV_SHALLOW && ksv_blas_sums_in_order() ? rows - rows % 2 : 0;
+    for (size_t first = 0; first < step && paired > 0; first += KSV_PANEL)
         features->loops->waves(&(ksv_product){.out = out + first,
                                               .terms = features->frequencies + first,
                                               .factors = features->extended,
                                               .depth = depth,
-                                              .columns = rows,
+                                              .columns = paired,
                                               .out_step = step,
                                               .term_step = step,
                                               .factor_step = 1,
                                               .column_step = depth},
                                amplitude(features));
+    if (paired == rows)
+        return;
+    out += paired * step;
+    ksv_matrix_product(features->scope, out, step, step, rows - paired, depth,
+                       (ksv_operand){.values = features->frequencies, .step = step},
+                       (ksv_operand){.values = features->extended + paired * depth, .step = depth});
+    features->loops->cosine(out, (rows - paired) * step, amplitude(features));
 }
 
 void ksv_features_by_row(const ksv_features *features, const ksv_samples *rows, double *out) {

@@ -87,6 +87,11 @@ void ksv_matrix_product(ksv_scope *scope, double *out, size_t out_step, size_t r
                 ksv_blas_size(scope, out_step));
 }
 
+bool ksv_blas_sums_in_order(void) {
+    const char *core = openblas_get_corename();
+    return ksv_equal(core, "Haswell") || ksv_equal(core, "Zen");
+}
+
 void ksv_times_columns(ksv_scope *scope, double *out, size_t rows, size_t columns, size_t depth,
                        ksv_operand a, const double *b) {
     if (columns > 1)

@@ -30,7 +30,10 @@ typedef struct {
 /* out = a·b, where a is rows × depth and b is depth × columns. */
 void ksv_matrix_product(ksv_scope *scope, double *out, size_t out_step, size_t rows, size_t columns,
                         size_t depth, ksv_operand a, ksv_operand b);
-/* The same, where b and out are packed. One column takes a quicker way. */
+/* Whether each entry of such a product, if it is shallow, is known to be one chain of fused
+ * multiply-adds, as in the vector loops. An odd last column is not. */
+bool ksv_blas_sums_in_order(void);
+/* As ksv_matrix_product, where b and out are packed. One column takes a quicker way. */
 void ksv_times_columns(ksv_scope *scope, double *out, size_t rows, size_t columns, size_t depth,
                        ksv_operand a, const double *b);
 /* The lower triangle of out = a·aᵀ, where a is size × depth. */
