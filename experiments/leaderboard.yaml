@@ -41,7 +41,7 @@ learners:
 record: {every: 250, metrics: [test_mse, online_mse, support_vectors, train_seconds]}
 presets:
   quick:
-    trials: 3
+    trials: 5
     problem.samples: 1500
     problem.train: 1500
     problem.switch_at: 1000

@@ -1,10 +1,10 @@
-"""The filters that prune, against their rules in NumPy, and across calls and saves."""
+"""The filters that prune against their rules in NumPy, and shortcuts that must change no bit."""
 
 import pickle
 
 import numpy as np
 import pytest
-from kernsieve import Regressor
+from kernsieve import Classifier, Regressor
 
 BUDGET, RIDGE, JITTER = 21, 0.01, 1e-6
 
@@ -71,3 +71,12 @@ def test_neither_calls_nor_saves_change_a_bit(name, settings):
     for rows in np.split(np.arange(200), [5, 22, 23, 32, 45, 64, 65, 111, *range(150, 200)]):
         parts = pickle.loads(pickle.dumps(parts.partial_fit(x[rows], y[rows])))
     np.testing.assert_array_equal(parts.predict(x), whole.predict(x))
+
+
+def test_kept_probabilities_are_those_of_a_first_question():
+    x, y = stream(300)
+    model = Classifier("greedy", sigma=1, max_steps=30)
+    for labels in (y > 0, x[:, 1] > 0):
+        fresh = pickle.loads(pickle.dumps(model.fit(x, labels)))
+        model.predict_proba(x[:1])
+        np.testing.assert_array_equal(model.predict_proba(x), fresh.predict_proba(x))

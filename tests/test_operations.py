@@ -28,6 +28,7 @@ def test_the_counts_are_those_of_the_manual(lab):
         np.full(601, 50 * (FEATURE + 2) + 3 * 50**2),
         window * (KERNEL + 2) + 4 * window**2,
     ]
+    rows = np.maximum(rows, 1)
     assert_array_equal(counts, [np.cumsum(row[1:] + row[:-1]) / 2 for row in rows])
 
 

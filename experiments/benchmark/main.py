@@ -14,6 +14,7 @@ from functools import partial
 import accuracy
 import answers
 import bench
+import budgets
 import cores
 import everyday
 import exchange
@@ -209,6 +210,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "exchange": exchange.main,
     "plugins": plugins.main,
     "everyday": everyday.main,
+    "budgets": budgets.main,
     "relatives": relatives.main,
     "release": cores.release,
     "threads": cores.threads,

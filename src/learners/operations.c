@@ -29,7 +29,7 @@ double ksv_row_operations(const ksv_learner *learner) {
         total += m * ((1 + own->columns) * ksv_term_operations(one) + 2 + own->squares * m) +
                  (own->other ? own->other(one) : 0);
     }
-    return total;
+    return fmax(total, 1); /* an empty model still finds its error */
 }
 
 double ksv_batch_operations(const ksv_learner *learner) {

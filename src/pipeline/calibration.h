@@ -5,10 +5,18 @@
 #include "pipeline/conformal.h"
 #include "pipeline/widths.h"
 
+#include <stdatomic.h>
+
 /* The logarithms of the two factors in pipeline/probabilities.c, as a stream learns them. */
 typedef struct {
     double rows, logarithms[2], information[3];
 } ksv_factors;
+
+/* Those that are likeliest for so many rows. Threads that find them at once find the same. */
+typedef struct {
+    atomic_size_t count;
+    _Atomic double logarithms[2];
+} ksv_kept_factors;
 
 typedef struct {
     ksv_scope *scope;
@@ -19,6 +27,7 @@ typedef struct {
      * output's error over the deviation that the model gave it. */
     size_t count;
     double *rows;
+    ksv_kept_factors *kept_factors;
     double *noise; /* each output's root mean square residual on its own rows; may be NULL */
     /* Where the centres do not show them: prepared rows that it learnt, so that others can be
      * suggested. */
@@ -45,6 +54,7 @@ static inline ksv_calibration ksv_calibration_new(ksv_scope *scope, size_t input
     return (ksv_calibration){.scope = scope,
                              .inputs = inputs,
                              .outputs = outputs,
+                             .kept_factors = ksv_alloc(scope, 1, sizeof(ksv_kept_factors)),
                              .is_classification = schema && schema->is_classification,
                              .delay =
                                  schema && ksv_is_series(schema) ? ksv_horizon_of(schema) - 1 : 0,

@@ -88,12 +88,25 @@ static void maximise_likelihood(ksv_scope *scope, fitting *self, double *logarit
                  logarithms);
 }
 
+/* The rows are all in before the first question, so their likelihood is maximised once. */
+static void recall_or_maximise(ksv_scope *scope, fitting *self, ksv_kept_factors *kept,
+                               double *logarithms) {
+    if (kept->count != self->count) {
+        maximise_likelihood(scope, self, logarithms);
+        for (size_t j = 0; j < FACTORS; j++)
+            kept->logarithms[j] = logarithms[j];
+        kept->count = self->count;
+    }
+    for (size_t j = 0; j < FACTORS; j++)
+        logarithms[j] = kept->logarithms[j];
+}
+
 void ksv_probabilities_of(ksv_scope *scope, const ksv_calibration *calibration,
                           const double *values, size_t count, double *probabilities) {
     fitting self = fitting_of(scope, calibration, 0);
     ksv_factors factors = calibration->factors ? *calibration->factors : (ksv_factors){0};
     if (self.count > 0)
-        maximise_likelihood(scope, &self, factors.logarithms);
+        recall_or_maximise(scope, &self, calibration->kept_factors, factors.logarithms);
     for (size_t i = 0; i < count; i++)
         soften(&self, values + i * self.outputs, factors.logarithms,
                probabilities + i * self.classes);

@@ -19,11 +19,13 @@ static void learn_block(ksv_learner *learner, ksv_samples block, const ksv_obser
         observer->predicted(observer->context, predictions, &block);
 }
 
-/* A model grows fastest at first, so an observer that counts its work then gets short blocks. */
+/* A sum of centres grows fastest at first, so an observer that counts its work then gets short
+ * blocks. */
 static size_t block_rows(const ksv_learner *learner, const ksv_observer *observer) {
     const size_t shortest = 8, share = 8;
-    return observer->record ? ksv_min(KSV_TILE, ksv_max(shortest, learner->steps / share))
-                            : KSV_TILE;
+    return observer->record && learner->type->model == KSV_CENTRES
+               ? ksv_min(KSV_TILE, ksv_max(shortest, learner->steps / share))
+               : KSV_TILE;
 }
 
 typedef struct {
