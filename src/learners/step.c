@@ -10,7 +10,8 @@ const ksv_param ksv_step_decay_param = {
     .needs_naming = true};
 
 ksv_step ksv_step_of(const ksv_settings *settings) {
-    return (ksv_step){ksv_number(settings, "step_size"), ksv_number(settings, "step_decay")};
+    return (ksv_step){ksv_number(settings, "step_size"),
+                      ksv_has(settings, "step_decay") ? ksv_number(settings, "step_decay") : 0};
 }
 
 bool ksv_is_no_decay(const ksv_settings *settings, const ksv_param *param) {
