@@ -1,12 +1,11 @@
 """Wendland's kernels, the polynomial, the beta rule, and what a kernel lacks."""
 
+import kernsieve as ks
 import numpy as np
 import oracles
 import pytest
 from harness import assert_same_bits, kernsieve, learner_names, read, small_settings
 from numpy.testing import assert_allclose, assert_array_equal
-
-import kernsieve as ks
 
 WENDLAND = ["wendland0", "wendland2", "wendland4"]
 X, Y = oracles.wavy(5, 260)

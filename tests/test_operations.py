@@ -1,11 +1,10 @@
 """The count of a run's arithmetic, and a study's presets."""
 
 import numpy as np
+import yaml
 from harness import ROOT, stream_learner_names
 from numpy.testing import assert_allclose, assert_array_equal
 from plugin_files import KLMS_IN_C, KLMS_IN_PYTHON, write
-
-import yaml
 
 PROBLEM = {"name": "friedman", "samples": 600, "inputs": 6, "test_samples": 10}
 KERNEL, FEATURE = 3 * 6 + 22, 2 * 6 + 22
