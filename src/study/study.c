@@ -177,7 +177,6 @@ static void fill_catalog(ksv_scope *scope, ksv_study *study, const ksv_study_fil
     for (size_t i = 0; i < catalog->configs; i++) {
         catalog->keys[i] = key_of(scope, study, &study->configs[i]);
         catalog->learners[i] = study->configs[i].learner.component->name;
-        catalog->recordings[i] = study->configs[i].recording;
         require_same_outputs(scope, study->configs[0].problem, study->configs[i].problem);
     }
     const size_t *order = ksv_catalog_order(scope, catalog);
@@ -191,6 +190,8 @@ static void fill_catalog(ksv_scope *scope, ksv_study *study, const ksv_study_fil
         ksv_fail(scope, KSV_BAD_INPUT, "two configurations have the label '%s'; give one another",
                  repeated);
     ksv_check_metrics(scope, &file->metrics, study->configs, catalog->configs);
+    for (size_t i = 0; i < catalog->configs; i++)
+        catalog->recordings[i] = study->configs[i].recording;
     if (ksv_catalog_metrics(catalog) == 0)
         ksv_fail(scope, KSV_BAD_INPUT, "none of the metrics in record applies to this study");
 }

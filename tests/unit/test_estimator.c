@@ -156,6 +156,8 @@ static void bytes_hold_the_whole_of_every_learner(ksv_scope *scope) {
     ksv_table table = mixed_table(scope, true), first = part_of(table, 0, 200),
               rest = part_of(table, 200, 100);
     for (size_t index = 0; ksv_learner_at(index); index++) {
+        if (strstr(ksv_learner_at(index)->name, "complex")) /* which test_complex.py saves */
+            continue;
         ksv_estimator *both[2] = {
             small_classifier(scope, ksv_learner_at(index), "categorical=kind")};
         assert_ok(ksv_fit_table(both[0], &first, NULL));
