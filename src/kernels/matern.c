@@ -46,8 +46,8 @@ static const char *code(ksv_scope *scope, const ksv_kernel *kernel) {
     static const char *const texts[] = {
         "value = exp(-sqrt(s)), first = 0, second = 0",
         "t = fmin(sqrt(3 * s), 1000), e = exp(-t), value = e * (1 + t), first = -3 * e, second = 0",
-        "t = fmin(sqrt(5 * s), 1000), e = exp(-t), value = e * (1 + t + t * t / 3),\n"
-        "               first = -5 * e * (1 + t) / 3, second = 25 * e / 3"};
+        ("t = fmin(sqrt(5 * s), 1000), e = exp(-t), value = e * (1 + t + t * t / 3),\n"
+         "               first = -5 * e * (1 + t) / 3, second = 25 * e / 3")};
     (void)scope;
     return texts[order_of(kernel)];
 }

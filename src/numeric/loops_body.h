@@ -319,15 +319,16 @@ INLINE void band_products(double products[2][BAND], double *const *x, size_t sid
                           const double *band, const double *next, size_t step, size_t first,
                           size_t end) {
     UNROLL for (size_t left = 0; left < BAND; left += BAND / sides) {
+        const size_t right = left + BAND / sides;
         lanes sums[2][BAND][LINE / WIDTH] = {0};
         for (size_t i = first; i < end; i += LINE)
-            UNROLL for (size_t c = left; c < left + BAND / sides; c++) {
+            UNROLL for (size_t c = left; c < right; c++) {
                 __builtin_prefetch(next + c * step + i);
                 UNROLL for (size_t v = 0; v < LINE / WIDTH; v++) EACH_SIDE sums[s][c][v] =
                     fused(load(band + c * step + i + v * WIDTH), load(x[s] + i + v * WIDTH),
                           sums[s][c][v]);
             }
-        UNROLL for (size_t c = left; c < left + BAND / sides; c++) EACH_SIDE products[s][c] =
+        UNROLL for (size_t c = left; c < right; c++) EACH_SIDE products[s][c] =
             total_of(sums[s][c], LINE / WIDTH);
     }
 }
