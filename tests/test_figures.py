@@ -48,10 +48,11 @@ def original(tmp_path_factory):
 
 @pytest.fixture
 def path(original, tmp_path):
-    """A copy that counts operations."""
+    """A copy with round counts of operations."""
     path = shutil.copy(original, tmp_path / "results.h5")
     steps = np.minimum(read(original)["step"], np.repeat([40, 80], 7)[:, None])
-    add_metric(path, "operations", (np.tile(OPERATIONS, 2)[:, None] * steps)[:, None])
+    with h5py.File(path, "r+") as file:
+        file["operations"][:] = (np.tile(OPERATIONS, 2)[:, None] * steps)[:, None]
     return path
 
 

@@ -46,7 +46,8 @@ def test_reports_take_it_unless_some_runs_lack_it(lab):
         with h5py.File(path, "r+") as file:
             file["train_seconds"][:], file["train_cpu_seconds"][:] = 5, 7
             file["train_cpu_seconds"][1, 1] = processor
-        kernsieve("report", path, "-o", out := lab.path(), "--level", "1e9", "--only", "*klms*")
+        words = "--level", "1e9", "--only", "*klms*", "--cost", "time"
+        kernsieve("report", path, "-o", out := lab.path(), *words)
         with (out / "reach.csv").open() as reach:
             assert [float(row["seconds"]) for row in csv.DictReader(reach)] == [expected] * 2
         assert f"against t{title[1:]} per sample." in (out / "index.html").read_text()

@@ -15,9 +15,14 @@ from ..text import decibels, number
 from .style import setting
 
 
-def tick_labels(in_db: bool = False) -> ticker.Formatter:
+def tick_labels(in_db: bool = False, is_large: bool = False) -> ticker.Formatter:
+    """Six digits would not fit beside a panel, so a large axis has powers of ten."""
+
     def text(value: float, _: object) -> str:
-        return number(round(decibels(value), 9) if in_db else value, 6).replace("-", "−")
+        forms = [number(round(decibels(value), 9) if in_db else value, 6)]
+        if is_large and not in_db and abs(value) >= 1e4:
+            forms.append(np.format_float_scientific(value, 5, trim="-", exp_digits=1))
+        return min((form.replace("+", "") for form in forms), key=len).replace("-", "−")
 
     return ticker.FuncFormatter(text)
 
@@ -91,7 +96,7 @@ def scale(
             line.set_major_locator(
                 ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=is_whole, min_n_ticks=1)
             )
-        line.set_major_formatter(tick_labels(in_db))
+        line.set_major_formatter(tick_labels(in_db, abs(line.get_view_interval()).max() >= 1e5))
     return is_log
 
 
