@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+from types import SimpleNamespace
 
 import h5py
 import matplotlib
@@ -222,6 +223,24 @@ def test_many_settings_earn_nothing_by_luck_and_the_best_is_seldom_ruled_out():
     assert runs.mean(axis=2).min(axis=1).mean() < 0.85 * truth
     assert np.mean([costs.held_out(each)[0] for each in runs]) == pytest.approx(truth, rel=0.03)
     assert np.mean([across.p_against_best(each, np.zeros(10))[0] < 0.05 for each in runs]) <= 0.05
+
+
+@pytest.mark.parametrize(("gap", "least", "most"), [(0, 0, 0.05), (0.3, 0.9, 1)])
+def test_a_budget_seldom_rules_out_an_equal_learner(gap, least, most):
+    """Each problem is a study of two learners with three sizes. The first is worse by the gap."""
+    studies = 200
+    logs = np.random.default_rng(1).normal(0, 0.1, (studies, 2, 3, 10))
+    logs[:, 0] += gap
+    summary = SimpleNamespace(
+        results=SimpleNamespace(words=[(name,) for name in "aaabbb"] * studies, trials=10),
+        configs=range(6 * studies),
+        by_problem=lambda: np.arange(6 * studies).reshape(-1, 6).tolist(),
+        scores=np.exp(logs).reshape(-1, 10),
+        overlap=lambda _: 0,
+        confidence=0.95,
+    )
+    found = costs.within(summary, costs.Cost("", "", np.ones(6 * studies), []), 1)
+    assert least <= np.mean([found.is_worse(study, 0) for study in range(studies)]) <= most
 
 
 def test_thirty_learners_leave_only_the_frontier_named(lab):

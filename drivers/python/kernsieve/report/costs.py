@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from . import labels
-from .across import Standings, describe_marks
+from .across import Standings, describe_marks, p_against_best
 from .errors import BadInput
 from .metrics import CUMULATIVE, in_sentence, title
 from .result_file import Array
@@ -108,6 +109,25 @@ def held_out(runs: Array) -> tuple[Array, int]:
     return runs[picks, np.arange(runs.shape[1])], usual
 
 
+@dataclass(frozen=True)
+class _Within(Standings):
+    owners: list[dict[int, int]]  # by problem: the learner of each configuration within the budget
+
+    @cached_property
+    def p(self) -> Array:
+        """The largest of a learner's configurations. Held-out scores cannot be tested, since each
+        is chosen by the other trials, and so they are not independent."""
+        found = np.full(self.configs.shape, np.nan)
+        for row, owners in zip(found, self.owners, strict=True):
+            if owners:
+                overlaps = np.array([self.summary.overlap(i) for i in owners])
+                p = p_against_best(self.summary.scores[list(owners)], overlaps)
+                learners = np.array(list(owners.values()))
+                for learner in set(owners.values()):
+                    row[learner] = p[learners == learner].max()
+        return found
+
+
 def within(summary: Summary, cost: Cost, budget: float) -> Standings:
     """A learner is a name, with all its settings. One that the budget cannot buy ranks last."""
     words, problems = summary.results.words, summary.by_problem()
@@ -115,16 +135,18 @@ def within(summary: Summary, cost: Cost, budget: float) -> Standings:
     configs = np.full((len(problems), len(names)), -1)
     runs = np.full((*configs.shape, summary.results.trials), np.nan)
     is_last = np.zeros(configs.shape, bool)
+    owners: list[dict[int, int]] = [{} for _ in problems]
     for row, part in enumerate(problems):
         for settings in labels.group(part, lambda i: words[i][0]):
             place = row, names.index(words[settings[0]][0])
             if bought := [i for i in settings if cost.values[i] <= budget]:
                 runs[place], usual = held_out(summary.scores[bought])
                 configs[place] = bought[usual]
+                owners[row] |= dict.fromkeys(bought, place[1])
             else:
                 is_last[place] = True
     headings = [labels.problem(words[part[0]]) for part in problems]
-    return Standings(summary, [(name,) for name in names], headings, configs, runs, is_last)
+    return _Within(summary, [(name,) for name in names], headings, configs, runs, is_last, owners)
 
 
 def describe_choice(summary: Summary) -> str:
@@ -168,12 +190,13 @@ def table(summary: Summary, cost: Cost, found: dict[float, Standings]) -> Table 
                     "tied": "; ".join(tied),
                 }
             )
+    score = summary.title(summary.metric) + ", held out" * (summary.results.trials > 1)
     columns = [
         Column("label", "Budget", in_csv=False),
         *map(Column, ("problem", "budget", "best")),
-        Column("setting", "Best"),
-        Column("cost", "Cost", lambda x: number(x, 2), is_minor=True),
-        Column("text", summary.title(summary.metric), str, in_csv=False),
+        Column("setting", "Best, at its usual setting"),
+        Column("cost", "Usual cost", lambda x: number(x, 2), is_minor=True),
+        Column("text", score, str, in_csv=False),
         *map(
             Column, ("mean", "deviation", *("db", "db_deviation") * summary.in_db(summary.metric))
         ),
@@ -182,7 +205,9 @@ def table(summary: Summary, cost: Cost, found: dict[float, Standings]) -> Table 
     ]
     caption = (
         f"The best learner within each budget of {cost.words}, "
-        f"with its usual setting. {summary.score_name(summary.metric)} is the mean ± the standard "
-        f"deviation. {describe_choice(summary)} {describe_marks(summary)}"
+        f"with the setting that is best over all trials, and its cost. {describe_choice(summary)} "
+        f"{summary.score_name(summary.metric)} is the mean ± the standard deviation of those runs. "
+        "A rival is ruled out only if all its settings within the budget are significantly worse "
+        f"than the best configuration there. {describe_marks(summary)}"
     )
     return Table("budgets", caption, columns, rows) if rows else None
