@@ -161,6 +161,22 @@ def test_labels_select_and_a_tidy_frame_has_what_differs(lab):
         tidy(results, ["sigam"])
 
 
+def test_a_tidy_frame_has_what_the_study_sets_and_no_empty_column(lab):
+    learners = [
+        {"name": "klms", "step_size": 0.123, "kernel": "laplacian"},
+        {"name": "rff_klms", "step_size": 0.123, "kernel": "laplacian", "features": 7},
+    ]
+    problems = [{"name": name, "samples": 20} for name in ("drifting_sine", "dodd_series")]
+    results = run({"problems": problems, "learners": learners}, lab.path())
+    assert len(set(results.problem_noise_variance.values)) == 2  # both are defaults
+    klms = results.sel(learner="klms")
+    for each in results, klms, klms.test_mse.isel(step=[-1]):
+        frame = tidy(each)
+        assert set(frame.step_size) == {0.123} and set(frame.kernel) == {"laplacian"}
+        assert "problem_noise_variance" not in frame and frame.notna().any().all()
+    assert "features" in tidy(results) and "features" in tidy(klms, ["features"])
+
+
 def test_several_files(folder, lab):
     learners = [{"name": "greedy", "sigma": 0.3, "max_steps": 7}, {"name": "qklms"}]
     longer = lab.run({"problem": {"name": "drifting_sine", "samples": 50}, "learners": learners})

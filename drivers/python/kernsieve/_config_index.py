@@ -53,8 +53,10 @@ class ConfigIndex(Index):
     def create_variables(
         self, variables: Mapping[Any, xr.Variable] | None = None
     ) -> dict[Any, xr.Variable]:
+        attrs = {name: variable.attrs for name, variable in (variables or {}).items()}
         return {
-            name: xr.Variable((self.dim,), column.to_numpy()) for name, column in self.table.items()
+            name: xr.Variable((self.dim,), column.to_numpy(), attrs.get(name))
+            for name, column in self.table.items()
         }
 
     def to_pandas_index(self) -> pd.Index:

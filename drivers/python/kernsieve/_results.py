@@ -162,4 +162,7 @@ def tidy(results: xr.Dataset | xr.DataArray, parameters: Sequence[str] = ()) -> 
         frame = frame[is_multiple | (frame.step == last)]
     if "outcome" in frame:
         frame = frame[frame.outcome != "missing"]
+    if len(frame) and "all" not in wanted:
+        wanted |= {str(results.name)} if isinstance(results, xr.DataArray) else set()
+        idle += [name for name in frame if name not in wanted and frame[name].isna().all()]
     return frame.drop(columns=idle, errors="ignore").reset_index(drop=True)
