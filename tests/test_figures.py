@@ -217,6 +217,16 @@ def test_ties_failures_and_learners_that_count_no_operations(path, report, capsy
     assert [float(row["budget"]) for row in rows] == [100, 300, 1000] and rows[-1]["tied"] == ""
 
 
+def test_budgets_that_cannot_be_used_are_refused(path, report, capsys):
+    report(path, "--budgets", "100", "--only", "norma*", status=2)
+    assert "two learners" in capsys.readouterr().err
+    with h5py.File(path, "r+") as file:
+        for name in "operations", "train_seconds", "train_cpu_seconds":
+            file[name][:] = np.nan
+    report(path, "--budgets", "100", status=2)
+    assert "add train_seconds" in capsys.readouterr().err
+
+
 def test_many_settings_earn_nothing_by_luck_and_the_best_is_seldom_ruled_out():
     runs = np.random.default_rng(0).lognormal(0, 0.3, (400, 10, 6))  # all alike
     truth = np.exp(0.3**2 / 2)

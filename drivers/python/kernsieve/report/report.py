@@ -40,6 +40,8 @@ def _comparison(summary: Summary, options: argparse.Namespace) -> Items:
 def _best_for_cost(summary: Summary, cost: costs.Cost, budgets: list[float] | None) -> Items:
     yield frontier.chart(summary, cost)
     if len({summary.results.words[i][0] for i in summary.configs}) < 2:
+        if budgets:
+            raise BadInput("--budgets needs two learners to choose from")
         return
     found = {b: costs.within(summary, cost, b) for b in budgets or costs.budgets(summary, cost)}
     yield costs.table(summary, cost, found) or "No configuration is within these budgets."
@@ -143,6 +145,11 @@ def _of_results(options: argparse.Namespace) -> Path:
     folder.check(options.output, {page.INDEX})  # before the slow part
     summary = Summary(results, options)
     cost = costs.of(summary, options.cost) if options.cost or summary.metric not in COSTS else None
+    if options.budgets and not cost:
+        raise BadInput(
+            "--budgets needs two configurations with a score and a cost; add train_seconds to the "
+            "study's record.metrics, or name a recorded metric with --cost"
+        )
     warnings = [*overview.warnings(summary), *(cost.warnings if cost else [])]
     with style.use(WIDTHS[options.width], options.style):
         sections, inches = _sections(summary, cost, options), canvas.width()
