@@ -163,8 +163,8 @@ def test_labels_select_and_a_tidy_frame_has_what_differs(lab):
 
 def test_a_tidy_frame_has_what_the_study_sets_and_no_empty_column(lab):
     learners = [
-        {"name": "klms", "step_size": 0.123, "kernel": "laplacian"},
-        {"name": "rff_klms", "step_size": 0.123, "kernel": "laplacian", "features": 7},
+        {"name": "klms", "step_size": 0.123, "kernel": "matern32"},
+        {"name": "rff_klms", "step_size": 0.123, "kernel": "matern32", "features": 7},
     ]
     problems = [{"name": name, "samples": 20} for name in ("drifting_sine", "dodd_series")]
     results = run({"problems": problems, "learners": learners}, lab.path())
@@ -172,7 +172,7 @@ def test_a_tidy_frame_has_what_the_study_sets_and_no_empty_column(lab):
     klms = results.sel(learner="klms")
     for each in results, klms, klms.test_mse.isel(step=[-1]):
         frame = tidy(each)
-        assert set(frame.step_size) == {0.123} and set(frame.kernel) == {"laplacian"}
+        assert set(frame.step_size) == {0.123} and set(frame.kernel) == {"matern32"}
         assert "problem_noise_variance" not in frame and frame.notna().any().all()
     assert "features" in tidy(results) and "features" in tidy(klms, ["features"])
 
