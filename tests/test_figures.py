@@ -95,6 +95,8 @@ def test_each_figure_takes_results_and_an_ax(path):
         (plot.fit, sine.sel(learner="klms"), {}),
     ]:
         assert draw(source, ax := new(), **options) is ax and ax.lines
+    texts = [text.get_text() for text in plot.ranks(path, new(), budget=700).texts]
+    assert "Budget: 700 in operations per sample" in texts
     whole = plot.curves(results.sel(problem="Dodd"), new())
     part = results.sel(problem="Dodd", learner="klms", trial=[1, 2], step=slice(0, 40))
     [line, _] = plot.curves(part, new()).lines
@@ -265,6 +267,43 @@ def test_thirty_learners_leave_only_the_frontier_named(lab):
     assert len({tuple(map(canvas.look(i).get, traits)) for i in range(49)}) == 49
 
 
+def test_a_learner_has_its_marker_in_curves_and_frontier(lab):
+    learners = [{"name": "klms", "label": "_ours"}, {"name": "rff_klms", "features": [4, 8]}]
+    lab.run({"problem": {"name": "dodd_series", "samples": 20}, "learners": learners})
+    curves, points = plot.curves(lab.out, new()), plot.frontier(lab.out, new())
+    markers = {line.get_label().strip(): line.get_marker() for line in points.lines}
+    assert [line.get_marker() for line in curves.lines[:3]] == ["o", "s", "s"]
+    assert (markers["_ours"], markers["rff_klms"]) == ("o", "s")
+    assert len({line.get_color() for line in curves.lines[:3]}) == 3
+    curves.legend()
+    assert names(curves)[0].strip() == "_ours"
+
+
+def test_a_frontier_repeats_no_colour_and_needs_unequal_costs(lab):
+    learners = [{"name": "rff_klms", "label": f"L{n}", "features": n} for n in range(1, 13)]
+    lab.run({"problem": {"name": "dodd_series", "samples": 20}, "learners": learners})
+    with h5py.File(path := shutil.copy(lab.out / "results.h5", lab.path(".h5")), "r+") as file:
+        file["test_mse"][:] = 1 / np.arange(1, 13)[:, None, None]  # all are on the frontier
+    lines, usual = plot.frontier(path, new()).lines[:12], list(map(canvas.look, range(12)))
+    assert len({line.get_color() for line in lines}) == 12
+    assert [line.get_color() for line in lines[:7]] == [look["color"] for look in usual[:7]]
+    assert [line.get_marker() for line in lines] == [look["marker"] for look in usual]
+    with h5py.File(path, "r+") as file:
+        file["operations"][:] = 100
+    with pytest.raises(ValueError, match="unequal costs"):
+        plot.frontier(path, new())
+
+
+@pytest.mark.parametrize("draw", [plot.curves, plot.frontier])
+def test_predicting_the_mean_sets_the_range_only_if_it_is_near(path, draw):
+    level = draw(path, new(), only="*Sine").lines[-1].get_ydata()[0]
+    for share, is_shown in (0.8, True), (0.1, False):
+        with h5py.File(path, "r+") as file:
+            file["test_mse"][:] = share * level * np.linspace(0.9, 1, 14)[:, None, None]
+        ax = draw(path, new(), only="*Sine")
+        assert (ax.get_ylim()[1] > level) == ("predicting the mean" in names(ax)) == is_shown
+
+
 def test_sizes_that_tuning_keeps_within_are_one_word(lab, report):
     learners = [{"name": "qklms", "tune": ["radius", "sigma"], "max_size": n} for n in (4, 8)]
     lab.run(
@@ -278,7 +317,7 @@ def test_sizes_that_tuning_keeps_within_are_one_word(lab, report):
     assert [float(row["x"]) for row in table("sweep-max_size-test_mse")[:2]] == [4, 8]
 
 
-def test_rates_of_convergence(lab, report):
+def test_rates_of_convergence(lab, report, tmp_path):
     learner = {"name": "greedy", "rule": ["f", "p"], "max_steps": 40}
     record = {"every": 2, "metrics": ["test_mse", "support_vectors"]}
     data = lab.run({"trials": 3, "problem": "peaks", "learners": learner, "record": record})
@@ -292,6 +331,8 @@ def test_rates_of_convergence(lab, report):
     assert [float(row["rate"]) for row in rows] == pytest.approx(
         [np.mean(slopes[0]), -1.5, np.mean(slopes[1]), -0.5]
     )
+    assert (rows[0]["first"], rows[0]["last"]) == ("12.0", "40.0")
+    assert "& 12 to 40 " in (tmp_path / "report/rates.tex").read_text()  # one column, kept or not
     radius = stats.t.ppf(0.975, 2) * stats.sem(slopes[0])
     assert float(rows[0]["rate_radius"]) == pytest.approx(radius)
     ax = plot.convergence(path, new(), metric="max_power", over="4:20")

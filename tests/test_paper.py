@@ -9,8 +9,9 @@ import subprocess
 import numpy as np
 import pytest
 from harness import Lab, read
-from kernsieve.report import main
+from kernsieve.report import latex, main
 from kernsieve.report.figures import canvas, ranks
+from kernsieve.report.tables import Column, Table
 from scipy import stats
 
 HOSTILE = r"=1+1 <b>μ $\nope{$ %#&_^~ [a]"
@@ -77,15 +78,15 @@ def test_the_table_across_problems(study, report):
     assert columns(" db_deviation") == pytest.approx(deviations)
     ranks = [float(row["mean_rank"]) for row in rows]
     assert ranks == pytest.approx(stats.rankdata(scores, axis=1).mean(axis=0))
-    page, latex = (out / "index.html").read_text(), (out / "across.tex").read_text()
+    page, tex = (out / "index.html").read_text(), (out / "across.tex").read_text()
     for own, spread, p in zip(scores, deviations, columns(" p"), strict=True):
         texts = [f"{10 * np.log10(m):.2f} ± {s:.2f}" for m, s in zip(own, spread, strict=True)]
         assert f"<strong>{texts[own.argmin()]}</strong>" in page
         assert [f"{text}*" in page for text in texts] == list(p < 0.05)
     assert f"p = {stats.friedmanchisquare(*scores.T).pvalue:.2g}" in page
     assert "<b>" not in page and "<i>" not in page
-    assert latex.count(r"\textbf") == 5 and latex.count(r"$\pm$") == 1 + 12  # one in the caption
-    assert latex.count("$^*$") == (columns(" p") < 0.05).sum() > 0
+    assert tex.count(r"\textbf") == 5 and tex.count(r"$\pm$") == 1 + 12  # one in the caption
+    assert tex.count("$^*$") == (columns(" p") < 0.05).sum() > 0
 
 
 def test_bars_join_the_learners_that_do_not_differ():
@@ -160,3 +161,24 @@ def test_latex_tables_fit(report, require):
     widths = [float(width) for width in re.findall(rb"WIDTH ([0-9.]+)", log)]
     assert len(widths) == len(tables) == 7 and max(widths) <= 72.27 * inches
     assert b"Overfull" not in log
+
+
+def test_a_tall_table_goes_on_in_other_files(tmp_path, require):
+    rows = [
+        {"label": "", "filed": (f"P{i // 20}", f"row{i}x"), "text": "some words " * (i % 9)}
+        for i in range(85)
+    ]
+    tall = Table("tall", "", [Column("label", "Learner"), Column("text", "Text")], rows)
+    files = latex.as_latex(tall, 3.25)
+    assert list(files) == ["tall", "tall-2", "tall-3"] and "Continued in tall-2." in files["tall"]
+    assert re.findall(r"row(\d+)x", "".join(files.values())) == list(map(str, range(85)))
+    require(shutil.which("pdflatex"), "pdflatex")
+    boxes = "".join(
+        rf"\sbox0{{{text}}}\typeout{{TALL \the\dimexpr\ht0+\dp0}}" for text in files.values()
+    )
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{boxes}\end{{document}}"
+    )
+    log = subprocess.check_output(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, input=b"")
+    heights = [float(height) for height in re.findall(rb"TALL ([0-9.]+)", log)]
+    assert len(heights) == 3 and max(heights) <= 72.27 * 8.4

@@ -143,7 +143,7 @@ def frontier(results: Source, ax: Axes | None = None, **options: Any) -> Axes:
     """The score against the cost, on one problem."""
     with _drawing(results, ax, options) as (summary, parsed, ax):
         found = _frontier.chart(summary, _cost(summary, parsed))
-        return _on(ax, found, "no problem has two configurations with a score and a cost")
+        return _on(ax, found, "no problem has two configurations with a score and unequal costs")
 
 
 def ranks(

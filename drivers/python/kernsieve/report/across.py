@@ -60,6 +60,7 @@ class Standings:
     configs: Array  # by problem and learner; −1 if there is none
     runs: Array  # the scores, by problem, learner and trial
     is_last: Array  # by problem and learner: it ranks last, whatever its scores
+    heading: str  # of its figure
 
     @cached_property
     def means(self) -> Array:
@@ -139,6 +140,7 @@ def standings(summary: Summary) -> Standings | None:
         configs,
         np.where(configs[..., None] < 0, np.nan, summary.scores[configs]),
         summary.results.failed[configs].any(axis=2) & (configs >= 0),
+        "",
     )
 
 

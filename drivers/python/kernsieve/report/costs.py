@@ -146,7 +146,9 @@ def within(summary: Summary, cost: Cost, budget: float) -> Standings:
             else:
                 is_last[place] = True
     headings = [labels.problem(words[part[0]]) for part in problems]
-    return _Within(summary, [(name,) for name in names], headings, configs, runs, is_last, owners)
+    learners: list[labels.Words] = [(name,) for name in names]
+    heading = f"Budget: {number(budget, 6)} in {cost.words}"
+    return _Within(summary, learners, headings, configs, runs, is_last, heading, owners)
 
 
 def describe_choice(summary: Summary) -> str:

@@ -1,5 +1,6 @@
-"""A table as LaTeX that fits a given width, in one block. Every cell stays text."""
+"""A table as LaTeX that fits a given width, in one block to a page. Every cell stays text."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -43,6 +44,7 @@ _LETTERS = {
 }
 _WIDTHS = {char: points for points, chars in _LETTERS.items() for char in chars}
 LONGEST_WORD, LONGEST_HEADING = 8, 12
+MOST_LINES = 58  # of rows: with the head and a caption, they fill nine inches
 
 
 def _points(text: str) -> float:
@@ -115,6 +117,13 @@ class _Strip:
             self.cells = [re.sub(r" ± (.*?)(\*?)$", r"\2\n±\1", cell) for cell in self.cells]
             self.measure()
 
+    def depth(self, row: int) -> int:
+        """In lines, of which those that wrap are ragged."""
+        if self.column.format_number:
+            return self.cells[row].count("\n") + 1
+        points = _points(self.cells[row]) + MARK * len(self.marks[row])
+        return 1 if points <= self.width else math.ceil(1.15 * points / self.width)
+
     def head(self) -> str:
         return _stacked(
             list(map(_plain, self.heading)), "b", "r" if self.column.format_number else "l"
@@ -142,20 +151,34 @@ def _need(strips: list[_Strip]) -> float:
     return sum(strip.least + GAP for strip in strips) - GAP
 
 
-def _block(strips: list[_Strip], headings: list[str], room: float) -> list[str]:
+def _widen(strips: list[_Strip], room: float) -> None:
     wanting = sum(strip.natural - strip.least for strip in strips)
     share = min(1.0, max(0, room - _need(strips)) / wanting) if wanting else 0
     for strip in strips:
         strip.width = strip.least + share * (strip.natural - strip.least)
+
+
+def _pages(strips: list[_Strip], headings: list[str], most: float) -> list[range]:
+    starts, lines = [0], 0.0
+    for i, heading in enumerate(headings):
+        own = max(strip.depth(i) for strip in strips)
+        lines += own + 1.6 * bool(heading and (i == 0 or heading != headings[i - 1]))
+        if lines > most and i:
+            starts.append(i)
+            lines = own + bool(heading)
+    return list(map(range, starts, [*starts[1:], len(headings)]))
+
+
+def _block(strips: list[_Strip], headings: list[str], page: range) -> list[str]:
     alignment = "".join("r" if strip.column.format_number else "l" for strip in strips)
     span = sum(strip.width + GAP for strip in strips) - GAP
     rows = []
-    for i, heading in enumerate(headings):
-        if heading and (i == 0 or heading != headings[i - 1]):
+    for i in page:
+        if (heading := headings[i]) and (i == page.start or heading != headings[i - 1]):
             text = rf"\itshape {_breakable(heading)}"
             text = text if _points(heading) * BOLD <= span else _paragraph(text, span)
             rows.append(
-                r"\addlinespace " * (i > 0)
+                r"\addlinespace " * (i > page.start)
                 + rf"\multicolumn{{{len(strips)}}}{{@{{}}l@{{}}}}{{{text}}}"
             )
         rows.append(" & ".join(strip.cell(i) for strip in strips))
@@ -207,24 +230,45 @@ def _fitted(table: Table, marks: list[str], room: float) -> tuple[list[_Strip], 
     return strips, headings
 
 
-def as_latex(table: Table, inches: float) -> str:
-    """What is too wide even so is turned, if that helps, and last scaled down."""
+def as_latex(table: Table, inches: float) -> dict[str, str]:
+    """By the names of files. What is too wide even so is turned, if that helps, and last scaled
+    down. What is too tall goes on in NAME-2, since LaTeX would let it run off the page."""
     room = 72 * inches
     marks, notes = _footnotes(table)
     strips, headings = _fitted(table, marks, room)
     if table.turned and _need(strips) > room:
         turned = _fitted(table.turned, [""] * len(table.turned.rows), room)
         strips, headings = min((strips, headings), turned, key=lambda each: _need(each[0]))
-    parts = ["\n".join(_block(strips, headings, room))]
-    if is_wide := _need(strips) > room:
+    _widen(strips, room)
+    below = sum(_points(note) + 2 * MARK for note in notes) / room
+    pages = _pages(strips, headings, max(MOST_LINES / 2, MOST_LINES - below))
+    names = [table.name, *(f"{table.name}-{i + 1}" for i in range(1, len(pages)))]
+    files = {}
+    for name, page, after in zip(names, pages, [*names[1:], ""], strict=True):
+        used = {mark for strip in strips for i in page for mark in strip.marks[i].split(",")}
+        lines = [
+            rf"\textsuperscript{{{i}}}{_plain(note)}."
+            for i, note in enumerate(notes, 1)
+            if str(i) in used
+        ]
+        if len(pages) > 1:
+            lines.append(f"Rows {page.start + 1} to {page.stop} of {len(headings)}.")
+            lines += [f"Continued in {_plain(after)}."] * bool(after)
+        block = "\n".join(_block(strips, headings, page))
+        files[name] = _file(table.caption, block, " ".join(lines), room, _need(strips) > room)
+    return files
+
+
+def _file(caption: str, block: str, notes: str, room: float, is_wide: bool) -> str:
+    parts = [block]
+    if is_wide:
         width = rf"\ifdim\width>{room:g}pt {room:g}pt\else\width\fi"
         parts[0] = rf"\providecommand\resizebox[3]{{#3}}\resizebox{{{width}}}{{!}}{{{parts[0]}}}"
     if notes:
-        lines = (rf"\textsuperscript{{{i + 1}}}{_plain(note)}." for i, note in enumerate(notes))
-        parts.append(_paragraph(" ".join(lines), room))
+        parts.append(_paragraph(notes, room))
     return "\n".join(
         [
-            f"% {one_line(table.caption).translate(_LATEX)}",
+            f"% {one_line(caption).translate(_LATEX)}",
             r"% Needs \usepackage{booktabs}" + ", and graphicx to fit the width" * is_wide + ".",
             rf"{{\fontsize{{8}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{GAP // 2}pt}}%",
             r"\begin{tabular}{@{}l@{}}",

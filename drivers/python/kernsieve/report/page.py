@@ -94,7 +94,7 @@ def _files(item: Item, inches: float) -> Iterator[tuple[str, bytes]]:
             yield f"{item.name}.csv", item.data.encode()
     elif isinstance(item, Table):
         yield f"{item.name}.csv", item.as_csv().encode()
-        yield f"{item.name}.tex", as_latex(item, inches).encode()
+        yield from ((f"{name}.tex", text.encode()) for name, text in as_latex(item, inches).items())
 
 
 def write(

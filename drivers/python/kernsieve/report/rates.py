@@ -98,6 +98,7 @@ def table(summary: Summary, metrics: Sequence[str], configs: Sequence[int]) -> T
             rows.append(
                 {"label": results.labels[config], "metric": metric, "title": title(metric)}
                 | {"filed": (problem, name), "rate": rate.slope, "rate_radius": rate.radius}
+                | {"span": f"{number(rate.first, 3)} to {number(rate.last, 3)}"}
                 | vars(rate)
             )
     columns = [
@@ -107,8 +108,8 @@ def table(summary: Summary, metrics: Sequence[str], configs: Sequence[int]) -> T
         Column("rate", "Rate", "{:.2f}".format),
         Column("rate_radius", "±" * (results.trials > 1), lambda x: number(x, 2)),
         Column("factor"),
-        Column("first", "From", lambda x: number(x, 3), is_minor=True),
-        Column("last", "To", lambda x: number(x, 3), is_minor=True),
+        Column("span", "Centres", str, is_minor=True, in_csv=False),
+        *map(Column, ("first", "last")),
         Column("runs"),
     ]
     caption = f"Rates of convergence in the number of centres. {method(summary)}"

@@ -21,9 +21,10 @@ from . import canvas, scales, style
 
 MOST_SHADED = 3  # more bands than these run together, and bury the curves
 MOST_POINTS = 2000
+FAR = 2  # times the highest point
 COLUMNS = ("panel", "line", "configuration", "x", "mean", "low", "high")
 
-Looks = dict[str, tuple[int, int]]  # the arguments of style.look
+Looks = dict[str, tuple[int, int, int]]  # the arguments of style.look
 
 
 @dataclass(frozen=True)
@@ -46,20 +47,31 @@ class Panel:
     units: Hashable
     ceiling: float = np.inf  # what lies above it runs off the panel
 
+    @property
+    def framed(self) -> list[Line]:
+        """The lines that set the range. A level of reference far above the data does not."""
+        data = np.hstack([[0], *(line.y.mean for line in self.lines if len(line.configs))])
+        top = data[data <= self.ceiling].max() or np.inf
+        return [
+            line
+            for line in self.lines
+            if line.kind != "level" or len(line.configs) or line.y.mean[0] <= FAR * top
+        ]
+
 
 def looks_of(learners: Sequence[Words]) -> Looks:
     """For each learner's name, bare and with each of its settings, in the study's order. Settings
-    differ in their dashes. They get colours of their own only while there are enough for all, or
-    where dashes could not tell them apart."""
+    share a marker, and differ in their dashes. They get colours of their own only while there are
+    enough for all, or where dashes could not tell them apart."""
     kinds = group(dict.fromkeys(learners), lambda words: words[0])
     has_enough = len(kinds) == 1 or sum(map(len, kinds)) <= len(style.COLOURS)
     looks: Looks = {}
     spare = count(len(kinds))
     for index, settings in enumerate(kinds):
-        looks[settings[0][0]] = index, 0
+        looks[settings[0][0]] = index, 0, index
         for turn, words in enumerate(settings):
             is_own = turn > 0 and (has_enough or len(settings) > len(style.DASHES))
-            looks[" ".join(words)] = (next(spare), 0) if is_own else (index, turn)
+            looks[" ".join(words)] = (next(spare), 0, index) if is_own else (index, turn, index)
     return looks
 
 
@@ -101,6 +113,7 @@ class Chart:
     scale_x: Callable[[Sequence[Axes], Sequence[Panel]], object]
     must_log: bool = False
     remarks: dict[str, str] = field(default_factory=dict)  # after names in the legend
+    is_scatter: bool = False  # no dashes tell its names apart, so colours must
 
     @cached_property
     def _looks(self) -> dict[str, dict[str, Any]]:
@@ -112,6 +125,8 @@ class Chart:
         free = (i for i in count() if i not in taken)
         looks = {name: style.look(*place) for name, place in places.items() if name in names}
         looks |= {name: style.look(next(free)) for name in names if name not in places}
+        if self.is_scatter:
+            looks = style.recoloured(looks, [{line.name for line in p.lines} for p in self.panels])
         return looks | {line.name: {} for line in lines if line.name not in looks}
 
     def _look(self, line: Line) -> dict[str, Any]:
@@ -130,7 +145,7 @@ class Chart:
 
     def _legend(self, panel: Panel) -> list[canvas.Entry]:
         """A name's first line stands for it."""
-        firsts = {line.name: line for line in reversed(panel.lines)}
+        firsts = {line.name: line for line in reversed(panel.framed)}
         return [(text, self._look(firsts[n])) for n, text in self._texts.items() if n in firsts]
 
     @cached_property
@@ -138,8 +153,8 @@ class Chart:
         """Each panel's means and radii."""
         found = []
         for panel in self.panels:
-            means = np.hstack([line.y.mean for line in panel.lines])
-            radii = np.hstack([line.y.radius for line in panel.lines])
+            means = np.hstack([line.y.mean for line in panel.framed])
+            radii = np.hstack([line.y.radius * (line.kind != "plain") for line in panel.framed])
             radii = radii * (style.setting("bands") != "none")
             found.append((means[means <= panel.ceiling], radii[means <= panel.ceiling]))
         return found
@@ -185,7 +200,8 @@ class Chart:
             texts = dict(self._texts)  # so that a caller can make a legend elsewhere
             for line in panel.lines:
                 look = self._look(line)
-                look["label"] = texts.pop(line.name, None)
+                if text := texts.pop(line.name, None):  # a legend would skip a first underscore
+                    look["label"] = " " * text.startswith("_") + text
                 if line.kind == "curve":
                     _curve(axes, line, look, next(phases), is_shaded)
                 elif line.kind != "level":

@@ -38,6 +38,8 @@ def _panel(summary: Summary, cost: costs.Cost, configs: list[int], is_few: bool)
     # Runs on the edge of divergence would flatten the points that matter.
     top = max([error.mean[front[0]], *(line.y.mean[0] for line in idle)])
     ceiling = top * (2 if idle else 100) if top > 0 else np.inf
+    if not is_few and top > 0:  # so would the worst of a crowd
+        ceiling = min(ceiling, 1.5 * max(error.mean[front[0]], np.median(error.mean[configs])))
     title = labels.title(labels.problem(words[configs[0]]))
     return Panel(title, lines + idle, cost.title, summary.units(configs), ceiling)
 
@@ -48,7 +50,7 @@ def _scale_x(grid: Sequence[Axes], drawn: Sequence[Panel]) -> None:
 
 def chart(summary: Summary, cost: costs.Cost) -> Chart | None:
     parts = [[i for i in part if np.isfinite(cost.values[i])] for part in summary.by_problem()]
-    if not (parts := [part for part in parts if len(part) > 1]):
+    if not (parts := [part for part in parts if len(set(cost.values[part])) > 1]):
         return None
     is_few = len({summary.results.words[i][0] for i in summary.configs}) <= panels.MOST_LINES
     is_few &= max(map(len, parts)) <= 100
@@ -67,4 +69,4 @@ def chart(summary: Summary, cost: costs.Cost) -> Chart | None:
         f"Far above the others, and so perhaps off the scale: {high:,}." * bool(high),
         f"These are the first {MOST_PANELS} problems." * (len(parts) > MOST_PANELS),
     )
-    return Chart(summary, "frontier", summary.metric, drawn, caption, _scale_x)
+    return Chart(summary, "frontier", summary.metric, drawn, caption, _scale_x, is_scatter=True)

@@ -30,6 +30,10 @@ def _sorted(standings: Standings) -> tuple[list[str], Array]:
     return names, standings.ranking.mean_ranks[order]
 
 
+def _head(standings: Standings) -> float:
+    return HEAD + 1.4 * canvas.line_inches() * bool(standings.heading)
+
+
 def _layout(standings: Standings, inches: float) -> tuple[list[str], float, float, float]:
     """The texts, and in inches: their side, their pitch, and the first one's depth."""
     assert standings.ranking
@@ -49,9 +53,10 @@ def paint(axes: Axes, standings: Standings) -> None:
     texts, side, pitch, first = _layout(standings, inches)
     count, difference = len(ranks), standings.ranking.critical_difference
     half, margin = math.ceil(count / 2), (count - 1) * side / (inches - 2 * side)
-    axes.set(
-        xlim=(1 - margin, count + margin), ylim=(first + pitch * (half - 0.4), -HEAD), yticks=[]
-    )
+    top = -_head(standings)
+    axes.set(xlim=(1 - margin, count + margin), ylim=(first + pitch * (half - 0.4), top), yticks=[])
+    if standings.heading:
+        axes.text((1 + count) / 2, top + 0.03, standings.heading, ha="center", va="top")
     axes.set_xticks(range(1, count + 1, math.ceil(count / (5 * (inches - 2 * side)))))
     axes.xaxis.tick_top()
     axes.grid(False)
@@ -82,7 +87,8 @@ def draw(standings: Standings, name: str, scope: str = "", *more: str) -> Iterat
     if not standings.ranking or len(standings.ranked) > MOST_LEARNERS:
         return
     texts, _, pitch, first = _layout(standings, canvas.width())
-    figure = Figure((canvas.width(), HEAD + first + pitch * (math.ceil(len(texts) / 2) - 0.4)))
+    depth = first + pitch * (math.ceil(len(texts) / 2) - 0.4)
+    figure = Figure((canvas.width(), _head(standings) + depth))
     paint(figure.add_axes((0, 0, 1, 1)), standings)
     names, ranks = _sorted(standings)
     difference = standings.ranking.critical_difference

@@ -12,10 +12,22 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+from matplotlib.colors import to_hex
 
 from ..errors import BadInput
 
 COLOURS = ("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+SPARE_COLOURS = (
+    "#882255",
+    "#999933",
+    "#332288",
+    "#8C510A",
+    "#9933FF",
+    "#E7298A",
+    "#005A32",
+    "#00CCCC",
+    "#66CC00",
+)
 DASHES = (
     "-",
     *(
@@ -126,9 +138,9 @@ def limited() -> list[str]:
     return [key.removeprefix("limits.") for key in _OURS.get() or {} if key.startswith("limits.")]
 
 
-def look(index: int, turn: int = 0) -> dict[str, Any]:
+def look(index: int, turn: int = 0, owner: int | None = None) -> dict[str, Any]:
     """Once the colours are used up, they get other markers and dashes, and every other lap is
-    hollow. A turn changes the dashes alone."""
+    hollow. A turn changes the dashes alone, and an owner lends its marker."""
     cycle = setting("cycle", {})
     colours = cycle.get("color", COLOURS)
     dashes, markers = cycle.get("linestyle", DASHES), cycle.get("marker", MARKERS)
@@ -136,6 +148,42 @@ def look(index: int, turn: int = 0) -> dict[str, Any]:
     return {
         "color": colours[place],
         "linestyle": dashes[(place + 2 * lap + turn) % len(dashes)],
-        "marker": markers[(place + lap) % len(markers)],
+        "marker": markers[
+            sum(divmod(index if owner is None else owner, len(colours))) % len(markers)
+        ],
         "markerfacecolor": "white" if lap % 2 else colours[place],
+    }
+
+
+def recoloured(
+    looks: dict[str, dict[str, Any]], panels: Sequence[set[str]]
+) -> dict[str, dict[str, Any]]:
+    """So that no panel has a colour twice, while there are others. Names that are in the most
+    panels keep theirs first, and the rest take the least used."""
+    colours = tuple(setting("cycle", {}).get("color", COLOURS))
+    is_ours = [to_hex(colour) for colour in colours] == [to_hex(colour) for colour in COLOURS]
+    palette = colours + SPARE_COLOURS * is_ours
+    chosen: dict[str, Any] = {}
+
+    def is_free(name: str, colour: Any) -> bool:
+        near = set().union(*(panel for panel in panels if name in panel))
+        return not any(
+            chosen[other] == colour and (other in near or shape(other) == shape(name))
+            for other in chosen
+        )
+
+    def shape(name: str) -> tuple[Any, bool]:
+        return looks[name]["marker"], looks[name]["markerfacecolor"] == "white"
+
+    names = sorted(looks, key=lambda name: -sum(name in panel for panel in panels))
+    for name in names:
+        if is_free(name, looks[name]["color"]):
+            chosen[name] = looks[name]["color"]
+    for name in (name for name in names if name not in chosen):
+        free = (colour for colour in palette if is_free(name, colour))
+        chosen[name] = min(free, key=list(chosen.values()).count, default=looks[name]["color"])
+    return {
+        name: own
+        | {"color": chosen[name], "markerfacecolor": "white" if shape(name)[1] else chosen[name]}
+        for name, own in looks.items()
     }
