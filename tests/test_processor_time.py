@@ -42,12 +42,13 @@ def test_reports_take_it_unless_some_runs_lack_it(lab):
     results = lab.run(study | {"record": {"time_prediction": True}})
     assert (results["test_cpu_seconds"] >= 0).all() and (results["tune_cpu_seconds"][0] > 0).all()
     path = shutil.copy(lab.out / "results.h5", lab.path(".h5"))
-    for processor, expected, title in (7, 7, "Training CPU time"), (np.nan, 5, "Training time"):
+    for processor, expected, title in (9, 7, "Training CPU time"), (np.nan, 5, "Training time"):
         with h5py.File(path, "r+") as file:
             file["train_seconds"][:], file["train_cpu_seconds"][:] = 5, 7
+            file["train_seconds"][1] = file["train_cpu_seconds"][1] = 9  # or there is no frontier
             file["train_cpu_seconds"][1, 1] = processor
         words = "--level", "1e9", "--only", "*klms*", "--cost", "time"
         kernsieve("report", path, "-o", out := lab.path(), *words)
         with (out / "reach.csv").open() as reach:
-            assert [float(row["seconds"]) for row in csv.DictReader(reach)] == [expected] * 2
+            assert [float(row["seconds"]) for row in csv.DictReader(reach)] == [expected, 9]
         assert f"against t{title[1:]} per sample." in (out / "index.html").read_text()
