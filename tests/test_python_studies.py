@@ -118,6 +118,16 @@ def test_xarrays_other_operations_work(folder):
     assert "sigma" in repr(results) and results._repr_html_()
 
 
+def test_a_derived_array_is_assigned_by_label(folder):
+    results, stored = open_results(folder), harness.read(folder)["test_mse"]
+    both = results.assign(twice=results.test_mse[::-1] * 2)
+    np.testing.assert_array_equal(both.twice.sel(sigma=1.5), 2 * stored[2:5])
+    part = both.sel(learner="klms")
+    part["last"] = results.test_mse.isel(config=[1, 6], step=-1)
+    assert np.array_equal(part["last"][1], stored[1, :, -1]) and part["last"][0].isnull().all()
+    assert {"twice", "last", "sigma"} <= set(tidy(part)) and "twice" not in results
+
+
 def test_a_tidy_frame_has_each_runs_own_steps(folder):
     frame = tidy(open_results(folder))
     assert len(frame) == 3 * (6 * 10 + 2) and frame.test_mse.notna().all()

@@ -120,3 +120,22 @@ class ConfigIndex(Index):
         self, name_dict: Mapping[Any, Hashable], dims_dict: Mapping[Any, Hashable]
     ) -> "ConfigIndex":
         return type(self)(self.table.rename(columns=name_dict), dims_dict.get(self.dim, self.dim))
+
+
+class Dataset(xr.Dataset):
+    """xarray drops the parameters of an array that is assigned, which would break their index."""
+
+    __slots__ = ()
+
+    def update(self, other: Any) -> Any:
+        if isinstance(other, dict):
+            other = {name: self._aligned(value) for name, value in other.items()}
+        return super().update(other)
+
+    def _aligned(self, value: Any) -> Any:
+        if isinstance(value, xr.DataArray) and all(
+            isinstance(each.xindexes.get("config"), ConfigIndex) for each in (self, value)
+        ):
+            value = xr.align(self, value, join="left", copy=False)[1]
+            return value.drop_vars(list(value.xindexes.get_all_coords("config")))
+        return value

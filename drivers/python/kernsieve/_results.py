@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ._config_index import ConfigIndex
+from ._config_index import ConfigIndex, Dataset
 from .report import labels as _labels
 from .report.errors import BadInput
 from .report.result_file import OUTCOMES, ResultFile, unescaped
@@ -116,6 +116,7 @@ def open_results(path: Path, *more: Path, metrics: Sequence[str] | None = None) 
     learners = dict.fromkeys(_labels.learner(own) for _, words in read for own in words)
     data.attrs["learners"] = json.dumps(list(learners))
     data = data.assign_coords(config=np.array(labels, object)).set_coords(parameters)
+    data = Dataset(data.data_vars, data.coords, data.attrs)
     return data.drop_indexes("config").set_xindex(["config", *parameters], ConfigIndex)
 
 
