@@ -122,7 +122,7 @@ class ConfigIndex(Index):
         return type(self)(self.table.rename(columns=name_dict), dims_dict.get(self.dim, self.dim))
 
 
-class Dataset(xr.Dataset):
+class Dataset(xr.Dataset):  # type: ignore[no-untyped-call]
     """xarray drops the parameters of an array that is assigned, which would break their index."""
 
     __slots__ = ()

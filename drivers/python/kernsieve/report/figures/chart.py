@@ -51,11 +51,11 @@ class Panel:
     def framed(self) -> list[Line]:
         """The lines that set the range. A level of reference far above the data does not."""
         data = np.hstack([[0], *(line.y.mean for line in self.lines if len(line.configs))])
-        top = data[data <= self.ceiling].max() or np.inf
+        top = min(self.ceiling, FAR * data[data <= self.ceiling].max() or np.inf)
         return [
             line
             for line in self.lines
-            if line.kind != "level" or len(line.configs) or line.y.mean[0] <= FAR * top
+            if line.kind != "level" or len(line.configs) or line.y.mean[0] <= top
         ]
 
 
