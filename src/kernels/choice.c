@@ -1,5 +1,6 @@
 #include "kernels/choice.h"
 
+#include "base/tuned.h"
 #include "numeric/blas.h"
 #include "numeric/select.h"
 
@@ -153,7 +154,7 @@ bool ksv_may_use_kernel(const ksv_settings *settings, ksv_kernel_kind kind) {
     if (!value->is_tuned)
         return value->number == (double)kind;
     return *value->items ? ksv_is_listed(value->items, ksv_kernel_names[kind])
-                         : (double)kind < param->search.to;
+                         : kind < ksv_searched_choices(param);
 }
 
 bool ksv_kernel_has(ksv_kernel_kind kind, ksv_kernel_ability ability) {

@@ -13,8 +13,6 @@ void ksv_admit(ksv_learner *learner, const ksv_samples *sample) {
 
 /* |k|/√(κ(x, x)·κ(c, c)), where k is the kernel between the sample x and the centre c. */
 static double coherence_with(ksv_model *model, const ksv_samples *sample, size_t centre, double k) {
-    if (ksv_is_radial(&model->kernel))
-        return fabs(k);
     ksv_kernel own = ksv_kernel_of_point(&model->kernel, &model->centres, centre);
     ksv_samples row = ksv_model_centre(model, centre);
     return fabs(k) /
@@ -25,8 +23,9 @@ double *ksv_admit_if_novel(ksv_learner *learner, const ksv_samples *sample, doub
     ksv_model *model = &learner->model;
     double *k = ksv_model_column(model, sample, 0);
     size_t known = model->count;
+    bool is_radial = ksv_is_radial(&model->kernel);
     for (size_t j = 0; j < known; j++)
-        if (!(coherence_with(model, sample, j, k[j]) <= coherence))
+        if (!((is_radial ? fabs(k[j]) : coherence_with(model, sample, j, k[j])) <= coherence))
             return k;
     ksv_admit(learner, sample);
     if (model->widths)
