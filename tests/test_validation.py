@@ -90,6 +90,15 @@ def test_nothing_memorises_a_few_groups(seed):
     assert error < 1.5 * model.held_out_errors_["group"] and share > 0.8
 
 
+def test_a_dozen_groups_do_not_flatter_their_error():
+    """One table's figure is rough, so the squares of sixteen are pooled."""
+    new, _ = designs.subjects(99, 1000, 1)
+    models = [fitted(designs.subjects(seed, 12, 20)[0]) for seed in range(16)]
+    true = np.linalg.norm([checked(model, new)[0] for model in models])
+    printed = np.linalg.norm([model.held_out_error_ for model in models])
+    assert 1 / 1.2 < true / printed < 1.2
+
+
 def test_a_sweep_over_many_decades_is_a_grid():
     x = 10 ** (-8 * designs.grid(9, 9))
     assert "levels" in fitted(frame(x, np.sin(np.log10(x) / 2).sum(1))).held_out_errors_

@@ -14,7 +14,6 @@ enum {
     SMALL_SERIES = 999,      /* the same for a series, and for an interpolant */
     ENOUGH_TO_CHOOSE = 1800, /* validation rows; fewer only tell the learner when to stop */
     FAR_ROWS_FIRST = 8,
-    FEW_GROUPS = 150,
     ENOUGH_IN_FOLDS = 100,
     TEST_PART = 10,
     LEAST_TEST = 200,
@@ -167,7 +166,7 @@ static const size_t *levels_of_inputs(const ksv_fitting *fit) {
 /* Steps along an input with a few values, one for each group, would learn the groups' offsets. */
 static const bool *shared_by_few(const ksv_fitting *fit) {
     const ksv_structure *groups = fit->proposals[KSV_GROUPS];
-    if (!groups || !groups->is_shared || groups->count >= FEW_GROUPS || !fit->schema)
+    if (!groups || !groups->is_shared || groups->count >= KSV_FEW_GROUPS || !fit->schema)
         return NULL;
     bool *flags = ksv_alloc(fit->brief, fit->train.inputs + (fit->tails ? fit->tails->count : 0),
                             sizeof *flags),

@@ -3,6 +3,8 @@
 
 #include "selection/selector.h"
 
+/* Whether the error in its folds is clearly above that of random rows. */
+bool ksv_structure_matters(const ksv_fitting *fit, ksv_structure_kind kind);
 /* Sets `is_reported`: a structure counts if the user asked for it, or if its error is clearly
  * greater than that of random rows. */
 void ksv_judge_structures(ksv_fitting *fit);

@@ -40,7 +40,7 @@ static bool is_clearly_above(estimate own, estimate other) {
 }
 
 /* The levels of a grid always do if they have chosen the kernel. */
-static bool matters(const ksv_fitting *fit, ksv_structure_kind kind) {
+bool ksv_structure_matters(const ksv_fitting *fit, ksv_structure_kind kind) {
     estimate own = loss_of(fit, kind, false);
     return (kind == KSV_LEVELS && !fit->pipeline->calibration.is_classification &&
             ksv_learner_size(ksv_learner_of(fit->pipeline)) > 0) ||
@@ -56,5 +56,5 @@ void ksv_judge_structures(ksv_fitting *fit) {
         !(fit->train.functionals && fit->structure && fit->structure->kind == KSV_GROUPS);
     for (ksv_structure_kind kind = KSV_GROUPS; kind < KSV_STRUCTURES; kind++)
         fit->is_reported[kind] = (fit->structure && fit->structure->kind == kind) ||
-                                 (fit->proposals[kind] && matters(fit, kind));
+                                 (fit->proposals[kind] && ksv_structure_matters(fit, kind));
 }

@@ -4,6 +4,7 @@
 #include "selection/auto/comparison.h"
 #include "selection/auto/steps.h"
 #include "selection/auto/validation_fit.h"
+#include "selection/calibrate.h"
 
 enum {
     QUICK_ROWS = 1200, /* to learn, in a fold that only shows the noise */
@@ -15,7 +16,8 @@ enum {
     SAMPLED_CELLS = 1 << 18, /* for patches */
     SAMPLED_UNITS = 256,
     MOST_HELD = 3000,
-    CONTROLS = 500
+    CONTROLS = 500,
+    ROWS_TO_CHOOSE = 256
 };
 #define TIME_FOR_FOLDS 0.3
 
@@ -136,15 +138,51 @@ static const double *greatest_inputs(ksv_scope *scope, const ksv_samples *rows,
     return greatest;
 }
 
+/* Its folds begin at `first`. In a large table, the random one before them is not yet predicted. */
+static bool are_few_and_matter(ksv_fitting fit, const ksv_structure *structure, size_t first) {
+    if (!fit.is_cross_validated) {
+        fit.folds += first;
+        fit.fold_count -= first;
+    }
+    return structure->kind == KSV_GROUPS && structure->count < KSV_FEW_GROUPS && fit.order == 0 &&
+           ksv_structure_matters(&fit, KSV_GROUPS);
+}
+
+typedef struct {
+    ksv_tuning tuning;
+    ksv_split split;
+    size_t centres;
+} fold_plan;
+
+/* The final hyperparameters have learnt something of each of a few groups, which flatters their
+ * fold. So a choice from a sample of the other groups gives its predictions. The error bars stay in
+ * the terms of the final choice, and the errors in those terms grow as the predictions' do. */
+static void choose_without(ksv_scope *scope, fold_plan plan, ksv_fold *fold) {
+    const ksv_split sample = {.rows = plan.split.rows,
+                              .training = ksv_min(plan.split.training, ROWS_TO_CHOOSE),
+                              .digests = plan.split.digests};
+    plan.tuning.share = 0;
+    ksv_choice choice = ksv_choose(scope, &plan.tuning, &sample);
+    choice = ksv_with_trend_of(scope, &plan.tuning, &choice, &plan.split);
+    double *values =
+               ksv_predict_held(scope, &plan.tuning, &choice, plan.split, plan.centres).values,
+           before = ksv_squared_error(&fold->rows, fold->held.values),
+           growth = before > 0 ? sqrt(ksv_squared_error(&fold->rows, values) / before) : 1;
+    for (size_t i = 0; i < fold->rows.count * ksv_outputs(&fold->rows) && fold->held.errors; i++)
+        fold->held.errors[i] *= growth;
+    fold->held.values = values;
+}
+
 static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_choice *choice,
                           const ksv_split *all, ksv_rows_for *rows_for,
                           const ksv_structure *structure) {
     ksv_tuning own = for_folds(fit, tuning);
-    size_t count = ksv_split_size(all), units = 0, held = 0,
+    size_t count = ksv_split_size(all), first = fit->fold_count, units = 0, held = 0,
            most = choice->has_patches || !ksv_has_centres(choice->form)
                       ? ksv_max(SAMPLED_ROWS, SAMPLED_CELLS / tuning->train->inputs)
                       : SAMPLED_ROWS;
     bool is_rough = count > (most > SAMPLED_ROWS ? most : ALL_CENTRES);
+    fold_plan plans[KSV_FOLDS];
     for (size_t turn = 0; turn < KSV_FOLDS && (units < ENOUGH_UNITS || held < ENOUGH_ROWS / 3);
          turn++) {
         if (ksv_has_passed(own.observer.deadline)) {
@@ -157,7 +195,9 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
         own.train = rows_for(fit, tuning, &whole);
         ksv_split split = sample_of(fit->brief, structure, &whole, is_rough ? most : count,
                                     is_rough ? CONTROLS : 0);
-        ksv_fold *fold = add_fold(fit, &own, choice, &split, is_rough ? SAMPLED_CENTRES : SIZE_MAX);
+        size_t centres = is_rough ? SAMPLED_CENTRES : SIZE_MAX;
+        ksv_fold *fold = add_fold(fit, &own, choice, &split, centres);
+        plans[turn] = (fold_plan){own, split, centres};
         fold->structure = structure;
         fold->is_rough = is_rough;
         fold->learnt_to =
@@ -170,6 +210,9 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
         held += split.test - fold->first_test;
         ksv_release((void *)whole.rows);
     }
+    if (are_few_and_matter(*fit, structure, first))
+        for (size_t i = first; i < fit->fold_count; i++)
+            choose_without(fit->brief, plans[i - first], &fit->folds[i]);
 }
 
 /* Of several dates, it keeps the one with the greatest error. */

@@ -4,6 +4,8 @@
 
 #include "selection/auto/tuning.h"
 
+enum { KSV_FEW_GROUPS = 150 }; /* whose offsets the hyperparameters could learn */
+
 /* Gives the rows of the learner as a split may know them. */
 typedef const ksv_samples *ksv_rows_for(const ksv_fitting *fit, const ksv_tuning *tuning,
                                         const ksv_split *split);
