@@ -96,6 +96,23 @@ def test_a_linear_law_is_followed_through_the_shift_itself(seed):
     assert rmse(stream(text_of(x, y))[0][500:], y[500:]) < 1.02 * best
 
 
+@pytest.mark.parametrize("inputs", [2, 10])
+@pytest.mark.parametrize("factor", [10, 100])
+def test_a_target_that_changes_its_scale_is_followed_sooner_than_by_nlms(factor, inputs):
+    x, noise = np.split(np.random.default_rng(1).normal(size=(3000, inputs + 1)), [inputs], axis=1)
+    y = (x[:, 0] + 3 * x[:, 1] + 0.1 * noise[:, 0]) * np.repeat([1, factor], 1500)
+    assert rmse(stream(text_of(x, y))[0][500:], y[500:]) < rmse(baselines(x, y)[2][500:], y[500:])
+
+
+@pytest.mark.parametrize("lasts", [True, False])
+def test_it_learns_whether_surprises_last(lasts):
+    x, noise = np.split(np.random.default_rng(0).normal(size=(5000, 3)), [2], axis=1)
+    jumps = 1000 * (np.arange(5000) % 500 == 499)
+    y = x[:, 0] + 0.1 * noise[:, 0] + (np.cumsum(jumps) if lasts else jumps)
+    errors = (stream(text_of(x, y))[0] - y)[2000::500]  # on the row after each later surprise
+    assert np.sqrt(np.mean(errors**2)) < 0.3 * 1000
+
+
 @pytest.mark.parametrize("marker", [-9999, 1e9, 9.97e36])
 def test_a_bad_first_row_is_forgotten(marker):
     a, b, noise = np.random.default_rng(0).normal(size=(3, 2000))

@@ -5,7 +5,8 @@
 
 enum { MEAN, NLMS, FIRST_FILTER };
 enum { NO_OFFSET, LATEST, SMOOTHED, SINCE_SURPRISE };
-enum { LINEAR_FILTERS = 2, ROWS_BETWEEN_BIRTHS = 512 };
+enum { QUICK_FILTER = 1, LINEAR_FILTERS, ROWS_BETWEEN_BIRTHS = 512, ROWS_BETWEEN_RESTARTS = 16 };
+enum { RESTARTED = (FIRST_FILTER + QUICK_FILTER) * KSV_OFFSETS };
 
 #define FIRST_SHARE 0.1
 #define LEAST_SHARE 1e-5
@@ -16,8 +17,10 @@ enum { LINEAR_FILTERS = 2, ROWS_BETWEEN_BIRTHS = 512 };
 #define PENALTY 0.01
 #define VARIANCE_MEMORY 128.0
 #define SHORT_MEMORY 8.0
-#define SURPRISE 16.0   /* in mean squared errors */
-#define MOST_LOSS 256.0 /* in mean squared errors, that their mean takes in from one row */
+#define FIRST_LASTING 0.1 /* most surprises are outliers */
+#define LEAST_DOUBT 0.01  /* of whether one will last */
+#define SURPRISE 16.0     /* in mean squared errors */
+#define MOST_LOSS 256.0   /* in mean squared errors, that their mean takes in from one row */
 
 static const ksv_kalman_design designs[KSV_FILTERS] = {
     {.drift = 1e-7, .step = 0.05},
@@ -30,8 +33,10 @@ static const ksv_kalman_design designs[KSV_FILTERS] = {
 static const size_t features[KSV_FILTERS] = {0, 0, 64, 96, 96};
 
 ksv_experts ksv_experts_new(ksv_scope *scope, size_t inputs, ksv_seed seed) {
-    ksv_experts self = {
-        .scope = scope, .seed = seed, .baselines = ksv_baselines_new(scope, inputs)};
+    ksv_experts self = {.scope = scope,
+                        .seed = seed,
+                        .lasting = FIRST_LASTING,
+                        .baselines = ksv_baselines_new(scope, inputs)};
     for (size_t i = 0; i < KSV_FILTERS; i++)
         self.filters[i] = ksv_kalman_new(scope, features[i], designs[i], inputs, seed, i);
     self.weights[MEAN * KSV_OFFSETS] = 1;
@@ -118,6 +123,23 @@ static void follow_loss(ksv_experts *self, double loss, double of_last_value) {
     }
 }
 
+/* The row after a restart shows whether that surprise lasted. */
+static void restart_on_surprise(ksv_experts *self, bool is_surprised, double own_loss) {
+    const double prior_restarts = 0.3;
+    ksv_kalman *quick = &self->filters[QUICK_FILTER];
+    if (self->restarts > 0 && quick->error.rows == 1)
+        self->lasting += (self->weights[RESTARTED] - self->lasting) /
+                         fmin(self->restarts + prior_restarts, SHORT_MEMORY);
+    if (!is_surprised || quick->error.rows < ROWS_BETWEEN_RESTARTS ||
+        own_loss <= SURPRISE * quick->error.variance)
+        return;
+    ksv_kalman_restart(quick);
+    self->restarts++;
+    double share = fmax(LEAST_DOUBT, fmin(self->lasting, 1 - LEAST_DOUBT));
+    for (size_t i = 0; i < KSV_EXPERTS; i++)
+        self->weights[i] = (1 - share) * self->weights[i] + share * (i == RESTARTED);
+}
+
 /* A row on which every expert fails, such as an outlier, widens v for itself, and so tells little.
  * So do forecasts for h steps ahead, whose errors overlap h times.
  */
@@ -132,6 +154,7 @@ void ksv_experts_judge(ksv_experts *self, const double values[KSV_EXPERTS], doub
         least = fmin(least, losses[i]);
         error -= self->weights[i] * values[i];
     }
+    bool is_surprised = weight * error * error > SURPRISE * self->variance;
     follow_loss(self, weight * error * error, losses[MEAN * KSV_OFFSETS + LATEST]);
     double overlap = (double)ksv_max(1, self->last.horizon),
            v = TEMPERATURE * overlap * fmax(self->variance, least),
@@ -143,6 +166,8 @@ void ksv_experts_judge(ksv_experts *self, const double values[KSV_EXPERTS], doub
     for (size_t i = 0; i < KSV_EXPERTS; i++)
         self->weights[i] = ((1 - share) * self->weights[i] + share / KSV_EXPERTS) * likelihoods[i];
     normalise(self->weights);
+    if (!self->last.horizon)
+        restart_on_surprise(self, is_surprised, losses[RESTARTED]);
     for (size_t i = 0; i < KSV_FILTERS; i++)
         self->recent_losses[i] +=
             (losses[(FIRST_FILTER + i) * KSV_OFFSETS] - self->recent_losses[i]) * 4 /
@@ -221,6 +246,8 @@ void ksv_experts_serialise(ksv_experts *self, const ksv_archive *archive) {
     ksv_serialise_count(&own, "rows", &self->rows);
     ksv_serialise_number(&own, "variance", &self->variance);
     ksv_serialise_number(&own, "last_values_losses", &self->last_values_losses);
+    ksv_serialise_number(&own, "restarts", &self->restarts);
+    ksv_serialise_number(&own, "lasting", &self->lasting);
     ksv_serialise_in_place(&own, "recent_losses", self->recent_losses, sizeof self->recent_losses);
     ksv_serialise_in_place(&own, "calm_rows", self->calm_rows, sizeof self->calm_rows);
     ksv_serialise_in_place(&own, "weights", self->weights, sizeof self->weights);

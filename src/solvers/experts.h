@@ -10,6 +10,10 @@
  * then on each row adds that floor. Some experts also bear a small penalty at each row. A series
  * has no offsets, and its horizon divides the share and multiplies v.
  *
+ * Outside a series, a surprising row may begin a new law. So the quicker linear filter restarts
+ * from its prior covariance, and takes a share p of the weight: the share of earlier surprises that
+ * lasted. That adds at most −log(1 − p) to the bound.
+ *
  * At regular times, a new filter replaces the worst one on random features, as in Hazan and
  * Seshadhri's following of the leading history. It takes its scaling from the rows that come next.
  */
@@ -41,6 +45,7 @@ typedef struct ksv_experts {
     ksv_kalman filters[KSV_FILTERS];
     size_t rows;
     double variance, last_values_losses, recent_losses[KSV_FILTERS], calm_rows[KSV_FORECASTERS];
+    double restarts, lasting; /* their count, and the share of the latest that proved right */
     double weights[KSV_EXPERTS], offsets[KSV_EXPERTS]; /* [forecaster][offset] */
 } ksv_experts;
 

@@ -240,6 +240,12 @@ double ksv_kalman_learn(ksv_kalman *self, const double *x, double target, double
     return error - share * counted;
 }
 
+void ksv_kalman_restart(ksv_kalman *self) {
+    self->error.rows = 0;
+    if (self->belief.size > 0)
+        ksv_recursion_forget(&self->belief, 0);
+}
+
 void ksv_kalman_serialise(ksv_kalman *self, ksv_archive *archive) {
     size_t count = self->features, inputs = self->input_count;
     ksv_serialise_in_place(archive, "design", &self->design, sizeof self->design);

@@ -59,5 +59,7 @@ void ksv_kalman_gradient(const ksv_kalman *self, const double *x, double *room, 
 /* After predicting x in its own room, with this error. Returns about the error that is left. */
 double ksv_kalman_learn(ksv_kalman *self, const double *x, double target, double error,
                         double weight);
+/* Keeps the estimate, but is as unsure of it, and of the size of its errors, as at first. */
+void ksv_kalman_restart(ksv_kalman *self);
 /* Loads into one with as many features. */
 void ksv_kalman_serialise(ksv_kalman *self, ksv_archive *archive);
