@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from fits import normal, rmse
 from harness import complaint, kernsieve, sets
-from kernsieve import Regressor, load
+from kernsieve import Regressor, datasets, load
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 from scipy.stats import norm
@@ -217,6 +217,12 @@ def test_a_chance_echo_does_not_replace_the_latest_values():
 def test_a_series_without_seasons_gets_its_latest_values():
     lags = found_lags(lfilter([1], [1, -1.2, 0.35], normal(0, 3000)))
     assert lags == list(range(1, len(lags) + 1))
+
+
+def test_a_week_is_found_where_a_wandering_level_makes_the_day_the_better_repeat():
+    y = datasets.demand(seed=0).demand.to_numpy()[:-168]
+    assert np.var(y[24:] - y[:-24]) < np.var(y[168:] - y[:-168])
+    assert any(lag % 168 == 0 for lag in found_lags(y))
 
 
 def test_found_lags_respect_the_horizon_and_survive_gaps():

@@ -26,25 +26,40 @@ static double variogram(const double *y, size_t count, size_t lag) {
     return pairs > 1 ? fmax(0, squares - sum * sum / pairs) / (pairs - 1) : NAN;
 }
 
-/* A season is a dip of v, whose depth is v(s) over the mean of v(1..s), as in the pitch detector
- * YIN. The deepest comes first, and each further one is at most half as long. Ends with 0. */
-static const size_t *find_seasons(ksv_scope *scope, const double *y, size_t count) {
-    size_t longest = count / KSV_LEAST_CYCLES,
-           *seasons = ksv_alloc(scope, MOST_SEASONS + 1, sizeof *seasons);
-    double *v = ksv_alloc(scope, longest + 2, sizeof *v),
-           *depths = ksv_alloc(scope, longest + 2, sizeof *depths), sum = 0;
-    for (size_t s = 1; s <= longest + 1; s++) {
-        v[s] = variogram(y, count, s);
+/* A season is a dip of v among the multiples of a step. Its depth is v(s) over the mean of v at the
+ * multiples so far, as in the pitch detector YIN. Returns the deepest, or 0. */
+static size_t deepest_dip(const double *v, size_t count, size_t step, size_t longest) {
+    size_t season = 0;
+    double deepest = SHALLOWEST_DIP, sum = 0, multiples = 0;
+    for (size_t s = step; s <= longest; s += step) {
         sum += isnan(v[s]) ? 0 : v[s];
         /* A long season rests on fewer pairs. */
-        depths[s] = sum > 0 ? v[s] * (double)s / sum * (double)count / (double)(count - s) : NAN;
+        double depth = v[s] * ++multiples / sum * (double)count / (double)(count - s);
+        if (s > step && v[s] < v[s - step] && v[s] <= v[s + step] && depth < deepest) {
+            deepest = depth;
+            season = s;
+        }
     }
-    for (size_t i = 0; i < MOST_SEASONS; longest = (seasons[i++] + 1) / 2) {
-        double deepest = SHALLOWEST_DIP;
-        for (size_t s = 2; s <= longest; s++)
-            if (v[s] < v[s - 1] && v[s] <= v[s + 1] && depths[s] < deepest)
-                deepest = depths[seasons[i] = s];
+    return season;
+}
+
+/* The deepest dip, after any among its multiples, as a week is among days. Each further one is at
+ * most half as long. Ends with 0. */
+static const size_t *find_seasons(ksv_scope *scope, const double *y, size_t count) {
+    size_t longest = count / KSV_LEAST_CYCLES, found = 0,
+           *seasons = ksv_alloc(scope, MOST_SEASONS + 1, sizeof *seasons);
+    double *v = ksv_alloc(scope, 2 * longest + 2, sizeof *v);
+    for (size_t s = 1; s <= longest + 1; s++)
+        v[s] = variogram(y, count, s);
+    size_t season = deepest_dip(v, count, 1, longest);
+    if (season > 0) {
+        v[longest / season * season + season] =
+            variogram(y, count, longest / season * season + season);
+        *seasons = deepest_dip(v, count, season, longest);
+        found = *seasons > 0;
     }
+    for (; found < MOST_SEASONS; season = deepest_dip(v, count, 1, (season + 1) / 2))
+        seasons[found++] = season;
     return seasons;
 }
 
