@@ -51,6 +51,16 @@ def test_gaps_that_another_input_explains_do_not_spoil_the_whole_rows():
     assert np.sqrt(np.mean((model.predict(x[600:]) - truth[600:]) ** 2)) < 0.005
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_row_with_a_gap_gets_the_mean_over_that_input_and_not_the_value_at_its_mean(seed):
+    random = np.random.default_rng(seed)
+    x = random.uniform(-1, 1, size=(1800, 3))
+    y = 3 * x[:, 0] ** 2 + 4 * np.sin(2 * x[:, 1]) + 4 * x[:, 2] + 0.05 * random.normal(size=1800)
+    x[:800:16, 0] = x[800:, 0] = np.nan
+    errors = regressor().fit(x[:800], y[:800]).predict(x[800:]) - y[800:]
+    assert abs(errors.mean()) < 0.4  # three standard errors; the value at the mean is 1 too low
+
+
 def test_rows_whose_gap_tells_of_the_target_count_in_full():
     """Most of the rain falls in rows without a pressure."""
     x, rain = hourly_rain(1)

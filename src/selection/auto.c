@@ -195,6 +195,7 @@ static const ksv_samples *rows_for(const ksv_fitting *fit, ksv_tuning *tuning,
             ksv_weights_for_gaps(fit->brief, &quiet, split, flag_inputs(fit, marks_gaps));
     tuning->least_ridge = quiet.least_ridge;
     tuning->is_idle = quiet.is_idle;
+    tuning->is_linear = quiet.is_linear;
     return ksv_duplicate(fit->brief, &rows, 1, sizeof rows);
 }
 

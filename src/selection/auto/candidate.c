@@ -62,7 +62,9 @@ static ksv_warping *warping_of(ksv_scope *scope, const ksv_tuning *tuning,
         else
             memset(warp->spans, 0, sizeof warp->spans);
         warping->inverse_scales[k] =
-            ksv_exp(candidate->numbers[at.inverse_scales + tuning->groups[k]]);
+            ksv_is_linear(tuning, k)
+                ? 1 / KSV_LARGEST
+                : ksv_exp(candidate->numbers[at.inverse_scales + tuning->groups[k]]);
     }
     if (candidate->has_map)
         warping->map = ksv_alloc(scope, inputs * inputs, sizeof(double));
@@ -120,7 +122,8 @@ bool ksv_candidate_is_free(const ksv_tuning *tuning, const ksv_candidate *candid
     if (place < at.mixing)
         return candidate->has_bases && candidate->warps[(place - at.heights) / KSV_WARP_BASES]
                                                .spans[(place - at.heights) % KSV_WARP_BASES] > 0;
-    return candidate->has_map && (place - at.mixing) % (inputs + 1) != 0;
+    return candidate->has_map && (place - at.mixing) % (inputs + 1) != 0 &&
+           !ksv_is_linear(tuning, (place - at.mixing) % inputs);
 }
 
 static size_t kind_of(const ksv_layout *at, size_t place) {
@@ -190,7 +193,9 @@ void ksv_candidate_precisions(const ksv_tuning *tuning, const ksv_candidate *can
     for (size_t k = 0; k < sloped; k++)
         precisions[k] =
             (double)ksv_group_count(tuning) / USUAL_TREND_VARIANCE *
-            ksv_exp(-candidate->numbers[KSV_TREND_VARIANCE] - variances[tuning->groups[k]]);
+            (ksv_is_linear(tuning, k) /* so the kernel cannot stand in for its slope */
+                 ? 1
+                 : ksv_exp(-candidate->numbers[KSV_TREND_VARIANCE] - variances[tuning->groups[k]]));
     if (tuning->series && sloped > 0)
         precisions[tuning->series->last] = 0;
     precisions[sloped] = 0;

@@ -157,6 +157,8 @@ void ksv_criterion_weigh(ksv_scope *parent, ksv_criterion *self, ksv_candidate *
     gradient[KSV_RIDGE] =
         self->by_kernel.by_ridge * (self->hypothesis.ridge - KSV_LEAST_RIDGE - tuning->least_ridge);
     for (size_t k = 0; k + 1 < self->hypothesis.terms.inputs; k++) {
+        if (ksv_is_linear(tuning, k))
+            continue;
         gradient[KSV_TREND_VARIANCE] += self->trend.by_log_variances[k];
         gradient[at.variances + tuning->groups[k]] += self->trend.by_log_variances[k];
     }

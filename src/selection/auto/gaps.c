@@ -130,8 +130,8 @@ double *ksv_weights_for_gaps(ksv_scope *parent, ksv_tuning *tuning, const ksv_sp
                factor < 1 ? ksv_alloc(parent, train->count, sizeof *weights) : train->weights;
     for (size_t i = 0; i < train->count && factor < 1; i++)
         weights[i] = ksv_weight_of(train, i) * (has_gap[i] ? factor : 1);
-    if (factor == 1)
-        tuning->is_idle = idle_indicators(parent, train, split, marks_gaps, FEW_ROWS);
+    tuning->is_linear = factor < 1 ? is_idle : NULL;
+    tuning->is_idle = idle_indicators(parent, train, split, marks_gaps, FEW_ROWS);
     tuning->least_ridge = factor < 1 ? LEAST_NOISE * factor : 0;
     ksv_scope_free(scope);
     return weights;

@@ -6,6 +6,8 @@
 
 /* The training rows' weights, with a factor on rows that have a gap if that is clearly likelier on
  * the split's training rows. `marks_gaps` flags the inputs that are above 0 in such rows. It sets
- * the tuning's least ridge, and makes those indicators idle that would only follow the noise. */
+ * the tuning's least ridge, and makes the indicators of a few rows idle. The indicators of noisy
+ * rows only shift the trend: the prediction at a filled value is not the mean over the unknown one.
+ */
 double *ksv_weights_for_gaps(ksv_scope *scope, ksv_tuning *tuning, const ksv_split *split,
                              const bool *marks_gaps);

@@ -19,7 +19,7 @@ static ksv_tuning on_ramps(ksv_scope *scope, const ksv_tuning *tuning, const ksv
         groups[j] = tuning->groups[(size_t)ramps->ramps[j].input];
     own.train = ksv_duplicate(scope, &rows, 1, sizeof rows);
     own.groups = groups;
-    own.is_rigid = own.is_idle = own.is_shared = NULL;
+    own.is_rigid = own.is_idle = own.is_linear = own.is_shared = NULL;
     own.levels = NULL;
     own.share = 0; /* it may be stopped, but shows no progress */
     return own;

@@ -18,6 +18,7 @@ typedef struct {
     const size_t *groups;      /* for each input, rising from 0; a group shares a length scale */
     const bool *is_rigid;      /* for each input: it takes no warp; may be NULL */
     const bool *is_idle;       /* likewise: the model is to ignore it */
+    const bool *is_linear;     /* likewise: only the trend may use it */
     const bool *is_shared;     /* likewise: a few groups have one value each */
     const ksv_structure *grid; /* on which the rows lie; else NULL */
     const size_t *levels;      /* then for each input its levels there, or 0 */
@@ -59,6 +60,10 @@ static inline bool ksv_has_centres(ksv_form form) {
 
 static inline size_t ksv_group_count(const ksv_tuning *tuning) {
     return tuning->groups[tuning->train->inputs - 1] + 1;
+}
+
+static inline bool ksv_is_linear(const ksv_tuning *tuning, size_t input) {
+    return tuning->is_linear && tuning->is_linear[input];
 }
 
 static inline bool ksv_is_fixed(const ksv_tuning *tuning, const char *name) {
