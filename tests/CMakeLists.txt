@@ -38,12 +38,12 @@ if(Python3_FOUND)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
         OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
     set(cxx_library libstdc++.so.6)
-    set(long_suites test_avx512 test_checkpoints test_extending test_install test_large test_patches test_plugins
-        test_plugins_in_python test_ranks test_reference test_sharding test_signal test_slurm test_slurm_sites
-        test_slurm_nodes test_stale test_tune test_validation test_writes)
+    set(long_suites test_avx512 test_checkpoints test_extending test_install test_large test_manual test_patches
+        test_plugins test_plugins_in_python test_ranks test_reference test_sharding test_signal test_slurm
+        test_slurm_sites test_slurm_nodes test_stale test_tune test_validation test_writes)
     # The first test scripts and other programs. The others check numbers, on code that the unit
     # tests and the remaining suites run too.
-    set(unsanitized_suites test_compare test_docs_examples test_extending test_figures test_install
+    set(unsanitized_suites test_compare test_extending test_figures test_install test_manual
         test_paper test_python_studies test_report test_report_install test_slurm
         test_avx512 test_balance test_bits test_checkpoints test_error_bars test_export test_large
         test_monte_carlo test_online test_outputs test_processor_time test_ranks test_reference
