@@ -1,7 +1,9 @@
+#include "cli/csv.h"
 #include "cli/options.h"
 #include "system/digest.h"
 #include "system/process.h"
 #include "tables/datasets.h"
+#include "tables/reader.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,19 +52,52 @@ static void download(ksv_scope *scope, const ksv_public_set *set, const char *ca
     ksv_draft_publish(draft, path);
 }
 
-static void fetch(ksv_scope *scope, const ksv_arguments *arguments) {
+static bool is_whole(ksv_scope *scope, const ksv_public_set *set, const char *path) {
+    return ksv_exists(path) && ksv_equal(ksv_checksum(scope, path), set->sha256);
+}
+
+static const char *cached_path(ksv_scope *scope, const ksv_public_set *set) {
     const char *cache = ksv_cache_folder(scope);
     if (!cache)
         ksv_fail(scope, KSV_BAD_INPUT, "there is no cache folder; set HOME or XDG_CACHE_HOME");
+    const char *path = ksv_path(scope, cache, set->file);
+    if (!is_whole(scope, set, path))
+        download(scope, set, cache, path);
+    return path;
+}
+
+/* Unnamed columns are called x1, x2 and so on, and the last one target. */
+static void print_table(ksv_scope *scope, const ksv_public_set *set) {
+    const char *folder = getenv("KERNSIEVE_DATA");
+    const char *path = folder && *folder ? ksv_path(scope, folder, set->file) : NULL;
+    if (!path || !is_whole(scope, set, path))
+        path = cached_path(scope, set);
+    const ksv_table *table = ksv_table_read(scope, path, &(ksv_reading){0});
+    ksv_csv out = {.scope = scope};
+    for (size_t c = 0; c < table->columns; c++)
+        ksv_csv_text(&out, table->names             ? table->names[c]
+                           : c + 1 < table->columns ? ksv_format(scope, "x%zu", c + 1)
+                                                    : "target");
+    ksv_csv_end_line(&out);
+    for (size_t row = 0; row < table->rows; row++) {
+        ksv_csv_numbers(&out, table->numbers + row * table->columns, table->columns);
+        ksv_csv_end_line(&out);
+    }
+}
+
+static void fetch(ksv_scope *scope, const ksv_arguments *arguments) {
+    bool prints_table = ksv_option_text(arguments, "csv");
+    if (prints_table && arguments->operands[1])
+        ksv_fail(scope, KSV_BAD_INPUT, "--csv takes one data set");
     for (const char **name = arguments->operands; *name; name++)
         find_dataset(scope, *name);
     for (const char **name = arguments->operands; *name; name++) {
         const ksv_public_set *set = find_dataset(scope, *name);
-        const char *path = ksv_path(scope, cache, set->file);
-        if (!ksv_exists(path) || !ksv_equal(ksv_checksum(scope, path), set->sha256))
-            download(scope, set, cache, path);
+        if (prints_table)
+            print_table(scope, set);
+        else
+            printf("%s\n", cached_path(scope, set));
         ksv_say("%s: %s", set->name, set->about);
-        printf("%s\n", path);
     }
 }
 
@@ -72,5 +107,7 @@ const ksv_command ksv_fetch_command = {
     .summary = "Download public data sets, such as census, and check their SHA-256",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .options = NULL,
+    .options = KSV_OPTIONS(
+        {.name = "csv",
+         .help = "print the table instead of its path; a copy under KERNSIEVE_DATA will do"}),
     .run = fetch};

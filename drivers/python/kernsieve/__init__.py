@@ -9,6 +9,7 @@ __all__ = [
     "Classifier",
     "ExtrapolationWarning",
     "Regressor",
+    "datasets",
     "load",
     "open_results",
     "plot",
@@ -17,7 +18,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from . import plot
+    from . import datasets, plot
     from ._estimators import Classifier, Regressor, load
     from ._gaps import ExtrapolationWarning
     from ._results import open_results, tidy
@@ -29,8 +30,8 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'kernsieve' has no attribute '{name}'")
-        if name == "plot":
-            return import_module(".plot", __name__)
+        if name in ("datasets", "plot"):
+            return import_module(f".{name}", __name__)
         if name not in _HOMES and not util.find_spec("._core", __name__):
             raise ImportError(NOT_COMPILED)
         home = _HOMES.get(name, "._gaps" if name == "ExtrapolationWarning" else "._estimators")
