@@ -1,5 +1,6 @@
 # An open problem of Schaback and Werner: bias against variance. The noise has deviation 0.3, and the
 # test targets have none. A narrow tube fits the noise; a wide one flattens the peaks.
+# See the report's `sweep-epsilon-test_mse`.
 title: Test error against the tolerance on noisy data
 seed: 2003
 trials: 20

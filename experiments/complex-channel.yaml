@@ -1,5 +1,8 @@
 # After Bouboulis and Theodoridis 2011. docs/papers.md says where the setting comes from.
 # Their kernel exp(-d^2/25) has sigma 5/sqrt(2) here. See `--metric online_mse --over tail:1000 --db`.
+# Compare with `--baseline lms`, which on the ten real columns is a widely linear filter.
+# At the first sigma, one non-circular trial dominates the mean of pure_complex_klms, but its median
+# trial is worse than lms too.
 title: Equalising a complex nonlinear channel
 seed: 2011
 trials: 20

@@ -1,4 +1,6 @@
 # Singh, Ahuja and Moulin, Figure 4: the time of a plain prediction of the test set.
+# That figure is the report's `curve-test_seconds`. A prediction takes microseconds, so on a busy
+# machine the means have spikes. docs/papers.md quotes medians, from `--set trials=100`.
 title: Prediction time of KLMS and random features
 seed: 2012
 trials: 10

@@ -1,5 +1,9 @@
 # Every way of curbing the growing sum, at a size of 50, each tuned on its own training rows.
 # Get the data with `kernsieve fetch santafe census`.
+# Report with `--baseline rff_klms`. growth-sine, growth-laser and growth-census sweep the sizes.
+# Tuning often leaves a learner with a threshold only 20 to 45 centres, and multikernel_knlms has
+# three weights a centre. extended_krls is tuned without its drift, to save time. Many stretches of
+# the laser series miss its rare collapses, so errors there vary widely.
 title: Curbing the growing sum at equal sizes
 seed: 2012
 trials: 10

@@ -1,4 +1,6 @@
 # Singh, Ahuja and Moulin, Figure 1: random features against the Gaussian kernel.
+# One step of size 1 on the sample (0, 1) gives exactly the features' inner product with those of 0.
+# The report's `fit` is the paper's picture, and `sweep-features-test_mse` shows the errors.
 title: Random Fourier features approximate the Gaussian kernel
 seed: 2012
 trials: 50

@@ -1,5 +1,6 @@
 # Schaback and Werner's forgetful student. Their epsilon of 0.01 is read first as absolute, then as
-# 1% of the function's height of 8.1. They give no kernel, width or delta.
+# 1% of the function's height of 8.1. They give no kernel, length scale or delta.
+# The report's `curve-support_vectors` and `curve-updates` show the course, and `fit-N` the centres.
 title: The forgetful student learns the peaks function
 seed: 2003
 trials: 12

@@ -1,4 +1,5 @@
 # Poisson's equation on the unit square: convergence under each greedy rule.
+# The report's `fit-N` shows the solution, its error and the chosen points.
 title: Greedy collocation for Poisson's equation
 seed: 2003
 trials: 3

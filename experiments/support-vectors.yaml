@@ -1,4 +1,5 @@
 # An open problem of Schaback and Werner: how does the number of support vectors grow as epsilon falls?
+# See the report's `sweep-epsilon-support_vectors`.
 title: Support vectors against the tolerance
 seed: 2003
 trials: 5

@@ -1,7 +1,8 @@
 /* A partition of unity: f = Σ wₖ·fₖ / Σ wₖ. Each fₖ is an exact kernel solve on a *patch*, the rows
  * nearest to one cell. With d the distance from that cell, wₖ = (1 − d²/reach)³ or else 0. The
  * patch holds every row within its reach, and d² has a continuous gradient, so the blend
- * interpolates if the patches do, and has a continuous gradient too. */
+ * interpolates if the patches do, and has a continuous gradient too. Each patch
+ * has the error bars of a Gaussian process, with its own signal and the whole table's noise. */
 #pragma once
 
 #include "solvers/cells.h"
