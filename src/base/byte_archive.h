@@ -1,4 +1,7 @@
-/* An archive in memory. docs/library.md gives the layout. */
+/* An archive in memory is little-endian. It is `KSVMODEL`, a 64-bit format version, the entries,
+ * and an FNV-1a checksum of all that. An entry begins with four 64-bit numbers: its type, its
+ * count, and the sizes of the two parts that follow. Those are a path, such as `state/steps` or
+ * `@learner`, and its values. */
 #pragma once
 
 #include "base/archive.h"

@@ -1,3 +1,4 @@
+/* The Gaussian kernel is infinitely smooth. It has random features, and takes every functional. */
 #include "kernels/kernel.h"
 
 static void apply(const ksv_kernel *kernel, double *s, size_t count) {

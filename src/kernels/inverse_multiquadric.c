@@ -1,3 +1,5 @@
+/* The inverse multiquadric is infinitely smooth, with a longer tail than the Gaussian. It has
+ * random features, and takes every functional. */
 #include "kernels/kernel.h"
 
 static void apply(const ksv_kernel *kernel, double *s, size_t count) {

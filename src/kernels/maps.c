@@ -1,6 +1,11 @@
-/* Ways to draw random Fourier features. A frequency is a standard normal vector times the kernel's
- * mixing factor over sigma. Each one has that law in every map, so every map is unbiased; the maps
- * differ in how the frequencies depend on one another. */
+/* Random Fourier features are ψ = √(2/D)·cos(ωᵀx + b). A frequency ω is a standard normal vector
+ * times the kernel's mixing factor over `sigma`. Each one has that law in every `map`, so every map
+ * is unbiased. The maps differ in how the frequencies depend on one another:
+ *
+ * - `phase` draws them independently, each with a random phase, as Singh, Ahuja and Moulin do.
+ * - `pairs` draws D/2 of them, each with its cosine and its sine.
+ * - `orthogonal` has pairs with orthogonal directions, in blocks of as many as there are inputs.
+ * - `quasi` has pairs from a scrambled Halton sequence. */
 #include "kernels/features.h"
 
 #include "numeric/blas.h"

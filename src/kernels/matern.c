@@ -1,4 +1,6 @@
-/* Matérn kernels of half-integer order ν: a polynomial in t = √(2ν)·r, times exp(−t). */
+/* Matérn kernels of half-integer order ν are a polynomial in t = √(2ν)·r, times exp(−t). All have
+ * random features. `matern12` takes only values, `matern32` first derivatives too, and `matern52`
+ * every functional. */
 #include "kernels/kernel.h"
 
 static size_t order_of(const ksv_kernel *kernel) {

@@ -1,3 +1,11 @@
+/* The polynomial kernel spans only the polynomials of its `degree`, which other kernels ignore. So
+ * `greedy` and `interpolation` need a `ridge` or a `refit_ridge` for any other target. It has no
+ * random features, and takes only values.
+ *
+ * Its κ(x, x) grows with |x|, and a gradient filter is stable while μ·κ(x, x) is below 2. So
+ * `sigma: auto` is the least that keeps κ(x, x) within 8 on the training rows. For such a kernel,
+ * `coherence` bounds |κ(x, c)|/√(κ(x, x)·κ(c, c)). The learner `auto` refuses it, because that
+ * finds its length scales by the kernel's derivative in r. */
 #include "kernels/kernel.h"
 #include "numeric/elementary.h"
 

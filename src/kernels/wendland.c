@@ -1,11 +1,16 @@
-/* Wendland's kernels, which are 0 from r = 1 on. The one with 2k continuous derivatives has the
- * least degree that is positive definite in d dimensions: with l = ⌊d/2⌋ + k + 1,
+/* Wendland's kernels are 0 from r = 1 on, though their zeros save no time or memory here. They are
+ * named by their number 2k of continuous derivatives. Each has the least degree that is positive
+ * definite in d inputs: with l = ⌊d/2⌋ + k + 1,
  *
  *     φ₀ = (1 − r)ˡ
  *     φ₁ = (1 − r)ˡ⁺¹·(1 + (l + 1)r)
  *     φ₂ = (1 − r)ˡ⁺²·(1 + (l + 2)r + (l + 1)(l + 3)r²/3)
  *
- * At the same l, −φₖ′/r is a multiple of φₖ₋₁ with l + k − 1 for l. */
+ * `sigma: auto` is l + k times the median distance, over 1, √3 or √5, which makes each like the
+ * Matérn kernel of its smoothness. They have no random features. `wendland0` takes only values,
+ * `wendland2` first derivatives too, and `wendland4` every functional. */
+
+/* At the same l, −φₖ′/r is a multiple of φₖ₋₁ with l + k − 1 for l. */
 #include "kernels/kernel.h"
 
 typedef struct {

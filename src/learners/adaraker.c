@@ -1,6 +1,19 @@
-/* Instances of Raker on geometric intervals. Rows count from 1, and level j begins a new instance
- * at every multiple of 2ʲ, with the step η = min(½, μ/√2ʲ) and the weight h = η. The model
- * is their mean by those weights, and h grows by exp(η·(the model's loss − the instance's)). */
+/* Shen, Chen and Giannakis, Random feature-based online multi-kernel learning in environments with
+ * unknown dynamics, 2019.
+ *
+ * A mixture of instances of `raker`, on intervals of every length. At each row t that is a multiple
+ * of n = 1, 2, 4, …, a new instance g begins, and lasts for n rows. Its step is η = min(½, μ/√n).
+ * The model is the mean of the instances by weights h, which start at η and change at each row:
+ *
+ *     h ← h·exp(η·(e² − (y − g)²)/2)
+ *
+ * All intervals begin together when t is a power of 2. So a new instance starts from the mean of
+ * the present filters, by the weights h, with equal shares for its length scales. With `inherit:
+ * false` it starts from 0, and the model is then 0 after 1, 3, 7, 15, … rows. That is worse on a
+ * steady function, but can be quicker after a complete change. What `raker` says of `features` and
+ * of the target's units holds here too.
+ *
+ * A step costs D·log t. The rule was not checked against the paper's full text. */
 #include "learners/raker.h"
 #include "numeric/elementary.h"
 

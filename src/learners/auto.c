@@ -1,6 +1,12 @@
-/* The f-greedy rule with a ridge, and then least squares on the chosen centres. Rows that are held
- * out lie in the basis from the start, barred from being picked, so predicting them costs nothing.
- */
+/* Schaback and Werner, Greedy kernel techniques with applications to machine learning, 2003.
+ *
+ * The rule of `greedy` with a ridge, and then least squares on the chosen centres, with every
+ * setting chosen from the rows. It is the only learner with a bias term.
+ *
+ * It needs 8·m·min(N, 34,000) bytes. */
+
+/* Rows that are held out lie in the basis from the start, barred from being picked, so predicting
+ * them costs nothing. */
 #include "learners/auto.h"
 
 #include "base/clock.h"

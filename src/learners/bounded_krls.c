@@ -1,5 +1,14 @@
-/* (K + ridge·I)α = y on a bounded number of samples. When there is one too many, window_krls drops
- * the oldest, and budget_krls the one of least |αᵢ| / (K + ridge·I)⁻¹ᵢᵢ. */
+/* Van Vaerenbergh, Via and Santamaria, A sliding-window kernel RLS algorithm, 2006. Van
+ * Vaerenbergh, Santamaria, Liu and Principe, Fixed-budget kernel recursive least-squares, 2010.
+ *
+ * Kernel ridge regression, (K + `ridge`·I)α = y, on a bounded number of samples. When there is one
+ * too many, `window_krls` drops the oldest, and `budget_krls` the one of least |αᵢ| / (K +
+ * `ridge`·I)⁻¹ᵢᵢ.
+ *
+ * So `budget_krls` keeps the samples that the others explain worst, and on noisy data a small
+ * budget fills with outliers. `krls_tracker` does not have that weakness.
+ *
+ * A step costs m². */
 #include "learners/filter.h"
 #include "numeric/blas.h"
 #include "solvers/dictionary.h"

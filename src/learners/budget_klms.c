@@ -1,4 +1,10 @@
-/* A step of knlms, after which the centre of least |α| goes if there are too many. */
+/* Rzepka, Fixed-budget kernel least mean squares, 2012.
+ *
+ * A step of `knlms`. If there are then more than `budget` centres, the one of least |αᵢ| is
+ * dropped.
+ *
+ * A step costs m. Unlike in KAFBOX, kᵀk includes the new centre, so that an isolated sample gets no
+ * huge weight. */
 #include "learners/filter.h"
 
 typedef struct {

@@ -1,5 +1,10 @@
-/* Quantised KLMS whose centres have a fading usage u. When it is full, a new centre replaces the
- * one of least |αᵢ|·(Ku)ᵢ. Ku is kept up to date, so a step is linear in the budget. */
+/* Zhao, Chen, Zhu and Principe, Fixed budget quantized kernel least-mean-square algorithm, 2013.
+ *
+ * `qklms` with a count uᵢ of each centre's uses, which fades by `forgetting`. Once there are
+ * `budget` centres, a new one replaces the one of least significance |αᵢ|·(Ku)ᵢ.
+ *
+ * Ku is kept up to date, so a step costs m. Unlike in KAFBOX, the significance is exactly this
+ * product. */
 #include "learners/filter.h"
 #include "numeric/blas.h"
 

@@ -1,3 +1,15 @@
+/* A complex number is two neighbouring columns, its real part first. So the complex filters take an
+ * even count of inputs, and exactly two targets, as in `--set 'targets=[re, im]'`. In Python,
+ * `z.view(float)` turns a C-contiguous complex matrix into such columns, and `predict(x) @ [1, 1j]`
+ * turns the answers back.
+ *
+ * - Standard scaling centres each column, and divides both parts of a number by the root of their
+ *   mean variance. So a constant part stays. A stream that chooses its own `sigma` uses one length
+ *   scale and no trend.
+ * - Categories, times and angles are refused, and so are the inputs that mark gaps. For a table
+ *   with gaps, set `missing` to `drop` or `mean`.
+ * - A mean squared error is the mean over the two parts. That is |e|²/2, or 3 dB below the usual
+ *   complex one. */
 #include "learners/complex_filter.h"
 
 static void require_pairs(ksv_scope *scope, const char *name, size_t inputs, size_t outputs) {

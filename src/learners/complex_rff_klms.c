@@ -1,4 +1,13 @@
-/* complexified_klms on real random features, with complex weights: w += μ·e·ψ(z). */
+/* Bouboulis and Theodoridis, Extension of Wirtinger's calculus to reproducing kernel Hilbert spaces
+ * and the complex kernel LMS, 2011.
+ *
+ * `complexified_klms` on the real random features of its kernel, with complex weights:
+ *
+ *     w += μ·e·ψ(z)
+ *
+ * With a radial kernel, it predicts what `rff_klms` does on the same scaled rows, but finds each
+ * feature once for both parts. A step costs D. The rule was not checked against the paper's full
+ * text. */
 #include "learners/complex_filter.h"
 
 static void start(ksv_learner *learner) {

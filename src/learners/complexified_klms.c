@@ -1,5 +1,12 @@
-/* Complex KLMS on a real kernel of the inputs' real and imaginary parts: each sample becomes a
- * centre with the complex weight μ·e/κ(z, z). */
+/* Bouboulis and Theodoridis, Extension of Wirtinger's calculus to reproducing kernel Hilbert spaces
+ * and the complex kernel LMS, 2011.
+ *
+ * Each complex sample z becomes a centre with the complex weight μ·e/κ(z, z). Here κ is any real
+ * kernel of the real and imaginary parts.
+ *
+ * With a radial kernel, it predicts what `klms` does on the same scaled rows, but finds each kernel
+ * value once for both parts. A step costs m. The rule was not checked against the paper's full
+ * text. */
 #include "learners/complex_filter.h"
 
 /* The whole tiles of centres that precede the block are summed for all its samples at once. */

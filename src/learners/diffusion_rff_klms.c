@@ -1,6 +1,27 @@
-/* A network of rff_klms filters on the same features. In a round, each node k in turn predicts one
- * row and adapts, θₖ += μ·e·ψ(x). Then all combine, θₖ ← Σₗ Aₖₗθₗ. The model is the estimate of the
- * node whose turn is next, so the stream's errors are those of the nodes themselves. */
+/* Bouboulis, Chouvardas and Theodoridis, Online distributed learning over networks in RKH spaces
+ * using random Fourier features, 2018.
+ *
+ * Simulates a network of `nodes` filters, which share one set of random features. The nodes take
+ * the rows in turn, so a round is `nodes` rows. Node k predicts its row, and learns it as
+ * `rff_klms` does. After each round, all nodes combine:
+ *
+ *     θₖ += μ·e·ψ(x),   and then   θₖ ← Σₗ Aₖₗ·θₗ
+ *
+ * By the Metropolis rule, Aₖₗ is 1/(1 + the greater degree of k and l) for a link, and Aₖₖ is what
+ * remains of 1. A model file holds A as `state/combination`. For `step_decay`, t counts rounds.
+ *
+ * The `topology` says which nodes are linked: each with the next in a `ring`, all pairs if it is
+ * `complete`, and no pairs with `none`. If it is `random`, each pair is linked with
+ * `link_probability`, which must be at least log(`nodes`)/`nodes`. The graph depends on the seed
+ * and the trial, and never on the ranks.
+ *
+ * `online_mse` and `train_mse` are the errors of each node on its own rows, before it learns them.
+ * Record at multiples of `nodes`, so that all nodes count equally. `disagreement` is the mean
+ * squared distance of the θₖ from their mean, and at the end of a round it is taken after they have
+ * combined. No node has that mean, so `test_mse` and predictions are those of the node whose turn
+ * is next.
+ *
+ * A row costs D·(2 + the degree). The rule was not checked against the paper's full text. */
 #include "learners/learner.h"
 #include "learners/network.h"
 #include "learners/step.h"

@@ -1,7 +1,14 @@
-/* A Kalman filter for a function that follows f ← a·f + noise. With z = Qk, v = (−z, 1),
- * r = s + κ(x, x) − kᵀz and c = a² + drift·s:
+/* Liu, Park, Wang and Principe, Extended kernel recursive least squares algorithm, 2009.
  *
- *     α ← a·(α + e·v/r),   Q ← (a²/c)·(Q + vvᵀ/r),   s ← λs/c */
+ * A Kalman filter for a function that follows f ← a·f + noise, where a is `transition` and the
+ * noise has the variance `drift`. Old samples fade by λ = `forgetting`. Every sample is a centre,
+ * with no limit. With z = Qk, v = (−z, 1), r = s + κ(x, x) − kᵀz and c = a² + `drift`·s:
+ *
+ *     α ← a·(α + e·v/r),   Q ← (a²/c)·(Q + vvᵀ/r),   s ← λs/c
+ *
+ * `forgetting` fades the ridge too, so without some `drift` it ends by interpolating the noise.
+ *
+ * A step costs m². Unlike in KAFBOX, the first step follows the general recursion. */
 #include "learners/filter.h"
 #include "numeric/blas.h"
 

@@ -1,5 +1,32 @@
-/* Greedy interpolation, with δ = 0: add the row of highest score, and interpolate.
- * Schaback and Werner, "Implementation". */
+/* Schaback and Werner, Greedy kernel techniques with applications to machine learning, 2003. See
+ * "Implementation".
+ *
+ * Each step adds the unchosen row of highest score as a centre, and interpolates. It stops when
+ * every |r| is at most `epsilon`. Ties go to the lowest row. `rule` sets the score:
+ *
+ *     f           |r|
+ *     p           P
+ *     f_times_p   |r|·P
+ *     f_over_p    |r|/P
+ *     beta        |r|^β·P^(1 − β)
+ *
+ * So β = 0 is `p`, 0.5 is `f_times_p`, 1 is `f`, and a large β nears `f_over_p`. That rule seeks
+ * small pivots, so with a smooth kernel it can lose all accuracy before it ends as `singular`.
+ * `ridge` is added to the diagonal of K everywhere, in P too.
+ *
+ * With `refit_ridge`, the same rows are chosen, and the run stops at the same step. But the model
+ * minimises, over all rows,
+ *
+ *     Σ(y − f)² + refit_ridge·αᵀ(K + ridge·I)α.
+ *
+ * The refit is brought up to date at each record, so fewer records make it cheaper.
+ *
+ * With `prune: true`, a run that has met its `epsilon` ends by removing centres, while every row
+ * stays within `epsilon`. It first removes the one that leaves the smallest largest residual, and
+ * checks each removal by a solve. That doubles its memory, and a removal costs N·m kernel values.
+ * It needs a `ridge` of 0 and no refit.
+ *
+ * It needs 8·N·m bytes. */
 #include "learners/greedy.h"
 
 #include "learners/prune.h"

@@ -1,4 +1,15 @@
-/* The full sum: (K + ridge/weight)α = y. Schaback and Werner, "Second Optimality Property". */
+/* Schaback and Werner, Greedy kernel techniques with applications to machine learning, 2003. See
+ * "Second Optimality Property".
+ *
+ * One step, in which every row is a centre:
+ *
+ *     (K + ridge·I)α = y
+ *
+ * A row with a weight has the ridge divided by that weight. At a ridge of 0, identical rows count
+ * once. If the direct solve fails, or cannot meet the data to 1e-7, a pivoted factor takes as many
+ * rows as rounding allows. The run is then `singular`, unless that model meets the data.
+ *
+ * It needs 4·N² bytes, and cannot share its rows among ranks. */
 #include "learners/greedy.h"
 #include "numeric/blas.h"
 #include "solvers/gram.h"

@@ -1,5 +1,11 @@
-/* Kernel affine projection: with a row kⱼᵀ of H for each recent sample,
- * α += μ·Hᵀ(HHᵀ + ridge·I)⁻¹e. */
+/* Richard, Bermudez and Honeine, Online prediction of time series data with kernels, 2009.
+ *
+ * Kernel affine projection. A sample becomes a centre as in `knlms`. H has a row kⱼᵀ for each of
+ * the q = `memory` newest samples, whose errors e are all taken afresh:
+ *
+ *     α += μ·Hᵀ(HHᵀ + ridge·I)⁻¹e
+ *
+ * A step costs q²·m. */
 #include "learners/recent.h"
 
 typedef struct {

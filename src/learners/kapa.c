@@ -1,7 +1,15 @@
-/* Every sample is a centre, and the newest few get μ·e, after a leak of μ·ridge. If normalized,
- * they get the Newton step μ·(G + cI)⁻¹(e + θf), with c = ridge + damping, after a leak of μθ =
- * μ·ridge/c.
- */
+/* Liu and Principe, Kernel affine projection algorithms, 2008.
+ *
+ * Every sample becomes a centre, with no limit. The weights shrink by 1 − μ·`ridge`, and each of
+ * the q = `memory` newest samples gains μ·eⱼ, with its error taken afresh.
+ *
+ * If `normalized`, let G be the kernel matrix of those samples, c = `ridge` + `damping` and θ =
+ * `ridge`/c. The weights shrink by 1 − μθ, and those samples gain
+ *
+ *     μ·(G + cI)⁻¹(e + θf).
+ *
+ * A step costs q·m. Unlike in KAFBOX, the normalized step is a Newton step: with a `damping` of 0
+ * and μ = 1, it is `window_krls`. */
 #include "learners/recent.h"
 
 typedef struct {

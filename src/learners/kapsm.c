@@ -1,5 +1,13 @@
-/* The adaptive projected subgradient method: the mean of the projections for the newest few
- * samples, then one onto a ball, and a window. */
+/* Slavakis, Theodoridis and Yamada, Online kernel-based classification using adaptive projection
+ * algorithms, 2008.
+ *
+ * The adaptive projected subgradient method. Every sample becomes a centre, and each of the q =
+ * `memory` newest gains μ·gⱼ/q. With its error e taken afresh, and w = `loss_width`, g is e/2, or
+ * cut(e, w) if the loss is `epsilon_insensitive`. The loss `huber` takes cut(e, w/2) where |e|
+ * exceeds w. The model is then scaled down to `max_norm`, and the newest `window` centres are kept.
+ *
+ * A step costs q·m. Unlike in KAFBOX, `max_norm` is enforced, there can be a dead zone, and a
+ * division by 0 gives 0. */
 #include "learners/descent.h"
 #include "learners/recent.h"
 

@@ -1,5 +1,12 @@
-/* Kernel least mean squares: each sample becomes a centre with weight μ·e. Singh, Ahuja and Moulin,
- * equation 16. */
+/* Singh, Ahuja and Moulin, Online learning with kernels: overcoming the growing sum problem, 2012.
+ * As in equation 16 there.
+ *
+ * Kernel least mean squares: each sample becomes a centre with the weight μ·e.
+ *
+ * With `correntropy: w`, it learns from e·exp(−e²/(2w²)) in place of e, and so ignores outliers.
+ * `qklms` and `rff_klms` can do the same.
+ *
+ * A step costs m. */
 #include "learners/descent.h"
 
 const ksv_learner_type ksv_klms_learner = {

@@ -1,5 +1,11 @@
-/* Kernel normalised LMS. A sample whose largest kernel value is at most the coherence becomes a
- * centre; then α += μ·e·k / (ridge + kᵀk). */
+/* Richard, Bermudez and Honeine, Online prediction of time series data with kernels, 2009.
+ *
+ * Kernel normalised LMS. A sample becomes a centre if its largest kernel value is at most
+ * `coherence`. Then
+ *
+ *     α += μ·e·k / (ridge + kᵀk).
+ *
+ * A step costs m. */
 #include "learners/filter.h"
 
 const ksv_learner_type ksv_knlms_learner = {

@@ -1,8 +1,13 @@
-/* Kernel recursive least squares. A sample becomes a centre if P² > threshold, and every sample
- * counts in the fit with the coordinates that it had on arrival.
+/* Engel, Mannor and Meir, The kernel recursive least-squares algorithm, 2004.
  *
- * In the Newton basis those are z = L⁻¹k, followed by P for a new centre and by zeros for later
- * ones. So this is plain recursive least squares on z, and α is needed only to finalise. */
+ * Kernel recursive least squares. A sample becomes a centre if P² > `threshold`. The weights are
+ * those of least squares over all samples, each with the coordinates that it had on arrival.
+ *
+ * A step costs m². */
+
+/* In the Newton basis those coordinates are z = L⁻¹k, followed by P for a new centre and by zeros
+ * for later ones. So this is plain recursive least squares on z, and α is needed only to finalise.
+ */
 #include "learners/learner.h"
 #include "solvers/dictionary.h"
 #include "solvers/recursion.h"

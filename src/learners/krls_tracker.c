@@ -1,6 +1,10 @@
-/* A Gaussian belief about the function's values at the centres. Each sample: forget towards the
- * prior K, extend the belief to x, condition on y, and over budget marginalise the weakest centre.
- */
+/* Van Vaerenbergh, Lazaro-Gredilla and Santamaria, Kernel recursive least-squares tracker, 2012.
+ *
+ * A Gaussian belief about the function's values at the centres. At each sample, it forgets towards
+ * the prior, extends the belief to x, and conditions on y with the noise variance `ridge`. With
+ * more than `budget` centres, it marginalises the one of least |αᵢ| / K⁻¹ᵢᵢ.
+ *
+ * A step costs m². */
 #include "learners/learner.h"
 #include "numeric/blas.h"
 #include "solvers/belief.h"

@@ -1,5 +1,16 @@
-/* Forward-backward splitting: αᵢ ← cut(αᵢ + μ·e·kᵢ, μ·lasso·uᵢ), and centres of weight 0 go. uᵢ is
- * 1, or if adaptive 1/(|αᵢ| + 10⁻⁶) for all but a newcomer. */
+/* Gao, Chen, Richard, Huang and Flamary, Kernel LMS algorithm with forward-backward splitting for
+ * dictionary learning, 2013.
+ *
+ * Forward-backward splitting for a lasso. A sample becomes a centre as in `knlms`. Then
+ *
+ *     αᵢ ← cut(αᵢ + μ·e·kᵢ, μ·lasso·uᵢ),
+ *
+ * and centres of weight 0 are dropped. uᵢ is 1, or if `adaptive` it is 1/(|αᵢ| + 10⁻⁶) for all but
+ * a new centre. A fixed step diverges if many centres are close, so the default is μ = 0.05/max(1,
+ * kᵀk) at each sample.
+ *
+ * A step costs m. Unlike in KAFBOX, an empty dictionary fills again, and a new centre has uᵢ = 1.
+ */
 #include "learners/filter.h"
 
 typedef struct {

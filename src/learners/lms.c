@@ -1,4 +1,8 @@
-/* The linear baseline: w += μ·e·x, divided by |x|² if normalized. */
+/* Widrow and Hoff, Adaptive switching circuits, 1960.
+ *
+ * The linear baseline: w += μ·e·x, divided by |x|² if `normalized`.
+ *
+ * A step costs as much as there are inputs. */
 #include "learners/descent.h"
 
 static const ksv_param step_size = {.name = "step_size",

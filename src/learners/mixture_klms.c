@@ -1,5 +1,12 @@
-/* f = Σπₚfₚ, with an expansion fₚ for each width and π = softmax(v). First vₚ += gate_step·e·πₚ·(fₚ
- * − f); then the sample becomes a centre with the weights μ·e·πₚ. */
+/* Pokharel, Seth and Principe, Mixture kernel least mean square, 2013.
+ *
+ * A `klms` expansion fₚ for each of the `widths`, mixed as f = Σπₚfₚ with π = softmax(v). First
+ *
+ *     vₚ += gate_step·e·πₚ·(fₚ − f),
+ *
+ * and then the sample becomes a centre with the weights μ·e·πₚ. There is no limit to the centres.
+ *
+ * A step costs m for each length scale. Unlike in KAFBOX, the gate follows the true gradient. */
 #include "learners/filter.h"
 
 typedef struct {

@@ -1,4 +1,8 @@
-/* knlms with a weight for each pair of centre and width. */
+/* Yukawa, Multikernel adaptive filtering, 2012.
+ *
+ * `knlms` with a weight for each pair of a centre and one of the `widths`.
+ *
+ * A step costs m for each length scale. */
 #include "learners/filter.h"
 
 static void start(ksv_learner *learner) {

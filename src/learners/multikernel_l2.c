@@ -1,6 +1,18 @@
-/* Projections in L², where each centre is a normal density N(x − cᵢ, sᵢ²) of one of several length
- * scales, so that Gᵢⱼ = N(cᵢ − cⱼ, sᵢ² + sⱼ²). The model's weight is αᵢ·N(0, sᵢ²), as its kernels
- * peak at 1. */
+/* Ohnishi and Yukawa, Online learning in L2 space with multiple Gaussian kernels, 2017.
+ *
+ * Projections in L². Each centre is a normal density N(x − cᵢ, sᵢ²), and their inner products are
+ * Gᵢⱼ = N(cᵢ − cⱼ, sᵢ² + sⱼ²). A sample becomes a centre with the first of the `widths` at which
+ * its cosine with every other centre is below `coherence`. Any but the first also needs e² >
+ * `novelty`·f². The newest `window` centres are kept, and a step projects on the `neighbours`
+ * nearest.
+ *
+ * List the longest length scale first. A density's peak changes as the length scale to the power of
+ * the inputs, so the default is three length scales whose peaks are 4 times apart. With tens of
+ * inputs, any `jitter` swamps the inner products, and 0 may do better.
+ *
+ * A step costs m. Unlike in KAFBOX, the first centre is treated like any other. */
+
+/* The model's weight is αᵢ·N(0, sᵢ²), as its kernels peak at 1. */
 #include "learners/filter.h"
 #include "numeric/elementary.h"
 

@@ -1,5 +1,13 @@
-/* NORMA: shrink the old weights, add a centre with weight −μ·l′, and keep the newest. Singh, Ahuja
- * and Moulin, equation 9. */
+/* Kivinen, Smola and Williamson, Online learning with kernels, 2004. As in equation 9 of Singh,
+ * Ahuja and Moulin.
+ *
+ * The weights shrink by 1 − μ·`ridge`. The sample becomes a centre with the weight −μ times the
+ * derivative of the loss in f, unless that is 0. The newest `window` centres are kept.
+ *
+ * The losses are `squared` ½e², `hinge` max(0, 1 − yf), `logistic` log(1 + exp(−yf)), and `huber`
+ * and `epsilon_insensitive`, which bend at |e| = `loss_width`.
+ *
+ * A step costs m. */
 #include "learners/descent.h"
 
 static const ksv_param window = {.name = "window",

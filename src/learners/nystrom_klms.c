@@ -1,6 +1,18 @@
-/* Least mean squares on the Nyström features z = L⁻¹k, where LLᵀ = K + JITTER·I on the landmarks.
- * The step β += μ·e·z is α += μ·e·L⁻ᵀz in the model's weights. The landmarks are the first distinct
- * rows, and each adds a feature without changing the others. */
+/* Kernel least mean square based on the Nystrom method, Circuits, Systems, and Signal Processing,
+ * 2019.
+ *
+ * Least mean squares on Nyström features. The landmarks are the first `budget` samples with P² >
+ * `threshold`. With LLᵀ = K + 10⁻⁸·I on them, the features are z = L⁻¹k, and
+ *
+ *     β += μ·e·z.
+ *
+ * It is `klms` for as long as every sample becomes a landmark. The landmarks never move, so it
+ * cannot follow inputs that drift away from them.
+ *
+ * A step costs m². The rule was not checked against the paper's full text. */
+
+/* In the model's weights, a step is α += μ·e·L⁻ᵀz. Each landmark adds a feature without changing
+ * the others. */
 #include "learners/learner.h"
 #include "learners/step.h"
 #include "solvers/dictionary.h"

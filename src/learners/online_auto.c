@@ -1,7 +1,14 @@
-/* The stream learner that needs no settings: the mixture of solvers/experts.h.
+/* Herbster and Warmuth, Tracking the best expert, 1998.
+ *
+ * The default of `kernsieve stream`, which needs no settings. It predicts a weighted mean of
+ * several forecasters: the mean so far, a linear NLMS, two linear Kalman filters, and three on
+ * random features. The weights follow the fixed-share rule, which keeps up with the best sequence
+ * of forecasters. src/solvers/experts.h states the rule and its bound.
  *
  * A forecast for h steps ahead may know only the targets of h rows before. So each row of such a
- * series waits that long, with the values that the experts gave for it, before it is learnt. */
+ * series waits that long, with the values that the forecasters gave for it, before it is learnt.
+ *
+ * A step costs the square of the inputs. */
 #include "learners/learner.h"
 #include "solvers/experts.h"
 

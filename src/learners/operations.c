@@ -1,4 +1,17 @@
-/* Counts of arithmetic, which are the same on every machine. */
+/* The metric `operations` counts the leading terms of a learner's arithmetic, which is the same on
+ * every machine. It goes by the size of the model after each block of rows. The first blocks are
+ * short, so `every` hardly changes the count.
+ *
+ * With d inputs, a term is one kernel value and its product with a weight. It counts 3d + 22,
+ * because an exponential counts 20. A random feature counts 2d + 22, and an input of a linear
+ * filter 2. A row costs a stream learner a term for each of its m centres or features, 2m for the
+ * update, and what the field `arithmetic` in its source file adds. That is m² for `sparse_klms`,
+ * 3m² for `rls`, and from 3.5m² to 8m² for the kinds of KRLS.
+ *
+ * For a batch learner, it is the estimate from which `kernsieve plan` starts, at the steps taken.
+ * That is close for `greedy` and the direct solves, and only a guess for `relaxed` and `auto`.
+ * Comparisons, copies and tuning are not counted. Large products run many times faster for each
+ * operation than small ones, so also look at the processor time. */
 #include "learners/learner.h"
 
 #define FUNCTION 20 /* for an exponential or a cosine, as a polynomial of degree 10 */

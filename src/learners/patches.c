@@ -1,4 +1,9 @@
-/* Exact solves on overlapping patches, blended by a partition of unity: see solvers/patches.h. */
+/* Wendland, Fast evaluation of radial basis functions: methods based on partition of unity, 2002.
+ *
+ * One step: the solve of `interpolation` on overlapping patches of `patch_size` rows, which a
+ * partition of unity blends smoothly. src/solvers/patches.h gives the blend.
+ *
+ * It needs 16·N·(inputs + 8) bytes. */
 #include "learners/learner.h"
 #include "solvers/patch_fit.h"
 

@@ -1,4 +1,8 @@
-/* NORMA with the hinge loss and μ = 1/(ridge·t), without the projection step. */
+/* Shalev-Shwartz, Singer and Srebro, Pegasos, 2007.
+ *
+ * `norma` with the hinge loss and μ = 1/(`ridge`·t), without the paper's projection.
+ *
+ * A step costs m. */
 #include "learners/descent.h"
 
 const ksv_learner_type ksv_pegasos_learner = {

@@ -1,6 +1,14 @@
-/* Parallel hyperslab projections along affine subspaces. Each recent sample has a direction aⱼ on
- * its nearest centres, with Kaⱼ = kⱼ there. With gⱼ its cut error, bⱼ = gⱼ/(aⱼᵀkⱼ) and v = Σbⱼaⱼ:
- * α += μ·v·Σbⱼgⱼ/(vᵀKv). */
+/* Takizawa and Yukawa, An efficient data-reusing kernel adaptive filtering algorithm based on
+ * parallel hyperslab projection along affine subspaces, 2013.
+ *
+ * Parallel hyperslab projections along affine subspaces. A sample becomes a centre if every kernel
+ * value is below `coherence`. Each of the q = `memory` newest samples has a direction aⱼ, which
+ * solves Kaⱼ = kⱼ on its `neighbours` nearest centres. With gⱼ = cut(eⱼ, `epsilon`), bⱼ =
+ * gⱼ/(aⱼᵀkⱼ) and v = Σbⱼaⱼ:
+ *
+ *     α += μ·v·Σbⱼgⱼ/(vᵀKv)
+ *
+ * A step costs q·m. Unlike in KAFBOX, there can be a dead zone, and a division by 0 gives 0. */
 #include "learners/recent.h"
 #include "numeric/blas.h"
 

@@ -1,5 +1,19 @@
-/* Complex KLMS on the complex Gaussian kernel: each sample becomes a centre with the weight
- * α = μ·e/κ(z, z). In the terms of solvers/complex_sum.h, that is β = μ·e/g(z). */
+/* Bouboulis and Theodoridis, Extension of Wirtinger's calculus to reproducing kernel Hilbert spaces
+ * and the complex kernel LMS, 2011.
+ *
+ * Each complex sample z becomes a centre with the weight α = μ·e/κ(z, z), on the complex Gaussian
+ * kernel
+ *
+ *     κ(z, c) = exp(−Σ(zₖ − conj cₖ)² / (2·sigma²)).
+ *
+ * The model is holomorphic, so it cannot learn a function of conj z. The kernel is unbounded, as
+ * κ(z, z) = exp(2·|Im z|²/`sigma`²). So a row whose imaginary parts are large beside `sigma` can
+ * get a huge prediction.
+ *
+ * For the centre u + iv, a model file holds β = α·exp((|v|² + i·u·v)/`sigma`²), with the real parts
+ * as the first output. A step costs 3·m. The rule was not checked against the paper's full text. */
+
+/* In the terms of solvers/complex_sum.h, β = μ·e/g(z). */
 #include "learners/complex_filter.h"
 #include "solvers/complex_sum.h"
 

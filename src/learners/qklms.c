@@ -1,5 +1,9 @@
-/* Quantised KLMS: μ·e goes to the nearest centre if that is within the radius, else to a new one.
- */
+/* Chen, Zhao, Zhu and Principe, Quantized kernel least mean square algorithm, 2012.
+ *
+ * Quantised KLMS: μ·e is added to the weight of the nearest centre, if that is within `radius`.
+ * Otherwise the sample becomes a centre with that weight.
+ *
+ * A step costs m. */
 #include "learners/descent.h"
 #include "learners/filter.h"
 

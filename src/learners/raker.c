@@ -1,5 +1,17 @@
-/* Gradient descent on random features at each of several length scales, mixed by exponential
- * weights. See raker.h. */
+/* Shen, Chen and Giannakis, Random feature-based online multi-kernel learning in environments with
+ * unknown dynamics, 2019.
+ *
+ * A filter fₚ = θₚᵀzₚ on random features for each of the `widths`, mixed by π = softmax(v). With
+ * the loss Lₚ = ½(y − fₚ)² + ½·`ridge`·|θₚ|²:
+ *
+ *     θₚ −= μ·∇Lₚ,   vₚ −= μ·Lₚ
+ *
+ * `features` is the total, which the length scales share evenly, in pairs. For 50 frequencies at
+ * each of three, set `features: 300` and `map: pairs`. The losses are in the target's units. So
+ * with a target far above 1, the best filter so far takes all the weight, and with one far below 1,
+ * the weights hardly move.
+ *
+ * A step costs D. The rule was not checked against the paper's full text. */
 #include "learners/raker.h"
 
 #include "learners/descent.h"

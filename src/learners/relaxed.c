@@ -1,6 +1,12 @@
-/* The least-norm function within ε of every row. Schaback and Werner, "Simplification by
- * Relaxation". Each round scans all rows, which is the part that is sharded, and hands the worst to
- * the active-set solver. */
+/* Schaback and Werner, Greedy kernel techniques with applications to machine learning, 2003. See
+ * "Simplification by Relaxation".
+ *
+ * One step: the function of least norm that is within `epsilon` of every row.
+ *
+ * It needs 4·m² bytes. */
+
+/* Each round scans all rows, which is the part that is sharded, and hands the worst to the
+ * active-set solver. */
 #include "learners/student.h"
 #include "numeric/select.h"
 

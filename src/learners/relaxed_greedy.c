@@ -1,5 +1,9 @@
-/* The relaxed student, always shown the row that it gets most wrong.
- * Schaback and Werner, "Snape Teaching". */
+/* Schaback and Werner, Greedy kernel techniques with applications to machine learning, 2003. See
+ * "Snape Teaching", which is the f-greedy rule.
+ *
+ * `relaxed_online`, always shown the row of largest |r|. It stops when that is within `epsilon`.
+ *
+ * It needs 8·N·m bytes. */
 #include "learners/student.h"
 #include "solvers/basis.h"
 #include "solvers/columns.h"

@@ -1,6 +1,13 @@
-/* Learning by new blunders: a sample that is wrong by more than ε is stored, and the model becomes
- * the least-norm function within δ of all stored samples.
- * Schaback and Werner, "Online Learning" and "Forgetful Students". */
+/* Schaback and Werner, Greedy kernel techniques with applications to machine learning, 2003. See
+ * "Online Learning" and "Forgetful Students".
+ *
+ * A sample with |e| > `epsilon` is stored, and the model becomes the function of least norm that is
+ * within `delta` of all stored samples. With `forget`, the samples of weight 0 are then dropped.
+ *
+ * Both bounds are in the target's units, and 0 ≤ `delta` ≤ `epsilon`. With `forget`, `delta` must
+ * be strictly below `epsilon`, or learning need not end.
+ *
+ * A step costs m, or m² if it changes the model. */
 #include "learners/student.h"
 
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {

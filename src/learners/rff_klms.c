@@ -1,5 +1,11 @@
-/* Least mean squares on random Fourier features: w += μ·e·ψ(x). Singh, Ahuja and Moulin, section 5.
- */
+/* Singh, Ahuja and Moulin, Online learning with kernels: overcoming the growing sum problem, 2012.
+ * As in section 5 there.
+ *
+ * Least mean squares on random Fourier features:
+ *
+ *     w += μ·e·ψ(x)
+ *
+ * A step costs D. */
 #include "learners/descent.h"
 
 const ksv_learner_type ksv_rff_klms_learner = {

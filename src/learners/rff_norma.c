@@ -1,4 +1,8 @@
-/* NORMA on random Fourier features, as Singh, Ahuja and Moulin propose in their conclusion. */
+/* Kivinen, Smola and Williamson, Online learning with kernels, 2004.
+ *
+ * `norma` on random Fourier features, as Singh, Ahuja and Moulin propose in their conclusion.
+ *
+ * A step costs D. */
 #include "learners/descent.h"
 
 const ksv_learner_type ksv_rff_norma_learner = {

@@ -1,4 +1,8 @@
-/* PEGASOS on random Fourier features, as Singh, Ahuja and Moulin propose in their conclusion. */
+/* Shalev-Shwartz, Singer and Srebro, Pegasos, 2007.
+ *
+ * `pegasos` on random Fourier features, as Singh, Ahuja and Moulin propose in their conclusion.
+ *
+ * A step costs D. */
 #include "learners/descent.h"
 
 const ksv_learner_type ksv_rff_pegasos_learner = {

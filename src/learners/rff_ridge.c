@@ -1,4 +1,10 @@
-/* Ridge regression on random Fourier features: minimise Σ weight·(y − wᵀψ)² + ridge·|w|². */
+/* Rahimi and Recht, Random features for large-scale kernel machines, 2007.
+ *
+ * One step of ridge regression on random Fourier features. It minimises
+ *
+ *     Σ weight·(y − wᵀψ)² + ridge·|w|².
+ *
+ * It needs 16·D² bytes. */
 #include "learners/learner.h"
 #include "numeric/blas.h"
 #include "solvers/normal.h"

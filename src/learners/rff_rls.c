@@ -1,8 +1,20 @@
-/* Recursive least squares on random Fourier features: a belief (w, S) that starts at (0, I).
+/* Rahimi and Recht, Random features for large-scale kernel machines, 2007.
  *
- * With exponential forgetting, w minimises Σ λᵗ⁻ⁱ(yᵢ − w·zᵢ)² + ρ·ridge·|w|². The prior's weight ρ
- * starts at 1 and fades too, so S would grow without bound along directions that the rows do not
- * excite. To prevent that wind-up, ρ is raised again whenever it has nearly gone. */
+ * Recursive least squares on random Fourier features: a belief (w, S) that starts at (0, I). With λ
+ * = `forgetting` below 1, `forgetting_rule` says how old rows give way.
+ *
+ * By the rule `exponential`, as in `rls` and in the literature, w minimises
+ *
+ *     Σ λᵗ⁻ⁱ(yᵢ − w·ψᵢ)² + ρ·ridge·|w|².
+ *
+ * The prior's weight ρ starts at 1 and fades by λ too, so S would grow without bound in directions
+ * that the rows do not excite. To prevent that wind-up, ρ is raised to 0.1 whenever it falls below
+ * 0.001. That takes D³ operations, once in about 4.6/(1 − λ) rows.
+ *
+ * By the rule `to_prior`, each step first sets w ← √λ·w and S ← λS + (1 − λ)I, as `krls_tracker`
+ * does. It suits a function that drifts at random, but shrinks large weights.
+ *
+ * A step costs D². */
 #include "learners/learner.h"
 #include "solvers/recursion.h"
 

@@ -1,9 +1,17 @@
-/* The Vovk–Azoury–Warmuth forecaster on random Fourier features. It is ridge regression in which
- * the row to be predicted is already in the covariance. With A = ridge·I + Σψᵢψᵢᵀ and b = Σyᵢψᵢ,
+/* Vovk, Competitive on-line statistics, 2001.
+ *
+ * The Vovk–Azoury–Warmuth forecaster on random Fourier features. It is ridge regression in which
+ * the row to be predicted is already in the covariance. With A = `ridge`·I + Σψᵢψᵢᵀ and b = Σyᵢψᵢ,
  *
  *     f(x) = ψᵀ(A + ψψᵀ)⁻¹b = wᵀψ / (1 + ψᵀSψ/ridge),
  *
- * where w = A⁻¹b and S = ridge·A⁻¹ are the belief of rff_rls. The model does that division too. */
+ * where w = A⁻¹b and S = `ridge`·A⁻¹ are the belief of `rff_rls`. So it is that learner's
+ * prediction, shrunk towards 0 where it has seen little. Predictions, gradients and exported code
+ * all include the shrinking, and exported code holds D²/2 more numbers. `rkhs_norm` is that of the
+ * sum before it is shrunk.
+ *
+ * A step costs D², and so does a prediction. The rule was not checked against the paper's full
+ * text. */
 #include "learners/learner.h"
 #include "solvers/recursion.h"
 

@@ -1,5 +1,11 @@
-/* Linear recursive least squares, from w = 0 and S = I/ridge. With z = Sx and r = λ/weight + xᵀz:
- * w += e·z/r, and S ← (S − zzᵀ/r)/λ. */
+/* Haykin, Adaptive filter theory, 1996.
+ *
+ * Linear recursive least squares, from w = 0 and S = I/`ridge`. A sample's weight falls by λ =
+ * `forgetting` at each step. With z = Sx and r = λ/weight + xᵀz:
+ *
+ *     w += e·z/r,   S ← (S − zzᵀ/r)/λ
+ *
+ * A step costs the square of the inputs. */
 #include "learners/learner.h"
 
 typedef struct {

@@ -1,4 +1,10 @@
-/* KLMS that skips a sample whose feature is nearly in the span of the centres: P² ≤ threshold. */
+/* Pokharel, Liu and Principe, Kernel least mean square algorithm with constrained growth, 2009.
+ *
+ * `klms`, but a sample with P² ≤ `threshold` is skipped, since the centres nearly span it. It
+ * learns nothing from such a sample, so it stops improving once its centres cover the inputs.
+ * `krls_tracker` does not have that weakness.
+ *
+ * A step costs m². */
 #include "learners/learner.h"
 #include "learners/step.h"
 #include "solvers/dictionary.h"

@@ -1,3 +1,13 @@
+/* `max_power` is the largest P(x) over the training and test rows, with no ridge. A derivative row
+ * counts with a norm of 1. Where K is nearly singular, values below about 10⁻⁴ may be off by a
+ * factor of 2, and those below 10⁻⁶ are rounding error. `fill_distance` is measured among the
+ * inputs as the kernel gets them.
+ *
+ * For N rows and m centres, `max_power` takes Nm² operations and Nm values of memory, and
+ * `fill_distance` Nm distances. A learner that removes centres costs that at each record. Both are
+ * NaN for patches and for a sum of two kernels, and `max_power` is NaN for a kernel with several
+ * `widths`. */
+
 /* Each rank keeps a squared gap for each row of its shard, which every new centre lowers. A row's
  * gap depends on that row and the centres alone. If a centre leaves, the work starts again. */
 #include "trial/coverage.h"

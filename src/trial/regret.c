@@ -1,3 +1,14 @@
+/* With ŷₛ predicted before its row was learnt, the regret after t rows is
+ *
+ *     Σ (yₛ − ŷₛ)² − Σ (yₛ − f(xₛ))²   over s ≤ t.
+ *
+ * The function f minimises Σ (yₛ − f(xₛ))² + λ‖f‖² over those same rows, where λ is `regret_ridge`.
+ * So no function with a norm of at most ‖f‖ has a smaller loss. The class is the learner's own: the
+ * span of its features or inputs with ‖f‖ = |w|, or else the native space of its kernel at `sigma`.
+ * Two learners' regrets therefore compare their losses only if they share that class.
+ *
+ * A learner that tracks a change can have a negative regret. Several outputs give their mean, and a
+ * logged target gives NaN. With a kernel, it takes N³/3 operations and N² values of memory. */
 #include "trial/regret.h"
 
 #include "numeric/blas.h"
