@@ -306,7 +306,7 @@ class Estimator(BaseEstimator):
 
     @property
     def held_out_errors_(self) -> dict[str, float]:
-        """By how the latest fit held its rows out. `held_out_error_` is the greatest."""
+        """The error for each way of holding rows out. `held_out_error_` is the greatest."""
         return {name: error for name, error, _ in self._fitted.describe()["held_out"]}
 
     @property

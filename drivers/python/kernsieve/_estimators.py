@@ -22,11 +22,17 @@ class Regressor(RegressorMixin, Estimator):
 
     Parameters
     ----------
-    learner : any that `kernsieve list` shows. "auto" chooses its own settings.
-    random_state : the seed. None is the command's default, 0.
-    max_time : the seconds after which `fit` keeps the best model so far.
-    n_jobs : threads, with -1 for every processor. None takes OMP_NUM_THREADS, or all it may use.
-    **settings : as `kernsieve fit --set` takes them, such as sigma=2 or log=["price"].
+    learner : str
+        Any that `kernsieve list` shows. "auto" chooses its own settings.
+    random_state : int, RandomState or None
+        The seed. None is the command's default, 0.
+    max_time : float or None
+        The seconds after which `fit` keeps the best model so far.
+    n_jobs : int or None
+        The threads, with -1 for every processor. None takes OMP_NUM_THREADS, or else every
+        processor that the process may use.
+    **settings
+        As `kernsieve fit --set` takes them, such as `sigma=2` or `log=["price"]`.
     """
 
     _TASK = "regression"
@@ -41,14 +47,14 @@ class Regressor(RegressorMixin, Estimator):
         return table_of(y, takes_vector=True)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Regressor":
-        """Learn afresh. With the setting target, targets, embed or lags, X holds y."""
+        """Learn afresh. With the setting `target`, `targets`, `embed` or `lags`, X holds y."""
         self._fit(X, None if y is None else self._targets(y), sample_weight)
         self._note_shape(y)
         return self
 
     @available_if(streams)
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Regressor":
-        """Learn further rows, in order."""
+        """Learn further rows, in order. Only a stream learner has this method."""
         targets = None if y is None else self._targets(y)
         if self.__sklearn_is_fitted__():
             self._continue_stream(X, targets, sample_weight)
@@ -72,7 +78,7 @@ class Regressor(RegressorMixin, Estimator):
     @overload
     def predict(self, X: Any, return_std: Literal[True]) -> tuple[Array, Array]: ...
     def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """With `return_std`, also the deviation of the function, without the noise."""
+        """Predict each row. `return_std` adds the function's standard deviation, without noise."""
         answers = self._answer(X, return_std)
         values = self._shaped(answers[0])
         return (values, self._shaped(answers[1])) if return_std else values
@@ -91,8 +97,12 @@ class Regressor(RegressorMixin, Estimator):
 class Classifier(ClassifierMixin, Estimator):
     """Predicts one of two or more classes from a table.
 
-    Its parameters are the Regressor's, and
-    class_weight : how many times a row of each class counts, as a dict by label, or "balanced".
+    It takes the parameters of the `Regressor`, and one more.
+
+    Parameters
+    ----------
+    class_weight : dict, "balanced" or None
+        How many times a row of each class counts, by label.
     """
 
     _TASK = "classification"
@@ -142,7 +152,7 @@ class Classifier(ClassifierMixin, Estimator):
         self.classes_, self._label_of_class = classes[places >= 0], places[places >= 0]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Classifier":
-        """Learn afresh. With the setting target, embed or lags, X holds y."""
+        """Learn afresh. With the setting `target`, `embed` or `lags`, X holds y."""
         targets, classes = (None, None) if y is None else (self._targets(y), classes_among(y))
         if classes is not None and self._is_set("labels"):
             classes = classes_among(list(self._settings["labels"]))
@@ -175,7 +185,7 @@ class Classifier(ClassifierMixin, Estimator):
         return self
 
     def predict(self, X: Any) -> Array:
-        """A row that has no answer, as with missing="drop", gets None."""
+        """Predict each row's class. A row with no answer, as with `missing="drop"`, gets None."""
         (labels,) = self._answer(X)
         by_label = self.classes_[np.argsort(self._label_of_class)]
         if np.isnan(labels).any():
@@ -183,7 +193,7 @@ class Classifier(ClassifierMixin, Estimator):
         return np.asarray(by_label[np.nan_to_num(labels, nan=-1).astype(int)])
 
     def predict_proba(self, X: Any) -> Array:
-        """A column for each of `classes_`."""
+        """The probabilities of each row, with a column for each of `classes_`."""
         _, probabilities = self._answer(X, probabilities=True)
         return np.asarray(probabilities.reshape(-1, len(self.classes_))[:, self._label_of_class])
 

@@ -1,56 +1,106 @@
-/* What learners say of themselves. The library owns these structs, and may add to their ends. */
+/** The library owns these structs, in which learners describe themselves, and may add to their
+ * ends. */
 #ifndef KERNSIEVE_PARAMETERS_H
 #define KERNSIEVE_PARAMETERS_H
 
+/** What a parameter takes. */
 typedef enum {
+    /** A number. */
     KSV_REAL,
+    /** A whole number. */
     KSV_INTEGER,
-    KSV_PORTION, /* a count, or with a decimal point a fraction */
+    /** A count, or with a decimal point a fraction. */
+    KSV_PORTION,
+    /** true or false. */
     KSV_FLAG,
+    /** One of its `choices`. */
     KSV_CHOICE,
+    /** Any text. */
     KSV_TEXT,
+    /** A file's name. */
     KSV_FILE,
-    KSV_LIST, /* of texts; never a sweep axis */
-    KSV_ANY   /* a number or a word, for a plug-in in Python to judge */
+    /** A list of texts, which is never the axis of a sweep. */
+    KSV_LIST,
+    /** A number or a word, for a plug-in in Python to judge. */
+    KSV_ANY
 } ksv_param_type;
 
-/* How `tune: true` treats a parameter. A range is searched on a logarithmic scale. */
+/** How `tune: true` treats a parameter. A range is searched on a logarithmic scale. */
 typedef enum {
-    KSV_ONLY_LISTED,    /* it is searched only if its values are listed */
-    KSV_SIZE,           /* never: more is better, and costs more */
-    KSV_EVERY_VALUE,    /* of a flag or a choice; with a `to`, only so many first choices */
-    KSV_PLAIN_RANGE,    /* from `from` to `to` */
-    KSV_DISTANCE_RANGE, /* likewise, times the median distance between inputs */
-    KSV_TARGET_RANGE,   /* likewise, times the deviation of the targets */
-    KSV_RANGE_BELOW_ONE /* 1 minus those */
+    /** It is searched only if its values are listed. */
+    KSV_ONLY_LISTED,
+    /** It is never searched, since more is better and costs more. */
+    KSV_SIZE,
+    /** Every value of a flag or a choice is tried. With a `to`, only so many first choices are. */
+    KSV_EVERY_VALUE,
+    /** The range is from `from` to `to`. */
+    KSV_PLAIN_RANGE,
+    /** That range, times the median distance between inputs. */
+    KSV_DISTANCE_RANGE,
+    /** That range, times the standard deviation of the targets. */
+    KSV_TARGET_RANGE,
+    /** 1 minus that range. */
+    KSV_RANGE_BELOW_ONE
 } ksv_search_kind;
 
+/** What `tune` tries for a parameter. */
 typedef struct {
+    /** How the other fields are read. */
     ksv_search_kind kind;
-    double from, to;
-    const char *limit; /* a value that is tried in place of `from`, such as "0"; may be NULL */
+    /** The lower end of the range. */
+    double from;
+    /** Its upper end. */
+    double to;
+    /** A value that is tried in place of `from`, such as "0". It may be NULL. */
+    const char *limit;
 } ksv_search;
 
+/** A parameter of a learner or a problem. */
 typedef struct {
+    /** Its key. */
     const char *name;
+    /** What it takes. */
     ksv_param_type type;
-    const char *fallback; /* the default as typed; NULL if the parameter is required */
+    /** The default as it would be typed, or NULL if the parameter is required. */
+    const char *fallback;
+    /** What it means. */
     const char *help;
-    const char *unset;          /* the word, "auto" or "none", that may stand for a value */
-    double min, max;            /* a max of 0 means 1e100 */
-    int above_min, below_max;   /* whether the bound itself is refused */
-    const char *const *choices; /* ends with NULL */
-    int takes_none;             /* whether "none" is a value too, where `unset` is "auto" */
+    /** The word, "auto" or "none", that may stand for a value. */
+    const char *unset;
+    /** Its lower bound. */
+    double min;
+    /** Its upper bound, where 0 stands for 1e100. */
+    double max;
+    /** Whether `min` itself is refused. */
+    int above_min;
+    /** Whether `max` itself is refused. */
+    int below_max;
+    /** The words that a choice takes, ending with NULL. */
+    const char *const *choices;
+    /** Whether "none" is a value too, where `unset` is "auto". */
+    int takes_none;
+    /** What `tune` tries. */
     ksv_search search;
-    int most_numbers; /* if above 0, the list is one of numbers within the bounds */
-    int needs_naming; /* `tune: true` leaves it alone, although it has a range */
+    /** If this is above 0, the list is one of numbers within the bounds. */
+    int most_numbers;
+    /** Whether `tune: true` leaves it alone, although it has a range. */
+    int needs_naming;
 } ksv_param;
 
-/* A learner or a problem. */
+/** A learner or a problem. */
 typedef struct {
-    const char *name, *summary, *paper;
-    const ksv_param *const *params; /* ends with NULL */
-    const char *plugin, *checksum;  /* the file that adds it, and its SHA-256; NULL if built in */
+    /** Its name. */
+    const char *name;
+    /** What it is, in one line. */
+    const char *summary;
+    /** The paper that it comes from, or NULL. */
+    const char *paper;
+    /** Its parameters, ending with NULL. */
+    const ksv_param *const *params;
+    /** The file that adds it, or NULL if it is built in. */
+    const char *plugin;
+    /** That file's SHA-256. */
+    const char *checksum;
 } ksv_component;
 
 #endif
