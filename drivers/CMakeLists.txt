@@ -7,8 +7,16 @@ kernsieve_embed(kernsieve ksv_example_in_python ${CMAKE_CURRENT_SOURCE_DIR}/exam
 kernsieve_embed(kernsieve ksv_example_study ${CMAKE_CURRENT_SOURCE_DIR}/examples/plugins/mine.yaml)
 add_subdirectory(python)
 
+set(man_page ${CMAKE_CURRENT_BINARY_DIR}/kernsieve.1)
+add_custom_command(OUTPUT ${man_page}
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:kernsieve> -DVERSION=${PROJECT_VERSION}
+        -DTEMPLATE=${CMAKE_CURRENT_SOURCE_DIR}/cli/kernsieve.1.in -DOUTPUT=${man_page}
+        -P ${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake
+    DEPENDS kernsieve cli/kernsieve.1.in ${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake VERBATIM)
+add_custom_target(man_page ALL DEPENDS ${man_page})
+
 install(TARGETS kernsieve)
-install(FILES cli/kernsieve.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_SOURCE_DIR}/slurm/site.yaml ${PROJECT_SOURCE_DIR}/slurm/whole-nodes.yaml
     DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve/slurm)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/hdf5_schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve)

@@ -100,7 +100,7 @@ def learner_names(before="Kernels"):
 
 
 def stream_learner_names():
-    return learner_names(before="Pool")
+    return learner_names(before="Batch")
 
 
 def numerics_version(name):

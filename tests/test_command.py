@@ -4,6 +4,7 @@ import functools
 import http.server
 import os
 import pty
+import re
 import subprocess
 import threading
 
@@ -15,7 +16,7 @@ CENSUS = "574_house_16H.tsv.gz"
 
 def test_help_and_version():
     usage = kernsieve("--help").stdout
-    for name in [line.split()[0] for line in usage.splitlines() if line.startswith("  ")]:
+    for name in re.findall(r"^  ([a-z]+) ", usage, re.MULTILINE):
         assert (
             name in ("report", "compare") or f"kernsieve {name}" in kernsieve(name, "--help").stdout
         )

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, kernsieve
+from harness import BUILD, kernsieve
 
 
 def run(*words, **options):
@@ -85,9 +85,9 @@ def test_the_examples_build_with_pkg_config(prefix, tmp_path):
 
 
 def test_the_man_page_names_every_command_and_option():
-    page = (ROOT / "drivers" / "cli" / "kernsieve.1").read_text().replace("\\-", "-")
-    for name in re.findall(r"^  (\w+)", kernsieve("--help").stdout, re.MULTILINE):
-        assert f"\n.B {name}" in page
+    page = (BUILD / "drivers" / "kernsieve.1").read_text().replace("\\-", "-")
+    for name in re.findall(r"^  ([a-z]+) ", kernsieve("--help").stdout, re.MULTILINE):
+        assert f"\n.SS {name}\n" in page
         if name not in ("report", "compare"):
             assert all(
                 option in page

@@ -35,7 +35,14 @@ static void print_usage(FILE *to) {
         to,
         "\n`kernsieve COMMAND --help` shows a command's options, and `kernsieve --version` the "
         "build.\n"
-        "Exit status: 0 done, 1 failed, 2 bad usage or input, 75 stopped early and resumable.\n");
+        "Exit status: 0 done, 1 failed, 2 bad usage or input, 75 stopped early and resumable.\n"
+        "\nEnvironment:\n"
+        "  KERNSIEVE_DATA    a folder in which to look for data files, before the cache\n"
+        "  KERNSIEVE_MIRROR  an address from which to fetch data files by name\n"
+        "  KERNSIEVE_ISA     the inner loops: avx512, avx2 or portable, with identical results\n"
+        "  KERNSIEVE_PYTHON  the Python that runs report, compare and plug-ins\n"
+        "  CC                the compiler of plug-ins (default: cc)\n"
+        "  XDG_CACHE_HOME    holds fetched data and compiled plug-ins (default: ~/.cache)\n");
 }
 
 static void print_version(ksv_scope *scope) {

@@ -5,6 +5,7 @@
 #include "problems/problem.h"
 #include "study/study_file.h"
 #include "tables/datasets.h"
+#include "trial/metrics.h"
 
 #include <stdio.h>
 
@@ -17,18 +18,22 @@ static void print_learners(const char *heading, bool of_stream) {
 
 static void print_overview(void) {
     print_learners("Stream learners (a step is one sample)", true);
-    print_learners("\nPool learners (they see all training rows)", false);
+    print_learners("\nBatch learners (they see all training rows)", false);
     printf("\nKernels, with r = |x - x'| / sigma\n");
     for (size_t i = 0; ksv_kernel_names[i]; i++)
         printf("  %-21s %s\n", ksv_kernel_names[i], ksv_kernel_types[i]->about.summary);
     printf("\nProblems\n");
     for (const ksv_problem_type *const *type = ksv_problem_types; *type; type++)
         printf("  %-21s %s\n", (*type)->about.name, (*type)->about.summary);
+    printf("\nMetrics, for a study's `record`\n");
+    for (size_t i = 0; i < KSV_METRICS; i++)
+        printf("  %-21s %s\n", ksv_metric_at(NULL, i)->about.name,
+               ksv_metric_at(NULL, i)->about.summary);
     printf("\nData sets, for `kernsieve fetch`\n");
     for (const ksv_public_set *set = ksv_public_sets; set->name; set++)
         printf("  %-21s %s: %s\n", set->name, set->file, set->about);
-    printf("\n`kernsieve list NAME` shows the parameters of one of these, of `record` or of "
-           "`site`.\n");
+    printf("\n`kernsieve list NAME` shows the parameters of a learner, a kernel, a problem, "
+           "`record` or `site`.\n");
 }
 
 static void print_component(ksv_scope *scope, const ksv_component *component, bool is_learner) {
@@ -90,7 +95,7 @@ static void list(ksv_scope *scope, const ksv_arguments *arguments) {
 const ksv_command ksv_list_command = {
     .name = "list",
     .operands = "[NAME]",
-    .summary = "Show the learners, kernels and problems, or one's parameters",
+    .summary = "Show the learners, kernels, problems and metrics, or one's parameters",
     .least_operands = 0,
     .most_operands = 1,
     .options = NULL,

@@ -1,0 +1,36 @@
+# A script that fills the man page's TEMPLATE with what PROGRAM prints for --help.
+function(read_help out)
+    execute_process(COMMAND ${PROGRAM} ${ARGN} OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+    string(REPLACE "-" "\\-" text "${text}")
+    set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+# An indented line of two columns becomes a tagged paragraph.
+function(tag_lines variable)
+    string(REGEX REPLACE "\n+  ([^ ]+( [^ ]+)*)  +" "\n.TP\n.B \\1\n" text "${${variable}}")
+    string(STRIP "${text}" text)
+    set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+read_help(usage --help)
+string(REGEX MATCH "Exit status: ([^\n]*)\n+Environment:(.*)" found "${usage}")
+set(exit_status "${CMAKE_MATCH_1}")
+set(environment "${CMAKE_MATCH_2}")
+tag_lines(environment)
+
+string(REGEX MATCHALL "\n  [a-z]+ " names "${usage}")
+foreach(name IN LISTS names)
+    string(STRIP "${name}" name)
+    if(name MATCHES "^(report|compare)$") # their help needs Python, and the build does not
+        string(REGEX MATCH "\n  ${name} +([^\n]*)" found "${usage}")
+        set(help "${CMAKE_MATCH_1}.\n.B kernsieve ${name} \\-\\-help\nshows its options.")
+    else()
+        read_help(help help ${name})
+        string(REGEX REPLACE "^Usage: ([^\n]*)\n\n" ".B \\1\n.PP\n" help "${help}")
+        tag_lines(help)
+    endif()
+    string(APPEND commands ".SS ${name}\n${help}\n")
+endforeach()
+string(STRIP "${commands}" commands)
+configure_file(${TEMPLATE} ${OUTPUT} @ONLY)
+file(TOUCH ${OUTPUT})
