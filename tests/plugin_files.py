@@ -4,15 +4,20 @@ import re
 
 from harness import ROOT, assert_same_bits, kernsieve
 
-PAGE = (ROOT / "docs" / "plugins.md").read_text()
+GUIDE, REFERENCE = (
+    (ROOT / "docs" / part / "plugins.md").read_text() for part in ("guides", "reference")
+)
 
 
-def printed(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
+def printed(name):
+    """The file that the manual prints under that name, without the line that names it."""
+    block = rf"^```\w+\n(?:#|/\*) {re.escape(name)}(?: \*/)?\n(.*?)^```"
+    [text] = re.findall(block, GUIDE + REFERENCE, re.DOTALL | re.MULTILINE)
+    return text
 
 
-KLMS_IN_C, KERNELS_IN_C = printed("c")
-RULE_IN_PYTHON, METRICS_IN_PYTHON = printed("python")[2:]
+KLMS_IN_C, KERNELS_IN_C = printed("my_klms.c"), printed("kernels.c")
+RULE_IN_PYTHON, METRICS_IN_PYTHON = printed("rule.py"), printed("losses.py")
 RULE_IN_C = (ROOT / "drivers" / "examples" / "plugins" / "rule.c").read_text()
 KLMS_IN_PYTHON = """import numpy as np
 

@@ -360,7 +360,7 @@ def test_any_metric_is_judged_and_drawn(path, report):
 
 
 def test_the_manuals_style_and_code_work(tmp_path, monkeypatch):
-    page = (ROOT / "docs/figures.md").read_text()
+    page = (ROOT / "docs/guides/figures.md").read_text()
     [style], [code] = (
         re.findall(rf"^```{kind}\n(.*?)^```", page, re.S | re.M) for kind in ("yaml", "python")
     )

@@ -76,7 +76,7 @@ def test_how_steps_end(lab, rules):
 
 
 def test_the_manual_s_study(lab, rules):
-    results = lab.run(printed("yaml")[1])
+    results = lab.run(printed("rule.yaml"))
     assert_allclose(results["test_mse"][0], results["test_mse"][2], 1e-6)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import h5py
 import pytest
 import schema
 from harness import BUILD, ROOT, assert_same_bits, complaint, kernsieve, read
-from plugin_files import KLMS_IN_C, KLMS_IN_PYTHON, TWINS, assert_twins, printed, write, write_twins
+from plugin_files import GUIDE, KLMS_IN_C, KLMS_IN_PYTHON, TWINS, assert_twins, write, write_twins
 
 
 def test_klms_in_either_language_gives_the_built_in_curve_at_any_rank_count(lab):
@@ -28,7 +29,7 @@ def test_klms_in_either_language_gives_the_built_in_curve_at_any_rank_count(lab)
 
 @pytest.mark.parametrize("file", ["mine.c", "mine.py"])
 def test_the_manual_from_new_to_a_latex_table(tmp_path, file):
-    first, second, _ = (text.replace("mine.c", file) for text in printed("sh"))
+    _, first, second = re.findall(r"^```sh\n(.*?)^```", GUIDE.replace("mine.c", file), re.S | re.M)
     if file == "mine.py":
         first = first.replace("-o out ", "-o out --set problem.samples=40 --set record.every=20 ")
         second = second.replace("verify out", "verify --sample 4 out")

@@ -104,16 +104,16 @@ def test_classifiers_are_scored_by_their_confidence(lab):
 
 
 def test_the_manuals_baselines_and_problem(lab):
-    theirs, problem = printed("python")[:2]
+    theirs, problem = printed("theirs.py"), printed("wave.py")
     write(lab.folder, theirs_py=theirs, wave_py=problem)
-    assert (lab.run(printed("yaml")[0])["test_mse"][..., -1] < 1).all()
+    assert (lab.run(printed("theirs.yaml"))["test_mse"][..., -1] < 1).all()
     problem = {"name": "wave", "samples": [50, 400]}
     study = {"plugins": "wave.py", "trials": 8, "problem": problem, "learners": ["lms", "krls"]}
     results = lab.run(study, "--set=learners.sigma=0.1")
     assert list(results["train_rows"]) == [50, 50, 400, 400]
     assert results["test_mse"][3, :, -1].max() < 0.02
     assert "inconclusive" not in kernsieve("compare", lab.out, "--baseline=lms").stdout
-    write(lab.folder, wave_py=printed("python")[1].replace("rng(random_state", "rng(0"))
+    write(lab.folder, wave_py=printed("wave.py").replace("rng(random_state", "rng(0"))
     lab.run(study | {"learners": ["lms", "rff_klms"]}, "--set=learners.sigma=0.1")
     assert "inconclusive" in kernsieve("compare", lab.out, "--baseline=lms").stdout
 

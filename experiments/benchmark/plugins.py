@@ -10,7 +10,7 @@ EXAMPLES = EXPERIMENTS.parent / "drivers" / "examples" / "plugins"
 
 
 def main() -> None:
-    page = (EXPERIMENTS.parent / "docs" / "plugins.md").read_text()
+    page = (EXPERIMENTS.parent / "docs" / "guides" / "plugins.md").read_text()
     (FOLDER / "my_klms.c").write_text(re.findall(r"```c\n(.*?)```", page, re.DOTALL)[0])
     errors = []
 
