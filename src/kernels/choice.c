@@ -13,13 +13,13 @@ enum { SIGMA_SAMPLE = 256, USUAL_DEGREE = 3 };
 const ksv_param ksv_smooth_kernel_param = {.name = "kernel",
                                            .type = KSV_CHOICE,
                                            .fallback = "gaussian",
-                                           .help = "the kernel",
+                                           .help = "the kernel function",
                                            .choices = ksv_kernel_names,
                                            .search = SEARCH};
 const ksv_param ksv_rough_kernel_param = {.name = "kernel",
                                           .type = KSV_CHOICE,
                                           .fallback = "matern12",
-                                          .help = "the kernel",
+                                          .help = "the kernel function",
                                           .choices = ksv_kernel_names,
                                           .search = SEARCH};
 const ksv_param ksv_sigma_param = {.name = "sigma",
@@ -33,7 +33,7 @@ const ksv_param ksv_sigma_param = {.name = "sigma",
 const ksv_param ksv_degree_param = {.name = "degree",
                                     .type = KSV_INTEGER,
                                     KSV_AUTO_BY_DEFAULT,
-                                    .help = "of the polynomial kernel; auto is 3",
+                                    .help = "the degree of the polynomial kernel; auto is 3",
                                     .min = 1,
                                     .max = 100};
 

@@ -409,7 +409,7 @@ static void check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *sha
 static const ksv_param kernel = {.name = "kernel",
                                  .type = KSV_CHOICE,
                                  KSV_AUTO_BY_DEFAULT,
-                                 .help = "the kernel",
+                                 .help = "the kernel function",
                                  .choices = ksv_kernel_names};
 static const ksv_param sigma = {
     .name = "sigma",

@@ -78,7 +78,7 @@ static double learn_one(ksv_learner *learner, const ksv_samples *sample) {
 static const ksv_param loss = {.name = "loss",
                                .type = KSV_CHOICE,
                                .fallback = "squared",
-                               .help = "whose level sets the steps project onto",
+                               .help = "the loss, onto whose level sets the steps project",
                                KSV_CHOICES("squared", "huber", "epsilon_insensitive"),
                                .search = {.kind = KSV_EVERY_VALUE}};
 static const ksv_param max_norm = {.name = "max_norm",

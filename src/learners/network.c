@@ -20,7 +20,7 @@ const ksv_param ksv_link_probability_param = {
     .name = "link_probability",
     .type = KSV_REAL,
     KSV_AUTO_BY_DEFAULT,
-    .help = "of each link in a random graph; auto is 1.5 * log(nodes) / nodes",
+    .help = "the chance of each link in a random graph; auto is 1.5 * log(nodes) / nodes",
     .above_min = true,
     .max = 1};
 

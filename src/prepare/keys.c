@@ -86,19 +86,20 @@ static const ksv_param use =
                        "take as numbers although the file declares them categorical");
 static const ksv_param missing_values =
     KSV_OPTIONAL_PARAM("missing_values", KSV_LIST, "further markers of missing cells");
-static const ksv_param date_order = {
-    .name = "date_order",
-    .type = KSV_CHOICE,
-    KSV_AUTO_BY_DEFAULT,
-    .help =
-        "of day, month and year in dates such as 01/02/03; auto takes the one that reads them all",
-    KSV_CHOICES("dmy", "mdy", "ymd")};
+static const ksv_param date_order = {.name = "date_order",
+                                     .type = KSV_CHOICE,
+                                     KSV_AUTO_BY_DEFAULT,
+                                     .help = "the order of day, month and year in dates such as "
+                                             "01/02/03; auto takes the one that reads them all",
+                                     KSV_CHOICES("dmy", "mdy", "ymd")};
 static const ksv_param header =
     KSV_AUTO_PARAM("header", KSV_FLAG, "whether a row names the columns");
 static const ksv_param delimiter = KSV_AUTO_PARAM(
-    "delimiter", KSV_TEXT, "between cells: one character, or comma, semicolon, tab, bar or space");
+    "delimiter", KSV_TEXT,
+    "what stands between cells: one character, or comma, semicolon, tab, bar or space");
 static const ksv_param decimal = KSV_AUTO_PARAM(
-    "decimal", KSV_TEXT, "before the decimals: point or comma; the other may then group thousands");
+    "decimal", KSV_TEXT,
+    "what stands before the decimals: point or comma; the other may then group thousands");
 static const ksv_param skip = {.name = "skip",
                                .type = KSV_INTEGER,
                                KSV_AUTO_BY_DEFAULT,
@@ -144,7 +145,7 @@ static const ksv_param exogenous_delay = {
     .max = 1e9};
 static const ksv_param noise_variance = KSV_OPTIONAL_PARAM(
     "noise_variance", KSV_REAL,
-    "of fresh noise in each trial, on the training targets and a series' inputs");
+    "the variance of fresh noise in each trial, on the training targets and a series' inputs");
 
 static const ksv_param na = {
     .name = "na",

@@ -28,7 +28,7 @@ static const ksv_param samples = KSV_SAMPLES_PARAM("1000");
 static const ksv_param noise_variance = {.name = "noise_variance",
                                          .type = KSV_REAL,
                                          .fallback = "0.16",
-                                         .help = "of the noise at the receiver"};
+                                         .help = "the variance of the noise at the receiver"};
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
 
 const ksv_problem_type ksv_channel_equalization_problem = {

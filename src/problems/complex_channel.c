@@ -51,10 +51,11 @@ static const ksv_param rho = {
     .fallback = "0.7071067811865476",
     .help = "the source is circular at the default, sqrt(1/2), and far from it near 0 or 1",
     .max = 1};
-static const ksv_param noise_variance = {.name = "noise_variance",
-                                         .type = KSV_REAL,
-                                         .fallback = "0.016",
-                                         .help = "of each part of the noise at the receiver"};
+static const ksv_param noise_variance = {
+    .name = "noise_variance",
+    .type = KSV_REAL,
+    .fallback = "0.016",
+    .help = "the variance of each part of the noise at the receiver"};
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
 
 const ksv_problem_type ksv_complex_channel_problem = {

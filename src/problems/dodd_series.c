@@ -30,11 +30,11 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
 }
 
 static const ksv_param samples = KSV_SAMPLES_PARAM("3000");
-static const ksv_param noise_variance = {.name = "noise_variance",
-                                         .type = KSV_REAL,
-                                         .fallback = "0.01",
-                                         .help =
-                                             "of the noise on the series; test targets have none"};
+static const ksv_param noise_variance = {
+    .name = "noise_variance",
+    .type = KSV_REAL,
+    .fallback = "0.01",
+    .help = "the variance of the noise on the series; test targets have none"};
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
 
 const ksv_problem_type ksv_dodd_series_problem = {

@@ -64,18 +64,18 @@ static const ksv_param horizon = {.name = "horizon",
                                   .help = "steps from the last input to the target",
                                   .min = 1,
                                   .max = 1e6};
-static const ksv_param delay = {.name = "delay",
-                                .type = KSV_INTEGER,
-                                .fallback = "30",
-                                .help =
-                                    "of the feedback, in time units; the series is chaotic from 17",
-                                .min = 1,
-                                .max = 1000};
-static const ksv_param noise_variance = {.name = "noise_variance",
-                                         .type = KSV_REAL,
-                                         .fallback = "0",
-                                         .help =
-                                             "of the noise on the series; test targets have none"};
+static const ksv_param delay = {
+    .name = "delay",
+    .type = KSV_INTEGER,
+    .fallback = "30",
+    .help = "the delay of the feedback, in time units; the series is chaotic from 17",
+    .min = 1,
+    .max = 1000};
+static const ksv_param noise_variance = {
+    .name = "noise_variance",
+    .type = KSV_REAL,
+    .fallback = "0",
+    .help = "the variance of the noise on the series; test targets have none"};
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
 
 const ksv_problem_type ksv_mackey_glass_problem = {

@@ -115,5 +115,5 @@ void ksv_fill_grid(ksv_samples *rows, size_t side, double low, double high);
 #define KSV_NOISE_PARAM(usual)                                                                     \
     {                                                                                              \
         .name = "noise_variance", .type = KSV_REAL, .fallback = (usual),                           \
-        .help = "of the noise on the training rows"                                                \
+        .help = "the variance of the noise on the training rows"                                   \
     }

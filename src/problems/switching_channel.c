@@ -55,10 +55,11 @@ static const ksv_param source = {.name = "source",
                                  .fallback = "normal",
                                  .help = "the signal: standard normal, or uniform on [0, 1]",
                                  KSV_CHOICES("normal", "uniform")};
-static const ksv_param noise_variance = KSV_AUTO_PARAM(
-    "noise_variance", KSV_REAL,
-    "of the noise on the training rows; auto is about 20 dB below the output: 0.005, or "
-    "0.0007 with a uniform source");
+static const ksv_param noise_variance =
+    KSV_AUTO_PARAM("noise_variance", KSV_REAL,
+                   "the variance of the noise on the training rows; auto is about 20 dB below the "
+                   "output: 0.005, or "
+                   "0.0007 with a uniform source");
 static const ksv_param test_samples = KSV_TEST_SAMPLES_PARAM("500");
 
 const ksv_problem_type ksv_switching_channel_problem = {
