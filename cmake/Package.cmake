@@ -7,7 +7,7 @@ write_basic_package_version_file(kernsieveConfigVersion.cmake COMPATIBILITY Same
 install(FILES ${PROJECT_BINARY_DIR}/kernsieveConfigVersion.cmake DESTINATION ${config_dir})
 install(DIRECTORY src/include/kernsieve TYPE INCLUDE)
 install(DIRECTORY drivers/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/kernsieve)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png PATTERN sphinx EXCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 
 file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -132,12 +132,18 @@ class Reader:
         mirror.mkdir()
         for name, path in {path.name: path for path in data.rglob("*.*")}.items() if data else ():
             (mirror / name).symlink_to(path.resolve())
+        (scratch / "kernsieve.pc").write_text(
+            "Name: kernsieve\nDescription: the library as built\nVersion: 0\n"
+            f"Cflags: -I{ROOT}/src/include\n"
+            f"Libs: -L{BUILD}/src -Wl,-rpath,{BUILD}/src -lkernsieve\n"
+        )
         self.env = {
             **os.environ,
             **LOCAL_MPI,
             **(slurm.settings if slurm else {}),
             "PATH": f"{BUILD}:{Path(sys.executable).parent}:{os.environ['PATH']}",
             "PYTHONPATH": str(BUILD / "python"),
+            "PKG_CONFIG_PATH": str(scratch),
             "KERNSIEVE_PYTHON": sys.executable,
             "KERNSIEVE_DATA": str(mirror),
             "KERNSIEVE_MIRROR": f"file://{mirror}",

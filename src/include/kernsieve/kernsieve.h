@@ -1,9 +1,4 @@
-/** The library needs no MPI, never prints or exits, and keeps no global state. Threads may share an
- * estimator only in calls that take it as const.
- *
- * In every call `error` may be NULL, and KSV_BAD_INPUT leaves the estimator as it was. Arguments
- * are borrowed only during the call. What a call returns belongs to the estimator, unless it says
- * otherwise, and lasts until the estimator is next trained or freed. */
+/* libkernsieve: online and greedy kernel learners. */
 #ifndef KERNSIEVE_H
 #define KERNSIEVE_H
 
@@ -19,6 +14,13 @@ extern "C" {
 #endif
 
 #define KSV_API __attribute__((visibility("default")))
+
+/** The library needs no MPI, never prints or exits, and keeps no global state. Threads may share an
+ * estimator only in calls that take it as const.
+ *
+ * In every call `error` may be NULL, and KSV_BAD_INPUT leaves the estimator as it was. Arguments
+ * are borrowed only during the call. What a call returns belongs to the estimator, unless it says
+ * otherwise, and lasts until the estimator is next trained or freed. */
 
 /** A learner with the preparation of its inputs, and what it has learnt. */
 typedef struct ksv_estimator ksv_estimator;

@@ -1,7 +1,8 @@
-/** The library owns these structs, in which learners describe themselves, and may add to their
- * ends. */
+/* What learners say of themselves. */
 #ifndef KERNSIEVE_PARAMETERS_H
 #define KERNSIEVE_PARAMETERS_H
+
+/** The library owns these structs, and may add to their ends. */
 
 /** What a parameter takes. */
 typedef enum {
