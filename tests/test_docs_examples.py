@@ -41,7 +41,7 @@ def test_example(studied, require, index):
 
 
 def test_the_worked_poisson_example(tmp_path):
-    page = (ROOT / "docs" / "functionals.md").read_text()
+    page = (ROOT / "docs" / "guides" / "derivatives.md").read_text()
     script, commands = re.findall(r"^```(?:python|sh)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}

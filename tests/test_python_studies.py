@@ -224,7 +224,7 @@ def test_bad_files(lab):
         open_results(lab.study(STUDY))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/guides/python.md"])
 def test_the_manuals_code_runs(lab, page):
     rng = np.random.default_rng(0)
     area, town = rng.uniform(40, 200, 200), rng.choice(["north", "south"], 200)
