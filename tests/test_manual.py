@@ -10,7 +10,7 @@
 - A `text` block straight after a block that ran is its output, standard error included. `...`
   stands for any text, spacing is free, and numbers must agree to 2%.
 - The examples must write each picture that the page shows from `images/`. A page may borrow a
-  picture that another page shows, unless the picture's name begins with its own.
+  picture from another page that has examples, unless the picture's name begins with its own.
 - `<!-- needs: slurm -->` before a block gives it a Slurm, and waits for its jobs to end. The other
   needs are `data` (the public data sets), `octave` and `latex`. Commas separate several.
 - `<!-- fails -->` before an `sh` block says that it must end with an error.
@@ -202,7 +202,8 @@ def follow(page, scratch, data=None, slurm=None):
                 print(f"--- {page.name}:{block.line}: {block.code.splitlines()[0]}\n{printed}")
                 if block.output is not None and not agrees(block.output, printed):
                     faults.append(f"the block at line {block.line} printed something else")
-    shown_elsewhere = {name for other in PAGES if other != page for name in pictures_of(other)}
+    lenders = [other for other in PAGES if other != page and blocks_of(other)]
+    shown_elsewhere = {name for other in lenders for name in pictures_of(other)}
     written = []
     for name in sorted(pictures_of(page)):
         if paths := list(reader.folder.rglob(name)):
@@ -223,6 +224,12 @@ def test_page(page, tmp_path, request, require):
     assert follow(page, tmp_path, **fixtures)[0] == []
     for name in pictures_of(page):
         assert (DOCS / "images" / name).stat().st_size < LARGEST_PICTURE, name
+
+
+def test_the_poisson_example_has_its_six_decimals(tmp_path, capsys):
+    follow(DOCS / "guides" / "derivatives.md", tmp_path)
+    printed = re.search(r"^prediction\n(.*)", capsys.readouterr().out, re.MULTILINE)
+    assert round(float(printed[1]), 6) == round(1 / 36, 6)
 
 
 def faults_of(text, folder):

@@ -3,8 +3,6 @@
 import os
 import re
 import signal
-import subprocess
-import sys
 import threading
 import time
 
@@ -222,28 +220,3 @@ def test_bad_files(lab):
         open_results(lab.path())
     with pytest.raises(ValueError, match="not a kernsieve results file"):
         open_results(lab.study(STUDY))
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/guides/python.md"])
-def test_the_manuals_code_runs(lab, page):
-    rng = np.random.default_rng(0)
-    area, town = rng.uniform(40, 200, 200), rng.choice(["north", "south"], 200)
-    rows = zip(
-        area, town, area * np.where(town == "north", 2, 3) + rng.normal(size=200), strict=True
-    )
-    text = "area,town,price\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
-    (lab.folder / "houses.csv").write_text(text)
-    blocks = re.findall(r"^```python\n(.*?)^```", (harness.ROOT / page).read_text(), re.S | re.M)
-    env = {**os.environ, "PYTHONPATH": str(harness.BUILD / "python"), "MPLBACKEND": "agg"}
-    words = [
-        sys.executable,
-        "-W",
-        "error::UserWarning",
-        "-W",
-        "ignore:rows outside the ranges",
-        "-c",
-        "\n".join(blocks),
-    ]
-    assert subprocess.check_output(words, cwd=lab.folder, env=env)
-    assert (lab.folder / "houses.h5").exists()
-    assert page == "README.md" or (lab.folder / "sigmas.pdf").exists()
