@@ -11,6 +11,7 @@
   stands for any text, spacing is free, and numbers must agree to 2%.
 - The examples must write each picture that the page shows from `images/`. A page may borrow a
   picture from another page that has examples, unless the picture's name begins with its own.
+  The pictures in `images/recorded/` are of work that takes too long to run here.
 - `<!-- needs: slurm -->` before a block gives it a Slurm, and waits for its jobs to end. The other
   needs are `data` (the public data sets), `octave` and `latex`. Commas separate several.
 - `<!-- fails -->` before an `sh` block says that it must end with an error.
