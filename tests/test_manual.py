@@ -94,7 +94,7 @@ def needs_of(page):
 
 
 def pictures_of(page):
-    return set(re.findall(r"!\[[^\]]*\]\((?:[^)]*/)?images/([^)]+)\)", page.read_text()))
+    return set(re.findall(r"!\[[^\]]*\]\((?:[^)]*/)?images/([^)/]+)\)", page.read_text()))
 
 
 def agrees(expected, printed):
