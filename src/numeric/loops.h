@@ -36,10 +36,10 @@ typedef struct {
     /* Likewise, inner products. */
     void (*products)(double *out, const double *panels, size_t count, size_t inputs,
                      const double *point);
-    /* out = factor·(input − origin) for those rows. `values` is the input's place in the first
-     * panel. */
-    void (*offsets)(double *out, const double *values, size_t count, size_t inputs, double origin,
-                    const double *factors);
+    /* For any count of those rows, out[k] = Σ factor·(input k − origin[k])·weight, in the order of
+     * ksv_dot. Without `origin`, that is 0. */
+    void (*moments)(double *out, const double *panels, size_t count, size_t inputs,
+                    const double *origin, const double *factors, const double *weights);
     /* v ← exp(−scale·v) */
     void (*gaussian)(double *values, size_t count, double scale);
     /* v ← (1 + linear·t + square·t²)·exp(−t), with t = √(scale·v) */
@@ -53,6 +53,8 @@ typedef struct {
     void (*power)(double *values, size_t count, double scale, size_t degree);
     /* v ← amplitude·cos(v) */
     void (*cosine)(double *values, size_t count, double amplitude);
+    /* v ← ksv_sin(v) */
+    void (*sine)(double *values, size_t count);
     double (*dot)(const double *a, const double *b, size_t count);
     /* Of the errors a − b: adds their squares to sums[0], raises sums[1] to the largest, and adds
      * to sums[2] the number of pairs in which just one is above 0. */
@@ -60,6 +62,8 @@ typedef struct {
     /* y += factor·x */
     void (*add_scaled)(double *y, const double *x, size_t count, double factor);
     void (*multiply)(const ksv_product *product);
+    /* The same, but each product is rounded before it is added. */
+    void (*multiply_unfused)(const ksv_product *product);
     /* Sets `out` to amplitude·cos of the product's sums, whose depth is at most KSV_SHALLOW. */
     void (*waves)(const ksv_product *product, double amplitude);
     /* x ← −L⁻¹x for the first `size` values of a panel, in each of `count` columns that lie `step`

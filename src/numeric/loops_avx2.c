@@ -6,6 +6,7 @@
 #define ISA_TABLE ksv_loops_avx2
 #define WIDTH ((size_t)4)
 #define PRODUCT_STRIP ((size_t)2)
+#define VECTOR_SINE Sleef_cinz_sind4_u35avx
 
 typedef __m256d lanes;
 typedef uint64_t words __attribute__((vector_size(32)));

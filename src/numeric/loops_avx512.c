@@ -6,6 +6,9 @@
 #define ISA_TABLE ksv_loops_avx512
 #define WIDTH ((size_t)8)
 #define PRODUCT_STRIP ((size_t)4)
+#ifdef __AVX512F__ /* which the tests' emulation lacks */
+#define VECTOR_SINE Sleef_cinz_sind8_u35avx512fnofma
+#endif
 
 typedef __m512d lanes;
 typedef uint64_t words __attribute__((vector_size(64)));

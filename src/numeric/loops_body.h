@@ -1,11 +1,15 @@
 /* The loops of loops.h, written once over the type `lanes`. The file that includes this one defines
  * that type, the integers `words` of the same width, their operations, WIDTH (values in it),
  * PRODUCT_STRIP (vectors of sums that the registers hold for each of a group's columns), ISA_NAME
- * and ISA_TABLE. */
+ * and ISA_TABLE. It may name SLEEF's sine for that type as VECTOR_SINE. */
+#include "numeric/elementary.h"
 #include "numeric/lanes_math.h"
 #include "numeric/loops.h"
 
 #include <math.h>
+#ifdef VECTOR_SINE
+#include <sleef.h>
+#endif
 
 #define VECTORS (KSV_PANEL / WIDTH)
 #define LINE ((size_t)8) /* values in a cache line */
@@ -13,6 +17,7 @@
 enum { LONGEST_STRIP = 8, PACE_TERMS = 1024 };
 
 typedef lanes loose_lanes __attribute__((aligned(8), may_alias));
+typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
 
 INLINE lanes load(const double *from) {
     return *(const loose_lanes *)from;
@@ -109,6 +114,17 @@ static void cosine(double *values, size_t count, double amplitude) {
     cosine_to(values, values, count, amplitude);
 }
 
+/* SLEEF's functions without FMA agree at every width. Version 4 has none. */
+static void sine(double *values, size_t count) {
+#if defined VECTOR_SINE && SLEEF_VERSION_MAJOR < 4
+    for (size_t i = 0; i < count; i += WIDTH)
+        store(values + i, VECTOR_SINE(load(values + i)));
+#else
+    for (size_t i = 0; i < count; i++)
+        values[i] = ksv_sin(values[i]);
+#endif
+}
+
 /* Halves the lanes again and again: first whole vectors, then within the last one. */
 INLINE double total_of(lanes *sums, size_t vectors) {
     UNROLL for (size_t half = vectors / 2; half > 0; half /= 2) {
@@ -135,11 +151,29 @@ static double dot(const double *a, const double *b, size_t count) {
     return total(sums);
 }
 
-static void offsets(double *out, const double *values, size_t count, size_t inputs, double origin,
-                    const double *factors) {
-    for (size_t i = 0; i < count; i += KSV_PANEL) {
-        UNROLL for (size_t v = 0; v < KSV_PANEL; v += WIDTH)
-            store(out + i + v, load(factors + i + v) * (load(values + i * inputs + v) - origin));
+/* An input's sum has only four lanes, so several inputs go side by side. The last fills any spare
+ * places. */
+static void moments(double *out, const double *panels, size_t count, size_t inputs,
+                    const double *origin, const double *factors, const double *weights) {
+    for (size_t first = 0; first < inputs; first += STRIP) {
+        size_t k[STRIP], i = 0;
+        double from[STRIP];
+        four sums[STRIP] = {0};
+        EACH_VECTOR k[v] = ksv_min(first + v, inputs - 1);
+        EACH_VECTOR from[v] = origin ? origin[k[v]] : 0;
+        for (; i + 4 <= count; i += 4) {
+            const double *at = panels + (i - i % KSV_PANEL) * inputs + i % KSV_PANEL;
+            EACH_VECTOR sums[v] += *(const four *)(factors + i) *
+                                   (*(const four *)(at + k[v] * KSV_PANEL) - from[v]) *
+                                   *(const four *)(weights + i);
+        }
+        EACH_VECTOR {
+            const double *at = panels + (i - i % KSV_PANEL) * inputs + k[v] * KSV_PANEL;
+            double lane = sums[v][0];
+            for (size_t j = i; j < count; j++)
+                lane += factors[j] * (at[j % KSV_PANEL] - from[v]) * weights[j];
+            out[k[v]] = (lane + sums[v][2]) + (sums[v][1] + sums[v][3]);
+        }
     }
 }
 
@@ -157,7 +191,7 @@ typedef struct {
 
 /* `columns` and `strip` are constants at each call, so the sums stay in registers. */
 INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, size_t strip,
-                           size_t row, size_t end, lookout *next) {
+                           size_t row, size_t end, lookout *next, bool fuses) {
     double *out = p->out + first * p->out_step;
     const size_t out_step = p->out_step, column_step = p->column_step;
     const char *ahead = next->at;
@@ -173,8 +207,13 @@ INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, s
             __builtin_prefetch(ahead, 0, 2);
             UNROLL for (size_t c = 0; c < columns; c++) {
                 lanes factor = spread(factors[k * p->factor_step + c * column_step]);
-                UNROLL for (size_t v = 0; v < strip; v++) sums[c][v] =
-                    fused(load(terms + k * p->term_step + v * WIDTH), factor, sums[c][v]);
+                UNROLL for (size_t v = 0; v < strip; v++) {
+                    lanes term = load(terms + k * p->term_step + v * WIDTH);
+                    if (fuses)
+                        sums[c][v] = fused(term, factor, sums[c][v]);
+                    else
+                        sums[c][v] += term * factor;
+                }
             }
         }
         UNROLL for (size_t c = 0; c < columns; c++) {
@@ -187,7 +226,7 @@ INLINE void multiply_group(const ksv_product *p, size_t first, size_t columns, s
 
 /* Fewer columns take longer strips, so that there are enough sums to hide each one's latency. A
  * lone vector at the end would have too few, so it joins the last two, by halves of the group. */
-INLINE void multiply_groups(const ksv_product p) {
+INLINE void multiply_groups(const ksv_product p, bool fuses) {
     size_t c = 0, end = KSV_PANEL - p.spare_rows / WIDTH * WIDTH;
     size_t in_pairs = end % (2 * WIDTH) ? end - ksv_min(end, 3 * WIDTH) : end,
            in_strips = in_pairs - in_pairs % (PRODUCT_STRIP * WIDTH);
@@ -195,18 +234,18 @@ INLINE void multiply_groups(const ksv_product p) {
     if (p.next_count)
         next.pace = PACE_TERMS * p.next_count * sizeof(double) / (p.depth * p.columns * end);
     for (; c + KSV_GROUP <= p.columns; c += KSV_GROUP) {
-        multiply_group(&p, c, KSV_GROUP, PRODUCT_STRIP, 0, in_strips, &next);
-        multiply_group(&p, c, KSV_GROUP, 2, in_strips, in_pairs, &next);
+        multiply_group(&p, c, KSV_GROUP, PRODUCT_STRIP, 0, in_strips, &next, fuses);
+        multiply_group(&p, c, KSV_GROUP, 2, in_strips, in_pairs, &next, fuses);
         if (end == WIDTH)
-            multiply_group(&p, c, KSV_GROUP, 1, 0, end, &next);
+            multiply_group(&p, c, KSV_GROUP, 1, 0, end, &next, fuses);
         else
             for (size_t half = c; half < c + KSV_GROUP && in_pairs < end; half += KSV_GROUP / 2)
-                multiply_group(&p, half, KSV_GROUP / 2, 3, in_pairs, end, &next);
+                multiply_group(&p, half, KSV_GROUP / 2, 3, in_pairs, end, &next, fuses);
     }
     for (; c + 2 <= p.columns; c += 2)
-        multiply_group(&p, c, 2, LONGEST_STRIP / 2, 0, KSV_PANEL, &next);
+        multiply_group(&p, c, 2, LONGEST_STRIP / 2, 0, KSV_PANEL, &next, fuses);
     if (c < p.columns)
-        multiply_group(&p, c, 1, ksv_min(VECTORS, LONGEST_STRIP), 0, KSV_PANEL, &next);
+        multiply_group(&p, c, 1, ksv_min(VECTORS, LONGEST_STRIP), 0, KSV_PANEL, &next, fuses);
 }
 
 /* Factors that lie side by side get a loop of their own, whose addresses fit in the registers. */
@@ -214,9 +253,13 @@ static void multiply(const ksv_product *product) {
     ksv_product adjacent = *product;
     adjacent.column_step = 1;
     if (product->column_step == 1)
-        multiply_groups(adjacent);
+        multiply_groups(adjacent, true);
     else
-        multiply_groups(*product);
+        multiply_groups(*product, true);
+}
+
+static void multiply_unfused(const ksv_product *product) {
+    multiply_groups(*product, false);
 }
 
 /* The terms are packed, and a group's angles never leave the first cache. */
@@ -237,7 +280,8 @@ static void waves(const ksv_product *p, double amplitude) {
                                       .out_step = KSV_PANEL,
                                       .term_step = KSV_PANEL,
                                       .factor_step = p->factor_step,
-                                      .column_step = p->column_step});
+                                      .column_step = p->column_step},
+                        true);
         for (size_t c = 0; c < columns; c++)
             cosine_to(p->out + (first + c) * p->out_step, angles[c], KSV_PANEL, amplitude);
     }
@@ -365,7 +409,6 @@ static void backward(double *x, double *other, const double *lower, size_t step,
 
 /* By squares of four, each in two rounds of shuffles. */
 static void transpose(double *to, const double *from) {
-    typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
     for (size_t i = 0; i < KSV_PANEL; i += 4)
         for (size_t j = 0; j < KSV_PANEL; j += 4) {
             four pairs[4];
@@ -472,17 +515,19 @@ static double score(double *scores, const double *residual, const double *power,
 const ksv_loops ISA_TABLE = {.name = ISA_NAME,
                              .distances = distances,
                              .products = products,
-                             .offsets = offsets,
+                             .moments = moments,
                              .gaussian = gaussian,
                              .matern = matern,
                              .inverse_root = inverse_root,
                              .truncated_power = truncated_power,
                              .power = raised,
                              .cosine = cosine,
+                             .sine = sine,
                              .dot = dot,
                              .errors = errors,
                              .add_scaled = add_scaled,
                              .multiply = multiply,
+                             .multiply_unfused = multiply_unfused,
                              .waves = waves,
                              .substitute = substitute,
                              .forward = forward,

@@ -213,17 +213,46 @@ static double *pass_back(ksv_scope *scope, const trace *self, size_t row, size_t
                : (double *)memcpy(out, gradient, inputs * sizeof *out) + inputs;
 }
 
-static void find_gradients(ksv_scope *parent, const trace *self, double *out) {
+typedef struct {
+    const trace *trace;
+    double *out;
+    size_t width; /* of a row's results */
+} differentiation;
+
+/* By blocks of rows, which bound the working room. */
+static void differentiate_rows(ksv_scope *parent, void *context, size_t first, size_t end) {
+    const size_t most_values = 1 << 18;
+    const differentiation *job = context;
+    const trace *self = job->trace;
     const ksv_predictor *predictor = &self->pipeline->predictor;
-    for (size_t i = 0; i < self->prepared.count; i++) {
+    size_t inputs = self->prepared.inputs, outputs = self->outputs,
+           block = ksv_ceil_div(most_values, outputs * (inputs + 1));
+    double *out = job->out + first * job->width;
+    for (; first < end; first += block) {
         ksv_scope *scope = ksv_scope_child(parent);
-        ksv_samples row = ksv_slice(&self->prepared, i, 1);
-        double *gradients = ksv_alloc(scope, self->outputs, row.inputs * sizeof *gradients);
-        predictor->type->gradient(scope, predictor, &row, gradients);
-        for (size_t k = 0; k < self->outputs; k++)
-            out = pass_back(scope, self, i, k, gradients + k * row.inputs, out);
+        ksv_samples rows = ksv_slice(&self->prepared, first, ksv_min(block, end - first));
+        double *gradients = ksv_alloc(scope, rows.count * outputs, inputs * sizeof *gradients);
+        predictor->type->gradient(scope, predictor, &rows, gradients);
+        for (size_t i = 0; i < rows.count * outputs; i++)
+            out = pass_back(scope, self, first + i / outputs, i % outputs, gradients + i * inputs,
+                            out);
         ksv_scope_free(scope);
     }
+}
+
+static void find_gradients(ksv_scope *scope, const trace *self, double *out) {
+    const ksv_schema *schema = self->pipeline->schema;
+    size_t columns = schema ? 0 : self->seen->inputs;
+    for (size_t k = 0; schema && k < schema->count; k++)
+        columns += ksv_begins_source(schema, k);
+    ksv_parallel_for(scope,
+                     (ksv_loop){.task = differentiate_rows,
+                                .context = &(differentiation){.trace = self,
+                                                              .out = out,
+                                                              .width = self->outputs * columns},
+                                .items = self->prepared.count,
+                                .flops = (double)ksv_learner_of(self->pipeline)->model.count *
+                                         ksv_kernel_flops(self->prepared.inputs)});
 }
 
 void ksv_pipeline_answer(ksv_scope *scope, const ksv_pipeline *pipeline, ksv_samples rows,

@@ -1,8 +1,6 @@
 /* A weighted sum of kernels, on centres that all outputs share. */
 #include "pipeline/centres.h"
 
-#include "numeric/blas.h"
-
 /* Centres that are derivatives need the kernel's higher ones. */
 static void differentiate_functionals(ksv_scope *scope, const ksv_model *model, ksv_samples row,
                                       double *out) {
@@ -19,34 +17,40 @@ static void differentiate_functionals(ksv_scope *scope, const ksv_model *model, 
 
 /* Where the kernel has a cusp, at a centre, that centre adds nothing, which is the mean of the
  * slopes on either side. */
-void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_samples *row,
+void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows,
                           double *out) {
+    size_t inputs = rows->inputs, count = model->count, padded = ksv_padded(count);
     if (model->centres.functionals) {
-        differentiate_functionals(scope, model, *row, out);
+        for (size_t i = 0; i < rows->count; i++, out += model->outputs * inputs)
+            differentiate_functionals(scope, model, ksv_slice(rows, i, 1), out);
         return;
     }
     const ksv_kernel *kernel = &model->kernel;
     ksv_kernel_require(scope, kernel->kind, KSV_HAS_GRADIENT);
     const ksv_kernel_type *type = ksv_kernel_type_of(kernel);
-    size_t inputs = row->inputs, count = model->count, padded = ksv_padded(count);
-    double *slopes = ksv_alloc(scope, 2 * padded, sizeof *slopes), *terms = slopes + padded;
-    ksv_kernel_arguments(kernel, row->x, &model->centres, 0, count, slopes);
-    if (type->slopes_need_values)
-        ksv_kernel_apply(kernel, memcpy(terms, slopes, padded * sizeof *terms), padded);
-    double factor = type->slopes(kernel, slopes, terms, padded) / kernel->sigma / kernel->sigma;
-    ksv_points_narrow(&model->centres, 0, count, slopes);
-    for (size_t k = 0; k < inputs; k++) {
-        kernel->loops->offsets(terms, ksv_points_at(&model->centres, 0, k), padded, inputs,
-                               ksv_is_radial(kernel) ? row->x[k] : 0, slopes);
-        for (size_t output = 0; output < model->outputs; output++)
-            out[output * inputs + k] +=
-                factor * ksv_dot(terms, ksv_model_weights(model, output), count);
+    double *slopes = ksv_alloc(scope, 2 * padded + inputs, sizeof *slopes),
+           *values = slopes + padded, *sums = values + padded;
+    for (size_t i = 0; i < rows->count; i++) {
+        const double *x = ksv_row(rows, i);
+        ksv_kernel_arguments(kernel, x, &model->centres, 0, count, slopes);
+        if (type->slopes_need_values)
+            ksv_kernel_apply(kernel, memcpy(values, slopes, padded * sizeof *values), padded);
+        double factor =
+            type->slopes(kernel, slopes, values, padded) / kernel->sigma / kernel->sigma;
+        ksv_points_narrow(&model->centres, 0, count, slopes);
+        for (size_t output = 0; output < model->outputs; output++) {
+            kernel->loops->moments(sums, model->centres.panels, count, inputs,
+                                   ksv_is_radial(kernel) ? x : NULL, slopes,
+                                   ksv_model_weights(model, output));
+            for (size_t k = 0; k < inputs; k++)
+                *out++ += factor * sums[k];
+        }
     }
 }
 
-static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
+static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                      double *out) {
-    ksv_centres_gradient(scope, &self->learner->model, row, out);
+    ksv_centres_gradient(scope, &self->learner->model, rows, out);
 }
 
 /* That of the Gaussian process whose mean it is. */

@@ -3,8 +3,8 @@
 
 #include "pipeline/stage.h"
 
-/* Adds to out[output][input], at one row. */
-void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_samples *row,
+/* Adds to out[row][output][input]. */
+void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_samples *rows,
                           double *out);
 
 /* C statements. From `x`, `centre`, `sigma` and `narrowing` they give s over sigma², the kernel's

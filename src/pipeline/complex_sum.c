@@ -5,11 +5,8 @@
 
 /* ∂f/∂zₖ = Σα·κ·(c̄ₖ − zₖ)/σ² is such a sum with other weights. As f is holomorphic, that is its
  * derivative by the real part, and i times that by the imaginary part. */
-static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
-                     double *out) {
-    const ksv_model *model = &self->learner->model;
-    ksv_model slopes = ksv_model_borrow(scope, model, 1);
-    slopes.shared = ksv_alloc(scope, 2 * ksv_padded(model->count), sizeof(double));
+static void add_gradient(const ksv_model *model, const ksv_model *slopes, const ksv_samples *row,
+                         double *out) {
     for (size_t k = 0, inputs = row->inputs; k < inputs; k += 2) {
         for (size_t j = 0; j < model->count; j++) {
             double complex gap = *ksv_points_at(&model->centres, j, k) - row->x[k] -
@@ -17,15 +14,26 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
                            weight = (ksv_model_weights(model, 0)[j] +
                                      ksv_model_weights(model, 1)[j] * I) *
                                     gap / (model->kernel.sigma * model->kernel.sigma);
-            ksv_model_weights(&slopes, 0)[j] = creal(weight);
-            ksv_model_weights(&slopes, 1)[j] = cimag(weight);
+            ksv_model_weights(slopes, 0)[j] = creal(weight);
+            ksv_model_weights(slopes, 1)[j] = cimag(weight);
         }
         double slope[2] = {0};
-        ksv_complex_answer(&slopes, row, slope);
+        ksv_complex_answer(slopes, row, slope);
         out[k] += slope[0];
         out[k + 1] -= slope[1];
         out[inputs + k] += slope[1];
         out[inputs + k + 1] += slope[0];
+    }
+}
+
+static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+                     double *out) {
+    const ksv_model *model = &self->learner->model;
+    ksv_model slopes = ksv_model_borrow(scope, model, 1);
+    slopes.shared = ksv_alloc(scope, 2 * ksv_padded(model->count), sizeof(double));
+    for (size_t i = 0; i < rows->count; i++) {
+        ksv_samples row = ksv_slice(rows, i, 1);
+        add_gradient(model, &slopes, &row, out + 2 * i * rows->inputs);
     }
 }
 

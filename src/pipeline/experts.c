@@ -2,15 +2,18 @@
 #include "solvers/experts.h"
 #include "pipeline/stage.h"
 
-static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
+static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                      double *out) {
     const ksv_experts *experts = self->learner->model.experts;
     ksv_expert_terms terms = ksv_experts_terms(scope, experts);
     double *room = ksv_experts_room(scope, experts);
-    for (size_t k = 0; k < row->inputs; k++)
-        out[k] += terms.slopes[k];
-    for (size_t i = 0; i < KSV_FILTERS; i++)
-        ksv_kalman_gradient(&experts->filters[i], row->x, room, terms.shares[i], out);
+    for (size_t row = 0; row < rows->count; row++, out += rows->inputs) {
+        for (size_t k = 0; k < rows->inputs; k++)
+            out[k] += terms.slopes[k];
+        for (size_t i = 0; i < KSV_FILTERS; i++)
+            ksv_kalman_gradient(&experts->filters[i], ksv_row(rows, row), room, terms.shares[i],
+                                out);
+    }
 }
 
 static const char *export_filter(const ksv_kalman *filter, const ksv_code *parent) {

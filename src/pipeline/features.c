@@ -1,41 +1,95 @@
 /* A weighted sum of D random features √(2/D)·cos(ω·x + b), or of the inputs themselves. A
  * model with a belief divides it by q = 1 + ψᵀSψ/noise. */
-#include "numeric/elementary.h"
 #include "pipeline/stage.h"
 #include "solvers/recursion.h"
 
-/* The derivatives of f = wᵀψ/q by the features: (w − 2f·Sψ/noise)/q. */
-static const double *divided_weights(ksv_scope *scope, const ksv_model *model,
-                                     const ksv_samples *row) {
-    ksv_model own = ksv_model_borrow(scope, model, 1);
-    const double *psi = ksv_model_features(&own, row, 0);
-    double *out = ksv_alloc(scope, ksv_padded(model->count), sizeof *out),
-           divisor = 1 + ksv_recursion_variance_at(model->belief, psi, out) / model->noise,
+/* The derivatives of f = wᵀψ/q by the features: (w − 2f·Sψ/noise)/q. They are left in `room`. */
+static const double *weights_at(const ksv_model *model, ksv_samples row, size_t output,
+                                double *room) {
+    if (!model->belief)
+        return ksv_model_weights(model, output);
+    const double *psi = ksv_model_features(model, &row, 0);
+    double divisor = 1 + ksv_recursion_variance_at(model->belief, psi, room) / model->noise,
            value = ksv_model_value(model, psi) / divisor;
     for (size_t j = 0; j < model->count; j++)
-        out[j] = (model->weights[j] - 2 * value * out[j] / model->noise) / divisor;
-    return out;
+        room[j] = (model->weights[j] - 2 * value * room[j] / model->noise) / divisor;
+    return room;
 }
 
-static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
-                     double *out) {
-    const ksv_model *model = &self->learner->model;
+/* sin(ω·x + b), as out[row][feature]. */
+static void find_sines(const ksv_model *model, const ksv_samples *rows, double *out) {
     const double *frequencies = model->features->frequencies;
-    const double *weights =
-        model->belief ? divided_weights(scope, model, row) : ksv_model_weights(model, 0);
-    size_t step = ksv_padded(model->count), inputs = row->inputs;
-    for (size_t k = 0; k < inputs && !frequencies; k++)
-        out[k] += weights[k];
-    for (size_t j = 0; j < model->count && frequencies; j++) {
-        const double *omega = frequencies + j;
-        double angle = omega[inputs * step];
-        for (size_t k = 0; k < inputs; k++)
-            angle += omega[k * step] * row->x[k];
-        double sine = ksv_sin(angle);
-        for (size_t output = 0; output < model->outputs; output++) {
-            double slope = -sqrt(2 / (double)model->count) * weights[output * step + j] * sine;
+    size_t step = ksv_padded(model->count);
+    for (size_t i = 0; i < rows->count; i++)
+        memcpy(out + i * step, frequencies + rows->inputs * step, step * sizeof *out);
+    for (size_t first = 0; first < step; first += KSV_PANEL)
+        model->kernel.loops->multiply_unfused(&(ksv_product){.out = out + first,
+                                                             .terms = frequencies + first,
+                                                             .factors = ksv_row(rows, 0),
+                                                             .depth = rows->inputs,
+                                                             .columns = rows->count,
+                                                             .out_step = step,
+                                                             .term_step = step,
+                                                             .factor_step = 1,
+                                                             .column_step = rows->inputs});
+    model->kernel.loops->sine(out, rows->count * step);
+}
+
+/* For each row, adds Σⱼ slopes[row][j]·omegas[j][k] to out[row][output 0][k]. */
+static void add_frequencies(const ksv_model *model, const double *omegas, const double *slopes,
+                            const ksv_samples *rows, double *out) {
+    for (size_t first = 0, inputs = rows->inputs; first < inputs; first += KSV_PANEL) {
+        _Alignas(64) double sums[KSV_GROUP][KSV_PANEL] = {0};
+        size_t width = ksv_min(KSV_PANEL, inputs - first);
+        model->kernel.loops->multiply_unfused(
+            &(ksv_product){.out = *sums,
+                           .terms = omegas + first,
+                           .factors = slopes,
+                           .depth = model->count,
+                           .columns = rows->count,
+                           .out_step = KSV_PANEL,
+                           .term_step = inputs,
+                           .factor_step = 1,
+                           .column_step = ksv_padded(model->count),
+                           .spare_rows = KSV_PANEL - width});
+        for (size_t i = 0; i < rows->count; i++)
+            for (size_t k = 0; k < width; k++)
+                out[i * model->outputs * inputs + first + k] += sums[i][k];
+    }
+}
+
+/* −√(2/D)·Σ w·sin(ω·x + b)·ω, for a group of rows at a time. */
+static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+                     double *out) {
+    const ksv_model model = ksv_model_borrow(scope, &self->learner->model, 1);
+    const double *frequencies = model.features->frequencies, scale = -sqrt(2 / (double)model.count);
+    size_t step = ksv_padded(model.count), inputs = rows->inputs,
+           group = ksv_min(KSV_GROUP, rows->count);
+    double *room = ksv_alloc(scope, 1 + 2 * group, step * sizeof *room), *sines = room + step,
+           *slopes = sines + group * step;
+    if (!frequencies) {
+        for (size_t i = 0; i < rows->count; i++, out += model.outputs * inputs) {
+            const double *weights = weights_at(&model, ksv_slice(rows, i, 1), 0, room);
             for (size_t k = 0; k < inputs; k++)
-                out[output * inputs + k] += slope * omega[k * step];
+                out[k] += weights[k];
+        }
+        return;
+    }
+    double *omegas = ksv_alloc(scope, model.count * inputs + KSV_PANEL, sizeof *omegas);
+    for (size_t j = 0; j < model.count; j++)
+        for (size_t k = 0; k < inputs; k++)
+            omegas[j * inputs + k] = frequencies[k * step + j];
+    for (size_t first = 0; first < rows->count; first += group) {
+        ksv_samples few = ksv_slice(rows, first, ksv_min(group, rows->count - first));
+        find_sines(&model, &few, sines);
+        for (size_t output = 0; output < model.outputs; output++) {
+            for (size_t i = 0; i < few.count; i++) {
+                const double *weights = weights_at(&model, ksv_slice(&few, i, 1), output, room);
+                for (size_t j = 0; j < model.count; j++)
+                    slopes[i * step + j] = scale * weights[j] * sines[i * step + j];
+            }
+            add_frequencies(&model, omegas, slopes, &few,
+                            out + (first * model.outputs + output) * inputs);
         }
     }
 }

@@ -11,57 +11,86 @@ static void add(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *
     ksv_patches_add(scope, model->patches, &model->kernel, rows, sums);
 }
 
+/* Each patch answers all its rows at once. A share gets fₖ for each output, and then the gradients.
+ * The shares lie in the order of their visits. */
+static double *differentiate_patches(ksv_scope *parent, const ksv_model *model,
+                                     const ksv_samples *rows) {
+    const ksv_kernel *kernel = &model->kernel;
+    ksv_cover cover = ksv_cover_of(parent, model->patches, rows);
+    size_t outputs = model->outputs, size = outputs * rows->inputs;
+    double *parts = ksv_alloc(parent, cover.count, (outputs + size) * sizeof *parts);
+    for (const ksv_share *share = cover.shares; share < cover.shares + cover.count;) {
+        ksv_scope *scope = ksv_scope_child(parent);
+        ksv_model patch = ksv_patch_model(scope, model->patches, kernel, share->cell);
+        ksv_samples own = ksv_covered_rows(scope, &cover, rows, share->cell);
+        double *values = ksv_alloc(scope, own.count, (outputs + 2 * size) * sizeof *values),
+               *near = values + own.count * outputs, *far = near + own.count * size;
+        ksv_model_accumulate(&patch, 0, patch.count, &own, values);
+        for (size_t is_long = 0; is_long <= (kernel->long_share > 0); is_long++) {
+            patch.kernel = ksv_kernel_part(kernel, is_long);
+            ksv_centres_gradient(scope, &patch, &own, is_long ? far : near);
+        }
+        for (size_t i = 0; i < own.count; i++, share++) {
+            double *part = parts + share->visit * (outputs + size);
+            memcpy(part, values + i * outputs, outputs * sizeof *part);
+            for (size_t k = 0; k < size; k++)
+                part[outputs + k] =
+                    (1 - kernel->long_share) * *near++ + kernel->long_share * *far++;
+        }
+        ksv_scope_free(scope);
+    }
+    return parts;
+}
+
 typedef struct {
     ksv_walk walk;
-    ksv_scope *scope;
-    const ksv_model *model;
-    const ksv_samples *row;
+    size_t inputs, outputs;
+    const double *part; /* of the next patch to be visited */
     /* Sums over the patches, where the weight is an output of its own: wₖ·fₖ, and its gradient. */
     double *values, *gradients;
 } differentiator;
 
 static void add_patch(ksv_walk *walk, const ksv_node *leaf, double square) {
     differentiator *self = (differentiator *)walk;
-    size_t inputs = self->row->inputs, outputs = self->model->outputs;
-    const ksv_kernel *kernel = &self->model->kernel;
-    ksv_model patch = ksv_patch_model(self->scope, self->model->patches, kernel, leaf->cell);
-    double *values = ksv_alloc(self->scope, outputs + 1, (inputs + 1) * sizeof *values),
-           *gradients = values + outputs + 1, weight = ksv_patch_weight(square, leaf->reach),
-           rest = 1 - square / leaf->reach, slope = square > 0 ? -6 * rest * rest / leaf->reach : 0;
-    ksv_model_accumulate(&patch, 0, patch.count, self->row, values);
-    for (size_t is_long = 0; is_long <= (kernel->long_share > 0); is_long++) {
-        double *own = ksv_alloc(self->scope, outputs * inputs, sizeof *own);
-        patch.kernel = ksv_kernel_part(kernel, is_long);
-        ksv_centres_gradient(self->scope, &patch, self->row, own);
-        for (size_t i = 0; i < outputs * inputs; i++)
-            gradients[i] += (is_long ? kernel->long_share : 1 - kernel->long_share) * own[i];
-    }
-    values[outputs] = 1;
-    for (size_t j = 0; j <= outputs; j++) {
+    size_t inputs = self->inputs, outputs = self->outputs;
+    const double *values = self->part, *gradients = values + outputs;
+    double weight = ksv_patch_weight(square, leaf->reach), rest = 1 - square / leaf->reach,
+           slope = square > 0 ? -6 * rest * rest / leaf->reach : 0;
+    for (size_t j = 0; j < outputs; j++) {
         self->values[j] += weight * values[j];
         for (size_t k = 0; k < inputs; k++)
             self->gradients[j * inputs + k] +=
                 weight * gradients[j * inputs + k] + slope * walk->offsets[k] * values[j];
     }
+    self->values[outputs] += weight;
+    for (size_t k = 0; k < inputs; k++)
+        self->gradients[outputs * inputs + k] += slope * walk->offsets[k];
+    self->part = gradients + outputs * inputs;
 }
 
 /* By the quotient rule. */
-static void gradient(ksv_scope *scope, const ksv_predictor *predictor, const ksv_samples *row,
+static void gradient(ksv_scope *scope, const ksv_predictor *predictor, const ksv_samples *rows,
                      double *out) {
     const ksv_model *model = &predictor->learner->model;
-    size_t inputs = row->inputs, outputs = model->outputs;
-    differentiator self = {
-        {row->x, row->x, INFINITY, ksv_alloc(scope, inputs, sizeof(double)), add_patch},
-        scope,
-        model,
-        row,
-        ksv_alloc(scope, outputs + 1, sizeof(double)),
-        ksv_alloc(scope, outputs + 1, inputs * sizeof(double))};
-    ksv_cells_walk(&model->patches->cells, &self.walk);
-    const double total = self.values[outputs], *by_total = self.gradients + outputs * inputs;
-    for (size_t i = 0; i < outputs * inputs; i++)
-        out[i] +=
-            (self.gradients[i] - self.values[i / inputs] / total * by_total[i % inputs]) / total;
+    size_t inputs = rows->inputs, outputs = model->outputs, size = (outputs + 1) * (inputs + 1);
+    double *sums = ksv_alloc(scope, size, sizeof *sums);
+    differentiator self = {.walk = {.bound = INFINITY,
+                                    .offsets = ksv_alloc(scope, inputs, sizeof(double)),
+                                    .visit = add_patch},
+                           .inputs = inputs,
+                           .outputs = outputs,
+                           .part = differentiate_patches(scope, model, rows),
+                           .values = sums,
+                           .gradients = sums + outputs + 1};
+    for (size_t row = 0; row < rows->count; row++) {
+        memset(sums, 0, size * sizeof *sums);
+        self.walk.low = self.walk.high = ksv_row(rows, row);
+        ksv_cells_walk(&model->patches->cells, &self.walk);
+        const double total = sums[outputs], *by_total = self.gradients + outputs * inputs;
+        for (size_t j = 0; j < outputs; j++)
+            for (size_t k = 0; k < inputs; k++)
+                *out++ += (self.gradients[j * inputs + k] - sums[j] / total * by_total[k]) / total;
+    }
 }
 
 static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,

@@ -42,8 +42,8 @@ typedef struct {
     const char *name;
     /* Adds to sums[row][output]. */
     void (*add)(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows, double *sums);
-    /* Adds to out[output][input], at one row. */
-    void (*gradient)(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
+    /* Adds to out[row][output][input]. */
+    void (*gradient)(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                      double *out);
     /* Before any calibration: deviations[row][output] of the function, and each output's noise. */
     void (*spread)(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,

@@ -31,12 +31,12 @@ static void add(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *
     add_answers(scope, self->state, rows, &wanted, wanted.values, size, sums);
 }
 
-static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *row,
+static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                      double *out) {
-    size_t size = self->learner->model.outputs * row->inputs;
+    size_t size = rows->count * self->learner->model.outputs * rows->inputs;
     ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double)),
                           .gradients = ksv_alloc(scope, size, sizeof(double))};
-    add_answers(scope, self->state, row, &wanted, wanted.gradients, size, out);
+    add_answers(scope, self->state, rows, &wanted, wanted.gradients, size, out);
 }
 
 ksv_samples ksv_rows_of_first_learner(ksv_scope *scope, const ksv_predictor *self,

@@ -100,8 +100,9 @@ static void add_share(ksv_walk *walk, const ksv_node *leaf, double square) {
     coverer *self = (coverer *)walk;
     ksv_cover *cover = &self->cover;
     cover->shares = ksv_grow(self->scope, cover->shares, cover->count + 1, sizeof(ksv_share));
-    cover->shares[cover->count++] =
-        (ksv_share){leaf->cell, cover->rows, ksv_patch_weight(square, leaf->reach)};
+    cover->shares[cover->count] =
+        (ksv_share){leaf->cell, cover->rows, cover->count, ksv_patch_weight(square, leaf->reach)};
+    cover->count++;
 }
 
 /* A radix sort, which keeps the order of the rows. qsort took a tenth of a prediction's time. */

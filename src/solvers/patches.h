@@ -34,6 +34,7 @@ ksv_model ksv_patch_model(ksv_scope *scope, const ksv_patches *self, const ksv_k
 /* One patch's part in one row. */
 typedef struct {
     size_t cell, row;
+    size_t visit; /* its place in the walks of the rows, one after another */
     double weight;
 } ksv_share;
 

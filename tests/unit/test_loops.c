@@ -1,4 +1,6 @@
 #include "check.h"
+#include "numeric/blas.h"
+#include "numeric/elementary.h"
 #include "numeric/loops.h"
 #include "numeric/select.h"
 
@@ -40,6 +42,39 @@ static void cosine_agrees_with_sleef(ksv_scope *scope) {
         assert_near(huge[i], 0, 1);
 }
 
+/* The angles of a vector differ in size, since SLEEF reduces each size in its own way. */
+static void sine_has_the_bits_of_the_scalar_one(ksv_scope *scope) {
+    double *x = uniform_values(scope, 14, COUNT, -1, 1);
+    for (size_t i = 0; i < COUNT; i++)
+        x[i] *= pow(10, (double)(i % (1 + i / 1024)));
+    for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++) {
+        double *y = copy_of(scope, x);
+        (*loops)->sine(y, COUNT);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_near(y[i], ksv_sin(x[i]), 0);
+    }
+}
+
+static void moments_have_the_bits_of_a_scalar_dot(ksv_scope *scope) {
+    enum { MOST_ROWS = 70, MOST_INPUTS = 9 };
+    const double *in = uniform_values(scope, 15, COUNT, -3, 3), *factors = in + 2000,
+                 *weights = in + 3000;
+    for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++)
+        for (size_t shape = 0; shape < (size_t)MOST_ROWS * MOST_INPUTS; shape++) {
+            size_t count = shape / MOST_INPUTS, inputs = 1 + shape % MOST_INPUTS;
+            const double *origin = shape % 7 ? in + 1000 : NULL;
+            double out[MOST_INPUTS], terms[MOST_ROWS];
+            (*loops)->moments(out, in, count, inputs, origin, factors, weights);
+            for (size_t k = 0; k < inputs; k++) {
+                for (size_t i = 0; i < count; i++)
+                    terms[i] =
+                        factors[i] * (in[(i / KSV_PANEL * inputs + k) * KSV_PANEL + i % KSV_PANEL] -
+                                      (origin ? origin[k] : 0));
+                assert_near(out[k], ksv_dot(terms, weights, count), 0);
+            }
+        }
+}
+
 static void the_score_of_any_beta_is_its_logarithm(ksv_scope *scope) {
     const double beta = 3, total = 4;
     double *r = uniform_values(scope, 8, COUNT, -600, 600),
@@ -77,7 +112,7 @@ static double *exercise(ksv_scope *scope, const ksv_loops *loops) {
     out[9 * n + 9] = loops->score(out + 43 * n, in, in + n, out + n, n, 1.7, out + 9 * n + 4);
     loops->products(out + 44 * n, in, n, 7, in + 1000);
     loops->truncated_power(out + 45 * n, n, 0.002, 6, 6, 35.0 / 3);
-    loops->offsets(out + 47 * n, in, n, 7, 0.3, in + 2000);
+    loops->moments(out + 47 * n, in, n - 5, 7, in + 1000, in + 2000, in + 3000);
     loops->power(out + 46 * n, n, 0.01, 5);
     loops->errors(in, in + 5000, 4096, out + 9 * n + 6);
     out[9 * n + 5] = loops->dot(in, in + 5000, 4096);
@@ -103,7 +138,8 @@ static void every_instruction_set_gives_the_same_bits(ksv_scope *scope) {
 static void products_are_one_chain_in_any_shape(ksv_scope *scope) {
     const size_t depth = 5, most = 15;
     const double *in = uniform_values(scope, 6, COUNT, -3, 3), *start = in + 3000;
-    double *out = ksv_alloc(scope, most * KSV_PANEL, sizeof *out);
+    double *out = ksv_alloc(scope, 2 * most * KSV_PANEL, sizeof *out),
+           *rounded = out + most * KSV_PANEL;
     for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++)
         for (size_t shape = 0; shape < most * KSV_PANEL; shape++) {
             size_t rows = 1 + shape % KSV_PANEL, columns = 1 + shape / KSV_PANEL;
@@ -118,13 +154,19 @@ static void products_are_one_chain_in_any_shape(ksv_scope *scope) {
                              .column_step = columns % 2 ? depth : 1,
                              .spare_rows = KSV_PANEL - rows};
             (*loops)->multiply(&p);
+            p.out = memcpy(rounded, start, most * KSV_PANEL * sizeof *out);
+            (*loops)->multiply_unfused(&p);
             for (size_t c = 0; c < most; c++)
                 for (size_t i = 0; i < rows; i++) {
-                    double sum = start[c * KSV_PANEL + i];
-                    for (size_t k = 0; k < depth && c < columns; k++)
-                        sum = fma(p.terms[k * p.term_step + i],
-                                  p.factors[k * p.factor_step + c * p.column_step], sum);
+                    double sum = start[c * KSV_PANEL + i], unfused = sum;
+                    for (size_t k = 0; k < depth && c < columns; k++) {
+                        double term = p.terms[k * p.term_step + i],
+                               factor = p.factors[k * p.factor_step + c * p.column_step];
+                        sum = fma(term, factor, sum);
+                        unfused += term * factor;
+                    }
                     assert_near(out[c * KSV_PANEL + i], sum, 0);
+                    assert_near(rounded[c * KSV_PANEL + i], unfused, 0);
                 }
         }
 }
@@ -233,11 +275,17 @@ static void selection_agrees_with_sorting(ksv_scope *scope) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        SCOPED(selection_agrees_with_sorting),    SCOPED(exponential_is_within_an_ulp_of_sleef),
-        SCOPED(cosine_agrees_with_sleef),         SCOPED(every_instruction_set_gives_the_same_bits),
-        SCOPED(selection_splits_the_values),      SCOPED(products_are_one_chain_in_any_shape),
-        SCOPED(solves_undo_products_at_any_size), SCOPED(waves_are_the_cosines_of_a_product),
-        SCOPED(a_square_is_transposed),           SCOPED(the_score_of_any_beta_is_its_logarithm)};
+    const struct CMUnitTest tests[] = {SCOPED(selection_agrees_with_sorting),
+                                       SCOPED(exponential_is_within_an_ulp_of_sleef),
+                                       SCOPED(cosine_agrees_with_sleef),
+                                       SCOPED(sine_has_the_bits_of_the_scalar_one),
+                                       SCOPED(moments_have_the_bits_of_a_scalar_dot),
+                                       SCOPED(every_instruction_set_gives_the_same_bits),
+                                       SCOPED(selection_splits_the_values),
+                                       SCOPED(products_are_one_chain_in_any_shape),
+                                       SCOPED(solves_undo_products_at_any_size),
+                                       SCOPED(waves_are_the_cosines_of_a_product),
+                                       SCOPED(a_square_is_transposed),
+                                       SCOPED(the_score_of_any_beta_is_its_logarithm)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
