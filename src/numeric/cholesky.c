@@ -94,7 +94,7 @@ void ksv_cholesky_remove(ksv_triangle *factor, size_t index, double *solved) {
     double *spare = ksv_alloc(factor->scope, size, sizeof *spare),
            spare_solved = solved ? solved[index] : 0;
     memcpy(spare + index, ksv_triangle_at(factor, index, index), (size - index) * sizeof *spare);
-    for (size_t j = 0; j < index; j++)
+    for (size_t j = 0; j < index && index < size - 1; j++)
         memmove(ksv_triangle_at(factor, index, j), ksv_triangle_at(factor, index + 1, j),
                 (size - index - 1) * sizeof *spare);
     for (size_t j = index + 1; j < size; j++) {

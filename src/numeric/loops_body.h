@@ -27,19 +27,30 @@ INLINE void store(double *to, lanes value) {
     *(loose_lanes *)to = value;
 }
 
-/* Differences, not expanded norms: equal inputs are at distance 0, and large ones are safe. */
+/* Of so many vectors of rows, from the start of a panel. Differences, not expanded norms: equal
+ * inputs are at distance 0, and large ones are safe. */
+INLINE void pair_vectors(double *out, const double *panels, size_t vectors, size_t inputs,
+                         const double *point, bool subtracts) {
+    lanes sums[2 * VECTORS] = {0};
+    for (size_t k = 0; k < inputs; k++, panels += KSV_PANEL) {
+        UNROLL for (size_t v = 0; v < vectors; v++) {
+            lanes a = load(panels + v / VECTORS * inputs * KSV_PANEL + v % VECTORS * WIDTH),
+                  b = spread(point[k]);
+            sums[v] = subtracts ? fused(a - b, a - b, sums[v]) : fused(a, b, sums[v]);
+        }
+    }
+    UNROLL for (size_t v = 0; v < vectors; v++) store(out + v * WIDTH, sums[v]);
+}
+
+/* Wide vectors take two panels at a time, so that there are enough sums to hide each one's latency.
+ */
 INLINE void pair_up(double *out, const double *panels, size_t count, size_t inputs,
                     const double *point, bool subtracts) {
-    for (size_t first = 0; first < count; first += KSV_PANEL) {
-        lanes sums[VECTORS] = {0};
-        for (size_t k = 0; k < inputs; k++, panels += KSV_PANEL) {
-            UNROLL for (size_t v = 0; v < VECTORS; v++) {
-                lanes a = load(panels + v * WIDTH), b = spread(point[k]);
-                sums[v] = subtracts ? fused(a - b, a - b, sums[v]) : fused(a, b, sums[v]);
-            }
-        }
-        UNROLL for (size_t v = 0; v < VECTORS; v++) store(out + first + v * WIDTH, sums[v]);
-    }
+    size_t i = 0;
+    for (; VECTORS < LONGEST_STRIP && i + KSV_PANEL < count; i += 2 * KSV_PANEL)
+        pair_vectors(out + i, panels + i * inputs, 2 * VECTORS, inputs, point, subtracts);
+    for (; i < count; i += KSV_PANEL)
+        pair_vectors(out + i, panels + i * inputs, VECTORS, inputs, point, subtracts);
 }
 
 static void distances(double *out, const double *panels, size_t count, size_t inputs,
@@ -161,18 +172,23 @@ static void moments(double *out, const double *panels, size_t count, size_t inpu
         four sums[STRIP] = {0};
         EACH_VECTOR k[v] = ksv_min(first + v, inputs - 1);
         EACH_VECTOR from[v] = origin ? origin[k[v]] : 0;
-        for (; i + 4 <= count; i += 4) {
+        for (; i + LINE <= count; i += LINE) {
             const double *at = panels + (i - i % KSV_PANEL) * inputs + i % KSV_PANEL;
-            EACH_VECTOR sums[v] += *(const four *)(factors + i) *
-                                   (*(const four *)(at + k[v] * KSV_PANEL) - from[v]) *
-                                   *(const four *)(weights + i);
+            EACH_VECTOR {
+                double terms[LINE];
+                UNROLL for (size_t j = 0; j < LINE; j += WIDTH) store(
+                    terms + j, load(factors + i + j) * (load(at + k[v] * KSV_PANEL + j) - from[v]) *
+                                   load(weights + i + j));
+                sums[v] = sums[v] + *(four *)terms + *(four *)(terms + 4);
+            }
         }
         EACH_VECTOR {
             const double *at = panels + (i - i % KSV_PANEL) * inputs + k[v] * KSV_PANEL;
-            double lane = sums[v][0];
+            double last[4] = {sums[v][0], sums[v][1], sums[v][2], sums[v][3]};
             for (size_t j = i; j < count; j++)
-                lane += factors[j] * (at[j % KSV_PANEL] - from[v]) * weights[j];
-            out[k[v]] = (lane + sums[v][2]) + (sums[v][1] + sums[v][3]);
+                last[j < count - count % 4 ? j % 4 : 0] +=
+                    factors[j] * (at[j % KSV_PANEL] - from[v]) * weights[j];
+            out[k[v]] = (last[0] + last[2]) + (last[1] + last[3]);
         }
     }
 }
@@ -262,26 +278,31 @@ static void multiply_unfused(const ksv_product *product) {
     multiply_groups(*product, false);
 }
 
-/* The terms are packed, and a group's angles never leave the first cache. */
+/* The terms are packed, and the angles never leave the first cache. Several groups are made at
+ * once, because the processor idles at each turn from products to cosines. */
 static void waves(const ksv_product *p, double amplitude) {
-    _Alignas(64) double terms[KSV_SHALLOW][KSV_PANEL], angles[KSV_GROUP][KSV_PANEL];
+    enum { MOST_COLUMNS = 6 * KSV_GROUP };
+    _Alignas(64) double terms[KSV_SHALLOW][KSV_PANEL], angles[MOST_COLUMNS][KSV_PANEL];
     for (size_t k = 0; k < p->depth; k++)
         UNROLL for (size_t i = 0; i < KSV_PANEL; i += WIDTH)
             store(terms[k] + i, load(p->terms + k * p->term_step + i));
-    for (size_t first = 0; first < p->columns; first += KSV_GROUP) {
-        size_t columns = ksv_min(KSV_GROUP, p->columns - first);
-        UNROLL for (size_t c = 0; c < KSV_GROUP; c++)
-            UNROLL for (size_t i = 0; i < KSV_PANEL; i += WIDTH) store(angles[c] + i, spread(0));
-        multiply_groups((ksv_product){.out = *angles,
-                                      .terms = *terms,
-                                      .factors = p->factors + first * p->column_step,
-                                      .depth = p->depth,
-                                      .columns = columns,
-                                      .out_step = KSV_PANEL,
-                                      .term_step = KSV_PANEL,
-                                      .factor_step = p->factor_step,
-                                      .column_step = p->column_step},
-                        true);
+    for (size_t first = 0; first < p->columns; first += MOST_COLUMNS) {
+        size_t columns = ksv_min(MOST_COLUMNS, p->columns - first);
+        for (size_t group = 0; group < columns; group += KSV_GROUP) {
+            UNROLL for (size_t c = 0; c < KSV_GROUP; c++)
+                UNROLL for (size_t i = 0; i < KSV_PANEL; i += WIDTH)
+                    store(angles[group + c] + i, spread(0));
+            multiply_groups((ksv_product){.out = angles[group],
+                                          .terms = *terms,
+                                          .factors = p->factors + (first + group) * p->column_step,
+                                          .depth = p->depth,
+                                          .columns = ksv_min(KSV_GROUP, columns - group),
+                                          .out_step = KSV_PANEL,
+                                          .term_step = KSV_PANEL,
+                                          .factor_step = p->factor_step,
+                                          .column_step = p->column_step},
+                            true);
+        }
         for (size_t c = 0; c < columns; c++)
             cosine_to(p->out + (first + c) * p->out_step, angles[c], KSV_PANEL, amplitude);
     }
@@ -357,13 +378,14 @@ static void forward(double *x, double *other, const double *lower, size_t step, 
         forward_sides(&x, 1, lower, step, size, first);
 }
 
-/* Each column's product with rows `first` to `end` − 1. Two sides take half the columns at a time,
- * so that the sums stay in registers. */
+/* Each column's product with rows `first` to `end` − 1. Two sides of narrow vectors take half the
+ * columns at a time, so that the sums stay in registers. */
 INLINE void band_products(double products[2][BAND], double *const *x, size_t sides,
                           const double *band, const double *next, size_t step, size_t first,
                           size_t end) {
-    UNROLL for (size_t left = 0; left < BAND; left += BAND / sides) {
-        const size_t right = left + BAND / sides;
+    const size_t columns = WIDTH < LINE ? BAND / sides : BAND;
+    UNROLL for (size_t left = 0; left < BAND; left += columns) {
+        const size_t right = left + columns;
         lanes sums[2][BAND][LINE / WIDTH] = {0};
         for (size_t i = first; i < end; i += LINE)
             UNROLL for (size_t c = left; c < right; c++) {

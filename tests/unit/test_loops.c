@@ -209,7 +209,7 @@ static void solves_undo_products_at_any_size(ksv_scope *scope) {
 }
 
 static void waves_are_the_cosines_of_a_product(ksv_scope *scope) {
-    const size_t most = 14, size = most * KSV_PANEL;
+    const size_t most = 50, size = most * KSV_PANEL;
     const double *in = uniform_values(scope, 12, COUNT, -3, 3);
     for (const ksv_loops *const *loops = ksv_loops_supported(); *loops; loops++)
         for (size_t columns = 1; columns <= most; columns++) {
