@@ -144,20 +144,30 @@ double ksv_model_value(const ksv_model *model, const double *column) {
     return model->kernel.loops->dot(model->weights, column, ksv_padded(model->count));
 }
 
-/* For a few rows and at most a tile of centres, which go by parts that fit the first cache. */
+/* For a few rows and at most a tile of centres, which go by parts that fit the first cache. Where
+ * it can, the kernel is then applied in one long loop, which is quicker than many short ones. */
 static void accumulate_few(const ksv_model *model, size_t first, size_t count,
                            const ksv_samples *rows, double *out) {
-    const size_t cached_values = 2048;
+    const size_t cached_values = 2048, step = ksv_padded(count);
+    const ksv_kernel *kernel = &model->kernel;
     size_t part = KSV_PANEL * ksv_max(1, cached_values / KSV_PANEL / ksv_max(1, rows->inputs));
-    _Alignas(64) double columns[FEW_ROWS][KSV_TILE];
+    bool applies_once = ksv_kernel_type_of(kernel)->form != KSV_OF_POINTS && !rows->functionals &&
+                        !model->centres.functionals;
+    _Alignas(64) double columns[FEW_ROWS * KSV_TILE];
     for (size_t j = 0; j < count; j += part)
-        for (size_t i = 0; i < rows->count; i++)
-            ksv_kernel_column(&model->kernel, rows, i, &model->centres, first + j,
-                              ksv_min(part, count - j), columns[i] + j);
+        for (size_t i = 0, size = ksv_min(part, count - j); i < rows->count; i++)
+            if (applies_once)
+                ksv_kernel_arguments(kernel, ksv_row(rows, i), &model->centres, first + j, size,
+                                     columns + i * step + j);
+            else
+                ksv_kernel_column(kernel, rows, i, &model->centres, first + j, size,
+                                  columns + i * step + j);
+    if (applies_once)
+        ksv_kernel_apply(kernel, columns, rows->count * step);
     for (size_t i = 0; i < rows->count; i++)
         for (size_t k = 0; k < model->outputs; k++)
-            out[i * model->outputs + k] += model->kernel.loops->dot(
-                columns[i], ksv_model_weights(model, k) + first, ksv_padded(count));
+            out[i * model->outputs + k] +=
+                kernel->loops->dot(columns + i * step, ksv_model_weights(model, k) + first, step);
 }
 
 void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, const ksv_samples *rows,
