@@ -61,6 +61,8 @@ typedef struct {
     void (*errors)(const double *a, const double *b, size_t count, double sums[3]);
     /* y += factor·x */
     void (*add_scaled)(double *y, const double *x, size_t count, double factor);
+    /* out = (factor·a)·b */
+    void (*times)(double *out, const double *a, const double *b, size_t count, double factor);
     void (*multiply)(const ksv_product *product);
     /* The same, but each product is rounded before it is added. */
     void (*multiply_unfused)(const ksv_product *product);

@@ -199,6 +199,11 @@ static void add_scaled(double *y, const double *x, size_t count, double factor) 
                           fused(load(x + v * WIDTH), spread(factor), load(y + v * WIDTH)));
 }
 
+static void times(double *out, const double *a, const double *b, size_t count, double factor) {
+    for (size_t i = 0; i < count; i += WIDTH)
+        store(out + i, factor * load(a + i) * load(b + i));
+}
+
 /* What the caller needs next is fetched at an even pace, so that memory is never waited for. */
 typedef struct {
     const char *at;
@@ -548,6 +553,7 @@ const ksv_loops ISA_TABLE = {.name = ISA_NAME,
                              .dot = dot,
                              .errors = errors,
                              .add_scaled = add_scaled,
+                             .times = times,
                              .multiply = multiply,
                              .multiply_unfused = multiply_unfused,
                              .waves = waves,

@@ -189,7 +189,7 @@ static double *put_raw_gradient(const ksv_schema *schema, const double *encoded,
 
 /* The chain rule, from an output's gradient by the prepared inputs. Returns the end of its result.
  */
-static double *pass_back(ksv_scope *scope, const trace *self, size_t row, size_t output,
+static double *pass_back(double *const *rooms, const trace *self, size_t row, size_t output,
                          double *gradient, double *out) {
     const ksv_pipeline *pipeline = self->pipeline;
     double value = self->sums[row * self->outputs + output], factor = 1;
@@ -201,7 +201,7 @@ static double *pass_back(ksv_scope *scope, const trace *self, size_t row, size_t
         }
         if (!stage->type->apply)
             continue;
-        double *by_own = ksv_alloc(scope, self->seen[k].inputs, sizeof *by_own);
+        double *by_own = memset(rooms[k], 0, self->seen[k].inputs * sizeof *by_own);
         stage->type->gradient(stage->state, ksv_row(&self->seen[k], row), output, gradient, by_own);
         gradient = by_own;
     }
@@ -227,14 +227,23 @@ static void differentiate_rows(ksv_scope *parent, void *context, size_t first, s
     const ksv_predictor *predictor = &self->pipeline->predictor;
     size_t inputs = self->prepared.inputs, outputs = self->outputs,
            block = ksv_ceil_div(most_values, outputs * (inputs + 1));
-    double *out = job->out + first * job->width;
+    double *out = job->out + first * job->width, *rooms[KSV_MOST_TRANSFORMS] = {0};
+    for (size_t k = 0; k < self->pipeline->count; k++)
+        rooms[k] = ksv_alloc(parent, self->seen[k].inputs, sizeof(double));
     for (; first < end; first += block) {
         ksv_scope *scope = ksv_scope_child(parent);
         ksv_samples rows = ksv_slice(&self->prepared, first, ksv_min(block, end - first));
         double *gradients = ksv_alloc(scope, rows.count * outputs, inputs * sizeof *gradients);
-        predictor->type->gradient(scope, predictor, &rows, gradients);
+        if (predictor->type->add_both) {
+            double *sums = self->sums + first * outputs;
+            if (rows.trend)
+                memcpy(sums, rows.trend, rows.count * outputs * sizeof *sums);
+            predictor->type->add_both(scope, predictor, &rows, sums, gradients);
+        } else {
+            predictor->type->gradient(scope, predictor, &rows, gradients);
+        }
         for (size_t i = 0; i < rows.count * outputs; i++)
-            out = pass_back(scope, self, first + i / outputs, i % outputs, gradients + i * inputs,
+            out = pass_back(rooms, self, first + i / outputs, i % outputs, gradients + i * inputs,
                             out);
         ksv_scope_free(scope);
     }
@@ -270,12 +279,13 @@ void ksv_pipeline_answer(ksv_scope *scope, const ksv_pipeline *pipeline, ksv_sam
     self.seen[0] = encoded;
     self.size = rows.count * self.outputs;
     self.sums = ksv_alloc(scope, self.size, sizeof(double));
-    ksv_pipeline_sums(scope, pipeline, &self.prepared, self.sums);
+    if (!wanted->gradients || !pipeline->predictor.type->add_both)
+        ksv_pipeline_sums(scope, pipeline, &self.prepared, self.sums);
+    if (wanted->gradients)
+        find_gradients(scope, &self, wanted->gradients);
     restored(scope, &self, NULL, 0, wanted->values);
     if (wanted->deviations || wanted->lows)
         (is_conformal(pipeline) ? find_conformal_interval : find_error_bars)(scope, &self, wanted);
-    if (wanted->gradients)
-        find_gradients(scope, &self, wanted->gradients);
     if (wanted->probabilities)
         ksv_pipeline_probabilities(scope, pipeline, wanted->values, rows.count,
                                    wanted->probabilities);

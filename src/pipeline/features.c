@@ -83,11 +83,10 @@ static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samp
         ksv_samples few = ksv_slice(rows, first, ksv_min(group, rows->count - first));
         find_sines(&model, &few, sines);
         for (size_t output = 0; output < model.outputs; output++) {
-            for (size_t i = 0; i < few.count; i++) {
-                const double *weights = weights_at(&model, ksv_slice(&few, i, 1), output, room);
-                for (size_t j = 0; j < model.count; j++)
-                    slopes[i * step + j] = scale * weights[j] * sines[i * step + j];
-            }
+            for (size_t i = 0; i < few.count; i++)
+                model.kernel.loops->times(slopes + i * step,
+                                          weights_at(&model, ksv_slice(&few, i, 1), output, room),
+                                          sines + i * step, step, scale);
             add_frequencies(&model, omegas, slopes, &few,
                             out + (first * model.outputs + output) * inputs);
         }

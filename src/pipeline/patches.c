@@ -12,33 +12,37 @@ static void add(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *
 }
 
 /* Each patch answers all its rows at once. A share gets fₖ for each output, and then the gradients.
- * The shares lie in the order of their visits. */
+ * The shares lie in the order of their visits. It also adds the blend to any `sums`. */
 static double *differentiate_patches(ksv_scope *parent, const ksv_model *model,
-                                     const ksv_samples *rows) {
+                                     const ksv_samples *rows, double *sums) {
     const ksv_kernel *kernel = &model->kernel;
     ksv_cover cover = ksv_cover_of(parent, model->patches, rows);
     size_t outputs = model->outputs, size = outputs * rows->inputs;
-    double *parts = ksv_alloc(parent, cover.count, (outputs + size) * sizeof *parts);
+    double *parts = ksv_alloc(parent, cover.count, (outputs + size) * sizeof *parts),
+           *all_values = ksv_alloc(parent, cover.count, outputs * sizeof *all_values),
+           *values = all_values;
     for (const ksv_share *share = cover.shares; share < cover.shares + cover.count;) {
         ksv_scope *scope = ksv_scope_child(parent);
         ksv_model patch = ksv_patch_model(scope, model->patches, kernel, share->cell);
         ksv_samples own = ksv_covered_rows(scope, &cover, rows, share->cell);
-        double *values = ksv_alloc(scope, own.count, (outputs + 2 * size) * sizeof *values),
-               *near = values + own.count * outputs, *far = near + own.count * size;
+        double *near = ksv_alloc(scope, own.count, 2 * size * sizeof *near),
+               *far = near + own.count * size;
         ksv_model_accumulate(&patch, 0, patch.count, &own, values);
         for (size_t is_long = 0; is_long <= (kernel->long_share > 0); is_long++) {
             patch.kernel = ksv_kernel_part(kernel, is_long);
             ksv_centres_gradient(scope, &patch, &own, is_long ? far : near);
         }
-        for (size_t i = 0; i < own.count; i++, share++) {
+        for (size_t i = 0; i < own.count; i++, share++, values += outputs) {
             double *part = parts + share->visit * (outputs + size);
-            memcpy(part, values + i * outputs, outputs * sizeof *part);
+            memcpy(part, values, outputs * sizeof *part);
             for (size_t k = 0; k < size; k++)
                 part[outputs + k] =
                     (1 - kernel->long_share) * *near++ + kernel->long_share * *far++;
         }
         ksv_scope_free(scope);
     }
+    if (sums)
+        ksv_blend(parent, &cover, all_values, outputs, sums);
     return parts;
 }
 
@@ -69,28 +73,34 @@ static void add_patch(ksv_walk *walk, const ksv_node *leaf, double square) {
 }
 
 /* By the quotient rule. */
-static void gradient(ksv_scope *scope, const ksv_predictor *predictor, const ksv_samples *rows,
-                     double *out) {
+static void add_both(ksv_scope *scope, const ksv_predictor *predictor, const ksv_samples *rows,
+                     double *sums, double *out) {
     const ksv_model *model = &predictor->learner->model;
     size_t inputs = rows->inputs, outputs = model->outputs, size = (outputs + 1) * (inputs + 1);
-    double *sums = ksv_alloc(scope, size, sizeof *sums);
+    double *totals = ksv_alloc(scope, size, sizeof *totals);
     differentiator self = {.walk = {.bound = INFINITY,
                                     .offsets = ksv_alloc(scope, inputs, sizeof(double)),
                                     .visit = add_patch},
                            .inputs = inputs,
                            .outputs = outputs,
-                           .part = differentiate_patches(scope, model, rows),
-                           .values = sums,
-                           .gradients = sums + outputs + 1};
+                           .part = differentiate_patches(scope, model, rows, sums),
+                           .values = totals,
+                           .gradients = totals + outputs + 1};
     for (size_t row = 0; row < rows->count; row++) {
-        memset(sums, 0, size * sizeof *sums);
+        memset(totals, 0, size * sizeof *totals);
         self.walk.low = self.walk.high = ksv_row(rows, row);
         ksv_cells_walk(&model->patches->cells, &self.walk);
-        const double total = sums[outputs], *by_total = self.gradients + outputs * inputs;
+        const double total = totals[outputs], *by_total = self.gradients + outputs * inputs;
         for (size_t j = 0; j < outputs; j++)
             for (size_t k = 0; k < inputs; k++)
-                *out++ += (self.gradients[j * inputs + k] - sums[j] / total * by_total[k]) / total;
+                *out++ +=
+                    (self.gradients[j * inputs + k] - totals[j] / total * by_total[k]) / total;
     }
+}
+
+static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+                     double *out) {
+    add_both(scope, self, rows, NULL, out);
 }
 
 static void spread(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
@@ -165,6 +175,7 @@ static void export(const ksv_predictor *predictor, ksv_code *source) {
 const ksv_predictor_type ksv_patches_predictor = {.name = "patches",
                                                   .add = add,
                                                   .gradient = gradient,
+                                                  .add_both = add_both,
                                                   .spread = spread,
                                                   .save = ksv_save_learner,
                                                   .load = ksv_load_learner,

@@ -36,8 +36,8 @@ typedef struct {
 
 typedef struct ksv_predictor ksv_predictor;
 
-/* A predictor gives each output's sum for prepared rows. `spread` and `detach` are optional. Only
- * one that a plug-in computes has no gradient or export. */
+/* A predictor gives each output's sum for prepared rows. `add_both`, `spread` and `detach` are
+ * optional. Only one that a plug-in computes has no gradient or export. */
 typedef struct {
     const char *name;
     /* Adds to sums[row][output]. */
@@ -45,6 +45,9 @@ typedef struct {
     /* Adds to out[row][output][input]. */
     void (*gradient)(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                      double *out);
+    /* Both, where that saves work. A row's sums must not depend on the other rows. */
+    void (*add_both)(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
+                     double *sums, double *gradients);
     /* Before any calibration: deviations[row][output] of the function, and each output's noise. */
     void (*spread)(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                    double *deviations, double *noise);

@@ -10,33 +10,35 @@ typedef struct {
     size_t count;
 } sum;
 
-/* `own` is the array among the wanted ones, of `size` numbers, that is added to `out`. */
-static void add_answers(ksv_scope *scope, const sum *self, const ksv_samples *rows,
-                        const ksv_answers *wanted, const double *own, size_t size, double *out) {
+/* Either may be NULL. */
+static void add_both(ksv_scope *scope, const ksv_predictor *predictor, const ksv_samples *rows,
+                     double *sums, double *gradients) {
+    const sum *self = predictor->state;
     if (ksv_highest_order(rows) > 0)
         ksv_fail(scope, KSV_BAD_INPUT, "a sum of models takes only values");
+    size_t size = rows->count * predictor->learner->model.outputs;
+    ksv_answers own = {
+        .values = ksv_alloc(scope, size, sizeof(double)),
+        .gradients = gradients ? ksv_alloc(scope, size, rows->inputs * sizeof(double)) : NULL};
     ksv_samples bare = *rows;
     bare.trend = NULL; /* which the sum's own pipeline adds */
     for (size_t j = 0; j < self->count; j++) {
-        ksv_pipeline_answer(scope, self->terms[j], bare, wanted);
-        for (size_t i = 0; i < size; i++)
-            out[i] += self->weights[j] * own[i];
+        ksv_pipeline_answer(scope, self->terms[j], bare, &own);
+        for (size_t i = 0; sums && i < size; i++)
+            sums[i] += self->weights[j] * own.values[i];
+        for (size_t i = 0; gradients && i < size * rows->inputs; i++)
+            gradients[i] += self->weights[j] * own.gradients[i];
     }
 }
 
 static void add(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                 double *sums) {
-    size_t size = rows->count * self->learner->model.outputs;
-    ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double))};
-    add_answers(scope, self->state, rows, &wanted, wanted.values, size, sums);
+    add_both(scope, self, rows, sums, NULL);
 }
 
 static void gradient(ksv_scope *scope, const ksv_predictor *self, const ksv_samples *rows,
                      double *out) {
-    size_t size = rows->count * self->learner->model.outputs * rows->inputs;
-    ksv_answers wanted = {.values = ksv_alloc(scope, size, sizeof(double)),
-                          .gradients = ksv_alloc(scope, size, sizeof(double))};
-    add_answers(scope, self->state, rows, &wanted, wanted.gradients, size, out);
+    add_both(scope, self, rows, NULL, out);
 }
 
 ksv_samples ksv_rows_of_first_learner(ksv_scope *scope, const ksv_predictor *self,
@@ -114,6 +116,7 @@ static void export(const ksv_predictor *predictor, ksv_code *source) {
 const ksv_predictor_type ksv_sum_predictor = {.name = "sum",
                                               .add = add,
                                               .gradient = gradient,
+                                              .add_both = add_both,
                                               .spread = spread,
                                               .detach = detach,
                                               .save = save,
