@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import peers
 from bench import CENSUS, CENSUS_GREEDY, CENSUS_KRLS, CENSUS_ROWS, FOLDER, Measured, Study, row
+from threadpoolctl import threadpool_info
 
 Rates = dict[str, float]  # seconds for a flop, an exp and a cos
 Side = Callable[[], tuple[float, float]]
@@ -125,7 +126,20 @@ def refit(flop: float) -> None:
         row(name, added, theirs, added / theirs, f"{CENSUS_ROWS * 2000**2 * flop / added:.0%}")
 
 
+def print_blas_cores() -> None:
+    """An old core, from OPENBLAS_CORETYPE or an unknown processor, would slow that side."""
+    about = dict(
+        line.split(": ", 1) for line in bench.output_of(bench.PROGRAM, "--version").splitlines()[1:]
+    )
+    theirs = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    print(
+        f"kernsieve uses its {about['instruction_set']} loops"
+        f" and the BLAS core {about['blas_core']}; NumPy and SciPy use {' and '.join(sorted(theirs))}."
+    )
+
+
 def main() -> None:
+    print_blas_cores()
     data, n, rate = census(), CENSUS_ROWS, bench.probe("loops")
     flop, kernel = rate["flop"], kernel_seconds(rate)
     bench.table("Work", "Peer", "kernsieve, s", "Peer, s", "Ratio", "Share of the arithmetic limit")
@@ -213,3 +227,7 @@ def main() -> None:
         f"\nProducts run at {1e-9 / flop:.0f} GFLOP/s, dgemm at {1e-9 / rate['dgemm_flop']:.0f};"
         f" exp takes {rate['exp'] * 1e9:.2f} ns and cos {rate['cos'] * 1e9:.2f} ns."
     )
+
+
+if __name__ == "__main__":
+    main()
