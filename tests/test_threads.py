@@ -1,11 +1,13 @@
 """Threads change no bit, and are used only as asked."""
 
+import io
 import os
 import shutil
 import subprocess
 import sys
 
 import oracles
+import pandas as pd
 import pytest
 from harness import (
     BUILD,
@@ -155,3 +157,23 @@ def test_an_openblas_that_heeds_only_openmp(lab, require):
         lines += subprocess.check_output(words, env=environment(0, env), text=True).splitlines()
     assert_same_bits(*results)
     assert lines == lines[:1] * 4 and lines[0].endswith("True")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"learner": "greedy", "max_steps": 101},
+        {"learner": "patches", "sigma": 1},
+        {"learner": "rff_ridge", "features": 75},
+    ],
+    ids=lambda settings: settings["learner"],
+)
+def test_gradients_change_no_prediction_and_follow_no_thread_count(lab, settings):
+    path, model = table(lab, 1501), lab.path(".h5")
+    kernsieve("fit", path, "-o", model, *sets(settings | {"targets": "y*"}))
+    plain = pd.read_csv(io.StringIO(kernsieve("predict", model, path).stdout))
+    (text,) = {
+        kernsieve("predict", model, path, "--gradient", "--threads", threads).stdout
+        for threads in (1, 2, 5)
+    }
+    assert pd.read_csv(io.StringIO(text))[plain.columns].equals(plain)

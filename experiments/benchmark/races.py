@@ -134,7 +134,8 @@ def print_blas_cores() -> None:
     theirs = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
     print(
         f"kernsieve uses its {about['instruction_set']} loops"
-        f" and the BLAS core {about['blas_core']}; NumPy and SciPy use {' and '.join(sorted(theirs))}."
+        f" and the BLAS core {about['blas_core']};"
+        f" NumPy and SciPy use {' and '.join(sorted(theirs))}."
     )
 
 

@@ -39,6 +39,18 @@ void ksv_kernel_arguments(const ksv_kernel *kernel, const double *x, const ksv_p
     ksv_points_narrow(points, first, count, out);
 }
 
+/* The points go by parts that fit the first cache. */
+void ksv_kernel_arguments_of_rows(const ksv_kernel *kernel, const ksv_samples *rows,
+                                  const ksv_points *points, size_t first, size_t count,
+                                  double *out) {
+    const size_t cached_values = 2048;
+    size_t part = KSV_PANEL * ksv_max(1, cached_values / KSV_PANEL / ksv_max(1, rows->inputs));
+    for (size_t j = 0; j < count; j += part)
+        for (size_t i = 0; i < rows->count; i++)
+            ksv_kernel_arguments(kernel, ksv_row(rows, i), points, first + j,
+                                 ksv_min(part, count - j), out + i * ksv_padded(count) + j);
+}
+
 static double value_at(const ksv_kernel *kernel, const double *x, const ksv_points *points,
                        size_t index) {
     ksv_kernel own = ksv_kernel_of_point(kernel, points, index);

@@ -108,6 +108,11 @@ void ksv_kernel_column(const ksv_kernel *kernel, const ksv_samples *samples, siz
 /* Likewise the values of s, for a kernel that has `apply`. */
 void ksv_kernel_arguments(const ksv_kernel *kernel, const double *x, const ksv_points *points,
                           size_t first, size_t count, double *out);
+/* As out[row][padded count]. It is quickest for about KSV_FEW_ROWS rows. */
+enum { KSV_FEW_ROWS = 8 };
+void ksv_kernel_arguments_of_rows(const ksv_kernel *kernel, const ksv_samples *rows,
+                                  const ksv_points *points, size_t first, size_t count,
+                                  double *out);
 void ksv_kernel_apply(const ksv_kernel *kernel, double *s, size_t count);
 /* The same at the points picks[i]. Only s may be asked of points with their own length scales,
  * and it leaves those aside. */

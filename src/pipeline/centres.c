@@ -28,11 +28,15 @@ void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_sa
     const ksv_kernel *kernel = &model->kernel;
     ksv_kernel_require(scope, kernel->kind, KSV_HAS_GRADIENT);
     const ksv_kernel_type *type = ksv_kernel_type_of(kernel);
-    double *slopes = ksv_alloc(scope, 2 * padded + inputs, sizeof *slopes),
-           *values = slopes + padded, *sums = values + padded;
+    size_t group = ksv_min(KSV_FEW_ROWS, rows->count);
+    double *values = ksv_alloc(scope, (1 + group) * padded + inputs, sizeof *values),
+           *arguments = values + padded, *sums = arguments + group * padded;
     for (size_t i = 0; i < rows->count; i++) {
-        const double *x = ksv_row(rows, i);
-        ksv_kernel_arguments(kernel, x, &model->centres, 0, count, slopes);
+        if (i % KSV_FEW_ROWS == 0) {
+            ksv_samples few = ksv_slice(rows, i, ksv_min(group, rows->count - i));
+            ksv_kernel_arguments_of_rows(kernel, &few, &model->centres, 0, count, arguments);
+        }
+        double *slopes = arguments + i % KSV_FEW_ROWS * padded;
         if (type->slopes_need_values)
             ksv_kernel_apply(kernel, memcpy(values, slopes, padded * sizeof *values), padded);
         double factor =
@@ -40,7 +44,7 @@ void ksv_centres_gradient(ksv_scope *scope, const ksv_model *model, const ksv_sa
         ksv_points_narrow(&model->centres, 0, count, slopes);
         for (size_t output = 0; output < model->outputs; output++) {
             kernel->loops->moments(sums, model->centres.panels, count, inputs,
-                                   ksv_is_radial(kernel) ? x : NULL, slopes,
+                                   ksv_is_radial(kernel) ? ksv_row(rows, i) : NULL, slopes,
                                    ksv_model_weights(model, output));
             for (size_t k = 0; k < inputs; k++)
                 *out++ += factor * sums[k];

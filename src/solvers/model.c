@@ -3,8 +3,6 @@
 #include "numeric/blas.h"
 #include "solvers/recursion.h"
 
-enum { FEW_ROWS = 8 };
-
 /* So many rows are mapped to features at once, to stay in the second-level cache. */
 static size_t feature_rows(const ksv_model *model) {
     return ksv_max(4, ksv_min(64, 32768 / ksv_max(1, ksv_padded(model->count))));
@@ -144,26 +142,20 @@ double ksv_model_value(const ksv_model *model, const double *column) {
     return model->kernel.loops->dot(model->weights, column, ksv_padded(model->count));
 }
 
-/* For a few rows and at most a tile of centres, which go by parts that fit the first cache. Where
- * it can, the kernel is then applied in one long loop, which is quicker than many short ones. */
+/* For a few rows and at most a tile of centres. */
 static void accumulate_few(const ksv_model *model, size_t first, size_t count,
                            const ksv_samples *rows, double *out) {
-    const size_t cached_values = 2048, step = ksv_padded(count);
     const ksv_kernel *kernel = &model->kernel;
-    size_t part = KSV_PANEL * ksv_max(1, cached_values / KSV_PANEL / ksv_max(1, rows->inputs));
-    bool applies_once = ksv_kernel_type_of(kernel)->form != KSV_OF_POINTS && !rows->functionals &&
-                        !model->centres.functionals;
-    _Alignas(64) double columns[FEW_ROWS * KSV_TILE];
-    for (size_t j = 0; j < count; j += part)
-        for (size_t i = 0, size = ksv_min(part, count - j); i < rows->count; i++)
-            if (applies_once)
-                ksv_kernel_arguments(kernel, ksv_row(rows, i), &model->centres, first + j, size,
-                                     columns + i * step + j);
-            else
-                ksv_kernel_column(kernel, rows, i, &model->centres, first + j, size,
-                                  columns + i * step + j);
-    if (applies_once)
+    size_t step = ksv_padded(count);
+    _Alignas(64) double columns[KSV_FEW_ROWS * KSV_TILE];
+    if (ksv_kernel_type_of(kernel)->form == KSV_OF_POINTS || rows->functionals ||
+        model->centres.functionals) {
+        for (size_t i = 0; i < rows->count; i++)
+            ksv_kernel_column(kernel, rows, i, &model->centres, first, count, columns + i * step);
+    } else { /* one long loop is quicker than many short ones */
+        ksv_kernel_arguments_of_rows(kernel, rows, &model->centres, first, count, columns);
         ksv_kernel_apply(kernel, columns, rows->count * step);
+    }
     for (size_t i = 0; i < rows->count; i++)
         for (size_t k = 0; k < model->outputs; k++)
             out[i * model->outputs + k] +=
@@ -173,8 +165,8 @@ static void accumulate_few(const ksv_model *model, size_t first, size_t count,
 void ksv_model_accumulate(const ksv_model *model, size_t first, size_t end, const ksv_samples *rows,
                           double *out) {
     for (; first < end; first += KSV_TILE)
-        for (size_t i = 0; i < rows->count; i += FEW_ROWS) {
-            ksv_samples few = ksv_slice(rows, i, ksv_min(FEW_ROWS, rows->count - i));
+        for (size_t i = 0; i < rows->count; i += KSV_FEW_ROWS) {
+            ksv_samples few = ksv_slice(rows, i, ksv_min(KSV_FEW_ROWS, rows->count - i));
             accumulate_few(model, first, ksv_min(KSV_TILE, end - first), &few,
                            out + i * model->outputs);
         }
