@@ -99,6 +99,18 @@ def test_a_dozen_groups_do_not_flatter_their_error():
     assert 1 / 1.2 < true / printed < 1.2
 
 
+@pytest.mark.parametrize("offset", [0, 0.2])
+def test_a_function_that_needs_many_rows_is_not_blamed_on_its_groups(offset):
+    def rows(seed, count, each):
+        own = np.repeat(normal(seed, count, 4), each, 0)
+        x = np.random.default_rng(seed).uniform(-1, 1, (len(own), 3))
+        y = 3 * np.sin(5 * x).prod(1) + offset * own[:, 3] + 0.03 * normal(seed + 9, len(x))
+        return frame(np.c_[own[:, :3], x], y)
+
+    model = fitted(rows(0, 20, 300))
+    assert model.held_out_error_ < 2 * checked(model, rows(1, 1500, 1))[0]
+
+
 def test_a_sweep_over_many_decades_is_a_grid():
     x = 10 ** (-8 * designs.grid(9, 9))
     assert "levels" in fitted(frame(x, np.sin(np.log10(x) / 2).sum(1))).held_out_errors_

@@ -53,8 +53,8 @@ static const size_t *find_seasons(ksv_scope *scope, const double *y, size_t coun
         v[s] = variogram(y, count, s);
     size_t season = deepest_dip(v, count, 1, longest);
     if (season > 0) {
-        v[longest / season * season + season] =
-            variogram(y, count, longest / season * season + season);
+        size_t beyond = (longest / season + 1) * season;
+        v[beyond] = variogram(y, count, beyond);
         *seasons = deepest_dip(v, count, season, longest);
         found = *seasons > 0;
     }

@@ -17,10 +17,9 @@ enum { RESTARTED = (FIRST_FILTER + QUICK_FILTER) * KSV_OFFSETS };
 #define PENALTY 0.01
 #define VARIANCE_MEMORY 128.0
 #define SHORT_MEMORY 8.0
-#define FIRST_LASTING 0.1 /* most surprises are outliers */
-#define LEAST_DOUBT 0.01  /* of whether one will last */
-#define SURPRISE 16.0     /* in mean squared errors */
-#define MOST_LOSS 256.0   /* in mean squared errors, that their mean takes in from one row */
+#define LEAST_DOUBT 0.01 /* of whether a surprise will last */
+#define SURPRISE 16.0    /* in mean squared errors */
+#define MOST_LOSS 256.0  /* in mean squared errors, that their mean takes in from one row */
 
 static const ksv_kalman_design designs[KSV_FILTERS] = {
     {.drift = 1e-7, .step = 0.05},
@@ -33,10 +32,8 @@ static const ksv_kalman_design designs[KSV_FILTERS] = {
 static const size_t features[KSV_FILTERS] = {0, 0, 64, 96, 96};
 
 ksv_experts ksv_experts_new(ksv_scope *scope, size_t inputs, ksv_seed seed) {
-    ksv_experts self = {.scope = scope,
-                        .seed = seed,
-                        .lasting = FIRST_LASTING,
-                        .baselines = ksv_baselines_new(scope, inputs)};
+    ksv_experts self = {
+        .scope = scope, .seed = seed, .baselines = ksv_baselines_new(scope, inputs)};
     for (size_t i = 0; i < KSV_FILTERS; i++)
         self.filters[i] = ksv_kalman_new(scope, features[i], designs[i], inputs, seed, i);
     self.weights[MEAN * KSV_OFFSETS] = 1;

@@ -138,14 +138,20 @@ static const double *greatest_inputs(ksv_scope *scope, const ksv_samples *rows,
     return greatest;
 }
 
-/* Its folds begin at `first`. In a large table, the random one before them is not yet predicted. */
-static bool are_few_and_matter(ksv_fitting fit, const ksv_structure *structure, size_t first) {
-    if (!fit.is_cross_validated) {
-        fit.folds += first;
-        fit.fold_count -= first;
-    }
-    return structure->kind == KSV_GROUPS && structure->count < KSV_FEW_GROUPS && fit.order == 0 &&
-           ksv_structure_matters(&fit, KSV_GROUPS);
+/* Its folds begin at `first`, and are judged by their own controls. */
+static bool matters(ksv_fitting fit, size_t first) {
+    fit.folds += first;
+    fit.fold_count -= first;
+    return ksv_structure_matters(&fit, KSV_GROUPS);
+}
+
+/* By how much other predictions raise the mean squared error of some of a fold's rows. */
+static double excess_of(const ksv_fold *fold, const double *values, size_t first, size_t end) {
+    ksv_samples rows = ksv_slice(&fold->rows, first, end - first);
+    size_t at = first * ksv_outputs(&rows);
+    return (ksv_squared_error(&rows, values + at) -
+            ksv_squared_error(&rows, fold->held.values + at)) /
+           ksv_total_weight(&rows);
 }
 
 typedef struct {
@@ -155,8 +161,9 @@ typedef struct {
 } fold_plan;
 
 /* The final hyperparameters have learnt something of each of a few groups, which flatters their
- * fold. So a choice from a sample of the other groups gives its predictions. The error bars stay in
- * the terms of the final choice, and the errors in those terms grow as the predictions' do. */
+ * fold. So a choice from a sample of the other groups gives its predictions, unless the controls
+ * show that it is merely a poorer choice. The error bars stay in the terms of the final one, and
+ * the errors in those terms grow as the predictions' do. */
 static void choose_without(ksv_scope *scope, fold_plan plan, ksv_fold *fold) {
     const ksv_split sample = {.rows = plan.split.rows,
                               .training = ksv_min(plan.split.training, ROWS_TO_CHOOSE),
@@ -168,6 +175,10 @@ static void choose_without(ksv_scope *scope, fold_plan plan, ksv_fold *fold) {
                ksv_predict_held(scope, &plan.tuning, &choice, plan.split, plan.centres).values,
            before = ksv_squared_error(&fold->rows, fold->held.values),
            growth = before > 0 ? sqrt(ksv_squared_error(&fold->rows, values) / before) : 1;
+    if (ksv_has_passed(plan.tuning.observer.deadline) ||
+        !(2 * fmax(0, excess_of(fold, values, 0, fold->first_test)) <
+          excess_of(fold, values, fold->first_test, fold->rows.count)))
+        return;
     for (size_t i = 0; i < fold->rows.count * ksv_outputs(&fold->rows) && fold->held.errors; i++)
         fold->held.errors[i] *= growth;
     fold->held.values = values;
@@ -181,7 +192,9 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
            most = choice->has_patches || !ksv_has_centres(choice->form)
                       ? ksv_max(SAMPLED_ROWS, SAMPLED_CELLS / tuning->train->inputs)
                       : SAMPLED_ROWS;
-    bool is_rough = count > (most > SAMPLED_ROWS ? most : ALL_CENTRES);
+    bool is_rough = count > (most > SAMPLED_ROWS ? most : ALL_CENTRES),
+         are_few =
+             structure->kind == KSV_GROUPS && structure->count < KSV_FEW_GROUPS && fit->order == 0;
     fold_plan plans[KSV_FOLDS];
     for (size_t turn = 0; turn < KSV_FOLDS && (units < ENOUGH_UNITS || held < ENOUGH_ROWS / 3);
          turn++) {
@@ -194,7 +207,7 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
             break;
         own.train = rows_for(fit, tuning, &whole);
         ksv_split split = sample_of(fit->brief, structure, &whole, is_rough ? most : count,
-                                    is_rough ? CONTROLS : 0);
+                                    is_rough || are_few ? CONTROLS : 0);
         size_t centres = is_rough ? SAMPLED_CENTRES : SIZE_MAX;
         ksv_fold *fold = add_fold(fit, &own, choice, &split, centres);
         plans[turn] = (fold_plan){own, split, centres};
@@ -210,8 +223,8 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
         held += split.test - fold->first_test;
         ksv_release((void *)whole.rows);
     }
-    if (are_few_and_matter(*fit, structure, first))
-        for (size_t i = first; i < fit->fold_count; i++)
+    if (are_few && matters(*fit, first))
+        for (size_t i = first; i < fit->fold_count && !ksv_has_passed(own.observer.deadline); i++)
             choose_without(fit->brief, plans[i - first], &fit->folds[i]);
 }
 
