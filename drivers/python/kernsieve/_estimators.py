@@ -89,7 +89,8 @@ class Regressor(RegressorMixin, Estimator):
         return lows, highs
 
     def predict_gradient(self, X: Any) -> Array:
-        """Derivatives along the training columns, on a last axis. NaN for text and for gaps."""
+        """Derivatives along the training columns, on a last axis in the order of
+        `feature_names_in_`. NaN for text and for gaps."""
         _, gradients = self._answer(X, gradients=True)
         return self._by_feature(self._shaped(gradients, len(self._about["input_names"])))
 
@@ -199,7 +200,11 @@ class Classifier(ClassifierMixin, Estimator):
 
 
 def load(path: Path) -> Regressor | Classifier:
-    """Read a model file, from `save`, `kernsieve fit` or `kernsieve stream`."""
+    """Read a model file, from `save`, `kernsieve fit` or `kernsieve stream`.
+
+    Classes that spell numbers become numbers, unless only their texts keep them apart or one has a
+    leading zero.
+    """
     os.stat(path)
     model = _core.Model.load(os.fsencode(path))
     about = model.describe()
