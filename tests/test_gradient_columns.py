@@ -89,3 +89,30 @@ def test_what_cannot_work_is_refused(lab):
         assert message in complaint(done)
     done = kernsieve("stream", input=runs(0, 10).to_csv(index=False), status=2)
     assert "no columns of derivatives" in complaint(done)
+
+
+def test_noisy_derivatives_help_and_are_not_interpolated():
+    def table(seed, count, noise):
+        a, b = np.random.default_rng(seed).uniform(size=(2, count))
+        exact = np.c_[3 * np.cos(3 * a) * b, np.sin(3 * a), np.sin(3 * a) * b]
+        noisy = exact + noise * normal(seed, count, 3)
+        return pd.DataFrame(np.c_[a, b, noisy], columns=["a", "b", "d:a", "d:b", "y"])
+
+    train, new = table(0, 60, 0.05), table(1, 500, 0)
+    errors = [
+        rmse(Regressor(target="y").fit(rows).predict(new[["a", "b"]]), new.y)
+        for rows in (train, train[["a", "b", "y"]])
+    ]
+    assert errors[0] < 0.7 * errors[1]
+
+
+def test_a_noisy_scan_of_a_sphere_gives_its_inside_and_outside():
+    normals = normal(0, 100, 3)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    noisy = np.c_[normals + 0.02 * normal(1, 100, 3), normals + 0.2 * normal(2, 100, 3)]
+    scan = pd.DataFrame(noisy, columns=["x", "y", "z", "d:x", "d:y", "d:z"])
+    model = Regressor(target="f").fit(scan.assign(f=0.0))
+    for radius in 0.9, 1.1:
+        values = model.predict(pd.DataFrame(radius * normals, columns=list("xyz")))
+        assert_array_equal(np.sign(values), np.sign(radius - 1))
+        assert rmse(values, radius - 1) < 0.03  # near the noise of the points

@@ -8,30 +8,50 @@
 
 enum { MOST_ROWS = 400, MOST_SCALES = 20, EVALUATIONS = 25 };
 #define JITTER 1e-10
+#define USUAL_RIDGE 1e-3  /* of noisy rows */
+#define RIDGE_STRETCH 3.0 /* its logarithm is that much less certain */
 #define DIFFERENCE 0.01
 #define DEVIATION 2.0 /* of the prior of each number */
 
-/* The numbers are the logarithms of 1/sigma and then of the inverse length scales. */
+/* The numbers are the logarithms of 1/sigma, of the inverse length scales, and of any ridge. */
 typedef struct {
     const ksv_tuning *tuning;
     ksv_samples rows;
     ksv_kernel_kind kind;
     double usual_sigma;
-    size_t count;
+    size_t scales; /* sigma's too */
+    bool is_noisy;
 } fitting;
+
+static size_t count_of(const fitting *self) {
+    return self->scales + self->is_noisy;
+}
 
 static ksv_choice choice_at(ksv_scope *scope, const fitting *self, const double *x) {
     const ksv_value *ridge = ksv_setting(self->tuning->settings, "ridge");
-    ksv_choice choice = {.form = self->count > 1 ? KSV_LENGTH_SCALES : KSV_ONE_LENGTH_SCALE,
+    ksv_choice choice = {.form = self->scales > 1 ? KSV_LENGTH_SCALES : KSV_ONE_LENGTH_SCALE,
                          .warping = ksv_warping_new(scope, self->rows.inputs, self->rows.outputs),
                          .kernel = {.kind = self->kind,
                                     .sigma = self->usual_sigma * ksv_exp(-x[0]),
                                     .inputs = self->rows.inputs,
                                     .loops = ksv_loops_select(scope)},
-                         .ridge = ridge->is_set ? ridge->number : 0};
-    for (size_t k = 1; k < self->count; k++)
+                         .ridge = ridge->is_set ? ridge->number
+                                  : self->is_noisy
+                                      ? USUAL_RIDGE * ksv_exp(RIDGE_STRETCH * x[self->scales])
+                                      : 0};
+    for (size_t k = 1; k < self->scales; k++)
         choice.warping->inverse_scales[k - 1] = ksv_exp(x[k]);
     return choice;
+}
+
+/* No rows show a length scale far below their spacing. Yet where all values are 0, as on a surface,
+ * the likelihood rises without end as it shrinks. */
+static double cost_of_short_scales(const fitting *self, const double *x) {
+    double rows = (double)self->rows.count, inputs = (double)self->rows.inputs,
+           excess = x[0] - ksv_log(rows) / inputs;
+    for (size_t k = 1; k < self->scales; k++)
+        excess += x[k] / inputs;
+    return excess > 0 ? rows * excess * excess : 0;
 }
 
 /* The targets are scaled with the length scales, which adds the logarithms of those factors. */
@@ -41,7 +61,8 @@ static double computed_value(ksv_scope *parent, const fitting *self, const doubl
     ksv_samples rows = ksv_warping_apply(scope, choice.warping, &self->rows);
     rows = ksv_normalised(scope, &choice.kernel, &rows);
     ksv_model model = ksv_model_of_centres(scope, &choice.kernel, rows.inputs);
-    double value = ksv_dot(x, x, self->count) / (2 * DEVIATION * DEVIATION);
+    double value =
+        ksv_dot(x, x, count_of(self)) / (2 * DEVIATION * DEVIATION) + cost_of_short_scales(self, x);
     for (size_t i = 0; i < rows.count; i++) {
         ksv_model_add(&model, &rows, i, i, 0);
         value += ksv_log(ksv_functional_norm(&choice.kernel, &rows, i) /
@@ -76,10 +97,10 @@ static double value_at(ksv_scope *scope, const fitting *self, const double *x) {
 
 static double evaluate(ksv_scope *scope, void *context, const double *x, double *gradient) {
     const fitting *self = context;
-    double moved[1 + MOST_SCALES], value = value_at(scope, self, x);
+    double moved[2 + MOST_SCALES], value = value_at(scope, self, x);
     ksv_report_progress(&self->tuning->observer, scope, self->tuning->done_before);
-    memcpy(moved, x, self->count * sizeof *x);
-    for (size_t k = 0; k < self->count && isfinite(value); k++) {
+    memcpy(moved, x, count_of(self) * sizeof *x);
+    for (size_t k = 0; k < count_of(self) && isfinite(value); k++) {
         moved[k] = x[k] + DIFFERENCE;
         double above = value_at(scope, self, moved);
         moved[k] = x[k] - DIFFERENCE;
@@ -92,14 +113,14 @@ static double evaluate(ksv_scope *scope, void *context, const double *x, double 
 
 static ksv_choice best_with(ksv_scope *scope, fitting *self, ksv_kernel_kind kind, double *value) {
     const double tolerance = 0.1;
-    double x[1 + MOST_SCALES] = {0};
+    double x[2 + MOST_SCALES] = {0};
     self->kind = kind;
     *value = ksv_is_fixed(self->tuning, "sigma")
                  ? value_at(scope, self, x)
                  : ksv_minimise(scope,
                                 &(ksv_minimisation){.evaluate = evaluate,
                                                     .context = self,
-                                                    .count = self->count,
+                                                    .count = count_of(self),
                                                     .most_evaluations = EVALUATIONS,
                                                     .tolerance = tolerance,
                                                     .deadline = self->tuning->observer.deadline},
@@ -107,8 +128,25 @@ static ksv_choice best_with(ksv_scope *scope, fitting *self, ksv_kernel_kind kin
     return choice_at(scope, self, x);
 }
 
+static ksv_choice best_kernel(ksv_scope *scope, fitting *self, const ksv_split *split,
+                              double *value) {
+    const ksv_tuning *tuning = self->tuning;
+    if (ksv_is_fixed(tuning, "kernel"))
+        return best_with(scope, self, ksv_integer(tuning->settings, "kernel"), value);
+    double smooth_value;
+    ksv_choice rough = best_with(scope, self, KSV_MATERN52, value),
+               smooth = best_with(scope, self, KSV_GAUSSIAN, &smooth_value);
+    if (!(smooth_value < *value) ||
+        (ksv_is_fixed(tuning, "epsilon") && ksv_is_too_smooth(scope, tuning, &smooth, split)))
+        return rough;
+    *value = smooth_value;
+    return smooth;
+}
+
+/* The rows count as exact unless a ridge is decisively likelier. Those of an equation always do. */
 ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning,
                                       const ksv_split *split) {
+    const double decisive = 30; /* in log-likelihood */
     size_t inputs = tuning->train->inputs;
     bool has_scales = !ksv_is_fixed(tuning, "sigma") &&
                       tuning->order < ksv_functional_order(KSV_LAPLACIAN) && inputs > 1 &&
@@ -116,15 +154,14 @@ ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning
     fitting self = {.tuning = tuning,
                     .rows = ksv_pick_rows(scope, tuning->train, split->rows,
                                           ksv_min(split->training, MOST_ROWS)),
-                    .count = 1 + (has_scales ? inputs : 0)};
+                    .scales = 1 + (has_scales ? inputs : 0)};
     self.usual_sigma = ksv_kernel_from(scope, tuning->settings, &self.rows, tuning->seed).sigma;
-    double rough_value, smooth_value;
-    if (ksv_is_fixed(tuning, "kernel"))
-        return best_with(scope, &self, ksv_integer(tuning->settings, "kernel"), &rough_value);
-    ksv_choice rough = best_with(scope, &self, KSV_MATERN52, &rough_value),
-               smooth = best_with(scope, &self, KSV_GAUSSIAN, &smooth_value);
-    return smooth_value < rough_value && !(ksv_is_fixed(tuning, "epsilon") &&
-                                           ksv_is_too_smooth(scope, tuning, &smooth, split))
-               ? smooth
-               : rough;
+    double exact_value, noisy_value;
+    ksv_choice exact = best_kernel(scope, &self, split, &exact_value);
+    if (ksv_is_fixed(tuning, "ridge") || ksv_is_fixed(tuning, "epsilon") ||
+        ksv_is_fixed(tuning, "sigma") || tuning->order >= ksv_functional_order(KSV_LAPLACIAN))
+        return exact;
+    self.is_noisy = true;
+    ksv_choice noisy = best_kernel(scope, &self, split, &noisy_value);
+    return noisy_value + decisive < exact_value ? noisy : exact;
 }
