@@ -142,6 +142,17 @@ def test_the_logits_minimise_the_penalised_loss_on_all_rows(lab, rows):
     assert slope @ np.linalg.solve(hessian, slope) < 0.1
 
 
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_faint_pattern_in_a_rare_class_is_found(class_weight):
+    random = np.random.default_rng(0)
+    x = random.uniform(size=(32000, 2))
+    logits = 3 * np.sin(9 * x[:, 0]) * np.cos(7 * x[:, 1]) - 5.6
+    y = random.uniform(size=len(x)) < 1 / (1 + np.exp(-logits))
+    model = Classifier(class_weight=class_weight).fit(x[:12000], y[:12000])
+    found = roc_auc_score(y[12000:], model.predict_proba(x[12000:])[:, 1])
+    assert found > roc_auc_score(y[12000:], logits[12000:]) - 0.07
+
+
 def test_several_classes_get_their_probabilities_at_any_rank_count(lab):
     x, y, truth = rings(1100, 3)
     problem = lab.table(x, y, task="classification", train=800)

@@ -87,23 +87,41 @@ static void try_logits(ksv_auto_search *self, ksv_candidate fresh) {
         self->best = fresh;
 }
 
+/* Least squares learns little of the length scale from a rare class. So until some form is
+ * decisively likelier than the mean, a few are tried under the classes' own loss. */
+static void try_length_scales(ksv_auto_search *self, double value_of_mean) {
+    const double log_scales[] = {0, 1, 2};
+    ksv_optimiser *optimiser = &self->optimiser;
+    if (self->best.value + DECISIVE < value_of_mean || !optimiser->plain)
+        return;
+    for (size_t i = 0; i < KSV_COUNT_OF(log_scales) && !ksv_is_late(optimiser); i++) {
+        ksv_candidate fresh = ksv_first_candidate(optimiser, KSV_ONE_LENGTH_SCALE, KSV_MATERN52);
+        fresh.numbers[KSV_SCALE] = log_scales[i];
+        try_logits(self, fresh);
+    }
+}
+
 /* Classes get their own loss, under which another form may be the likeliest. Their noise varies,
  * which misleads the likelihood of least squares, so length scales from the leave-one-out error
  * compete. */
 static void choose_logits(ksv_auto_search *self) {
     ksv_optimiser *optimiser = &self->optimiser;
     ksv_candidate richest = self->best;
-    const ksv_form plain_forms[] = {KSV_MEAN, KSV_LINEAR};
     self->dispersion = ksv_dispersion_of(&optimiser->full.rows,
                                          ksv_leave_out(optimiser, &richest, &optimiser->full));
     self->best.numbers = NULL;
-    for (size_t i = 0; i < KSV_COUNT_OF(plain_forms); i++)
-        if (is_allowed(optimiser, plain_forms[i]))
-            try_logits(self, ksv_likeliest(optimiser, plain_forms[i], &optimiser->full));
-    if (!ksv_has_centres(richest.form))
-        return;
-    try_logits(self, richest);
-    if (self->comparison.split->validation > 0 || !optimiser->plain || ksv_is_late(optimiser))
+    double value_of_mean = INFINITY;
+    if (is_allowed(optimiser, KSV_MEAN)) {
+        try_logits(self, ksv_likeliest(optimiser, KSV_MEAN, &optimiser->full));
+        value_of_mean = self->best.value;
+    }
+    if (is_allowed(optimiser, KSV_LINEAR))
+        try_logits(self, ksv_likeliest(optimiser, KSV_LINEAR, &optimiser->full));
+    if (ksv_has_centres(richest.form))
+        try_logits(self, richest);
+    try_length_scales(self, value_of_mean);
+    if (!ksv_has_centres(richest.form) || self->comparison.split->validation > 0 ||
+        !optimiser->plain || ksv_is_late(optimiser))
         return;
     ksv_candidate other = ksv_candidate_by_errors(self, richest.form);
     ksv_optimise(optimiser, &other, &optimiser->pilot, KSV_EVALUATIONS);
