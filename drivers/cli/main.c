@@ -10,6 +10,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static const ksv_command *const commands[] = {
     &ksv_run_command,     &ksv_list_command,    &ksv_fetch_command,  &ksv_plan_command,
@@ -107,7 +109,9 @@ static cpu_set_t processors;
 static void hide_processors(void) {
     cpu_set_t one;
     CPU_ZERO(&one);
-    CPU_SET((size_t)sched_getcpu(), &one);
+    unsigned current = 0;
+    syscall(SYS_getcpu, &current, NULL, NULL); /* so early, glibc 2.28's sched_getcpu crashes */
+    CPU_SET(current, &one);
     if (sched_getaffinity(0, sizeof processors, &processors) == 0)
         sched_setaffinity(0, sizeof one, &one);
 }
