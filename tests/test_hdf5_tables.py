@@ -338,6 +338,15 @@ def test_damage_is_an_error(lab):
     assert "damaged" in refusal(lab, path)
 
 
+def test_damage_that_sends_hdf5_into_a_loop_is_an_error(lab):
+    path = arrays(lab, {"tree": WORDS.astype(h5py.string_dtype()), "y": Y})
+    contents = bytearray(path.read_bytes())
+    first_string = contents.index(b"GCOL") + 16
+    contents[first_string : first_string + 16] = bytes(16)  # free space, of no length
+    path.write_bytes(contents)
+    assert f"{path.name} is damaged" in refusal(lab, path)
+
+
 def test_a_coordinate_is_never_the_target(lab):
     path, place = lab.path(".nc"), {"lat": ("i", COUNTS)}
     xr.Dataset({"x": ("i", X[:, 0]), "y": ("i", Y)}, place).to_netcdf(path, engine="h5netcdf")
