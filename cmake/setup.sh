@@ -5,8 +5,8 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 VENV=$ROOT/build-venv
 
 BUILD_PACKAGES=(build-essential cmake pkg-config curl ca-certificates libopenmpi-dev openmpi-bin
-    libhdf5-dev libopenblas-dev liblapacke-dev libsleef-dev librandom123-dev libyaml-dev zlib1g-dev
-    libssl-dev libutf8proc-dev liblbfgs-dev libfast-float-dev python3-venv python3-dev)
+    libhdf5-dev libopenblas-dev liblapacke-dev libsleef-dev libyaml-dev zlib1g-dev
+    libssl-dev libutf8proc-dev libfast-float-dev python3-venv python3-dev)
 
 # Installs those of the build's packages, and of the named ones, that are missing.
 install_packages() {

@@ -12,8 +12,7 @@ add_library(kernsieve_internals INTERFACE)
 add_dependencies(kernsieve_internals kernsieve_build_info)
 target_include_directories(kernsieve_internals INTERFACE . include ${generated})
 target_include_directories(kernsieve_internals SYSTEM INTERFACE ${OPENBLAS_INCLUDE_DIRS}
-    ${SLEEF_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR} ${LBFGS_INCLUDE_DIR}
-    ${RANDOM123_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
+    ${SLEEF_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
 
 # libkernsieve: no MPI, printing or exit.
 file(GLOB library_sources CONFIGURE_DEPENDS
@@ -29,7 +28,7 @@ else()
 endif()
 # OpenBLAS comes first, so that LAPACKE calls its routines and no other LAPACK's.
 set(KERNSIEVE_LIBRARIES ${OPENBLAS_LINK_LIBRARIES} ${LAPACKE_LIBRARY} ${SLEEF_LIBRARY}
-    ${UTF8PROC_LIBRARY} ${LBFGS_LIBRARY} -l${CMAKE_DL_LIBS})
+    ${UTF8PROC_LIBRARY} -l${CMAKE_DL_LIBS})
 file(GLOB model_file_sources system/files.c system/hdf5*.c store/model_file.c)
 file(GLOB no_hdf5_sources store/no_hdf5.c)
 if(HDF5_FOUND)
@@ -55,7 +54,7 @@ foreach(kind IN ITEMS static shared)
     add_library(kernsieve_${kind} ${type} $<TARGET_OBJECTS:kernsieve_objects>)
     add_library(kernsieve::${kind} ALIAS kernsieve_${kind})
     set_target_properties(kernsieve_${kind} PROPERTIES OUTPUT_NAME kernsieve EXPORT_NAME ${kind}
-        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+        VERSION ${PROJECT_VERSION} SOVERSION 0) # programs linked to any release load this one
     target_include_directories(kernsieve_${kind} INTERFACE
         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -84,4 +83,4 @@ kernsieve_embed(kernsieve_program ksv_parameters_header
     ${CMAKE_CURRENT_SOURCE_DIR}/include/kernsieve/parameters.h)
 kernsieve_embed(kernsieve_program ksv_host_script ${CMAKE_CURRENT_SOURCE_DIR}/plugins/host.py)
 target_link_libraries(kernsieve_program PUBLIC kernsieve_static kernsieve_internals kernsieve_decimals
-    PkgConfig::YAML ZLIB::ZLIB OpenSSL::Crypto $<TARGET_NAME_IF_EXISTS:MPI::MPI_C>)
+    PkgConfig::YAML ZLIB::ZLIB OpenSSL::Crypto rt $<TARGET_NAME_IF_EXISTS:MPI::MPI_C>)

@@ -1,4 +1,4 @@
-/* Smooth minimisation without constraints, by liblbfgs. */
+/* Smooth minimisation without constraints, by L-BFGS. */
 #pragma once
 
 #include "base/scope.h"

@@ -18,7 +18,7 @@ if [[ ! -d $libraries ]]; then
     mkdir -p "$system"/apt/{lists,archives}/partial
     apt_for_arm update
     apt_for_arm install --yes --download-only --no-install-recommends libc6-dev libopenblas-dev \
-        liblapacke-dev libsleef-dev librandom123-dev libutf8proc-dev liblbfgs-dev libhdf5-dev \
+        liblapacke-dev libsleef-dev libutf8proc-dev libhdf5-dev \
         libyaml-dev zlib1g-dev libssl-dev libcmocka-dev libfast-float-dev
     for package in "$system"/apt/archives/*.deb; do
         dpkg --extract "$package" "$system"
