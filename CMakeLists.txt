@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.20)
-project(kernsieve VERSION 0.1.0 DESCRIPTION "Experiments in online and greedy kernel learning" LANGUAGES NONE)
+set_property(DIRECTORY PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(kernsieve VERSION ${version} LANGUAGES NONE
+    DESCRIPTION "Experiments in online and greedy kernel learning")
 
 if(SKBUILD)
     include(CheckLanguage)

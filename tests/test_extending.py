@@ -37,7 +37,7 @@ def run(*words, status=0, **options):
 def checkout(tmp_path):
     for name in ("cmake", "docs", "drivers", "experiments", "hdf5_schemas", "slurm", "src"):
         shutil.copytree(ROOT / name, tmp_path / name)
-    for name in ("CMakeLists.txt", "LICENSE", "README.md", "CHANGELOG.md"):
+    for name in ("CMakeLists.txt", "pyproject.toml", "LICENSE", "README.md", "CHANGELOG.md"):
         shutil.copy(ROOT / name, tmp_path)
     return tmp_path
 
