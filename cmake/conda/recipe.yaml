@@ -11,6 +11,8 @@ source:
 
 build:
   script:
+    # With these, each result file would record the path of the environment among its flags.
+    - unset CFLAGS CXXFLAGS CPPFLAGS
     # pip comes last, since its commands know the environment's Python even if it is not active.
     - >-
       pip wheel --no-deps --no-build-isolation --wheel-dir dist

@@ -38,6 +38,7 @@ def run_suites(enter, prefix, folder, *suites):
     (folder / "CMakeCache.txt").touch()
     (folder / "kernsieve").symlink_to(program_in(prefix))
     env = {"PATH": prefix / "bin", "HOME": folder, "KERNSIEVE_BUILD": folder, "CI": "true"}
+    env["UCX_MEM_EVENTS"] = "no"  # or the UCX of conda's Open MPI delays each of a thousand starts
     pytest_there = [prefix / "bin/python", "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     done = call(*enter, *pytest_there, "--basetemp", folder / "tests", *suites, env=env, cwd=folder)
     print(done.stdout)
@@ -96,7 +97,7 @@ def prefix(tmp_path_factory):
 
 def call_in(prefix, *words, cwd):
     """With the environment's own programs alone."""
-    env = {"PATH": prefix / "bin", "HOME": cwd, **LOCAL_MPI, "OMPI_MCA_btl": "self,sm"}
+    env = {"PATH": str(prefix / "bin"), "HOME": cwd, **LOCAL_MPI, "OMPI_MCA_btl": "self,sm"}
     return call(*words, env=env, cwd=cwd)
 
 

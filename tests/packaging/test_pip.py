@@ -1,4 +1,4 @@
-"""Installs from source with pip. They compile everything afresh, so .ci/run runs them, not CTest."""
+"""Installs from source with pip. They compile everything afresh, so only .ci/run runs them."""
 
 import os
 import subprocess
