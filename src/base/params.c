@@ -30,12 +30,13 @@ size_t ksv_param_require(ksv_scope *scope, const ksv_component *component, const
 }
 
 const char *ksv_former_value(const ksv_component *component, const ksv_param *param) {
-    static const char *const values[][3] = {{"table", "use", "*"},
-                                            {"table", "read_as", "2"},
-                                            {"rff_rls", "forgetting_rule", "to_prior"}};
-    for (size_t i = 0; i < KSV_COUNT_OF(values); i++)
-        if (ksv_equal(component->name, values[i][0]) && ksv_equal(param->name, values[i][1]))
-            return values[i][2];
+    static const char *const values[][2] = {
+        {"use", "*"},        {"read_as", "2"},         {"forgetting_rule", "to_prior"},
+        {"step_decay", "0"}, {"impulse_rate", "0.05"}, {"noise_alpha", "1.5"},
+        {"delay", "30"}};
+    for (size_t i = 0; i < KSV_COUNT_OF(values) && !component->plugin; i++)
+        if (ksv_equal(param->name, values[i][0]))
+            return values[i][1];
     return NULL;
 }
 

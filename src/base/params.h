@@ -58,8 +58,8 @@ static inline bool ksv_allows_none(const ksv_param *param) {
            (param->unset && ksv_equal(param->unset, "none"));
 }
 
-/* The value that a stored study or model means if it is older than the parameter; NULL if that is
- * the default. It is no part of a run's key. */
+/* Of a parameter that came after the first release: the value that an older study or model means.
+ * That value is no part of a run's key. NULL for any other parameter. */
 const char *ksv_former_value(const ksv_component *component, const ksv_param *param);
 
 ksv_value ksv_value_parse(ksv_scope *scope, const ksv_param *param, const char *text);

@@ -81,7 +81,8 @@ static void load_request(ksv_estimator *self, const ksv_settings *learner,
         ksv_names_add(&given, ksv_copy(given.scope, *texts));
     for (const ksv_param *const *param = learner->component->params; *param; param++) {
         const char *former = ksv_former_value(learner->component, *param);
-        if (former && ksv_equal(ksv_setting(learner, (*param)->name)->text, former) &&
+        if (former && !ksv_equal(former, (*param)->fallback) &&
+            ksv_equal(ksv_setting(learner, (*param)->name)->text, former) &&
             !ksv_ignores(learner, *param)) /* so that a new fit gives the same model */
             ksv_names_add_new(&given, ksv_format(given.scope, "%s=%s", (*param)->name, former));
     }

@@ -154,7 +154,6 @@ const ksv_learner_type ksv_adaraker_learner = {
     .takes_weights = true,
     .state_size = sizeof(adaraker),
     .check = ksv_raker_check,
-    .ignores = ksv_is_no_decay,
     .arithmetic = {.other = operations},
     .cost = cost,
     .forgets = ksv_always_forgets,

@@ -92,7 +92,6 @@ const ksv_learner_type ksv_budget_qklms_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(budgeted),
-    .ignores = ksv_is_no_decay,
     .arithmetic = {.columns = 1},
     .cost = ksv_dictionary_cost,
     .forgets = ksv_has_forgetting,

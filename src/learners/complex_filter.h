@@ -31,4 +31,4 @@ ksv_cost ksv_complex_cost(const ksv_settings *settings, const ksv_shape *shape, 
 /* The rest of a type table, but for `start`, `learn` and `cost`. */
 #define KSV_COMPLEX_FILTER                                                                         \
     .pace = KSV_STREAM, .takes_weights = true, .shares_centres = true,                             \
-    .state_size = sizeof(ksv_step), .check = ksv_complex_check, .ignores = ksv_is_no_decay
+    .state_size = sizeof(ksv_step), .check = ksv_complex_check

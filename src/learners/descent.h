@@ -43,5 +43,5 @@ void ksv_descent_learn(ksv_learner *learner, const ksv_samples *block, double *p
 /* The rest of a type table. */
 #define KSV_BY_DESCENT(rule_of)                                                                    \
     .rule = &(const ksv_descent_variant){rule_of}, .state_size = sizeof(ksv_descent),              \
-    .takes_weights = true, .check = ksv_descent_check, .ignores = ksv_is_no_decay,                 \
-    .cost = ksv_descent_cost, .start = ksv_descent_start, .learn = ksv_descent_learn
+    .takes_weights = true, .check = ksv_descent_check, .cost = ksv_descent_cost,                   \
+    .start = ksv_descent_start, .learn = ksv_descent_learn

@@ -146,7 +146,6 @@ const ksv_learner_type ksv_diffusion_rff_klms_learner = {
     .takes_weights = true,
     .state_size = sizeof(diffusion),
     .check = ksv_network_check,
-    .ignores = ksv_is_no_decay,
     .cost = cost,
     .arithmetic = {.other = operations},
     .start = start,

@@ -99,7 +99,6 @@ const ksv_learner_type ksv_kapa_learner = {
     .numerics_version = 1,
     .state_size = sizeof(kapa),
     .check = check,
-    .ignores = ksv_is_no_decay,
     .arithmetic = {.columns = -1 /* the sample is among the recent ones */,
                    .other = ksv_recent_operations},
     .cost = ksv_dictionary_cost,

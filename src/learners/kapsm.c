@@ -101,7 +101,6 @@ const ksv_learner_type ksv_kapsm_learner = {
     .numerics_version = 1,
     .state_size = sizeof(kapsm),
     .check = check,
-    .ignores = ksv_is_no_decay,
     .arithmetic = {.other = ksv_recent_operations},
     .cost = ksv_dictionary_cost,
     .forgets = ksv_always_forgets,

@@ -77,7 +77,6 @@ const ksv_learner_type ksv_l1_klms_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(sparse),
-    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one};

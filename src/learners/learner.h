@@ -134,6 +134,7 @@ static inline bool ksv_has_kernel(const ksv_settings *settings) {
     return ksv_learner_type_of(settings)->model <= KSV_RANDOM_FEATURES;
 }
 
+/* Whether a setting has no effect, so that run keys omit it. */
 bool ksv_ignores(const ksv_settings *settings, const ksv_param *param);
 
 /* Of those that do its work: one for each output, or else itself. */

@@ -78,7 +78,6 @@ const ksv_learner_type ksv_mixture_klms_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(mixture),
-    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = learn_one,

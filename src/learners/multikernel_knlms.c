@@ -22,7 +22,6 @@ const ksv_learner_type ksv_multikernel_knlms_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(ksv_knlms),
-    .ignores = ksv_is_no_decay,
     .cost = ksv_dictionary_cost,
     .start = start,
     .learn_one = ksv_knlms_step};

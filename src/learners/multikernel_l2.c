@@ -193,7 +193,6 @@ const ksv_learner_type ksv_multikernel_l2_learner = {
     .takes_weights = true,
     .state_size = sizeof(l2),
     .check = check,
-    .ignores = ksv_is_no_decay,
     .arithmetic = {.columns = 3, .other = operations},
     .cost = ksv_dictionary_cost,
     .forgets = ksv_always_forgets,

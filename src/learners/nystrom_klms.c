@@ -87,7 +87,6 @@ const ksv_learner_type ksv_nystrom_klms_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(nystrom),
-    .ignores = ksv_is_no_decay,
     .arithmetic = {.squares = 2},
     .cost = cost,
     .start = start,

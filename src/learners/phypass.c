@@ -129,7 +129,6 @@ const ksv_learner_type ksv_phypass_learner = {
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .state_size = sizeof(phypass),
-    .ignores = ksv_is_no_decay,
     .arithmetic = {.other = operations},
     .cost = ksv_dictionary_cost,
     .start = start,

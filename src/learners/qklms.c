@@ -55,7 +55,6 @@ const ksv_learner_type ksv_qklms_learner = {
     .numerics_version = 1,
     .takes_weights = true,
     .state_size = sizeof(qklms),
-    .ignores = ksv_is_no_decay,
     .cost = cost,
     .start = start,
     .learn_one = learn_one};

@@ -123,7 +123,6 @@ const ksv_learner_type ksv_raker_learner = {
     .takes_weights = true,
     .state_size = sizeof(raker),
     .check = ksv_raker_check,
-    .ignores = ksv_is_no_decay,
     .cost = ksv_descent_cost,
     .start = start,
     .learn = learn,

@@ -1,6 +1,7 @@
 /* What follows from a learner's settings alone: their checks, its kernel and its cost. */
 #include "base/tuned.h"
 #include "learners/learner.h"
+#include "learners/step.h"
 
 const ksv_param ksv_step_size_param = {
     .name = "step_size",
@@ -42,6 +43,8 @@ bool ksv_has_forgetting(const ksv_settings *settings) {
 
 bool ksv_ignores(const ksv_settings *settings, const ksv_param *param) {
     const ksv_learner_type *type = ksv_learner_type_of(settings);
+    if (param == &ksv_step_decay_param) /* stored keys also omit a search that begins at 0 */
+        return ksv_number(settings, param->name) == 0;
     if (param != &ksv_degree_param)
         return type->ignores && type->ignores(settings, param);
     for (ksv_kernel_kind kind = 0; ksv_kernel_types[kind]; kind++)

@@ -80,7 +80,6 @@ const ksv_learner_type ksv_sparse_klms_learner = {
     .state_size = sizeof(sparse),
     .check = check,
     .serialise = serialise,
-    .ignores = ksv_is_no_decay,
     .arithmetic = {.squares = 1},
     .cost = cost,
     .start = start,

@@ -13,7 +13,3 @@ ksv_step ksv_step_of(const ksv_settings *settings) {
     return (ksv_step){ksv_number(settings, "step_size"),
                       ksv_has(settings, "step_decay") ? ksv_number(settings, "step_decay") : 0};
 }
-
-bool ksv_is_no_decay(const ksv_settings *settings, const ksv_param *param) {
-    return param == &ksv_step_decay_param && ksv_number(settings, param->name) == 0;
-}

@@ -17,6 +17,3 @@ static inline double ksv_step_after(ksv_step step, size_t taken) {
     return step.decay > 0 ? step.size * ksv_exp(-step.decay * ksv_log((double)taken + 1))
                           : step.size;
 }
-
-/* For `ignores`: a step_decay of 0 is no part of a run's key. */
-bool ksv_is_no_decay(const ksv_settings *settings, const ksv_param *param);

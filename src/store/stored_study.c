@@ -16,7 +16,8 @@ static void add_former_values(ksv_scope *scope, ksv_node *entry, bool is_learner
     const ksv_node *tuned = ksv_node_find(entry, "tune");
     for (const ksv_param *const *param = component->params; *param; param++) {
         ksv_node former = {.place = entry->place, .text = ksv_former_value(component, *param)};
-        if (former.text && !ksv_node_find(entry, (*param)->name) &&
+        if (former.text && !ksv_equal(former.text, (*param)->fallback) &&
+            !ksv_node_find(entry, (*param)->name) &&
             !(tuned && ksv_node_find(tuned, (*param)->name)))
             ksv_node_put(scope, entry, (*param)->name, former);
     }

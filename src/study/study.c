@@ -51,14 +51,8 @@ static const ksv_source *find_source(ksv_scope *scope, ksv_study *study, const c
  * start. `use` counts through the columns that it keeps. */
 static bool is_in_key(const ksv_settings *settings, size_t index) {
     static const char *const always[] = {"target", "horizon", "sigma", "radius", NULL};
-    /* These came later, and at these values they give the data of before. */
-    static const char *const later[][2] = {
-        {"impulse_rate", "0.05"}, {"noise_alpha", "1.5"}, {"delay", "30"}};
     const ksv_param *param = settings->component->params[index];
     const ksv_value *value = &settings->values[index];
-    for (size_t i = 0; i < KSV_COUNT_OF(later); i++)
-        if (ksv_equal(param->name, later[i][0]) && ksv_equal(value->text, later[i][1]))
-            return false;
     const char *former = ksv_former_value(settings->component, param);
     if (!value->is_set)
         return ksv_is_listed(always, param->name);
