@@ -36,18 +36,10 @@ ksv_value ksv_value_tuned(ksv_scope *scope, const ksv_param *param, const char *
 const ksv_param ksv_max_size_param = {
     .name = "max_size", .type = KSV_INTEGER, KSV_NONE_BY_DEFAULT, .min = 1, .max = 1e9};
 
-void ksv_limit_tuned(ksv_scope *scope, ksv_value *tuned, ksv_value max_size) {
-    if (!max_size.is_set)
-        return;
-    tuned->most_terms = max_size.number;
-    tuned->text = ksv_format(scope, "%s-within-%s", tuned->text, max_size.text);
-}
-
-const char *ksv_text_without_limit(ksv_scope *scope, const ksv_value *value) {
-    if (value->most_terms == 0)
-        return value->text;
-    size_t length = (size_t)(strrchr(value->text, '-') - value->text) - strlen("-within");
-    return ksv_format(scope, "%.*s", (int)length, value->text);
+const char *ksv_text_with_limit(ksv_scope *scope, const ksv_value *value) {
+    return value->most_terms > 0
+               ? ksv_format(scope, "%s-within-%.0f", value->text, value->most_terms)
+               : value->text;
 }
 
 size_t ksv_tuned_count(const ksv_settings *settings) {

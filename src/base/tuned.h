@@ -21,8 +21,8 @@ static inline size_t ksv_searched_choices(const ksv_param *param) {
 ksv_value ksv_value_tuned(ksv_scope *scope, const ksv_param *param, const char *const *candidates);
 /* The setting beside `tune` that makes a larger model lose. */
 extern const ksv_param ksv_max_size_param;
-void ksv_limit_tuned(ksv_scope *scope, ksv_value *tuned, ksv_value max_size);
-const char *ksv_text_without_limit(ksv_scope *scope, const ksv_value *value);
+/* A value as run keys and result files spell it. */
+const char *ksv_text_with_limit(ksv_scope *scope, const ksv_value *value);
 size_t ksv_tuned_count(const ksv_settings *settings);
 /* The combinations of the listed candidates. */
 double ksv_grid_size(const ksv_settings *settings);

@@ -164,10 +164,10 @@ static void limit_size(const assignments *self, ksv_settings *learner) {
     if (limit && ksv_tuned_count(learner) == 0)
         ksv_fail(self->scope, KSV_BAD_INPUT,
                  "max_size limits what tune may choose, and nothing is tuned");
-    for (size_t i = 0; limit && learner->component->params[i]; i++)
+    ksv_value most = ksv_value_parse(self->scope, &ksv_max_size_param, limit ? limit : "none");
+    for (size_t i = 0; most.is_set && learner->component->params[i]; i++)
         if (learner->values[i].is_tuned)
-            ksv_limit_tuned(self->scope, &learner->values[i],
-                            ksv_value_parse(self->scope, &ksv_max_size_param, limit));
+            learner->values[i].most_terms = most.number;
 }
 
 static bool is_given_and_set(const assignments *self, const ksv_settings *learner,

@@ -1,4 +1,5 @@
 /* Writes a result file that has no runs yet. */
+#include "base/tuned.h"
 #include "store/results.h"
 #include "study/labels.h"
 #include "system/hdf5.h"
@@ -41,7 +42,7 @@ static void write_parameter(const ksv_h5 *file, const ksv_study *study, hid_t ax
             (own->type == KSV_ANY && !(value->is_tuned && ksv_used_words(settings, index)) &&
              (value->is_tuned || !isnan(value->number) || ksv_equal(value->text, "none")));
         numbers[i] = value && !value->is_tuned ? value->number : NAN;
-        texts[i] = value ? value->text : "";
+        texts[i] = value ? ksv_text_with_limit(brief.scope, value) : "";
     }
     if (are_numbers)
         ksv_h5_write(

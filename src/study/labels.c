@@ -5,18 +5,11 @@
 
 enum { BY_VALUE = 1, BY_LIMIT = 2 };
 
-static unsigned *no_marks(ksv_scope *scope, const ksv_settings *settings) {
-    return ksv_alloc(scope, ksv_param_count(settings->component), sizeof(unsigned));
-}
-
 /* Marks each parameter in which two settings differ, other than through the rest. */
-static void mark_differences(ksv_scope *scope, unsigned *marks, const ksv_settings *a,
-                             const ksv_settings *b) {
+static void mark_differences(unsigned *marks, const ksv_settings *a, const ksv_settings *b) {
     for (size_t i = 0; a->component->params[i]; i++) {
         const ksv_value *x = &a->values[i], *y = &b->values[i];
-        if (x->is_derived != y->is_derived ||
-            (!x->is_derived &&
-             !ksv_equal(ksv_text_without_limit(scope, x), ksv_text_without_limit(scope, y))))
+        if (x->is_derived != y->is_derived || (!x->is_derived && !ksv_equal(x->text, y->text)))
             marks[i] |= BY_VALUE;
         if (x->most_terms != y->most_terms)
             marks[i] |= BY_LIMIT;
@@ -30,9 +23,8 @@ static void print_settings(ksv_buffer *label, const char *prefix, const ksv_sett
         const ksv_value *value = &settings->values[i];
         limit = marks[i] & BY_LIMIT ? fmax(limit, value->most_terms) : limit;
         if (marks[i] & BY_VALUE)
-            ksv_buffer_print(
-                label, " %s%s=%s", prefix, settings->component->params[i]->name,
-                ksv_yaml_scalar(label->scope, ksv_text_without_limit(label->scope, value)));
+            ksv_buffer_print(label, " %s%s=%s", prefix, settings->component->params[i]->name,
+                             ksv_yaml_scalar(label->scope, value->text));
     }
     if (limit > 0)
         ksv_buffer_print(label, " %s=%.0f", ksv_max_size_param.name, limit);
@@ -50,12 +42,13 @@ static void tell_apart(ksv_scope *scope, member *members, size_t count) {
     for (member *first = members; first < members + count; first++) {
         if (first->marks)
             continue;
-        unsigned *differs = no_marks(scope, first->settings);
+        unsigned *differs =
+            ksv_alloc(scope, ksv_param_count(first->settings->component), sizeof *differs);
         for (member *other = first;
              other < members + count && (!first->label || other->label == first->label); other++)
             if (other->label == first->label &&
                 other->settings->component == first->settings->component)
-                mark_differences(scope, other->marks = differs, other->settings, first->settings);
+                mark_differences(other->marks = differs, other->settings, first->settings);
     }
 }
 

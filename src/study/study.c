@@ -1,5 +1,6 @@
 #include "study/study.h"
 
+#include "base/tuned.h"
 #include "prepare/keys.h"
 #include "study/labels.h"
 #include "study/study_file.h"
@@ -68,7 +69,7 @@ static void describe(ksv_buffer *out, const ksv_study *study, const ksv_settings
         ksv_buffer_print(out, "plugin=%s\n", checksum);
     for (size_t i = 0; settings->component->params[i]; i++) {
         const ksv_param *param = settings->component->params[i];
-        const char *text = settings->values[i].text;
+        const char *text = ksv_text_with_limit(out->scope, &settings->values[i]);
         for (size_t j = 0; param->type == KSV_FILE && j < study->source_count; j++)
             text = ksv_equal(study->sources[j].name, settings->values[i].text)
                        ? study->sources[j].checksum

@@ -153,8 +153,8 @@ ksv_settings ksv_sweep_at(ksv_scope *scope, const ksv_sweep *sweep, size_t index
     for (const ksv_axis *axis = sweep->axes + params; axis-- > sweep->axes; index /= axis->count) {
         ksv_value *value = &settings.values[axis->param];
         *value = axis->values[index % axis->count];
-        if (value->is_tuned && sweep->limits.count > 0)
-            ksv_limit_tuned(scope, value, sweep->limits.values[limit]);
+        if (value->is_tuned && sweep->limits.count > 0 && sweep->limits.values[limit].is_set)
+            value->most_terms = sweep->limits.values[limit].number;
     }
     return settings;
 }
