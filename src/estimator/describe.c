@@ -53,6 +53,7 @@ void ksv_estimator_describe(ksv_estimator *self) {
     about->learner = self->setup.learner.component;
     about->settings = self->request.given;
     about->is_stream = ksv_learner_streams(about->learner);
+    about->adapts = ksv_adapts(&self->setup.learner);
     about->outputs = schema ? ksv_answer_width(schema) : self->setup.outputs;
     if (!schema)
         return;

@@ -123,18 +123,11 @@ static bool scales_itself(const ksv_estimator *estimator) {
     return ksv_learner_type_of(&estimator->setup.learner)->scales_itself;
 }
 
-/* Whether it needs no block of first rows for its scaling and length scales. */
-static bool adapts(const ksv_estimator *estimator) {
-    const ksv_settings *learner = &estimator->setup.learner;
-    return scales_itself(estimator) ||
-           (ksv_has_kernel(learner) && !ksv_setting(learner, "sigma")->is_set);
-}
-
 /* Whether a gap in its series is filled with its own prediction. */
 static bool rides_through_gaps(const ksv_estimator *estimator) {
     const ksv_settings *table = &estimator->setup.table;
-    return ksv_is_series(estimator->pipeline->schema) && adapts(estimator) && table->component &&
-           !ksv_setting(table, "missing")->is_set;
+    return ksv_is_series(estimator->pipeline->schema) && estimator->description.adapts &&
+           table->component && !ksv_setting(table, "missing")->is_set;
 }
 
 static void require_first_rows(ksv_scope *scope, const ksv_fitting *fit) {
@@ -172,7 +165,8 @@ static void start(ksv_estimator *fresh, ksv_scope *brief, void *context) {
                  "tune needs at least %zu training rows at once; fit a model on the first rows, "
                  "and go on from it",
                  KSV_LEAST_TUNING_ROWS);
-    if (first.table && first.table->rows == 1 && adapts(fresh) && !schema->functional_column) {
+    if (first.table && first.table->rows == 1 && ksv_adapts(&fit.settings) &&
+        !schema->functional_column) {
         fit.selector = scales_itself(fresh) ? NULL : &ksv_online_selector;
         fit.train.count = 0;
         if (!ksv_setting(&fresh->setup.table, "missing")->is_set && !ksv_is_series(schema))

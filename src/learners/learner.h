@@ -137,6 +137,13 @@ static inline bool ksv_has_kernel(const ksv_settings *settings) {
 /* Whether a setting has no effect, so that run keys omit it. */
 bool ksv_ignores(const ksv_settings *settings, const ksv_param *param);
 
+/* Whether it is a stream learner that needs no block of first rows for its scaling and sigma. */
+static inline bool ksv_adapts(const ksv_settings *settings) {
+    const ksv_learner_type *type = ksv_learner_type_of(settings);
+    return type->scales_itself || (ksv_is_stream(type) && ksv_has_kernel(settings) &&
+                                   !ksv_setting(settings, "sigma")->is_set);
+}
+
 /* Of those that do its work: one for each output, or else itself. */
 static inline size_t ksv_learner_count(const ksv_learner *learner) {
     return learner->per_output ? learner->model.outputs : 1;

@@ -54,9 +54,7 @@ static ksv_estimator *new_estimator(ksv_scope *scope, const ksv_arguments *argum
     ksv_estimator *estimator = ksv_estimator_of_options(scope, arguments, defaults);
     if (!ksv_describe(estimator)->is_stream)
         return estimator;
-    const ksv_settings learner = {.component = ksv_describe(estimator)->learner};
-    bool adapts = ksv_learner_type_of(&learner)->scales_itself ||
-                  (ksv_has_kernel(&learner) && is_set_to(estimator, "sigma", "auto"));
+    bool adapts = ksv_describe(estimator)->adapts;
     if (adapts && !is_set_to(estimator, "table.functional", "none"))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "stream cannot choose sigma from rows with derivatives, so give a number, as in "

@@ -89,6 +89,7 @@ PyObject *ksv_py_describe(PyObject *self, PyObject *nothing) {
                   {"target_columns", list_of(about->target_columns, about->outputs, size_at)},
                   {"labels", list_of(about->labels, about->classes, cell_at)},
                   {"has_categories", PyBool_FromLong(has_categories(estimator))},
+                  {"adapts", PyBool_FromLong(about->adapts)},
                   {"earlier_rows", PyLong_FromSize_t(about->earlier_rows)},
                   {"size", PyLong_FromSize_t(about->centres + about->features)},
                   {"held_out_error", about->held_out_rows

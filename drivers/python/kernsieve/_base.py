@@ -181,7 +181,7 @@ class Estimator(BaseEstimator):
         inputs, table, settings = self._first_rows(X, targets)
         table = table.weighted(sample_weight)
         model = _core.Model((*settings, *labels))
-        adapts = self.learner == "online_auto" or model.setting("sigma") == "auto"
+        adapts = model.describe()["adapts"]
         looks_ahead = (
             (inputs.has_words and targets is not None)
             or bool(inputs.is_categorical)

@@ -15,6 +15,7 @@ class _Description(TypedDict):
     target_columns: list[int]
     labels: list[float | str]
     has_categories: bool
+    adapts: bool
     earlier_rows: int
     size: int
     held_out_error: float | None

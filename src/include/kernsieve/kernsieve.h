@@ -91,8 +91,8 @@ KSV_API ksv_status ksv_fit_table(ksv_estimator *estimator, const ksv_table *tabl
  * only predicted, and a series goes on from the rows of earlier calls.
  *
  * The classes are those of the setting `labels`, or else of the first call's rows; after a single
- * row they are −1 and 1. If the first call has one row, and the learner is online_auto or sigma is
- * auto, it adapts as `kernsieve stream` does. */
+ * row they are −1 and 1. If the first call has one row, and the description says `adapts`, it goes on
+ * as `kernsieve stream` does. */
 KSV_API ksv_status ksv_learn_table(ksv_estimator *estimator, const ksv_table *table,
                                    double *predictions, ksv_error *error);
 /** Predicts, as `kernsieve predict` does. `predictions` has room for rows × the description's
@@ -259,7 +259,7 @@ typedef struct {
 } ksv_held_out;
 
 /** All that `kernsieve fit` and `kernsieve info` print. The library may add to the end of this.
- * Before any rows, only the first three fields and `settings` are set. */
+ * Before any rows, only the first three fields, `settings` and `adapts` are set. */
 typedef struct {
     /** The learner's name and parameters. */
     const ksv_component *learner;
@@ -351,6 +351,8 @@ typedef struct {
     /** After ksv_learn_table, `trivial_error` is that of the best of three baselines. This names
      * it, in words that follow "predicting". Otherwise it is NULL. */
     const char *baseline;
+    /** Whether it is a stream learner that finds its own scaling and sigma, from one row on. */
+    int adapts;
 } ksv_description;
 
 /** Describes the estimator. */
