@@ -59,8 +59,7 @@ void ksv_estimator_describe(ksv_estimator *self) {
         return;
     const ksv_learner *learner = ksv_learner_of(self->pipeline);
     ksv_model_kind kind = learner->type->model;
-    *(kind == KSV_CENTRES || (kind == KSV_OPAQUE && about->learner->plugin) ? &about->centres
-                                                                            : &about->features) =
+    *(kind == KSV_CENTRES || kind == KSV_OPAQUE ? &about->centres : &about->features) =
         ksv_learner_size(learner);
     if (about->input_names)
         return; /* the rest does not change as it learns */

@@ -86,7 +86,7 @@ static void per_output_step(ksv_learner *learner) {
 static ksv_model empty_model(const ksv_learner *learner, const ksv_kernel *kernel) {
     ksv_scope *scope = learner->scope;
     size_t inputs = learner->train->inputs;
-    if (learner->type->model == KSV_CENTRES || learner->type->model == KSV_OPAQUE ||
+    if (learner->type->model == KSV_CENTRES || learner->type->model >= KSV_MIXTURE ||
         ksv_outputs(learner->train) > 1)
         return ksv_model_of_centres(scope, kernel, inputs);
     return ksv_model_of_features(

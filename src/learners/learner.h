@@ -19,8 +19,15 @@
 typedef struct ksv_learner ksv_learner;
 
 /* What the model is a weighted sum of. The first two need the parameters kernel and sigma, and
- * random features also need features and map. An opaque model has no terms that we can see. */
-typedef enum { KSV_CENTRES, KSV_RANDOM_FEATURES, KSV_INPUTS, KSV_OPAQUE } ksv_model_kind;
+ * random features also need features and map. A mixture is that of solvers/experts.h. An opaque
+ * model is a plug-in's, and has no terms that we can see. */
+typedef enum {
+    KSV_CENTRES,
+    KSV_RANDOM_FEATURES,
+    KSV_INPUTS,
+    KSV_MIXTURE,
+    KSV_OPAQUE
+} ksv_model_kind;
 
 typedef enum {
     KSV_STREAM,    /* a step is one row, in order */
@@ -84,7 +91,7 @@ typedef struct {
     const char *(*smoothing)(const ksv_learner *learner);
     /* Optional, for a network: the mean squared distance of its nodes from their average. */
     double (*disagreement)(const ksv_learner *learner);
-    /* Optional. Predicts in place of the model's sum. */
+    /* Optional, for a plug-in. Predicts in place of the model's sum. */
     ksv_answerer *answer;
     /* Optional. The processor time so far of another process that does its work. */
     double (*outside_seconds)(const void *rule);

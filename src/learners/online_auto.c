@@ -31,19 +31,21 @@ static double operations(const ksv_learner *learner) {
     return 3 * (double)ksv_experts_entries(learner->train->inputs);
 }
 
-static void start(ksv_learner *learner) {
-    mixture *self = learner->state;
-    self->experts = ksv_experts_new(learner->scope, learner->train->inputs, learner->seed);
-    learner->model.experts = &self->experts;
-    learner->model.hidden_terms = ksv_experts_features();
-    learner->has_bounded_steps = true;
-}
-
 static void answer(const ksv_model *model, const ksv_samples *rows, double *out) {
     double *room = ksv_experts_room(model->scope, model->experts), values[KSV_EXPERTS];
     for (size_t i = 0; i < rows->count; i++)
         out[i] += ksv_experts_predict(model->experts, ksv_row(rows, i), room, values);
     ksv_release(room);
+}
+
+static void start(ksv_learner *learner) {
+    mixture *self = learner->state;
+    self->experts = ksv_experts_new(learner->scope, learner->train->inputs, learner->seed);
+    learner->model.experts = &self->experts;
+    learner->model.hidden_terms = ksv_experts_features();
+    learner->model.answer = answer;
+    learner->has_bounded_steps = true;
+    learner->largest_target = 1;
 }
 
 static size_t waiting_size(const ksv_learner *learner, size_t rows) {
@@ -88,7 +90,7 @@ const ksv_learner_type ksv_online_auto_learner = {
                   "A mixture of baselines and filters that follows change, and needs no settings",
               .paper = "Herbster and Warmuth, Tracking the best expert, 1998",
               .params = (const ksv_param *const[]){NULL}},
-    .model = KSV_OPAQUE,
+    .model = KSV_MIXTURE,
     .pace = KSV_STREAM,
     .numerics_version = 1,
     .takes_weights = true,
@@ -98,5 +100,4 @@ const ksv_learner_type ksv_online_auto_learner = {
     .cost = cost,
     .start = start,
     .learn_one = learn_one,
-    .answer = answer,
     .serialise = serialise};

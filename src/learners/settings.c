@@ -181,7 +181,7 @@ void ksv_require_saving(ksv_scope *scope, const ksv_component *learner) {
 }
 
 void ksv_require_terms(ksv_scope *scope, const ksv_learner_type *type, const char *work) {
-    if (type->answer && type->about.plugin)
+    if (type->answer)
         ksv_fail(scope, KSV_BAD_INPUT, "%s predicts by its own code in %s, so it cannot %s",
                  type->about.name, type->about.plugin, work);
 }

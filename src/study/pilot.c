@@ -54,7 +54,7 @@ static ksv_data copy_rows(ksv_scope *scope, const ksv_problem *problem, ksv_seed
 }
 
 static bool predicts_itself(const ksv_config *config) {
-    return config->learner.component->plugin && ksv_learner_type_of(&config->learner)->answer;
+    return ksv_learner_type_of(&config->learner)->answer != NULL;
 }
 
 /* No rows if it does not end well, as on too few rows it may not. An automatic length scale is

@@ -24,10 +24,9 @@ static double excess_mse(const ksv_run_state *at) {
 
 static double support_vectors(const ksv_run_state *at) {
     const ksv_learner_type *type = at->learner->type;
-    bool hides_weights = at->learner->model.patches ||
-                         ((type->answer || at->learner->model.answer) &&
-                          (type->model == KSV_CENTRES ||
-                           (type->about.plugin && type->model != KSV_RANDOM_FEATURES)));
+    bool hides_weights =
+        at->learner->model.patches || type->model == KSV_OPAQUE ||
+        (type->model == KSV_CENTRES && (type->answer || at->learner->model.answer));
     return (double)(hides_weights ? ksv_learner_size : ksv_learner_support)(at->learner);
 }
 
@@ -158,23 +157,23 @@ const char *ksv_unmet_need(const ksv_metric_type *metric, const ksv_problem *pro
         unsigned need;
         bool is_met;
         const char *words;
-    } all[] = {
-        {KSV_NEEDS_TESTS, problem->shape.test > 0, "test rows"},
-        {KSV_NEEDS_CLASSES, problem->shape.is_classification, "classes"},
-        {KSV_NEEDS_SYMBOLS, source->has_symbols,
-         "a problem whose targets are symbols; classes have test_error_rate"},
-        {KSV_NEEDS_CLEAN_TARGETS, source->has_clean_targets,
-         "a built-in problem that adds noise to its targets"},
-        {KSV_NEEDS_EQUAL_WEIGHTS, !problem->shape.has_weights, "rows without weights"},
-        {KSV_NEEDS_STREAM, ksv_is_stream(learner), "a stream learner"},
-        {KSV_NEEDS_OUR_SUM, !learner->answer, "a learner that does not predict by its own code"},
-        {KSV_NEEDS_SIZE, !learner->hides_size, "a learner that tells its size"},
-        {KSV_NEEDS_SPACE, learner->model != KSV_OPAQUE && !ksv_is_complex_type(learner),
-         "a learner of real signals with our kernel or features"},
-        {KSV_NEEDS_CENTRES, learner->model == KSV_CENTRES, "a learner with kernel centres"},
-        {KSV_NEEDS_ARITHMETIC, !learner->about.plugin || learner->arithmetic.other,
-         "a learner that counts its operations"},
-        {KSV_NEEDS_NETWORK, learner->disagreement != NULL, "a network of learners"}};
+    } all[] = {{KSV_NEEDS_TESTS, problem->shape.test > 0, "test rows"},
+               {KSV_NEEDS_CLASSES, problem->shape.is_classification, "classes"},
+               {KSV_NEEDS_SYMBOLS, source->has_symbols,
+                "a problem whose targets are symbols; classes have test_error_rate"},
+               {KSV_NEEDS_CLEAN_TARGETS, source->has_clean_targets,
+                "a built-in problem that adds noise to its targets"},
+               {KSV_NEEDS_EQUAL_WEIGHTS, !problem->shape.has_weights, "rows without weights"},
+               {KSV_NEEDS_STREAM, ksv_is_stream(learner), "a stream learner"},
+               {KSV_NEEDS_OUR_SUM, !learner->answer && learner->model != KSV_MIXTURE,
+                "a learner that does not predict by its own code"},
+               {KSV_NEEDS_SIZE, !learner->hides_size, "a learner that tells its size"},
+               {KSV_NEEDS_SPACE, learner->model < KSV_MIXTURE && !ksv_is_complex_type(learner),
+                "a learner of real signals with our kernel or features"},
+               {KSV_NEEDS_CENTRES, learner->model == KSV_CENTRES, "a learner with kernel centres"},
+               {KSV_NEEDS_ARITHMETIC, !learner->about.plugin || learner->arithmetic.other,
+                "a learner that counts its operations"},
+               {KSV_NEEDS_NETWORK, learner->disagreement != NULL, "a network of learners"}};
     for (size_t i = 0; i < KSV_COUNT_OF(all); i++)
         if (metric->needs & all[i].need && !all[i].is_met)
             return all[i].words;

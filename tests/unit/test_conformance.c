@@ -61,7 +61,7 @@ static void a_tracked_norm_is_that_of_the_model(ksv_scope *scope) {
     ksv_samples rows = two_classes(scope);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
         if (!ksv_is_stream(*type) || is_complex(*type) ||
-            (*type)->model == KSV_OPAQUE) /* which has no norm */
+            (*type)->model == KSV_MIXTURE) /* which has no norm */
             continue;
         ksv_learner *learner = new_learner(scope, *type, &rows);
         ksv_train(learner, &rows, ROWS, NULL);
