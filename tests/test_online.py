@@ -159,6 +159,15 @@ def test_online_auto_learns_a_generated_series(lab, name):
     assert results["test_mse"][0, 0, -1] < 0.5 * results["baseline_mse"][0, 0]
 
 
+@pytest.mark.parametrize("others", [[], [{"name": "rff_klms", "features": 7}]])
+def test_a_study_gives_online_auto_the_size_of_its_model(lab, others):
+    problem = {"name": "friedman", "samples": 50}
+    results = lab.learn(problem, "online_auto", *others, every=50, models=True)
+    about = kernsieve("info", lab.out / "models" / "config_0.h5").stdout
+    assert f" {results['features'][0]:.0f} features" in about
+    assert list(results["features"][1:]) == [7] * len(others)
+
+
 def test_a_diverged_run_is_stored_and_the_study_goes_on(lab):
     results = lab.learn(
         "friedman",

@@ -1,5 +1,6 @@
 /* Writes a result file that has no runs yet. */
 #include "base/tuned.h"
+#include "solvers/experts.h"
 #include "store/results.h"
 #include "study/labels.h"
 #include "system/hdf5.h"
@@ -22,6 +23,11 @@ static const ksv_settings *settings_of(const ksv_config *config, bool of_problem
     return of_problem ? &config->problem->settings : &config->learner;
 }
 
+/* It has no parameter `features`, but reports take that array for the size of a model. */
+static bool is_mixture(const ksv_settings *learner) {
+    return ksv_learner_type_of(learner)->model == KSV_MIXTURE;
+}
+
 /* A configuration that lacks the parameter, leaves it unset or tunes it, has NaN or an empty text.
  */
 static void write_parameter(const ksv_h5 *file, const ksv_study *study, hid_t axis,
@@ -42,6 +48,8 @@ static void write_parameter(const ksv_h5 *file, const ksv_study *study, hid_t ax
             (own->type == KSV_ANY && !(value->is_tuned && ksv_used_words(settings, index)) &&
              (value->is_tuned || !isnan(value->number) || ksv_equal(value->text, "none")));
         numbers[i] = value && !value->is_tuned ? value->number : NAN;
+        if (!of_problem && is_mixture(settings) && ksv_equal(param->name, "features"))
+            numbers[i] = (double)ksv_experts_features();
         texts[i] = value ? ksv_text_with_limit(brief.scope, value) : "";
     }
     if (are_numbers)
@@ -79,6 +87,9 @@ static void write_settings(const ksv_h5 *file, const ksv_study *study, hid_t axi
              *param; param++)
             if (ksv_names_add_new(&written, (*param)->name))
                 write_parameter(file, study, axis, *param, of_problem);
+    for (size_t i = 0; i < study->catalog.configs && !of_problem; i++)
+        if (is_mixture(&study->configs[i].learner) && ksv_names_add_new(&written, "features"))
+            write_parameter(file, study, axis, &ksv_features_param, false);
 }
 
 /* The datasets of the parameters that some configuration has at other than their defaults. */
