@@ -12,14 +12,6 @@
 void ksv_complex_check(ksv_scope *scope, ksv_settings *settings, const ksv_shape *shape);
 void ksv_complex_start(ksv_learner *learner);
 
-static inline bool ksv_is_complex_type(const ksv_learner_type *type) {
-    return type->check == ksv_complex_check;
-}
-
-static inline bool ksv_is_complex(const ksv_settings *settings) {
-    return ksv_is_complex_type(ksv_learner_type_of(settings));
-}
-
 /* Makes every row a centre of weight 0. Returns the count of centres before. */
 size_t ksv_complex_admit(ksv_learner *learner, const ksv_samples *block);
 /* Counts a step, and sets change = μ·e, given what was predicted for that row. */
@@ -30,5 +22,5 @@ ksv_cost ksv_complex_cost(const ksv_settings *settings, const ksv_shape *shape, 
 
 /* The rest of a type table, but for `start`, `learn` and `cost`. */
 #define KSV_COMPLEX_FILTER                                                                         \
-    .pace = KSV_STREAM, .takes_weights = true, .shares_centres = true,                             \
+    .pace = KSV_STREAM, .takes_weights = true, .shares_centres = true, .is_complex = true,         \
     .state_size = sizeof(ksv_step), .check = ksv_complex_check

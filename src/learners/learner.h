@@ -56,6 +56,7 @@ typedef struct {
     bool takes_rows_once; /* a batch learner that cannot take more steps than there are rows */
     bool keeps_deadline;  /* its steps watch the observer's, so the training loop need not */
     bool scales_itself;   /* a stream learner that takes rows in any units */
+    bool is_complex;      /* see learners/complex_filter.h */
     bool hides_size, cannot_save, cannot_be_tuned;
     size_t state_size;
     /* Optional. Refuses settings that do not go together, and fills defaults that depend on others.

@@ -1,6 +1,5 @@
 /* A learner as a predictor. */
 #include "pipeline/stage.h"
-#include "solvers/complex_sum.h"
 
 #include <inttypes.h>
 
@@ -10,7 +9,7 @@ const ksv_predictor_type ksv_plugin_predictor = {
     .name = "plugin", .add = ksv_add_terms, .save = ksv_save_learner, .load = ksv_load_learner};
 
 ksv_predictor ksv_predictor_of(ksv_learner *learner) {
-    if (learner->model.answer == ksv_complex_answer)
+    if (learner->type->is_complex && learner->model.answer)
         return (ksv_predictor){.type = &ksv_complex_sum_predictor, .learner = learner};
     return (ksv_predictor){.type = learner->per_output       ? &ksv_per_output_predictor
                                    : learner->model.experts  ? &ksv_experts_predictor

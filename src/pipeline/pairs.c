@@ -1,9 +1,7 @@
 #include "pipeline/pairs.h"
 
-#include "learners/complex_filter.h"
-
 void ksv_scale_in_pairs(ksv_scope *scope, ksv_scaling *scaling, const ksv_settings *learner) {
-    if (!ksv_is_complex(learner))
+    if (!ksv_learner_type_of(learner)->is_complex)
         return;
     const ksv_schema *schema = scaling->schema;
     for (const ksv_input *input = schema->inputs; input < schema->inputs + schema->count; input++)

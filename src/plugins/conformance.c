@@ -1,7 +1,6 @@
 #include "plugins/conformance.h"
 
 #include "base/byte_archive.h"
-#include "learners/complex_filter.h"
 #include "numeric/elementary.h"
 #include "plugins/kernel_conformance.h"
 #include "training/training.h"
@@ -18,7 +17,7 @@ const ksv_shape ksv_conformance_shape = {
 
 /* A complex learner gets one more input, and an imaginary part for its target. */
 static ksv_samples rows_of(ksv_scope *scope, const ksv_settings *settings, ksv_purpose purpose) {
-    size_t more = ksv_is_complex(settings);
+    size_t more = ksv_learner_type_of(settings)->is_complex;
     ksv_samples rows =
         ksv_samples_of(scope, purpose == KSV_FOR_TESTING ? TESTS : ROWS, INPUTS + more, 1 + more);
     ksv_draw_rows(&rows, (ksv_seed){0}, purpose, -1, 1, KSV_NO_NOISE);
@@ -48,7 +47,7 @@ static exercise exercise_on(ksv_scope *scope, const ksv_settings *settings, uint
 }
 
 static size_t value_count(const ksv_settings *settings) {
-    return (size_t)(ROWS + TESTS) * (1 + ksv_is_complex(settings));
+    return (size_t)(ROWS + TESTS) * (1 + ksv_learner_type_of(settings)->is_complex);
 }
 
 static double *values_at(const exercise *self, size_t row) {

@@ -1,6 +1,5 @@
 #include "selection/online.h"
 
-#include "learners/complex_filter.h"
 #include "pipeline/pairs.h"
 #include "selection/auto/refine.h"
 #include "selection/auto/warps.h"
@@ -207,7 +206,7 @@ static replay best_of_form(ksv_scope *scope, const search *self, ksv_form form) 
  * warping would part the two halves of a complex number. */
 static bool is_allowed(const search *self, ksv_form form) {
     return !self->online->pipeline->schema->is_classification &&
-           !ksv_is_complex(&self->online->settings) &&
+           !ksv_learner_type_of(&self->online->settings)->is_complex &&
            (form == KSV_LAST_VALUE ? self->tuning.series != NULL
             : form == KSV_LENGTH_SCALES
                 ? self->tuning.train->count >= FIRST_SCALES &&

@@ -1,6 +1,5 @@
 #include "trial/metrics.h"
 
-#include "learners/complex_filter.h"
 #include "trial/coverage.h"
 #include "trial/regret.h"
 
@@ -168,7 +167,7 @@ const char *ksv_unmet_need(const ksv_metric_type *metric, const ksv_problem *pro
                {KSV_NEEDS_OUR_SUM, !learner->answer && learner->model != KSV_MIXTURE,
                 "a learner that does not predict by its own code"},
                {KSV_NEEDS_SIZE, !learner->hides_size, "a learner that tells its size"},
-               {KSV_NEEDS_SPACE, learner->model < KSV_MIXTURE && !ksv_is_complex_type(learner),
+               {KSV_NEEDS_SPACE, learner->model < KSV_MIXTURE && !learner->is_complex,
                 "a learner of real signals with our kernel or features"},
                {KSV_NEEDS_CENTRES, learner->model == KSV_CENTRES, "a learner with kernel centres"},
                {KSV_NEEDS_ARITHMETIC, !learner->about.plugin || learner->arithmetic.other,

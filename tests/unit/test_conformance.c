@@ -1,7 +1,6 @@
 /* What every learner in the registry must do. */
 #include "check.h"
 #include "learners/auto.h"
-#include "learners/complex_filter.h"
 #include "plugins/conformance.h"
 #include "training/training.h"
 
@@ -20,14 +19,9 @@ static ksv_settings small_settings(ksv_scope *scope, const ksv_learner_type *typ
             *next++ = wishes[i][1];
         }
     ksv_settings settings = ksv_settings_new(scope, &type->about, pairs);
-    if (!ksv_is_complex(&settings))
+    if (!ksv_learner_type_of(&settings)->is_complex)
         ksv_learner_check(scope, &settings, &ksv_conformance_shape);
     return settings;
-}
-
-/* tests/test_complex.py has their norms and their first predictions. */
-static bool is_complex(const ksv_learner_type *type) {
-    return ksv_is_complex(&(ksv_settings){.component = &type->about});
 }
 
 static ksv_learner *new_learner(ksv_scope *scope, const ksv_learner_type *type,
@@ -47,7 +41,7 @@ static ksv_samples two_classes(ksv_scope *scope) {
 static void an_empty_model_predicts_0(ksv_scope *scope) {
     ksv_samples rows = two_classes(scope), test = wavy_samples(scope, 2, TESTS, 3);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
-        if (is_complex(*type))
+        if ((*type)->is_complex) /* tests/test_complex.py has their norms and first predictions */
             continue;
         ksv_learner *learner = new_learner(scope, *type, &rows);
         double *values = uniform_values(scope, 0, TESTS, 1, 2);
@@ -60,7 +54,7 @@ static void an_empty_model_predicts_0(ksv_scope *scope) {
 static void a_tracked_norm_is_that_of_the_model(ksv_scope *scope) {
     ksv_samples rows = two_classes(scope);
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
-        if (!ksv_is_stream(*type) || is_complex(*type) ||
+        if (!ksv_is_stream(*type) || (*type)->is_complex ||
             (*type)->model == KSV_MIXTURE) /* which has no norm */
             continue;
         ksv_learner *learner = new_learner(scope, *type, &rows);
