@@ -69,27 +69,27 @@ static ksv_settings load_settings(const ksv_archive *archive) {
     return ksv_settings_new(archive->owner, &type->about, pairs.items);
 }
 
-static void require_plugin(const ksv_archive *archive, const char *name) {
-    const char *checksum = ksv_get_text(archive, "plugin_checksum"),
-               *learner = ksv_get_text(archive, "learner"), *other = NULL;
-    for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++) {
-        const ksv_component *about = &(*type)->about;
+/* `types` is the list of learners or of kernels, and the archive may name a plug-in under `key`. */
+static void require_plugin(const ksv_archive *archive, const char *key, const void *const *types) {
+    const char *name = ksv_find_text(archive, key, NULL), *other = NULL;
+    if (!name)
+        return;
+    const char *checksum = ksv_get_text(archive, ksv_format(archive->scope, "%s_checksum", key)),
+               *learner = ksv_get_text(archive, "learner");
+    for (const ksv_component *about; (about = *types); types++) {
         if (about->plugin && ksv_equal(about->checksum, checksum))
             return;
-        other = ksv_equal(about->name, learner) ? about->plugin : other;
+        if (about->plugin && (ksv_equal(about->plugin, name) || ksv_equal(about->name, learner)))
+            other = about->plugin;
     }
     ksv_refuse_without_plugin(archive->scope, archive->source, name, checksum, other);
 }
 
-static void require_kernel_plugin(const ksv_archive *archive, const char *name) {
-    const char *checksum = ksv_get_text(archive, "kernel_plugin_checksum"), *other = NULL;
-    for (const ksv_kernel_type *const *type = ksv_kernel_types; *type; type++) {
-        const ksv_component *about = &(*type)->about;
-        if (about->plugin && ksv_equal(about->checksum, checksum))
-            return;
-        other = about->plugin && ksv_equal(about->plugin, name) ? name : other;
-    }
-    ksv_refuse_without_plugin(archive->scope, archive->source, name, checksum, other);
+static void save_plugin(const ksv_archive *archive, const char *key, const ksv_component *about) {
+    if (!about->plugin)
+        return;
+    ksv_put_text(archive, key, about->plugin);
+    ksv_put_text(archive, ksv_format(archive->scope, "%s_checksum", key), about->checksum);
 }
 
 static void serialise_sigma(const ksv_archive *archive, const double *sigma) {
@@ -103,15 +103,8 @@ void ksv_save_learner(const ksv_predictor *self, const ksv_archive *archive) {
     const ksv_component *about = &learner->type->about;
     ksv_require_saving(archive->scope, about);
     ksv_put_text(archive, "learner", about->name);
-    if (about->plugin) {
-        ksv_put_text(archive, "plugin", about->plugin);
-        ksv_put_text(archive, "plugin_checksum", about->checksum);
-    }
-    const ksv_component *kernel = &ksv_kernel_type_of(&learner->model.kernel)->about;
-    if (kernel->plugin) {
-        ksv_put_text(archive, "kernel_plugin", kernel->plugin);
-        ksv_put_text(archive, "kernel_plugin_checksum", kernel->checksum);
-    }
+    save_plugin(archive, "plugin", about);
+    save_plugin(archive, "kernel_plugin", &ksv_kernel_type_of(&learner->model.kernel)->about);
     ksv_put_text(archive, "settings", settings_text(archive->scope, &learner->settings));
     ksv_put_text(archive, "seed", ksv_format(archive->scope, "%" PRIu64, learner->seed.study));
     serialise_sigma(archive, &learner->model.kernel.sigma);
@@ -120,12 +113,8 @@ void ksv_save_learner(const ksv_predictor *self, const ksv_archive *archive) {
 
 ksv_predictor ksv_load_learner(const ksv_archive *archive, size_t inputs, size_t outputs) {
     ksv_scope *scope = archive->owner;
-    const char *plugin = ksv_find_text(archive, "plugin", NULL);
-    if (plugin)
-        require_plugin(archive, plugin);
-    const char *kernel_plugin = ksv_find_text(archive, "kernel_plugin", NULL);
-    if (kernel_plugin)
-        require_kernel_plugin(archive, kernel_plugin);
+    require_plugin(archive, "plugin", (const void *const *)ksv_learner_types);
+    require_plugin(archive, "kernel_plugin", (const void *const *)ksv_kernel_types);
     ksv_settings settings = load_settings(archive);
     ksv_learner_check(scope, &settings, &(ksv_shape){.inputs = inputs, .is_classification = true});
     ksv_kernel kernel = ksv_learner_kernel_with_sigma(scope, &settings, inputs, NAN);
