@@ -7,24 +7,9 @@
 
 enum { LONGEST_NAME = 64, MOST_PARAMS = 400 /* which a stored study must be able to list */ };
 
-void ksv_offer_learner(ksv_plugin_contents *self, ksv_learner_type *type) {
-    self->learners = ksv_grow(self->scope, self->learners, self->learner_count + 1, sizeof(void *));
-    self->learners[self->learner_count++] = type;
-}
-
-void ksv_offer_problem(ksv_plugin_contents *self, ksv_problem_type *type) {
-    self->problems = ksv_grow(self->scope, self->problems, self->problem_count + 1, sizeof(void *));
-    self->problems[self->problem_count++] = type;
-}
-
-void ksv_offer_metric(ksv_plugin_contents *self, ksv_metric_type *type) {
-    self->metrics = ksv_grow(self->scope, self->metrics, self->metric_count + 1, sizeof(void *));
-    self->metrics[self->metric_count++] = type;
-}
-
-void ksv_offer_kernel(ksv_plugin_contents *self, ksv_kernel_type *type) {
-    self->kernels = ksv_grow(self->scope, self->kernels, self->kernel_count + 1, sizeof(void *));
-    self->kernels[self->kernel_count++] = type;
+void ksv_plugin_offer(ksv_plugin_contents *self, ksv_offer_kind kind, void *type) {
+    self->offers = ksv_grow(self->scope, self->offers, self->count + 1, sizeof(ksv_offer));
+    self->offers[self->count++] = (ksv_offer){kind, type};
 }
 
 bool ksv_is_reserved(const char *name, bool of_learner) {
@@ -118,18 +103,15 @@ static void adopt(ksv_scope *scope, const ksv_plugin_file *file, ksv_component *
     about->checksum = file->checksum;
 }
 
-static void admit_metric(ksv_scope *scope, const ksv_plugin_file *file, ksv_component *about) {
-    adopt(scope, file, about);
+static void check_metric(ksv_scope *scope, const ksv_component *about) {
     if (is_taken(about->name, true) || ksv_equal(about->name, "all") ||
         ksv_metric_number(NULL, about->name) < KSV_METRICS)
         ksv_fail(scope, KSV_BAD_INPUT, "studies or result files use that name; choose another");
     for (const ksv_metric_type *const *type = ksv_plugin_metrics; *type; type++)
         refuse_clash(scope, about, &(*type)->about);
-    ksv_scope_place(scope, NULL);
 }
 
-static void add_kernel(ksv_scope *scope, const ksv_plugin_file *file, ksv_kernel_type *type) {
-    adopt(scope, file, &type->about);
+static void add_kernel(ksv_scope *scope, const ksv_kernel_type *type) {
     size_t count = ksv_name_count(ksv_kernel_names);
     if (ksv_is_listed(ksv_kernel_names, type->about.name) || ksv_equal(type->about.name, "auto"))
         ksv_fail(scope, KSV_BAD_INPUT, "the name is taken by another kernel; choose another");
@@ -137,18 +119,14 @@ static void add_kernel(ksv_scope *scope, const ksv_plugin_file *file, ksv_kernel
         ksv_fail(scope, KSV_BAD_INPUT, "at most %d kernels can be loaded", KSV_MOST_KERNELS);
     ksv_kernel_types[count] = type;
     ksv_kernel_names[count] = type->about.name;
-    ksv_scope_place(scope, NULL);
 }
 
-static void admit(ksv_scope *scope, const ksv_plugin_file *file, ksv_component *about,
-                  bool of_learner) {
-    adopt(scope, file, about);
+static void check_component(ksv_scope *scope, const ksv_component *about, bool of_learner) {
     for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++)
         refuse_clash(scope, about, &(*type)->about);
     for (const ksv_problem_type *const *type = ksv_problem_types; *type; type++)
         refuse_clash(scope, about, &(*type)->about);
     check_params(scope, about, of_learner);
-    ksv_scope_place(scope, NULL);
 }
 
 /* A copy of a list of pointers that ends with NULL, with one more. */
@@ -164,28 +142,29 @@ static void *extended(ksv_scope *scope, const void *list, const void *item) {
 
 void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
                          ksv_plugin_contents contents) {
-    if (contents.learner_count + contents.problem_count + contents.metric_count +
-            contents.kernel_count ==
-        0)
+    if (contents.count == 0)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "%s lists no learners or problems, and no metrics or kernels; `kernsieve new` "
                  "writes an example",
                  file->name);
-    for (size_t i = 0; i < contents.kernel_count; i++)
-        add_kernel(scope, file, contents.kernels[i]);
-    for (size_t i = 0; i < contents.learner_count; i++) {
-        admit(scope, file, &contents.learners[i]->about, true);
-        contents.learners[i]->numerics_version = 1; /* the checksum tells versions apart */
-        ksv_learner_types = extended(scope, ksv_learner_types, contents.learners[i]);
+    for (const ksv_offer *offer = contents.offers; offer < contents.offers + contents.count;
+         offer++) {
+        adopt(scope, file, offer->type);
+        if (offer->kind == KSV_A_KERNEL) {
+            add_kernel(scope, offer->type);
+        } else if (offer->kind == KSV_A_LEARNER) {
+            check_component(scope, offer->type, true);
+            ((ksv_learner_type *)offer->type)->numerics_version = 1; /* the checksum tells more */
+            ksv_learner_types = extended(scope, ksv_learner_types, offer->type);
+        } else if (offer->kind == KSV_A_PROBLEM) {
+            check_component(scope, offer->type, false);
+            ksv_problem_types = extended(scope, ksv_problem_types, offer->type);
+        } else {
+            check_metric(scope, offer->type);
+            ksv_plugin_metrics = extended(scope, ksv_plugin_metrics, offer->type);
+        }
     }
-    for (size_t i = 0; i < contents.problem_count; i++) {
-        admit(scope, file, &contents.problems[i]->about, false);
-        ksv_problem_types = extended(scope, ksv_problem_types, contents.problems[i]);
-    }
-    for (size_t i = 0; i < contents.metric_count; i++) {
-        admit_metric(scope, file, &contents.metrics[i]->about);
-        ksv_plugin_metrics = extended(scope, ksv_plugin_metrics, contents.metrics[i]);
-    }
+    ksv_scope_place(scope, NULL);
 }
 
 void ksv_plugin_cover(ksv_scope *scope, ksv_plugin_file *file, const char *path) {

@@ -7,19 +7,20 @@
 
 #define KSV_MOST_SOURCE_BYTES ((size_t)64 << 20)
 
+typedef enum { KSV_A_KERNEL, KSV_A_LEARNER, KSV_A_PROBLEM, KSV_A_METRIC } ksv_offer_kind;
+
+typedef struct {
+    ksv_offer_kind kind;
+    void *type; /* a type table of that kind, which begins with its ksv_component */
+} ksv_offer;
+
 typedef struct {
     ksv_scope *scope;
-    ksv_learner_type **learners;
-    ksv_problem_type **problems;
-    ksv_metric_type **metrics;
-    ksv_kernel_type **kernels;
-    size_t learner_count, problem_count, metric_count, kernel_count;
+    size_t count;
+    ksv_offer *offers;
 } ksv_plugin_contents;
 
-void ksv_offer_learner(ksv_plugin_contents *contents, ksv_learner_type *type);
-void ksv_offer_problem(ksv_plugin_contents *contents, ksv_problem_type *type);
-void ksv_offer_metric(ksv_plugin_contents *contents, ksv_metric_type *type);
-void ksv_offer_kernel(ksv_plugin_contents *contents, ksv_kernel_type *type);
+void ksv_plugin_offer(ksv_plugin_contents *contents, ksv_offer_kind kind, void *type);
 /* Checks the names and the parameters, and adds the types to the lists. */
 void ksv_plugin_register(ksv_scope *scope, const ksv_plugin_file *file,
                          ksv_plugin_contents contents);

@@ -188,15 +188,15 @@ ksv_plugin_contents ksv_native_open(ksv_scope *scope, ksv_plugin_file *file) {
     const ksv_plugin *plugin = open_object(scope, path);
     ksv_plugin_contents contents = {.scope = scope};
     for (const ksv_plugin_learner *rule = plugin->learners; rule && rule->name; rule++)
-        ksv_offer_learner(&contents, ksv_native_learner(scope, rule));
+        ksv_plugin_offer(&contents, KSV_A_LEARNER, ksv_native_learner(scope, rule));
     for (const ksv_plugin_problem *rule = plugin->problems; rule && rule->name; rule++)
-        ksv_offer_problem(&contents, problem_of(scope, rule));
+        ksv_plugin_offer(&contents, KSV_A_PROBLEM, problem_of(scope, rule));
     for (const ksv_plugin_kernel *rule = plugin->kernels; rule && rule->name; rule++)
-        ksv_offer_kernel(&contents, ksv_native_kernel(scope, rule));
+        ksv_plugin_offer(&contents, KSV_A_KERNEL, ksv_native_kernel(scope, rule));
     for (const ksv_plugin_metric *rule = plugin->metrics; rule && rule->name; rule++) {
         if (!rule->measure)
             ksv_fail(scope, KSV_BAD_INPUT, "%s needs `measure`", rule->name);
-        ksv_offer_metric(&contents,
+        ksv_plugin_offer(&contents, KSV_A_METRIC,
                          ksv_plugin_metric_new(scope, rule->name, rule->summary, measure, rule));
     }
     ksv_scope_place(scope, NULL);

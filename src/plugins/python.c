@@ -216,11 +216,12 @@ ksv_plugin_contents ksv_python_open(ksv_scope *scope, ksv_plugin_file *file) {
                          ksv_path(scope, ksv_folder_of(scope, file->path), helpers->items[i].text));
     ksv_plugin_contents contents = {.scope = scope};
     for (size_t i = 0; i < learners->count; i++)
-        ksv_offer_learner(&contents, learner_of(scope, host, &learners->items[i]));
+        ksv_plugin_offer(&contents, KSV_A_LEARNER, learner_of(scope, host, &learners->items[i]));
     for (size_t i = 0; i < problems->count; i++)
-        ksv_offer_problem(&contents, problem_of(scope, host, &problems->items[i]));
+        ksv_plugin_offer(&contents, KSV_A_PROBLEM, problem_of(scope, host, &problems->items[i]));
     for (const ksv_node *each = metrics->items; each != ksv_node_end(metrics); each++)
-        ksv_offer_metric(&contents, ksv_plugin_metric_new(scope, text_of(each, "name"),
-                                                          text_of(each, "summary"), measure, host));
+        ksv_plugin_offer(&contents, KSV_A_METRIC,
+                         ksv_plugin_metric_new(scope, text_of(each, "name"),
+                                               text_of(each, "summary"), measure, host));
     return contents;
 }
