@@ -91,8 +91,10 @@ static double largest_square(ksv_scope *parent, const ksv_samples *train) {
     return largest;
 }
 
-ksv_extent ksv_extent_of(ksv_scope *scope, const ksv_samples *train, ksv_seed seed) {
-    return (ksv_extent){ksv_median_distance(scope, train, seed), largest_square(scope, train)};
+ksv_extent ksv_extent_of(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
+                         ksv_seed seed) {
+    return (ksv_extent){ksv_median_distance(scope, train, seed),
+                        ksv_may_use_polynomial(settings) ? largest_square(scope, train) : NAN};
 }
 
 double ksv_usual_sigma(const ksv_kernel *kernel, ksv_extent extent) {
@@ -155,6 +157,13 @@ bool ksv_may_use_kernel(const ksv_settings *settings, ksv_kernel_kind kind) {
         return value->number == (double)kind;
     return *value->items ? ksv_is_listed(value->items, ksv_kernel_names[kind])
                          : kind < ksv_searched_choices(param);
+}
+
+bool ksv_may_use_polynomial(const ksv_settings *settings) {
+    for (ksv_kernel_kind kind = 0; ksv_kernel_types[kind]; kind++)
+        if (ksv_kernel_types[kind]->takes_degree && ksv_may_use_kernel(settings, kind))
+            return true;
+    return false;
 }
 
 bool ksv_kernel_has(ksv_kernel_kind kind, ksv_kernel_ability ability) {

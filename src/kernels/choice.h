@@ -24,12 +24,15 @@ ksv_kernel ksv_kernel_from(ksv_scope *scope, const ksv_settings *settings, const
                            ksv_seed seed);
 double ksv_median_distance(ksv_scope *scope, const ksv_samples *train, ksv_seed seed);
 
-ksv_extent ksv_extent_of(ksv_scope *scope, const ksv_samples *train, ksv_seed seed);
+/* With the largest square, which takes a pass over the rows, only if the settings can need it. */
+ksv_extent ksv_extent_of(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *train,
+                         ksv_seed seed);
 /* What a sigma of auto is. */
 double ksv_usual_sigma(const ksv_kernel *kernel, ksv_extent extent);
 
 /* Whether the settings have `kernel`, in our sense, and name or would tune among this one. */
 bool ksv_may_use_kernel(const ksv_settings *settings, ksv_kernel_kind kind);
+bool ksv_may_use_polynomial(const ksv_settings *settings);
 
 typedef enum {
     KSV_HAS_DERIVATIVES = 1, /* these two are the orders of the functionals */

@@ -45,12 +45,9 @@ bool ksv_ignores(const ksv_settings *settings, const ksv_param *param) {
     const ksv_learner_type *type = ksv_learner_type_of(settings);
     if (param == &ksv_step_decay_param) /* stored keys also omit a search that begins at 0 */
         return ksv_number(settings, param->name) == 0;
-    if (param != &ksv_degree_param)
-        return type->ignores && type->ignores(settings, param);
-    for (ksv_kernel_kind kind = 0; ksv_kernel_types[kind]; kind++)
-        if (ksv_kernel_types[kind]->takes_degree && ksv_may_use_kernel(settings, kind))
-            return false;
-    return true;
+    if (param == &ksv_degree_param)
+        return !ksv_may_use_polynomial(settings);
+    return type->ignores && type->ignores(settings, param);
 }
 
 const ksv_learner_type *ksv_learner_type_named(ksv_scope *scope, const char *name) {

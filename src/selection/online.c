@@ -135,8 +135,8 @@ static ksv_choice choice_of(ksv_scope *scope, const search *self, ksv_form form,
         memset(choice.warping->constants, 0, choice.warping->outputs * sizeof(double));
     ksv_samples mapped = ksv_warping_apply(scope, choice.warping, &sample.rows);
     choice.kernel = ksv_kernel_with_sigma(scope, &self->online->settings, mapped.inputs, NAN);
-    choice.kernel.sigma =
-        ksv_usual_sigma(&choice.kernel, ksv_extent_of(scope, &mapped, tuning->seed));
+    choice.kernel.sigma = ksv_usual_sigma(
+        &choice.kernel, ksv_extent_of(scope, &self->online->settings, &mapped, tuning->seed));
     return choice;
 }
 

@@ -360,7 +360,7 @@ static void tune(ksv_fitting *fit) {
         .count = ksv_tuned_count(&fit->settings),
         .least = INFINITY,
         .deadline = ksv_share_of_time(fit->observer.deadline, time_for_the_search)};
-    self.validation.extent = ksv_extent_of(self.scope, train, fit->seed);
+    self.validation.extent = ksv_extent_of(self.scope, self.tuned, train, fit->seed);
     lay_axes(&self);
     double on_sample, on_all;
     count_candidates(self.tuned, &on_sample, &on_all);
