@@ -16,6 +16,7 @@
  * A step costs D·log t. The rule was not checked against the paper's full text. */
 #include "learners/raker.h"
 #include "numeric/elementary.h"
+#include "solvers/softmax.h"
 
 enum { MOST_LEVELS = 64, FLOPS_A_WEIGHT = 9 /* of each instance, at each row */ };
 

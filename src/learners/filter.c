@@ -1,7 +1,5 @@
 #include "learners/filter.h"
 
-#include "numeric/elementary.h"
-
 void ksv_admit(ksv_learner *learner, const ksv_samples *sample) {
     ksv_model *model = &learner->model;
     for (size_t p = 0; p < ksv_terms_a_centre(model); p++) {
@@ -83,16 +81,6 @@ void ksv_take_widths(ksv_learner *learner, bool shares_centres) {
     model->has_every_width = shares_centres;
     for (size_t p = 0; p < model->width_count; p++)
         ksv_parse_number(items[p], '.', &model->widths[p]);
-}
-
-void ksv_share_out(const double *gates, size_t count, double *shares) {
-    double top = gates[0], sum = 0;
-    for (size_t p = 1; p < count; p++)
-        top = fmax(top, gates[p]);
-    for (size_t p = 0; p < count; p++)
-        sum += shares[p] = ksv_exp(gates[p] - top);
-    for (size_t p = 0; p < count; p++)
-        shares[p] /= sum;
 }
 
 size_t ksv_pick_greatest(const double *values, size_t count, size_t most, size_t *picks) {

@@ -33,8 +33,6 @@ const double *ksv_column_and_nearest(ksv_model *model, const ksv_samples *sample
 
 /* Gives the model the learner's `widths`: all of them at each centre, or one. */
 void ksv_take_widths(ksv_learner *learner, bool shares_centres);
-/* shares = softmax(gates) */
-void ksv_share_out(const double *gates, size_t count, double *shares);
 
 /* The places of the `most` greatest values, from the greatest; ties go to the earliest. Returns
  * their count. */

@@ -8,6 +8,7 @@
  *
  * A step costs m for each length scale. Unlike in KAFBOX, the gate follows the true gradient. */
 #include "learners/filter.h"
+#include "solvers/softmax.h"
 
 typedef struct {
     ksv_step step;

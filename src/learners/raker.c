@@ -16,6 +16,7 @@
 
 #include "learners/descent.h"
 #include "numeric/blas.h"
+#include "solvers/softmax.h"
 
 const ksv_param ksv_raker_ridge_param = {
     .name = "ridge",

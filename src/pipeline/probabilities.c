@@ -4,6 +4,7 @@
 #include "numeric/elementary.h"
 #include "numeric/minimise.h"
 #include "pipeline/calibration.h"
+#include "solvers/softmax.h"
 
 enum { FACTORS = 2, EVALUATIONS = 60 };
 #define LEAST_PROBABILITY 0.02 /* below which the logarithm goes on straight */
@@ -19,8 +20,7 @@ typedef struct {
 static void soften(const fitting *self, const double *values, const double *logarithms,
                    double *probabilities) {
     size_t classes = self->classes;
-    double factors[FACTORS] = {ksv_exp(logarithms[0]), ksv_exp(logarithms[1])},
-           greatest = -INFINITY, total = 0;
+    double factors[FACTORS] = {ksv_exp(logarithms[0]), ksv_exp(logarithms[1])};
     for (size_t k = 0; k < classes; k++) {
         double f = classes > 2 ? values[k]
                    : k         ? *values
@@ -28,12 +28,9 @@ static void soften(const fitting *self, const double *values, const double *loga
                p = (1 + f) / 2, *own = self->features + FACTORS * k;
         own[0] = factors[0] * f;
         own[1] = factors[1] * ksv_asinh(p / LEAST_PROBABILITY);
-        greatest = fmax(greatest, probabilities[k] = own[0] + own[1]);
+        probabilities[k] = own[0] + own[1];
     }
-    for (size_t k = 0; k < classes; k++)
-        total += probabilities[k] = ksv_exp(probabilities[k] - greatest);
-    for (size_t k = 0; k < classes; k++)
-        probabilities[k] /= total;
+    ksv_share_out(probabilities, classes, probabilities);
 }
 
 /* As in Platt's method, the labels are doubted by one row's worth, so a clean sample gives no

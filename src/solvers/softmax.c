@@ -6,22 +6,29 @@
 
 enum { LATE_EVALUATIONS = 10 }; /* since it may start from no model at all */
 
-/* Leaves the probabilities, and returns the sum of exponentials over exp(shift). */
-static double exponentiate(double *logits, size_t outputs, double *shift) {
-    double greatest = outputs == 1 ? 0 : -INFINITY;
-    for (size_t k = 0; k < outputs; k++)
-        greatest = fmax(greatest, logits[k]);
-    double total = outputs == 1 ? ksv_exp(-greatest) : 0;
-    for (size_t k = 0; k < outputs; k++)
-        total += logits[k] = ksv_exp(logits[k] - greatest);
-    for (size_t k = 0; k < outputs; k++)
-        logits[k] /= total;
-    *shift = greatest;
-    return total;
+ksv_exponentials ksv_share_out(const double *logits, size_t count, double *shares) {
+    ksv_exponentials sum = {.shift = -INFINITY};
+    for (size_t k = 0; k < count; k++)
+        sum.shift = fmax(sum.shift, logits[k]);
+    for (size_t k = 0; k < count; k++)
+        sum.total += shares[k] = ksv_exp(logits[k] - sum.shift);
+    for (size_t k = 0; k < count; k++)
+        shares[k] /= sum.total;
+    return sum;
+}
+
+/* In place. A single logit stands against one of 0. */
+static ksv_exponentials to_probabilities(double *logits, size_t outputs) {
+    if (outputs > 1)
+        return ksv_share_out(logits, outputs, logits);
+    double both[] = {0, *logits};
+    ksv_exponentials sum = ksv_share_out(both, 2, both);
+    *logits = both[1];
+    return sum;
 }
 
 void ksv_softmax(double *logits, size_t outputs) {
-    exponentiate(logits, outputs, &(double){0});
+    to_probabilities(logits, outputs);
     for (size_t k = 0; k < outputs; k++)
         logits[k] = 2 * logits[k] - 1;
 }
@@ -62,8 +69,8 @@ double ksv_softmax_loss(ksv_scope *scope, const ksv_samples *rows, const double 
             p[k] = slopes[k * count + i] + ksv_trend_of(rows, i, k);
             own -= (1 + y[k]) / 2 * p[k];
         }
-        double shift, total = exponentiate(p, outputs, &shift);
-        loss += weight * (own + (shift + ksv_log(total)));
+        ksv_exponentials sum = to_probabilities(p, outputs);
+        loss += weight * (own + (sum.shift + ksv_log(sum.total)));
         for (size_t k = 0; k < outputs; k++) {
             slopes[k * count + i] = weight * (p[k] - (1 + y[k]) / 2);
             variances += p[k] * (1 - p[k]);
@@ -155,7 +162,7 @@ static double advance(const walker *self, double length) {
         double *p = self->p + i * self->outputs;
         for (size_t k = 0; k < self->outputs; k++)
             p[k] = self->at.sums[k * self->step + i] + ksv_trend_of(rows, i, k);
-        exponentiate(p, self->outputs, &(double){0});
+        to_probabilities(p, self->outputs);
         for (size_t k = 0, at = i; k < self->outputs; k++, at += self->step)
             self->slopes[at] = ksv_weight_of(rows, i) * (p[k] - (1 + ksv_targets(rows, i)[k]) / 2) +
                                self->precision * self->at.alpha[at];

@@ -5,6 +5,13 @@
 #include "base/samples.h"
 #include "numeric/cholesky.h"
 
+/* Σ exp(logit) = total·exp(shift) */
+typedef struct {
+    double shift, total;
+} ksv_exponentials;
+
+/* shares = exp(logits)/Σ exp(logit). The two may be one array. */
+ksv_exponentials ksv_share_out(const double *logits, size_t count, double *shares);
 /* From one row's logits to its values, in place. */
 void ksv_softmax(double *logits, size_t outputs);
 /* The way back, up to a constant. */
