@@ -15,8 +15,7 @@
  * does. It suits a function that drifts at random, but shrinks large weights.
  *
  * A step costs D². */
-#include "learners/learner.h"
-#include "solvers/recursion.h"
+#include "learners/rff_rls.h"
 
 #define LEAST_PRIOR 1e-3
 #define RESTORED_PRIOR 0.1
@@ -29,31 +28,27 @@ static const ksv_param forgetting_rule = {
             "as in krls_tracker",
     KSV_CHOICES("exponential", "to_prior")};
 
-typedef struct {
-    ksv_recursion belief;
-    double ridge, forgetting;
-    double prior; /* ρ */
-} rls;
-
 static bool ignores(const ksv_settings *settings, const ksv_param *param) {
     return param == &forgetting_rule && !ksv_setting(settings, "forgetting")->is_tuned &&
            !ksv_has_forgetting(settings);
 }
 
-static void start(ksv_learner *learner) {
-    rls *self = learner->state;
-    *self = (rls){.belief = ksv_recursion_new(learner->scope, learner->model.kernel.loops,
-                                              learner->model.count),
-                  .ridge = ksv_number(&learner->settings, "ridge"),
-                  .forgetting = ksv_number(&learner->settings, "forgetting"),
-                  .prior = 1};
+void ksv_rls_start(ksv_learner *learner) {
+    ksv_rls *self = learner->state;
+    *self = (ksv_rls){.belief = ksv_recursion_new(learner->scope, learner->model.kernel.loops,
+                                                  learner->model.count),
+                      .ridge = ksv_number(&learner->settings, "ridge"),
+                      .forgetting = ksv_has(&learner->settings, "forgetting")
+                                        ? ksv_number(&learner->settings, "forgetting")
+                                        : 1,
+                      .prior = 1};
     self->belief.mean = learner->model.weights;
     self->belief.fades =
         self->forgetting < 1 && !ksv_integer(&learner->settings, "forgetting_rule");
 }
 
 /* Takes a row that has been foreseen, and returns what it predicted. */
-static double learn_row(rls *self, const ksv_model *model, size_t row, double target,
+static double learn_row(ksv_rls *self, const ksv_model *model, size_t row, double target,
                         double weight) {
     ksv_recursion *belief = &self->belief;
     double value = ksv_model_value(model, ksv_recursion_row(belief, row)), expected = value;
@@ -66,26 +61,26 @@ static double learn_row(rls *self, const ksv_model *model, size_t row, double ta
     }
     double variance = ksv_recursion_variance(belief, row);
     ksv_recursion_condition(belief, target - expected, variance + self->ridge / weight);
-    return value;
+    return model->belief ? value / (1 + variance / model->noise) : value;
 }
 
 /* The rows that can be foreseen, up to the one after which the prior must be raised. */
-static size_t horizon(const rls *self) {
+static size_t horizon(const ksv_rls *self) {
     size_t most = ksv_recursion_horizon(&self->belief), rows = self->belief.fades ? 1 : most;
     for (double prior = self->prior * self->forgetting; rows < most && prior >= LEAST_PRIOR; rows++)
         prior *= self->forgetting;
     return rows;
 }
 
-static void restore_prior(ksv_learner *learner, rls *self) {
+static void restore_prior(ksv_learner *learner, ksv_rls *self) {
     if (!ksv_recursion_add_prior(&self->belief, RESTORED_PRIOR - self->prior))
         learner->outcome = KSV_DIVERGED;
     self->prior = RESTORED_PRIOR;
 }
 
-static void learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
+void ksv_rls_learn(ksv_learner *learner, const ksv_samples *block, double *predictions) {
     const ksv_model *model = &learner->model;
-    rls *self = learner->state;
+    ksv_rls *self = learner->state;
     ksv_recursion *belief = &self->belief;
     for (size_t done = 0; done < block->count && learner->outcome == KSV_LIVE;) {
         size_t count = ksv_min(block->count - done, horizon(self));
@@ -103,8 +98,8 @@ static void learn(ksv_learner *learner, const ksv_samples *block, double *predic
     }
 }
 
-static void serialise(ksv_learner *learner, ksv_archive *archive) {
-    rls *self = learner->state;
+void ksv_rls_serialise(ksv_learner *learner, ksv_archive *archive) {
+    ksv_rls *self = learner->state;
     ksv_recursion_serialise(&self->belief, archive, learner->model.count);
     if (self->belief.fades)
         ksv_serialise_number(archive, "prior", &self->prior);
@@ -121,11 +116,11 @@ const ksv_learner_type ksv_rff_rls_learner = {
     .pace = KSV_STREAM,
     .numerics_version = 2,
     .takes_weights = true,
-    .state_size = sizeof(rls),
-    .serialise = serialise,
+    .state_size = sizeof(ksv_rls),
+    .serialise = ksv_rls_serialise,
     .ignores = ignores,
     .arithmetic = {.squares = 3},
     .cost = ksv_recursion_cost,
     .forgets = ksv_has_forgetting,
-    .start = start,
-    .learn = learn};
+    .start = ksv_rls_start,
+    .learn = ksv_rls_learn};
