@@ -82,54 +82,37 @@ ksv_estimator *ksv_estimator_of_file(ksv_scope *scope, const char *path) {
     return *estimator;
 }
 
-static ksv_names texts_of(ksv_scope *scope, const ksv_node *node) {
-    ksv_names texts = ksv_names_new(scope);
-    add_settings(&texts, node);
-    for (size_t i = 0; i < texts.count; i++)
-        texts.items[i] += strlen(node->key) + 1;
-    return texts;
-}
-
-/* The table's keys among the values of --set. */
-static ksv_settings *table_settings(ksv_scope *scope, const ksv_node *given,
-                                    const ksv_component *learner, bool is_from_file) {
-    ksv_settings *settings = ksv_alloc(scope, 1, sizeof *settings);
-    *settings = ksv_settings_new(scope, ksv_table_keys(), (const char *[]){"file", "-", NULL});
-    for (size_t i = 0; i < given->count; i++) {
-        ksv_node node = given->items[i];
-        const char *key = ksv_table_key_in(learner, node.key);
-        bool is_reading_key = ksv_is_listed(ksv_reading_keys, key ? key : node.key);
-        if (is_from_file && !is_reading_key)
+/* With a stored model, --set says only how the input is written. */
+static const char *const *reading_settings(ksv_scope *scope, const ksv_arguments *arguments,
+                                           const ksv_component *learner) {
+    ksv_node given = ksv_overrides_read(scope, ksv_option_values(arguments, "set"), NULL);
+    ksv_names settings = ksv_names_new(scope);
+    for (ksv_node *node = given.items; node != ksv_node_end(&given); node++) {
+        const char *key = ksv_table_key_in(learner, node->key);
+        node->key = key ? key : node->key;
+        if (!ksv_is_listed(ksv_reading_keys, node->key))
             ksv_fail(scope, KSV_BAD_INPUT,
                      "a model keeps its own settings, so --set cannot go with --model or predict, "
                      "except for %s",
                      ksv_join(scope, ksv_reading_keys, ", "));
-        node.key = key ? key : node.key;
-        if ((!key && !is_from_file) || !ksv_has(settings, node.key))
-            continue;
-        ksv_names texts = texts_of(scope, &node);
-        const ksv_param *param =
-            settings->component->params[ksv_param_index(settings->component, node.key)];
-        if (texts.count > 1 || *texts.items[0] || is_reading_key)
-            *ksv_setting(settings, node.key) =
-                texts.count > 1 ? ksv_value_list(scope, param, texts.items + !*texts.items[0])
-                                : ksv_value_parse(scope, param, texts.items[0]);
+        add_settings(&settings, node);
     }
-    return settings;
+    return settings.items;
 }
 
 ksv_reading ksv_reading_for(ksv_scope *scope, const ksv_arguments *arguments,
                             const ksv_estimator *estimator, bool is_from_file) {
-    ksv_node given = ksv_overrides_read(scope, ksv_option_values(arguments, "set"), NULL);
     const ksv_description *model = ksv_describe(estimator);
+    ksv_setup setup = ksv_setup_read(
+        scope, is_from_file ? reading_settings(scope, arguments, model->learner) : model->settings,
+        true);
     ksv_reading reading =
-        ksv_reading_of(scope, table_settings(scope, &given, model->learner, is_from_file));
-    const ksv_node *labels = ksv_node_find(&given, "labels");
-    reading.has_classes |= labels != NULL;
-    if (labels && ksv_is_listed(texts_of(scope, labels).items, "NA"))
-        reading.na = KSV_NA_IS_TEXT;
-    else if (labels)
-        reading.na = reading.na ? reading.na : KSV_NA_IS_GAP;
+        ksv_reading_of(scope, ksv_duplicate(scope, &setup.table, 1, sizeof setup.table));
+    reading.has_classes |= setup.labels != NULL;
+    for (const ksv_cell *label = setup.labels; label && label->text; label++)
+        reading.na = ksv_equal(label->text, "NA") ? KSV_NA_IS_TEXT
+                     : reading.na                 ? reading.na
+                                                  : KSV_NA_IS_GAP;
     if (!is_from_file)
         return reading;
     const char *decimal = ksv_setting_text(estimator, "table.decimal");
