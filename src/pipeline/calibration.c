@@ -56,16 +56,6 @@ static void *serialise_if_any(const ksv_archive *archive, const char *name, void
     return numbers;
 }
 
-/* A list of at most so many rows, which is left out if it is empty. */
-static void serialise_list(const ksv_archive *archive, const char *count_name, size_t *count,
-                           size_t most, const char *name, double **rows, size_t width) {
-    if (archive->put ? *count == 0 : !ksv_is_stored(archive, count_name))
-        return;
-    ksv_serialise_count(archive, count_name, count);
-    ksv_as_count(archive, count_name, (double)*count, (double)most);
-    ksv_serialise_vector(archive, name, rows, *count * width);
-}
-
 void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "state");
     group.owner = self->scope;
@@ -76,17 +66,12 @@ void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive
     self->conformal = serialise_if_any(&group, "conformal", self->conformal,
                                        self->outputs * sizeof *self->conformal);
     self->factors = serialise_if_any(&group, "factors", self->factors, sizeof *self->factors);
-    serialise_list(&group, "error_count", &self->waiting_count, self->delay, "errors",
-                   &self->waiting, 1);
-    serialise_list(&group, "run_count", &self->run_count, KSV_MOST_RUNS, "runs", &self->runs,
-                   self->inputs);
-    serialise_list(&group, "calibration_count", &self->count, MOST_ROWS, "calibration", &self->rows,
-                   self->outputs + self->is_classification);
-    serialise_list(&group, "ahead_count", &self->step_count, MOST_ROWS, "ahead", &self->steps, 2);
-    if (self->step_count > 0) {
-        ksv_serialise_count(&group, "season", &self->season);
-        ksv_as_count(&group, "season", (double)self->season, (double)self->span);
-    }
+    ksv_serialise_list(&group, "error_count", &self->waiting_count, self->delay, "errors",
+                       &self->waiting, 1);
+    ksv_serialise_list(&group, "run_count", &self->run_count, KSV_MOST_RUNS, "runs", &self->runs,
+                       self->inputs);
+    ksv_serialise_list(&group, "calibration_count", &self->count, MOST_ROWS, "calibration",
+                       &self->rows, self->outputs + self->is_classification);
 }
 
 static double normal_score(double level) {

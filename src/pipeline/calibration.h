@@ -40,10 +40,6 @@ typedef struct {
     /* An error of a forecast for further steps is known only so many rows later, and waits. */
     size_t delay, waiting_count;
     double *waiting;
-    /* Of a series that is averaged with the repeat of a season: for each step ahead, the repeat's
-     * share and the average's root mean square error. */
-    size_t span, season, step_count;
-    double *steps;
 } ksv_calibration;
 
 #define KSV_MOST_RUNS ((size_t)4000)
@@ -57,8 +53,7 @@ static inline ksv_calibration ksv_calibration_new(ksv_scope *scope, size_t input
                              .kept_factors = ksv_alloc(scope, 1, sizeof(ksv_kept_factors)),
                              .is_classification = schema && schema->is_classification,
                              .delay =
-                                 schema && ksv_is_series(schema) ? ksv_horizon_of(schema) - 1 : 0,
-                             .span = schema ? ksv_span_of(schema) : 0};
+                                 schema && ksv_is_series(schema) ? ksv_horizon_of(schema) - 1 : 0};
 }
 
 /* One row. `targets` matter only in a classifier. When it is full, the older half goes. */

@@ -129,9 +129,19 @@ void ksv_pipeline_probabilities(ksv_scope *scope, const ksv_pipeline *self, cons
     }
 }
 
+static void serialise_repeat(ksv_repeat *self, const ksv_schema *schema, const ksv_archive *group) {
+    ksv_serialise_list(group, "ahead_count", &self->step_count, INT32_MAX, "ahead", &self->steps,
+                       2);
+    if (self->step_count == 0)
+        return;
+    ksv_serialise_count(group, "season", &self->season);
+    ksv_as_count(group, "season", (double)self->season, schema ? (double)ksv_span_of(schema) : 0);
+}
+
 static void serialise_calibration(ksv_pipeline *self, const ksv_archive *archive) {
     ksv_archive group = ksv_archive_group(archive, "state");
     ksv_calibration_serialise(&self->calibration, archive);
+    serialise_repeat(&self->repeat, self->schema, &group);
     ksv_widths_serialise(&self->calibration.widths, self->schema, &group);
 }
 

@@ -15,6 +15,12 @@ typedef struct {
     void *state;
 } ksv_transform;
 
+/* Of a series that is averaged with the repeat of a season: see pipeline/repeat.h. */
+typedef struct {
+    size_t season, step_count;
+    double *steps; /* for each step ahead, the repeat's share and the average's RMSE */
+} ksv_repeat;
+
 typedef struct {
     /* The scaling is also the first transform. Both are NULL for rows that need neither. */
     ksv_schema *schema;
@@ -23,6 +29,7 @@ typedef struct {
     ksv_transform transforms[KSV_MOST_TRANSFORMS];
     ksv_predictor predictor;
     ksv_calibration calibration;
+    ksv_repeat repeat;
 } ksv_pipeline;
 
 extern const ksv_transform_type ksv_target_warp_transform, ksv_softmax_transform;

@@ -85,10 +85,10 @@ void ksv_weigh_repeat(ksv_scope *scope, ksv_pipeline *pipeline, const double *se
     if (season == 0)
         return;
     const products *sums = backtest(scope, pipeline, series, count, season, steps);
-    ksv_calibration *self = &pipeline->calibration;
+    ksv_repeat *self = &pipeline->repeat;
     self->season = season;
     self->step_count = steps;
-    self->steps = ksv_alloc(self->scope, steps, 2 * sizeof *self->steps);
+    self->steps = ksv_alloc(pipeline->calibration.scope, steps, 2 * sizeof *self->steps);
     for (size_t h = 0; h < steps; h++) {
         /* One step has few errors. So a weight rests on all steps so far, and the error of the
          * average on the later half of them. */
@@ -105,7 +105,7 @@ void ksv_weigh_repeat(ksv_scope *scope, ksv_pipeline *pipeline, const double *se
 void ksv_average_with_repeat(const ksv_pipeline *pipeline, double *series, const size_t *rows,
                              size_t count, const ksv_answers *wanted) {
     const ksv_schema *schema = pipeline->schema;
-    const ksv_calibration *self = &pipeline->calibration;
+    const ksv_repeat *self = &pipeline->repeat;
     size_t channels = ksv_channels(schema);
     for (size_t i = 0, h = 0; i < count && self->step_count > 0; i++) {
         size_t row = rows[i];

@@ -117,3 +117,12 @@ void ksv_serialise_rows(ksv_archive *archive, const char *name, ksv_rows *rows) 
     if (archive->put ? rows->samples.weights != NULL : ksv_is_stored(archive, weights))
         ksv_serialise_vector(&own, weights, &rows->samples.weights, count);
 }
+
+void ksv_serialise_list(const ksv_archive *archive, const char *count_name, size_t *count,
+                        size_t most, const char *name, double **rows, size_t width) {
+    if (archive->put ? *count == 0 : !ksv_is_stored(archive, count_name))
+        return;
+    ksv_serialise_count(archive, count_name, count);
+    ksv_as_count(archive, count_name, (double)*count, (double)most);
+    ksv_serialise_vector(archive, name, rows, *count * width);
+}

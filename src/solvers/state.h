@@ -9,6 +9,9 @@ void ksv_serialise_number(const ksv_archive *archive, const char *name, double *
 void ksv_serialise_count(const ksv_archive *archive, const char *name, size_t *count);
 void ksv_serialise_vector(const ksv_archive *archive, const char *name, double **values,
                           size_t count);
+/* A list of at most so many rows, which is left out if it is empty. */
+void ksv_serialise_list(const ksv_archive *archive, const char *count_name, size_t *count,
+                        size_t most, const char *name, double **rows, size_t width);
 /* Doubles, or structs of them, that have their room already. */
 void ksv_serialise_in_place(const ksv_archive *archive, const char *name, void *values,
                             size_t bytes);
