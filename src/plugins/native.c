@@ -61,9 +61,7 @@ static const ksv_plugin_problem *rule_of(const ksv_problem *problem) {
 }
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    size_t inputs = ksv_problem_type_of(problem)->inputs;
-    problem->shape = ksv_shape_of_samples(
-        &problem->settings, inputs ? inputs : ksv_integer(&problem->settings, "inputs"));
+    ksv_prepare_samples(scope, problem);
     ksv_plugin_outputs(scope, problem, rule_of(problem)->outputs);
 }
 
@@ -117,6 +115,7 @@ static ksv_problem_type *problem_of(ksv_scope *scope, const ksv_plugin_problem *
                       scope, KSV_PARAMS(&samples, &tests, rule->inputs ? NULL : &inputs),
                       rule->params)},
         .inputs = rule->inputs,
+        .inputs_key = "inputs",
         .has_symbols = rule->has_symbols,
         .prepare = prepare,
         .generate = generate};

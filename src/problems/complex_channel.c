@@ -11,9 +11,8 @@
 enum { TAPS = 5, DELAY = 2 };
 
 static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    (void)scope;
     static const char *const parts[] = {"real", "imaginary", NULL};
-    problem->shape = ksv_shape_of_samples(&problem->settings, (size_t)2 * TAPS);
+    ksv_prepare_samples(scope, problem);
     problem->shape.outputs = 2;
     problem->targets = parts;
 }
@@ -66,5 +65,6 @@ const ksv_problem_type ksv_complex_channel_problem = {
                   "kernel Hilbert spaces and the complex kernel LMS, 2011",
               .params =
                   KSV_PARAMS(&samples, &rho, &noise_variance, &test_samples, KSV_NOISE_PARAMS)},
+    .inputs = (size_t)2 * TAPS,
     .prepare = prepare,
     .generate = generate};

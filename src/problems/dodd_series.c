@@ -5,11 +5,6 @@
 
 enum { INPUTS = 2 };
 
-static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    ksv_prepare_samples(scope, problem);
-    problem->shape.is_series = true;
-}
-
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, team);
@@ -44,6 +39,7 @@ const ksv_problem_type ksv_dodd_series_problem = {
                        "kernels, 2009, figure 1",
               .params = KSV_PARAMS(&samples, &noise_variance, &test_samples, KSV_NOISE_PARAMS)},
     .inputs = INPUTS,
+    .is_series = true,
     .has_clean_targets = true,
-    .prepare = prepare,
+    .prepare = ksv_prepare_samples,
     .generate = generate};

@@ -2,12 +2,6 @@
 #include "numeric/elementary.h"
 #include "problems/problem.h"
 
-static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    (void)scope;
-    problem->shape =
-        ksv_shape_of_samples(&problem->settings, ksv_integer(&problem->settings, "inputs"));
-}
-
 static void add_function(ksv_samples *rows) {
     ksv_shard held = ksv_held_shard(rows);
     for (size_t i = held.first; i < held.first + held.count; i++) {
@@ -45,6 +39,7 @@ const ksv_problem_type ksv_friedman_problem = {
               .paper = "Friedman, Multivariate adaptive regression splines, 1991",
               .params =
                   KSV_PARAMS(&samples, &inputs, &noise_variance, &test_samples, KSV_NOISE_PARAMS)},
+    .inputs_key = "inputs",
     .has_clean_targets = true,
-    .prepare = prepare,
+    .prepare = ksv_prepare_samples,
     .generate = generate};

@@ -4,13 +4,6 @@
 
 enum { STEPS_PER_UNIT = 4, STRIDE = 6 * STEPS_PER_UNIT, TRANSIENT = 200 };
 
-static void prepare(ksv_scope *scope, ksv_problem *problem) {
-    (void)scope;
-    problem->shape =
-        ksv_shape_of_samples(&problem->settings, ksv_integer(&problem->settings, "embed"));
-    problem->shape.is_series = true;
-}
-
 static double feedback(double x) {
     double square = x * x, fourth = square * square;
     return 0.2 * x / (1 + fourth * fourth * square);
@@ -85,6 +78,8 @@ const ksv_problem_type ksv_mackey_glass_problem = {
                   "Mackey and Glass, Oscillation and chaos in physiological control systems, 1977",
               .params = KSV_PARAMS(&samples, &embed, &horizon, &delay, &noise_variance,
                                    &test_samples, KSV_NOISE_PARAMS)},
+    .inputs_key = "embed",
+    .is_series = true,
     .has_clean_targets = true,
-    .prepare = prepare,
+    .prepare = ksv_prepare_samples,
     .generate = generate};

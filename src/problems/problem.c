@@ -27,15 +27,15 @@ ksv_samples *ksv_change_test(ksv_scope *scope, ksv_data *data, size_t step) {
     return &data->changes[data->change_count++].test;
 }
 
-ksv_shape ksv_shape_of_samples(const ksv_settings *settings, size_t inputs) {
-    return (ksv_shape){.train = ksv_integer(settings, "samples"),
-                       .test = ksv_integer(settings, "test_samples"),
-                       .inputs = inputs};
-}
-
 void ksv_prepare_samples(ksv_scope *scope, ksv_problem *problem) {
     (void)scope;
-    problem->shape = ksv_shape_of_samples(&problem->settings, ksv_problem_type_of(problem)->inputs);
+    const ksv_problem_type *type = ksv_problem_type_of(problem);
+    const ksv_settings *settings = &problem->settings;
+    problem->shape =
+        (ksv_shape){.train = ksv_integer(settings, "samples"),
+                    .test = ksv_integer(settings, "test_samples"),
+                    .inputs = type->inputs ? type->inputs : ksv_integer(settings, type->inputs_key),
+                    .is_series = type->is_series};
 }
 
 ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem, ksv_team *team) {

@@ -41,7 +41,10 @@ typedef struct {
 
 typedef struct {
     ksv_component about;
-    size_t inputs;          /* for ksv_prepare_samples */
+    /* For ksv_prepare_samples: the count of inputs, or else the parameter that gives it. */
+    size_t inputs;
+    const char *inputs_key;
+    bool is_series;
     bool has_symbols;       /* the sign of each target is a bit */
     bool has_clean_targets; /* its data have them */
     /* Refuses bad settings and data, fills defaults that depend on others, and sets the shape. */
@@ -71,8 +74,6 @@ ksv_samples *ksv_change_test(ksv_scope *scope, ksv_data *data, size_t step);
 
 const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name);
 
-/* From the settings `samples` and `test_samples`. */
-ksv_shape ksv_shape_of_samples(const ksv_settings *settings, size_t inputs);
 /* For `prepare`, where that is all, and the type fixes the inputs. */
 void ksv_prepare_samples(ksv_scope *scope, ksv_problem *problem);
 /* For generated problems: zeroed rows of the problem's shape. */

@@ -9,7 +9,7 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
     if (!ksv_setting(&problem->settings, "snr_db")->is_set)
         ksv_setting_fill(scope, &problem->settings, "noise_variance",
                          ksv_integer(&problem->settings, "source") ? "0.0007" : "0.005");
-    problem->shape = ksv_shape_of_samples(&problem->settings, INPUTS);
+    ksv_prepare_samples(scope, problem);
 }
 
 static double output(const double *inputs, bool is_later) {
@@ -70,6 +70,7 @@ const ksv_problem_type ksv_switching_channel_problem = {
                        "least-squares tracker for time-varying regression, 2012",
               .params = KSV_PARAMS(&samples, &switch_at, &source, &noise_variance, &test_samples,
                                    KSV_NOISE_PARAMS)},
+    .inputs = INPUTS,
     .has_clean_targets = true,
     .prepare = prepare,
     .generate = generate};
