@@ -20,7 +20,7 @@ static ksv_samples rows_of(ksv_scope *scope, const ksv_settings *settings, ksv_p
     size_t more = ksv_learner_type_of(settings)->is_complex;
     ksv_samples rows =
         ksv_samples_of(scope, purpose == KSV_FOR_TESTING ? TESTS : ROWS, INPUTS + more, 1 + more);
-    ksv_draw_rows(&rows, (ksv_seed){0}, purpose, -1, 1, KSV_NO_NOISE);
+    ksv_draw_rows(&rows, (ksv_seed){0}, purpose, -1, 1);
     for (size_t i = 0; i < rows.count; i++) {
         const double *x = ksv_row(&rows, i);
         for (size_t k = 0; k < rows.outputs; k++)

@@ -9,8 +9,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     ksv_data data = ksv_data_new(scope, problem, team);
     size_t rows = data.train.count + data.test.count;
     size_t length = rows + INPUTS;
-    double *symbols =
-        ksv_draw_noise(scope, length, seed, KSV_FOR_TRAINING, (ksv_noise){.deviation = 1});
+    double *symbols = ksv_draw_normals(scope, length, seed, KSV_FOR_TRAINING, 1);
     double *received = ksv_alloc(scope, length, sizeof *received);
     for (size_t t = 0; t < length; t++)
         symbols[t] = copysign(1, symbols[t]);

@@ -22,8 +22,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     ksv_data data = ksv_data_new(scope, problem, team);
     size_t rows = data.train.count + data.test.count, length = rows + TAPS;
     double rho = ksv_number(&problem->settings, "rho"),
-           *source = ksv_draw_noise(scope, 2 * length, seed, KSV_FOR_TRAINING,
-                                    (ksv_noise){.deviation = 0.7}),
+           *source = ksv_draw_normals(scope, 2 * length, seed, KSV_FOR_TRAINING, 0.7),
            *received = ksv_alloc(scope, 2 * length, sizeof *received);
     double complex before = 0;
     for (size_t n = 0; n < length; n++) {

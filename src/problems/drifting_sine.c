@@ -8,8 +8,8 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
     ksv_data data = ksv_data_new(scope, problem, NULL);
     data.is_in_time_order = true;
     size_t switch_at = ksv_integer(&problem->settings, "switch_at");
-    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, KSV_NO_NOISE);
-    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, KSV_NO_NOISE);
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1);
+    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1);
     for (size_t i = 0; i < data.train.count; i++)
         data.train.y[i] += ksv_sin((i < switch_at ? 10 : 12) * data.train.x[i]);
     double *later = ksv_alloc(scope, data.test.count, sizeof *later);

@@ -15,8 +15,8 @@ static void add_function(ksv_samples *rows) {
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, team);
-    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1, KSV_NO_NOISE);
-    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1, KSV_NO_NOISE);
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, 0, 1);
+    ksv_draw_rows(&data.test, seed, KSV_FOR_TESTING, 0, 1);
     add_function(&data.train);
     add_function(&data.test);
     ksv_add_target_noise(scope, problem, &data, seed, KSV_FOR_TRAINING, data.train.inputs);

@@ -40,7 +40,7 @@ static void add_function(ksv_samples *rows) {
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, NULL);
-    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, -3, 3, KSV_NO_NOISE);
+    ksv_draw_rows(&data.train, seed, KSV_FOR_TRAINING, -3, 3);
     /* With gradients, each point of the plain problem takes three rows. */
     for (size_t i = data.train.count; data.train.functionals && i-- > 0;) {
         memmove(ksv_row(&data.train, i), ksv_row(&data.train, i / 3), 2 * sizeof(double));

@@ -1,5 +1,7 @@
 #include "problems/problem.h"
 
+#include "numeric/elementary.h"
+
 const ksv_problem_type *ksv_problem_type_named(ksv_scope *scope, const char *name) {
     ksv_names names = ksv_names_new(scope);
     for (size_t i = 0; ksv_problem_types[i]; i++)
@@ -67,22 +69,23 @@ ksv_data ksv_data_sharded(ksv_scope *scope, ksv_data data, ksv_team *team) {
     return data;
 }
 
-void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
-                   ksv_noise noise) {
+void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high) {
     ksv_shard held = ksv_held_shard(rows);
     for (size_t i = held.first; i < held.first + held.count; i++) {
         ksv_random random = ksv_random_stream(seed, purpose, i);
         for (size_t k = 0; k < rows->inputs; k++)
             ksv_row(rows, i)[k] = low + (high - low) * ksv_uniform(&random);
-        rows->y[i] = ksv_noise_draw(noise, &random);
     }
 }
 
-double *ksv_draw_noise(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpose purpose,
-                       ksv_noise noise) {
-    ksv_samples draws = ksv_samples_new(scope, count, 0);
-    ksv_draw_rows(&draws, seed, purpose, 0, 0, noise);
-    return draws.y;
+double *ksv_draw_normals(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpose purpose,
+                         double deviation) {
+    double *draws = ksv_alloc(scope, count, sizeof *draws);
+    for (size_t i = 0; i < count; i++) {
+        ksv_random random = ksv_random_stream(seed, purpose, i);
+        draws[i] = deviation * ksv_normal(&random);
+    }
+    return draws;
 }
 
 void ksv_add_target_noise(ksv_scope *scope, const ksv_problem *problem, ksv_data *data,

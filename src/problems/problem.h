@@ -82,16 +82,12 @@ ksv_data ksv_data_new(ksv_scope *scope, const ksv_problem *problem, ksv_team *te
  * Changes of the test set come afterwards.
  */
 ksv_data ksv_data_sharded(ksv_scope *scope, ksv_data data, ksv_team *team);
-/* Draws each row's inputs uniformly from [low, high], from a stream of its own, and sets its target
- * to noise. Of the rows that this rank holds. */
-void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high,
-                   ksv_noise noise);
-
-#define KSV_NO_NOISE ((ksv_noise){.deviation = 0})
-
-/* So many draws in time order, each from a stream of its own. */
-double *ksv_draw_noise(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpose purpose,
-                       ksv_noise noise);
+/* Draws the inputs of each row that this rank holds uniformly from [low, high], from a stream of
+ * its own. */
+void ksv_draw_rows(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, double low, double high);
+/* So many normal draws in time order, each from a stream of its own. */
+double *ksv_draw_normals(ksv_scope *scope, size_t count, ksv_seed seed, ksv_purpose purpose,
+                         double deviation);
 /* Adds the settings' noise to the training targets, and keeps the clean ones. See
  * ksv_noisy_targets. */
 void ksv_add_target_noise(ksv_scope *scope, const ksv_problem *problem, ksv_data *data,

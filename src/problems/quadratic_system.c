@@ -24,8 +24,7 @@ static void fill(ksv_samples *rows, ksv_seed seed, ksv_purpose purpose, const do
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, team);
-    const double *a = ksv_draw_noise(scope, (size_t)2 * INPUTS, seed, KSV_FOR_OFFSET,
-                                     (ksv_noise){.deviation = 1});
+    const double *a = ksv_draw_normals(scope, (size_t)2 * INPUTS, seed, KSV_FOR_OFFSET, 1);
     fill(&data.train, seed, KSV_FOR_TRAINING, a, a + INPUTS);
     fill(&data.test, seed, KSV_FOR_TESTING, a, a + INPUTS);
     ksv_add_target_noise(scope, problem, &data, seed, KSV_FOR_NOISE, 0);

@@ -7,8 +7,7 @@ static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed 
                          ksv_team *team) {
     ksv_data data = ksv_data_new(scope, problem, team);
     size_t rows = data.train.count + data.test.count;
-    const double *drive =
-        ksv_draw_noise(scope, rows, seed, KSV_FOR_TRAINING, (ksv_noise){.deviation = 0.25});
+    const double *drive = ksv_draw_normals(scope, rows, seed, KSV_FOR_TRAINING, 0.25);
     double state = 0.5;
     for (size_t t = 0; t < rows; t++) {
         state = 1.1 * ksv_exp(-fabs(state)) + drive[t];
