@@ -1,4 +1,4 @@
-/* White noise of a given variance, in one of four distributions. */
+/* White noise of a given size, in one of five distributions. Tables take the first four. */
 #pragma once
 
 #include "base/params.h"
@@ -8,12 +8,14 @@ typedef enum {
     KSV_NORMAL_NOISE,
     KSV_IMPULSIVE_NOISE,
     KSV_LAPLACE_NOISE,
-    KSV_UNIFORM_NOISE
+    KSV_UNIFORM_NOISE,
+    KSV_STABLE_NOISE
 } ksv_noise_kind;
 
 typedef struct {
     ksv_noise_kind kind;
     double deviation;
+    double impulse_rate, alpha; /* of impulsive noise, and of α-stable noise */
 } ksv_noise;
 
 extern const ksv_param ksv_noise_param;

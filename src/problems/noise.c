@@ -3,8 +3,6 @@
 #include "numeric/elementary.h"
 #include "prepare/noise.h"
 
-enum { ALPHA_STABLE = KSV_UNIFORM_NOISE + 1 };
-
 const ksv_param ksv_distribution_param = {
     .name = "noise",
     .type = KSV_CHOICE,
@@ -42,12 +40,7 @@ void ksv_check_noise(ksv_scope *scope, const ksv_settings *settings) {
                  "snr_db and noise_variance both set the size of the noise; give only one");
 }
 
-typedef struct {
-    size_t kind;
-    double deviation, rate, alpha;
-} source;
-
-static source source_of(const ksv_settings *settings, const double *signal, size_t count) {
+static ksv_noise noise_of(const ksv_settings *settings, const double *signal, size_t count) {
     double variance = ksv_number(settings, "noise_variance"), snr = ksv_number(settings, "snr_db");
     if (!isnan(snr)) {
         double energy = 0;
@@ -55,46 +48,23 @@ static source source_of(const ksv_settings *settings, const double *signal, size
             energy += signal[i] * signal[i];
         variance = energy / (double)count * ksv_exp(-snr / 10 * ksv_log(10));
     }
-    return (source){ksv_integer(settings, "noise"), sqrt(variance),
-                    ksv_number(settings, "impulse_rate"), ksv_number(settings, "noise_alpha")};
-}
-
-/* Symmetric, with the characteristic function exp(−|t/√2|^α), by the method of Chambers, Mallows
- * and Stuck. */
-static double stable_draw(double alpha, ksv_random *random) {
-    double angle = KSV_PI * (ksv_uniform(random) - 0.5), wait = -ksv_log(ksv_uniform(random));
-    double logarithm =
-        (1 - alpha) * ksv_log(ksv_cos((1 - alpha) * angle) / wait) - ksv_log(ksv_cos(angle));
-    return ksv_sin(alpha * angle) * ksv_exp(logarithm / alpha) / sqrt(2);
-}
-
-/* Of variance 1. */
-static double impulsive_draw(double rate, ksv_random *random) {
-    const double gain = 10, size = ksv_uniform(random) < rate ? gain : 1;
-    return size * ksv_normal(random) / sqrt(1 + rate * (gain * gain - 1));
-}
-
-static double draw(const source *self, ksv_random *random) {
-    if (self->deviation > 0 && self->kind == ALPHA_STABLE)
-        return self->deviation * stable_draw(self->alpha, random);
-    if (self->deviation > 0 && self->kind == KSV_IMPULSIVE_NOISE)
-        return self->deviation * impulsive_draw(self->rate, random);
-    return ksv_noise_draw((ksv_noise){(ksv_noise_kind)self->kind, self->deviation}, random);
+    return (ksv_noise){(ksv_noise_kind)ksv_integer(settings, "noise"), sqrt(variance),
+                       ksv_number(settings, "impulse_rate"), ksv_number(settings, "noise_alpha")};
 }
 
 void ksv_add_noise(const ksv_settings *settings, double *signal, size_t count, ksv_seed seed,
                    ksv_purpose purpose) {
-    source noise = source_of(settings, signal, count);
+    ksv_noise noise = noise_of(settings, signal, count);
     for (size_t i = 0; i < count; i++) {
         ksv_random random = ksv_random_stream(seed, purpose, i);
-        signal[i] += draw(&noise, &random);
+        signal[i] += ksv_noise_draw(noise, &random);
     }
 }
 
 double *ksv_noisy_targets(ksv_scope *scope, const ksv_settings *settings, const ksv_samples *rows,
                           ksv_seed seed, ksv_purpose purpose, size_t drawn) {
     size_t outputs = ksv_outputs(rows);
-    source noise = source_of(settings, rows->y, rows->count * outputs);
+    ksv_noise noise = noise_of(settings, rows->y, rows->count * outputs);
     double *noisy = ksv_alloc(scope, rows->count, outputs * sizeof *noisy);
     ksv_shard held = ksv_held_shard(rows);
     for (size_t i = held.first; i < held.first + held.count; i++) {
@@ -103,7 +73,7 @@ double *ksv_noisy_targets(ksv_scope *scope, const ksv_settings *settings, const 
         for (random.drawn = drawn - drawn % KSV_COUNT_OF(random.block); random.drawn < drawn;)
             ksv_uniform(&random);
         for (size_t k = i * outputs; k < (i + 1) * outputs; k++)
-            noisy[k] = rows->y[k] + draw(&noise, &random);
+            noisy[k] = rows->y[k] + ksv_noise_draw(noise, &random);
     }
     ksv_share_values(rows, noisy, outputs);
     return noisy;
