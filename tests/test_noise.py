@@ -91,3 +91,12 @@ def test_the_defaults_keep_the_released_key(lab):
 def test_two_sizes_are_refused(lab):
     problem = {"name": "switching_channel", "snr_db": 20, "noise_variance": 0.3}
     assert "give only one" in lab.refusal({"problem": problem, "learners": "lms"})
+
+
+@pytest.mark.parametrize(
+    ("key", "noise"), [("impulse_rate", "impulsive"), ("noise_alpha", "alpha_stable")]
+)
+def test_a_parameter_needs_a_noise_that_reads_it(lab, key, noise):
+    problem = {"name": "friedman", "samples": 20, key: 0.5}
+    assert f"unless noise is {noise}" in lab.refusal({"problem": problem, "learners": "lms"})
+    assert len(lab.learn(problem | {"noise": ["laplace", noise]}, "lms")["label"]) == 2

@@ -138,6 +138,24 @@ static void add_configs(ksv_scope *scope, ksv_study *study, const ksv_study_file
         }
 }
 
+/* A sweep over noises may set a parameter that only one of them reads. */
+static void require_noise_for(ksv_scope *scope, const ksv_study *study, const ksv_param *param,
+                              const char *noise) {
+    bool is_given = false, is_read = false;
+    for (size_t i = 0; i < study->catalog.configs; i++) {
+        const ksv_settings *settings = &study->configs[i].problem->settings;
+        if (ksv_has_ours(settings, param->name) &&
+            !ksv_equal(ksv_setting(settings, param->name)->text, param->fallback)) {
+            is_given = true;
+            is_read |= ksv_equal(ksv_setting(settings, "noise")->text, noise);
+        }
+    }
+    if (is_given && !is_read)
+        ksv_fail(scope, KSV_BAD_INPUT,
+                 "%s has no effect unless noise is %s; set that, or leave it out", param->name,
+                 noise);
+}
+
 static void expand(ksv_scope *scope, ksv_study *study, const ksv_study_file *file,
                    const char *const *folders) {
     study->configs =
@@ -147,6 +165,8 @@ static void expand(ksv_scope *scope, ksv_study *study, const ksv_study_file *fil
         for (size_t i = 0; i < sweep->size; i++)
             add_configs(scope, study, file, prepare_problem(scope, study, folders, sweep, i));
     ksv_scope_place(scope, NULL);
+    require_noise_for(scope, study, &ksv_impulse_rate_param, "impulsive");
+    require_noise_for(scope, study, &ksv_noise_alpha_param, "alpha_stable");
 }
 
 static void require_same_outputs(ksv_scope *scope, const ksv_problem *first,
