@@ -19,6 +19,10 @@ size_t ksv_param_index(const ksv_component *component, const char *name) {
     return i;
 }
 
+const ksv_param *ksv_param_named(const ksv_component *component, const char *name) {
+    return component->params[ksv_param_index(component, name)];
+}
+
 size_t ksv_param_require(ksv_scope *scope, const ksv_component *component, const char *name) {
     size_t count = ksv_param_count(component), index = ksv_param_index(component, name);
     if (index < count)
@@ -220,7 +224,7 @@ ksv_settings ksv_settings_copy(ksv_scope *scope, const ksv_settings *settings) {
 }
 
 bool ksv_has(const ksv_settings *settings, const char *name) {
-    return settings->component->params[ksv_param_index(settings->component, name)] != NULL;
+    return ksv_param_named(settings->component, name) != NULL;
 }
 
 ksv_value *ksv_setting(const ksv_settings *settings, const char *name) {

@@ -49,6 +49,8 @@ typedef struct {
 size_t ksv_param_count(const ksv_component *component);
 /* The parameter's index, or the count of parameters if it is absent. */
 size_t ksv_param_index(const ksv_component *component, const char *name);
+/* NULL if it is absent. */
+const ksv_param *ksv_param_named(const ksv_component *component, const char *name);
 size_t ksv_param_require(ksv_scope *scope, const ksv_component *component, const char *name);
 /* What the parameter accepts, in words. */
 const char *ksv_param_range(ksv_scope *scope, const ksv_param *param);

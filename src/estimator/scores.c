@@ -85,8 +85,7 @@ static void add_fold(ksv_scores *self, const ksv_series *series, const ksv_fold 
 static ksv_held_out words_for(const ksv_fitting *fit, const ksv_structure *structure,
                               bool are_given) {
     ksv_structure_kind kind = structure ? structure->kind : KSV_RANDOM;
-    const ksv_component *keys = ksv_table_keys();
-    const char *const *names = keys->params[ksv_param_index(keys, "validation")]->choices;
+    const char *const *names = ksv_param_named(ksv_table_keys(), "validation")->choices;
     if (kind != KSV_RANDOM)
         return (ksv_held_out){names[kind], .question = ksv_copy(fit->scope, structure->question)};
     if (!are_given && fit->train.functionals && fit->shuffle &&

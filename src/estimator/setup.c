@@ -54,7 +54,7 @@ static void by_default(assignments *self, const char *key, const char *value) {
 const char *ksv_table_key_in(const ksv_component *learner, const char *key) {
     if (strncmp(key, "table.", strlen("table.")) == 0)
         return key + strlen("table.");
-    return learner->params[ksv_param_index(learner, key)] ? NULL : key;
+    return ksv_param_named(learner, key) ? NULL : key;
 }
 
 /* Those that are not the learner's. */

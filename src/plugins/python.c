@@ -21,8 +21,7 @@ static ksv_param param_of(ksv_scope *scope, const ksv_node *entry, bool of_learn
     bool has_number = fallback && ksv_parse_number(fallback, '.', &number),
          is_whole = is_true(entry, "is_whole");
     /* Reports take `features` for a model's size. */
-    bool is_taken = ksv_is_reserved(name, of_learner) ||
-                    ours->params[ksv_param_index(ours, name)] ||
+    bool is_taken = ksv_is_reserved(name, of_learner) || ksv_param_named(ours, name) ||
                     (of_learner && ksv_equal(name, "features") && !is_whole);
     ksv_param param = {.name = is_taken ? ksv_format(scope, "%s_", name) : name,
                        .type = is_whole ? KSV_INTEGER : KSV_ANY,
@@ -193,8 +192,7 @@ static ksv_learner_type *learner_of(ksv_scope *scope, ksv_host *host, const ksv_
         .forgets = is_true(entry, "forgets") ? ksv_always_forgets : NULL,
         .cannot_save = model == KSV_OPAQUE && !is_true(entry, "can_save")};
     if (model == KSV_OPAQUE)
-        type->hides_size = !is_true(entry, "has_size") ||
-                           type->about.params[ksv_param_index(&type->about, "features")];
+        type->hides_size = !is_true(entry, "has_size") || ksv_param_named(&type->about, "features");
     ksv_python_learner(type);
     return type;
 }

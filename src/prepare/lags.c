@@ -38,9 +38,8 @@ ksv_lags ksv_lags_of(ksv_scope *scope, const ksv_settings *settings) {
 }
 
 ksv_value ksv_lags_value(ksv_scope *scope, const ksv_settings *settings, ksv_lags lags) {
-    const ksv_component *keys = settings->component;
     ksv_buffer text = ksv_buffer_new(scope);
     for (size_t i = 0; i < lags.count; i++)
         ksv_buffer_print(&text, "%zu ", lags.steps[i]);
-    return ksv_value_parse(scope, keys->params[ksv_param_index(keys, "lags")], text.data);
+    return ksv_value_parse(scope, ksv_param_named(settings->component, "lags"), text.data);
 }

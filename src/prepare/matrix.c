@@ -30,8 +30,8 @@ ksv_schema *ksv_schema_of_matrix(ksv_scope *scope, const ksv_settings *settings,
     ksv_names targets = ksv_names_new(scope);
     for (size_t column = raw->inputs; column < columns; column++)
         ksv_names_add(&targets, ksv_format(scope, "%zu", column + 1));
-    *ksv_setting(&own, "targets") = ksv_value_list(
-        scope, own.component->params[ksv_param_index(own.component, "targets")], targets.items);
+    *ksv_setting(&own, "targets") =
+        ksv_value_list(scope, ksv_param_named(own.component, "targets"), targets.items);
     ksv_schema *schema = ksv_schema_new(scope, &own, &table, NULL);
     ksv_release(numbers);
     if (ksv_name_count(ksv_raw_input_names(scope, schema)) != raw->inputs && raw->count > 0)

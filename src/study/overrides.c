@@ -19,7 +19,7 @@ static ksv_node read_assignment(ksv_scope *scope, const char *assignment) {
 }
 
 static const ksv_param *list_param(const ksv_component *component, const char *name) {
-    const ksv_param *param = component->params[ksv_param_index(component, name)];
+    const ksv_param *param = ksv_param_named(component, name);
     return param && param->type == KSV_LIST ? param : NULL;
 }
 

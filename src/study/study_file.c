@@ -122,7 +122,7 @@ static ksv_sweep read_entry(ksv_scope *scope, const section *kind, const ksv_nod
     const ksv_component *component = kind->named(scope, ksv_scalar_of(scope, name, "name"));
     for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         const char *key = kind->key_of(o);
-        const ksv_param *param = key ? component->params[ksv_param_index(component, key)] : NULL;
+        const ksv_param *param = key ? ksv_param_named(component, key) : NULL;
         ksv_node value = *o;
         /* A file on the command line is where the shell would find it. */
         if (param && param->type == KSV_FILE && o->text && ksv_exists(o->text))
