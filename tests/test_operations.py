@@ -85,6 +85,14 @@ def test_a_preset_is_its_overrides_and_yields_to_others(lab):
     assert "no presets" in lab.refusal({"problem": PROBLEM, "learners": ["lms"], "preset": "quick"})
 
 
+def test_a_preset_may_have_a_key_that_no_entry_has(lab):
+    presets = {"quick": {"problem.samples": 50, "learners.features": 5}, "typo": {"learners.f": 5}}
+    study = {"problem": PROBLEM, "learners": ["lms"], "presets": presets}
+    assert lab.run(study, "--set", "preset=quick")["train_rows"] == [50]
+    assert "'f'" in lab.refusal(study, "--set", "preset=typo")
+    assert "'features'" in lab.refusal(study, "--set", "learners.features=5")
+
+
 def test_the_leaderboard_has_every_stream_learner_of_one_real_signal():
     study = yaml.safe_load((ROOT / "experiments" / "leaderboard.yaml").read_text())
     listed = {name for entry in study["learners"] for name in np.ravel(entry["name"])}

@@ -134,8 +134,18 @@ static ksv_sweep read_entry(ksv_scope *scope, const section *kind, const ksv_nod
     return ksv_sweep_read(scope, component, &entry, kind->own_keys);
 }
 
+static bool is_key_of_any(const char *key) {
+    bool is_known = false;
+    for (const ksv_problem_type *const *type = ksv_problem_types; *type; type++)
+        is_known |= ksv_param_named(&(*type)->about, key) != NULL;
+    for (const ksv_learner_type *const *type = ksv_learner_types; *type; type++)
+        is_known |= ksv_param_named(&(*type)->about, key) != NULL;
+    return is_known;
+}
+
+/* A preset's key need only be spelt right, since the `given` overrides may replace the entries. */
 static void require_overrides_used(ksv_scope *scope, const section *kind, const ksv_sweeps *sweeps,
-                                   const ksv_node *overrides) {
+                                   const ksv_node *overrides, const ksv_node *given) {
     ksv_names names = ksv_names_new(scope);
     for (size_t i = 0; i < sweeps->count; i++)
         for (const ksv_param *const *param = sweeps->items[i].component->params; *param; param++)
@@ -144,7 +154,7 @@ static void require_overrides_used(ksv_scope *scope, const section *kind, const 
         ksv_names_add(&names, *key);
     for (const ksv_node *o = overrides->items; o != ksv_node_end(overrides); o++) {
         ksv_scope_place(scope, o->place);
-        if (kind->key_of(o))
+        if (kind->key_of(o) && (ksv_node_find(given, o->key) || !is_key_of_any(kind->key_of(o))))
             ksv_name_require(scope, names.items, kind->key_of(o),
                              ksv_format(scope, "key of this study's %s", kind->key));
     }
@@ -164,7 +174,7 @@ static void refuse_equal_labels(ksv_scope *scope, const section *kind, const ksv
 
 /* Each setting makes `partners` configurations. */
 static ksv_sweeps read_section(ksv_scope *scope, const section *kind, const ksv_node *node,
-                               const ksv_node *overrides, size_t partners) {
+                               const ksv_node *overrides, const ksv_node *given, size_t partners) {
     ksv_sweeps sweeps = {0};
     ksv_node entries = ksv_node_as_list(scope, node);
     const ksv_node *renaming =
@@ -189,7 +199,7 @@ static ksv_sweeps read_section(ksv_scope *scope, const section *kind, const ksv_
     }
     if (sweeps.size == 0)
         ksv_fail(scope, KSV_BAD_INPUT, "%s: %s is empty", node->place, node->key);
-    require_overrides_used(scope, kind, &sweeps, overrides);
+    require_overrides_used(scope, kind, &sweeps, overrides, given);
     refuse_equal_labels(scope, kind, &sweeps);
     return sweeps;
 }
@@ -290,8 +300,9 @@ ksv_study_file ksv_study_file_read(ksv_scope *scope, ksv_node root, const char *
         if (key_in(o, "record"))
             ksv_node_put(scope, &record, key_in(o, "record"), *o);
     file.record = ksv_settings_read(scope, &ksv_record_keys, &record);
-    file.problems = read_section(scope, &of_problems, problem, overrides, 1);
-    file.learners = read_section(scope, &of_learners, learners, overrides, file.problems.size);
+    file.problems = read_section(scope, &of_problems, problem, overrides, given, 1);
+    file.learners =
+        read_section(scope, &of_learners, learners, overrides, given, file.problems.size);
     file.metrics = ksv_name_metrics(scope, &file.record);
     file.from_plugins = find_plugins(scope, &file);
     file.trials = file.trials ? file.trials : usual_trials(&file.problems);
