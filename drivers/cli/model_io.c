@@ -44,7 +44,7 @@ static void add_settings(ksv_names *settings, const ksv_node *node) {
     }
     ksv_node list = ksv_node_as_list(scope, node);
     bool takes_several = ksv_is_list_key(node->key) || ksv_equal(node->key, "labels") ||
-                         strncmp(node->key, "tune", strlen("tune")) == 0;
+                         ksv_starts_with(node->key, "tune");
     if (list.count == 0 || (node->kind != KSV_SCALAR && ksv_is_list_key(node->key)))
         ksv_names_add(settings, ksv_format(scope, "%s=", node->key));
     for (size_t i = 0; i < list.count; i++) {

@@ -64,6 +64,11 @@ static inline bool ksv_is_listed(const char *const *names, const char *name) {
     return names[ksv_name_index(names, name)] != NULL;
 }
 
+/* False if `text` is NULL. */
+static inline bool ksv_starts_with(const char *text, const char *start) {
+    return text && strncmp(text, start, strlen(start)) == 0;
+}
+
 static inline bool ksv_equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }

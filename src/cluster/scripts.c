@@ -36,7 +36,7 @@ const char *ksv_log_option(ksv_scope *scope, const ksv_script *script, const cha
 /* Whether the site's own options have one that begins so. */
 static bool has_option(const ksv_settings *site, const char *start) {
     const char *const *option = ksv_setting(site, "sbatch_options")->items;
-    while (*option && strncmp(*option, start, strlen(start)) != 0)
+    while (*option && !ksv_starts_with(*option, start))
         option++;
     return *option != NULL;
 }

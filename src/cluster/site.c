@@ -205,7 +205,7 @@ ksv_settings ksv_site_read(ksv_scope *scope, const char *path) {
     for (const char *const *option = ksv_setting(&site, "sbatch_options")->items; *option;
          option++) {
         require_word(scope, "an item of sbatch_options", *option);
-        if (strncmp(*option, "--", 2) != 0)
+        if (!ksv_starts_with(*option, "--"))
             ksv_fail(scope, KSV_BAD_INPUT, "'%.80s' in sbatch_options must begin with --", *option);
     }
     ksv_seconds_parse(scope, "time", ksv_setting(&site, "time")->text, 60);

@@ -14,7 +14,7 @@ static void configure(ksv_estimator *fresh, ksv_scope *brief, void *context) {
         ksv_fail(brief, KSV_BAD_INPUT, "there must be 1 to %zu inputs", KSV_MOST_COLUMNS);
     ksv_names given = ksv_names_new(root);
     for (const char *const *setting = self->settings; setting && *setting; setting++) {
-        if (self->learner && strncmp(*setting, "learner=", 8) == 0)
+        if (self->learner && ksv_starts_with(*setting, "learner="))
             ksv_fail(brief, KSV_BAD_INPUT, "the learner is an argument here, and not a setting");
         ksv_names_add(&given, ksv_copy(root, *setting));
     }

@@ -52,7 +52,7 @@ static void by_default(assignments *self, const char *key, const char *value) {
 }
 
 const char *ksv_table_key_in(const ksv_component *learner, const char *key) {
-    if (strncmp(key, "table.", strlen("table.")) == 0)
+    if (ksv_starts_with(key, "table."))
         return key + strlen("table.");
     return ksv_param_named(learner, key) ? NULL : key;
 }
@@ -62,7 +62,7 @@ static assignments others_of(const assignments *all, const ksv_component *learne
     assignments others = split(all->scope, (const char *[]){NULL});
     for (size_t i = 0; i < all->keys.count; i++) {
         const char *key = ksv_table_key_in(learner, all->keys.items[i]);
-        if (!key || strncmp(key, "tune.", strlen("tune.")) == 0 || ksv_equal(key, "tune"))
+        if (!key || ksv_starts_with(key, "tune.") || ksv_equal(key, "tune"))
             continue;
         ksv_names_add(&others.keys, key);
         ksv_names_add(&others.values, all->values.items[i]);
@@ -130,7 +130,7 @@ static void refuse_unknown_keys(const assignments *self, const ksv_component *le
     ksv_names_add(&known, is_for_tables ? "labels" : outputs.name);
     for (size_t i = 0; i < self->keys.count; i++) {
         const char *key = self->keys.items[i], *value = self->values.items[i];
-        if (strncmp(key, "tune.", strlen("tune.")) == 0)
+        if (ksv_starts_with(key, "tune."))
             ksv_param_require(self->scope, learner, key + strlen("tune."));
         else if (ksv_equal(key, "tune") &&
                  !ksv_is_listed((const char *[]){"true", "false", "", NULL}, value))

@@ -64,8 +64,8 @@ static void check_range(ksv_scope *scope, const ksv_param *param) {
 static bool is_taken(const char *name, bool is_array) {
     const char *ending = strrchr(name, '_');
     return ksv_is_reserved(name, is_array) ||
-           (is_array && (strncmp(name, "problem_", strlen("problem_")) == 0 ||
-                         (ending && ksv_equal(ending, "_used"))));
+           (is_array &&
+            (ksv_starts_with(name, "problem_") || (ending && ksv_equal(ending, "_used"))));
 }
 
 static void check_params(ksv_scope *scope, const ksv_component *about, bool of_learner) {

@@ -75,7 +75,7 @@ bool ksv_is_identifier_name(const char *name) {
         if (strcasecmp(name, words[i]) == 0)
             return true;
     size_t length = strlen(name);
-    if (length == 0 || strncmp(name, "Unnamed: 0", 10) == 0) /* a data frame's saved index */
+    if (length == 0 || ksv_starts_with(name, "Unnamed: 0")) /* a data frame's saved index */
         return true;
     if (length < 3)
         return false;

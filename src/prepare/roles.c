@@ -279,7 +279,7 @@ static void take_functionals(const chooser *self) {
 static bool may_be_decimal_commas(const chooser *self) {
     const ksv_table *table = self->table;
     bool may_be = !table->names && table->columns == 2 && table->rows > 2 && table->form &&
-                  strncmp(table->form, "comma", 5) == 0 && !is_given(self, "target") &&
+                  ksv_starts_with(table->form, "comma") && !is_given(self, "target") &&
                   !is_given(self, "delimiter") && !is_given(self, "decimal");
     for (size_t i = 0; may_be && i < 2 * table->rows; i++) {
         double number = ksv_cell_at(table, i / 2, i % 2).number;

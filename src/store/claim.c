@@ -21,8 +21,8 @@ static const char *own_build(const claimant *self) {
 
 /* A plan lists the build that wrote it, and then those whose stored runs that one has checked. */
 static bool is_own_plan(const claimant *self) {
-    return self->plan.configs && strncmp(self->plan.provenance.fields[KSV_SOURCE_DIGEST],
-                                         own_build(self), strlen(own_build(self))) == 0;
+    return self->plan.configs &&
+           ksv_starts_with(self->plan.provenance.fields[KSV_SOURCE_DIGEST], own_build(self));
 }
 
 static const char *checked_builds(const claimant *self) {

@@ -95,7 +95,7 @@ static const char *as_ascii(ksv_scope *scope, const char *text) {
 
 /* The byte that an escape at `text` stands for; else 0. */
 static unsigned char escaped_byte(const char *text) {
-    if (strncmp(text, "\\x", 2) != 0 || strspn(text + 2, "0123456789ABCDEF") < 2)
+    if (!ksv_starts_with(text, "\\x") || strspn(text + 2, "0123456789ABCDEF") < 2)
         return 0;
     return (unsigned char)strtoul((char[]){text[2], text[3], '\0'}, NULL, 16);
 }

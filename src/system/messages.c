@@ -48,7 +48,7 @@ static bool launcher_has_terminal(void) {
     char link[64], target[64] = "";
     (void)snprintf(link, sizeof link, "/proc/%d/fd/2", (int)getppid());
     return getenv("OMPI_COMM_WORLD_SIZE") && readlink(link, target, sizeof target - 1) > 0 &&
-           strncmp(target, "/dev/pts/", 9) == 0;
+           ksv_starts_with(target, "/dev/pts/");
 }
 
 ksv_progress ksv_progress_start(void) {

@@ -33,7 +33,7 @@ static void take_names(ksv_scope *scope, ksv_dialect *dialect, const ksv_sample 
     }
     while (dialect->indices + 1 < dialect->width &&
            ((dialect->indices == 0 && !*names[0]) ||
-            strncmp(names[dialect->indices], "Unnamed: 0", 10) == 0))
+            ksv_starts_with(names[dialect->indices], "Unnamed: 0")))
         dialect->indices++;
     dialect->names = names + dialect->indices;
 }
@@ -73,7 +73,7 @@ bool ksv_has_data(ksv_splitter lines, const ksv_reading *reading, bool is_final)
         has_data = true; /* empty rows may follow */
     else if (self.count == 1 && reading->header != KSV_GUESS_HEADER)
         has_data = reading->header == KSV_NO_HEADER && (has_data || reading->has_skip);
-    else if (self.count == 1 && !is_final && strncmp(lines.at, "0,1,2", 5) == 0)
+    else if (self.count == 1 && !is_final && ksv_starts_with(lines.at, "0,1,2"))
         has_data = false; /* the next row tells whether this is pandas' header */
     ksv_scope_free(lines.scope);
     return has_data;

@@ -30,15 +30,11 @@ static _Noreturn void refuse_names(const frame *self) {
              self->group->object.path, self->group->path);
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return text && strncmp(text, start, strlen(start)) == 0;
-}
-
 /* `type` is pandas' name for it, such as "datetime64[us]", and may be NULL. */
 static ksv_hdf5_columns typed_columns(const ksv_hdf5_entry *entry, int field, const char *type,
                                       bool has_zone) {
-    bool is_duration = starts_with(type, "timedelta64");
-    if (!is_duration && !starts_with(type, "datetime64") && !starts_with(type, "period["))
+    bool is_duration = ksv_starts_with(type, "timedelta64");
+    if (!is_duration && !ksv_starts_with(type, "datetime64") && !ksv_starts_with(type, "period["))
         return ksv_hdf5_columns_of(entry, field, 0);
     ksv_hdf5_clock clock;
     if (!ksv_hdf5_clock_of(type, &clock) || (is_duration && !clock.per_second))
@@ -52,7 +48,7 @@ static ksv_hdf5_columns typed_columns(const ksv_hdf5_entry *entry, int field, co
 
 /* The type of a block with these names, as it is to be read. */
 static const char *type_to_read(const frame *self, const char *type, const char *const *names) {
-    return starts_with(type, "period[") && *names &&
+    return ksv_starts_with(type, "period[") && *names &&
                    ksv_keeps_as_numbers(self->scope, self->reading, *names)
                ? NULL
                : type;
@@ -109,7 +105,7 @@ static const char **fixed_names(const frame *self, const char *path) {
     const char *kind = ksv_hdf5_text(&entry->object, "kind");
     bool is_plain = false;
     for (size_t i = 0; kinds[i]; i++)
-        is_plain |= starts_with(kind, kinds[i]);
+        is_plain |= ksv_starts_with(kind, kinds[i]);
     if (!is_plain || entry->kind == KSV_HDF5_OTHER)
         refuse_names(self);
     const ksv_table *cells = read_whole(self, typed_columns(entry, KSV_HDF5_WHOLE, kind, false));
@@ -192,7 +188,7 @@ static ksv_hdf5_columns field_columns(const ksv_hdf5_entry *table, const char *f
     if (index < 0)
         ksv_h5_damaged(&table->object, table->path);
     ksv_hdf5_columns columns = typed_columns(
-        table, index, type, starts_with(type, "datetime64") && has_zone(table, field));
+        table, index, type, ksv_starts_with(type, "datetime64") && has_zone(table, field));
     /* Newer pandas marks missing text for each field, and older for the whole frame. */
     columns.missing_text = field_text(table, field, "nan_rep");
     const char *shared = ksv_hdf5_text(&table->parent->object, "nan_rep");
@@ -231,7 +227,7 @@ static const char **add_table_blocks(frame *self) {
         const char **names = pickled_names(self, field_text(table, *field, "kind"));
         ksv_hdf5_columns columns = field_columns(
             table, *field, type_to_read(self, field_text(table, *field, "dtype"), names));
-        if (starts_with(field_text(table, *field, "meta"), "category"))
+        if (ksv_starts_with(field_text(table, *field, "meta"), "category"))
             columns.categories = categories_of(self, *field);
         add_block(self, columns, names);
     }
@@ -252,7 +248,7 @@ ksv_hdf5_layout ksv_hdf5_pandas_layout(ksv_hdf5_entries contents, const ksv_hdf5
                  "%s: '%.80s' is neither a frame nor a series of pandas; name another with the "
                  "setting dataset",
                  group->object.path, group->path);
-    bool is_series = starts_with(type, "series");
+    bool is_series = ksv_starts_with(type, "series");
     frame self = {.scope = scope,
                   .reading = reading,
                   .contents = contents,

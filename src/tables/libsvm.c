@@ -17,7 +17,7 @@ struct ksv_libsvm {
 
 /* A ranking file has the query's id after the target. It groups rows, and is no input. */
 static size_t first_pair(const ksv_splitter *row) {
-    return row->filled > 1 && strncmp(row->cells[1].start, "qid:", 4) == 0 ? 2 : 1;
+    return row->filled > 1 && ksv_starts_with(row->cells[1].start, "qid:") ? 2 : 1;
 }
 
 /* The cells before a comment. */

@@ -65,7 +65,7 @@ static bool has_rows_commented_out(const ksv_sample *self, const ksv_sample_row 
 static bool has_only_footers(const ksv_sample *self, const ksv_sample_row *data) {
     const char *before = NULL;
     for (ksv_splitter lines = data->before; *lines.at; ksv_skip_line(&lines)) {
-        if (strncmp(lines.at, "# ", 2) != 0) {
+        if (!ksv_starts_with(lines.at, "# ")) {
             if (before && !strchr("#%\r\n", *lines.at))
                 return false;
             continue;

@@ -36,7 +36,7 @@ static const struct {
 
 void ksv_refuse_other_format(ksv_scope *scope, const char *path, const char *bytes, size_t count) {
     for (size_t i = 0; i < KSV_COUNT_OF(formats); i++)
-        if (strncmp(bytes, formats[i].start, strlen(formats[i].start)) == 0 &&
+        if (ksv_starts_with(bytes, formats[i].start) &&
             memmem(bytes, count, formats[i].somewhere, strlen(formats[i].somewhere)))
             ksv_fail(scope, KSV_BAD_INPUT, "%s is %s; convert it with: %s %s%s", path,
                      formats[i].name, formats[i].before, ksv_shell_word(scope, path),

@@ -62,7 +62,7 @@ char *ksv_window_slide(ksv_window *self, const char *kept, size_t bytes) {
     self->end = find_end(self, bytes);
     self->covered = self->held.data[self->end];
     self->held.data[self->end] = '\0';
-    if (!self->has_begun && strncmp(self->held.data, "\xEF\xBB\xBF", 3) == 0)
+    if (!self->has_begun && ksv_starts_with(self->held.data, "\xEF\xBB\xBF"))
         self->start = 3; /* a byte-order mark */
     self->has_begun = true;
     return ksv_window_text(self);

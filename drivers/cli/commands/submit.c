@@ -122,7 +122,7 @@ static bool takes_whole_nodes(const ksv_settings *site) {
     bool takes =
         variable && !ksv_is_listed((const char *[]){"user", "mcs", "topo", NULL}, variable);
     for (const char *const *option = ksv_setting(site, "sbatch_options")->items; *option; option++)
-        if (strncmp(*option, "--exclus", strlen("--exclus")) == 0)
+        if (ksv_starts_with(*option, "--exclus"))
             takes = !strchr(*option, '=');
     return takes;
 }
