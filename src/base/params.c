@@ -118,10 +118,9 @@ static ksv_value parse_number(ksv_scope *scope, const ksv_param *param, const ch
 
 /* Brackets, commas and spaces part them. */
 static ksv_value parse_numbers(ksv_scope *scope, const ksv_param *param, const char *text) {
-    ksv_names items = ksv_names_new(scope);
-    char *rest = ksv_copy(scope, text);
-    for (char *word; (word = strtok_r(rest, "[], ", &rest));)
-        ksv_names_add(&items, parse_number(scope, param, word).text);
+    ksv_names items = ksv_pieces(scope, text, "[], ");
+    for (size_t i = 0; i < items.count; i++)
+        items.items[i] = parse_number(scope, param, items.items[i]).text;
     if (items.count == 0 || items.count > (size_t)param->most_numbers)
         ksv_fail(scope, KSV_BAD_INPUT, "%s must list from 1 to %d numbers", param->name,
                  param->most_numbers);

@@ -114,6 +114,13 @@ const char **ksv_copy_names(ksv_scope *scope, const char *const *names) {
     return copy.items;
 }
 
+ksv_names ksv_pieces(ksv_scope *scope, const char *text, const char *separators) {
+    ksv_names pieces = ksv_names_new(scope);
+    for (char *rest = ksv_copy(scope, text), *piece; (piece = strtok_r(rest, separators, &rest));)
+        ksv_names_add(&pieces, piece);
+    return pieces;
+}
+
 char *ksv_join(ksv_scope *scope, const char *const *names, const char *separator) {
     ksv_buffer buffer = ksv_buffer_new(scope);
     for (size_t i = 0; names[i]; i++)

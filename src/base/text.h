@@ -40,6 +40,8 @@ void ksv_names_add(ksv_names *names, const char *name);
 bool ksv_names_add_new(ksv_names *names, const char *name);
 /* With copies of the texts. */
 const char **ksv_copy_names(ksv_scope *scope, const char *const *names);
+/* Copies of the pieces between any of the separators, but for empty ones. */
+ksv_names ksv_pieces(ksv_scope *scope, const char *text, const char *separators);
 char *ksv_join(ksv_scope *scope, const char *const *names, const char *separator);
 size_t ksv_name_count(const char *const *names);
 /* For qsort on a list of names. */

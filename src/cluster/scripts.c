@@ -127,14 +127,11 @@ static void add_worker_settings(ksv_buffer *out, const ksv_script *script,
                                 const ksv_settings *site) {
     ksv_scope *scope = out->scope;
     /* One rank needs no MPI, but as a job step it hears of pre-emption in time. */
-    char *launcher = ksv_format(scope, "%s",
-                                script->ranks > 1 ? ksv_setting(site, "launcher")->text
-                                                  : "srun --mpi=none"),
-         *rest;
+    ksv_names launcher = ksv_pieces(
+        scope, script->ranks > 1 ? ksv_setting(site, "launcher")->text : "srun --mpi=none", " ");
     ksv_buffer_print(out, "\nlauncher=(");
-    for (const char *word = strtok_r(launcher, " ", &rest), *gap = ""; word;
-         word = strtok_r(NULL, " ", &rest), gap = " ")
-        ksv_buffer_print(out, "%s%s", gap, ksv_shell_word(scope, word));
+    for (size_t i = 0; i < launcher.count; i++)
+        ksv_buffer_print(out, "%s%s", i ? " " : "", ksv_shell_word(scope, launcher.items[i]));
     ksv_buffer_print(out, ")\noptions=(--runs %s --max-time %.0f", script->runs,
                      ksv_working_seconds(scope, site));
     if (script->threads > 1)

@@ -33,12 +33,6 @@ static void find_headers(ksv_scope *scope, const char *path, ksv_names *found) {
     }
 }
 
-static void add_words(ksv_names *words, const char *text) {
-    char *rest = ksv_copy(words->scope, text);
-    for (const char *word; (word = strtok_r(rest, " ", &rest));)
-        ksv_names_add(words, word);
-}
-
 /* The first lines that hold one of the marks, without the folder of the source. */
 static ksv_names lines_with(ksv_scope *scope, const char *output, const char *folder,
                             const char *const *marks) {
@@ -62,8 +56,7 @@ static void compile(ksv_scope *scope, const ksv_plugin_file *file, const char *f
                      ksv_parameters_header);
     const char *named = getenv("CC"), *compiler = named && *named ? named : "cc";
     ksv_file *draft = ksv_draft_new(scope, folder);
-    ksv_names words = ksv_names_new(scope);
-    add_words(&words, ksv_format(scope, "%s " FLAGS, compiler));
+    ksv_names words = ksv_pieces(scope, ksv_format(scope, "%s " FLAGS, compiler), " ");
     /* The paths are absolute, so none can pass for an option. */
     for (const char *const *word =
              (const char *[]){"-I", folder, "-o", draft->path, file->path, "-lm", NULL};

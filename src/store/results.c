@@ -48,12 +48,9 @@ static void read_descriptions(ksv_results *self) {
 
 /* The words of an attribute that older files lack. */
 static ksv_names listed_in(const ksv_h5 *file, const char *attribute) {
-    ksv_names names = ksv_names_new(file->owner);
-    char *rest = ksv_copy(
-        file->owner, ksv_h5_has_attribute(file, attribute) ? ksv_h5_text(file, attribute) : "");
-    for (char *name; (name = strtok_r(rest, " ", &rest));)
-        ksv_names_add(&names, name);
-    return names;
+    return ksv_pieces(file->owner,
+                      ksv_h5_has_attribute(file, attribute) ? ksv_h5_text(file, attribute) : "",
+                      " ");
 }
 
 /* A plug-in's parameter may have the name of a later metric that the study does not record. */
