@@ -128,6 +128,13 @@ char *ksv_join(ksv_scope *scope, const char *const *names, const char *separator
     return buffer.data;
 }
 
+const char *ksv_join_first(ksv_names first, size_t total) {
+    const char *text = ksv_join(first.scope, first.items, ", ");
+    return total > first.count
+               ? ksv_format(first.scope, "%s and %zu more", text, total - first.count)
+               : text;
+}
+
 size_t ksv_name_count(const char *const *names) {
     size_t count = 0;
     while (names[count])

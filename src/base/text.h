@@ -43,6 +43,8 @@ const char **ksv_copy_names(ksv_scope *scope, const char *const *names);
 /* Copies of the pieces between any of the separators, but for empty ones. */
 ksv_names ksv_pieces(ksv_scope *scope, const char *text, const char *separators);
 char *ksv_join(ksv_scope *scope, const char *const *names, const char *separator);
+/* Such as "a, b and 3 more", if the names are the first of `total`. */
+const char *ksv_join_first(ksv_names first, size_t total);
 size_t ksv_name_count(const char *const *names);
 /* For qsort on a list of names. */
 int ksv_compare_names(const void *a, const void *b);

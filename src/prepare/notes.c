@@ -4,20 +4,14 @@ enum { MOST_NAMED = 50 };
 
 static const char *join_with(ksv_scope *scope, const ksv_schema *schema, const bool *is_marked,
                              const double *values) {
-    ksv_buffer text = ksv_buffer_new(scope);
+    ksv_names names = ksv_names_new(scope);
     size_t count = 0;
-    for (size_t column = 0; schema->columns[column]; column++) {
-        if (!is_marked[column] || count++ >= MOST_NAMED)
-            continue;
-        ksv_buffer_print(&text, "%s", count > 1 ? ", " : "");
-        if (values)
-            ksv_buffer_print(&text, "%s in ",
-                             ksv_cell_text(scope, (ksv_cell){values[column], NULL}));
-        ksv_buffer_print(&text, "%.30s", schema->columns[column]);
-    }
-    if (count > MOST_NAMED)
-        ksv_buffer_print(&text, " and %zu more", count - MOST_NAMED);
-    return text.data;
+    for (size_t column = 0; schema->columns[column]; column++)
+        if (is_marked[column] && count++ < MOST_NAMED)
+            ksv_names_add(&names, ksv_format(scope, "%s%s%.30s",
+                                             values ? ksv_number_text(scope, values[column]) : "",
+                                             values ? " in " : "", schema->columns[column]));
+    return ksv_join_first(names, count);
 }
 
 bool *ksv_column_flags(ksv_scope *scope, const ksv_schema *schema) {

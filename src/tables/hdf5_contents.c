@@ -214,21 +214,19 @@ ksv_hdf5_entries ksv_hdf5_candidates(ksv_hdf5_entries contents, const ksv_hdf5_e
 
 void ksv_hdf5_refuse_ambiguous(ksv_hdf5_entries candidates) {
     const ksv_h5 *file = &candidates.items[0]->object;
-    ksv_buffer list = ksv_buffer_new(file->scope);
-    size_t listed = 0;
-    for (; listed < candidates.count && list.length < LONGEST_LISTING; listed++) {
-        const ksv_hdf5_entry *entry = candidates.items[listed];
-        ksv_buffer_print(&list, "%s'%.80s'", listed ? ", " : "", entry->path);
-        if (entry->rank == 1)
-            ksv_buffer_print(&list, " (%zu)", (size_t)entry->shape[0]);
-        if (entry->rank == 2)
-            ksv_buffer_print(&list, " (%zu by %zu)", (size_t)entry->shape[0],
-                             (size_t)entry->shape[1]);
+    ksv_names listed = ksv_names_new(file->scope);
+    for (size_t length = 0; listed.count < candidates.count && length < LONGEST_LISTING;) {
+        const ksv_hdf5_entry *entry = candidates.items[listed.count];
+        ksv_buffer own = ksv_buffer_new(file->scope);
+        ksv_buffer_print(&own, "'%.80s'", entry->path);
+        if (entry->rank == 1 || entry->rank == 2)
+            ksv_buffer_print(&own, entry->rank == 1 ? " (%zu)" : " (%zu by %zu)",
+                             (size_t)entry->shape[0], (size_t)entry->shape[1]);
+        length += own.length + (listed.count ? strlen(", ") : 0);
+        ksv_names_add(&listed, own.data);
     }
-    if (listed < candidates.count)
-        ksv_buffer_print(&list, " and %zu more", candidates.count - listed);
     ksv_fail(
         file->scope, KSV_BAD_INPUT,
         "%s is ambiguous: it holds %s; name one array, group or frame with the setting dataset",
-        file->path, list.data);
+        file->path, ksv_join_first(listed, candidates.count));
 }

@@ -63,11 +63,10 @@ void ksv_hdf5_name_skipped(ksv_hdf5_layout *layout, ksv_hdf5_entries contents,
                                      : "stored in other files, or neither numbers nor text");
         ksv_names_add(&skipped, entry->path);
     }
-    ksv_buffer form = ksv_buffer_new(scope);
-    ksv_buffer_print(&form, "%s", layout->head.form);
+    ksv_names named = ksv_names_new(scope);
     for (size_t i = 0; i < ksv_min(skipped.count, MOST_NAMED); i++)
-        ksv_buffer_print(&form, "%s'%.40s'", i ? ", " : ", leaving out ", skipped.items[i]);
-    if (skipped.count > MOST_NAMED)
-        ksv_buffer_print(&form, " and %zu more", skipped.count - MOST_NAMED);
-    layout->head.form = form.data;
+        ksv_names_add(&named, ksv_format(scope, "'%.40s'", skipped.items[i]));
+    if (skipped.count > 0)
+        layout->head.form = ksv_format(scope, "%s, leaving out %s", layout->head.form,
+                                       ksv_join_first(named, skipped.count));
 }
