@@ -17,3 +17,12 @@ typedef struct {
     /* Of the trial, not the learner: */
     size_t rows, inputs, records;
 } ksv_cost;
+
+/* Adds the work of a part that is done so many times, but not its memory. */
+static inline void ksv_add_work(ksv_cost *cost, ksv_cost part, double times) {
+    cost->evaluations += times * part.evaluations;
+    cost->flops += times * part.flops;
+    cost->traffic += times * part.traffic;
+    cost->serial_seconds += times * part.serial_seconds;
+    cost->collectives += times * part.collectives;
+}

@@ -351,14 +351,6 @@ static ksv_cost greedy_cost(ksv_shape shape, size_t rows, size_t steps, bool ref
     return cost;
 }
 
-static void add_work(ksv_cost *cost, ksv_cost part, double times) {
-    cost->evaluations += times * part.evaluations;
-    cost->flops += times * part.flops;
-    cost->traffic += times * part.traffic;
-    cost->serial_seconds += times * part.serial_seconds;
-    cost->collectives += times * part.collectives;
-}
-
 /* Only the data tell which model it takes, so the memory is the greater one's. Greedy stays where
  * few centres do as well as patches, so the work is that of their trial and of the dearer. */
 static ksv_cost with_patches(ksv_cost greedy, const ksv_shape *shape) {
@@ -369,11 +361,11 @@ static ksv_cost with_patches(ksv_cost greedy, const ksv_shape *shape) {
              small = greedy_cost(*shape, shape->train, KSV_RIVAL_CENTRES, true),
              cost = {.bytes = fmax(greedy.bytes, patches.bytes), .terms = greedy.terms};
     cost.sharded_bytes = fmax(0, greedy.bytes + greedy.sharded_bytes - cost.bytes);
-    add_work(&cost, ksv_patches_cost(&tried, 0), attempts);
-    add_work(&cost,
-             greedy_cost(*shape, ksv_min(shape->train, KSV_RIVAL_ROWS), KSV_RIVAL_CENTRES, true),
-             1);
-    add_work(&cost, patches.flops > small.flops ? patches : small, 1);
+    ksv_add_work(&cost, ksv_patches_cost(&tried, 0), attempts);
+    ksv_add_work(
+        &cost, greedy_cost(*shape, ksv_min(shape->train, KSV_RIVAL_ROWS), KSV_RIVAL_CENTRES, true),
+        1);
+    ksv_add_work(&cost, patches.flops > small.flops ? patches : small, 1);
     return cost;
 }
 

@@ -398,14 +398,6 @@ double ksv_tuned_terms(const ksv_settings *settings) {
     return max_size_of(settings) > 0 ? of_the_limit * max_size_of(settings) : INFINITY;
 }
 
-static void add_work(ksv_cost *cost, ksv_cost one, double times) {
-    cost->evaluations += times * one.evaluations;
-    cost->flops += times * one.flops;
-    cost->traffic += times * one.traffic;
-    cost->serial_seconds += times * one.serial_seconds;
-    cost->collectives += times * one.collectives;
-}
-
 /* A row costs what it does in the longest stream that leaves the model no larger. */
 ksv_cost ksv_cost_at_size(const ksv_settings *settings, ksv_shape shape, double terms) {
     double rows = (double)shape.train;
@@ -416,7 +408,7 @@ ksv_cost ksv_cost_at_size(const ksv_settings *settings, ksv_shape shape, double 
     }
     ksv_cost one = ksv_learner_cost(settings, &shape, shape.train),
              cost = {.bytes = one.bytes, .terms = one.terms};
-    add_work(&cost, one, rows / (double)shape.train);
+    ksv_add_work(&cost, one, rows / (double)shape.train);
     return cost;
 }
 
@@ -446,7 +438,7 @@ void ksv_add_search_cost(ksv_cost *cost, const ksv_settings *settings, const ksv
         *cost = ksv_cost_at_size(settings, *shape, ksv_tuned_terms(settings));
         cost->bytes = bytes;
     }
-    add_work(cost, *cost, size.on_all);
-    add_work(cost, candidate_cost(settings, sample, cost), size.on_sample);
+    ksv_add_work(cost, *cost, size.on_all);
+    ksv_add_work(cost, candidate_cost(settings, sample, cost), size.on_sample);
     cost->sharded_bytes += ksv_rows_bytes(shape);
 }
