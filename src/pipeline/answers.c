@@ -133,7 +133,7 @@ static void find_error_bars(ksv_scope *scope, const trace *self, const ksv_answe
     spread_by_leverage(self, deviations);
     for (size_t k = 0; k < self->outputs; k++) {
         double noise = fmax(noises[k], calibration->noise ? calibration->noise[k] : 0),
-               normal = wanted->lows ? -ksv_normal_quantile((1 - wanted->level) / 2) : 0,
+               normal = wanted->lows ? ksv_normal_score(wanted->level) : 0,
                factor = ksv_calibrated_factor(scope, calibration, k),
                quantile =
                    wanted->lows ? ksv_calibrated_quantile(scope, calibration, k, wanted->level) : 0;

@@ -1,6 +1,5 @@
 #include "pipeline/calibration.h"
 
-#include "numeric/elementary.h"
 #include "numeric/select.h"
 #include "prepare/schema.h"
 #include "solvers/state.h"
@@ -74,10 +73,6 @@ void ksv_calibration_serialise(ksv_calibration *self, const ksv_archive *archive
                        &self->rows, self->outputs + self->is_classification);
 }
 
-static double normal_score(double level) {
-    return -ksv_normal_quantile((1 - level) / 2);
-}
-
 /* A new score is as likely to fall into any of the count + 1 gaps. */
 static size_t rank_of(const ksv_calibration *self, double level) {
     return (size_t)ceil(level * (double)(self->count + 1));
@@ -85,7 +80,7 @@ static size_t rank_of(const ksv_calibration *self, double level) {
 
 static double score_at(ksv_scope *scope, const ksv_calibration *self, size_t output, double level) {
     if (self->count == 0)
-        return normal_score(level);
+        return ksv_normal_score(level);
     double *scores = ksv_alloc(scope, self->count, sizeof *scores);
     for (size_t i = 0; i < self->count; i++)
         scores[i] = self->rows[i * self->outputs + output];
@@ -97,7 +92,7 @@ static double score_at(ksv_scope *scope, const ksv_calibration *self, size_t out
 /* From a quantile, since one outlier would rule a root mean square. */
 double ksv_calibrated_factor(ksv_scope *scope, const ksv_calibration *self, size_t output) {
     const double level = 0.9;
-    return score_at(scope, self, output, level) / normal_score(level);
+    return score_at(scope, self, output, level) / ksv_normal_score(level);
 }
 
 /* Beyond the last score, the tail is taken as normal. */
@@ -106,5 +101,5 @@ double ksv_calibrated_quantile(ksv_scope *scope, const ksv_calibration *self, si
     double score = score_at(scope, self, output, level);
     if (rank_of(self, level) <= self->count)
         return score;
-    return fmax(score, ksv_calibrated_factor(scope, self, output) * normal_score(level));
+    return fmax(score, ksv_calibrated_factor(scope, self, output) * ksv_normal_score(level));
 }

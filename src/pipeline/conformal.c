@@ -1,7 +1,5 @@
 #include "pipeline/conformal.h"
 
-#include "numeric/elementary.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -13,7 +11,7 @@ static const double levels[KSV_TRACKED_LEVELS] = {0.5, 0.8, 0.9, 0.95, 0.99};
 
 /* The thresholds begin as those of normal errors, whose mean size is √(2/π) deviations. */
 static double normal_threshold(double level) {
-    return -ksv_normal_quantile((1 - level) / 2) * sqrt(KSV_PI / 2);
+    return ksv_normal_score(level) * sqrt(KSV_PI / 2);
 }
 
 static double scale_of(const ksv_conformal *self) {

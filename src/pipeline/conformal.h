@@ -4,6 +4,8 @@
  * share of misses therefore tends to 1 − level, whatever the rows. */
 #pragma once
 
+#include "numeric/elementary.h"
+
 enum { KSV_TRACKED_LEVELS = 5, KSV_LATEST_ERRORS = 32 };
 
 /* Of one output. It begins as zeros. */
@@ -14,3 +16,8 @@ typedef struct {
 void ksv_conformal_learn(ksv_conformal *self, double error);
 /* Half the width of the next interval; NaN before any error. */
 double ksv_conformal_reach(const ksv_conformal *self, double level);
+
+/* The half-width, in deviations, of the interval that holds this share of normal errors. */
+static inline double ksv_normal_score(double level) {
+    return -ksv_normal_quantile((1 - level) / 2);
+}

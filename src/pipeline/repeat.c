@@ -120,7 +120,7 @@ void ksv_average_with_repeat(const ksv_pipeline *pipeline, double *series, const
         for (int side = -1; side <= 1 && wanted->lows; side += 2) {
             double *end = (side < 0 ? wanted->lows : wanted->highs) + row,
                    reach = fmax(side * (ksv_encoded_answer(schema, *end) - own),
-                                -step[1] * ksv_normal_quantile((1 - wanted->level) / 2));
+                                step[1] * ksv_normal_score(wanted->level));
             *end = fmax(ksv_answer_of(schema, value + side * reach),
                         ksv_ends_at_zero(pipeline->scaling, 0) ? 0 : -INFINITY);
         }
