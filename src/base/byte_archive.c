@@ -77,8 +77,7 @@ static const void *read_values(const ksv_archive *archive, const ksv_entry *entr
         (entry->type != KSV_TEXTS && entry->count * ksv_value_size(entry->type) != length))
         ksv_archive_damaged(archive, entry->name);
     if (entry->type != KSV_TEXTS)
-        return memcpy(ksv_alloc(archive->scope, length, 1), bytes.start,
-                      length); /* to align them */
+        return ksv_duplicate(archive->scope, bytes.start, length, 1); /* to align them */
     const char **texts = ksv_alloc(archive->scope, entry->count + 1, sizeof *texts);
     for (size_t i = 0; i < entry->count; i++)
         texts[i] =

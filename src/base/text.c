@@ -271,8 +271,7 @@ char *ksv_number_text(ksv_scope *scope, double number) {
 }
 
 const char *ksv_repeated_name(ksv_scope *scope, const char *const *names, size_t count) {
-    const char **sorted = ksv_alloc(scope, count, sizeof *sorted), *repeated = NULL;
-    memcpy(sorted, names, count * sizeof *sorted);
+    const char **sorted = ksv_duplicate(scope, names, count, sizeof *sorted), *repeated = NULL;
     qsort(sorted, count, sizeof *sorted, ksv_compare_names);
     for (size_t i = 1; i < count && !repeated; i++)
         repeated = ksv_equal(sorted[i - 1], sorted[i]) ? sorted[i] : NULL;

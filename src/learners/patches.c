@@ -7,13 +7,9 @@
 #include "learners/learner.h"
 #include "solvers/patch_fit.h"
 
-static size_t size_of(const ksv_settings *settings) {
-    return ksv_setting(settings, "patch_size")->is_set ? ksv_integer(settings, "patch_size") : 0;
-}
-
 static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_t steps) {
     (void)steps;
-    return ksv_patches_cost(shape, size_of(settings));
+    return ksv_patches_cost(shape, ksv_integer(settings, "patch_size"));
 }
 
 static void start(ksv_learner *learner) {
@@ -26,7 +22,7 @@ static void step(ksv_learner *learner) {
                          .rows = learner->train,
                          .kernel = &learner->model.kernel,
                          .ridge = ksv_number(&learner->settings, "ridge"),
-                         .size = size_of(&learner->settings),
+                         .size = ksv_integer(&learner->settings, "patch_size"),
                          .observer = learner->observer,
                          .done_before = learner->done_before,
                          .share = learner->share};

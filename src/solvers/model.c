@@ -64,13 +64,8 @@ void ksv_model_add(ksv_model *model, const ksv_samples *samples, size_t row, siz
     model->weights[last] = weight;
     model->rows[last] = origin;
     model->count++;
-    if (!model->row_weights && ksv_weight_of(samples, row) == 1)
-        return;
-    size_t known = model->row_weights ? last : 0;
     model->row_weights =
-        ksv_grow(model->scope, model->row_weights, ksv_padded(last + 1), sizeof(double));
-    for (size_t j = known; j <= last; j++)
-        model->row_weights[j] = j < last ? 1 : ksv_weight_of(samples, row);
+        ksv_append_weight(model->scope, model->row_weights, last, ksv_weight_of(samples, row));
 }
 
 ksv_samples ksv_model_centres(ksv_scope *scope, const ksv_model *model) {

@@ -14,7 +14,8 @@ static double *flag_of(const ksv_tile_iterator *self, size_t own_row) {
     return &self->is_done[(self->shard.first + own_row) / KSV_TILE];
 }
 
-ksv_shard ksv_tiles_take(ksv_tile_iterator *self) {
+/* This turn's rows, which count as done from now on. */
+static ksv_shard take(ksv_tile_iterator *self) {
     self->turn++;
     while (self->next < self->shard.count && *flag_of(self, self->next) != 0)
         self->next += KSV_TILE;
@@ -33,7 +34,7 @@ ksv_shard *ksv_tiles_take_some(ksv_scope *scope, ksv_tile_iterator *iterator, si
     *count = ksv_min((size_t)turns, iterator->turns - iterator->turn);
     ksv_shard *tiles = ksv_alloc(scope, *count, sizeof *tiles);
     for (size_t i = 0; i < *count; i++)
-        tiles[i] = ksv_tiles_take(iterator);
+        tiles[i] = take(iterator);
     return tiles;
 }
 

@@ -12,8 +12,6 @@ typedef struct {
 } ksv_tile_iterator;
 
 ksv_tile_iterator ksv_tiles_new(ksv_scope *scope, ksv_team *team, size_t rows);
-/* This turn's rows, which count as done from now on. */
-ksv_shard ksv_tiles_take(ksv_tile_iterator *iterator);
 /* Takes some turns at once, as many on every rank: at least `least`, or one for each thread.
  * Returns the tiles, of which some may be empty. */
 ksv_shard *ksv_tiles_take_some(ksv_scope *scope, ksv_tile_iterator *iterator, size_t least,

@@ -60,22 +60,19 @@ static void close_folder(void *folder) {
 }
 
 const char **ksv_list_own(ksv_scope *scope, const char *folder, size_t digits, const char *suffix) {
-    const char **paths = ksv_alloc(scope, 1, sizeof *paths);
-    size_t count = 0;
+    ksv_names paths = ksv_names_new(scope);
     DIR **entries = ksv_resource(scope, sizeof(DIR *), close_folder);
     *entries = opendir(folder);
     if (!*entries && errno != ENOENT)
         ksv_fail_system(scope, KSV_BAD_INPUT, "list", folder);
     for (const struct dirent *entry; *entries && (entry = readdir(*entries));) {
         const char *name = entry->d_name + (entry->d_name[0] == '.');
-        if (strspn(name, "0123456789abcdef") == digits && ksv_equal(name + digits, suffix)) {
-            paths = ksv_grow(scope, paths, count + 2, sizeof *paths);
-            paths[count++] = ksv_path(scope, folder, entry->d_name);
-        }
+        if (strspn(name, "0123456789abcdef") == digits && ksv_equal(name + digits, suffix))
+            ksv_names_add(&paths, ksv_path(scope, folder, entry->d_name));
     }
     ksv_release(entries);
-    qsort(paths, count, sizeof *paths, ksv_compare_names);
-    return paths;
+    qsort(paths.items, paths.count, sizeof *paths.items, ksv_compare_names);
+    return paths.items;
 }
 
 static void close_file(void *context) {

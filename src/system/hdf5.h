@@ -92,4 +92,3 @@ void ksv_h5_set_numbers(const ksv_h5 *file, hid_t object, const char *name, hid_
 const char *ksv_h5_text(const ksv_h5 *group, const char *name);
 /* A single number, converted to `type`. */
 void ksv_h5_attribute(const ksv_h5 *group, const char *name, hid_t type, void *value);
-double ksv_h5_number(const ksv_h5 *group, const char *name);

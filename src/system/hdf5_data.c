@@ -208,12 +208,6 @@ void ksv_h5_attribute(const ksv_h5 *group, const char *name, hid_t type, void *v
     ksv_scope_free(brief.scope);
 }
 
-double ksv_h5_number(const ksv_h5 *group, const char *name) {
-    double number;
-    ksv_h5_attribute(group, name, H5T_NATIVE_DOUBLE, &number);
-    return number;
-}
-
 void ksv_h5_set_format(const ksv_h5 *file, const char *format, int64_t version) {
     ksv_h5_set_text(file, file->id, "format", format);
     ksv_h5_set_numbers(file, file->id, "format_version", H5T_NATIVE_INT64, &version, 1);
@@ -222,7 +216,8 @@ void ksv_h5_set_format(const ksv_h5 *file, const char *format, int64_t version) 
 const char *ksv_h5_format_fault(const ksv_h5 *file, const char *format, int64_t version) {
     if (!ksv_h5_has_attribute(file, "format") || !ksv_equal(ksv_h5_text(file, "format"), format))
         return ksv_format(file->owner, "%s is not a %s file", file->path, format);
-    double found = ksv_h5_number(file, "format_version");
+    double found;
+    ksv_h5_attribute(file, "format_version", H5T_NATIVE_DOUBLE, &found);
     if (found <= (double)version)
         return NULL;
     return ksv_format(
