@@ -2,6 +2,7 @@
  * Each step bins the rows along every input, and takes the one whose bins' means gain most. */
 #include "selection/noise_model.h"
 
+#include "base/order.h"
 #include "base/sharding.h"
 
 #include <stdlib.h>
@@ -23,9 +24,7 @@ static int by_value(const void *a, const void *b, void *values) {
 }
 
 static column column_of(ksv_scope *scope, ksv_column_view values, size_t input) {
-    column self = {values, input, ksv_alloc(scope, values.rows, sizeof(size_t))};
-    for (size_t i = 0; i < values.rows; i++)
-        self.order[i] = i;
+    column self = {values, input, ksv_indices(scope, values.rows)};
     qsort_r(self.order, values.rows, sizeof(size_t), by_value, &values);
     return self;
 }

@@ -1,5 +1,6 @@
 #include "selection/online.h"
 
+#include "base/order.h"
 #include "pipeline/pairs.h"
 #include "selection/auto/refine.h"
 #include "selection/auto/warps.h"
@@ -83,11 +84,10 @@ size_t ksv_rows_held(const ksv_online *self) {
 }
 
 /* An input that has not varied yet stays, since it may. Rows with an outlier go. */
-static ksv_samples scale_afresh(ksv_scope *scope, const ksv_online *online, ksv_scaling *scaling,
-                                size_t *order) {
+static ksv_samples scale_afresh(ksv_scope *scope, const ksv_online *online, ksv_scaling *scaling) {
     const ksv_samples *raw = &online->first_rows->samples;
     const bool *is_left_out = ksv_find_outliers(scope, scope, scaling, raw, NULL).is_left_out;
-    size_t count = 0;
+    size_t count = 0, *order = ksv_alloc(scope, raw->count, sizeof *order);
     for (size_t i = 0; i < raw->count; i++)
         if (!is_left_out[i])
             order[count++] = i;
@@ -98,8 +98,6 @@ static ksv_samples scale_afresh(ksv_scope *scope, const ksv_online *online, ksv_
         scaling->scale[k] = scaling->scale[k] != 0 ? scaling->scale[k] : 1;
     rows = ksv_scaling_apply(scope, scaling, &rows);
     rows.output_weights = ksv_output_weights(scope, &rows, NULL);
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
     return rows;
 }
 
@@ -221,10 +219,9 @@ static const char *choose(ksv_scope *scope, ksv_online *online) {
     schema.keeps_targets = schema.is_classification;
     ksv_scaling *scaling = ksv_scaling_new(scope, &schema);
     ksv_scaling_copy(scaling, online->pipeline->scaling);
-    size_t *order = ksv_alloc(scope, ksv_rows_held(online), sizeof *order);
-    ksv_samples rows = scale_afresh(scope, online, scaling, order);
+    ksv_samples rows = scale_afresh(scope, online, scaling);
     search self = {.online = online,
-                   .order = order,
+                   .order = ksv_indices(scope, rows.count),
                    .tuning = {.sigma = NAN,
                               .ridge = NAN,
                               .is_for_filter = true,

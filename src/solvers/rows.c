@@ -1,5 +1,7 @@
 #include "solvers/rows.h"
 
+#include "base/order.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -52,9 +54,7 @@ static int by_inputs_then_target(const void *a, const void *b, void *context) {
 
 static bool find_duplicates_of_one(ksv_scope *scope, const ksv_samples *samples, double gap,
                                    size_t conflict[2], bool *is_repeat) {
-    size_t *order = ksv_alloc(scope, samples->count, sizeof *order);
-    for (size_t i = 0; i < samples->count; i++)
-        order[i] = i;
+    size_t *order = ksv_indices(scope, samples->count);
     qsort_r(order, samples->count, sizeof *order, by_inputs_then_target, (void *)samples);
     bool has_conflict = false;
     for (size_t i = 1, first = 0; i < samples->count && !has_conflict; i++) {
@@ -81,10 +81,8 @@ static bool find_sharded_duplicates(ksv_scope *parent, const ksv_samples *sample
                                     size_t conflict[2]) {
     ksv_scope *scope = ksv_scope_child(parent);
     uint64_t *digests = ksv_digests_of(scope, samples);
-    size_t *order = ksv_alloc(scope, samples->count, sizeof *order), count = 0;
+    size_t *order = ksv_indices(scope, samples->count), count = 0;
     bool *is_suspect = ksv_alloc(scope, samples->count, sizeof *is_suspect);
-    for (size_t i = 0; i < samples->count; i++)
-        order[i] = i;
     qsort_r(order, samples->count, sizeof *order, by_digest, digests);
     for (size_t first = 0, end; first < samples->count; first = end) {
         double least = INFINITY, greatest = -INFINITY;

@@ -1,6 +1,7 @@
 #include "store/staleness.h"
 
 #include "base/memory.h"
+#include "base/order.h"
 #include "study/estimate.h"
 
 #include <stdlib.h>
@@ -17,16 +18,9 @@ typedef struct {
 
 /* A stored run that may be recomputed. */
 typedef struct {
-    size_t number;
-    double seconds;
+    ksv_ranked run;     /* its seconds and its number */
     size_t least_steps; /* if not 0, it must be, and so far */
 } sample;
-
-static int cheapest_first(const void *a, const void *b) {
-    const sample *x = a, *y = b;
-    return x->seconds != y->seconds ? KSV_ORDER(x->seconds, y->seconds)
-                                    : KSV_ORDER(x->number, y->number);
-}
 
 /* Release 0.1.0 could spoil a run of greedy while it had fewer than 49 slots for columns. It had
  * 4000000 / rows + steps / 8 of them, and a spoilt one could wait for 96 steps. */
@@ -57,13 +51,12 @@ static sample *find_samples(const checker *self, const char *learner, size_t *co
                 continue;
             seen = ksv_list_union(inventory->scope, seen, store->builds);
             found = ksv_grow(inventory->scope, found, *count + 1, sizeof *found);
-            found[(*count)++] = (sample){.number = run,
-                                         .seconds = ksv_run_seconds(&config->cost, 1),
+            found[(*count)++] = (sample){.run = {ksv_run_seconds(&config->cost, 1), run},
                                          .least_steps = least_steps};
         }
     }
     if (found)
-        qsort(found, *count, sizeof *found, cheapest_first);
+        qsort(found, *count, sizeof *found, ksv_by_value);
     return found;
 }
 
@@ -154,16 +147,16 @@ static const char *find_difference(const checker *self, const char *learner) {
     const char *difference = NULL;
     for (size_t i = 0; i < count && !difference; i++) {
         const ksv_config *config =
-            &self->study->configs[samples[i].number / self->study->catalog.trials];
+            &self->study->configs[samples[i].run.index / self->study->catalog.trials];
         double all = (double)ksv_record_count(&config->recording),
-               a_record = samples[i].seconds / all;
+               a_record = samples[i].run.value / all;
         size_t least = ksv_ceil_div(samples[i].least_steps, config->recording.every);
         double records = fmin(all, fmax((double)ksv_max(1, least), floor(allowed / a_record)));
         bool is_new = ksv_names_add_new(&choices, choices_of(choices.scope, config));
         if (i > 0 && !least &&
             (a_record > SECONDS_A_LEARNER || (spent >= SECONDS_A_LEARNER && !is_new)))
             continue;
-        difference = check_start(self, samples[i].number, (size_t)records);
+        difference = check_start(self, samples[i].run.index, (size_t)records);
         spent += records * a_record;
     }
     return difference;

@@ -1,5 +1,7 @@
 #include "study/catalog.h"
 
+#include "base/order.h"
+
 #include <stdlib.h>
 
 enum { MOST_STEPS = 10000000 };
@@ -11,9 +13,7 @@ static int compare_keys(const void *a, const void *b, void *keys) {
 }
 
 size_t *ksv_catalog_order(ksv_scope *scope, const ksv_catalog *catalog) {
-    size_t *order = ksv_alloc(scope, catalog->configs, sizeof *order);
-    for (size_t i = 0; i < catalog->configs; i++)
-        order[i] = i;
+    size_t *order = ksv_indices(scope, catalog->configs);
     qsort_r(order, catalog->configs, sizeof *order, compare_keys, catalog->keys);
     return order;
 }

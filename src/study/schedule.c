@@ -1,26 +1,18 @@
 #include "study/schedule.h"
 
+#include "base/order.h"
 #include "system/messages.h"
 
 #include <stdlib.h>
 
-/* A rank or team with its work so far; also a chunk with the cost of one run. */
-typedef struct {
-    double seconds;
-    size_t index;
-} load;
-
-static int lighter_first(const void *a, const void *b) {
-    const load *x = a, *y = b;
-    return x->seconds != y->seconds ? KSV_ORDER(x->seconds, y->seconds)
-                                    : KSV_ORDER(x->index, y->index);
-}
+/* A rank or team with the seconds of its work so far; also a chunk with the cost of one run. */
+typedef ksv_ranked load;
 
 /* Restores a heap whose top has gained work. */
 static void sink(load *heap, size_t count) {
     for (size_t parent = 0, child; (child = 2 * parent + 1) < count; parent = child) {
-        child += child + 1 < count && lighter_first(&heap[child + 1], &heap[child]) < 0;
-        if (lighter_first(&heap[parent], &heap[child]) < 0)
+        child += child + 1 < count && ksv_by_value(&heap[child + 1], &heap[child]) < 0;
+        if (ksv_by_value(&heap[parent], &heap[child]) < 0)
             return;
         load held = heap[parent];
         heap[parent] = heap[child];
@@ -84,16 +76,16 @@ static void assign_phase(ksv_scope *scope, const ksv_study *study, ksv_chunks ch
         if (chunks.items[i].wanted > 0 && ksv_team_size_of(config, team_size) == size)
             queue[count++] = (load){-ksv_run_seconds(&config->cost, size), i};
     }
-    qsort(heap, teams, sizeof *heap, lighter_first);
-    qsort(queue, count, sizeof *queue, lighter_first);
+    qsort(heap, teams, sizeof *heap, ksv_by_value);
+    qsort(queue, count, sizeof *queue, ksv_by_value);
     for (const load *next = queue; next < queue + count; next++) {
         schedule->order[schedule->count++] = next->index;
         schedule->owners[next->index] = heap->index * size;
-        heap->seconds -= next->seconds * (double)chunks.items[next->index].wanted;
+        heap->value -= next->value * (double)chunks.items[next->index].wanted;
         sink(heap, teams);
     }
     for (size_t i = 0; i < teams * size; i++)
-        schedule->seconds[heap[i / size].index * size + i % size] = heap[i / size].seconds;
+        schedule->seconds[heap[i / size].index * size + i % size] = heap[i / size].value;
     ksv_release(heap);
     ksv_release(queue);
 }

@@ -1,5 +1,6 @@
 /* Halves the rows along their widest input, again and again. Ties go by the other inputs, so that
  * the shuffle has no say. */
+#include "base/order.h"
 #include "selection/auto/block.h"
 #include "solvers/rows.h"
 
@@ -39,9 +40,7 @@ static void sort_by_widest(splitter *self, size_t first, size_t end) {
 }
 
 size_t *ksv_order_in_blocks(ksv_scope *scope, const ksv_samples *rows, size_t blocks) {
-    splitter self = {.rows = rows, .order = ksv_alloc(scope, rows->count, sizeof(size_t))};
-    for (size_t i = 0; i < rows->count; i++)
-        self.order[i] = i;
+    splitter self = {.rows = rows, .order = ksv_indices(scope, rows->count)};
     for (size_t pieces = 1; pieces < blocks; pieces *= 2)
         for (size_t piece = 0; piece < pieces; piece++) {
             size_t first = piece * blocks / pieces, end = (piece + 1) * blocks / pieces;

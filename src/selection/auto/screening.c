@@ -1,15 +1,11 @@
 #include "selection/auto/screening.h"
 
+#include "base/order.h"
 #include "numeric/threads.h"
 
 #include <stdlib.h>
 
 enum { LEAST_IN_A_BIN = 8, LEVELS_OF_SIZES = 2 };
-
-typedef struct {
-    double value;
-    size_t row;
-} cell;
 
 typedef struct {
     const ksv_samples *rows;
@@ -18,14 +14,8 @@ typedef struct {
     size_t *levels; /* for each input */
 } screen;
 
-static int by_value(const void *a, const void *b) {
-    const cell *first = a, *second = b;
-    return first->value != second->value ? KSV_ORDER(first->value, second->value)
-                                         : KSV_ORDER(first->row, second->row);
-}
-
 /* In log-likelihood. Each coefficient's variance comes from its own rows, so it may vary. */
-static double gain_at(const cell *sorted, size_t count, const double *values, size_t outputs,
+static double gain_at(const ksv_ranked *sorted, size_t count, const double *values, size_t outputs,
                       size_t level) {
     double found = 0, expected = 0, squares = 0;
     for (size_t bins = (size_t)1 << level, bin = 0; bin < bins; bin += 2)
@@ -34,7 +24,7 @@ static double gain_at(const cell *sorted, size_t count, const double *values, si
             for (size_t i = bin * count / bins, middle = (bin + 1) * count / bins,
                         end = (bin + 2) * count / bins;
                  i < end; i++) {
-                double value = values[sorted[i].row * outputs + k];
+                double value = values[sorted[i].index * outputs + k];
                 coefficient += i < middle ? value : -value;
                 variance += value * value;
             }
@@ -49,11 +39,11 @@ static double gain_at(const cell *sorted, size_t count, const double *values, si
 static void screen_inputs(ksv_scope *scope, void *context, size_t first, size_t end) {
     const screen *self = context;
     size_t count = self->rows->count;
-    cell *sorted = ksv_alloc(scope, count, sizeof *sorted);
+    ksv_ranked *sorted = ksv_alloc(scope, count, sizeof *sorted);
     for (size_t k = first; k < end; k++) {
         for (size_t i = 0; i < count; i++)
-            sorted[i] = (cell){ksv_row(self->rows, i)[k], i};
-        qsort(sorted, count, sizeof *sorted, by_value);
+            sorted[i] = (ksv_ranked){ksv_row(self->rows, i)[k], i};
+        qsort(sorted, count, sizeof *sorted, ksv_by_value);
         double best = self->least_gain;
         for (size_t level = 1; count >> level >= LEAST_IN_A_BIN; level++) {
             double gain =

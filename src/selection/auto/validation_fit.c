@@ -1,5 +1,6 @@
 #include "selection/auto/validation_fit.h"
 
+#include "base/order.h"
 #include "training/quality.h"
 #include "training/training.h"
 
@@ -56,9 +57,7 @@ static ksv_learner *train_on_split(ksv_scope *scope, const ksv_tuning *tuning,
     for (size_t i = 0; i < count; i++)
         order[i] = split->rows[i < split->training ? i : i + skipped];
     *rows = ksv_shard_rows(scope, tuning->train, order, count);
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
-    split->rows = order;
+    split->rows = ksv_indices(scope, count);
     ksv_learner *learner = ksv_learner_of_choice(scope, &still, choice, rows, options);
     ksv_train(learner, rows, ksv_max(1, options.most_centres), &tuning->observer);
     return learner;
