@@ -186,6 +186,16 @@ def test_the_metrics_of_plug_ins(lab):
         assert file["seen"].attrs["long_name"] == b"what it was given"
 
 
+def test_list_and_check_know_the_metrics_of_plug_ins(lab):
+    counting = "import itertools\nc = itertools.count()\nMETRICS = {'calls': lambda y, p: next(c)}"
+    write(lab.folder, own_py=OWN.replace(' "unused": max,', ""), counting_py=counting)
+    own = lab.folder / "own.py"
+    assert "what it was given" in kernsieve("list", "--plugin", own).stdout
+    assert "seen: what it was given" in kernsieve("list", "seen", "--plugin", own).stdout
+    assert kernsieve("check", own).stdout.count("ok ") == 2
+    assert "values differ" in kernsieve("check", lab.folder / "counting.py", status=1).stdout
+
+
 def test_an_edited_metric_changes_the_keys(lab):
     write(lab.folder, own_py=OWN)
     study = {"plugins": ["own.py"], "problem": {"name": "peaks", "samples": 50}, "learners": "klms"}

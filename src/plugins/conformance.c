@@ -4,7 +4,7 @@
 #include "numeric/elementary.h"
 #include "plugins/kernel_conformance.h"
 #include "training/training.h"
-#include "trial/run.h"
+#include "trial/trial.h"
 
 enum { ROWS = 700, TESTS = 50, INPUTS = 3 };
 
@@ -271,6 +271,31 @@ static const char *draws_by_seed(ksv_scope *scope, const ksv_problem *problem) {
                : NULL;
 }
 
+/* At the end of a short run of klms on friedman. */
+static double value_of_metric(ksv_scope *scope, const ksv_metric_type *metric, uint64_t trial) {
+    const ksv_problem_type *type = ksv_problem_type_named(scope, "friedman");
+    ksv_problem problem = {
+        .settings = ksv_settings_new(
+            scope, &type->about, (const char *[]){"samples", "100", "test_samples", "50", NULL})};
+    type->prepare(scope, &problem);
+    ksv_config config = {
+        .problem = &problem,
+        .learner = ksv_settings_new(scope, &ksv_learner_type_named(scope, "klms")->about, NULL),
+        .recording = {problem.shape.train, problem.shape.train,
+                      .metrics = KSV_BIT(KSV_FIRST_ADDED_METRIC)},
+        .added = &(ksv_added_metrics){1, {metric}}};
+    ksv_run run = ksv_trial_run(scope, &config, (ksv_seed){1, trial}, NULL, NULL);
+    return *ksv_curve(&run, KSV_FIRST_ADDED_METRIC);
+}
+
+static const char *measures_alike(ksv_scope *scope, const ksv_metric_type *metric) {
+    double first = value_of_metric(scope, metric, 0);
+    value_of_metric(scope, metric, 1);
+    if (ksv_bits_differ(first, value_of_metric(scope, metric, 0)))
+        ksv_fail(scope, KSV_FAILED, "the values differ; keep nothing between calls");
+    return ksv_format(scope, "it is %.3g for klms on friedman", first);
+}
+
 const ksv_conformance_test ksv_conformance_tests[] = {
     {.rule = "learns, and predicts finite values", .of_learner = learns},
     {.rule = "one seed gives identical results again", .of_learner = repeats},
@@ -281,4 +306,5 @@ const ksv_conformance_test ksv_conformance_tests[] = {
     {.rule = "is symmetric and positive definite", .of_kernel = ksv_is_positive_definite},
     {.rule = "its derivative agrees with its values", .of_kernel = ksv_has_true_derivative},
     {.rule = "its random features agree with its values", .of_kernel = ksv_has_true_mixing},
+    {.rule = "the same predictions give the same value", .of_metric = measures_alike},
     {0}};

@@ -1,8 +1,8 @@
-/* What every learner, problem and kernel must do, for studies to be reproducible. */
+/* What every learner, problem, kernel and metric must do, for studies to be reproducible. */
 #pragma once
 
 #include "learners/learner.h"
-#include "problems/problem.h"
+#include "trial/metric_type.h"
 
 /* Each fails if the rule is broken, and else returns a remark, or NULL. */
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     const char *(*of_learner)(ksv_scope *scope, const ksv_settings *settings);
     const char *(*of_problem)(ksv_scope *scope, const ksv_problem *problem);
     const char *(*of_kernel)(ksv_scope *scope, ksv_kernel_kind kind);
+    const char *(*of_metric)(ksv_scope *scope, const ksv_metric_type *metric);
 } ksv_conformance_test;
 
 /* Ends with a NULL rule. */

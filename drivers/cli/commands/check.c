@@ -2,6 +2,7 @@
 #include "plugins/conformance.h"
 #include "plugins/plugins.h"
 #include "study/sweep.h"
+#include "trial/metrics.h"
 
 #include <stdio.h>
 
@@ -9,7 +10,8 @@ typedef struct {
     const ksv_conformance_test *test;
     const ksv_settings *learner;
     const ksv_problem *problem;
-    ksv_kernel_kind kernel; /* if neither of those is set */
+    const ksv_metric_type *metric;
+    ksv_kernel_kind kernel; /* if none of those is set */
     const char *remark;
 } attempt;
 
@@ -17,6 +19,7 @@ static void run_test(ksv_scope *scope, void *context) {
     attempt *self = context;
     self->remark = self->learner   ? self->test->of_learner(scope, self->learner)
                    : self->problem ? self->test->of_problem(scope, self->problem)
+                   : self->metric  ? self->test->of_metric(scope, self->metric)
                                    : self->test->of_kernel(scope, self->kernel);
 }
 
@@ -26,6 +29,7 @@ static bool conforms(ksv_scope *scope, const char *name, attempt self) {
     for (self.test = ksv_conformance_tests; self.test->rule; self.test++) {
         if (self.learner   ? !self.test->of_learner
             : self.problem ? !self.test->of_problem
+            : self.metric  ? !self.test->of_metric
                            : !self.test->of_kernel)
             continue;
         ksv_scope *brief = ksv_scope_child(scope);
@@ -82,6 +86,9 @@ static void check(ksv_scope *scope, const ksv_arguments *arguments) {
     for (ksv_kernel_kind kind = 0; ksv_kernel_types[kind]; kind++)
         if (ksv_kernel_types[kind]->about.checksum == file->checksum)
             failures += !conforms(scope, ksv_kernel_names[kind], (attempt){.kernel = kind});
+    for (const ksv_metric_type *const *type = ksv_plugin_metrics; *type; type++)
+        if ((*type)->about.checksum == file->checksum)
+            failures += !conforms(scope, (*type)->about.name, (attempt){.metric = *type});
     for (size_t i = 0; i < overrides.count; i++)
         ksv_name_require(scope, known.items, overrides.items[i].key, "key");
     if (failures > 0)
@@ -92,7 +99,7 @@ static void check(ksv_scope *scope, const ksv_arguments *arguments) {
 const ksv_command ksv_check_command = {
     .name = "check",
     .operands = "PLUGIN",
-    .summary = "Run the conformance tests on a plug-in's learners, problems and kernels",
+    .summary = "Run the conformance tests on all that a plug-in defines",
     .least_operands = 1,
     .most_operands = 1,
     .options = KSV_OPTIONS(

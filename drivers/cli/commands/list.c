@@ -29,6 +29,9 @@ static void print_overview(void) {
     for (size_t i = 0; i < KSV_METRICS; i++)
         printf("  %-21s %s\n", ksv_metric_at(NULL, i)->about.name,
                ksv_metric_at(NULL, i)->about.summary);
+    printf("%s", *ksv_plugin_metrics ? "\nMetrics of plug-ins, for record.metrics\n" : "");
+    for (const ksv_metric_type *const *type = ksv_plugin_metrics; *type; type++)
+        printf("  %-21s %s\n", (*type)->about.name, (*type)->about.summary);
     printf("\nData sets, for `kernsieve fetch`\n");
     for (const ksv_public_set *set = ksv_public_sets; set->name; set++)
         printf("  %-21s %s: %s\n", set->name, set->file, set->about);
@@ -84,6 +87,8 @@ static void list(ksv_scope *scope, const ksv_arguments *arguments) {
             about.summary = ksv_format(scope, "%s, with r = |x - x'| / sigma", about.summary);
         add(&all, about);
     }
+    for (const ksv_metric_type *const *type = ksv_plugin_metrics; *type; type++)
+        add(&all, (*type)->about);
     add(&all, ksv_record_keys);
     add(&all, ksv_site_keys);
     size_t index = ksv_name_require(scope, all.names.items, arguments->operands[0], "name");
