@@ -1,6 +1,7 @@
 /* A Newton basis V = K(rows, centres)·L⁻ᵀ on some of the training rows, with each row's residual
  * and power function. Every entry is one chain of multiply-adds over the earlier columns, so its
- * bits depend neither on how the work is blocked nor on which rank holds the row. */
+ * bits depend neither on how the work is blocked nor on which rank holds the row. The rows lie in
+ * panels, which the product loop reads without the repacking that dgemm needs. */
 #pragma once
 
 #include "base/checkpoint.h"

@@ -1,5 +1,6 @@
 /* A k-d tree. Its leaves are the cells: boxes that tile all of space, with about equally many rows.
- */
+ * The distance from a box is cheap, and its square has a continuous gradient. Voronoi cells would
+ * need a search among their centres, and weights by their distances have kinks. */
 #pragma once
 
 #include "base/archive.h"

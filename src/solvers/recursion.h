@@ -4,7 +4,8 @@
  *
  * without the second term if old rows fade. The latest gains g are folded into S₀ only when there
  * are KSV_DELAY of them. Until then S₀z can be had for the coming rows in one product. Each of its
- * entries is one chain of multiply-adds, so how many rows come at once changes no result. */
+ * entries is one chain of multiply-adds, so how many rows come at once changes no result. Nor does
+ * a save, because the waiting gains are part of the state. */
 #pragma once
 
 #include "numeric/loops.h"
