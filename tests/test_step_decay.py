@@ -77,3 +77,9 @@ def test_no_decay_is_no_part_of_a_key(lab):
         b"7ea240732b064d080b90ceb250b3dc43"  # the key of this run before there was a step_decay
     )
     assert [key == before for key in results["config_key"]] == [True, False]
+
+
+def test_a_tuned_decay_is_part_of_the_key(lab):
+    plain = {"name": "klms", "sigma": 1}
+    results = lab.learn({"name": "peaks", "samples": 50}, plain, {**plain, "tune": ["step_decay"]})
+    assert len(set(results["config_key"])) == 2

@@ -43,8 +43,6 @@ bool ksv_has_forgetting(const ksv_settings *settings) {
 
 bool ksv_ignores(const ksv_settings *settings, const ksv_param *param) {
     const ksv_learner_type *type = ksv_learner_type_of(settings);
-    if (param == &ksv_step_decay_param) /* stored keys also omit a search that begins at 0 */
-        return ksv_number(settings, param->name) == 0;
     if (param == &ksv_degree_param)
         return !ksv_may_use_polynomial(settings);
     return type->ignores && type->ignores(settings, param);
