@@ -212,7 +212,6 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "everyday": everyday.main,
     "budgets": budgets.main,
     "relatives": relatives.main,
-    "release": cores.release,
     "threads": cores.threads,
     "ranks": ranks,
     "checkpoints": long_runs.checkpoints,

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes over an hour.
 # The sections are peers, accuracy, seeds, patches, validation, seasons, sizes, answers, python, tuning,
-# exchange, plugins, relatives, budgets, everyday, release,
+# exchange, plugins, relatives, budgets, everyday,
 # threads, ranks, checkpoints, shares, scaling, saving, files, plans and teams.
 # Leave the machine idle.
 set -euo pipefail
@@ -9,7 +9,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=cmake/setup.sh
 source "$here/../../cmake/setup.sh"
 
-install_packages libdlib-dev time git ferret-datasets
+install_packages libdlib-dev time ferret-datasets
 install_python catboost gpboost river --requirement "$ROOT/tests/requirements.txt"
 build release
 cmake --build "$BUILD" --target probe replay >/dev/null
