@@ -108,9 +108,10 @@ static void add_time(const ksv_column *column, ksv_schema *schema, const ksv_set
     size_t count = 0;
     for (size_t row = 0; row < column->table->rows; row++) {
         const char *text = ksv_column_cell(column, row).text;
-        times[count] = text ? ksv_time_parse(text, order) : NAN;
+        bool has_zone = false;
+        times[count] = text ? ksv_zoned_time_parse(text, order, &has_zone) : NAN;
         if (count == 0 && isfinite(times[count]) && !schema->reads_as_format_2)
-            form = ksv_time_has_zone(text) ? KSV_ZONED_TIMES : KSV_NAIVE_TIMES;
+            form = has_zone ? KSV_ZONED_TIMES : KSV_NAIVE_TIMES;
         count += isfinite(times[count]) != 0;
     }
     ksv_input *input = add_input(column->scope, schema, column->index, KSV_TIME);

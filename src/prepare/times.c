@@ -5,7 +5,6 @@
 #include <math.h>
 #include <strings.h>
 
-enum { LONGEST_ZONE = 8 };
 enum { LONG_YEAR = 4, PIVOT = 69 /* a short year below this is in the 2000s, as in POSIX */ };
 
 /* A run of digits, or a month's name. */
@@ -87,7 +86,7 @@ static double zone_of(const char *at) {
 }
 
 /* H:MM or H:MM:SS.S, or H.MM.SS if `takes_points`; then AM or PM, and a zone. */
-static double clock_of(const char *at, bool takes_points) {
+static double clock_of(const char *at, bool takes_points, bool *has_zone) {
     field hours, minutes, seconds = {0};
     if (!take_number(&at, &hours) || hours.digits > 2 || hours.value > 24)
         return NAN;
@@ -100,8 +99,10 @@ static double clock_of(const char *at, bool takes_points) {
     bool is_late = take_word(&at, "pm", 2);
     if (is_late || take_word(&at, "am", 2))
         hours.value = hours.value % 12 + 12 * is_late;
-    return 3600 * hours.value + 60 * minutes.value + seconds.value + fraction -
-           zone_of(at + (*at == ' '));
+    at += *at == ' ';
+    double zone = zone_of(at);
+    *has_zone |= *at && !isnan(zone);
+    return 3600 * hours.value + 60 * minutes.value + seconds.value + fraction - zone;
 }
 
 /* Since 1970, in the Gregorian calendar. Years are counted from the March of −400, so that none is
@@ -139,13 +140,13 @@ static double date_of(const field *f, size_t count, ksv_date_order order) {
     return !f[1].digits || order == KSV_DMY ? day_of(f[2], f[1], f[0]) : NAN;
 }
 
-static bool begins_with_year(const char *text) {
+bool ksv_begins_with_year(const char *text) {
     field first;
     return take_number(&text, &first) && first.digits == LONG_YEAR;
 }
 
-static double time_in(const char *at, ksv_date_order order) {
-    double clock = begins_with_year(at) ? NAN : clock_of(at, order == KSV_HMS);
+static double time_in(const char *at, ksv_date_order order, bool *has_zone) {
+    double clock = ksv_begins_with_year(at) ? NAN : clock_of(at, order == KSV_HMS, has_zone);
     if (!isnan(clock))
         return clock;
     field fields[3];
@@ -159,32 +160,25 @@ static double time_in(const char *at, ksv_date_order order) {
     }
     if (count < 2 || (*at && !precedes_clock(*at)))
         return NAN;
-    return date_of(fields, count, order) + (*at ? clock_of(at + 1 + (at[1] == ' '), true) : 0);
+    return date_of(fields, count, order) +
+           (*at ? clock_of(at + 1 + (at[1] == ' '), true, has_zone) : 0);
 }
 
-double ksv_time_parse(const char *text, ksv_date_order order) {
-    if (order != KSV_ANY_ORDER || begins_with_year(text))
-        return time_in(text, order);
+double ksv_zoned_time_parse(const char *text, ksv_date_order order, bool *has_zone) {
+    *has_zone = false;
+    if (order != KSV_ANY_ORDER || ksv_begins_with_year(text))
+        return time_in(text, order, has_zone);
     double agreed = NAN;
     for (order = KSV_DMY; order < KSV_ANY_ORDER; order++) {
-        double found = time_in(text, order);
+        double found = time_in(text, order, has_zone);
         if (!isnan(found))
             agreed = isnan(agreed) || agreed == found ? found : INFINITY;
     }
     return agreed;
 }
 
-bool ksv_time_has_zone(const char *text) {
-    bool has_mark = false;
-    size_t length = strlen(text);
-    for (size_t left = length; left > 0 && (has_mark || length - left < LONGEST_ZONE); left--) {
-        const char *at = text + left - 1;
-        has_mark |=
-            *at == '+' || *at == '-' || *at == 'Z' || *at == 'z' || *at == 'U' || *at == 'u';
-        if (has_mark && (at == text || precedes_clock(at[-1])) && !isnan(clock_of(at, true)))
-            return true;
-    }
-    return false;
+double ksv_time_parse(const char *text, ksv_date_order order) {
+    return ksv_zoned_time_parse(text, order, &(bool){false});
 }
 
 static bool take_count(const char **at, double *count) {

@@ -156,7 +156,7 @@ ksv_date_order ksv_column_date_order(const ksv_column *column, const ksv_setting
         size_t read = 0;
         for (size_t row = 0; row < column->table->rows; row++) {
             const char *text = ksv_column_cell(column, row).text;
-            read += text && !isnan(ksv_time_parse(text, order));
+            read += text && !ksv_begins_with_year(text) && !isnan(ksv_time_parse(text, order));
         }
         best = read > most ? order : read == most ? given : best;
         most = ksv_max(most, read);

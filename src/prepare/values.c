@@ -60,7 +60,8 @@ static double time_of(cell_place at, const ksv_input *input, ksv_cell cell) {
                      "%g is not a date or time; list the column under ignore or categorical, or "
                      "set missing_value to it",
                      cell.number);
-    double time = ksv_time_parse(cell.text, input->date_order);
+    bool has_zone;
+    double time = ksv_zoned_time_parse(cell.text, input->date_order, &has_zone);
     if (isinf(time))
         return fault(at,
                      "the order of day and month in '%.40s' is ambiguous; set date_order "
@@ -71,8 +72,7 @@ static double time_of(cell_place at, const ksv_input *input, ksv_cell cell) {
                      "'%.40s' is not a date or time%s; list the column under ignore or "
                      "categorical, or set missing_value to it",
                      cell.text, orders[input->date_order]);
-    if (input->form != KSV_ANY_FORM &&
-        ksv_time_has_zone(cell.text) != (input->form == KSV_ZONED_TIMES))
+    if (input->form != KSV_ANY_FORM && has_zone != (input->form == KSV_ZONED_TIMES))
         return fault(at,
                      "'%.40s' has %s offset from UTC, unlike the first time of the training "
                      "table; write every time with its offset, or none",
