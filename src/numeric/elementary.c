@@ -41,6 +41,25 @@ double ksv_cos(double x) {
     return SCALAR(cos, u35)(x);
 }
 
+/* The same bits. SLEEF's code for two lanes has no branch on the quadrant, which is unpredictable.
+ */
+void ksv_sines_and_cosines(double *pairs, size_t count, size_t step) {
+#if SLEEF_VERSION_MAJOR < 4 && defined(__SSE2__)
+    for (; count >= 2; count -= 2, pairs += 2 * step) {
+        __m128d x = {pairs[0], pairs[step]}, sines = Sleef_cinz_sind2_u35sse2(x),
+                cosines = Sleef_cinz_cosd2_u35sse2(x);
+        for (size_t i = 0; i < 2; i++) {
+            pairs[i * step] = sines[i];
+            pairs[i * step + 1] = cosines[i];
+        }
+    }
+#endif
+    for (; count > 0; count--, pairs += step) {
+        pairs[1] = ksv_cos(pairs[0]);
+        pairs[0] = ksv_sin(pairs[0]);
+    }
+}
+
 double ksv_atan2(double y, double x) {
     return SCALAR(atan2, u10)(y, x);
 }

@@ -16,6 +16,8 @@ double ksv_asinh(double x);
 double ksv_erfc(double x);
 double ksv_sin(double x);
 double ksv_cos(double x);
+/* Replaces the first value of each pair by its sine, and the second by the first's cosine. */
+void ksv_sines_and_cosines(double *pairs, size_t count, size_t step);
 double ksv_atan2(double y, double x);
 /* A standard normal draw. */
 double ksv_normal(ksv_random *random);

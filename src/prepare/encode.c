@@ -31,13 +31,6 @@ ksv_levels ksv_levels_of(const ksv_schema *schema, const ksv_input *first) {
                : (ksv_levels){&first->level, (size_t)(end - first), sizeof *first};
 }
 
-/* The same phase. Whole seconds lose their whole periods exactly, and much sooner than in fmod. */
-static double phase_of(double time, double period) {
-    bool are_whole = time >= period && period >= 1 && time < KSV_LONG_NUMBER &&
-                     time == (double)(int64_t)time && period == (double)(int64_t)period;
-    return ksv_phase(are_whole ? (double)((int64_t)time % (int64_t)period) : time, period);
-}
-
 double ksv_input_value(const ksv_input *input, size_t index, double value) {
     if (input->kind == KSV_NUMBER || input->kind == KSV_CODE)
         return value;
@@ -49,8 +42,18 @@ double ksv_input_value(const ksv_input *input, size_t index, double value) {
         return fmod(floor(ldexp(value, -(int)index)), 2);
     if (input->kind == KSV_TIME)
         return value / KSV_DAY;
-    return (input->kind == KSV_COSINE || input->kind == KSV_SPHERE_X ? ksv_cos : ksv_sin)(
-        phase_of(value, input->period));
+    if (input->kind == KSV_SINE || input->kind == KSV_COSINE)
+        return input->kind == KSV_SINE ? ksv_phase(value, input->period) : 0;
+    return (input->kind == KSV_SPHERE_X ? ksv_cos : ksv_sin)(ksv_phase(value, input->period));
+}
+
+/* In place of the phases of so many rows. By tiles, which stay in the cache. */
+static void take_sines(const ksv_schema *schema, double *x, size_t rows) {
+    const size_t tile = 256, width = schema->count;
+    for (size_t first = 0; first < rows; first += tile)
+        for (size_t k = 0; k + 1 < width; k++)
+            if (schema->inputs[k].kind == KSV_SINE)
+                ksv_sines_and_cosines(x + first * width + k, ksv_min(tile, rows - first), width);
 }
 
 static void shrink_to_latitude(double *sphere_x, double latitude) {
@@ -71,6 +74,7 @@ void ksv_encode_raw(const ksv_schema *schema, const double *raw, double *x) {
     }
     if (latitude != 0)
         shrink_to_latitude(x + ksv_find_kind(schema, KSV_SPHERE_X), latitude);
+    take_sines(schema, x, 1);
 }
 
 double ksv_raw_value(const ksv_schema *schema, size_t k, const double *x) {
@@ -163,7 +167,7 @@ static inline double value_of(encoder *self, size_t k, size_t row, bool allows_g
                : ksv_cell_value(&self->faults, self->schema, &self->sources[k], row, allows_gap);
 }
 
-/* Whether the row has a gap. `x` may be NULL. */
+/* Whether the row has a gap. `x` may be NULL, and else still needs take_sines. */
 static bool encode_inputs(encoder *self, size_t row, double *x) {
     bool has_gap = false, allows_gap = self->schema->missing != KSV_MISSING_ERROR;
     double *first = x, latitude = 0;
@@ -229,6 +233,7 @@ static ksv_encoded encode_rows(encoder *self, bool skips_empty_rows) {
     }
     ksv_refuse_faults(&self->faults);
     out.samples.count = kept;
+    take_sines(schema, out.samples.x, counts ? 0 : kept);
     return out;
 }
 
@@ -305,6 +310,7 @@ void ksv_encode_held(ksv_scope *parent, const ksv_schema *schema, const ksv_tabl
             ksv_embed_inputs(schema, series, channels, row - span, places[row]);
         else if (places[row])
             encode_inputs(&self, row, places[row]);
+    take_sines(schema, samples->x, held.count);
     for (size_t i = held.first; i < held.first + held.count && schema->gradient_columns; i++)
         memmove(ksv_row(samples, i), places[rows[i]], samples->inputs * sizeof(double));
     ksv_scope_free(scope);

@@ -85,8 +85,9 @@ static void add_hash(const ksv_column *column, ksv_schema *schema, const ksv_set
 static bool goes_round(const double *times, size_t count, double period) {
     double sines = 0, cosines = 0;
     for (size_t i = 0; i < count; i++) {
-        sines += ksv_sin(ksv_phase(times[i], period));
-        cosines += ksv_cos(ksv_phase(times[i], period));
+        double phase = ksv_phase(times[i], period);
+        sines += ksv_sin(phase);
+        cosines += ksv_cos(phase);
     }
     return sqrt(sines * sines + cosines * cosines) < BUNCHED * (double)count;
 }

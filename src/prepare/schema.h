@@ -185,8 +185,12 @@ static inline bool ksv_has_codes(const ksv_schema *schema) {
 
 #define KSV_DEGREES 360.0
 
+/* Whole seconds lose their whole periods exactly, and much sooner than in fmod. */
 static inline double ksv_phase(double time, double period) {
-    return 2 * KSV_PI * fmod(time, period) / period;
+    bool are_whole = time >= period && period >= 1 && time < KSV_LONG_NUMBER &&
+                     time == (double)(int64_t)time && period == (double)(int64_t)period;
+    return 2 * KSV_PI *
+           (are_whole ? (double)((int64_t)time % (int64_t)period) : fmod(time, period)) / period;
 }
 
 /* The values in a row's answer: its outputs, or the index of its label. */
@@ -249,7 +253,8 @@ ksv_encoded ksv_encode_raw_inputs(ksv_scope *scope, const ksv_schema *schema,
 ksv_levels ksv_levels_of(const ksv_schema *schema, const ksv_input *first);
 /* Whether input k is the first that comes from its raw value. */
 bool ksv_begins_source(const ksv_schema *schema, size_t k);
-/* The input that is number `index` of those from a raw value; see prepare/values.h. */
+/* The input that is number `index` of those from a raw value; see prepare/values.h. For a sine it
+ * gives the phase, and for its cosine 0. */
 double ksv_input_value(const ksv_input *input, size_t index, double value);
 /* From a row of such values, before any logarithm, to its inputs. */
 void ksv_encode_raw(const ksv_schema *schema, const double *raw, double *x);
