@@ -59,7 +59,7 @@ static inline ksv_samples ksv_samples_of(ksv_scope *scope, size_t count, size_t 
     return (ksv_samples){.count = count,
                          .inputs = inputs,
                          .outputs = outputs,
-                         .x = ksv_alloc(scope, count, inputs * sizeof(double)),
+                         .x = ksv_alloc_huge(scope, count, inputs * sizeof(double)),
                          .y = ksv_alloc(scope, count, outputs * sizeof(double))};
 }
 

@@ -27,7 +27,7 @@ _Noreturn void ksv_fail(ksv_scope *scope, ksv_status status, const char *format,
 
 /* Zeroed and aligned to 64 bytes. Never NULL. */
 void *ksv_alloc(ksv_scope *scope, size_t count, size_t size) __attribute__((returns_nonnull));
-/* The same, on huge pages where the system has them: for arrays that are swept many times. */
+/* The same, on huge pages where the system has them: for large arrays that are used whole. */
 void *ksv_alloc_huge(ksv_scope *scope, size_t count, size_t size) __attribute__((returns_nonnull));
 /* A copy of so many items. */
 void *ksv_duplicate(ksv_scope *scope, const void *items, size_t count, size_t size)
