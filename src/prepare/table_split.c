@@ -212,12 +212,12 @@ static void fill_shard(ksv_scope *scope, const ksv_schema *schema, const ksv_tab
     ksv_encode_held(scope, schema, table, rows, samples);
 }
 
-/* `own_tests` is the test file's rows, or NULL. With a `team`, the inputs are encoded afresh, and
- * the test file is `test_table`. */
+/* It uses the rows up. A team of several ranks encodes the inputs of its shards afresh. */
 static ksv_table_split split_rows(ksv_scope *scope, const ksv_settings *settings,
-                                  const ksv_schema *schema, const ksv_table *table,
-                                  const ksv_table *test_table, ksv_encoded all,
-                                  const ksv_encoded *own_tests, ksv_seed seed, ksv_team *team) {
+                                  const ksv_schema *schema, ksv_encoded_tables from, ksv_seed seed,
+                                  ksv_team *team) {
+    const ksv_table *table = from.table, *test_table = from.test_table;
+    ksv_encoded all = from.rows;
     portions parts = divide(scope, settings, table, all.samples.count);
     size_t folds = ksv_integer(settings, "folds");
     ksv_seed own = {seed.study, seed.trial / ksv_max(folds, 1)};
@@ -236,15 +236,15 @@ static ksv_table_split split_rows(ksv_scope *scope, const ksv_settings *settings
     ksv_random random = ksv_random_stream(seed, KSV_FOR_OFFSET, 0);
     size_t first = parts.offset + ksv_random_below(&random, parts.spare + 1);
     ksv_encoded tests =
-        own_tests
-            ? *own_tests
+        test_table
+            ? from.tests
             : (ksv_encoded){.samples = ksv_slice(&all.samples, first + parts.train, parts.test),
                             .rows = all.rows + first + parts.train};
     ksv_table_split split = {.train = ksv_slice(&all.samples, first, parts.train),
                              .test = tests.samples,
                              .rows = all.rows + first,
                              .structure = structure};
-    if (team) {
+    if (team && team->size > 1) {
         fill_shard(scope, schema, table, split.rows, &split.train, team);
         fill_shard(scope, schema, test_table ? test_table : table, tests.rows, &split.test, team);
     }
@@ -252,23 +252,31 @@ static ksv_table_split split_rows(ksv_scope *scope, const ksv_settings *settings
     ksv_weigh_classes(scope, class_weights, &split.train);
     ksv_weigh_classes(scope, class_weights, &split.test);
     add_noise(schema, &split.train, split.rows, true, 0, ksv_noise_of(settings), seed);
-    add_noise(schema, &split.test, tests.rows, false, own_tests != NULL, ksv_noise_of(settings),
+    add_noise(schema, &split.test, tests.rows, false, test_table != NULL, ksv_noise_of(settings),
               seed);
     return split;
+}
+
+ksv_encoded_tables ksv_encode_tables(ksv_scope *scope, const ksv_settings *settings,
+                                     const ksv_schema *schema, const ksv_table *table,
+                                     const ksv_table *test_table, bool is_sharded) {
+    bool needs_inputs = !is_sharded || ksv_setting(settings, "validation")->is_set ||
+                        schema->group_column || schema->gradient_columns;
+    ksv_encoding_purpose purpose = needs_inputs ? KSV_TO_LEARN : KSV_TO_COUNT;
+    ksv_encoded_tables self = {table, test_table,
+                               .rows = ksv_encode(scope, schema, table, purpose)};
+    if (test_table)
+        self.tests = ksv_encode(scope, schema, test_table, purpose);
+    return self;
 }
 
 ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_schema *schema, const ksv_table *table,
                                 const ksv_table *test_table, ksv_seed seed, ksv_team *team) {
-    bool is_sharded = team && team->size > 1;
-    bool needs_inputs = !is_sharded || ksv_setting(settings, "validation")->is_set ||
-                        schema->group_column || schema->gradient_columns;
-    ksv_encoding_purpose purpose = needs_inputs ? KSV_TO_LEARN : KSV_TO_COUNT;
-    ksv_encoded all = ksv_encode(scope, schema, table, purpose),
-                tests =
-                    test_table ? ksv_encode(scope, schema, test_table, purpose) : (ksv_encoded){0};
-    return split_rows(scope, settings, schema, table, test_table, all, test_table ? &tests : NULL,
-                      seed, is_sharded ? team : NULL);
+    return split_rows(
+        scope, settings, schema,
+        ksv_encode_tables(scope, settings, schema, table, test_table, team && team->size > 1), seed,
+        team);
 }
 
 static ksv_encoded copy_of(ksv_scope *scope, const ksv_encoded *from) {
@@ -278,10 +286,10 @@ static ksv_encoded copy_of(ksv_scope *scope, const ksv_encoded *from) {
 }
 
 ksv_table_split ksv_split_encoded(ksv_scope *scope, const ksv_settings *settings,
-                                  const ksv_schema *schema, const ksv_table *table,
-                                  const ksv_encoded *rows, const ksv_encoded *test_rows,
-                                  ksv_seed seed) {
-    ksv_encoded tests = test_rows ? copy_of(scope, test_rows) : (ksv_encoded){0};
-    return split_rows(scope, settings, schema, table, NULL, copy_of(scope, rows),
-                      test_rows ? &tests : NULL, seed, NULL);
+                                  const ksv_schema *schema, ksv_encoded_tables kept, ksv_seed seed,
+                                  ksv_team *team) {
+    kept.rows = copy_of(scope, &kept.rows);
+    if (kept.test_table)
+        kept.tests = copy_of(scope, &kept.tests);
+    return split_rows(scope, settings, schema, kept, seed, team);
 }

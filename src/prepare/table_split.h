@@ -15,6 +15,12 @@ typedef struct {
     bool has_gaps;           /* in either table */
 } ksv_row_count;
 
+/* Rows that a team will shard may lack their inputs. */
+typedef struct {
+    const ksv_table *table, *test_table;
+    ksv_encoded rows, tests;
+} ksv_encoded_tables;
+
 /* With embed=auto, sets `lags` from the values before the first test row. The settings are
  * resolved, and the labels are as for ksv_schema_new. */
 void ksv_find_lags(ksv_scope *scope, ksv_settings *settings, const ksv_table *table,
@@ -30,8 +36,10 @@ ksv_row_count ksv_count_rows(ksv_scope *scope, const ksv_settings *settings,
 ksv_table_split ksv_split_table(ksv_scope *scope, const ksv_settings *settings,
                                 const ksv_schema *schema, const ksv_table *table,
                                 const ksv_table *test_table, ksv_seed seed, ksv_team *team);
-/* The same for one rank, from copies of the two tables as they were encoded to learn. */
+/* The same in two parts, of which the first serves every trial. */
+ksv_encoded_tables ksv_encode_tables(ksv_scope *scope, const ksv_settings *settings,
+                                     const ksv_schema *schema, const ksv_table *table,
+                                     const ksv_table *test_table, bool is_sharded);
 ksv_table_split ksv_split_encoded(ksv_scope *scope, const ksv_settings *settings,
-                                  const ksv_schema *schema, const ksv_table *table,
-                                  const ksv_encoded *rows, const ksv_encoded *test_rows,
-                                  ksv_seed seed);
+                                  const ksv_schema *schema, ksv_encoded_tables kept, ksv_seed seed,
+                                  ksv_team *team);

@@ -12,7 +12,8 @@ typedef struct encoding {
     ksv_scope *owner, *scope; /* the table's; that of what follows */
     const ksv_problem *problem;
     const ksv_schema *schema;
-    ksv_encoded rows, test_rows;
+    bool is_sharded;
+    ksv_encoded_tables tables;
 } encoding;
 
 static encoding *encodings;
@@ -29,15 +30,15 @@ static void forget(void *context) {
     *place_of(self->table) = self->next;
 }
 
-static void encode(encoding *self, const ksv_problem *problem) {
+static void encode(encoding *self, const ksv_problem *problem, bool is_sharded) {
     ksv_scope_free(self->scope);
     self->scope = NULL;
     self->problem = NULL;
     ksv_scope *scope = self->scope = ksv_scope_child(self->owner);
     self->schema = ksv_schema_new(scope, &problem->settings, problem->table, NULL);
-    self->rows = ksv_encode(scope, self->schema, problem->table, KSV_TO_LEARN);
-    if (problem->test_table)
-        self->test_rows = ksv_encode(scope, self->schema, problem->test_table, KSV_TO_LEARN);
+    self->tables = ksv_encode_tables(scope, &problem->settings, self->schema, problem->table,
+                                     problem->test_table, is_sharded);
+    self->is_sharded = is_sharded;
     self->problem = problem;
 }
 
@@ -81,15 +82,15 @@ static void prepare(ksv_scope *scope, ksv_problem *problem) {
 
 static ksv_data generate(ksv_scope *scope, const ksv_problem *problem, ksv_seed seed,
                          ksv_team *team) {
-    encoding *kept = team && team->size > 1 ? NULL : *place_of(problem->table);
-    if (kept && kept->problem != problem)
-        encode(kept, problem);
+    encoding *kept = *place_of(problem->table);
+    bool is_sharded = team && team->size > 1;
+    if (kept && (kept->problem != problem || kept->is_sharded != is_sharded))
+        encode(kept, problem, is_sharded);
     /* A fit may add markers to its schema. */
     ksv_schema *schema = kept ? ksv_duplicate(scope, kept->schema, 1, sizeof *schema)
                               : ksv_schema_new(scope, &problem->settings, problem->table, NULL);
     ksv_table_split split =
-        kept ? ksv_split_encoded(scope, &problem->settings, schema, problem->table, &kept->rows,
-                                 problem->test_table ? &kept->test_rows : NULL, seed)
+        kept ? ksv_split_encoded(scope, &problem->settings, schema, kept->tables, seed, team)
              : ksv_split_table(scope, &problem->settings, schema, problem->table,
                                problem->test_table, seed, team);
     return (ksv_data){.train = split.train,

@@ -40,8 +40,9 @@ double ksv_run_bytes(const ksv_study *study, const ksv_cost *cost, size_t team_s
         bool is_paged = !table->numbers || (source->is_large && team_size > 1 && !table->is_sparse);
         bytes += KSV_VALUE_BYTES * (double)table->rows *
                  (is_paged ? vectors : (double)table->columns + 1);
-        if (table->texts && team_size == 1) /* its encoded rows, which are kept between runs */
-            bytes += KSV_VALUE_BYTES * (double)table->rows * ((double)cost->inputs + vectors);
+        if (table->texts) /* its encoded rows, which are kept between runs */
+            bytes += KSV_VALUE_BYTES * (double)table->rows *
+                     ((team_size == 1 ? (double)cost->inputs : 0) + vectors);
     }
     return bytes;
 }
