@@ -18,14 +18,6 @@ typedef struct {
     const char *start, *end;
 } span;
 
-/* FNV-1a, which notices any one changed byte. */
-static uint64_t checksum(const void *bytes, size_t length) {
-    uint64_t sum = 0xcbf29ce484222325;
-    for (const unsigned char *byte = bytes; length > 0; length--)
-        sum = (sum ^ *byte++) * 0x100000001b3;
-    return sum;
-}
-
 static const char *path_of(const ksv_archive *archive, const ksv_entry *entry) {
     return ksv_format(archive->scope, "%s%c%s", archive->group ? archive->group : "",
                       entry->is_attribute ? '@' : '/', entry->name);
@@ -59,7 +51,7 @@ ksv_archive ksv_bytes_writer(ksv_scope *scope, uint64_t version) {
 
 ksv_buffer ksv_bytes_finish(const ksv_archive *writer) {
     ksv_buffer *out = writer->context;
-    uint64_t sum = checksum(out->data, out->length);
+    uint64_t sum = ksv_hash(out->data, out->length);
     ksv_buffer_add(out, &sum, sizeof sum);
     return *out;
 }
@@ -112,7 +104,7 @@ ksv_archive ksv_bytes_reader(ksv_scope *scope, ksv_scope *owner, const void *byt
     *entries = (span){(const char *)bytes + sizeof head, (const char *)bytes + length - sizeof sum};
     memcpy(&head, bytes, sizeof head);
     memcpy(&sum, entries->end, sizeof sum);
-    if (sum != checksum(bytes, length - sizeof sum))
+    if (sum != ksv_hash(bytes, length - sizeof sum))
         ksv_fail(scope, KSV_BAD_INPUT, "%s is damaged: its bytes fail their checksum", source);
     if (head.version > version)
         ksv_fail(scope, KSV_BAD_INPUT,

@@ -4,6 +4,7 @@
 #include "base/scope.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 /* A growing run of bytes, always followed by a NUL. */
@@ -19,6 +20,14 @@ void ksv_buffer_print(ksv_buffer *buffer, const char *format, ...) KSV_PRINTF(2)
 
 char *ksv_format(ksv_scope *scope, const char *format, ...) KSV_PRINTF(2);
 char *ksv_copy(ksv_scope *scope, const char *text);
+
+/* FNV-1a, which notices any one changed byte. Stored files rely on its values. */
+static inline uint64_t ksv_hash(const void *bytes, size_t length) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (const unsigned char *byte = bytes; length > 0; length--)
+        hash = (hash ^ *byte++) * 0x100000001b3;
+    return hash;
+}
 
 /* Writes bytes above 127, the percent sign and those in `also` as %XX. */
 char *ksv_percent_escaped(ksv_scope *scope, const char *text, const char *also);

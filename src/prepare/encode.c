@@ -115,6 +115,12 @@ static const double *plain_column(const encoder *self, const ksv_source_cell *so
     return is_plain && is_at_hand ? table->numbers + source->place : NULL;
 }
 
+/* None for so few rows that they would not pay. */
+static ksv_level_hints hints_for(ksv_scope *scope, const ksv_table *table, size_t levels) {
+    return levels > 0 && table->rows > levels ? ksv_level_hints_new(scope, levels)
+                                              : (ksv_level_hints){0};
+}
+
 /* `places` has the table's column for each of the schema's; NULL if the table is a matrix. */
 static encoder encoder_for(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,
                            const size_t *places, ksv_encoding_purpose purpose) {
@@ -132,7 +138,8 @@ static encoder encoder_for(ksv_scope *scope, const ksv_schema *schema, const ksv
         self.targets[k] =
             (ksv_source_cell){.inputs = &schema->targets[k],
                               .is_target = true,
-                              .place = places ? places[schema->targets[k].column] : KSV_ABSENT};
+                              .place = places ? places[schema->targets[k].column] : KSV_ABSENT,
+                              .hints = hints_for(scope, table, schema->classes)};
     for (size_t k = 0; k < schema->count; k++) {
         const ksv_input *input = &schema->inputs[k];
         if (ksv_begins_source(schema, k)) {
@@ -140,7 +147,8 @@ static encoder encoder_for(ksv_scope *scope, const ksv_schema *schema, const ksv
                 .inputs = input,
                 .levels = ksv_levels_of(schema, input),
                 .is_target = ksv_is_series(schema) && input->column == schema->targets->column,
-                .place = places ? places[input->column] : self.source_count};
+                .place = places ? places[input->column] : self.source_count,
+                .hints = hints_for(scope, table, ksv_levels_of(schema, input).count)};
             self.plain[self.source_count] = plain_column(&self, &self.sources[self.source_count]);
             self.source_count++;
         }

@@ -4,6 +4,44 @@
 
 #include <stdlib.h>
 
+/* It stays about half empty. */
+ksv_level_hints ksv_level_hints_new(ksv_scope *scope, size_t count) {
+    size_t size = 256;
+    while (size < 2 * count)
+        size *= 2;
+    return (ksv_level_hints){ksv_alloc(scope, size, sizeof(uint32_t)), size - 1};
+}
+
+static bool is_level(ksv_levels levels, size_t index, ksv_cell cell) {
+    ksv_cell level = ksv_level_at(levels, index);
+    return ksv_cell_compare(&level, &cell) == 0;
+}
+
+/* The slot that has the cell's level, or else the empty one for it. */
+static uint32_t *slot_for(ksv_level_hints hints, ksv_levels levels, ksv_cell cell) {
+    uint64_t hash = cell.text ? ksv_hash(cell.text, strlen(cell.text))
+                              : ksv_hash(&cell.number, sizeof cell.number);
+    size_t at = (hash ^ hash >> 32) & hints.mask;
+    while (hints.slots[at] && !is_level(levels, hints.slots[at] - 1, cell))
+        at = (at + 1) & hints.mask;
+    return hints.slots + at;
+}
+
+/* Leaves little to sort. */
+static size_t drop_most_repeats(ksv_scope *scope, ksv_cell *cells, size_t count) {
+    ksv_level_hints hints = ksv_level_hints_new(scope, ksv_min(count, KSV_MOST_LEVELS));
+    ksv_levels kept = {cells, 0, sizeof *cells};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *slot = slot_for(hints, kept, cells[i]);
+        if (*slot)
+            continue;
+        cells[kept.count++] = cells[i];
+        *slot = kept.count <= KSV_MOST_LEVELS ? (uint32_t)kept.count : 0;
+    }
+    ksv_release(hints.slots);
+    return kept.count;
+}
+
 static size_t sort_and_keep_distinct(ksv_cell *cells, size_t count) {
     size_t distinct = 0;
     qsort(cells, count, sizeof *cells, ksv_cell_compare);
@@ -58,7 +96,7 @@ static size_t merge_unicode_forms(ksv_scope *parent, ksv_cell *levels, size_t co
 }
 
 size_t ksv_distinct_levels(ksv_scope *scope, ksv_cell *cells, size_t count) {
-    count = sort_and_keep_distinct(cells, count);
+    count = sort_and_keep_distinct(cells, drop_most_repeats(scope, cells, count));
     for (size_t i = 0; i < count; i++)
         cells[i] = in_shortest_form(scope, cells[i]);
     return merge_unicode_forms(scope, cells, sort_and_keep_distinct(cells, count));
@@ -79,10 +117,7 @@ static size_t first_not_below(ksv_levels levels, ksv_cell cell) {
 
 static size_t find_exactly(ksv_levels levels, ksv_cell cell) {
     size_t index = first_not_below(levels, cell);
-    if (index == levels.count)
-        return index;
-    ksv_cell level = ksv_level_at(levels, index);
-    return ksv_cell_compare(&level, &cell) == 0 ? index : levels.count;
+    return index < levels.count && is_level(levels, index, cell) ? index : levels.count;
 }
 
 /* The next significant digit, and 0 for ever after the last. */
@@ -138,10 +173,13 @@ static size_t find_unicode_form(ksv_scope *parent, ksv_levels levels, const char
     return index;
 }
 
-size_t ksv_find_level(ksv_scope *scope, ksv_levels levels, ksv_cell cell) {
-    size_t index = find_exactly(levels, cell);
-    if (index < levels.count)
+size_t ksv_find_level(ksv_scope *scope, ksv_levels levels, ksv_level_hints hints, ksv_cell cell) {
+    uint32_t none = 0, *slot = hints.slots ? slot_for(hints, levels, cell) : &none;
+    size_t index = *slot ? *slot - 1 : find_exactly(levels, cell);
+    if (index < levels.count) {
+        *slot = (uint32_t)index + 1;
         return index;
+    }
     if (!isnan(cell.number) || ksv_parse_number(cell.text, '.', &cell.number))
         return find_number(scope, levels, cell);
     return ksv_is_ascii(cell.text) ? index : find_unicode_form(scope, levels, cell.text);

@@ -20,5 +20,14 @@ static inline ksv_cell ksv_level_at(ksv_levels levels, size_t index) {
     return *(const ksv_cell *)((const char *)levels.first + index * levels.step);
 }
 
+/* A hash table of the levels that have been found, so that each is searched for once. */
+typedef struct {
+    uint32_t *slots; /* a level's index + 1, or 0; may be NULL */
+    size_t mask;
+} ksv_level_hints;
+
+/* For at most so many levels. */
+ksv_level_hints ksv_level_hints_new(ksv_scope *scope, size_t count);
+
 /* The level with the cell's text, or else the only one with its value; else their count. */
-size_t ksv_find_level(ksv_scope *scope, ksv_levels levels, ksv_cell cell);
+size_t ksv_find_level(ksv_scope *scope, ksv_levels levels, ksv_level_hints hints, ksv_cell cell);

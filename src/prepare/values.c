@@ -147,7 +147,7 @@ static double level_of(ksv_scope *scope, const ksv_schema *schema, const ksv_sou
     ksv_levels levels = ksv_has_levels(input)
                             ? source->levels
                             : (ksv_levels){schema->labels, schema->classes, sizeof cell};
-    size_t index = ksv_find_level(scope, levels, cell);
+    size_t index = ksv_find_level(scope, levels, source->hints, cell);
     if (index == levels.count && input->kind == KSV_LEVEL && schema->missing == KSV_MISSING_FILL)
         index = find_in_any_case(source, cell.text);
     return index < levels.count ? (double)index : NAN;
@@ -159,9 +159,7 @@ static double hash_of(ksv_scope *scope, ksv_cell cell) {
                            ? ksv_number_text(scope, cell.number)
                        : ksv_is_ascii(cell.text) ? cell.text
                                                  : ksv_composed(scope, cell.text);
-    uint64_t hash = 0xcbf29ce484222325;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+    uint64_t hash = ksv_hash(text, strlen(text));
     return (double)((hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> (64 - KSV_HASH_BITS));
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     ksv_levels levels;
     bool is_target; /* or a past value of one */
     size_t place;   /* the table's column; KSV_ABSENT if a sparse table leaves it out */
+    ksv_level_hints hints;
 } ksv_source_cell;
 
 /* NaN for a gap, which is a missing cell or an unknown level, and for a fault, which is noted. A

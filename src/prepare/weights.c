@@ -76,7 +76,7 @@ static void read_item(ksv_scope *scope, const char *item, ksv_levels labels, dou
                  "class_weight is balanced, or a list of labels with weights above 0 such as "
                  "[yes:5], and not '%.40s'",
                  item);
-    size_t index = ksv_find_level(scope, labels, (ksv_cell){NAN, text});
+    size_t index = ksv_find_level(scope, labels, (ksv_level_hints){0}, (ksv_cell){NAN, text});
     if (index == labels.count)
         ksv_fail(scope, KSV_BAD_INPUT,
                  "class_weight names '%.40s', which is not a class; the first two are '%.40s' and "
