@@ -13,6 +13,7 @@
  * A step costs m. Unlike in KAFBOX, the first centre is treated like any other. */
 
 /* The model's weight is αᵢ·N(0, sᵢ²), as its kernels peak at 1. */
+#include "base/memo.h"
 #include "learners/filter.h"
 #include "numeric/elementary.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     size_t window, neighbours, *near;
     double *direction, *scores;
     ksv_triangle system;
+    ksv_memo logarithms; /* the widths are few */
 } l2;
 
 /* A density's peak grows as 1/sᵈ, and far higher ones than the first's would get huge weights. */
@@ -56,19 +58,23 @@ static double variance_of(const ksv_model *model, size_t centre) {
 }
 
 /* log N(x, variance), where |x|² is `square`. */
-static double log_density(const ksv_model *model, double square, double variance) {
-    return -((double)model->centres.inputs * ksv_log(2 * M_PI * variance) + square / variance) / 2;
+static double log_density(l2 *self, const ksv_model *model, double square, double variance) {
+    return -((double)model->centres.inputs *
+                 ksv_memo_value(&self->logarithms, ksv_log, 2 * M_PI * variance) +
+             square / variance) /
+           2;
 }
 
 /* Whether every Gᵢₙ/√(GᵢᵢGₙₙ) is below the coherence. */
-static bool is_novel(const l2 *self, const ksv_model *model, const double *squares, double width) {
+static bool is_novel(l2 *self, const ksv_model *model, const double *squares, double width) {
     double own = model->kernel.sigma * width * model->kernel.sigma * width,
            bound = self->coherence > 0
-                       ? ksv_log(self->coherence) + log_density(model, 0, 2 * own) / 2
+                       ? ksv_log(self->coherence) + log_density(self, model, 0, 2 * own) / 2
                        : -INFINITY;
     for (size_t j = model->count; j-- > 0;) {
         double other = variance_of(model, j);
-        if (log_density(model, squares[j], own + other) - log_density(model, 0, 2 * other) / 2 >=
+        if (log_density(self, model, squares[j], own + other) -
+                log_density(self, model, 0, 2 * other) / 2 >=
             bound)
             return false;
     }
@@ -78,7 +84,7 @@ static bool is_novel(const l2 *self, const ksv_model *model, const double *squar
 /* Whether the sample became a centre. */
 static bool consider(ksv_learner *learner, const ksv_samples *sample, double value) {
     ksv_model *model = &learner->model;
-    const l2 *self = learner->state;
+    l2 *self = learner->state;
     double error = sample->y[0] - value;
     const double *squares = ksv_model_distances(model, sample, 0);
     size_t offered = error * error > self->novelty * value * value ? model->width_count : 1, p = 0;
@@ -98,19 +104,20 @@ static bool consider(ksv_learner *learner, const ksv_samples *sample, double val
 static void project(l2 *self, ksv_model *model, const double *squares, double change) {
     self->scores = ksv_grow(model->scope, self->scores, model->count, sizeof(double));
     for (size_t j = 0; j < model->count; j++)
-        self->scores[j] = log_density(model, squares[j], variance_of(model, j)) -
-                          log_density(model, 0, 2 * variance_of(model, j)) / 2;
+        self->scores[j] = log_density(self, model, squares[j], variance_of(model, j)) -
+                          log_density(self, model, 0, 2 * variance_of(model, j)) / 2;
     size_t count = ksv_pick_greatest(self->scores, model->count, self->neighbours, self->near);
     double *k = self->scores, divisor = self->ridge;
     for (size_t j = 0; j < count; j++) {
         double variance = variance_of(model, self->near[j]),
                *column = ksv_triangle_at(&self->system, 0, j);
-        self->direction[j] = k[j] = ksv_exp(log_density(model, squares[self->near[j]], variance));
+        self->direction[j] = k[j] =
+            ksv_exp(log_density(self, model, squares[self->near[j]], variance));
         ksv_kernel_arguments_among(&model->kernel, ksv_model_centre(model, self->near[j]).x,
                                    &model->centres, self->near + j, count - j, column + j);
         for (size_t i = j; i < count; i++)
             column[i] = (1 - self->jitter) *
-                        ksv_exp(log_density(model, column[i],
+                        ksv_exp(log_density(self, model, column[i],
                                             variance + variance_of(model, self->near[i])));
         column[j] += self->jitter;
     }
@@ -121,7 +128,7 @@ static void project(l2 *self, ksv_model *model, const double *squares, double ch
     for (size_t j = 0; j < count && divisor != 0; j++)
         model->weights[self->near[j]] +=
             change * self->direction[j] *
-            ksv_exp(log_density(model, 0, variance_of(model, self->near[j]))) / divisor;
+            ksv_exp(log_density(self, model, 0, variance_of(model, self->near[j]))) / divisor;
 }
 
 static double learn_one(ksv_learner *learner, const ksv_samples *sample) {

@@ -27,7 +27,7 @@ static void learn_error(ksv_calibration *self, size_t output, double error) {
     self->waiting[self->waiting_count++] = error;
     if (self->waiting_count <= self->delay)
         return;
-    ksv_conformal_learn(&self->conformal[output], *self->waiting);
+    ksv_conformal_learn(&self->conformal[output], &self->exponentials, *self->waiting);
     memmove(self->waiting, self->waiting + 1, --self->waiting_count * sizeof error);
 }
 

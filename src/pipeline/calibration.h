@@ -36,6 +36,7 @@ typedef struct {
     ksv_widths *widths; /* NULL unless the error bars follow the place */
     /* A stream has one of these in place of `rows`, once it has predicted some. */
     ksv_conformal *conformal; /* for each output */
+    ksv_memo exponentials;    /* for those; not saved */
     ksv_factors *factors;
     /* An error of a forecast for further steps is known only so many rows later, and waits. */
     size_t delay, waiting_count;

@@ -21,13 +21,14 @@ static double scale_of(const ksv_conformal *self) {
     return sum / fmax(1, fmin(self->rows, KSV_LATEST_ERRORS));
 }
 
-void ksv_conformal_learn(ksv_conformal *self, double error) {
+void ksv_conformal_learn(ksv_conformal *self, ksv_memo *exponentials, double error) {
     double size = fabs(error), scale = scale_of(self),
            step = fmax(LEAST_STEP, 1 / sqrt(++self->rows));
     for (int i = 0; i < KSV_TRACKED_LEVELS; i++) {
         double *q = &self->thresholds[i];
         if (scale > 0)
-            *q *= ksv_exp(step * ((size > scale * *q) - 1 + levels[i]));
+            *q *=
+                ksv_memo_value(exponentials, ksv_exp, step * ((size > scale * *q) - 1 + levels[i]));
         *q = self->rows == 1 ? normal_threshold(levels[i])
                              : fmax(LEAST_THRESHOLD, fmin(*q, MOST_THRESHOLD));
     }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "numeric/elementary.h"
+#include "base/memo.h"
 
 enum { KSV_TRACKED_LEVELS = 5, KSV_LATEST_ERRORS = 32 };
 
@@ -13,7 +14,8 @@ typedef struct {
     double rows, sizes[KSV_LATEST_ERRORS], thresholds[KSV_TRACKED_LEVELS];
 } ksv_conformal;
 
-void ksv_conformal_learn(ksv_conformal *self, double error);
+/* The step soon stops changing, and then `exponentials` holds every factor. */
+void ksv_conformal_learn(ksv_conformal *self, ksv_memo *exponentials, double error);
 /* Half the width of the next interval; NaN before any error. */
 double ksv_conformal_reach(const ksv_conformal *self, double level);
 
