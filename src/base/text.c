@@ -258,16 +258,23 @@ bool ksv_parse_number(const char *text, char mark, double *number) {
 }
 
 char *ksv_number_text(ksv_scope *scope, double number) {
-    char text[32];
+    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
+    char text[32] = "", *first = text + sizeof text - 1;
+    if (number >= 1 && number < 1e15 && number == floor(number)) {
+        for (uint64_t rest = (uint64_t)number; rest > 0; rest /= 10)
+            *--first = (char)('0' + rest % 10);
+        return ksv_copy(scope, first);
+    }
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), previous = uselocale(plain);
-    for (int digits = 15; digits <= 17; digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, number + 0.0);
-        if (strtod(text, NULL) == number)
+    /* printf takes a slow path in a process that has libquadmath, which OpenBLAS brings. */
+    for (size_t i = 0; i < KSV_COUNT_OF(formats); i++) {
+        (void)strfromd(text, sizeof text, formats[i], number + 0.0);
+        if (i + 1 < KSV_COUNT_OF(formats) && strtod(text, NULL) == number)
             break;
     }
     uselocale(previous);
     freelocale(plain);
-    return ksv_format(scope, "%s", text);
+    return ksv_copy(scope, text);
 }
 
 const char *ksv_repeated_name(ksv_scope *scope, const char *const *names, size_t count) {

@@ -22,8 +22,10 @@ void ksv_code_numbers(ksv_buffer *out, const double *numbers, size_t count) {
     const size_t in_a_line = 4;
     for (size_t i = 0; i < count; i++) {
         char *text = ksv_number_text(out->scope, numbers[i]);
-        ksv_buffer_print(out, "%s%s,%s", text, strpbrk(text, ".e") ? "" : ".0",
-                         (i + 1) % in_a_line ? " " : "\n        ");
+        const char *parts[] = {text, strpbrk(text, ".e") ? "," : ".0,",
+                               (i + 1) % in_a_line ? " " : "\n        "};
+        for (size_t j = 0; j < KSV_COUNT_OF(parts); j++)
+            ksv_buffer_add(out, parts[j], strlen(parts[j]));
         ksv_release(text);
     }
 }
