@@ -4,6 +4,7 @@
 #include "solvers/gram.h"
 
 /* Powers below this are too inexact to choose by. */
+#define ROUNDING 1e-3 /* far more than it can add to a worth */
 #define LEAST_POWER 1e-10
 
 ksv_posterior ksv_posterior_of(ksv_scope *scope, const ksv_model *model, double ridge) {
@@ -140,20 +141,24 @@ void ksv_posterior_pick(ksv_scope *scope, const ksv_posterior *posterior, const 
     for (size_t j = 0; j < posterior->centres.count; j++)
         come_near(&self, &posterior->centres, j);
     const double *first = ksv_duplicate(scope, self.powers, rows->count, sizeof *first);
+    double *worths = ksv_alloc(scope, rows->count, sizeof *worths);
     for (size_t turn = 0; turn < count; turn++) {
         size_t best = SIZE_MAX, farthest = 0;
         double most = acquisition ? -INFINITY : LEAST_POWER;
         for (size_t i = 0; i < rows->count; i++) {
-            double worth = acquisition
-                               ? acquisition->worth(acquisition, i, self.powers[i], first[i])
-                               : self.powers[i];
-            if (self.nearest[i] > 0 && worth > most) {
-                most = worth;
+            if (!acquisition)
+                worths[i] = self.powers[i];
+            else if (turn == 0 || !(worths[i] + ROUNDING * (1 + fabs(worths[i])) < most))
+                worths[i] = acquisition->worth(acquisition, i, self.powers[i], first[i]);
+            if (self.nearest[i] > 0 && worths[i] > most) {
+                most = worths[i];
                 best = i;
             }
             farthest = self.nearest[i] > self.nearest[farthest] ? i : farthest;
         }
         picks[turn] = best == SIZE_MAX ? farthest : best;
+        if (turn + 1 == count)
+            break;
         if (acquisition)
             acquisition->pick(acquisition, picks[turn]);
         if (best != SIZE_MAX && self.powers[best] > LEAST_POWER)

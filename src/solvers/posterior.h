@@ -23,8 +23,7 @@ void ksv_posterior_powers(ksv_scope *scope, const ksv_posterior *self, const ksv
 /* The same at one row, by a solve that does not repack the factor. */
 double ksv_posterior_power(ksv_scope *scope, const ksv_posterior *self, const ksv_samples *row);
 /* What learning a row would be worth, where its P² is `power` and was `first_power` before any
- * pick.
- */
+ * pick. No pick may raise it, so a row that is too far behind need not be asked again. */
 typedef struct ksv_acquisition {
     double (*worth)(const struct ksv_acquisition *self, size_t row, double power,
                     double first_power);
