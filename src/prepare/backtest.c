@@ -56,14 +56,15 @@ typedef struct {
 /* As in the fit itself, a row with a gap is left out. */
 static void learn_until(equations *self, const double *y, ksv_lags lags, size_t end) {
     size_t width = self->width;
-    for (double *row = self->row; self->next < end; self->next++) {
+    double *restrict sums = self->sums, *restrict row = self->row;
+    for (; self->next < end; self->next++) {
         row[0] = 1;
         bool has_gap = isnan(row[width - 1] = y[self->next]);
         for (size_t k = 0; k < lags.count; k++)
             has_gap |= isnan(row[k + 1] = y[self->next - lags.steps[k]]) != 0;
         for (size_t i = 0; i < width && !has_gap; i++)
             for (size_t j = i; j < width; j++)
-                self->sums[i * width + j] += row[i] * row[j];
+                sums[i * width + j] += row[i] * row[j];
     }
 }
 

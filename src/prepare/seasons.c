@@ -7,23 +7,28 @@ enum {
     MOST_SEASONS = 3,
     MOST_CYCLES = 4, /* that the lags reach back */
     MOST_RECENT = 3, /* lags beside those of a season */
-    LEAST_STEPS = 8  /* of a forecast */
+    LEAST_STEPS = 8, /* of a forecast */
+    LAGS_AT_ONCE = 8
 };
 
 #define SHALLOWEST_DIP 0.9
 
-/* v(s), the variance of y[t] − y[t − s]: the error of repeating a season s, apart from a drift. */
-static double variogram(const double *y, size_t count, size_t lag) {
-    double pairs = 0, sum = 0, squares = 0;
-    for (size_t t = lag; t < count; t++) {
-        double change = y[t] - y[t - lag];
-        if (isnan(change))
-            continue;
-        pairs++;
-        sum += change;
-        squares += change * change;
-    }
-    return pairs > 1 ? fmax(0, squares - sum * sum / pairs) / (pairs - 1) : NAN;
+/* v(s), the variance of y[t] − y[t − s]: the error of repeating a season s, apart from a drift. It
+ * takes several lags at once, since each one's sums must wait for their last terms. `known` is 1
+ * for a value, and 0 for a gap and past the end. */
+static void variogram(const double *y, const double *known, size_t count, size_t lag, double *v) {
+    double pairs[LAGS_AT_ONCE] = {0}, sums[LAGS_AT_ONCE] = {0}, squares[LAGS_AT_ONCE] = {0};
+    for (size_t t = 0; t + lag < count; t++)
+#pragma GCC unroll 4
+        for (size_t k = 0; k < LAGS_AT_ONCE; k++) {
+            double both = known[t + lag + k] * known[t], change = both * (y[t + lag + k] - y[t]);
+            pairs[k] += both;
+            sums[k] += change;
+            squares[k] += change * change;
+        }
+    for (size_t k = 0; k < LAGS_AT_ONCE; k++)
+        v[k] = pairs[k] > 1 ? fmax(0, squares[k] - sums[k] * sums[k] / pairs[k]) / (pairs[k] - 1)
+                            : NAN;
 }
 
 /* A season is a dip of v among the multiples of a step. Its depth is v(s) over the mean of v at the
@@ -48,13 +53,19 @@ static size_t deepest_dip(const double *v, size_t count, size_t step, size_t lon
 static const size_t *find_seasons(ksv_scope *scope, const double *y, size_t count) {
     size_t longest = count / KSV_LEAST_CYCLES, found = 0,
            *seasons = ksv_alloc(scope, MOST_SEASONS + 1, sizeof *seasons);
-    double *v = ksv_alloc(scope, 2 * longest + 2, sizeof *v);
-    for (size_t s = 1; s <= longest + 1; s++)
-        v[s] = variogram(y, count, s);
+    double *filled = ksv_alloc(scope, count + LAGS_AT_ONCE, sizeof *y),
+           *known = ksv_alloc(scope, count + LAGS_AT_ONCE, sizeof *y),
+           *v = ksv_alloc(scope, 2 * longest + 1 + LAGS_AT_ONCE, sizeof *v);
+    for (size_t t = 0; t < count; t++) {
+        known[t] = isnan(y[t]) ? 0 : 1;
+        filled[t] = isnan(y[t]) ? 0 : y[t];
+    }
+    for (size_t s = 1; s <= longest + 1; s += LAGS_AT_ONCE)
+        variogram(filled, known, count, s, v + s);
     size_t season = deepest_dip(v, count, 1, longest);
     if (season > 0) {
-        size_t beyond = (longest / season + 1) * season;
-        v[beyond] = variogram(y, count, beyond);
+        size_t beyond = longest / season * season + season;
+        variogram(filled, known, count, beyond, v + beyond);
         *seasons = deepest_dip(v, count, season, longest);
         found = *seasons > 0;
     }
