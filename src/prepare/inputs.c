@@ -83,11 +83,17 @@ static void add_hash(const ksv_column *column, ksv_schema *schema, const ksv_set
 }
 
 static bool goes_round(const double *times, size_t count, double period) {
-    double sines = 0, cosines = 0;
-    for (size_t i = 0; i < count; i++) {
-        double phase = ksv_phase(times[i], period);
-        sines += ksv_sin(phase);
-        cosines += ksv_cos(phase);
+    enum { TILE = 256 };
+    double sines = 0, cosines = 0, pairs[TILE][2];
+    for (size_t first = 0; first < count; first += TILE) {
+        size_t size = ksv_min(TILE, count - first);
+        for (size_t i = 0; i < size; i++)
+            pairs[i][0] = ksv_phase(times[first + i], period);
+        ksv_sines_and_cosines(*pairs, size, 2);
+        for (size_t i = 0; i < size; i++) {
+            sines += pairs[i][0];
+            cosines += pairs[i][1];
+        }
     }
     return sqrt(sines * sines + cosines * cosines) < BUNCHED * (double)count;
 }

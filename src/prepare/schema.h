@@ -296,8 +296,17 @@ static inline double ksv_encoded_answer(const ksv_schema *schema, double answer)
 }
 
 /* The cell, or a missing one if it holds a marker. */
-ksv_cell ksv_schema_cell(const ksv_schema *schema, const ksv_table *table, size_t row,
-                         size_t column);
+static inline ksv_cell ksv_schema_cell(const ksv_schema *schema, const ksv_table *table, size_t row,
+                                       size_t column) {
+    ksv_cell cell = ksv_cell_at(table, row, column);
+    for (size_t i = 0; i < schema->marker_count; i++) {
+        ksv_cell marker = schema->markers[i];
+        if (cell.text ? marker.text && ksv_equal(cell.text, marker.text)
+                      : cell.number == marker.number)
+            return (ksv_cell){NAN, NULL};
+    }
+    return cell;
+}
 /* The inputs of the rows that this rank holds, of those that were counted. `rows` has the
  * table's row of each. */
 void ksv_encode_held(ksv_scope *scope, const ksv_schema *schema, const ksv_table *table,

@@ -25,18 +25,6 @@ static KSV_PRINTF(2) double fault(cell_place at, const char *format, ...) {
     return NAN;
 }
 
-ksv_cell ksv_schema_cell(const ksv_schema *schema, const ksv_table *table, size_t row,
-                         size_t column) {
-    ksv_cell cell = ksv_cell_at(table, row, column);
-    for (size_t i = 0; i < schema->marker_count; i++) {
-        ksv_cell marker = schema->markers[i];
-        if (cell.text ? marker.text && ksv_equal(cell.text, marker.text)
-                      : cell.number == marker.number)
-            return (ksv_cell){NAN, NULL};
-    }
-    return cell;
-}
-
 static double refuse_label(cell_place at, const ksv_schema *schema, ksv_cell cell) {
     ksv_scope *scope = at.faults->scope;
     return ksv_has_fault(at.faults, at.column)
