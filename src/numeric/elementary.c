@@ -17,6 +17,13 @@
 #define FAMILY "-fma"
 #endif
 
+/* SLEEF's code for two lanes gives the same bits, and has fewer unpredictable branches. */
+#if SLEEF_VERSION_MAJOR < 4 && defined(__SSE2__)
+#define HAS_TWO_LANES 1
+#else
+#define HAS_TWO_LANES 0
+#endif
+
 double ksv_log(double x) {
     return SCALAR(log, u10)(x);
 }
@@ -33,6 +40,15 @@ double ksv_asinh(double x) {
     return SCALAR(asinh, u10)(x);
 }
 
+void ksv_asinh_each(double *values, size_t count) {
+#if HAS_TWO_LANES
+    for (; count >= 2; count -= 2, values += 2)
+        _mm_storeu_pd(values, Sleef_cinz_asinhd2_u10sse2(_mm_loadu_pd(values)));
+#endif
+    for (size_t i = 0; i < count; i++)
+        values[i] = ksv_asinh(values[i]);
+}
+
 double ksv_sin(double x) {
     return SCALAR(sin, u35)(x);
 }
@@ -41,10 +57,8 @@ double ksv_cos(double x) {
     return SCALAR(cos, u35)(x);
 }
 
-/* The same bits. SLEEF's code for two lanes has no branch on the quadrant, which is unpredictable.
- */
 void ksv_sines_and_cosines(double *pairs, size_t count, size_t step) {
-#if SLEEF_VERSION_MAJOR < 4 && defined(__SSE2__)
+#if HAS_TWO_LANES
     for (; count >= 2; count -= 2, pairs += 2 * step) {
         __m128d x = {pairs[0], pairs[step]}, sines = Sleef_cinz_sind2_u35sse2(x),
                 cosines = Sleef_cinz_cosd2_u35sse2(x);

@@ -13,6 +13,7 @@ static inline double ksv_clip(double x, double limit) {
 double ksv_log(double x);
 double ksv_exp(double x);
 double ksv_asinh(double x);
+void ksv_asinh_each(double *values, size_t count);
 double ksv_erfc(double x);
 double ksv_sin(double x);
 double ksv_cos(double x);

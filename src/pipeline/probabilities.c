@@ -22,12 +22,14 @@ static void soften(const fitting *self, const double *values, const double *loga
     size_t classes = self->classes;
     double factors[FACTORS] = {ksv_exp(logarithms[0]), ksv_exp(logarithms[1])};
     for (size_t k = 0; k < classes; k++) {
-        double f = classes > 2 ? values[k]
-                   : k         ? *values
-                               : -*values,
-               p = (1 + f) / 2, *own = self->features + FACTORS * k;
-        own[0] = factors[0] * f;
-        own[1] = factors[1] * ksv_asinh(p / LEAST_PROBABILITY);
+        double f = classes > 2 ? values[k] : k ? *values : -*values;
+        self->features[FACTORS * k] = factors[0] * f;
+        probabilities[k] = (1 + f) / 2 / LEAST_PROBABILITY;
+    }
+    ksv_asinh_each(probabilities, classes);
+    for (size_t k = 0; k < classes; k++) {
+        double *own = self->features + FACTORS * k;
+        own[1] = factors[1] * probabilities[k];
         probabilities[k] = own[0] + own[1];
     }
     ksv_share_out(probabilities, classes, probabilities);
