@@ -40,12 +40,14 @@ static char *put_offset(char *out, int64_t seconds) {
     return size % 60 ? put(out, ':', size % 60, 2) : out;
 }
 
-/* Each text ends where the NUL before the next begins. */
+/* Each text ends where the NUL before the next begins. The spare room is never touched. */
 static PyObject *texts_of(const int64_t *ticks, int64_t per_second, const int64_t *offsets,
                           size_t count, int64_t *starts) {
-    char *pool = PyMem_Malloc(count * sizeof "1970-01-01T00:00:00.000000001+00:00:01"), *out = pool;
-    if (!pool)
-        return PyErr_NoMemory();
+    PyObject *bytes = PyBytes_FromStringAndSize(
+        NULL, (Py_ssize_t)(count * sizeof "1970-01-01T00:00:00.000000001+00:00:01"));
+    if (!bytes)
+        return NULL;
+    char *pool = PyBytes_AsString(bytes), *out = pool;
     for (size_t i = 0; i < count; i++) {
         starts[i] = ticks[i] == INT64_MIN ? -1 : out + 1 - pool;
         if (starts[i] < 0)
@@ -55,8 +57,7 @@ static PyObject *texts_of(const int64_t *ticks, int64_t per_second, const int64_
         out = put_time(out, seconds, (uint32_t)(part * (1000000000 / per_second)));
         out = offsets ? put_offset(out, offsets[i]) : out;
     }
-    PyObject *bytes = PyBytes_FromStringAndSize(pool, out - pool);
-    PyMem_Free(pool);
+    *out = '\0';
     return bytes;
 }
 
