@@ -1,5 +1,5 @@
 # Built by run.sh, not by default.
-foreach(name IN ITEMS probe replay)
+foreach(name IN ITEMS calls probe replay)
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} PRIVATE kernsieve_program)
 endforeach()

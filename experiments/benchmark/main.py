@@ -29,6 +29,7 @@ import report_scale
 import seasons
 import spatial
 import streams
+import survey
 import tuning
 import validation
 from bench import CENSUS, CENSUS_GREEDY, FOLDER, OUT, PROGRAM, Measured, Study, row, run, table
@@ -210,6 +211,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "exchange": exchange.main,
     "plugins": plugins.main,
     "everyday": everyday.main,
+    "survey": survey.main,
     "budgets": budgets.main,
     "relatives": relatives.main,
     "threads": cores.threads,

@@ -1,6 +1,7 @@
 /* What the benchmark cannot see from outside the program. Prints lines of a name and a number.
  *
  *     probe loops          seconds a value in the inner loops, and a flop in products
+ *     probe bytes          seconds a byte, in a copy and in reading numbers from text
  *     probe factor         seconds to add a row, to remove one, and to refactor, at 1000 rows
  *     probe read TABLE     seconds to read it
  *     probe compute STUDY  seconds to compute every run without saving any */
@@ -9,6 +10,7 @@
 #include "numeric/blas.h"
 #include "solvers/gram.h"
 #include "store/stored_study.h"
+#include "tables/decimals.h"
 #include "tables/reader.h"
 
 #include <stdio.h>
@@ -46,6 +48,23 @@ static void time_loops(ksv_scope *scope) {
                   ksv_matrix_product(scope, out, 512, 512, 512, 512,
                                      (ksv_operand){.values = a, .step = 512},
                                      (ksv_operand){.values = b, .step = 512}));
+}
+
+static void read_numbers(char *text, const char *end, double *numbers) {
+    while (text < end)
+        text = ksv_decimal_read(text, end, '.', numbers++) + 1;
+}
+
+static void time_bytes(ksv_scope *scope) {
+    enum { COUNT = 1 << 20 };
+    double *numbers = ksv_alloc(scope, COUNT, sizeof *numbers);
+    char *text = ksv_alloc(scope, COUNT, KSV_DECIMAL_BYTES), *end = text;
+    ksv_random random = ksv_random_stream((ksv_seed){0}, KSV_FOR_TRAINING, 0);
+    for (size_t i = 0; i < COUNT; i++)
+        end = ksv_decimal_write(end, ksv_uniform(&random)) + 1;
+    LEAST_SECONDS("text", end - text, 1, read_numbers(text, end, numbers));
+    LEAST_SECONDS("copy", COUNT * sizeof *numbers, 1,
+                  memcpy(text, numbers, COUNT * sizeof *numbers));
 }
 
 static void time_factor(ksv_scope *scope) {
@@ -100,6 +119,8 @@ static void probe(ksv_scope *scope, void *context) {
     char **words = context;
     if (ksv_equal(words[0], "loops")) {
         time_loops(scope);
+    } else if (ksv_equal(words[0], "bytes")) {
+        time_bytes(scope);
     } else if (ksv_equal(words[0], "factor")) {
         time_factor(scope);
     } else if (ksv_equal(words[0], "read")) {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes over an hour.
 # The sections are peers, accuracy, seeds, patches, validation, seasons, sizes, answers, python, tuning,
-# exchange, plugins, relatives, budgets, everyday,
+# exchange, plugins, relatives, budgets, everyday, survey,
 # threads, ranks, checkpoints, shares, scaling, saving, files, plans and teams.
 # Leave the machine idle.
 set -euo pipefail
@@ -12,7 +12,7 @@ source "$here/../../cmake/setup.sh"
 install_packages libdlib-dev time ferret-datasets
 install_python catboost gpboost river --requirement "$ROOT/tests/requirements.txt"
 build release
-cmake --build "$BUILD" --target probe replay >/dev/null
+cmake --build "$BUILD" --target calls probe replay >/dev/null
 # The peer gets every advantage: this processor's instructions, and OpenBLAS.
 c++ -O3 -march=native -DNDEBUG -DDLIB_USE_BLAS -DDLIB_NO_GUI_SUPPORT "$here/dlib_krls.cpp" \
     -ldlib -lopenblas -o "$BUILD/dlib_krls"
