@@ -1,4 +1,4 @@
-"""A table with texts keeps its encoded rows between runs. Teams encode it afresh for each."""
+"""A table with texts keeps its encoded rows between runs, and a team all but their inputs."""
 
 import numpy as np
 from harness import assert_same_bits, kernsieve, read
@@ -25,6 +25,9 @@ def test_kept_rows_equal_fresh_ones(lab):
         ],
         "learners": {"name": "greedy", "max_steps": [10, 20]},
     }
-    fresh = lab.path()
-    kernsieve("run", lab.study(study), "-o", fresh, "--ranks-per-trial", 2, ranks=2)
-    assert_same_bits(lab.run(study), read(fresh))
+    kept, sharded = lab.run(study), lab.path()
+    kernsieve("run", lab.study(study), "-o", sharded, "--ranks-per-trial", 2, ranks=2)
+    assert_same_bits(kept, read(sharded))
+    # With one configuration for each problem, no earlier one has used its rows.
+    fresh = lab.run(study | {"learners": {"name": "greedy", "max_steps": 20}})
+    assert np.array_equal(kept["test_mse"][1::2, :, -1], fresh["test_mse"][:, :, -1])

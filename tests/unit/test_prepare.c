@@ -1,5 +1,6 @@
 /* The schema: what it guesses, and how it encodes. */
 #include "base/byte_archive.h"
+#include "numeric/elementary.h"
 #include "prepare/table_split.h"
 #include "text_table.h"
 
@@ -73,7 +74,9 @@ static void times_agree_with_the_c_library(ksv_scope *scope) {
         struct tm date;
         assert_true(strftime(text, sizeof text, forms[i % 4].format,
                              gmtime_r(&(time_t){(time_t)draws[i]}, &date)));
-        assert_near(ksv_time_parse(text, forms[i % 4].order), trunc(draws[i]), 0);
+        bool has_zone;
+        assert_near(ksv_zoned_time_parse(text, forms[i % 4].order, &has_zone), trunc(draws[i]), 0);
+        assert_int_equal(has_zone, i % 4 == 1);
     }
     assert_true(isinf(ksv_time_parse("01/02/2003", KSV_ANY_ORDER)));
     assert_true(isnan(ksv_time_parse("2003-13-01", KSV_ANY_ORDER)));
@@ -114,10 +117,45 @@ static void folds_test_every_row_once(ksv_scope *scope) {
         assert_int_equal(tested[i], 1);
 }
 
+static void two_lanes_give_the_bits_of_one(ksv_scope *scope) {
+    enum { COUNT = 30001, STEP = 3 };
+    double *x = ksv_duplicate(scope, uniform_values(scope, 0, COUNT, -7, 7), COUNT, sizeof *x),
+           *pairs = ksv_alloc(scope, COUNT, STEP * sizeof *x);
+    for (size_t i = 0; i < COUNT; i++)
+        pairs[i * STEP] = x[i] = i % 101 == 0 ? NAN : i % 7 == 0 ? 1e6 * x[i] : x[i];
+    double *areas = ksv_duplicate(scope, x, COUNT, sizeof *x);
+    ksv_sines_and_cosines(pairs, COUNT, STEP);
+    ksv_asinh_each(areas, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        const double found[] = {pairs[i * STEP], pairs[i * STEP + 1], areas[i]},
+                     expected[] = {ksv_sin(x[i]), ksv_cos(x[i]), ksv_asinh(x[i])};
+        for (size_t k = 0; k < KSV_COUNT_OF(found); k++)
+            assert_true(isnan(x[i]) ? isnan(found[k]) : found[k] == expected[k]);
+    }
+}
+
+/* There are more levels than the hash table of ksv_distinct_levels takes. */
+static void each_of_many_levels_is_found(ksv_scope *scope) {
+    const size_t count = 3 * (size_t)KSV_MOST_LEVELS, stride = 7;
+    ksv_cell *cells = ksv_alloc(scope, 2 * count, sizeof *cells);
+    for (size_t i = 0; i < 2 * count; i++)
+        cells[i] = (ksv_cell){(double)(i * stride % count), NULL};
+    assert_int_equal(ksv_distinct_levels(scope, cells, 2 * count), count);
+    ksv_levels levels = {cells, count, sizeof *cells};
+    ksv_level_hints hints = ksv_level_hints_new(scope, count);
+    for (size_t i = 0; i < 2 * count; i++)
+        assert_int_equal(
+            ksv_find_level(scope, levels, hints, (ksv_cell){(double)(i % count), NULL}), i % count);
+    assert_int_equal(ksv_find_level(scope, levels, hints, (ksv_cell){0.5, NULL}), count);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        SCOPED(each_guess_has_a_key_that_overrides_it), SCOPED(a_schema_encodes_alike_after_a_save),
-        SCOPED(no_lags_span_a_gap), SCOPED(times_agree_with_the_c_library),
-        SCOPED(folds_test_every_row_once)};
+    const struct CMUnitTest tests[] = {SCOPED(each_guess_has_a_key_that_overrides_it),
+                                       SCOPED(a_schema_encodes_alike_after_a_save),
+                                       SCOPED(no_lags_span_a_gap),
+                                       SCOPED(times_agree_with_the_c_library),
+                                       SCOPED(folds_test_every_row_once),
+                                       SCOPED(two_lanes_give_the_bits_of_one),
+                                       SCOPED(each_of_many_levels_is_found)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
