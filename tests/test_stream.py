@@ -301,6 +301,14 @@ def test_a_save_and_a_load_change_no_bit(lab, settings):
     assert np.concatenate(found).tobytes() == expected.tobytes()
 
 
+def test_a_learner_that_finds_its_own_step_keeps_it_and_stays_stable():
+    x = np.random.default_rng(0).uniform(-1, 1, (6000, 6))
+    y = np.sin(3 * x[:, 0]) + x[:, 1] * x[:, 2] + 0.1 * np.random.default_rng(1).normal(size=6000)
+    done = kernsieve("stream", "--set", "learner=l1_klms", input=text_of(x, y))
+    assert "step_size" not in done.stderr
+    assert rmse(np.array(done.stdout.split(), float)[5000:], y[5000:]) < 0.5 * y.std()
+
+
 def test_a_given_step_is_held_fixed():
     text = text_of(*oracles.wavy(0, 40))
     assert "step_size" in kernsieve("stream", "--set", "features=50", input=text).stderr

@@ -23,7 +23,7 @@ struct ksv_online {
     ksv_pipeline *pipeline;
     ksv_settings settings;
     ksv_seed seed;
-    bool chooses_step;
+    bool chooses_step;    /* not for a learner that finds its own, as its centres grow in number */
     ksv_rows *first_rows; /* encoded; NULL after the last choice */
 };
 
@@ -52,8 +52,9 @@ static ksv_online *online_of(const ksv_fitting *fit) {
                          .pipeline = fit->pipeline,
                          .settings = fit->settings,
                          .seed = fit->seed,
-                         .chooses_step =
-                             ksv_has_ours(&fit->settings, "step_size") && !fit->has_step_size};
+                         .chooses_step = ksv_has_ours(&fit->settings, "step_size") &&
+                                         !fit->has_step_size &&
+                                         !isnan(ksv_number(&fit->settings, "step_size"))};
     return self;
 }
 
