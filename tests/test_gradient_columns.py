@@ -91,14 +91,15 @@ def test_what_cannot_work_is_refused(lab):
     assert "no columns of derivatives" in complaint(done)
 
 
-def test_noisy_derivatives_help_and_are_not_interpolated():
+@pytest.mark.parametrize("noises", [[0.05, 0.05, 0.05], [0.02, 0.02, 0.1], [0, 0, 0.05]])
+def test_noisy_derivatives_help_and_are_not_interpolated(noises):
     def table(seed, count, noise):
         a, b = np.random.default_rng(seed).uniform(size=(2, count))
         exact = np.c_[3 * np.cos(3 * a) * b, np.sin(3 * a), np.sin(3 * a) * b]
         noisy = exact + noise * normal(seed, count, 3)
         return pd.DataFrame(np.c_[a, b, noisy], columns=["a", "b", "d:a", "d:b", "y"])
 
-    train, new = table(0, 60, 0.05), table(1, 500, 0)
+    train, new = table(0, 60, np.array(noises)), table(1, 500, 0)
     errors = [
         rmse(Regressor(target="y").fit(rows).predict(new[["a", "b"]]), new.y)
         for rows in (train, train[["a", "b", "y"]])

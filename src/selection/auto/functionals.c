@@ -21,6 +21,7 @@ typedef struct {
     double usual_sigma;
     size_t scales; /* sigma's too */
     bool is_noisy;
+    double jitter;
 } fitting;
 
 static size_t count_of(const fitting *self) {
@@ -69,7 +70,7 @@ static double computed_value(ksv_scope *parent, const fitting *self, const doubl
                          ksv_warping_factor(choice.warping, ksv_functional_of(&rows, i)));
     }
     ksv_triangle factor = {.scope = scope};
-    if (ksv_gram_extend(&factor, &model, &rows, rows.count, fmax(choice.ridge, JITTER))) {
+    if (ksv_gram_extend(&factor, &model, &rows, rows.count, fmax(choice.ridge, self->jitter))) {
         double square = 0;
         for (size_t k = 0; k < rows.outputs; k++) {
             double *solved = ksv_one_output(scope, &rows, k).y;
@@ -111,42 +112,63 @@ static double evaluate(ksv_scope *scope, void *context, const double *x, double 
     return value;
 }
 
-static ksv_choice best_with(ksv_scope *scope, fitting *self, ksv_kernel_kind kind, double *value) {
+typedef struct {
+    fitting problem;
+    double x[2 + MOST_SCALES], value;
+} optimum;
+
+static optimum best_with(ksv_scope *scope, fitting problem, ksv_kernel_kind kind) {
     const double tolerance = 0.1;
-    double x[2 + MOST_SCALES] = {0};
-    self->kind = kind;
-    *value = ksv_is_fixed(self->tuning, "sigma")
-                 ? value_at(scope, self, x)
-                 : ksv_minimise(scope,
-                                &(ksv_minimisation){.evaluate = evaluate,
-                                                    .context = self,
-                                                    .count = count_of(self),
-                                                    .most_evaluations = EVALUATIONS,
-                                                    .tolerance = tolerance,
-                                                    .deadline = self->tuning->observer.deadline},
-                                x);
-    return choice_at(scope, self, x);
+    optimum self = {.problem = problem};
+    self.problem.kind = kind;
+    self.value =
+        ksv_is_fixed(problem.tuning, "sigma")
+            ? value_at(scope, &self.problem, self.x)
+            : ksv_minimise(scope,
+                           &(ksv_minimisation){.evaluate = evaluate,
+                                               .context = &self.problem,
+                                               .count = count_of(&problem),
+                                               .most_evaluations = EVALUATIONS,
+                                               .tolerance = tolerance,
+                                               .deadline = problem.tuning->observer.deadline},
+                           self.x);
+    return self;
 }
 
-static ksv_choice best_kernel(ksv_scope *scope, fitting *self, const ksv_split *split,
-                              double *value) {
-    const ksv_tuning *tuning = self->tuning;
+static optimum best_kernel(ksv_scope *scope, fitting problem, const ksv_split *split) {
+    const ksv_tuning *tuning = problem.tuning;
     if (ksv_is_fixed(tuning, "kernel"))
-        return best_with(scope, self, ksv_integer(tuning->settings, "kernel"), value);
-    double smooth_value;
-    ksv_choice rough = best_with(scope, self, KSV_MATERN52, value),
-               smooth = best_with(scope, self, KSV_GAUSSIAN, &smooth_value);
-    if (!(smooth_value < *value) ||
-        (ksv_is_fixed(tuning, "epsilon") && ksv_is_too_smooth(scope, tuning, &smooth, split)))
-        return rough;
-    *value = smooth_value;
-    return smooth;
+        return best_with(scope, problem, ksv_integer(tuning->settings, "kernel"));
+    optimum rough = best_with(scope, problem, KSV_MATERN52),
+            smooth = best_with(scope, problem, KSV_GAUSSIAN);
+    ksv_choice choice = choice_at(scope, &smooth.problem, smooth.x);
+    return smooth.value < rough.value && !(ksv_is_fixed(tuning, "epsilon") &&
+                                           ksv_is_too_smooth(scope, tuning, &choice, split))
+               ? smooth
+               : rough;
 }
 
-/* The rows count as exact unless a ridge is decisively likelier. Those of an equation always do. */
+/* The rows count as exact unless a ridge is decisively likelier. Those of an equation always do.
+ * Beside a very wide kernel the jitter acts as a ridge, and then less of it is clearly worse. */
+static optimum exact_or_noisy(ksv_scope *scope, fitting problem, const ksv_split *split) {
+    const double decisive = 30, clear = 10, less = 0.01; /* the first two in log-likelihood */
+    const ksv_tuning *tuning = problem.tuning;
+    optimum exact = best_kernel(scope, problem, split);
+    if (ksv_is_fixed(tuning, "ridge") || ksv_is_fixed(tuning, "epsilon") ||
+        ksv_is_fixed(tuning, "sigma") || tuning->order >= ksv_functional_order(KSV_LAPLACIAN))
+        return exact;
+    problem.is_noisy = true;
+    optimum noisy = best_kernel(scope, problem, split);
+    exact.problem.jitter *= less;
+    if (value_at(scope, &exact.problem, exact.x) < exact.value + clear)
+        return noisy.value + decisive < exact.value ? noisy : exact;
+    exact.problem.is_noisy = true;
+    exact.x[problem.scales] = ksv_log(JITTER / USUAL_RIDGE) / RIDGE_STRETCH;
+    return noisy.value < exact.value ? noisy : exact;
+}
+
 ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning,
                                       const ksv_split *split) {
-    const double decisive = 30; /* in log-likelihood */
     size_t inputs = tuning->train->inputs;
     bool has_scales = !ksv_is_fixed(tuning, "sigma") &&
                       tuning->order < ksv_functional_order(KSV_LAPLACIAN) && inputs > 1 &&
@@ -154,14 +176,9 @@ ksv_choice ksv_choose_for_functionals(ksv_scope *scope, const ksv_tuning *tuning
     fitting self = {.tuning = tuning,
                     .rows = ksv_pick_rows(scope, tuning->train, split->rows,
                                           ksv_min(split->training, MOST_ROWS)),
+                    .jitter = JITTER,
                     .scales = 1 + (has_scales ? inputs : 0)};
     self.usual_sigma = ksv_kernel_from(scope, tuning->settings, &self.rows, tuning->seed).sigma;
-    double exact_value, noisy_value;
-    ksv_choice exact = best_kernel(scope, &self, split, &exact_value);
-    if (ksv_is_fixed(tuning, "ridge") || ksv_is_fixed(tuning, "epsilon") ||
-        ksv_is_fixed(tuning, "sigma") || tuning->order >= ksv_functional_order(KSV_LAPLACIAN))
-        return exact;
-    self.is_noisy = true;
-    ksv_choice noisy = best_kernel(scope, &self, split, &noisy_value);
-    return noisy_value + decisive < exact_value ? noisy : exact;
+    optimum best = exact_or_noisy(scope, self, split);
+    return choice_at(scope, &best.problem, best.x);
 }
