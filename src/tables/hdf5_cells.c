@@ -89,6 +89,15 @@ static void free_strings(void *context) {
         H5Dvlen_reclaim(self->columns->memory_type, self->space, H5P_DEFAULT, self->values);
 }
 
+ksv_watchdog *ksv_hdf5_limit_time(const ksv_h5 *object, size_t strings) {
+    const double least_seconds = 3, seconds_per_byte_or_string = 5e-6;
+    hsize_t bytes = 0;
+    ksv_h5_check(object, H5Fget_filesize(ksv_h5_own(object, H5Iget_file_id(object->id)), &bytes));
+    return ksv_watchdog_start(
+        object->scope, least_seconds + seconds_per_byte_or_string * (double)(bytes + strings),
+        "%s is damaged or cannot be read (HDF5 does not finish reading it)", object->path);
+}
+
 static slab *read_slab(const ksv_h5 *file, const ksv_hdf5_columns *columns, size_t first,
                        size_t count) {
     const ksv_hdf5_entry *entry = columns->entry;
@@ -101,7 +110,11 @@ static slab *read_slab(const ksv_h5 *file, const ksv_hdf5_columns *columns, size
     char *values = ksv_alloc(file->scope, count * columns->width, columns->cell_size);
     slab *self = ksv_resource(file->scope, sizeof *self, free_strings);
     *self = (slab){.file = *file, .columns = columns, .space = space, .values = values};
+    ksv_watchdog *watchdog = columns->form == KSV_HDF5_AS_POINTER
+                                 ? ksv_hdf5_limit_time(file, count * columns->width)
+                                 : NULL;
     ksv_h5_check(file, H5Dread(file->id, columns->memory_type, space, stored, H5P_DEFAULT, values));
+    ksv_release(watchdog);
     return self;
 }
 

@@ -1,6 +1,7 @@
 /* The columns that one dataset, or one field of its records, gives to a table. */
 #pragma once
 
+#include "system/watchdog.h"
 #include "tables/hdf5_cf.h"
 #include "tables/hdf5_times.h"
 #include "tables/verbatim.h"
@@ -57,3 +58,8 @@ void ksv_hdf5_layout_add(ksv_hdf5_layout *layout, ksv_hdf5_columns columns);
 /* In hdf5_cells.c. The table borrows the layout's names. */
 ksv_table *ksv_hdf5_layout_read(const ksv_hdf5_layout *layout, ksv_scope *scope, size_t first,
                                 size_t count);
+
+/* Strings of variable length, in attributes too, lie in a heap that has no checksum. If one of its
+ * sizes is damaged, HDF5 can loop for ever, even in version 2.2. A sound file needs a small part of
+ * this time, to be opened or to give so many strings. */
+ksv_watchdog *ksv_hdf5_limit_time(const ksv_h5 *object, size_t strings);

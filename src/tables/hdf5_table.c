@@ -1,24 +1,10 @@
 #include "tables/hdf5_table.h"
 
-#include "system/files.h"
-#include "system/watchdog.h"
 #include "tables/hdf5_layouts.h"
 
 struct ksv_hdf5_table {
     ksv_hdf5_layout layout;
-    const char *path;
-    size_t file_bytes;
 };
-
-/* Strings of variable length lie in a heap that has no checksum. If one of its sizes is damaged,
- * HDF5 can loop for ever, even in version 2.2. A sound file needs a small part of this time. */
-static ksv_watchdog *limit_time(ksv_scope *scope, const ksv_hdf5_table *table) {
-    const double least_seconds = 3, seconds_per_byte_or_cell = 5e-6;
-    double cells = (double)table->layout.head.rows * (double)table->layout.head.columns;
-    return ksv_watchdog_start(
-        scope, least_seconds + seconds_per_byte_or_cell * ((double)table->file_bytes + cells),
-        "%s is damaged or cannot be read (HDF5 does not finish reading it)", table->path);
-}
 
 /* NULL if there is none. */
 static const ksv_hdf5_entry *only_frame(ksv_hdf5_entries candidates) {
@@ -54,10 +40,7 @@ ksv_hdf5_table *ksv_hdf5_table_open(ksv_scope *scope, const char *path,
                                     const ksv_reading *reading) {
     ksv_h5 file = ksv_h5_open(scope, path, KSV_H5_READ);
     ksv_hdf5_table *table = ksv_alloc(scope, 1, sizeof *table);
-    ksv_file *plain = ksv_file_open(scope, path, KSV_BAD_INPUT);
-    *table = (ksv_hdf5_table){.path = ksv_copy(scope, path), .file_bytes = ksv_file_size(plain)};
-    ksv_release(plain);
-    ksv_watchdog *watchdog = limit_time(scope, table);
+    ksv_watchdog *watchdog = ksv_hdf5_limit_time(&file, 0);
     table->layout = find_layout(&file, reading);
     ksv_release(watchdog);
     ksv_refuse_repeated_names(scope, &table->layout.head);
@@ -71,8 +54,5 @@ const ksv_table *ksv_hdf5_table_head(const ksv_hdf5_table *table) {
 
 ksv_table *ksv_hdf5_table_read(ksv_hdf5_table *table, ksv_scope *scope, size_t first,
                                size_t count) {
-    ksv_watchdog *watchdog = limit_time(scope, table);
-    ksv_table *rows = ksv_hdf5_layout_read(&table->layout, scope, first, count);
-    ksv_release(watchdog);
-    return rows;
+    return ksv_hdf5_layout_read(&table->layout, scope, first, count);
 }
