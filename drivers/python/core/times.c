@@ -40,11 +40,12 @@ static char *put_offset(char *out, int64_t seconds) {
     return size % 60 ? put(out, ':', size % 60, 2) : out;
 }
 
-/* Each text ends where the NUL before the next begins. The spare room is never touched. */
+/* Each text ends where the NUL before the next begins. */
 static PyObject *texts_of(const int64_t *ticks, int64_t per_second, const int64_t *offsets,
                           size_t count, int64_t *starts) {
-    PyObject *bytes = PyBytes_FromStringAndSize(
-        NULL, (Py_ssize_t)(count * sizeof "1970-01-01T00:00:00.000000001+00:00:01"));
+    size_t room = count * (sizeof "1970-01-01T00:00:00" + (per_second > 1) * strlen(".000000001") +
+                           (offsets != NULL) * strlen("+00:00:01"));
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)room);
     if (!bytes)
         return NULL;
     char *pool = PyBytes_AsString(bytes), *out = pool;
@@ -57,7 +58,7 @@ static PyObject *texts_of(const int64_t *ticks, int64_t per_second, const int64_
         out = put_time(out, seconds, (uint32_t)(part * (1000000000 / per_second)));
         out = offsets ? put_offset(out, offsets[i]) : out;
     }
-    *out = '\0';
+    memset(out, 0, room - (size_t)(out - pool));
     return bytes;
 }
 
