@@ -1,6 +1,6 @@
 # A script that fills the man page's TEMPLATE with what PROGRAM prints for --help.
 function(read_help out)
-    execute_process(COMMAND ${PROGRAM} ${ARGN} OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND ${EMULATOR} ${PROGRAM} ${ARGN} OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
     string(REPLACE "-" "\\-" text "${text}")
     set(${out} "${text}" PARENT_SCOPE)
 endfunction()

@@ -11,7 +11,7 @@ set(man_page ${CMAKE_CURRENT_BINARY_DIR}/kernsieve.1)
 add_custom_command(OUTPUT ${man_page}
     COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:kernsieve> -DVERSION=${PROJECT_VERSION}
         -DTEMPLATE=${CMAKE_CURRENT_SOURCE_DIR}/cli/kernsieve.1.in -DOUTPUT=${man_page}
-        -P ${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake
+        "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}" -P ${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake
     DEPENDS kernsieve cli/kernsieve.1.in ${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake VERBATIM)
 add_custom_target(man_page ALL DEPENDS ${man_page})
 

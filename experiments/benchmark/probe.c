@@ -70,7 +70,7 @@ static void time_bytes(ksv_scope *scope) {
 static void time_factor(ksv_scope *scope) {
     enum { SIZE = 1000, INPUTS = 16, ROUNDS = 200 };
     ksv_samples rows = ksv_samples_new(scope, SIZE + ROUNDS, INPUTS);
-    ksv_draw_rows(&rows, (ksv_seed){0}, KSV_FOR_TRAINING, 0, 1, KSV_NO_NOISE);
+    ksv_draw_rows(&rows, (ksv_seed){0}, KSV_FOR_TRAINING, 0, 1);
     ksv_model model = ksv_model_of_centres(
         scope, &(ksv_kernel){.kind = KSV_MATERN12, .sigma = 2, .loops = ksv_loops_select(scope)},
         INPUTS);
