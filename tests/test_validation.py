@@ -42,6 +42,8 @@ def saved(lab, table):
         (designs.kink, (7, 7), 0),
         (designs.kink, (5, 80), 0),
         (designs.beam, (3, 3, 3), 0),
+        (lambda x: np.exp(2 * x[:, 0] * x[:, 1]) + x[:, 2], (5, 5, 5, 5), 0),
+        (lambda x: np.arctan((2 * x[:, 0] * x[:, 1] - x[:, 2]) / (1 + x[:, 3])), (3, 3, 3, 3), 0),
         (lambda x: np.tanh(12 * (x.sum(1) - 1)), (8, 8), 0),  # constant along a diagonal
         (lambda x: np.sin(7 * x[:, 0]) * np.cos(5 * x[:, 1]), (5, 5), 0),
     ],

@@ -152,7 +152,7 @@ static double deviation_of(const ksv_tuning *tuning, const ksv_layout *at, size_
  * far below their spacing. Evenly spaced levels lie √(12/(levels² − 1)) deviations apart. */
 static double cost_of_short_scales(const ksv_tuning *tuning, const ksv_candidate *candidate,
                                    double *gradient) {
-    const double spacings = candidate->spans_levels ? 2 : 0.6, weight = 10 * (double)tuning->rows;
+    const double spacings = candidate->spans_levels ? 4 : 0.6, weight = 10 * (double)tuning->rows;
     size_t first = ksv_layout_of(tuning).inverse_scales;
     double cost = 0;
     for (size_t k = 0; tuning->levels && k < tuning->train->inputs; k++) {

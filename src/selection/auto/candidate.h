@@ -28,7 +28,7 @@ typedef struct ksv_candidate {
     ksv_kernel_kind kind;
     const ksv_warp *warps; /* NULL leaves the inputs as they are */
     bool has_bases, has_map;
-    bool spans_levels; /* on a grid: its length scales are at least two spacings */
+    bool spans_levels; /* on a grid: its length scales are at least four spacings */
     ksv_auto_loss loss;
     bool goes_by_errors; /* its criterion is that of left_out.h, and not the evidence */
     double dispersion;   /* of classes, as in logits.h */
