@@ -1,5 +1,7 @@
 """Every learner and feature, as its processor time over what its arithmetic and bytes need.
 
+A row's multiple is seconds / (work + floor), where the floor is what any job costs that way. It
+flatters a job whose work is below its floor, so the summary leaves those out.
 KERNSIEVE_SURVEY may hold a regular expression, which picks cases by name.
 """
 
@@ -175,10 +177,10 @@ def main() -> None:
     rates = machine_rates()
     found, path = survey(rates), bench.BUILD / "survey.csv"
     found.to_csv(path, index=False, float_format="%.4g")
-    table("Way", "Rows of the survey", "Median multiple", "Nine in ten within", "On small inputs")
+    table("Way", "Jobs", "Above the floor", "Their time over work: median", "Nine in ten within")
     for way, own in found.groupby("way"):
-        multiples = own.multiple.median(), own.multiple.quantile(0.9), own.small_multiple.median()
-        row(way, len(own), *multiples)
+        large = own[own.work > own.floor]
+        row(way, len(own), len(large), *(large.seconds / large.work).quantile([0.5, 0.9]))
     worst = found.sort_values("multiple", ascending=False).drop_duplicates(["case", "job"])
     show("Worst", worst.head(SHOWN))
     allowed = 2 * found.work_growth.clip(lower=10)
@@ -187,5 +189,6 @@ def main() -> None:
         f"\nProducts run at {1e-9 / rates['flop']:.0f} GFLOP/s, copies at"
         f" {1e-9 / rates['copy']:.0f} GB/s and numbers in text at {1e-6 / rates['text']:.0f} MB/s."
         f" The command starts in {1e3 * rates['start']:.1f} ms, and Python draws an empty figure in"
-        f" {rates['drawing']:.2f} s. All rows are in {path}."
+        f" {rates['drawing']:.2f} s. Those are the floors, with {1e3 * CALL_SECONDS:g} ms for a call."
+        f" All rows are in {path}."
     )
