@@ -6,15 +6,17 @@
 
 - The `sh`, `python` and `octave` blocks of a page run in order, in a folder that holds only a link
   to `experiments`. The `sh` blocks share one shell, and the `python` blocks one interpreter.
+  Any command that fails is a fault, even within a pipeline.
 - A block whose first line is a comment with only a file name in it is saved, and not run.
 - A `text` block straight after a block that ran is its output, standard error included. `...`
-  stands for any text, spacing is free, and numbers must agree to 2%.
+  stands for any text, spacing is free, whole numbers must be equal, and others agree to 2%.
 - The examples must write each picture that the page shows from `images/`. A page may borrow a
   picture from another page that has examples, unless the picture's name begins with its own.
   The pictures in `images/recorded/` are of work that takes too long to run here.
 - `<!-- needs: slurm -->` before a block gives it a Slurm, and waits for its jobs to end. The other
   needs are `data` (the public data sets), `octave` and `latex`. Commas separate several.
-- `<!-- fails -->` before an `sh` block says that it must end with an error.
+- `<!-- fails -->` before an `sh` block says that it must end with an error, other than that of
+  a command that is not found.
 """
 
 import contextlib
@@ -26,6 +28,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -43,14 +46,19 @@ BLOCK = re.compile(
 )
 FILE_NAME = re.compile(r"(?:#|%|!|//|/\*) ([\w./-]+\.\w+|Makefile)(?: \*/)?\n")
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
+WHOLE_NUMBER = re.compile(r"-?\d+")
 PROGRAMS = {"octave": "octave-cli", "latex": "pdflatex"}
+# The shell's status for a command that is not found is 127.
+MUST_FAIL = "bash -eo pipefail '{}' && exit 1; (($? != 127))"
 
 # Each reads the path of a block, runs it, and prints a line that says so.
 ENDED = "\0\n"
 INTERPRETERS = {
     "sh": [
         "bash",
-        "-ec",
+        "-eo",
+        "pipefail",
+        "-c",
         r'while read -r block; do source "$block" </dev/null; printf "\0\n"; done',
     ],
     "python": [
@@ -102,6 +110,8 @@ def agrees(expected, printed):
         return re.findall(rf"{NUMBER.pattern}|\S", text)
 
     def same(first, second):
+        if WHOLE_NUMBER.fullmatch(first):
+            return bool(NUMBER.fullmatch(second)) and Decimal(first) == Decimal(second)
         if NUMBER.fullmatch(first) and NUMBER.fullmatch(second):
             return math.isclose(float(first), float(second), rel_tol=0.02)
         return first == second
@@ -172,9 +182,9 @@ class Reader:
         path = self.scratch / f"line-{block.line}"
         path.write_text(block.code)
         if block.language == "octave" or block.fails:
-            command = "! bash -e" if block.fails else "octave-cli --norc --no-history"
+            command = MUST_FAIL if block.fails else "octave-cli --norc --no-history '{}'"
             script, path = path, path.with_suffix(".sh")
-            path.write_text(f"{command} '{script}' || exit 1")
+            path.write_text(f"{command.format(script)} || exit 1")
         process = self.interpreter("python" if block.language == "python" else "sh")
         print(path, file=process.stdin, flush=True)
         printed = ""
@@ -260,17 +270,46 @@ def test_the_runner_checks_output(tmp_path, output, is_right):
     assert (faults_of(text, tmp_path) == []) == is_right
 
 
+@pytest.mark.parametrize(
+    ("expected", "printed", "is_right"),
+    [
+        ("1000 rows", "1000 rows", True),
+        ("1000 rows", "999 rows", False),
+        ("1000 rows", "1000.5 rows", False),
+        ("1000 rows", "no rows", False),
+        ("12345678901234567890", "12345678901234567891", False),
+        ("error 99.9", "error 100", True),
+    ],
+)
+def test_the_runner_wants_whole_numbers_exactly(expected, printed, is_right):
+    assert agrees(expected, printed) == is_right
+
+
 def test_the_runner_misses_a_picture(tmp_path):
     text = "~~~sh\nmkdir out; touch out/a.png\n~~~\n![a](../images/a.png) ![b](../images/b.png)"
     assert faults_of(text, tmp_path) == ["no example wrote b.png"]
 
 
 @pytest.mark.parametrize(
-    "text", ["~~~sh\nfalse\ntrue\n~~~", "~~~python\n1 / 0\n~~~", "<!-- fails -->\n~~~sh\ntrue\n~~~"]
+    "text",
+    [
+        "~~~sh\nfalse\ntrue\n~~~",
+        "~~~sh\nfalse | cat\n~~~",
+        "~~~python\n1 / 0\n~~~",
+        "<!-- fails -->\n~~~sh\ntrue\n~~~",
+        "<!-- fails -->\n~~~sh\nno-such-command\n~~~",
+        "<!-- fails -->\n~~~sh\nno-such-command | cat\n~~~",
+    ],
 )
 def test_the_runner_checks_how_a_block_ends(tmp_path, text):
     with pytest.raises(AssertionError, match="did not end as it should"):
         faults_of(text, tmp_path)
+
+
+@pytest.mark.parametrize("code", ["exit 2", "false | cat"])
+def test_the_runner_goes_on_after_a_block_that_must_fail(tmp_path, code):
+    text = f"<!-- fails -->\n~~~sh\n{code}\n~~~\n~~~sh\necho on\n~~~\n~~~text\non\n~~~"
+    assert faults_of(text, tmp_path) == []
 
 
 def update(page):
