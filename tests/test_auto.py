@@ -169,11 +169,12 @@ def test_it_knows_its_error_and_the_inputs_that_matter(lab, rows):
     assert re.search(r"matter: x[15] \d\d%, x[15] \d\d%, the other 3 together 0%", lab.said)
 
 
-def test_a_classifier_is_set_beside_the_larger_class(lab):
+def test_a_classifier_is_set_beside_the_commonest_class(lab):
     x = normal(0, 400, 2)
     fitted(lab, x, np.hypot(*x.T) > 1.5, task="classification")
     own, baseline = claimed_errors(lab)
-    assert "the larger class" in lab.said
+    assert "the commonest class" in lab.said
+    assert "cross-validation, which repeats the whole fit without the held-out rows" in lab.said
     assert own < 0.08
     assert baseline == pytest.approx(np.exp(-(1.5**2) / 2), abs=0.1)
 

@@ -68,7 +68,7 @@ def test_a_stream_takes_the_classes_that_are_named(lab):
 
 def test_the_trivial_error_is_that_of_the_tables_largest_class(lab):
     fit(lab, file_of(lab, *blobs(0, 90, 3, 0.2)[:2]))
-    assert "larger class gives 0.6667" in lab.done.stderr
+    assert "commonest class gives 0.6667" in lab.done.stderr
 
 
 def test_penguins(lab, data):

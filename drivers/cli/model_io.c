@@ -169,7 +169,7 @@ const char *ksv_size_text(ksv_scope *scope, const ksv_description *model) {
 const char *ksv_baseline_name(const ksv_description *model) {
     return model->baseline       ? model->baseline
            : model->earlier_rows ? "the last value"
-           : model->classes      ? "the larger class"
+           : model->classes      ? "the commonest class"
                                  : "the mean";
 }
 

@@ -131,7 +131,7 @@ static const char *explain(ksv_scope *scope, const tally *self, const char *lear
                "within epsilon if there is one";
     if (metric != KSV_TRAIN_MSE && mean_of(&self->metrics[metric]) > baseline_error(self, metric))
         return metric == KSV_TEST_MSE ? "worse than predicting the mean"
-                                      : "worse than predicting the larger class";
+                                      : "worse than predicting the commonest class";
     return NULL;
 }
 

@@ -187,7 +187,7 @@ static void pass_targets(ksv_scores *self, const ksv_samples *rows, size_t row) 
 }
 
 static void describe_stream(const ksv_scores *self, size_t baselines, ksv_description *about) {
-    const char *const names[] = {self->scaling->schema->is_classification ? "the larger class"
+    const char *const names[] = {self->scaling->schema->is_classification ? "the commonest class"
                                                                           : "the mean",
                                  "the last value", "the output of a linear NLMS"};
     size_t best = 0;

@@ -229,7 +229,7 @@ static const char *survives_saving(ksv_scope *scope, const ksv_settings *setting
     if (is_stepped_plugin(settings) && ksv_can_resume(ksv_learner_type_of(settings)))
         resume_steps(scope, settings);
     if (ksv_learner_type_of(settings)->cannot_save)
-        return "it has no get_state and set_state, so fit cannot use it";
+        return "not tested, since it leaves out the optional get_state and set_state";
     const double *unbroken = finished(exercise_new(scope, settings, 0)).values;
     exercise self = exercise_new(scope, settings, 0);
     learn(&self, KSV_TILE);

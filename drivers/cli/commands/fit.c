@@ -71,8 +71,8 @@ static void report(ksv_scope *scope, const ksv_description *model, const char *o
         ksv_say("  %.40s: %.6g, and its mean %.6g", model->output_names[k], model->output_errors[k],
                 model->trivial_output_errors[k]);
     if (model->is_checked_by_folds)
-        ksv_say("With so few rows, that error is of models that were chosen and trained anew "
-                "without them");
+        ksv_say("That error comes from cross-validation, which repeats the whole fit "
+                "without the held-out rows");
 }
 
 static void fit(ksv_scope *scope, const ksv_arguments *arguments) {

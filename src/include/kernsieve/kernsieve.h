@@ -91,8 +91,8 @@ KSV_API ksv_status ksv_fit_table(ksv_estimator *estimator, const ksv_table *tabl
  * only predicted, and a series goes on from the rows of earlier calls.
  *
  * The classes are those of the setting `labels`, or else of the first call's rows; after a single
- * row they are −1 and 1. If the first call has one row, and the description says `adapts`, it goes on
- * as `kernsieve stream` does. */
+ * row they are −1 and 1. If the first call has one row, and the description says `adapts`, it goes
+ * on as `kernsieve stream` does. */
 KSV_API ksv_status ksv_learn_table(ksv_estimator *estimator, const ksv_table *table,
                                    double *predictions, ksv_error *error);
 /** Predicts, as `kernsieve predict` does. `predictions` has room for rows × the description's
@@ -319,7 +319,7 @@ typedef struct {
     double held_out_error;
     /** How the model falls short of the settings, or NULL if it does not. */
     const char *warning;
-    /** The held-out error of the mean, of the larger class, or of a series' last value. */
+    /** The held-out error of the mean, of the commonest class, or of a series' last value. */
     double trivial_error;
     /** In words, the settings that were chosen from the rows; else NULL. */
     const char *choice;

@@ -28,10 +28,10 @@ _TITLES = {
     "rkhs_norm": "RKHS norm",
 }
 
-# The error of predicting the training mean, or the larger class.
+# The error of predicting the training mean, or the commonest class.
 BASELINES = {
     "test_mse": ("baseline_mse", "predicting the mean"),
-    "test_error_rate": ("baseline_error_rate", "predicting the larger class"),
+    "test_error_rate": ("baseline_error_rate", "predicting the commonest class"),
 }
 CUMULATIVE = ("operations", "train_cpu_seconds", "train_seconds")
 COSTS = (
