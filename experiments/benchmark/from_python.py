@@ -1,6 +1,7 @@
 """The Python estimators beside River and scikit-learn."""
 
 import time
+import warnings
 from collections.abc import Callable
 
 import bench
@@ -24,6 +25,7 @@ def timed(work: Callable[[], object]) -> Callable[[], float]:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", kernsieve.ExtrapolationWarning)
     census = races.census()
     x, y, test_x = census.x, census.y / census.y.std(), census.test_x
     records = [dict(enumerate(values)) for values in x[:ROWS].tolist()]

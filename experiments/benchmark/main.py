@@ -17,7 +17,6 @@ import bench
 import budgets
 import cores
 import everyday
-import exchange
 import from_python
 import large_teams
 import long_runs
@@ -208,7 +207,6 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "streams": streams.main,
     "python": from_python.main,
     "tuning": tuning.main,
-    "exchange": exchange.main,
     "plugins": plugins.main,
     "everyday": everyday.main,
     "survey": survey.main,

@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # Installs the peers, builds, and measures. Usage: run.sh [SECTION]...  It takes over an hour.
-# The sections are peers, accuracy, seeds, patches, validation, seasons, sizes, answers, python, tuning,
-# exchange, plugins, relatives, budgets, everyday, survey,
-# threads, ranks, checkpoints, shares, scaling, saving, files, plans and teams.
+# docs/performance.md names the sections.
 # Leave the machine idle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
