@@ -45,6 +45,12 @@ def test_a_plugins_parameter_keeps_that_name(lab):
     assert_array_equal(results["operations"], [3, np.nan])
 
 
+def test_relaxed_greedy_counts_its_sweep_of_every_column_at_each_step(lab):
+    learner = {"name": "relaxed_greedy", "epsilon": 0.01, "max_steps": 200}
+    count = lab.learn(PROBLEM, learner)["operations"][0, 0, -1]
+    assert_allclose(count, 600 * sum(KERNEL + 2 * columns for columns in range(200)), rtol=0.01)
+
+
 def test_a_direct_solve_counts_about_its_cube(lab):
     count = lab.learn(PROBLEM, "interpolation")["operations"][0, 0, -1]
     assert 1 < count / (600**3 / 3 + 600**2 / 2 * KERNEL) < 2.5

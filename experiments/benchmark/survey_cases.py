@@ -15,7 +15,6 @@ INPUTS = 6
 HORIZON = 48  # of a forecast
 ANSWERS = ("predict", "interval", "gradient")
 SIGMA = 2  # the median distance between rows
-FEW_ROWS = {"relaxed_greedy": 8000}  # its count leaves out its sweeps through memory
 FILES = ("save", "load", "export")
 
 
@@ -90,7 +89,7 @@ def learners() -> Iterator[Case]:
             about = bench.output_of(PROGRAM, "list", name)
             settings = {"name": name} | dict.fromkeys(re.findall(r"(\w+) \(required", about), 0.3)
             case = Case(name, settings, ("run", "fit", *own, "predict", "save", "load"))
-            case.rows, case.sigma = FEW_ROWS.get(name, 0), SIGMA if "sigma (" in about else None
+            case.sigma = SIGMA if "sigma (" in about else None
             if "complex" in summary:
                 case.table, case.keys = "outputs", {"targets": ["y", "y2"]}
             if "pegasos" in name:

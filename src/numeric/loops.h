@@ -61,6 +61,9 @@ typedef struct {
     void (*errors)(const double *a, const double *b, size_t count, double sums[3]);
     /* y += factor·x */
     void (*add_scaled)(double *y, const double *x, size_t count, double factor);
+    /* That for each of `terms` vectors x[j], in their order. */
+    void (*add_combination)(double *y, double *const *x, size_t count, const double *factors,
+                            size_t terms);
     /* out = (factor·a)·b */
     void (*times)(double *out, const double *a, const double *b, size_t count, double factor);
     void (*multiply)(const ksv_product *product);

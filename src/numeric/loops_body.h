@@ -199,6 +199,21 @@ static void add_scaled(double *y, const double *x, size_t count, double factor) 
                           fused(load(x + v * WIDTH), spread(factor), load(y + v * WIDTH)));
 }
 
+/* Memory delivers several vectors side by side about twice as fast as one. */
+static void add_combination(double *y, double *const *x, size_t count, const double *factors,
+                            size_t terms) {
+    enum { SIDE_BY_SIDE = 8 };
+    for (; terms >= SIDE_BY_SIDE; terms -= SIDE_BY_SIDE, x += SIDE_BY_SIDE, factors += SIDE_BY_SIDE)
+        for (size_t i = 0; i < count; i += WIDTH) {
+            lanes sum = load(y + i);
+            UNROLL for (size_t j = 0; j < SIDE_BY_SIDE; j++) sum =
+                fused(load(x[j] + i), spread(factors[j]), sum);
+            store(y + i, sum);
+        }
+    for (size_t j = 0; j < terms; j++)
+        add_scaled(y, x[j], count, factors[j]);
+}
+
 static void times(double *out, const double *a, const double *b, size_t count, double factor) {
     for (size_t i = 0; i < count; i += WIDTH)
         store(out + i, factor * load(a + i) * load(b + i));
@@ -553,6 +568,7 @@ const ksv_loops ISA_TABLE = {.name = ISA_NAME,
                              .dot = dot,
                              .errors = errors,
                              .add_scaled = add_scaled,
+                             .add_combination = add_combination,
                              .times = times,
                              .multiply = multiply,
                              .multiply_unfused = multiply_unfused,

@@ -10,7 +10,8 @@ typedef struct {
     ksv_shard shard;
     ksv_points points;
     size_t count;
-    struct ksv_column *kept; /* in the order of the model's centres */
+    double **kept; /* in the order of the model's centres */
+    size_t *rows;  /* of those centres */
     double *values, *point;
 } ksv_columns;
 

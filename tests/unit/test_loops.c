@@ -114,6 +114,10 @@ static double *exercise(ksv_scope *scope, const ksv_loops *loops) {
     loops->truncated_power(out + 45 * n, n, 0.002, 6, 6, 35.0 / 3);
     loops->moments(out + 47 * n, in, n - 5, 7, in + 1000, in + 2000, in + 3000);
     loops->times(out + 48 * n, in, in + n, n, 0.3);
+    double *vectors[11];
+    for (size_t j = 0; j < 11; j++)
+        vectors[j] = in + 100 * j;
+    loops->add_combination(out + 49 * n, vectors, n, in + 2000, 11);
     loops->power(out + 46 * n, n, 0.01, 5);
     loops->errors(in, in + 5000, 4096, out + 9 * n + 6);
     out[9 * n + 5] = loops->dot(in, in + 5000, 4096);
