@@ -1,6 +1,7 @@
 """The printed error and the intervals hold for the rows that a model will meet."""
 
 import re
+import time
 
 import designs
 import numpy as np
@@ -90,6 +91,16 @@ def test_nothing_memorises_a_few_groups(seed):
     model = fitted(rows(seed, 30, 8))
     error, share = checked(model, rows(99, 1000, 1))
     assert error < 1.5 * model.held_out_errors_["group"] and share > 0.8
+
+
+def test_a_time_limit_never_flatters_the_error_without_a_warning(lab):
+    """Folds that keep the final hyperparameters give half of the error."""
+    table = saved(lab, designs.subjects(1, 12, 20)[0])
+    start = time.perf_counter()
+    whole = kernsieve("fit", table, "-o", lab.path(".h5")).stdout.split()[-1]
+    for limit in np.linspace(0.7, 1.6, 4) * (time.perf_counter() - start):
+        done = kernsieve("fit", table, "-o", lab.path(".h5"), "--max-time", f"{limit:.3f}s")
+        assert float(done.stdout.split()[-1]) > 0.8 * float(whole) or "ran out" in done.stderr
 
 
 def test_a_dozen_groups_do_not_flatter_their_error():

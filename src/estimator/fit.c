@@ -87,8 +87,8 @@ static const char *review(task *self) {
         return ksv_explain_miss(fit->scope, learner, &fit->train, ksv_fitting_quality(fit),
                                 setup->has_step_limit ? KSV_OWN_STEPS : KSV_MEMORY);
     if (fit->lacks_folds)
-        return "the time ran out, so this is the best model so far. Only random rows were held "
-               "out, so its error may be far too small";
+        return "the time ran out, so this is the best model so far. Its validation was cut short, "
+               "so its error may be far too small, and its intervals too narrow";
     if (learner->has_timed_out)
         return "the time ran out, so this is the best model so far, and another fit may differ";
     if (learner->outcome != KSV_SINGULAR || ksv_uses_every_row(fit->brief, learner, &fit->train))

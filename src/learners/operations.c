@@ -9,7 +9,8 @@
  * 3m² for `rls`, and from 3.5m² to 8m² for the kinds of KRLS.
  *
  * For a batch learner, it is the estimate from which `kernsieve plan` starts, at the steps taken.
- * That is close for `greedy` and the direct solves, and only a guess for `relaxed` and `auto`.
+ * That is close for `greedy` and the direct solves, and only a guess for `relaxed` and `auto`. For
+ * `relaxed_greedy` it is too high if many centres leave, because it takes each step to add one.
  * Comparisons, copies and tuning are not counted. Large products run many times faster for each
  * operation than small ones, so also look at the processor time. */
 #include "learners/learner.h"

@@ -21,7 +21,7 @@ static ksv_cost cost(const ksv_settings *settings, const ksv_shape *shape, size_
     const double vectors = 2;
     double n = (double)shape->train, m = fmin((double)steps, n);
     return (ksv_cost){.evaluations = n * m,
-                      .flops = n * m * m, /* each step combines every column so far */
+                      .flops = n * m * m, /* at most: centres may leave */
                       .traffic = KSV_VALUE_BYTES * n * m * m / 2,
                       .serial_seconds = a_pair * m * m,
                       .collectives = m,

@@ -198,10 +198,8 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
     fold_plan plans[KSV_FOLDS];
     for (size_t turn = 0; turn < KSV_FOLDS && (units < ENOUGH_UNITS || held < ENOUGH_ROWS / 3);
          turn++) {
-        if (ksv_has_passed(own.observer.deadline)) {
-            fit->lacks_folds |= turn == 0;
+        if (ksv_has_passed(own.observer.deadline))
             break;
-        }
         ksv_split whole = ksv_structured_fold(fit->brief, structure, all, turn);
         if (whole.test == 0 || whole.training < 2)
             break;
@@ -226,6 +224,7 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
     if (are_few && matters(*fit, first))
         for (size_t i = first; i < fit->fold_count && !ksv_has_passed(own.observer.deadline); i++)
             choose_without(fit->brief, plans[i - first], &fit->folds[i]);
+    fit->lacks_folds |= ksv_has_passed(own.observer.deadline);
 }
 
 /* Of several dates, it keeps the one with the greatest error. */
