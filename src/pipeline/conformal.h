@@ -4,8 +4,8 @@
  * share of misses therefore tends to 1 − level, whatever the rows. */
 #pragma once
 
-#include "numeric/elementary.h"
 #include "base/memo.h"
+#include "numeric/elementary.h"
 
 enum { KSV_TRACKED_LEVELS = 5, KSV_LATEST_ERRORS = 32 };
 
