@@ -189,6 +189,6 @@ def main() -> None:
         f"\nProducts run at {1e-9 / rates['flop']:.0f} GFLOP/s, copies at"
         f" {1e-9 / rates['copy']:.0f} GB/s and numbers in text at {1e-6 / rates['text']:.0f} MB/s."
         f" The command starts in {1e3 * rates['start']:.1f} ms, and Python draws an empty figure in"
-        f" {rates['drawing']:.2f} s. Those are the floors, with {1e3 * CALL_SECONDS:g} ms for a call."
-        f" All rows are in {path}."
+        f" {rates['drawing']:.2f} s. Those are the floors, with {1e3 * CALL_SECONDS:g} ms for a"
+        f" call. All rows are in {path}."
     )
