@@ -24,6 +24,7 @@ def mirror(tmp_path, monkeypatch):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
         monkeypatch.setenv("KERNSIEVE_DATA", "")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("LD_PRELOAD", raising=False)  # curl hangs under a preloaded sanitizer
         yield folder
         server.shutdown()
 
