@@ -38,9 +38,13 @@ if(Python3_FOUND)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
         OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
     set(cxx_library libstdc++.so.6)
-    set(long_suites test_avx512 test_checkpoints test_extending test_install test_large test_manual test_patches
-        test_plugins test_plugins_in_python test_ranks test_reference test_sharding test_signal test_slurm
-        test_slurm_sites test_slurm_nodes test_stale test_tune test_validation test_writes)
+    set(long_suites test_avx512 test_checkpoints test_compare test_error_bars test_export
+        test_extending test_figures test_goals test_gradient_columns test_hdf5_tables test_install
+        test_intervals test_kernels test_large test_manual test_many_levels test_metrics
+        test_model_report test_monte_carlo test_one_fit test_outliers test_outputs test_patches
+        test_plugin_steps test_plugins test_plugins_in_python test_ranks test_reference
+        test_sharding test_signal test_slurm test_slurm_nodes test_slurm_sites test_stale test_steps
+        test_threads test_tune test_validation test_weights test_writes)
     # The first test scripts and other programs. The others check numbers, on code that the unit
     # tests and the remaining suites run too.
     set(unsanitized_suites test_compare test_extending test_figures test_install test_manual
