@@ -93,14 +93,18 @@ def test_nothing_memorises_a_few_groups(seed):
     assert error < 1.5 * model.held_out_errors_["group"] and share > 0.8
 
 
-def test_a_time_limit_never_flatters_the_error_without_a_warning(lab):
-    """Folds that keep the final hyperparameters give half of the error."""
+@pytest.mark.parametrize("validation", ["group", "random"])
+def test_a_time_limit_never_changes_the_error_without_a_warning(lab, validation):
+    """Each part of a fit has its own share of the time, so even a limit above the whole can cut."""
     table = saved(lab, designs.subjects(1, 12, 20)[0])
+    words = ["fit", table, "-o", lab.path(".h5"), "--set", f"validation={validation}"]
     start = time.perf_counter()
-    whole = kernsieve("fit", table, "-o", lab.path(".h5")).stdout.split()[-1]
-    for limit in np.linspace(0.7, 1.6, 4) * (time.perf_counter() - start):
-        done = kernsieve("fit", table, "-o", lab.path(".h5"), "--max-time", f"{limit:.3f}s")
-        assert float(done.stdout.split()[-1]) > 0.8 * float(whole) or "ran out" in done.stderr
+    whole = kernsieve(*words).stdout
+    for limit in np.geomspace(0.7, 4, 8) * (time.perf_counter() - start):
+        done = kernsieve(*words, "--max-time", f"{limit:.3f}s")
+        assert done.stdout == whole or "ran out" in done.stderr
+    done = kernsieve(*words, "--max-time", "10m")
+    assert done.stdout == whole and "ran out" not in done.stderr
 
 
 def test_a_dozen_groups_do_not_flatter_their_error():

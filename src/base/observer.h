@@ -1,6 +1,7 @@
 /* What a training loop tells of its work. Every field may be left 0. */
 #pragma once
 
+#include "base/deadline.h"
 #include "base/samples.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
     /* Is called with the model finalised, after each `every` steps and after the last. */
     void (*record)(void *context);
     size_t every;
-    double deadline; /* by ksv_now, after which the model so far must serve */
+    ksv_deadline deadline; /* after which the model so far must serve */
     void *context;
     struct ksv_checkpoint *checkpoint; /* which `progress` may save */
 } ksv_observer;

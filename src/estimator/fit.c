@@ -1,5 +1,4 @@
 /* The public calls that train afresh. */
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "estimator/call.h"
@@ -32,10 +31,11 @@ static void begin(task *self, ksv_estimator *estimator, ksv_scope *brief) {
                  "%s has no model before its one step ends, so it cannot keep to a time limit",
                  type_of(estimator)->about.name);
     *self = (task){.estimator = estimator, .fit = ksv_fitting_for(estimator, brief)};
-    self->fit.observer = (ksv_observer){.progress = ksv_call_back,
-                                        .predicted = calibrate_stream,
-                                        .context = self,
-                                        .deadline = seconds > 0 ? ksv_now() + seconds : 0};
+    self->fit.observer =
+        (ksv_observer){.progress = ksv_call_back, .predicted = calibrate_stream, .context = self};
+    if (seconds > 0)
+        self->fit.observer.deadline =
+            (ksv_deadline){ksv_now() + seconds, ksv_alloc(self->fit.scope, 1, sizeof(bool))};
     self->fit.held_out = &self->fit.observer;
 }
 
@@ -77,7 +77,8 @@ static const char *review(task *self) {
     const ksv_setup *setup = &self->estimator->setup;
     const ksv_learner *learner = ksv_learner_of(fit->pipeline);
     bool is_batch = !ksv_is_stream(learner->type),
-         is_trusted = !is_batch || learner->has_timed_out ||
+         has_timed_out = ksv_has_fired(fit->observer.deadline),
+         is_trusted = !is_batch || has_timed_out ||
                       (fit->selector->validates && learner->outcome == KSV_FINISHED);
     if (self->table ? is_batch && (!is_trusted || setup->has_tolerance)
                     : learner->outcome == KSV_SINGULAR)
@@ -89,7 +90,7 @@ static const char *review(task *self) {
     if (fit->lacks_folds)
         return "the time ran out, so this is the best model so far. Its validation was cut short, "
                "so its error may be far too small, and its intervals too narrow";
-    if (learner->has_timed_out)
+    if (has_timed_out)
         return "the time ran out, so this is the best model so far, and another fit may differ";
     if (learner->outcome != KSV_SINGULAR || ksv_uses_every_row(fit->brief, learner, &fit->train))
         return NULL;

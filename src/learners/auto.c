@@ -9,7 +9,6 @@
  * them costs nothing. */
 #include "learners/auto.h"
 
-#include "base/clock.h"
 #include "learners/auto_patches.h"
 #include "learners/auto_refit.h"
 #include "learners/greedy.h"
@@ -140,7 +139,6 @@ static void learn_outer_rows(ksv_learner *learner) {
         ksv_scope_free(brief);
         ksv_learner_report(learner, (double)iterator.turn / (double)iterator.turns);
     }
-    learner->has_timed_out |= iterator.turn < iterator.turns;
     self->is_in_outer_rows = false;
     self->has_outer_rows = true;
     ksv_scope_free(scope);
@@ -189,10 +187,8 @@ static void open_next_part(ksv_learner *learner) {
 
 static void review(ksv_learner *learner) {
     ksv_auto_solver *self = learner->state;
-    if (learner->steps >= ROUND && ksv_has_passed(self->last_pick_time)) {
-        learner->has_timed_out = true;
+    if (learner->steps >= ROUND && ksv_has_passed(self->last_pick_time))
         self->centres = 0;
-    }
     if (has_enough_centres(learner))
         self->centres = learner->steps * self->centres / ksv_max(1, centres_by_part(self));
     if (!self->is_offer_whole && learner->steps % ROUND == 0)

@@ -21,7 +21,8 @@ typedef struct {
     bool chooses_refit, is_offer_whole, is_in_outer_rows, has_outer_rows;
     size_t next_review; /* 0 if the number of centres is not to be chosen */
     double reviewed_errors[2];
-    double last_pick_time, *coefficients;
+    ksv_deadline last_pick_time;
+    double *coefficients;
     double *start; /* the coefficients of the latest held-out predictions, from which a logistic
                       refit starts */
 } ksv_auto_solver;

@@ -119,7 +119,6 @@ struct ksv_learner {
     size_t conflict[2];             /* the training rows that made the run infeasible */
     double squared_norm;            /* NaN if the learner does not keep track of it */
     double largest_target;          /* that a stream learner has seen */
-    bool has_timed_out;             /* a deadline has cut its training short */
     bool has_bounded_steps;         /* it cannot diverge, however large it predicts */
     ksv_posterior_cache *posterior; /* for error bars, if it has a power function */
     void *state;

@@ -2,8 +2,6 @@
  * Libraries of it are often built with -ffast-math, which would make results vary by machine. */
 #include "numeric/minimise.h"
 
-#include "base/clock.h"
-
 #include <math.h>
 #include <string.h>
 

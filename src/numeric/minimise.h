@@ -1,6 +1,7 @@
 /* Smooth minimisation without constraints, by L-BFGS. */
 #pragma once
 
+#include "base/deadline.h"
 #include "base/scope.h"
 
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
     size_t count;
     size_t most_evaluations;
     double tolerance;        /* it ends when three iterations together gain less than this */
-    double deadline;         /* by ksv_now; it always evaluates once ... */
+    ksv_deadline deadline;   /* after which it always evaluates once ... */
     size_t late_evaluations; /* ... and then so many times more */
 } ksv_minimisation;
 

@@ -1,7 +1,6 @@
 /* The selector `auto`. It chooses a kernel, a warping and a regularisation by the evidence and on
  * validation rows, and tests the result on further rows or, in a small table, by cross-validation.
  */
-#include "base/clock.h"
 #include "numeric/blas.h"
 #include "selection/auto/folds.h"
 #include "selection/auto/gaps.h"

@@ -1,5 +1,4 @@
 /* The selector that takes the settings as they are. */
-#include "base/clock.h"
 #include "selection/selector.h"
 #include "solvers/experts.h"
 #include "training/training.h"
@@ -76,7 +75,6 @@ void ksv_start_fixed(ksv_fitting *fit) {
         ksv_learner_new(scope, &fit->settings, &kernel, &fit->train, fit->seed, fit->team);
     learner->done_before = fit->searched;
     learner->share = 1 - fit->searched;
-    learner->has_timed_out = fit->has_timed_out;
     /* A generated series has no schema, and gives each target before the next row. */
     if (learner->model.experts && fit->series)
         learner->model.experts->last =

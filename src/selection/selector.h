@@ -74,7 +74,6 @@ typedef struct {
     bool is_cross_validated;   /* the folds come from other models than the final one */
     bool has_own_ridges; /* for its outputs, so that their noise follows from their residuals */
     double searched;     /* the share of the progress that a search took */
-    bool has_timed_out;  /* in that search */
     const ksv_quality *quality;
     struct ksv_online *online; /* that goes on choosing; else NULL */
 } ksv_fitting;

@@ -4,7 +4,6 @@
  */
 #include "selection/tune.h"
 
-#include "base/clock.h"
 #include "base/tuned.h"
 #include "selection/selector.h"
 #include "selection/validation.h"
@@ -33,8 +32,8 @@ typedef struct {
     size_t *best, *next; /* positions: a point on each axis */
     double least;
     size_t *tried, tried_count; /* on the present rows */
-    double deadline, share_of_one;
-    bool has_timed_out;
+    double share_of_one;
+    ksv_deadline deadline;
 } search;
 
 static ksv_value value_at(ksv_scope *scope, const search *self, const axis *along, size_t point) {
@@ -72,8 +71,7 @@ static ksv_settings settings_at(ksv_scope *scope, const search *self, const size
 }
 
 static double error_at(search *self, const size_t *position) {
-    self->has_timed_out |= ksv_has_passed(self->deadline);
-    if (self->has_timed_out)
+    if (ksv_has_passed(self->deadline))
         return INFINITY;
     ksv_checkpoint *checkpoint = self->validation.observer.checkpoint;
     double found[2]; /* the error, and whether any candidate has been too large */
@@ -311,7 +309,7 @@ static void lay_axes(search *self) {
  * is only too large would not fail. */
 static ksv_settings finalise(ksv_scope *scope, const search *self) {
     if (isinf(self->least) && self->validation.most_terms > 0 && self->validation.has_outgrown &&
-        !self->has_timed_out)
+        !ksv_has_fired(self->deadline))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "tune found no settings of %s that work within a max_size of %.0f; raise that, or "
                  "tune a parameter that limits the size",
@@ -372,7 +370,6 @@ static void tune(ksv_fitting *fit) {
         try_every_combination(&self);
     ksv_settings chosen = finalise(fit->scope, &self);
     fit->choice = choice_text(fit->scope, &self, &chosen);
-    fit->has_timed_out = self.has_timed_out;
     fit->searched = SEARCH_SHARE;
     fit->settings = chosen;
     ksv_scope_free(self.scope);

@@ -2,6 +2,7 @@
  * where λ = curvature·ridge. The matrix of least squares with that ridge is the preconditioner. */
 #pragma once
 
+#include "base/deadline.h"
 #include "solvers/least_squares.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
     double curvature; /* the loss's usual second derivative */
     double ridge;
     size_t most_evaluations;
-    double deadline;
+    ksv_deadline deadline;
 } ksv_logistic_refit;
 
 /* From the given coefficients, which are laid out as the solver's. The result does not depend on

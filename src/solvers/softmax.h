@@ -2,6 +2,7 @@
  * value or target is 2p − 1, as for least squares. */
 #pragma once
 
+#include "base/deadline.h"
 #include "base/samples.h"
 #include "numeric/cholesky.h"
 
@@ -35,7 +36,7 @@ typedef struct {
     const ksv_triangle *factor; /* of about one output's Hessian, over `curvature` */
     double curvature;
     size_t most_evaluations;
-    double deadline;
+    ksv_deadline deadline;
 } ksv_penalised;
 
 /* From c, and in place. Returns the least value. */

@@ -18,7 +18,7 @@ typedef struct {
 static void watch(void *context, ksv_scope *scope, double done) {
     attempt *self = context;
     self->result.done = done;
-    if (ksv_has_passed(self->deadline))
+    if (ksv_now() > self->deadline)
         ksv_fail(scope, KSV_STOPPED, "the pilot run is over");
 }
 
@@ -129,7 +129,7 @@ ksv_pilot ksv_pilot_run(ksv_scope *scope, const ksv_config *config, const ksv_da
         double spent = ksv_lap(&clock).processor;
         allowance -= spent;
         /* Two timings are needed, even if the first had a cold start. */
-        if (ksv_has_passed(deadline) ||
+        if (ksv_now() > deadline ||
             (self.config && (growth * spent > allowance || has_seen_enough(&self))))
             break;
     }

@@ -95,7 +95,7 @@ bool ksv_uses_every_row(ksv_scope *scope, const ksv_learner *learner, const ksv_
 static const char *cause_of_miss(ksv_scope *scope, const ksv_learner *learner,
                                  const ksv_samples *rows, ksv_step_limit limit) {
     const ksv_settings *settings = &learner->settings;
-    if (learner->has_timed_out)
+    if (ksv_has_fired(learner->observer.deadline))
         return "the time ran out";
     if (ksv_is_stream(learner->type))
         return "a stream learner sees each row only once; relaxed meets them all";

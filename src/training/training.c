@@ -1,7 +1,5 @@
 #include "training/training.h"
 
-#include "base/clock.h"
-
 enum { BATCH_STEPS_BETWEEN_REPORTS = 32 };
 
 static void learn_block(ksv_learner *learner, ksv_samples block, const ksv_observer *observer) {
@@ -48,9 +46,10 @@ void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
     observer = observer ? observer : &(const ksv_observer){0};
     bool is_stream = ksv_is_stream(learner->type);
     const double time_for_steps = 0.6; /* of a batch learner; a refit takes the rest */
-    double deadline = learner->type->keeps_deadline
-                          ? 0
-                          : ksv_share_of_time(observer->deadline, is_stream ? 1 : time_for_steps);
+    ksv_deadline deadline =
+        learner->type->keeps_deadline
+            ? (ksv_deadline){0}
+            : ksv_share_of_time(observer->deadline, is_stream ? 1 : time_for_steps);
     learner->observer = *observer;
     if (is_stream && !learner->room)
         learner->room =
@@ -66,7 +65,6 @@ void ksv_train(ksv_learner *learner, const ksv_samples *rows, size_t steps,
         for (; at.taken < next_record && learner->outcome == KSV_LIVE;
              at.taken = learner->steps - at.first) {
             if (at.taken > 0 && ksv_has_passed(deadline)) {
-                learner->has_timed_out = true;
                 steps = at.taken;
                 break;
             }

@@ -1,6 +1,5 @@
 #include "selection/auto/density.h"
 
-#include "base/clock.h"
 #include "selection/auto/comparison.h"
 #include "selection/auto/long_range.h"
 #include "selection/auto/validation_fit.h"
@@ -204,9 +203,8 @@ static bool has_output_of_noise(const ksv_choice *choice) {
 
 /* Half of the patches would be no model at all. */
 static bool has_time_for(const table *self, const attempt *patches) {
-    double deadline = self->optimiser->tuning.observer.deadline,
-           times = (double)self->all.training / (double)ksv_split_size(&self->near);
-    return deadline == 0 || ksv_now() + times * patches->seconds < deadline;
+    double times = (double)self->all.training / (double)ksv_split_size(&self->near);
+    return !ksv_lacks_time(self->optimiser->tuning.observer.deadline, times * patches->seconds);
 }
 
 void ksv_consider_patches(ksv_scope *owner, ksv_optimiser *optimiser, const ksv_split *split,

@@ -1,6 +1,5 @@
 #include "selection/auto/folds.h"
 
-#include "base/clock.h"
 #include "selection/auto/comparison.h"
 #include "selection/auto/steps.h"
 #include "selection/auto/validation_fit.h"

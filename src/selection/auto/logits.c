@@ -1,6 +1,5 @@
 #include "selection/auto/logits.h"
 
-#include "base/clock.h"
 #include "numeric/blas.h"
 #include "solvers/gram.h"
 #include "solvers/softmax.h"
@@ -134,7 +133,7 @@ static void update_precisions(logistic *self, size_t first, size_t end) {
 }
 
 /* Returns minus the logarithm of the evidence. */
-static double maximise_evidence(logistic *self, double deadline) {
+static double maximise_evidence(logistic *self, ksv_deadline deadline) {
     const double tolerance = 0.2;
     double value = INFINITY;
     find_hessian(self);

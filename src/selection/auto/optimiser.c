@@ -1,6 +1,5 @@
 #include "selection/auto/optimiser.h"
 
-#include "base/clock.h"
 #include "selection/auto/refine.h"
 #include "selection/auto/screening.h"
 #include "selection/auto/warps.h"

@@ -319,7 +319,6 @@ ksv_choice ksv_choose(ksv_scope *parent, const ksv_tuning *tuning, const ksv_spl
     ksv_consider_patches(parent, optimiser, split, &self.best, &choice);
     if (!ksv_has_centres(choice.form) && split->test > 0)
         choice.after_test = trend_of_all_rows(parent, &self);
-    choice.has_timed_out = ksv_is_late(optimiser);
     choice.candidate = choice.has_patches ? NULL : kept_candidate(parent, &self);
     ksv_scope_free(scope);
     return choice;

@@ -51,7 +51,6 @@ typedef struct {
     const struct ksv_candidate *candidate; /* that it came from; may be NULL */
     const struct ksv_steps *steps;         /* a second model; may be NULL */
     bool has_patches;                      /* in place of greedy centres */
-    bool has_timed_out;                    /* the deadline cut the search short */
 } ksv_choice;
 
 static inline bool ksv_has_centres(ksv_form form) {

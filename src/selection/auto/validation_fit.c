@@ -34,7 +34,6 @@ ksv_learner *ksv_learner_of_choice(ksv_scope *scope, const ksv_tuning *tuning,
         ksv_learner_new(scope, &settings, &choice->kernel, rows, tuning->seed, tuning->team);
     options.loss =
         options.loss ? options.loss : ksv_duplicate(scope, &choice->loss, 1, sizeof choice->loss);
-    learner->has_timed_out = choice->has_timed_out;
     learner->observer = tuning->observer;
     learner->done_before = tuning->done_before;
     learner->share = tuning->share;
