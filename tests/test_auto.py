@@ -363,6 +363,14 @@ def test_a_time_limit_gives_the_best_model_so_far(lab, settings):
     assert np.isfinite(predictions(lab, model, normal(0, 5, 3))).all()
 
 
+def test_a_tolerance_that_is_met_does_not_hide_the_time_limit(lab):
+    words = ["--max-time", "0.0001s", "--set", "epsilon=0.5"]
+    x = np.linspace(-1, 1, 600)
+    table = table_of(lab, x, np.sin(3 * x))
+    said = complaint(kernsieve("fit", table, "-o", lab.path(".h5"), *words))
+    assert "best model so far" in said and "during validation" in said
+
+
 def test_one_step_cannot_keep_to_a_time_limit(lab):
     words = ["--max-time", "1m", "--set", "learner=rff_ridge"]
     assert "time limit" in complaint(

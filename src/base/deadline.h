@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/scope.h"
 
 #include <stdbool.h>
 
@@ -10,6 +11,12 @@ typedef struct {
     double time;     /* by ksv_now */
     bool *has_fired; /* NULL if there is no limit */
 } ksv_deadline;
+
+/* 0 seconds stand for no limit. */
+static inline ksv_deadline ksv_deadline_after(ksv_scope *scope, double seconds) {
+    return seconds > 0 ? (ksv_deadline){ksv_now() + seconds, ksv_alloc(scope, 1, sizeof(bool))}
+                       : (ksv_deadline){0};
+}
 
 /* The caller is to leave out some work if this is true. */
 static inline bool ksv_lacks_time(ksv_deadline deadline, double seconds) {

@@ -10,6 +10,7 @@
 typedef struct {
     ksv_estimator *estimator; /* first, for ksv_call_back */
     ksv_fitting fit;
+    ksv_observer held_out;  /* whose deadline has its own flag, since it changes no model */
     const ksv_table *table; /* NULL for a matrix */
     const size_t *rows;     /* then the table's row of each training sample */
 } task;
@@ -33,10 +34,10 @@ static void begin(task *self, ksv_estimator *estimator, ksv_scope *brief) {
     *self = (task){.estimator = estimator, .fit = ksv_fitting_for(estimator, brief)};
     self->fit.observer =
         (ksv_observer){.progress = ksv_call_back, .predicted = calibrate_stream, .context = self};
-    if (seconds > 0)
-        self->fit.observer.deadline =
-            (ksv_deadline){ksv_now() + seconds, ksv_alloc(self->fit.scope, 1, sizeof(bool))};
-    self->fit.held_out = &self->fit.observer;
+    self->held_out = self->fit.observer;
+    self->fit.held_out = &self->held_out;
+    self->fit.observer.deadline = ksv_deadline_after(self->fit.scope, seconds);
+    self->held_out.deadline = ksv_deadline_after(self->fit.scope, seconds);
 }
 
 static double bytes_needed(const ksv_settings *learner, const ksv_shape *shape, size_t steps) {
@@ -84,20 +85,29 @@ static const char *review(task *self) {
                     : learner->outcome == KSV_SINGULAR)
         ksv_require_use(fit->brief, learner, ksv_fitting_quality(fit),
                         fit->schema->is_classification);
-    if (self->table && setup->has_tolerance)
-        return ksv_explain_miss(fit->scope, learner, &fit->train, ksv_fitting_quality(fit),
-                                setup->has_step_limit ? KSV_OWN_STEPS : KSV_MEMORY);
-    if (fit->lacks_folds)
-        return "the time ran out, so this is the best model so far. Its validation was cut short, "
-               "so its error may be far too small, and its intervals too narrow";
+    bool has_tolerance = self->table && setup->has_tolerance;
+    const char *miss =
+        has_tolerance ? ksv_explain_miss(fit->scope, learner, &fit->train, ksv_fitting_quality(fit),
+                                         setup->has_step_limit ? KSV_OWN_STEPS : KSV_MEMORY)
+                      : NULL;
+    if (miss)
+        return miss;
     if (has_timed_out)
         return "the time ran out, so this is the best model so far, and another fit may differ";
-    if (learner->outcome != KSV_SINGULAR || ksv_uses_every_row(fit->brief, learner, &fit->train))
+    if (has_tolerance || learner->outcome != KSV_SINGULAR ||
+        ksv_uses_every_row(fit->brief, learner, &fit->train))
         return NULL;
     return ksv_format(
         fit->scope,
         "singular: rounding allows no more than %zu centres. The largest residual is %.3g",
         ksv_learner_size(learner), ksv_fitting_quality(fit)->model.largest);
+}
+
+static const char *with_cut_validation(ksv_scope *scope, const char *warning) {
+    return ksv_format(scope,
+                      "%s%she time ran out during validation, so the error and the intervals may "
+                      "be far too small, or too large",
+                      warning ? warning : "", warning ? ". T" : "t");
 }
 
 /* The fit has its schema and its encoded rows. */
@@ -115,6 +125,8 @@ static void train(task *self, ksv_samples test) {
         lines[i] = ksv_line_of(self->table, self->rows[learner->conflict[i]]);
     ksv_require_all_learnt(fit->brief, learner, self->table ? lines : NULL);
     about->warning = review(self);
+    if (ksv_has_fired(self->held_out.deadline))
+        about->warning = with_cut_validation(fit->scope, about->warning);
     ksv_samples scaled = test;
     if (test.count > 0)
         test = ksv_pipeline_prepare_scaled(fit->brief, fit->pipeline, &scaled);

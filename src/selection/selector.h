@@ -66,7 +66,6 @@ typedef struct {
     ksv_fold *folds;
     const ksv_structure *proposals[KSV_STRUCTURES]; /* to try, by kind; each may be NULL */
     ksv_widths *widths; /* begun while the rows were encoded; may be NULL */
-    bool lacks_folds;   /* the time ran out before one had all of its folds */
     bool is_reported[KSV_STRUCTURES];
     const double *importances; /* may be NULL */
     ksv_samples probes;        /* scaled, for its diagnostics */

@@ -33,7 +33,6 @@ typedef struct {
     double least;
     size_t *tried, tried_count; /* on the present rows */
     double share_of_one;
-    ksv_deadline deadline;
 } search;
 
 static ksv_value value_at(ksv_scope *scope, const search *self, const axis *along, size_t point) {
@@ -71,7 +70,7 @@ static ksv_settings settings_at(ksv_scope *scope, const search *self, const size
 }
 
 static double error_at(search *self, const size_t *position) {
-    if (ksv_has_passed(self->deadline))
+    if (ksv_has_passed(self->validation.observer.deadline))
         return INFINITY;
     ksv_checkpoint *checkpoint = self->validation.observer.checkpoint;
     double found[2]; /* the error, and whether any candidate has been too large */
@@ -309,7 +308,7 @@ static void lay_axes(search *self) {
  * is only too large would not fail. */
 static ksv_settings finalise(ksv_scope *scope, const search *self) {
     if (isinf(self->least) && self->validation.most_terms > 0 && self->validation.has_outgrown &&
-        !ksv_has_fired(self->deadline))
+        !ksv_has_fired(self->validation.observer.deadline))
         ksv_fail(scope, KSV_BAD_INPUT,
                  "tune found no settings of %s that work within a max_size of %.0f; raise that, or "
                  "tune a parameter that limits the size",
@@ -356,8 +355,9 @@ static void tune(ksv_fitting *fit) {
                        .team = fit->team,
                        .observer = fit->observer},
         .count = ksv_tuned_count(&fit->settings),
-        .least = INFINITY,
-        .deadline = ksv_share_of_time(fit->observer.deadline, time_for_the_search)};
+        .least = INFINITY};
+    self.validation.observer.deadline =
+        ksv_share_of_time(fit->observer.deadline, time_for_the_search);
     self.validation.extent = ksv_extent_of(self.scope, self.tuned, train, fit->seed);
     lay_axes(&self);
     double on_sample, on_all;

@@ -59,8 +59,10 @@ static void train(attempt *self, ksv_scope *scope, const ksv_samples *scaled) {
         self->learner =
             ksv_learner_new(scope, self->settings, &self->kernel, &rows, given->seed, given->team);
     ksv_train(self->learner, &rows, ksv_learner_planned_steps(self->settings, rows.count),
-              &(ksv_observer){
-                  .progress = watch, .context = self, .checkpoint = given->observer.checkpoint});
+              &(ksv_observer){.progress = watch,
+                              .context = self,
+                              .deadline = given->observer.deadline,
+                              .checkpoint = given->observer.checkpoint});
     ksv_outcome outcome = self->learner->outcome;
     lose_if(self, scope, is_stream ? outcome != KSV_LIVE : ksv_has_failed(outcome));
     check_size(self, scope);

@@ -223,7 +223,6 @@ static void try_structure(ksv_fitting *fit, const ksv_tuning *tuning, const ksv_
     if (are_few && matters(*fit, first))
         for (size_t i = first; i < fit->fold_count && !ksv_has_passed(own.observer.deadline); i++)
             choose_without(fit->brief, plans[i - first], &fit->folds[i]);
-    fit->lacks_folds |= ksv_has_passed(own.observer.deadline);
 }
 
 /* Of several dates, it keeps the one with the greatest error. */
