@@ -184,7 +184,7 @@ def planned(plan: str, name: str) -> float:
 def plans() -> None:
     table("Study", "Seconds", "Planned over measured", "Peak, MB", "Planned over measured")
     for path in sorted(bench.EXPERIMENTS.glob("*.yaml")):
-        if path.stem != "pima":
+        if path.stem not in ("leaderboard", "pima"):  # one needs a cluster, one a file of yours
             plan, measured = bench.output_of(PROGRAM, "plan", path), run(bench.shipped(path.stem))
             row(
                 path.stem,
