@@ -125,6 +125,16 @@ def test_figures_fit_and_keep_units_apart(report):
     assert float(text.replace("−", "-")) == pytest.approx(10 * np.log10(tick))
 
 
+@pytest.mark.parametrize("ends", [(0, 2.2e-4), (-2.2e-4, 0), (1.0001, 1.0002), (-99000, 0)])
+@pytest.mark.parametrize("inches", [3.25, 6.75])
+def test_long_tick_labels_leave_the_title_on_the_sheet(inches, ends):
+    with canvas.style(inches):
+        figures, panels = canvas.grid(["a", "b"], [[], []], "Step", "Time (s)")
+        canvas.scale(panels, "y", np.array(ends))
+        list(canvas.finish_all(figures, "curve"))
+        assert figures[0].get_tightbbox().x0 > -0.01
+
+
 def test_one_legend_lettered_panels_and_one_look_for_a_learner(report):
     _, figures, _ = report
     looks = {}

@@ -171,11 +171,37 @@ def place(figure: Figure, left: float, top: float, span: float, height: float) -
     return figure.add_axes((left / across, 1 - (top + height) / down, span / across, height / down))
 
 
+def _margin_needed(axes: Axes) -> float:
+    """The inches of its y title and its longest tick label."""
+    low, high = sorted(axes.get_ylim())
+    ticks = [tick for tick in axes.yaxis.get_majorticklocs() if low <= tick <= high]
+    longest = max(axes.yaxis.get_major_formatter().format_ticks(ticks), key=len, default="")
+    points = FontProperties(size=rcParams["ytick.labelsize"]).get_size_in_points()
+    gaps = sum(rcParams[key] for key in ("axes.labelpad", "ytick.major.pad", "ytick.major.size"))
+    title = 1.25 * float(axes.yaxis.label.get_fontsize())
+    return float(SLACK * breadth(longest, points) + (gaps + title) / 72)
+
+
+def _make_room_for_ticks(figure: Figure) -> None:
+    """Narrows all the panels alike, if a long tick label would push a title off the sheet."""
+    lacks = (
+        _margin_needed(axes) / figure.get_figwidth() - axes.get_position().x0
+        for axes in figure.axes
+        if axes.get_ylabel()
+    )
+    if (lack := max(lacks, default=0)) > 0:
+        for axes in figure.axes:
+            left, bottom, span, height = axes.get_position().bounds
+            shift = min(lack, span / 2)
+            axes.set_position((left + shift, bottom, span - shift, height))
+
+
 def finish_all(
     figures: Sequence[Figure], name: str, *caption: str, data: str = ""
 ) -> Iterator[Picture]:
     for i, figure in enumerate(figures):
         own = f"{name}-{i + 1}" if i else name
+        _make_room_for_ticks(figure)
         yield finish(figure, own, "Continued." if i else "", *caption, data="" if i else data)
 
 
