@@ -93,11 +93,11 @@ def test_nothing_memorises_a_few_groups(seed):
     assert error < 1.5 * model.held_out_errors_["group"] and share > 0.8
 
 
-@pytest.mark.parametrize("validation", ["group", "random"])
-def test_a_time_limit_never_changes_the_error_without_a_warning(lab, validation):
+@pytest.mark.parametrize("asked", [[], ["--set=validation=group"], ["--set=validation=random"]])
+def test_a_time_limit_never_changes_the_error_without_a_warning(lab, asked):
     """Each part of a fit has its own share of the time, so even a limit above the whole can cut."""
     table = saved(lab, designs.subjects(1, 12, 20)[0])
-    words = ["fit", table, "-o", lab.path(".h5"), "--set", f"validation={validation}"]
+    words = ["fit", table, "-o", lab.path(".h5"), *asked]
     start = time.perf_counter()
     whole = kernsieve(*words).stdout
     for limit in np.geomspace(0.7, 4, 8) * (time.perf_counter() - start):
