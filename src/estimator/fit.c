@@ -85,17 +85,16 @@ static const char *review(task *self) {
                     : learner->outcome == KSV_SINGULAR)
         ksv_require_use(fit->brief, learner, ksv_fitting_quality(fit),
                         fit->schema->is_classification);
-    bool has_tolerance = self->table && setup->has_tolerance;
-    const char *miss =
-        has_tolerance ? ksv_explain_miss(fit->scope, learner, &fit->train, ksv_fitting_quality(fit),
-                                         setup->has_step_limit ? KSV_OWN_STEPS : KSV_MEMORY)
-                      : NULL;
-    if (miss)
-        return miss;
+    if (self->table && setup->has_tolerance) {
+        const char *miss =
+            ksv_explain_miss(fit->scope, learner, &fit->train, ksv_fitting_quality(fit),
+                             setup->has_step_limit ? KSV_OWN_STEPS : KSV_MEMORY);
+        if (miss || !has_timed_out)
+            return miss;
+    }
     if (has_timed_out)
         return "the time ran out, so this is the best model so far, and another fit may differ";
-    if (has_tolerance || learner->outcome != KSV_SINGULAR ||
-        ksv_uses_every_row(fit->brief, learner, &fit->train))
+    if (learner->outcome != KSV_SINGULAR || ksv_uses_every_row(fit->brief, learner, &fit->train))
         return NULL;
     return ksv_format(
         fit->scope,
@@ -104,10 +103,10 @@ static const char *review(task *self) {
 }
 
 static const char *with_cut_validation(ksv_scope *scope, const char *warning) {
-    return ksv_format(scope,
-                      "%s%she time ran out during validation, so the error and the intervals may "
-                      "be far too small, or too large",
-                      warning ? warning : "", warning ? ". T" : "t");
+    const char *rest = "ran out during validation, so the error and the intervals may be far too "
+                       "small, or too large";
+    return warning ? ksv_format(scope, "%s. The time %s", warning, rest)
+                   : ksv_format(scope, "the time %s", rest);
 }
 
 /* The fit has its schema and its encoded rows. */

@@ -50,9 +50,14 @@ def tallest() -> float:
     return float(rcParams["figure.figsize"][1])
 
 
+def _points_of(size: float | str) -> float:
+    """A style may give a size by name, such as "large"."""
+    return FontProperties(size=size).get_size_in_points()
+
+
 def small() -> float:
     """The points of a legend's type, and of other names in a figure."""
-    return FontProperties(size=rcParams["legend.fontsize"]).get_size_in_points()
+    return _points_of(rcParams["legend.fontsize"])
 
 
 def line_inches() -> float:
@@ -132,7 +137,7 @@ def grid(
         raise BadInput("the style leaves the panels no room; take fewer columns, or smaller type")
     usual = 2.5 if cell > 4 and count == 1 else 1.7 if count <= 2 * columns else 1.25
     height = setting("panel_height", usual)
-    points = FontProperties(size=rcParams["axes.titlesize"]).get_size_in_points()
+    points = _points_of(rcParams["axes.titlesize"])
     titles = [wrap(title, across + right / 2, points) for title in lettered(titles)]
 
     def legend(panels: Sequence[int]) -> tuple[list[Entry], int, float]:
@@ -176,7 +181,7 @@ def _margin_needed(axes: Axes) -> float:
     low, high = sorted(axes.get_ylim())
     ticks = [tick for tick in axes.yaxis.get_majorticklocs() if low <= tick <= high]
     longest = max(axes.yaxis.get_major_formatter().format_ticks(ticks), key=len, default="")
-    points = FontProperties(size=rcParams["ytick.labelsize"]).get_size_in_points()
+    points = _points_of(rcParams["ytick.labelsize"])
     gaps = sum(rcParams[key] for key in ("axes.labelpad", "ytick.major.pad", "ytick.major.size"))
     title = 1.25 * float(axes.yaxis.label.get_fontsize())
     return float(SLACK * breadth(longest, points) + (gaps + title) / 72)
